@@ -1,0 +1,68 @@
+//! What a body does to the state that outlives an iteration.
+//!
+//! In `for x in xs { sum += x; if sum > peak { peak = sum } }` the carried places are `sum` and `peak`.
+//! `sum` is a reduction. `peak` is a selection that depends on `sum`, so the running value of `sum` is
+//! observed. The result is plain data, from which `plan` lays out the stages.
+
+pub mod class;
+pub mod columns;
+pub mod control;
+pub mod cost;
+pub mod dependence;
+mod latch;
+pub mod places;
+pub mod scatter;
+mod selection;
+pub mod slice;
+pub mod update;
+pub mod values;
+pub mod writers;
+
+use crate::diagnostics::Refusal;
+use crate::lower::Loop;
+use crate::lower::ir::Body;
+use class::Group;
+use columns::Column;
+use control::Control;
+use dependence::Dependence;
+use places::Places;
+use scatter::Scatter;
+use writers::Writers;
+
+/// What is known about a body before its places have classes.
+pub struct Facts<'l> {
+    pub lowered: &'l Loop,
+    pub body: &'l Body,
+    pub control: Control,
+    pub places: Places,
+    pub writers: Writers,
+    /// The accesses that are checked once, before the loop.
+    pub columns: Vec<Column>,
+}
+
+pub struct Analysis<'l> {
+    pub facts: Facts<'l>,
+    pub dependence: Dependence,
+    /// One for each of `facts.places.scalars`.
+    pub groups: Vec<Group>,
+    /// One for each of `facts.places.scattered`.
+    pub scatters: Vec<Scatter>,
+}
+
+pub fn analyse(lowered: &Loop) -> Result<Analysis<'_>, Refusal> {
+    let body: &Body = &lowered.body;
+    let control: Control = Control::of(body);
+    let places: Places = Places::of(lowered, &control)?;
+    let writers: Writers = Writers::of(lowered, &places);
+    let mut facts: Facts<'_> = Facts { lowered, body, control, places, writers, columns: Vec::new() };
+    facts.columns = columns::read_columns(&facts);
+
+    let settled: Vec<Option<class::Class>> =
+        (0..facts.places.scalars.len()).map(|scalar: usize| class::without_dependence(&facts, scalar)).collect();
+    let dependence: Dependence = Dependence::of(&facts, &settled)?;
+    let groups: Vec<Group> = class::classify(&facts, &dependence, settled)?;
+    let scatters: Vec<Scatter> = (0..facts.places.scattered.len())
+        .map(|target: usize| scatter::analyse(&facts, target))
+        .collect::<Result<_, _>>()?;
+    Ok(Analysis { facts, dependence, groups, scatters })
+}

@@ -1,0 +1,65 @@
+//! `a[k] ⊕= e`, where two iterations may share a `k`.
+
+use super::Facts;
+use super::class::{self, Class, Monoid};
+use super::places::{Scattered, Symbol};
+use super::update::{self, Spine};
+use super::values::are_same;
+use crate::diagnostics::{self, Refusal};
+use crate::lower::ir::{Body, Id};
+
+pub struct Scatter {
+    pub monoid: Monoid,
+    pub updates: Vec<Id>,
+    pub spine: Spine,
+}
+
+pub fn analyse(facts: &Facts<'_>, index: usize) -> Result<Scatter, Refusal> {
+    let (body, target): (&Body, &Scattered) = (facts.body, &facts.places.scattered[index]);
+    let updates: Vec<Id> = target.accesses.iter().filter_map(|&access: &Id| body.assignment_to(access)).collect();
+    let is_written = |access: Id| {
+        facts.writers.all(Symbol::Scatter(index)).any(|writer: Id| {
+            body.contains(writer, access)
+                && body.assignment_to(body.whole_place(access)).is_none_or(|own: Id| own == writer)
+        })
+    };
+
+    // An element may be read only by its own update, as in `a[k] = a[k] + x`.
+    for &access in target.accesses.iter().filter(|&&access: &&Id| body.assignment_to(access).is_none()) {
+        let owner: Option<Id> =
+            updates.iter().copied().find(|&update: &Id| body.contains(body[update].kids[1], access));
+        let is_part: bool = body.assignment_to(body.whole_place(access)).is_some();
+        match owner {
+            Some(update) if are_same(body, body[body[update].kids[0]].kids[1], body[access].kids[1]) => {}
+            None if is_part || (updates.is_empty() && is_written(access)) => {
+                return Err(diagnostics::unsupported_scatter(body, body.whole_place(access), target.base));
+            }
+            _ => {
+                let written: Id = updates.first().map_or(target.accesses[0], |&update: &Id| body[update].kids[0]);
+                return Err(diagnostics::reads_target(body, access, written));
+            }
+        }
+    }
+    if let Some(&update) = updates.iter().find(|&&update: &&Id| body.closure_around(update).is_some()) {
+        return Err(diagnostics::hidden_use(body, body[update].kids[0]));
+    }
+
+    let depends =
+        |id: Id| body.subtree(id).any(|inner: Id| facts.places.symbols[inner] == Some(Symbol::Scatter(index)));
+    let spine: Spine = update::trace(facts, Symbol::Scatter(index), target.base, &updates, &depends)?;
+    // `a[k] + x + y` would be regrouped, where `ordered` promises the plain loop's bits.
+    let is_one_operation = |&update: &Id| {
+        let mut operations = spine.operations().filter(|&(id, _)| body.contains(update, id));
+        operations.next().is_some_and(|(id, _)| id == update || id == body[update].kids[1])
+            && operations.next().is_none()
+    };
+    match (
+        class::by_operations(facts, target.base, &spine)?,
+        updates.iter().find(|update: &&Id| !is_one_operation(update)),
+    ) {
+        (Class::Reduction(monoid), None) => Ok(Scatter { monoid, updates, spine }),
+        (_, odd) => {
+            Err(diagnostics::unsupported_scatter(body, *odd.unwrap_or(&updates[updates.len() - 1]), target.base))
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! The uses of carried places in a stage. A place is never shadowed: each use is rewritten, to a step
+//! that stands for it or to its running value.
+
+use super::names::{element, local, numbered};
+use super::stage::Stage;
+use crate::analysis::class::Class;
+use crate::analysis::places::Symbol;
+use crate::analysis::update::{Link, Operand, Operation, Spine};
+use crate::lower::ir::{Id, Kind};
+use crate::lower::template;
+use crate::plan::Role;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+
+impl Stage<'_> {
+    /// The step of `scalar` in this stage.
+    fn step(&self, scalar: usize) -> TokenStream {
+        let position: usize = self.emitter.position(scalar);
+        match self.emitter.plan.roles[scalar] {
+            Role::Scanned(_) => {
+                let cursor: TokenStream = element("cursors", position);
+                quote!(#cursor.step)
+            }
+            _ if self.is_last() => element("steps", position),
+            _ => numbered("local", scalar).into_token_stream(),
+        }
+    }
+
+    /// The tokens for `id`, if it is on a spine or updates a carried place.
+    pub fn lifted(&self, id: Id) -> Option<TokenStream> {
+        let analysis = self.emitter.analysis;
+        self.number?;
+        for (target, scatter) in analysis.scatters.iter().enumerate() {
+            let sink: TokenStream = element("sinks", target);
+            if scatter.updates.contains(&id) {
+                let (update, index): (Ident, TokenStream) =
+                    (local("update"), self.value(self.body[self.body[id].kids[0]].kids[1]));
+                let value: TokenStream = self.new_value(&scatter.spine, &quote!(#sink.blank()), id);
+                let emit: Ident = Ident::new("emit", Span::mixed_site().located_at(self.body.span(id)));
+                return Some(quote!(match (#value, #index) { #update => #sink.#emit(#update.0, #update.1) }));
+            }
+        }
+        self.lifted_scalars()
+            .find_map(|scalar: usize| self.on_spine(scalar, id).or_else(|| self.assignment(scalar, id)))
+    }
+
+    fn lifted_scalars(&self) -> impl Iterator<Item = usize> {
+        (0..self.emitter.analysis.groups.len()).filter(|&scalar: &usize| self.lifts(scalar))
+    }
+
+    /// The tokens for `id`, if it reads a carried place, or a variable that holds a step.
+    pub fn carried(&self, id: Id) -> Option<TokenStream> {
+        let analysis = self.emitter.analysis;
+        self.number?;
+        match analysis.facts.places.symbols[id] {
+            Some(Symbol::Scalar(scalar)) => Some(self.scalar(id, scalar)),
+            Some(Symbol::Local(var)) => {
+                let scalar: usize =
+                    self.lifted_scalars().find(|&scalar: &usize| analysis.groups[scalar].spine.vars.contains(&var))?;
+                let (cursor, name): (TokenStream, &TokenStream) =
+                    (element("cursors", self.emitter.position(scalar)), &self.body[id].template);
+                Some(quote!(#cursor.read(#name)))
+            }
+            _ => self.candidate(id),
+        }
+    }
+
+    /// A use of `scalar` that is not on a spine.
+    pub fn scalar(&self, id: Id, scalar: usize) -> TokenStream {
+        let (step, cursor): (TokenStream, TokenStream) =
+            (self.step(scalar), element("cursors", self.emitter.position(scalar)));
+        let is_changed: bool = self.body.assignment_to(id).is_some()
+            || self.body.method_on(id).is_some_and(|(_, callee)| callee.mutates_receiver());
+        match self.emitter.analysis.groups[scalar].class {
+            _ if !self.lifts(scalar) => quote!(#cursor.value),
+            Class::Selection(_) => quote!(#step.key),
+            Class::LastWrite if is_changed => quote!((*#step.get_mut())),
+            Class::LastWrite => quote!((*#step.get())),
+            Class::Latch => {
+                let held: Ident = numbered("held", scalar);
+                quote!((*#held))
+            }
+            _ => quote!(#cursor.read(#step)),
+        }
+    }
+
+    /// An assignment to a scalar that has no spine.
+    fn assignment(&self, scalar: usize, id: Id) -> Option<TokenStream> {
+        let analysis = self.emitter.analysis;
+        analysis.facts.places.scalars[scalar].updates.contains(&id).then_some(())?;
+        let (value, kids): (Ident, &[Id]) = (local("value"), &self.body[id].kids);
+        if analysis.groups[scalar].class == Class::Latch {
+            let held: Ident = numbered("held", scalar);
+            let update: TokenStream =
+                self.body.fill(id, &mut |kid: Id| if kid == kids[0] { quote!(#value) } else { self.value(kid) });
+            return Some(quote!({
+                let mut #value = *#held;
+                #update;
+                if #value != *#held {
+                    return true;
+                }
+            }));
+        }
+        (self.body[id].kind == Kind::Assign(None)).then(|| {
+            let (step, new): (TokenStream, TokenStream) = (self.step(scalar), self.value(kids[1]));
+            let new: TokenStream = if matches!(analysis.groups[scalar].class, Class::Selection(_)) {
+                quote!({ let mut #value = #step.key; #value = #new; #value })
+            } else {
+                new
+            };
+            quote!(match #new { #value => #step.set(#value) })
+        })
+    }
+
+    /// A costly candidate for a selection is computed once, where the user compares and then assigns it.
+    fn candidate(&self, id: Id) -> Option<TokenStream> {
+        self.emitter.analysis.groups.iter().enumerate().find_map(|(scalar, group)| {
+            let Class::Selection(selection) = &group.class else { return None };
+            let name: Ident = numbered("local", scalar);
+            let &(compared, _) =
+                selection.repeats.iter().find(|&&(compared, assigned): &&(Id, Id)| id == compared || id == assigned)?;
+            Some(if id == compared {
+                let value: TokenStream = self.written(id);
+                quote!(({ #name = #value; #name }))
+            } else {
+                quote!(#name)
+            })
+        })
+    }
+
+    /// The tokens for `id`, if it is a node or a variable of the spine of `scalar`.
+    fn on_spine(&self, scalar: usize, id: Id) -> Option<TokenStream> {
+        let analysis = self.emitter.analysis;
+        let (spine, step): (&Spine, TokenStream) = (&analysis.groups[scalar].spine, self.step(scalar));
+        let node = &self.body[id];
+        match &node.kind {
+            Kind::Let { untyped } if spine.writes.contains(&id) => {
+                Some(template::fill(&untyped.0, &mut |index: usize| self.value(node.kids[index])))
+            }
+            Kind::Assign(_) if spine.writes.contains(&id) => {
+                let (place, value): (TokenStream, TokenStream) =
+                    (self.link(spine, &step, node.kids[0]), self.new_value(spine, &step, id));
+                Some(quote!(#place = #value))
+            }
+            _ if spine.links.contains_key(&id) => Some(self.link(spine, &step, id)),
+            _ => None,
+        }
+    }
+
+    /// What the assignment `id` stores.
+    fn new_value(&self, spine: &Spine, step: &TokenStream, id: Id) -> TokenStream {
+        self.link(spine, step, if self.body[id].kind == Kind::Assign(None) { self.body[id].kids[1] } else { id })
+    }
+
+    /// The node `id` of a spine, as a step. `step` stands for the place.
+    fn link(&self, spine: &Spine, step: &TokenStream, id: Id) -> TokenStream {
+        let Some(Link { base, operations, function, .. }) = spine.links.get(&id) else {
+            let branch: TokenStream = self.written(id);
+            return quote!((#branch));
+        };
+        let span: Span = Span::mixed_site().located_at(self.body.span(id));
+        let runtime: TokenStream = self.emitter.runtime(span);
+        let is_variable: bool =
+            operations.is_empty() && matches!(self.emitter.analysis.facts.places.symbols[id], Some(Symbol::Local(_)));
+        let mut tokens: TokenStream = match base {
+            Some(base) => self.link(spine, step, *base),
+            None if is_variable => self.body[id].template.clone(),
+            None => step.clone(),
+        };
+        let operand = |operand: Operand| match (
+            operand,
+            operand.nodes().into_iter().map(|id: Id| self.value(id)).collect::<Vec<TokenStream>>().as_slice(),
+        ) {
+            (Operand::Typed(_), [value]) => quote_spanned!(span=> #runtime::like(&{ #step }, #value)),
+            (Operand::PowerOfTwo(_), [bits]) => quote_spanned!(span=> #runtime::like(&{ #step }, 1) << (#bits)),
+            (_, [a, b]) => quote!((#a) * (#b)),
+            (_, value) => quote!(#(#value)*),
+        };
+        for &operation in operations {
+            tokens.extend(match operation {
+                Operation::Add(x)
+                | Operation::Min(x)
+                | Operation::Max(x)
+                | Operation::And(x)
+                | Operation::Or(x)
+                | Operation::Xor(x) => call(span, "with", operand(x)),
+                Operation::Subtract(x) => call(span, "minus", operand(x)),
+                Operation::Multiply(x) => call(span, "times", operand(x)),
+                Operation::Divide(x) => call(span, "over", operand(x)),
+                Operation::Negate => call(span, "negated", TokenStream::new()),
+                Operation::Invert => call(span, "inverted", TokenStream::new()),
+                Operation::AddSpine { other, negated } => {
+                    let (other, sign): (TokenStream, Option<TokenStream>) =
+                        (self.link(spine, step, other), negated.then(|| call(span, "negated", TokenStream::new())));
+                    call(span, "with_step", quote!(#other #sign))
+                }
+                Operation::Reset(value) if crate::analysis::class::bool_literal(self.body, value).is_some() => {
+                    call(span, "with", self.body.tokens(value))
+                }
+                Operation::Reset(value) => call(span, "reset", self.off_spine(value)),
+            });
+        }
+        let Some(function) = function else { return tokens };
+        let (used, name): (TokenStream, Ident) = (
+            self.body.tokens(*function),
+            local(if matches!(operations[0], Operation::Min(_)) { "min" } else { "max" }),
+        );
+        quote_spanned!(span=> ({ #runtime::is_std_function(&{ #step }, ::core::cmp::#name, #used); #tokens }))
+    }
+}
+
+fn call(span: Span, method: &str, argument: TokenStream) -> TokenStream {
+    let method: Ident = Ident::new(method, span);
+    quote_spanned!(span=> .#method(#argument))
+}

@@ -1,0 +1,217 @@
+//! One stage as a closure: the user's own tokens, less what the stage does not run.
+
+use super::Emitter;
+use super::names::{element, local, numbered};
+use crate::analysis::class::Class;
+use crate::analysis::places::Symbol;
+use crate::analysis::slice::Slice;
+use crate::lower::ir::{Body, Id, Kind, Target};
+use crate::plan::Role;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+
+pub(super) struct Stage<'a> {
+    pub emitter: &'a Emitter<'a>,
+    pub body: &'a Body,
+    slice: &'a Slice,
+    /// `None` for the replay of a winning iteration, which uses the user's real variables.
+    pub number: Option<usize>,
+}
+
+impl Emitter<'_> {
+    pub(super) fn closure(&self, number: usize) -> TokenStream {
+        let stage: Stage<'_> =
+            Stage { emitter: self, body: self.body, slice: &self.plan.stages[number], number: Some(number) };
+        let (pattern, code, locals): (TokenStream, TokenStream, TokenStream) =
+            (self.item_pattern(), stage.effect(self.body.root()), stage.locals());
+        let (tape, cursors, sinks, steps): (Ident, Ident, Ident, Ident) =
+            (local("tape"), local("cursors"), local("sinks"), local("steps"));
+        // With our span the closure captures fields one by one, whatever the user's edition.
+        let span: Span = Span::mixed_site().located_at(self.syntax.for_token.span);
+        if stage.is_last() {
+            quote_spanned!(span=> #[inline(always)] |#pattern, #tape, #cursors, #sinks, #steps| { #locals #code })
+        } else {
+            quote_spanned!(span=> #[inline(always)] |#pattern, #tape, #cursors| { #locals #code false })
+        }
+    }
+
+    /// Runs the winning iteration of the selection on `key` again, for its payload.
+    pub(super) fn replay(&self, key: usize) -> TokenStream {
+        let stage: Stage<'_> = Stage { emitter: self, body: self.body, slice: &self.plan.replays[&key], number: None };
+        let (state, items, winner): (TokenStream, Ident, Ident) =
+            (element("state", self.position(key)), local("items"), local("winner"));
+        let (pattern, code): (_, TokenStream) = (&self.syntax.pat, stage.effect(self.body.root()));
+        quote_spanned! {Span::mixed_site()=>
+            if let ::core::option::Option::Some(#winner) = #state.winner {
+                let (#pattern) = #items.peek_at(#winner);
+                'replay: { #code }
+            }
+        }
+    }
+}
+
+impl Stage<'_> {
+    pub fn is_last(&self) -> bool {
+        self.number == Some(self.emitter.plan.stages.len() - 1)
+    }
+
+    /// The variables that the stage keeps for itself.
+    fn locals(&self) -> TokenStream {
+        let (analysis, runtime) = (self.emitter.analysis, self.emitter.runtime(Span::mixed_site()));
+        let mut locals: TokenStream = TokenStream::new();
+        for (scalar, group) in analysis.groups.iter().enumerate() {
+            let name: Ident = numbered("local", scalar);
+            let is_used: bool = analysis.facts.places.scalars[scalar].uses.iter().any(|&id: &Id| self.slice.needed[id]);
+            match &group.class {
+                Class::LastWrite if is_used && !self.is_last() => {
+                    locals.extend(quote!(let mut #name = #runtime::Written(::core::option::Option::None);))
+                }
+                Class::Selection(selection) if is_used && !selection.repeats.is_empty() => {
+                    let key: TokenStream = self.scalar(analysis.facts.places.scalars[scalar].place, scalar);
+                    locals.extend(quote!(let mut #name = #key;));
+                }
+                _ => {}
+            }
+        }
+        locals
+    }
+
+    fn is_live(&self, id: Id) -> bool {
+        self.body.subtree(id).any(|inner: Id| self.slice.needed[inner])
+    }
+
+    /// Statements that run what the stage needs of `id`, whose own value is not wanted.
+    fn effect(&self, id: Id) -> TokenStream {
+        let (node, kids): (_, &[Id]) = (&self.body[id], &self.body[id].kids);
+        match node.kind {
+            Kind::Item => node.template.clone(),
+            _ if !self.is_live(id) => TokenStream::new(),
+            Kind::Let { .. } | Kind::Statement if self.slice.needed[id] => self.value(id),
+            Kind::Assign(_) | Kind::Jump { .. } | Kind::Exit | Kind::For if self.slice.needed[id] => {
+                let value: TokenStream = self.value(id);
+                quote!(#value;)
+            }
+            _ if self.slice.needed[id] => {
+                let value: TokenStream = self.value(id);
+                quote!(let _ = #value;)
+            }
+            Kind::Block { .. } | Kind::If | Kind::Match | Kind::For | Kind::While if self.has_live_branch(id) => {
+                let skeleton: TokenStream = self.skeleton(id);
+                quote!(#skeleton;)
+            }
+            _ => kids.iter().map(|&kid: &Id| self.effect(kid)).collect(),
+        }
+    }
+
+    fn has_live_branch(&self, id: Id) -> bool {
+        let has_head: bool = !matches!(self.body[id].kind, Kind::Block { .. }) && self.body[id].kids.len() > 1;
+        self.body[id].kids[usize::from(has_head)..].iter().any(|&kid: &Id| self.is_live(kid))
+            || self.body[id].kind == Kind::While
+    }
+
+    /// A block, branch or loop whose value is not wanted, with only the live code inside.
+    fn skeleton(&self, id: Id) -> TokenStream {
+        let (node, kids): (_, &[Id]) = (&self.body[id], &self.body[id].kids);
+        self.body.fill(id, &mut |kid: Id| match (&node.kind, &self.body[kid].kind) {
+            (Kind::Block { .. }, _) => self.effect(kid),
+            (_, Kind::Arm) => self.skeleton(kid),
+            // A later arm that is live needs this guard, so without one it makes no difference.
+            (Kind::Arm, _) if kid == kids[0] && kids.len() == 2 && !self.slice.needed[kid] => quote!(false),
+            _ if kid == kids[0] && kids.len() > 1 => self.value(kid),
+            _ => self.block_of(kid),
+        })
+    }
+
+    fn block_of(&self, id: Id) -> TokenStream {
+        let effect: TokenStream = self.effect(id);
+        quote!({ #effect })
+    }
+
+    /// The expression `id`, which the stage needs.
+    pub fn value(&self, id: Id) -> TokenStream {
+        self.lifted(id).unwrap_or_else(|| self.off_spine(id))
+    }
+
+    /// As `value`, for a node that is an operand.
+    pub fn off_spine(&self, id: Id) -> TokenStream {
+        let Some(slot) =
+            self.emitter.plan.tape.iter().position(|&taped: &Id| taped == id).filter(|_| self.number.is_some())
+        else {
+            return self.computed(id);
+        };
+        let (slot, value): (TokenStream, Ident) = (element("tape", slot), local("value"));
+        if self.slice.taped.contains(&id) {
+            return quote!(#slot.get());
+        }
+        let (computed, put): (TokenStream, Ident) =
+            (self.computed(id), Ident::new("put", Span::mixed_site().located_at(self.body.span(id))));
+        quote!((match #computed { #value => #slot.#put(#value) }))
+    }
+
+    fn computed(&self, id: Id) -> TokenStream {
+        self.carried(id).unwrap_or_else(|| self.written(id))
+    }
+
+    /// `id` as the user wrote it, but for its children and its jumps.
+    pub fn written(&self, id: Id) -> TokenStream {
+        let (facts, node) = (&self.emitter.analysis.facts, &self.body[id]);
+        let decides: bool = self.number.is_some() && self.emitter.plan.exits.get(&id).copied() == self.number;
+        let exit: TokenStream = if decides { quote!(return true) } else { quote!(::core::unreachable!()) };
+        if self.number.is_some() {
+            if let Some(column) = facts.column_of(id) {
+                let (name, access): (Ident, TokenStream) =
+                    (numbered("column", column), self.body.fill(id, &mut |kid: Id| self.value(kid)));
+                return quote!((*#name.or(|| &#access)));
+            }
+            if let Some(Symbol::Store(store)) = facts.places.symbols[id] {
+                let name: Ident = numbered("column", facts.columns.len() + store);
+                return quote!((*#name));
+            }
+            if let Some(length) = facts.places.lengths.iter().position(|&call: &Id| call == id) {
+                let name: Ident = numbered("length", length);
+                return quote!(#name);
+            }
+        }
+        match node.kind {
+            Kind::Exit if self.is_branch(id) => quote!({ #exit }),
+            Kind::Exit => exit,
+            Kind::Try => {
+                let (runtime, operand, value): (TokenStream, TokenStream, Ident) =
+                    (self.emitter.runtime(self.body.span(id)), self.value(node.kids[0]), local("value"));
+                quote!((match #runtime::Tried::output(#operand) {
+                    ::core::option::Option::Some(#value) => #value,
+                    ::core::option::Option::None => #exit,
+                }))
+            }
+            Kind::Jump { target: Target::Iteration, .. } => match self.number {
+                None => quote_spanned!(Span::mixed_site()=> break 'replay),
+                Some(_) if self.is_last() => quote!(return),
+                Some(_) => quote!(return false),
+            },
+            _ => self.body.fill(id, &mut |kid: Id| match (&node.kind, self.slice.needed[kid]) {
+                (Kind::Block { has_tail }, needed) if !(needed && *has_tail && node.kids.last() == Some(&kid)) => {
+                    self.effect(kid)
+                }
+                (_, true) => self.value(kid),
+                (_, false) => self.block_of(kid),
+            }),
+        }
+    }
+
+    /// Whether `id` stands where only a block may.
+    fn is_branch(&self, id: Id) -> bool {
+        self.body[id].parent.is_some_and(|parent: Id| {
+            matches!(self.body[parent].kind, Kind::If | Kind::Let { .. } | Kind::For | Kind::While)
+        })
+    }
+
+    /// Whether the stage composes the steps of `scalar`, as opposed to using its running value.
+    pub fn lifts(&self, scalar: usize) -> bool {
+        let is_sum: bool =
+            matches!(self.emitter.analysis.groups[scalar].class, Class::Reduction(crate::analysis::class::Monoid::Sum));
+        match self.emitter.plan.roles[scalar] {
+            Role::Scanned(stage) => is_sum || self.number == Some(stage),
+            _ => true,
+        }
+    }
+}

@@ -1,0 +1,306 @@
+//! Every refusal. Each points at the user's tokens, says why, and says what to do.
+
+use crate::analysis::places::Scalar;
+use crate::lower::ir::{Body, Id, Kind};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+
+const SKIP: &str = "keep the loop sequential with `#[reduce(skip)]`";
+
+/// Why a loop is not taken.
+#[derive(Clone)]
+pub struct Refusal {
+    at: TokenStream,
+    pub message: String,
+    note: String,
+    help: String,
+}
+
+fn refusal(at: &dyn ToTokens, message: impl Into<String>, note: impl Into<String>, help: &str) -> Refusal {
+    let help: String = if help.is_empty() { SKIP.to_owned() } else { format!("{help}, or {SKIP}") };
+    Refusal { at: at.to_token_stream(), message: message.into(), note: note.into(), help }
+}
+
+impl Refusal {
+    fn text(&self) -> String {
+        format!("{}\nnote: {}\nhelp: {}", self.message, self.note, self.help)
+    }
+
+    /// Tells apart refusals with different causes.
+    pub fn cause(&self) -> String {
+        format!("{:?} {}", self.at.span(), self.message)
+    }
+
+    pub fn error(&self) -> TokenStream {
+        syn::Error::new_spanned(&self.at, self.text()).into_compile_error()
+    }
+
+    pub fn warning(&self) -> TokenStream {
+        report("loop_left_sequential", self.at.span(), &self.text())
+    }
+
+    pub fn explanation(&self) -> TokenStream {
+        explanation(self.at.span(), &format!("left as written, because {}\nnote: {}", self.message, self.note))
+    }
+}
+
+/// A statement that makes rustc warn at `span`. Stable Rust gives a macro no other way to.
+fn report(name: &str, span: Span, text: &str) -> TokenStream {
+    let (declared, used): (Ident, Ident) = (Ident::new(name, Span::call_site()), Ident::new(name, span));
+    let usage: TokenStream = quote_spanned!(span=> #used(););
+    quote!({
+        #[deprecated(note = #text)]
+        fn #declared() {}
+        #usage
+    })
+}
+
+pub fn explanation(span: Span, text: &str) -> TokenStream {
+    report("explain", span, text)
+}
+
+pub fn unknown_name(kind: &str, name: &dyn ToTokens, known: &[&str]) -> syn::Error {
+    let given: String = name.to_token_stream().to_string();
+    let distance = |known: &&&str| strsim::damerau_levenshtein(known, &given);
+    let hint: String = match known.iter().min_by_key(distance).filter(|nearest: &&&str| distance(nearest) <= 2) {
+        Some(nearest) => format!("did you mean `{nearest}`?"),
+        None => format!("expected one of `{}`", known.join("`, `")),
+    };
+    syn::Error::new_spanned(name, format!("unknown {kind} `{given}`: {hint}"))
+}
+
+pub fn no_loop(name: &Ident) -> syn::Error {
+    let message: String = format!(
+        "`{name}` has no loop to run in parallel\nnote: `#[parallel_reduce]` takes `for` loops that are not marked `#[reduce(skip)]`\nhelp: put the attribute on the function that has the loop"
+    );
+    syn::Error::new(name.span(), message)
+}
+
+pub fn not_a_for_loop(keyword: &dyn ToTokens) -> Refusal {
+    refusal(
+        keyword,
+        "this loop has no known number of iterations",
+        "only the iterations of a `for` loop can be shared out",
+        "write it as `for i in start..end`",
+    )
+}
+
+pub fn nothing_carried(keyword: Span) -> Refusal {
+    refusal(
+        &Ident::new("for", keyword),
+        "this loop has nothing to reduce",
+        "it assigns no outer variable and stores no element, so it runs only for the side effects of its calls",
+        "",
+    )
+}
+
+pub fn sequential_source(method: &Ident) -> Refusal {
+    let note: &str = "a source is a range, a slice, a `Vec` or an array, with `enumerate`, `zip`, `rev`, `skip`, `take`, `step_by`, `copied` or `cloned`";
+    refusal(
+        method,
+        format!("a loop over `{method}` cannot be split among threads"),
+        note,
+        "do that work in the body of the loop",
+    )
+}
+
+pub fn visible_effect(at: &dyn ToTokens, name: &str) -> Refusal {
+    let note: &str = "iterations run at the same time, so its effects would come in another order on every run";
+    refusal(at, format!("`{name}` has a side effect whose order can be seen"), note, "move it out of the loop")
+}
+
+pub fn unknown_macro(at: &dyn ToTokens, name: &str) -> Refusal {
+    let note: &str =
+        "a macro can hide an assignment, a `break` or a `return`, and is expanded only after this analysis";
+    refusal(
+        at,
+        format!("the macro `{name}!` cannot be looked into"),
+        note,
+        "write out what it does, or call a function",
+    )
+}
+
+pub fn unsafe_code(at: &dyn ToTokens) -> Refusal {
+    let note: &str = "rustc checks that iterations do not race, and `unsafe` could hide a race from it; only `get_unchecked` is understood";
+    refusal(at, "a loop with `unsafe` code is not run in parallel", note, "move that code into a safe function")
+}
+
+pub fn conditional_code(at: &dyn ToTokens) -> Refusal {
+    refusal(
+        at,
+        "`#[cfg]` in the body of a loop cannot be analysed",
+        "the macro runs before the condition is decided",
+        "use `if cfg!(…)`",
+    )
+}
+
+pub fn asynchronous(at: &dyn ToTokens) -> Refusal {
+    refusal(
+        at,
+        "a loop with `async` or `.await` in it is not run in parallel",
+        "iterations run on threads, which cannot suspend",
+        "await the values before the loop",
+    )
+}
+
+pub fn unsupported(at: &dyn ToTokens, what: &str) -> Refusal {
+    refusal(
+        at,
+        format!("{what} is not understood in a parallel loop"),
+        "what the macro cannot prove, it does not take",
+        "move it out of the loop",
+    )
+}
+
+pub fn too_large(at: &dyn ToTokens, limit: &str) -> Refusal {
+    refusal(
+        at,
+        format!("this loop has more than {limit}"),
+        "that is the most that the analysis takes",
+        "move some of the body into functions",
+    )
+}
+
+pub fn overlapping(body: &Body, used: Id, written: Id) -> Refusal {
+    let (whole, part): (String, String) = (body.text(used), body.text(written));
+    let note: String = format!(
+        "each thread has only its own share of `{part}`, so code that takes `{whole}` could see a value that the plain loop never has"
+    );
+    let help: &str = "borrow the parts that are only read before the loop, as in `let weights = &self.weights;`, and use those in it";
+    refusal(&body.tokens(used), format!("`{whole}` is used in a loop that updates `{part}`"), note, help)
+}
+
+pub fn opaque_write(body: &Body, writer: Id, place: Id) -> Refusal {
+    let name: String = body.text(place);
+    let how: String = match &body[writer].kind {
+        Kind::Call(callee) => format!("`{}`", callee.name),
+        _ => "a `&mut`".to_owned(),
+    };
+    let note: &str = "each iteration starts from what the one before left there, in a way that the macro cannot see";
+    let help: String =
+        format!("update `{name}` with an operator such as `+=`, declare it inside the loop if it is scratch space");
+    refusal(
+        &body.tokens(writer),
+        format!("`{name}` cannot be reduced in parallel: it is changed through {how}"),
+        note,
+        &help,
+    )
+}
+
+pub fn hidden_use(body: &Body, place: Id) -> Refusal {
+    let name: String = body.text(place);
+    let (within, help): (&str, String) = if body.is_captured(place) {
+        ("a format string", format!("pass it as an argument, as in `format!(\"{{}}\", {name})`"))
+    } else {
+        ("a closure", "write the closure's work as a `for` loop".to_owned())
+    };
+    refusal(
+        &body.tokens(place),
+        format!("`{name}` is updated by the loop, and used inside {within}"),
+        "the macro cannot give that code the running value",
+        &help,
+    )
+}
+
+pub fn coupled(body: &Body, first: &Scalar, second: &Scalar) -> Refusal {
+    let (a, b): (String, String) = (body.text(first.place), body.text(second.place));
+    let note: &str = "no stretch of iterations can be summarized for one without the running value of the other; a compensated (Kahan) sum is like this, and a plain parallel sum is already more accurate than a sequential one";
+    refusal(
+        &body.tokens(second.updates[0]),
+        format!("`{a}` and `{b}` cannot be reduced in parallel: each depends on the other"),
+        note,
+        "",
+    )
+}
+
+/// What stands between an update and a class.
+#[derive(Clone, Copy)]
+pub enum Obstacle {
+    Rounding,
+    Remainder,
+    NotLinear,
+    Condition,
+    NotAnOrder,
+    Mixed,
+    Cast,
+    Saturation,
+    Call,
+    Storage,
+}
+
+pub fn not_associative(body: &Body, place: Id, at: Id, obstacle: Obstacle) -> Refusal {
+    let name: String = body.text(place);
+    let linear: String = format!("give it the form `{name} = k * {name} + x`, where `k` and `x` do not use `{name}`");
+    let (why, note, help): (&str, String, String) = match obstacle {
+        Obstacle::Rounding => ("its update is not associative", "integer division rounds at every step, so regrouping the steps changes the result".into(), "use a float, which makes this a linear recurrence".into()),
+        Obstacle::Remainder => ("its update takes a remainder", "`%` is not one of the operators that are regrouped".into(), "accumulate in a wider type and take the remainder after the loop".into()),
+        Obstacle::NotLinear => ("its update is not associative", format!("this is not linear in `{name}`, so two iterations do not combine into one of the same form"), linear),
+        Obstacle::Condition => ("its update depends on a test of its own value", format!("a thread cannot decide this test until all earlier iterations have finished with `{name}`"), format!("test it only as in `if x > {name} {{ {name} = x; }}`")),
+        Obstacle::NotAnOrder => ("this comparison is not a plain order", format!("a minimum or maximum compares `{name}` itself with the very value that it is then given"), format!("write it as `let key = …; if key < {name} {{ {name} = key; }}`")),
+        Obstacle::Mixed => ("its updates mix operators that do not regroup", "`min`, `max`, `&`, `|` and `^` are each associative, but not in combination with other updates".into(), "give each operator a variable of its own".into()),
+        Obstacle::Cast => ("its update is not associative", "a cast may round or wrap at every step, so regrouping the steps changes the result".into(), format!("cast the other operand, so that `{name}` keeps its type")),
+        Obstacle::Saturation => ("its update saturates", "a saturating operation forgets how far past the limit it was, so the order of the items can matter".into(), "accumulate in a wider type and clamp after the loop".into()),
+        Obstacle::Call => ("its update is not known to be associative", format!("`{name}` passes through a call that the macro cannot regroup"), "use `+`, `-`, `*`, `&`, `|`, `^`, `min`, `max` or a `wrapping_` method".into()),
+        Obstacle::Storage => ("its new value cannot be traced to its old one", "the value is followed through operators, branches and `let` variables, but not through tuples, references or outer variables".into(), "compute it in `let` variables inside the loop".into()),
+    };
+    refusal(&body.tokens(at), format!("`{name}` cannot be reduced in parallel: {why}"), note, &help)
+}
+
+pub fn test_after_comparison(body: &Body, key: Id, test: Id) -> Refusal {
+    let name: String = body.text(key);
+    let note: String = format!(
+        "a thread does not know the running `{name}`, so it would run this test on items that the plain loop spares"
+    );
+    refusal(
+        &body.tokens(test),
+        format!("`{name}` cannot be reduced in parallel: a test that may fail follows its comparison"),
+        note,
+        "put this test before the comparison",
+    )
+}
+
+pub fn reads_target(body: &Body, read: Id, written: Id) -> Refusal {
+    let name: String = body.text(body[read].kids[0]);
+    let note: String =
+        format!("`{}` may be the element that another iteration writes as `{}`", body.text(read), body.text(written));
+    refusal(
+        &body.tokens(read),
+        format!("iterations depend on each other through `{name}`"),
+        note,
+        &format!("read from a copy of `{name}` if the old values are meant"),
+    )
+}
+
+pub fn unsupported_scatter(body: &Body, at: Id, base: Id) -> Refusal {
+    let name: String = body.text(base);
+    let note: &str = "the index is not the loop's counter plus a fixed offset, so two iterations may share an element";
+    let help: String = format!(
+        "update whole elements with one operator, as in `{name}[k] += x` (or `-=`, `|=`, `&=`, `^=`, `min`, `max`)"
+    );
+    refusal(&body.tokens(at), format!("this update of `{name}` cannot be combined across threads"), note, &help)
+}
+
+pub fn reads_own_store(body: &Body, store: Id) -> Refusal {
+    let note: &str = "the code that decides an exit or a running value runs ahead, and may store nothing until earlier iterations are settled";
+    refusal(
+        &body.tokens(store),
+        "an exit or a running value depends on this store",
+        note,
+        "compute the value in a `let`, and use that for both",
+    )
+}
+
+pub fn call_in_two_stages(body: &Body, call: Id) -> Refusal {
+    let note: &str = "it feeds both an exit or running value and the code after that, and it changes a variable or sits in a closure, so its result cannot be kept";
+    refusal(
+        &body.tokens(call),
+        "this call would have to run twice in each iteration",
+        note,
+        "move the work into a function that returns its result",
+    )
+}
+
+pub fn inner_mark(mark: &dyn ToTokens) -> Refusal {
+    refusal(mark, "a loop inside this one is marked", "one level of a nest gets the threads", "mark only that level")
+}

@@ -1,0 +1,20 @@
+//! The attribute macro of [`parallel-reduce`](https://docs.rs/parallel-reduce). Depend on that crate.
+
+mod analysis;
+mod codegen;
+mod diagnostics;
+mod expand;
+mod explain;
+mod lower;
+mod plan;
+mod syntax;
+
+use proc_macro::TokenStream;
+
+/// Runs the reductions in this function's loops on SIMD lanes and all cores.
+///
+/// The crate documentation of `parallel-reduce` lists the options.
+#[proc_macro_attribute]
+pub fn parallel_reduce(options: TokenStream, function: TokenStream) -> TokenStream {
+    expand::function(options.into(), function.into()).into()
+}

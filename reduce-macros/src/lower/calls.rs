@@ -1,0 +1,120 @@
+//! What the macro knows about a call from its name. A wrong guess here costs speed or causes a refusal.
+//! The meaning of an operator on an accumulator is proved by a trait, never by this table.
+
+use syn::{Ident, Path};
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Effect {
+    /// Takes a few instructions and cannot panic.
+    Trivial,
+    /// Takes a few instructions.
+    Cheap,
+    /// Takes tens of instructions and cannot panic.
+    Math,
+    /// Copies its receiver.
+    Copy,
+    /// Panics if a condition fails.
+    Assert,
+    /// Always panics.
+    Panic,
+    Unknown,
+}
+
+#[derive(Clone, PartialEq, Debug)]
+pub struct Callee {
+    /// The last segment of the path, or the method's or the macro's name.
+    pub name: String,
+    /// The segment before it.
+    pub owner: Option<String>,
+    pub is_method: bool,
+    pub effect: Effect,
+    /// How many of the last children are variables that a format string names.
+    pub captures: usize,
+}
+
+const TRIVIAL: &str = "abs_diff as_bytes as_ptr as_ref as_slice as_str ceil checked_add checked_mul checked_sub copysign \
+    count_ones count_zeros floor from from_bits get is_ascii is_ascii_alphabetic is_ascii_alphanumeric is_ascii_digit \
+    is_ascii_lowercase is_ascii_punctuation is_ascii_uppercase is_ascii_whitespace is_empty is_err is_finite is_infinite \
+    is_multiple_of is_nan is_negative is_none is_ok is_positive is_power_of_two is_sign_negative is_sign_positive is_some \
+    leading_zeros len max min mul_add recip reverse_bits rotate_left rotate_right round saturating_add saturating_mul \
+    saturating_sub signum swap_bytes to_ascii_lowercase to_ascii_uppercase to_bits to_degrees to_radians trailing_zeros \
+    trunc unsigned_abs wrapping_abs wrapping_add wrapping_mul wrapping_neg wrapping_shl wrapping_shr wrapping_sub";
+
+const CHEAP: &str = "abs bytes chunks chunks_exact clamp cloned copied div_ceil div_euclid enumerate expect first into iter \
+    last pow powi rem_euclid rev skip sqrt step_by unwrap unwrap_or windows zip";
+
+const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh exp exp2 exp_m1 fract hypot ln ln_1p log10 log2 powf \
+    sin sin_cos sinh tan tanh";
+
+const COPIES: &str = "clone to_owned to_string to_vec";
+
+/// Methods that change their receiver.
+const MUTATORS: &str = "add_assign append by_ref clear clone_from copy_from_slice dedup drain entry extend \
+    extend_from_slice fill gen gen_bool gen_range insert next next_u32 next_u64 pop pop_back pop_front push push_back \
+    push_front push_str random random_bool random_range remove resize retain reverse shuffle sort sort_by \
+    sort_by_key sort_unstable sort_unstable_by split_off sub_assign swap swap_remove take truncate";
+
+/// Methods whose effect shows outside the iteration, though they compile on a shared reference.
+const VISIBLE_METHODS: &str = "borrow_mut compare_and_swap compare_exchange compare_exchange_weak fetch_add fetch_and fetch_max \
+    fetch_min fetch_nand fetch_or fetch_sub fetch_update fetch_xor flush lock read_line recv send try_lock try_recv try_send \
+    with_borrow_mut write_all write_fmt";
+
+/// Functions of the same kind.
+const VISIBLE_FUNCTIONS: &str = "stderr stdin stdout thread_rng rand::random rand::random_bool rand::random_range rand::rng \
+    fastrand::bool fastrand::f32 fastrand::f64 fastrand::u32 fastrand::u64 fastrand::usize fs::write process::exit";
+
+const PRIMITIVES: &str = "bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
+
+pub fn is_in(list: &str, name: &str) -> bool {
+    list.split_ascii_whitespace().any(|entry: &str| entry == name)
+}
+
+fn by_name(name: &str) -> Effect {
+    let lists: [(&str, Effect); 4] =
+        [(TRIVIAL, Effect::Trivial), (CHEAP, Effect::Cheap), (MATH, Effect::Math), (COPIES, Effect::Copy)];
+    lists.into_iter().find(|(list, _)| is_in(list, name)).map_or(Effect::Unknown, |(_, effect): (&str, Effect)| effect)
+}
+
+impl Callee {
+    pub fn method(name: &Ident) -> Self {
+        let name: String = syn::ext::IdentExt::unraw(name).to_string();
+        Self { effect: by_name(&name), name, owner: None, is_method: true, captures: 0 }
+    }
+
+    pub fn function(path: &Path) -> Self {
+        let mut segments = path.segments.iter().rev().map(|segment| segment.ident.to_string());
+        let (name, owner): (String, Option<String>) = (segments.next().unwrap_or_default(), segments.next());
+        let mut callee: Self = Self { name, owner, is_method: false, effect: Effect::Unknown, captures: 0 };
+        if callee.name.starts_with(char::is_uppercase) || callee.owner.as_deref() == Some("cmp") {
+            callee.effect = Effect::Trivial;
+        } else if callee.is_of_primitive() {
+            callee.effect = by_name(&callee.name);
+        }
+        callee
+    }
+
+    /// A macro, or a function that is the value of an expression.
+    pub fn other(name: &str, effect: Effect) -> Self {
+        Self { name: format!("{name}!"), owner: None, is_method: false, effect, captures: 0 }
+    }
+
+    /// Whether this is like `f64::max`.
+    pub fn is_of_primitive(&self) -> bool {
+        self.owner.as_deref().is_some_and(|owner: &str| is_in(PRIMITIVES, owner) || owner == "Ord")
+    }
+
+    pub fn mutates_receiver(&self) -> bool {
+        self.is_method && (is_in(MUTATORS, &self.name) || self.name.ends_with("_mut"))
+    }
+
+    /// `arguments` are the tokens between the parentheses.
+    pub fn has_visible_effect(&self, arguments: &str) -> bool {
+        if self.is_method {
+            let is_atomic: bool = is_in("store swap", &self.name)
+                && ["Relaxed", "Release", "SeqCst", "AcqRel"].iter().any(|order: &&str| arguments.contains(order));
+            return is_in(VISIBLE_METHODS, &self.name) || is_atomic || (self.name == "write" && arguments.is_empty());
+        }
+        let qualified: Option<String> = self.owner.as_ref().map(|owner: &String| format!("{owner}::{}", self.name));
+        is_in(VISIBLE_FUNCTIONS, &self.name) || qualified.is_some_and(|name: String| is_in(VISIBLE_FUNCTIONS, &name))
+    }
+}

@@ -1,0 +1,310 @@
+//! The tree of a loop's body. Nodes are numbered children first, so that outside inner loops a lower
+//! number runs earlier, and a subtree is a range of numbers.
+
+use super::calls::Callee;
+use super::template;
+use crate::syntax::names::Name;
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use std::ops::{Index, RangeInclusive};
+use syn::{Ident, Member};
+
+pub type Id = usize;
+pub type VarId = usize;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Op {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    Shl,
+    Shr,
+    BitAnd,
+    BitOr,
+    BitXor,
+    And,
+    Or,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+/// The children of each kind are listed in brackets.
+#[derive(Clone, PartialEq, Debug)]
+pub enum Kind {
+    Var(VarId),
+    Literal(syn::Lit),
+    /// A path that cannot be a variable.
+    Constant,
+    /// `[base]`
+    Field(Member),
+    /// `[base]`
+    Deref,
+    /// `[base, index]`
+    Index,
+    /// `[place]`
+    Borrow {
+        mutable: bool,
+    },
+    /// `[operand]`
+    Neg,
+    /// `[operand]`
+    Not,
+    /// `[operand]`, and the type as text.
+    Cast(String),
+    /// `[left, right]`
+    Binary(Op),
+    /// `[place, value]`
+    Assign(Option<Op>),
+    /// `[receiver, arguments…]`, `[arguments…, function]`, or a macro's `[arguments…, captures…]`
+    Call(Callee),
+    /// `[statements…, tail]`
+    Block {
+        has_tail: bool,
+    },
+    /// `[expression]`
+    Statement,
+    /// `[]`, `[value]` or `[value, else]`. The other template leaves out the type.
+    Let {
+        untyped: Tokens,
+    },
+    Item,
+    /// `[condition, then]` or `[condition, then, else]`
+    If,
+    /// `let pattern = value` in a condition: `[value]`
+    Matches,
+    /// `[scrutinee, arms…]`
+    Match,
+    /// `[value]` or `[guard, value]`
+    Arm,
+    /// `[source, body]`
+    For,
+    /// `[condition, body]`, or `[body]` for `loop`
+    While,
+    /// `continue`, or a `break` that stays inside the body: `[]` or `[value]`
+    Jump {
+        target: Target,
+        leaves: bool,
+    },
+    /// `break` out of the loop, a jump past it, `return`, or a block that ends in one of these
+    Exit,
+    /// `?` outside a closure: `[operand]`
+    Try,
+    /// `[body]`
+    Closure,
+    /// A tuple, array, struct or range: `[parts…]`
+    Aggregate,
+    /// `return` or `?` inside a closure.
+    Other,
+}
+
+/// Tokens that take no part in comparing kinds.
+#[derive(Clone, Debug)]
+pub struct Tokens(pub TokenStream);
+
+impl PartialEq for Tokens {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+/// What a jump ends.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Target {
+    Iteration,
+    /// The inner loop or labelled block that is this many such constructs out from the jump.
+    Inner(usize),
+}
+
+pub struct Node {
+    pub kind: Kind,
+    pub kids: Vec<Id>,
+    pub parent: Option<Id>,
+    /// The lowest number in the subtree.
+    pub first: Id,
+    pub template: TokenStream,
+    pub parentheses: Option<Span>,
+    /// Whether a `break` can leave this node.
+    pub is_breakable: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Origin {
+    /// Declared before the loop, or not a variable at all.
+    Outer,
+    /// Bound by the loop's pattern.
+    Item,
+    /// Bound by the node `binder`, to all or part of `value`.
+    Local { binder: Id, value: Option<Id>, whole: bool },
+}
+
+pub struct Var {
+    pub name: Name,
+    pub ident: Ident,
+    pub origin: Origin,
+    /// Whether it may be `mut`.
+    pub mutable: bool,
+    /// Whether it is bound by `ref mut`.
+    pub borrows_mutably: bool,
+}
+
+pub struct Body {
+    pub nodes: Vec<Node>,
+    pub vars: Vec<Var>,
+}
+
+impl Index<Id> for Body {
+    type Output = Node;
+    fn index(&self, id: Id) -> &Node {
+        &self.nodes[id]
+    }
+}
+
+impl Body {
+    pub fn root(&self) -> Id {
+        self.nodes.len() - 1
+    }
+
+    pub fn ids(&self) -> RangeInclusive<Id> {
+        0..=self.root()
+    }
+
+    pub fn subtree(&self, id: Id) -> RangeInclusive<Id> {
+        self[id].first..=id
+    }
+
+    pub fn contains(&self, outer: Id, inner: Id) -> bool {
+        self.subtree(outer).contains(&inner)
+    }
+
+    /// Each ancestor, nearest first, with its child on the way to `id`.
+    pub fn ancestry(&self, id: Id) -> impl Iterator<Item = (Id, Id)> {
+        let up = |child: Id| self[child].parent.map(|parent: Id| (parent, child));
+        std::iter::successors(up(id), move |&(parent, _): &(Id, Id)| up(parent))
+    }
+
+    /// The inner loops and closures that may run `id` more than once, nearest first.
+    pub fn repeaters(&self, id: Id) -> impl Iterator<Item = Id> {
+        let repeats = |&(parent, child): &(Id, Id)| match self[parent].kind {
+            Kind::For => child != self[parent].kids[0],
+            Kind::While | Kind::Closure => true,
+            _ => false,
+        };
+        self.ancestry(id).filter(repeats).map(|(parent, _): (Id, Id)| parent)
+    }
+
+    /// Whether `a` may run before `b` in one iteration.
+    pub fn may_precede(&self, a: Id, b: Id) -> bool {
+        a < b || self.repeaters(a).any(|repeater: Id| self.contains(repeater, b))
+    }
+
+    /// The outermost closure around `id`.
+    pub fn closure_around(&self, id: Id) -> Option<Id> {
+        self.repeaters(id).filter(|&repeater: &Id| self[repeater].kind == Kind::Closure).last()
+    }
+
+    /// The node that a jump ends: the root for the iteration.
+    pub fn target(&self, jump: Id) -> Option<Id> {
+        match self[jump].kind {
+            Kind::Jump { target: Target::Iteration, .. } => Some(self.root()),
+            Kind::Jump { target: Target::Inner(depth), .. } => {
+                let is_around = |&(parent, child): &(Id, Id)| {
+                    self[parent].is_breakable && (self[parent].kind != Kind::For || child != self[parent].kids[0])
+                };
+                self.ancestry(jump).filter(is_around).nth(depth).map(|(parent, _): (Id, Id)| parent)
+            }
+            _ => None,
+        }
+    }
+
+    /// The place that has `id` as its base: `id.field`, `*id` or `id[index]`.
+    pub fn projection_of(&self, id: Id) -> Option<Id> {
+        let projects = |&parent: &Id| {
+            matches!(self[parent].kind, Kind::Field(_) | Kind::Deref | Kind::Index) && self[parent].kids[0] == id
+        };
+        self[id].parent.filter(projects)
+    }
+
+    /// The longest place that starts with `id`.
+    pub fn whole_place(&self, id: Id) -> Id {
+        self.projection_of(id).map_or(id, |parent: Id| self.whole_place(parent))
+    }
+
+    /// The assignment whose left side is `id`.
+    pub fn assignment_to(&self, id: Id) -> Option<Id> {
+        self[id]
+            .parent
+            .filter(|&parent: &Id| matches!(self[parent].kind, Kind::Assign(_)) && self[parent].kids[0] == id)
+    }
+
+    /// The method call whose receiver is `id`.
+    pub fn method_on(&self, id: Id) -> Option<(Id, &Callee)> {
+        let parent: Id = self[id].parent?;
+        match &self[parent].kind {
+            Kind::Call(callee) if callee.is_method && self[parent].kids[0] == id => Some((parent, callee)),
+            _ => None,
+        }
+    }
+
+    /// Whether `id` is a variable that a format string names.
+    pub fn is_captured(&self, id: Id) -> bool {
+        self[id].parent.is_some_and(|parent: Id| match &self[parent].kind {
+            Kind::Call(callee) => self[parent].kids.iter().rev().take(callee.captures).any(|&kid: &Id| kid == id),
+            _ => false,
+        })
+    }
+
+    /// The value of `id`, if it is a variable that a plain `let` binds and nothing changes.
+    pub fn definition(&self, id: Id) -> Option<Id> {
+        let Kind::Var(var) = self[id].kind else { return None };
+        match self.vars[var].origin {
+            Origin::Local { value, whole: true, .. } if !self.vars[var].mutable => value,
+            _ => None,
+        }
+    }
+
+    /// `id`, with such variables replaced by their values.
+    pub fn resolve(&self, id: Id) -> Id {
+        self.definition(id).map_or(id, |value: Id| self.resolve(value))
+    }
+
+    /// The node's tokens, with `child` giving those of its children.
+    pub fn fill(&self, id: Id, child: &mut dyn FnMut(Id) -> TokenStream) -> TokenStream {
+        self.parenthesized(id, template::fill(&self[id].template, &mut |index: usize| child(self[id].kids[index])))
+    }
+
+    /// `tokens`, in the parentheses that the user put around `id`.
+    pub fn parenthesized(&self, id: Id, tokens: TokenStream) -> TokenStream {
+        let Some(span) = self[id].parentheses else { return tokens };
+        let mut group: Group = Group::new(Delimiter::Parenthesis, tokens);
+        group.set_span(Span::mixed_site().located_at(span));
+        TokenTree::Group(group).into()
+    }
+
+    /// The user's tokens for `id`.
+    pub fn tokens(&self, id: Id) -> TokenStream {
+        self.fill(id, &mut |kid: Id| self.tokens(kid))
+    }
+
+    /// Where `id` starts.
+    pub fn span(&self, id: Id) -> Span {
+        self.tokens(id).into_iter().next().map_or_else(Span::call_site, |tree: TokenTree| tree.span())
+    }
+
+    /// `id` as a message quotes it.
+    pub fn text(&self, id: Id) -> String {
+        let kid = |index: usize| self.text(self[id].kids[index]);
+        let text: String = match &self[id].kind {
+            Kind::Field(Member::Named(name)) => format!("{}.{name}", kid(0)),
+            Kind::Field(Member::Unnamed(index)) => format!("{}.{}", kid(0), index.index),
+            Kind::Deref => format!("*{}", kid(0)),
+            Kind::Index => format!("{}[{}]", kid(0), kid(1)),
+            _ => return self.tokens(id).to_string(),
+        };
+        if self[id].parentheses.is_some() { format!("({text})") } else { text }
+    }
+}

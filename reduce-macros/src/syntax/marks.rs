@@ -1,0 +1,79 @@
+//! `#[reduce]` on a statement. It is no attribute of its own, so it must not reach the compiler.
+
+use super::options::Options;
+use proc_macro2::TokenStream;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Attribute, Error, Expr, Item, Meta, Result, Stmt};
+
+pub fn is_mark(attribute: &Attribute) -> bool {
+    attribute.path().is_ident("reduce")
+}
+
+/// Removes the mark from `attributes`, and returns it with the options that hold under it.
+pub fn take(attributes: &mut Vec<Attribute>, outer: &Options) -> Result<Option<(Attribute, Options)>> {
+    let mut marks = attributes
+        .extract_if(.., |attribute: &mut Attribute| is_mark(attribute))
+        .collect::<Vec<Attribute>>()
+        .into_iter();
+    let Some(mark) = marks.next() else { return Ok(None) };
+    if let Some(second) = marks.next() {
+        return Err(Error::new_spanned(second, "a statement takes one `#[reduce]`: put all the options in it"));
+    }
+    let tokens: TokenStream = match &mark.meta {
+        Meta::Path(_) => TokenStream::new(),
+        meta => meta.require_list()?.tokens.clone(),
+    };
+    let options: Options = outer.with(tokens, true)?;
+    Ok(Some((mark, options)))
+}
+
+/// The attributes of an expression that can start a statement.
+pub fn of_expr(expr: &mut Expr) -> Option<&mut Vec<Attribute>> {
+    macro_rules! attributes {
+        ($($variant:ident)*) => {
+            match expr {
+                $(Expr::$variant(expr) => Some(&mut expr.attrs),)*
+                _ => None,
+            }
+        };
+    }
+    attributes!(Array Assign Async Await Binary Block Break Call Cast Closure Const Continue Field ForLoop Group If
+        Index Let Lit Loop Macro Match MethodCall Paren Path Range Reference Repeat Return Struct Try Tuple Unary
+        Unsafe While)
+}
+
+/// The attributes written before a statement. syn gives those of `a += b` to `a`.
+pub fn of_statement(statement: &mut Stmt) -> Option<&mut Vec<Attribute>> {
+    fn leftmost(expr: &mut Expr) -> Option<&mut Vec<Attribute>> {
+        match expr {
+            Expr::Assign(syn::ExprAssign { left, .. }) | Expr::Binary(syn::ExprBinary { left, .. }) => leftmost(left),
+            Expr::Cast(cast) => leftmost(&mut cast.expr),
+            expr => of_expr(expr),
+        }
+    }
+    match statement {
+        Stmt::Local(local) => Some(&mut local.attrs),
+        Stmt::Macro(call) => Some(&mut call.attrs),
+        Stmt::Expr(expr, _) => leftmost(expr),
+        Stmt::Item(_) => None,
+    }
+}
+
+/// Removes every mark, and notes whether there was one.
+#[derive(Default)]
+pub struct Strip {
+    pub found: Vec<Attribute>,
+}
+
+impl VisitMut for Strip {
+    fn visit_attributes_mut(&mut self, attributes: &mut Vec<Attribute>) {
+        self.found.extend(attributes.extract_if(.., |attribute: &mut Attribute| is_mark(attribute)));
+    }
+
+    fn visit_item_mut(&mut self, item: &mut Item) {
+        // A nested function may have an attribute of its own to read its marks.
+        if !matches!(item, Item::Fn(_) | Item::Impl(_) | Item::Mod(_) | Item::Trait(_)) {
+            visit_mut::visit_item_mut(self, item);
+        }
+    }
+}

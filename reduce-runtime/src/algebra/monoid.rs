@@ -1,0 +1,182 @@
+//! The commutative operators.
+
+use super::Redo;
+use super::number::{Arithmetic, Number, Scalar, is_nan};
+use super::operand::{Lifted, Operand};
+use std::marker::PhantomData;
+use std::ops::{BitAnd, BitOr, BitXor, Not};
+
+/// A commutative, associative operator on `T`, with an identity.
+pub trait Monoid<T>: Sized + 'static {
+    /// Whether this is addition, for which CPUs have an atomic instruction.
+    const ADDS: bool = false;
+    /// Whether a debug build must report a final value that has wrapped.
+    const CHECKED: bool = false;
+    fn identity() -> T;
+    /// The result, and how it wrapped.
+    fn combine(left: T, right: T) -> (T, i8);
+}
+
+/// A [`Monoid`] that also has `-`.
+pub trait Group<T: Number>: Monoid<T> {}
+
+/// `+` and `-`.
+pub struct Sum;
+/// `wrapping_add` and `wrapping_sub`.
+pub struct WrappingSum;
+/// `min`.
+pub struct Min;
+/// `max`.
+pub struct Max;
+/// `&` and `&&`.
+pub struct And;
+/// `|` and `||`.
+pub struct Or;
+/// `^`.
+pub struct Xor;
+
+macro_rules! sums {
+    ($($name:ident: $checked:expr;)*) => {$(
+        impl<T: Number> Group<T> for $name {}
+        impl<T: Number> Monoid<T> for $name {
+            const ADDS: bool = true;
+            const CHECKED: bool = $checked;
+            #[inline(always)]
+            fn identity() -> T {
+                T::SCALAR_FACTS.zero
+            }
+            #[inline(always)]
+            fn combine(left: T, right: T) -> (T, i8) {
+                T::Arithmetic::add(left, right)
+            }
+        }
+    )*};
+}
+sums! {
+    Sum: cfg!(debug_assertions);
+    WrappingSum: false;
+}
+
+macro_rules! monoids {
+    ($($name:ident where [$($bound:tt)*] = $identity:expr, |$left:ident, $right:ident| $combine:expr;)*) => {$(
+        impl<T: Scalar + $($bound)*> Monoid<T> for $name {
+            #[inline(always)]
+            fn identity() -> T {
+                $identity
+            }
+            #[inline(always)]
+            fn combine($left: T, $right: T) -> (T, i8) {
+                ($combine, 0)
+            }
+        }
+    )*};
+}
+// `min` and `max` are spelled with comparisons, which choose the same zero on every CPU.
+monoids! {
+    Min where [PartialOrd] = T::SCALAR_FACTS.top, |a, b| if (b < a) | is_nan(a) { b } else { a };
+    Max where [PartialOrd] = T::SCALAR_FACTS.bottom, |a, b| if (b > a) | is_nan(a) { b } else { a };
+    And where [BitAnd<Output = T> + Not<Output = T>] = !T::SCALAR_FACTS.zero, |a, b| a & b;
+    Or where [BitOr<Output = T>] = T::SCALAR_FACTS.zero, |a, b| a | b;
+    Xor where [BitXor<Output = T>] = T::SCALAR_FACTS.zero, |a, b| a ^ b;
+}
+
+/// How often a partial sum has wrapped, upwards less downwards. Only a debug build keeps the count.
+#[derive(Clone, Copy, Default)]
+pub struct Wraps(#[cfg(debug_assertions)] i64);
+
+impl Wraps {
+    #[cfg(debug_assertions)]
+    #[inline(always)]
+    pub fn plus(self, other: Self, carry: i8) -> Self {
+        Self(self.0 + other.0 + carry as i64)
+    }
+
+    #[cfg(not(debug_assertions))]
+    #[inline(always)]
+    pub fn plus(self, _: Self, _: i8) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    pub fn any(self) -> bool {
+        #[cfg(debug_assertions)]
+        return self.0 != 0;
+        #[cfg(not(debug_assertions))]
+        return false;
+    }
+}
+
+/// What some iterations do to an accumulator. Integer sums wrap here, and are checked when applied.
+pub struct Partial<M, T> {
+    pub(crate) value: T,
+    pub(crate) wraps: Wraps,
+    operator: PhantomData<fn() -> M>,
+}
+
+impl<M, T: Copy> Copy for Partial<M, T> {}
+impl<M, T: Copy> Clone for Partial<M, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<M, T> Lifted for Partial<M, T> {
+    type Value = T;
+}
+
+impl<M: Monoid<T>, T: Copy> Partial<M, T> {
+    #[inline(always)]
+    pub(crate) fn of(value: T) -> Self {
+        Self { value, wraps: Wraps::default(), operator: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(crate) fn identity() -> Self {
+        Self::of(M::identity())
+    }
+
+    #[inline(always)]
+    pub(crate) fn merge(self, right: Self) -> Self {
+        let (value, carry): (T, i8) = M::combine(self.value, right.value);
+        Self { value, wraps: self.wraps.plus(right.wraps, carry), ..self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn apply(self, state: T) -> Result<T, Redo> {
+        let total: Self = Self::of(state).merge(self);
+        if M::CHECKED && total.wraps.any() { Err(Redo) } else { Ok(total.value) }
+    }
+
+    /// As `apply`, where the iterations cannot be run again.
+    #[inline(always)]
+    pub(crate) fn apply_or_overflow(self, state: T) -> T {
+        self.apply(state).unwrap_or_else(|Redo| overflow())
+    }
+
+    /// The accumulator, combined with `operand` by the monoid's own operator.
+    #[inline(always)]
+    pub fn with(self, operand: impl Operand<T>) -> Self {
+        self.merge(Self::of(operand.value()))
+    }
+}
+
+impl<M: Group<T>, T: Number> Partial<M, T> {
+    #[inline(always)]
+    pub fn minus(self, operand: impl Operand<T>) -> Self {
+        let (value, carry): (T, i8) = T::Arithmetic::sub(self.value, operand.value());
+        Self { value, wraps: self.wraps.plus(Wraps::default(), carry), ..self }
+    }
+}
+
+impl<T: Scalar + Not<Output = T>> Partial<Xor, T> {
+    #[inline(always)]
+    pub fn inverted(self) -> Self {
+        Self { value: !self.value, ..self }
+    }
+}
+
+/// Fails as the plain loop of a debug build does.
+#[cold]
+pub fn overflow() -> ! {
+    panic!("attempt to add with overflow")
+}

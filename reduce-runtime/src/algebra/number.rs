@@ -1,0 +1,126 @@
+//! The types whose operators may be regrouped.
+
+use super::ring::{Modular, Ring, Unbounded};
+use std::num::Wrapping;
+
+/// A primitive integer or float, or a [`Wrapping`] integer.
+///
+/// This is the one bound that generic code adds to the type of an accumulator. It brings no
+/// operators of its own, and cannot be implemented outside this crate.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not known to be a number, so its arithmetic cannot be regrouped",
+    label = "this accumulator has the type `{Self}`",
+    note = "in generic code, add the bound `{Self}: parallel_reduce::Number`",
+    note = "for another type, accumulate its fields in variables of their own, or keep the loop sequential with `#[reduce(skip)]`"
+)]
+pub trait Number: Scalar {
+    /// The operations, kept apart so that their names never clash with a user's traits.
+    #[doc(hidden)]
+    type Arithmetic: Arithmetic<Self>;
+}
+
+/// A number, `bool` or `char`: its comparisons and bit operators are the standard ones.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a primitive type, so its order and operators cannot be regrouped",
+    label = "this accumulator has the type `{Self}`",
+    note = "in generic code, add the bound `{Self}: parallel_reduce::Number`",
+    note = "for another type, accumulate a number, or keep the loop sequential with `#[reduce(skip)]`"
+)]
+pub trait Scalar: Copy + Send + Sync + 'static {
+    #[doc(hidden)]
+    const SCALAR_FACTS: Facts<Self>;
+}
+
+pub struct Facts<T> {
+    pub is_float: bool,
+    /// The identity of `max`. For floats it is NaN, which `max` ignores.
+    pub bottom: T,
+    /// The identity of `min`.
+    pub top: T,
+    /// The identity of `+`, `|` and `^`. For floats it is -0.0, which leaves both zeros as they are.
+    pub zero: T,
+}
+
+/// Arithmetic on `T` that never panics.
+pub trait Arithmetic<T> {
+    /// Holds partial products of `*`.
+    type Plain: Ring<Of = T>;
+    /// Holds partial products of `wrapping_mul`.
+    type Wrapping: Ring<Of = T>;
+    /// The wrapped sum, and how it wrapped: 1 past the top, -1 past the bottom.
+    fn add(left: T, right: T) -> (T, i8);
+    /// As `add`.
+    fn sub(left: T, right: T) -> (T, i8);
+}
+
+/// Implements [`Arithmetic`] for every [`Number`].
+pub struct Builtin;
+
+macro_rules! scalar {
+    ($t:ty, $is_float:expr, $bottom:expr, $top:expr, $zero:expr) => {
+        impl Scalar for $t {
+            const SCALAR_FACTS: Facts<Self> = Facts { is_float: $is_float, bottom: $bottom, top: $top, zero: $zero };
+        }
+    };
+}
+
+/// Implements [`Number`] for a type whose `+` and `-` cannot overflow.
+macro_rules! total_number {
+    ($t:ty, $ring:ty) => {
+        impl Number for $t {
+            type Arithmetic = Builtin;
+        }
+        impl Arithmetic<$t> for Builtin {
+            type Plain = $ring;
+            type Wrapping = $ring;
+            #[inline(always)]
+            fn add(left: $t, right: $t) -> ($t, i8) {
+                (left + right, 0)
+            }
+            #[inline(always)]
+            fn sub(left: $t, right: $t) -> ($t, i8) {
+                (left - right, 0)
+            }
+        }
+    };
+}
+
+macro_rules! integers {
+    ($($t:ty)*) => {$(
+        scalar!($t, false, <$t>::MIN, <$t>::MAX, 0);
+        scalar!(Wrapping<$t>, false, Wrapping(<$t>::MIN), Wrapping(<$t>::MAX), Wrapping(0));
+        total_number!(Wrapping<$t>, Modular<Wrapping<$t>>);
+
+        impl Number for $t {
+            type Arithmetic = Builtin;
+        }
+        impl Arithmetic<$t> for Builtin {
+            type Plain = Unbounded<$t>;
+            type Wrapping = Modular<$t>;
+            #[inline(always)]
+            fn add(left: $t, right: $t) -> ($t, i8) {
+                let sum: $t = left.wrapping_add(right);
+                (sum, i8::from(right > 0 && sum < left) - i8::from(right <= 0 && sum > left))
+            }
+            #[inline(always)]
+            fn sub(left: $t, right: $t) -> ($t, i8) {
+                let rest: $t = left.wrapping_sub(right);
+                (rest, i8::from(right <= 0 && rest < left) - i8::from(right > 0 && rest > left))
+            }
+        }
+    )*};
+}
+
+integers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+scalar!(f32, true, f32::NAN, f32::NAN, -0.0);
+scalar!(f64, true, f64::NAN, f64::NAN, -0.0);
+total_number!(f32, super::ring::Real<f32>);
+total_number!(f64, super::ring::Real<f64>);
+scalar!(bool, false, false, true, false);
+scalar!(char, false, char::MIN, char::MAX, '\0');
+
+#[inline(always)]
+#[expect(clippy::eq_op, reason = "only NaN is unordered with itself")]
+pub fn is_nan<T: PartialEq>(value: T) -> bool {
+    value != value
+}

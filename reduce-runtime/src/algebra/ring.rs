@@ -1,0 +1,268 @@
+//! The rings in which products and recurrences are lifted.
+
+use super::number::{Arithmetic, Number};
+use super::scaled::Scaled;
+use std::marker::PhantomData;
+
+/// Arithmetic that stands in for that of the user's type `Of` and never panics.
+pub trait Ring: Copy + Send + Sync + 'static {
+    type Of: Copy + Send + Sync;
+    /// A product of any number of elements.
+    type Gain: Copy + Send;
+    const ZERO: Self;
+    const ONE: Self;
+    /// Whether every grouping gives the same answer.
+    const EXACT: bool;
+    /// Whether a result can be lost on the way.
+    const FALLIBLE: bool;
+
+    fn lift(value: Self::Of) -> Self;
+    /// The user's value, unless it was lost or does not fit.
+    fn lower(self) -> Option<Self::Of>;
+    fn plus(self, other: Self) -> Self;
+    fn negated(self) -> Self;
+    fn times(self, other: Self) -> Self;
+    fn is_lost(self) -> bool;
+    /// The magnitude of an element that was rounded. Exact rings have no use for it.
+    #[inline(always)]
+    fn size(self) -> f64 {
+        1.0
+    }
+
+    fn gain(self) -> Self::Gain;
+    fn chain(left: Self::Gain, right: Self::Gain) -> Self::Gain;
+    fn amplify(self, gain: Self::Gain) -> Self;
+    fn is_lost_gain(gain: Self::Gain) -> bool;
+    /// The magnitude of an element of magnitude `size`, once amplified.
+    #[inline(always)]
+    fn amplify_size(size: f64, _: Self::Gain) -> f64 {
+        size
+    }
+}
+
+/// A ring that can also divide.
+#[diagnostic::on_unimplemented(
+    message = "this accumulator cannot be reduced in parallel: it is an integer, and its update divides it",
+    note = "integer division rounds at every step, so regrouping the steps changes the result",
+    note = "use a float, which makes this a linear recurrence, or keep the loop sequential with `#[reduce(skip)]`"
+)]
+pub trait Field: Ring {
+    fn over(self, divisor: Self) -> Self;
+}
+
+/// Chooses the ring for `T` by how the user's operators treat overflow.
+pub trait Overflow<T: Number> {
+    type Ring: Ring<Of = T>;
+}
+
+/// Some operator is `+`, `-` or `*`.
+pub struct Plain;
+/// Every operator is a `wrapping_` method.
+pub struct Wrapping;
+
+impl<T: Number> Overflow<T> for Plain {
+    type Ring = <T::Arithmetic as Arithmetic<T>>::Plain;
+}
+impl<T: Number> Overflow<T> for Wrapping {
+    type Ring = <T::Arithmetic as Arithmetic<T>>::Wrapping;
+}
+
+/// The `Gain` of a ring whose own elements serve.
+macro_rules! own_gain {
+    () => {
+        type Gain = Self;
+        const EXACT: bool = true;
+        #[inline(always)]
+        fn gain(self) -> Self {
+            self
+        }
+        #[inline(always)]
+        fn chain(left: Self, right: Self) -> Self {
+            left.times(right)
+        }
+        #[inline(always)]
+        fn amplify(self, gain: Self) -> Self {
+            self.times(gain)
+        }
+        #[inline(always)]
+        fn is_lost_gain(gain: Self) -> bool {
+            gain.is_lost()
+        }
+    };
+}
+
+/// Integers modulo 2^BITS.
+#[derive(Clone, Copy)]
+pub struct Modular<T>(T);
+
+macro_rules! modular {
+    ($of:ty, $wrap:expr, $unwrap:expr) => {
+        impl Ring for Modular<$of> {
+            type Of = $of;
+            const ZERO: Self = Self($wrap(0));
+            const ONE: Self = Self($wrap(1));
+            const FALLIBLE: bool = false;
+            own_gain!();
+            #[inline(always)]
+            fn lift(value: $of) -> Self {
+                Self(value)
+            }
+            #[inline(always)]
+            fn lower(self) -> Option<$of> {
+                Some(self.0)
+            }
+            #[inline(always)]
+            fn plus(self, other: Self) -> Self {
+                Self($wrap($unwrap(self.0).wrapping_add($unwrap(other.0))))
+            }
+            #[inline(always)]
+            fn negated(self) -> Self {
+                Self($wrap($unwrap(self.0).wrapping_neg()))
+            }
+            #[inline(always)]
+            fn times(self, other: Self) -> Self {
+                Self($wrap($unwrap(self.0).wrapping_mul($unwrap(other.0))))
+            }
+            #[inline(always)]
+            fn is_lost(self) -> bool {
+                false
+            }
+        }
+    };
+}
+
+macro_rules! modular_rings {
+    ($($t:ty)*) => {$(
+        modular!($t, std::convert::identity::<$t>, std::convert::identity::<$t>);
+        modular!(std::num::Wrapping<$t>, std::num::Wrapping::<$t>, inner::<$t>);
+    )*};
+}
+modular_rings!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+
+#[inline(always)]
+fn inner<T>(wrapping: std::num::Wrapping<T>) -> T {
+    wrapping.0
+}
+
+/// The integers of a release build, which wrap.
+#[cfg(not(debug_assertions))]
+pub type Unbounded<T> = Modular<T>;
+
+/// The integers of a debug build: the true value, or `None` once that is too large to hold. The plain
+/// loop then runs, and panics or not as it always would.
+#[cfg(debug_assertions)]
+#[derive(Clone, Copy)]
+pub struct Unbounded<T>(Option<i128>, PhantomData<T>);
+
+#[cfg(debug_assertions)]
+impl<T: Copy + Send + Sync + 'static + TryInto<i128> + TryFrom<i128>> Ring for Unbounded<T> {
+    type Of = T;
+    const ZERO: Self = Self(Some(0), PhantomData);
+    const ONE: Self = Self(Some(1), PhantomData);
+    const FALLIBLE: bool = true;
+    own_gain!();
+    fn lift(value: T) -> Self {
+        Self(value.try_into().ok(), PhantomData)
+    }
+    fn lower(self) -> Option<T> {
+        T::try_from(self.0?).ok()
+    }
+    fn plus(self, other: Self) -> Self {
+        Self(self.0.zip(other.0).and_then(|(a, b): (i128, i128)| a.checked_add(b)), PhantomData)
+    }
+    fn negated(self) -> Self {
+        Self(self.0.and_then(i128::checked_neg), PhantomData)
+    }
+    fn times(self, other: Self) -> Self {
+        Self(self.0.zip(other.0).and_then(|(a, b): (i128, i128)| a.checked_mul(b)), PhantomData)
+    }
+    fn is_lost(self) -> bool {
+        self.0.is_none()
+    }
+}
+
+/// Floats, held as `f64`. Powers of a coefficient repeat one rounding error many times, which `f32`
+/// has too few digits to absorb.
+#[derive(Clone, Copy)]
+pub struct Real<T>(f64, PhantomData<T>);
+
+macro_rules! reals {
+    ($($t:ty)*) => {$(
+        impl Ring for Real<$t> {
+            type Of = $t;
+            type Gain = Scaled;
+            const ZERO: Self = Self(-0.0, PhantomData);
+            const ONE: Self = Self(1.0, PhantomData);
+            const EXACT: bool = false;
+            const FALLIBLE: bool = true;
+            #[inline(always)]
+            fn lift(value: $t) -> Self {
+                Self(f64::from(value), PhantomData)
+            }
+            #[inline(always)]
+            fn lower(self) -> Option<$t> {
+                Some(self.0 as $t).filter(|value: &$t| value.is_finite())
+            }
+            #[inline(always)]
+            fn plus(self, other: Self) -> Self {
+                Self(self.0 + other.0, PhantomData)
+            }
+            #[inline(always)]
+            fn negated(self) -> Self {
+                Self(-self.0, PhantomData)
+            }
+            #[inline(always)]
+            fn times(self, other: Self) -> Self {
+                Self(self.0 * other.0, PhantomData)
+            }
+            #[inline(always)]
+            fn is_lost(self) -> bool {
+                !self.0.is_finite()
+            }
+            #[inline(always)]
+            fn size(self) -> f64 {
+                self.0.abs()
+            }
+            #[inline(always)]
+            fn gain(self) -> Scaled {
+                Scaled::new(self.0)
+            }
+            #[inline(always)]
+            fn chain(left: Scaled, right: Scaled) -> Scaled {
+                left.times(right)
+            }
+            #[inline(always)]
+            fn amplify(self, gain: Scaled) -> Self {
+                Self(gain.scale(self.0), PhantomData)
+            }
+            #[inline(always)]
+            fn is_lost_gain(gain: Scaled) -> bool {
+                !gain.is_finite()
+            }
+            #[inline(always)]
+            fn amplify_size(size: f64, gain: Scaled) -> f64 {
+                gain.scale(size).abs()
+            }
+        }
+
+        impl Field for Real<$t> {
+            #[inline(always)]
+            fn over(self, divisor: Self) -> Self {
+                Self(self.0 / divisor.0, PhantomData)
+            }
+        }
+    )*};
+}
+reals!(f32 f64);
+
+/// The larger of two magnitudes, in one instruction. A NaN on the right is ignored.
+#[inline(always)]
+pub fn larger(left: f64, right: f64) -> f64 {
+    if right > left { right } else { left }
+}
+
+/// The smaller of two magnitudes, as [`larger`].
+#[inline(always)]
+pub fn smaller(left: f64, right: f64) -> f64 {
+    if right < left { right } else { left }
+}

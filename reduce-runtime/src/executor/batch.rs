@@ -1,0 +1,245 @@
+//! A run of consecutive iterations on its way through the stages. The hot loops are here.
+
+use super::program::{Cursors, Lanes, Program, Step};
+use super::simd::dispatch;
+use crate::fold::scan::Scans;
+use crate::fold::{Fold, LANES};
+use crate::source::piece::Piece;
+use crate::source::{Item, Peeked};
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+pub struct Batch<'p, P: Program> {
+    piece: Piece<'p, P::Source>,
+    strip: usize,
+    /// One for each iteration, unless there is nothing to tape.
+    tapes: Vec<P::Tape>,
+    /// One for each strip, if there are scans.
+    strips: Vec<Cursors<P>>,
+    /// The scanned variables after the latest iteration of the last stage.
+    pub cursors: Cursors<P>,
+    /// Whether the batch was cut short, so that the plain loop must go on from its end.
+    pub stopped: bool,
+}
+
+/// The tape of the iteration `offset` places into a batch.
+#[inline(always)]
+fn tape<'t, T>(tapes: &'t mut [T], offset: usize, empty: &'t mut T) -> &'t mut T {
+    if size_of::<T>() == 0 { empty } else { &mut tapes[offset] }
+}
+
+/// What a kernel needs of a batch, by value.
+struct Stretch<'b, P: Program> {
+    piece: Piece<'b, P::Source>,
+    /// The offset of the first iteration in its block.
+    offset: usize,
+    tapes: &'b mut [P::Tape],
+    strips: &'b [Cursors<P>],
+    strip: usize,
+    cursors: &'b mut Cursors<P>,
+}
+
+impl<'p, P: Program> Batch<'p, P> {
+    /// `piece` must start at a multiple of `strip`.
+    #[inline(always)]
+    pub fn new(program: &P, piece: Piece<'p, P::Source>, strip: usize) -> Self {
+        Self { piece, strip, tapes: Vec::new(), strips: Vec::new(), cursors: program.scans().cursors(), stopped: false }
+    }
+
+    #[inline(always)]
+    pub fn range(&self) -> Range<usize> {
+        self.piece.range()
+    }
+
+    fn stop_at(&mut self, at: usize) {
+        self.piece.truncate(at);
+        self.strips.truncate(self.range().len().div_ceil(self.strip));
+        self.stopped = true;
+    }
+
+    /// Runs an early stage, up to the first exit.
+    pub fn run_ahead(&mut self, program: &P, stage: usize) {
+        let range: Range<usize> = self.range();
+        if stage == 0 && size_of::<P::Tape>() != 0 {
+            self.tapes.reserve_exact(range.len());
+        }
+        if stage == 0 && P::Scans::ANY {
+            self.strips = vec![program.scans().cursors(); range.len().div_ceil(self.strip)];
+        }
+        let mut reached: usize = range.start;
+        let mut search = || {
+            Self::search(
+                program,
+                stage,
+                self.piece.lend(range.clone()),
+                self.strip,
+                &mut self.tapes,
+                &mut self.strips,
+                &mut reached,
+            )
+        };
+        // A later stage may exit before the iteration that panicked. The plain loop will tell.
+        let exit: Option<usize> = if program.shape().exit_stage.is_some_and(|last: usize| stage < last) {
+            catch_unwind(AssertUnwindSafe(search)).unwrap_or(Some(reached))
+        } else {
+            search()
+        };
+        if let Some(at) = exit {
+            self.stop_at(at);
+        }
+    }
+
+    /// Returns the first iteration that exits. `reached` follows the start of the current strip.
+    #[inline(never)]
+    fn search(
+        program: &P,
+        stage: usize,
+        mut piece: Piece<'_, P::Source>,
+        strip: usize,
+        tapes: &mut Vec<P::Tape>,
+        strips: &mut [Cursors<P>],
+        reached: &mut usize,
+    ) -> Option<usize> {
+        let stage: usize = if P::AHEAD == 1 { 0 } else { stage };
+        let first: usize = piece.range().start;
+        let mut run = |piece: Piece<'_, P::Source>, cursors: &mut Cursors<P>| {
+            piece.find(
+                #[inline(always)]
+                |i: usize, item: Peeked<'_, P::Source>| {
+                    if stage > 0 || size_of::<P::Tape>() == 0 {
+                        return program.ahead(stage, item, tape(tapes, i - first, &mut P::Tape::default()), cursors);
+                    }
+                    let mut fresh: P::Tape = P::Tape::default();
+                    let exits: bool = program.ahead(stage, item, &mut fresh, cursors);
+                    tapes.push(fresh);
+                    exits
+                },
+            )
+        };
+        if !P::Scans::ANY {
+            return run(piece, &mut program.scans().cursors());
+        }
+        for saved in strips {
+            *reached = piece.range().start;
+            let mut cursors: Cursors<P> = *saved;
+            let exit: Option<usize> = run(piece.take_front(*reached + strip), &mut cursors);
+            if exit.is_some() {
+                // The strip is the last, and its steps include the iteration that exits.
+                return exit;
+            }
+            program.scans().keep(stage, saved, &cursors);
+        }
+        None
+    }
+
+    /// Gives each strip its incoming values. Batches must do this in iteration order.
+    pub fn take_turn(&mut self, program: &P, stage: usize, carry: &mut <P::Scans as Scans>::Carry) {
+        let redo = |strip: &mut Cursors<P>| program.scans().advance(stage, carry, strip).is_err();
+        if let Some(index) = self.strips.iter_mut().position(redo) {
+            self.stop_at(self.range().start + index * self.strip);
+        }
+    }
+
+    #[inline(always)]
+    fn stretch(&mut self, range: Range<usize>, offset: usize) -> Stretch<'_, P> {
+        let skipped: usize = range.start - self.range().start;
+        Stretch {
+            piece: self.piece.lend(range),
+            offset,
+            tapes: if size_of::<P::Tape>() == 0 { &mut [] } else { &mut self.tapes[skipped..] },
+            strips: if P::Scans::ANY { &self.strips[skipped / self.strip..] } else { &[] },
+            strip: self.strip,
+            cursors: &mut self.cursors,
+        }
+    }
+
+    /// Runs the last stage of `range`, and gives each step to `take`.
+    #[inline(never)]
+    pub fn steps(&mut self, program: &P, range: Range<usize>, sinks: &mut P::Sinks, take: &mut dyn FnMut(Step<P>)) {
+        self.stretch(range, 0).each(program, sinks, |_, step: Step<P>| take(step));
+    }
+
+    /// Runs the last stage of `range` into `lanes`. The range starts a round, `offset` into its block.
+    #[inline(always)]
+    pub fn absorb(
+        &mut self,
+        program: &P,
+        range: Range<usize>,
+        offset: usize,
+        sinks: &mut P::Sinks,
+        lanes: &mut Lanes<P>,
+    ) {
+        dispatch(
+            program,
+            lanes,
+            sinks,
+            self.stretch(range, offset),
+            #[inline(always)]
+            |program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks, stretch: Stretch<'_, P>| {
+                stretch.absorb(program, lanes, sinks)
+            },
+        );
+    }
+}
+
+impl<P: Program> Stretch<'_, P> {
+    /// Runs each iteration, and calls `take` with its offset in the block and its step.
+    #[inline(always)]
+    fn each(mut self, program: &P, sinks: &mut P::Sinks, mut take: impl FnMut(usize, Step<P>)) {
+        let first: usize = self.piece.range().start;
+        let mut cursors: Cursors<P> = *self.cursors;
+        let mut strips = self.strips.iter();
+        while !self.piece.range().is_empty() {
+            let end: usize = if P::Scans::ANY { self.piece.range().start + self.strip } else { usize::MAX };
+            if P::Scans::ANY {
+                cursors = *strips.next().expect("cursors for every strip");
+            }
+            self.piece.take_front(end).each(
+                #[inline(always)]
+                |i: usize, item: Item<'_, P::Source>| {
+                    let step: Step<P> =
+                        program.commit(item, tape(self.tapes, i - first, &mut P::Tape::default()), &mut cursors, sinks);
+                    take(self.offset + (i - first), step);
+                },
+            );
+        }
+        *self.cursors = cursors;
+    }
+
+    #[inline(always)]
+    fn absorb(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
+        let fold: &P::Fold = program.fold();
+        // Whole rounds are a loop of constant length, which the compiler turns into vectors.
+        if P::Fold::LANED && !P::Scans::ANY {
+            let first: usize = self.piece.range().start;
+            let mut round: u32 = (self.offset / LANES) as u32;
+            while self.piece.round::<LANES>(
+                #[inline(always)]
+                |lane: usize, i: usize, item: Item<'_, P::Source>| {
+                    let step: Step<P> =
+                        program.commit(item, tape(self.tapes, i - first, &mut P::Tape::default()), self.cursors, sinks);
+                    fold.absorb(lanes, round, lane, step);
+                },
+            ) {
+                fold.end_round(lanes);
+                round += 1;
+            }
+            let done: usize = self.piece.range().start - first;
+            self.offset += done;
+            if size_of::<P::Tape>() != 0 {
+                self.tapes = &mut self.tapes[done..];
+            }
+        }
+        self.each(
+            program,
+            sinks,
+            #[inline(always)]
+            |offset: usize, step: Step<P>| {
+                fold.absorb(lanes, (offset / LANES) as u32, if P::Fold::LANED { offset % LANES } else { 0 }, step);
+                if P::Scans::ANY && offset % LANES == LANES - 1 {
+                    fold.end_round(lanes);
+                }
+            },
+        );
+    }
+}

@@ -1,0 +1,89 @@
+//! The order of arithmetic. Steps and parts come in by iteration order, however they were cut.
+
+use super::tree::Tree;
+use crate::algebra::Redo;
+use crate::fold::{Fold, LANES};
+use std::ops::Range;
+
+pub struct Collector<F: Fold> {
+    block: usize,
+    /// The next iteration.
+    position: usize,
+    /// The lanes of the block that `position` is inside of.
+    open: Option<F::Lanes>,
+    tree: Tree<F::Part>,
+    /// Whether steps are applied to `state` directly, as for a short loop.
+    in_order: bool,
+    /// `Err` once the result is known to be lost.
+    state: Result<F::State, Redo>,
+}
+
+impl<F: Fold> Collector<F> {
+    #[inline(always)]
+    pub fn new(fold: &F, block: usize, in_order: bool) -> Self {
+        Self { block, position: 0, open: None, tree: Tree::new(), in_order, state: Ok(fold.start()) }
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.state.is_err()
+    }
+
+    /// Whether [`fill`](Self::fill) may be called.
+    pub fn is_at_round(&self) -> bool {
+        !self.in_order && (self.position % self.block).is_multiple_of(LANES)
+    }
+
+    /// Takes the step of the next iteration.
+    #[inline]
+    pub fn step(&mut self, fold: &F, step: F::Step) {
+        let (at, offset): (usize, usize) = (self.position, self.position % self.block);
+        if self.in_order {
+            self.state =
+                std::mem::replace(&mut self.state, Err(Redo)).and_then(|state: F::State| fold.step(state, at, step));
+            self.position += 1;
+            return;
+        }
+        self.fill(fold, at + 1, |lanes: &mut F::Lanes| {
+            fold.absorb(lanes, (offset / LANES) as u32, if F::LANED { offset % LANES } else { 0 }, step);
+            if offset % LANES == LANES - 1 {
+                fold.end_round(lanes);
+            }
+        });
+    }
+
+    /// Lets `absorb` take the iterations up to `end`, which must all be in one block.
+    #[inline]
+    pub fn fill(&mut self, fold: &F, end: usize, absorb: impl FnOnce(&mut F::Lanes)) {
+        absorb(self.open.get_or_insert_with(|| fold.lanes()));
+        self.position = end;
+        if end.is_multiple_of(self.block) {
+            self.close(fold);
+        }
+    }
+
+    /// Takes the part of the whole block that ends at `end`.
+    pub fn part(&mut self, fold: &F, end: usize, part: F::Part) {
+        self.position = end;
+        if fold.is_lost(self.tree.push(part, |left: F::Part, right: F::Part| fold.merge(left, right))) {
+            self.state = Err(Redo);
+        }
+    }
+
+    fn close(&mut self, fold: &F) {
+        if let Some(lanes) = &mut self.open {
+            let block: Range<usize> = (self.position - 1) / self.block * self.block..self.position;
+            let part: F::Part = fold.seal(lanes, block);
+            self.open = None;
+            self.part(fold, self.position, part);
+        }
+    }
+
+    pub fn finish(&mut self, fold: &F) -> Result<F::State, Redo> {
+        self.close(fold);
+        let state: F::State = std::mem::replace(&mut self.state, Err(Redo))?;
+        match self.tree.root(|left: F::Part, right: F::Part| fold.merge(left, right)) {
+            Some(root) => fold.apply(state, root),
+            None => Ok(state),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! What finished batches leave behind. Everything here is entered in iteration order.
+
+use super::batch::Batch;
+use super::collector::Collector;
+use super::program::{Cursors, Program, Step};
+use super::tree::Tree;
+use crate::algebra::Redo;
+use crate::fold::Fold;
+use crate::scatter::{Holding, Sinks};
+use std::ops::Range;
+
+pub struct Ledger<P: Program> {
+    pub collector: Collector<P::Fold>,
+    /// The user's targets.
+    pub sinks: P::Sinks,
+    copies: Tree<P::Sinks>,
+    /// The scanned variables after iteration `done - 1`.
+    pub cursors: Cursors<P>,
+    pub done: usize,
+    /// Whether the executor must go no further.
+    pub stopped: bool,
+}
+
+fn joined<K: Sinks>(mut left: K, right: K) -> K {
+    left.join(right);
+    left
+}
+
+/// Cuts `range` where blocks end.
+pub fn by_block(range: Range<usize>, block: usize) -> impl Iterator<Item = Range<usize>> {
+    let mut start: usize = range.start;
+    std::iter::from_fn(move || {
+        let end: usize = (start - start % block).saturating_add(block).min(range.end);
+        (start < end).then(|| std::mem::replace(&mut start, end)..end)
+    })
+}
+
+impl<P: Program> Ledger<P> {
+    #[inline(always)]
+    pub fn new(program: &P, sinks: P::Sinks, in_order: bool) -> Self {
+        use crate::fold::scan::Scans;
+        let collector: Collector<P::Fold> = Collector::new(program.fold(), program.shape().block, in_order);
+        Self { collector, sinks, copies: Tree::new(), cursors: program.scans().cursors(), done: 0, stopped: false }
+    }
+
+    /// Runs the last stage of the next batch, straight into the ledger.
+    pub fn commit(&mut self, program: &P, batch: &mut Batch<'_, P>, holding: Holding) {
+        let (fold, block): (&P::Fold, usize) = (program.fold(), program.shape().block);
+        let mut copy: Option<P::Sinks> = (holding == Holding::Copy).then(|| self.sinks.fork(holding));
+        let sinks: &mut P::Sinks = copy.as_mut().unwrap_or(&mut self.sinks);
+        for range in by_block(batch.range(), block) {
+            if self.collector.is_at_round() {
+                let offset: usize = range.start % block;
+                self.collector.fill(fold, range.end, |lanes| batch.absorb(program, range, offset, sinks, lanes));
+            } else {
+                batch.steps(program, range, sinks, &mut |step: Step<P>| self.collector.step(fold, step));
+            }
+            if self.collector.is_lost() {
+                break;
+            }
+        }
+        if let Some(copy) = copy {
+            self.enter_sinks(copy, holding);
+        }
+        self.enter(batch);
+    }
+
+    pub fn enter_sinks(&mut self, fork: P::Sinks, holding: Holding) {
+        match holding {
+            Holding::Log => self.sinks.join(fork),
+            Holding::Copy => _ = self.copies.push(fork, joined),
+        }
+    }
+
+    /// Notes that the steps and updates of `batch` have been entered.
+    pub fn enter(&mut self, batch: &Batch<'_, P>) {
+        if !batch.range().is_empty() {
+            self.cursors = batch.cursors;
+        }
+        self.done = batch.range().end;
+        self.stopped = batch.stopped || self.collector.is_lost();
+    }
+
+    pub fn finish(&mut self, program: &P) -> Result<<P::Fold as Fold>::State, Redo> {
+        if let Some(copy) = self.copies.root(joined) {
+            self.sinks.join(copy);
+        }
+        self.sinks.finish();
+        self.collector.finish(program.fold())
+    }
+}

@@ -1,0 +1,25 @@
+//! Runs a loop.
+//!
+//! A [`Program`](program::Program) is the loop's stages, as closures. The driver cuts its source into
+//! batches. A batch goes through the stages that run ahead (exits and scans), each followed by a
+//! turn that is taken in iteration order, and then through the last stage, which has the effects.
+//! One thread does this in a plain loop; several share the batches through the pipeline.
+//!
+//! Timing and the number of threads decide where batches are cut and who runs them. They never
+//! decide the order of any arithmetic.
+
+mod batch;
+mod collector;
+mod crew;
+mod driver;
+mod ledger;
+pub mod pace;
+mod pipeline;
+pub mod program;
+pub mod shape;
+pub mod simd;
+mod spread;
+mod sync;
+pub mod tape;
+mod tree;
+pub mod tried;

@@ -1,0 +1,167 @@
+//! When to use threads, and where to cut batches. Nothing here changes a result.
+
+use super::shape::{Shape, Strategy};
+use crate::fold::LANES;
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+/// Times are in picoseconds.
+const MICROSECOND: u64 = 1_000_000;
+
+/// Below this, reading the clock would be felt.
+const WORTH_TIMING: u64 = 4 * MICROSECOND;
+
+/// The work that pays for waking one more thread.
+const WORTH_A_THREAD: u64 = 25 * MICROSECOND;
+
+/// The work that pays for scheduling one batch.
+const WORTH_A_BATCH: u64 = 6 * MICROSECOND;
+
+/// The cost of an iteration that pays for passing its step, or its updates, through memory.
+const WORTH_A_LOG: u64 = 8_000;
+
+/// A light body with fewer operations than this in all is never worth a thread.
+const FEW_OPERATIONS: usize = 32_768;
+
+/// More batches than threads, so that uneven ones even out.
+const BATCHES_PER_THREAD: usize = 16;
+
+/// The most iterations in a batch that has tapes or logs, which should stay in the cache.
+const LONGEST_KEPT: usize = 16_384;
+
+/// The most blocks in any batch, whose parts wait in memory.
+const MOST_BLOCKS: usize = 1024;
+
+/// What an iteration of one loop in the source text cost when it was last timed.
+pub struct Site {
+    /// Zero if it never was.
+    cost: AtomicU64,
+}
+
+impl Site {
+    #[expect(clippy::new_without_default, reason = "only ever a `static`")]
+    pub const fn new() -> Self {
+        Self { cost: AtomicU64::new(0) }
+    }
+
+    /// Whether `len` iterations are sure, or were last seen, to be too few to time.
+    #[inline(always)]
+    pub(super) fn is_brief(&self, shape: &Shape, len: usize) -> bool {
+        if !shape.costly && len < FEW_OPERATIONS / shape.weight.max(1) {
+            return true;
+        }
+        let cost: u64 = self.cost.load(Relaxed);
+        cost != 0 && cost.saturating_mul(len as u64) < WORTH_TIMING && !is_sampled()
+    }
+}
+
+/// True for one call in 64. The sequence is irregular, so that no call site is always passed over.
+#[inline(always)]
+fn is_sampled() -> bool {
+    thread_local!(static STATE: Cell<u32> = const { Cell::new(1) });
+    let state: u32 = STATE.get().wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+    STATE.set(state);
+    state >> 26 == 0
+}
+
+/// Where a batch may end.
+#[derive(Clone, Copy)]
+pub struct Cuts {
+    pub block: usize,
+    pub strip: usize,
+    /// The fixed length of a batch, if each has a private copy of the targets.
+    pub segment: Option<usize>,
+    /// Whether a batch keeps something for each iteration.
+    pub keeps: bool,
+}
+
+impl Cuts {
+    /// The end of a batch of about `len` iterations from `start`.
+    pub fn end(&self, start: usize, len: usize) -> usize {
+        let longest: usize = if self.keeps { LONGEST_KEPT } else { self.block.saturating_mul(MOST_BLOCKS) };
+        let (len, unit): (usize, usize) = match (self.segment, len.clamp(1, longest)) {
+            (Some(segment), _) => (segment, self.strip),
+            (None, len) if len >= self.block => (len, self.block),
+            (None, len) if len >= LANES => (len, LANES),
+            (None, len) => (len, self.strip),
+        };
+        start.saturating_add(len).checked_next_multiple_of(unit).unwrap_or(usize::MAX)
+    }
+}
+
+pub enum Pace {
+    /// Run this many iterations on the calling thread, and ask again.
+    Alone(usize),
+    Spread {
+        helpers: usize,
+        batch: usize,
+    },
+}
+
+/// Paces one run of a loop. It starts alone, unless the loop is known to be long enough to spread.
+pub struct Pacer<'a> {
+    site: &'a Site,
+    shape: &'a Shape,
+    threads: usize,
+    /// Whether spreading means logging every update.
+    logs: bool,
+    cost: u64,
+    started: Option<Instant>,
+}
+
+impl<'a> Pacer<'a> {
+    pub fn new(site: &'a Site, shape: &'a Shape, threads: usize, logs: bool) -> Self {
+        Self { site, shape, threads, logs, cost: site.cost.load(Relaxed), started: None }
+    }
+
+    fn is_worth_spreading(&self, left: usize) -> bool {
+        let pays_for_log: bool = self.cost >= WORTH_A_LOG || self.shape.strategy != Strategy::Auto;
+        left > 1 && self.cost.saturating_mul(left as u64) >= 2 * WORTH_A_THREAD && (!self.logs || pays_for_log)
+    }
+
+    /// Whether a run of `len` iterations can be expected to stay on the calling thread.
+    pub fn will_stay_alone(&self, len: usize) -> bool {
+        self.threads == 1 || (self.cost != 0 && !self.is_worth_spreading(len) && !is_sampled())
+    }
+
+    pub fn next(&mut self, done: usize, left: usize) -> Pace {
+        if self.threads == 1 {
+            return Pace::Alone(left);
+        }
+        if let Some(started) = self.started {
+            self.record(started.elapsed(), done);
+        }
+        // A loop that exits may be far shorter than its source, so it must first have run for a while.
+        let sure: usize = if self.shape.exit_stage.is_some() { left.min(done.saturating_mul(2)) } else { left };
+        let worth = |time: u64| usize::try_from(time / self.cost.max(1)).unwrap_or(usize::MAX).max(1);
+        if self.is_worth_spreading(sure) {
+            let threads: usize = self.threads.min(left / worth(WORTH_A_THREAD)).max(2);
+            let share: usize = left / (threads * BATCHES_PER_THREAD);
+            let share: usize = if sure < left { share.min(worth(WORTH_A_THREAD)) } else { share };
+            let least: usize = if self.cost < WORTH_A_LOG { self.shape.block } else { 1 };
+            return Pace::Spread { helpers: threads - 1, batch: share.max(worth(WORTH_A_BATCH)).max(least) };
+        }
+        // Batches grow, so that the clock is read often only while a wrong guess would be costly.
+        let first: usize = match self.cost {
+            0 if self.shape.costly => 1,
+            0 => self.shape.block,
+            _ => worth(WORTH_A_THREAD).min(left / 8),
+        };
+        self.started.get_or_insert_with(Instant::now);
+        Pace::Alone(if done == 0 { first } else { done.saturating_mul(8).min(worth(2 * WORTH_A_THREAD).max(done)) })
+    }
+
+    pub fn record(&mut self, time: Duration, iterations: usize) {
+        let picoseconds: u64 = u64::try_from(time.as_nanos() * 1000).unwrap_or(u64::MAX);
+        self.cost = (picoseconds / (iterations as u64).max(1)).max(1);
+        self.site.cost.store(self.cost, Relaxed);
+    }
+
+    /// Ends a run that never spread.
+    pub fn finish(&mut self, done: usize) {
+        if let Some(started) = self.started {
+            self.record(started.elapsed(), done);
+        }
+    }
+}

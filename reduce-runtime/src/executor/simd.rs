@@ -1,0 +1,36 @@
+//! Chooses the instruction set at run time. Rust never fuses or regroups float operations by itself,
+//! so every version of a kernel gives the same bits.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+static PORTABLE: AtomicBool = AtomicBool::new(false);
+
+/// Makes every loop in the process use only the instructions that it was built for. For tests.
+pub fn use_portable_code(portable: bool) {
+    PORTABLE.store(portable, Relaxed);
+}
+
+/// Runs `kernel`, which must be `#[inline(always)]`, in a function of its own. The compiler vectorizes
+/// lanes only if they outlive that function, and knows that references are distinct only if they
+/// are its parameters.
+#[inline(always)]
+pub fn dispatch<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl FnOnce(&A, &mut B, &mut C, D)) {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") && !PORTABLE.load(Relaxed) {
+        // SAFETY: the CPU has just been found to have the features that `avx2` enables.
+        return unsafe { avx2(a, b, c, d, kernel) };
+    }
+    portable(a, b, c, d, kernel);
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,fma")]
+#[inline(never)]
+fn avx2<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl FnOnce(&A, &mut B, &mut C, D)) {
+    kernel(a, b, c, d);
+}
+
+#[inline(never)]
+fn portable<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl FnOnce(&A, &mut B, &mut C, D)) {
+    kernel(a, b, c, d);
+}

@@ -1,0 +1,164 @@
+//! Batches as tasks of the pipeline.
+
+use super::batch::Batch;
+use super::ledger::{Ledger, by_block};
+use super::pace::Cuts;
+use super::pipeline::{self, Flow, Task};
+use super::program::{Lanes, Part, Program, Step};
+use crate::fold::Fold;
+use crate::fold::scan::Scans;
+use crate::scatter::{Holding, Sinks};
+use crate::source::piece::Piece;
+use std::ops::Range;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+/// The iterations that are left, and all that is needed to run them.
+pub struct Work<'w, 'p, P: Program> {
+    pub program: &'w P,
+    pub ledger: &'w mut Ledger<P>,
+    pub carry: &'w mut <P::Scans as Scans>::Carry,
+    pub piece: Piece<'p, P::Source>,
+    pub cuts: Cuts,
+    /// About how many iterations to put in a batch.
+    pub batch: usize,
+    pub holding: Holding,
+    /// Whether the loop runs in plain order, and so has no blocks.
+    pub short: bool,
+}
+
+/// Who may run a loop. The `Send` and `Sync` bounds are on the implementation alone.
+pub trait Spread<P: Program> {
+    fn threads() -> usize;
+    /// Runs `work` to its end, and returns the time that its batches took in all.
+    fn spread(work: Work<'_, '_, P>, helpers: usize) -> Duration;
+}
+
+/// rayon's current pool.
+pub struct Threads;
+
+impl<P> Spread<P> for Threads
+where
+    P: Sync + Program<Source: Send, Tape: Send, Sinks: Send + Sync>,
+    P::Scans: Scans<Carry: Send, Cursors: Send>,
+    P::Fold: Fold<State: Send, Step: Send, Lanes: Send, Part: Send>,
+{
+    fn threads() -> usize {
+        rayon::current_num_threads()
+    }
+
+    fn spread(work: Work<'_, '_, P>, helpers: usize) -> Duration {
+        let Work { program, ledger, carry, mut piece, cuts, batch, holding, short } = work;
+        let shared: Shared<'_, P> = Shared {
+            program,
+            pattern: ledger.sinks.fork(Holding::Log),
+            holding,
+            short,
+            len: piece.range().end,
+            carry: Mutex::new(carry),
+            ledger: Mutex::new((ledger, Duration::ZERO)),
+        };
+        let mut deal = || {
+            let range: Range<usize> = piece.range();
+            (!range.is_empty()).then(|| -> Box<dyn Task + '_> {
+                let batch: Batch<'_, P> =
+                    Batch::new(program, piece.take_front(cuts.end(range.start, batch)), cuts.strip);
+                Box::new(BatchTask { shared: &shared, batch, results: Vec::new(), sinks: None, busy: Duration::ZERO })
+            })
+        };
+        pipeline::run(P::AHEAD + 1, helpers, &mut deal);
+        shared.ledger.lock().expect(NOT_POISONED).1
+    }
+}
+
+/// A panic in a turn ends the loop, and only one task has the turn at each stage.
+const NOT_POISONED: &str = "no turn follows one that panicked";
+
+struct Shared<'w, P: Program> {
+    program: &'w P,
+    /// An empty sink, to fork.
+    pattern: P::Sinks,
+    holding: Holding,
+    short: bool,
+    len: usize,
+    carry: Mutex<&'w mut <P::Scans as Scans>::Carry>,
+    ledger: Mutex<(&'w mut Ledger<P>, Duration)>,
+}
+
+enum Piecework<P: Program> {
+    /// A whole block, which ends at this iteration.
+    Block(usize, Part<P>),
+    /// Less than a block. Only the ledger has the lanes that these go into.
+    Steps(Vec<Step<P>>),
+}
+
+struct BatchTask<'s, 'w, 'p, P: Program> {
+    shared: &'s Shared<'w, P>,
+    batch: Batch<'p, P>,
+    results: Vec<Piecework<P>>,
+    sinks: Option<P::Sinks>,
+    busy: Duration,
+}
+
+impl<P: Program> BatchTask<'_, '_, '_, P> {
+    fn commit(&mut self) {
+        let Shared { program, holding, short, len, .. } = *self.shared;
+        let (fold, block): (&P::Fold, usize) = (program.fold(), program.shape().block);
+        let sinks: &mut P::Sinks = self.sinks.insert(self.shared.pattern.fork(holding));
+        let end: usize = if self.batch.stopped { self.batch.range().end } else { len };
+        for range in by_block(self.batch.range(), block) {
+            if !short && range.start.is_multiple_of(block) && (range.len() == block || range.end == end) {
+                let mut lanes: Lanes<P> = fold.lanes();
+                self.batch.absorb(program, range.clone(), 0, sinks, &mut lanes);
+                self.results.push(Piecework::Block(range.end, fold.seal(&mut lanes, range)));
+            } else {
+                let mut steps: Vec<Step<P>> = Vec::with_capacity(range.len());
+                self.batch.steps(program, range, sinks, &mut |step: Step<P>| steps.push(step));
+                self.results.push(Piecework::Steps(steps));
+            }
+        }
+    }
+
+    fn enter(&mut self) -> bool {
+        let fold: &P::Fold = self.shared.program.fold();
+        let (ledger, busy) = &mut *self.shared.ledger.lock().expect(NOT_POISONED);
+        for result in self.results.drain(..) {
+            match result {
+                Piecework::Block(end, part) => ledger.collector.part(fold, end, part),
+                Piecework::Steps(steps) => {
+                    steps.into_iter().for_each(|step: Step<P>| ledger.collector.step(fold, step))
+                }
+            }
+        }
+        if let Some(sinks) = self.sinks.take() {
+            ledger.enter_sinks(sinks, self.shared.holding);
+        }
+        ledger.enter(&self.batch);
+        *busy += self.busy;
+        ledger.stopped
+    }
+}
+
+impl<P: Program> Task for BatchTask<'_, '_, '_, P>
+where
+    Self: Send,
+{
+    fn work(&mut self, stage: usize) -> Flow {
+        let started: Instant = Instant::now();
+        if stage < P::AHEAD {
+            self.batch.run_ahead(self.shared.program, stage);
+        } else {
+            self.commit();
+        }
+        self.busy += started.elapsed();
+        Flow::last_if(self.batch.stopped)
+    }
+
+    fn turn(&mut self, stage: usize) -> Flow {
+        if stage == P::AHEAD {
+            return Flow::last_if(self.enter());
+        }
+        self.batch.take_turn(self.shared.program, stage, *self.shared.carry.lock().expect(NOT_POISONED));
+        Flow::last_if(self.batch.stopped)
+    }
+}

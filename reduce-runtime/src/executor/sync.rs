@@ -1,0 +1,36 @@
+//! The primitives of the crew and the pipeline: the real ones, or loom's for model checking.
+
+#[cfg(loom)]
+pub use loom::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicUsize};
+#[cfg(not(loom))]
+pub use std::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicUsize};
+
+/// Runs `job` on another thread of the pool, at some time or never.
+pub fn spawn(job: impl FnOnce() + Send + 'static) {
+    #[cfg(loom)]
+    loom::thread::spawn(job);
+    #[cfg(not(loom))]
+    rayon::spawn(job);
+}
+
+/// Waits briefly for `ready`, without sleeping, since a wake-up takes longer than most batches.
+pub fn spin_until(mut ready: impl FnMut() -> bool) -> bool {
+    #[cfg(not(loom))]
+    for round in 0..256 {
+        if ready() {
+            return true;
+        }
+        if round < 128 {
+            (0..8).for_each(|_| std::hint::spin_loop());
+        } else {
+            std::thread::yield_now();
+        }
+    }
+    ready()
+}
+
+pub const NOT_POISONED: &str = "nothing panics under the scheduler's locks";
+
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect(NOT_POISONED)
+}

@@ -1,0 +1,169 @@
+//! The maps `p ↦ k·p + x`, which compose associatively. They are the matrices `[[k, x], [0, 1]]`,
+//! whose second row is constant and so is never stored.
+//!
+//! With floats, a composed map can cancel where the plain loop is exact: `p = 2·p - 1` stays at 1,
+//! while its map is `2^n·p - (2^n - 1)`. So a map also records how large its terms were, and a
+//! result that is far smaller than they are, in a recurrence that amplifies errors, is redone.
+
+use crate::algebra::Redo;
+use crate::algebra::operand::{Lifted, Operand};
+use crate::algebra::ring::{Field, Ring, larger};
+
+/// A recurrence that amplifies nothing by more than this is as well behaved as a sum.
+const STABLE_GROWTH: f64 = 16.0;
+
+/// The most by which terms may exceed the result of a recurrence that is not stable.
+const CANCELLATION: f64 = 4096.0;
+
+/// What one iteration, or one strip of a scan, makes of the accumulator.
+#[derive(Clone, Copy)]
+pub struct Affine<R> {
+    pub(super) k: R,
+    pub(super) x: R,
+    /// Until something is added, `x` is zero and is not computed with. The compiler folds this away.
+    has_x: bool,
+    /// Whether `k` has lost digits at the bottom of the range.
+    pub(super) underflowed: bool,
+}
+
+impl<R: Ring> Lifted for Affine<R> {
+    type Value = R::Of;
+}
+
+impl<R: Ring> Affine<R> {
+    pub(super) const IDENTITY: Self = Self { k: R::ONE, x: R::ZERO, has_x: false, underflowed: false };
+
+    #[inline(always)]
+    fn scaled(self, factor: R, scale: impl Fn(R, R) -> R) -> Self {
+        let k: R = scale(self.k, factor);
+        // A product with 1 is exact, which the compiler knows of an iteration's first factor.
+        let rounded: bool = (self.k.size() != 1.0) & (self.k.size() != 0.0) & (factor.size() != 0.0);
+        let underflowed: bool = self.underflowed | (rounded & (k.size() < f64::MIN_POSITIVE));
+        Self { k, x: if self.has_x { scale(self.x, factor) } else { self.x }, underflowed, ..self }
+    }
+
+    #[inline(always)]
+    fn offset(self, x: R) -> Self {
+        Self { x: self.x.plus(x), has_x: true, ..self }
+    }
+
+    #[inline(always)]
+    pub fn times(self, operand: impl Operand<R::Of>) -> Self {
+        self.scaled(R::lift(operand.value()), R::times)
+    }
+
+    #[inline(always)]
+    pub fn over(self, operand: impl Operand<R::Of>) -> Self
+    where
+        R: Field,
+    {
+        self.scaled(R::lift(operand.value()), R::over)
+    }
+
+    #[inline(always)]
+    pub fn with(self, operand: impl Operand<R::Of>) -> Self {
+        self.offset(R::lift(operand.value()))
+    }
+
+    #[inline(always)]
+    pub fn minus(self, operand: impl Operand<R::Of>) -> Self {
+        self.offset(R::lift(operand.value()).negated())
+    }
+
+    #[inline(always)]
+    pub fn negated(self) -> Self {
+        Self { k: self.k.negated(), x: if self.has_x { self.x.negated() } else { self.x }, ..self }
+    }
+
+    /// The sum of two expressions that both depend on the accumulator.
+    #[inline(always)]
+    pub fn with_step(self, other: Self) -> Self {
+        Self {
+            k: self.k.plus(other.k),
+            x: self.x.plus(other.x),
+            has_x: self.has_x | other.has_x,
+            underflowed: self.underflowed | other.underflowed,
+        }
+    }
+
+    /// A value that does not depend on the accumulator.
+    #[inline(always)]
+    pub fn reset(self, value: R::Of) -> Self {
+        Self { k: R::ZERO, x: R::lift(value), has_x: true, underflowed: false }
+    }
+}
+
+/// The map of a stretch of iterations.
+#[derive(Clone, Copy)]
+pub struct Stretch<R: Ring> {
+    pub(super) gain: R::Gain,
+    pub(super) offset: R,
+    /// The largest of the terms that add up to `offset`.
+    pub(super) peak: f64,
+    /// The most that the stretch amplifies a value that enters it at any point.
+    pub(super) growth: f64,
+    pub(super) lost: bool,
+}
+
+impl<R: Ring> Stretch<R> {
+    #[inline(always)]
+    pub(super) fn new(gain: R::Gain, offset: R) -> Self {
+        Self { gain, offset, peak: offset.size(), growth: larger(1.0, R::amplify_size(1.0, gain)), lost: false }
+    }
+
+    #[inline(always)]
+    pub(super) fn then(self, right: Self) -> Self {
+        Self {
+            gain: R::chain(self.gain, right.gain),
+            offset: self.offset.amplify(right.gain).plus(right.offset),
+            peak: larger(right.peak, R::amplify_size(self.peak, right.gain)),
+            growth: larger(right.growth, R::amplify_size(self.growth, right.gain)),
+            lost: self.lost | right.lost,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_lost(&self) -> bool {
+        self.lost || self.offset.is_lost() || R::is_lost_gain(self.gain)
+    }
+
+    #[inline(always)]
+    pub(super) fn apply(self, state: R::Of) -> Result<Running<R>, Redo> {
+        let carried: R = R::lift(state).amplify(self.gain);
+        let result: R = carried.plus(self.offset);
+        let cancelled: bool = larger(self.peak, carried.size()) > CANCELLATION * result.size();
+        if self.is_lost() || (self.growth > STABLE_GROWTH && cancelled) {
+            return Err(Redo);
+        }
+        result.lower().map(Running::new).ok_or(Redo)
+    }
+}
+
+/// The accumulator, as steps are applied to it one by one.
+#[derive(Clone, Copy)]
+pub struct Running<R: Ring> {
+    pub value: R::Of,
+    /// The largest earlier value, amplified as its rounding error has been since.
+    noise: f64,
+    /// The largest earlier value.
+    high: f64,
+}
+
+impl<R: Ring> Running<R> {
+    #[inline(always)]
+    pub(super) fn new(value: R::Of) -> Self {
+        let size: f64 = R::lift(value).size();
+        Self { value, noise: size, high: size }
+    }
+
+    #[inline(always)]
+    pub(super) fn step(self, step: Affine<R>) -> Result<Self, Redo> {
+        let result: R = R::lift(self.value).times(step.k).plus(step.x);
+        let noise: f64 = larger(self.noise * step.k.size(), result.size());
+        let high: f64 = larger(self.high, result.size());
+        if step.underflowed || noise > CANCELLATION * high {
+            return Err(Redo);
+        }
+        Ok(Self { value: result.lower().ok_or(Redo)?, noise, high })
+    }
+}

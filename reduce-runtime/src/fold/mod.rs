@@ -1,0 +1,157 @@
+//! Carried state. Each class of accumulator is a [`Fold`], and so is a pair of folds.
+
+pub mod affine;
+pub mod last;
+pub mod product;
+pub mod recurrence;
+pub mod reduction;
+pub mod scan;
+pub mod selection;
+
+use crate::algebra::Redo;
+use std::ops::Range;
+
+/// Iteration `i` of a block goes to lane `i % LANES`. Part of the documented order of arithmetic.
+pub const LANES: usize = 32;
+
+/// Loops shorter than this run in plain order if they only add. Part of the documented order.
+pub const SHORT_SUM: usize = 64;
+
+/// As [`SHORT_SUM`], for every other loop.
+pub const SHORT: usize = 256;
+
+/// How the iterations of a loop are summarized, and how summaries are joined.
+///
+/// The body turns a [`blank`](Self::blank) step into what one iteration does. The steps of a block
+/// are absorbed into lanes, one round of [`LANES`] at a time, and sealed into a part. Neighbouring
+/// parts merge, and the last one is applied to the starting state.
+pub trait Fold {
+    /// The user's variables.
+    type State;
+    type Step;
+    type Lanes;
+    type Part;
+
+    /// Whether every grouping gives the same answer.
+    const EXACT: bool;
+    /// Whether [`Redo`] can mean anything but the overflow of a sum in a debug build.
+    const FALLIBLE: bool = false;
+    /// Whether the fold needs lanes. If none in a loop does, every step goes to lane 0, and the
+    /// compiler vectorizes as it sees fit.
+    const LANED: bool;
+    /// Loops shorter than this run in plain order.
+    const SHORT: usize = SHORT;
+
+    fn start(&self) -> Self::State;
+    fn blank(&self) -> Self::Step;
+    fn lanes(&self) -> Self::Lanes;
+    fn absorb(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: Self::Step);
+    /// Called after each full round.
+    #[inline(always)]
+    fn end_round(&self, _: &mut Self::Lanes) {}
+    /// Summarizes the iterations `block`, which is not empty. The lanes are not used again.
+    fn seal(&self, lanes: &mut Self::Lanes, block: Range<usize>) -> Self::Part;
+    fn merge(&self, left: Self::Part, right: Self::Part) -> Self::Part;
+    /// Whether every merge with `part` is sure to end in [`Redo`].
+    #[inline(always)]
+    fn is_lost(&self, _: &Self::Part) -> bool {
+        false
+    }
+    fn apply(&self, state: Self::State, part: Self::Part) -> Result<Self::State, Redo>;
+    /// Applies the step of iteration `at` directly.
+    fn step(&self, state: Self::State, at: usize, step: Self::Step) -> Result<Self::State, Redo>;
+}
+
+/// Joins the lanes by halves: lane `j` with lane `j + 16`, then with `j + 8`, and so on.
+#[inline(always)]
+fn halve<T: Copy>(lanes: &[T; LANES], join: impl Fn(T, T) -> T) -> T {
+    let sixteen: [T; 16] = std::array::from_fn(|j: usize| join(lanes[j], lanes[j + 16]));
+    let eight: [T; 8] = std::array::from_fn(|j: usize| join(sixteen[j], sixteen[j + 8]));
+    let four: [T; 4] = std::array::from_fn(|j: usize| join(eight[j], eight[j + 4]));
+    join(join(four[0], four[2]), join(four[1], four[3]))
+}
+
+impl Fold for () {
+    type State = ();
+    type Step = ();
+    type Lanes = ();
+    type Part = ();
+    const EXACT: bool = true;
+    const LANED: bool = false;
+    const SHORT: usize = SHORT_SUM;
+
+    #[inline(always)]
+    fn start(&self) {}
+    #[inline(always)]
+    fn blank(&self) {}
+    #[inline(always)]
+    fn lanes(&self) {}
+    #[inline(always)]
+    fn absorb(&self, (): &mut (), _: u32, _: usize, (): ()) {}
+    #[inline(always)]
+    fn seal(&self, (): &mut (), _: Range<usize>) {}
+    #[inline(always)]
+    fn merge(&self, (): (), (): ()) {}
+    #[inline(always)]
+    fn apply(&self, (): (), (): ()) -> Result<(), Redo> {
+        Ok(())
+    }
+    #[inline(always)]
+    fn step(&self, (): (), _: usize, (): ()) -> Result<(), Redo> {
+        Ok(())
+    }
+}
+
+impl<A: Fold, B: Fold> Fold for (A, B) {
+    type State = (A::State, B::State);
+    type Step = (A::Step, B::Step);
+    type Lanes = (A::Lanes, B::Lanes);
+    type Part = (A::Part, B::Part);
+    const EXACT: bool = A::EXACT && B::EXACT;
+    const FALLIBLE: bool = A::FALLIBLE || B::FALLIBLE;
+    const LANED: bool = A::LANED || B::LANED;
+    const SHORT: usize = if A::SHORT > B::SHORT { A::SHORT } else { B::SHORT };
+
+    #[inline(always)]
+    fn start(&self) -> Self::State {
+        (self.0.start(), self.1.start())
+    }
+    #[inline(always)]
+    fn blank(&self) -> Self::Step {
+        (self.0.blank(), self.1.blank())
+    }
+    #[inline(always)]
+    fn lanes(&self) -> Self::Lanes {
+        (self.0.lanes(), self.1.lanes())
+    }
+    #[inline(always)]
+    fn absorb(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: Self::Step) {
+        self.0.absorb(&mut lanes.0, round, lane, step.0);
+        self.1.absorb(&mut lanes.1, round, lane, step.1);
+    }
+    #[inline(always)]
+    fn end_round(&self, lanes: &mut Self::Lanes) {
+        self.0.end_round(&mut lanes.0);
+        self.1.end_round(&mut lanes.1);
+    }
+    #[inline(always)]
+    fn seal(&self, lanes: &mut Self::Lanes, block: Range<usize>) -> Self::Part {
+        (self.0.seal(&mut lanes.0, block.clone()), self.1.seal(&mut lanes.1, block))
+    }
+    #[inline(always)]
+    fn merge(&self, left: Self::Part, right: Self::Part) -> Self::Part {
+        (self.0.merge(left.0, right.0), self.1.merge(left.1, right.1))
+    }
+    #[inline(always)]
+    fn is_lost(&self, part: &Self::Part) -> bool {
+        self.0.is_lost(&part.0) || self.1.is_lost(&part.1)
+    }
+    #[inline(always)]
+    fn apply(&self, state: Self::State, part: Self::Part) -> Result<Self::State, Redo> {
+        Ok((self.0.apply(state.0, part.0)?, self.1.apply(state.1, part.1)?))
+    }
+    #[inline(always)]
+    fn step(&self, state: Self::State, at: usize, step: Self::Step) -> Result<Self::State, Redo> {
+        Ok((self.0.step(state.0, at, step.0)?, self.1.step(state.1, at, step.1)?))
+    }
+}

@@ -1,0 +1,79 @@
+//! `p ⊕= e`, for a commutative `⊕`.
+
+use super::scan::Scan;
+use super::{Fold, LANES, SHORT, SHORT_SUM, halve};
+use crate::algebra::Redo;
+use crate::algebra::monoid::{Monoid, Partial};
+use crate::algebra::number::Scalar;
+use std::marker::PhantomData;
+use std::ops::Range;
+
+pub struct Reduction<M, T> {
+    start: T,
+    operator: PhantomData<fn() -> M>,
+}
+
+/// The fold of `place` under the operator `M`.
+#[inline(always)]
+pub fn reduction<M: Monoid<T>, T: Copy>(_: M, place: &T) -> Reduction<M, T> {
+    Reduction { start: *place, operator: PhantomData }
+}
+
+impl<M: Monoid<T>, T: Scalar> Fold for Reduction<M, T> {
+    type State = T;
+    type Step = Partial<M, T>;
+    type Lanes = [Partial<M, T>; LANES];
+    type Part = Partial<M, T>;
+    const EXACT: bool = !T::SCALAR_FACTS.is_float;
+    const LANED: bool = T::SCALAR_FACTS.is_float;
+    const SHORT: usize = if M::ADDS { SHORT_SUM } else { SHORT };
+
+    #[inline(always)]
+    fn start(&self) -> T {
+        self.start
+    }
+    #[inline(always)]
+    fn blank(&self) -> Self::Step {
+        Partial::identity()
+    }
+    #[inline(always)]
+    fn lanes(&self) -> Self::Lanes {
+        [Partial::identity(); LANES]
+    }
+    #[inline(always)]
+    fn absorb(&self, lanes: &mut Self::Lanes, _: u32, lane: usize, step: Self::Step) {
+        lanes[lane] = lanes[lane].merge(step);
+    }
+    #[inline(always)]
+    fn seal(&self, lanes: &mut Self::Lanes, _: Range<usize>) -> Self::Part {
+        halve(lanes, Partial::merge)
+    }
+    #[inline(always)]
+    fn merge(&self, left: Self::Part, right: Self::Part) -> Self::Part {
+        left.merge(right)
+    }
+    #[inline(always)]
+    fn apply(&self, state: T, part: Self::Part) -> Result<T, Redo> {
+        part.apply(state)
+    }
+    #[inline(always)]
+    fn step(&self, state: T, _: usize, step: Self::Step) -> Result<T, Redo> {
+        step.apply(state)
+    }
+}
+
+impl<M: Monoid<T>, T: Scalar> Scan for Reduction<M, T> {
+    type Value = T;
+
+    #[inline(always)]
+    fn value(state: &T) -> T {
+        *state
+    }
+
+    /// A running sum is always the strip's incoming value plus its own sum so far. The last one is
+    /// thus the next strip's incoming value, and a sum of non-negative floats never decreases.
+    #[inline(always)]
+    fn read(incoming: T, since: Self::Step) -> T {
+        since.apply_or_overflow(incoming)
+    }
+}

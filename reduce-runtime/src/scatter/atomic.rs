@@ -1,0 +1,121 @@
+//! The strategy `atomic`: every thread updates the user's slice in place.
+
+use super::{Holding, Sinks};
+use crate::algebra::monoid::{Monoid, Partial, Wraps, overflow};
+use crate::algebra::number::Scalar;
+use std::collections::BTreeMap;
+use std::sync::atomic::{self, Ordering::Relaxed};
+
+#[diagnostic::on_unimplemented(
+    message = "`strategy = atomic` cannot update a `{Self}`, which has no atomic operations",
+    label = "the elements of this target have the type `{Self}`",
+    note = "floats and integers of up to 64 bits have them; for other types, remove the option"
+)]
+pub trait Atomic: Scalar {
+    type Cell: Sync + 'static;
+    fn cells(slice: &mut [Self]) -> &[Self::Cell];
+    /// Replaces the value by `change` of it, and returns the old one.
+    fn update(cell: &Self::Cell, change: impl Fn(Self) -> Self) -> Self;
+    /// Adds, and returns the old value.
+    fn add(cell: &Self::Cell, value: Self) -> Self;
+}
+
+// `Relaxed` is enough: the updates commute, and the end of the loop synchronizes with every thread.
+macro_rules! atomics {
+    ($($t:ty: $cell:ident, $encode:expr, $decode:expr, $add:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl Atomic for $t {
+            type Cell = atomic::$cell;
+            #[inline(always)]
+            fn cells(slice: &mut [$t]) -> &[Self::Cell] {
+                const { assert!(size_of::<$t>() == size_of::<Self::Cell>()) };
+                let first: *mut Self::Cell = slice.as_mut_ptr().cast();
+                assert!(first.is_aligned(), "`strategy = atomic` needs a target that is aligned for atomics");
+                // SAFETY: size and alignment are checked above, each type takes every bit pattern that
+                // the other stores, and the slice stays borrowed mutably while the cells are in use.
+                unsafe { std::slice::from_raw_parts(first, slice.len()) }
+            }
+            #[inline(always)]
+            fn update(cell: &Self::Cell, change: impl Fn($t) -> $t) -> $t {
+                $decode(cell.update(Relaxed, Relaxed, |old| $encode(change($decode(old)))))
+            }
+            #[inline(always)]
+            fn add(cell: &Self::Cell, value: $t) -> $t {
+                $add(cell, value)
+            }
+        }
+    )*};
+}
+
+macro_rules! integers {
+    ($($t:ty: $cell:ident),*) => {
+        atomics!($($t: $cell, <$t>::from, <$t>::from, |cell: &Self::Cell, x: $t| cell.fetch_add(x, Relaxed);)*);
+    };
+}
+integers!(u8: AtomicU8, u16: AtomicU16, u32: AtomicU32, u64: AtomicU64, usize: AtomicUsize);
+integers!(i8: AtomicI8, i16: AtomicI16, i32: AtomicI32, i64: AtomicI64, isize: AtomicIsize);
+atomics! {
+    f32: AtomicU32, f32::to_bits, f32::from_bits, |cell: &Self::Cell, x: f32| Self::update(cell, |old: f32| old + x);
+    f64: AtomicU64, f64::to_bits, f64::from_bits, |cell: &Self::Cell, x: f64| Self::update(cell, |old: f64| old + x);
+}
+
+pub struct AtomicSink<'t, M, T: Atomic> {
+    cells: &'t [T::Cell],
+    /// In a debug build, the elements that have wrapped. Another order may wrap and wrap back.
+    wraps: BTreeMap<usize, Wraps>,
+    operator: std::marker::PhantomData<fn() -> M>,
+}
+
+/// The sink that updates `target` atomically, under the operator `M`.
+#[inline(always)]
+pub fn atomic_sink<M: Monoid<T>, T: Atomic>(_: M, target: &mut [T]) -> AtomicSink<'_, M, T> {
+    AtomicSink { cells: T::cells(target), wraps: BTreeMap::new(), operator: std::marker::PhantomData }
+}
+
+impl<M: Monoid<T>, T: Atomic> AtomicSink<'_, M, T> {
+    /// An element, before the update.
+    #[inline(always)]
+    pub fn blank(&self) -> Partial<M, T> {
+        Partial::identity()
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub fn emit(&mut self, update: Partial<M, T>, index: usize) {
+        let cell: &T::Cell = &self.cells[index];
+        let updated = |old: T| Partial::of(old).merge(update);
+        let old: T = if M::ADDS { T::add(cell, update.value) } else { T::update(cell, |old: T| updated(old).value) };
+        if M::CHECKED && updated(old).wraps.any() {
+            self.count(index, updated(old).wraps);
+        }
+    }
+
+    fn count(&mut self, index: usize, wraps: Wraps) {
+        let total: &mut Wraps = self.wraps.entry(index).or_default();
+        *total = total.plus(wraps, 0);
+    }
+}
+
+impl<M: Monoid<T>, T: Atomic> Sinks for AtomicSink<'_, M, T> {
+    const EXACT: bool = true;
+
+    fn cells(&self) -> usize {
+        self.cells.len()
+    }
+
+    fn fork(&self, _: Holding) -> Self {
+        Self { wraps: BTreeMap::new(), ..*self }
+    }
+
+    fn join(&mut self, later: Self) {
+        for (index, wraps) in later.wraps {
+            self.count(index, wraps);
+        }
+    }
+
+    fn finish(&mut self) {
+        if self.wraps.values().any(|wraps: &Wraps| wraps.any()) {
+            overflow();
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! `a[i + c]`, where `i` counts the iterations.
+//!
+//! Such an access is zipped into the source, so its bounds are checked once. Where the slice ends
+//! early the executor stops, and the plain loop panics at the right iteration, or does not.
+
+use super::adapters::Window;
+use super::dense::Dense;
+use super::indexed::Indexed;
+use super::slice::SliceMut;
+use super::{Source, View};
+
+/// Chooses a column by the type of the container: `Probe(&a).column()` finds the inherent method if
+/// `a` is [`Dense`], and that of [`Opaque`] through `Deref` if not.
+pub struct Probe<'a, C: ?Sized>(pub &'a C);
+
+impl<'a, C: Dense + ?Sized> Probe<'a, C> {
+    #[inline(always)]
+    pub fn column(&self) -> Indexed<Cells<'a, C::Element>> {
+        Indexed(Cells(self.0.elements()))
+    }
+}
+
+impl<C: ?Sized> std::ops::Deref for Probe<'_, C> {
+    type Target = Opaque;
+    #[inline(always)]
+    fn deref(&self) -> &Opaque {
+        &Opaque
+    }
+}
+
+/// The column of a slice that is only read.
+pub struct Cells<'a, T>(&'a [T]);
+
+impl<T> Copy for Cells<'_, T> {}
+impl<T> Clone for Cells<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+pub struct Cell<'a, T>(&'a T);
+
+impl<'a, T> Cell<'a, T> {
+    /// The element. The closure is the user's own access, which gives the same.
+    #[inline(always)]
+    pub fn or(&self, _: impl FnOnce() -> &'a T) -> &'a T {
+        self.0
+    }
+}
+
+impl<'a, T, M> View<'_, M> for Cells<'a, T> {
+    type Item = Cell<'a, T>;
+    #[inline(always)]
+    unsafe fn get(self, i: usize) -> Cell<'a, T> {
+        // SAFETY: the caller keeps `i` below the length.
+        Cell(unsafe { self.0.get_unchecked(i) })
+    }
+}
+
+impl<T> Source for Cells<'_, T> {
+    #[inline(always)]
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+}
+
+impl<S: Source> Indexed<S> {
+    /// The column whose first iteration uses the index `first`, and the next one `first + 1`.
+    #[inline(always)]
+    pub fn ascending(self, first: usize) -> Indexed<Window<S, false>> {
+        Indexed(Window::forwards(self.0, first, usize::MAX))
+    }
+
+    /// As [`ascending`](Self::ascending), with `first - 1`.
+    #[inline(always)]
+    pub fn descending(self, first: usize) -> Indexed<Window<S, true>> {
+        Indexed(Window::backwards(self.0, first))
+    }
+}
+
+/// The column of any other container, which is indexed where and when the user's code does it.
+#[derive(Clone, Copy)]
+pub struct Opaque;
+
+impl Opaque {
+    #[inline(always)]
+    pub fn column(&self) -> Self {
+        Self
+    }
+    #[inline(always)]
+    pub fn ascending<I>(self, _: I) -> Indexed<Self> {
+        Indexed(self)
+    }
+    #[inline(always)]
+    pub fn descending<I>(self, _: I) -> Indexed<Self> {
+        Indexed(self)
+    }
+    #[inline(always)]
+    pub fn or<R>(&self, access: impl FnOnce() -> R) -> R {
+        access()
+    }
+}
+
+impl<M> View<'_, M> for Opaque {
+    type Item = Self;
+    #[inline(always)]
+    unsafe fn get(self, _: usize) -> Self {
+        self
+    }
+}
+
+impl Source for Opaque {
+    #[inline(always)]
+    fn len(&self) -> usize {
+        usize::MAX
+    }
+}
+
+/// The column of a slice that is written.
+#[inline(always)]
+pub fn store_column<T>(target: &mut [T]) -> Indexed<SliceMut<'_, T>> {
+    Indexed(SliceMut::new(target))
+}

@@ -1,0 +1,83 @@
+//! The iterator of the user's own loop.
+//!
+//! An expansion keeps that loop as it was written, and feeds it from [`Items`]. The iterator pauses
+//! where the executor should take over, and resumes with whatever the executor left: nothing, or
+//! the iteration that exits, the first index out of range, a stretch that must be redone.
+
+use super::adapters::Window;
+use super::indexed::Indexed;
+use super::piece::Piece;
+use super::{Item, Lend, Source, View};
+use std::marker::PhantomData;
+
+pub struct Items<'s, S> {
+    source: S,
+    /// Indices from here on have not been yielded, and belong to this iterator.
+    next: usize,
+    pause: usize,
+    /// Whether the loop asked for an item at `pause`, and so did not leave by `break`.
+    reached: bool,
+    lifetime: PhantomData<&'s ()>,
+}
+
+/// How far the executor got.
+#[derive(Clone, Copy)]
+pub struct Progress {
+    /// The iterations that it finished.
+    pub(crate) done: usize,
+    /// The iterations that the plain loop should run before the executor is asked again.
+    pub(crate) plain: usize,
+}
+
+impl<S: Source> Indexed<S> {
+    /// Starts the loop. `head` is given the length, and returns how many items to yield before pausing.
+    #[inline(always)]
+    pub(crate) fn items<'s>(self, head: impl FnOnce(usize) -> usize) -> Items<'s, S> {
+        // No loop reaches the end of a range that a 64-bit length cuts short.
+        let source: S = if usize::BITS < 64 { self.whole() } else { self.0 };
+        Items { source, next: 0, pause: head(source.len()).min(source.len()), reached: false, lifetime: PhantomData }
+    }
+}
+
+impl<S: Source> Items<'_, S> {
+    /// Whether the loop has stopped only because the executor should take over.
+    #[inline(always)]
+    pub fn is_paused(&self) -> bool {
+        self.reached && self.next < self.source.len()
+    }
+
+    /// The number of items that are behind.
+    #[inline(always)]
+    pub(crate) fn behind(&self) -> usize {
+        self.next
+    }
+
+    /// Lends the items that are left, numbered from zero.
+    #[inline(always)]
+    pub(crate) fn rest(&mut self) -> Piece<'_, Window<S, false>> {
+        Piece::new(Indexed(Window::forwards(self.source, self.next, usize::MAX)))
+    }
+
+    #[inline(always)]
+    pub fn resume(&mut self, progress: Progress) {
+        self.next = self.next.saturating_add(progress.done).min(self.source.len());
+        self.pause = self.next.saturating_add(progress.plain).min(self.source.len());
+        self.reached = false;
+    }
+}
+
+impl<'s, S: Source + 's> Iterator for Items<'s, S> {
+    type Item = Item<'s, S>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Item<'s, S>> {
+        if self.next >= self.pause {
+            self.reached = true;
+            return None;
+        }
+        self.next += 1;
+        // SAFETY: `pause` never exceeds the length. `next` only grows, so the index is given away once,
+        // and any piece that had it on loan borrowed `self` and is gone.
+        Some(unsafe { <S as View<'s, Lend>>::get(self.source, self.next - 1) })
+    }
+}

@@ -1,0 +1,48 @@
+//! What a loop iterates over: item `i` of `n`.
+//!
+//! A [`Source`] is a plain view that can be copied and indexed without checks. Safe code never holds
+//! one. It holds an [`Indexed`](indexed::Indexed), an [`Items`](items::Items) or a
+//! [`Piece`](piece::Piece), each of which owns a set of indices and keeps to it.
+
+pub mod adapters;
+pub mod column;
+pub mod dense;
+pub mod indexed;
+pub mod items;
+pub mod piece;
+pub mod range;
+pub mod slice;
+
+/// The items as the user's loop sees them.
+pub struct Lend;
+
+/// The items with every `&mut` made shared. Code that runs ahead gets these, so it cannot write.
+pub struct Peek;
+
+/// The items of a source under the mode `M`. Mutable ones are borrowed for `'b`.
+///
+/// `Implied` tells rustc that `Self` outlives `'b`, so that `for<'b>` does not demand `'static`.
+pub trait View<'b, M, Implied = &'b Self> {
+    type Item;
+
+    /// # Safety
+    /// `i` is below the source's length, and the caller has sole use of that index for `'b`.
+    unsafe fn get(self, i: usize) -> Self::Item;
+}
+
+pub trait Source: Copy + for<'b> View<'b, Lend> + for<'b> View<'b, Peek> {
+    /// Whether an item can be changed, so that an iteration cannot be run twice.
+    const WRITES: bool = false;
+
+    /// The number of items, or `usize::MAX` if there are more.
+    fn len(&self) -> usize;
+
+    /// Whether there are more items than [`len`](Self::len) can tell.
+    #[inline(always)]
+    fn is_cut(&self) -> bool {
+        false
+    }
+}
+
+pub type Item<'b, S> = <S as View<'b, Lend>>::Item;
+pub type Peeked<'b, S> = <S as View<'b, Peek>>::Item;

@@ -1,0 +1,100 @@
+//! A run of indices that one thread has to itself.
+
+use super::adapters::Zip;
+use super::indexed::Indexed;
+use super::{Item, Lend, Peek, Peeked, Source, View};
+use std::marker::PhantomData;
+use std::ops::Range;
+
+/// The sole use, for `'p`, of the indices `start..end`, which are all below the source's length.
+pub struct Piece<'p, S> {
+    source: S,
+    start: usize,
+    end: usize,
+    loan: PhantomData<&'p mut ()>,
+}
+
+impl<'p, S: Source> Piece<'p, S> {
+    #[inline(always)]
+    pub(super) fn new(indexed: Indexed<S>) -> Self {
+        Self { source: indexed.0, start: 0, end: indexed.0.len(), loan: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(crate) fn range(&self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    /// Pairs each item with that of `other`, and gives up the indices that `other` lacks.
+    #[inline(always)]
+    pub(crate) fn zip<B: Source>(self, other: Indexed<B>) -> Piece<'p, Zip<S, B>> {
+        let end: usize = self.end.min(other.0.len());
+        Piece { source: Zip(self.source, other.0), start: self.start.min(end), end, loan: PhantomData }
+    }
+
+    /// Splits off the indices below `at`.
+    #[inline(always)]
+    pub(crate) fn take_front(&mut self, at: usize) -> Self {
+        let at: usize = at.max(self.start).min(self.end);
+        Self { start: std::mem::replace(&mut self.start, at), end: at, ..*self }
+    }
+
+    /// Gives up the indices from `at` on.
+    #[inline(always)]
+    pub(crate) fn truncate(&mut self, at: usize) {
+        self.end = at.max(self.start).min(self.end);
+    }
+
+    /// Lends the indices in `range`. The copy can live in registers.
+    #[inline(always)]
+    pub(crate) fn lend(&mut self, range: Range<usize>) -> Piece<'_, S> {
+        assert!(self.start <= range.start && range.start <= range.end && range.end <= self.end);
+        Piece { source: self.source, start: range.start, end: range.end, loan: PhantomData }
+    }
+
+    /// Calls `visit` with each index and item.
+    #[inline(always)]
+    pub(crate) fn each(self, mut visit: impl FnMut(usize, Item<'_, S>)) {
+        let mut i: usize = self.start;
+        while i < self.end {
+            // SAFETY: the index is ours, and the item cannot outlive the call.
+            visit(i, unsafe { <S as View<'_, Lend>>::get(self.source, i) });
+            i += 1;
+        }
+    }
+
+    /// If `N` indices are left, takes them and calls `visit` with each offset, index and item.
+    #[inline(always)]
+    pub(crate) fn round<const N: usize>(&mut self, mut visit: impl FnMut(usize, usize, Item<'_, S>)) -> bool {
+        if self.end - self.start < N {
+            return false;
+        }
+        let base: usize = self.start;
+        self.start += N;
+        let mut offset: usize = 0;
+        while offset < N {
+            // SAFETY: as in `each`.
+            visit(offset, base + offset, unsafe { <S as View<'_, Lend>>::get(self.source, base + offset) });
+            offset += 1;
+        }
+        true
+    }
+
+    /// The first index for which `test` holds.
+    #[inline(always)]
+    pub(crate) fn find(self, mut test: impl FnMut(usize, Peeked<'_, S>) -> bool) -> Option<usize> {
+        // SAFETY: as in `each`.
+        (self.start..self.end).find(|&i: &usize| test(i, unsafe { <S as View<'_, Peek>>::get(self.source, i) }))
+    }
+
+    /// The item at `i`, to read.
+    #[inline(always)]
+    pub(crate) fn peek(self, i: usize) -> Peeked<'p, S>
+    where
+        S: 'p,
+    {
+        assert!(self.range().contains(&i));
+        // SAFETY: the index is ours for `'p`, and the piece is used up.
+        unsafe { <S as View<'p, Peek>>::get(self.source, i) }
+    }
+}

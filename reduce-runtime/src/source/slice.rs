@@ -1,0 +1,70 @@
+//! Slices, shared and mutable.
+
+use super::{Lend, Peek, Source, View};
+use std::marker::PhantomData;
+
+impl<'a, T, M> View<'_, M> for &'a [T] {
+    type Item = &'a T;
+    #[inline(always)]
+    unsafe fn get(self, i: usize) -> &'a T {
+        // SAFETY: the caller keeps `i` below the length.
+        unsafe { self.get_unchecked(i) }
+    }
+}
+
+impl<T> Source for &[T] {
+    #[inline(always)]
+    fn len(&self) -> usize {
+        <[T]>::len(self)
+    }
+}
+
+/// A `&'a mut [T]` whose elements are shared out by index.
+pub struct SliceMut<'a, T> {
+    first: *mut T,
+    len: usize,
+    borrow: PhantomData<&'a mut [T]>,
+}
+
+impl<'a, T> SliceMut<'a, T> {
+    #[inline(always)]
+    pub(super) fn new(slice: &'a mut [T]) -> Self {
+        Self { first: slice.as_mut_ptr(), len: slice.len(), borrow: PhantomData }
+    }
+}
+
+impl<T> Copy for SliceMut<'_, T> {}
+impl<T> Clone for SliceMut<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+// SAFETY: each element is used by one holder at a time, as with a `&mut [T]` that is split and sent.
+unsafe impl<T: Send> Send for SliceMut<'_, T> {}
+
+impl<'b, T> View<'b, Lend> for SliceMut<'_, T> {
+    type Item = &'b mut T;
+    #[inline(always)]
+    unsafe fn get(self, i: usize) -> &'b mut T {
+        // SAFETY: the caller keeps `i` below the length, and has sole use of that element for `'b`.
+        unsafe { &mut *self.first.add(i) }
+    }
+}
+
+impl<'b, T> View<'b, Peek> for SliceMut<'_, T> {
+    type Item = &'b T;
+    #[inline(always)]
+    unsafe fn get(self, i: usize) -> &'b T {
+        // SAFETY: as for `Lend`.
+        unsafe { &*self.first.add(i) }
+    }
+}
+
+impl<T> Source for SliceMut<'_, T> {
+    const WRITES: bool = true;
+    #[inline(always)]
+    fn len(&self) -> usize {
+        self.len
+    }
+}

@@ -1,0 +1,9 @@
+#![doc = include_str!("../README.md")]
+#![warn(missing_docs)]
+#![forbid(unsafe_code)]
+
+pub use reduce_macros::parallel_reduce;
+pub use reduce_runtime::Number;
+
+#[doc(hidden)]
+pub use reduce_runtime::expansion as __private;
