@@ -21,6 +21,7 @@ mod names;
 mod stage;
 
 use crate::analysis::Analysis;
+use crate::analysis::class::{Class, Monoid};
 use crate::lower::ir::Body;
 use crate::lower::source::Source;
 use crate::plan::Plan;
@@ -51,6 +52,8 @@ pub fn emit(syntax: &ExprForLoop, analysis: &Analysis<'_>, plan: &Plan, options:
     let ExprForLoop { attrs, label, pat, body, .. } = syntax;
     // Lints that judge a `for` loop by its source would now judge ours.
     let keyword: Ident = Ident::new("for", Span::mixed_site().located_at(syntax.for_token.span));
+    // Only a long loop gets here, unless its body is costly, and a short one should not pay for that.
+    let cold: Option<TokenStream> = plan.weight.map(|_| quote!(::core::hint::cold_path();));
     let mut expansion: Expr = Expr::Verbatim(quote_spanned! {Span::mixed_site()=>
         #(#attrs)*
         {
@@ -63,6 +66,7 @@ pub fn emit(syntax: &ExprForLoop, analysis: &Analysis<'_>, plan: &Plan, options:
                     if !#items.is_paused() {
                         break;
                     }
+                    #cold
                     // Each stage has only part of the body, and the loop above has been linted whole.
                     #[allow(unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
                     let #progress = #handover;
@@ -116,11 +120,15 @@ impl Emitter<'_> {
         let strategy: Ident = format_ident!("{}", format!("{:?}", self.options.strategy));
         let (costly, weight, replays): (bool, usize, bool) =
             (self.plan.weight.is_none(), self.plan.weight.unwrap_or(0), !self.plan.replays.is_empty());
+        let only_sums: bool =
+            self.analysis.groups.iter().all(|group| {
+                matches!(group.class, Class::Reduction(Monoid::Sum | Monoid::WrappingSum) | Class::LastWrite)
+            });
         let exit_stage: TokenStream = match self.plan.exits.values().max() {
             Some(stage) => quote!(::core::option::Option::Some(#stage)),
             None => quote!(::core::option::Option::None),
         };
-        quote!(#runtime::Shape { block: #block, strategy: #runtime::Strategy::#strategy, costly: #costly, weight: #weight, exit_stage: #exit_stage, replays: #replays })
+        quote!(#runtime::Shape { block: #block, strategy: #runtime::Strategy::#strategy, only_sums: #only_sums, costly: #costly, weight: #weight, exit_stage: #exit_stage, replays: #replays })
     }
 
     /// The block that runs the executor, and gives its progress.

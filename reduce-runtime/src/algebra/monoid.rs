@@ -3,6 +3,7 @@
 use super::Redo;
 use super::number::{Arithmetic, Number, Scalar, is_nan};
 use super::operand::{Lifted, Operand};
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::ops::{BitAnd, BitOr, BitXor, Not};
 
@@ -73,8 +74,8 @@ macro_rules! monoids {
 }
 // `min` and `max` are spelled with comparisons, which choose the same zero on every CPU.
 monoids! {
-    Min where [PartialOrd] = T::SCALAR_FACTS.top, |a, b| if (b < a) | is_nan(a) { b } else { a };
-    Max where [PartialOrd] = T::SCALAR_FACTS.bottom, |a, b| if (b > a) | is_nan(a) { b } else { a };
+    Min where [PartialOrd] = T::SCALAR_FACTS.top, |a, b| select_unpredictable((b < a) | is_nan(a), b, a);
+    Max where [PartialOrd] = T::SCALAR_FACTS.bottom, |a, b| select_unpredictable((b > a) | is_nan(a), b, a);
     And where [BitAnd<Output = T> + Not<Output = T>] = !T::SCALAR_FACTS.zero, |a, b| a & b;
     Or where [BitOr<Output = T>] = T::SCALAR_FACTS.zero, |a, b| a | b;
     Xor where [BitXor<Output = T>] = T::SCALAR_FACTS.zero, |a, b| a ^ b;
@@ -127,7 +128,12 @@ impl<M, T> Lifted for Partial<M, T> {
 impl<M: Monoid<T>, T: Copy> Partial<M, T> {
     #[inline(always)]
     pub(crate) fn of(value: T) -> Self {
-        Self { value, wraps: Wraps::default(), operator: PhantomData }
+        Self::wrapped(value, Wraps::default())
+    }
+
+    #[inline(always)]
+    pub(crate) fn wrapped(value: T, wraps: Wraps) -> Self {
+        Self { value, wraps, operator: PhantomData }
     }
 
     #[inline(always)]

@@ -2,6 +2,7 @@
 
 use super::number::{Arithmetic, Number};
 use super::scaled::Scaled;
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
 /// Arithmetic that stands in for that of the user's type `Of` and never panics.
@@ -27,6 +28,12 @@ pub trait Ring: Copy + Send + Sync + 'static {
     #[inline(always)]
     fn size(self) -> f64 {
         1.0
+    }
+
+    /// The bits of an element that was rounded, as an `f64`.
+    #[inline(always)]
+    fn bits(self) -> u64 {
+        0
     }
 
     fn gain(self) -> Self::Gain;
@@ -224,6 +231,10 @@ macro_rules! reals {
                 self.0.abs()
             }
             #[inline(always)]
+            fn bits(self) -> u64 {
+                self.0.to_bits()
+            }
+            #[inline(always)]
             fn gain(self) -> Scaled {
                 Scaled::new(self.0)
             }
@@ -258,11 +269,11 @@ reals!(f32 f64);
 /// The larger of two magnitudes, in one instruction. A NaN on the right is ignored.
 #[inline(always)]
 pub fn larger(left: f64, right: f64) -> f64 {
-    if right > left { right } else { left }
+    select_unpredictable(right > left, right, left)
 }
 
 /// The smaller of two magnitudes, as [`larger`].
 #[inline(always)]
 pub fn smaller(left: f64, right: f64) -> f64 {
-    if right < left { right } else { left }
+    select_unpredictable(right < left, right, left)
 }

@@ -1,13 +1,18 @@
 //! A run of consecutive iterations on its way through the stages. The hot loops are here.
 
-use super::program::{Cursors, Lanes, Program, Step};
+use super::program::{Cursors, Lanes, Part, Program, Step};
 use super::simd::dispatch;
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
+
+use crate::scatter::Sinks;
 use crate::source::piece::Piece;
 use crate::source::{Item, Peeked};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// The compiler does not unroll a scatter by itself, because of its bounds checks.
+const UNROLLED: usize = 4;
 
 pub struct Batch<'p, P: Program> {
     piece: Piece<'p, P::Source>,
@@ -159,6 +164,14 @@ impl<'p, P: Program> Batch<'p, P> {
         self.stretch(range, 0).each(program, sinks, |_, step: Step<P>| take(step));
     }
 
+    /// Runs the last stage of the block `range`, and summarizes it.
+    #[inline(always)]
+    pub fn block(&mut self, program: &P, range: Range<usize>, sinks: &mut P::Sinks) -> Part<P> {
+        let mut lanes: Lanes<P> = program.fold().lanes();
+        self.absorb(program, range.clone(), 0, sinks, &mut lanes);
+        program.fold().seal(&mut lanes, range)
+    }
+
     /// Runs the last stage of `range` into `lanes`. The range starts a round, `offset` into its block.
     #[inline(always)]
     pub fn absorb(
@@ -206,29 +219,37 @@ impl<P: Program> Stretch<'_, P> {
         *self.cursors = cursors;
     }
 
+    /// Runs whole rounds of `N` iterations. The compiler unrolls a loop of constant length, or turns it
+    /// into vectors.
+    #[inline(always)]
+    fn rounds<const N: usize>(&mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
+        let (fold, first): (&P::Fold, usize) = (program.fold(), self.piece.range().start);
+        let mut round: u32 = (self.offset / LANES) as u32;
+        while self.piece.round::<N>(
+            #[inline(always)]
+            |lane: usize, i: usize, item: Item<'_, P::Source>| {
+                let step: Step<P> =
+                    program.commit(item, tape(self.tapes, i - first, &mut P::Tape::default()), self.cursors, sinks);
+                fold.absorb(lanes, round, if P::Fold::LANED { lane } else { 0 }, step);
+            },
+        ) {
+            fold.end_round(lanes, round);
+            round += 1;
+        }
+        let done: usize = self.piece.range().start - first;
+        self.offset += done;
+        if size_of::<P::Tape>() != 0 {
+            self.tapes = &mut std::mem::take(&mut self.tapes)[done..];
+        }
+    }
+
     #[inline(always)]
     fn absorb(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
         let fold: &P::Fold = program.fold();
-        // Whole rounds are a loop of constant length, which the compiler turns into vectors.
         if P::Fold::LANED && !P::Scans::ANY {
-            let first: usize = self.piece.range().start;
-            let mut round: u32 = (self.offset / LANES) as u32;
-            while self.piece.round::<LANES>(
-                #[inline(always)]
-                |lane: usize, i: usize, item: Item<'_, P::Source>| {
-                    let step: Step<P> =
-                        program.commit(item, tape(self.tapes, i - first, &mut P::Tape::default()), self.cursors, sinks);
-                    fold.absorb(lanes, round, lane, step);
-                },
-            ) {
-                fold.end_round(lanes);
-                round += 1;
-            }
-            let done: usize = self.piece.range().start - first;
-            self.offset += done;
-            if size_of::<P::Tape>() != 0 {
-                self.tapes = &mut self.tapes[done..];
-            }
+            self.rounds::<LANES>(program, lanes, sinks);
+        } else if P::Sinks::ANY && !P::Scans::ANY {
+            self.rounds::<UNROLLED>(program, lanes, sinks);
         }
         self.each(
             program,
@@ -237,7 +258,7 @@ impl<P: Program> Stretch<'_, P> {
             |offset: usize, step: Step<P>| {
                 fold.absorb(lanes, (offset / LANES) as u32, if P::Fold::LANED { offset % LANES } else { 0 }, step);
                 if P::Scans::ANY && offset % LANES == LANES - 1 {
-                    fold.end_round(lanes);
+                    fold.end_round(lanes, (offset / LANES) as u32);
                 }
             },
         );

@@ -46,7 +46,7 @@ impl<F: Fold> Collector<F> {
         self.fill(fold, at + 1, |lanes: &mut F::Lanes| {
             fold.absorb(lanes, (offset / LANES) as u32, if F::LANED { offset % LANES } else { 0 }, step);
             if offset % LANES == LANES - 1 {
-                fold.end_round(lanes);
+                fold.end_round(lanes, (offset / LANES) as u32);
             }
         });
     }

@@ -3,7 +3,7 @@
 use super::batch::Batch;
 use super::ledger::Ledger;
 use super::pace::{Cuts, Pace, Pacer, Site};
-use super::program::{Cursors, Handover, Lanes, Part, Program};
+use super::program::{Cursors, Handover, Part, Program};
 use super::shape::Shape;
 use super::spread::Spread;
 use crate::algebra::Redo;
@@ -84,7 +84,7 @@ pub fn run<P: Program, S: Spread<P>>(
     // The macro moves what may be redone to an early stage, but cannot see that `v` is a `&mut [T]`.
     let unrepeatable: bool = (P::Fold::FALLIBLE && has_effects::<P>()) || (shape.replays && source.writes);
     let aborts_ahead: bool = cfg!(panic = "abort") && shape.exit_stage.is_some_and(|stage: usize| stage > 0);
-    let short: bool = len < shape.short(P::Fold::SHORT);
+    let short: bool = shape.is_short(len);
     if unrepeatable || aborts_ahead || len == 0 || (short && !shape.costly) {
         return decline::<P>(usize::MAX);
     }
@@ -132,14 +132,12 @@ fn in_order<P: Program>(program: &P, source: Handover<'_, P::Source>, mut sinks:
     conclude::<P>(state, &last, behind, done)
 }
 
-#[inline(never)]
+#[inline(always)]
 fn one_block<P: Program>(program: &P, source: Handover<'_, P::Source>, mut sinks: P::Sinks) -> Ran<P> {
     let Handover { piece, behind, .. } = source;
     let (fold, range): (&P::Fold, Range<usize>) = (program.fold(), piece.range());
     let mut batch: Batch<'_, P> = Batch::new(program, piece, 1);
-    let mut lanes: Lanes<P> = fold.lanes();
-    batch.absorb(program, range.clone(), 0, &mut sinks, &mut lanes);
-    let part: Part<P> = fold.seal(&mut lanes, range.clone());
+    let part: Part<P> = batch.block(program, range.clone(), &mut sinks);
     conclude::<P>(fold.apply(fold.start(), part), &batch.cursors, behind, range.end)
 }
 
@@ -153,7 +151,7 @@ fn in_batches<P: Program, S: Spread<P>>(
 ) -> Ran<P> {
     let (shape, mut piece): (&Shape, Piece<'_, P::Source>) = (program.shape(), source.piece);
     let len: usize = piece.range().len();
-    let short: bool = len < shape.short(P::Fold::SHORT);
+    let short: bool = shape.is_short(len);
     let segment: Option<usize> =
         if P::Sinks::ANY && !short { choice::segment(shape, P::AHEAD > 0, len, sinks.cells()) } else { None };
     let holding: Holding = if segment.is_some() { Holding::Copy } else { Holding::Log };

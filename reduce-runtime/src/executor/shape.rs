@@ -1,6 +1,12 @@
 //! What the macro knows about a loop, as constants.
 
-use crate::fold::{LANES, SHORT, SHORT_SUM};
+use crate::fold::LANES;
+
+/// Loops shorter than this run in plain order. Part of the documented order of arithmetic.
+const SHORT: usize = 256;
+
+/// As [`SHORT`], for a loop that accumulates nothing but sums.
+const SHORT_SUM: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Strategy {
@@ -14,6 +20,8 @@ pub struct Shape {
     /// Iterations in one serial block.
     pub block: usize,
     pub strategy: Strategy,
+    /// Whether every accumulator is a sum.
+    pub only_sums: bool,
     /// Whether the body has inner loops or unknown calls, so that even a short loop may be heavy.
     pub costly: bool,
     /// Roughly the operations in one iteration, if it is not costly.
@@ -32,14 +40,18 @@ impl Shape {
     #[inline(always)]
     pub(super) fn head(&self, len: usize) -> usize {
         // A loop that exits at once should cost no more than the plain one.
-        let plain: bool = len < self.short(SHORT_SUM) || self.exit_stage.is_some();
-        if plain && !self.costly { self.short(SHORT_SUM) } else { 0 }
+        if !self.costly && (self.is_short(len) || self.exit_stage.is_some()) { self.short() } else { 0 }
     }
 
-    /// The length below which a loop runs in plain order, if that of its folds is `usual`.
     #[inline(always)]
-    pub(super) fn short(&self, usual: usize) -> usize {
-        usual.max(SHORT_SUM).min(self.block)
+    fn short(&self) -> usize {
+        self.block.min(if self.only_sums { SHORT_SUM } else { SHORT })
+    }
+
+    /// Whether `len` iterations run in plain order.
+    #[inline(always)]
+    pub(super) fn is_short(&self, len: usize) -> bool {
+        len < self.short()
     }
 
     /// The iterations in one strip of a scan. It divides the block.

@@ -4,7 +4,7 @@ use super::batch::Batch;
 use super::ledger::{Ledger, by_block};
 use super::pace::Cuts;
 use super::pipeline::{self, Flow, Task};
-use super::program::{Lanes, Part, Program, Step};
+use super::program::{Part, Program, Step};
 use crate::fold::Fold;
 use crate::fold::scan::Scans;
 use crate::scatter::{Holding, Sinks};
@@ -103,14 +103,12 @@ struct BatchTask<'s, 'w, 'p, P: Program> {
 impl<P: Program> BatchTask<'_, '_, '_, P> {
     fn commit(&mut self) {
         let Shared { program, holding, short, len, .. } = *self.shared;
-        let (fold, block): (&P::Fold, usize) = (program.fold(), program.shape().block);
+        let block: usize = program.shape().block;
         let sinks: &mut P::Sinks = self.sinks.insert(self.shared.pattern.fork(holding));
         let end: usize = if self.batch.stopped { self.batch.range().end } else { len };
         for range in by_block(self.batch.range(), block) {
             if !short && range.start.is_multiple_of(block) && (range.len() == block || range.end == end) {
-                let mut lanes: Lanes<P> = fold.lanes();
-                self.batch.absorb(program, range.clone(), 0, sinks, &mut lanes);
-                self.results.push(Piecework::Block(range.end, fold.seal(&mut lanes, range)));
+                self.results.push(Piecework::Block(range.end, self.batch.block(program, range, sinks)));
             } else {
                 let mut steps: Vec<Step<P>> = Vec::with_capacity(range.len());
                 self.batch.steps(program, range, sinks, &mut |step: Step<P>| steps.push(step));

@@ -63,8 +63,6 @@ impl<T, S: Fn() -> Written<T>> Fold for Last<S> {
     type Part = Written<T>;
     const EXACT: bool = true;
     const LANED: bool = false;
-    // A temporary beside a sum does not change the sum's bits.
-    const SHORT: usize = 0;
 
     #[inline(always)]
     fn start(&self) -> Written<T> {

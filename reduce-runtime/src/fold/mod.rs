@@ -14,12 +14,6 @@ use std::ops::Range;
 /// Iteration `i` of a block goes to lane `i % LANES`. Part of the documented order of arithmetic.
 pub const LANES: usize = 32;
 
-/// Loops shorter than this run in plain order if they only add. Part of the documented order.
-pub const SHORT_SUM: usize = 64;
-
-/// As [`SHORT_SUM`], for every other loop.
-pub const SHORT: usize = 256;
-
 /// How the iterations of a loop are summarized, and how summaries are joined.
 ///
 /// The body turns a [`blank`](Self::blank) step into what one iteration does. The steps of a block
@@ -39,8 +33,6 @@ pub trait Fold {
     /// Whether the fold needs lanes. If none in a loop does, every step goes to lane 0, and the
     /// compiler vectorizes as it sees fit.
     const LANED: bool;
-    /// Loops shorter than this run in plain order.
-    const SHORT: usize = SHORT;
 
     fn start(&self) -> Self::State;
     fn blank(&self) -> Self::Step;
@@ -48,7 +40,7 @@ pub trait Fold {
     fn absorb(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: Self::Step);
     /// Called after each full round.
     #[inline(always)]
-    fn end_round(&self, _: &mut Self::Lanes) {}
+    fn end_round(&self, _: &mut Self::Lanes, _round: u32) {}
     /// Summarizes the iterations `block`, which is not empty. The lanes are not used again.
     fn seal(&self, lanes: &mut Self::Lanes, block: Range<usize>) -> Self::Part;
     fn merge(&self, left: Self::Part, right: Self::Part) -> Self::Part;
@@ -65,10 +57,19 @@ pub trait Fold {
 /// Joins the lanes by halves: lane `j` with lane `j + 16`, then with `j + 8`, and so on.
 #[inline(always)]
 fn halve<T: Copy>(lanes: &[T; LANES], join: impl Fn(T, T) -> T) -> T {
-    let sixteen: [T; 16] = std::array::from_fn(|j: usize| join(lanes[j], lanes[j + 16]));
-    let eight: [T; 8] = std::array::from_fn(|j: usize| join(sixteen[j], sixteen[j + 8]));
-    let four: [T; 4] = std::array::from_fn(|j: usize| join(eight[j], eight[j + 4]));
+    let mut four: [T; 4] = [lanes[0]; 4];
+    halve_thrice(lanes, &mut four, &join);
     join(join(four[0], four[2]), join(four[1], four[3]))
+}
+
+/// The compiler uses vectors for this only if it ends in stores to memory.
+#[inline(never)]
+fn halve_thrice<T: Copy>(lanes: &[T; LANES], four: &mut [T; 4], join: impl Fn(T, T) -> T) {
+    let sixteenth = |j: usize| join(lanes[j], lanes[j + 16]);
+    let eighth = |j: usize| join(sixteenth(j), sixteenth(j + 8));
+    for (j, joined) in four.iter_mut().enumerate() {
+        *joined = join(eighth(j), eighth(j + 4));
+    }
 }
 
 impl Fold for () {
@@ -78,7 +79,6 @@ impl Fold for () {
     type Part = ();
     const EXACT: bool = true;
     const LANED: bool = false;
-    const SHORT: usize = SHORT_SUM;
 
     #[inline(always)]
     fn start(&self) {}
@@ -110,7 +110,6 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
     const EXACT: bool = A::EXACT && B::EXACT;
     const FALLIBLE: bool = A::FALLIBLE || B::FALLIBLE;
     const LANED: bool = A::LANED || B::LANED;
-    const SHORT: usize = if A::SHORT > B::SHORT { A::SHORT } else { B::SHORT };
 
     #[inline(always)]
     fn start(&self) -> Self::State {
@@ -130,9 +129,9 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
         self.1.absorb(&mut lanes.1, round, lane, step.1);
     }
     #[inline(always)]
-    fn end_round(&self, lanes: &mut Self::Lanes) {
-        self.0.end_round(&mut lanes.0);
-        self.1.end_round(&mut lanes.1);
+    fn end_round(&self, lanes: &mut Self::Lanes, round: u32) {
+        self.0.end_round(&mut lanes.0, round);
+        self.1.end_round(&mut lanes.1, round);
     }
     #[inline(always)]
     fn seal(&self, lanes: &mut Self::Lanes, block: Range<usize>) -> Self::Part {

@@ -2,7 +2,7 @@
 
 use super::affine::{Affine, Running, Stretch};
 use super::scan::Scan;
-use super::{Fold, LANES, halve};
+use super::{Fold, LANES};
 use crate::algebra::Redo;
 use crate::algebra::number::Number;
 use crate::algebra::ring::{Overflow, Ring, larger};
@@ -12,16 +12,16 @@ use std::ops::Range;
 /// A way to compose the steps of a block.
 pub trait Composer<R: Ring> {
     fn new() -> Self;
-    fn absorb(&mut self, lane: usize, step: Affine<R>);
-    fn end_round(&mut self);
+    fn absorb(&mut self, round: u32, lane: usize, step: Affine<R>);
+    fn end_round(&mut self, round: u32);
     fn seal(&mut self, len: usize) -> Stretch<R>;
 }
 
-/// Whether a product of [`LANES`] such coefficients stays in the range of an `f64`.
+/// Whether `k` is zero, or within a factor of `2^bits` of one.
 #[inline(always)]
-fn is_tame<R: Ring>(k: R) -> bool {
-    const LIMIT: f64 = (1u64 << 30) as f64;
-    ((k.size() >= 1.0 / LIMIT) | (k.size() == 0.0)) & (k.size() <= LIMIT)
+fn is_within<R: Ring>(k: R, bits: u32) -> bool {
+    let limit: f64 = (1u64 << bits) as f64;
+    ((k.size() >= 1.0 / limit) | (k.size() == 0.0)) & (k.size() <= limit)
 }
 
 /// Composes neighbours, which halves the number of maps.
@@ -33,17 +33,6 @@ fn pairs<R: Ring, const N: usize>(k: &[R], x: &[R]) -> ([R; N], [R; N]) {
         offsets[j] = x[2 * j].times(k[2 * j + 1]).plus(x[2 * j + 1]);
     }
     (gains, offsets)
-}
-
-/// Composes a round of maps in a balanced tree.
-#[inline(always)]
-fn compose<R: Ring>(k: &[R; LANES], x: &[R; LANES]) -> (R, R) {
-    let (k, x) = pairs::<R, 16>(k, x);
-    let (k, x) = pairs::<R, 8>(&k, &x);
-    let (k, x) = pairs::<R, 4>(&k, &x);
-    let (k, x) = pairs::<R, 2>(&k, &x);
-    let ([k], [x]) = pairs::<R, 1>(&k, &x);
-    (k, x)
 }
 
 /// For an invariant `k`: each lane takes every 32nd item, and steps by `k^32`.
@@ -60,7 +49,7 @@ impl<R: Ring> Composer<R> for Steady<R> {
     }
 
     #[inline(always)]
-    fn absorb(&mut self, lane: usize, step: Affine<R>) {
+    fn absorb(&mut self, _: u32, lane: usize, step: Affine<R>) {
         // The compiler hoists this out of the loop, along with `k` itself.
         let square = |k: R| k.times(k);
         let stride: R = square(square(square(square(square(step.k)))));
@@ -69,42 +58,96 @@ impl<R: Ring> Composer<R> for Steady<R> {
     }
 
     #[inline(always)]
-    fn end_round(&mut self) {}
+    fn end_round(&mut self, _: u32) {}
 
     #[inline]
     fn seal(&mut self, len: usize) -> Stretch<R> {
         // The lanes of an unfinished round hold the newest items.
         let sums: [R; LANES] = std::array::from_fn(|j: usize| self.sums[(j + len) % LANES]);
-        let (stride, offset): (R, R) = compose(&[self.k; LANES], &sums);
+        let (k, x) = pairs::<R, 16>(&[self.k; LANES], &sums);
+        let (k, x) = pairs::<R, 8>(&k, &x);
+        let (k, x) = pairs::<R, 4>(&k, &x);
+        let (k, x) = pairs::<R, 2>(&k, &x);
+        let ([stride], [offset]) = pairs::<R, 1>(&k, &x);
         let k: R::Gain = self.k.gain();
         let gain: R::Gain = (0..len.ilog2()).rev().fold(k, |power: R::Gain, bit: u32| {
             let square: R::Gain = R::chain(power, power);
             if len >> bit & 1 == 1 { R::chain(square, k) } else { square }
         });
         Stretch {
-            peak: halve(&self.sums.map(R::size), larger) * larger(1.0, stride.size()),
-            lost: self.underflowed || !is_tame(self.k),
+            peak: self.sums.iter().map(|sum: &R| sum.size()).fold(0.0, larger) * larger(1.0, stride.size()),
+            lost: self.underflowed || !is_within(self.k, 31),
             ..Stretch::new(gain, offset)
         }
     }
 }
 
-/// For a `k` that varies: the maps of a round are composed in a tree, and the rounds in order.
+/// The rounds that are composed together, so that the compiler has a loop to turn into vectors.
+const ROUNDS: usize = 4;
+const BUFFERED: usize = ROUNDS * LANES;
+
+#[repr(C, align(64))]
+struct Maps<R, const N: usize> {
+    k: [R; N],
+    x: [R; N],
+}
+
+impl<R: Ring, const N: usize> Maps<R, N> {
+    const IDENTITY: Self = Self { k: [R::ONE; N], x: [R::ZERO; N] };
+
+    /// Becomes the compositions of each four of `maps`.
+    #[inline(always)]
+    fn compose<const M: usize>(&mut self, maps: &Maps<R, M>) {
+        for j in 0..N {
+            let (k, x): (&[R], &[R]) = (&maps.k[4 * j..4 * j + 4], &maps.x[4 * j..4 * j + 4]);
+            self.k[j] = k[0].times(k[1]).times(k[2].times(k[3]));
+            self.x[j] = x[0].times(k[1]).plus(x[1]).times(k[2]).plus(x[2]).times(k[3]).plus(x[3]);
+        }
+    }
+}
+
+/// For a `k` that varies: maps are composed in fours, three times over, and the results in order.
 pub struct Varying<R: Ring> {
-    k: [R; LANES],
-    x: [R; LANES],
-    /// The largest `x` that each lane has seen.
-    largest: [f64; LANES],
+    steps: Maps<R, BUFFERED>,
+    fours: Maps<R, { BUFFERED / 4 }>,
+    sixteens: Maps<R, { BUFFERED / 16 }>,
     underflowed: bool,
-    rounds: Stretch<R>,
+    /// The largest offset of four steps so far.
+    largest: f64,
+    composed: Stretch<R>,
 }
 
 impl<R: Ring> Varying<R> {
-    /// Composes the first `len` maps of the round one by one, which no coefficient can upset.
+    #[inline(always)]
+    fn flush(&mut self) {
+        // Exponents from -8 to 7 are those that leave these bits clear.
+        let excess = |all: u64, k: &R| all | k.bits().wrapping_sub((1023 - 8) << 52);
+        if !R::EXACT && self.steps.k.iter().fold(0, excess) & 0x7F0 << 52 != 0 && !self.is_in_range() {
+            return self.flush_in_order();
+        }
+        self.fours.compose(&self.steps);
+        self.sixteens.compose(&self.fours);
+        let mut halves: Maps<R, 2> = Maps::IDENTITY;
+        halves.compose(&self.sixteens);
+        let largest: u32 = self.fours.x.iter().fold(0, |largest: u32, x: &R| largest.max((x.bits() >> 31) as u32));
+        self.largest = larger(self.largest, f64::from_bits(u64::from(largest) << 31));
+        self.composed = self
+            .composed
+            .then(Stretch::new(halves.k[0].gain(), halves.x[0]))
+            .then(Stretch::new(halves.k[1].gain(), halves.x[1]));
+    }
+
+    /// Whether every product of 64 of the coefficients is zero or a normal `f64`.
+    #[inline(always)]
+    fn is_in_range(&self) -> bool {
+        self.steps.k.iter().fold(true, |all: bool, &k: &R| all & is_within(k, 15))
+    }
+
+    /// Composes the maps one by one, which no coefficient can upset.
     #[inline(never)]
-    fn compose_in_order(&mut self, len: usize) {
-        for lane in 0..len {
-            self.rounds = self.rounds.then(Stretch::new(self.k[lane].gain(), self.x[lane]));
+    fn flush_in_order(&mut self) {
+        for (k, &x) in self.steps.k.iter().zip(&self.steps.x) {
+            self.composed = self.composed.then(Stretch::new(k.gain(), x));
         }
     }
 }
@@ -112,44 +155,41 @@ impl<R: Ring> Varying<R> {
 impl<R: Ring> Composer<R> for Varying<R> {
     #[inline(always)]
     fn new() -> Self {
+        let composed: Stretch<R> = Stretch::new(R::ONE.gain(), R::ZERO);
         Self {
-            k: [R::ONE; LANES],
-            x: [R::ZERO; LANES],
-            largest: [0.0; LANES],
+            steps: Maps::IDENTITY,
+            fours: Maps::IDENTITY,
+            sixteens: Maps::IDENTITY,
             underflowed: false,
-            rounds: Stretch::new(R::ONE.gain(), R::ZERO),
+            largest: 0.0,
+            composed,
         }
     }
 
     #[inline(always)]
-    fn absorb(&mut self, lane: usize, step: Affine<R>) {
-        (self.k[lane], self.x[lane]) = (step.k, step.x);
-        if !R::EXACT {
-            self.largest[lane] = larger(self.largest[lane], step.x.size());
-            self.underflowed |= step.underflowed;
-        }
+    fn absorb(&mut self, round: u32, lane: usize, step: Affine<R>) {
+        let at: usize = round as usize % ROUNDS * LANES + lane;
+        (self.steps.k[at], self.steps.x[at]) = (step.k, step.x);
+        self.underflowed |= step.underflowed;
     }
 
     #[inline(always)]
-    fn end_round(&mut self) {
-        if self.k.iter().fold(true, |all: bool, &k: &R| all & is_tame(k)) {
-            let (k, x): (R, R) = compose(&self.k, &self.x);
-            self.rounds = self.rounds.then(Stretch::new(k.gain(), x));
-        } else {
-            self.compose_in_order(LANES);
+    fn end_round(&mut self, round: u32) {
+        if round as usize % ROUNDS == ROUNDS - 1 {
+            self.flush();
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn seal(&mut self, len: usize) -> Stretch<R> {
-        if !len.is_multiple_of(LANES) {
-            self.k[len % LANES..].fill(R::ONE);
-            self.x[len % LANES..].fill(R::ZERO);
-            self.end_round();
+        if let left @ 1.. = len % BUFFERED {
+            self.steps.k[left..].fill(R::ONE);
+            self.steps.x[left..].fill(R::ZERO);
+            self.flush();
         }
-        // Terms may have cancelled inside a round, where they were not watched.
-        let hidden: f64 = halve(&self.largest, larger) * self.rounds.growth;
-        Stretch { peak: larger(self.rounds.peak, hidden), lost: self.underflowed, ..self.rounds }
+        // Terms may have cancelled between one flush and the next, where they were not watched.
+        let hidden: f64 = self.largest * self.composed.growth;
+        Stretch { peak: larger(self.composed.peak, hidden), lost: self.underflowed, ..self.composed }
     }
 }
 
@@ -192,12 +232,12 @@ impl<R: Ring, C: Composer<R>> Fold for Recurrence<R, C> {
         C::new()
     }
     #[inline(always)]
-    fn absorb(&self, lanes: &mut C, _: u32, lane: usize, step: Affine<R>) {
-        lanes.absorb(lane, step);
+    fn absorb(&self, lanes: &mut C, round: u32, lane: usize, step: Affine<R>) {
+        lanes.absorb(round, lane, step);
     }
     #[inline(always)]
-    fn end_round(&self, lanes: &mut C) {
-        lanes.end_round();
+    fn end_round(&self, lanes: &mut C, round: u32) {
+        lanes.end_round(round);
     }
     #[inline(always)]
     fn seal(&self, lanes: &mut C, block: Range<usize>) -> Stretch<R> {

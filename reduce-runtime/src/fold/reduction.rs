@@ -1,7 +1,7 @@
 //! `p ⊕= e`, for a commutative `⊕`.
 
 use super::scan::Scan;
-use super::{Fold, LANES, SHORT, SHORT_SUM, halve};
+use super::{Fold, LANES, halve};
 use crate::algebra::Redo;
 use crate::algebra::monoid::{Monoid, Partial};
 use crate::algebra::number::Scalar;
@@ -26,7 +26,6 @@ impl<M: Monoid<T>, T: Scalar> Fold for Reduction<M, T> {
     type Part = Partial<M, T>;
     const EXACT: bool = !T::SCALAR_FACTS.is_float;
     const LANED: bool = T::SCALAR_FACTS.is_float;
-    const SHORT: usize = if M::ADDS { SHORT_SUM } else { SHORT };
 
     #[inline(always)]
     fn start(&self) -> T {

@@ -8,6 +8,7 @@ use super::scan::Scan;
 use super::{Fold, LANES};
 use crate::algebra::Redo;
 use crate::algebra::number::{Scalar, is_nan};
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::ops::Range;
 
@@ -123,9 +124,10 @@ impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O
         let (key, since): (T, u32) = (lanes.keys[lane], lanes.rounds[lane]);
         // A step that did not win holds the initial key, which beats a lane only by a tie.
         let wins: bool = O::beats(step.key, key) & (step.won | !(O::LAST_TIE_WINS && Self::TRACKED));
-        lanes.keys[lane] = if wins { step.key } else { key };
+        // An `if` would become a masked store, which is ten times slower on some CPUs.
+        lanes.keys[lane] = select_unpredictable(wins, step.key, key);
         if Self::TRACKED {
-            lanes.rounds[lane] = if wins { round + 1 } else { since };
+            lanes.rounds[lane] = select_unpredictable(wins, round + 1, since);
         }
         if Self::FALLIBLE {
             lanes.saw_nan[lane] |= step.saw_nan;

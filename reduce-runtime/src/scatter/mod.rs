@@ -1,6 +1,7 @@
 //! `a[k] ⊕= e`, where `k` comes from the data. The body sends each update to a sink.
 
 pub mod atomic;
+mod cells;
 pub mod choice;
 pub mod sink;
 

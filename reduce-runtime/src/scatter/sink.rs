@@ -1,23 +1,28 @@
 //! The sink of the strategies `auto`, `privatized` and `ordered`. It is one type, because the body is
 //! a closure and so cannot be generic, and `auto` chooses at run time.
 
+use super::cells::Cells;
 use super::{Holding, Sinks};
-use crate::algebra::monoid::{Monoid, Partial};
+use crate::algebra::monoid::{Monoid, Partial, Wraps, overflow};
 use crate::algebra::number::Scalar;
 
 pub struct Sink<'t, M, T> {
-    holding: Option<Holding>,
+    /// The length of the target.
     len: usize,
-    /// Of these three, only the one that `holding` names is in use.
-    target: &'t mut [T],
-    copy: Vec<Partial<M, T>>,
-    log: Vec<(usize, Partial<M, T>)>,
+    /// The target or a copy. A sink that logs has no cells.
+    cells: Cells<'t, T>,
+    /// In a debug build, how each cell of a copy has wrapped.
+    wraps: Vec<Wraps>,
+    /// Boxed, so that the compiler can see that a push leaves the other fields alone.
+    log: Option<Box<Log<M, T>>>,
 }
+
+struct Log<M, T>(Vec<(usize, Partial<M, T>)>);
 
 /// The sink that updates `target` under the operator `M`.
 #[inline(always)]
 pub fn sink<M: Monoid<T>, T>(_: M, target: &mut [T]) -> Sink<'_, M, T> {
-    Sink { holding: None, len: target.len(), target, copy: Vec::new(), log: Vec::new() }
+    Sink { len: target.len(), cells: Cells::borrowed(target), wraps: Vec::new(), log: None }
 }
 
 impl<M: Monoid<T>, T: Scalar> Sink<'_, M, T> {
@@ -30,23 +35,26 @@ impl<M: Monoid<T>, T: Scalar> Sink<'_, M, T> {
     #[inline(always)]
     #[track_caller]
     pub fn emit(&mut self, update: Partial<M, T>, index: usize) {
-        // A copy comes first, so that the bounds check is the only test on its path.
-        if let Some(cell) = self.copy.get_mut(index) {
-            *cell = cell.merge(update);
-        } else if let Some(cell) = self.target.get_mut(index) {
-            *cell = update.apply_or_overflow(*cell);
-        } else if index < self.len {
-            self.log.push((index, update));
-        } else {
-            out_of_bounds(index, self.len);
+        let Some(cell) = self.cells.get().get_mut(index) else {
+            return log(self.log.as_deref_mut(), self.len, update, index);
+        };
+        let updated: Partial<M, T> = Partial::of(*cell).merge(update);
+        *cell = updated.value;
+        if M::CHECKED && updated.wraps.any() {
+            let wraps: &mut Wraps = self.wraps.get_mut(index).unwrap_or_else(|| overflow());
+            *wraps = wraps.plus(updated.wraps, 0);
         }
     }
 }
 
+/// Only a body that is slow anyway has its updates logged.
 #[cold]
 #[track_caller]
-fn out_of_bounds(index: usize, len: usize) -> ! {
-    panic!("index out of bounds: the len is {len} but the index is {index}")
+fn log<M, T>(log: Option<&mut Log<M, T>>, len: usize, update: Partial<M, T>, index: usize) {
+    match log {
+        Some(log) if index < len => log.0.push((index, update)),
+        _ => panic!("index out of bounds: the len is {len} but the index is {index}"),
+    }
 }
 
 impl<M: Monoid<T>, T: Scalar> Sinks for Sink<'_, M, T> {
@@ -58,22 +66,24 @@ impl<M: Monoid<T>, T: Scalar> Sinks for Sink<'_, M, T> {
     }
 
     fn fork(&self, holding: Holding) -> Self {
-        let copy: Vec<Partial<M, T>> = vec![Partial::identity(); if holding == Holding::Copy { self.len } else { 0 }];
-        Self { holding: Some(holding), len: self.len, target: &mut [], copy, log: Vec::new() }
+        let len: usize = self.len;
+        match holding {
+            Holding::Log => {
+                Self { len, cells: Cells::borrowed(&mut []), wraps: Vec::new(), log: Some(Box::new(Log(Vec::new()))) }
+            }
+            Holding::Copy => {
+                Self { len, cells: Cells::filled(len, M::identity()), wraps: vec![Wraps::default(); len], log: None }
+            }
+        }
     }
 
-    fn join(&mut self, later: Self) {
-        if self.holding == Some(Holding::Copy) {
-            for (cell, update) in self.copy.iter_mut().zip(later.copy) {
-                *cell = cell.merge(update);
-            }
-            return;
+    fn join(&mut self, mut later: Self) {
+        for (index, &value) in later.cells.get().iter().enumerate() {
+            let wraps: Wraps = if M::CHECKED { later.wraps[index] } else { Wraps::default() };
+            self.emit(Partial::wrapped(value, wraps), index);
         }
-        for (cell, update) in self.target.iter_mut().zip(later.copy) {
-            *cell = update.apply_or_overflow(*cell);
-        }
-        for (index, update) in later.log {
-            self.target[index] = update.apply_or_overflow(self.target[index]);
+        for (index, update) in later.log.map_or_else(Vec::new, |log: Box<Log<M, T>>| log.0) {
+            self.emit(update, index);
         }
     }
 }
