@@ -1,0 +1,76 @@
+//! Statistics of any file: `cargo run --release --example file_stats -- FILE`.
+
+mod support;
+
+use parallel_reduce::parallel_reduce;
+use std::ffi::OsString;
+use std::process::ExitCode;
+use std::time::Duration;
+use support::{both_ways, timed};
+
+both_ways! {
+    #[parallel_reduce]
+    fn entropy(bytes: &[u8]) -> f64 {
+        let mut counts: [u64; 256] = [0; 256];
+        for &byte in bytes {
+            counts[byte as usize] += 1;
+        }
+        let mut bits: f64 = 0.0;
+        for count in counts {
+            if count > 0 {
+                let share: f64 = count as f64 / bytes.len() as f64;
+                bits -= share * share.log2();
+            }
+        }
+        bits
+    }
+
+    #[parallel_reduce]
+    fn newlines(bytes: &[u8]) -> usize {
+        let mut count: usize = 0;
+        for &byte in bytes {
+            if byte == b'\n' {
+                count += 1;
+            }
+        }
+        count
+    }
+
+    #[parallel_reduce]
+    fn hash(bytes: &[u8]) -> u32 {
+        let mut hash: u32 = 0;
+        for &byte in bytes {
+            hash = hash.wrapping_mul(31).wrapping_add(u32::from(byte));
+        }
+        hash
+    }
+}
+
+fn main() -> ExitCode {
+    let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+    let [path] = arguments.as_slice() else {
+        eprintln!("usage: file_stats FILE");
+        return ExitCode::from(2);
+    };
+    let bytes: Vec<u8> = match std::fs::read(path) {
+        Ok(bytes) => bytes,
+        Err(error) => {
+            eprintln!("file_stats: cannot read {}: {error}", path.display());
+            return ExitCode::FAILURE;
+        }
+    };
+
+    println!("{:<24}{:>12}{:>12}{:>10}", format!("{} bytes", bytes.len()), "annotated", "plain", "speed-up");
+    macro_rules! row {
+        ($name:literal, $function:ident, $format:literal) => {
+            let (result, after): (_, Duration) = timed(3, || annotated::$function(&bytes));
+            let (expected, before): (_, Duration) = timed(3, || plain::$function(&bytes));
+            let speed_up: f64 = before.as_secs_f64() / after.as_secs_f64();
+            println!("{:<24}{:>12}{:>12}{speed_up:>9.1}x", $name, format!($format, result), format!($format, expected));
+        };
+    }
+    row!("entropy, bits per byte", entropy, "{:.6}");
+    row!("lines", newlines, "{}");
+    row!("hash", hash, "{:08x}");
+    ExitCode::SUCCESS
+}

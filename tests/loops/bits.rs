@@ -1,0 +1,79 @@
+//! The order of float arithmetic, which `docs/order.md` describes and no release may change.
+
+use crate::harness::{Data, pool};
+use parallel_reduce::__private::use_portable_code;
+use parallel_reduce::parallel_reduce;
+
+#[parallel_reduce]
+fn sum(values: &[f32]) -> f32 {
+    let mut sum = 0.5;
+    for v in values {
+        sum += v;
+    }
+    sum
+}
+
+/// The manual's description, written out.
+fn documented_sum(values: &[f32]) -> f32 {
+    fn tree(blocks: &[f32]) -> f32 {
+        let [_, _, ..] = blocks else { return blocks[0] };
+        let (left, right) = blocks.split_at(1 << (blocks.len() - 1).ilog2());
+        tree(left) + tree(right)
+    }
+    fn block(values: &[f32]) -> f32 {
+        let mut lanes = [-0.0; 32];
+        values.iter().enumerate().for_each(|(i, v)| lanes[i % 32] += v);
+        for width in [16, 8, 4, 2, 1] {
+            (0..width).for_each(|j| lanes[j] += lanes[j + width]);
+        }
+        lanes[0]
+    }
+    if values.len() < 64 {
+        return values.iter().fold(0.5, |sum, v| sum + v);
+    }
+    0.5 + tree(&Vec::from_iter(values.chunks(8192).map(block)))
+}
+
+#[test]
+fn a_sum_follows_the_documented_order() {
+    let values = Data::new(200_000).singles;
+    for (start, len) in [(0, 63), (1, 64), (2, 95), (3, 8193), (0, 3 * 8192), (5, 199_001)] {
+        let values = &values[start..start + len];
+        assert_eq!(sum(values).to_bits(), documented_sum(values).to_bits(), "{len} items");
+    }
+}
+
+#[parallel_reduce]
+fn one_of_each(d: &Data) -> [f64; 7] {
+    let (mut dot, mut product, mut steady, mut varying, mut running) = (0.0f32, 1.0, 0.25, 100.0, 0.0);
+    let (mut bins, mut out) = ([0.0; 50], vec![0.0; d.n]);
+    for i in 0..d.n {
+        dot += d.singles[i] * d.singles[i];
+    }
+    for i in 0..d.n {
+        product *= 1.0 + d.x[i] * 1e-3;
+        steady = 0.9999 * steady + d.x[i];
+        varying = varying * (0.9999 + d.y[i] * 1e-4) + d.x[i];
+    }
+    for i in 0..d.n {
+        bins[d.keys[i]] += d.x[i];
+    }
+    for i in 0..d.n {
+        running += d.x[i];
+        out[i] = running;
+    }
+    [f64::from(dot), product, steady, varying, bins[7], out[d.n / 3], running]
+}
+
+#[test]
+fn golden_bits_on_any_pool_and_instruction_set() {
+    const GOLDEN: [u64; 7] = [0; 7];
+    let data = Data::new(300_007);
+    for portable in [true, false] {
+        use_portable_code(portable);
+        for threads in [1, 2, 3, 7, 64] {
+            let bits = pool(threads).install(|| one_of_each(&data)).map(f64::to_bits);
+            assert_eq!(bits, GOLDEN, "{threads} threads, portable: {portable}");
+        }
+    }
+}

@@ -1,0 +1,96 @@
+use parallel_reduce::parallel_reduce;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+fn root(x: f64) -> Result<f64, String> {
+    if x < -1.0 { Err(format!("{x} is too low")) } else { Ok((x + 1.0).sqrt()) }
+}
+
+cases! {
+    close fn nothing_is_stored_past_a_break(d) -> (Vec<f64>, f64, usize, Option<usize>) {
+        let (values, mut out, mut sum, mut seen, mut stop) = (d.x_with(2.0), vec![9.0; d.n], 0.0, 0, None);
+        for i in 0..d.n {
+            seen += 1;
+            if values[i] > 1.0 {
+                stop = Some(i);
+                break;
+            }
+            sum += values[i];
+            out[i] = values[i];
+        }
+        (out, sum, seen, stop)
+    }
+
+    close fn a_question_mark_returns_the_first_error(d) -> Result<f64, String> {
+        let mut sum = 0.0;
+        for x in if d.n % 2 == 0 { d.x.clone() } else { d.x_with(-5.0) } {
+            sum += root(x)?;
+        }
+        Ok(sum)
+    }
+
+    exact fn the_running_value_decides(d) -> (usize, usize) {
+        let (mut sum, mut count) = (0, 0);
+        for i in 0.. {
+            if sum >= 10 * d.n {
+                break;
+            }
+            sum += d.keys[i] + 10;
+            count += 1;
+        }
+        (sum, count)
+    }
+
+    exact fn a_label_leaves_the_outer_loop(d) -> (i64, u32) {
+        let (mut sum, mut rounds) = (0, 0);
+        'rounds: loop {
+            rounds += 1;
+            if rounds == 4 {
+                return (sum, rounds);
+            }
+            for (i, v) in d.ints.iter().enumerate() {
+                sum += v;
+                if i == d.n / 2 && rounds == 1 {
+                    continue 'rounds;
+                } else if i == d.n * 3 / 4 {
+                    break 'rounds;
+                }
+            }
+        }
+        (sum, rounds)
+    }
+
+    exact fn the_rest_of_the_body_does_not_run_ahead(d) -> u64 {
+        let mut steps = 0;
+        for i in 0..usize::MAX {
+            if i == d.n {
+                break;
+            }
+            let mut left = d.bytes[i];
+            while left > 0 {
+                (left, steps) = (left / 2, steps + 1);
+            }
+        }
+        steps
+    }
+}
+
+#[test]
+fn a_call_runs_once_for_each_iteration() {
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
+    fn counted(i: usize) -> Option<f64> {
+        CALLS.fetch_add(1, Relaxed);
+        Some(i as f64)
+    }
+    #[parallel_reduce]
+    fn running(out: &mut [f64]) -> Option<f64> {
+        let mut sum = 0.0;
+        for i in 0..out.len() {
+            let value = counted(i)?;
+            sum += value;
+            out[i] = sum + value;
+        }
+        Some(sum)
+    }
+    assert_eq!(running(&mut vec![0.0; 100_000]), Some(4_999_950_000.0));
+    assert_eq!(CALLS.load(Relaxed), 100_000);
+}

@@ -1,0 +1,88 @@
+//! What makes the plain loop panic makes the annotated one panic.
+
+use crate::harness::{Data, panic_message, pool};
+use parallel_reduce::parallel_reduce;
+
+const N: usize = 300_000;
+
+#[test]
+fn the_first_panic_reaches_the_caller() {
+    #[parallel_reduce]
+    fn checked(from: usize) -> f64 {
+        let mut sum = 0.0;
+        for i in 0..N {
+            assert!(i < from, "item {i}");
+            sum += (i as f64).sin();
+        }
+        sum
+    }
+    for from in [0, 100, 8192, N - 1] {
+        assert_eq!(panic_message(|| pool(3).install(|| checked(from))), format!("item {from}"));
+    }
+}
+
+#[test]
+fn a_short_slice_is_out_of_bounds() {
+    #[parallel_reduce]
+    fn dot(a: &[f64], b: &[f64]) -> f64 {
+        let mut sum = 0.0;
+        for i in 0..a.len() {
+            sum += a[i] * b[i];
+        }
+        sum
+    }
+    let x = Data::new(N).x;
+    assert_eq!(panic_message(|| dot(&x, &x[1..])), "index out of bounds: the len is 299999 but the index is 299999");
+}
+
+macro_rules! under_each_strategy {
+    ($($strategy:ident)*) => {$(
+        #[test]
+        fn $strategy() {
+            #[parallel_reduce(strategy = $strategy)]
+            fn count(target: &mut [u16], keys: &[usize]) {
+                for &key in keys {
+                    target[key] += 1;
+                }
+            }
+            let mut keys = Data::new(N).keys;
+            keys[N - 9] = 50;
+            let message = panic_message(|| pool(2).install(|| count(&mut [0; 50], &keys)));
+            assert_eq!(message, "index out of bounds: the len is 50 but the index is 50");
+
+            let wrapped = || pool(2).install(|| { let mut one = [0]; count(&mut one, &vec![0; N]); one[0] });
+            if cfg!(debug_assertions) {
+                assert_eq!(panic_message(wrapped), "attempt to add with overflow");
+            } else {
+                assert_eq!(wrapped(), N as u16);
+            }
+        }
+    )*};
+}
+under_each_strategy!(auto privatized atomic ordered);
+
+#[test]
+fn only_a_debug_build_reports_overflow() {
+    #[parallel_reduce]
+    fn sum(n: usize) -> u16 {
+        let mut sum = 0;
+        for _ in 0..n {
+            sum += 1;
+        }
+        sum
+    }
+    #[parallel_reduce]
+    fn power(n: usize) -> u32 {
+        let mut power = 1;
+        for _ in 0..n {
+            power *= 3;
+        }
+        power
+    }
+    if cfg!(debug_assertions) {
+        assert_eq!(panic_message(|| sum(N)), "attempt to add with overflow");
+        assert_eq!(panic_message(|| power(N)), "attempt to multiply with overflow");
+    } else {
+        assert_eq!((sum(N), power(N)), (N as u16, 3u32.wrapping_pow(N as u32)));
+    }
+}

@@ -1,0 +1,64 @@
+use crate::harness::KEYS;
+
+macro_rules! under_each_strategy {
+    ($($strategy:ident: $floats:ident)*) => {$(
+        mod $strategy {
+            use super::*;
+            cases! {
+                $floats fn colliding_floats [strategy = $strategy] (d) -> Vec<f64> {
+                    let mut target = vec![0.5; KEYS];
+                    for i in 0..d.n {
+                        let other = (d.keys[i] + 1) % target.len();
+                        target[d.keys[i]] += d.x[i].sin();
+                        target[other] = target[other] - d.y[i];
+                        target[0] += 1.0;
+                    }
+                    target
+                }
+
+                close fn several_targets_and_a_sum [strategy = $strategy] (d) -> (Vec<usize>, [i64; 256], f64) {
+                    let (mut left, mut peaks, mut total) = (vec![d.n; KEYS], [-50; 256], 0.0);
+                    for (i, &key) in d.keys.iter().enumerate() {
+                        left[key] -= 1;
+                        let bin = usize::from(d.bytes[i]);
+                        peaks[bin] = peaks[bin].max(d.ints[i]);
+                        total += d.x[i];
+                    }
+                    (left, peaks, total)
+                }
+
+                exact fn up_to_a_break [strategy = $strategy] (d) -> [u32; KEYS] {
+                    let mut counts = [0; KEYS];
+                    for (i, &key) in d.keys.iter().enumerate() {
+                        counts[key] += 1;
+                        if i == d.n - d.n / 20 {
+                            break;
+                        }
+                    }
+                    counts
+                }
+            }
+        }
+    )*};
+}
+under_each_strategy!(auto: close privatized: close ordered: exact);
+
+cases! {
+    exact fn atomics [strategy = atomic] (d) -> (Vec<i64>, Vec<f64>, Vec<u8>) {
+        let (mut sums, mut counts, mut bits) = (vec![5; KEYS], vec![0.5; KEYS], vec![0; KEYS]);
+        for (i, &key) in d.keys.iter().enumerate() {
+            sums[key] -= d.ints[i];
+            counts[key] += 1.0;
+            bits[key] ^= d.bytes[i];
+        }
+        (sums, counts, bits)
+    }
+
+    exact fn a_large_target_gets_the_plain_bits(d) -> Vec<f64> {
+        let mut target = vec![0.0; d.n];
+        for (i, x) in d.x.iter().enumerate() {
+            target[i * 7919 % (d.n / 2 + 1)] += x.exp();
+        }
+        target
+    }
+}

@@ -1,0 +1,118 @@
+//! Who runs a loop, and from where it may be called.
+
+use crate::harness::pool;
+use parallel_reduce::parallel_reduce;
+use rayon::prelude::*;
+use std::collections::HashSet;
+use std::sync::Mutex;
+use std::thread::{self, ThreadId};
+use std::time::Duration;
+
+/// Notes the threads that call it, and is slow until it has seen two.
+#[derive(Default)]
+pub struct Witness(Mutex<HashSet<ThreadId>>);
+
+impl Witness {
+    pub fn see(&self, value: usize) -> f64 {
+        self.0.lock().unwrap().insert(thread::current().id());
+        if self.threads() < 2 {
+            thread::sleep(Duration::from_millis(5));
+        }
+        value as f64
+    }
+
+    pub fn threads(&self) -> usize {
+        self.0.lock().unwrap().len()
+    }
+}
+
+/// Each function must use a second thread, though it has only 60 iterations.
+macro_rules! spreads {
+    ($(fn $name:ident($witness:ident) = $expected:expr, $body:block)*) => {$(
+        #[test]
+        fn $name() {
+            #[parallel_reduce::parallel_reduce]
+            fn run($witness: &$crate::threads::Witness) -> f64 $body
+            let witness = $crate::threads::Witness::default();
+            assert_eq!($crate::harness::pool(2).install(|| run(&witness)), $expected);
+            assert_eq!(witness.threads(), 2);
+        }
+    )*};
+}
+
+spreads! {
+    fn a_short_heavy_sum_spreads(w) = 1770.0, {
+        let mut sum = 0.0;
+        for i in 0..60 {
+            sum += w.see(i);
+        }
+        sum
+    }
+
+    fn a_short_heavy_scan_spreads(w) = 55.0, {
+        let (mut out, mut sum) = ([0.0; 60], 0.0);
+        for i in 0..60 {
+            sum += w.see(i);
+            out[i] = sum;
+        }
+        out[10]
+    }
+
+    fn a_short_heavy_scatter_spreads(w) = 900.0, {
+        let mut halves = [0.0; 2];
+        for i in 0..60 {
+            halves[i % 2] += w.see(i);
+        }
+        halves[1]
+    }
+
+    fn a_short_heavy_search_spreads(w) = 58.0, {
+        for i in 0..60 {
+            if w.see(i) > 57.5 {
+                return i as f64;
+            }
+        }
+        0.0
+    }
+}
+
+#[parallel_reduce]
+fn triangle(n: u64) -> u64 {
+    let mut sum = 0;
+    for i in 0..n {
+        sum += std::hint::black_box(i);
+    }
+    sum
+}
+
+/// A caller that ran other jobs while it waited would try to take the lock a second time.
+#[test]
+fn a_call_under_a_lock_inside_rayon_does_not_deadlock() {
+    let total = Mutex::new(0);
+    pool(4).install(|| {
+        (0..200).into_par_iter().with_max_len(1).for_each(|_| {
+            let mut total = total.lock().unwrap();
+            *total += triangle(100_000);
+        });
+    });
+    assert_eq!(*total.lock().unwrap(), 200 * 4_999_950_000);
+}
+
+#[test]
+fn a_body_may_use_rayon_and_other_annotated_loops() {
+    fn nested(i: u64) -> u64 {
+        let (a, b) = rayon::join(|| triangle(20_000), || triangle(i));
+        a + b
+    }
+    #[parallel_reduce]
+    fn running(out: &mut [u64]) {
+        let mut sum = 0;
+        for i in 0..out.len() {
+            sum += nested(i as u64);
+            out[i] = sum;
+        }
+    }
+    let mut out = [0; 100];
+    pool(3).install(|| running(&mut out));
+    assert_eq!(out[99], 100 * 199_990_000 + 161_700);
+}

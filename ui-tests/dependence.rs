@@ -1,0 +1,39 @@
+use parallel_reduce::parallel_reduce;
+
+#[parallel_reduce]
+fn reads_its_target(depth: &mut [f64], parent: &[usize]) {
+    for i in 0..parent.len() {
+        depth[parent[i]] += depth[i];
+    }
+}
+
+#[parallel_reduce]
+fn kahan(values: &[f64]) -> f64 {
+    let (mut sum, mut lost) = (0.0, 0.0);
+    for &v in values {
+        let y = v - lost;
+        let t = sum + y;
+        lost = (t - sum) - y;
+        sum = t;
+    }
+    sum
+}
+
+struct System {
+    force: Vec<f64>,
+}
+
+impl System {
+    fn pair(&self, i: usize) -> f64 {
+        self.force[i / 2]
+    }
+
+    #[parallel_reduce]
+    fn update(&mut self) {
+        for i in 0..self.force.len() {
+            self.force[i] += self.pair(i);
+        }
+    }
+}
+
+fn main() {}
