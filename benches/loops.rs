@@ -116,7 +116,10 @@ mod by_hand {
     pub use dot_indexed as dot_zipped;
 
     pub fn guarded_moments(values: &[f32]) -> (f32, f32, u32) {
-        values.par_chunks(CHUNK).map(plain::guarded_moments).reduce(|| (0.0, 0.0, 0), |a, b| (a.0 + b.0, a.1 + b.1, a.2 + b.2))
+        values
+            .par_chunks(CHUNK)
+            .map(plain::guarded_moments)
+            .reduce(|| (0.0, 0.0, 0), |a, b| (a.0 + b.0, a.1 + b.1, a.2 + b.2))
     }
 
     pub fn argmax(values: &[f32]) -> (usize, f32) {
@@ -124,7 +127,11 @@ mod by_hand {
             let (at, best): (usize, f32) = plain::argmax(chunk);
             (index * CHUNK + at, best)
         };
-        values.par_chunks(CHUNK).enumerate().map(in_chunk).reduce(|| (0, f32::NEG_INFINITY), |a, b| if b.1 > a.1 { b } else { a })
+        values
+            .par_chunks(CHUNK)
+            .enumerate()
+            .map(in_chunk)
+            .reduce(|| (0, f32::NEG_INFINITY), |a, b| if b.1 > a.1 { b } else { a })
     }
 
     fn then(a: (f64, f64), b: (f64, f64)) -> (f64, f64) {
@@ -142,11 +149,18 @@ mod by_hand {
 
     pub fn hash(bytes: &[u8]) -> u32 {
         let map = |chunk: &[u8]| (31u32.wrapping_pow(chunk.len() as u32), plain::hash(chunk));
-        bytes.par_chunks(CHUNK).map(map).reduce(|| (1, 0), |a, b| (a.0.wrapping_mul(b.0), a.1.wrapping_mul(b.0).wrapping_add(b.1))).1
+        bytes
+            .par_chunks(CHUNK)
+            .map(map)
+            .reduce(|| (1, 0), |a, b| (a.0.wrapping_mul(b.0), a.1.wrapping_mul(b.0).wrapping_add(b.1)))
+            .1
     }
 
     pub fn histogram(bytes: &[u8]) -> [u32; 256] {
-        bytes.par_chunks(4 * CHUNK).map(plain::histogram).reduce(|| [0; 256], |a, b| std::array::from_fn(|bin: usize| a[bin] + b[bin]))
+        bytes
+            .par_chunks(4 * CHUNK)
+            .map(plain::histogram)
+            .reduce(|| [0; 256], |a, b| std::array::from_fn(|bin: usize| a[bin] + b[bin]))
     }
 
     pub fn heavy(seeds: &[f64]) -> f64 {

@@ -68,7 +68,8 @@ fn compare(name: &str, plain: impl Fn() -> Vec<f64>, annotated: impl Fn() -> Vec
     let (_, before): (Vec<f64>, Duration) = timed(10, plain);
     let (result, after): (Vec<f64>, Duration) = timed(30, &annotated);
     let agrees_on = |threads: usize| {
-        let pool: rayon::ThreadPool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().expect("a thread pool");
+        let pool: rayon::ThreadPool =
+            rayon::ThreadPoolBuilder::new().num_threads(threads).build().expect("a thread pool");
         pool.install(&annotated).iter().map(|x: &f64| x.to_bits()).eq(result.iter().map(|x: &f64| x.to_bits()))
     };
     let agree: bool = [1, 2, 7].into_iter().all(agrees_on);
@@ -91,7 +92,9 @@ fn main() -> ExitCode {
     }
     let agree: [bool; 4] = [
         row!("dot product, 1M f32", dot(&a, &b), |sum: f32| vec![f64::from(sum)]),
-        row!("Monte Carlo moments, 4M samples", mean_and_variance(1 << 22), |(mean, variance): (f64, f64)| vec![mean, variance]),
+        row!("Monte Carlo moments, 4M samples", mean_and_variance(1 << 22), |(mean, variance): (f64, f64)| vec![
+            mean, variance
+        ]),
         row!("force assembly, 500k triangles", pressure_forces(&at, &triangles), Vec::from),
         row!("Horner fold, 1M f64", horner(&values, 0.9), |acc: f64| vec![acc]),
     ];

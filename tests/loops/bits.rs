@@ -67,7 +67,15 @@ fn one_of_each(d: &Data) -> [f64; 7] {
 
 #[test]
 fn golden_bits_on_any_pool_and_instruction_set() {
-    const GOLDEN: [u64; 7] = [0; 7];
+    const GOLDEN: [u64; 7] = [
+        0x40F86BD8E0000000,
+        0x3FE50C59000D8574,
+        0xC0590E0DE5EDC6D7,
+        0xC05905A8252CBFF4,
+        0xC019C5456EABB1D6,
+        0xC068EEB59216200A,
+        0xC0770F6EDABB42D3,
+    ];
     let data = Data::new(300_007);
     for portable in [true, false] {
         use_portable_code(portable);

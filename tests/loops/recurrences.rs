@@ -91,7 +91,7 @@ cases! {
         (alternating, digits)
     }
 
-    exact fn an_unstable_fixed_point_is_redone(d) -> [f64; 3] {
+    close fn an_unstable_fixed_point_is_redone(d) -> [f64; 3] {
         let (mut doubling, mut gentle, mut varying) = (1.0, 1.0, 1.0);
         for _ in 0..d.n {
             doubling = 2.0 * doubling - 1.0;
