@@ -72,18 +72,22 @@ pub fn unknown_name(kind: &str, name: &dyn ToTokens, known: &[&str]) -> syn::Err
 
 pub fn no_loop(name: &Ident) -> syn::Error {
     let message: String = format!(
-        "`{name}` has no loop to run in parallel\nnote: `#[parallel_reduce]` takes `for` loops that are not marked `#[reduce(skip)]`\nhelp: put the attribute on the function that has the loop"
+        "`{name}` has no loop to run in parallel\nnote: `#[parallel_reduce]` takes loops and iterator chains that are not marked `#[reduce(skip)]`\nhelp: put the attribute on the function that has the loop"
     );
     syn::Error::new(name.span(), message)
 }
 
-pub fn not_a_for_loop(keyword: &dyn ToTokens) -> Refusal {
-    refusal(
-        keyword,
-        "this loop has no known number of iterations",
-        "only the iterations of a `for` loop can be shared out",
-        "write it as `for i in start..end`",
-    )
+pub fn not_counted(keyword: &dyn ToTokens, why: &str) -> Refusal {
+    refusal(keyword, "this loop has no known number of iterations", why, "write it as `for i in start..end`")
+}
+
+pub fn chain_left(method: &Ident, why: &str) -> Refusal {
+    refusal(method, format!("this `{method}` is not run in parallel"), why, "write it as a `for` loop")
+}
+
+pub fn stateful_call(at: &dyn ToTokens, name: &Ident) -> Refusal {
+    let note: &str = "it is an `FnMut`, so each call may depend on the one before";
+    refusal(at, format!("`{name}` cannot be called from several threads"), note, "make it an `Fn + Sync`")
 }
 
 pub fn nothing_carried(keyword: Span) -> Refusal {
@@ -92,16 +96,6 @@ pub fn nothing_carried(keyword: Span) -> Refusal {
         "this loop has nothing to reduce",
         "it assigns no outer variable and stores no element, so it runs only for the side effects of its calls",
         "",
-    )
-}
-
-pub fn sequential_source(method: &Ident) -> Refusal {
-    let note: &str = "a source is a range, a slice, a `Vec` or an array, with `enumerate`, `zip`, `rev`, `skip`, `take`, `step_by`, `copied` or `cloned`";
-    refusal(
-        method,
-        format!("a loop over `{method}` cannot be split among threads"),
-        note,
-        "do that work in the body of the loop",
     )
 }
 
@@ -167,8 +161,14 @@ pub fn overlapping(body: &Body, used: Id, written: Id) -> Refusal {
     let note: String = format!(
         "each thread has only its own share of `{part}`, so code that takes `{whole}` could see a value that the plain loop never has"
     );
-    let help: &str = "borrow the parts that are only read before the loop, as in `let weights = &self.weights;`, and use those in it";
-    refusal(&body.tokens(used), format!("`{whole}` is used in a loop that updates `{part}`"), note, help)
+    let help: String = match body.method_on(used).filter(|_| whole == "self") {
+        Some((_, callee)) => format!(
+            "give `{0}` only the fields that it reads, as in `{part} += Self::{0}(&self.field, …)`",
+            callee.name
+        ),
+        None => "borrow the parts that are only read before the loop, as in `let weights = &self.weights;`, and use those in it".to_owned(),
+    };
+    refusal(&body.tokens(used), format!("`{whole}` is used in a loop that updates `{part}`"), note, &help)
 }
 
 pub fn opaque_write(body: &Body, writer: Id, place: Id) -> Refusal {
@@ -178,8 +178,17 @@ pub fn opaque_write(body: &Body, writer: Id, place: Id) -> Refusal {
         _ => "a `&mut`".to_owned(),
     };
     let note: &str = "each iteration starts from what the one before left there, in a way that the macro cannot see";
-    let help: String =
-        format!("update `{name}` with an operator such as `+=`, declare it inside the loop if it is scratch space");
+    let is_generator: bool = name.to_lowercase().contains("rng")
+        || ["`gen", "`random", "`next_u", "`sample"].iter().any(|start: &&str| how.starts_with(start));
+    let help: String = if is_generator {
+        format!(
+            "give each block a generator of its own with `#[reduce(per_block({name} = |block| StdRng::seed_from_u64(block as u64)))]`"
+        )
+    } else {
+        format!(
+            "add `#[reduce(scratch({name}))]` if every iteration resets it, or `#[reduce(custom({name}, identity = …, merge = …))]` if two of them can be merged"
+        )
+    };
     refusal(
         &body.tokens(writer),
         format!("`{name}` cannot be reduced in parallel: it is changed through {how}"),
@@ -225,6 +234,7 @@ pub enum Obstacle {
     Mixed,
     Cast,
     Saturation,
+    Checked,
     Call,
     Storage,
 }
@@ -241,6 +251,7 @@ pub fn not_associative(body: &Body, place: Id, at: Id, obstacle: Obstacle) -> Re
         Obstacle::Mixed => ("its updates mix operators that do not regroup", "`min`, `max`, `&`, `|` and `^` are each associative, but not in combination with other updates".into(), "give each operator a variable of its own".into()),
         Obstacle::Cast => ("its update is not associative", "a cast may round or wrap at every step, so regrouping the steps changes the result".into(), format!("cast the other operand, so that `{name}` keeps its type")),
         Obstacle::Saturation => ("its update saturates", "a saturating operation forgets how far past the limit it was, so the order of the items can matter".into(), "accumulate in a wider type and clamp after the loop".into()),
+        Obstacle::Checked => ("its update checks for overflow", "whether a running value overflows depends on the order of the items".into(), "accumulate in a wider type and check after the loop".into()),
         Obstacle::Call => ("its update is not known to be associative", format!("`{name}` passes through a call that the macro cannot regroup"), "use `+`, `-`, `*`, `&`, `|`, `^`, `min`, `max` or a `wrapping_` method".into()),
         Obstacle::Storage => ("its new value cannot be traced to its old one", "the value is followed through operators, branches and `let` variables, but not through tuples, references or outer variables".into(), "compute it in `let` variables inside the loop".into()),
     };
@@ -250,13 +261,13 @@ pub fn not_associative(body: &Body, place: Id, at: Id, obstacle: Obstacle) -> Re
 pub fn test_after_comparison(body: &Body, key: Id, test: Id) -> Refusal {
     let name: String = body.text(key);
     let note: String = format!(
-        "a thread does not know the running `{name}`, so it would run this test on items that the plain loop spares"
+        "a thread does not know the running `{name}`, so it would run this on items that the plain loop spares"
     );
     refusal(
         &body.tokens(test),
-        format!("`{name}` cannot be reduced in parallel: a test that may fail follows its comparison"),
+        format!("`{name}` cannot be reduced in parallel: code that may panic follows its comparison"),
         note,
-        "put this test before the comparison",
+        "compute this before the comparison",
     )
 }
 
@@ -303,4 +314,63 @@ pub fn call_in_two_stages(body: &Body, call: Id) -> Refusal {
 
 pub fn inner_mark(mark: &dyn ToTokens) -> Refusal {
     refusal(mark, "a loop inside this one is marked", "one level of a nest gets the threads", "mark only that level")
+}
+
+pub fn reads_appended(body: &Body, used: Id, place: Id) -> Refusal {
+    let name: String = body.text(place);
+    let note: String =
+        format!("each thread appends to its own part of `{name}`, and the parts are joined after the loop");
+    let help: String = format!(
+        "keep what is needed in a variable, such as a count for `{name}.len()`; add `#[reduce(scratch({name}))]` if every iteration clears it"
+    );
+    refusal(&body.tokens(used), format!("`{name}` is used in a loop that appends to it"), note, &help)
+}
+
+pub fn observes_custom(body: &Body, observer: Id, place: Id) -> Refusal {
+    let name: String = body.text(place);
+    let note: String =
+        format!("under `custom`, `{name}` holds only the result of some of the iterations until the loop ends");
+    refusal(
+        &body.tokens(observer),
+        format!("this depends on the running value of `{name}`"),
+        note,
+        "move it after the loop",
+    )
+}
+
+pub fn ordered_custom(body: &Body, place: Id) -> Refusal {
+    let message: String = format!("`{}` cannot be both `custom` and `ordered`", body.text(place));
+    refusal(
+        &body.tokens(place),
+        message,
+        "a merge regroups the updates, which `strategy = ordered` forbids",
+        "remove one of the options",
+    )
+}
+
+pub fn exit_beside_per_block(body: &Body, exit: Id, place: Id) -> Refusal {
+    let message: String = format!("a loop that has `per_block({} = …)` cannot exit early", body.text(place));
+    refusal(
+        &body.tokens(exit),
+        message,
+        "a block has its value only while the whole of it runs",
+        "count the cases and test that after the loop",
+    )
+}
+
+pub fn private_runs_ahead(body: &Body, used: Id) -> Refusal {
+    let note: &str = "exits, running values, and float products or recurrences are worked out in an earlier stage than the one that has this variable";
+    let message: String = format!("`{}` is needed before the stage that may change it", body.text(used));
+    refusal(&body.tokens(used), message, note, "declare it inside the loop, or split the loop in two")
+}
+
+pub fn nan_wins(body: &Body, comparison: Id) -> Refusal {
+    let note: &str =
+        "a NaN would win this comparison, and the loop would have to be run again, which its stores rule out";
+    refusal(
+        &body.tokens(comparison),
+        "this comparison is not a plain order",
+        note,
+        "write it with `<` or `>` and no negation, or with `total_cmp`",
+    )
 }

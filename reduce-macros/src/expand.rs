@@ -1,15 +1,18 @@
 //! Finds the loops of a function, and takes the outermost of each nest that can be.
 
+use crate::desugar::chain::Hint;
 use crate::diagnostics::{self, Refusal};
+use crate::pipeline::{self, Taken, is_loop};
+use crate::syntax;
 use crate::syntax::marks::{self, Strip};
 use crate::syntax::names::Names;
 use crate::syntax::options::Options;
-use crate::{analysis, codegen, lower, plan, syntax};
+use crate::syntax::options::{Declaration, path_of};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Block, Error, Expr, ExprForLoop, ImplItemFn, Item, Safety, Stmt};
+use syn::{Attribute, Block, Error, Expr, ImplItemFn, Item, Local, Pat, ReturnType, Safety, Stmt, Type};
 
 /// The function with its loops taken; or, if there are errors, as it was and with them.
 pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
@@ -25,6 +28,7 @@ pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
         // rustc has reported the syntax error.
         Err(_) => return item,
     };
+    syntax::fresh::reset();
     syntax::groups::make_visible(&mut function.block);
     let mut block: Block = function.block.clone();
     let prelude: TokenStream = match take_loops(&function, options, &mut block) {
@@ -52,6 +56,7 @@ fn take_loops(function: &ImplItemFn, options: TokenStream, block: &mut Block) ->
         .into_compile_error());
     }
     let names: Names = Names::of(&function.sig, block);
+    check_declared(&options, &names).map_err(Error::into_compile_error)?;
     let unsafety: Option<TokenStream> =
         if let Safety::Unsafe(keyword) = &function.sig.safety { Some(keyword.to_token_stream()) } else { None };
     let mut finder: Finder<'_> = Finder {
@@ -62,8 +67,16 @@ fn take_loops(function: &ImplItemFn, options: TokenStream, block: &mut Block) ->
         errors: TokenStream::new(),
         left: Vec::new(),
         explanations: TokenStream::new(),
+        is_marked: false,
     };
-    finder.visit_block_mut(block);
+    match (block.stmts.split_last_mut(), &function.sig.output) {
+        (Some((Stmt::Expr(tail, None), rest)), ReturnType::Type(_, ty)) if matches!(&*tail, Expr::MethodCall(call) if call.attrs.is_empty()) =>
+        {
+            rest.iter_mut().for_each(|statement: &mut Stmt| finder.visit_stmt_mut(statement));
+            finder.visit_value(tail, &Hint { ty: nameable(ty), name: None });
+        }
+        _ => finder.visit_block_mut(block),
+    }
 
     let Finder { taken, mut errors, mut left, explanations, .. } = finder;
     let mut strip: Strip = Strip::default();
@@ -84,8 +97,20 @@ fn take_loops(function: &ImplItemFn, options: TokenStream, block: &mut Block) ->
     Ok(quote!(#(#warnings)* #explanations))
 }
 
+/// `ty`, if it can be written inside the function.
+fn nameable(ty: &Type) -> Option<Type> {
+    (!ty.to_token_stream().to_string().contains("impl ")).then(|| ty.clone())
+}
+
+fn check_declared(options: &Options, names: &Names) -> syn::Result<()> {
+    let mut roots = options.declared.iter().filter_map(|declared: &Declaration| Some(path_of(&declared.place)?.0));
+    roots
+        .find(|root| !names.declares(root))
+        .map_or(Ok(()), |root| Err(Error::new_spanned(root, format!("this function has no variable `{root}`"))))
+}
+
 fn misplaced(mark: &Attribute) -> TokenStream {
-    Error::new_spanned(mark, "`#[reduce]` belongs on a `for` loop; only `#[reduce(skip)]` goes on other statements")
+    Error::new_spanned(mark, "`#[reduce]` belongs on a loop, or on a statement with an iterator chain; only `#[reduce(skip)]` goes on other statements")
         .into_compile_error()
 }
 
@@ -106,33 +131,33 @@ struct Finder<'n> {
     errors: TokenStream,
     left: Vec<Left>,
     explanations: TokenStream,
+    /// Whether the next loop must be taken.
+    is_marked: bool,
 }
 
 impl Finder<'_> {
-    /// The whole pipeline, for one loop.
-    fn take(&mut self, syntax: &ExprForLoop, options: &Options) -> Result<Expr, Refusal> {
+    fn take(&mut self, expr: &Expr, hint: &Hint, options: &Options) -> Result<Expr, Refusal> {
         if let Some(keyword) = &self.unsafety {
             return Err(diagnostics::unsafe_code(keyword));
         }
-        let lowered: lower::Loop = lower::lower(syntax, self.names)?;
-        let analysis: analysis::Analysis<'_> = analysis::analyse(&lowered)?;
-        let plan: plan::Plan = plan::plan(&analysis, syntax.for_token.span)?;
-        if options.explain {
-            self.explanations.extend(diagnostics::explanation(
-                syntax.for_token.span,
-                &crate::explain::describe(&analysis, &plan, options),
-            ));
-        }
-        Ok(codegen::emit(syntax, &analysis, &plan, options))
+        self.check_inner_marks(expr, options)?;
+        let Taken { expansion, keyword, explanation } = pipeline::take(expr, hint, self.names, options)?;
+        self.explanations.extend(options.explain.then(|| diagnostics::explanation(keyword, &explanation)));
+        Ok(expansion)
     }
 
-    fn visit_loop(&mut self, expr: &mut Expr, is_marked: bool, options: &Options) {
-        let outcome: Result<Expr, Refusal> = match &*expr {
-            Expr::ForLoop(syntax) => self.check_inner_marks(syntax, options).and_then(|()| self.take(syntax, options)),
-            Expr::While(syntax) => Err(diagnostics::not_a_for_loop(&syntax.while_token)),
-            Expr::Loop(syntax) => Err(diagnostics::not_a_for_loop(&syntax.loop_token)),
-            _ => return,
-        };
+    fn visit_value(&mut self, expr: &mut Expr, hint: &Hint) {
+        match expr {
+            Expr::MethodCall(_) if is_loop(expr, self.names) => {
+                let is_marked: bool = std::mem::take(&mut self.is_marked);
+                self.visit_loop(expr, hint, is_marked, &self.options.clone());
+            }
+            _ => self.visit_expr_mut(expr),
+        }
+    }
+
+    fn visit_loop(&mut self, expr: &mut Expr, hint: &Hint, is_marked: bool, options: &Options) {
+        let outcome: Result<Expr, Refusal> = self.take(expr, hint, options);
         let refusal: Refusal = match outcome {
             Ok(replacement) => return (*expr, self.taken) = (replacement, self.taken + 1),
             Err(refusal) if is_marked => {
@@ -141,7 +166,8 @@ impl Finder<'_> {
             }
             Err(refusal) => refusal,
         };
-        let carries: bool = matches!(&*expr, Expr::ForLoop(syntax) if syntax::carries::carries(syntax, self.names));
+        let carries: bool =
+            matches!(&*expr, Expr::ForLoop(_)) && !syntax::carries::changes(expr, self.names).is_empty();
         let (taken, left): (usize, usize) = (self.taken, self.left.len());
         visit_mut::visit_expr_mut(self, expr);
         if options.explain && !self.left[left..].iter().any(|inner: &Left| inner.refusal.cause() == refusal.cause()) {
@@ -155,7 +181,7 @@ impl Finder<'_> {
     }
 
     /// A mark inside a loop asks for that inner loop, so the outer one stays as written.
-    fn check_inner_marks(&self, syntax: &ExprForLoop, options: &Options) -> Result<(), Refusal> {
+    fn check_inner_marks(&self, expr: &Expr, options: &Options) -> Result<(), Refusal> {
         struct Marks<'o>(&'o Options, Option<Attribute>);
         impl Visit<'_> for Marks<'_> {
             fn visit_attribute(&mut self, attribute: &Attribute) {
@@ -167,7 +193,7 @@ impl Finder<'_> {
             fn visit_item(&mut self, _: &Item) {}
         }
         let mut found: Marks<'_> = Marks(options, None);
-        visit::visit_block(&mut found, &syntax.body);
+        visit::visit_expr(&mut found, expr);
         found.1.map_or(Ok(()), |mark: Attribute| Err(diagnostics::inner_mark(&mark)))
     }
 
@@ -175,6 +201,10 @@ impl Finder<'_> {
     fn read_mark(&mut self, attributes: Option<&mut Vec<Attribute>>) -> Option<Option<(Attribute, Options)>> {
         match attributes.map_or(Ok(None), |attributes: &mut Vec<Attribute>| marks::take(attributes, &self.options)) {
             Ok(Some((_, options))) if options.skip => None,
+            Ok(Some((_, options))) if let Err(error) = check_declared(&options, self.names) => {
+                self.errors.extend(error.into_compile_error());
+                None
+            }
             Ok(mark) => Some(mark),
             Err(error) => {
                 self.errors.extend(error.into_compile_error());
@@ -184,28 +214,46 @@ impl Finder<'_> {
     }
 }
 
-fn is_loop(expr: &Expr) -> bool {
+fn has_keyword(expr: &Expr) -> bool {
     matches!(expr, Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_))
 }
 
 impl VisitMut for Finder<'_> {
     fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
-        if matches!(statement, Stmt::Expr(expr, _) if is_loop(expr)) {
+        if matches!(statement, Stmt::Expr(expr, _) if has_keyword(expr)) {
             return visit_mut::visit_stmt_mut(self, statement);
         }
         match self.read_mark(marks::of_statement(statement)) {
             None => Strip::default().visit_stmt_mut(statement),
-            Some(Some((mark, _))) => self.errors.extend(misplaced(&mark)),
+            Some(Some((mark, options))) => {
+                let outer: Options = std::mem::replace(&mut self.options, options);
+                self.is_marked = true;
+                visit_mut::visit_stmt_mut(self, statement);
+                self.errors.extend(std::mem::take(&mut self.is_marked).then(|| misplaced(&mark)));
+                self.options = outer;
+            }
             Some(None) => visit_mut::visit_stmt_mut(self, statement),
+        }
+    }
+
+    fn visit_local_mut(&mut self, local: &mut Local) {
+        let (pattern, ty): (&Pat, Option<Type>) =
+            if let Pat::Type(typed) = &local.pat { (&typed.pat, nameable(&typed.ty)) } else { (&local.pat, None) };
+        let hint: Hint =
+            Hint { ty, name: if let Pat::Ident(binding) = pattern { Some(binding.ident.clone()) } else { None } };
+        if let Some(init) = &mut local.init {
+            self.visit_value(&mut init.expr, &hint);
+            init.diverge.iter_mut().for_each(|(_, otherwise)| self.visit_expr_mut(otherwise));
         }
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         match expr {
-            _ if is_loop(expr) => match self.read_mark(marks::of_expr(expr)) {
+            Expr::MethodCall(_) if is_loop(expr, self.names) => self.visit_value(expr, &Hint::default()),
+            _ if has_keyword(expr) => match self.read_mark(marks::of_expr(expr)) {
                 None => Strip::default().visit_expr_mut(expr),
-                Some(Some((_, options))) => self.visit_loop(expr, true, &options),
-                Some(None) => self.visit_loop(expr, false, &self.options.clone()),
+                Some(Some((_, options))) => self.visit_loop(expr, &Hint::default(), true, &options),
+                Some(None) => self.visit_loop(expr, &Hint::default(), false, &self.options.clone()),
             },
             Expr::Unsafe(block) => {
                 let outer: Option<TokenStream> = self.unsafety.replace(block.unsafe_token.to_token_stream());

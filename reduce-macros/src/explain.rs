@@ -2,16 +2,17 @@
 
 use crate::analysis::Analysis;
 use crate::analysis::class::{Class, Monoid};
+use crate::analysis::columns::{Column, Layout};
 use crate::lower::ir::{Body, Id, Op};
 use crate::plan::{Plan, Role};
-use crate::syntax::options::Options;
+use crate::syntax::options::{Claim, Options};
 
 fn monoid(monoid: Monoid) -> &'static str {
     match monoid {
         Monoid::Sum => "a sum",
         Monoid::WrappingSum => "a wrapping sum",
-        Monoid::Min => "a minimum",
-        Monoid::Max => "a maximum",
+        Monoid::Min | Monoid::Least => "a minimum",
+        Monoid::Max | Monoid::Greatest => "a maximum",
         Monoid::And => "a reduction by `&`",
         Monoid::Or => "a reduction by `|`",
         Monoid::Xor => "a reduction by `^`",
@@ -34,31 +35,44 @@ fn class(class: &Class) -> String {
             )
         }
         Class::LastWrite | Class::Previous => "the last value written".to_owned(),
+        Class::Contested(_) => "part of a selection".to_owned(),
+        Class::Private => "private to each batch".to_owned(),
         Class::Latch => "a flag that changes at most once".to_owned(),
     }
 }
 
-pub fn describe(analysis: &Analysis<'_>, plan: &Plan, options: &Options) -> String {
+pub fn describe(analysis: &Analysis<'_>, plan: &Plan, options: &Options, is_nested: bool) -> String {
     let (body, places): (&Body, _) = (analysis.facts.body, &analysis.facts.places);
     let mut lines: Vec<String> = vec![match plan.stages.len() {
         1 => "taken".to_owned(),
         stages => format!("taken, in {stages} stages"),
     }];
-    for ((scalar, group), role) in places.scalars.iter().zip(&analysis.groups).zip(&plan.roles) {
+    for (index, ((scalar, group), role)) in places.scalars.iter().zip(&analysis.groups).zip(&plan.roles).enumerate() {
         let what: String = match role {
             Role::Replayed => "the payload of a selection".to_owned(),
+            Role::Scanned(_) if plan.is_serial(index) => format!("{}, applied in iteration order", class(&group.class)),
             Role::Scanned(stage) => format!("{}, scanned in stage {}", class(&group.class), stage + 1),
-            Role::Folded | Role::Held => class(&group.class),
+            Role::Private if let Some(private) = &scalar.private => match private.claim {
+                None => "appended to, in order",
+                Some(Claim::Custom { exact: true, .. }) => "a selection",
+                Some(Claim::Custom { .. }) => "a reduction with its own merge",
+                Some(Claim::PerBlock(_)) => "made afresh for each block",
+                Some(_) => "scratch space",
+            }
+            .to_owned(),
+            Role::Folded | Role::Held | Role::Private => class(&group.class),
         };
         lines.push(format!("`{}` is {what}", body.text(scalar.place)));
     }
     let base = |access: Id| body.text(body[access].kids[0]);
-    lines.extend(
-        places
-            .stores
-            .iter()
-            .map(|store| format!("`{}` is split, with one element for each iteration", base(store.accesses[0]))),
-    );
+    lines.extend(places.stores.iter().map(|store: &Column| {
+        let part: &str = match store.layout {
+            Layout::Element => "one element for each iteration",
+            Layout::Rows(_) => "one row for each iteration, unless the rows turn out to overlap",
+            Layout::Plane { .. } => "one index of an axis for each iteration",
+        };
+        format!("`{}` is split, with {part}", base(store.accesses[0]))
+    }));
     for (target, scatter) in places.scattered.iter().zip(&analysis.scatters) {
         let strategy: String = format!("{:?}", options.strategy).to_lowercase();
         lines.push(format!(
@@ -70,5 +84,10 @@ pub fn describe(analysis: &Analysis<'_>, plan: &Plan, options: &Options) -> Stri
     lines.extend(
         plan.exits.values().max().map(|stage: &usize| format!("the first exit is found in stage {}", stage + 1)),
     );
+    lines.extend(is_nested.then(|| "an inner loop has lanes".to_owned()));
+    if analysis.facts.lowered.source.is_plain() {
+        let how: &str = if plan.stages.len() > 1 { "so the loop runs in order" } else { "and is drawn in order" };
+        lines.push(format!("the source is a plain iterator, {how}"));
+    }
     lines.join("\n")
 }

@@ -2,11 +2,14 @@
 
 mod analysis;
 mod codegen;
+mod desugar;
 mod diagnostics;
 mod expand;
 mod explain;
 mod lower;
+mod pipeline;
 mod plan;
+mod rewrite;
 mod syntax;
 
 use proc_macro::TokenStream;

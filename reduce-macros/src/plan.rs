@@ -8,14 +8,15 @@
 //! runs from each strip's incoming sum, and stores. Only the last stage has effects, and it runs only
 //! on iterations that the plain loop is sure to reach.
 
-use crate::analysis::class::Class;
+use crate::analysis::class::{Class, Group};
 use crate::analysis::dependence::Set;
 use crate::analysis::places::Symbol;
 use crate::analysis::slice::{Slice, Slicer};
-use crate::analysis::{Analysis, cost};
+use crate::analysis::{Analysis, cost, nest};
 use crate::diagnostics::{self, Refusal};
 use crate::lower::ir::{Body, Id, Kind};
 use crate::lower::source::Mutability;
+use crate::syntax::options::Strategy;
 use proc_macro2::Span;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -30,6 +31,8 @@ pub enum Role {
     Replayed,
     /// It keeps its value, or the iteration exits.
     Held,
+    /// The last stage changes a copy of it in place.
+    Private,
 }
 
 pub struct Plan {
@@ -45,28 +48,61 @@ pub struct Plan {
     pub replays: BTreeMap<usize, Slice>,
     /// The operations in an iteration, if that can be told.
     pub weight: Option<usize>,
+    /// Whether the odd stages run in iteration order.
+    pub ordered: bool,
+    /// The inner loops that may get lanes.
+    pub nests: Vec<Id>,
 }
 
-pub fn plan(analysis: &Analysis<'_>, keyword: Span) -> Result<Plan, Refusal> {
+impl Plan {
+    /// Whether `scalar` is updated in iteration order, by the user's own arithmetic.
+    pub fn is_serial(&self, scalar: usize) -> bool {
+        matches!(self.roles[scalar], Role::Scanned(stage) if self.ordered && stage % 2 == 1)
+    }
+}
+
+pub fn plan(analysis: &Analysis<'_>, keyword: Span, strategy: Strategy) -> Result<Plan, Refusal> {
     let facts = &analysis.facts;
     let has_effects: bool = !facts.writers.effects.is_empty()
         || !facts.places.stores.is_empty()
         || !analysis.scatters.is_empty()
+        || facts.places.scalars.iter().any(|scalar| scalar.private.is_some())
         || facts.lowered.mutability == Mutability::Mutable;
     if !has_effects && analysis.groups.is_empty() && facts.control.exits.is_empty() {
         return Err(diagnostics::nothing_carried(keyword));
     }
+    if let Some(contest) = analysis.contests.iter().find(|contest| has_effects && contest.wins[3]) {
+        return Err(diagnostics::nan_wins(facts.body, contest.comparison.node));
+    }
+    if let Some(scalar) = facts
+        .places
+        .scalars
+        .iter()
+        .find(|scalar| strategy == Strategy::Ordered && scalar.has_stretches() && scalar.is_custom())
+    {
+        return Err(diagnostics::ordered_custom(facts.body, scalar.place));
+    }
+    let serial: Vec<bool> =
+        analysis.groups.iter().map(|group| strategy == Strategy::Ordered && group.class.may_round()).collect();
+    let ordered: bool = serial.contains(&true);
     // What may have to be redone is settled before anything is stored.
-    let mut scanned: Vec<bool> =
-        analysis.groups.iter().map(|group| group.observed || (has_effects && group.class.is_fallible())).collect();
+    let is_scanned =
+        |(group, &serial): (&Group, &bool)| serial || group.observed || (has_effects && group.class.is_fallible());
+    let mut scanned: Vec<bool> = analysis.groups.iter().zip(&serial).map(is_scanned).collect();
     let replays: BTreeMap<usize, Slice> = replays(analysis, &mut scanned);
-    let (mut roles, exits): (Vec<Role>, BTreeMap<Id, usize>) = levels(analysis, &scanned);
+    let (mut roles, exits): (Vec<Role>, BTreeMap<Id, usize>) = levels(analysis, &scanned, &serial);
     for &key in replays.keys() {
         payload(analysis, key).iter().for_each(|&scalar: &usize| roles[scalar] = Role::Replayed);
     }
-    let stages: Vec<Slice> = stages(analysis, &roles, &exits)?;
+    let stages: Vec<Slice> = stages(analysis, &roles, &exits, ordered)?;
     let tape: BTreeSet<Id> = stages.iter().flat_map(|stage: &Slice| stage.taped.iter().copied()).collect();
-    Ok(Plan { roles, exits, stages, tape: Vec::from_iter(tape), replays, weight: cost::weight(facts.body) })
+    let weight: Option<usize> = cost::weight(facts.body);
+    let mut plan: Plan =
+        Plan { roles, exits, stages, tape: Vec::from_iter(tape), replays, weight, ordered, nests: Vec::new() };
+    if strategy != Strategy::Ordered {
+        plan.nests = nest::candidates(analysis, &plan);
+    }
+    Ok(plan)
 }
 
 fn payload<'a>(analysis: &'a Analysis<'_>, key: usize) -> &'a [usize] {
@@ -81,7 +117,7 @@ fn replays(analysis: &Analysis<'_>, scanned: &mut [bool]) -> BTreeMap<usize, Sli
             .iter()
             .chain([&key])
             .flat_map(|&scalar: &usize| facts.places.scalars[scalar].updates.clone());
-        let slice: Slice = Slicer { analysis, earlier: &[], is_available: &|_| false }.slice(roots);
+        let slice: Slice = Slicer { analysis, earlier: &[], is_available: &|_| false, kept: &[] }.slice(roots);
         let may_have_changed = |id: Id| match facts.places.symbols[id] {
             Some(Symbol::Store(_)) => true,
             Some(Symbol::Scalar(other)) => other != key && analysis.groups[other].class != Class::LastWrite,
@@ -108,12 +144,16 @@ fn first_stage(roles: &[Role], set: Set) -> usize {
 }
 
 /// Gives each scan and each exit its stage. A scan that no exit needs comes after them all.
-fn levels(analysis: &Analysis<'_>, scanned: &[bool]) -> (Vec<Role>, BTreeMap<Id, usize>) {
+fn levels(analysis: &Analysis<'_>, scanned: &[bool], serial: &[bool]) -> (Vec<Role>, BTreeMap<Id, usize>) {
     let (facts, dependence) = (&analysis.facts, &analysis.dependence);
     let mut roles: Vec<Role> = analysis
         .groups
         .iter()
-        .map(|group| if group.class == Class::Latch { Role::Held } else { Role::Folded })
+        .map(|group| match group.class {
+            Class::Latch => Role::Held,
+            Class::Private | Class::Contested(_) => Role::Private,
+            _ => Role::Folded,
+        })
         .collect();
     let latches = (0..roles.len()).filter(|&scalar: &usize| roles[scalar] == Role::Held);
     let exits: Vec<Id> = latches
@@ -133,21 +173,29 @@ fn levels(analysis: &Analysis<'_>, scanned: &[bool]) -> (Vec<Role>, BTreeMap<Id,
     let deciding: Set = dependence.order.iter().rev().fold(direct, |set: Set, &scalar: &usize| {
         if set.contains(scalar) { set | dependence.edges[scalar] } else { set }
     });
+    // A serial stage follows the one that computes its operands.
+    let period: usize = if serial.contains(&true) { 2 } else { 1 };
     let place = |roles: &mut [Role], decides: bool, earliest: usize| {
         for &scalar in
             dependence.order.iter().filter(|&&scalar: &&usize| scanned[scalar] && deciding.contains(scalar) == decides)
         {
-            roles[scalar] = Role::Scanned(first_stage(roles, dependence.edges[scalar].without(scalar)).max(earliest));
+            let first: usize = first_stage(roles, dependence.edges[scalar].without(scalar)).max(earliest);
+            roles[scalar] = Role::Scanned(first.next_multiple_of(period) + usize::from(serial[scalar]));
         }
     };
     place(&mut roles, true, 0);
     let exits: BTreeMap<Id, usize> =
-        exits.into_iter().map(|exit: Id| (exit, first_stage(&roles, needs(exit)))).collect();
+        exits.into_iter().map(|exit: Id| (exit, first_stage(&roles, needs(exit)).next_multiple_of(period))).collect();
     place(&mut roles, false, exits.values().max().map_or(0, |last: &usize| last + 1));
     (roles, exits)
 }
 
-fn stages(analysis: &Analysis<'_>, roles: &[Role], exits: &BTreeMap<Id, usize>) -> Result<Vec<Slice>, Refusal> {
+fn stages(
+    analysis: &Analysis<'_>,
+    roles: &[Role],
+    exits: &BTreeMap<Id, usize>,
+    ordered: bool,
+) -> Result<Vec<Slice>, Refusal> {
     let facts = &analysis.facts;
     let body: &Body = facts.body;
     let updates = |role: Role| {
@@ -158,13 +206,33 @@ fn stages(analysis: &Analysis<'_>, roles: &[Role], exits: &BTreeMap<Id, usize>) 
     let scans = roles.iter().filter_map(|role: &Role| if let Role::Scanned(stage) = role { Some(stage) } else { None });
     let ahead: usize = scans.chain(exits.values()).max().map_or(0, |last: &usize| last + 1);
 
+    let operands = |stage: usize| {
+        let serial = analysis
+            .groups
+            .iter()
+            .zip(roles)
+            .filter(move |&(_, &role)| ordered && stage % 2 == 1 && role == Role::Scanned(stage));
+        let operands =
+            serial.flat_map(|(group, _)| group.spine.operations()).filter_map(|(_, operation)| operation.operand());
+        operands.flat_map(|operand| operand.nodes()).filter(|&id: &Id| !facts.values().is_invariant(id))
+    };
+    // The result of an inner loop is worth the tape, though it is a mere variable.
+    let has_loops: bool = body.ids().any(|id: Id| nest::is_long_loop(body, id));
+    let kept: Vec<Id> = (0..ahead).flat_map(operands).filter(|_| has_loops).collect();
+
     let mut stages: Vec<Slice> = Vec::new();
     for stage in 0..ahead {
         let is_available = |id: Id| first_stage(roles, analysis.dependence.of_effect(body, id)) <= stage;
-        let roots = updates(Role::Scanned(stage)).chain(exits.keys().copied().filter(|exit: &Id| exits[exit] == stage));
-        let slice: Slice = Slicer { analysis, earlier: &stages, is_available: &is_available }.slice(roots);
+        let roots = updates(Role::Scanned(stage))
+            .chain(exits.keys().copied().filter(|exit: &Id| exits[exit] == stage))
+            .chain(operands(stage + 1));
+        let slice: Slice = Slicer { analysis, earlier: &stages, is_available: &is_available, kept: &kept }.slice(roots);
         if let Some(&effect) = facts.writers.effects.iter().find(|&&effect: &&Id| slice.needed[effect]) {
             return Err(diagnostics::reads_own_store(body, effect));
+        }
+        let private = facts.places.scalars.iter().zip(roles).filter(|&(_, &role)| role == Role::Private);
+        if let Some(&used) = private.flat_map(|(scalar, _)| &scalar.uses).find(|&&used: &&Id| slice.needed[used]) {
+            return Err(diagnostics::private_runs_ahead(body, used));
         }
         stages.push(slice);
     }
@@ -177,7 +245,8 @@ fn stages(analysis: &Analysis<'_>, roles: &[Role], exits: &BTreeMap<Id, usize>) 
     let is_root = |&id: &Id| {
         let has_run: bool = stages.iter().any(|stage: &Slice| stage.needed[id]);
         let is_carried: bool = matches!(body[id].kind, Kind::Assign(_))
-            && matches!(facts.places.root(body, body[id].kids[0]), Some((_, Symbol::Scalar(_))));
+            && matches!(facts.places.root(body, body[id].kids[0]), Some((_, Symbol::Scalar(_))))
+            || updates(Role::Private).any(|update: Id| update == id);
         let matters: bool = ahead == 0
             || matches!(body[id].kind, Kind::Assign(_))
             || facts.may_fail(id)
@@ -188,7 +257,7 @@ fn stages(analysis: &Analysis<'_>, roles: &[Role], exits: &BTreeMap<Id, usize>) 
             && !left_out.iter().any(|&outer: &Id| body.contains(outer, id))
     };
     let roots: Vec<Id> = body.ids().filter(is_root).collect();
-    stages.push(Slicer { analysis, earlier: &stages, is_available: &|_| true }.slice(roots));
+    stages.push(Slicer { analysis, earlier: &stages, is_available: &|_| true, kept: &kept }.slice(roots));
 
     let runs_twice =
         |&id: &Id| cost::is_opaque(body, id) && stages.iter().filter(|stage: &&Slice| stage.runs(id)).count() > 1;

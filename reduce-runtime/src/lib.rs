@@ -1,36 +1,54 @@
 //! The executors behind [`parallel-reduce`](https://docs.rs/parallel-reduce).
 //!
-//! Depend on that crate. Apart from [`Number`], everything here is for the code that
+//! Depend on that crate. Apart from what it exports, everything here is for the code that
 //! `#[parallel_reduce]` generates, and changes without notice.
 
 mod algebra;
 mod executor;
 mod fold;
+mod private;
 mod scatter;
+mod sinks;
 mod source;
 
+pub use algebra::associative::{Associative, op};
 pub use algebra::number::Number;
+pub use source::dense::{Dense, DenseMut};
 
 /// The names that an expansion uses.
 #[doc(hidden)]
 pub mod expansion {
-    pub use crate::algebra::monoid::{And, Max, Min, Or, Sum, WrappingSum, Xor};
+    pub use crate::algebra::chain::*;
+    pub use crate::algebra::monoid::{And, Greatest, Least, Max, Min, Or, Sum, WrappingSum, Xor};
     pub use crate::algebra::operand::{is_std_function, like};
+    pub use crate::algebra::order::Outcomes;
     pub use crate::algebra::ring::{Plain, Wrapping};
     pub use crate::executor::pace::Site;
-    pub use crate::executor::shape::{Shape, Strategy};
+    pub use crate::executor::shape::{Shape, Strategy, Stretches};
     pub use crate::executor::simd::use_portable_code;
     pub use crate::executor::tape::{Once, Repeated};
     pub use crate::executor::tried::Tried;
+    pub use crate::fold::kind::Primitive;
+    pub use crate::fold::kind::kind;
     pub use crate::fold::last::{Written, last_write, previous};
-    pub use crate::fold::product::product;
     pub use crate::fold::recurrence::{steady_recurrence, varying_recurrence};
-    pub use crate::fold::reduction::reduction;
     pub use crate::fold::scan::scanned;
-    pub use crate::fold::selection::{Above, AtLeast, AtMost, Below, Unless, selection};
+    pub use crate::fold::selection::{Above, AtLeast, AtMost, Below, Unless};
+    pub use crate::private::append::{append, append_one};
+    pub use crate::private::contest::contest;
+    pub use crate::private::copy_of;
+    pub use crate::private::custom::custom;
+    pub use crate::private::per_block::per_block;
+    pub use crate::private::scratch::scratch;
     pub use crate::scatter::atomic::atomic_sink;
     pub use crate::scatter::sink::sink;
+    pub use crate::scatter::terms::term_sink;
+    pub use crate::source::chunks::{chunks, proof, windows};
     pub use crate::source::column::{Probe, store_column};
     pub use crate::source::dense::{IndexedMut, dense_mut};
-    pub use crate::source::indexed::{Keep, source};
+    pub use crate::source::leaf::{iterator, keep, leaf};
+    pub use crate::source::planes::{GridMut, planes};
+    pub use crate::source::range::{short_of, stepped, stepped_down};
+    pub use crate::source::reach::Reach;
+    pub use crate::source::rows::rows;
 }

@@ -14,6 +14,9 @@ pub enum Monoid {
     WrappingSum,
     Min,
     Max,
+    /// `if x < p { p = x }`, on an element.
+    Least,
+    Greatest,
     And,
     Or,
     Xor,
@@ -37,6 +40,10 @@ pub enum Class {
     Previous,
     /// A flag that changes at most once, and guards code that must not run after that.
     Latch,
+    /// A member of the contest with this number.
+    Contested(usize),
+    /// The scalar says how.
+    Private,
 }
 
 pub struct Group {
@@ -47,6 +54,14 @@ pub struct Group {
 }
 
 impl Class {
+    /// Whether regrouping may change a float's bits.
+    pub fn may_round(&self) -> bool {
+        matches!(
+            self,
+            Self::Reduction(Monoid::Sum) | Self::Product { wraps: false } | Self::Recurrence { wraps: false, .. }
+        )
+    }
+
     /// Whether the summary may turn out useless, so that iterations must be redone.
     pub fn is_fallible(&self) -> bool {
         match self {
@@ -73,6 +88,9 @@ pub fn reads<'a>(body: &'a Body, scalar: &'a Scalar) -> impl Iterator<Item = Id>
 /// The class of a scalar, if nothing depends on its running value.
 pub fn without_dependence(facts: &Facts<'_>, index: usize) -> Option<Class> {
     let (body, scalar): (&Body, &Scalar) = (facts.body, &facts.places.scalars[index]);
+    if scalar.private.is_some() {
+        return (!scalar.is_custom()).then_some(Class::Private);
+    }
     // An assignment in a statement of its own precedes all that follows it in the block.
     let precedes = |update: Id, read: Id| {
         let mut around = body.ancestry(update).map(|(parent, _): (Id, Id)| parent);
@@ -104,6 +122,9 @@ pub fn classify(
         settled.iter().map(|class: &Option<Class>| *class == Some(Class::LastWrite)).collect();
     let group = |(index, class): (usize, Option<Class>)| match class {
         Some(class) => Ok(Group { class, spine: Spine::default(), observed: false }),
+        None if facts.places.scalars[index].is_custom() => {
+            Ok(Group { class: Class::Private, spine: Spine::default(), observed: false })
+        }
         None => carried(facts, dependence, &is_last_write, index),
     };
     settled.into_iter().enumerate().map(group).collect()
@@ -147,6 +168,8 @@ fn monoid(body: &Body, operation: Operation, wraps: bool) -> Option<Monoid> {
         Operation::Add(_) | Operation::Subtract(_) => Some(if wraps { Monoid::WrappingSum } else { Monoid::Sum }),
         Operation::Min(_) => Some(Monoid::Min),
         Operation::Max(_) => Some(Monoid::Max),
+        Operation::Least(_) => Some(Monoid::Least),
+        Operation::Greatest(_) => Some(Monoid::Greatest),
         Operation::And(_) => Some(Monoid::And),
         Operation::Or(_) => Some(Monoid::Or),
         Operation::Xor(_) | Operation::Invert => Some(Monoid::Xor),

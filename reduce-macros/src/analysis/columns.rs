@@ -3,6 +3,8 @@
 
 use super::Facts;
 use super::control::Guard;
+use super::nest::is_long_loop;
+use super::stores::Reach;
 use super::values::{Values, are_same, is_harmless};
 use crate::lower::calls::Effect;
 use crate::lower::ir::{Body, Id, Kind, Origin, VarId};
@@ -12,6 +14,18 @@ pub struct Column {
     pub accesses: Vec<Id>,
     pub counter: VarId,
     pub ascending: bool,
+    pub layout: Layout,
+}
+
+/// What an iteration has of the container.
+pub enum Layout {
+    Element,
+    /// All that its indices can reach in a flat slice.
+    Rows(Vec<Reach>),
+    /// The elements of an array that have its index along this axis.
+    Plane {
+        axis: usize,
+    },
 }
 
 /// Whether the element is only copied or computed with. A column's reference does not outlive the loop.
@@ -60,13 +74,18 @@ pub fn read_columns(facts: &Facts<'_>) -> Vec<Column> {
             && is_place
             && values.is_invariant(base)
             && is_used_by_value(body, access)
-            && body.closure_around(access).is_none())
+            && body.repeaters(access).all(|inner: Id| body[inner].kind != Kind::Closure && !is_long_loop(body, inner)))
         {
             continue;
         }
         match columns.iter_mut().find(|column: &&mut Column| are_same(body, column.accesses[0], access)) {
             Some(column) => column.accesses.push(access),
-            None => columns.push(Column { accesses: vec![access], counter: counter.var, ascending }),
+            None => columns.push(Column {
+                accesses: vec![access],
+                counter: counter.var,
+                ascending,
+                layout: Layout::Element,
+            }),
         }
     }
     columns

@@ -26,22 +26,31 @@ pub fn integer(body: &Body, id: Id) -> Option<usize> {
 }
 
 /// At least the iterations of an inner `for` over a short range of literals.
-fn trips(body: &Body, inner: Id) -> Option<usize> {
+pub fn trips(body: &Body, inner: Id) -> Option<usize> {
     let range: Id = *body[inner].kids.first().filter(|_| body[inner].kind == Kind::For)?;
     let &[start, end] = body[range].kids.as_slice() else { return None };
     let trips: usize = integer(body, end)?.saturating_sub(integer(body, start)?) + 1;
     (body[range].kind == Kind::Aggregate && trips <= UNROLLED).then_some(trips)
 }
 
-/// The operations in one iteration, or `None` if that cannot be told.
-pub fn weight(body: &Body) -> Option<usize> {
-    let own = |id: Id| match (&body[id].kind, effect(body, id)) {
+/// The operations in `nodes`, with each counted once.
+pub fn flat_weight(body: &Body, nodes: impl Iterator<Item = Id>) -> Option<usize> {
+    nodes.map(|id: Id| own_weight(body, id)).sum()
+}
+
+fn own_weight(body: &Body, id: Id) -> Option<usize> {
+    match (&body[id].kind, effect(body, id)) {
         (_, Some(Effect::Unknown | Effect::Copy)) => None,
         (_, Some(Effect::Math)) => Some(MATH_WEIGHT),
-        (Kind::For | Kind::While, _) => trips(body, id),
         (Kind::Binary(_) | Kind::Assign(_) | Kind::Call(_) | Kind::Index | Kind::If | Kind::Arm, _) => Some(1),
         _ => Some(0),
-    };
+    }
+}
+
+/// The operations in one iteration, or `None` if that cannot be told.
+pub fn weight(body: &Body) -> Option<usize> {
+    let own =
+        |id: Id| if matches!(body[id].kind, Kind::For | Kind::While) { trips(body, id) } else { own_weight(body, id) };
     let repeated = |id: Id| {
         body.repeaters(id)
             .try_fold(own(id)?, |weight: usize, inner: Id| weight.checked_mul(trips(body, inner).unwrap_or(1)))
@@ -64,7 +73,9 @@ impl Facts<'_> {
             Kind::Call(callee) if callee.effect == Effect::Cheap => {
                 !crate::lower::calls::is_in("abs powi sqrt iter", &callee.name)
             }
-            Kind::Call(callee) => matches!(callee.effect, Effect::Assert | Effect::Panic | Effect::Unknown),
+            Kind::Call(callee) => {
+                matches!(callee.effect, Effect::Assert | Effect::Panic | Effect::Unknown) || callee.mutates_receiver()
+            }
             Kind::While | Kind::Try | Kind::Exit => true,
             _ => false,
         }

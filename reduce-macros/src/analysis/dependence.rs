@@ -21,6 +21,9 @@ impl Set {
     pub fn without(self, scalar: usize) -> Self {
         Self(self.0 & !(1 << scalar))
     }
+    pub fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
@@ -103,7 +106,7 @@ fn inputs(facts: &Facts<'_>, settled: &[Option<Class>], id: Id) -> Inputs {
 
 impl Dependence {
     /// `settled` has the classes of the scalars whose old value is known not to matter.
-    pub fn of(facts: &Facts<'_>, settled: &[Option<Class>]) -> Result<Self, Refusal> {
+    pub fn of(facts: &Facts<'_>, settled: &[Option<Class>]) -> Self {
         let body: &Body = facts.body;
         let inputs: Vec<Inputs> = body.ids().map(|id: Id| inputs(facts, settled, id)).collect();
         let empty: Vec<Set> = vec![Set::default(); inputs.len()];
@@ -126,8 +129,7 @@ impl Dependence {
         let of_updates =
             |updates: &[Id]| updates.iter().map(|&update: &Id| this.of_effect(body, update)).collect::<Set>();
         this.edges = facts.places.scalars.iter().map(|scalar| of_updates(&scalar.updates)).collect();
-        this.sort(facts)?;
-        Ok(this)
+        this
     }
 
     /// All that running the assignment, call or jump `id` depends on.
@@ -135,7 +137,8 @@ impl Dependence {
         body[id].kids.iter().map(|&kid: &Id| self.data[kid]).collect::<Set>() | self.data[id] | self.control[id]
     }
 
-    fn sort(&mut self, facts: &Facts<'_>) -> Result<(), Refusal> {
+    /// Fills in the order, unless scalars depend on each other.
+    pub fn sort(&mut self, facts: &Facts<'_>) -> Result<(), Refusal> {
         let mut left: Vec<usize> = (0..self.edges.len()).collect();
         while !left.is_empty() {
             let waits_for =

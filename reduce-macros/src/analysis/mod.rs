@@ -6,14 +6,20 @@
 
 pub mod class;
 pub mod columns;
+pub mod comparison;
+pub mod contest;
 pub mod control;
 pub mod cost;
 pub mod dependence;
 mod latch;
+pub mod mentions;
+pub mod nest;
 pub mod places;
+pub mod private;
 pub mod scatter;
 mod selection;
 pub mod slice;
+pub mod stores;
 pub mod update;
 pub mod values;
 pub mod writers;
@@ -47,22 +53,29 @@ pub struct Analysis<'l> {
     pub groups: Vec<Group>,
     /// One for each of `facts.places.scattered`.
     pub scatters: Vec<Scatter>,
+    pub contests: Vec<contest::Contest>,
 }
 
 pub fn analyse(lowered: &Loop) -> Result<Analysis<'_>, Refusal> {
     let body: &Body = &lowered.body;
     let control: Control = Control::of(body);
-    let places: Places = Places::of(lowered, &control)?;
+    let mut places: Places = Places::of(lowered, &control)?;
     let writers: Writers = Writers::of(lowered, &places);
+    for (index, scalar) in places.scalars.iter_mut().enumerate().filter(|(_, scalar)| scalar.private.is_some()) {
+        scalar.updates = writers.all(places::Symbol::Scalar(index)).collect();
+    }
     let mut facts: Facts<'_> = Facts { lowered, body, control, places, writers, columns: Vec::new() };
     facts.columns = columns::read_columns(&facts);
 
-    let settled: Vec<Option<class::Class>> =
+    let mut settled: Vec<Option<class::Class>> =
         (0..facts.places.scalars.len()).map(|scalar: usize| class::without_dependence(&facts, scalar)).collect();
-    let dependence: Dependence = Dependence::of(&facts, &settled)?;
+    let mut dependence: Dependence = Dependence::of(&facts, &settled);
+    private::check(&facts, &dependence)?;
+    let contests: Vec<contest::Contest> = contest::find(&facts, &mut dependence, &mut settled)?;
+    dependence.sort(&facts)?;
     let groups: Vec<Group> = class::classify(&facts, &dependence, settled)?;
     let scatters: Vec<Scatter> = (0..facts.places.scattered.len())
         .map(|target: usize| scatter::analyse(&facts, target))
         .collect::<Result<_, _>>()?;
-    Ok(Analysis { facts, dependence, groups, scatters })
+    Ok(Analysis { facts, dependence, groups, scatters, contests })
 }

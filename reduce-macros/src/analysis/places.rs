@@ -1,11 +1,15 @@
 //! The carried places: those that the body writes, and that outlive an iteration.
 
-use super::columns::Column;
+use super::columns::{Column, Layout};
 use super::control::Control;
-use super::values::{Values, are_same, is_harmless};
+use super::mentions::{Mention, mentions, written};
+use super::private::{self, Private};
+use super::stores;
+use super::values::Values;
 use crate::diagnostics::{self, Refusal};
 use crate::lower::Loop;
 use crate::lower::ir::{Body, Id, Kind, Origin, VarId};
+use crate::syntax::options::Claim;
 use syn::Member;
 
 /// The dependence graph keeps a set of places in one word.
@@ -14,8 +18,8 @@ pub const MOST_SCALARS: usize = 128;
 /// A variable from outside the loop, and fields of it. `*` is left out, as Rust often supplies it.
 #[derive(Clone, PartialEq, Debug)]
 pub struct Path {
-    var: VarId,
-    fields: Vec<Member>,
+    pub var: VarId,
+    pub fields: Vec<Member>,
 }
 
 impl Path {
@@ -31,6 +35,11 @@ impl Path {
         }
     }
 
+    /// Whether this is `other`, or a field of it.
+    pub fn is_within(&self, other: &Self) -> bool {
+        self.var == other.var && self.fields.starts_with(&other.fields)
+    }
+
     pub fn overlaps(&self, other: &Self) -> bool {
         self.var == other.var && self.fields.iter().zip(&other.fields).all(|(a, b): (&Member, &Member)| a == b)
     }
@@ -42,7 +51,7 @@ pub enum Symbol {
     /// A variable of the body or of the loop's pattern.
     Local(VarId),
     Scalar(usize),
-    /// The one element of a target that belongs to this iteration.
+    /// The element, row or plane of a target that belongs to this iteration.
     Store(usize),
     /// Some element of a target.
     Scatter(usize),
@@ -54,12 +63,18 @@ pub struct Scalar {
     pub place: Id,
     pub uses: Vec<Id>,
     pub updates: Vec<Id>,
+    /// If the user's own code changes it in place.
+    pub private: Option<Private>,
+    /// Under `sum(x)`.
+    pub is_vector: bool,
 }
 
 /// A container whose elements are updated at indices that come from the data.
 pub struct Scattered {
     pub base: Id,
     pub accesses: Vec<Id>,
+    /// Under `sum(x)`.
+    pub is_vector: bool,
 }
 
 pub struct Places {
@@ -73,36 +88,6 @@ pub struct Places {
     pub lengths: Vec<Id>,
 }
 
-/// One appearance of an outer variable.
-struct Mention {
-    /// The variable with all its fields, up to the first index.
-    top: Id,
-    path: Path,
-    /// `top[…]`
-    access: Option<Id>,
-    /// The assignment, `&mut` or method call that changes it.
-    writer: Option<Id>,
-}
-
-fn mention(body: &Body, variable: Id) -> Option<Mention> {
-    let Kind::Var(var) = body[variable].kind else { return None };
-    let climb = |&id: &Id| body.projection_of(id).filter(|&parent: &Id| body[parent].kind != Kind::Index);
-    let top: Id = std::iter::successors(Some(variable), climb).last()?;
-    let whole: Id = body.whole_place(top);
-    let borrow: Option<Id> =
-        body[whole].parent.filter(|&parent: &Id| body[parent].kind == Kind::Borrow { mutable: true });
-    let mutator: Option<Id> = body
-        .method_on(whole)
-        .filter(|(_, callee)| callee.mutates_receiver() && body.vars[var].mutable)
-        .map(|(call, _)| call);
-    Some(Mention {
-        top,
-        path: Path::of(body, top)?,
-        access: body.projection_of(top),
-        writer: body.assignment_to(whole).or(borrow).or(mutator),
-    })
-}
-
 /// How many `*` stand in front of the place `id`.
 fn derefs(body: &Body, id: Id) -> usize {
     if body[id].kind == Kind::Deref { 1 + derefs(body, body[id].kids[0]) } else { 0 }
@@ -111,9 +96,9 @@ fn derefs(body: &Body, id: Id) -> usize {
 impl Places {
     pub fn of(lowered: &Loop, control: &Control) -> Result<Self, Refusal> {
         let body: &Body = &lowered.body;
-        let mentions: Vec<Mention> = body.ids().filter_map(|id: Id| mention(body, id)).collect();
+        let mentions: Vec<Mention> = mentions(lowered);
         let mut firsts: Vec<&Mention> = Vec::new();
-        for write in mentions.iter().filter(|mention: &&Mention| mention.writer.is_some()) {
+        for write in mentions.iter().filter(|mention: &&Mention| mention.writer.is_some() && !mention.is_private) {
             match firsts.iter().find(|first: &&&Mention| first.path.overlaps(&write.path)) {
                 None => firsts.push(write),
                 Some(first) if first.path == write.path && first.access.is_some() == write.access.is_some() => {}
@@ -126,25 +111,46 @@ impl Places {
         };
         let mut places: Self = Self {
             symbols: body.ids().map(local).collect(),
-            written: firsts.iter().map(|first: &&Mention| first.path.clone()).collect(),
+            written: written(&mentions),
             scalars: Vec::new(),
             stores: Vec::new(),
             scattered: Vec::new(),
             lengths: Vec::new(),
         };
+        let related =
+            |path: &Path| Vec::from_iter(mentions.iter().filter(|mention: &&Mention| mention.path.overlaps(path)));
+        for (path, claim) in
+            lowered.claims.iter().filter(|(path, _)| related(path).iter().any(|mention| mention.is_private))
+        {
+            places.add(body, private::scalar(lowered, control, path, Some(claim), &related(path))?)?;
+        }
         for first in firsts {
-            let related: Vec<&Mention> =
-                mentions.iter().filter(|mention: &&Mention| mention.path.overlaps(&first.path)).collect();
+            let related: Vec<&Mention> = related(&first.path);
+            let is_vector: bool = matches!(lowered.claim(&first.path), Some(Claim::Sum));
             if first.access.is_some() {
-                places.add_target(lowered, control, first, &related)?;
+                places.add_target(lowered, control, first, &related, is_vector)?;
+            } else if private::appends(body, first) {
+                places.add(body, private::scalar(lowered, control, &first.path, None, &related)?)?;
             } else {
-                places.add_scalar(body, first, &related)?;
+                places.add(body, Scalar { is_vector, ..Self::scalar(body, first, &related)? })?;
             }
         }
         Ok(places)
     }
 
-    fn add_scalar(&mut self, body: &Body, first: &Mention, related: &[&Mention]) -> Result<(), Refusal> {
+    fn add(&mut self, body: &Body, scalar: Scalar) -> Result<(), Refusal> {
+        if self.scalars.len() == MOST_SCALARS {
+            return Err(diagnostics::too_large(
+                &body.tokens(scalar.place),
+                &format!("{MOST_SCALARS} carried variables"),
+            ));
+        }
+        scalar.uses.iter().for_each(|&id: &Id| self.symbols[id] = Some(Symbol::Scalar(self.scalars.len())));
+        self.scalars.push(scalar);
+        Ok(())
+    }
+
+    fn scalar(body: &Body, first: &Mention, related: &[&Mention]) -> Result<Scalar, Refusal> {
         if let Some(writer) = related
             .iter()
             .filter_map(|mention: &&Mention| mention.writer)
@@ -152,7 +158,8 @@ impl Places {
         {
             return Err(diagnostics::opaque_write(body, writer, first.top));
         }
-        let mut scalar: Scalar = Scalar { place: first.top, uses: Vec::new(), updates: Vec::new() };
+        let mut scalar: Scalar =
+            Scalar { place: first.top, uses: Vec::new(), updates: Vec::new(), private: None, is_vector: false };
         for mention in related {
             // The place as it is assigned; or, before a `.`, as much of that as Rust needs.
             let chain = || std::iter::successors(Some(mention.top), |&id: &Id| body[id].kids.first().copied());
@@ -169,16 +176,12 @@ impl Places {
             if body.is_captured(place) || body.closure_around(place).is_some() {
                 return Err(diagnostics::hidden_use(body, place));
             }
-            self.symbols[place] = Some(Symbol::Scalar(self.scalars.len()));
+
             scalar.uses.push(place);
             scalar.updates.extend(mention.writer);
         }
         scalar.updates.sort_unstable();
-        if self.scalars.len() == MOST_SCALARS {
-            return Err(diagnostics::too_large(&body.tokens(first.top), &format!("{MOST_SCALARS} carried variables")));
-        }
-        self.scalars.push(scalar);
-        Ok(())
+        Ok(scalar)
     }
 
     fn add_target(
@@ -187,6 +190,7 @@ impl Places {
         control: &Control,
         first: &Mention,
         related: &[&Mention],
+        is_vector: bool,
     ) -> Result<(), Refusal> {
         let body: &Body = &lowered.body;
         let mut accesses: Vec<Id> = Vec::new();
@@ -201,24 +205,22 @@ impl Places {
                 _ => return Err(diagnostics::overlapping(body, mention.top, first.access.unwrap_or(first.top))),
             }
         }
-        let index = |access: Id| body[access].kids[1];
-        let values: Values<'_> = Values { lowered, written: &self.written };
-        let is_own_element: bool =
-            accesses.iter().all(|&access: &Id| are_same(body, index(access), index(accesses[0])));
-        // The first index is computed before the loop, where the plain loop might never get to it.
-        let is_safe_early: bool = is_harmless(body, index(accesses[0]))
-            || accesses.iter().any(|&access: &Id| control.is_certain(body, access));
-        let symbol: Symbol = match values.counts(index(accesses[0])).filter(|_| is_own_element && is_safe_early) {
-            Some((counter, ascending)) => {
-                self.stores.push(Column { accesses: accesses.clone(), counter: counter.var, ascending });
-                Symbol::Store(self.stores.len() - 1)
+        match stores::column(&Values { lowered, written: &self.written }, control, &accesses) {
+            Some(column) => {
+                for &access in &accesses {
+                    let owned: Id =
+                        if matches!(column.layout, Layout::Element) { access } else { body[access].kids[0] };
+                    self.symbols[owned] = Some(Symbol::Store(self.stores.len()));
+                }
+                self.stores.push(column);
             }
             None => {
-                self.scattered.push(Scattered { base: first.top, accesses: accesses.clone() });
-                Symbol::Scatter(self.scattered.len() - 1)
+                accesses
+                    .iter()
+                    .for_each(|&access: &Id| self.symbols[access] = Some(Symbol::Scatter(self.scattered.len())));
+                self.scattered.push(Scattered { base: first.top, accesses, is_vector });
             }
-        };
-        accesses.iter().for_each(|&access: &Id| self.symbols[access] = Some(symbol));
+        }
         Ok(())
     }
 

@@ -6,12 +6,33 @@ use super::places::{Scattered, Symbol};
 use super::update::{self, Spine};
 use super::values::are_same;
 use crate::diagnostics::{self, Refusal};
-use crate::lower::ir::{Body, Id};
+use crate::lower::ir::{Body, Id, Kind, Origin};
 
 pub struct Scatter {
     pub monoid: Monoid,
     pub updates: Vec<Id>,
     pub spine: Spine,
+    /// Whether an inner loop runs through the elements, as in column sums.
+    pub sweeps: bool,
+}
+
+/// Whether the index of `access` counts an inner loop whose length does not come from the data.
+fn sweeps(facts: &Facts<'_>, access: Id) -> bool {
+    let body: &Body = facts.body;
+    let Kind::Var(var) = body[body.resolve(body[access].kids[1])].kind else { return false };
+    let Origin::Local { binder, value: Some(source), .. } = body.vars[var].origin else { return false };
+    let is_fixed = |end: Id| {
+        facts.values().is_invariant(end) || facts.values().counts(end).is_some() || body.text(end).contains("len")
+    };
+    let counts = |id: Id| match (&body[id].kind, body.range(id)) {
+        (_, Some((_, end, _))) => is_fixed(end),
+        (Kind::Call(callee), _) => {
+            callee.name == "enumerate"
+                && body.vars.iter().position(|other| other.origin == body.vars[var].origin) == Some(var)
+        }
+        _ => false,
+    };
+    body[binder].kind == Kind::For && body.subtree(source).any(counts)
 }
 
 pub fn analyse(facts: &Facts<'_>, index: usize) -> Result<Scatter, Refusal> {
@@ -57,7 +78,17 @@ pub fn analyse(facts: &Facts<'_>, index: usize) -> Result<Scatter, Refusal> {
         class::by_operations(facts, target.base, &spine)?,
         updates.iter().find(|update: &&Id| !is_one_operation(update)),
     ) {
-        (Class::Reduction(monoid), None) => Ok(Scatter { monoid, updates, spine }),
+        (Class::Reduction(monoid), None)
+            if body[body.resolve(body[target.accesses[0]].kids[1])].kind != Kind::Aggregate
+                && (monoid == Monoid::Sum || !target.is_vector) =>
+        {
+            Ok(Scatter {
+                monoid,
+                sweeps: target.accesses.iter().any(|&access: &Id| sweeps(facts, access)),
+                updates,
+                spine,
+            })
+        }
         (_, odd) => {
             Err(diagnostics::unsupported_scatter(body, *odd.unwrap_or(&updates[updates.len() - 1]), target.base))
         }

@@ -21,13 +21,6 @@ pub struct Selection {
     pub repeats: Vec<(Id, Id)>,
 }
 
-fn mirrored(op: Op) -> Option<Op> {
-    [(Op::Lt, Op::Gt), (Op::Gt, Op::Lt), (Op::Le, Op::Ge), (Op::Ge, Op::Le)]
-        .into_iter()
-        .find(|pair| pair.0 == op)
-        .map(|pair| pair.1)
-}
-
 fn opposite(op: Op) -> Op {
     match op {
         Op::Lt => Op::Ge,
@@ -64,7 +57,7 @@ fn win(facts: &Facts<'_>, dependence: &Dependence, index: usize, update: Id) -> 
     let (&Kind::Binary(op), &[left, right]) = (&body[test].kind, body[test].kids.as_slice()) else {
         return Err(refusal(Obstacle::Condition));
     };
-    let Some(mirror) = mirrored(op).filter(|_| body[update].kind == Kind::Assign(None) && !depends(value)) else {
+    let Some(mirror) = op.mirrored().filter(|_| body[update].kind == Kind::Assign(None) && !depends(value)) else {
         return Err(refusal(Obstacle::Condition));
     };
     let (op, candidate, mut key): (Op, Id, Id) = if depends(right) { (op, left, right) } else { (mirror, right, left) };
@@ -88,7 +81,10 @@ fn win(facts: &Facts<'_>, dependence: &Dependence, index: usize, update: Id) -> 
     }
     // Threads test a candidate against an older best, so what follows that test runs more often.
     let later = literals.iter().find(|guard: &&Guard| {
-        dependence.control[guard.test].contains(index) && body.subtree(guard.test).any(|id: Id| facts.may_fail(id))
+        let mut nodes = body.subtree(guard.test);
+        let is_float: bool = nodes.clone().any(|id: Id| matches!(body[id].kind, Kind::Literal(syn::Lit::Float(_))));
+        dependence.control[guard.test].contains(index)
+            && if is_float { nodes.any(|id: Id| facts.may_fail(id)) } else { !facts.is_total(guard.test) }
     });
     if let Some(guard) = later {
         return Err(diagnostics::test_after_comparison(body, scalar.place, guard.test));

@@ -33,6 +33,8 @@ pub struct Slicer<'a> {
     pub earlier: &'a [Slice],
     /// Whether all that the node depends on is known in this stage.
     pub is_available: &'a dyn Fn(Id) -> bool,
+    /// Values that come from the tape, however cheap they look.
+    pub kept: &'a [Id],
 }
 
 impl Slicer<'_> {
@@ -70,7 +72,7 @@ impl Slicer<'_> {
         for (parent, child) in body.ancestry(id) {
             match body[parent].kind {
                 // These cannot be run in part.
-                Kind::Closure => work.push(parent),
+                Kind::Closure => work.push(super::writers::full_expression(body, parent)),
                 Kind::Let { .. } | Kind::Binary(Op::And | Op::Or) if child != body[parent].kids[0] => work.push(parent),
                 Kind::Call(_) if effect(body, parent) == Some(Effect::Assert) => work.push(parent),
                 Kind::Arm if body[parent].kids.last() != Some(&child) => work.push(body[parent].kids[0]),
@@ -96,6 +98,7 @@ impl Slicer<'_> {
             (Some(Symbol::Scatter(_)), _) => work.push(kids[1]),
             (Some(Symbol::Scalar(scalar)), _) => match self.analysis.groups[scalar].class {
                 Class::Latch => {}
+                Class::Private => work.extend(facts.writers.reaching(body, Symbol::Scalar(scalar), id)),
                 Class::LastWrite if is_overwritten => {}
                 Class::LastWrite => work.extend(facts.writers.reaching(body, Symbol::Scalar(scalar), id)),
                 _ => work.extend(&facts.places.scalars[scalar].updates),
@@ -141,13 +144,14 @@ impl Slicer<'_> {
                     || callee.effect == Effect::Trivial && callee.name.starts_with("is_")
             }
             Kind::Binary(_) | Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Try => true,
-            _ => false,
+            _ => self.kept.contains(&id),
         };
         let is_on_spine = |inner: Id| {
             self.analysis.groups.iter().any(|group| {
                 group.spine.links.get(&inner).is_some_and(|link| link.base.is_some() || link.operations.is_empty())
             })
         };
+        let is_private = |inner: Id| matches!(facts.places.symbols[inner], Some(Symbol::Scalar(scalar)) if facts.places.scalars[scalar].private.is_some());
         let reaches_out = |inner: Id| {
             body.closure_around(inner).is_none_or(|closure: Id| !body.contains(id, closure))
                 && (matches!(body[inner].kind, Kind::Assign(_) | Kind::Jump { .. } | Kind::Matches)
@@ -157,7 +161,7 @@ impl Slicer<'_> {
         let is_costly = |inner: Id| cost::is_opaque(body, inner) || matches!(effect(body, inner), Some(Effect::Math));
         is_value
             && body.closure_around(id).is_none()
-            && !body.subtree(id).any(reaches_out)
-            && body.subtree(id).any(is_costly)
+            && !body.subtree(id).any(|inner: Id| reaches_out(inner) || is_private(inner))
+            && (self.kept.contains(&id) || body.subtree(id).any(is_costly))
     }
 }

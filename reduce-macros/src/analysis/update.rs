@@ -9,6 +9,7 @@ use super::places::Symbol;
 use crate::diagnostics::{self, Obstacle, Refusal};
 use crate::lower::calls::{Callee, Effect};
 use crate::lower::ir::{Body, Id, Kind, Op, Origin, VarId};
+use crate::rewrite::extremes::{GREATEST, LEAST};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// One thing that is done to the value on the spine.
@@ -20,6 +21,8 @@ pub enum Operation {
     Divide(Operand),
     Min(Operand),
     Max(Operand),
+    Least(Operand),
+    Greatest(Operand),
     And(Operand),
     Or(Operand),
     Xor(Operand),
@@ -32,6 +35,27 @@ pub enum Operation {
     },
     /// Forgets the old value.
     Reset(Id),
+}
+
+impl Operation {
+    pub fn operand(self) -> Option<Operand> {
+        match self {
+            Self::Add(x) | Self::Subtract(x) | Self::Multiply(x) | Self::Divide(x) | Self::Min(x) | Self::Max(x) => {
+                Some(x)
+            }
+            Self::Least(x) | Self::Greatest(x) | Self::And(x) | Self::Or(x) | Self::Xor(x) => Some(x),
+            Self::Reset(value) => Some(Operand::Typed(value)),
+            Self::Negate | Self::Invert | Self::AddSpine { .. } => None,
+        }
+    }
+}
+
+/// An update that applies one operation to the place itself.
+pub struct Single {
+    pub link: Id,
+    pub operation: Operation,
+    /// Whether the operand is on the left.
+    pub is_before: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -76,6 +100,21 @@ pub struct Spine {
 }
 
 impl Spine {
+    pub fn single(&self, body: &Body, update: Id) -> Option<Single> {
+        let link: Id = if body[update].kind == Kind::Assign(None) { body[update].kids[1] } else { update };
+        let Link { base: Some(base), operations, .. } = self.links.get(&link)? else { return None };
+        let is_place = |id: Id| {
+            self.links.get(&id).is_some_and(|link: &Link| link.operations.is_empty() && link.base.is_none())
+                && !matches!(body[id].kind, Kind::Var(var) if self.vars.contains(&var))
+        };
+        let &[operation] = operations.as_slice() else { return None };
+        (is_place(*base) && is_place(body[update].kids[0])).then(|| Single {
+            link,
+            operation,
+            is_before: body[link].kids[0] != *base,
+        })
+    }
+
     pub fn operations(&self) -> impl Iterator<Item = (Id, Operation)> {
         self.links.iter().flat_map(|(&id, link): (&Id, &Link)| {
             link.operations.iter().map(move |&operation: &Operation| (id, operation))
@@ -159,6 +198,10 @@ impl Tracer<'_> {
             (_, Kind::Binary(op)) => {
                 self.binary(id, *op, (kids[0], (self.depends)(kids[0])), kids[1], Operand::Loose, false)
             }
+            (_, Kind::Borrow { mutable: false }) if self.facts.places.symbols[kids[0]] == Some(self.symbol) => {
+                self.link(id, Some(kids[0]), Vec::new(), false)
+            }
+            (_, Kind::Try) => self.value(kids[0]).and(self.refuse(id, Obstacle::Call)),
             (_, Kind::Neg) => self.link(id, Some(kids[0]), vec![Operation::Negate], false),
             (_, Kind::Not) => self.link(id, Some(kids[0]), vec![Operation::Invert], false),
             (_, Kind::Call(callee)) => self.call(id, callee),
@@ -267,6 +310,12 @@ impl Tracer<'_> {
                 self.spine.links.entry(id).or_default().function = kids.last().copied().filter(|_| !is_builtin);
                 Ok(())
             }
+            (LEAST, [true, false]) => {
+                self.link(id, Some(arguments[0]), vec![Operation::Least(operand(arguments[1]))], false)
+            }
+            (GREATEST, [true, false]) => {
+                self.link(id, Some(arguments[0]), vec![Operation::Greatest(operand(arguments[1]))], false)
+            }
             (_, _) if !is_builtin => self.refuse(id, Obstacle::Call),
             ("wrapping_add", [_, _]) => wrapping(Op::Add, self),
             ("wrapping_sub", [_, _]) => wrapping(Op::Sub, self),
@@ -288,6 +337,7 @@ impl Tracer<'_> {
                 };
                 self.link(id, Some(base), vec![Operation::Multiply(operand(factor)), add], false)
             }
+            (name, _) if name.starts_with("checked_") => self.refuse(id, Obstacle::Checked),
             (name, _) if name.starts_with("saturating_") => self.refuse(id, Obstacle::Saturation),
             _ => self.refuse(id, Obstacle::Call),
         }

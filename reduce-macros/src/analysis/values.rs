@@ -25,18 +25,35 @@ pub fn are_same(body: &Body, a: Id, b: Id) -> bool {
     }
     let alike: bool = match &body[a].kind {
         Kind::Var(var) => {
-            let changes = |id: Id| {
-                let user: Option<&Kind> = body[body.whole_place(id)].parent.map(|parent: Id| &body[parent].kind);
-                let is_lent: bool = matches!(user, Some(Kind::Borrow { mutable: true }));
-                let is_called: bool =
-                    body.method_on(body.whole_place(id)).is_some_and(|(_, callee)| callee.effect == Effect::Unknown);
-                is_lent || is_called && body.vars[*var].mutable
+            let (first, last): (Id, Id) = (a.min(b), a.max(b));
+            let path = |id: Id| {
+                let fields = std::iter::successors(Some(id), |&id: &Id| body.projection_of(id));
+                fields.map_while(|id: Id| Path::of(body, id)).last()
             };
-            let assigned = |id: Id| body.assignment_to(body.whole_place(id));
-            let is_between = |at: Id| (a.min(b)..a.max(b)).contains(&at);
-            let mut uses = body.ids().filter(|&id: &Id| body[id].kind == body[a].kind);
-            body.vars[*var].origin == Origin::Outer
-                || !uses.any(|id: Id| assigned(id).is_some_and(is_between) || changes(id) && is_between(id))
+            let writer = |id: Id| {
+                let place: Id = body.whole_place(id);
+                let is_lent: bool =
+                    body[place].parent.is_some_and(|parent: Id| body[parent].kind == Kind::Borrow { mutable: true });
+                let is_local: bool = body.vars[*var].origin != Origin::Outer;
+                let is_called: bool = body.mutator_on(place).is_some()
+                    || body.method_on(place).is_some_and(|(_, callee)| is_local && callee.effect == Effect::Unknown);
+                body.assignment_to(place).or((is_lent || is_called && body.vars[*var].mutable).then_some(id))
+            };
+            let is_between = |at: Id| {
+                at >= first
+                    && (at < last
+                        || body
+                            .repeaters(at)
+                            .any(|inner: Id| body.contains(inner, last) && !body.contains(inner, first)))
+            };
+            let overlaps =
+                |&id: &Id| path(id).zip(path(a)).is_none_or(|(theirs, ours): (Path, Path)| theirs.overlaps(&ours));
+            !body
+                .ids()
+                .filter(|&id: &Id| body[id].kind == body[a].kind)
+                .filter(overlaps)
+                .filter_map(writer)
+                .any(is_between)
         }
         Kind::Literal(_) | Kind::Field(_) | Kind::Index | Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Binary(_) => {
             true
@@ -70,7 +87,7 @@ impl<'a> Values<'a> {
             Kind::Literal(_) | Kind::Constant | Kind::Field(_) | Kind::Deref | Kind::Index | Kind::Neg | Kind::Not => {
                 true
             }
-            Kind::Cast(_) | Kind::Binary(_) | Kind::Borrow { mutable: false } => true,
+            Kind::Cast(_) | Kind::Binary(_) | Kind::Borrow { mutable: false } | Kind::Aggregate => true,
             Kind::Call(callee) => matches!(callee.effect, Effect::Trivial | Effect::Cheap | Effect::Math),
             _ => false,
         };
@@ -81,8 +98,12 @@ impl<'a> Values<'a> {
     pub fn counts(&self, id: Id) -> Option<(&'a Counter, bool)> {
         let body: &Body = &self.lowered.body;
         let id: Id = body.resolve(id);
-        let counter =
-            |id: Id| self.lowered.counters.iter().find(|counter: &&Counter| body[id].kind == Kind::Var(counter.var));
+        let counter = |id: Id| {
+            self.lowered
+                .counters
+                .iter()
+                .find(|counter: &&Counter| body[id].kind == Kind::Var(counter.var) && counter.step.is_none())
+        };
         match (&body[id].kind, body[id].kids.as_slice()) {
             (Kind::Var(_), _) => counter(id).map(|counter: &Counter| (counter, counter.ascending)),
             // Arithmetic in a narrower type could wrap where the index does not.
@@ -111,5 +132,6 @@ pub fn is_harmless(body: &Body, id: Id) -> bool {
             | Kind::Cast(_)
             | Kind::Binary(Op::Add)
     );
-    is_plain && body[id].kids.iter().all(|&kid: &Id| is_harmless(body, kid))
+    let is_length: bool = matches!(&body[id].kind, Kind::Call(callee) if callee.is_method && crate::lower::calls::is_in("len ncols nrows", &callee.name));
+    (is_plain || is_length) && body[id].kids.iter().all(|&kid: &Id| is_harmless(body, kid))
 }

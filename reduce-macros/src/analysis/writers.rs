@@ -19,7 +19,7 @@ pub struct Writers {
 }
 
 /// The whole expression that `id` is in, up to a statement, branch or binding.
-fn full_expression(body: &Body, id: Id) -> Id {
+pub fn full_expression(body: &Body, id: Id) -> Id {
     let is_inside = |&(parent, _): &(Id, Id)| {
         !matches!(
             body[parent].kind,
@@ -82,13 +82,29 @@ impl Writers {
             // A call whose value is thrown away is there for its effect, which may be on a `Cell`.
             let whole: Id = full_expression(body, id);
             let is_for_effect: bool = matches!(&body[whole].kind, Kind::Call(callee) if callee.effect == Effect::Unknown)
-                && body[whole].parent.is_some_and(|parent: Id| body[parent].kind == Kind::Statement);
+                && body.is_discarded(whole);
             let is_lent = || is_for_effect || this.may_lend(body, id, symbol, is_external(symbol), is_mutable(symbol));
-            let Some(writer) = assignment.or_else(|| is_lent().then_some(whole)) else { continue };
+            let Some(mut writer) = assignment.or_else(|| is_lent().then_some(whole)) else { continue };
+            // A closure writes when it is called, which is the doing of the expression that has it.
+            let is_outside = |&closure: &Id| {
+                body[closure].kind == Kind::Closure
+                    && !matches!(symbol, Symbol::Local(var) if matches!(body.vars[var].origin, Origin::Local { binder, .. } if body.contains(closure, binder)))
+            };
+            if let Some(closure) = body.repeaters(writer).filter(is_outside).last() {
+                writer = full_expression(body, closure);
+            }
             let is_rebinding: bool = assignment.is_some() && place == id && !matches!(symbol, Symbol::Store(_));
             let behind: BTreeSet<Symbol> =
                 this.holders.get(&symbol).filter(|_| !is_rebinding).cloned().unwrap_or_default();
+            let is_known_mutable: bool =
+                lowered.mutability == Mutability::Mutable || matches!(symbol, Symbol::Store(_));
             let is_plain: bool = assignment.is_some()
+                || (is_known_mutable
+                    && (body.mutator_on(place).is_some()
+                        || (is_for_effect
+                            && place == id
+                            && lowered.mutability == Mutability::Mutable
+                            && matches!(symbol, Symbol::Local(_)))))
                 || body[place].parent.is_some_and(|parent: Id| body[parent].kind == Kind::Borrow { mutable: true });
             for changed in behind.into_iter().chain([symbol]) {
                 this.writers.entry(changed).or_default().insert(writer);
@@ -110,7 +126,7 @@ impl Writers {
         match &body[user].kind {
             Kind::Borrow { mutable } => *mutable,
             Kind::Call(callee) if body.method_on(place).is_some() => {
-                callee.effect == Effect::Unknown || callee.name == "unwrap"
+                callee.effect == Effect::Unknown || callee.name == "unwrap" || body.mutator_on(place).is_some()
             }
             // A closure that is called may change what it has captured.
             Kind::Call(_) if !holds => {

@@ -3,8 +3,12 @@
 use super::Emitter;
 use super::names::{element, list, local, numbered};
 use crate::analysis::class::{Class, Monoid};
-use crate::lower::ir::{Id, Op};
+use crate::analysis::places::{Path, Scattered};
+use crate::analysis::scatter::Scatter;
+use crate::analysis::update::Operation;
+use crate::lower::ir::{Id, Kind, Op};
 use crate::plan::Role;
+use crate::syntax::fresh::is_ours;
 use crate::syntax::options::Strategy;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
@@ -29,19 +33,66 @@ impl Emitter<'_> {
         self.plan.roles[..scalar].iter().filter(|role: &&Role| kind(role) == kind(&self.plan.roles[scalar])).count()
     }
 
-    fn fold(&self, scalar: usize) -> TokenStream {
+    /// Whether the type of `scalar` chooses its fold, so that it need not be a number.
+    pub(super) fn is_open(&self, scalar: usize) -> bool {
+        let group = &self.analysis.groups[scalar];
+        let is_general = |(id, operation): (Id, Operation)| {
+            (!group.spine.links[&id].wraps || self.options.inner)
+                && !matches!(
+                    operation,
+                    Operation::Divide(_) | Operation::Negate | Operation::Invert | Operation::Reset(_)
+                )
+        };
+        match group.class {
+            Class::Reduction(_) | Class::Product { .. } => {
+                self.plan.roles[scalar] == Role::Folded && group.spine.operations().all(is_general)
+            }
+            _ => matches!(group.class, Class::Selection(_)),
+        }
+    }
+
+    /// The value whose methods make the fold of `scalar`.
+    fn kind(&self, scalar: usize) -> TokenStream {
         let place: Id = self.analysis.facts.places.scalars[scalar].place;
+        let (runtime, held): (TokenStream, Ident) = (self.runtime(self.body.span(place)), numbered("held", scalar));
+        let is_step: bool = Path::of(self.body, place).is_some_and(|path: Path| {
+            let root: &Ident = &self.body.vars[path.var].ident;
+            root == "steps" && is_ours(root)
+        });
+        match self.is_open(scalar) {
+            true if is_step => quote!(#runtime::kind(&*#held).of_step()),
+            true => quote!(#runtime::kind(&*#held).of()),
+            false => quote!(#runtime::Primitive),
+        }
+    }
+
+    fn fold(&self, scalar: usize) -> TokenStream {
+        let (place, group) = (self.analysis.facts.places.scalars[scalar].place, &self.analysis.groups[scalar]);
         let span: Span = Span::mixed_site().located_at(self.body.span(place));
         let (runtime, held): (TokenStream, Ident) = (self.runtime(span), Ident::new(&format!("held{scalar}"), span));
+        let kind: Ident = Ident::new(&format!("kind{scalar}"), span);
         let overflow = |wraps: bool| if wraps { quote!(#runtime::Wrapping) } else { quote!(#runtime::Plain) };
-        let (function, first): (TokenStream, TokenStream) = match &self.analysis.groups[scalar].class {
+        let (function, first): (TokenStream, TokenStream) = match &group.class {
+            _ if self.plan.is_serial(scalar) => return quote_spanned!(span=> #runtime::previous(&*#held)),
             Class::Reduction(monoid) => {
-                let monoid: Ident = monoid_name(*monoid);
-                (quote!(reduction), quote!(#runtime::#monoid))
+                let is_function =
+                    |(id, _): (Id, Operation)| matches!(&self.body[id].kind, Kind::Call(callee) if !callee.is_method);
+                let method: &str = match monoid {
+                    _ if self.options.inner => "inner",
+                    Monoid::Sum if self.analysis.facts.places.scalars[scalar].is_vector => "vector_sum",
+                    Monoid::Min | Monoid::Max if group.spine.operations().all(is_function) => "extreme",
+                    _ => "reduction",
+                };
+                let (method, monoid): (Ident, Ident) = (Ident::new(method, span), monoid_name(*monoid));
+                (quote!(#kind.#method), quote_spanned!(span=> #runtime::#monoid))
             }
-            Class::Product { wraps } => (quote!(product), overflow(*wraps)),
-            Class::Recurrence { steady: true, wraps } => (quote!(steady_recurrence), overflow(*wraps)),
-            Class::Recurrence { steady: false, wraps } => (quote!(varying_recurrence), overflow(*wraps)),
+            Class::Product { wraps } => (quote_spanned!(span=> #kind.product), overflow(*wraps)),
+            Class::Recurrence { steady: true, wraps } => {
+                (quote_spanned!(span=> #runtime::steady_recurrence), overflow(*wraps))
+            }
+            Class::Recurrence { steady: false, wraps } => {
+                (quote_spanned!(span=> #runtime::varying_recurrence), overflow(*wraps))
+            }
             Class::Selection(selection) => {
                 let order: TokenStream = match selection.op {
                     Op::Gt => quote!(#runtime::Above),
@@ -51,14 +102,16 @@ impl Emitter<'_> {
                 };
                 let tracked: bool = self.plan.replays.contains_key(&scalar);
                 (
-                    quote!(selection::<#tracked, _, _>),
+                    quote_spanned!(span=> #kind.selection::<#tracked, _, _>),
                     if selection.negated { quote!(#runtime::Unless(#order)) } else { order },
                 )
             }
             Class::Previous => return quote_spanned!(span=> #runtime::previous(&*#held)),
-            Class::LastWrite | Class::Latch => return quote_spanned!(span=> #runtime::last_write()),
+            Class::LastWrite | Class::Latch | Class::Private | Class::Contested(_) => {
+                return quote_spanned!(span=> #runtime::last_write());
+            }
         };
-        quote_spanned!(span=> #runtime::#function(#first, &*#held))
+        quote_spanned!(span=> #function(#first, &*#held))
     }
 
     /// The statement that gives `scalar` its result.
@@ -66,49 +119,62 @@ impl Emitter<'_> {
         let place: TokenStream = self.body.tokens(self.analysis.facts.places.scalars[scalar].place);
         let (state, value): (TokenStream, Ident) = (element("state", self.position(scalar)), local("value"));
         match (self.plan.roles[scalar], &self.analysis.groups[scalar].class) {
-            (Role::Held | Role::Replayed, _) => TokenStream::new(),
+            (Role::Held | Role::Replayed | Role::Private, _) => TokenStream::new(),
             (Role::Scanned(_), _) => {
                 let value: TokenStream = element("values", self.position(scalar));
                 quote!(#place = #value;)
             }
-            (_, Class::Reduction(_) | Class::Product { .. }) => quote!(#place = #state;),
+            (_, Class::Reduction(_) | Class::Product { .. }) => {
+                let kind: Ident = numbered("kind", scalar);
+                quote!(#kind.settle(&mut #place, #state);)
+            }
             (_, Class::Recurrence { .. } | Class::Selection(_)) => quote!(#place = #state.value;),
-            (_, Class::LastWrite | Class::Previous | Class::Latch) => {
+            _ => {
                 quote!(if let ::core::option::Option::Some(#value) = #state.0 { #place = #value; })
             }
         }
     }
 
+    /// A variable that is only assigned may be uninitialised, and cannot be borrowed.
+    fn is_held(&self, scalar: usize) -> bool {
+        !matches!(self.analysis.groups[scalar].class, Class::LastWrite | Class::Private | Class::Contested(_))
+    }
+
     pub(super) fn carried(&self) -> Carried {
-        let (mut holds, mut scans, mut folds): (TokenStream, Vec<TokenStream>, Vec<TokenStream>) = Default::default();
+        let (mut holds, private_sinks, private_results): (TokenStream, Vec<TokenStream>, TokenStream) =
+            self.private_sinks();
+        let (mut scans, mut folds): (Vec<TokenStream>, Vec<TokenStream>) = Default::default();
         for (scalar, role) in self.plan.roles.iter().enumerate() {
             let (held, place): (Ident, TokenStream) =
                 (numbered("held", scalar), self.body.tokens(self.analysis.facts.places.scalars[scalar].place));
-            // A variable that is only assigned may be uninitialised, and cannot be borrowed.
-            if self.analysis.groups[scalar].class != Class::LastWrite {
-                holds.extend(quote!(let #held = &mut #place;));
+            if self.is_held(scalar) {
+                let (name, kind): (Ident, TokenStream) = (numbered("kind", scalar), self.kind(scalar));
+                holds.extend(quote!(let #held = &mut #place; let #name = #kind;));
             }
             let (runtime, fold): (TokenStream, TokenStream) = (self.runtime(Span::mixed_site()), self.fold(scalar));
             match role {
                 Role::Folded => folds.push(fold),
                 Role::Scanned(stage) => scans.push(quote!(#runtime::scanned(#fold, #stage))),
-                Role::Held | Role::Replayed => {}
+                Role::Held | Role::Replayed | Role::Private => {}
             }
         }
 
-        let sink = |(target, scatter): (&crate::analysis::places::Scattered, &crate::analysis::scatter::Scatter)| {
-            let (runtime, monoid): (TokenStream, Ident) =
-                (self.runtime(self.body.span(target.base)), monoid_name(scatter.monoid));
-            let function: Ident =
-                format_ident!("{}", if self.options.strategy == Strategy::Atomic { "atomic_sink" } else { "sink" });
-            let elements: TokenStream = self.elements(target.base);
-            quote!(#runtime::#function(#runtime::#monoid, #elements))
+        let sink = |(target, scatter): (&Scattered, &Scatter)| {
+            let span: Span = Span::mixed_site().located_at(self.body.span(target.base));
+            let (runtime, monoid, elements) =
+                (self.runtime(span), monoid_name(scatter.monoid), self.elements(target.base));
+            let logs: bool = self.options.strategy == Strategy::Ordered || !self.only_updates();
+            match self.options.strategy {
+                Strategy::Atomic => quote_spanned!(span=> #runtime::atomic_sink(#runtime::#monoid, #elements)),
+                _ if target.is_vector => quote_spanned!(span=> #runtime::term_sink(#elements)),
+                _ => quote_spanned!(span=> #runtime::sink::<#logs, _, _>(#runtime::#monoid, #elements)),
+            }
         };
-        let sinks: Vec<TokenStream> =
-            self.analysis.facts.places.scattered.iter().zip(&self.analysis.scatters).map(sink).collect();
+        let scattered = self.analysis.facts.places.scattered.iter().zip(&self.analysis.scatters);
+        let sinks: Vec<TokenStream> = scattered.map(sink).chain(private_sinks).collect();
 
         let released = (0..self.plan.roles.len())
-            .filter(|&scalar: &usize| self.analysis.groups[scalar].class != Class::LastWrite)
+            .filter(|&scalar: &usize| self.is_held(scalar))
             .map(|scalar: usize| numbered("held", scalar));
         // A replay starts from the key as it was before the loop, so it comes first.
         let replays = self.plan.replays.keys().map(|&key: &usize| self.replay(key));
@@ -119,6 +185,7 @@ impl Emitter<'_> {
             if let ::core::option::Option::Some((#state, #values)) = #outcome.carried {
                 #(#replays)*
                 #(#assignments)*
+                #private_results
             }
         };
         Carried { holds, scans: list(scans), folds: list(folds), sinks: list(sinks), results }

@@ -5,12 +5,20 @@ use super::names::{element, local, numbered};
 use super::stage::Stage;
 use crate::analysis::class::Class;
 use crate::analysis::places::Symbol;
-use crate::analysis::update::{Link, Operand, Operation, Spine};
+use crate::analysis::update::{Link, Operand, Operation, Single, Spine};
 use crate::lower::ir::{Id, Kind};
 use crate::lower::template;
 use crate::plan::Role;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
+
+/// A spine, and what stands for its place.
+struct Lift<'s> {
+    spine: &'s Spine,
+    step: TokenStream,
+    /// Whether the type may be any, so that the step may not be `Copy`, nor the operator commute.
+    is_open: bool,
+}
 
 impl Stage<'_> {
     /// The step of `scalar` in this stage.
@@ -35,13 +43,25 @@ impl Stage<'_> {
             if scatter.updates.contains(&id) {
                 let (update, index): (Ident, TokenStream) =
                     (local("update"), self.value(self.body[self.body[id].kids[0]].kids[1]));
-                let value: TokenStream = self.new_value(&scatter.spine, &quote!(#sink.blank()), id);
+                let value: TokenStream =
+                    self.new_value(&Lift { spine: &scatter.spine, step: quote!(#sink.blank()), is_open: false }, id);
                 let emit: Ident = Ident::new("emit", Span::mixed_site().located_at(self.body.span(id)));
                 return Some(quote!(match (#value, #index) { #update => #sink.#emit(#update.0, #update.1) }));
             }
         }
-        self.lifted_scalars()
-            .find_map(|scalar: usize| self.on_spine(scalar, id).or_else(|| self.assignment(scalar, id)))
+        let lifted = |scalar: usize| self.on_spine(scalar, id).or_else(|| self.assignment(scalar, id));
+        self.lifted_scalars().find_map(lifted).or_else(|| self.contested(id)).or_else(|| self.serial(id))
+    }
+
+    /// An update in the stage that runs it in iteration order. The step hands the value on.
+    fn serial(&self, id: Id) -> Option<TokenStream> {
+        let (plan, scalars) = (self.emitter.plan, &self.emitter.analysis.facts.places.scalars);
+        let scalar: usize = scalars.iter().position(|scalar| scalar.updates.contains(&id))?;
+        (plan.is_serial(scalar) && plan.roles[scalar] == Role::Scanned(self.number?)).then(|| {
+            let (update, cursor): (TokenStream, TokenStream) =
+                (self.written(id), element("cursors", self.emitter.position(scalar)));
+            quote!({ #update; #cursor.step.set(#cursor.value); })
+        })
     }
 
     fn lifted_scalars(&self) -> impl Iterator<Item = usize> {
@@ -53,7 +73,7 @@ impl Stage<'_> {
         let analysis = self.emitter.analysis;
         self.number?;
         match analysis.facts.places.symbols[id] {
-            Some(Symbol::Scalar(scalar)) => Some(self.scalar(id, scalar)),
+            Some(Symbol::Scalar(scalar)) => self.private(scalar).or_else(|| Some(self.scalar(id, scalar))),
             Some(Symbol::Local(var)) => {
                 let scalar: usize =
                     self.lifted_scalars().find(|&scalar: &usize| analysis.groups[scalar].spine.vars.contains(&var))?;
@@ -69,8 +89,7 @@ impl Stage<'_> {
     pub fn scalar(&self, id: Id, scalar: usize) -> TokenStream {
         let (step, cursor): (TokenStream, TokenStream) =
             (self.step(scalar), element("cursors", self.emitter.position(scalar)));
-        let is_changed: bool = self.body.assignment_to(id).is_some()
-            || self.body.method_on(id).is_some_and(|(_, callee)| callee.mutates_receiver());
+        let is_changed: bool = self.body.assignment_to(id).is_some() || self.body.mutator_on(id).is_some();
         match self.emitter.analysis.groups[scalar].class {
             _ if !self.lifts(scalar) => quote!(#cursor.value),
             Class::Selection(_) => quote!(#step.key),
@@ -131,81 +150,121 @@ impl Stage<'_> {
     /// The tokens for `id`, if it is a node or a variable of the spine of `scalar`.
     fn on_spine(&self, scalar: usize, id: Id) -> Option<TokenStream> {
         let analysis = self.emitter.analysis;
-        let (spine, step): (&Spine, TokenStream) = (&analysis.groups[scalar].spine, self.step(scalar));
+        let lift: Lift<'_> = Lift {
+            spine: &analysis.groups[scalar].spine,
+            step: self.step(scalar),
+            is_open: self.emitter.is_open(scalar),
+        };
+        let spine: &Spine = lift.spine;
         let node = &self.body[id];
         match &node.kind {
             Kind::Let { untyped } if spine.writes.contains(&id) => {
                 Some(template::fill(&untyped.0, &mut |index: usize| self.value(node.kids[index])))
             }
             Kind::Assign(_) if spine.writes.contains(&id) => {
-                let (place, value): (TokenStream, TokenStream) =
-                    (self.link(spine, &step, node.kids[0]), self.new_value(spine, &step, id));
+                if let Some(single) = spine.single(self.body, id).filter(|_| lift.is_open) {
+                    return Some(self.in_place(&lift, &single));
+                }
+                let is_variable: bool = matches!(analysis.facts.places.symbols[node.kids[0]], Some(Symbol::Local(_)));
+                let place: &TokenStream = if is_variable { &self.body[node.kids[0]].template } else { &lift.step };
+                let value: TokenStream = self.new_value(&lift, id);
                 Some(quote!(#place = #value))
             }
-            _ if spine.links.contains_key(&id) => Some(self.link(spine, &step, id)),
+            _ if spine.links.contains_key(&id) => Some(self.link(&lift, id)),
             _ => None,
         }
     }
 
-    /// What the assignment `id` stores.
-    fn new_value(&self, spine: &Spine, step: &TokenStream, id: Id) -> TokenStream {
-        self.link(spine, step, if self.body[id].kind == Kind::Assign(None) { self.body[id].kids[1] } else { id })
+    /// An update by one operation, which neither moves nor copies the step.
+    fn in_place(&self, lift: &Lift<'_>, single: &Single) -> TokenStream {
+        let (step, span): (&TokenStream, Span) =
+            (&lift.step, Span::mixed_site().located_at(self.body.span(single.link)));
+        let operand: Option<TokenStream> =
+            single.operation.operand().map(|operand: Operand| self.operand(lift, operand, span));
+        let update: TokenStream = match single.operation {
+            _ if single.is_before => quote_spanned!(span=> #step.include_before(#operand)),
+            Operation::Add(_) => quote_spanned!(span=> #step += #operand),
+            Operation::Subtract(_) => quote_spanned!(span=> #step -= #operand),
+            _ => quote_spanned!(span=> #step.include(#operand)),
+        };
+        self.proved(lift, single.link, update)
     }
 
-    /// The node `id` of a spine, as a step. `step` stands for the place.
-    fn link(&self, spine: &Spine, step: &TokenStream, id: Id) -> TokenStream {
-        let Some(Link { base, operations, function, .. }) = spine.links.get(&id) else {
+    /// What the assignment `id` stores.
+    fn new_value(&self, lift: &Lift<'_>, id: Id) -> TokenStream {
+        self.link(lift, if self.body[id].kind == Kind::Assign(None) { self.body[id].kids[1] } else { id })
+    }
+
+    fn operand(&self, lift: &Lift<'_>, operand: Operand, span: Span) -> TokenStream {
+        let (runtime, step): (TokenStream, &TokenStream) = (self.emitter.runtime(span), &lift.step);
+        match (
+            operand,
+            operand.nodes().into_iter().map(|id: Id| self.value(id)).collect::<Vec<TokenStream>>().as_slice(),
+        ) {
+            (Operand::Typed(_), [value]) => quote_spanned!(span=> #runtime::like(&#step, #value)),
+            (Operand::PowerOfTwo(_), [bits]) => quote_spanned!(span=> #runtime::like(&#step, 1) << (#bits)),
+            (_, [a, b]) => quote!((#a) * (#b)),
+            (_, value) => quote!(#(#value)*),
+        }
+    }
+
+    /// The node `id` of a spine, as a step.
+    fn link(&self, lift: &Lift<'_>, id: Id) -> TokenStream {
+        let Some(Link { base, operations, .. }) = lift.spine.links.get(&id) else {
             let branch: TokenStream = self.written(id);
             return quote!((#branch));
         };
         let span: Span = Span::mixed_site().located_at(self.body.span(id));
-        let runtime: TokenStream = self.emitter.runtime(span);
         let is_variable: bool =
             operations.is_empty() && matches!(self.emitter.analysis.facts.places.symbols[id], Some(Symbol::Local(_)));
         let mut tokens: TokenStream = match base {
-            Some(base) => self.link(spine, step, *base),
-            None if is_variable => self.body[id].template.clone(),
-            None => step.clone(),
+            Some(base) => self.link(lift, *base),
+            None => {
+                if is_variable {
+                    self.body[id].template.clone()
+                } else {
+                    lift.step.clone()
+                }
+            }
         };
-        let operand = |operand: Operand| match (
-            operand,
-            operand.nodes().into_iter().map(|id: Id| self.value(id)).collect::<Vec<TokenStream>>().as_slice(),
-        ) {
-            (Operand::Typed(_), [value]) => quote_spanned!(span=> #runtime::like(&{ #step }, #value)),
-            (Operand::PowerOfTwo(_), [bits]) => quote_spanned!(span=> #runtime::like(&{ #step }, 1) << (#bits)),
-            (_, [a, b]) => quote!((#a) * (#b)),
-            (_, value) => quote!(#(#value)*),
-        };
+        if base.is_none() && lift.is_open {
+            tokens.extend(call(span, "clone", TokenStream::new()));
+        }
+        let is_before: bool = lift.is_open && base.is_some_and(|base: Id| self.body[id].kids[0] != base);
+        let operand = |operand: Operand| self.operand(lift, operand, span);
         for &operation in operations {
             tokens.extend(match operation {
-                Operation::Add(x)
-                | Operation::Min(x)
-                | Operation::Max(x)
-                | Operation::And(x)
-                | Operation::Or(x)
-                | Operation::Xor(x) => call(span, "with", operand(x)),
                 Operation::Subtract(x) => call(span, "minus", operand(x)),
-                Operation::Multiply(x) => call(span, "times", operand(x)),
                 Operation::Divide(x) => call(span, "over", operand(x)),
                 Operation::Negate => call(span, "negated", TokenStream::new()),
                 Operation::Invert => call(span, "inverted", TokenStream::new()),
                 Operation::AddSpine { other, negated } => {
                     let (other, sign): (TokenStream, Option<TokenStream>) =
-                        (self.link(spine, step, other), negated.then(|| call(span, "negated", TokenStream::new())));
+                        (self.link(lift, other), negated.then(|| call(span, "negated", TokenStream::new())));
                     call(span, "with_step", quote!(#other #sign))
                 }
                 Operation::Reset(value) if crate::analysis::class::bool_literal(self.body, value).is_some() => {
                     call(span, "with", self.body.tokens(value))
                 }
                 Operation::Reset(value) => call(span, "reset", self.off_spine(value)),
+                Operation::Multiply(x) if !is_before => call(span, "times", operand(x)),
+                _ => call(
+                    span,
+                    if is_before { "before" } else { "with" },
+                    operation.operand().map(operand).unwrap_or_default(),
+                ),
             });
         }
-        let Some(function) = function else { return tokens };
-        let (used, name): (TokenStream, Ident) = (
-            self.body.tokens(*function),
-            local(if matches!(operations[0], Operation::Min(_)) { "min" } else { "max" }),
-        );
-        quote_spanned!(span=> ({ #runtime::is_std_function(&{ #step }, ::core::cmp::#name, #used); #tokens }))
+        self.proved(lift, id, tokens)
+    }
+
+    /// `tokens`, after the proof that the function of the link `id` is the standard `min` or `max`.
+    fn proved(&self, lift: &Lift<'_>, id: Id, tokens: TokenStream) -> TokenStream {
+        let Link { function: Some(function), operations, .. } = &lift.spine.links[&id] else { return tokens };
+        let span: Span = Span::mixed_site().located_at(self.body.span(id));
+        let (runtime, used, step) = (self.emitter.runtime(span), self.body.tokens(*function), &lift.step);
+        let name: Ident = local(if matches!(operations[0], Operation::Min(_)) { "min" } else { "max" });
+        quote_spanned!(span=> ({ #runtime::is_std_function(&#step, ::core::cmp::#name, #used); #tokens }))
     }
 }
 

@@ -1,7 +1,7 @@
 //! From a plan to tokens. This cannot fail.
 //!
 //! ```text
-//! let mut items = source(EXPR).start(SHAPE);
+//! let mut items = leaf(EXPR).source(…).start(SHAPE);
 //! loop {
 //!     for PATTERN in &mut items { BODY }        // as the user wrote it
 //!     if !items.is_paused() { break }
@@ -18,117 +18,109 @@ mod carried;
 mod columns;
 mod lifted;
 mod names;
+mod private;
+mod shape;
+mod source;
 mod stage;
 
 use crate::analysis::Analysis;
-use crate::analysis::class::{Class, Monoid};
+use crate::desugar::{Form, Plain, Setup};
 use crate::lower::ir::Body;
-use crate::lower::source::Source;
 use crate::plan::Plan;
 use crate::syntax::marks::Strip;
+use crate::syntax::names::Names;
 use crate::syntax::options::Options;
 use names::{list, local};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
-use syn::spanned::Spanned;
+use quote::{quote, quote_spanned};
+use std::cell::Cell;
+use syn::Expr;
 use syn::visit_mut::VisitMut;
-use syn::{Expr, ExprForLoop};
 
 struct Emitter<'a> {
-    syntax: &'a ExprForLoop,
+    form: &'a Form,
     analysis: &'a Analysis<'a>,
     body: &'a Body,
     plan: &'a Plan,
+    names: &'a Names,
     options: &'a Options,
+    /// Whether an inner loop has been given lanes.
+    is_nested: Cell<bool>,
 }
 
-pub fn emit(syntax: &ExprForLoop, analysis: &Analysis<'_>, plan: &Plan, options: &Options) -> Expr {
-    let emitter: Emitter<'_> = Emitter { syntax, analysis, body: analysis.facts.body, plan, options };
+/// The expansion, and whether an inner loop got lanes.
+pub fn emit(form: &Form, analysis: &Analysis<'_>, plan: &Plan, names: &Names, options: &Options) -> (Expr, bool) {
+    let emitter: Emitter<'_> =
+        Emitter { form, analysis, body: analysis.facts.body, plan, names, options, is_nested: Cell::new(false) };
     let (items, shape, progress): (Ident, Ident, Ident) = (local("items"), local("shape"), local("progress"));
-    let mut keeps: Vec<Ident> = Vec::new();
-    let source: TokenStream = emitter.source(&analysis.facts.lowered.source, &mut keeps);
-    let (runtime, constants, handover): (TokenStream, TokenStream, TokenStream) =
-        (emitter.runtime(Span::mixed_site()), emitter.shape(), emitter.handover());
-    let ExprForLoop { attrs, label, pat, body, .. } = syntax;
-    // Lints that judge a `for` loop by its source would now judge ours.
-    let keyword: Ident = Ident::new("for", Span::mixed_site().located_at(syntax.for_token.span));
+    let handover: TokenStream =
+        form.setups.iter().rfold(emitter.handover(), |inner: TokenStream, setup: &Setup| match setup {
+            Setup::Around { before, after } => quote!({ #before let #progress = #inner; #after #progress }),
+            Setup::Once(condition) => quote!(if #condition { #inner } else { #items.defer() }),
+        });
+    let (runtime, constants, plain): (TokenStream, TokenStream, TokenStream) =
+        (emitter.runtime(Span::mixed_site()), emitter.shape(), emitter.plain());
     // Only a long loop gets here, unless its body is costly, and a short one should not pay for that.
-    let cold: Option<TokenStream> = plan.weight.map(|_| quote!(::core::hint::cold_path();));
-    let mut expansion: Expr = Expr::Verbatim(quote_spanned! {Span::mixed_site()=>
-        #(#attrs)*
-        {
+    let cold: Option<TokenStream> = plan.weight.filter(|_| !options.inner).map(|_| quote!(::core::hint::cold_path();));
+    let mut run: TokenStream = quote_spanned! {Span::mixed_site()=>
+        loop {
+            #plain
+            if !#items.is_paused() {
+                break;
+            }
+            #cold
             let #shape: &#runtime::Shape = &#constants;
-            #(let mut #keeps = #runtime::Keep::EMPTY;)*
-            // The `match` keeps the temporaries of the source alive, as a `for` does.
-            match #source.start(#shape) {
-                mut #items => loop {
-                    #label #keyword #pat in &mut #items #body
-                    if !#items.is_paused() {
-                        break;
-                    }
-                    #cold
-                    // Each stage has only part of the body, and the loop above has been linted whole.
-                    #[allow(unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
-                    let #progress = #handover;
-                    #items.resume(#progress);
-                },
-            };
+            // Each stage has only part of the body, and the loop above has been linted whole.
+            #[allow(unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+            let #progress = #handover;
+            #items.resume(#progress);
         }
-    });
-    if let Expr::Verbatim(tokens) = &expansion
-        && let Ok(parsed) = syn::parse2::<Expr>(tokens.clone())
-    {
-        expansion = parsed;
-        Strip::default().visit_expr_mut(&mut expansion);
+    };
+    if let Some((accumulator, result)) = &form.result {
+        let expected: TokenStream = quote!(#runtime::typed_as(&#accumulator));
+        let is_own: bool = result.to_string() == accumulator.to_string();
+        run = if is_own { quote!(if false { #expected } else { #run #result }) } else { quote!(#run #result) };
     }
-    expansion
+    let (source, Form { attributes, before, .. }) = (emitter.source(&analysis.facts.lowered.source), form);
+    // The `match` keeps the temporaries of the source alive: as a `for` does, or to the end of a chain's statement.
+    let matched: TokenStream =
+        quote_spanned!(Span::mixed_site()=> match #source.start(&#constants) { mut #items => { #before #run } });
+    let tokens: TokenStream = match form.result {
+        Some(_) => quote_spanned!(Span::mixed_site()=> (#matched)),
+        None => quote_spanned!(Span::mixed_site()=> #(#attributes)* { #matched; }),
+    };
+    let mut expansion: Expr = syn::parse2(tokens.clone()).unwrap_or(Expr::Verbatim(tokens));
+    Strip::default().visit_expr_mut(&mut expansion);
+    (expansion, emitter.is_nested.get())
 }
 
 impl Emitter<'_> {
-    /// The path of the runtime. A trait bound that fails is reported at `span`.
     fn runtime(&self, span: Span) -> TokenStream {
-        let span: Span = Span::mixed_site().located_at(span);
-        match &self.options.library {
-            Some(path) => quote_spanned!(span=> #path::__private),
-            None => quote_spanned!(span=> ::parallel_reduce::__private),
-        }
+        self.options.runtime(span)
     }
 
-    fn source(&self, source: &Source, keeps: &mut Vec<Ident>) -> TokenStream {
-        match source {
-            Source::Leaf(expr) => {
-                let (runtime, keep): (TokenStream, Ident) =
-                    (self.runtime(expr.span()), names::numbered("keep", keeps.len()));
-                keeps.push(keep.clone());
-                quote!(#runtime::source(#expr, &mut #keep))
-            }
-            Source::Zip(left, right) => {
-                let (left, right): (TokenStream, TokenStream) = (self.source(left, keeps), self.source(right, keeps));
-                quote!(#left.zip(#right))
-            }
-            Source::Adapter { inner, name, argument } => {
-                let inner: TokenStream = self.source(inner, keeps);
-                quote!(#inner.#name(#argument))
-            }
-        }
+    /// Our hygiene, at the loop's keyword.
+    fn span(&self) -> Span {
+        Span::mixed_site().located_at(self.form.keyword)
     }
 
-    fn shape(&self) -> TokenStream {
-        let runtime: TokenStream = self.runtime(Span::mixed_site());
-        let block: TokenStream =
-            self.options.block.map_or_else(|| quote!(#runtime::Shape::BLOCK), |block: usize| quote!(#block));
-        let strategy: Ident = format_ident!("{}", format!("{:?}", self.options.strategy));
-        let (costly, weight, replays): (bool, usize, bool) =
-            (self.plan.weight.is_none(), self.plan.weight.unwrap_or(0), !self.plan.replays.is_empty());
-        let only_sums: bool =
-            self.analysis.groups.iter().all(|group| {
-                matches!(group.class, Class::Reduction(Monoid::Sum | Monoid::WrappingSum) | Class::LastWrite)
-            });
-        let exit_stage: TokenStream = match self.plan.exits.values().max() {
-            Some(stage) => quote!(::core::option::Option::Some(#stage)),
-            None => quote!(::core::option::Option::None),
-        };
-        quote!(#runtime::Shape { block: #block, strategy: #runtime::Strategy::#strategy, only_sums: #only_sums, costly: #costly, weight: #weight, exit_stage: #exit_stage, replays: #replays })
+    /// The user's own loop, up to the pause.
+    fn plain(&self) -> TokenStream {
+        let (items, Form { label, pattern, .. }) = (local("items"), self.form);
+        let accumulator: Option<&Ident> = self.form.result.as_ref().map(|(accumulator, _)| accumulator);
+        // Lints that judge a `for` loop by its source would now judge ours.
+        match (&self.form.plain, accumulator) {
+            (Plain::For(body), _) => quote_spanned!(self.span()=> #label for #pattern in &mut #items #body),
+            (Plain::Extend(item), _) => {
+                quote_spanned!(self.span()=> #items.extend_to_pause(&mut #accumulator, |#pattern| { #item });)
+            }
+            (Plain::Fold(body), None) => {
+                quote_spanned!(self.span()=> #items.fold_to_pause((), |(), #pattern| { #body });)
+            }
+            (Plain::Fold(body), Some(_)) => {
+                quote_spanned!(self.span()=> #accumulator = #items.fold_to_pause(#accumulator, |mut #accumulator, #pattern| { #body #accumulator });)
+            }
+        }
     }
 
     /// The block that runs the executor, and gives its progress.
@@ -148,14 +140,19 @@ impl Emitter<'_> {
         let mut closures: Vec<TokenStream> =
             (0..self.plan.stages.len()).map(|stage: usize| self.closure(stage)).collect();
         let last: Option<TokenStream> = closures.pop();
-        let run: Ident = Ident::new("run", Span::mixed_site().located_at(self.syntax.for_token.span));
+        let site: TokenStream = quote_spanned!(Span::mixed_site()=> {
+            static SITE: #runtime::Site = #runtime::Site::new();
+            &SITE
+        });
+        let run: TokenStream = match self.options {
+            Options { inner: true, .. } => quote_spanned!(self.span()=> run_inner()),
+            Options { alone: true, .. } => quote_spanned!(self.span()=> run_alone(#site)),
+            _ => quote_spanned!(self.span()=> run(#site)),
+        };
         quote_spanned! {Span::mixed_site()=> {
             #before
             #holds
-            let #outcome = #items.hand_over()#(.column(#columns))*.carrying(#shape, #tape, #scans, #folds, #sinks)#(.ahead(#closures))*.commit(#last).#run({
-                static SITE: #runtime::Site = #runtime::Site::new();
-                &SITE
-            });
+            let #outcome = #items.hand_over()#(.column(#columns))*.carrying(#shape, #tape, #scans, #folds, #sinks)#(.ahead(#closures))*.commit(#last).#run;
             #results
             #outcome.progress
         }}

@@ -3,8 +3,10 @@
 use super::Emitter;
 use super::names::{element, local, numbered};
 use crate::analysis::class::Class;
+use crate::analysis::columns::Layout;
 use crate::analysis::places::Symbol;
 use crate::analysis::slice::Slice;
+use crate::lower::calls::{Callee, Effect, is_in};
 use crate::lower::ir::{Body, Id, Kind, Target};
 use crate::plan::Role;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -27,7 +29,7 @@ impl Emitter<'_> {
         let (tape, cursors, sinks, steps): (Ident, Ident, Ident, Ident) =
             (local("tape"), local("cursors"), local("sinks"), local("steps"));
         // With our span the closure captures fields one by one, whatever the user's edition.
-        let span: Span = Span::mixed_site().located_at(self.syntax.for_token.span);
+        let span: Span = self.span();
         if stage.is_last() {
             quote_spanned!(span=> #[inline(always)] |#pattern, #tape, #cursors, #sinks, #steps| { #locals #code })
         } else {
@@ -40,7 +42,7 @@ impl Emitter<'_> {
         let stage: Stage<'_> = Stage { emitter: self, body: self.body, slice: &self.plan.replays[&key], number: None };
         let (state, items, winner): (TokenStream, Ident, Ident) =
             (element("state", self.position(key)), local("items"), local("winner"));
-        let (pattern, code): (_, TokenStream) = (&self.syntax.pat, stage.effect(self.body.root()));
+        let (pattern, code): (_, TokenStream) = (&self.form.pattern, stage.effect(self.body.root()));
         quote_spanned! {Span::mixed_site()=>
             if let ::core::option::Option::Some(#winner) = #state.winner {
                 let (#pattern) = #items.peek_at(#winner);
@@ -58,7 +60,7 @@ impl Stage<'_> {
     /// The variables that the stage keeps for itself.
     fn locals(&self) -> TokenStream {
         let (analysis, runtime) = (self.emitter.analysis, self.emitter.runtime(Span::mixed_site()));
-        let mut locals: TokenStream = TokenStream::new();
+        let mut locals: TokenStream = if self.is_last() { self.private_locals() } else { TokenStream::new() };
         for (scalar, group) in analysis.groups.iter().enumerate() {
             let name: Ident = numbered("local", scalar);
             let is_used: bool = analysis.facts.places.scalars[scalar].uses.iter().any(|&id: &Id| self.slice.needed[id]);
@@ -74,6 +76,35 @@ impl Stage<'_> {
             }
         }
         locals
+    }
+
+    pub fn runs(&self, id: Id) -> bool {
+        self.slice.runs(id)
+    }
+
+    /// `tokens`, which are the node `id`, with lanes if it is an inner loop that can have them.
+    fn with_lanes(&self, id: Id, tokens: TokenStream) -> TokenStream {
+        let Emitter { plan, names, options, is_nested, .. } = self.emitter;
+        let laned: Option<TokenStream> =
+            plan.nests.contains(&id).then(|| crate::pipeline::inner(tokens.clone(), names, options)).flatten();
+        is_nested.set(is_nested.get() || laned.is_some());
+        laned.unwrap_or(tokens)
+    }
+
+    /// Whether `id` is a `mut` variable under a method that only its name says is pure. Where parts of the
+    /// body are left out, rustc must confirm that.
+    fn is_taken_as_read(&self, id: Id) -> bool {
+        let (plan, facts) = (self.emitter.plan, &self.emitter.analysis.facts);
+        let is_pure = |(call, callee): (Id, &Callee)| {
+            let is_numeric: bool = matches!(callee.effect, Effect::Trivial | Effect::Math)
+                || is_in("abs clamp pow powi sqrt", &callee.name);
+            is_numeric
+                && self.body.mutator_on(id).is_none()
+                && !(is_in("min max", &callee.name) && self.body[call].kids.len() == 1)
+        };
+        (plan.stages.len() > 1 || !plan.replays.is_empty())
+            && self.body.method_on(id).is_some_and(is_pure)
+            && matches!(facts.places.root(self.body, id), Some((_, Symbol::Local(var))) if self.body.vars[var].mutable)
     }
 
     fn is_live(&self, id: Id) -> bool {
@@ -96,7 +127,7 @@ impl Stage<'_> {
                 quote!(let _ = #value;)
             }
             Kind::Block { .. } | Kind::If | Kind::Match | Kind::For | Kind::While if self.has_live_branch(id) => {
-                let skeleton: TokenStream = self.skeleton(id);
+                let skeleton: TokenStream = self.with_lanes(id, self.skeleton(id));
                 quote!(#skeleton;)
             }
             _ => kids.iter().map(|&kid: &Id| self.effect(kid)).collect(),
@@ -113,7 +144,7 @@ impl Stage<'_> {
     fn skeleton(&self, id: Id) -> TokenStream {
         let (node, kids): (_, &[Id]) = (&self.body[id], &self.body[id].kids);
         self.body.fill(id, &mut |kid: Id| match (&node.kind, &self.body[kid].kind) {
-            (Kind::Block { .. }, _) => self.effect(kid),
+            (Kind::Block { .. }, _) => [self.marks(kid), self.effect(kid)].into_iter().collect(),
             (_, Kind::Arm) => self.skeleton(kid),
             // A later arm that is live needs this guard, so without one it makes no difference.
             (Kind::Arm, _) if kid == kids[0] && kids.len() == 2 && !self.slice.needed[kid] => quote!(false),
@@ -160,12 +191,16 @@ impl Stage<'_> {
         if self.number.is_some() {
             if let Some(column) = facts.column_of(id) {
                 let (name, access): (Ident, TokenStream) =
-                    (numbered("column", column), self.body.fill(id, &mut |kid: Id| self.value(kid)));
+                    (self.emitter.column_name(column), self.body.fill(id, &mut |kid: Id| self.value(kid)));
                 return quote!((*#name.or(|| &#access)));
             }
             if let Some(Symbol::Store(store)) = facts.places.symbols[id] {
-                let name: Ident = numbered("column", facts.columns.len() + store);
-                return quote!((*#name));
+                let name: Ident = self.emitter.column_name(facts.columns.len() + store);
+                return if matches!(facts.places.stores[store].layout, Layout::Element) {
+                    quote!((*#name))
+                } else {
+                    quote!(#name)
+                };
             }
             if let Some(length) = facts.places.lengths.iter().position(|&call: &Id| call == id) {
                 let name: Ident = numbered("length", length);
@@ -188,13 +223,18 @@ impl Stage<'_> {
                 Some(_) if self.is_last() => quote!(return),
                 Some(_) => quote!(return false),
             },
-            _ => self.body.fill(id, &mut |kid: Id| match (&node.kind, self.slice.needed[kid]) {
-                (Kind::Block { has_tail }, needed) if !(needed && *has_tail && node.kids.last() == Some(&kid)) => {
-                    self.effect(kid)
-                }
-                (_, true) => self.value(kid),
-                (_, false) => self.block_of(kid),
+            Kind::Block { has_tail } => self.body.fill(id, &mut |kid: Id| {
+                let is_value: bool = self.slice.needed[kid] && has_tail && node.kids.last() == Some(&kid);
+                [self.marks(kid), if is_value { self.value(kid) } else { self.effect(kid) }].into_iter().collect()
             }),
+            _ => self.with_lanes(
+                id,
+                self.body.fill(id, &mut |kid: Id| match self.slice.needed[kid].then(|| self.value(kid)) {
+                    Some(value) if self.is_taken_as_read(kid) => quote!((*&#value)),
+                    Some(value) => value,
+                    None => self.block_of(kid),
+                }),
+            ),
         }
     }
 
@@ -210,6 +250,8 @@ impl Stage<'_> {
         let is_sum: bool =
             matches!(self.emitter.analysis.groups[scalar].class, Class::Reduction(crate::analysis::class::Monoid::Sum));
         match self.emitter.plan.roles[scalar] {
+            Role::Scanned(_) if self.emitter.plan.is_serial(scalar) => false,
+            Role::Private => false,
             Role::Scanned(stage) => is_sum || self.number == Some(stage),
             _ => true,
         }

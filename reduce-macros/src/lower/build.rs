@@ -5,6 +5,7 @@ use super::ir::{Body, Id, Kind, Node, Op, Origin, Target, Tokens, Var, VarId};
 use super::macros::{self, Argument, Expansion};
 use super::spelling;
 use super::template::{hole, hole_expr};
+use crate::desugar::{Form, chain};
 use crate::diagnostics::{self, Refusal};
 use crate::syntax::marks;
 use crate::syntax::names::{Name, Names};
@@ -23,7 +24,7 @@ type Lowered = Result<Id, Refusal>;
 /// The analysis takes time that grows faster than the body.
 const MOST_NODES: usize = 20_000;
 
-pub fn body(syntax: &ExprForLoop, names: &Names) -> Result<Body, Refusal> {
+pub fn body(syntax: &Form, names: &Names) -> Result<Body, Refusal> {
     let mut conditional: Conditional = Conditional(None);
     conditional.visit_block(&syntax.body);
     if let Some(attribute) = conditional.0 {
@@ -32,10 +33,10 @@ pub fn body(syntax: &ExprForLoop, names: &Names) -> Result<Body, Refusal> {
     let frames: Vec<Frame> = vec![Frame::Loop(label(&syntax.label))];
     let mut builder: Builder<'_> =
         Builder { names, body: Body { nodes: Vec::new(), vars: Vec::new() }, scope: Vec::new(), frames };
-    builder.bind(&syntax.pat, Origin::Item);
+    builder.bind(&syntax.pattern, Origin::Item);
     builder.block(&syntax.body, &None)?;
     if builder.body.nodes.len() > MOST_NODES {
-        return Err(diagnostics::too_large(&syntax.for_token, &format!("{MOST_NODES} expressions")));
+        return Err(diagnostics::too_large(&Ident::new("for", syntax.keyword), &format!("{MOST_NODES} expressions")));
     }
     Ok(builder.body)
 }
@@ -146,6 +147,8 @@ impl Builder<'_> {
             origin,
             mutable,
             borrows_mutably,
+            is_reference: self.names.is_reference(ident),
+            is_string: self.names.is_string(ident),
         });
         self.body.vars.len() - 1
     }
@@ -392,6 +395,9 @@ impl Builder<'_> {
                 }
                 None => Kind::Assign(None),
             },
+            Expr::MethodCall(call) if !in_closure && let Some(plain) = chain::as_for(call, self.names) => {
+                return self.expr(&plain);
+            }
             Expr::MethodCall(call) => self.call(Callee::method(&call.method), &call.method, &call.args)?,
             Expr::Call(call) => return self.function_call(call),
             Expr::Macro(call) => return self.macro_call(&call.mac),
@@ -485,6 +491,12 @@ impl Builder<'_> {
         let kind: Kind = self.call(callee, &call.func, &call.args)?;
         let function: Ident = hole(kids.len());
         kids.push(self.expr(&call.func)?);
+        if let Kind::Var(var) = self.body[kids[kids.len() - 1]].kind
+            && let Var { ident, origin: Origin::Outer, .. } = &self.body.vars[var]
+            && self.names.is_stateful(ident)
+        {
+            return Err(diagnostics::stateful_call(&call.func, ident));
+        }
         Ok(self.push(kind, kids, quote!(#function #arguments)))
     }
 }

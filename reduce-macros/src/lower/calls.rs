@@ -11,7 +11,7 @@ pub enum Effect {
     Cheap,
     /// Takes tens of instructions and cannot panic.
     Math,
-    /// Copies its receiver.
+    /// Copies or rearranges its receiver, so it takes any time but can be run again.
     Copy,
     /// Panics if a condition fails.
     Assert,
@@ -36,17 +36,18 @@ const TRIVIAL: &str = "abs_diff as_bytes as_ptr as_ref as_slice as_str ceil chec
     count_ones count_zeros floor from from_bits get is_ascii is_ascii_alphabetic is_ascii_alphanumeric is_ascii_digit \
     is_ascii_lowercase is_ascii_punctuation is_ascii_uppercase is_ascii_whitespace is_empty is_err is_finite is_infinite \
     is_multiple_of is_nan is_negative is_none is_ok is_positive is_power_of_two is_sign_negative is_sign_positive is_some \
-    leading_zeros len max min mul_add recip reverse_bits rotate_left rotate_right round saturating_add saturating_mul \
+    leading_zeros len max min mul_add ncols nrows parallel_reduce_greatest parallel_reduce_least recip reverse_bits rotate_left rotate_right round saturating_add saturating_mul \
     saturating_sub signum swap_bytes to_ascii_lowercase to_ascii_uppercase to_bits to_degrees to_radians trailing_zeros \
     trunc unsigned_abs wrapping_abs wrapping_add wrapping_mul wrapping_neg wrapping_shl wrapping_shr wrapping_sub";
 
 const CHEAP: &str = "abs bytes chunks chunks_exact clamp cloned copied div_ceil div_euclid enumerate expect first into iter \
-    last pow powi rem_euclid rev skip sqrt step_by unwrap unwrap_or windows zip";
+    last pow powi push push_back push_str rem_euclid rev skip sqrt step_by unwrap unwrap_or windows zip";
 
 const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh exp exp2 exp_m1 fract hypot ln ln_1p log10 log2 powf \
     sin sin_cos sinh tan tanh";
 
-const COPIES: &str = "clone to_owned to_string to_vec";
+const COPIES: &str =
+    "clear clone copy_from_slice extend_from_slice fill reverse sort sort_unstable swap to_owned to_string to_vec";
 
 /// Methods that change their receiver.
 const MUTATORS: &str = "add_assign append by_ref clear clone_from copy_from_slice dedup drain entry extend \
@@ -63,7 +64,10 @@ const VISIBLE_METHODS: &str = "borrow_mut compare_and_swap compare_exchange comp
 const VISIBLE_FUNCTIONS: &str = "stderr stdin stdout thread_rng rand::random rand::random_bool rand::random_range rand::rng \
     fastrand::bool fastrand::f32 fastrand::f64 fastrand::u32 fastrand::u64 fastrand::usize fs::write process::exit";
 
-const PRIMITIVES: &str = "bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
+/// Methods that append to a sequence.
+pub const APPENDS: &str = "append extend extend_from_slice push push_back push_str";
+
+pub const PRIMITIVES: &str = "bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
 
 pub fn is_in(list: &str, name: &str) -> bool {
     list.split_ascii_whitespace().any(|entry: &str| entry == name)
@@ -87,6 +91,8 @@ impl Callee {
         let mut callee: Self = Self { name, owner, is_method: false, effect: Effect::Unknown, captures: 0 };
         if callee.name.starts_with(char::is_uppercase) || callee.owner.as_deref() == Some("cmp") {
             callee.effect = Effect::Trivial;
+        } else if is_in("__private mem", callee.owner.as_deref().unwrap_or("-")) {
+            callee.effect = Effect::Copy;
         } else if callee.is_of_primitive() {
             callee.effect = by_name(&callee.name);
         }
@@ -101,6 +107,10 @@ impl Callee {
     /// Whether this is like `f64::max`.
     pub fn is_of_primitive(&self) -> bool {
         self.owner.as_deref().is_some_and(|owner: &str| is_in(PRIMITIVES, owner) || owner == "Ord")
+    }
+
+    pub fn is_check(&self) -> bool {
+        is_in("expect unwrap", &self.name)
     }
 
     pub fn mutates_receiver(&self) -> bool {

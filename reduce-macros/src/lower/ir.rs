@@ -2,9 +2,9 @@
 //! number runs earlier, and a subtree is a range of numbers.
 
 use super::calls::Callee;
-use super::template;
+
 use crate::syntax::names::Name;
-use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream};
 use std::ops::{Index, RangeInclusive};
 use syn::{Ident, Member};
 
@@ -31,6 +31,19 @@ pub enum Op {
     Le,
     Gt,
     Ge,
+}
+
+impl Op {
+    /// The comparison that holds with its operands swapped.
+    pub fn mirrored(self) -> Option<Self> {
+        match self {
+            Self::Lt => Some(Self::Gt),
+            Self::Gt => Some(Self::Lt),
+            Self::Le => Some(Self::Ge),
+            Self::Ge => Some(Self::Le),
+            _ => None,
+        }
+    }
 }
 
 /// The children of each kind are listed in brackets.
@@ -150,6 +163,10 @@ pub struct Var {
     pub mutable: bool,
     /// Whether it is bound by `ref mut`.
     pub borrows_mutably: bool,
+    /// For an outer variable: whether a change to it goes through a `&mut`.
+    pub is_reference: bool,
+    /// For an outer variable: whether it is declared as a `String`.
+    pub is_string: bool,
 }
 
 pub struct Body {
@@ -250,6 +267,25 @@ impl Body {
         }
     }
 
+    /// Whether nothing uses the value of `id`.
+    pub fn is_discarded(&self, id: Id) -> bool {
+        let Some(parent) = self[id].parent else { return true };
+        let is_head: bool = self[parent].kids[0] == id && self[parent].kids.len() > 1;
+        match self[parent].kind {
+            Kind::Statement => true,
+            Kind::For | Kind::While => !is_head,
+            Kind::Block { .. } => self.is_discarded(parent),
+            Kind::If | Kind::Match | Kind::Arm => !is_head && self.is_discarded(parent),
+            _ => false,
+        }
+    }
+
+    /// The method call on `id` that seems to change it. One whose value is thrown away is there for that.
+    pub fn mutator_on(&self, id: Id) -> Option<Id> {
+        let (call, callee): (Id, &Callee) = self.method_on(id)?;
+        (callee.mutates_receiver() || (self.is_discarded(call) && !callee.is_check())).then_some(call)
+    }
+
     /// Whether `id` is a variable that a format string names.
     pub fn is_captured(&self, id: Id) -> bool {
         self[id].parent.is_some_and(|parent: Id| match &self[parent].kind {
@@ -258,8 +294,13 @@ impl Body {
         })
     }
 
-    /// The value of `id`, if it is a variable that a plain `let` binds and nothing changes.
+    /// The value of `id`, if it is a variable that a plain `let` binds and nothing changes, or a block that
+    /// has only `let`s before its value.
     pub fn definition(&self, id: Id) -> Option<Id> {
+        if let (Kind::Block { has_tail: true }, Some((&tail, lets))) = (&self[id].kind, self[id].kids.split_last()) {
+            let is_plain = |&id: &Id| matches!(self[id].kind, Kind::Let { .. }) && self[id].kids.len() == 1;
+            return (!self[id].is_breakable && lets.iter().all(is_plain)).then_some(tail);
+        }
         let Kind::Var(var) = self[id].kind else { return None };
         match self.vars[var].origin {
             Origin::Local { value, whole: true, .. } if !self.vars[var].mutable => value,
@@ -270,41 +311,5 @@ impl Body {
     /// `id`, with such variables replaced by their values.
     pub fn resolve(&self, id: Id) -> Id {
         self.definition(id).map_or(id, |value: Id| self.resolve(value))
-    }
-
-    /// The node's tokens, with `child` giving those of its children.
-    pub fn fill(&self, id: Id, child: &mut dyn FnMut(Id) -> TokenStream) -> TokenStream {
-        self.parenthesized(id, template::fill(&self[id].template, &mut |index: usize| child(self[id].kids[index])))
-    }
-
-    /// `tokens`, in the parentheses that the user put around `id`.
-    pub fn parenthesized(&self, id: Id, tokens: TokenStream) -> TokenStream {
-        let Some(span) = self[id].parentheses else { return tokens };
-        let mut group: Group = Group::new(Delimiter::Parenthesis, tokens);
-        group.set_span(Span::mixed_site().located_at(span));
-        TokenTree::Group(group).into()
-    }
-
-    /// The user's tokens for `id`.
-    pub fn tokens(&self, id: Id) -> TokenStream {
-        self.fill(id, &mut |kid: Id| self.tokens(kid))
-    }
-
-    /// Where `id` starts.
-    pub fn span(&self, id: Id) -> Span {
-        self.tokens(id).into_iter().next().map_or_else(Span::call_site, |tree: TokenTree| tree.span())
-    }
-
-    /// `id` as a message quotes it.
-    pub fn text(&self, id: Id) -> String {
-        let kid = |index: usize| self.text(self[id].kids[index]);
-        let text: String = match &self[id].kind {
-            Kind::Field(Member::Named(name)) => format!("{}.{name}", kid(0)),
-            Kind::Field(Member::Unnamed(index)) => format!("{}.{}", kid(0), index.index),
-            Kind::Deref => format!("*{}", kid(0)),
-            Kind::Index => format!("{}[{}]", kid(0), kid(1)),
-            _ => return self.tokens(id).to_string(),
-        };
-        if self[id].parentheses.is_some() { format!("({text})") } else { text }
     }
 }

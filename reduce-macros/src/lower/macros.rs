@@ -9,7 +9,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Ident, Lit, Macro, Token};
 
 const ASSERTS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne";
-const PANICS: &str = "panic todo unimplemented unreachable";
+pub const PANICS: &str = "panic todo unimplemented unreachable";
 const CONSTANTS: &str = "cfg column concat env file include_bytes include_str line module_path option_env stringify";
 const OUTPUT: &str = "dbg debug eprint eprintln error info log print println trace warn write writeln";
 

@@ -11,16 +11,19 @@ mod build;
 pub mod calls;
 pub mod ir;
 mod macros;
+mod quoting;
 pub mod source;
 mod spelling;
 pub mod template;
 
+use crate::analysis::places::Path;
+use crate::desugar::Form;
 use crate::diagnostics::Refusal;
 use crate::syntax::names::Names;
+use crate::syntax::options::{Claim, Declaration, Options, path_of};
 pub use build::operator;
-use ir::Body;
+use ir::{Body, Origin, Var};
 use source::Source;
-use syn::ExprForLoop;
 
 pub struct Loop {
     pub source: Source,
@@ -28,15 +31,30 @@ pub struct Loop {
     /// Whether the items may be `&mut`.
     pub mutability: source::Mutability,
     pub body: Body,
+    /// What the user vouches for, about the places that the body mentions.
+    pub claims: Vec<(Path, Claim)>,
 }
 
-pub fn lower(syntax: &ExprForLoop, names: &Names) -> Result<Loop, Refusal> {
-    let source: Source = Source::parse(&syntax.expr)?;
-    let body: Body = build::body(syntax, names)?;
+pub fn lower(form: &Form, names: &Names, options: &Options) -> Result<Loop, Refusal> {
+    let source: Source = Source::parse(&form.source, form.is_chain, names);
+    let body: Body = build::body(form, names)?;
+    let claim = |declared: &Declaration| {
+        let (root, fields) = path_of(&declared.place)?;
+        let var = body.vars.iter().position(|var: &Var| var.origin == Origin::Outer && var.name == names.name(root))?;
+        Some((Path { var, fields }, declared.claim.clone()))
+    };
     Ok(Loop {
-        counters: source.counters(&syntax.pat, &body, names),
+        counters: source.counters(&form.pattern, &body, names),
         mutability: source.mutability(names),
+        claims: options.declared.iter().chain(&form.declared).filter_map(claim).collect(),
         source,
         body,
     })
+}
+
+impl Loop {
+    /// The claim on `path`, or on what it is part of.
+    pub fn claim(&self, path: &Path) -> Option<&Claim> {
+        self.claims.iter().find(|(claimed, _)| path.is_within(claimed)).map(|(_, claim)| claim)
+    }
 }

@@ -1,14 +1,22 @@
-//! The expression after `in`, as a tree of adapters. rustc proves that each leaf is a range or a slice.
+//! The expression after `in`, as a tree of adapters. The type of each leaf decides whether it has an
+//! item `i` of `n`, or is a plain iterator.
 
 use super::calls::is_in;
 use super::ir::{Body, Origin, Var, VarId};
-use crate::diagnostics::{self, Refusal};
+use crate::desugar::adapters::is_iterator;
+use crate::syntax::fresh::is_ours;
 use crate::syntax::groups::bare;
 use crate::syntax::names::Names;
 use syn::{Expr, ExprMethodCall, Ident, Pat};
 
 pub enum Source {
-    Leaf(Expr),
+    /// `is_adapted` if a method of `Iterator` is called on it.
+    Leaf {
+        expr: Expr,
+        is_adapted: bool,
+    },
+    /// `chunks` or one of its kin, on a slice.
+    Chunks(ExprMethodCall),
     Zip(Box<Source>, Box<Source>),
     /// An adapter that the runtime has under the same name.
     Adapter {
@@ -19,11 +27,10 @@ pub enum Source {
 }
 
 /// Standard methods that give an iterator with no item `i` of `n`.
-const SEQUENTIAL: &str = "by_ref bytes chain char_indices chars chunks chunks_exact chunks_exact_mut chunks_mut cycle drain \
-    filter filter_map flat_map flatten inspect keys lines map map_while peekable scan skip_while split split_whitespace \
-    take_while values values_mut windows";
+const PLAIN: &str = "by_ref chain char_indices chars drain filter filter_map flat_map flatten into_keys into_values keys lines \
+    map scan skip_while split split_whitespace take_while values values_mut";
 
-/// A variable of the pattern that moves by one in each iteration.
+/// A variable of the pattern that moves by a fixed step in each iteration.
 pub struct Counter {
     pub var: VarId,
     /// The tuple fields that lead from the item to it.
@@ -31,6 +38,8 @@ pub struct Counter {
     pub ascending: bool,
     /// Whether it may wrap, as that of `0u8..` does.
     pub endless: bool,
+    /// A literal or a name, if it is not one.
+    pub step: Option<Expr>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -42,42 +51,63 @@ pub enum Mutability {
 }
 
 impl Source {
-    pub fn parse(expr: &Expr) -> Result<Self, Refusal> {
-        let Expr::MethodCall(ExprMethodCall { receiver, method, args, .. }) = bare(expr) else {
-            return Ok(Self::Leaf(bare(expr).clone()));
-        };
-        let inner = || Self::parse(receiver).map(Box::new);
+    pub fn parse(expr: &Expr, is_adapted: bool, names: &Names) -> Self {
+        let leaf = || Self::Leaf { expr: bare(expr).clone(), is_adapted };
+        let Expr::MethodCall(call @ ExprMethodCall { receiver, method, args, .. }) = bare(expr) else { return leaf() };
+        let inner = || Box::new(Self::parse(receiver, true, names));
+        let adapter = || Self::Adapter { inner: inner(), name: method.clone(), argument: args.first().cloned() };
         match (method.to_string().as_str(), args.len()) {
-            ("zip", 1) => Ok(Self::Zip(inner()?, Box::new(Self::parse(&args[0])?))),
-            ("enumerate" | "copied" | "cloned" | "rev", 0) | ("skip" | "take" | "step_by", 1) => {
-                Ok(Self::Adapter { inner: inner()?, name: method.clone(), argument: args.first().cloned() })
+            ("zip", 1) => Self::Zip(inner(), Box::new(Self::parse(&args[0], false, names))),
+            ("enumerate" | "copied" | "cloned" | "rev", 0) | ("skip" | "take" | "step_by", 1) => adapter(),
+            ("stepping", 1) if is_ours(method) => adapter(),
+            ("into_iter", 0) if is_iterator(receiver, names) => Self::parse(receiver, false, names),
+            ("chunks" | "chunks_exact" | "chunks_mut" | "chunks_exact_mut" | "windows", 1)
+                if !is_iterator(receiver, names) =>
+            {
+                Self::Chunks(call.clone())
             }
-            ("into_iter", 0) if matches!(bare(receiver), Expr::Range(_)) => Self::parse(receiver),
-            (name, _) if is_in(SEQUENTIAL, name) => Err(diagnostics::sequential_source(method)),
-            _ => Ok(Self::Leaf(bare(expr).clone())),
+            _ => leaf(),
+        }
+    }
+
+    /// Whether it is sure to be a plain iterator.
+    pub fn is_plain(&self) -> bool {
+        match self {
+            Self::Leaf { expr: Expr::MethodCall(call), .. } => is_in(PLAIN, &call.method.to_string()),
+            Self::Leaf { .. } | Self::Chunks(_) => false,
+            Self::Zip(left, right) => left.is_plain() || right.is_plain(),
+            Self::Adapter { inner, .. } => inner.is_plain(),
         }
     }
 
     pub fn mutability(&self, names: &Names) -> Mutability {
+        let of_call = |call: &ExprMethodCall| match call.method.to_string().as_str() {
+            name if name.ends_with("_mut") => Mutability::Mutable,
+            name if is_in(
+                "iter bytes chars char_indices chunks chunks_exact keys lines split_whitespace values windows",
+                name,
+            ) =>
+            {
+                Mutability::Shared
+            }
+            _ => Mutability::Unknown,
+        };
         match self {
             Self::Zip(left, right) => left.mutability(names).max(right.mutability(names)),
             Self::Adapter { name, .. } if name == "copied" || name == "cloned" => Mutability::Shared,
             Self::Adapter { inner, .. } => inner.mutability(names),
-            Self::Leaf(Expr::Reference(reference)) if reference.mutability.is_some() => Mutability::Mutable,
-            Self::Leaf(Expr::MethodCall(call)) if call.method.to_string().ends_with("_mut") => Mutability::Mutable,
-            Self::Leaf(Expr::MethodCall(call)) if call.method == "iter" => Mutability::Shared,
-            Self::Leaf(Expr::Range(_) | Expr::Reference(_) | Expr::Array(_)) => Mutability::Shared,
-            Self::Leaf(Expr::Path(path))
-                if path.path.get_ident().is_some_and(|ident: &Ident| names.is_shared(ident)) =>
-            {
-                Mutability::Shared
-            }
-            Self::Leaf(Expr::Path(path))
-                if path.path.get_ident().is_some_and(|ident: &Ident| names.is_exclusive(ident)) =>
-            {
-                Mutability::Mutable
-            }
-            Self::Leaf(_) => Mutability::Unknown,
+            Self::Chunks(call) => of_call(call),
+            Self::Leaf { expr, .. } => match expr {
+                Expr::Reference(reference) if reference.mutability.is_some() => Mutability::Mutable,
+                Expr::Range(_) | Expr::Reference(_) | Expr::Array(_) => Mutability::Shared,
+                Expr::MethodCall(call) => of_call(call),
+                Expr::Path(path) => match path.path.get_ident().filter(|ident: &&Ident| !names.is_iterator(ident)) {
+                    Some(ident) if names.is_shared(ident) => Mutability::Shared,
+                    Some(ident) if names.is_exclusive(ident) => Mutability::Mutable,
+                    _ => Mutability::Unknown,
+                },
+                _ => Mutability::Unknown,
+            },
         }
     }
 
@@ -91,6 +121,7 @@ impl Source {
                 path: Vec::new(),
                 ascending: true,
                 endless,
+                step: None,
             })
         };
         let in_field = |field: usize, counters: Vec<Counter>| {
@@ -100,7 +131,7 @@ impl Source {
         };
         match (self, pattern) {
             (_, Pat::Paren(inner)) => self.counters(&inner.pat, body, names),
-            (Self::Leaf(Expr::Range(range)), _) => Vec::from_iter(counter(pattern, range.end.is_none())),
+            (Self::Leaf { expr: Expr::Range(range), .. }, _) => Vec::from_iter(counter(pattern, range.end.is_none())),
             (Self::Zip(left, right), Pat::Tuple(pair)) if pair.elems.len() == 2 => {
                 let left: Vec<Counter> = left.counters(&pair.elems[0], body, names);
                 in_field(0, left).chain(in_field(1, right.counters(&pair.elems[1], body, names))).collect()
@@ -112,6 +143,13 @@ impl Source {
             (Self::Adapter { inner, name, .. }, _) if name == "skip" || name == "take" || name == "rev" => {
                 let turned = |counter: Counter| Counter { ascending: counter.ascending != (name == "rev"), ..counter };
                 inner.counters(pattern, body, names).into_iter().map(turned).collect()
+            }
+            (Self::Adapter { inner, argument: Some(step), .. }, _)
+                if matches!(bare(step), Expr::Lit(_) | Expr::Path(_)) =>
+            {
+                let units =
+                    inner.counters(pattern, body, names).into_iter().filter(|counter: &Counter| counter.step.is_none());
+                units.map(|counter: Counter| Counter { step: Some(step.clone()), ..counter }).collect()
             }
             _ => Vec::new(),
         }

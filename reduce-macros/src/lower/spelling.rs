@@ -1,9 +1,11 @@
 //! Rewrites other spellings of an assignment into the plain one, before it is lowered.
 
+use super::calls::is_in;
+use super::macros::PANICS;
 use crate::diagnostics::{self, Refusal};
+use crate::syntax::fresh::fresh;
 use crate::syntax::groups::bare;
-use proc_macro2::Span;
-use quote::format_ident;
+use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprAssign, ExprUnsafe, Ident, Stmt, parse_quote};
@@ -11,26 +13,41 @@ use syn::{Block, Expr, ExprAssign, ExprUnsafe, Ident, Stmt, parse_quote};
 /// The plain form of `assignment`, if it has another.
 pub fn assignment(assignment: &ExprAssign) -> Option<Expr> {
     let (place, value): (&Expr, &Expr) = (bare(&assignment.left), bare(&assignment.right));
+    let branches: bool =
+        matches!(value, Expr::If(_) | Expr::Match(_) | Expr::Block(syn::ExprBlock { label: None, .. }));
     match (place, value) {
         (Expr::Infer(_), _) => Some(parse_quote!({ let _ = #value; })),
+        (Expr::Tuple(places), _)
+            if branches && places.elems.iter().all(|part: &Expr| is_path(part) && !uses(value, part).1) =>
+        {
+            Some(in_each_branch(assignment, value.clone()))
+        }
         (Expr::Tuple(places), _) => Some(destructured(places.elems.iter().collect(), value, true)),
         (Expr::Array(places), _) => Some(destructured(places.elems.iter().collect(), value, false)),
         _ if !is_path(place) => None,
-        _ if place == value => Some(parse_quote!({})),
-        (_, Expr::If(_) | Expr::Match(_)) if mentions(value, place) => Some(in_each_branch(assignment, value.clone())),
+        _ if is_same(place, value) => Some(parse_quote!({})),
+        _ if branches && uses(value, place) == (true, false) => Some(in_each_branch(assignment, value.clone())),
         _ => None,
     }
+}
+
+/// Whether `value` is the path `place`, whatever the parentheses.
+fn is_same(place: &Expr, value: &Expr) -> bool {
+    let text = |expr: &Expr| quote::quote!(#expr).to_string().replace(['(', ')', ' '], "");
+    is_path(place) && is_path(value) && text(place) == text(value)
 }
 
 /// `(a, b) = (x, y)` becomes `{ let t0 = x; let t1 = y; a = t0; b = t1; }`.
 fn destructured(places: Vec<&Expr>, value: &Expr, is_tuple: bool) -> Expr {
     let temporaries: Vec<Ident> =
-        (0..places.len()).map(|index: usize| format_ident!("assigned_{index}", span = Span::mixed_site())).collect();
+        places.iter().map(|place: &&Expr| fresh("the assigned value", place.span())).collect();
     match value {
         Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. })
             if elems.len() == places.len() =>
         {
-            let values = elems.iter();
+            let changes = |&(place, value): &(&Expr, &Expr)| !is_same(place, value);
+            let (places, values): (Vec<&Expr>, Vec<&Expr>) = places.into_iter().zip(elems).filter(changes).unzip();
+            let temporaries: &[Ident] = &temporaries[..places.len()];
             parse_quote!({ #(let #temporaries = #values;)* #(#places = #temporaries;)* })
         }
         _ if is_tuple => parse_quote!({ let (#(#temporaries,)*) = #value; #(#places = #temporaries;)* }),
@@ -47,8 +64,8 @@ fn is_path(expr: &Expr) -> bool {
     }
 }
 
-/// Whether `value` uses `place` and binds no name, so that the place means the same all through it.
-fn mentions(value: &Expr, place: &Expr) -> bool {
+/// Whether `value` uses `place`, and whether it binds a name that could make the place mean another.
+fn uses(value: &Expr, place: &Expr) -> (bool, bool) {
     struct Search<'p> {
         place: &'p Expr,
         text: String,
@@ -57,7 +74,7 @@ fn mentions(value: &Expr, place: &Expr) -> bool {
     }
     impl Visit<'_> for Search<'_> {
         fn visit_expr(&mut self, expr: &Expr) {
-            self.found |= expr == self.place;
+            self.found |= is_same(self.place, expr);
             visit::visit_expr(self, expr);
         }
         fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
@@ -69,7 +86,7 @@ fn mentions(value: &Expr, place: &Expr) -> bool {
     let mut search: Search<'_> =
         Search { place, text: quote::quote!(#place).to_string(), found: false, shadowed: false };
     search.visit_expr(value);
-    search.found && !search.shadowed
+    (search.found, search.shadowed)
 }
 
 /// `p = if c { a } else { b }` becomes `if c { p = a } else { p = b }`.
@@ -90,7 +107,12 @@ fn in_each_branch(assignment: &ExprAssign, mut value: Expr) -> Expr {
             choice.arms.iter_mut().for_each(|arm| *arm.body = in_each_branch(assignment, (*arm.body).clone()))
         }
         Expr::Block(block) if block.label.is_none() => in_block(&mut block.block),
+        Expr::Paren(inner) if matches!(bare(&inner.expr), Expr::If(_) | Expr::Match(_) | Expr::Block(_)) => {
+            return in_each_branch(assignment, bare(&inner.expr).clone());
+        }
         Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) => {}
+        Expr::Macro(call)
+            if call.mac.path.segments.last().is_some_and(|last| is_in(PANICS, &last.ident.to_string())) => {}
         _ => return Expr::Assign(ExprAssign { right: Box::new(value), ..assignment.clone() }),
     }
     value

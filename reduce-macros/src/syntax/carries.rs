@@ -1,35 +1,62 @@
-//! Whether a loop that could not be analysed looks as if it carries a value. Only such a loop is worth
-//! a warning.
+//! What a piece of syntax looks as if it changes, before any analysis.
 
 use super::groups::bare;
 use super::names::{Name, Names};
 use crate::lower::calls::Callee;
 use std::collections::BTreeSet;
 use syn::visit::{self, Visit};
-use syn::{Expr, ExprForLoop, PatIdent};
+use syn::{Expr, Member, PatIdent};
 
-pub fn carries(syntax: &ExprForLoop, names: &Names) -> bool {
-    let mut search: Search<'_> = Search { names, bound: BTreeSet::new(), changed: BTreeSet::new() };
-    search.visit_pat(&syntax.pat);
-    search.visit_block(&syntax.body);
-    !search.changed.is_subset(&search.bound)
+/// A place that is declared outside the syntax.
+pub struct Change {
+    pub root: Name,
+    /// Its fields, up to the first index.
+    pub fields: Vec<Member>,
+    /// Whether only an element of it is changed.
+    pub is_indexed: bool,
+}
+
+/// The outer places that `expr` assigns, borrows mutably, or calls a known mutator on.
+pub fn changes(expr: &Expr, names: &Names) -> Vec<Change> {
+    let mut search: Search<'_> = Search { names, bound: BTreeSet::new(), changed: Vec::new() };
+    search.visit_expr(expr);
+    search.changed.retain(|change: &Change| !search.bound.contains(&change.root));
+    search.changed
+}
+
+/// The names that `expr` binds.
+pub fn bindings(expr: &Expr, names: &Names) -> BTreeSet<Name> {
+    let mut search: Search<'_> = Search { names, bound: BTreeSet::new(), changed: Vec::new() };
+    search.visit_expr(expr);
+    search.bound
 }
 
 struct Search<'n> {
     names: &'n Names,
     bound: BTreeSet<Name>,
-    changed: BTreeSet<Name>,
+    changed: Vec<Change>,
 }
 
 impl Search<'_> {
+    fn place(&self, place: &Expr) -> Option<Change> {
+        match bare(place) {
+            Expr::Path(path) => {
+                Some(Change { root: self.names.name(path.path.get_ident()?), fields: Vec::new(), is_indexed: false })
+            }
+            Expr::Field(field) => self.place(&field.base).map(|mut change: Change| {
+                change.fields.extend((!change.is_indexed).then(|| field.member.clone()));
+                change
+            }),
+            Expr::Index(index) => self.place(&index.expr).map(|change: Change| Change { is_indexed: true, ..change }),
+            Expr::Unary(unary) => self.place(&unary.expr),
+            _ => None,
+        }
+    }
+
     fn change(&mut self, place: &Expr) {
         match bare(place) {
-            Expr::Path(path) => self.changed.extend(path.path.get_ident().map(|ident| self.names.name(ident))),
-            Expr::Field(syn::ExprField { base, .. })
-            | Expr::Index(syn::ExprIndex { expr: base, .. })
-            | Expr::Unary(syn::ExprUnary { expr: base, .. }) => self.change(base),
             Expr::Tuple(tuple) => tuple.elems.iter().for_each(|place: &Expr| self.change(place)),
-            _ => {}
+            _ => self.changed.extend(self.place(place)),
         }
     }
 }

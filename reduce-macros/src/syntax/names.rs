@@ -1,5 +1,9 @@
 //! What the function declares, as far as that matters inside its loops.
 
+use super::fresh::{context, is_ours};
+use crate::desugar::adapters::is_iterator;
+use crate::lower::calls::is_in;
+use quote::ToTokens;
 use std::collections::{BTreeMap, BTreeSet};
 use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
@@ -23,16 +27,28 @@ pub struct Names {
     /// Parameters and variables that are a `&mut`.
     exclusive: BTreeSet<String>,
     macros: BTreeSet<String>,
+    /// Variables and type parameters that are known to be iterators.
+    iterators: BTreeSet<String>,
+    /// Those that are an `FnMut`.
+    stateful: BTreeSet<String>,
+    strings: BTreeSet<String>,
 }
 
-/// A stable compiler shows hygiene only in a span's debug form, `#CONTEXT bytes(…)`.
-fn context(ident: &Ident) -> String {
-    format!("{:?}", ident.span()).split("bytes").next().unwrap_or_default().to_owned()
+fn mentions(tokens: &dyn ToTokens, wanted: fn(&str) -> bool) -> bool {
+    tokens.to_token_stream().to_string().split(|c: char| !c.is_alphanumeric() && c != '_').any(wanted)
+}
+
+/// Whether a type or a bound makes its value an iterator.
+fn is_iterator_bound(tokens: &dyn ToTokens) -> bool {
+    mentions(tokens, |word: &str| is_in("Iterator ExactSizeIterator DoubleEndedIterator", word))
 }
 
 impl Names {
     pub fn of(signature: &Signature, body: &Block) -> Self {
         let mut names: Self = Self::default();
+        if let Some(clause) = &signature.generics.where_clause {
+            names.visit_where_clause(clause);
+        }
         names.visit_signature(signature);
         names.visit_block(body);
         names
@@ -41,7 +57,7 @@ impl Names {
     pub fn name(&self, ident: &Ident) -> Name {
         let text: String = ident.unraw().to_string();
         let is_ambiguous: bool = self.contexts.get(&text).is_some_and(|contexts: &BTreeSet<String>| contexts.len() > 1);
-        Name { text, context: if is_ambiguous { context(ident) } else { String::new() } }
+        Name { text, context: if is_ambiguous || is_ours(ident) { context(ident.span()) } else { String::new() } }
     }
 
     pub fn may_be_mutated(&self, ident: &Ident) -> bool {
@@ -57,6 +73,41 @@ impl Names {
         self.typed_shared.contains(&ident.unraw().to_string()) && !self.may_be_mutated(ident)
     }
 
+    pub fn declares(&self, ident: &Ident) -> bool {
+        ident == "self" || self.contexts.contains_key(&ident.unraw().to_string())
+    }
+
+    /// Whether a variable that is changed must be a `&mut` to what is changed.
+    pub fn is_reference(&self, ident: &Ident) -> bool {
+        !is_ours(ident) && (ident == "self" || self.is_exclusive(ident) || !self.may_be_mutated(ident))
+    }
+
+    pub fn is_iterator(&self, ident: &Ident) -> bool {
+        self.iterators.contains(&ident.unraw().to_string())
+    }
+
+    pub fn is_stateful(&self, ident: &Ident) -> bool {
+        self.stateful.contains(&ident.unraw().to_string())
+    }
+
+    pub fn is_string(&self, ident: &Ident) -> bool {
+        self.strings.contains(&ident.unraw().to_string())
+    }
+
+    /// Notes what `bounds` say of the variable or type parameter `name`.
+    fn bound(&mut self, name: String, bounds: &dyn ToTokens) {
+        let text: String = bounds.to_token_stream().to_string().replace("& mut ", "");
+        if is_iterator_bound(bounds) || self.iterators.contains(&text) {
+            self.iterators.insert(name.clone());
+        }
+        if mentions(bounds, |word: &str| word == "FnMut") || self.stateful.contains(&text) {
+            self.stateful.insert(name.clone());
+        }
+        if text == "String" {
+            self.strings.insert(name);
+        }
+    }
+
     pub fn defines_macro(&self, name: &str) -> bool {
         self.macros.contains(name)
     }
@@ -68,7 +119,7 @@ impl Visit<'_> for Names {
         if pattern.mutability.is_some() {
             self.mutable.insert(text.clone());
         }
-        self.contexts.entry(text).or_default().insert(context(&pattern.ident));
+        self.contexts.entry(text).or_default().insert(context(pattern.ident.span()));
         visit::visit_pat_ident(self, pattern);
     }
 
@@ -77,15 +128,30 @@ impl Visit<'_> for Names {
             let is_mutable: bool = matches!(&*typed.ty, Type::Reference(reference) if reference.mutability.is_some());
             let set: &mut BTreeSet<String> = if is_mutable { &mut self.exclusive } else { &mut self.typed_shared };
             set.insert(pattern.ident.unraw().to_string());
+            self.bound(pattern.ident.unraw().to_string(), &typed.ty);
         }
         visit::visit_pat_type(self, typed);
     }
 
+    fn visit_type_param(&mut self, parameter: &syn::TypeParam) {
+        self.bound(parameter.ident.to_string(), &parameter.bounds);
+    }
+
+    fn visit_predicate_type(&mut self, predicate: &syn::PredicateType) {
+        self.bound(predicate.bounded_ty.to_token_stream().to_string(), &predicate.bounds);
+    }
+
     fn visit_local(&mut self, local: &Local) {
-        if let (Pat::Ident(pattern), Some(init)) = (&local.pat, &local.init)
-            && matches!(&*init.expr, Expr::Reference(reference) if reference.mutability.is_some())
-        {
-            self.exclusive.insert(pattern.ident.unraw().to_string());
+        if let (Pat::Ident(pattern), Some(init)) = (&local.pat, &local.init) {
+            let text: String = init.expr.to_token_stream().to_string();
+            let set: Option<&mut BTreeSet<String>> = match &*init.expr {
+                Expr::Reference(reference) if reference.mutability.is_some() => Some(&mut self.exclusive),
+                Expr::Closure(_) if pattern.mutability.is_some() => Some(&mut self.stateful),
+                Expr::Call(_) if text.starts_with("String ::") => Some(&mut self.strings),
+                value if is_iterator(value, self) => Some(&mut self.iterators),
+                _ => None,
+            };
+            set.map(|set: &mut BTreeSet<String>| set.insert(pattern.ident.unraw().to_string()));
         }
         visit::visit_local(self, local);
     }

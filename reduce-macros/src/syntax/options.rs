@@ -1,11 +1,16 @@
 //! The options of `#[parallel_reduce(…)]` and of `#[reduce(…)]`.
 
+use super::groups::bare;
 use crate::diagnostics;
+use proc_macro2::Span;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
+use quote::quote_spanned;
 use syn::meta::ParseNestedMeta;
 use syn::parse::Parser;
-use syn::{Error, Ident, LitInt, Path, Result};
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Error, Expr, Ident, LitBool, LitInt, Member, Path, Result, Token};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
 pub enum Strategy {
@@ -23,7 +28,40 @@ const STRATEGIES: [(&str, Strategy); 4] = [
     ("ordered", Strategy::Ordered),
 ];
 
-const OPTIONS: [&str; 5] = ["block", "strategy", "explain", "crate", "skip"];
+const OPTIONS: [&str; 10] =
+    ["block", "strategy", "threads", "sum", "custom", "scratch", "per_block", "explain", "crate", "skip"];
+
+/// What the user vouches for about a variable.
+#[derive(Clone)]
+pub enum Claim {
+    Sum,
+    Scratch,
+    PerBlock(Expr),
+    /// `exact` if every grouping gives the same value, as for the `max_by` of a chain.
+    Custom {
+        identity: Expr,
+        merge: Expr,
+        exact: bool,
+    },
+}
+
+#[derive(Clone)]
+pub struct Declaration {
+    pub place: Expr,
+    pub claim: Claim,
+}
+
+/// The variable and the fields of `place`, if it has nothing else.
+pub fn path_of(place: &Expr) -> Option<(&Ident, Vec<Member>)> {
+    match bare(place) {
+        Expr::Path(path) => Some((path.path.get_ident()?, Vec::new())),
+        Expr::Unary(syn::ExprUnary { op: syn::UnOp::Deref(_), expr, .. }) => path_of(expr),
+        Expr::Field(field) => {
+            path_of(&field.base).map(|(root, fields)| (root, [fields, vec![field.member.clone()]].concat()))
+        }
+        _ => None,
+    }
+}
 
 /// Lanes count their rounds in 32 bits.
 const LONGEST_BLOCK: usize = 1 << 30;
@@ -34,6 +72,11 @@ pub struct Options {
     pub strategy: Strategy,
     pub explain: bool,
     pub skip: bool,
+    /// `threads = false`.
+    pub alone: bool,
+    /// Whether the loop is inside one that has the threads.
+    pub inner: bool,
+    pub declared: Vec<Declaration>,
     /// The path of this library in the user's crate.
     pub library: Option<Path>,
 }
@@ -45,7 +88,7 @@ impl Options {
         let mut seen: Vec<String> = Vec::new();
         let parser = syn::meta::parser(|meta: ParseNestedMeta<'_>| {
             let name: String = meta.path.to_token_stream().to_string();
-            if seen.contains(&name) {
+            if seen.contains(&name) && !["sum", "custom", "scratch", "per_block"].contains(&name.as_str()) {
                 return Err(meta.error(format!("the option `{name}` is given twice")));
             }
             if !seen.is_empty() && (name == "skip" || seen[0] == "skip") {
@@ -57,6 +100,55 @@ impl Options {
         });
         parser.parse2(tokens)?;
         Ok(options)
+    }
+
+    /// The path of the runtime. A trait bound that fails is reported at `span`.
+    pub fn runtime(&self, span: Span) -> TokenStream {
+        let span: Span = Span::mixed_site().located_at(span);
+        match &self.library {
+            Some(path) => quote_spanned!(span=> #path::__private),
+            None => quote_spanned!(span=> ::parallel_reduce::__private),
+        }
+    }
+
+    fn declare(&mut self, name: &str, meta: &ParseNestedMeta<'_>) -> Result<()> {
+        let form: &str = match name {
+            "custom" => "x, identity = EXPR, merge = FN",
+            "per_block" => "x = FN",
+            _ => "x",
+        };
+        let expected =
+            |span: Span| Error::new(span, format!("expected `{name}({form})`, where `x` is a variable or a field"));
+        if !meta.input.peek(syn::token::Paren) {
+            return Err(expected(meta.path.span()));
+        }
+        let content;
+        syn::parenthesized!(content in meta.input);
+        let arguments: Vec<Expr> = Punctuated::<Expr, Token![,]>::parse_terminated(&content)?.into_iter().collect();
+        let named = |key: &str| {
+            arguments.iter().find_map(|argument: &Expr| match argument {
+                Expr::Assign(pair) if pair.left.to_token_stream().to_string() == key => Some((*pair.right).clone()),
+                _ => None,
+            })
+        };
+        let each = |argument: &Expr| match (name, argument) {
+            ("per_block", Expr::Assign(pair)) => Some(((*pair.left).clone(), Claim::PerBlock((*pair.right).clone()))),
+            ("sum", _) => Some((argument.clone(), Claim::Sum)),
+            ("scratch", _) => Some((argument.clone(), Claim::Scratch)),
+            ("custom", _) if arguments.len() == 3 => Some((
+                argument.clone(),
+                Claim::Custom { identity: named("identity")?, merge: named("merge")?, exact: false },
+            )),
+            _ => None,
+        };
+        for argument in arguments.iter().take(if name == "custom" { 1 } else { usize::MAX }) {
+            let (place, claim): (Expr, Claim) = each(argument)
+                .filter(|(place, _)| path_of(place).is_some())
+                .ok_or_else(|| expected(argument.span()))?;
+            self.declared.retain(|earlier: &Declaration| path_of(&earlier.place) != path_of(&place));
+            self.declared.push(Declaration { place, claim });
+        }
+        if arguments.is_empty() { Err(expected(meta.path.span())) } else { Ok(()) }
     }
 
     fn set(&mut self, name: &str, meta: &ParseNestedMeta<'_>, on_loop: bool) -> Result<()> {
@@ -80,6 +172,16 @@ impl Options {
                 self.strategy = known.ok_or_else(|| diagnostics::unknown_name("strategy", &value, &names))?.1;
             }
             "crate" => self.library = Some(meta.value()?.call(Path::parse_mod_style)?),
+            "threads" => {
+                let expected = |error: Error| {
+                    Error::new(
+                        error.span(),
+                        "expected `threads = false` or `threads = true`: the number of threads is that of rayon's pool",
+                    )
+                };
+                self.alone = !meta.value().and_then(|value| value.parse::<LitBool>()).map_err(expected)?.value;
+            }
+            "sum" | "custom" | "scratch" | "per_block" => self.declare(name, meta)?,
             "explain" => self.explain = true,
             "skip" if on_loop => self.skip = true,
             "skip" => return Err(meta.error("`skip` belongs on a statement, as `#[reduce(skip)]`")),

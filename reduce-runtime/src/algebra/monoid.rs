@@ -5,7 +5,7 @@ use super::number::{Arithmetic, Number, Scalar, is_nan};
 use super::operand::{Lifted, Operand};
 use std::hint::select_unpredictable;
 use std::marker::PhantomData;
-use std::ops::{BitAnd, BitOr, BitXor, Not};
+use std::ops::{AddAssign, BitAnd, BitOr, BitXor, Not, SubAssign};
 
 /// A commutative, associative operator on `T`, with an identity.
 pub trait Monoid<T>: Sized + 'static {
@@ -29,6 +29,10 @@ pub struct WrappingSum;
 pub struct Min;
 /// `max`.
 pub struct Max;
+/// `if x < p { p = x }`, on an element of a target.
+pub struct Least;
+/// `if x > p { p = x }`, on an element of a target.
+pub struct Greatest;
 /// `&` and `&&`.
 pub struct And;
 /// `|` and `||`.
@@ -76,6 +80,8 @@ macro_rules! monoids {
 monoids! {
     Min where [PartialOrd] = T::SCALAR_FACTS.top, |a, b| select_unpredictable((b < a) | is_nan(a), b, a);
     Max where [PartialOrd] = T::SCALAR_FACTS.bottom, |a, b| select_unpredictable((b > a) | is_nan(a), b, a);
+    Least where [PartialOrd] = T::SCALAR_FACTS.greatest, |a, b| select_unpredictable(b < a, b, a);
+    Greatest where [PartialOrd] = T::SCALAR_FACTS.least, |a, b| select_unpredictable(b > a, b, a);
     And where [BitAnd<Output = T> + Not<Output = T>] = !T::SCALAR_FACTS.zero, |a, b| a & b;
     Or where [BitOr<Output = T>] = T::SCALAR_FACTS.zero, |a, b| a | b;
     Xor where [BitXor<Output = T>] = T::SCALAR_FACTS.zero, |a, b| a ^ b;
@@ -163,6 +169,36 @@ impl<M: Monoid<T>, T: Copy> Partial<M, T> {
     #[inline(always)]
     pub fn with(self, operand: impl Operand<T>) -> Self {
         self.merge(Self::of(operand.value()))
+    }
+
+    /// As `with`, where the operand is on the left.
+    #[inline(always)]
+    pub fn before(self, operand: impl Operand<T>) -> Self {
+        self.with(operand)
+    }
+
+    #[inline(always)]
+    pub fn include(&mut self, operand: impl Operand<T>) {
+        *self = self.with(operand);
+    }
+
+    #[inline(always)]
+    pub fn include_before(&mut self, operand: impl Operand<T>) {
+        self.include(operand);
+    }
+}
+
+impl<M: Monoid<T>, T: Copy, X: Operand<T>> AddAssign<X> for Partial<M, T> {
+    #[inline(always)]
+    fn add_assign(&mut self, operand: X) {
+        self.include(operand);
+    }
+}
+
+impl<M: Group<T>, T: Number, X: Operand<T>> SubAssign<X> for Partial<M, T> {
+    #[inline(always)]
+    fn sub_assign(&mut self, operand: X) {
+        *self = self.minus(operand);
     }
 }
 

@@ -3,7 +3,7 @@
 use super::ring::{Modular, Ring, Unbounded};
 use std::num::Wrapping;
 
-/// A primitive integer or float, or a [`Wrapping`] integer.
+/// A primitive integer or float, a [`Wrapping`] integer or, with the feature `num-complex`, a complex float.
 ///
 /// This is the one bound that generic code adds to the type of an accumulator. It brings no
 /// operators of its own, and cannot be implemented outside this crate.
@@ -37,11 +37,15 @@ pub struct Facts<T> {
     pub bottom: T,
     /// The identity of `min`.
     pub top: T,
+    /// What nothing is below.
+    pub least: T,
+    /// What nothing is above.
+    pub greatest: T,
     /// The identity of `+`, `|` and `^`. For floats it is -0.0, which leaves both zeros as they are.
     pub zero: T,
 }
 
-/// Arithmetic on `T` that never panics.
+/// Arithmetic on `T`.
 pub trait Arithmetic<T> {
     /// Holds partial products of `*`.
     type Plain: Ring<Of = T>;
@@ -51,6 +55,10 @@ pub trait Arithmetic<T> {
     fn add(left: T, right: T) -> (T, i8);
     /// As `add`.
     fn sub(left: T, right: T) -> (T, i8);
+    /// The type's own `+`, which may panic.
+    fn plus(left: T, right: T) -> T;
+    /// The type's own `*`, which may panic.
+    fn times(left: T, right: T) -> T;
 }
 
 /// Implements [`Arithmetic`] for every [`Number`].
@@ -58,8 +66,31 @@ pub struct Builtin;
 
 macro_rules! scalar {
     ($t:ty, $is_float:expr, $bottom:expr, $top:expr, $zero:expr) => {
+        scalar!($t, $is_float, $bottom, $top, $zero, $bottom, $top);
+    };
+    ($t:ty, $is_float:expr, $bottom:expr, $top:expr, $zero:expr, $least:expr, $greatest:expr) => {
         impl Scalar for $t {
-            const SCALAR_FACTS: Facts<Self> = Facts { is_float: $is_float, bottom: $bottom, top: $top, zero: $zero };
+            const SCALAR_FACTS: Facts<Self> = Facts {
+                is_float: $is_float,
+                bottom: $bottom,
+                top: $top,
+                least: $least,
+                greatest: $greatest,
+                zero: $zero,
+            };
+        }
+    };
+}
+
+macro_rules! own_operators {
+    ($t:ty) => {
+        #[inline(always)]
+        fn plus(left: $t, right: $t) -> $t {
+            left + right
+        }
+        #[inline(always)]
+        fn times(left: $t, right: $t) -> $t {
+            left * right
         }
     };
 }
@@ -73,6 +104,7 @@ macro_rules! total_number {
         impl Arithmetic<$t> for Builtin {
             type Plain = $ring;
             type Wrapping = $ring;
+            own_operators!($t);
             #[inline(always)]
             fn add(left: $t, right: $t) -> ($t, i8) {
                 (left + right, 0)
@@ -97,6 +129,7 @@ macro_rules! integers {
         impl Arithmetic<$t> for Builtin {
             type Plain = Unbounded<$t>;
             type Wrapping = Modular<$t>;
+            own_operators!($t);
             #[inline(always)]
             fn add(left: $t, right: $t) -> ($t, i8) {
                 let sum: $t = left.wrapping_add(right);
@@ -112,8 +145,8 @@ macro_rules! integers {
 }
 
 integers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
-scalar!(f32, true, f32::NAN, f32::NAN, -0.0);
-scalar!(f64, true, f64::NAN, f64::NAN, -0.0);
+scalar!(f32, true, f32::NAN, f32::NAN, -0.0, f32::NEG_INFINITY, f32::INFINITY);
+scalar!(f64, true, f64::NAN, f64::NAN, -0.0, f64::NEG_INFINITY, f64::INFINITY);
 total_number!(f32, super::ring::Real<f32>);
 total_number!(f64, super::ring::Real<f64>);
 scalar!(bool, false, false, true, false);
@@ -123,4 +156,20 @@ scalar!(char, false, char::MIN, char::MAX, '\0');
 #[expect(clippy::eq_op, reason = "only NaN is unordered with itself")]
 pub fn is_nan<T: PartialEq>(value: T) -> bool {
     value != value
+}
+
+#[cfg(feature = "num-complex")]
+mod complex {
+    use super::{Arithmetic, Builtin, Facts, Number, Scalar};
+    use crate::algebra::complex::Planar;
+    use num_complex::Complex;
+
+    // Complex numbers have no order, so only their zero is ever used.
+    macro_rules! complex {
+        ($($t:ty)*) => {$(
+            scalar!(Complex<$t>, true, Complex::new(0.0, 0.0), Complex::new(0.0, 0.0), Complex::new(-0.0, -0.0));
+            total_number!(Complex<$t>, Planar<$t>);
+        )*};
+    }
+    complex!(f32 f64);
 }

@@ -1,11 +1,11 @@
 //! A run of consecutive iterations on its way through the stages. The hot loops are here.
 
-use super::program::{Cursors, Lanes, Part, Program, Step};
+use super::program::{Carry, Cursors, Lanes, Part, Program, Step};
 use super::simd::dispatch;
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
 
-use crate::scatter::Sinks;
+use crate::sinks::Sinks;
 use crate::source::piece::Piece;
 use crate::source::{Item, Peeked};
 use std::ops::Range;
@@ -64,6 +64,13 @@ impl<'p, P: Program> Batch<'p, P> {
 
     /// Runs an early stage, up to the first exit.
     pub fn run_ahead(&mut self, program: &P, stage: usize) {
+        if !program.shape().is_serial(stage) {
+            self.run_stage(program, stage, None);
+        }
+    }
+
+    /// A serial stage has the `carry`.
+    fn run_stage(&mut self, program: &P, stage: usize, mut carry: Option<&mut Carry<P>>) {
         let range: Range<usize> = self.range();
         if stage == 0 && size_of::<P::Tape>() != 0 {
             self.tapes.reserve_exact(range.len());
@@ -77,9 +84,9 @@ impl<'p, P: Program> Batch<'p, P> {
                 program,
                 stage,
                 self.piece.lend(range.clone()),
-                self.strip,
                 &mut self.tapes,
-                &mut self.strips,
+                (&mut self.strips, self.strip),
+                carry.take(),
                 &mut reached,
             )
         };
@@ -100,9 +107,9 @@ impl<'p, P: Program> Batch<'p, P> {
         program: &P,
         stage: usize,
         mut piece: Piece<'_, P::Source>,
-        strip: usize,
         tapes: &mut Vec<P::Tape>,
-        strips: &mut [Cursors<P>],
+        (strips, strip): (&mut [Cursors<P>], usize),
+        mut carry: Option<&mut Carry<P>>,
         reached: &mut usize,
     ) -> Option<usize> {
         let stage: usize = if P::AHEAD == 1 { 0 } else { stage };
@@ -126,19 +133,28 @@ impl<'p, P: Program> Batch<'p, P> {
         }
         for saved in strips {
             *reached = piece.range().start;
+            if let Some(carry) = &mut carry {
+                _ = program.scans().advance(stage, carry, saved);
+            }
             let mut cursors: Cursors<P> = *saved;
             let exit: Option<usize> = run(piece.take_front(*reached + strip), &mut cursors);
             if exit.is_some() {
                 // The strip is the last, and its steps include the iteration that exits.
                 return exit;
             }
-            program.scans().keep(stage, saved, &cursors);
+            match &mut carry {
+                Some(carry) => _ = program.scans().advance(stage, carry, &mut cursors),
+                None => program.scans().keep(stage, saved, &cursors),
+            }
         }
         None
     }
 
     /// Gives each strip its incoming values. Batches must do this in iteration order.
-    pub fn take_turn(&mut self, program: &P, stage: usize, carry: &mut <P::Scans as Scans>::Carry) {
+    pub fn take_turn(&mut self, program: &P, stage: usize, carry: &mut Carry<P>) {
+        if program.shape().is_serial(stage) {
+            return self.run_stage(program, stage, Some(carry));
+        }
         let redo = |strip: &mut Cursors<P>| program.scans().advance(stage, carry, strip).is_err();
         if let Some(index) = self.strips.iter_mut().position(redo) {
             self.stop_at(self.range().start + index * self.strip);
@@ -210,6 +226,7 @@ impl<P: Program> Stretch<'_, P> {
             self.piece.take_front(end).each(
                 #[inline(always)]
                 |i: usize, item: Item<'_, P::Source>| {
+                    sinks.at(i);
                     let step: Step<P> =
                         program.commit(item, tape(self.tapes, i - first, &mut P::Tape::default()), &mut cursors, sinks);
                     take(self.offset + (i - first), step);
@@ -228,6 +245,7 @@ impl<P: Program> Stretch<'_, P> {
         while self.piece.round::<N>(
             #[inline(always)]
             |lane: usize, i: usize, item: Item<'_, P::Source>| {
+                sinks.at(i);
                 let step: Step<P> =
                     program.commit(item, tape(self.tapes, i - first, &mut P::Tape::default()), self.cursors, sinks);
                 fold.absorb(lanes, round, if P::Fold::LANED { lane } else { 0 }, step);
@@ -248,7 +266,7 @@ impl<P: Program> Stretch<'_, P> {
         let fold: &P::Fold = program.fold();
         if P::Fold::LANED && !P::Scans::ANY {
             self.rounds::<LANES>(program, lanes, sinks);
-        } else if P::Sinks::ANY && !P::Scans::ANY {
+        } else if P::Sinks::SCATTERS && !P::Scans::ANY && !program.shape().costly {
             self.rounds::<UNROLLED>(program, lanes, sinks);
         }
         self.each(

@@ -6,7 +6,7 @@ use super::program::{Cursors, Program, Step};
 use super::tree::Tree;
 use crate::algebra::Redo;
 use crate::fold::Fold;
-use crate::scatter::{Holding, Sinks};
+use crate::sinks::{Holding, Sinks};
 use std::ops::Range;
 
 pub struct Ledger<P: Program> {
@@ -46,7 +46,7 @@ impl<P: Program> Ledger<P> {
     /// Runs the last stage of the next batch, straight into the ledger.
     pub fn commit(&mut self, program: &P, batch: &mut Batch<'_, P>, holding: Holding) {
         let (fold, block): (&P::Fold, usize) = (program.fold(), program.shape().block);
-        let mut copy: Option<P::Sinks> = (holding == Holding::Copy).then(|| self.sinks.fork(holding));
+        let mut copy: Option<P::Sinks> = (holding == Holding::Copy).then(|| self.sinks.fork(holding, batch.range()));
         let sinks: &mut P::Sinks = copy.as_mut().unwrap_or(&mut self.sinks);
         for range in by_block(batch.range(), block) {
             if self.collector.is_at_round() {
@@ -78,14 +78,13 @@ impl<P: Program> Ledger<P> {
             self.cursors = batch.cursors;
         }
         self.done = batch.range().end;
-        self.stopped = batch.stopped || self.collector.is_lost();
+        self.stopped = batch.stopped || self.collector.is_lost() || self.sinks.is_lost();
     }
 
     pub fn finish(&mut self, program: &P) -> Result<<P::Fold as Fold>::State, Redo> {
         if let Some(copy) = self.copies.root(joined) {
             self.sinks.join(copy);
         }
-        self.sinks.finish();
         self.collector.finish(program.fold())
     }
 }

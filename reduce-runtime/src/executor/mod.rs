@@ -9,11 +9,14 @@
 //! decide the order of any arithmetic.
 
 mod batch;
+pub mod builder;
 mod collector;
 mod crew;
+mod drawing;
 mod driver;
 mod ledger;
 pub mod pace;
+mod passes;
 mod pipeline;
 pub mod program;
 pub mod shape;
@@ -21,5 +24,5 @@ pub mod simd;
 mod spread;
 mod sync;
 pub mod tape;
-mod tree;
+pub mod tree;
 pub mod tried;

@@ -21,6 +21,9 @@ const WORTH_A_BATCH: u64 = 6 * MICROSECOND;
 /// The cost of an iteration that pays for passing its step, or its updates, through memory.
 const WORTH_A_LOG: u64 = 8_000;
 
+/// The cost of an iteration that pays for keeping the item of a plain iterator for another thread.
+const WORTH_DRAWING: u64 = 25_000;
+
 /// A light body with fewer operations than this in all is never worth a thread.
 const FEW_OPERATIONS: usize = 32_768;
 
@@ -54,6 +57,12 @@ impl Site {
         let cost: u64 = self.cost.load(Relaxed);
         cost != 0 && cost.saturating_mul(len as u64) < WORTH_TIMING && !is_sampled()
     }
+
+    /// Whether an iteration is sure, or was last seen, to cost less than drawing its item ahead would gain.
+    #[inline(always)]
+    pub(super) fn is_light(&self, shape: &Shape) -> bool {
+        (!shape.costly && shape.weight < 32) || ((1..WORTH_DRAWING).contains(&self.cost.load(Relaxed)) && !is_sampled())
+    }
 }
 
 /// True for one call in 64. The sequence is irregular, so that no call site is always passed over.
@@ -72,6 +81,8 @@ pub struct Cuts {
     pub strip: usize,
     /// The fixed length of a batch, if each has a private copy of the targets.
     pub segment: Option<usize>,
+    /// The iterations in a stretch, which no batch may cut.
+    pub stretch: Option<usize>,
     /// Whether a batch keeps something for each iteration.
     pub keeps: bool,
 }
@@ -86,6 +97,7 @@ impl Cuts {
             (None, len) if len >= LANES => (len, LANES),
             (None, len) => (len, self.strip),
         };
+        let unit: usize = if unit == self.block { unit } else { unit.max(self.stretch.unwrap_or(1)) };
         start.saturating_add(len).checked_next_multiple_of(unit).unwrap_or(usize::MAX)
     }
 }

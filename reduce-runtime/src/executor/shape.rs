@@ -3,7 +3,7 @@
 use crate::fold::LANES;
 
 /// Loops shorter than this run in plain order. Part of the documented order of arithmetic.
-const SHORT: usize = 256;
+pub(super) const SHORT: usize = 256;
 
 /// As [`SHORT`], for a loop that accumulates nothing but sums.
 const SHORT_SUM: usize = 64;
@@ -15,6 +15,21 @@ pub enum Strategy {
     Atomic,
     Ordered,
 }
+
+/// How often a `custom` or `per_block` variable starts afresh.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Stretches {
+    Never,
+    /// For `custom`.
+    Long,
+    /// For `custom`, where the rest of the body is costly.
+    Short,
+    /// For `per_block`.
+    Blocks,
+}
+
+/// A loop with a `custom` variable is cut into about this many stretches, if blocks are too few.
+const STRETCHES: usize = 64;
 
 pub struct Shape {
     /// Iterations in one serial block.
@@ -28,8 +43,17 @@ pub struct Shape {
     pub weight: usize,
     /// The last stage that can exit.
     pub exit_stage: Option<usize>,
-    /// Whether the expansion runs a winning iteration again.
+    /// Whether an iteration may have to be run again, as a selection's winner is.
     pub replays: bool,
+    /// Whether inner loops have lanes in the stages, which they lack in the user's own loop.
+    pub nested: bool,
+    /// Whether the odd stages run in iteration order, as `strategy = ordered` has them for scalars.
+    pub ordered: bool,
+    /// Whether each iteration updates about every element of the scatter targets.
+    pub sweeps: bool,
+    /// Whether the body does little besides its updates of the scatter targets.
+    pub only_updates: bool,
+    pub stretches: Stretches,
 }
 
 impl Shape {
@@ -44,7 +68,7 @@ impl Shape {
     }
 
     #[inline(always)]
-    fn short(&self) -> usize {
+    pub(super) fn short(&self) -> usize {
         self.block.min(if self.only_sums { SHORT_SUM } else { SHORT })
     }
 
@@ -52,6 +76,25 @@ impl Shape {
     #[inline(always)]
     pub(super) fn is_short(&self, len: usize) -> bool {
         len < self.short()
+    }
+
+    #[inline(always)]
+    pub(super) fn is_serial(&self, stage: usize) -> bool {
+        self.ordered && stage % 2 == 1
+    }
+
+    /// The iterations in one stretch. It is the block, or divides it.
+    #[inline(always)]
+    pub(super) fn stretch(&self, len: Option<usize>) -> Option<usize> {
+        let wanted: usize = match (self.stretches, len) {
+            (Stretches::Never, _) => return None,
+            (Stretches::Long, Some(len)) if self.is_short(len) => return None,
+            (Stretches::Long, Some(len)) => (len / STRETCHES).max(SHORT),
+            (Stretches::Short, Some(len)) => (len / STRETCHES).max(1),
+            (Stretches::Short, None) => LANES,
+            (Stretches::Blocks, _) | (Stretches::Long, None) => self.block,
+        };
+        Some(if wanted >= self.block { self.block } else { 1 << wanted.ilog2().min(self.block.trailing_zeros()) })
     }
 
     /// The iterations in one strip of a scan. It divides the block.

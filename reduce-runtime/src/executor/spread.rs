@@ -7,7 +7,7 @@ use super::pipeline::{self, Flow, Task};
 use super::program::{Part, Program, Step};
 use crate::fold::Fold;
 use crate::fold::scan::Scans;
-use crate::scatter::{Holding, Sinks};
+use crate::sinks::{Holding, Sinks};
 use crate::source::piece::Piece;
 use std::ops::Range;
 use std::sync::Mutex;
@@ -25,6 +25,8 @@ pub struct Work<'w, 'p, P: Program> {
     pub holding: Holding,
     /// Whether the loop runs in plain order, and so has no blocks.
     pub short: bool,
+    /// Where the loop ends, if that is known.
+    pub len: usize,
 }
 
 /// Who may run a loop. The `Send` and `Sync` bounds are on the implementation alone.
@@ -32,6 +34,19 @@ pub trait Spread<P: Program> {
     fn threads() -> usize;
     /// Runs `work` to its end, and returns the time that its batches took in all.
     fn spread(work: Work<'_, '_, P>, helpers: usize) -> Duration;
+}
+
+/// The calling thread, under `threads = false`.
+pub struct Alone;
+
+impl<P: Program> Spread<P> for Alone {
+    fn threads() -> usize {
+        1
+    }
+
+    fn spread(_: Work<'_, '_, P>, _: usize) -> Duration {
+        unreachable!("one thread does not spread")
+    }
 }
 
 /// rayon's current pool.
@@ -48,13 +63,13 @@ where
     }
 
     fn spread(work: Work<'_, '_, P>, helpers: usize) -> Duration {
-        let Work { program, ledger, carry, mut piece, cuts, batch, holding, short } = work;
+        let Work { program, ledger, carry, mut piece, cuts, batch, holding, short, len } = work;
         let shared: Shared<'_, P> = Shared {
             program,
-            pattern: ledger.sinks.fork(Holding::Log),
+            pattern: ledger.sinks.fork(Holding::Log, 0..0),
             holding,
             short,
-            len: piece.range().end,
+            len,
             carry: Mutex::new(carry),
             ledger: Mutex::new((ledger, Duration::ZERO)),
         };
@@ -104,7 +119,7 @@ impl<P: Program> BatchTask<'_, '_, '_, P> {
     fn commit(&mut self) {
         let Shared { program, holding, short, len, .. } = *self.shared;
         let block: usize = program.shape().block;
-        let sinks: &mut P::Sinks = self.sinks.insert(self.shared.pattern.fork(holding));
+        let sinks: &mut P::Sinks = self.sinks.insert(self.shared.pattern.fork(holding, self.batch.range()));
         let end: usize = if self.batch.stopped { self.batch.range().end } else { len };
         for range in by_block(self.batch.range(), block) {
             if !short && range.start.is_multiple_of(block) && (range.len() == block || range.end == end) {

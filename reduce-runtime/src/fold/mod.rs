@@ -1,12 +1,16 @@
 //! Carried state. Each class of accumulator is a [`Fold`], and so is a pair of folds.
 
 pub mod affine;
+pub mod kind;
 pub mod last;
+pub mod nested;
 pub mod product;
+pub mod ranked;
 pub mod recurrence;
 pub mod reduction;
 pub mod scan;
 pub mod selection;
+pub mod terms;
 
 use crate::algebra::Redo;
 use std::ops::Range;
@@ -30,6 +34,10 @@ pub trait Fold {
     const EXACT: bool;
     /// Whether [`Redo`] can mean anything but the overflow of a sum in a debug build.
     const FALLIBLE: bool = false;
+    /// Whether, all the same, it can mean that some keys had no order. That is too rare to plan for.
+    const PARTIAL: bool = false;
+    /// Whether the loop must run as it was written.
+    const DECLINES: bool = false;
     /// Whether the fold needs lanes. If none in a loop does, every step goes to lane 0, and the
     /// compiler vectorizes as it sees fit.
     const LANED: bool;
@@ -109,6 +117,8 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
     type Part = (A::Part, B::Part);
     const EXACT: bool = A::EXACT && B::EXACT;
     const FALLIBLE: bool = A::FALLIBLE || B::FALLIBLE;
+    const PARTIAL: bool = A::PARTIAL || B::PARTIAL;
+    const DECLINES: bool = A::DECLINES || B::DECLINES;
     const LANED: bool = A::LANED || B::LANED;
 
     #[inline(always)]

@@ -31,6 +31,22 @@ impl<R: Ring> Factor<R> {
         self.becomes(self.value.times(R::lift(operand.value())))
     }
 
+    /// As `times`, where the operand is on the left.
+    #[inline(always)]
+    pub fn before(self, operand: impl Operand<R::Of>) -> Self {
+        self.times(operand)
+    }
+
+    #[inline(always)]
+    pub fn include(&mut self, operand: impl Operand<R::Of>) {
+        *self = self.times(operand);
+    }
+
+    #[inline(always)]
+    pub fn include_before(&mut self, operand: impl Operand<R::Of>) {
+        self.include(operand);
+    }
+
     #[inline(always)]
     pub fn over(self, operand: impl Operand<R::Of>) -> Self
     where

@@ -16,7 +16,14 @@ pub struct Reduction<M, T> {
 /// The fold of `place` under the operator `M`.
 #[inline(always)]
 pub fn reduction<M: Monoid<T>, T: Copy>(_: M, place: &T) -> Reduction<M, T> {
-    Reduction { start: *place, operator: PhantomData }
+    Reduction::new(*place)
+}
+
+impl<M, T> Reduction<M, T> {
+    #[inline(always)]
+    pub(super) fn new(start: T) -> Self {
+        Self { start, operator: PhantomData }
+    }
 }
 
 impl<M: Monoid<T>, T: Scalar> Fold for Reduction<M, T> {

@@ -8,6 +8,7 @@ use super::scan::Scan;
 use super::{Fold, LANES};
 use crate::algebra::Redo;
 use crate::algebra::number::{Scalar, is_nan};
+use crate::algebra::order::Outcomes;
 use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -17,6 +18,7 @@ pub trait Order: 'static {
     const LAST_TIE_WINS: bool;
     /// Whether a NaN wins, and then loses to anything. That is no order, so a NaN means [`Redo`].
     const NAN_WINS: bool = false;
+    const WINS: Outcomes;
     fn beats<T: PartialOrd>(later: T, earlier: T) -> bool;
 }
 
@@ -26,6 +28,7 @@ macro_rules! orders {
         pub struct $name;
         impl Order for $name {
             const LAST_TIE_WINS: bool = $last_tie_wins;
+            const WINS: Outcomes = Outcomes { less: 0 $operator 1, equal: $last_tie_wins, greater: 1 $operator 0, unordered: false };
             #[inline(always)]
             fn beats<T: PartialOrd>(later: T, earlier: T) -> bool {
                 later $operator earlier
@@ -46,6 +49,7 @@ pub struct Unless<O>(pub O);
 impl<O: Order> Order for Unless<O> {
     const LAST_TIE_WINS: bool = O::LAST_TIE_WINS;
     const NAN_WINS: bool = true;
+    const WINS: Outcomes = Outcomes { unordered: true, ..O::WINS };
     #[inline(always)]
     fn beats<T: PartialOrd>(later: T, earlier: T) -> bool {
         O::beats(later, earlier)
@@ -56,11 +60,16 @@ impl<O: Order> Order for Unless<O> {
 #[derive(Clone, Copy)]
 pub struct Offer<T> {
     pub key: T,
-    won: bool,
+    pub(super) won: bool,
     saw_nan: bool,
 }
 
 impl<T: Copy + PartialEq> Offer<T> {
+    #[inline(always)]
+    pub(super) fn new(key: T) -> Self {
+        Self { key, won: false, saw_nan: false }
+    }
+
     #[inline(always)]
     pub fn set(&mut self, key: T) {
         *self = Self { key, won: true, saw_nan: self.saw_nan | is_nan(key) };
@@ -72,7 +81,7 @@ pub struct Best<T> {
     pub value: T,
     /// The iteration that set the key, if one did and positions are tracked.
     pub winner: Option<usize>,
-    saw_nan: bool,
+    pub(super) saw_nan: bool,
 }
 
 pub struct KeyLanes<T> {
@@ -113,7 +122,7 @@ impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O
     }
     #[inline(always)]
     fn blank(&self) -> Offer<T> {
-        Offer { key: self.start, won: false, saw_nan: false }
+        Offer::new(self.start)
     }
     #[inline(always)]
     fn lanes(&self) -> KeyLanes<T> {

@@ -1,9 +1,10 @@
 //! The strategy `atomic`: every thread updates the user's slice in place.
 
-use super::{Holding, Sinks};
 use crate::algebra::monoid::{Monoid, Partial, Wraps, overflow};
 use crate::algebra::number::Scalar;
+use crate::sinks::{Holding, Sinks};
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::atomic::{self, Ordering::Relaxed};
 
 #[diagnostic::on_unimplemented(
@@ -61,6 +62,7 @@ atomics! {
 
 pub struct AtomicSink<'t, M, T: Atomic> {
     cells: &'t [T::Cell],
+    is_reachable: bool,
     /// In a debug build, the elements that have wrapped. Another order may wrap and wrap back.
     wraps: BTreeMap<usize, Wraps>,
     operator: std::marker::PhantomData<fn() -> M>,
@@ -68,8 +70,13 @@ pub struct AtomicSink<'t, M, T: Atomic> {
 
 /// The sink that updates `target` atomically, under the operator `M`.
 #[inline(always)]
-pub fn atomic_sink<M: Monoid<T>, T: Atomic>(_: M, target: &mut [T]) -> AtomicSink<'_, M, T> {
-    AtomicSink { cells: T::cells(target), wraps: BTreeMap::new(), operator: std::marker::PhantomData }
+pub fn atomic_sink<M: Monoid<T>, T: Atomic>(_: M, target: Option<&mut [T]>) -> AtomicSink<'_, M, T> {
+    AtomicSink {
+        is_reachable: target.is_some(),
+        cells: T::cells(target.unwrap_or_default()),
+        wraps: BTreeMap::new(),
+        operator: std::marker::PhantomData,
+    }
 }
 
 impl<M: Monoid<T>, T: Atomic> AtomicSink<'_, M, T> {
@@ -97,13 +104,13 @@ impl<M: Monoid<T>, T: Atomic> AtomicSink<'_, M, T> {
 }
 
 impl<M: Monoid<T>, T: Atomic> Sinks for AtomicSink<'_, M, T> {
-    const EXACT: bool = true;
+    const SCATTERS: bool = true;
 
-    fn cells(&self) -> usize {
-        self.cells.len()
+    fn cells(&self) -> Option<usize> {
+        self.is_reachable.then_some(self.cells.len())
     }
 
-    fn fork(&self, _: Holding) -> Self {
+    fn fork(&self, _: Holding, _: Range<usize>) -> Self {
         Self { wraps: BTreeMap::new(), ..*self }
     }
 

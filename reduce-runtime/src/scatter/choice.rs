@@ -15,9 +15,17 @@ const ITERATIONS_PER_COPY: usize = 8192;
 /// A staged loop keeps a tape for each copy's iterations, and may never reach its end.
 const LONGEST_STAGED: usize = 1 << 16;
 
+/// Where each iteration updates about every element, a copy must take this many, and this many updates.
+const SWEEPS_PER_COPY: usize = 32;
+const UPDATES_PER_COPY: usize = 32_768;
+
 /// The iterations that each private copy takes, or `None` to apply the updates in order.
 pub fn segment(shape: &Shape, staged: bool, len: usize, cells: usize) -> Option<usize> {
-    let worthwhile: usize = cells.saturating_mul(ITERATIONS_PER_CELL).saturating_add(ITERATIONS_PER_COPY);
+    let worthwhile: usize = if shape.sweeps {
+        SWEEPS_PER_COPY.max(UPDATES_PER_COPY / cells.max(1))
+    } else {
+        cells.saturating_mul(ITERATIONS_PER_CELL).saturating_add(ITERATIONS_PER_COPY)
+    };
     let copies: usize = match shape.strategy {
         Strategy::Auto if len / worthwhile >= 2 => len / worthwhile,
         Strategy::Privatized if shape.costly => (len / cells.max(1)).max(2),

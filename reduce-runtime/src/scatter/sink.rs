@@ -2,13 +2,15 @@
 //! a closure and so cannot be generic, and `auto` chooses at run time.
 
 use super::cells::Cells;
-use super::{Holding, Sinks};
 use crate::algebra::monoid::{Monoid, Partial, Wraps, overflow};
 use crate::algebra::number::Scalar;
+use crate::sinks::{Holding, Sinks};
+use std::ops::Range;
 
-pub struct Sink<'t, M, T> {
-    /// The length of the target.
-    len: usize,
+/// Without `LOGS` there is no call in an update, so an inner loop of them can use vectors.
+pub struct Sink<'t, M, T, const LOGS: bool> {
+    /// The length of the target, if it can be reached.
+    len: Option<usize>,
     /// The target or a copy. A sink that logs has no cells.
     cells: Cells<'t, T>,
     /// In a debug build, how each cell of a copy has wrapped.
@@ -21,11 +23,12 @@ struct Log<M, T>(Vec<(usize, Partial<M, T>)>);
 
 /// The sink that updates `target` under the operator `M`.
 #[inline(always)]
-pub fn sink<M: Monoid<T>, T>(_: M, target: &mut [T]) -> Sink<'_, M, T> {
-    Sink { len: target.len(), cells: Cells::borrowed(target), wraps: Vec::new(), log: None }
+pub fn sink<const LOGS: bool, M: Monoid<T>, T>(_: M, target: Option<&mut [T]>) -> Sink<'_, M, T, LOGS> {
+    let len: Option<usize> = target.as_deref().map(<[T]>::len);
+    Sink { len, cells: Cells::borrowed(target.unwrap_or_default()), wraps: Vec::new(), log: None }
 }
 
-impl<M: Monoid<T>, T: Scalar> Sink<'_, M, T> {
+impl<M: Monoid<T>, T: Scalar, const LOGS: bool> Sink<'_, M, T, LOGS> {
     /// An element, before the update.
     #[inline(always)]
     pub fn blank(&self) -> Partial<M, T> {
@@ -35,9 +38,11 @@ impl<M: Monoid<T>, T: Scalar> Sink<'_, M, T> {
     #[inline(always)]
     #[track_caller]
     pub fn emit(&mut self, update: Partial<M, T>, index: usize) {
-        let Some(cell) = self.cells.get().get_mut(index) else {
-            return log(self.log.as_deref_mut(), self.len, update, index);
-        };
+        let cells: &mut [T] = self.cells.get();
+        if LOGS && index >= cells.len() {
+            return log(self.log.as_deref_mut(), self.len.unwrap_or(0), update, index);
+        }
+        let cell: &mut T = &mut cells[index];
         let updated: Partial<M, T> = Partial::of(*cell).merge(update);
         *cell = updated.value;
         if M::CHECKED && updated.wraps.any() {
@@ -57,23 +62,28 @@ fn log<M, T>(log: Option<&mut Log<M, T>>, len: usize, update: Partial<M, T>, ind
     }
 }
 
-impl<M: Monoid<T>, T: Scalar> Sinks for Sink<'_, M, T> {
+impl<M: Monoid<T>, T: Scalar, const LOGS: bool> Sinks for Sink<'_, M, T, LOGS> {
     const EXACT: bool = !T::SCALAR_FACTS.is_float;
+    const SCATTERS: bool = true;
+    const LOGS: bool = LOGS;
 
     #[inline(always)]
-    fn cells(&self) -> usize {
+    fn cells(&self) -> Option<usize> {
         self.len
     }
 
-    fn fork(&self, holding: Holding) -> Self {
-        let len: usize = self.len;
+    fn fork(&self, holding: Holding, _: Range<usize>) -> Self {
+        let (len, cells): (Option<usize>, usize) = (self.len, self.len.unwrap_or(0));
         match holding {
             Holding::Log => {
                 Self { len, cells: Cells::borrowed(&mut []), wraps: Vec::new(), log: Some(Box::new(Log(Vec::new()))) }
             }
-            Holding::Copy => {
-                Self { len, cells: Cells::filled(len, M::identity()), wraps: vec![Wraps::default(); len], log: None }
-            }
+            Holding::Copy => Self {
+                len,
+                cells: Cells::filled(cells, M::identity()),
+                wraps: vec![Wraps::default(); cells],
+                log: None,
+            },
         }
     }
 

@@ -16,7 +16,7 @@ pub struct Probe<'a, C: ?Sized>(pub &'a C);
 impl<'a, C: Dense + ?Sized> Probe<'a, C> {
     #[inline(always)]
     pub fn column(&self) -> Indexed<Cells<'a, C::Element>> {
-        Indexed(Cells(self.0.elements()))
+        Indexed(Cells(self.0.elements().unwrap_or_default()))
     }
 }
 
@@ -67,14 +67,14 @@ impl<T> Source for Cells<'_, T> {
 impl<S: Source> Indexed<S> {
     /// The column whose first iteration uses the index `first`, and the next one `first + 1`.
     #[inline(always)]
-    pub fn ascending(self, first: usize) -> Indexed<Window<S, false>> {
-        Indexed(Window::forwards(self.0, first, usize::MAX))
+    pub fn ascending(self, first: Option<usize>) -> Indexed<Window<S, false>> {
+        Indexed(Window::forwards(self.0, first.unwrap_or(usize::MAX), usize::MAX))
     }
 
     /// As [`ascending`](Self::ascending), with `first - 1`.
     #[inline(always)]
-    pub fn descending(self, first: usize) -> Indexed<Window<S, true>> {
-        Indexed(Window::backwards(self.0, first))
+    pub fn descending(self, first: Option<usize>) -> Indexed<Window<S, true>> {
+        Indexed(Window::backwards(self.0, first.unwrap_or(usize::MAX)))
     }
 }
 
@@ -118,6 +118,6 @@ impl Source for Opaque {
 
 /// The column of a slice that is written.
 #[inline(always)]
-pub fn store_column<T>(target: &mut [T]) -> Indexed<SliceMut<'_, T>> {
-    Indexed(SliceMut::new(target))
+pub fn store_column<T>(target: Option<&mut [T]>) -> Indexed<SliceMut<'_, T>> {
+    Indexed(SliceMut::new(target.unwrap_or_default()))
 }

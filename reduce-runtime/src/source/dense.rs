@@ -2,19 +2,60 @@
 
 use std::ops::IndexMut;
 
+/// Declares that `c[i]` is element `i` of a slice, so that a loop can check its bounds once and read
+/// it with vectors. Without this, a container is simply indexed where the loop does it.
 pub trait Dense {
+    /// The type of `c[i]`.
     type Element;
-    fn elements(&self) -> &[Self::Element];
+
+    /// The elements. `None` if this value does not have them side by side: the loop then runs in order.
+    fn elements(&self) -> Option<&[Self::Element]>;
 }
 
+/// Declares that `c[i]` is element `i` of a slice, so that a loop can store and scatter into it.
+///
+/// ```
+/// use parallel_reduce::{DenseMut, parallel_reduce};
+/// use std::ops::{Index, IndexMut};
+///
+/// struct Field(Vec<f64>);
+/// # impl Index<usize> for Field {
+/// #     type Output = f64;
+/// #     fn index(&self, i: usize) -> &f64 { &self.0[i] }
+/// # }
+/// # impl IndexMut<usize> for Field {
+/// #     fn index_mut(&mut self, i: usize) -> &mut f64 { &mut self.0[i] }
+/// # }
+///
+/// impl DenseMut for Field {
+///     type Element = f64;
+///     fn elements_mut(&mut self) -> Option<&mut [f64]> {
+///         Some(&mut self.0)
+///     }
+/// }
+///
+/// #[parallel_reduce]
+/// fn deposit(field: &mut Field, cells: &[usize]) {
+///     for &cell in cells {
+///         field[cell] += 1.0;
+///     }
+/// }
+///
+/// let mut field = Field(vec![0.0; 2]);
+/// deposit(&mut field, &[1; 1000]);
+/// assert_eq!(field.0, [0.0, 1000.0]);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be written in parallel: it is not known to be a plain run of elements",
     note = "a target is a slice, a `Vec` or an array; a type with its own `Index` may number its elements in any way",
-    note = "borrow its storage as a slice before the loop, or keep the loop sequential with `#[reduce(skip)]`"
+    note = "borrow its storage as a slice before the loop, implement `parallel_reduce::DenseMut`, or keep the loop sequential with `#[reduce(skip)]`"
 )]
 pub trait DenseMut {
+    /// The type of `c[i]`.
     type Element;
-    fn elements_mut(&mut self) -> &mut [Self::Element];
+
+    /// The elements. `None` if this value does not have them side by side: the loop then runs in order.
+    fn elements_mut(&mut self) -> Option<&mut [Self::Element]>;
 }
 
 macro_rules! storage {
@@ -22,16 +63,16 @@ macro_rules! storage {
         impl<T, $($generics)*> Dense for $container {
             type Element = T;
             #[inline(always)]
-            fn elements(&self) -> &[T] {
-                self
+            fn elements(&self) -> Option<&[T]> {
+                Some(self)
             }
         }
         #[diagnostic::do_not_recommend]
         impl<T, $($generics)*> DenseMut for $container {
             type Element = T;
             #[inline(always)]
-            fn elements_mut(&mut self) -> &mut [T] {
-                self
+            fn elements_mut(&mut self) -> Option<&mut [T]> {
+                Some(self)
             }
         }
     )*};
@@ -47,7 +88,7 @@ macro_rules! pointers {
         impl<C: Dense + ?Sized> Dense for $pointer {
             type Element = C::Element;
             #[inline(always)]
-            fn elements(&self) -> &[C::Element] {
+            fn elements(&self) -> Option<&[C::Element]> {
                 C::elements(self)
             }
         }
@@ -68,6 +109,6 @@ impl<C: IndexMut<usize> + ?Sized> IndexedMut for C {}
 
 /// The elements of a target.
 #[inline(always)]
-pub fn dense_mut<C: DenseMut + ?Sized>(container: &mut C) -> &mut [C::Element] {
+pub fn dense_mut<C: DenseMut + ?Sized>(container: &mut C) -> Option<&mut [C::Element]> {
     container.elements_mut()
 }

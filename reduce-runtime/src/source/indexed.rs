@@ -1,11 +1,12 @@
-//! From the user's expression to a source.
+//! A source whose item `i` of `n` can be had directly, and its adapters.
 
-use super::Source;
 use super::adapters::{Cloned, StepBy, Window, Zip};
-use super::range::{Counting, Endless, Integer};
-use super::slice::SliceMut;
+use super::range::Counting;
+use super::stream::Stream;
+use super::{Item, Lend, Source, View};
+use std::marker::PhantomData;
 use std::num::NonZeroUsize;
-use std::ops::{Range, RangeFrom, RangeInclusive};
+use std::ops::Range;
 
 /// A source, and the sole use of all its indices. The methods are those of `Iterator`.
 pub struct Indexed<S>(pub(super) S);
@@ -26,8 +27,8 @@ impl<S: Source> Indexed<S> {
     }
 
     #[inline(always)]
-    pub fn zip<B: Source>(self, other: Indexed<B>) -> Indexed<Zip<S, B>> {
-        Indexed(Zip(self.0, other.0))
+    pub fn zip<'s, B: Partner<'s, S>>(self, other: B) -> B::Zipped {
+        other.after(self)
     }
 
     #[inline(always)]
@@ -68,77 +69,65 @@ impl<S: Source> Indexed<S> {
     }
 }
 
-/// Holds a collection that the loop consumes, while the source points into it.
-pub struct Keep<C>(Option<C>);
-
-impl<C> Keep<C> {
-    pub const EMPTY: Self = Self(None);
+/// What can be zipped onto the source `S`. With a plain iterator, the result is one too.
+pub trait Partner<'s, S> {
+    type Zipped;
+    fn after(self, left: Indexed<S>) -> Self::Zipped;
 }
 
-#[diagnostic::on_unimplemented(
-    message = "a loop over `{Self}` cannot be split among threads",
-    label = "this has no item `i` of `n`",
-    note = "a source is a range of integers, a slice, a `Vec` or an array; items that are not `Copy` must be borrowed",
-    note = "collect the items into a `Vec` first, or keep the loop sequential with `#[reduce(skip)]`"
-)]
-pub trait IntoSource<'k> {
-    type Kept;
-    type Source: Source;
-    fn into_source(self, keep: &'k mut Keep<Self::Kept>) -> Indexed<Self::Source>;
+impl<S, B> Partner<'_, S> for Indexed<B> {
+    type Zipped = Indexed<Zip<S, B>>;
+    #[inline(always)]
+    fn after(self, left: Indexed<S>) -> Self::Zipped {
+        Indexed(Zip(left.0, self.0))
+    }
 }
 
-/// The source of `for _ in items`.
-#[inline(always)]
-pub fn source<'k, I: IntoSource<'k>>(items: I, keep: &'k mut Keep<I::Kept>) -> Indexed<I::Source> {
-    items.into_source(keep)
+impl<'s, S: Source + 's, I: Iterator> Partner<'s, S> for Stream<I> {
+    type Zipped = Stream<std::iter::Zip<Every<'s, S>, I>>;
+    #[inline(always)]
+    fn after(self, left: Indexed<S>) -> Self::Zipped {
+        Stream(Every::of(left).zip(self.0))
+    }
 }
 
-macro_rules! borrowed {
-    ($([$($generics:tt)*] $from:ty => $source:ty, $make:expr;)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<$($generics)*> IntoSource<'_> for $from {
-            type Kept = ();
-            type Source = $source;
-            #[inline(always)]
-            fn into_source(self, _: &mut Keep<()>) -> Indexed<$source> {
-                Indexed($make(self))
-            }
-        }
-    )*};
-}
-borrowed! {
-    [T: Integer] Range<T> => Counting<T>, Counting::half_open;
-    [T: Integer] RangeInclusive<T> => Counting<T>, Counting::closed;
-    [T: Integer] RangeFrom<T> => Endless<T>, |range: Self| Endless(range.start);
-    ['a, T] &'a [T] => &'a [T], std::convert::identity;
-    ['a, T] &'a Vec<T> => &'a [T], Vec::as_slice;
-    ['a, T] &'a Box<[T]> => &'a [T], Box::as_ref;
-    ['a, T, const N: usize] &'a [T; N] => &'a [T], <[T; N]>::as_slice;
-    ['a, T] std::slice::Iter<'a, T> => &'a [T], |items: Self| items.as_slice();
-    ['a, T] &'a mut [T] => SliceMut<'a, T>, SliceMut::new;
-    ['a, T] &'a mut Vec<T> => SliceMut<'a, T>, |items: Self| SliceMut::new(items);
-    ['a, T] &'a mut Box<[T]> => SliceMut<'a, T>, |items: Self| SliceMut::new(items);
-    ['a, T, const N: usize] &'a mut [T; N] => SliceMut<'a, T>, |items: Self| SliceMut::new(items);
-    ['a, T] std::slice::IterMut<'a, T> => SliceMut<'a, T>, |items: Self| SliceMut::new(items.into_slice());
+/// A source as a plain iterator.
+pub struct Every<'s, S> {
+    source: S,
+    left: Range<usize>,
+    lifetime: PhantomData<&'s ()>,
 }
 
-macro_rules! owned {
-    ($([$($generics:tt)*] $from:ty;)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<'k, T: Copy + 'k, $($generics)*> IntoSource<'k> for $from {
-            type Kept = Self;
-            type Source = Cloned<&'k [T]>;
-            #[inline(always)]
-            fn into_source(self, keep: &'k mut Keep<Self>) -> Indexed<Self::Source> {
-                let kept: &'k Self = keep.0.insert(self);
-                Indexed(Cloned(kept.as_slice()))
-            }
-        }
-    )*};
+impl<'s, S: Source + 's> Every<'s, S> {
+    #[inline(always)]
+    pub(super) fn of(indexed: Indexed<S>) -> Self {
+        Self { source: indexed.0, left: 0..indexed.0.len(), lifetime: PhantomData }
+    }
+
+    #[inline(always)]
+    fn take_out(&mut self, choose: impl FnOnce(&mut Range<usize>) -> Option<usize>) -> Option<Item<'s, S>> {
+        // SAFETY: each caller takes an index out of `left`, so it is in range and is given away once.
+        choose(&mut self.left).map(|i: usize| unsafe { <S as View<'s, Lend>>::get(self.source, i) })
+    }
 }
-owned! {
-    [] Vec<T>;
-    [] std::vec::IntoIter<T>;
-    [const N: usize] [T; N];
-    [const N: usize] std::array::IntoIter<T, N>;
+
+impl<'s, S: Source + 's> Iterator for Every<'s, S> {
+    type Item = Item<'s, S>;
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.take_out(Range::next)
+    }
+    #[inline(always)]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.left.size_hint()
+    }
 }
+
+impl<'s, S: Source + 's> DoubleEndedIterator for Every<'s, S> {
+    #[inline(always)]
+    fn next_back(&mut self) -> Option<Self::Item> {
+        self.take_out(Range::next_back)
+    }
+}
+
+impl<'s, S: Source + 's> ExactSizeIterator for Every<'s, S> {}

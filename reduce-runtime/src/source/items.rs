@@ -29,6 +29,14 @@ pub struct Progress {
     pub(crate) plain: usize,
 }
 
+impl Progress {
+    /// Leaves to the plain loop a stretch that grows with the iterations that are `behind`.
+    #[inline(always)]
+    pub(crate) fn deferred(behind: usize) -> Self {
+        Self { done: 0, plain: 1 + behind / 4 }
+    }
+}
+
 impl<S: Source> Indexed<S> {
     /// Starts the loop. `head` is given the length, and returns how many items to yield before pausing.
     #[inline(always)]
@@ -63,6 +71,28 @@ impl<S: Source> Items<'_, S> {
         self.next = self.next.saturating_add(progress.done).min(self.source.len());
         self.pause = self.next.saturating_add(progress.plain).min(self.source.len());
         self.reached = false;
+    }
+}
+
+impl<'s, S: Source + 's> Items<'s, S> {
+    /// The items up to the pause, as an iterator whose length `Vec::extend` trusts.
+    #[inline(always)]
+    fn to_pause(&mut self) -> impl Iterator<Item = Item<'s, S>> {
+        let (source, start): (S, usize) = (self.source, std::mem::replace(&mut self.next, self.pause));
+        self.reached = true;
+        // SAFETY: as in `next`.
+        (start..self.pause).map(move |i: usize| unsafe { <S as View<'s, Lend>>::get(source, i) })
+    }
+
+    #[inline(always)]
+    pub fn fold_to_pause<A>(&mut self, start: A, each: impl FnMut(A, Item<'s, S>) -> A) -> A {
+        self.fold(start, each)
+    }
+
+    /// Appends what `make` makes of the items up to the pause.
+    #[inline(always)]
+    pub fn extend_to_pause<T>(&mut self, vec: &mut Vec<T>, make: impl FnMut(Item<'s, S>) -> T) {
+        vec.extend(self.to_pause().map(make));
     }
 }
 

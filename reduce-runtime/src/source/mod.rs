@@ -5,13 +5,21 @@
 //! [`Piece`](piece::Piece), each of which owns a set of indices and keeps to it.
 
 pub mod adapters;
+pub mod chunks;
 pub mod column;
 pub mod dense;
 pub mod indexed;
 pub mod items;
+pub mod leaf;
 pub mod piece;
+pub mod planes;
 pub mod range;
+pub mod reach;
+pub mod rows;
+pub mod skipping;
 pub mod slice;
+pub mod slots;
+pub mod stream;
 
 /// The items as the user's loop sees them.
 pub struct Lend;

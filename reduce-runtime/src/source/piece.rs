@@ -2,6 +2,7 @@
 
 use super::adapters::Zip;
 use super::indexed::Indexed;
+use super::slots::Fed;
 use super::{Item, Lend, Peek, Peeked, Source, View};
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -37,6 +38,18 @@ impl<'p, S: Source> Piece<'p, S> {
     pub(crate) fn take_front(&mut self, at: usize) -> Self {
         let at: usize = at.max(self.start).min(self.end);
         Self { start: std::mem::replace(&mut self.start, at), end: at, ..*self }
+    }
+
+    /// Splits off one index for each of `slots`, which hold their items.
+    #[inline(always)]
+    pub(crate) fn fed<'q, T>(&mut self, slots: &'q mut [Option<T>]) -> Piece<'q, S>
+    where
+        S: Fed<T>,
+        'p: 'q,
+    {
+        let mut front: Self = self.take_front(self.start + slots.len());
+        front.source.point(slots, front.start);
+        front
     }
 
     /// Gives up the indices from `at` on.

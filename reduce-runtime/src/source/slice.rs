@@ -31,6 +31,14 @@ impl<'a, T> SliceMut<'a, T> {
     pub(super) fn new(slice: &'a mut [T]) -> Self {
         Self { first: slice.as_mut_ptr(), len: slice.len(), borrow: PhantomData }
     }
+
+    /// # Safety
+    /// The `len` elements from `start` are all in the slice.
+    #[inline(always)]
+    pub(super) unsafe fn part(self, start: usize, len: usize) -> *mut [T] {
+        // SAFETY: `start` is at most the length.
+        std::ptr::slice_from_raw_parts_mut(unsafe { self.first.add(start) }, len)
+    }
 }
 
 impl<T> Copy for SliceMut<'_, T> {}

@@ -1,0 +1,65 @@
+//! The constants that the executor goes by.
+
+use super::Emitter;
+use crate::analysis::class::{Class, Monoid};
+use crate::analysis::cost;
+use crate::analysis::nest::is_long_loop;
+use crate::analysis::places::Scalar;
+use crate::lower::ir::{Body, Id};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote};
+
+/// A body with fewer operations than this does little besides its updates.
+const LIGHT: usize = 32;
+
+impl Emitter<'_> {
+    fn stretches(&self) -> &'static str {
+        let (body, scalars): (&Body, &[Scalar]) = (self.body, &self.analysis.facts.places.scalars);
+        let stretched = || scalars.iter().filter(|scalar: &&Scalar| scalar.has_stretches());
+        let is_own =
+            |id: Id| stretched().any(|scalar: &Scalar| scalar.uses.iter().any(|&used: &Id| body.contains(id, used)));
+        let is_costly = |id: Id| is_long_loop(body, id) || (cost::is_opaque(body, id) && !is_own(id));
+        match stretched().map(Scalar::is_custom).min() {
+            None => "Never",
+            Some(false) => "Blocks",
+            Some(true) if body.ids().any(is_costly) => "Short",
+            Some(true) => "Long",
+        }
+    }
+
+    /// Whether the updates of the scatter targets are most of the work.
+    pub(super) fn only_updates(&self) -> bool {
+        let body: &Body = self.body;
+        let updates = || self.analysis.scatters.iter().flat_map(|scatter| &scatter.updates);
+        let mut loops = body.ids().filter(|&id: &Id| is_long_loop(body, id));
+        cost::flat_weight(body, body.ids()).is_some_and(|weight: usize| weight < LIGHT)
+            && loops.all(|inner: Id| updates().any(|&update: &Id| body.contains(inner, update)))
+    }
+
+    pub(super) fn shape(&self) -> TokenStream {
+        let runtime: TokenStream = self.runtime(Span::mixed_site());
+        let block: TokenStream =
+            self.options.block.map_or_else(|| quote!(#runtime::Shape::BLOCK), |block: usize| quote!(#block));
+        let strategy: Ident = format_ident!("{}", format!("{:?}", self.options.strategy));
+        let stretches: Ident = format_ident!("{}", self.stretches());
+        let (costly, weight): (bool, usize) =
+            (self.plan.weight.is_none() || stretches == "Blocks", self.plan.weight.unwrap_or(0));
+        let replays: bool =
+            !self.plan.replays.is_empty() || self.analysis.contests.iter().any(|contest| contest.wins[3]);
+        let is_sum =
+            |class: &Class| matches!(class, Class::Reduction(Monoid::Sum | Monoid::WrappingSum) | Class::LastWrite);
+        let only_sums: bool = self.analysis.groups.iter().all(|group| is_sum(&group.class));
+        let exit_stage: TokenStream = match self.plan.exits.values().max() {
+            Some(stage) => quote!(::core::option::Option::Some(#stage)),
+            None => quote!(::core::option::Option::None),
+        };
+        let (nested, ordered, only_updates): (bool, bool, bool) =
+            (self.is_nested.get(), self.plan.ordered, self.only_updates());
+        let sweeps: bool = self.analysis.scatters.iter().all(|scatter| scatter.sweeps);
+        quote!(#runtime::Shape {
+            block: #block, strategy: #runtime::Strategy::#strategy, only_sums: #only_sums, costly: #costly, weight: #weight,
+            exit_stage: #exit_stage, replays: #replays, nested: #nested, ordered: #ordered, sweeps: #sweeps,
+            only_updates: #only_updates, stretches: #runtime::Stretches::#stretches,
+        })
+    }
+}

@@ -1,0 +1,60 @@
+//! The expression that makes the runtime's source.
+
+use super::Emitter;
+use crate::lower::source::Source;
+use crate::syntax::groups::bare;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Expr, ExprMethodCall};
+
+/// Whether `expr` is made of literals and names in capitals.
+fn is_constant(expr: &Expr) -> bool {
+    match bare(expr) {
+        Expr::Lit(_) => true,
+        Expr::Path(path) => {
+            path.path.segments.last().is_some_and(|last| !last.ident.to_string().contains(char::is_lowercase))
+        }
+        Expr::Binary(binary) => is_constant(&binary.left) && is_constant(&binary.right),
+        _ => false,
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn source(&self, source: &Source) -> TokenStream {
+        match source {
+            Source::Leaf { expr, is_adapted } => {
+                let span: Span = Span::mixed_site().located_at(expr.span());
+                let (runtime, leaf): (TokenStream, Ident) =
+                    (self.runtime(span), Ident::new(if *is_adapted { "iterator" } else { "leaf" }, span));
+                // A method call would only reborrow a `&mut`.
+                let is_reborrowed: bool = *is_adapted
+                    && matches!(expr, Expr::Path(path) if path.path.get_ident().is_some_and(|name: &Ident| self.names.is_exclusive(name)));
+                let reborrow: Option<TokenStream> = is_reborrowed.then(|| quote!(&mut *));
+                quote_spanned!(span=> #runtime::#leaf(#reborrow #expr).source(&mut #runtime::keep()))
+            }
+            Source::Chunks(ExprMethodCall { receiver, method, args, .. }) => {
+                let span: Span = Span::mixed_site().located_at(method.span());
+                let size: TokenStream = if is_constant(&args[0]) {
+                    quote!(|| #args)
+                } else {
+                    quote!(::core::convert::identity::<usize>(#args))
+                };
+                let (runtime, all): (TokenStream, TokenStream) =
+                    (self.runtime(span), quote!(::core::primitive::usize::MAX));
+                if method != "windows" {
+                    return quote_spanned!(span=> #runtime::chunks(#receiver.#method(#all), #size));
+                }
+                quote_spanned!(span=> #runtime::windows(if false { #runtime::proof(#receiver.#method(1)) } else { ::core::option::Option::None }, #receiver.chunks(#all), #size))
+            }
+            Source::Zip(left, right) => {
+                let (left, right): (TokenStream, TokenStream) = (self.source(left), self.source(right));
+                quote!(#left.zip(#right))
+            }
+            Source::Adapter { inner, name, argument } => {
+                let inner: TokenStream = self.source(inner);
+                quote!(#inner.#name(#argument))
+            }
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! The whole pipeline, for one loop.
+
+use crate::analysis::class::Class;
+use crate::analysis::{self, Analysis};
+use crate::desugar::chain::{self, Hint};
+use crate::desugar::{Form, counter};
+use crate::diagnostics::{self, Refusal};
+use crate::lower::{self, Loop};
+use crate::plan::{self, Plan};
+use crate::rewrite::{self, Rewrite};
+use crate::syntax::groups::bare;
+use crate::syntax::names::Names;
+use crate::syntax::options::Options;
+use crate::{codegen, explain};
+use proc_macro2::{Span, TokenStream};
+use quote::ToTokens;
+use syn::Expr;
+
+/// Each rewrite deals with one variable or one inner loop.
+const MOST_REWRITES: usize = 200;
+
+pub struct Taken {
+    pub expansion: Expr,
+    pub keyword: Span,
+    pub explanation: String,
+}
+
+pub fn is_loop(expr: &Expr, names: &Names) -> bool {
+    match expr {
+        Expr::MethodCall(call) => chain::is_chain(call, names),
+        _ => matches!(expr, Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_)),
+    }
+}
+
+fn form(expr: &Expr, hint: &Hint, names: &Names, options: &Options) -> Result<Form, Refusal> {
+    match expr {
+        Expr::ForLoop(syntax) => Ok(Form::of_for(syntax, names)),
+        Expr::While(syntax) => counter::form(syntax, names, options),
+        Expr::MethodCall(call) => chain::form(call, hint, names, options),
+        Expr::Loop(syntax) => Err(diagnostics::not_counted(&syntax.loop_token, "it ends only by a `break`")),
+        _ => Err(diagnostics::unsupported(expr, "this kind of loop")),
+    }
+}
+
+/// An inner loop gets lanes if it is light and has only reductions.
+fn suits_lanes(analysis: &Analysis<'_>, plan: &Plan) -> bool {
+    let places = &analysis.facts.places;
+    plan.stages.len() == 1
+        && plan.weight.is_some()
+        && places.stores.is_empty()
+        && places.scattered.is_empty()
+        && !analysis.groups.is_empty()
+        && analysis.groups.iter().all(|group| matches!(group.class, Class::Reduction(_)))
+}
+
+fn take_lowered(form: &Form, lowered: &Loop, names: &Names, options: &Options) -> Result<Taken, Refusal> {
+    let analysis: Analysis<'_> = analysis::analyse(lowered)?;
+    let plan: Plan = plan::plan(&analysis, form.keyword, options.strategy)?;
+    if options.inner && !suits_lanes(&analysis, &plan) {
+        return Err(diagnostics::nothing_carried(form.keyword));
+    }
+    let (expansion, is_nested): (Expr, bool) = codegen::emit(form, &analysis, &plan, names, options);
+    Ok(Taken { expansion, keyword: form.keyword, explanation: explain::describe(&analysis, &plan, options, is_nested) })
+}
+
+/// `expr` must be a loop.
+pub fn take(expr: &Expr, hint: &Hint, names: &Names, options: &Options) -> Result<Taken, Refusal> {
+    let mut form: Form = form(expr, hint, names, options)?;
+    // The refusal that is nearest to what the user wrote.
+    let mut kept: Option<Refusal> = None;
+    for _ in 0..MOST_REWRITES {
+        let lowered: Loop = lower::lower(&form, names, options)?;
+        let rewrite: Rewrite = match rewrite::improvement(&lowered) {
+            Some(rewrite) => rewrite,
+            None => match take_lowered(&form, &lowered, names, options) {
+                Ok(taken) => return Ok(taken),
+                Err(refusal) => match rewrite::rescue(&lowered, names).filter(|_| !options.inner) {
+                    Some((rewrite, true)) => rewrite,
+                    Some((rewrite, false)) => (rewrite, kept.get_or_insert(refusal)).0,
+                    None => return Err(kept.unwrap_or(refusal)),
+                },
+            },
+        };
+        let body: TokenStream = rewrite.body;
+        form.body = syn::parse2(body.clone()).map_err(|_| diagnostics::unsupported(&body, "this code"))?;
+        form.setups.extend(rewrite.setup);
+    }
+    Err(diagnostics::too_large(expr, &format!("{MOST_REWRITES} aliases, options and elements")))
+}
+
+/// The inner loop in `tokens`, with lanes.
+pub fn inner(tokens: TokenStream, names: &Names, outer: &Options) -> Option<TokenStream> {
+    let options: Options = Options { inner: true, library: outer.library.clone(), ..Options::default() };
+    let expr: Expr = syn::parse2(tokens).ok().filter(|expr: &Expr| is_loop(bare(expr), names))?;
+    Some(take(bare(&expr), &Hint::default(), names, &options).ok()?.expansion.into_token_stream())
+}

@@ -1,0 +1,98 @@
+//! `let p = &mut self.total; *p += x` becomes `self.total += x`.
+
+use super::Rewrite;
+use crate::analysis::control::Control;
+use crate::analysis::places::Path;
+use crate::lower::Loop;
+use crate::lower::ir::{Body, Id, Kind, Origin, Var, VarId};
+use crate::syntax::fresh::fresh;
+use crate::syntax::groups::bare;
+use crate::syntax::options::path_of;
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote};
+use syn::{Expr, ExprForLoop, Pat, parse_quote};
+
+/// The projections from the place `id` down to its variable, which comes last.
+fn projections(body: &Body, id: Id) -> Vec<Id> {
+    let base = |&id: &Id| matches!(body[id].kind, Kind::Field(_) | Kind::Deref | Kind::Index).then(|| body[id].kids[0]);
+    std::iter::successors(Some(id), base).collect()
+}
+
+pub fn inline(lowered: &Loop) -> Option<Rewrite> {
+    let (body, control): (&Body, Control) = (&lowered.body, Control::of(&lowered.body));
+    let alias = |(var, declared): (VarId, &Var)| {
+        let Origin::Local { binder, value: Some(value), whole: true } = declared.origin else { return None };
+        (body[value].kind == Kind::Borrow { mutable: true } && !declared.mutable).then_some(())?;
+        let parts: Vec<Id> = projections(body, body[value].kids[0]);
+        let Kind::Var(root) = body[*parts.last()?].kind else { return None };
+        let indices: Vec<Id> =
+            parts.iter().rev().filter(|&&id| body[id].kind == Kind::Index).map(|&id| body[id].kids[1]).collect();
+        let uses: Vec<Id> = body.ids().filter(|&id: &Id| body[id].kind == Kind::Var(var)).collect();
+        // The borrow checks the index, so some use must be sure to.
+        let is_checked: bool =
+            indices.is_empty() || uses.iter().any(|&id| control.literals(body, id) == control.literals(body, binder));
+        let is_shadowed: bool = body.vars.iter().filter(|other: &&Var| other.name == body.vars[root].name).count() > 1;
+        let is_plain: bool = !indices.iter().any(|&id: &Id| body.range(id).is_some())
+            && !uses.iter().any(|&id: &Id| body.is_captured(id));
+        (body.vars[root].origin == Origin::Outer && is_checked && is_plain && !is_shadowed)
+            .then_some((var, binder, parts[0], indices))
+    };
+    let (var, binder, place, indices): (VarId, Id, Id, Vec<Id>) = body.vars.iter().enumerate().find_map(alias)?;
+    let names: Vec<Ident> = indices.iter().map(|&index: &Id| fresh(&body.text(index), body.span(index))).collect();
+    let place: TokenStream =
+        body.rewritten(place, &|id: Id| Some(names[indices.iter().position(|&index| index == id)?].to_token_stream()));
+    let is_alias = |id: Id| body[id].kind == Kind::Var(var);
+    let replace = |id: Id| match body[id].kind {
+        _ if id == binder => {
+            let values = indices.iter().map(|&index: &Id| body.tokens(index));
+            Some(quote!(#(let #names = #values;)*))
+        }
+        Kind::Deref if is_alias(body[id].kids[0]) => Some(quote!((#place))),
+        _ if !is_alias(id) => None,
+        _ if body.projection_of(id).is_some() || body.method_on(id).is_some() => Some(quote!((#place))),
+        _ => Some(quote!((&mut #place))),
+    };
+    Some(body.rewritten(body.root(), &replace).into())
+}
+
+/// Turns the first `target.iter_mut()` in `source` into a range, and gives the `let` of its item.
+fn by_index(source: &mut Expr, pattern: &Pat, is_outer: &dyn Fn(&Expr) -> bool) -> Option<TokenStream> {
+    let target: Option<Expr> = match bare(source) {
+        Expr::MethodCall(call) if call.method == "iter_mut" => Some((*call.receiver).clone()),
+        Expr::Reference(reference) if reference.mutability.is_some() => Some((*reference.expr).clone()),
+        _ => None,
+    };
+    match (target, &mut *source, pattern) {
+        (Some(target), _, Pat::Ident(item)) if is_outer(&target) => {
+            *source = parse_quote!((0..(#target).len()));
+            let item: &Ident = &item.ident;
+            Some(quote!(let #item = &mut (#target)[#item];))
+        }
+        (_, Expr::MethodCall(call), Pat::Tuple(pair)) if pair.elems.len() == 2 && call.method == "zip" => {
+            by_index(&mut call.receiver, &pair.elems[0], is_outer)
+                .or_else(|| by_index(call.args.first_mut()?, &pair.elems[1], is_outer))
+        }
+        (_, Expr::MethodCall(call), Pat::Tuple(pair)) if pair.elems.len() == 2 && call.method == "enumerate" => {
+            by_index(&mut call.receiver, &pair.elems[1], is_outer)
+        }
+        (_, Expr::MethodCall(call), _) if call.method == "take" || call.method == "skip" => {
+            by_index(&mut call.receiver, pattern, is_outer)
+        }
+        _ => None,
+    }
+}
+
+/// An inner `for (s, x) in sums.iter_mut().zip(row)` becomes a loop over the indices of `sums`.
+pub fn index_inner_loop(lowered: &Loop) -> Option<Rewrite> {
+    let body: &Body = &lowered.body;
+    body.ids().filter(|&id: &Id| body[id].kind == Kind::For).find_map(|inner: Id| {
+        let is_outer = |target: &Expr| {
+            let is_it = |id: Id| matches!(body[id].kind, Kind::Var(var) if Some(&body.vars[var].ident) == path_of(target).map(|path| path.0));
+            body.subtree(body[inner].kids[0]).any(|id: Id| is_it(id) && Path::of(body, id).is_some())
+        };
+        let mut syntax: ExprForLoop = syn::parse2(body.tokens(inner)).ok()?;
+        let (bound, old): (TokenStream, _) = (by_index(&mut syntax.expr, &syntax.pat, &is_outer)?, &syntax.body);
+        syntax.body = parse_quote!({ #bound #old });
+        Some(body.rewritten(body.root(), &|id: Id| (id == inner).then(|| syntax.to_token_stream())).into())
+    })
+}

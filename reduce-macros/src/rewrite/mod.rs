@@ -1,0 +1,42 @@
+//! Rewrites a body into one that does the same, in terms that the analysis knows.
+//!
+//! Each pass reads the lowered loop and gives tokens, which are lowered again. The user's own loop
+//! keeps the body as it was written.
+
+mod aliases;
+mod elements;
+pub mod extremes;
+mod forward;
+mod seed;
+mod split;
+
+use crate::desugar::Setup;
+use crate::lower::Loop;
+use crate::syntax::names::Names;
+use proc_macro2::TokenStream;
+
+pub struct Rewrite {
+    pub body: TokenStream,
+    pub setup: Option<Setup>,
+}
+
+impl From<TokenStream> for Rewrite {
+    fn from(body: TokenStream) -> Self {
+        Self { body, setup: None }
+    }
+}
+
+/// A rewrite that gives a better plan.
+pub fn improvement(lowered: &Loop) -> Option<Rewrite> {
+    split::fields(lowered).or_else(|| elements::unroll(lowered)).or_else(|| elements::as_variables(lowered))
+}
+
+/// A rewrite for a loop that was refused, and whether a refusal of the result would be nearer the cause.
+pub fn rescue(lowered: &Loop, names: &Names) -> Option<(Rewrite, bool)> {
+    let clearer = aliases::inline(lowered)
+        .or_else(|| aliases::index_inner_loop(lowered))
+        .or_else(|| seed::option(lowered, names))
+        .or_else(|| extremes::as_updates(lowered));
+    let other = || seed::first_iteration(lowered).or_else(|| forward::stores(lowered));
+    clearer.map(|rewrite: Rewrite| (rewrite, true)).or_else(|| Some((other()?, false)))
+}

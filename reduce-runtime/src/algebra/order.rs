@@ -1,0 +1,53 @@
+//! When "the best so far" can be regrouped, under a comparison that may be only a partial order.
+
+use std::cmp::Ordering;
+
+/// A set of the outcomes of comparing a candidate with a key.
+#[derive(Clone, Copy)]
+pub struct Outcomes {
+    pub less: bool,
+    pub equal: bool,
+    pub greater: bool,
+    pub unordered: bool,
+}
+
+impl Outcomes {
+    #[inline(always)]
+    pub fn has(self, outcome: Option<Ordering>) -> bool {
+        match outcome {
+            Some(Ordering::Less) => self.less,
+            Some(Ordering::Equal) => self.equal,
+            Some(Ordering::Greater) => self.greater,
+            None => self.unordered,
+        }
+    }
+}
+
+#[inline(always)]
+fn is_ordered<T: PartialOrd + ?Sized>(value: &T) -> bool {
+    value.partial_cmp(value).is_some()
+}
+
+/// Whether a comparison with this `outcome` would do no harm in any grouping, where the candidate
+/// `wins` on those outcomes. A NaN that loses is harmless. A key that wins and is unordered with itself
+/// is not, and nor are two sound keys that have no order.
+#[inline(always)]
+pub fn is_sound<C, K>(wins: Outcomes, outcome: Option<Ordering>, candidate: &C, key: &K) -> bool
+where
+    C: PartialOrd + ?Sized,
+    K: PartialOrd + ?Sized,
+{
+    match outcome {
+        None => !(wins.unordered || is_ordered(candidate) && is_ordered(key)),
+        _ => !wins.has(outcome) || is_ordered(candidate),
+    }
+}
+
+/// Fails where a selection must be redone, but the loop has already stored its other results.
+#[cold]
+pub fn unordered() -> ! {
+    panic!(
+        "parallel_reduce: the keys of a selection are not totally ordered, so its result depends on the order of \
+         the iterations; move the selection to a loop of its own, or mark the loop `#[reduce(skip)]`"
+    )
+}

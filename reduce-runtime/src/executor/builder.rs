@@ -1,0 +1,186 @@
+//! The builder that an expansion calls.
+//!
+//! Each closure is the direct argument of a method with an `Fn` bound, which is what lets rustc infer
+//! the types of its parameters.
+
+use super::driver::{AtHand, Outcome, Supply};
+use super::pace::Site;
+use super::program::{Closures, Stages};
+use super::shape::Shape;
+use super::spread::{Alone, Threads};
+use crate::fold::Fold;
+use crate::fold::scan::Scans;
+use crate::sinks::Sinks;
+use crate::source::adapters::{Window, Zip};
+use crate::source::indexed::Indexed;
+use crate::source::items::{Items, Progress};
+use crate::source::piece::Piece;
+use crate::source::slots::Slots;
+use crate::source::stream::{Drawn, Stream};
+use crate::source::{Item, Peeked, Source};
+use std::marker::PhantomData;
+
+impl<S: Source> Indexed<S> {
+    /// Starts the user's loop.
+    #[inline(always)]
+    pub fn start<'s>(self, shape: &Shape) -> Items<'s, S> {
+        self.items(|len: usize| shape.head(len))
+    }
+}
+
+impl<S: Source> Items<'_, S> {
+    /// The item `offset` places on, to read.
+    #[inline(always)]
+    pub fn peek_at(&mut self, offset: usize) -> Peeked<'_, Window<S, false>> {
+        self.rest().peek(offset)
+    }
+
+    /// What `look` makes of the next item.
+    #[inline(always)]
+    pub fn first<R>(&mut self, look: impl FnOnce(&Peeked<'_, Window<S, false>>) -> R) -> Option<R> {
+        Some(look(&self.peek_at(0)))
+    }
+
+    /// The most items that are left.
+    #[inline(always)]
+    pub fn left(&mut self) -> usize {
+        self.rest().range().len()
+    }
+
+    /// Leaves some iterations to the plain loop, as the executor cannot start yet.
+    #[inline(always)]
+    pub fn defer(&self) -> Progress {
+        Progress::deferred(self.behind())
+    }
+
+    /// Hands the rest of the loop to the executor.
+    #[inline(always)]
+    pub fn hand_over(&mut self) -> Handover<'_, Window<S, false>, AtHand> {
+        Handover { behind: self.behind(), writes: S::WRITES, piece: self.rest(), supply: AtHand }
+    }
+}
+
+impl<I: Iterator> Stream<I> {
+    #[inline(always)]
+    pub fn start(self, shape: &Shape) -> Drawn<I> {
+        self.items(|most: usize| !shape.costly && shape.is_short(most))
+    }
+}
+
+impl<I: Iterator> Drawn<I> {
+    #[inline(always)]
+    pub fn left(&mut self) -> usize {
+        usize::MAX
+    }
+
+    #[inline(always)]
+    pub fn defer(&self) -> Progress {
+        Progress::deferred(0)
+    }
+
+    #[inline(always)]
+    pub fn hand_over(&mut self) -> Handover<'_, Slots<I::Item>, &mut Self> {
+        Handover { behind: 0, writes: true, piece: Self::indices(), supply: self }
+    }
+}
+
+/// The rest of a loop's source.
+pub struct Handover<'p, S, D> {
+    pub(super) piece: Piece<'p, S>,
+    /// Where the items come from.
+    pub(super) supply: D,
+    /// The iterations that have already run.
+    pub(super) behind: usize,
+    /// Whether the items themselves can be changed, as opposed to a column.
+    pub(super) writes: bool,
+}
+
+impl<'p, S: Source, D> Handover<'p, S, D> {
+    #[inline(always)]
+    pub fn column<C: Source>(self, column: Indexed<C>) -> Handover<'p, Zip<S, C>, D> {
+        Handover { piece: self.piece.zip(column), supply: self.supply, behind: self.behind, writes: self.writes }
+    }
+
+    /// Names what the loop carries. The tape is given only for its type.
+    #[inline(always)]
+    pub fn carrying<T, Sc: Scans, F: Fold, K: Sinks>(
+        self,
+        shape: &'static Shape,
+        _: T,
+        scans: Sc,
+        fold: F,
+        sinks: K,
+    ) -> Builder<'p, S, D, T, Sc, F, K, (), ()> {
+        Builder {
+            source: self,
+            sinks,
+            closures: Closures { shape, scans, fold, ahead: (), body: (), types: PhantomData },
+        }
+    }
+}
+
+pub struct Builder<'p, S, D, T, Sc, F, K, A, B> {
+    source: Handover<'p, S, D>,
+    sinks: K,
+    closures: Closures<S, T, Sc, F, K, A, B>,
+}
+
+impl<'p, S: Source, D, T, Sc: Scans, F: Fold, K, A> Builder<'p, S, D, T, Sc, F, K, A, ()> {
+    #[inline(always)]
+    fn with<A2, B>(self, make: impl FnOnce(A) -> A2, body: B) -> Builder<'p, S, D, T, Sc, F, K, A2, B> {
+        let Closures { shape, scans, fold, ahead, .. } = self.closures;
+        let closures = Closures { shape, scans, fold, ahead: make(ahead), body, types: PhantomData };
+        Builder { source: self.source, sinks: self.sinks, closures }
+    }
+
+    /// Adds a stage that runs ahead.
+    #[inline(always)]
+    pub fn ahead<G>(self, stage: G) -> Builder<'p, S, D, T, Sc, F, K, (A, G), ()>
+    where
+        G: Fn(Peeked<'_, S>, &mut T, &mut Sc::Cursors) -> bool,
+    {
+        self.with(|earlier: A| (earlier, stage), ())
+    }
+
+    /// Adds the last stage.
+    #[inline(always)]
+    pub fn commit<B>(self, body: B) -> Builder<'p, S, D, T, Sc, F, K, A, B>
+    where
+        B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step),
+    {
+        self.with(|ahead: A| ahead, body)
+    }
+}
+
+impl<S: Source, D: Supply<S>, T: Default, Sc: Scans, F: Fold, K: Sinks, A, B> Builder<'_, S, D, T, Sc, F, K, A, B>
+where
+    A: Stages<S, T, Sc::Cursors>,
+    B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step),
+{
+    /// Runs the loop on rayon's current pool.
+    #[inline(always)]
+    pub fn run(self, site: &Site) -> Outcome<F::State, Sc::Values>
+    where
+        S: Send,
+        T: Send,
+        Sc: Sync + Scans<Carry: Send, Cursors: Send>,
+        F: Sync + Fold<State: Send, Step: Send, Lanes: Send, Part: Send>,
+        K: Send + Sync,
+        A: Sync,
+        B: Sync,
+    {
+        D::run::<_, Threads>(self.closures, self.source, self.sinks, site)
+    }
+
+    /// Runs the loop on the calling thread.
+    #[inline(always)]
+    pub fn run_alone(self, site: &Site) -> Outcome<F::State, Sc::Values> {
+        D::run::<_, Alone>(self.closures, self.source, self.sinks, site)
+    }
+
+    /// Runs an inner loop, which has one stage and only reductions.
+    #[inline(always)]
+    pub fn run_inner(self) -> Outcome<F::State, Sc::Values> {
+        D::run_inner(self.closures, self.source, self.sinks)
+    }
+}

@@ -1,0 +1,133 @@
+//! Runs a loop over a plain iterator, whose items can be had only once and in order.
+//!
+//! A light body runs as each item is drawn. For a costly one, items are drawn into a buffer of bounded
+//! size, which threads then share. Both fill the same lanes, blocks and tree as a slice does.
+
+use super::builder::Handover;
+use super::collector::Collector;
+use super::driver::{Ran, Supply, conclude, decline, is_exact};
+use super::pace::Site;
+use super::passes::Passes;
+use super::program::{Lanes, Program, Step};
+use super::shape::{SHORT, Shape};
+use super::spread::Spread;
+use crate::fold::scan::Scans;
+use crate::fold::{Fold, LANES};
+use crate::sinks::{Extent, Sinks};
+use crate::source::Item;
+use crate::source::piece::Piece;
+use crate::source::slots::Fed;
+use crate::source::stream::Drawn;
+use arrayvec::ArrayVec;
+
+/// The most items, and the most bytes of them, that are drawn ahead.
+const BUFFERED: usize = 1 << 15;
+const BUFFERED_BYTES: usize = 1 << 22;
+
+/// Steps that are larger than this, in bytes, are not kept on the stack.
+const LARGEST_STEP: usize = 256;
+
+impl<I: Iterator, S: Fed<I::Item>> Supply<S> for &mut Drawn<I> {
+    #[inline(always)]
+    fn run<P: Program<Source = S>, X: Spread<P>>(
+        program: P,
+        source: Handover<'_, S, Self>,
+        sinks: P::Sinks,
+        site: &Site,
+    ) -> Ran<P> {
+        let shape: &Shape = program.shape();
+        if P::AHEAD > 0 || P::Fold::FALLIBLE || shape.replays || sinks.cells().is_none() {
+            return decline::<P>(usize::MAX);
+        }
+        let extent: Extent = Extent { len: None, behind: 0, stretch: shape.stretch(None) };
+        let is_light: bool = site.is_light(shape) || X::threads() == 1;
+        let mut ran: Ran<P> = if is_light && is_exact::<P>(shape, extent) {
+            decline::<P>(usize::MAX)
+        } else if is_light && size_of::<Step<P>>() <= LARGEST_STEP {
+            as_drawn(&program, source.piece, source.supply, sinks, extent)
+        } else {
+            buffered::<P, X, I>(&program, source.piece, source.supply, sinks, extent, site)
+        };
+        ran.progress.plain = usize::MAX;
+        ran
+    }
+}
+
+#[inline(always)]
+fn as_drawn<P: Program<Source: Fed<I::Item>>, I: Iterator>(
+    program: &P,
+    mut piece: Piece<'_, P::Source>,
+    drawn: &mut Drawn<I>,
+    mut sinks: P::Sinks,
+    extent: Extent,
+) -> Ran<P> {
+    let (fold, shape, most): (&P::Fold, &Shape, usize) = (program.fold(), program.shape(), piece.range().end);
+    sinks.prepare(extent);
+    let mut step_of = |item: I::Item| {
+        let mut step: Option<Step<P>> = None;
+        piece.fed(&mut [Some(item)]).each(|i: usize, item: Item<'_, P::Source>| {
+            sinks.at(i);
+            step = Some(program.commit(item, &mut P::Tape::default(), &mut program.scans().cursors(), &mut sinks));
+        });
+        step.expect("no more items are drawn than there are indices")
+    };
+    let absorb = |lanes: &mut Lanes<P>, offset: usize, step: Step<P>| {
+        fold.absorb(lanes, (offset / LANES) as u32, if P::Fold::LANED { offset % LANES } else { 0 }, step);
+        if offset % LANES == LANES - 1 {
+            fold.end_round(lanes, (offset / LANES) as u32);
+        }
+    };
+
+    // Until there are enough of them, it is not known whether the steps go into lanes.
+    let mut early: ArrayVec<Step<P>, SHORT> = ArrayVec::new();
+    let mut done: usize = drawn.draw_many(shape.short().min(most), |_, item: I::Item| early.push(step_of(item)));
+    let steps = early.drain(..).enumerate();
+    let state = if shape.is_short(done) {
+        { steps }.try_fold(fold.start(), |state, (at, step): (usize, Step<P>)| fold.step(state, at, step))
+    } else {
+        let mut collector: Collector<P::Fold> = Collector::new(fold, shape.block, false);
+        let (mut lanes, mut start): (Lanes<P>, usize) = (fold.lanes(), 0);
+        steps.for_each(|(offset, step): (usize, Step<P>)| absorb(&mut lanes, offset, step));
+        loop {
+            let (filled, end): (usize, usize) = (done - start, (start + shape.block).min(most));
+            done +=
+                drawn.draw_many(end - done, |k: usize, item: I::Item| absorb(&mut lanes, filled + k, step_of(item)));
+            if done > start {
+                collector.part(fold, done, fold.seal(&mut lanes, start..done));
+            }
+            if done - start < shape.block {
+                break collector.finish(fold);
+            }
+            (lanes, start) = (fold.lanes(), done);
+        }
+    };
+    conclude::<P>(state, &mut sinks, &program.scans().cursors(), 0, done)
+}
+
+#[inline(never)]
+fn buffered<P: Program<Source: Fed<I::Item>>, X: Spread<P>, I: Iterator>(
+    program: &P,
+    mut piece: Piece<'_, P::Source>,
+    drawn: &mut Drawn<I>,
+    sinks: P::Sinks,
+    extent: Extent,
+    site: &Site,
+) -> Ran<P> {
+    let shape: &Shape = program.shape();
+    let fitting: usize = (BUFFERED_BYTES / size_of::<Option<I::Item>>()).clamp(SHORT, BUFFERED);
+    let capacity: usize = (1usize << fitting.ilog2()).next_multiple_of(extent.stretch.unwrap_or(1));
+    let mut slots: Vec<Option<I::Item>> = Vec::new();
+    let mut refill = |slots: &mut Vec<Option<I::Item>>, room: usize| {
+        slots.clear();
+        drawn.draw_many(capacity.min(room), |_, item: I::Item| slots.push(Some(item)));
+    };
+    refill(&mut slots, piece.range().len());
+    let mut passes: Passes<'_, P> = Passes::new(program, sinks, extent, None, shape.is_short(slots.len()));
+    while !slots.is_empty() {
+        let len: usize = if slots.len() < capacity { piece.range().start + slots.len() } else { usize::MAX };
+        let mut pacer = Passes::<P>::pacer::<X>(site, shape, false, P::Sinks::SCATTERS);
+        passes.run::<X>(piece.fed(&mut slots), &mut pacer, len);
+        refill(&mut slots, piece.range().len());
+    }
+    passes.conclude(0)
+}

@@ -1,0 +1,81 @@
+//! A loop that runs in batches: alone at first, and on more threads once that is seen to pay.
+
+use super::batch::Batch;
+use super::driver::{Ran, conclude};
+use super::ledger::Ledger;
+use super::pace::{Cuts, Pace, Pacer, Site};
+use super::program::{Carry, Program};
+use super::shape::{Shape, Strategy};
+use super::spread::{Spread, Work};
+use crate::fold::scan::Scans;
+use crate::sinks::{Extent, Holding, Sinks};
+use crate::source::piece::Piece;
+use std::ops::Range;
+use std::time::Duration;
+
+pub struct Passes<'r, P: Program> {
+    program: &'r P,
+    ledger: Ledger<P>,
+    carry: Carry<P>,
+    cuts: Cuts,
+    holding: Holding,
+    short: bool,
+}
+
+impl<'r, P: Program> Passes<'r, P> {
+    /// `logs` if other threads would have to log their updates of the scatter targets.
+    pub fn pacer<'a, X: Spread<P>>(site: &'a Site, shape: &'a Shape, alone: bool, logs: bool) -> Pacer<'a> {
+        // In a light body, an update that misses the cache looks like work that is worth logging.
+        let is_vain: bool = logs && (!P::Sinks::LOGS || (shape.only_updates && shape.strategy == Strategy::Auto));
+        Pacer::new(site, shape, if alone || is_vain { 1 } else { X::threads() }, logs)
+    }
+
+    #[inline(always)]
+    pub fn new(program: &'r P, mut sinks: P::Sinks, extent: Extent, segment: Option<usize>, short: bool) -> Self {
+        let shape: &Shape = program.shape();
+        let strip: usize = extent.len.filter(|_| P::Scans::ANY).map_or(1, |len: usize| shape.strip(len));
+        let keeps: bool = (P::Sinks::SCATTERS && segment.is_none()) || P::AHEAD > 0;
+        sinks.prepare(extent);
+        Self {
+            program,
+            ledger: Ledger::new(program, sinks, short),
+            carry: program.scans().start(),
+            cuts: Cuts { block: shape.block, strip, segment, stretch: extent.stretch, keeps },
+            holding: if segment.is_some() { Holding::Copy } else { Holding::Log },
+            short,
+        }
+    }
+
+    /// Runs the next iterations of a loop that has `len` in all.
+    pub fn run<X: Spread<P>>(&mut self, mut piece: Piece<'_, P::Source>, pacer: &mut Pacer<'_>, len: usize) {
+        let Self { program, ref mut ledger, ref mut carry, cuts, holding, short } = *self;
+        let Range { start, end } = piece.range();
+        while !ledger.stopped && ledger.done < end {
+            let done: usize = ledger.done;
+            match pacer.next(done - start, end - done) {
+                Pace::Alone(count) => {
+                    let mut batch: Batch<'_, P> =
+                        Batch::new(program, piece.take_front(cuts.end(done, count)), cuts.strip);
+                    for stage in 0..P::AHEAD {
+                        batch.run_ahead(program, stage);
+                        batch.take_turn(program, stage, carry);
+                    }
+                    ledger.commit(program, &mut batch, holding);
+                }
+                Pace::Spread { helpers, batch } => {
+                    let work: Work<'_, '_, P> =
+                        Work { program, ledger, carry, piece, cuts, batch, holding, short, len };
+                    let busy: Duration = X::spread(work, helpers);
+                    return pacer.record(busy, ledger.done - done);
+                }
+            }
+        }
+        pacer.finish(ledger.done - start);
+    }
+
+    #[inline(always)]
+    pub fn conclude(&mut self, behind: usize) -> Ran<P> {
+        let ledger: &mut Ledger<P> = &mut self.ledger;
+        conclude::<P>(ledger.finish(self.program), &mut ledger.sinks, &ledger.cursors, behind, ledger.done)
+    }
+}

@@ -1,0 +1,204 @@
+//! Chooses an accumulator's fold by its type.
+//!
+//! `kind(&place).of()` finds the inherent method if the type is primitive, or is not known yet, and
+//! that of [`Other`] through `Deref` if not. Both results have the same methods.
+
+use super::nested::{Declined, Nested};
+use super::product::{Product, product};
+use super::ranked::Ranked;
+use super::reduction::{Reduction, reduction};
+use super::selection::{Order, Selection};
+use super::terms::{Declared, Joiner, Joining, Ordered, Term, Terms, Vouched};
+use crate::algebra::associative::{Associative, op};
+use crate::algebra::monoid::{self, Monoid, Partial};
+use crate::algebra::number::{Arithmetic, Number, Scalar};
+use crate::algebra::operand::Operand;
+use crate::algebra::ring::Overflow;
+use crate::fold::last::Handed;
+use std::iter::Sum;
+use std::marker::PhantomData;
+use std::ops::AddAssign;
+
+pub struct Kind<T>(PhantomData<fn() -> T>);
+
+#[inline(always)]
+pub fn kind<T>(_: &T) -> Kind<T> {
+    Kind(PhantomData)
+}
+
+impl<T: Scalar> Kind<T> {
+    #[inline(always)]
+    pub fn of(&self) -> Primitive {
+        Primitive
+    }
+}
+
+impl<M, T> Kind<Partial<M, T>> {
+    /// As `of`, for the accumulator of an inner loop that is a step of the outer one.
+    #[inline(always)]
+    pub fn of_step(&self) -> OuterStep {
+        OuterStep
+    }
+}
+
+impl<T> std::ops::Deref for Kind<T> {
+    type Target = Other;
+    #[inline(always)]
+    fn deref(&self) -> &Other {
+        &Other
+    }
+}
+
+pub struct Primitive;
+
+impl Primitive {
+    #[inline(always)]
+    pub fn reduction<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
+        reduction(monoid, place)
+    }
+    /// By the standard `min` or `max` function.
+    #[inline(always)]
+    pub fn extreme<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
+        reduction(monoid, place)
+    }
+    /// Under `sum(x)`.
+    #[inline(always)]
+    pub fn vector_sum<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
+        reduction(monoid, place)
+    }
+    /// In an inner loop, which need not be regrouped.
+    #[inline(always)]
+    pub fn inner<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
+        reduction(monoid, place)
+    }
+    #[inline(always)]
+    pub fn product<O: Overflow<T>, T: Number>(&self, overflow: O, place: &T) -> Product<O::Ring> {
+        product(overflow, place)
+    }
+    #[inline(always)]
+    pub fn selection<const PAYLOAD: bool, O: Order, T: Scalar>(&self, order: O, place: &T) -> Selection<O, T, PAYLOAD> {
+        super::selection::selection(order, place)
+    }
+    /// One step of a chain's `sum`, in code that may have no bound for `+`.
+    #[inline(always)]
+    pub fn sum_step<T: Number>(&self, sum: T, item: impl Operand<T>) -> T {
+        T::Arithmetic::plus(sum, item.value())
+    }
+    #[inline(always)]
+    pub fn inner_sum_step<T: Number>(&self, sum: T, item: impl Operand<T>) -> T {
+        self.sum_step(sum, item)
+    }
+    #[inline(always)]
+    pub fn product_step<T: Number>(&self, product: T, item: impl Operand<T>) -> T {
+        T::Arithmetic::times(product, item.value())
+    }
+    /// Gives `place` the result of a reduction or a product.
+    #[inline(always)]
+    pub fn settle<T>(&self, place: &mut T, state: T) {
+        *place = state;
+    }
+}
+
+pub struct OuterStep;
+
+impl OuterStep {
+    #[inline(always)]
+    pub fn inner<M: Monoid<T>, T: Copy>(&self, _: monoid::Sum, place: &Partial<M, T>) -> Nested<M, T> {
+        Nested::new(*place)
+    }
+    #[inline(always)]
+    pub fn settle<T>(&self, place: &mut T, state: T) {
+        *place = state;
+    }
+}
+
+/// The public name of a monoid's operator.
+pub trait Spelled {
+    type Op;
+}
+
+macro_rules! spelled {
+    ($($monoid:ident: $op:ty),*) => {$(
+        impl Spelled for monoid::$monoid {
+            type Op = $op;
+        }
+    )*};
+}
+spelled!(Sum: op::Add, WrappingSum: monoid::WrappingSum, Min: op::Min, Max: op::Max, And: op::BitAnd, Or: op::BitOr, Xor: op::BitXor);
+
+/// What a fold of another type leaves to be done to the user's variable.
+pub trait Settles<T> {
+    fn settle(self, place: &mut T);
+}
+
+impl<T, J: Joiner<T>> Settles<T> for Terms<T, J> {
+    #[inline(always)]
+    fn settle(self, place: &mut T) {
+        self.apply(place);
+    }
+}
+
+impl<T> Settles<T> for Declined<T> {
+    #[inline(always)]
+    fn settle(self, _: &mut T) {}
+}
+
+/// The joiners are opaque, so that a bound that fails is reported only here.
+pub struct Other;
+
+impl Other {
+    #[inline(always)]
+    pub fn of(&self) -> Self {
+        Self
+    }
+    #[inline(always)]
+    pub fn of_step(&self) -> Self {
+        Self
+    }
+    #[inline(always)]
+    pub fn reduction<M: Spelled, T: Associative<M::Op>>(&self, _: M, _: &T) -> Joining<T, impl Joiner<T> + use<M, T>> {
+        Joining::<T, Declared<M::Op>>::NEW
+    }
+    #[inline(always)]
+    pub fn extreme<M: Spelled, T>(&self, _: M, _: &T) -> Joining<T, Ordered<M::Op>> {
+        Joining::NEW
+    }
+    #[inline(always)]
+    pub fn vector_sum<T: AddAssign>(&self, _: monoid::Sum, _: &T) -> Joining<T, impl Joiner<T> + use<T>> {
+        Joining::<T, Vouched>::NEW
+    }
+    #[inline(always)]
+    pub fn inner<M, T>(&self, _: M, _: &T) -> Declined<T> {
+        Declined::NEW
+    }
+    #[inline(always)]
+    pub fn product<T: Associative<op::Mul>>(
+        &self,
+        _: crate::algebra::ring::Plain,
+        _: &T,
+    ) -> Joining<T, impl Joiner<T> + use<T>> {
+        Joining::<T, Declared<op::Mul>>::NEW
+    }
+    #[inline(always)]
+    pub fn selection<const PAYLOAD: bool, O: Order, T: Handed>(&self, _: O, place: &T) -> Ranked<O, T> {
+        Ranked::new(*place)
+    }
+    #[inline(always)]
+    pub fn sum_step<T: Associative<op::Add>>(&self, mut sum: T, item: impl Term<T>) -> T {
+        sum.combine(item.owned());
+        sum
+    }
+    #[inline(always)]
+    pub fn inner_sum_step<T: Sum<A> + Sum, A>(&self, sum: T, item: A) -> T {
+        [sum, std::iter::once(item).sum()].into_iter().sum()
+    }
+    #[inline(always)]
+    pub fn product_step<T: Associative<op::Mul>>(&self, mut product: T, item: impl Term<T>) -> T {
+        product.combine(item.owned());
+        product
+    }
+    #[inline(always)]
+    pub fn settle<T>(&self, place: &mut T, state: impl Settles<T>) {
+        state.settle(place);
+    }
+}

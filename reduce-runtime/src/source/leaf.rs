@@ -1,0 +1,120 @@
+//! From the user's expression to a source, by its type. What has no item `i` of `n` is a plain iterator.
+
+use super::Source;
+use super::adapters::Cloned;
+use super::indexed::Indexed;
+use super::range::{Counting, Endless, Integer};
+use super::slice::SliceMut;
+use super::stream::Stream;
+use std::ops::{Deref, DerefMut, Range, RangeFrom, RangeInclusive};
+
+/// Holds a collection that the loop consumes, while the source points into it.
+pub struct Keep<C>(pub(super) Option<C>);
+
+#[inline(always)]
+pub fn keep<C>() -> Keep<C> {
+    Keep(None)
+}
+
+pub trait IntoSource<'k> {
+    type Kept;
+    type Source: Source;
+    fn into_source(self, keep: &'k mut Keep<Self::Kept>) -> Indexed<Self::Source>;
+}
+
+/// `leaf(items).source(…)` finds the inherent method if there is an [`IntoSource`], and that of
+/// [`Fallback`] through `Deref` if not.
+pub struct Leaf<I>(Fallback<I>);
+
+pub struct Fallback<I>(Option<I>);
+
+/// The expression of `for _ in items`.
+#[inline(always)]
+pub fn leaf<I: IntoIterator>(items: I) -> Leaf<I> {
+    Leaf(Fallback(Some(items)))
+}
+
+/// As [`leaf`], for the receiver of a method that was taken to be an adapter of `Iterator`.
+#[inline(always)]
+pub fn iterator<I: Iterator>(items: I) -> Leaf<I> {
+    leaf(items)
+}
+
+const ONCE: &str = "a leaf gives one source";
+
+impl<'k, I: IntoSource<'k>> Leaf<I> {
+    #[inline(always)]
+    pub fn source(self, keep: &'k mut Keep<I::Kept>) -> Indexed<I::Source> {
+        self.0.0.expect(ONCE).into_source(keep)
+    }
+}
+
+impl<I: IntoIterator> Fallback<I> {
+    #[inline(always)]
+    pub fn source(&mut self, _: &mut Keep<()>) -> Stream<I::IntoIter> {
+        Stream(self.0.take().expect(ONCE).into_iter())
+    }
+}
+
+impl<I> Deref for Leaf<I> {
+    type Target = Fallback<I>;
+    #[inline(always)]
+    fn deref(&self) -> &Fallback<I> {
+        &self.0
+    }
+}
+
+impl<I> DerefMut for Leaf<I> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Fallback<I> {
+        &mut self.0
+    }
+}
+
+macro_rules! borrowed {
+    ($([$($generics:tt)*] $from:ty => $source:ty, $make:expr;)*) => {$(
+        impl<$($generics)*> IntoSource<'_> for $from {
+            type Kept = ();
+            type Source = $source;
+            #[inline(always)]
+            fn into_source(self, _: &mut Keep<()>) -> Indexed<$source> {
+                Indexed($make(self))
+            }
+        }
+    )*};
+}
+borrowed! {
+    [T: Integer] Range<T> => Counting<T>, Counting::half_open;
+    [T: Integer] RangeInclusive<T> => Counting<T>, Counting::closed;
+    [T: Integer] RangeFrom<T> => Endless<T>, |range: Self| Endless(range.start);
+    ['a, T] &'a [T] => &'a [T], std::convert::identity;
+    ['a, T] &'a Vec<T> => &'a [T], Vec::as_slice;
+    ['a, T] &'a Box<[T]> => &'a [T], Box::as_ref;
+    ['a, T, const N: usize] &'a [T; N] => &'a [T], <[T; N]>::as_slice;
+    ['a, T] std::slice::Iter<'a, T> => &'a [T], |items: Self| items.as_slice();
+    ['a, T] &'a mut [T] => SliceMut<'a, T>, SliceMut::new;
+    ['a, T] &'a mut Vec<T> => SliceMut<'a, T>, |items: Self| SliceMut::new(items);
+    ['a, T] &'a mut Box<[T]> => SliceMut<'a, T>, |items: Self| SliceMut::new(items);
+    ['a, T, const N: usize] &'a mut [T; N] => SliceMut<'a, T>, |items: Self| SliceMut::new(items);
+    ['a, T] std::slice::IterMut<'a, T> => SliceMut<'a, T>, |items: Self| SliceMut::new(items.into_slice());
+}
+
+macro_rules! owned {
+    ($([$($generics:tt)*] $from:ty;)*) => {$(
+        impl<'k, T: Copy + 'k, $($generics)*> IntoSource<'k> for $from {
+            type Kept = Self;
+            type Source = Cloned<&'k [T]>;
+            #[inline(always)]
+            fn into_source(self, keep: &'k mut Keep<Self>) -> Indexed<Self::Source> {
+                let kept: &'k Self = keep.0.insert(self);
+                Indexed(Cloned(kept.as_slice()))
+            }
+        }
+    )*};
+}
+owned! {
+    [] Vec<T>;
+    [] std::vec::IntoIter<T>;
+    [const N: usize] [T; N];
+    [const N: usize] std::array::IntoIter<T, N>;
+}

@@ -1,0 +1,116 @@
+//! The indices that an expression like `i * n + j` can take, worked out before the loop.
+
+use std::ops::{Add, Mul, Sub};
+
+/// In the iteration numbered `k`, the value is from `low + k * slope` to `high + k * slope`.
+#[derive(Clone, Copy)]
+pub(super) struct Band {
+    pub slope: isize,
+    pub low: isize,
+    pub high: isize,
+}
+
+/// `None` if the value is too large, or is not linear in the counter.
+#[derive(Clone, Copy)]
+pub struct Reach(pub(super) Option<Band>);
+
+/// An integer in an index, or a reference to one.
+pub trait Term {
+    fn value(&self) -> Option<isize>;
+}
+
+macro_rules! terms {
+    ($($t:ty)*) => {$(
+        impl Term for $t {
+            #[inline(always)]
+            fn value(&self) -> Option<isize> {
+                isize::try_from(*self).ok()
+            }
+        }
+    )*};
+}
+terms!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+
+impl<T: Term> Term for &T {
+    #[inline(always)]
+    fn value(&self) -> Option<isize> {
+        T::value(self)
+    }
+}
+
+impl Reach {
+    #[inline(always)]
+    pub fn of(invariant: impl Term) -> Self {
+        Self(invariant.value().map(|low: isize| Band { slope: 0, low, high: low }))
+    }
+
+    /// A counter that starts at `first`, if the loop has an iteration.
+    #[inline(always)]
+    pub fn counter(first: Option<impl Term>, step: impl Term, ascending: bool) -> Self {
+        let slope: Option<isize> =
+            step.value().and_then(|step: isize| if ascending { Some(step) } else { step.checked_neg() });
+        Self(first.and_then(|first| first.value()).zip(slope).map(|(low, slope)| Band { slope, low, high: low }))
+    }
+
+    #[inline(always)]
+    fn with(self, other: Self, combine: impl FnOnce(Band, Band) -> Option<Band>) -> Self {
+        Self(self.0.zip(other.0).and_then(|(a, b): (Band, Band)| combine(a, b)))
+    }
+
+    /// The values in `self..=last`. Bounds that move apart are taken over all `len` iterations.
+    #[inline(always)]
+    pub fn through(self, last: Self, len: usize) -> Self {
+        let whole = |band: Band| {
+            let travel: isize = band.slope.checked_mul(isize::try_from(len.saturating_sub(1)).unwrap_or(isize::MAX))?;
+            Some((band.low.checked_add(travel.min(0))?, band.high.checked_add(travel.max(0))?))
+        };
+        self.with(last, |a: Band, b: Band| {
+            let (slope, low, high): (isize, isize, isize) =
+                if a.slope == b.slope { (a.slope, a.low, b.high) } else { (0, whole(a)?.0, whole(b)?.1) };
+            Some(Band { slope, low, high: high.max(low) })
+        })
+    }
+
+    /// The values of both.
+    #[inline(always)]
+    pub fn or(self, other: Self) -> Self {
+        self.with(other, |a: Band, b: Band| {
+            (a.slope == b.slope).then_some(Band { slope: a.slope, low: a.low.min(b.low), high: a.high.max(b.high) })
+        })
+    }
+}
+
+impl Add for Reach {
+    type Output = Self;
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        self.with(other, |a: Band, b: Band| {
+            Some(Band {
+                slope: a.slope.checked_add(b.slope)?,
+                low: a.low.checked_add(b.low)?,
+                high: a.high.checked_add(b.high)?,
+            })
+        })
+    }
+}
+
+impl Sub for Reach {
+    type Output = Self;
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        self.add(other.mul(Self::of(-1)))
+    }
+}
+
+impl Mul for Reach {
+    type Output = Self;
+    #[inline(always)]
+    fn mul(self, other: Self) -> Self {
+        let is_fixed = |band: Band| band.slope == 0 && band.low == band.high;
+        self.with(other, |a: Band, b: Band| {
+            let (band, by): (Band, isize) = if is_fixed(b) { (a, b.low) } else { (b, is_fixed(a).then_some(a.low)?) };
+            let ends: (isize, isize) = (band.low.checked_mul(by)?, band.high.checked_mul(by)?);
+            Some(Band { slope: band.slope.checked_mul(by)?, low: ends.0.min(ends.1), high: ends.0.max(ends.1) })
+        })
+    }
+}
