@@ -6,11 +6,22 @@
 
 #[macro_use]
 mod harness;
+#[macro_use]
+mod threads;
 
+mod appends;
 mod bits;
+mod chains;
+mod contests;
+mod counters;
 mod exits;
 mod failures;
+mod iterators;
 mod names;
+mod nests;
+mod options;
+mod places;
+mod stages;
 mod recurrences;
 mod reductions;
 mod scans;
@@ -18,4 +29,4 @@ mod scatters;
 mod selections;
 mod sources;
 mod stores;
-mod threads;
+mod types;

@@ -208,6 +208,8 @@ impl Stage<'_> {
             }
         }
         match node.kind {
+            // A replay has the user's real variables.
+            _ if matches!(facts.places.symbols[id], Some(Symbol::Scalar(_))) => self.body.tokens(id),
             Kind::Exit if self.is_branch(id) => quote!({ #exit }),
             Kind::Exit => exit,
             Kind::Try => {

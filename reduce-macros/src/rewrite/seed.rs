@@ -52,7 +52,7 @@ pub fn first_iteration(lowered: &Loop) -> Option<Rewrite> {
         let related = || all.iter().filter(|mention: &&Mention| mention.path.overlaps(&path));
         let mut values =
             related().filter_map(|mention: &Mention| mention.writer).map(|writer: Id| match body[writer].kind {
-                Kind::Assign(None) => bool_literal(body, body[writer].kids[1]),
+                Kind::Assign(None) => bool_literal(body, body.resolve(body[writer].kids[1])),
                 _ => None,
             });
         let value: bool = values.next()??;

@@ -108,6 +108,27 @@ impl Names {
         }
     }
 
+    /// Notes what `value` says of the variables of `pattern`.
+    fn initialised(&mut self, pattern: &Pat, value: &Expr) {
+        let binding: &PatIdent = match (pattern, value) {
+            (Pat::Ident(binding), _) => binding,
+            (Pat::Tuple(parts), Expr::Tuple(values)) if parts.elems.len() == values.elems.len() => {
+                return parts.elems.iter().zip(&values.elems).for_each(|(part, value)| self.initialised(part, value));
+            }
+            _ => return,
+        };
+        let set: &mut BTreeSet<String> = match value {
+            Expr::Reference(reference) if reference.mutability.is_some() => &mut self.exclusive,
+            Expr::Closure(_) if binding.mutability.is_some() => &mut self.stateful,
+            Expr::Call(call) if call.func.to_token_stream().to_string().starts_with("String ::") => &mut self.strings,
+            Expr::MethodCall(call) if call.method == "to_string" => &mut self.strings,
+            Expr::Macro(call) if call.mac.path.is_ident("format") => &mut self.strings,
+            _ if is_iterator(value, self) => &mut self.iterators,
+            _ => return,
+        };
+        set.insert(binding.ident.unraw().to_string());
+    }
+
     pub fn defines_macro(&self, name: &str) -> bool {
         self.macros.contains(name)
     }
@@ -142,17 +163,7 @@ impl Visit<'_> for Names {
     }
 
     fn visit_local(&mut self, local: &Local) {
-        if let (Pat::Ident(pattern), Some(init)) = (&local.pat, &local.init) {
-            let text: String = init.expr.to_token_stream().to_string();
-            let set: Option<&mut BTreeSet<String>> = match &*init.expr {
-                Expr::Reference(reference) if reference.mutability.is_some() => Some(&mut self.exclusive),
-                Expr::Closure(_) if pattern.mutability.is_some() => Some(&mut self.stateful),
-                Expr::Call(_) if text.starts_with("String ::") => Some(&mut self.strings),
-                value if is_iterator(value, self) => Some(&mut self.iterators),
-                _ => None,
-            };
-            set.map(|set: &mut BTreeSet<String>| set.insert(pattern.ident.unraw().to_string()));
-        }
+        local.init.iter().for_each(|init| self.initialised(&local.pat, &init.expr));
         visit::visit_local(self, local);
     }
 

@@ -1,0 +1,139 @@
+use crate::harness::{Data, pool};
+use parallel_reduce::parallel_reduce;
+
+/// Rows of this many are long enough for lanes.
+const WIDTH: usize = 70;
+
+cases! {
+    close fn row_sums_in_each_layout(d) -> [Vec<f64>; 4] {
+        let (rows, nested) = (d.n / WIDTH, Vec::from_iter(d.x.chunks_exact(WIDTH).map(<[f64]>::to_vec)));
+        let [mut a, mut b, mut c, mut e] = [(); 4].map(|()| vec![1.0; rows]);
+        for i in 0..rows {
+            for j in 0..WIDTH {
+                a[i] += d.x[i * WIDTH + j] * d.y[j];
+            }
+        }
+        for (i, row) in nested.iter().enumerate() {
+            b[i] = row.iter().zip(&d.y).map(|(w, x)| w * x).sum();
+        }
+        for (out, row) in c.iter_mut().zip(d.x.chunks(WIDTH)) {
+            let (mut most, mut j) = (0.0f64, 0);
+            while j < row.len() {
+                most = most.max(row[j]);
+                j += 1;
+            }
+            *out = most;
+        }
+        for i in 0..rows {
+            for k in i * WIDTH..i * WIDTH + d.keys[i] {
+                e[i] -= d.x[k];
+            }
+        }
+        [a, b, c, e]
+    }
+
+    close fn column_sums_in_each_layout(d) -> [Vec<f64>; 3] {
+        let [mut a, mut b, mut c] = [(); 3].map(|()| vec![1.0; WIDTH]);
+        for i in 0..d.n / WIDTH {
+            for j in 0..a.len() {
+                a[j] += d.x[i * WIDTH + j];
+            }
+        }
+        for row in d.x.chunks_exact(WIDTH) {
+            for (sum, x) in b.iter_mut().zip(row) {
+                *sum += x;
+            }
+        }
+        for row in d.x.chunks_exact(WIDTH) {
+            c.iter_mut().zip(row).for_each(|(most, x)| *most = most.max(*x + 1.0));
+        }
+        [a, b, c]
+    }
+
+    close fn one_accumulator_across_a_triangle(d) -> (f64, u32) {
+        let (n, mut sum, mut left) = (d.n.min(300), 0.0, u32::MAX);
+        for i in 0..n {
+            for j in i + 1..n {
+                sum += d.x[i] * d.x[j];
+                left -= u32::from(d.bytes[j]);
+            }
+        }
+        (sum, left)
+    }
+
+    close fn flat_rows(d) -> [Vec<f64>; 4] {
+        let (rows, width) = (d.n / 7, 7);
+        let [mut a, mut b, mut c, mut e] = [(); 4].map(|()| d.y.clone());
+        for i in (1..rows).rev() {
+            for j in 1..width - 1 {
+                a[i * width + j] = d.x[(i - 1) * width + j] + a[i * width + j - 1];
+            }
+        }
+        for i in 0..rows {
+            let row = &mut b[i * width..(i + 1) * width];
+            row.reverse();
+        }
+        for i in 0..d.n / 2 {
+            (c[2 * i], c[2 * i + 1]) = (c[2 * i + 1], d.x[i]);
+        }
+        for i in (0..d.n).step_by(3) {
+            if i > 0 {
+                e[i - 1] = d.x[i];
+            }
+        }
+        [a, b, c, e]
+    }
+
+    exact fn rows_that_overlap_run_in_order(d) -> Vec<i64> {
+        let (mut out, stride) = (vec![0; 2 * d.n + 3], 2);
+        for i in 0..d.n {
+            for j in 0..3 {
+                out[i * stride + j] = out[i * stride + j] / 2 + d.ints[i];
+            }
+        }
+        out
+    }
+
+    close fn the_nearest_row(d) -> (usize, f64, f64) {
+        let (mut at, mut least, mut copy) = (0, f64::MAX, 0.0);
+        for (i, row) in d.x.chunks_exact(WIDTH).enumerate() {
+            let mut distance = 0.0;
+            for j in 0..WIDTH {
+                distance += (row[j] - d.y[j]).powi(2);
+            }
+            if distance < least {
+                (at, least, copy) = (i, distance, distance);
+            }
+        }
+        assert!(d.n < WIDTH || copy == least);
+        (at, least, copy)
+    }
+}
+
+#[test]
+fn an_inner_sum_has_the_bits_of_a_loop_of_its_own() {
+    #[parallel_reduce]
+    fn sum(row: &[f32]) -> f32 {
+        row.iter().sum()
+    }
+    #[parallel_reduce]
+    fn sums(values: &[f32], width: usize) -> Vec<f32> {
+        values.chunks(width).map(|row| row.iter().sum()).collect()
+    }
+    let values = Data::new(40_000).singles;
+    for width in [100, 20_000] {
+        assert_eq!(pool(2).install(|| sums(&values, width)), Vec::from_iter(values.chunks(width).map(sum)));
+    }
+}
+
+spreads! {
+    fn flat_rows_spread(w) = 59.0, {
+        let mut out = [0.0; 120];
+        for i in 0..60 {
+            for j in 0..2 {
+                out[i * 2 + j] = w.see(i);
+            }
+        }
+        out[119]
+    }
+}
