@@ -77,8 +77,10 @@ impl Writers {
         }
 
         let is_shared = |place: Id, symbol: Symbol| {
-            let is_borrowed: bool = body[place].parent.is_some_and(|parent: Id| matches!(body[parent].kind, Kind::Borrow { .. }));
-            (is_borrowed || body.method_on(place).is_some()) && !matches!(symbol, Symbol::Local(var) if body.vars[var].origin == Origin::Item)
+            let is_borrowed: bool =
+                body[place].parent.is_some_and(|parent: Id| matches!(body[parent].kind, Kind::Borrow { .. }));
+            (is_borrowed || body.method_on(place).is_some())
+                && !matches!(symbol, Symbol::Local(var) if body.vars[var].origin == Origin::Item)
         };
         for (id, symbol) in body.ids().filter_map(|id: Id| Some((id, places.symbols[id]?))) {
             let place: Id = body.whole_place(id);
@@ -86,7 +88,8 @@ impl Writers {
             // A call whose value is thrown away is there for its effect, which may be on a `Cell`.
             let whole: Id = full_expression(body, id);
             let is_for_effect: bool = matches!(&body[whole].kind, Kind::Call(callee) if callee.effect == Effect::Unknown)
-                && body.is_discarded(whole) && (is_mutable(symbol) || this.holders.contains_key(&symbol) || is_shared(place, symbol));
+                && body.is_discarded(whole)
+                && (is_mutable(symbol) || this.holders.contains_key(&symbol) || is_shared(place, symbol));
             let is_lent = || is_for_effect || this.may_lend(body, id, symbol, is_external(symbol), is_mutable(symbol));
             let Some(mut writer) = assignment.or_else(|| is_lent().then_some(whole)) else { continue };
             // A closure writes when it is called, which is the doing of the expression that has it.
