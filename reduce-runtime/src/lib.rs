@@ -44,7 +44,7 @@ pub mod expansion {
     pub use crate::scatter::sink::sink;
     pub use crate::scatter::terms::term_sink;
     pub use crate::source::chunks::{chunks, proof, windows};
-    pub use crate::source::column::{Probe, store_column};
+    pub use crate::source::column::{Probed, store_column};
     pub use crate::source::dense::{IndexedMut, dense_mut};
     pub use crate::source::leaf::{iterator, keep, leaf};
     pub use crate::source::planes::{GridMut, planes};

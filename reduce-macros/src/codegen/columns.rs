@@ -105,7 +105,7 @@ impl Emitter<'_> {
             Layout::Plane { axis } => (self.body[index].kids[*axis], self.planes(base, index, *axis)),
             Layout::Element if is_read => {
                 let base: TokenStream = self.body.hoisted(base);
-                (index, quote!(#runtime::Probe(&#base).column()))
+                (index, quote!({ use #runtime::Probed as _; #base.parallel_reduce_probe() }.column()))
             }
             Layout::Element => {
                 let elements: TokenStream = self.elements(base);

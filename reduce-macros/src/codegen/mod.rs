@@ -18,13 +18,14 @@ mod carried;
 mod columns;
 mod lifted;
 mod names;
+mod plain;
 mod private;
 mod shape;
 mod source;
 mod stage;
 
 use crate::analysis::Analysis;
-use crate::desugar::{Form, Plain, Setup};
+use crate::desugar::{Form, Setup};
 use crate::lower::ir::Body;
 use crate::plan::Plan;
 use crate::syntax::marks::Strip;
@@ -34,7 +35,7 @@ use names::{list, local};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use std::cell::Cell;
-use syn::Expr;
+use syn::{Expr, Lifetime};
 use syn::visit_mut::VisitMut;
 
 struct Emitter<'a> {
@@ -60,14 +61,11 @@ pub fn emit(form: &Form, analysis: &Analysis<'_>, plan: &Plan, names: &Names, op
         });
     let (runtime, constants, plain): (TokenStream, TokenStream, TokenStream) =
         (emitter.runtime(Span::mixed_site()), emitter.shape(), emitter.plain());
+ let label: Lifetime = plain::whole_loop();
     // Only a long loop gets here, unless its body is costly, and a short one should not pay for that.
     let cold: Option<TokenStream> = plan.weight.filter(|_| !options.inner).map(|_| quote!(::core::hint::cold_path();));
     let mut run: TokenStream = quote_spanned! {Span::mixed_site()=>
-        loop {
-            #plain
-            if !#items.is_paused() {
-                break;
-            }
+        #label: loop { #plain if !#items.is_paused() { break #label; }
             #cold
             let #shape: &#runtime::Shape = &#constants;
             // Each stage has only part of the body, and the loop above has been linted whole.
@@ -76,9 +74,12 @@ pub fn emit(form: &Form, analysis: &Analysis<'_>, plan: &Plan, names: &Names, op
             #items.resume(#progress);
         }
     };
+    if let Some(short) = emitter.short() {
+        run = quote_spanned!(Span::mixed_site()=> if #items.is_whole() { #short } else { #run });
+    }
     if let Some((accumulator, result)) = &form.result {
         let expected: TokenStream = quote!(#runtime::typed_as(&#accumulator));
-        let is_own: bool = result.to_string() == accumulator.to_string();
+        let is_own: bool = *accumulator == result.to_string();
         run = if is_own { quote!(if false { #expected } else { #run #result }) } else { quote!(#run #result) };
     }
     let (source, Form { attributes, before, .. }) = (emitter.source(&analysis.facts.lowered.source), form);
@@ -102,25 +103,6 @@ impl Emitter<'_> {
     /// Our hygiene, at the loop's keyword.
     fn span(&self) -> Span {
         Span::mixed_site().located_at(self.form.keyword)
-    }
-
-    /// The user's own loop, up to the pause.
-    fn plain(&self) -> TokenStream {
-        let (items, Form { label, pattern, .. }) = (local("items"), self.form);
-        let accumulator: Option<&Ident> = self.form.result.as_ref().map(|(accumulator, _)| accumulator);
-        // Lints that judge a `for` loop by its source would now judge ours.
-        match (&self.form.plain, accumulator) {
-            (Plain::For(body), _) => quote_spanned!(self.span()=> #label for #pattern in &mut #items #body),
-            (Plain::Extend(item), _) => {
-                quote_spanned!(self.span()=> #items.extend_to_pause(&mut #accumulator, |#pattern| { #item });)
-            }
-            (Plain::Fold(body), None) => {
-                quote_spanned!(self.span()=> #items.fold_to_pause((), |(), #pattern| { #body });)
-            }
-            (Plain::Fold(body), Some(_)) => {
-                quote_spanned!(self.span()=> #accumulator = #items.fold_to_pause(#accumulator, |mut #accumulator, #pattern| { #body #accumulator });)
-            }
-        }
     }
 
     /// The block that runs the executor, and gives its progress.

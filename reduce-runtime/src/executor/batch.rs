@@ -198,20 +198,29 @@ impl<'p, P: Program> Batch<'p, P> {
         sinks: &mut P::Sinks,
         lanes: &mut Lanes<P>,
     ) {
-        dispatch(
-            program,
-            lanes,
-            sinks,
-            self.stretch(range, offset),
-            #[inline(always)]
-            |program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks, stretch: Stretch<'_, P>| {
-                stretch.absorb(program, lanes, sinks)
-            },
-        );
+        self.stretch(range, offset).dispatch(program, lanes, sinks);
     }
 }
 
+/// Runs and summarizes a loop that has one block and one stage.
+#[inline(always)]
+pub fn only_block<P: Program>(program: &P, piece: Piece<'_, P::Source>, sinks: &mut P::Sinks) -> Part<P> {
+    let (range, mut lanes): (Range<usize>, Lanes<P>) = (piece.range(), program.fold().lanes());
+    let cursors: &mut Cursors<P> = &mut program.scans().cursors();
+    Stretch { piece, offset: 0, tapes: &mut [], strips: &[], strip: 1, cursors }.dispatch(program, &mut lanes, sinks);
+    program.fold().seal(&mut lanes, range)
+}
+
 impl<P: Program> Stretch<'_, P> {
+    #[inline(always)]
+    fn dispatch(self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
+        dispatch(
+            program, lanes, sinks, self,
+            #[inline(always)]
+            |program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks, stretch: Self| stretch.absorb(program, lanes, sinks),
+        );
+    }
+
     /// Runs each iteration, and calls `take` with its offset in the block and its step.
     #[inline(always)]
     fn each(mut self, program: &P, sinks: &mut P::Sinks, mut take: impl FnMut(usize, Step<P>)) {

@@ -61,7 +61,7 @@ impl<F: Fold> Collector<F> {
         }
     }
 
-    /// Takes the part of the whole block that ends at `end`.
+    /// Takes the part of the whole block that ends at `end`. An exact fold may give nothing but parts, of any length.
     pub fn part(&mut self, fold: &F, end: usize, part: F::Part) {
         self.position = end;
         if fold.is_lost(self.tree.push(part, |left: F::Part, right: F::Part| fold.merge(left, right))) {

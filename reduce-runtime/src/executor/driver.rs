@@ -1,6 +1,6 @@
 //! Chooses how a loop runs: as the plain loop, in plain order, as one block, or in batches.
 
-use super::batch::Batch;
+use super::batch::{Batch, only_block};
 use super::builder::Handover;
 use super::collector::Collector;
 use super::ledger::by_block;
@@ -99,6 +99,10 @@ pub struct AtHand;
 
 type Rest<'p, P> = Handover<'p, <P as Program>::Source, AtHand>;
 
+/// What a path that calls out of line takes with it. Packed where that path starts, these stay in
+/// registers on the others.
+type Packed<'p, P> = (P, Rest<'p, P>, <P as Program>::Sinks);
+
 impl<S: Source> Supply<S> for AtHand {
     #[inline(always)]
     fn run<P: Program<Source = S>, X: Spread<P>>(
@@ -134,9 +138,7 @@ impl<S: Source> Supply<S> for AtHand {
         }
         if brief && len <= shape.block && P::AHEAD == 0 && !P::Sinks::SCATTERS {
             sinks.prepare(extent);
-            return one_block(&program, source, sinks);
-        }
-        in_batches::<P, X>(&program, source, sinks, site, extent, brief)
+            return one_block((program, source, sinks)); } in_batches::<P, X>((program, source, sinks), site, extent, brief)
     }
 
     #[inline(always)]
@@ -144,8 +146,7 @@ impl<S: Source> Supply<S> for AtHand {
         match source.piece.range().len() {
             // The compiler's own vectors serve exact operators.
             len if P::Fold::EXACT || P::Fold::DECLINES || program.shape().is_short(len) => decline::<P>(usize::MAX),
-            len if len <= program.shape().block => one_block(&program, source, sinks),
-            _ => in_blocks(&program, source, sinks),
+            len if len <= program.shape().block => one_block((program, source, sinks)), _ => in_blocks((program, source, sinks)),
         }
     }
 }
@@ -191,19 +192,17 @@ fn in_order<P: Program>(program: &P, source: Rest<'_, P>, mut sinks: P::Sinks) -
 }
 
 #[inline(always)]
-fn one_block<P: Program>(program: &P, source: Rest<'_, P>, mut sinks: P::Sinks) -> Ran<P> {
+fn one_block<P: Program>((program, source, mut sinks): Packed<'_, P>) -> Ran<P> {
     let Handover { piece, behind, .. } = source;
-    let (fold, range): (&P::Fold, Range<usize>) = (program.fold(), piece.range());
-    let mut batch: Batch<'_, P> = Batch::new(program, piece, 1);
-    let part: Part<P> = batch.block(program, range.clone(), &mut sinks);
-    conclude::<P>(fold.apply(fold.start(), part), &mut sinks, &batch.cursors, behind, range.end)
+    let (fold, len): (&P::Fold, usize) = (program.fold(), piece.range().end);
+    let part: Part<P> = only_block(&program, piece, &mut sinks);
+    conclude::<P>(fold.apply(fold.start(), part), &mut sinks, &program.scans().cursors(), behind, len)
 }
 
 #[inline(never)]
-fn in_blocks<P: Program>(program: &P, source: Rest<'_, P>, mut sinks: P::Sinks) -> Ran<P> {
-    let (fold, block, all): (&P::Fold, usize, Range<usize>) =
-        (program.fold(), program.shape().block, source.piece.range());
-    let mut batch: Batch<'_, P> = Batch::new(program, source.piece, 1);
+fn in_blocks<P: Program>((ref program, source, mut sinks): Packed<'_, P>) -> Ran<P> {
+    let (fold, block, all): (&P::Fold, usize, Range<usize>) = (program.fold(), program.shape().block, source.piece.range());
+let mut batch: Batch<'_, P> = Batch::new(program, source.piece, 1);
     let mut collector: Collector<P::Fold> = Collector::new(fold, block, false);
     for range in by_block(all.clone(), block) {
         collector.part(fold, range.end, batch.block(program, range, &mut sinks));
@@ -213,11 +212,7 @@ fn in_blocks<P: Program>(program: &P, source: Rest<'_, P>, mut sinks: P::Sinks) 
 
 #[inline(never)]
 fn in_batches<P: Program, X: Spread<P>>(
-    program: &P,
-    source: Rest<'_, P>,
-    sinks: P::Sinks,
-    site: &Site,
-    extent: Extent,
+    (ref program, source, sinks): Packed<'_, P>, site: &Site, extent: Extent,
     brief: bool,
 ) -> Ran<P> {
     let (shape, len): (&Shape, usize) = (program.shape(), source.piece.range().len());

@@ -1,13 +1,28 @@
 //! Chooses the instruction set at run time. Rust never fuses or regroups float operations by itself,
 //! so every version of a kernel gives the same bits.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-static PORTABLE: AtomicBool = AtomicBool::new(false);
+const UNKNOWN: u8 = 0;
+const PORTABLE: u8 = 1;
+/// Stored only once the CPU has been found to have AVX2 and FMA.
+#[cfg(target_arch = "x86_64")]
+const AVX2: u8 = 2;
+
+/// One load per kernel, where the standard detection takes several.
+static LEVEL: AtomicU8 = AtomicU8::new(UNKNOWN);
 
 /// Makes every loop in the process use only the instructions that it was built for. For tests.
 pub fn use_portable_code(portable: bool) {
-    PORTABLE.store(portable, Relaxed);
+    LEVEL.store(if portable { PORTABLE } else { UNKNOWN }, Relaxed);
+}
+
+#[cfg(target_arch = "x86_64")]
+#[cold]
+fn detect() -> bool {
+    let found: bool = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+    _ = LEVEL.compare_exchange(UNKNOWN, if found { AVX2 } else { PORTABLE }, Relaxed, Relaxed);
+    found
 }
 
 /// Runs `kernel`, which must be `#[inline(always)]`, in a function of its own. The compiler vectorizes
@@ -16,8 +31,8 @@ pub fn use_portable_code(portable: bool) {
 #[inline(always)]
 pub fn dispatch<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl FnOnce(&A, &mut B, &mut C, D)) {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") && !PORTABLE.load(Relaxed) {
-        // SAFETY: the CPU has just been found to have the features that `avx2` enables.
+    if match LEVEL.load(Relaxed) { AVX2 => true, level => level == UNKNOWN && detect() } {
+        // SAFETY: the CPU has been found to have the features that `avx2` enables.
         return unsafe { avx2(a, b, c, d, kernel) };
     }
     portable(a, b, c, d, kernel);

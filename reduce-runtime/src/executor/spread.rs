@@ -101,7 +101,7 @@ struct Shared<'w, P: Program> {
 }
 
 enum Piecework<P: Program> {
-    /// A whole block, which ends at this iteration.
+    /// A whole block, or any stretch of an exact fold, which ends at this iteration.
     Block(usize, Part<P>),
     /// Less than a block. Only the ledger has the lanes that these go into.
     Steps(Vec<Step<P>>),
@@ -122,7 +122,7 @@ impl<P: Program> BatchTask<'_, '_, '_, P> {
         let sinks: &mut P::Sinks = self.sinks.insert(self.shared.pattern.fork(holding, self.batch.range()));
         let end: usize = if self.batch.stopped { self.batch.range().end } else { len };
         for range in by_block(self.batch.range(), block) {
-            if !short && range.start.is_multiple_of(block) && (range.len() == block || range.end == end) {
+            if P::Fold::EXACT || (!short && range.start.is_multiple_of(block) && (range.len() == block || range.end == end)) {
                 self.results.push(Piecework::Block(range.end, self.batch.block(program, range, sinks)));
             } else {
                 let mut steps: Vec<Step<P>> = Vec::with_capacity(range.len());

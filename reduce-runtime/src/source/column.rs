@@ -9,9 +9,17 @@ use super::indexed::Indexed;
 use super::slice::SliceMut;
 use super::{Source, View};
 
-/// Chooses a column by the type of the container: `Probe(&a).column()` finds the inherent method if
-/// `a` is [`Dense`], and that of [`Opaque`] through `Deref` if not.
-pub struct Probe<'a, C: ?Sized>(pub &'a C);
+/// Chooses a column by the type of the container: `column()` finds the inherent method if that is
+/// [`Dense`], and that of [`Opaque`] through `Deref` if not.
+pub struct Probe<'a, C: ?Sized>(&'a C);
+
+/// A method call reborrows a `&[T]`, so a closure around it captures the slice and not the variable.
+pub trait Probed {
+    #[inline(always)]
+    fn parallel_reduce_probe(&self) -> Probe<'_, Self> { Probe(self) }
+}
+
+impl<C: ?Sized> Probed for C {}
 
 impl<'a, C: Dense + ?Sized> Probe<'a, C> {
     #[inline(always)]

@@ -48,6 +48,10 @@ impl<S: Source> Indexed<S> {
 }
 
 impl<S: Source> Items<'_, S> {
+    /// Whether the user's loop is to run every item.
+    #[inline(always)]
+    pub fn is_whole(&self) -> bool { self.pause == self.source.len() }
+
     /// Whether the loop has stopped only because the executor should take over.
     #[inline(always)]
     pub fn is_paused(&self) -> bool {
@@ -77,7 +81,7 @@ impl<S: Source> Items<'_, S> {
 impl<'s, S: Source + 's> Items<'s, S> {
     /// The items up to the pause, as an iterator whose length `Vec::extend` trusts.
     #[inline(always)]
-    fn to_pause(&mut self) -> impl Iterator<Item = Item<'s, S>> {
+    fn until_pause(&mut self) -> impl Iterator<Item = Item<'s, S>> {
         let (source, start): (S, usize) = (self.source, std::mem::replace(&mut self.next, self.pause));
         self.reached = true;
         // SAFETY: as in `next`.
@@ -92,7 +96,7 @@ impl<'s, S: Source + 's> Items<'s, S> {
     /// Appends what `make` makes of the items up to the pause.
     #[inline(always)]
     pub fn extend_to_pause<T>(&mut self, vec: &mut Vec<T>, make: impl FnMut(Item<'s, S>) -> T) {
-        vec.extend(self.to_pause().map(make));
+        vec.extend(self.until_pause().map(make));
     }
 }
 
