@@ -49,6 +49,6 @@ pub mod expansion {
     pub use crate::source::leaf::{iterator, keep, leaf};
     pub use crate::source::planes::{GridMut, planes};
     pub use crate::source::range::{short_of, stepped, stepped_down};
-    pub use crate::source::reach::Reach;
+    pub use crate::source::reach::{Reach, trips};
     pub use crate::source::rows::rows;
 }

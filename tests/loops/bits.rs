@@ -28,7 +28,7 @@ fn documented_sum(values: &[f32]) -> f32 {
         }
         lanes[0]
     }
-    if values.len() < 64 {
+    if values.len() < 128 {
         return values.iter().fold(0.5, |sum, v| sum + v);
     }
     0.5 + tree(&Vec::from_iter(values.chunks(8192).map(block)))
@@ -37,7 +37,7 @@ fn documented_sum(values: &[f32]) -> f32 {
 #[test]
 fn a_sum_follows_the_documented_order() {
     let values = Data::new(200_000).singles;
-    for (start, len) in [(0, 63), (1, 64), (2, 95), (3, 8193), (0, 3 * 8192), (5, 199_001)] {
+    for (start, len) in [(0, 127), (1, 128), (2, 159), (3, 8193), (0, 3 * 8192), (5, 199_001)] {
         let values = &values[start..start + len];
         assert_eq!(sum(values).to_bits(), documented_sum(values).to_bits(), "{len} items");
     }

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use std::sync::LazyLock;
 
 /// Around the ends of the plain order, of a round and of a block; and long enough for threads.
-const SIZES: [usize; 13] = [0, 1, 2, 63, 64, 65, 255, 256, 289, 1000, 8192, 8193, 70_001];
+const SIZES: [usize; 13] = [0, 1, 2, 64, 127, 128, 255, 256, 289, 1000, 8192, 8193, 70_001];
 
 /// Seeded inputs, `n` of each.
 pub struct Data {

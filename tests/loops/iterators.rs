@@ -100,7 +100,7 @@ fn a_plain_iterator_gives_the_bits_of_a_slice() {
         values.iter().sum()
     }
     let all = Data::new(100_000).singles;
-    for values in [63, 64, 65, 8192, 8193, 32_768, 32_769, 100_000].map(|n| &all[..n]) {
+    for values in [127, 128, 129, 8192, 8193, 32_768, 32_769, 100_000].map(|n| &all[..n]) {
         let unsized_items = || values.iter().copied().filter(|_| true);
         let sums = pool(3).install(|| [light(unsized_items()), heavy(unsized_items()), heavy(values.to_vec())]);
         assert_eq!(sums.map(f32::to_bits), [of_slice(values).to_bits(); 3], "{} items", values.len());

@@ -35,8 +35,8 @@ use names::{list, local};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use std::cell::Cell;
-use syn::{Expr, Lifetime};
 use syn::visit_mut::VisitMut;
+use syn::{Expr, Lifetime};
 
 struct Emitter<'a> {
     form: &'a Form,
@@ -61,7 +61,7 @@ pub fn emit(form: &Form, analysis: &Analysis<'_>, plan: &Plan, names: &Names, op
         });
     let (runtime, constants, plain): (TokenStream, TokenStream, TokenStream) =
         (emitter.runtime(Span::mixed_site()), emitter.shape(), emitter.plain());
- let label: Lifetime = plain::whole_loop();
+    let label: Lifetime = plain::whole_loop();
     // Only a long loop gets here, unless its body is costly, and a short one should not pay for that.
     let cold: Option<TokenStream> = plan.weight.filter(|_| !options.inner).map(|_| quote!(::core::hint::cold_path();));
     let mut run: TokenStream = quote_spanned! {Span::mixed_site()=>
@@ -83,9 +83,13 @@ pub fn emit(form: &Form, analysis: &Analysis<'_>, plan: &Plan, names: &Names, op
         run = if is_own { quote!(if false { #expected } else { #run #result }) } else { quote!(#run #result) };
     }
     let (source, Form { attributes, before, .. }) = (emitter.source(&analysis.facts.lowered.source), form);
+    let start: TokenStream = match emitter.inner_lengths() {
+        Some(lengths) => quote!(start_nest(&#constants, [#(#lengths),*])),
+        None => quote!(start(&#constants)),
+    };
     // The `match` keeps the temporaries of the source alive: as a `for` does, or to the end of a chain's statement.
     let matched: TokenStream =
-        quote_spanned!(Span::mixed_site()=> match #source.start(&#constants) { mut #items => { #before #run } });
+        quote_spanned!(Span::mixed_site()=> match #source.#start { mut #items => { #before #run } });
     let tokens: TokenStream = match form.result {
         Some(_) => quote_spanned!(Span::mixed_site()=> (#matched)),
         None => quote_spanned!(Span::mixed_site()=> #(#attributes)* { #matched; }),

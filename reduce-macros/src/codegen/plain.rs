@@ -54,7 +54,7 @@ impl Emitter<'_> {
 
     /// A copy of a light loop for short inputs, which then pay nothing for the way back from the executor.
     pub(super) fn short(&self) -> Option<TokenStream> {
-        self.plan.weight?;
+        (self.plan.weight.is_some() || self.inner_lengths().is_some()).then_some(())?;
         let places = &self.analysis.facts.places;
         let is_far = |&scalar: &usize| self.body[places.scalars[scalar].place].kind == Kind::Deref;
         let far: Vec<usize> = (0..places.scalars.len()).filter(is_far).collect();
@@ -68,7 +68,8 @@ impl Emitter<'_> {
             far.contains(&scalar).then(|| quote!((*#name)))
         });
         let around = |inner: TokenStream, &scalar: &usize| {
-            let (name, place): (Ident, TokenStream) = (numbered("nearby", scalar), self.body.tokens(places.scalars[scalar].place));
+            let (name, place): (Ident, TokenStream) =
+                (numbered("nearby", scalar), self.body.tokens(places.scalars[scalar].place));
             quote!(#runtime::kind(&#place).of().nearby(&mut #place, #[inline(always)] |#name| { #inner });)
         };
         Some(far.iter().fold(self.for_loop(self.form.label.as_ref(), &body), around))

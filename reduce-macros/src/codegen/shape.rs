@@ -5,7 +5,8 @@ use crate::analysis::class::{Class, Monoid};
 use crate::analysis::cost;
 use crate::analysis::nest::is_long_loop;
 use crate::analysis::places::Scalar;
-use crate::lower::ir::{Body, Id};
+use crate::analysis::values::is_harmless;
+use crate::lower::ir::{Body, Id, Kind};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 
@@ -36,6 +37,24 @@ impl Emitter<'_> {
             && loops.all(|inner: Id| updates().any(|&update: &Id| body.contains(inner, update)))
     }
 
+    /// The lengths of the inner loops, if nothing else is costly and they are known before the loop.
+    pub(super) fn inner_lengths(&self) -> Option<Vec<TokenStream>> {
+        let (body, runtime): (&Body, TokenStream) = (self.body, self.runtime(Span::mixed_site()));
+        let is_early = |&id: &Id| self.analysis.facts.values().is_invariant(id) && is_harmless(body, id);
+        let length = |inner: Id| {
+            let (start, end, _): (Id, Id, bool) =
+                body.range(body[inner].kids[0]).filter(|_| body[inner].kind == Kind::For)?;
+            let is_letter: bool = matches!(body[body.resolve(end)].kind, Kind::Literal(syn::Lit::Char(_)));
+            let end: TokenStream = body.hoisted(Some(end).filter(|end: &Id| is_early(end) && !is_letter)?);
+            let start: TokenStream =
+                Some(start).filter(is_early).map_or_else(|| quote!(0), |start: Id| body.hoisted(start));
+            Some(quote!(#runtime::trips(#start, #end)))
+        };
+        cost::flat_weight(body, body.ids()).filter(|&weight: &usize| weight < 4 * LIGHT)?;
+        (self.plan.weight.is_none() && self.stretches() == "Never").then_some(())?;
+        body.ids().filter(|&id: &Id| is_long_loop(body, id)).map(length).collect()
+    }
+
     pub(super) fn shape(&self) -> TokenStream {
         let runtime: TokenStream = self.runtime(Span::mixed_site());
         let block: TokenStream =
@@ -55,9 +74,10 @@ impl Emitter<'_> {
         };
         let (nested, ordered, only_updates): (bool, bool, bool) =
             (self.is_nested.get(), self.plan.ordered, self.only_updates());
+        let inner: bool = self.options.inner;
         let sweeps: bool = self.analysis.scatters.iter().all(|scatter| scatter.sweeps);
         quote!(#runtime::Shape {
-            block: #block, strategy: #runtime::Strategy::#strategy, only_sums: #only_sums, costly: #costly, weight: #weight,
+            block: #block, strategy: #runtime::Strategy::#strategy, only_sums: #only_sums, inner: #inner, costly: #costly, weight: #weight,
             exit_stage: #exit_stage, replays: #replays, nested: #nested, ordered: #ordered, sweeps: #sweeps,
             only_updates: #only_updates, stretches: #runtime::Stretches::#stretches,
         })

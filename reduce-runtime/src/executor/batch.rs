@@ -1,6 +1,7 @@
 //! A run of consecutive iterations on its way through the stages. The hot loops are here.
 
 use super::program::{Carry, Cursors, Lanes, Part, Program, Step};
+use super::shape::SHORT;
 use super::simd::dispatch;
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
@@ -205,19 +206,36 @@ impl<'p, P: Program> Batch<'p, P> {
 /// Runs and summarizes a loop that has one block and one stage.
 #[inline(always)]
 pub fn only_block<P: Program>(program: &P, piece: Piece<'_, P::Source>, sinks: &mut P::Sinks) -> Part<P> {
-    let (range, mut lanes): (Range<usize>, Lanes<P>) = (piece.range(), program.fold().lanes());
+    let (range, fold): (Range<usize>, &P::Fold) = (piece.range(), program.fold());
     let cursors: &mut Cursors<P> = &mut program.scans().cursors();
-    Stretch { piece, offset: 0, tapes: &mut [], strips: &[], strip: 1, cursors }.dispatch(program, &mut lanes, sinks);
-    program.fold().seal(&mut lanes, range)
+    let mut stretch: Stretch<'_, P> = Stretch { piece, offset: 0, tapes: &mut [], strips: &[], strip: 1, cursors };
+    // The call would cost a short inner loop as much as its work. Its outer loop has chosen the instructions.
+    if program.shape().inner && range.len() < SHORT {
+        let mut lanes: Lanes<P> = fold.lanes();
+        stretch.rounds::<LANES>(program, &mut lanes, sinks);
+        // The compiler uses vectors for the lanes only if they end in memory.
+        let mut kept: Lanes<P> = lanes;
+        std::hint::black_box(&mut kept);
+        stretch.rest(program, &mut kept, sinks);
+        return fold.seal(&mut kept, range);
+    }
+    let mut lanes: Lanes<P> = fold.lanes();
+    stretch.dispatch(program, &mut lanes, sinks);
+    fold.seal(&mut lanes, range)
 }
 
 impl<P: Program> Stretch<'_, P> {
     #[inline(always)]
     fn dispatch(self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
         dispatch(
-            program, lanes, sinks, self,
+            program,
+            lanes,
+            sinks,
+            self,
             #[inline(always)]
-            |program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks, stretch: Self| stretch.absorb(program, lanes, sinks),
+            |program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks, stretch: Self| {
+                stretch.absorb(program, lanes, sinks)
+            },
         );
     }
 
@@ -272,12 +290,18 @@ impl<P: Program> Stretch<'_, P> {
 
     #[inline(always)]
     fn absorb(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
-        let fold: &P::Fold = program.fold();
         if P::Fold::LANED && !P::Scans::ANY {
             self.rounds::<LANES>(program, lanes, sinks);
         } else if P::Sinks::SCATTERS && !P::Scans::ANY && !program.shape().costly {
             self.rounds::<UNROLLED>(program, lanes, sinks);
         }
+        self.rest(program, lanes, sinks);
+    }
+
+    /// Runs the iterations one by one.
+    #[inline(always)]
+    fn rest(self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
+        let fold: &P::Fold = program.fold();
         self.each(
             program,
             sinks,

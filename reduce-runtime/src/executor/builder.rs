@@ -26,6 +26,12 @@ impl<S: Source> Indexed<S> {
     pub fn start<'s>(self, shape: &Shape) -> Items<'s, S> {
         self.items(|len: usize| shape.head(len))
     }
+
+    /// As `start`, where the body is light but for inner loops of these lengths.
+    #[inline(always)]
+    pub fn start_nest<'s, const N: usize>(self, shape: &Shape, inner: [usize; N]) -> Items<'s, S> {
+        self.items(|len: usize| if shape.is_small_nest(len, inner) { len } else { 0 })
+    }
 }
 
 impl<S: Source> Items<'_, S> {
@@ -64,6 +70,12 @@ impl<I: Iterator> Stream<I> {
     #[inline(always)]
     pub fn start(self, shape: &Shape) -> Drawn<I> {
         self.items(|most: usize| !shape.costly && shape.is_short(most))
+    }
+
+    /// The length is not known, so it cannot decide the order.
+    #[inline(always)]
+    pub fn start_nest<const N: usize>(self, shape: &Shape, _: [usize; N]) -> Drawn<I> {
+        self.start(shape)
     }
 }
 

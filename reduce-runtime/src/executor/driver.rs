@@ -138,7 +138,9 @@ impl<S: Source> Supply<S> for AtHand {
         }
         if brief && len <= shape.block && P::AHEAD == 0 && !P::Sinks::SCATTERS {
             sinks.prepare(extent);
-            return one_block((program, source, sinks)); } in_batches::<P, X>((program, source, sinks), site, extent, brief)
+            return one_block((program, source, sinks));
+        }
+        in_batches::<P, X>((program, source, sinks), site, extent, brief)
     }
 
     #[inline(always)]
@@ -146,7 +148,8 @@ impl<S: Source> Supply<S> for AtHand {
         match source.piece.range().len() {
             // The compiler's own vectors serve exact operators.
             len if P::Fold::EXACT || P::Fold::DECLINES || program.shape().is_short(len) => decline::<P>(usize::MAX),
-            len if len <= program.shape().block => one_block((program, source, sinks)), _ => in_blocks((program, source, sinks)),
+            len if len <= program.shape().block => one_block((program, source, sinks)),
+            _ => in_blocks((program, source, sinks)),
         }
     }
 }
@@ -201,8 +204,9 @@ fn one_block<P: Program>((program, source, mut sinks): Packed<'_, P>) -> Ran<P> 
 
 #[inline(never)]
 fn in_blocks<P: Program>((ref program, source, mut sinks): Packed<'_, P>) -> Ran<P> {
-    let (fold, block, all): (&P::Fold, usize, Range<usize>) = (program.fold(), program.shape().block, source.piece.range());
-let mut batch: Batch<'_, P> = Batch::new(program, source.piece, 1);
+    let (fold, block, all): (&P::Fold, usize, Range<usize>) =
+        (program.fold(), program.shape().block, source.piece.range());
+    let mut batch: Batch<'_, P> = Batch::new(program, source.piece, 1);
     let mut collector: Collector<P::Fold> = Collector::new(fold, block, false);
     for range in by_block(all.clone(), block) {
         collector.part(fold, range.end, batch.block(program, range, &mut sinks));
@@ -212,7 +216,9 @@ let mut batch: Batch<'_, P> = Batch::new(program, source.piece, 1);
 
 #[inline(never)]
 fn in_batches<P: Program, X: Spread<P>>(
-    (ref program, source, sinks): Packed<'_, P>, site: &Site, extent: Extent,
+    (ref program, source, sinks): Packed<'_, P>,
+    site: &Site,
+    extent: Extent,
     brief: bool,
 ) -> Ran<P> {
     let (shape, len): (&Shape, usize) = (program.shape(), source.piece.range().len());

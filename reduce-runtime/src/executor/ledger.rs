@@ -49,7 +49,9 @@ impl<P: Program> Ledger<P> {
         let mut copy: Option<P::Sinks> = (holding == Holding::Copy).then(|| self.sinks.fork(holding, batch.range()));
         let sinks: &mut P::Sinks = copy.as_mut().unwrap_or(&mut self.sinks);
         for range in by_block(batch.range(), block) {
-            if P::Fold::EXACT { self.collector.part(fold, range.end, batch.block(program, range, sinks)); } else if self.collector.is_at_round() {
+            if P::Fold::EXACT {
+                self.collector.part(fold, range.end, batch.block(program, range, sinks));
+            } else if self.collector.is_at_round() {
                 let offset: usize = range.start % block;
                 self.collector.fill(fold, range.end, |lanes| batch.absorb(program, range, offset, sinks, lanes));
             } else {

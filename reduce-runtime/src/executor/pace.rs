@@ -18,8 +18,10 @@ const WORTH_A_THREAD: u64 = 25 * MICROSECOND;
 /// The work that pays for scheduling one batch.
 const WORTH_A_BATCH: u64 = 6 * MICROSECOND;
 
-/// The cost of an iteration that pays for passing its step, or its updates, through memory.
+/// The cost of an iteration that pays for passing its updates through memory.
 const WORTH_A_LOG: u64 = 8_000;
+/// The cost of an iteration that pays for sharing a block, whose steps then pass through memory.
+const WORTH_A_STEP: u64 = 20_000;
 
 /// The cost of an iteration that pays for keeping the item of a plain iterator for another thread.
 const WORTH_DRAWING: u64 = 25_000;
@@ -147,18 +149,25 @@ impl<'a> Pacer<'a> {
         // A loop that exits may be far shorter than its source, so it must first have run for a while.
         let sure: usize = if self.shape.exit_stage.is_some() { left.min(done.saturating_mul(2)) } else { left };
         let worth = |time: u64| usize::try_from(time / self.cost.max(1)).unwrap_or(usize::MAX).max(1);
-        if self.is_worth_spreading(sure) {
+        let is_slow: bool = self.cost >= WORTH_A_STEP && (self.shape.costly || self.shape.weight >= 32);
+        let least: usize = if is_slow { 1 } else { self.shape.block };
+        // Sharing a block makes it slower, which would confirm an estimate that was too high.
+        let is_doubtful: bool = is_slow && done == 0 && self.cost < 4 * WORTH_A_STEP;
+        if self.is_worth_spreading(sure) && left > least && !is_doubtful {
             let threads: usize = self.threads.min(left / worth(WORTH_A_THREAD)).max(2);
             let share: usize = left / (threads * BATCHES_PER_THREAD);
             let share: usize = if sure < left { share.min(worth(WORTH_A_THREAD)) } else { share };
-            let least: usize = if self.cost < WORTH_A_LOG { self.shape.block } else { 1 };
             return Pace::Spread { helpers: threads - 1, batch: share.max(worth(WORTH_A_BATCH)).max(least) };
         }
         // Batches grow, so that the clock is read often only while a wrong guess would be costly.
         let first: usize = match self.cost {
             0 if self.shape.costly => 1,
-            0 => self.shape.block,
-            _ => worth(WORTH_A_THREAD).min(left / 8),
+            _ if !self.shape.costly && !is_slow => self.shape.block,
+            _ => worth(if is_slow { WORTH_A_BATCH } else { WORTH_A_THREAD }).min(left / 8).max(if is_slow {
+                1
+            } else {
+                LANES
+            }),
         };
         self.started.get_or_insert_with(Instant::now);
         Pace::Alone(if done == 0 { first } else { done.saturating_mul(8).min(worth(2 * WORTH_A_THREAD).max(done)) })

@@ -6,7 +6,11 @@ use crate::fold::LANES;
 pub(super) const SHORT: usize = 256;
 
 /// As [`SHORT`], for a loop that accumulates nothing but sums.
-const SHORT_SUM: usize = 64;
+const SHORT_SUM: usize = 128;
+/// As [`SHORT_SUM`], for an inner loop, whose lanes cost less to set up.
+const SHORT_INNER_SUM: usize = 64;
+/// A short loop around short ranges runs in plain order if they have fewer iterations than this in all.
+const SMALL_NEST: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Strategy {
@@ -37,6 +41,8 @@ pub struct Shape {
     pub strategy: Strategy,
     /// Whether every accumulator is a sum.
     pub only_sums: bool,
+    /// Whether the loop is inside one that has the threads.
+    pub inner: bool,
     /// Whether the body has inner loops or unknown calls, so that even a short loop may be heavy.
     pub costly: bool,
     /// Roughly the operations in one iteration, if it is not costly.
@@ -67,9 +73,21 @@ impl Shape {
         if !self.costly && (self.is_short(len) || self.exit_stage.is_some()) { self.short() } else { 0 }
     }
 
+    /// Whether `len` iterations run in plain order, where the inner loops have these lengths.
+    #[inline(always)]
+    pub(super) fn is_small_nest<const N: usize>(&self, len: usize, inner: [usize; N]) -> bool {
+        self.is_short(len)
+            && inner.iter().all(|&trips: &usize| trips < SHORT_INNER_SUM)
+            && inner.iter().fold(len, |all: usize, &trips: &usize| all.saturating_mul(trips)) < SMALL_NEST
+    }
+
     #[inline(always)]
     pub(super) fn short(&self) -> usize {
-        self.block.min(if self.only_sums { SHORT_SUM } else { SHORT })
+        self.block.min(match (self.only_sums, self.inner) {
+            (true, true) => SHORT_INNER_SUM,
+            (true, false) => SHORT_SUM,
+            (false, _) => SHORT,
+        })
     }
 
     /// Whether `len` iterations run in plain order.

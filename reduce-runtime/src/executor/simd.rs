@@ -31,7 +31,10 @@ fn detect() -> bool {
 #[inline(always)]
 pub fn dispatch<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl FnOnce(&A, &mut B, &mut C, D)) {
     #[cfg(target_arch = "x86_64")]
-    if match LEVEL.load(Relaxed) { AVX2 => true, level => level == UNKNOWN && detect() } {
+    if match LEVEL.load(Relaxed) {
+        AVX2 => true,
+        level => level == UNKNOWN && detect(),
+    } {
         // SAFETY: the CPU has been found to have the features that `avx2` enables.
         return unsafe { avx2(a, b, c, d, kernel) };
     }

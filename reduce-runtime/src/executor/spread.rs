@@ -122,7 +122,9 @@ impl<P: Program> BatchTask<'_, '_, '_, P> {
         let sinks: &mut P::Sinks = self.sinks.insert(self.shared.pattern.fork(holding, self.batch.range()));
         let end: usize = if self.batch.stopped { self.batch.range().end } else { len };
         for range in by_block(self.batch.range(), block) {
-            if P::Fold::EXACT || (!short && range.start.is_multiple_of(block) && (range.len() == block || range.end == end)) {
+            if P::Fold::EXACT
+                || (!short && range.start.is_multiple_of(block) && (range.len() == block || range.end == end))
+            {
                 self.results.push(Piecework::Block(range.end, self.batch.block(program, range, sinks)));
             } else {
                 let mut steps: Vec<Step<P>> = Vec::with_capacity(range.len());

@@ -93,15 +93,15 @@ impl Primitive {
         T::Arithmetic::times(product, item.value())
     }
     /// Runs a short inner loop on a copy of its accumulator. The compiler cannot tell that an item of a
-/// split slice overlaps nothing, so it would store and load that in every iteration.
-#[inline(always)]
-pub fn nearby<T: Copy>(&self, place: &mut T, run: impl FnOnce(&mut T)) {
-    let mut copy: T = *place;
-    run(&mut copy);
-    *place = copy;
-}
+    /// split slice overlaps nothing, so it would store and load that in every iteration.
+    #[inline(always)]
+    pub fn nearby<T: Copy>(&self, place: &mut T, run: impl FnOnce(&mut T)) {
+        let mut copy: T = *place;
+        run(&mut copy);
+        *place = copy;
+    }
 
-/// Gives `place` the result of a reduction or a product.
+    /// Gives `place` the result of a reduction or a product.
     #[inline(always)]
     pub fn settle<T>(&self, place: &mut T, state: T) {
         *place = state;
@@ -176,10 +176,15 @@ impl Other {
     pub fn vector_sum<T: AddAssign>(&self, _: monoid::Sum, _: &T) -> Joining<T, impl Joiner<T> + use<T>> {
         Joining::<T, Vouched>::NEW
     }
-    #[inline(always)] pub fn inner<M, T>(&self, _: M, _: &T) -> Declined<T> { Declined::NEW }
+    #[inline(always)]
+    pub fn inner<M, T>(&self, _: M, _: &T) -> Declined<T> {
+        Declined::NEW
+    }
 
-#[inline(always)]
-pub fn nearby<T>(&self, place: &mut T, run: impl FnOnce(&mut T)) { run(place); }
+    #[inline(always)]
+    pub fn nearby<T>(&self, place: &mut T, run: impl FnOnce(&mut T)) {
+        run(place);
+    }
     #[inline(always)]
     pub fn product<T: Associative<op::Mul>>(
         &self,

@@ -65,19 +65,15 @@ pub trait Fold {
 /// Joins the lanes by halves: lane `j` with lane `j + 16`, then with `j + 8`, and so on.
 #[inline(always)]
 fn halve<T: Copy>(lanes: &[T; LANES], join: impl Fn(T, T) -> T) -> T {
-    let mut four: [T; 4] = [lanes[0]; 4];
-    halve_thrice(lanes, &mut four, &join);
-    join(join(four[0], four[2]), join(four[1], four[3]))
-}
-
-/// The compiler uses vectors for this only if it ends in stores to memory.
-#[inline(never)]
-fn halve_thrice<T: Copy>(lanes: &[T; LANES], four: &mut [T; 4], join: impl Fn(T, T) -> T) {
     let sixteenth = |j: usize| join(lanes[j], lanes[j + 16]);
     let eighth = |j: usize| join(sixteenth(j), sixteenth(j + 8));
+    let mut four: [T; 4] = [lanes[0]; 4];
     for (j, joined) in four.iter_mut().enumerate() {
         *joined = join(eighth(j), eighth(j + 4));
     }
+    // The compiler uses vectors for the above only if it ends in stores to memory.
+    std::hint::black_box(&mut four);
+    join(join(four[0], four[2]), join(four[1], four[3]))
 }
 
 impl Fold for () {

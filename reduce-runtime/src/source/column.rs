@@ -16,7 +16,9 @@ pub struct Probe<'a, C: ?Sized>(&'a C);
 /// A method call reborrows a `&[T]`, so a closure around it captures the slice and not the variable.
 pub trait Probed {
     #[inline(always)]
-    fn parallel_reduce_probe(&self) -> Probe<'_, Self> { Probe(self) }
+    fn parallel_reduce_probe(&self) -> Probe<'_, Self> {
+        Probe(self)
+    }
 }
 
 impl<C: ?Sized> Probed for C {}

@@ -50,7 +50,9 @@ impl<S: Source> Indexed<S> {
 impl<S: Source> Items<'_, S> {
     /// Whether the user's loop is to run every item.
     #[inline(always)]
-    pub fn is_whole(&self) -> bool { self.pause == self.source.len() }
+    pub fn is_whole(&self) -> bool {
+        self.pause == self.source.len()
+    }
 
     /// Whether the loop has stopped only because the executor should take over.
     #[inline(always)]

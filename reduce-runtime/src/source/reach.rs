@@ -114,3 +114,12 @@ impl Mul for Reach {
         })
     }
 }
+
+/// About the length of `start..end`.
+#[inline(always)]
+pub fn trips(start: impl Term, end: impl Term) -> usize {
+    start
+        .value()
+        .zip(end.value())
+        .map_or(usize::MAX, |(start, end): (isize, isize)| end.saturating_sub(start).max(0).unsigned_abs())
+}

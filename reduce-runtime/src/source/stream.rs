@@ -88,9 +88,12 @@ pub struct Drawn<I: Iterator> {
 
 impl<I: Iterator> Drawn<I> {
     #[inline(always)]
-pub fn is_whole(&self) -> bool { self.state == State::Free }
+    pub fn is_whole(&self) -> bool {
+        self.state == State::Free
+    }
 
-#[inline(always)] pub fn is_paused(&self) -> bool {
+    #[inline(always)]
+    pub fn is_paused(&self) -> bool {
         self.state == State::Paused
     }
 
