@@ -73,9 +73,13 @@ where
             carry: Mutex::new(carry),
             ledger: Mutex::new((ledger, Duration::ZERO)),
         };
+        let is_even: bool = !program.shape().costly && P::AHEAD == 0 && !P::Sinks::ANY && batch > cuts.block;
         let mut deal = || {
             let range: Range<usize> = piece.range();
             (!range.is_empty()).then(|| -> Box<dyn Task + '_> {
+                // Light iterations all take the same time, so only the last batches need be short.
+                let batch: usize =
+                    if is_even { (range.len() / (3 * (helpers + 1))).max(batch / 4).max(cuts.block) } else { batch };
                 let batch: Batch<'_, P> =
                     Batch::new(program, piece.take_front(cuts.end(range.start, batch)), cuts.strip);
                 Box::new(BatchTask { shared: &shared, batch, results: Vec::new(), sinks: None, busy: Duration::ZERO })
