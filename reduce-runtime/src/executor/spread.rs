@@ -73,13 +73,12 @@ where
             carry: Mutex::new(carry),
             ledger: Mutex::new((ledger, Duration::ZERO)),
         };
-        let is_even: bool = !program.shape().costly && P::AHEAD == 0 && !P::Sinks::ANY && batch > cuts.block;
+        let is_even: bool = !program.shape().costly && P::AHEAD == 0 && !P::Sinks::ANY;
         let mut deal = || {
             let range: Range<usize> = piece.range();
             (!range.is_empty()).then(|| -> Box<dyn Task + '_> {
                 // Light iterations all take the same time, so only the last batches need be short.
-                let batch: usize =
-                    if is_even { (range.len() / (3 * (helpers + 1))).max(batch / 4).max(cuts.block) } else { batch };
+                let batch: usize = if is_even { (range.len() / (2 * (helpers + 1))).max(batch) } else { batch };
                 let batch: Batch<'_, P> =
                     Batch::new(program, piece.take_front(cuts.end(range.start, batch)), cuts.strip);
                 Box::new(BatchTask { shared: &shared, batch, results: Vec::new(), sinks: None, busy: Duration::ZERO })
@@ -125,6 +124,7 @@ impl<P: Program> BatchTask<'_, '_, '_, P> {
         let block: usize = program.shape().block;
         let sinks: &mut P::Sinks = self.sinks.insert(self.shared.pattern.fork(holding, self.batch.range()));
         let end: usize = if self.batch.stopped { self.batch.range().end } else { len };
+        self.results.reserve_exact(self.batch.range().len().div_ceil(block));
         for range in by_block(self.batch.range(), block) {
             if P::Fold::EXACT
                 || (!short && range.start.is_multiple_of(block) && (range.len() == block || range.end == end))
