@@ -7,3 +7,16 @@ pub use reduce_runtime::{Associative, Dense, DenseMut, Number, op};
 
 #[doc(hidden)]
 pub use reduce_runtime::expansion as __private;
+
+/// Runs the manual's examples as tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../docs/loops.md")]
+    struct Loops;
+    #[doc = include_str!("../docs/options.md")]
+    struct Options;
+    #[doc = include_str!("../docs/types.md")]
+    struct Types;
+    #[doc = include_str!("../docs/errors.md")]
+    struct Errors;
+}

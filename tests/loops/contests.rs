@@ -10,6 +10,7 @@ fn with_nans(values: &[f64]) -> Vec<f64> {
 
 #[derive(Clone, Debug)]
 struct Entry {
+    #[expect(dead_code, reason = "results are compared by their `Debug` form")]
     name: String,
     score: i64,
 }

@@ -94,3 +94,29 @@ fn a_call_runs_once_for_each_iteration() {
     assert_eq!(running(&mut vec![0.0; 100_000]), Some(4_999_950_000.0));
     assert_eq!(CALLS.load(Relaxed), 100_000);
 }
+
+#[test]
+fn a_value_may_be_moved_before_a_break() {
+    #[parallel_reduce]
+    fn tagged(n: usize, tag: String) -> (usize, Option<String>) {
+        let (mut sum, mut found) = (0, None);
+        for i in 0..n {
+            if i == 90_000 {
+                found = Some(tag);
+                break;
+            }
+            sum += i;
+        }
+        (sum, found)
+    }
+    assert_eq!(tagged(100_000, "x".into()), (4_049_955_000, Some("x".into())));
+}
+
+#[test]
+fn an_early_exit_from_a_huge_range_returns() {
+    #[parallel_reduce]
+    fn first_square_above(limit: u64) -> Option<u64> {
+        (0..u64::MAX).find(|i| i.wrapping_mul(*i) > limit)
+    }
+    assert_eq!(first_square_above(1_000_000_000_000), Some(1_000_001));
+}

@@ -137,3 +137,15 @@ spreads! {
         out[119]
     }
 }
+
+cases! {
+    exact fn a_small_nest_has_the_plain_bits(d) -> f64 {
+        let (side, mut sum) = (d.n.min(20), 0.0);
+        for i in 0..side {
+            for j in i..side {
+                sum += d.x[i] * d.y[j];
+            }
+        }
+        sum
+    }
+}

@@ -42,3 +42,48 @@ cases! {
         out
     }
 }
+
+#[test]
+fn unchecked_access_counts_as_indexing() {
+    #[parallel_reduce::parallel_reduce]
+    fn doubled_until_negative(values: &[i64], out: &mut [i64]) {
+        for i in 0..usize::MAX {
+            // SAFETY: the caller puts a negative value within both slices.
+            let value = unsafe { *values.get_unchecked(i) };
+            if value < 0 {
+                break;
+            }
+            // SAFETY: as above.
+            unsafe { *out.get_unchecked_mut(i) = 2 * value };
+        }
+    }
+    let (values, mut out) = (Vec::from_iter((-1..100_000).rev()), vec![-7; 100_001]);
+    doubled_until_negative(&values, &mut out);
+    assert!(out.into_iter().eq((0..100_000).rev().map(|v| 2 * v).chain([-7])));
+}
+
+#[test]
+fn a_type_with_its_own_index_is_not_taken_for_its_slice() {
+    struct OneBased(Vec<u64>);
+    impl std::ops::Deref for OneBased {
+        type Target = [u64];
+        fn deref(&self) -> &[u64] {
+            &self.0
+        }
+    }
+    impl std::ops::Index<usize> for OneBased {
+        type Output = u64;
+        fn index(&self, i: usize) -> &u64 {
+            &self.0[i - 1]
+        }
+    }
+    #[parallel_reduce::parallel_reduce]
+    fn weighted(values: &OneBased) -> u64 {
+        let mut sum = 0;
+        for i in 1..values.len() {
+            sum += i as u64 * values[i];
+        }
+        sum
+    }
+    assert_eq!(weighted(&OneBased(Vec::from_iter(1..=1001))), 333_833_500);
+}

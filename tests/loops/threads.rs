@@ -116,3 +116,21 @@ fn a_body_may_use_rayon_and_other_annotated_loops() {
     pool(3).install(|| running(&mut out));
     assert_eq!(out[99], 100 * 199_990_000 + 161_700);
 }
+
+#[test]
+fn many_callers_and_recursion_get_the_same_bits() {
+    #[parallel_reduce]
+    fn harmonic(depth: u32) -> f32 {
+        let mut sum = 0.0;
+        for i in 1..20_000 {
+            sum += if depth > 0 && i % 5000 == 0 { harmonic(depth - 1) } else { 1.0 / i as f32 };
+        }
+        sum
+    }
+    let expected = pool(1).install(|| harmonic(2));
+    thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| assert_eq!(harmonic(2).to_bits(), expected.to_bits()));
+        }
+    });
+}
