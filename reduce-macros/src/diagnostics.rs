@@ -33,7 +33,7 @@ impl Refusal {
     }
 
     pub fn error(&self) -> TokenStream {
-        syn::Error::new_spanned(&self.at, self.text()).into_compile_error()
+        tokens(syn::Error::new_spanned(&self.at, self.text()))
     }
 
     pub fn warning(&self) -> TokenStream {
@@ -43,6 +43,11 @@ impl Refusal {
     pub fn explanation(&self) -> TokenStream {
         explanation(self.at.span(), &format!("left as written, because {}\nnote: {}", self.message, self.note))
     }
+}
+
+/// syn writes `::core::compile_error!` with the user's span, where the 2015 edition has no such path.
+pub fn tokens(error: syn::Error) -> TokenStream {
+    error.into_compile_error().into_iter().skip_while(|tree| tree.to_string() != "compile_error").collect()
 }
 
 /// A statement that makes rustc warn at `span`. Stable Rust gives a macro no other way to.
@@ -72,7 +77,7 @@ pub fn unknown_name(kind: &str, name: &dyn ToTokens, known: &[&str]) -> syn::Err
 
 pub fn no_loop(name: &Ident) -> syn::Error {
     let message: String = format!(
-        "`{name}` has no loop to run in parallel\nnote: `#[parallel_reduce]` takes loops and iterator chains that are not marked `#[reduce(skip)]`\nhelp: put the attribute on the function that has the loop"
+        "`{name}` has no loop to run in parallel\nnote: `#[parallel_reduce]` takes loops and iterator chains that are not marked `#[reduce(skip)]`\nhelp: put the attribute on the function that has the loop; if a call starts a chain, write `.into_iter()` after it"
     );
     syn::Error::new(name.span(), message)
 }
@@ -116,8 +121,13 @@ pub fn unknown_macro(at: &dyn ToTokens, name: &str) -> Refusal {
 }
 
 pub fn unsafe_code(at: &dyn ToTokens) -> Refusal {
-    let note: &str = "rustc checks that iterations do not race, and `unsafe` could hide a race from it; only `get_unchecked` is understood";
-    refusal(at, "a loop with `unsafe` code is not run in parallel", note, "move that code into a safe function")
+    let note: &str = "rustc checks that iterations do not race, and `unsafe` could hide a race from it; only `get_unchecked` is understood, in an `unsafe` block that has no other call";
+    refusal(
+        at,
+        "a loop with `unsafe` code is not run in parallel",
+        note,
+        "keep `unsafe` around `get_unchecked` alone, move other such code into a safe function",
+    )
 }
 
 pub fn conditional_code(at: &dyn ToTokens) -> Refusal {

@@ -23,16 +23,21 @@ pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
                 proc_macro2::Span::call_site(),
                 "`#[parallel_reduce]` belongs on a function or method that has a body",
             );
-            return [error.into_compile_error(), item].into_iter().collect();
+            return [diagnostics::tokens(error), item].into_iter().collect();
         }
         // rustc has reported the syntax error.
         Err(_) => return item,
     };
     syntax::fresh::reset();
     syntax::groups::make_visible(&mut function.block);
-    let mut block: Block = function.block.clone();
-    let prelude: TokenStream = match take_loops(&function, options, &mut block) {
-        Ok(reports) => {
+    let attempt = |trusts_adapters: bool| {
+        let mut block: Block = function.block.clone();
+        let names: Names = Names::of(&function.sig, &block, trusts_adapters);
+        take_loops(&function, options.clone(), &names, &mut block).map(|reports: TokenStream| (reports, block))
+    };
+    // `f().map(…).sum()` may be an array's methods, so it counts as a chain only if the function would fail otherwise.
+    let prelude: TokenStream = match attempt(false).or_else(|_| attempt(true)) {
+        Ok((reports, block)) => {
             function.block = block;
             reports
         }
@@ -46,21 +51,24 @@ pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 /// Rewrites `block`, and returns the statements that warn. The `Err` has those that are errors.
-fn take_loops(function: &ImplItemFn, options: TokenStream, block: &mut Block) -> Result<TokenStream, TokenStream> {
-    let options: Options = Options::default().with(options, false).map_err(Error::into_compile_error)?;
+fn take_loops(
+    function: &ImplItemFn,
+    options: TokenStream,
+    names: &Names,
+    block: &mut Block,
+) -> Result<TokenStream, TokenStream> {
+    let options: Options = Options::default().with(options, false).map_err(diagnostics::tokens)?;
     if let Some(keyword) = &function.sig.constness {
-        return Err(Error::new_spanned(
+        return Err(diagnostics::tokens(Error::new_spanned(
             keyword,
             "a `const fn` cannot use threads, so `#[parallel_reduce]` does not apply to it",
-        )
-        .into_compile_error());
+        )));
     }
-    let names: Names = Names::of(&function.sig, block);
-    check_declared(&options, &names).map_err(Error::into_compile_error)?;
+    check_declared(&options, names).map_err(diagnostics::tokens)?;
     let unsafety: Option<TokenStream> =
         if let Safety::Unsafe(keyword) = &function.sig.safety { Some(keyword.to_token_stream()) } else { None };
     let mut finder: Finder<'_> = Finder {
-        names: &names,
+        names,
         options,
         unsafety,
         taken: 0,
@@ -87,7 +95,7 @@ fn take_loops(function: &ImplItemFn, options: TokenStream, block: &mut Block) ->
             left.retain(|left: &Left| left.carries);
         }
         errors.extend(left.iter().map(|left: &Left| left.refusal.error()));
-        errors.extend(left.is_empty().then(|| diagnostics::no_loop(&function.sig.ident).into_compile_error()));
+        errors.extend(left.is_empty().then(|| diagnostics::tokens(diagnostics::no_loop(&function.sig.ident))));
     }
     if !errors.is_empty() {
         return Err(errors);
@@ -110,8 +118,10 @@ fn check_declared(options: &Options, names: &Names) -> syn::Result<()> {
 }
 
 fn misplaced(mark: &Attribute) -> TokenStream {
-    Error::new_spanned(mark, "`#[reduce]` belongs on a loop, or on a statement with an iterator chain; only `#[reduce(skip)]` goes on other statements")
-        .into_compile_error()
+    diagnostics::tokens(Error::new_spanned(
+        mark,
+        "`#[reduce]` belongs on a loop, or on a statement with an iterator chain; only `#[reduce(skip)]` goes on other statements",
+    ))
 }
 
 /// A nest in which no level was taken.
@@ -202,16 +212,24 @@ impl Finder<'_> {
         match attributes.map_or(Ok(None), |attributes: &mut Vec<Attribute>| marks::take(attributes, &self.options)) {
             Ok(Some((_, options))) if options.skip => None,
             Ok(Some((_, options))) if let Err(error) = check_declared(&options, self.names) => {
-                self.errors.extend(error.into_compile_error());
+                self.errors.extend(diagnostics::tokens(error));
                 None
             }
             Ok(mark) => Some(mark),
             Err(error) => {
-                self.errors.extend(error.into_compile_error());
+                self.errors.extend(diagnostics::tokens(error));
                 None
             }
         }
     }
+}
+
+/// `unsafe { for … { BODY } }` as `for … { unsafe { BODY } }`.
+fn unsafe_inside(block: &syn::ExprUnsafe) -> Option<Expr> {
+    let [Stmt::Expr(Expr::ForLoop(only), _)] = block.block.stmts.as_slice() else { return None };
+    let (keyword, body) = (&block.unsafe_token, &only.body);
+    let is_safe: bool = !only.expr.to_token_stream().to_string().contains("unchecked");
+    is_safe.then(|| Expr::ForLoop(syn::ExprForLoop { body: syn::parse_quote!({ #keyword #body }), ..only.clone() }))
 }
 
 fn has_keyword(expr: &Expr) -> bool {
@@ -255,6 +273,14 @@ impl VisitMut for Finder<'_> {
                 Some(Some((_, options))) => self.visit_loop(expr, &Hint::default(), true, &options),
                 Some(None) => self.visit_loop(expr, &Hint::default(), false, &self.options.clone()),
             },
+            Expr::Unsafe(block)
+                if self.unsafety.is_none()
+                    && let Some(mut inward) = unsafe_inside(block)
+                    && pipeline::take(&inward, &Hint::default(), self.names, &self.options).is_ok() =>
+            {
+                self.visit_expr_mut(&mut inward);
+                *expr = syn::parse_quote!({ #inward });
+            }
             Expr::Unsafe(block) => {
                 let outer: Option<TokenStream> = self.unsafety.replace(block.unsafe_token.to_token_stream());
                 self.visit_block_mut(&mut block.block);

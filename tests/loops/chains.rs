@@ -153,3 +153,13 @@ spreads! {
         (0..60).map(|i| w.see(i)).collect::<Vec<f64>>()[7]
     }
 }
+
+fn gaps(values: &[i64]) -> impl Iterator<Item = i64> {
+    values.windows(2).map(|pair| pair[1] - pair[0])
+}
+
+cases! {
+    exact fn a_chain_may_start_at_any_call(d) -> i64 {
+        gaps(&d.ints).map(|gap| gap * gap).sum()
+    }
+}

@@ -22,7 +22,7 @@ cases! {
 
     close fn a_question_mark_returns_the_first_error(d) -> Result<f64, String> {
         let mut sum = 0.0;
-        for x in if d.n % 2 == 0 { d.x.clone() } else { d.x_with(-5.0) } {
+        for x in if d.n.is_multiple_of(2) { d.x.clone() } else { d.x_with(-5.0) } {
             sum += root(x)?;
         }
         Ok(sum)
@@ -119,4 +119,27 @@ fn an_early_exit_from_a_huge_range_returns() {
         (0..u64::MAX).find(|i| i.wrapping_mul(*i) > limit)
     }
     assert_eq!(first_square_above(1_000_000_000_000), Some(1_000_001));
+}
+
+#[test]
+fn growing_iterations_do_not_run_past_an_exit() {
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
+    fn level(depth: u32) -> f64 {
+        CALLS.fetch_add(1, Relaxed);
+        f64::from(depth)
+    }
+    #[parallel_reduce(threads = false)]
+    fn refined() -> f64 {
+        let mut sum = 0.0;
+        for depth in 0..30 {
+            sum += level(depth);
+            if sum > 20.0 {
+                break;
+            }
+        }
+        sum
+    }
+    assert_eq!([refined(), refined()], [21.0; 2]);
+    // The iteration that exits runs twice.
+    assert_eq!(CALLS.load(Relaxed), 2 * 8);
 }

@@ -2,7 +2,14 @@
 
 // A loop that is left sequential is reported through this lint.
 #![deny(deprecated)]
-#![allow(clippy::needless_range_loop, clippy::assign_op_pattern, reason = "loops are spelled in many ways on purpose")]
+#![allow(
+    clippy::needless_range_loop,
+    clippy::assign_op_pattern,
+    clippy::filter_map_bool_then,
+    clippy::swap_with_temporary,
+    reason = "loops are spelled in many ways on purpose"
+)]
+#![allow(clippy::type_complexity, reason = "a case returns all its results")]
 
 #[macro_use]
 mod harness;

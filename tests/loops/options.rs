@@ -142,3 +142,31 @@ spreads! {
         moments.count
     }
 }
+
+#[derive(Clone, Debug)]
+struct Word(String);
+
+impl std::ops::Add for Word {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        Self(self.0 + &other.0)
+    }
+}
+
+cases! {
+    exact fn an_update_may_move_a_custom_value [custom(word, identity = Word(String::new()), merge = |a, b| a + b)] (d) -> Word {
+        let mut word = Word("<".into());
+        for key in &d.keys {
+            word = word + Word(key.to_string());
+        }
+        word
+    }
+
+    exact fn an_update_may_clone_its_accumulator(d) -> Option<String> {
+        let mut last = None;
+        for key in &d.keys {
+            last = last.clone().max(Some(key.to_string()));
+        }
+        last
+    }
+}

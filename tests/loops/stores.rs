@@ -87,3 +87,16 @@ fn a_type_with_its_own_index_is_not_taken_for_its_slice() {
     }
     assert_eq!(weighted(&OneBased(Vec::from_iter(1..=1001))), 333_833_500);
 }
+
+cases! {
+    exact fn an_unsafe_block_around_the_loop(d) -> i64 {
+        let mut sum = 0;
+        // SAFETY: every vector has `n` items.
+        unsafe {
+            for i in 0..d.n {
+                sum += *d.ints.get_unchecked(i);
+            }
+        }
+        sum
+    }
+}

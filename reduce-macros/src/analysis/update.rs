@@ -316,6 +316,7 @@ impl Tracer<'_> {
             (GREATEST, [true, false]) => {
                 self.link(id, Some(arguments[0]), vec![Operation::Greatest(operand(arguments[1]))], false)
             }
+            ("clone", [true]) if callee.is_method => self.link(id, Some(arguments[0]), Vec::new(), false),
             (_, _) if !is_builtin => self.refuse(id, Obstacle::Call),
             ("wrapping_add", [_, _]) => wrapping(Op::Add, self),
             ("wrapping_sub", [_, _]) => wrapping(Op::Sub, self),

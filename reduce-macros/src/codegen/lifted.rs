@@ -73,7 +73,7 @@ impl Stage<'_> {
         let analysis = self.emitter.analysis;
         self.number?;
         match analysis.facts.places.symbols[id] {
-            Some(Symbol::Scalar(scalar)) => self.private(scalar).or_else(|| Some(self.scalar(id, scalar))),
+            Some(Symbol::Scalar(scalar)) => self.private(id, scalar).or_else(|| Some(self.scalar(id, scalar))),
             Some(Symbol::Local(var)) => {
                 let scalar: usize =
                     self.lifted_scalars().find(|&scalar: &usize| analysis.groups[scalar].spine.vars.contains(&var))?;

@@ -28,6 +28,7 @@ use crate::analysis::Analysis;
 use crate::desugar::{Form, Setup};
 use crate::lower::ir::Body;
 use crate::plan::Plan;
+use crate::syntax::fresh::fresh;
 use crate::syntax::marks::Strip;
 use crate::syntax::names::Names;
 use crate::syntax::options::Options;
@@ -47,12 +48,15 @@ struct Emitter<'a> {
     options: &'a Options,
     /// Whether an inner loop has been given lanes.
     is_nested: Cell<bool>,
+    /// The label of the loop that alternates between the user's and the executor.
+    whole: Lifetime,
 }
 
 /// The expansion, and whether an inner loop got lanes.
 pub fn emit(form: &Form, analysis: &Analysis<'_>, plan: &Plan, names: &Names, options: &Options) -> (Expr, bool) {
+    let whole: Lifetime = Lifetime { apostrophe: Span::mixed_site(), ident: fresh("the loop", form.keyword) };
     let emitter: Emitter<'_> =
-        Emitter { form, analysis, body: analysis.facts.body, plan, names, options, is_nested: Cell::new(false) };
+        Emitter { form, analysis, body: analysis.facts.body, plan, names, options, is_nested: Cell::new(false), whole };
     let (items, shape, progress): (Ident, Ident, Ident) = (local("items"), local("shape"), local("progress"));
     let handover: TokenStream =
         form.setups.iter().rfold(emitter.handover(), |inner: TokenStream, setup: &Setup| match setup {
@@ -61,7 +65,7 @@ pub fn emit(form: &Form, analysis: &Analysis<'_>, plan: &Plan, names: &Names, op
         });
     let (runtime, constants, plain): (TokenStream, TokenStream, TokenStream) =
         (emitter.runtime(Span::mixed_site()), emitter.shape(), emitter.plain());
-    let label: Lifetime = plain::whole_loop();
+    let label: &Lifetime = &emitter.whole;
     // Only a long loop gets here, unless its body is costly, and a short one should not pay for that.
     let cold: Option<TokenStream> = plan.weight.filter(|_| !options.inner).map(|_| quote!(::core::hint::cold_path();));
     let mut run: TokenStream = quote_spanned! {Span::mixed_site()=>

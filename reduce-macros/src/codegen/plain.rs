@@ -9,11 +9,6 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Label, Lifetime};
 
-/// The label of the loop that alternates between the user's and the executor.
-pub fn whole_loop() -> Lifetime {
-    Lifetime { apostrophe: Span::mixed_site(), ident: local("whole") }
-}
-
 impl Emitter<'_> {
     fn for_loop(&self, label: Option<&Label>, body: &dyn ToTokens) -> TokenStream {
         let (items, pattern) = (local("items"), &self.form.pattern);
@@ -46,7 +41,7 @@ impl Emitter<'_> {
         jumps::each(&mut body, &self.form.label, &mut |target: &mut Option<Lifetime>, is_break: bool| {
             is_named |= !is_break && target.is_some();
             if is_break {
-                *target = Some(whole_loop());
+                *target = Some(self.whole.clone());
             }
         });
         self.for_loop(self.form.label.as_ref().filter(|_| is_named), &body)

@@ -99,7 +99,11 @@ impl Stage<'_> {
     pub fn private_locals(&self) -> TokenStream {
         let privates = self.emitter.privates().map(|(index, _, private): (usize, &Scalar, &Private)| {
             let (name, used): (Ident, Ident) = (numbered("private", index), numbered("used", index));
-            if matches!(private.claim, Some(Claim::Scratch)) { quote!((#name, #used)) } else { quote!(#name) }
+            if matches!(private.claim, Some(Claim::Scratch | Claim::Custom { .. })) {
+                quote!((#name, #used))
+            } else {
+                quote!(#name)
+            }
         });
         let contests = (0..self.emitter.analysis.contests.len()).map(|number: usize| {
             let (variables, verdict): (Ident, Ident) = (numbered("variables", number), numbered("verdict", number));
@@ -111,8 +115,23 @@ impl Stage<'_> {
         quote!(#(let #patterns = #sinks.get();)*)
     }
 
-    /// A use of `scalar`, if it is private.
-    pub fn private(&self, scalar: usize) -> Option<TokenStream> {
+    /// Whether `id` is the `x` in `x = x + y` or `x = f(x, y)`.
+    fn is_moved(&self, id: Id, scalar: &Scalar) -> bool {
+        let is_operand = |parent: Id| match &self.body[parent].kind {
+            Kind::Call(callee) => !callee.is_method,
+            kind => matches!(kind, Kind::Binary(_)),
+        };
+        let replaces = |&update: &Id| {
+            let inside = scalar.uses.iter().filter(|&&used: &&Id| self.body.contains(update, used));
+            self.body[update].kind == Kind::Assign(None)
+                && inside.eq([&self.body[update].kids[0], &id])
+                && self.body.repeaters(id).next() == self.body.repeaters(update).next()
+        };
+        scalar.is_custom() && self.body[id].parent.is_some_and(is_operand) && scalar.updates.iter().any(replaces)
+    }
+
+    /// The use `id` of `scalar`, if that is private.
+    pub fn private(&self, id: Id, scalar: usize) -> Option<TokenStream> {
         let analysis = self.emitter.analysis;
         if let Class::Contested(number) = analysis.groups[scalar].class {
             let position: Index =
@@ -121,10 +140,11 @@ impl Stage<'_> {
             return Some(quote!(#variables.#position));
         }
         let name: Ident = numbered("private", scalar);
-        Some(if analysis.facts.places.scalars[scalar].private.as_ref()?.by_reference {
-            quote!(#name)
-        } else {
-            quote!((*#name))
+        let (identity, scalar): (Ident, &Scalar) = (numbered("used", scalar), &analysis.facts.places.scalars[scalar]);
+        Some(match scalar.private.as_ref()?.by_reference {
+            true => quote!(#name),
+            false if self.is_moved(id, scalar) => quote!(::core::mem::replace(#name, #identity())),
+            false => quote!((*#name)),
         })
     }
 

@@ -41,16 +41,22 @@ fn zipped(expr: &Expr, names: &Names) -> Option<Vec<Expr>> {
     }
 }
 
+fn is_parallel(expr: &Expr) -> bool {
+    matches!(bare(expr), Expr::MethodCall(call) if call.method.to_string().contains("par_") || is_parallel(&call.receiver))
+}
+
+/// Whether an adapter's name on `receiver` is that of `Iterator`.
+fn is_adaptable(receiver: &Expr, names: &Names) -> bool {
+    is_iterator(receiver, names) || (names.trusts_adapters && !is_parallel(receiver))
+}
+
 /// Whether `expr` is a sequential iterator, going by its spelling.
 pub fn is_iterator(expr: &Expr, names: &Names) -> bool {
-    fn is_parallel(expr: &Expr) -> bool {
-        matches!(bare(expr), Expr::MethodCall(call) if call.method.to_string().contains("par_") || is_parallel(&call.receiver))
-    }
     match bare(expr) {
         Expr::Range(range) => range.start.is_some(),
         Expr::Path(path) => path.path.get_ident().is_some_and(|ident: &Ident| names.is_iterator(ident)),
         Expr::MethodCall(call) if is_in(MAKERS, &call.method.to_string()) => !is_parallel(&call.receiver),
-        Expr::MethodCall(call) => is_in(ADAPTERS, &call.method.to_string()) && is_iterator(&call.receiver, names),
+        Expr::MethodCall(call) => is_in(ADAPTERS, &call.method.to_string()) && is_adaptable(&call.receiver, names),
         other => zipped(other, names).is_some(),
     }
 }
@@ -160,7 +166,9 @@ impl Pipeline {
 
     fn adapted(call: &ExprMethodCall, names: &Names) -> Option<Self> {
         let (name, span): (String, Span) = (call.method.to_string(), call.method.span());
-        if !(is_in(ADAPTERS, &name) || name == "into_iter") || !is_iterator(&call.receiver, names) {
+        if !(is_in(ADAPTERS, &name) || name == "into_iter")
+            || !is_iterator(&call.receiver, names) && (name == "into_iter" || !is_adaptable(&call.receiver, names))
+        {
             return None;
         }
         let mut this: Self = Self::of(&call.receiver, names);

@@ -32,6 +32,8 @@ pub struct Names {
     /// Those that are an `FnMut`.
     stateful: BTreeSet<String>,
     strings: BTreeSet<String>,
+    /// Whether any call with the name of an adapter is taken to give an iterator.
+    pub trusts_adapters: bool,
 }
 
 fn mentions(tokens: &dyn ToTokens, wanted: fn(&str) -> bool) -> bool {
@@ -44,8 +46,8 @@ fn is_iterator_bound(tokens: &dyn ToTokens) -> bool {
 }
 
 impl Names {
-    pub fn of(signature: &Signature, body: &Block) -> Self {
-        let mut names: Self = Self::default();
+    pub fn of(signature: &Signature, body: &Block, trusts_adapters: bool) -> Self {
+        let mut names: Self = Self { trusts_adapters, ..Self::default() };
         if let Some(clause) = &signature.generics.where_clause {
             names.visit_where_clause(clause);
         }

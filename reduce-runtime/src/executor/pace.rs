@@ -122,11 +122,13 @@ pub struct Pacer<'a> {
     logs: bool,
     cost: u64,
     started: Option<Instant>,
+    /// The time and the iterations before the latest batch.
+    earlier: (Duration, usize),
 }
 
 impl<'a> Pacer<'a> {
     pub fn new(site: &'a Site, shape: &'a Shape, threads: usize, logs: bool) -> Self {
-        Self { site, shape, threads, logs, cost: site.cost.load(Relaxed), started: None }
+        Self { site, shape, threads, logs, cost: site.cost.load(Relaxed), started: None, earlier: (Duration::ZERO, 0) }
     }
 
     fn is_worth_spreading(&self, left: usize) -> bool {
@@ -139,15 +141,37 @@ impl<'a> Pacer<'a> {
         self.threads == 1 || (self.cost != 0 && !self.is_worth_spreading(len) && !is_sampled())
     }
 
+    /// The most iterations to run at once. Where an exit waits for a scan, the rest of its batch is
+    /// computed in vain, which must stay small beside what is behind.
+    fn most_at_once(&self, done: usize) -> usize {
+        match self.shape.exit_stage {
+            Some(1..) => (done + self.shape.head(usize::MAX)) / 8,
+            _ => usize::MAX,
+        }
+        .max(1)
+    }
+
+    /// Times the batches so far, and returns whether the latest was about as fast as the others.
+    fn is_even(&mut self, done: usize) -> bool {
+        let Some(elapsed) = self.started.map(|started: Instant| started.elapsed()) else { return false };
+        let (before, iterations): (Duration, usize) = std::mem::replace(&mut self.earlier, (elapsed, done));
+        self.record(elapsed, done);
+        done >= 4
+            && (elapsed - before).as_nanos() * 1000 / (done - iterations).max(1) as u128
+                <= u128::from(self.cost) * 3 / 2
+    }
+
     pub fn next(&mut self, done: usize, left: usize) -> Pace {
         if self.threads == 1 {
-            return Pace::Alone(left);
+            return Pace::Alone(left.min(self.most_at_once(done)));
         }
-        if let Some(started) = self.started {
-            self.record(started.elapsed(), done);
-        }
-        // A loop that exits may be far shorter than its source, so it must first have run for a while.
-        let sure: usize = if self.shape.exit_stage.is_some() { left.min(done.saturating_mul(2)) } else { left };
+        // A loop that exits may be far shorter than its source, so it must first have run for a while. If its
+        // iterations grow, as levels of refinement do, one past the exit could cost more than all before it.
+        let sure: usize = match (self.is_even(done), self.shape.exit_stage) {
+            (_, None) => left,
+            (true, _) => left.min(done.saturating_mul(2)),
+            (false, _) => 0,
+        };
         let worth = |time: u64| usize::try_from(time / self.cost.max(1)).unwrap_or(usize::MAX).max(1);
         let is_slow: bool = self.cost >= WORTH_A_STEP && (self.shape.costly || self.shape.weight >= 32);
         let least: usize = if is_slow { 1 } else { self.shape.block };
@@ -161,7 +185,7 @@ impl<'a> Pacer<'a> {
         }
         // Batches grow, so that the clock is read often only while a wrong guess would be costly.
         let first: usize = match self.cost {
-            0 if self.shape.costly => 1,
+            _ if self.shape.costly && (self.cost == 0 || self.shape.exit_stage.is_some()) => 1,
             _ if !self.shape.costly && !is_slow => self.shape.block,
             _ => worth(if is_slow { WORTH_A_BATCH } else { WORTH_A_THREAD }).min(left / 8).max(if is_slow {
                 1
@@ -170,7 +194,11 @@ impl<'a> Pacer<'a> {
             }),
         };
         self.started.get_or_insert_with(Instant::now);
-        Pace::Alone(if done == 0 { first } else { done.saturating_mul(8).min(worth(2 * WORTH_A_THREAD).max(done)) })
+        let grown: usize = match self.shape.exit_stage {
+            Some(_) if self.shape.costly => done.div_ceil(2).min(worth(WORTH_A_THREAD).max(done / 8)),
+            _ => done.saturating_mul(8).min(worth(2 * WORTH_A_THREAD).max(done)),
+        };
+        Pace::Alone(if done == 0 { first } else { grown }.min(self.most_at_once(done)))
     }
 
     pub fn record(&mut self, time: Duration, iterations: usize) {

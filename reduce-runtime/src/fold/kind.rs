@@ -8,7 +8,7 @@ use super::product::{Product, product};
 use super::ranked::Ranked;
 use super::reduction::{Reduction, reduction};
 use super::selection::{Order, Selection};
-use super::terms::{Declared, Joiner, Joining, Ordered, Term, Terms, Vouched};
+use super::terms::{Declared, Joiner, Joining, Ordered, Summed, Term, Terms, Vouched};
 use crate::algebra::associative::{Associative, op};
 use crate::algebra::monoid::{self, Monoid, Partial};
 use crate::algebra::number::{Arithmetic, Number, Scalar};
@@ -17,7 +17,6 @@ use crate::algebra::ring::Overflow;
 use crate::fold::last::Handed;
 use std::iter::Sum;
 use std::marker::PhantomData;
-use std::ops::AddAssign;
 
 pub struct Kind<T>(PhantomData<fn() -> T>);
 
@@ -173,7 +172,7 @@ impl Other {
         Joining::NEW
     }
     #[inline(always)]
-    pub fn vector_sum<T: AddAssign>(&self, _: monoid::Sum, _: &T) -> Joining<T, impl Joiner<T> + use<T>> {
+    pub fn vector_sum<T: Summed>(&self, _: monoid::Sum, _: &T) -> Joining<T, impl Joiner<T> + use<T>> {
         Joining::<T, Vouched>::NEW
     }
     #[inline(always)]

@@ -17,6 +17,15 @@ pub trait Joiner<T> {
 pub struct Declared<Op>(PhantomData<Op>);
 /// By the option `sum(x)`.
 pub struct Vouched;
+#[diagnostic::on_unimplemented(
+    message = "`sum(…)` needs `+=` on two values of `{Self}`",
+    note = "implement `AddAssign`, or use `custom(x, identity = …, merge = |a, b| a + b)`"
+)]
+pub trait Summed: AddAssign + Sized {}
+
+#[diagnostic::do_not_recommend]
+impl<T: AddAssign> Summed for T {}
+
 /// The standard `min` or `max`.
 pub struct Ordered<Op>(PhantomData<Op>);
 

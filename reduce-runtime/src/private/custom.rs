@@ -31,9 +31,10 @@ where
 }
 
 impl<T, I, M> Custom<'_, T, I, M> {
+    /// The variable, and the identity, which stands in for a value that an update moves out.
     #[inline(always)]
-    pub fn get(&mut self) -> &mut T {
-        self.value.get()
+    pub fn get(&mut self) -> (&mut T, &I) {
+        (self.value.get(), self.identity)
     }
 }
 
