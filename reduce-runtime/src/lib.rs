@@ -26,6 +26,7 @@ pub mod expansion {
     pub use crate::executor::pace::Site;
     pub use crate::executor::shape::{Shape, Strategy, Stretches};
     pub use crate::executor::simd::use_portable_code;
+    pub use crate::executor::tape::forwarded;
     pub use crate::executor::tape::{Once, Repeated};
     pub use crate::executor::tried::Tried;
     pub use crate::fold::kind::Primitive;
@@ -45,10 +46,10 @@ pub mod expansion {
     pub use crate::scatter::terms::term_sink;
     pub use crate::source::chunks::{chunks, proof, windows};
     pub use crate::source::column::{Probed, store_column};
-    pub use crate::source::dense::{IndexedMut, dense_mut};
+    pub use crate::source::dense::{IndexedMut, dense_mut, layout};
     pub use crate::source::leaf::{iterator, keep, leaf};
     pub use crate::source::planes::{GridMut, planes};
-    pub use crate::source::range::{short_of, stepped, stepped_down};
+    pub use crate::source::range::{short_of, stepped, stepped_down, up_to};
     pub use crate::source::reach::{Reach, trips};
     pub use crate::source::rows::rows;
 }

@@ -163,3 +163,33 @@ cases! {
         gaps(&d.ints).map(|gap| gap * gap).sum()
     }
 }
+
+cases! {
+    exact fn a_closure_with_state_sees_the_items_that_are_skipped(d) -> (Vec<i64>, i64) {
+        let (mut previous, mut count) = (0, 0);
+        let steps: Vec<i64> = d.ints.iter().map(|&v| { let step = v - previous; previous = v; step }).skip(1).collect();
+        (steps, d.ints.iter().map(|&v| { count += 1; v * count }).step_by(3).sum())
+    }
+
+    exact fn a_move_closure_keeps_its_own_copy(d) -> (i64, i64) {
+        let (mut k, mut sum) = (3, 0);
+        for y in d.ints.iter().map(move |v| v * k) {
+            k += 1;
+            sum += y;
+        }
+        (k, sum)
+    }
+
+    close fn folds_over_arrays_and_operator_paths(d) -> ([f64; 2], f64) {
+        (d.x.iter().fold([0.0, 0.0], |[a, b], x| [a + x, b + x * x]), d.y.iter().copied().fold(0.0, std::ops::Add::add))
+    }
+}
+
+#[test]
+fn a_skipped_item_still_panics() {
+    #[parallel_reduce::parallel_reduce]
+    fn sum(values: &[Option<u32>]) -> u32 {
+        values.iter().map(|v| v.expect("a header")).skip(1).sum()
+    }
+    assert!(crate::harness::panic_message(|| sum(&[None, Some(1)])).contains("a header"));
+}

@@ -151,3 +151,33 @@ spreads! {
         best.1
     }
 }
+
+cases! {
+    exact fn options_in_more_spellings(d) -> (Option<i64>, Option<i64>, Option<i64>) {
+        let (mut a, mut best, mut c): (Option<i64>, Option<i64>, Option<i64>) = (None, None, None);
+        for &v in &d.ints {
+            match a {
+                Some(high) if high >= v => {}
+                Some(_) | None => a = Some(v),
+            }
+            if best.is_none_or(|best| v < best) {
+                best = Some(v);
+            }
+            debug_assert!(best.is_some());
+            if !matches!(c, Some(high) if high >= v) {
+                c = Some(v);
+            }
+        }
+        (a, best, c)
+    }
+
+    exact fn a_tie_is_broken_by_a_second_key(d) -> (i64, usize, usize) {
+        let (mut low, mut second, mut at) = (i64::MAX, 0, 0);
+        for (i, (&v, &key)) in d.ints.iter().zip(&d.keys).enumerate() {
+            if v < low || (v == low && key < second) {
+                (low, second, at) = (v, key, i);
+            }
+        }
+        (low, second, at)
+    }
+}

@@ -52,3 +52,19 @@ cases! {
         (out, i)
     }
 }
+
+cases! {
+    exact fn named_margins_and_further_conditions(d) -> (usize, usize, i64, usize) {
+        const WIDTH: usize = 4;
+        let (mut i, mut j, mut sum, mut indices) = (0, 0, 0, 0);
+        while i + WIDTH <= d.n {
+            indices += i;
+            i += WIDTH;
+        }
+        while j < d.n && j != d.n * 3 / 4 {
+            sum += d.ints[j];
+            j += 1;
+        }
+        (i, j, sum, indices)
+    }
+}

@@ -121,7 +121,7 @@ fn an_inner_sum_has_the_bits_of_a_loop_of_its_own() {
         values.chunks(width).map(|row| row.iter().sum()).collect()
     }
     let values = Data::new(40_000).singles;
-    for width in [100, 20_000] {
+    for width in [200, 20_000] {
         assert_eq!(pool(2).install(|| sums(&values, width)), Vec::from_iter(values.chunks(width).map(sum)));
     }
 }
@@ -147,5 +147,38 @@ cases! {
             }
         }
         sum
+    }
+}
+
+struct Padded(Vec<i64>);
+
+impl Padded {
+    fn iter_mut(&mut self) -> std::slice::IterMut<'_, i64> {
+        self.0[1..].iter_mut()
+    }
+}
+
+impl std::ops::Deref for Padded {
+    type Target = [i64];
+    fn deref(&self) -> &[i64] {
+        &self.0
+    }
+}
+
+impl std::ops::DerefMut for Padded {
+    fn deref_mut(&mut self) -> &mut [i64] {
+        &mut self.0
+    }
+}
+
+cases! {
+    exact fn a_type_with_its_own_iter_mut(d) -> Vec<i64> {
+        let mut sums = Padded(vec![0; 4]);
+        for row in d.ints.chunks(3) {
+            for (sum, v) in sums.iter_mut().zip(row) {
+                *sum += v;
+            }
+        }
+        sums.0
     }
 }

@@ -7,6 +7,7 @@
 use super::Form;
 use super::closures::{self, Function};
 use crate::lower::calls::is_in;
+use crate::syntax::carries::changes;
 use crate::syntax::fresh::fresh;
 use crate::syntax::groups::bare;
 use crate::syntax::names::Names;
@@ -97,6 +98,9 @@ pub struct Pipeline {
     pub exits: bool,
     /// Whether `source` is not the expression that the user wrote.
     is_rewritten: bool,
+    /// Whether a closure changes something outside it, or plainly may panic. It must then see every item
+    /// that it would have seen.
+    is_strict: bool,
 }
 
 impl Pipeline {
@@ -111,6 +115,7 @@ impl Pipeline {
             is_ordered: false,
             exits: false,
             is_rewritten: false,
+            is_strict: false,
         }
     }
 
@@ -161,6 +166,7 @@ impl Pipeline {
         self.stages.extend(other.stages);
         self.before.extend(other.before);
         self.is_rewritten |= other.is_rewritten;
+        self.is_strict |= other.is_strict;
         Some(self)
     }
 
@@ -177,8 +183,18 @@ impl Pipeline {
         let on_source = |this: &mut Self| {
             this.source = Expr::MethodCall(ExprMethodCall { receiver: Box::new(this.source.clone()), ..call.clone() });
         };
+        let is_closure = |argument: &&Expr| matches!(bare(argument), Expr::Closure(_));
+        this.is_strict |= call.args.iter().filter(is_closure).any(|closure: &Expr| closures::is_strict(closure, names));
         match (name.as_str(), call.args.len()) {
             ("into_iter", 0) => {}
+            // Whether `zip` draws one item too many is not specified, so only a change of state rules it out.
+            ("zip", 1) if !changes(&Expr::MethodCall(call.clone()), names).is_empty() && this.is_strict => return None,
+            ("skip", 1) if this.is_strict => {
+                let (index, count): (Ident, &Expr) = (this.enumerate(span), &call.args[0]);
+                this.before.extend(quote!(let #next: usize = #count;));
+                this.stages.push(Stage::Filter(quote!(if #index >= #next)));
+            }
+            ("step_by", 1) | ("rev", 0) if this.is_strict => return None,
             ("zip", 1) => return this.zip(Self::of(&call.args[0], names)),
             ("copied" | "cloned", 0) if this.is_bare() => on_source(&mut this),
             ("skip" | "take" | "step_by", 1) if this.is_one_to_one() => on_source(&mut this),

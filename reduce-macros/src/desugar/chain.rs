@@ -1,7 +1,7 @@
 //! The method that ends an iterator chain, as the body of a loop.
 
 use super::adapters::{Pipeline, is_iterator};
-use super::closures::{Function, substituted};
+use super::closures::{Function, sealed, substituted};
 use super::{Form, Plain, Setup};
 use crate::diagnostics::{self, Refusal};
 use crate::lower::calls::{PRIMITIVES, is_in};
@@ -56,6 +56,14 @@ fn type_name(ty: &Type) -> Option<String> {
     if let Type::Path(path) = ty { Some(path.path.segments.last()?.ident.to_string()) } else { None }
 }
 
+/// Whether a borrowed iterator is on the left of a `zip`.
+fn is_zipped_loan(source: &Expr) -> bool {
+    let Expr::MethodCall(call) = bare(source) else { return false };
+    let left: String = call.receiver.to_token_stream().to_string();
+    (call.method == "zip" && (left.contains("by_ref") || left.starts_with("(& mut") || left.starts_with("(&mut")))
+        || is_zipped_loan(&call.receiver)
+}
+
 pub fn form(call: &ExprMethodCall, hint: &Hint, names: &Names, options: &Options) -> Result<Form, Refusal> {
     let (name, span): (String, Span) = (call.method.to_string(), call.method.span());
     let written: Option<Type> =
@@ -68,7 +76,7 @@ pub fn form(call: &ExprMethodCall, hint: &Hint, names: &Names, options: &Options
         _ => hint.name.as_ref().unwrap_or(&call.method).to_string(),
     };
     // These take `&mut self`, and leave the rest of an iterator to its owner.
-    let receiver: &Expr = &call.receiver;
+    let receiver: &Expr = &sealed(&call.receiver, &Expr::MethodCall(call.clone()), names);
     let borrowed: Expr = parse_quote!(#receiver.by_ref());
     let is_kept: bool = is_in("all any find position", &name) && matches!(bare(receiver), Expr::Path(_));
     let chain: Chain<'_> = Chain {
@@ -81,6 +89,9 @@ pub fn form(call: &ExprMethodCall, hint: &Hint, names: &Names, options: &Options
         ty: written.or_else(|| hint.ty.clone()),
     };
     match name.as_str() {
+        _ if is_zipped_loan(receiver) => {
+            chain.leave("`zip` may leave an iterator that it borrows at another item than a loop would")
+        }
         "sum" | "product" => chain.arithmetic(hint),
         "count" => chain.count(),
         "collect" => chain.collect(),

@@ -1,15 +1,16 @@
 //! Closures as plain expressions, so that the analysis sees inside them.
 
 use super::adapters::Value;
-use crate::syntax::carries::{bindings, changes};
+use crate::syntax::carries::{Change, bindings, changes};
 use crate::syntax::fresh::fresh;
 use crate::syntax::groups::bare;
 use crate::syntax::names::{Name, Names};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
+use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, Index, Lifetime, Pat, PatIdent, ReturnType, parse_quote};
+use syn::{BinOp, Expr, Index, Lifetime, Pat, PatIdent, ReturnType, parse_quote};
 
 /// A closure or a function's name, as parameters and a body.
 #[derive(Clone)]
@@ -50,7 +51,13 @@ impl Function {
             Expr::Path(path) => {
                 let arguments: Vec<Ident> = (0..arity).map(|_| fresh("the item", path.span())).collect();
                 let parameters: Vec<Pat> = arguments.iter().map(|name: &Ident| parse_quote!(#name)).collect();
-                return Some(Self { parameters, body: parse_quote!(#path(#(#arguments),*)) });
+                let text: String = path.to_token_stream().to_string();
+                let body: Expr = match arguments.as_slice() {
+                    [a, b] if text.ends_with("ops :: Add :: add") => parse_quote!((#a + #b)),
+                    [a, b] if text.ends_with("ops :: Mul :: mul") => parse_quote!((#a * #b)),
+                    _ => parse_quote!(#path(#(#arguments),*)),
+                };
+                return Some(Self { parameters, body });
             }
             _ => return None,
         };
@@ -76,6 +83,58 @@ impl Function {
         }
         Some(Self { parameters: closure.inputs.iter().cloned().collect(), body })
     }
+}
+
+/// Whether `closure` changes something outside itself, or has an index, a division or a check.
+pub fn is_strict(closure: &Expr, names: &Names) -> bool {
+    struct Fallible(bool);
+    impl Visit<'_> for Fallible {
+        fn visit_expr(&mut self, expr: &Expr) {
+            self.0 |= match expr {
+                Expr::MethodCall(call) => call.method == "unwrap" || call.method == "expect",
+                Expr::Binary(binary) => {
+                    matches!(binary.op, BinOp::Div(_) | BinOp::Rem(_)) && !matches!(bare(&binary.right), Expr::Lit(_))
+                }
+                _ => matches!(expr, Expr::Index(_)),
+            };
+            syn::visit::visit_expr(self, expr);
+        }
+        fn visit_macro(&mut self, _: &syn::Macro) {
+            self.0 = true;
+        }
+    }
+    let mut fallible: Fallible = Fallible(false);
+    fallible.visit_expr(closure);
+    fallible.0 || !changes(closure, names).is_empty()
+}
+
+/// `part` of the loop `whole`. A `move` closure has its own copy of a variable that the loop changes, so
+/// it is put in braces, where it is not looked into.
+pub fn sealed(part: &Expr, whole: &Expr, names: &Names) -> Expr {
+    struct Seal(Vec<Change>);
+    impl VisitMut for Seal {
+        fn visit_expr_mut(&mut self, expr: &mut Expr) {
+            match &*expr {
+                Expr::Closure(closure)
+                    if closure.capture.is_some()
+                        && self.0.iter().any(|change: &Change| has_word(closure, &change.root.text)) =>
+                {
+                    *expr = parse_quote!({ #closure });
+                }
+                Expr::Closure(_) => {}
+                _ => visit_mut::visit_expr_mut(self, expr),
+            }
+        }
+    }
+    let mut part: Expr = part.clone();
+    Seal(changes(whole, names)).visit_expr_mut(&mut part);
+    part
+}
+
+/// Whether `word` is in `tokens`, or in a string among them.
+pub fn has_word(tokens: &dyn ToTokens, word: &dyn std::fmt::Display) -> bool {
+    let (text, word): (String, String) = (tokens.to_token_stream().to_string(), word.to_string());
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|found: &str| found == word)
 }
 
 /// The `let`s that match `pattern` with `value`, or with a reference to it. `None` if that needs a
@@ -117,6 +176,19 @@ pub fn parts(pattern: &Pat, place: &Expr, by_reference: bool) -> Option<Vec<(Ide
                 parts(part, &parse_quote!(#place.#index), by_reference).filter(|_| !matches!(part, Pat::Reference(_)))
             };
             tuple.elems.iter().enumerate().map(part).collect::<Option<Vec<_>>>().map(|all| all.concat())
+        }
+        Pat::Struct(fields) if fields.path.segments.len() == 1 => {
+            let part = |syn::FieldPat { member, pat, .. }: &syn::FieldPat| {
+                parts(pat, &parse_quote!(#place.#member), by_reference).filter(|_| !matches!(**pat, Pat::Reference(_)))
+            };
+            fields.fields.iter().map(part).collect::<Option<Vec<_>>>().map(|all| all.concat())
+        }
+        Pat::Slice(array) if !by_reference => {
+            let part = |(index, part): (usize, &Pat)| {
+                let index: Index = Index::from(index);
+                parts(part, &parse_quote!(#place[#index]), false)
+            };
+            array.elems.iter().enumerate().map(part).collect::<Option<Vec<_>>>().map(|all| all.concat())
         }
         _ => None,
     }
@@ -183,8 +255,6 @@ impl VisitMut for Substitution<'_> {
     }
 
     fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
-        let text: String = call.tokens.to_string();
-        let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-        self.hidden |= words.any(|word: &str| self.parts.iter().any(|(name, ..)| name == word));
+        self.hidden |= self.parts.iter().any(|(name, ..)| has_word(&call.tokens, name));
     }
 }

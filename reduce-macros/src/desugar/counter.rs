@@ -11,7 +11,7 @@ use crate::syntax::groups::bare;
 use crate::syntax::names::Names;
 use crate::syntax::options::{Options, path_of};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Expr, ExprWhile, Lit, Member, Stmt, parse_quote};
 
 fn variable(expr: &Expr) -> Option<&Ident> {
@@ -51,15 +51,26 @@ fn increment(statement: &Stmt) -> Option<(&Ident, bool, &Expr)> {
 }
 
 /// `counter + margin OP bound`.
-fn test<'e>(condition: &'e Expr, counter: &Ident) -> Option<(u64, Op, &'e Expr)> {
+fn test<'e>(condition: &'e Expr, counter: &Ident) -> Option<(Option<&'e Expr>, Op, &'e Expr)> {
     let (left, (op, _), right) = binary(condition)?;
-    let margin = |side: &Expr| match binary(side) {
-        Some((name, (Op::Add, _), margin)) if variable(name) == Some(counter) => integer(margin),
-        _ => (variable(side) == Some(counter)).then_some(0),
+    let margin = |side: &'e Expr| match binary(side) {
+        Some((name, (Op::Add, _), margin)) if variable(name) == Some(counter) => Some(Some(margin)),
+        _ => (variable(side) == Some(counter)).then_some(None),
     };
     match margin(left) {
         Some(margin) => Some((margin, op, right)),
         None => Some((margin(right)?, op.mirrored()?, left)),
+    }
+}
+
+/// The first operand of `a && b && c`, and the others as `if !b { break; } if !c { break; }`.
+fn conjuncts(condition: &Expr) -> (&Expr, TokenStream) {
+    match binary(condition) {
+        Some((left, (Op::And, _), right)) if !matches!(right, Expr::Let(_)) => {
+            let (first, exits): (&Expr, TokenStream) = conjuncts(left);
+            (first, quote_spanned!(Span::mixed_site()=> #exits if !(#right) { break; }))
+        }
+        _ => (condition, TokenStream::new()),
     }
 }
 
@@ -90,19 +101,23 @@ fn is_fixed(expr: &Expr, changes: &[Change], names: &Names, only_length: bool) -
 
 pub fn form(syntax: &ExprWhile, names: &Names, options: &Options) -> Result<Form, Refusal> {
     let statements: &[Stmt] = &syntax.body.stmts;
+    let (condition, exits): (&Expr, TokenStream) = conjuncts(&syntax.cond);
     let at = |position: usize| {
         let (counter, ascends, step): (&Ident, bool, &Expr) = increment(statements.get(position)?)?;
-        Some((position, counter, ascends, step, test(&syntax.cond, counter)?))
+        Some((position, counter, ascends, step, test(condition, counter)?))
     };
     let refuse = |why: &str| diagnostics::not_counted(&syntax.while_token, why);
-    let (position, counter, ascends, step, (margin, op, bound)) = at(statements.len().wrapping_sub(1))
-        .or_else(|| at(0))
-        .ok_or_else(|| refuse("its condition does not test a counter that the first or last statement steps"))?;
+    let (position, counter, ascends, step, (margin, op, bound)) =
+        at(statements.len().wrapping_sub(1)).or_else(|| at(0)).ok_or_else(|| {
+            refuse(
+                "it must start by comparing a counter, and its first or last statement must be `i += step` or `i -= 1`",
+            )
+        })?;
     let is_last: bool = position + 1 == statements.len();
     let mut rest: Block = syntax.body.clone();
     rest.stmts.remove(position);
 
-    let (as_expr, mut skips): (Expr, bool) = (parse_quote!(#rest), false);
+    let (as_expr, mut skips): (Expr, bool) = (parse_quote!({ #exits #rest }), false);
     jumps::each(&mut rest, &syntax.label, &mut |_, is_break: bool| skips |= !is_break && is_last);
     let mut changed: Vec<Change> = changes(&as_expr, names);
     if skips
@@ -114,7 +129,7 @@ pub fn form(syntax: &ExprWhile, names: &Names, options: &Options) -> Result<Form
     changed.push(Change { root: names.name(counter), fields: Vec::new(), is_indexed: false });
     let bound_here = bindings(&as_expr, names).into_iter();
     let local: Vec<Change> = bound_here.map(|root| Change { root, fields: Vec::new(), is_indexed: false }).collect();
-    if !is_fixed(bound, &changed, names, false)
+    if !margin.into_iter().chain([bound]).all(|limit: &Expr| is_fixed(limit, &changed, names, false))
         || !is_fixed(step, &changed, names, false)
         || !is_fixed(step, &local, names, false)
     {
@@ -122,27 +137,26 @@ pub fn form(syntax: &ExprWhile, names: &Names, options: &Options) -> Result<Form
     }
     // A float counter gathers rounding errors, so its values cannot be had directly.
     let text: String = rest.to_token_stream().to_string();
-    if integer(step).is_none()
-        && !text.contains(&format!("[{counter}"))
-        && !bound.to_token_stream().to_string().contains("len")
+    let is_integer: bool = integer(step).is_some()
+        || names.is_integer(counter)
+        || variable(step).is_some_and(|step: &Ident| names.is_integer(step));
+    if !is_integer
+        && !text.contains(&format!("[{counter}]"))
+        && !matches!(bare(bound), Expr::MethodCall(call) if call.method == "len")
     {
         return Err(refuse(&format!("`{counter}` is not known to be an integer")));
     }
 
     let (runtime, item): (TokenStream, Ident) =
         (options.runtime(counter.span()), fresh(&counter.to_string(), counter.span()));
-    let short_by = |margin: u64| {
-        let margin = proc_macro2::Literal::u64_unsuffixed(margin);
-        quote!((#counter..#runtime::short_of(#bound, #margin)))
-    };
     // Each range holds the values of the counter at the test, or one less.
     let (range, behind): (TokenStream, bool) = match (ascends, op, margin) {
-        (true, Op::Lt, 0) | (true, Op::Le, 1) => (quote!((#counter..(#bound))), false),
-        (true, Op::Le, 0) => (quote!((#counter..=(#bound))), false),
-        (true, Op::Lt, _) => (short_by(margin), false),
-        (true, Op::Le, _) => (short_by(margin - 1), false),
-        (false, Op::Gt, 0) => (quote!(((#bound)..#counter).rev()), true),
-        (false, Op::Ge, 0) => (quote!(((#bound)..=#counter).rev()), false),
+        (true, Op::Lt, None) => (quote!((#counter..(#bound))), false),
+        (true, Op::Le, None) => (quote!((#counter..=(#bound))), false),
+        (true, Op::Lt, Some(margin)) => (quote!((#counter..#runtime::short_of(#bound, #margin))), false),
+        (true, Op::Le, Some(margin)) => (quote!((#counter..#runtime::up_to(#bound, #margin))), false),
+        (false, Op::Gt, None) => (quote!(((#bound)..#counter).rev()), true),
+        (false, Op::Ge, None) => (quote!(((#bound)..=#counter).rev()), false),
         _ => return Err(refuse("its condition is not `<`, `<=`, `>` or `>=` in the direction of its counter")),
     };
     let stepping: Ident = Ident::new("stepping", Span::mixed_site());
@@ -162,11 +176,17 @@ pub fn form(syntax: &ExprWhile, names: &Names, options: &Options) -> Result<Form
         quote!(#counter = #runtime::stepped_down(#counter, #progress);)
     };
     let body: &Block = &syntax.body;
+    let exits_seen: Option<TokenStream> = (!exits.is_empty()).then(|| quote!(let #counter = #tested; #exits));
     Ok(Form {
         attributes: syntax.attrs.clone(),
         label: syntax.label.clone(),
-        plain: Plain::For(parse_quote!({ #counter = #tested; #body })),
+        plain: Plain::For(parse_quote!({ #counter = #tested; #exits #body })),
         setups: vec![Setup::Around { before: TokenStream::new(), after }],
-        ..Form::new(syntax.while_token.span, parse_quote!(#item), source, parse_quote!({ let #counter = #seen; #rest }))
+        ..Form::new(
+            syntax.while_token.span,
+            parse_quote!(#item),
+            source,
+            parse_quote!({ #exits_seen let #counter = #seen; #rest }),
+        )
     })
 }

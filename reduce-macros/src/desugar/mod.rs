@@ -78,7 +78,8 @@ impl Form {
 
     pub fn of_for(syntax: &ExprForLoop, names: &Names) -> Self {
         let (keyword, attributes): (Span, Vec<Attribute>) = (syntax.for_token.span, syntax.attrs.clone());
-        let mut pipeline: Pipeline = Pipeline::of(&syntax.expr, names);
+        let mut pipeline: Pipeline =
+            Pipeline::of(&closures::sealed(&syntax.expr, &Expr::ForLoop(syntax.clone()), names), names);
         if pipeline.is_bare() {
             let form: Self = Self::new(keyword, (*syntax.pat).clone(), bare(&syntax.expr).clone(), syntax.body.clone());
             return Self { attributes, label: syntax.label.clone(), ..form };

@@ -89,7 +89,10 @@ impl Callee {
         let mut segments = path.segments.iter().rev().map(|segment| segment.ident.to_string());
         let (name, owner): (String, Option<String>) = (segments.next().unwrap_or_default(), segments.next());
         let mut callee: Self = Self { name, owner, is_method: false, effect: Effect::Unknown, captures: 0 };
-        if callee.name.starts_with(char::is_uppercase) || callee.owner.as_deref() == Some("cmp") {
+        if callee.name.starts_with(char::is_uppercase)
+            || callee.owner.as_deref() == Some("cmp")
+            || callee.is_ours("forwarded")
+        {
             callee.effect = Effect::Trivial;
         } else if is_in("__private mem", callee.owner.as_deref().unwrap_or("-")) {
             callee.effect = Effect::Copy;
@@ -107,6 +110,11 @@ impl Callee {
     /// Whether this is like `f64::max`.
     pub fn is_of_primitive(&self) -> bool {
         self.owner.as_deref().is_some_and(|owner: &str| is_in(PRIMITIVES, owner) || owner == "Ord")
+    }
+
+    /// Whether this is one of the runtime's functions in `names`.
+    pub fn is_ours(&self, names: &str) -> bool {
+        self.owner.as_deref() == Some("__private") && is_in(names, &self.name)
     }
 
     pub fn is_check(&self) -> bool {

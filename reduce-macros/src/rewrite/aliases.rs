@@ -3,13 +3,15 @@
 use super::Rewrite;
 use crate::analysis::control::Control;
 use crate::analysis::places::Path;
+use crate::desugar::Setup;
 use crate::lower::Loop;
 use crate::lower::ir::{Body, Id, Kind, Origin, Var, VarId};
 use crate::syntax::fresh::fresh;
 use crate::syntax::groups::bare;
-use crate::syntax::options::path_of;
+use crate::syntax::options::{Options, path_of};
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
 use syn::{Expr, ExprForLoop, Pat, parse_quote};
 
 /// The projections from the place `id` down to its variable, which comes last.
@@ -55,8 +57,8 @@ pub fn inline(lowered: &Loop) -> Option<Rewrite> {
     Some(body.rewritten(body.root(), &replace).into())
 }
 
-/// Turns the first `target.iter_mut()` in `source` into a range, and gives the `let` of its item.
-fn by_index(source: &mut Expr, pattern: &Pat, is_outer: &dyn Fn(&Expr) -> bool) -> Option<TokenStream> {
+/// Turns the first `target.iter_mut()` in `source` into a range, and gives that iterator, the target and the `let` of its item.
+fn by_index(source: &mut Expr, pattern: &Pat, is_outer: &dyn Fn(&Expr) -> bool) -> Option<([Expr; 2], TokenStream)> {
     let target: Option<Expr> = match bare(source) {
         Expr::MethodCall(call) if call.method == "iter_mut" => Some((*call.receiver).clone()),
         Expr::Reference(reference) if reference.mutability.is_some() => Some((*reference.expr).clone()),
@@ -64,9 +66,10 @@ fn by_index(source: &mut Expr, pattern: &Pat, is_outer: &dyn Fn(&Expr) -> bool) 
     };
     match (target, &mut *source, pattern) {
         (Some(target), _, Pat::Ident(item)) if is_outer(&target) => {
-            *source = parse_quote!((0..(#target).len()));
+            let items: Expr = std::mem::replace(source, parse_quote!((0..(#target).len())));
             let item: &Ident = &item.ident;
-            Some(quote!(let #item = &mut (#target)[#item];))
+            let bound: TokenStream = quote!(let #item = &mut (#target)[#item];);
+            Some(([items, target], bound))
         }
         (_, Expr::MethodCall(call), Pat::Tuple(pair)) if pair.elems.len() == 2 && call.method == "zip" => {
             by_index(&mut call.receiver, &pair.elems[0], is_outer)
@@ -83,7 +86,7 @@ fn by_index(source: &mut Expr, pattern: &Pat, is_outer: &dyn Fn(&Expr) -> bool) 
 }
 
 /// An inner `for (s, x) in sums.iter_mut().zip(row)` becomes a loop over the indices of `sums`.
-pub fn index_inner_loop(lowered: &Loop) -> Option<Rewrite> {
+pub fn index_inner_loop(lowered: &Loop, options: &Options) -> Option<Rewrite> {
     let body: &Body = &lowered.body;
     body.ids().filter(|&id: &Id| body[id].kind == Kind::For).find_map(|inner: Id| {
         let is_outer = |target: &Expr| {
@@ -91,8 +94,11 @@ pub fn index_inner_loop(lowered: &Loop) -> Option<Rewrite> {
             body.subtree(body[inner].kids[0]).any(|id: Id| is_it(id) && Path::of(body, id).is_some())
         };
         let mut syntax: ExprForLoop = syn::parse2(body.tokens(inner)).ok()?;
-        let (bound, old): (TokenStream, _) = (by_index(&mut syntax.expr, &syntax.pat, &is_outer)?, &syntax.body);
+        let (([items, target], bound), old): (([Expr; 2], TokenStream), _) = (by_index(&mut syntax.expr, &syntax.pat, &is_outer)?, &syntax.body);
         syntax.body = parse_quote!({ #bound #old });
-        Some(body.rewritten(body.root(), &|id: Id| (id == inner).then(|| syntax.to_token_stream())).into())
+        let runtime: TokenStream = options.runtime(items.span());
+// A type may have an `iter_mut` of its own, over other elements.
+let is_by_index: TokenStream = quote_spanned!(items.span()=> #runtime::layout(#items).is((#target).len(), || &(#target)[0]));
+Some(Rewrite { body: body.rewritten(body.root(), &|id: Id| (id == inner).then(|| syntax.to_token_stream())), setup: Some(Setup::Once(is_by_index)) })
     })
 }

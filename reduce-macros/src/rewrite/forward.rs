@@ -9,8 +9,9 @@ use crate::lower::Loop;
 use crate::lower::calls::Effect;
 use crate::lower::ir::{Body, Id, Kind, Origin};
 use crate::syntax::fresh::{fresh, is_ours};
-use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use crate::syntax::options::Options;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
 use syn::Member;
 
 /// A use of an item or of a store.
@@ -55,7 +56,7 @@ fn is_by_value(body: &Body, used: &Use) -> bool {
     !is_indexed && !is_lent && body.closure_around(used.place).is_none()
 }
 
-pub fn stores(lowered: &Loop) -> Option<Rewrite> {
+pub fn stores(lowered: &Loop, options: &Options) -> Option<Rewrite> {
     let body: &Body = &lowered.body;
     let all: Vec<Use> = uses(body, &Places::of(lowered, &Control::of(body)).ok()?);
     let is_write = |used: &Use| body.assignment_to(used.place).is_some();
@@ -91,8 +92,13 @@ pub fn stores(lowered: &Loop) -> Option<Rewrite> {
         }
         _ => copy_of(id),
     };
+    let copied = |place: Id| {
+        let span: Span = Span::mixed_site().located_at(body.span(place));
+        let (runtime, place): (TokenStream, TokenStream) = (options.runtime(span), body.hoisted(place));
+        quote_spanned!(span=> #runtime::forwarded(&#place))
+    };
     let (names, places): (Vec<&Ident>, Vec<TokenStream>) =
-        copies.iter().map(|(used, name)| (name, body.hoisted(used.place))).unzip();
+        copies.iter().map(|(used, name)| (name, copied(used.place))).unzip();
     let rest: TokenStream = body.rewritten(body.root(), &replace);
     Some(quote!({ #(let mut #names = #places;)* #rest }).into())
 }

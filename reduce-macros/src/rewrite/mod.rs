@@ -9,10 +9,12 @@ pub mod extremes;
 mod forward;
 mod seed;
 mod split;
+mod ties;
 
 use crate::desugar::Setup;
 use crate::lower::Loop;
 use crate::syntax::names::Names;
+use crate::syntax::options::Options;
 use proc_macro2::TokenStream;
 
 pub struct Rewrite {
@@ -32,11 +34,15 @@ pub fn improvement(lowered: &Loop) -> Option<Rewrite> {
 }
 
 /// A rewrite for a loop that was refused, and whether a refusal of the result would be nearer the cause.
-pub fn rescue(lowered: &Loop, names: &Names) -> Option<(Rewrite, bool)> {
+pub fn rescue(lowered: &Loop, names: &Names, options: &Options) -> Option<(Rewrite, bool)> {
     let clearer = aliases::inline(lowered)
-        .or_else(|| aliases::index_inner_loop(lowered))
+        .or_else(|| aliases::index_inner_loop(lowered, options))
         .or_else(|| seed::option(lowered, names))
         .or_else(|| extremes::as_updates(lowered));
-    let other = || seed::first_iteration(lowered).or_else(|| forward::stores(lowered));
+    let other = || {
+        seed::first_iteration(lowered)
+            .or_else(|| forward::stores(lowered, options))
+            .or_else(|| ties::as_tuples(lowered))
+    };
     clearer.map(|rewrite: Rewrite| (rewrite, true)).or_else(|| Some((other()?, false)))
 }

@@ -10,19 +10,21 @@ use crate::analysis::control::{Guard, branches};
 use crate::analysis::cost::integer;
 use crate::analysis::mentions::{Mention, mentions, written};
 use crate::desugar::Setup;
-use crate::desugar::closures::{Function, parts, substituted};
+use crate::desugar::closures::{Function, has_word, parts, substituted};
 use crate::lower::Loop;
-use crate::lower::ir::{Body, Id, Kind, Op};
+use crate::lower::ir::{Body, Id, Kind, Op, Origin, VarId};
+use crate::lower::template;
 use crate::syntax::carries::{bindings, changes};
 use crate::syntax::fresh::fresh;
 use crate::syntax::groups::bare;
 use crate::syntax::names::Names;
 use crate::syntax::options::path_of;
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
+use syn::punctuated::Punctuated;
 use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Expr, ExprMatch, Lit, Pat, UnOp, parse_quote};
+use syn::{BinOp, Expr, ExprMatch, Lit, Pat, Token, UnOp, parse_quote};
 
 pub fn option(lowered: &Loop, names: &Names) -> Option<Rewrite> {
     let body: &Body = &lowered.body;
@@ -34,15 +36,59 @@ pub fn option(lowered: &Loop, names: &Names) -> Option<Rewrite> {
     mentions(lowered).iter().filter(is_some).find_map(|mention: &Mention| {
         let (place, seed): (Expr, Ident) =
             (syn::parse2(body.tokens(mention.top)).ok()?, fresh(&body.text(mention.top), body.span(mention.top)));
-        let mut block: Expr = syn::parse2(body.tokens(body.root())).ok()?;
+        let mut block: Expr = syn::parse2(unshadowed(body, mention.path.var)).ok()?;
+        let variables: Vec<Ident> = matched_variables(&block);
         (!bindings(&block, names).contains(&names.name(path_of(&place)?.0))).then_some(())?;
         let mut seeded: Seeded<'_> =
             Seeded { place: &place, seed: parse_quote!((*#seed)), names, reads: 0, is_stuck: false };
         seeded.visit_expr_mut(&mut block);
         Folding.visit_expr_mut(&mut block);
-        let setup: Setup = Setup::Once(quote!(let ::core::option::Option::Some(#seed) = &mut #place));
+        // These `let`s compile only if each name is a variable, as it was taken to be, and not a constant.
+        let setup: Setup =
+            Setup::Once(quote!(let ::core::option::Option::Some(#seed) = { #(let #variables = ();)* &mut #place }));
         (seeded.reads > 0 && !seeded.is_stuck).then(|| Rewrite { body: block.into_token_stream(), setup: Some(setup) })
     })
+}
+
+/// The body, with other names for its own variables that shadow `outer`.
+fn unshadowed(body: &Body, outer: VarId) -> TokenStream {
+    fn renamed(tokens: TokenStream, old: &Ident, new: &Ident) -> TokenStream {
+        let rename = |tree: TokenTree| match tree {
+            TokenTree::Group(group) => Group::new(group.delimiter(), renamed(group.stream(), old, new)).into(),
+            TokenTree::Ident(ident) if ident == *old => new.clone().into(),
+            other => other,
+        };
+        tokens.into_iter().map(rename).collect()
+    }
+    fn tokens(body: &Body, id: Id, outer: VarId, new: &Ident) -> TokenStream {
+        let shadows = |var: VarId| var != outer && body.vars[var].name == body.vars[outer].name;
+        let is_here = |var: VarId| matches!(body.vars[var].origin, Origin::Local { binder, .. } if binder == id || body[id].kind == Kind::Var(var));
+        let mut template: TokenStream = body[id].template.clone();
+        if (0..body.vars.len()).any(|var: VarId| shadows(var) && is_here(var)) {
+            template = renamed(template, &body.vars[outer].ident, new);
+        }
+        body.parenthesized(
+            id,
+            template::fill(&template, &mut |index: usize| tokens(body, body[id].kids[index], outer, new)),
+        )
+    }
+    let old: &Ident = &body.vars[outer].ident;
+    tokens(body, body.root(), outer, &fresh(&old.to_string(), old.span()))
+}
+
+/// The names inside the `Some(…)` patterns of `block`.
+fn matched_variables(block: &Expr) -> Vec<Ident> {
+    struct Search(Vec<Ident>);
+    impl Visit<'_> for Search {
+        fn visit_pat(&mut self, pattern: &Pat) {
+            let found = content(pattern).and_then(|inner: &Pat| parts(inner, &parse_quote!(seed), false));
+            self.0.extend(found.into_iter().flatten().map(|(name, ..)| name));
+            syn::visit::visit_pat(self, pattern);
+        }
+    }
+    let mut search: Search = Search(Vec::new());
+    search.visit_expr(block);
+    search.0
 }
 
 /// `first || x > best` with `first = false`, and `i == 0 || x > best`.
@@ -119,6 +165,11 @@ fn content(pattern: &Pat) -> Option<&Pat> {
     }
 }
 
+fn is_none(tokens: &dyn ToTokens) -> bool {
+    let text: String = tokens.to_token_stream().to_string();
+    text == "None" || text.ends_with("Option :: None")
+}
+
 impl Seeded<'_> {
     /// If `expr` is the option: whether it gives a reference to its content.
     fn viewed(&self, expr: &Expr) -> Option<bool> {
@@ -177,9 +228,13 @@ impl Seeded<'_> {
                 Pat::Guard(guarded) => (&guarded.pat, (*guarded.guard).clone(), &arm.body),
                 pattern => (pattern, parse_quote!(true), &arm.body),
             };
-            if pattern.to_token_stream().to_string().ends_with("None") {
-                return Some(rest);
-            }
+            let cases: Vec<&Pat> = if let Pat::Or(or) = pattern { or.cases.iter().collect() } else { vec![pattern] };
+            let pattern: &Pat = match Vec::from_iter(cases.into_iter().filter(|case: &&Pat| !is_none(case))).as_slice()
+            {
+                [] => return Some(rest),
+                &[only] => only,
+                _ => return None,
+            };
             let pattern: &Pat = if let Pat::Wild(_) = pattern { pattern } else { content(pattern)? };
             let (guard, value): (Expr, Expr) =
                 (self.matched(pattern, by_reference, &guard)?, self.matched(pattern, by_reference, value)?);
@@ -190,6 +245,12 @@ impl Seeded<'_> {
     fn read(&self, expr: &Expr) -> Option<Expr> {
         let seed: &Expr = &self.seed;
         match expr {
+            Expr::Binary(syn::ExprBinary { left, op: op @ (BinOp::Eq(_) | BinOp::Ne(_)), right, .. })
+                if is_none(right) =>
+            {
+                let value: bool = matches!(op, BinOp::Ne(_));
+                self.viewed(left).map(|_| parse_quote!(#value))
+            }
             Expr::Match(choice) => self.arms(choice, self.viewed(&choice.expr)?),
             Expr::If(syn::ExprIf { cond, then_branch, .. }) if let Expr::Let(test) = bare(cond) => {
                 self.matched(content(&test.pat)?, self.viewed(&test.expr)?, &parse_quote!(#then_branch))
@@ -228,6 +289,15 @@ impl VisitMut for Seeded<'_> {
         self.is_stuck |= self.viewed(expr).is_some();
         visit_mut::visit_expr_mut(self, expr);
     }
+
+    fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
+        if let Ok(mut arguments) = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated) {
+            arguments.iter_mut().for_each(|argument: &mut Expr| self.visit_expr_mut(argument));
+            call.tokens = arguments.into_token_stream();
+        }
+        self.is_stuck |=
+            path_of(self.place).is_some_and(|(root, fields)| fields.is_empty() && has_word(&call.tokens, root));
+    }
 }
 
 /// Removes the tests that have become constant.
@@ -236,6 +306,7 @@ struct Folding;
 fn constant(expr: &Expr) -> Option<bool> {
     match bare(expr) {
         Expr::Lit(syn::ExprLit { lit: Lit::Bool(literal), .. }) => Some(literal.value),
+        Expr::Block(block) if let [syn::Stmt::Expr(only, None)] = block.block.stmts.as_slice() => constant(only),
         Expr::Unary(unary) if matches!(unary.op, UnOp::Not(_)) => constant(&unary.expr).map(|value: bool| !value),
         _ => None,
     }
@@ -258,6 +329,16 @@ impl VisitMut for Folding {
                 (Some(true), _) => parse_quote!(#then_branch),
                 (Some(false), Some((_, otherwise))) => (**otherwise).clone(),
                 (Some(false), None) => parse_quote!({}),
+                (None, Some((_, otherwise)))
+                    if constant(&parse_quote!(#then_branch)) == Some(true) && constant(otherwise) == Some(false) =>
+                {
+                    parse_quote!((#cond))
+                }
+                (None, Some((_, otherwise)))
+                    if constant(&parse_quote!(#then_branch)) == Some(false) && constant(otherwise) == Some(true) =>
+                {
+                    parse_quote!((!(#cond)))
+                }
                 (None, _) => return,
             },
             _ => return,

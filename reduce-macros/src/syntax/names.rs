@@ -2,7 +2,7 @@
 
 use super::fresh::{context, is_ours};
 use crate::desugar::adapters::is_iterator;
-use crate::lower::calls::is_in;
+use crate::lower::calls::{PRIMITIVES, is_in};
 use quote::ToTokens;
 use std::collections::{BTreeMap, BTreeSet};
 use syn::ext::IdentExt;
@@ -32,6 +32,8 @@ pub struct Names {
     /// Those that are an `FnMut`.
     stateful: BTreeSet<String>,
     strings: BTreeSet<String>,
+    /// Those that are declared as integers.
+    integers: BTreeSet<String>,
     /// Whether any call with the name of an adapter is taken to give an iterator.
     pub trusts_adapters: bool,
 }
@@ -92,6 +94,10 @@ impl Names {
         self.stateful.contains(&ident.unraw().to_string())
     }
 
+    pub fn is_integer(&self, ident: &Ident) -> bool {
+        self.integers.contains(&ident.unraw().to_string())
+    }
+
     pub fn is_string(&self, ident: &Ident) -> bool {
         self.strings.contains(&ident.unraw().to_string())
     }
@@ -104,6 +110,9 @@ impl Names {
         }
         if mentions(bounds, |word: &str| word == "FnMut") || self.stateful.contains(&text) {
             self.stateful.insert(name.clone());
+        }
+        if is_in(PRIMITIVES, &text) && text.starts_with(['i', 'u']) {
+            self.integers.insert(name.clone());
         }
         if text == "String" {
             self.strings.insert(name);
@@ -121,6 +130,9 @@ impl Names {
         };
         let set: &mut BTreeSet<String> = match value {
             Expr::Reference(reference) if reference.mutability.is_some() => &mut self.exclusive,
+            Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(literal), .. }) if !literal.suffix().starts_with('f') => {
+                &mut self.integers
+            }
             Expr::Closure(_) if binding.mutability.is_some() => &mut self.stateful,
             Expr::Call(call) if call.func.to_token_stream().to_string().starts_with("String ::") => &mut self.strings,
             Expr::MethodCall(call) if call.method == "to_string" => &mut self.strings,

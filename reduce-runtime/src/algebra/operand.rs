@@ -25,6 +25,14 @@ impl<T: Copy> Operand<T> for &T {
     }
 }
 
+#[diagnostic::do_not_recommend]
+impl<T> Operand<std::num::Wrapping<T>> for T {
+    #[inline(always)]
+    fn value(self) -> std::num::Wrapping<T> {
+        std::num::Wrapping(self)
+    }
+}
+
 /// A step that stands for an accumulator of type `Value`.
 pub trait Lifted {
     type Value;

@@ -76,3 +76,18 @@ impl<T> Repeated<T> {
         self.values[at].clone()
     }
 }
+
+#[diagnostic::on_unimplemented(
+    message = "an exit or a running value depends on this store of a `{Self}`, which is not `Copy`",
+    note = "compute the value in a `let`, use that, and store it last; or keep the loop sequential with `#[reduce(skip)]`"
+)]
+pub trait Forwarded: Copy {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Copy> Forwarded for T {}
+
+/// A copy of an element, which an early stage may change as it may not change the element.
+#[inline(always)]
+pub fn forwarded<T: Forwarded>(element: &T) -> T {
+    *element
+}

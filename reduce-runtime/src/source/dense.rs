@@ -112,3 +112,36 @@ impl<C: IndexMut<usize> + ?Sized> IndexedMut for C {}
 pub fn dense_mut<C: DenseMut + ?Sized>(container: &mut C) -> Option<&mut [C::Element]> {
     container.elements_mut()
 }
+
+#[diagnostic::on_unimplemented(
+    message = "an inner loop cannot update these items in parallel: they are not those of a slice",
+    note = "borrow the storage as a slice before the loop, or keep the loop sequential with `#[reduce(skip)]`"
+)]
+pub trait ByIndex {}
+
+#[diagnostic::do_not_recommend]
+impl<T> ByIndex for std::slice::IterMut<'_, T> {}
+
+#[cfg(feature = "ndarray")]
+#[diagnostic::do_not_recommend]
+impl<T> ByIndex for ndarray::iter::IterMut<'_, T, ndarray::Ix1> {}
+
+/// The number of some items, and where the first is.
+pub struct Layout<T>(usize, Option<*const T>);
+
+#[inline(always)]
+pub fn layout<'a, T: 'a, I: IntoIterator<Item = &'a mut T, IntoIter: ByIndex>>(items: I) -> Layout<T> {
+    let mut items: I::IntoIter = items.into_iter();
+    Layout(items.size_hint().0, items.next().map(|first: &mut T| &raw const *first))
+}
+
+impl<T> Layout<T> {
+    /// Whether the items are the `len` elements from `first` on.
+    #[inline(always)]
+    pub fn is<'a>(self, len: usize, first: impl FnOnce() -> &'a T) -> bool
+    where
+        T: 'a,
+    {
+        self.0 == len && self.1.is_none_or(|item: *const T| std::ptr::eq(item, first()))
+    }
+}

@@ -148,6 +148,12 @@ pub fn short_of<T: Integer>(end: T, margin: T) -> T {
     end.less(margin)
 }
 
+/// The bound of `i` in `while i + margin <= end`.
+#[inline(always)]
+pub fn up_to<T: Integer>(end: T, margin: T) -> T {
+    if margin > T::ZERO { end.less(margin.strides(1, T::MINUS_ONE)) } else { end.less(margin).ahead(1) }
+}
+
 /// The counter of a `while` loop, once the executor has made `progress`.
 #[inline(always)]
 pub fn stepped<T: Integer>(counter: T, step: T, progress: Progress) -> T {
