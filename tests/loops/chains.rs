@@ -160,7 +160,7 @@ fn gaps(values: &[i64]) -> impl Iterator<Item = i64> {
 
 cases! {
     exact fn a_chain_may_start_at_any_call(d) -> i64 {
-        gaps(&d.ints).map(|gap| gap * gap).sum()
+        gaps(&d.ints).map(|gap| gap * gap).sum::<i64>() + gaps(&d.ints).fold(0, i64::max)
     }
 }
 

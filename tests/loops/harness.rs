@@ -78,7 +78,7 @@ pub fn agree<R: Debug>(tolerance: f64, plain: fn(&Data) -> R, annotated: &[fn(&D
     }
 }
 
-/// Each case is a test of a function of [`Data`], with the default block and with a short one.
+/// Each case is a test of a function of [`Data`], with the default block and, in a debug build, a short one.
 /// `exact` demands the plain loop's bits; `close` and `rough` allow for regrouped `f64` and `f32`.
 macro_rules! cases {
     (@tolerance exact) => { 0.0 };
@@ -91,6 +91,10 @@ macro_rules! cases {
             fn plain($data: &Data) -> $result $body
             #[parallel_reduce::parallel_reduce($($($option)*)?)]
             fn annotated($data: &Data) -> $result $body
+            // Optimizing both would double the time that a release build takes.
+            #[cfg(not(debug_assertions))]
+            use annotated as short_blocks;
+            #[cfg(debug_assertions)]
             #[parallel_reduce::parallel_reduce(block = 40, $($($option)*)?)]
             fn short_blocks($data: &Data) -> $result $body
             $crate::harness::agree(cases!(@tolerance $tolerance), plain, &[annotated, short_blocks]);

@@ -47,7 +47,7 @@ fn is_parallel(expr: &Expr) -> bool {
 }
 
 /// Whether an adapter's name on `receiver` is that of `Iterator`.
-fn is_adaptable(receiver: &Expr, names: &Names) -> bool {
+pub fn is_adaptable(receiver: &Expr, names: &Names) -> bool {
     is_iterator(receiver, names) || (names.trusts_adapters && !is_parallel(receiver))
 }
 

@@ -1,6 +1,6 @@
 //! The method that ends an iterator chain, as the body of a loop.
 
-use super::adapters::{Pipeline, is_iterator};
+use super::adapters::{Pipeline, is_adaptable, is_iterator};
 use super::closures::{Function, sealed, substituted};
 use super::{Form, Plain, Setup};
 use crate::diagnostics::{self, Refusal};
@@ -22,7 +22,8 @@ pub const ENDINGS: [&str; 3] = [
 
 pub fn is_chain(call: &ExprMethodCall, names: &Names) -> bool {
     ENDINGS.get(call.args.len()).is_some_and(|endings: &&str| is_in(endings, &call.method.to_string()))
-        && is_iterator(&call.receiver, names)
+        && (is_iterator(&call.receiver, names)
+            || is_in("fold product sum", &call.method.to_string()) && is_adaptable(&call.receiver, names))
 }
 
 /// A `for_each` in the body of another loop, as a `for`, so that its writes can be seen.
