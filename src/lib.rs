@@ -3,7 +3,7 @@
 #![forbid(unsafe_code)]
 
 pub use reduce_macros::parallel_reduce;
-pub use reduce_runtime::{Associative, Dense, DenseMut, Number, op};
+pub use reduce_runtime::{Associative, Dense, DenseMut, Number, Semiring, op};
 
 #[doc(hidden)]
 pub use reduce_runtime::expansion as __private;

@@ -15,11 +15,13 @@ pub struct Refusal {
     pub message: String,
     note: String,
     help: String,
+    /// A variable whose update has no class, and the node at fault.
+    pub fault: Option<(Id, Id)>,
 }
 
 fn refusal(at: &dyn ToTokens, message: impl Into<String>, note: impl Into<String>, help: &str) -> Refusal {
     let help: String = if help.is_empty() { SKIP.to_owned() } else { format!("{help}, or {SKIP}") };
-    Refusal { at: at.to_token_stream(), message: message.into(), note: note.into(), help }
+    Refusal { at: at.to_token_stream(), message: message.into(), note: note.into(), help, fault: None }
 }
 
 impl Refusal {
@@ -224,7 +226,7 @@ pub fn hidden_use(body: &Body, place: Id) -> Refusal {
 
 pub fn coupled(body: &Body, first: &Scalar, second: &Scalar) -> Refusal {
     let (a, b): (String, String) = (body.text(first.place), body.text(second.place));
-    let note: &str = "no stretch of iterations can be summarized for one without the running value of the other; a compensated (Kahan) sum is like this, and a plain parallel sum is already more accurate than a sequential one";
+    let note: &str = "no stretch of iterations can be summarized for one without the running value of the other";
     refusal(
         &body.tokens(second.updates[0]),
         format!("`{a}` and `{b}` cannot be reduced in parallel: each depends on the other"),
@@ -237,7 +239,10 @@ pub fn coupled(body: &Body, first: &Scalar, second: &Scalar) -> Refusal {
 #[derive(Clone, Copy)]
 pub enum Obstacle {
     Rounding,
-    Remainder,
+    FloatRemainder,
+    Modulus,
+    Unreduced,
+    Compensation,
     NotLinear,
     Condition,
     NotAnOrder,
@@ -254,18 +259,47 @@ pub fn not_associative(body: &Body, place: Id, at: Id, obstacle: Obstacle) -> Re
     let linear: String = format!("give it the form `{name} = k * {name} + x`, where `k` and `x` do not use `{name}`");
     let (why, note, help): (&str, String, String) = match obstacle {
         Obstacle::Rounding => ("its update is not associative", "integer division rounds at every step, so regrouping the steps changes the result".into(), "use a float, which makes this a linear recurrence".into()),
-        Obstacle::Remainder => ("its update takes a remainder", "`%` is not one of the operators that are regrouped".into(), "accumulate in a wider type and take the remainder after the loop".into()),
+        Obstacle::FloatRemainder => ("its update takes a remainder of a float", "only on integers does `%` commute with `+` and `*`".into(), "take the remainder after the loop".into()),
+        Obstacle::Modulus => ("its update has no single modulus", "remainders regroup only if they all have one modulus, which is known before the loop".into(), "bind the modulus to a variable before the loop".into()),
+        Obstacle::Unreduced => ("this update does not end in the remainder", format!("a residue tells the value of `{name}` only if that is below the modulus"), format!("write it as `{name} = (k * {name} + x) % m`")),
+        Obstacle::Compensation => ("it is part of a compensated (Kahan) sum", "this is zero but for rounding errors, which regrouping would change".into(), "write a plain sum, which is more accurate in parallel than in sequence".into()),
         Obstacle::NotLinear => ("its update is not associative", format!("this is not linear in `{name}`, so two iterations do not combine into one of the same form"), linear),
-        Obstacle::Condition => ("its update depends on a test of its own value", format!("a thread cannot decide this test until all earlier iterations have finished with `{name}`"), format!("test it only as in `if x > {name} {{ {name} = x; }}`")),
+        Obstacle::Condition => ("its update depends on a test of its own value", format!("a thread cannot decide this test until all earlier iterations have finished with `{name}`"), format!("test it only to take the lesser or the greater of two values, as in `if x > {name} {{ {name} = x; }}`")),
         Obstacle::NotAnOrder => ("this comparison is not a plain order", format!("a minimum or maximum compares `{name}` itself with the very value that it is then given"), format!("write it as `let key = …; if key < {name} {{ {name} = key; }}`")),
-        Obstacle::Mixed => ("its updates mix operators that do not regroup", "`min`, `max`, `&`, `|` and `^` are each associative, but not in combination with other updates".into(), "give each operator a variable of its own".into()),
+        Obstacle::Mixed => ("its updates mix operators that do not regroup", "no semiring has this operation together with those before it".into(), "keep to one family: `+ - *` with at most one `% m`; `+ -` with `min` and `max`; or `& ^ |` with shifts and rotations".into()),
         Obstacle::Cast => ("its update is not associative", "a cast may round or wrap at every step, so regrouping the steps changes the result".into(), format!("cast the other operand, so that `{name}` keeps its type")),
-        Obstacle::Saturation => ("its update saturates", "a saturating operation forgets how far past the limit it was, so the order of the items can matter".into(), "accumulate in a wider type and clamp after the loop".into()),
+        Obstacle::Saturation => ("its update saturates", "only `saturating_add` and `saturating_sub` regroup, on one variable, beside `+`, `-`, `min` and `max`".into(), "accumulate in a wider type and clamp after the loop".into()),
         Obstacle::Checked => ("its update checks for overflow", "whether a running value overflows depends on the order of the items".into(), "accumulate in a wider type and check after the loop".into()),
         Obstacle::Call => ("its update is not known to be associative", format!("`{name}` passes through a call that the macro cannot regroup"), "use `+`, `-`, `*`, `&`, `|`, `^`, `min`, `max` or a `wrapping_` method".into()),
         Obstacle::Storage => ("its new value cannot be traced to its old one", "the value is followed through operators, branches and `let` variables, but not through tuples, references or outer variables".into(), "compute it in `let` variables inside the loop".into()),
     };
-    refusal(&body.tokens(at), format!("`{name}` cannot be reduced in parallel: {why}"), note, &help)
+    Refusal {
+        fault: Some((place, at)),
+        ..refusal(&body.tokens(at), format!("`{name}` cannot be reduced in parallel: {why}"), note, &help)
+    }
+}
+
+pub fn too_many_coupled(body: &Body, scalars: &[Scalar], members: &[usize], what: &str, most: usize) -> Refusal {
+    let names: Vec<String> = members.iter().map(|&member: &usize| body.text(scalars[member].place)).collect();
+    refusal(
+        &body.tokens(scalars[members[most]].place),
+        format!("{} {what} depend on each other, and the most that are taken is {most}", members.len()),
+        format!("they are `{}`; the work of combining iterations grows faster than their number", names.join("`, `")),
+        "",
+    )
+}
+
+pub fn in_every_state(body: &Body, flag: Id, at: Id) -> Refusal {
+    let name: String = body.text(flag);
+    let note: String = format!(
+        "a thread does not know `{name}`, so it runs the update from every state, and this could panic or would be called more than once"
+    );
+    refusal(
+        &body.tokens(at),
+        format!("`{name}` cannot be reduced in parallel: this depends on its running value"),
+        note,
+        &format!("compute this in a `let` that does not use `{name}`, before the test"),
+    )
 }
 
 pub fn test_after_comparison(body: &Body, key: Id, test: Id) -> Refusal {

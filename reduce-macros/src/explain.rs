@@ -3,6 +3,8 @@
 use crate::analysis::Analysis;
 use crate::analysis::class::{Class, Monoid};
 use crate::analysis::columns::{Column, Layout};
+use crate::analysis::semiring::Semiring;
+use crate::analysis::system::System;
 use crate::lower::ir::{Body, Id, Op};
 use crate::plan::{Plan, Role};
 use crate::syntax::options::{Claim, Options};
@@ -19,6 +21,53 @@ fn monoid(monoid: Monoid) -> &'static str {
     }
 }
 
+fn semiring(system: &System) -> String {
+    let name: &str = match system.semiring {
+        Semiring::Ring { .. } => "(+, *)",
+        Semiring::Residues { .. } => "(+, *) with a modulus",
+        Semiring::Tropical { min } => {
+            if min {
+                "(min, +)"
+            } else {
+                "(max, +)"
+            }
+        }
+        Semiring::Lattice { dual } => {
+            if dual {
+                "(min, max)"
+            } else {
+                "(max, min)"
+            }
+        }
+        Semiring::Bits { xor } => {
+            if xor {
+                "(xor, and)"
+            } else {
+                "(or, and)"
+            }
+        }
+        Semiring::Clamped => return "a sum that is held between limits".to_owned(),
+        Semiring::Machine => return format!("a machine with {} states", 1 << system.members.len()),
+    };
+    format!("linear over {name}, with {} coefficients", if system.steady { "invariant" } else { "varying" })
+}
+
+/// The entries of the matrix that are stored.
+fn entries(system: &System, names: &[String]) -> String {
+    let pairs = (0..names.len()).flat_map(|i: usize| (0..names.len()).map(move |j: usize| (i, j)));
+    let kept: Vec<String> = pairs
+        .filter(|&(i, j): &(usize, usize)| system.keeps(i, j))
+        .map(|(i, j): (usize, usize)| format!("{} from {}", names[i], names[j]))
+        .collect();
+    let all: usize = names.len() * names.len();
+    format!(
+        "  matrix entries kept: {} of {all}{}{}",
+        kept.len(),
+        if kept.is_empty() { "" } else { ": " },
+        kept.join(", ")
+    )
+}
+
 fn class(class: &Class) -> String {
     match class {
         Class::Reduction(operator) => monoid(*operator).to_owned(),
@@ -27,6 +76,8 @@ fn class(class: &Class) -> String {
             "a linear recurrence over (+, *), with {} coefficient",
             if *steady { "an invariant" } else { "a varying" }
         ),
+        Class::Segmented { .. } => "a sum that is reset".to_owned(),
+        Class::Member(system) => semiring(system),
         Class::Selection(selection) => {
             let extreme: &str = if matches!(selection.op, Op::Gt | Op::Ge) { "greatest" } else { "least" };
             format!(
@@ -62,7 +113,21 @@ pub fn describe(analysis: &Analysis<'_>, plan: &Plan, options: &Options, is_nest
             .to_owned(),
             Role::Folded | Role::Held | Role::Private => class(&group.class),
         };
-        lines.push(format!("`{}` is {what}", body.text(scalar.place)));
+        let Some(system) = group.class.system() else {
+            lines.push(format!("`{}` is {what}", body.text(scalar.place)));
+            continue;
+        };
+        if system.members[0] == index {
+            let names: Vec<String> = system
+                .members
+                .iter()
+                .map(|&member: &usize| format!("`{}`", body.text(places.scalars[member].place)))
+                .collect();
+            lines.push(format!("{} {} {what}", names.join(", "), if names.len() == 1 { "is" } else { "are" }));
+            lines.extend(
+                (!matches!(system.semiring, Semiring::Machine | Semiring::Clamped)).then(|| entries(system, &names)),
+            );
+        }
     }
     let base = |access: Id| body.text(body[access].kids[0]);
     lines.extend(places.stores.iter().map(|store: &Column| {
@@ -75,11 +140,11 @@ pub fn describe(analysis: &Analysis<'_>, plan: &Plan, options: &Options, is_nest
     }));
     for (target, scatter) in places.scattered.iter().zip(&analysis.scatters) {
         let strategy: String = format!("{:?}", options.strategy).to_lowercase();
-        lines.push(format!(
-            "each element of `{}` is {}, by the strategy `{strategy}`",
-            body.text(target.base),
-            monoid(scatter.monoid)
-        ));
+        let name: String = body.text(target.base);
+        lines.push(match scatter.monoid {
+            Some(operator) => format!("each element of `{name}` is {}, by the strategy `{strategy}`", monoid(operator)),
+            None => format!("the stores to `{name}` are made in iteration order"),
+        });
     }
     lines.extend(
         plan.exits.values().max().map(|stage: &usize| format!("the first exit is found in stage {}", stage + 1)),

@@ -74,7 +74,7 @@ pub fn take(expr: &Expr, hint: &Hint, names: &Names, options: &Options) -> Resul
             Some(rewrite) => rewrite,
             None => match take_lowered(&form, &lowered, names, options) {
                 Ok(taken) => return Ok(taken),
-                Err(refusal) => match rewrite::rescue(&lowered, names, options).filter(|_| !options.inner) {
+                Err(refusal) => match rewrite::rescue(&lowered, names, options, &refusal).filter(|_| !options.inner) {
                     Some((rewrite, true)) => rewrite,
                     Some((rewrite, false)) => (rewrite, kept.get_or_insert(refusal)).0,
                     None => return Err(kept.unwrap_or(refusal)),

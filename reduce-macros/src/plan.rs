@@ -11,8 +11,10 @@
 use crate::analysis::class::{Class, Group};
 use crate::analysis::dependence::Set;
 use crate::analysis::places::Symbol;
+use crate::analysis::semiring::Semiring;
 use crate::analysis::slice::{Slice, Slicer};
-use crate::analysis::{Analysis, cost, nest};
+use crate::analysis::system::System;
+use crate::analysis::{Analysis, cost, groups, machine, nest};
 use crate::diagnostics::{self, Refusal};
 use crate::lower::ir::{Body, Id, Kind};
 use crate::lower::source::Mutability;
@@ -63,11 +65,7 @@ impl Plan {
 
 pub fn plan(analysis: &Analysis<'_>, keyword: Span, strategy: Strategy) -> Result<Plan, Refusal> {
     let facts = &analysis.facts;
-    let has_effects: bool = !facts.writers.effects.is_empty()
-        || !facts.places.stores.is_empty()
-        || !analysis.scatters.is_empty()
-        || facts.places.scalars.iter().any(|scalar| scalar.private.is_some())
-        || facts.lowered.mutability == Mutability::Mutable;
+    let has_effects: bool = facts.has_effects();
     if !has_effects && analysis.groups.is_empty() && facts.control.exits.is_empty() {
         return Err(diagnostics::nothing_carried(keyword));
     }
@@ -86,8 +84,9 @@ pub fn plan(analysis: &Analysis<'_>, keyword: Span, strategy: Strategy) -> Resul
         analysis.groups.iter().map(|group| strategy == Strategy::Ordered && group.class.may_round()).collect();
     let ordered: bool = serial.contains(&true);
     // What may have to be redone is settled before anything is stored.
-    let is_scanned =
-        |(group, &serial): (&Group, &bool)| serial || group.observed || (has_effects && group.class.is_fallible());
+    let is_scanned = |(group, &serial): (&Group, &bool)| {
+        serial || group.observed || group.class.system().is_some() || (has_effects && group.class.is_fallible())
+    };
     let mut scanned: Vec<bool> = analysis.groups.iter().zip(&serial).map(is_scanned).collect();
     let replays: BTreeMap<usize, Slice> = replays(analysis, &mut scanned);
     let (mut roles, exits): (Vec<Role>, BTreeMap<Id, usize>) = levels(analysis, &scanned, &serial);
@@ -96,6 +95,7 @@ pub fn plan(analysis: &Analysis<'_>, keyword: Span, strategy: Strategy) -> Resul
     }
     let stages: Vec<Slice> = stages(analysis, &roles, &exits, ordered)?;
     let tape: BTreeSet<Id> = stages.iter().flat_map(|stage: &Slice| stage.taped.iter().copied()).collect();
+    stages.iter().try_for_each(|stage: &Slice| machine::check(facts, &analysis.dependence, stage, &tape))?;
     let weight: Option<usize> = cost::weight(facts.body);
     let mut plan: Plan =
         Plan { roles, exits, stages, tape: Vec::from_iter(tape), replays, weight, ordered, nests: Vec::new() };
@@ -143,6 +143,10 @@ fn first_stage(roles: &[Role], set: Set) -> usize {
         .unwrap_or(0)
 }
 
+fn is_machine(analysis: &Analysis<'_>, scalar: usize) -> bool {
+    analysis.groups[scalar].class.system().is_some_and(|system: &System| system.semiring == Semiring::Machine)
+}
+
 /// Gives each scan and each exit its stage. A scan that no exit needs comes after them all.
 fn levels(analysis: &Analysis<'_>, scanned: &[bool], serial: &[bool]) -> (Vec<Role>, BTreeMap<Id, usize>) {
     let (facts, dependence) = (&analysis.facts, &analysis.dependence);
@@ -169,23 +173,40 @@ fn levels(analysis: &Analysis<'_>, scanned: &[bool], serial: &[bool]) -> (Vec<Ro
         }
     };
 
-    let direct: Set = exits.iter().map(|&exit: &Id| needs(exit)).collect();
-    let deciding: Set = dependence.order.iter().rev().fold(direct, |set: Set, &scalar: &usize| {
-        if set.contains(scalar) { set | dependence.edges[scalar] } else { set }
-    });
-    // A serial stage follows the one that computes its operands.
+    let mates = |scalar: usize| {
+        analysis.groups[scalar].class.system().map_or(Set::of(scalar), |system: &System| Set::all(&system.members))
+    };
+    let deciding: Set = dependence.sources(exits.iter().flat_map(|&exit: &Id| needs(exit).iter()).map(mates).collect());
+
+    // A serial stage follows the one that computes its operands. A machine has a stage to itself.
     let period: usize = if serial.contains(&true) { 2 } else { 1 };
+    let free = |roles: &[Role], first: usize, is_alone: bool| {
+        let is_taken = |&stage: &usize| {
+            (0..roles.len())
+                .any(|other: usize| roles[other] == Role::Scanned(stage) && (is_alone || is_machine(analysis, other)))
+        };
+        (first..).step_by(period).find(|stage: &usize| !is_taken(stage)).unwrap_or(first)
+    };
     let place = |roles: &mut [Role], decides: bool, earliest: usize| {
         for &scalar in
             dependence.order.iter().filter(|&&scalar: &&usize| scanned[scalar] && deciding.contains(scalar) == decides)
         {
-            let first: usize = first_stage(roles, dependence.edges[scalar].without(scalar)).max(earliest);
-            roles[scalar] = Role::Scanned(first.next_multiple_of(period) + usize::from(serial[scalar]));
+            if roles[scalar] == Role::Folded {
+                let first: usize = first_stage(roles, dependence.edges[scalar].without(scalar)).max(earliest);
+                let stage: usize = free(
+                    roles,
+                    first.next_multiple_of(period) + usize::from(serial[scalar]),
+                    is_machine(analysis, scalar),
+                );
+                mates(scalar).iter().for_each(|mate: usize| roles[mate] = Role::Scanned(stage));
+            }
         }
     };
     place(&mut roles, true, 0);
-    let exits: BTreeMap<Id, usize> =
-        exits.into_iter().map(|exit: Id| (exit, first_stage(&roles, needs(exit)).next_multiple_of(period))).collect();
+    let exits: BTreeMap<Id, usize> = exits
+        .into_iter()
+        .map(|exit: Id| (exit, free(&roles, first_stage(&roles, needs(exit)).next_multiple_of(period), false)))
+        .collect();
     place(&mut roles, false, exits.values().max().map_or(0, |last: &usize| last + 1));
     (roles, exits)
 }
@@ -213,8 +234,8 @@ fn stages(
             .zip(roles)
             .filter(move |&(_, &role)| ordered && stage % 2 == 1 && role == Role::Scanned(stage));
         let operands =
-            serial.flat_map(|(group, _)| group.spine.operations()).filter_map(|(_, operation)| operation.operand());
-        operands.flat_map(|operand| operand.nodes()).filter(|&id: &Id| !facts.values().is_invariant(id))
+            serial.flat_map(|(group, _)| group.spine.operations()).flat_map(|(_, operation)| operation.nodes());
+        operands.filter(|&id: &Id| !facts.values().is_invariant(id))
     };
     // The result of an inner loop is worth the tape, though it is a mere variable.
     let has_loops: bool = body.ids().any(|id: Id| nest::is_long_loop(body, id));
@@ -226,7 +247,23 @@ fn stages(
         let roots = updates(Role::Scanned(stage))
             .chain(exits.keys().copied().filter(|exit: &Id| exits[exit] == stage))
             .chain(operands(stage + 1));
-        let slice: Slice = Slicer { analysis, earlier: &stages, is_available: &is_available, kept: &kept }.slice(roots);
+        let mut slice: Slice =
+            Slicer { analysis, earlier: &stages, is_available: &is_available, kept: &kept }.slice(roots);
+        let scanned = || (0..roles.len()).filter(|&scalar: &usize| roles[scalar] == Role::Scanned(stage));
+        slice.guessed = scanned().filter(|&scalar: &usize| is_machine(analysis, scalar)).map(Set::of).collect();
+        // The stage that composes the steps has no values to give.
+        for scalar in scanned().filter(|_| !ordered || stage % 2 == 0) {
+            if let Some(read) =
+                groups::observers(facts, &[], &analysis.groups[scalar].spine).find(|&id: &Id| slice.runs(id))
+            {
+                return Err(diagnostics::not_associative(
+                    body,
+                    facts.places.scalars[scalar].place,
+                    read,
+                    diagnostics::Obstacle::Storage,
+                ));
+            }
+        }
         if let Some(&effect) = facts.writers.effects.iter().find(|&&effect: &&Id| slice.needed[effect]) {
             return Err(diagnostics::reads_own_store(body, effect));
         }
@@ -244,8 +281,13 @@ fn stages(
         .collect();
     let is_root = |&id: &Id| {
         let has_run: bool = stages.iter().any(|stage: &Slice| stage.needed[id]);
+        // A system that nothing reads is finished once its strips are crossed.
+        let is_finished = |scalar: usize| {
+            let Group { class, observed, .. } = &analysis.groups[scalar];
+            class.system().is_some() && !observed && !(ordered && class.may_round())
+        };
         let is_carried: bool = matches!(body[id].kind, Kind::Assign(_))
-            && matches!(facts.places.root(body, body[id].kids[0]), Some((_, Symbol::Scalar(_))))
+            && matches!(facts.places.root(body, body[id].kids[0]), Some((_, Symbol::Scalar(scalar))) if !is_finished(scalar))
             || updates(Role::Private).any(|update: Id| update == id);
         let matters: bool = ahead == 0
             || matches!(body[id].kind, Kind::Assign(_))

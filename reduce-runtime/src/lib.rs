@@ -10,9 +10,11 @@ mod private;
 mod scatter;
 mod sinks;
 mod source;
+mod system;
 
 pub use algebra::associative::{Associative, op};
 pub use algebra::number::Number;
+pub use algebra::semiring::Semiring;
 pub use source::dense::{Dense, DenseMut};
 
 /// The names that an expansion uses.
@@ -21,8 +23,9 @@ pub mod expansion {
     pub use crate::algebra::chain::*;
     pub use crate::algebra::monoid::{And, Greatest, Least, Max, Min, Or, Sum, WrappingSum, Xor};
     pub use crate::algebra::operand::{is_std_function, like};
-    pub use crate::algebra::order::Outcomes;
+    pub use crate::algebra::order::{Outcomes, if_above, if_at_least, if_at_most, if_below};
     pub use crate::algebra::ring::{Plain, Wrapping};
+    pub use crate::algebra::semiring::{OnBothSides, OnLeft, OnRight};
     pub use crate::executor::pace::Site;
     pub use crate::executor::shape::{Shape, Strategy, Stretches};
     pub use crate::executor::simd::use_portable_code;
@@ -32,8 +35,9 @@ pub mod expansion {
     pub use crate::fold::kind::Primitive;
     pub use crate::fold::kind::kind;
     pub use crate::fold::last::{Written, last_write, previous};
-    pub use crate::fold::recurrence::{steady_recurrence, varying_recurrence};
-    pub use crate::fold::scan::scanned;
+    pub use crate::fold::machine::machine;
+    pub use crate::fold::scan::{End, scanned};
+    pub use crate::fold::segmented::segmented;
     pub use crate::fold::selection::{Above, AtLeast, AtMost, Below, Unless};
     pub use crate::private::append::{append, append_one};
     pub use crate::private::contest::contest;
@@ -42,14 +46,23 @@ pub mod expansion {
     pub use crate::private::per_block::per_block;
     pub use crate::private::scratch::scratch;
     pub use crate::scatter::atomic::atomic_sink;
+    pub use crate::scatter::placed::placed;
     pub use crate::scatter::sink::sink;
     pub use crate::scatter::terms::term_sink;
     pub use crate::source::chunks::{chunks, proof, windows};
-    pub use crate::source::column::{Probed, store_column};
+    pub use crate::source::column::{Probed, lags, store_column};
     pub use crate::source::dense::{IndexedMut, dense_mut, layout};
     pub use crate::source::leaf::{iterator, keep, leaf};
     pub use crate::source::planes::{GridMut, planes};
     pub use crate::source::range::{short_of, stepped, stepped_down, up_to};
     pub use crate::source::reach::{Reach, trips};
     pub use crate::source::rows::rows;
+    pub use crate::system::{
+        bits::bits,
+        clamped::clamped,
+        lattice::lattice,
+        residues::{modulus, residues},
+        system,
+        tropical::tropical,
+    };
 }

@@ -35,6 +35,8 @@ pub trait Sinks: Sized {
     const SCATTERS: bool = false;
     /// Whether a fork can take [`Holding::Log`].
     const LOGS: bool = true;
+    /// Whether a fork only holds stores, which the plain loop may well make faster.
+    const BUFFERS: bool = false;
 
     /// The number of elements in the scatter targets, or `None` if one of them cannot be reached.
     #[inline(always)]
@@ -76,6 +78,7 @@ impl<A: Sinks, B: Sinks> Sinks for (A, B) {
     const WRITES: bool = A::WRITES || B::WRITES;
     const SCATTERS: bool = A::SCATTERS || B::SCATTERS;
     const LOGS: bool = A::LOGS && B::LOGS;
+    const BUFFERS: bool = A::BUFFERS || B::BUFFERS;
 
     #[inline(always)]
     fn cells(&self) -> Option<usize> {

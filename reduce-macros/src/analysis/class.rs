@@ -1,12 +1,13 @@
 //! Gives each carried scalar one class, from what the body computes.
 
-use super::dependence::Dependence;
-use super::places::{Scalar, Symbol};
-use super::selection::{self, Selection};
-use super::update::{self, Operation, Spine};
+use super::places::Scalar;
+use super::selection::Selection;
+use super::semiring::Semiring;
+use super::system::System;
+use super::update::{Operation, Spine};
 use super::{Facts, latch};
-use crate::diagnostics::{self, Obstacle, Refusal};
 use crate::lower::ir::{Body, Id, Kind};
+use std::rc::Rc;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Monoid {
@@ -33,6 +34,12 @@ pub enum Class {
         steady: bool,
         wraps: bool,
     },
+    /// A running sum that some iterations reset.
+    Segmented {
+        wraps: bool,
+    },
+    /// One of some variables that are scanned together.
+    Member(Rc<System>),
     Selection(Selection),
     /// Every iteration that reads it has assigned it first.
     LastWrite,
@@ -46,6 +53,7 @@ pub enum Class {
     Private,
 }
 
+#[derive(Clone)]
 pub struct Group {
     pub class: Class,
     pub spine: Spine,
@@ -56,10 +64,18 @@ pub struct Group {
 impl Class {
     /// Whether regrouping may change a float's bits.
     pub fn may_round(&self) -> bool {
-        matches!(
-            self,
-            Self::Reduction(Monoid::Sum) | Self::Product { wraps: false } | Self::Recurrence { wraps: false, .. }
-        )
+        match self {
+            Self::Product { wraps } | Self::Recurrence { wraps, .. } | Self::Segmented { wraps } => !wraps,
+            Self::Member(system) => matches!(
+                system.semiring,
+                Semiring::Ring { wraps: false } | Semiring::Tropical { .. } | Semiring::Clamped
+            ),
+            _ => *self == Self::Reduction(Monoid::Sum),
+        }
+    }
+
+    pub fn system(&self) -> Option<&System> {
+        if let Self::Member(system) = self { Some(system) } else { None }
     }
 
     /// Whether the summary may turn out useless, so that iterations must be redone.
@@ -113,55 +129,6 @@ pub fn without_dependence(facts: &Facts<'_>, index: usize) -> Option<Class> {
     latch::is_latch(facts, index).then_some(Class::Latch)
 }
 
-pub fn classify(
-    facts: &Facts<'_>,
-    dependence: &Dependence,
-    settled: Vec<Option<Class>>,
-) -> Result<Vec<Group>, Refusal> {
-    let is_last_write: Vec<bool> =
-        settled.iter().map(|class: &Option<Class>| *class == Some(Class::LastWrite)).collect();
-    let group = |(index, class): (usize, Option<Class>)| match class {
-        Some(class) => Ok(Group { class, spine: Spine::default(), observed: false }),
-        None if facts.places.scalars[index].is_custom() => {
-            Ok(Group { class: Class::Private, spine: Spine::default(), observed: false })
-        }
-        None => carried(facts, dependence, &is_last_write, index),
-    };
-    settled.into_iter().enumerate().map(group).collect()
-}
-
-fn carried(facts: &Facts<'_>, dependence: &Dependence, is_last_write: &[bool], index: usize) -> Result<Group, Refusal> {
-    let (body, scalar): (&Body, &Scalar) = (facts.body, &facts.places.scalars[index]);
-    if scalar.updates.iter().any(|&update: &Id| dependence.control[update].contains(index)) {
-        let (selection, observed): (Selection, bool) = selection::recognize(facts, dependence, is_last_write, index)?;
-        return Ok(Group { class: Class::Selection(selection), spine: Spine::default(), observed });
-    }
-    let spine: Spine = update::trace(facts, Symbol::Scalar(index), scalar.place, &scalar.updates, &|id: Id| {
-        dependence.data[id].contains(index)
-    })?;
-    if let Some(&write) = spine.writes.iter().find(|&&write: &&Id| dependence.control[write].contains(index)) {
-        let guard =
-            facts.control.literals(body, write).into_iter().find(|guard| dependence.data[guard.test].contains(index));
-        return Err(diagnostics::not_associative(
-            body,
-            scalar.place,
-            guard.map_or(write, |guard| guard.test),
-            Obstacle::Condition,
-        ));
-    }
-    let class: Class = by_operations(facts, scalar.place, &spine)?;
-    let is_ours = |id: Id| match facts.places.symbols[id] {
-        Some(Symbol::Local(var)) => spine.vars.contains(&var),
-        symbol => symbol == Some(Symbol::Scalar(index)),
-    };
-    let mut observers = body.ids().filter(|&id: &Id| is_ours(id) && !spine.links.contains_key(&id));
-    if let Some(hidden) = observers.clone().find(|&id: &Id| body.is_captured(id)) {
-        return Err(diagnostics::hidden_use(body, hidden));
-    }
-    let observed: bool = observers.next().is_some();
-    Ok(Group { spine: if class == Class::Previous { Spine::default() } else { spine }, class, observed })
-}
-
 /// The monoid that has `operation`.
 fn monoid(body: &Body, operation: Operation, wraps: bool) -> Option<Monoid> {
     match operation {
@@ -180,7 +147,8 @@ fn monoid(body: &Body, operation: Operation, wraps: bool) -> Option<Monoid> {
     }
 }
 
-pub fn by_operations(facts: &Facts<'_>, place: Id, spine: &Spine) -> Result<Class, Refusal> {
+/// The class of one variable, unless it needs a semiring other than (+, ×).
+pub fn by_operations(facts: &Facts<'_>, spine: &Spine) -> Option<Class> {
     use Operation::{Add, AddSpine, Divide, Multiply, Negate, Reset, Subtract};
     let body: &Body = facts.body;
     let operations: Vec<(Id, Operation)> = spine.operations().collect();
@@ -197,24 +165,21 @@ pub fn by_operations(facts: &Facts<'_>, place: Id, spine: &Spine) -> Result<Clas
     if let Some(&Some(first)) =
         monoids.first().filter(|&first: &&Option<Monoid>| monoids.iter().all(|other: &Option<Monoid>| other == first))
     {
-        return Ok(Class::Reduction(first));
+        return Some(Class::Reduction(first));
     }
     if all(|operation| matches!(operation, Reset(_)))
         && spine.vars.is_empty()
         && spine.links.iter().all(|(&id, link)| !link.operations.is_empty() || body.assignment_to(id).is_some())
     {
-        return Ok(Class::Previous);
+        return Some(Class::Previous);
     }
     if all(|operation| matches!(operation, Multiply(_) | Divide(_) | Negate)) {
-        return Ok(Class::Product { wraps });
+        return Some(Class::Product { wraps });
     }
     let is_linear = |operation: &Operation| {
         matches!(operation, Add(_) | Subtract(_) | Multiply(_) | Divide(_) | Negate | AddSpine { .. } | Reset(_))
     };
-    if let Some(odd) = operations.iter().position(|(_, operation): &(Id, Operation)| !is_linear(operation)) {
-        let other: usize = monoids.iter().position(|monoid: &Option<Monoid>| *monoid != monoids[odd]).unwrap_or(odd);
-        return Err(diagnostics::not_associative(body, place, operations[odd.max(other)].0, Obstacle::Mixed));
-    }
+    all(is_linear).then_some(())?;
     let is_steady = |&(_, operation): &(Id, Operation)| match operation {
         Multiply(factor) | Divide(factor) => factor.nodes().into_iter().all(|id: Id| facts.values().is_invariant(id)),
         Reset(_) => false,
@@ -222,5 +187,5 @@ pub fn by_operations(facts: &Facts<'_>, place: Id, spine: &Spine) -> Result<Clas
     };
     let has_one_path: bool =
         spine.links.keys().chain(&spine.writes).all(|&id: &Id| facts.control.is_unconditional(body, id));
-    Ok(Class::Recurrence { steady: has_one_path && operations.iter().all(is_steady), wraps })
+    Some(Class::Recurrence { steady: has_one_path && operations.iter().all(is_steady), wraps })
 }

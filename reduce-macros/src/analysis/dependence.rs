@@ -4,7 +4,7 @@ use super::Facts;
 use super::class::Class;
 use super::control::{Guard, branches};
 use super::places::Symbol;
-use crate::diagnostics::{self, Refusal};
+
 use crate::lower::ir::{Body, Id, Kind, Origin};
 
 /// A set of scalars, by their numbers.
@@ -27,6 +27,24 @@ impl Set {
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
+    /// `start`, and all that `next` leads to from there.
+    pub fn closure(start: Self, next: impl Fn(usize) -> Self) -> Self {
+        let (mut all, mut new): (Self, Self) = (start, start);
+        while !new.is_empty() {
+            new = new.iter().map(&next).collect::<Self>().less(all);
+            all = all | new;
+        }
+        all
+    }
+
+    pub fn less(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    pub fn all(scalars: &[usize]) -> Self {
+        scalars.iter().copied().map(Self::of).collect()
+    }
+
     pub fn iter(self) -> impl Iterator<Item = usize> {
         (0..u128::BITS as usize).filter(move |&scalar: &usize| self.contains(scalar))
     }
@@ -137,23 +155,38 @@ impl Dependence {
         body[id].kids.iter().map(|&kid: &Id| self.data[kid]).collect::<Set>() | self.data[id] | self.control[id]
     }
 
-    /// Fills in the order, unless scalars depend on each other.
-    pub fn sort(&mut self, facts: &Facts<'_>) -> Result<(), Refusal> {
-        let mut left: Vec<usize> = (0..self.edges.len()).collect();
-        while !left.is_empty() {
-            let waits_for =
-                |scalar: usize| self.edges[scalar].without(scalar).iter().find(|other: &usize| left.contains(other));
-            let Some(position) = left.iter().position(|&scalar: &usize| waits_for(scalar).is_none()) else {
-                // Following the edges for long enough ends on a cycle.
-                let mut walk =
-                    std::iter::successors(Some(left[0]), |&scalar: &usize| waits_for(scalar)).skip(left.len());
-                let (first, second): (usize, usize) =
-                    walk.next().zip(walk.next()).expect("every scalar that is left waits");
-                let scalars = &facts.places.scalars;
-                return Err(diagnostics::coupled(facts.body, &scalars[first.min(second)], &scalars[first.max(second)]));
+    /// All the scalars that `set` depends on, and `set` itself.
+    pub fn sources(&self, set: Set) -> Set {
+        Set::closure(set, |scalar: usize| self.edges[scalar])
+    }
+
+    /// The groups of scalars that depend on each other, each after those that it depends on.
+    pub fn components(&self) -> Vec<Vec<usize>> {
+        let sources: Vec<Set> = (0..self.edges.len()).map(|scalar: usize| self.sources(Set::of(scalar))).collect();
+        let component = |scalar: usize| {
+            Vec::from_iter(sources[scalar].iter().filter(|&other: &usize| sources[other].contains(scalar)))
+        };
+        let mut components: Vec<Vec<usize>> = (0..sources.len())
+            .map(component)
+            .enumerate()
+            .filter_map(|(scalar, members)| (members[0] == scalar).then_some(members))
+            .collect();
+        components.sort_by_key(|members: &Vec<usize>| sources[members[0]].iter().count());
+        components
+    }
+
+    /// Makes `members` one node of the graph.
+    pub fn unite(&mut self, members: &[usize]) {
+        let all: Set = Set::all(members);
+        let edges: Set = members.iter().map(|&member: &usize| self.edges[member]).collect::<Set>().less(all);
+        for (scalar, set) in self.edges.iter_mut().enumerate() {
+            *set = if all.contains(scalar) {
+                edges
+            } else if set.meets(all) {
+                *set | all
+            } else {
+                *set
             };
-            self.order.push(left.remove(position));
         }
-        Ok(())
     }
 }

@@ -7,19 +7,25 @@
 pub mod class;
 pub mod columns;
 pub mod comparison;
+mod compensation;
 pub mod contest;
 pub mod control;
 pub mod cost;
 pub mod dependence;
+pub mod groups;
 mod latch;
+pub mod machine;
 pub mod mentions;
 pub mod nest;
 pub mod places;
 pub mod private;
 pub mod scatter;
 mod selection;
+pub mod semiring;
 pub mod slice;
 pub mod stores;
+pub mod system;
+mod trace;
 pub mod update;
 pub mod values;
 pub mod writers;
@@ -27,6 +33,7 @@ pub mod writers;
 use crate::diagnostics::Refusal;
 use crate::lower::Loop;
 use crate::lower::ir::Body;
+use crate::lower::source::Mutability;
 use class::Group;
 use columns::Column;
 use control::Control;
@@ -44,6 +51,17 @@ pub struct Facts<'l> {
     pub writers: Writers,
     /// The accesses that are checked once, before the loop.
     pub columns: Vec<Column>,
+}
+
+impl Facts<'_> {
+    /// Whether an iteration changes anything but scalars, so that it cannot be run again.
+    pub fn has_effects(&self) -> bool {
+        !self.writers.effects.is_empty()
+            || !self.places.stores.is_empty()
+            || !self.places.scattered.is_empty()
+            || self.places.scalars.iter().any(|scalar| scalar.private.is_some())
+            || self.lowered.mutability == Mutability::Mutable
+    }
 }
 
 pub struct Analysis<'l> {
@@ -72,10 +90,9 @@ pub fn analyse(lowered: &Loop) -> Result<Analysis<'_>, Refusal> {
     let mut dependence: Dependence = Dependence::of(&facts, &settled);
     private::check(&facts, &dependence)?;
     let contests: Vec<contest::Contest> = contest::find(&facts, &mut dependence, &mut settled)?;
-    dependence.sort(&facts)?;
-    let groups: Vec<Group> = class::classify(&facts, &dependence, settled)?;
+    let groups: Vec<Group> = groups::classify(&facts, &mut dependence, &settled)?;
     let scatters: Vec<Scatter> = (0..facts.places.scattered.len())
-        .map(|target: usize| scatter::analyse(&facts, target))
+        .map(|target: usize| scatter::analyse(&facts, &dependence, target))
         .collect::<Result<_, _>>()?;
     Ok(Analysis { facts, dependence, groups, scatters, contests })
 }

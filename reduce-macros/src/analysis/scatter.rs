@@ -2,14 +2,18 @@
 
 use super::Facts;
 use super::class::{self, Class, Monoid};
+use super::dependence::Dependence;
+use super::nest::is_long_loop;
 use super::places::{Scattered, Symbol};
-use super::update::{self, Spine};
+use super::trace;
+use super::update::{Operation, Spine};
 use super::values::are_same;
 use crate::diagnostics::{self, Refusal};
 use crate::lower::ir::{Body, Id, Kind, Origin};
 
 pub struct Scatter {
-    pub monoid: Monoid,
+    /// `None` if elements are only stored to, and the last store wins.
+    pub monoid: Option<Monoid>,
     pub updates: Vec<Id>,
     pub spine: Spine,
     /// Whether an inner loop runs through the elements, as in column sums.
@@ -35,7 +39,7 @@ fn sweeps(facts: &Facts<'_>, access: Id) -> bool {
     body[binder].kind == Kind::For && body.subtree(source).any(counts)
 }
 
-pub fn analyse(facts: &Facts<'_>, index: usize) -> Result<Scatter, Refusal> {
+pub fn analyse(facts: &Facts<'_>, dependence: &Dependence, index: usize) -> Result<Scatter, Refusal> {
     let (body, target): (&Body, &Scattered) = (facts.body, &facts.places.scattered[index]);
     let updates: Vec<Id> = target.accesses.iter().filter_map(|&access: &Id| body.assignment_to(access)).collect();
     let is_written = |access: Id| {
@@ -67,28 +71,31 @@ pub fn analyse(facts: &Facts<'_>, index: usize) -> Result<Scatter, Refusal> {
 
     let depends =
         |id: Id| body.subtree(id).any(|inner: Id| facts.places.symbols[inner] == Some(Symbol::Scatter(index)));
-    let spine: Spine = update::trace(facts, Symbol::Scatter(index), target.base, &updates, &depends)?;
+    let spine: Spine = trace::trace(facts, &[Symbol::Scatter(index)], target.base, &updates, &depends)?;
     // `a[k] + x + y` would be regrouped, where `ordered` promises the plain loop's bits.
     let is_one_operation = |&update: &Id| {
         let mut operations = spine.operations().filter(|&(id, _)| body.contains(update, id));
         operations.next().is_some_and(|(id, _)| id == update || id == body[update].kids[1])
             && operations.next().is_none()
     };
-    match (
-        class::by_operations(facts, target.base, &spine)?,
-        updates.iter().find(|update: &&Id| !is_one_operation(update)),
-    ) {
-        (Class::Reduction(monoid), None)
-            if body[body.resolve(body[target.accesses[0]].kids[1])].kind != Kind::Aggregate
-                && (monoid == Monoid::Sum || !target.is_vector) =>
-        {
+    // A loop over steps or columns around the stores is better left to the loops inside it.
+    let is_placed = |&access: &Id| {
+        !dependence.data[access].is_empty() || !body.repeaters(access).any(|inner: Id| is_long_loop(body, inner))
+    };
+    let only_stores: bool = updates.len() == target.accesses.len()
+        && target.accesses.iter().all(is_placed)
+        && spine.operations().all(|(_, operation): (Id, Operation)| matches!(operation, Operation::Reset(_)));
+    let is_flat: bool = body[body.resolve(body[target.accesses[0]].kids[1])].kind != Kind::Aggregate;
+    match (class::by_operations(facts, &spine), updates.iter().find(|update: &&Id| !is_one_operation(update))) {
+        (Some(Class::Reduction(monoid)), None) if is_flat && (monoid == Monoid::Sum || !target.is_vector) => {
             Ok(Scatter {
-                monoid,
+                monoid: Some(monoid),
                 sweeps: target.accesses.iter().any(|&access: &Id| sweeps(facts, access)),
                 updates,
                 spine,
             })
         }
+        _ if is_flat && only_stores => Ok(Scatter { monoid: None, sweeps: false, updates, spine }),
         (_, odd) => {
             Err(diagnostics::unsupported_scatter(body, *odd.unwrap_or(&updates[updates.len() - 1]), target.base))
         }

@@ -8,6 +8,7 @@ use super::Analysis;
 use super::class::Class;
 use super::control::branches;
 use super::cost::{self, effect};
+use super::dependence::Set;
 use super::places::Symbol;
 use crate::lower::calls::Effect;
 use crate::lower::ir::{Body, Id, Kind, Op, Origin};
@@ -18,6 +19,8 @@ pub struct Slice {
     pub needed: Vec<bool>,
     /// The needed nodes whose values come from the tape.
     pub taped: BTreeSet<Id>,
+    /// The bools from each of whose states the stage runs.
+    pub guessed: Set,
 }
 
 impl Slice {
@@ -40,7 +43,8 @@ pub struct Slicer<'a> {
 impl Slicer<'_> {
     pub fn slice(&self, roots: impl IntoIterator<Item = Id>) -> Slice {
         let body: &Body = self.analysis.facts.body;
-        let mut slice: Slice = Slice { needed: vec![false; body.nodes.len()], taped: BTreeSet::new() };
+        let mut slice: Slice =
+            Slice { needed: vec![false; body.nodes.len()], taped: BTreeSet::new(), guessed: Set::default() };
         let mut work: Vec<Id> = roots.into_iter().collect();
         while let Some(id) = work.pop() {
             if std::mem::replace(&mut slice.needed[id], true) {
@@ -159,7 +163,9 @@ impl Slicer<'_> {
                     || facts.writers.private.contains(&inner))
         };
         let is_costly = |inner: Id| cost::is_opaque(body, inner) || matches!(effect(body, inner), Some(Effect::Math));
+        let is_guessed = |stage: &Slice| stage.runs(id) && self.analysis.dependence.data[id].meets(stage.guessed);
         is_value
+            && !self.earlier.iter().any(is_guessed)
             && body.closure_around(id).is_none()
             && !body.subtree(id).any(|inner: Id| reaches_out(inner) || is_private(inner))
             && (self.kept.contains(&id) || body.subtree(id).any(is_costly))

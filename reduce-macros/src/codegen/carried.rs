@@ -5,6 +5,7 @@ use super::names::{element, list, local, numbered};
 use crate::analysis::class::{Class, Monoid};
 use crate::analysis::places::{Path, Scattered};
 use crate::analysis::scatter::Scatter;
+use crate::analysis::system::System;
 use crate::analysis::update::Operation;
 use crate::lower::ir::{Id, Kind, Op};
 use crate::plan::Role;
@@ -30,7 +31,15 @@ impl Emitter<'_> {
     /// The position of `scalar` among the scans, or among the folds.
     pub(super) fn position(&self, scalar: usize) -> usize {
         let kind = |role: &Role| std::mem::discriminant(role);
-        self.plan.roles[..scalar].iter().filter(|role: &&Role| kind(role) == kind(&self.plan.roles[scalar])).count()
+        let is_counted = |&other: &usize| {
+            self.leader(other) == other && kind(&self.plan.roles[other]) == kind(&self.plan.roles[scalar])
+        };
+        (0..self.leader(scalar)).filter(is_counted).count()
+    }
+
+    /// The scalar that has the scan of `scalar`.
+    fn leader(&self, scalar: usize) -> usize {
+        self.analysis.groups[scalar].class.system().map_or(scalar, |system: &System| system.members[0])
     }
 
     /// Whether the type of `scalar` chooses its fold, so that it need not be a number.
@@ -59,7 +68,8 @@ impl Emitter<'_> {
             let root: &Ident = &self.body.vars[path.var].ident;
             root == "steps" && is_ours(root)
         });
-        match self.is_open(scalar) {
+        let class: &Class = &self.analysis.groups[scalar].class;
+        match self.is_open(scalar) || matches!(class, Class::Recurrence { .. } | Class::Member(_)) {
             true if is_step => quote!(#runtime::kind(&*#held).of_step()),
             true => quote!(#runtime::kind(&*#held).of()),
             false => quote!(#runtime::Primitive),
@@ -73,7 +83,16 @@ impl Emitter<'_> {
         let kind: Ident = Ident::new(&format!("kind{scalar}"), span);
         let overflow = |wraps: bool| if wraps { quote!(#runtime::Wrapping) } else { quote!(#runtime::Plain) };
         let (function, first): (TokenStream, TokenStream) = match &group.class {
+            Class::Member(system) if self.plan.is_serial(scalar) => {
+                let starts: TokenStream = self.starts(system);
+                return quote_spanned!(span=> #runtime::previous(&#starts));
+            }
             _ if self.plan.is_serial(scalar) => return quote_spanned!(span=> #runtime::previous(&*#held)),
+            Class::Member(system) => return self.system(system, span),
+            Class::Segmented { wraps } => {
+                let monoid: Ident = monoid_name(if *wraps { Monoid::WrappingSum } else { Monoid::Sum });
+                (quote_spanned!(span=> #runtime::segmented), quote_spanned!(span=> #runtime::#monoid))
+            }
             Class::Reduction(monoid) => {
                 let is_function =
                     |(id, _): (Id, Operation)| matches!(&self.body[id].kind, Kind::Call(callee) if !callee.is_method);
@@ -87,11 +106,10 @@ impl Emitter<'_> {
                 (quote!(#kind.#method), quote_spanned!(span=> #runtime::#monoid))
             }
             Class::Product { wraps } => (quote_spanned!(span=> #kind.product), overflow(*wraps)),
-            Class::Recurrence { steady: true, wraps } => {
-                (quote_spanned!(span=> #runtime::steady_recurrence), overflow(*wraps))
-            }
-            Class::Recurrence { steady: false, wraps } => {
-                (quote_spanned!(span=> #runtime::varying_recurrence), overflow(*wraps))
+            Class::Recurrence { steady, wraps } => {
+                let (rings, method): (TokenStream, Ident) =
+                    (self.rings(scalar, *wraps, span), Ident::new(if *steady { "steady" } else { "varying" }, span));
+                return quote_spanned!(span=> #rings.#method(&*#held));
             }
             Class::Selection(selection) => {
                 let order: TokenStream = match selection.op {
@@ -120,9 +138,10 @@ impl Emitter<'_> {
         let (state, value): (TokenStream, Ident) = (element("state", self.position(scalar)), local("value"));
         match (self.plan.roles[scalar], &self.analysis.groups[scalar].class) {
             (Role::Held | Role::Replayed | Role::Private, _) => TokenStream::new(),
-            (Role::Scanned(_), _) => {
+            (Role::Scanned(_), class) => {
                 let value: TokenStream = element("values", self.position(scalar));
-                quote!(#place = #value;)
+                let position = class.system().map(|system: &System| system.position(scalar)).into_iter();
+                quote!(#place = #value #([#position])*;)
             }
             (_, Class::Reduction(_) | Class::Product { .. }) => {
                 let kind: Ident = numbered("kind", scalar);
@@ -151,6 +170,9 @@ impl Emitter<'_> {
                 let (name, kind): (Ident, TokenStream) = (numbered("kind", scalar), self.kind(scalar));
                 holds.extend(quote!(let #held = &mut #place; let #name = #kind;));
             }
+            if self.leader(scalar) != scalar {
+                continue;
+            }
             let (runtime, fold): (TokenStream, TokenStream) = (self.runtime(Span::mixed_site()), self.fold(scalar));
             match role {
                 Role::Folded => folds.push(fold),
@@ -161,8 +183,10 @@ impl Emitter<'_> {
 
         let sink = |(target, scatter): (&Scattered, &Scatter)| {
             let span: Span = Span::mixed_site().located_at(self.body.span(target.base));
-            let (runtime, monoid, elements) =
-                (self.runtime(span), monoid_name(scatter.monoid), self.elements(target.base));
+            let (runtime, elements): (TokenStream, TokenStream) = (self.runtime(span), self.elements(target.base));
+            let Some(monoid) = scatter.monoid.map(monoid_name) else {
+                return quote_spanned!(span=> #runtime::placed(#elements));
+            };
             let logs: bool = self.options.strategy == Strategy::Ordered || !self.only_updates();
             match self.options.strategy {
                 Strategy::Atomic => quote_spanned!(span=> #runtime::atomic_sink(#runtime::#monoid, #elements)),
@@ -188,6 +212,10 @@ impl Emitter<'_> {
                 #private_results
             }
         };
-        Carried { holds, scans: list(scans), folds: list(folds), sinks: list(sinks), results }
+        let (runtime, mingles): (TokenStream, bool) = (self.runtime(Span::mixed_site()), self.mingles());
+        let scans: TokenStream = scans
+            .into_iter()
+            .rfold(quote!(#runtime::End::<#mingles>), |rest: TokenStream, scan: TokenStream| quote!((#scan, #rest)));
+        Carried { holds, scans, folds: list(folds), sinks: list(sinks), results }
     }
 }

@@ -3,8 +3,11 @@
 
 use super::names::{element, local, numbered};
 use super::stage::Stage;
-use crate::analysis::class::Class;
+use super::system::row;
+use crate::analysis::class::{Class, Monoid};
 use crate::analysis::places::Symbol;
+use crate::analysis::semiring::extreme;
+use crate::analysis::system::System;
 use crate::analysis::update::{Link, Operand, Operation, Single, Spine};
 use crate::lower::ir::{Id, Kind};
 use crate::lower::template;
@@ -18,6 +21,7 @@ struct Lift<'s> {
     step: TokenStream,
     /// Whether the type may be any, so that the step may not be `Copy`, nor the operator commute.
     is_open: bool,
+    system: Option<&'s System>,
 }
 
 impl Stage<'_> {
@@ -25,6 +29,7 @@ impl Stage<'_> {
     fn step(&self, scalar: usize) -> TokenStream {
         let position: usize = self.emitter.position(scalar);
         match self.emitter.plan.roles[scalar] {
+            _ if let Some(system) = self.emitter.analysis.groups[scalar].class.system() => row(system, scalar),
             Role::Scanned(_) => {
                 let cursor: TokenStream = element("cursors", position);
                 quote!(#cursor.step)
@@ -43,9 +48,14 @@ impl Stage<'_> {
             if scatter.updates.contains(&id) {
                 let (update, index): (Ident, TokenStream) =
                     (local("update"), self.value(self.body[self.body[id].kids[0]].kids[1]));
-                let value: TokenStream =
-                    self.new_value(&Lift { spine: &scatter.spine, step: quote!(#sink.blank()), is_open: false }, id);
-                let emit: Ident = Ident::new("emit", Span::mixed_site().located_at(self.body.span(id)));
+                let lift: Lift<'_> =
+                    Lift { spine: &scatter.spine, step: quote!(#sink.blank()), is_open: false, system: None };
+                let span: Span = Span::mixed_site().located_at(self.body.span(id));
+                if scatter.monoid.is_none() {
+                    let value: TokenStream = self.value(self.body[id].kids[1]);
+                    return Some(quote_spanned!(span=> #sink.store(#value, #index)));
+                }
+                let (value, emit): (TokenStream, Ident) = (self.new_value(&lift, id), Ident::new("emit", span));
                 return Some(quote!(match (#value, #index) { #update => #sink.#emit(#update.0, #update.1) }));
             }
         }
@@ -91,6 +101,10 @@ impl Stage<'_> {
             (self.step(scalar), element("cursors", self.emitter.position(scalar)));
         let is_changed: bool = self.body.assignment_to(id).is_some() || self.body.mutator_on(id).is_some();
         match self.emitter.analysis.groups[scalar].class {
+            Class::Member(ref system) => {
+                let position: usize = system.position(scalar);
+                quote!(#cursor.value[#position])
+            }
             _ if !self.lifts(scalar) => quote!(#cursor.value),
             Class::Selection(_) => quote!(#step.key),
             Class::LastWrite if is_changed => quote!((*#step.get_mut())),
@@ -154,6 +168,7 @@ impl Stage<'_> {
             spine: &analysis.groups[scalar].spine,
             step: self.step(scalar),
             is_open: self.emitter.is_open(scalar),
+            system: analysis.groups[scalar].class.system(),
         };
         let spine: &Spine = lift.spine;
         let node = &self.body[id];
@@ -165,13 +180,21 @@ impl Stage<'_> {
                 if let Some(single) = spine.single(self.body, id).filter(|_| lift.is_open) {
                     return Some(self.in_place(&lift, &single));
                 }
-                let is_variable: bool = matches!(analysis.facts.places.symbols[node.kids[0]], Some(Symbol::Local(_)));
-                let place: &TokenStream = if is_variable { &self.body[node.kids[0]].template } else { &lift.step };
-                let value: TokenStream = self.new_value(&lift, id);
+                let (place, value): (TokenStream, TokenStream) =
+                    (self.holder(&lift, node.kids[0]), self.new_value(&lift, id));
                 Some(quote!(#place = #value))
             }
             _ if spine.links.contains_key(&id) => Some(self.link(&lift, id)),
             _ => None,
+        }
+    }
+
+    /// What holds the step for the place or variable `id`.
+    fn holder(&self, lift: &Lift<'_>, id: Id) -> TokenStream {
+        match (self.emitter.analysis.facts.places.symbols[id], lift.system) {
+            (Some(Symbol::Local(_)), _) => self.body[id].template.clone(),
+            (Some(Symbol::Scalar(scalar)), Some(system)) => row(system, scalar),
+            _ => lift.step.clone(),
         }
     }
 
@@ -180,7 +203,7 @@ impl Stage<'_> {
         let (step, span): (&TokenStream, Span) =
             (&lift.step, Span::mixed_site().located_at(self.body.span(single.link)));
         let operand: Option<TokenStream> =
-            single.operation.operand().map(|operand: Operand| self.operand(lift, operand, span));
+            single.operation.operand().map(|operand: Operand| self.operand(Some(&lift.step), operand, span));
         let update: TokenStream = match single.operation {
             _ if single.is_before => quote_spanned!(span=> #step.include_before(#operand)),
             Operation::Add(_) => quote_spanned!(span=> #step += #operand),
@@ -195,14 +218,23 @@ impl Stage<'_> {
         self.link(lift, if self.body[id].kind == Kind::Assign(None) { self.body[id].kids[1] } else { id })
     }
 
-    fn operand(&self, lift: &Lift<'_>, operand: Operand, span: Span) -> TokenStream {
-        let (runtime, step): (TokenStream, &TokenStream) = (self.emitter.runtime(span), &lift.step);
+    /// `like` is a step of the type that the operand must have, if there is one.
+    pub fn operand(&self, like: Option<&TokenStream>, operand: Operand, span: Span) -> TokenStream {
+        let runtime: TokenStream = self.emitter.runtime(span);
+        let typed = |value: &TokenStream| {
+            like.map_or_else(
+                || value.clone(),
+                |step: &TokenStream| quote_spanned!(span=> #runtime::like(&#step, #value)),
+            )
+        };
         match (
             operand,
             operand.nodes().into_iter().map(|id: Id| self.value(id)).collect::<Vec<TokenStream>>().as_slice(),
         ) {
-            (Operand::Typed(_), [value]) => quote_spanned!(span=> #runtime::like(&#step, #value)),
-            (Operand::PowerOfTwo(_), [bits]) => quote_spanned!(span=> #runtime::like(&#step, 1) << (#bits)),
+            (Operand::Typed(_), [value]) => typed(value),
+            (Operand::PowerOfTwo(_), [bits]) => {
+                [typed(&quote!(1)), quote_spanned!(span=> << (#bits))].into_iter().collect()
+            }
             (_, [a, b]) => quote!((#a) * (#b)),
             (_, value) => quote!(#(#value)*),
         }
@@ -215,23 +247,20 @@ impl Stage<'_> {
             return quote!((#branch));
         };
         let span: Span = Span::mixed_site().located_at(self.body.span(id));
-        let is_variable: bool =
-            operations.is_empty() && matches!(self.emitter.analysis.facts.places.symbols[id], Some(Symbol::Local(_)));
         let mut tokens: TokenStream = match base {
             Some(base) => self.link(lift, *base),
-            None => {
-                if is_variable {
-                    self.body[id].template.clone()
-                } else {
-                    lift.step.clone()
-                }
-            }
+            None if operations.is_empty() => self.holder(lift, id),
+            None => lift.step.clone(),
         };
+        if let Some(system) = lift.system {
+            tokens.extend(self.row_methods(system, id, &|other: Id| self.link(lift, other)));
+            return self.proved(lift, id, tokens);
+        }
         if base.is_none() && lift.is_open {
             tokens.extend(call(span, "clone", TokenStream::new()));
         }
         let is_before: bool = lift.is_open && base.is_some_and(|base: Id| self.body[id].kids[0] != base);
-        let operand = |operand: Operand| self.operand(lift, operand, span);
+        let operand = |operand: Operand| self.operand(Some(&lift.step), operand, span);
         for &operation in operations {
             tokens.extend(match operation {
                 Operation::Subtract(x) => call(span, "minus", operand(x)),
@@ -263,7 +292,7 @@ impl Stage<'_> {
         let Link { function: Some(function), operations, .. } = &lift.spine.links[&id] else { return tokens };
         let span: Span = Span::mixed_site().located_at(self.body.span(id));
         let (runtime, used, step) = (self.emitter.runtime(span), self.body.tokens(*function), &lift.step);
-        let name: Ident = local(if matches!(operations[0], Operation::Min(_)) { "min" } else { "max" });
+        let name: Ident = local(if matches!(extreme(operations[0]), Some((Monoid::Min, _))) { "min" } else { "max" });
         quote_spanned!(span=> ({ #runtime::is_std_function(&#step, ::core::cmp::#name, #used); #tokens }))
     }
 }

@@ -23,6 +23,7 @@ mod private;
 mod shape;
 mod source;
 mod stage;
+mod system;
 
 use crate::analysis::Analysis;
 use crate::desugar::{Form, Setup};

@@ -7,6 +7,7 @@ use crate::analysis::nest::is_long_loop;
 use crate::analysis::places::Scalar;
 use crate::analysis::values::is_harmless;
 use crate::lower::ir::{Body, Id, Kind};
+use crate::plan::Role;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 
@@ -55,6 +56,27 @@ impl Emitter<'_> {
         body.ids().filter(|&id: &Id| is_long_loop(body, id)).map(length).collect()
     }
 
+    fn guesses(&self) -> bool {
+        self.plan.stages.iter().any(|stage| !stage.guessed.is_empty())
+    }
+
+    /// Whether the iterations of different strips may run in any order. That would change which panic is the
+    /// first, though not among divisions by zero, and it takes four copies of the code.
+    pub(super) fn mingles(&self) -> bool {
+        let (facts, plan) = (&self.analysis.facts, self.plan);
+        let may_panic = |id: Id| match &self.body[id].kind {
+            Kind::Call(callee) => callee.is_check(),
+            kind => *kind == Kind::Index && facts.may_fail(id),
+        };
+        plan.weight.is_some_and(|weight: usize| weight < 2 * LIGHT)
+            && plan.exits.is_empty()
+            && plan.tape.is_empty()
+            && !plan.ordered
+            && !self.guesses()
+            && facts.control.checks.is_empty()
+            && !self.body.ids().any(may_panic)
+    }
+
     pub(super) fn shape(&self) -> TokenStream {
         let runtime: TokenStream = self.runtime(Span::mixed_site());
         let block: TokenStream =
@@ -75,10 +97,12 @@ impl Emitter<'_> {
         let (nested, ordered, only_updates): (bool, bool, bool) =
             (self.is_nested.get(), self.plan.ordered, self.only_updates());
         let inner: bool = self.options.inner;
+        let scans: bool = self.plan.roles.iter().any(|role: &Role| matches!(role, Role::Scanned(_)));
+        let guesses: bool = self.guesses();
         let sweeps: bool = self.analysis.scatters.iter().all(|scatter| scatter.sweeps);
         quote!(#runtime::Shape {
             block: #block, strategy: #runtime::Strategy::#strategy, only_sums: #only_sums, inner: #inner, costly: #costly, weight: #weight,
-            exit_stage: #exit_stage, replays: #replays, nested: #nested, ordered: #ordered, sweeps: #sweeps,
+            exit_stage: #exit_stage, replays: #replays, nested: #nested, ordered: #ordered, sweeps: #sweeps, scans: #scans, guesses: #guesses,
             only_updates: #only_updates, stretches: #runtime::Stretches::#stretches,
         })
     }

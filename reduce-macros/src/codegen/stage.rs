@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use super::names::{element, local, numbered};
-use crate::analysis::class::Class;
+use crate::analysis::class::{Class, Monoid};
 use crate::analysis::columns::Layout;
 use crate::analysis::places::Symbol;
 use crate::analysis::slice::Slice;
@@ -33,7 +33,9 @@ impl Emitter<'_> {
         if stage.is_last() {
             quote_spanned!(span=> #[inline(always)] |#pattern, #tape, #cursors, #sinks, #steps| { #locals #code })
         } else {
-            quote_spanned!(span=> #[inline(always)] |#pattern, #tape, #cursors| { #locals #code false })
+            let iteration: TokenStream =
+                stage.composing(quote_spanned!(Span::mixed_site()=> #locals 'iteration: { #code }));
+            quote_spanned!(span=> #[inline(always)] |#pattern, #tape, #cursors| { #iteration false })
         }
     }
 
@@ -46,7 +48,7 @@ impl Emitter<'_> {
         quote_spanned! {Span::mixed_site()=>
             if let ::core::option::Option::Some(#winner) = #state.winner {
                 let (#pattern) = #items.peek_at(#winner);
-                'replay: { #code }
+                'iteration: { #code }
             }
         }
     }
@@ -176,7 +178,11 @@ impl Stage<'_> {
         }
         let (computed, put): (TokenStream, Ident) =
             (self.computed(id), Ident::new("put", Span::mixed_site().located_at(self.body.span(id))));
-        quote!((match #computed { #value => #slot.#put(#value) }))
+        let kept: TokenStream = quote!((match #computed { #value => #slot.#put(#value) }));
+        if self.slice.guessed.is_empty() {
+            return kept;
+        }
+        quote!((match #slot.known() { ::core::option::Option::Some(#value) => #value, ::core::option::Option::None => #kept }))
     }
 
     fn computed(&self, id: Id) -> TokenStream {
@@ -221,9 +227,8 @@ impl Stage<'_> {
                 }))
             }
             Kind::Jump { target: Target::Iteration, .. } => match self.number {
-                None => quote_spanned!(Span::mixed_site()=> break 'replay),
                 Some(_) if self.is_last() => quote!(return),
-                Some(_) => quote!(return false),
+                _ => quote_spanned!(Span::mixed_site()=> break 'iteration),
             },
             Kind::Block { has_tail } => self.body.fill(id, &mut |kid: Id| {
                 let is_value: bool = self.slice.needed[kid] && has_tail && node.kids.last() == Some(&kid);
@@ -249,11 +254,14 @@ impl Stage<'_> {
 
     /// Whether the stage composes the steps of `scalar`, as opposed to using its running value.
     pub fn lifts(&self, scalar: usize) -> bool {
-        let is_sum: bool =
-            matches!(self.emitter.analysis.groups[scalar].class, Class::Reduction(crate::analysis::class::Monoid::Sum));
+        let is_sum: bool = matches!(
+            self.emitter.analysis.groups[scalar].class,
+            Class::Reduction(Monoid::Sum) | Class::Segmented { .. }
+        );
         match self.emitter.plan.roles[scalar] {
             Role::Scanned(_) if self.emitter.plan.is_serial(scalar) => false,
             Role::Private => false,
+            _ if self.slice.guessed.contains(scalar) => false,
             Role::Scanned(stage) => is_sum || self.number == Some(stage),
             _ => true,
         }

@@ -92,6 +92,7 @@ impl Callee {
         if callee.name.starts_with(char::is_uppercase)
             || callee.owner.as_deref() == Some("cmp")
             || callee.is_ours("forwarded")
+            || callee.is_pick()
         {
             callee.effect = Effect::Trivial;
         } else if is_in("__private mem", callee.owner.as_deref().unwrap_or("-")) {
@@ -115,6 +116,11 @@ impl Callee {
     /// Whether this is one of the runtime's functions in `names`.
     pub fn is_ours(&self, names: &str) -> bool {
         self.owner.as_deref() == Some("__private") && is_in(names, &self.name)
+    }
+
+    /// Whether this stands for an `if` that takes the lesser or the greater of two values.
+    pub fn is_pick(&self) -> bool {
+        self.is_ours("if_above if_below if_at_least if_at_most")
     }
 
     pub fn is_check(&self) -> bool {

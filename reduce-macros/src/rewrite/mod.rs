@@ -7,11 +7,15 @@ mod aliases;
 mod elements;
 pub mod extremes;
 mod forward;
+mod lags;
+mod picks;
 mod seed;
 mod split;
+mod swaps;
 mod ties;
 
 use crate::desugar::Setup;
+use crate::diagnostics::Refusal;
 use crate::lower::Loop;
 use crate::syntax::names::Names;
 use crate::syntax::options::Options;
@@ -34,15 +38,18 @@ pub fn improvement(lowered: &Loop) -> Option<Rewrite> {
 }
 
 /// A rewrite for a loop that was refused, and whether a refusal of the result would be nearer the cause.
-pub fn rescue(lowered: &Loop, names: &Names, options: &Options) -> Option<(Rewrite, bool)> {
+pub fn rescue(lowered: &Loop, names: &Names, options: &Options, refusal: &Refusal) -> Option<(Rewrite, bool)> {
     let clearer = aliases::inline(lowered)
         .or_else(|| aliases::index_inner_loop(lowered, options))
         .or_else(|| seed::option(lowered, names))
-        .or_else(|| extremes::as_updates(lowered));
+        .or_else(|| extremes::as_updates(lowered))
+        .or_else(|| lags::as_variables(lowered, options))
+        .or_else(|| swaps::as_assignments(lowered));
     let other = || {
         seed::first_iteration(lowered)
             .or_else(|| forward::stores(lowered, options))
             .or_else(|| ties::as_tuples(lowered))
+            .or_else(|| picks::as_calls(lowered, options, refusal.fault?))
     };
     clearer.map(|rewrite: Rewrite| (rewrite, true)).or_else(|| Some((other()?, false)))
 }

@@ -11,6 +11,7 @@ pub mod operand;
 pub mod order;
 pub mod ring;
 pub mod scaled;
+pub mod semiring;
 
 /// A summary cannot be trusted, so its iterations must be run again, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! The types whose operators may be regrouped.
 
 use super::ring::{Modular, Ring, Unbounded};
+use crate::system::line::{Floats, Integers, Line};
 use std::num::Wrapping;
 
 /// A primitive integer or float, a [`Wrapping`] integer or, with the feature `num-complex`, a complex float.
@@ -51,6 +52,8 @@ pub trait Arithmetic<T> {
     type Plain: Ring<Of = T>;
     /// Holds partial products of `wrapping_mul`.
     type Wrapping: Ring<Of = T>;
+    /// Holds sums that are also compared.
+    type Line: Line<T>;
     /// The wrapped sum, and how it wrapped: 1 past the top, -1 past the bottom.
     fn add(left: T, right: T) -> (T, i8);
     /// As `add`.
@@ -60,6 +63,10 @@ pub trait Arithmetic<T> {
     /// The type's own `*`, which may panic.
     fn times(left: T, right: T) -> T;
 }
+
+pub type LineOf<T> = <<T as Number>::Arithmetic as Arithmetic<T>>::Line;
+pub type Near<T> = <LineOf<T> as Line<T>>::Near;
+pub type Wide<T> = <LineOf<T> as Line<T>>::Wide;
 
 /// Implements [`Arithmetic`] for every [`Number`].
 pub struct Builtin;
@@ -97,13 +104,14 @@ macro_rules! own_operators {
 
 /// Implements [`Number`] for a type whose `+` and `-` cannot overflow.
 macro_rules! total_number {
-    ($t:ty, $ring:ty) => {
+    ($t:ty, $ring:ty, $line:ty) => {
         impl Number for $t {
             type Arithmetic = Builtin;
         }
         impl Arithmetic<$t> for Builtin {
             type Plain = $ring;
             type Wrapping = $ring;
+            type Line = $line;
             own_operators!($t);
             #[inline(always)]
             fn add(left: $t, right: $t) -> ($t, i8) {
@@ -121,14 +129,14 @@ macro_rules! integers {
     ($($t:ty)*) => {$(
         scalar!($t, false, <$t>::MIN, <$t>::MAX, 0);
         scalar!(Wrapping<$t>, false, Wrapping(<$t>::MIN), Wrapping(<$t>::MAX), Wrapping(0));
-        total_number!(Wrapping<$t>, Modular<Wrapping<$t>>);
+        total_number!(Wrapping<$t>, Modular<Wrapping<$t>>, Integers);
 
         impl Number for $t {
             type Arithmetic = Builtin;
         }
         impl Arithmetic<$t> for Builtin {
             type Plain = Unbounded<$t>;
-            type Wrapping = Modular<$t>;
+            type Wrapping = Modular<$t>; type Line = Integers;
             own_operators!($t);
             #[inline(always)]
             fn add(left: $t, right: $t) -> ($t, i8) {
@@ -147,8 +155,8 @@ macro_rules! integers {
 integers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 scalar!(f32, true, f32::NAN, f32::NAN, -0.0, f32::NEG_INFINITY, f32::INFINITY);
 scalar!(f64, true, f64::NAN, f64::NAN, -0.0, f64::NEG_INFINITY, f64::INFINITY);
-total_number!(f32, super::ring::Real<f32>);
-total_number!(f64, super::ring::Real<f64>);
+total_number!(f32, super::ring::Real<f32>, Floats);
+total_number!(f64, super::ring::Real<f64>, Floats);
 scalar!(bool, false, false, true, false);
 scalar!(char, false, char::MIN, char::MAX, '\0');
 
@@ -168,7 +176,7 @@ mod complex {
     macro_rules! complex {
         ($($t:ty)*) => {$(
             scalar!(Complex<$t>, true, Complex::new(0.0, 0.0), Complex::new(0.0, 0.0), Complex::new(-0.0, -0.0));
-            total_number!(Complex<$t>, Planar<$t>);
+            total_number!(Complex<$t>, Planar<$t>, super::Floats);
         )*};
     }
     complex!(f32 f64);

@@ -51,3 +51,14 @@ pub fn unordered() -> ! {
          the iterations; move the selection to a loop of its own, or mark the loop `#[reduce(skip)]`"
     )
 }
+
+macro_rules! picks {
+    ($($name:ident: $operator:tt),*) => {$(
+        #[doc = concat!("`if candidate ", stringify!($operator), " default { candidate } else { default }`")]
+        #[inline(always)]
+        pub fn $name<T: PartialOrd>(default: T, candidate: T) -> T {
+            if candidate $operator default { candidate } else { default }
+        }
+    )*};
+}
+picks!(if_above: >, if_below: <, if_at_least: >=, if_at_most: <=);

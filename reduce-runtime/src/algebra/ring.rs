@@ -16,6 +16,8 @@ pub trait Ring: Copy + Send + Sync + 'static {
     const EXACT: bool;
     /// Whether a result can be lost on the way.
     const FALLIBLE: bool;
+    /// Whether it is made of floats, whose magnitudes are watched.
+    const ROUNDS: bool = !Self::EXACT && Self::FALLIBLE;
 
     fn lift(value: Self::Of) -> Self;
     /// The user's value, unless it was lost or does not fit.
@@ -46,6 +48,15 @@ pub trait Ring: Copy + Send + Sync + 'static {
         size
     }
 }
+
+#[diagnostic::on_unimplemented(
+    message = "this recurrence subtracts, and a `Semiring` has only `+` and `*`",
+    note = "negate the coefficient or the operand instead, or keep the loop sequential with `#[reduce(skip)]`"
+)]
+pub trait Subtracts {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Number> Subtracts for T {}
 
 /// A ring that can also divide.
 #[diagnostic::on_unimplemented(
@@ -78,7 +89,6 @@ impl<T: Number> Overflow<T> for Wrapping {
 macro_rules! own_gain {
     () => {
         type Gain = Self;
-        const EXACT: bool = true;
         #[inline(always)]
         fn gain(self) -> Self {
             self
@@ -98,6 +108,8 @@ macro_rules! own_gain {
     };
 }
 
+pub(super) use own_gain;
+
 /// Integers modulo 2^BITS.
 #[derive(Clone, Copy)]
 pub struct Modular<T>(T);
@@ -108,6 +120,7 @@ macro_rules! modular {
             type Of = $of;
             const ZERO: Self = Self($wrap(0));
             const ONE: Self = Self($wrap(1));
+            const EXACT: bool = true;
             const FALLIBLE: bool = false;
             own_gain!();
             #[inline(always)]
@@ -166,6 +179,7 @@ impl<T: Copy + Send + Sync + 'static + TryInto<i128> + TryFrom<i128>> Ring for U
     type Of = T;
     const ZERO: Self = Self(Some(0), PhantomData);
     const ONE: Self = Self(Some(1), PhantomData);
+    const EXACT: bool = true;
     const FALLIBLE: bool = true;
     own_gain!();
     fn lift(value: T) -> Self {

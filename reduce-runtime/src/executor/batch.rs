@@ -1,5 +1,6 @@
 //! A run of consecutive iterations on its way through the stages. The hot loops are here.
 
+use super::ahead::{Found, Pass};
 use super::program::{Carry, Cursors, Lanes, Part, Program, Step};
 use super::shape::SHORT;
 use super::simd::dispatch;
@@ -7,8 +8,8 @@ use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
 
 use crate::sinks::Sinks;
-use crate::source::piece::Piece;
-use crate::source::{Item, Peeked};
+use crate::source::piece::{ABREAST, Piece};
+use crate::source::{Item, Lend};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -26,11 +27,13 @@ pub struct Batch<'p, P: Program> {
     pub cursors: Cursors<P>,
     /// Whether the batch was cut short, so that the plain loop must go on from its end.
     pub stopped: bool,
+    /// Whether that is because a scan could not be trusted.
+    pub is_redone: bool,
 }
 
 /// The tape of the iteration `offset` places into a batch.
 #[inline(always)]
-fn tape<'t, T>(tapes: &'t mut [T], offset: usize, empty: &'t mut T) -> &'t mut T {
+pub(super) fn tape<'t, T>(tapes: &'t mut [T], offset: usize, empty: &'t mut T) -> &'t mut T {
     if size_of::<T>() == 0 { empty } else { &mut tapes[offset] }
 }
 
@@ -49,7 +52,15 @@ impl<'p, P: Program> Batch<'p, P> {
     /// `piece` must start at a multiple of `strip`.
     #[inline(always)]
     pub fn new(program: &P, piece: Piece<'p, P::Source>, strip: usize) -> Self {
-        Self { piece, strip, tapes: Vec::new(), strips: Vec::new(), cursors: program.scans().cursors(), stopped: false }
+        Self {
+            piece,
+            strip,
+            tapes: Vec::new(),
+            strips: Vec::new(),
+            cursors: program.scans().cursors(),
+            stopped: false,
+            is_redone: false,
+        }
     }
 
     #[inline(always)]
@@ -71,7 +82,7 @@ impl<'p, P: Program> Batch<'p, P> {
     }
 
     /// A serial stage has the `carry`.
-    fn run_stage(&mut self, program: &P, stage: usize, mut carry: Option<&mut Carry<P>>) {
+    fn run_stage(&mut self, program: &P, stage: usize, carry: Option<&mut Carry<P>>) {
         let range: Range<usize> = self.range();
         if stage == 0 && size_of::<P::Tape>() != 0 {
             self.tapes.reserve_exact(range.len());
@@ -79,76 +90,20 @@ impl<'p, P: Program> Batch<'p, P> {
         if stage == 0 && P::Scans::ANY {
             self.strips = vec![program.scans().cursors(); range.len().div_ceil(self.strip)];
         }
-        let mut reached: usize = range.start;
-        let mut search = || {
-            Self::search(
-                program,
-                stage,
-                self.piece.lend(range.clone()),
-                &mut self.tapes,
-                (&mut self.strips, self.strip),
-                carry.take(),
-                &mut reached,
-            )
-        };
-        // A later stage may exit before the iteration that panicked. The plain loop will tell.
-        let exit: Option<usize> = if program.shape().exit_stage.is_some_and(|last: usize| stage < last) {
-            catch_unwind(AssertUnwindSafe(search)).unwrap_or(Some(reached))
+        let mut found: Found = Found { reached: range.start, exit: None };
+        let pass: Pass<'_, P> =
+            Pass { stage, piece: self.piece.lend(range), tapes: &mut self.tapes, strip: self.strip, carry };
+        let run = || pass.dispatch(program, &mut self.strips, &mut found);
+        // The plain loop may not reach the code that panicked, and will tell.
+        let exit: Option<usize> = if program.shape().speculates(stage) {
+            catch_unwind(AssertUnwindSafe(run)).map_or(Some(found.reached), |()| found.exit)
         } else {
-            search()
+            run();
+            found.exit
         };
         if let Some(at) = exit {
             self.stop_at(at);
         }
-    }
-
-    /// Returns the first iteration that exits. `reached` follows the start of the current strip.
-    #[inline(never)]
-    fn search(
-        program: &P,
-        stage: usize,
-        mut piece: Piece<'_, P::Source>,
-        tapes: &mut Vec<P::Tape>,
-        (strips, strip): (&mut [Cursors<P>], usize),
-        mut carry: Option<&mut Carry<P>>,
-        reached: &mut usize,
-    ) -> Option<usize> {
-        let stage: usize = if P::AHEAD == 1 { 0 } else { stage };
-        let first: usize = piece.range().start;
-        let mut run = |piece: Piece<'_, P::Source>, cursors: &mut Cursors<P>| {
-            piece.find(
-                #[inline(always)]
-                |i: usize, item: Peeked<'_, P::Source>| {
-                    if stage > 0 || size_of::<P::Tape>() == 0 {
-                        return program.ahead(stage, item, tape(tapes, i - first, &mut P::Tape::default()), cursors);
-                    }
-                    let mut fresh: P::Tape = P::Tape::default();
-                    let exits: bool = program.ahead(stage, item, &mut fresh, cursors);
-                    tapes.push(fresh);
-                    exits
-                },
-            )
-        };
-        if !P::Scans::ANY {
-            return run(piece, &mut program.scans().cursors());
-        }
-        for saved in strips {
-            *reached = piece.range().start;
-            if let Some(carry) = &mut carry {
-                _ = program.scans().advance(stage, carry, saved);
-            }
-            let mut cursors: Cursors<P> = *saved;
-            let exit: Option<usize> = run(piece.take_front(*reached + strip), &mut cursors);
-            if exit.is_some() {
-                // The strip is the last, and its steps include the iteration that exits.
-                return exit;
-            }
-            match &mut carry {
-                Some(carry) => _ = program.scans().advance(stage, carry, &mut cursors),
-                None => program.scans().keep(stage, saved, &cursors),
-            }
-        }
-        None
     }
 
     /// Gives each strip its incoming values. Batches must do this in iteration order.
@@ -159,6 +114,7 @@ impl<'p, P: Program> Batch<'p, P> {
         let redo = |strip: &mut Cursors<P>| program.scans().advance(stage, carry, strip).is_err();
         if let Some(index) = self.strips.iter_mut().position(redo) {
             self.stop_at(self.range().start + index * self.strip);
+            self.is_redone = true;
         }
     }
 
@@ -248,7 +204,7 @@ impl<P: Program> Stretch<'_, P> {
         while !self.piece.range().is_empty() {
             let end: usize = if P::Scans::ANY { self.piece.range().start + self.strip } else { usize::MAX };
             if P::Scans::ANY {
-                cursors = *strips.next().expect("cursors for every strip");
+                cursors = program.scans().resumed(strips.next().expect("cursors for every strip"), false);
             }
             self.piece.take_front(end).each(
                 #[inline(always)]
@@ -288,12 +244,46 @@ impl<P: Program> Stretch<'_, P> {
         }
     }
 
+    /// Runs whole groups of strips side by side. If the fold has lanes, each strip is a round.
+    #[inline(always)]
+    fn abreast(&mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
+        while let Some((saved, later)) = self.strips.split_first_chunk::<ABREAST>() {
+            let (scans, round): (&P::Scans, u32) = (program.scans(), (self.offset / LANES) as u32);
+            let mut cursors: [Cursors<P>; ABREAST] = scans.abreast(saved);
+            let ran: bool = self.piece.abreast::<Lend>(
+                self.strip,
+                #[inline(always)]
+                |strip: usize, offset: usize, item: Item<'_, P::Source>| {
+                    let step: Step<P> = program.commit(item, &mut P::Tape::default(), &mut cursors[strip], sinks);
+                    program.fold().absorb(
+                        lanes,
+                        round + strip as u32,
+                        if P::Fold::LANED { offset % LANES } else { 0 },
+                        step,
+                    );
+                },
+            );
+            if !ran {
+                return;
+            }
+            (self.strips, *self.cursors) = (later, cursors[ABREAST - 1]);
+            self.offset += ABREAST * self.strip;
+        }
+    }
+
     #[inline(always)]
     fn absorb(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
         if P::Fold::LANED && !P::Scans::ANY {
             self.rounds::<LANES>(program, lanes, sinks);
         } else if P::Sinks::SCATTERS && !P::Scans::ANY && !program.shape().costly {
             self.rounds::<UNROLLED>(program, lanes, sinks);
+        } else if P::ABREAST
+            && P::Scans::OBSERVED
+            && P::Fold::MINGLES
+            && !P::Sinks::ANY
+            && (!P::Fold::LANED || self.strip == LANES)
+        {
+            self.abreast(program, lanes, sinks);
         }
         self.rest(program, lanes, sinks);
     }

@@ -9,6 +9,7 @@ use super::passes::Passes;
 use super::program::{Carry, Cursors, Part, Program};
 use super::shape::{Shape, Stretches};
 use super::spread::Spread;
+use super::trial::{Race, Trial};
 use crate::algebra::Redo;
 use crate::algebra::monoid::overflow;
 use crate::algebra::order::unordered;
@@ -115,7 +116,8 @@ impl<S: Source> Supply<S> for AtHand {
         let len: usize = source.piece.range().len();
         // The macro moves what may be redone to an early stage, but cannot see that `v` is a `&mut [T]`.
         let unrepeatable: bool = (P::Fold::FALLIBLE && has_effects::<P>()) || (shape.replays && source.writes);
-        let aborts_ahead: bool = cfg!(panic = "abort") && shape.exit_stage.is_some_and(|stage: usize| stage > 0);
+        let aborts_ahead: bool =
+            cfg!(panic = "abort") && shape.speculates(0) && (shape.exit_stage.is_some() || cfg!(debug_assertions));
         let short: bool = shape.is_short(len);
         if len == 0 {
             // A column may come into range, as in `if i > 0 { out[i - 1] = … }`.
@@ -160,7 +162,7 @@ fn in_order<P: Program>(program: &P, source: Rest<'_, P>, mut sinks: P::Sinks) -
     let Handover { mut piece, behind, .. } = source;
     let (fold, scans): (&P::Fold, &P::Scans) = (program.fold(), program.scans());
     let mut state: Result<<P::Fold as Fold>::State, Redo> = Ok(fold.start());
-    let (mut carry, mut last): (Carry<P>, Cursors<P>) = (scans.start(), scans.cursors());
+    let (mut carry, mut last): (Carry<P>, Cursors<P>) = (scans.start(piece.range().len()), scans.cursors());
     let mut done: usize = 0;
     'iterations: for i in piece.range() {
         let (mut tape, mut cursors): (P::Tape, Cursors<P>) = (P::Tape::default(), scans.cursors());
@@ -230,15 +232,31 @@ fn in_batches<P: Program, X: Spread<P>>(
     let logs: bool = P::Sinks::SCATTERS && segment.is_none();
     let mut pacer = Passes::<P>::pacer::<X>(site, shape, alone, logs);
 
+    let mut race: Option<Race> = None;
     if is_exact::<P>(shape, extent) && (P::Sinks::EXACT || logs) && needs_threads::<P>() {
-        if pacer.will_stay_alone(len) {
+        let is_one_pass: bool = P::ABREAST && !P::Scans::OBSERVED;
+        if !is_one_pass && pacer.will_stay_alone(len) {
             return decline::<P>(usize::MAX);
         }
         if shape.exit_stage.is_some() && !shape.costly && source.behind < NEARBY_EXIT && P::Sinks::EXACT {
             return decline::<P>(NEARBY_EXIT);
         }
+        if (P::Scans::ANY || P::Sinks::BUFFERS)
+            && P::Sinks::EXACT
+            && site.is_slight(shape)
+            && shape.block == Shape::BLOCK
+        {
+            match site.record.trial(source.behind, len) {
+                Trial::Plain(iterations) => return decline::<P>(iterations),
+                Trial::Run(started) => race = Some(started),
+            }
+        }
     }
     let mut passes: Passes<'_, P> = Passes::new(program, sinks, extent, segment, short);
     passes.run::<X>(source.piece, &mut pacer, len);
-    passes.conclude(source.behind)
+    let ran: Ran<P> = passes.conclude(source.behind);
+    if let Some(race) = race {
+        site.record.judge(race, ran.progress.done);
+    }
+    ran
 }

@@ -19,6 +19,8 @@ pub struct Ledger<P: Program> {
     pub done: usize,
     /// Whether the executor must go no further.
     pub stopped: bool,
+    /// Whether that is because a scan could not be trusted.
+    pub is_redone: bool,
 }
 
 fn joined<K: Sinks>(mut left: K, right: K) -> K {
@@ -40,7 +42,15 @@ impl<P: Program> Ledger<P> {
     pub fn new(program: &P, sinks: P::Sinks, in_order: bool) -> Self {
         use crate::fold::scan::Scans;
         let collector: Collector<P::Fold> = Collector::new(program.fold(), program.shape().block, in_order);
-        Self { collector, sinks, copies: Tree::new(), cursors: program.scans().cursors(), done: 0, stopped: false }
+        Self {
+            collector,
+            sinks,
+            copies: Tree::new(),
+            cursors: program.scans().cursors(),
+            done: 0,
+            stopped: false,
+            is_redone: false,
+        }
     }
 
     /// Runs the last stage of the next batch, straight into the ledger.
@@ -79,7 +89,7 @@ impl<P: Program> Ledger<P> {
         if !batch.range().is_empty() {
             self.cursors = batch.cursors;
         }
-        self.done = batch.range().end;
+        (self.done, self.is_redone) = (batch.range().end, batch.is_redone);
         self.stopped = batch.stopped || self.collector.is_lost() || self.sinks.is_lost();
     }
 

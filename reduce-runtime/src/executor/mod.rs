@@ -8,6 +8,7 @@
 //! Timing and the number of threads decide where batches are cut and who runs them. They never
 //! decide the order of any arithmetic.
 
+mod ahead;
 mod batch;
 pub mod builder;
 mod collector;
@@ -25,4 +26,5 @@ mod spread;
 mod sync;
 pub mod tape;
 pub mod tree;
+mod trial;
 pub mod tried;

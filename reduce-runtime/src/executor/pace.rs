@@ -1,6 +1,7 @@
 //! When to use threads, and where to cut batches. Nothing here changes a result.
 
-use super::shape::{Shape, Strategy};
+use super::shape::{LIGHT, Shape, Strategy};
+use super::trial::Record;
 use crate::fold::LANES;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -42,12 +43,13 @@ const MOST_BLOCKS: usize = 1024;
 pub struct Site {
     /// Zero if it never was.
     cost: AtomicU64,
+    pub(super) record: Record,
 }
 
 impl Site {
     #[expect(clippy::new_without_default, reason = "only ever a `static`")]
     pub const fn new() -> Self {
-        Self { cost: AtomicU64::new(0) }
+        Self { cost: AtomicU64::new(0), record: Record::new() }
     }
 
     /// Whether `len` iterations are sure, or were last seen, to be too few to time.
@@ -60,10 +62,16 @@ impl Site {
         cost != 0 && cost.saturating_mul(len as u64) < WORTH_TIMING && !is_sampled()
     }
 
+    /// Whether an iteration is sure, or was last seen, to cost so little that a second pass may eat the gain.
+    pub(super) fn is_slight(&self, shape: &Shape) -> bool {
+        !shape.costly || (1..WORTH_A_STEP).contains(&self.cost.load(Relaxed))
+    }
+
     /// Whether an iteration is sure, or was last seen, to cost less than drawing its item ahead would gain.
     #[inline(always)]
     pub(super) fn is_light(&self, shape: &Shape) -> bool {
-        (!shape.costly && shape.weight < 32) || ((1..WORTH_DRAWING).contains(&self.cost.load(Relaxed)) && !is_sampled())
+        (!shape.costly && shape.weight < LIGHT)
+            || ((1..WORTH_DRAWING).contains(&self.cost.load(Relaxed)) && !is_sampled())
     }
 }
 
@@ -96,7 +104,7 @@ impl Cuts {
         let (len, unit): (usize, usize) = match (self.segment, len.clamp(1, longest)) {
             (Some(segment), _) => (segment, self.strip),
             (None, len) if len >= self.block => (len, self.block),
-            (None, len) if len >= LANES => (len, LANES),
+            (None, len) if len >= LANES => (len, self.strip.max(LANES)),
             (None, len) => (len, self.strip),
         };
         let unit: usize = if unit == self.block { unit } else { unit.max(self.stretch.unwrap_or(1)) };
@@ -173,7 +181,7 @@ impl<'a> Pacer<'a> {
             (false, _) => 0,
         };
         let worth = |time: u64| usize::try_from(time / self.cost.max(1)).unwrap_or(usize::MAX).max(1);
-        let is_slow: bool = self.cost >= WORTH_A_STEP && (self.shape.costly || self.shape.weight >= 32);
+        let is_slow: bool = self.cost >= WORTH_A_STEP && (self.shape.costly || self.shape.weight >= LIGHT);
         let least: usize = if is_slow { 1 } else { self.shape.block };
         // Sharing a block makes it slower, which would confirm an estimate that was too high.
         let is_doubtful: bool = is_slow && done == 0 && self.cost < 4 * WORTH_A_STEP;

@@ -7,11 +7,15 @@ use super::pace::{Cuts, Pace, Pacer, Site};
 use super::program::{Carry, Program};
 use super::shape::{Shape, Strategy};
 use super::spread::{Spread, Work};
+use crate::fold::Fold;
 use crate::fold::scan::Scans;
 use crate::sinks::{Extent, Holding, Sinks};
 use crate::source::piece::Piece;
 use std::ops::Range;
 use std::time::Duration;
+
+/// The least that the plain loop runs where a scan could not be trusted.
+const REDONE_BLOCKS: usize = 8;
 
 pub struct Passes<'r, P: Program> {
     program: &'r P,
@@ -33,13 +37,16 @@ impl<'r, P: Program> Passes<'r, P> {
     #[inline(always)]
     pub fn new(program: &'r P, mut sinks: P::Sinks, extent: Extent, segment: Option<usize>, short: bool) -> Self {
         let shape: &Shape = program.shape();
-        let strip: usize = extent.len.filter(|_| P::Scans::ANY).map_or(1, |len: usize| shape.strip(len));
-        let keeps: bool = (P::Sinks::SCATTERS && segment.is_none()) || P::AHEAD > 0;
+        let strip: usize = extent
+            .len
+            .filter(|_| P::Scans::ANY)
+            .map_or(1, |len: usize| shape.strip(len, P::Scans::EXACT && !P::Fold::LANED));
+        let keeps: bool = (P::Sinks::SCATTERS && segment.is_none()) || P::AHEAD > 0 || P::Sinks::BUFFERS;
         sinks.prepare(extent);
         Self {
             program,
             ledger: Ledger::new(program, sinks, short),
-            carry: program.scans().start(),
+            carry: program.scans().start(extent.len.unwrap_or(0).div_ceil(strip)),
             cuts: Cuts { block: shape.block, strip, segment, stretch: extent.stretch, keeps },
             holding: if segment.is_some() { Holding::Copy } else { Holding::Log },
             short,
@@ -76,6 +83,13 @@ impl<'r, P: Program> Passes<'r, P> {
     #[inline(always)]
     pub fn conclude(&mut self, behind: usize) -> Ran<P> {
         let ledger: &mut Ledger<P> = &mut self.ledger;
-        conclude::<P>(ledger.finish(self.program), &mut ledger.sinks, &ledger.cursors, behind, ledger.done)
+        let mut ran: Ran<P> =
+            conclude::<P>(ledger.finish(self.program), &mut ledger.sinks, &ledger.cursors, behind, ledger.done);
+        if ledger.is_redone {
+            // Each vain attempt costs a few batches, so they must be few.
+            let rest: usize = (behind + ledger.done).max(REDONE_BLOCKS * self.cuts.block);
+            ran.progress.plain = ran.progress.plain.max(rest);
+        }
+        ran
     }
 }

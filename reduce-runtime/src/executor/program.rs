@@ -22,6 +22,8 @@ pub trait Program {
     type Sinks: Sinks;
     /// The number of stages before the last.
     const AHEAD: usize;
+    /// Whether strips run side by side.
+    const ABREAST: bool = Self::Scans::SLOW && Self::Scans::MINGLES;
 
     fn shape(&self) -> &'static Shape;
     fn scans(&self) -> &Self::Scans;

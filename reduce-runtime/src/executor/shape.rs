@@ -9,6 +9,10 @@ pub(super) const SHORT: usize = 256;
 const SHORT_SUM: usize = 128;
 /// As [`SHORT_SUM`], for an inner loop, whose lanes cost less to set up.
 const SHORT_INNER_SUM: usize = 64;
+/// A body with fewer operations than this does little besides its updates.
+pub(super) const LIGHT: usize = 32;
+/// The strip of scans that are exact.
+const EXACT_STRIP: usize = 256;
 /// A short loop around short ranges runs in plain order if they have fewer iterations than this in all.
 const SMALL_NEST: usize = 4096;
 
@@ -60,6 +64,10 @@ pub struct Shape {
     /// Whether the body does little besides its updates of the scatter targets.
     pub only_updates: bool,
     pub stretches: Stretches,
+    /// Whether there is a scan.
+    pub scans: bool,
+    /// Whether a stage runs the body from states that the plain loop may never be in.
+    pub guesses: bool,
 }
 
 impl Shape {
@@ -83,6 +91,10 @@ impl Shape {
 
     #[inline(always)]
     pub(super) fn short(&self) -> usize {
+        // A scan makes two passes, which a light body must be long to pay for.
+        if self.scans && !self.costly && self.weight < LIGHT {
+            return self.block.min(Self::BLOCK);
+        }
         self.block.min(match (self.only_sums, self.inner) {
             (true, true) => SHORT_INNER_SUM,
             (true, false) => SHORT_SUM,
@@ -94,6 +106,12 @@ impl Shape {
     #[inline(always)]
     pub(super) fn is_short(&self, len: usize) -> bool {
         len < self.short()
+    }
+
+    /// Whether `stage` may run code that the plain loop would not.
+    #[inline(always)]
+    pub(super) fn speculates(&self, stage: usize) -> bool {
+        self.guesses || self.exit_stage.is_some_and(|last: usize| stage < last)
     }
 
     #[inline(always)]
@@ -116,9 +134,15 @@ impl Shape {
     }
 
     /// The iterations in one strip of a scan. It divides the block.
-    pub(super) fn strip(&self, len: usize) -> usize {
+    pub(super) fn strip(&self, len: usize, is_exact: bool) -> usize {
         // Short strips let a short, heavy loop spread.
-        let longest: usize = if self.costly { (len / SHORT).clamp(1, LANES) } else { LANES };
+        let longest: usize = if self.costly {
+            (len / SHORT).clamp(1, LANES)
+        } else if is_exact {
+            EXACT_STRIP
+        } else {
+            LANES
+        };
         1 << longest.ilog2().min(self.block.trailing_zeros())
     }
 }

@@ -23,6 +23,15 @@ impl<T> Default for Once<T> {
 impl<T> Once<T> {
     pub const EMPTY: Self = Self(None);
 
+    /// The value, if this iteration has already had it from another state.
+    #[inline(always)]
+    pub fn known(&self) -> Option<T>
+    where
+        T: Clone,
+    {
+        self.0.clone()
+    }
+
     #[inline(always)]
     pub fn put(&mut self, value: T) -> T
     where

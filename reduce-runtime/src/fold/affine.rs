@@ -7,7 +7,7 @@
 
 use crate::algebra::Redo;
 use crate::algebra::operand::{Lifted, Operand};
-use crate::algebra::ring::{Field, Ring, larger};
+use crate::algebra::ring::{Field, Ring, Subtracts, larger};
 
 /// A recurrence that amplifies nothing by more than this is as well behaved as a sum.
 const STABLE_GROWTH: f64 = 16.0;
@@ -15,7 +15,7 @@ const STABLE_GROWTH: f64 = 16.0;
 /// The most by which terms may exceed the result of a recurrence that is not stable.
 const CANCELLATION: f64 = 4096.0;
 
-/// What one iteration, or one strip of a scan, makes of the accumulator.
+/// What one iteration makes of the accumulator.
 #[derive(Clone, Copy)]
 pub struct Affine<R> {
     pub(super) k: R,
@@ -66,12 +66,18 @@ impl<R: Ring> Affine<R> {
     }
 
     #[inline(always)]
-    pub fn minus(self, operand: impl Operand<R::Of>) -> Self {
+    pub fn minus(self, operand: impl Operand<R::Of>) -> Self
+    where
+        R::Of: Subtracts,
+    {
         self.offset(R::lift(operand.value()).negated())
     }
 
     #[inline(always)]
-    pub fn negated(self) -> Self {
+    pub fn negated(self) -> Self
+    where
+        R::Of: Subtracts,
+    {
         Self { k: self.k.negated(), x: if self.has_x { self.x.negated() } else { self.x }, ..self }
     }
 

@@ -14,7 +14,9 @@ use crate::algebra::monoid::{self, Monoid, Partial};
 use crate::algebra::number::{Arithmetic, Number, Scalar};
 use crate::algebra::operand::Operand;
 use crate::algebra::ring::Overflow;
+use crate::algebra::semiring::{Semiring, Side, Sided};
 use crate::fold::last::Handed;
+use crate::system::rings::Rings;
 use std::iter::Sum;
 use std::marker::PhantomData;
 
@@ -74,6 +76,11 @@ impl Primitive {
     pub fn product<O: Overflow<T>, T: Number>(&self, overflow: O, place: &T) -> Product<O::Ring> {
         product(overflow, place)
     }
+    #[inline(always)]
+    pub fn rings<O: Overflow<T>, S, T: Number>(&self, _: O, _: S, _: &T) -> Rings<O::Ring> {
+        Rings(PhantomData)
+    }
+
     #[inline(always)]
     pub fn selection<const PAYLOAD: bool, O: Order, T: Scalar>(&self, order: O, place: &T) -> Selection<O, T, PAYLOAD> {
         super::selection::selection(order, place)
@@ -192,6 +199,11 @@ impl Other {
     ) -> Joining<T, impl Joiner<T> + use<T>> {
         Joining::<T, Declared<op::Mul>>::NEW
     }
+    #[inline(always)]
+    pub fn rings<S: Side, T: Semiring>(&self, _: crate::algebra::ring::Plain, _: S, _: &T) -> Rings<Sided<T, S>> {
+        Rings(PhantomData)
+    }
+
     #[inline(always)]
     pub fn selection<const PAYLOAD: bool, O: Order, T: Handed>(&self, _: O, place: &T) -> Ranked<O, T> {
         Ranked::new(*place)

@@ -1,7 +1,7 @@
 //! `p = e`, with no use of the old `p`: the last write wins.
 
 use super::Fold;
-use super::scan::Scan;
+use super::scan::Observable;
 use crate::algebra::Redo;
 use std::ops::Range;
 
@@ -100,7 +100,7 @@ impl<T, S: Fn() -> Written<T>> Fold for Last<S> {
     }
 }
 
-impl<T: Copy, S: Fn() -> Written<T>> Scan for Last<S> {
+impl<T: Copy, S: Fn() -> Written<T>> Observable for Last<S> {
     type Value = T;
 
     #[inline(always)]

@@ -3,12 +3,14 @@
 pub mod affine;
 pub mod kind;
 pub mod last;
+pub mod machine;
 pub mod nested;
 pub mod product;
 pub mod ranked;
 pub mod recurrence;
 pub mod reduction;
 pub mod scan;
+pub mod segmented;
 pub mod selection;
 pub mod terms;
 
@@ -41,6 +43,8 @@ pub trait Fold {
     /// Whether the fold needs lanes. If none in a loop does, every step goes to lane 0, and the
     /// compiler vectorizes as it sees fit.
     const LANED: bool;
+    /// Whether steps may come in any order that keeps the order within each lane.
+    const MINGLES: bool = Self::LANED;
 
     fn start(&self) -> Self::State;
     fn blank(&self) -> Self::Step;
@@ -83,6 +87,7 @@ impl Fold for () {
     type Part = ();
     const EXACT: bool = true;
     const LANED: bool = false;
+    const MINGLES: bool = true;
 
     #[inline(always)]
     fn start(&self) {}
@@ -116,6 +121,7 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
     const PARTIAL: bool = A::PARTIAL || B::PARTIAL;
     const DECLINES: bool = A::DECLINES || B::DECLINES;
     const LANED: bool = A::LANED || B::LANED;
+    const MINGLES: bool = A::MINGLES && B::MINGLES;
 
     #[inline(always)]
     fn start(&self) -> Self::State {

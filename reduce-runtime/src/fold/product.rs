@@ -1,6 +1,6 @@
 //! `p *= e` and `p /= e`.
 
-use super::scan::Scan;
+use super::scan::Observable;
 use super::{Fold, LANES, halve};
 use crate::algebra::Redo;
 use crate::algebra::number::Number;
@@ -132,6 +132,10 @@ impl<R: Ring> Fold for Product<R> {
     }
     #[inline(always)]
     fn step(&self, state: R::Of, _: usize, step: Factor<R>) -> Result<R::Of, Redo> {
+        // A running power that has vanished stays zero in any grouping.
+        if R::lift(state).size() == 0.0 && !step.value.is_lost() {
+            return R::lift(state).times(step.value).lower().ok_or(Redo);
+        }
         if step.least < f64::MIN_POSITIVE {
             return Err(Redo);
         }
@@ -139,7 +143,7 @@ impl<R: Ring> Fold for Product<R> {
     }
 }
 
-impl<R: Ring> Scan for Product<R> {
+impl<R: Ring> Observable for Product<R> {
     type Value = R::Of;
 
     #[inline(always)]

@@ -87,7 +87,7 @@ impl<O: Order, T: Copy + PartialOrd> Fold for Ranked<O, T> {
     }
 }
 
-impl<O: Order, T: Copy + PartialOrd> super::scan::Scan for Ranked<O, T> {
+impl<O: Order, T: Copy + PartialOrd> super::scan::Observable for Ranked<O, T> {
     type Value = T;
 
     #[inline(always)]

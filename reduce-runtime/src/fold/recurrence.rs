@@ -1,11 +1,11 @@
 //! `p = k·p + x`. How a block is summarized depends on whether `k` is the same in every iteration.
 
 use super::affine::{Affine, Running, Stretch};
-use super::scan::Scan;
+
 use super::{Fold, LANES};
 use crate::algebra::Redo;
-use crate::algebra::number::Number;
-use crate::algebra::ring::{Overflow, Ring, larger};
+use crate::algebra::ring::{Ring, larger};
+use crate::system::rings::Rings;
 use std::marker::PhantomData;
 use std::ops::Range;
 
@@ -122,7 +122,7 @@ impl<R: Ring> Varying<R> {
     fn flush(&mut self) {
         // Exponents from -8 to 7 are those that leave these bits clear.
         let excess = |all: u64, k: &R| all | k.bits().wrapping_sub((1023 - 8) << 52);
-        if !R::EXACT && self.steps.k.iter().fold(0, excess) & 0x7F0 << 52 != 0 && !self.is_in_range() {
+        if R::ROUNDS && self.steps.k.iter().fold(0, excess) & 0x7F0 << 52 != 0 && !self.is_in_range() {
             return self.flush_in_order();
         }
         self.fours.compose(&self.steps);
@@ -198,16 +198,24 @@ pub struct Recurrence<R: Ring, C> {
     composer: PhantomData<fn() -> C>,
 }
 
-/// The fold of `place` where `k` is the same in every iteration.
-#[inline(always)]
-pub fn steady_recurrence<O: Overflow<T>, T: Number>(_: O, place: &T) -> Recurrence<O::Ring, Steady<O::Ring>> {
-    Recurrence { start: *place, composer: PhantomData }
-}
+impl<R: Ring> Rings<R> {
+    /// The fold of `place` where `k` is the same in every iteration.
+    #[inline(always)]
+    pub fn steady<T: Copy>(self, place: &T) -> Recurrence<R, Steady<R>>
+    where
+        R: Ring<Of = T>,
+    {
+        Recurrence { start: *place, composer: PhantomData }
+    }
 
-/// The fold of `place` where `k` may vary.
-#[inline(always)]
-pub fn varying_recurrence<O: Overflow<T>, T: Number>(_: O, place: &T) -> Recurrence<O::Ring, Varying<O::Ring>> {
-    Recurrence { start: *place, composer: PhantomData }
+    /// The fold of `place` where `k` may vary.
+    #[inline(always)]
+    pub fn varying<T: Copy>(self, place: &T) -> Recurrence<R, Varying<R>>
+    where
+        R: Ring<Of = T>,
+    {
+        Recurrence { start: *place, composer: PhantomData }
+    }
 }
 
 impl<R: Ring, C: Composer<R>> Fold for Recurrence<R, C> {
@@ -218,6 +226,7 @@ impl<R: Ring, C: Composer<R>> Fold for Recurrence<R, C> {
     const EXACT: bool = R::EXACT;
     const FALLIBLE: bool = R::FALLIBLE;
     const LANED: bool = true;
+    const MINGLES: bool = false;
 
     #[inline(always)]
     fn start(&self) -> Running<R> {
@@ -258,14 +267,5 @@ impl<R: Ring, C: Composer<R>> Fold for Recurrence<R, C> {
     #[inline(always)]
     fn step(&self, state: Running<R>, _: usize, step: Affine<R>) -> Result<Running<R>, Redo> {
         state.step(step)
-    }
-}
-
-impl<R: Ring, C: Composer<R>> Scan for Recurrence<R, C> {
-    type Value = R::Of;
-
-    #[inline(always)]
-    fn value(state: &Running<R>) -> R::Of {
-        state.value
     }
 }

@@ -1,6 +1,6 @@
 //! `p ⊕= e`, for a commutative `⊕`.
 
-use super::scan::Scan;
+use super::scan::Observable;
 use super::{Fold, LANES, halve};
 use crate::algebra::Redo;
 use crate::algebra::monoid::{Monoid, Partial};
@@ -33,6 +33,7 @@ impl<M: Monoid<T>, T: Scalar> Fold for Reduction<M, T> {
     type Part = Partial<M, T>;
     const EXACT: bool = !T::SCALAR_FACTS.is_float;
     const LANED: bool = T::SCALAR_FACTS.is_float;
+    const MINGLES: bool = true;
 
     #[inline(always)]
     fn start(&self) -> T {
@@ -68,7 +69,7 @@ impl<M: Monoid<T>, T: Scalar> Fold for Reduction<M, T> {
     }
 }
 
-impl<M: Monoid<T>, T: Scalar> Scan for Reduction<M, T> {
+impl<M: Monoid<T>, T: Scalar> Observable for Reduction<M, T> {
     type Value = T;
 
     #[inline(always)]

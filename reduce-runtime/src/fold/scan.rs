@@ -6,16 +6,84 @@
 use super::Fold;
 use crate::algebra::Redo;
 
-pub trait Scan: Fold<State: Copy, Step: Copy> {
-    /// The user's variable.
+pub trait Scan {
+    /// The user's variable, or an array of them.
     type Value: Copy;
+    /// What passes from strip to strip.
+    type State;
+    /// What the iterations of a strip have done so far.
+    type Step: Copy;
+
+    /// Whether every grouping gives the same answer.
+    const EXACT: bool;
+    /// Whether each iteration waits several cycles for the one before.
+    const SLOW: bool;
+    /// If nothing reads the running value, no later stage computes it, and a strip is given its outgoing value.
+    const OBSERVED: bool = true;
+
+    fn initial(&self) -> Self::Value;
+    /// The state before the first of this many strips.
+    fn start(&self, strips: usize) -> Self::State;
+    fn blank(&self) -> Self::Step;
+
+    /// Lets a blank step leave out what is the same as in the strip before.
+    #[inline(always)]
+    fn abridge(_: &mut Self::Step) {}
+
     fn value(state: &Self::State) -> Self::Value;
+    fn cross(&self, state: &mut Self::State, step: &Self::Step) -> Result<(), Redo>;
 
     /// The running value. Most classes update `value` itself, with the user's own code, and leave
     /// the step blank.
     #[inline(always)]
     fn read(value: Self::Value, _: Self::Step) -> Self::Value {
         value
+    }
+}
+
+/// A fold whose step can stand for a whole strip.
+pub trait Observable: Fold<State: Copy, Step: Copy> {
+    type Value: Copy;
+
+    fn value(state: &Self::State) -> Self::Value;
+
+    #[inline(always)]
+    fn read(value: Self::Value, _: Self::Step) -> Self::Value {
+        value
+    }
+}
+
+impl<F: Observable> Scan for F {
+    type Value = F::Value;
+    type State = F::State;
+    type Step = F::Step;
+
+    const EXACT: bool = F::EXACT;
+    const SLOW: bool = F::LANED;
+
+    #[inline(always)]
+    fn initial(&self) -> F::Value {
+        F::value(&Fold::start(self))
+    }
+    #[inline(always)]
+    fn start(&self, _: usize) -> F::State {
+        Fold::start(self)
+    }
+    #[inline(always)]
+    fn blank(&self) -> F::Step {
+        Fold::blank(self)
+    }
+    #[inline(always)]
+    fn value(state: &F::State) -> F::Value {
+        F::value(state)
+    }
+    #[inline(always)]
+    fn cross(&self, state: &mut F::State, step: &F::Step) -> Result<(), Redo> {
+        self.step(*state, 0, *step).map(|next: F::State| *state = next)
+    }
+    #[inline(always)]
+    fn read(value: F::Value, step: F::Step) -> F::Value {
+        F::read(value, step)
     }
 }
 
@@ -40,16 +108,15 @@ impl<F: Scan> Cursor<F> {
     }
 }
 
-/// A fold, and the stage that composes its steps.
+/// A scan, and the stage that composes its steps.
 pub struct Scanned<F> {
-    fold: F,
+    scan: F,
     stage: usize,
 }
 
-/// Scans `fold` in the stage numbered `stage`.
 #[inline(always)]
-pub fn scanned<F: Scan>(fold: F, stage: usize) -> Scanned<F> {
-    Scanned { fold, stage }
+pub fn scanned<F: Scan>(scan: F, stage: usize) -> Scanned<F> {
+    Scanned { scan, stage }
 }
 
 /// All the scanned variables of a loop.
@@ -57,11 +124,25 @@ pub trait Scans {
     type Carry;
     type Cursors: Copy;
     type Values;
+
     const ANY: bool;
     const EXACT: bool;
+    const SLOW: bool;
+    const OBSERVED: bool;
+    /// Whether the iterations of different strips may run in any order.
+    const MINGLES: bool;
 
-    fn start(&self) -> Self::Carry;
+    fn start(&self, strips: usize) -> Self::Carry;
     fn cursors(&self) -> Self::Cursors;
+    /// The values in `saved`, with steps that the compiler knows to be blank. They are `abridged` only for a
+    /// strip that follows another of its length.
+    fn resumed(&self, saved: &Self::Cursors, abridged: bool) -> Self::Cursors;
+
+    #[inline(always)]
+    fn abreast(&self, [a, b, c, d]: &[Self::Cursors; 4]) -> [Self::Cursors; 4] {
+        [self.resumed(a, true), self.resumed(b, true), self.resumed(c, true), self.resumed(d, true)]
+    }
+
     /// Copies the steps that `stage` composed, and leaves the incoming values of earlier stages.
     fn keep(&self, stage: usize, saved: &mut Self::Cursors, ran: &Self::Cursors);
     /// Gives a strip its incoming values for `stage`, and moves `carry` past the strip.
@@ -69,17 +150,26 @@ pub trait Scans {
     fn values(cursors: &Self::Cursors) -> Self::Values;
 }
 
-impl Scans for () {
+/// Ends a list of scans. `MINGLES` if the body is light, and can neither exit nor panic.
+pub struct End<const MINGLES: bool>;
+
+impl<const MINGLES: bool> Scans for End<MINGLES> {
     type Carry = ();
     type Cursors = ();
     type Values = ();
+
     const ANY: bool = false;
     const EXACT: bool = true;
+    const SLOW: bool = false;
+    const OBSERVED: bool = false;
+    const MINGLES: bool = MINGLES;
 
     #[inline(always)]
-    fn start(&self) {}
+    fn start(&self, _: usize) {}
     #[inline(always)]
     fn cursors(&self) {}
+    #[inline(always)]
+    fn resumed(&self, (): &(), _: bool) {}
     #[inline(always)]
     fn keep(&self, _: usize, (): &mut (), (): &()) {}
     #[inline(always)]
@@ -94,18 +184,32 @@ impl<F: Scan, Rest: Scans> Scans for (Scanned<F>, Rest) {
     type Carry = (F::State, Rest::Carry);
     type Cursors = (Cursor<F>, Rest::Cursors);
     type Values = (F::Value, Rest::Values);
+
     const ANY: bool = true;
     const EXACT: bool = F::EXACT && Rest::EXACT;
+    const SLOW: bool = F::SLOW || Rest::SLOW;
+    const OBSERVED: bool = F::OBSERVED || Rest::OBSERVED;
+    const MINGLES: bool = Rest::MINGLES;
 
     #[inline(always)]
-    fn start(&self) -> Self::Carry {
-        (self.0.fold.start(), self.1.start())
+    fn start(&self, strips: usize) -> Self::Carry {
+        (self.0.scan.start(strips), self.1.start(strips))
     }
+
     #[inline(always)]
     fn cursors(&self) -> Self::Cursors {
-        let fold: &F = &self.0.fold;
-        (Cursor { value: F::value(&fold.start()), step: fold.blank() }, self.1.cursors())
+        (Cursor { value: self.0.scan.initial(), step: self.0.scan.blank() }, self.1.cursors())
     }
+
+    #[inline(always)]
+    fn resumed(&self, saved: &Self::Cursors, abridged: bool) -> Self::Cursors {
+        let mut step: F::Step = self.0.scan.blank();
+        if abridged {
+            F::abridge(&mut step);
+        }
+        (Cursor { value: saved.0.value, step }, self.1.resumed(&saved.1, abridged))
+    }
+
     #[inline(always)]
     fn keep(&self, stage: usize, saved: &mut Self::Cursors, ran: &Self::Cursors) {
         if stage == self.0.stage {
@@ -113,16 +217,18 @@ impl<F: Scan, Rest: Scans> Scans for (Scanned<F>, Rest) {
         }
         self.1.keep(stage, &mut saved.1, &ran.1);
     }
+
     #[inline(always)]
     fn advance(&self, stage: usize, carry: &mut Self::Carry, strip: &mut Self::Cursors) -> Result<(), Redo> {
-        let fold: &F = &self.0.fold;
         if stage == self.0.stage {
-            let step: F::Step = strip.0.step;
-            strip.0 = Cursor { value: F::value(&carry.0), step: fold.blank() };
-            carry.0 = fold.step(carry.0, 0, step)?;
+            let incoming: F::Value = F::value(&carry.0);
+            self.0.scan.cross(&mut carry.0, &strip.0.step)?;
+            strip.0 =
+                Cursor { value: if F::OBSERVED { incoming } else { F::value(&carry.0) }, step: self.0.scan.blank() };
         }
         self.1.advance(stage, &mut carry.1, &mut strip.1)
     }
+
     #[inline(always)]
     fn values(cursors: &Self::Cursors) -> Self::Values {
         (cursors.0.read(cursors.0.step), Rest::values(&cursors.1))

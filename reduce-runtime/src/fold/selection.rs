@@ -4,7 +4,7 @@
 //! the winning iteration again. Every step and lane starts from the initial key, which can count any
 //! number of times; so a NaN never seeds a block, and an initial NaN is never beaten.
 
-use super::scan::Scan;
+use super::scan::Observable;
 use super::{Fold, LANES};
 use crate::algebra::Redo;
 use crate::algebra::number::{Scalar, is_nan};
@@ -115,6 +115,7 @@ impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O
     const EXACT: bool = true;
     const FALLIBLE: bool = O::NAN_WINS && T::SCALAR_FACTS.is_float;
     const LANED: bool = Self::TRACKED;
+    const MINGLES: bool = true;
 
     #[inline(always)]
     fn start(&self) -> Best<T> {
@@ -182,7 +183,7 @@ impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O
     }
 }
 
-impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Scan for Selection<O, T, PAYLOAD> {
+impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Observable for Selection<O, T, PAYLOAD> {
     type Value = T;
 
     #[inline(always)]

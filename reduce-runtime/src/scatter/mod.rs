@@ -3,5 +3,6 @@
 pub mod atomic;
 mod cells;
 pub mod choice;
+pub mod placed;
 pub mod sink;
 pub mod terms;

@@ -131,3 +131,28 @@ impl Source for Opaque {
 pub fn store_column<T>(target: Option<&mut [T]>) -> Indexed<SliceMut<'_, T>> {
     Indexed(SliceMut::new(target.unwrap_or_default()))
 }
+
+#[diagnostic::on_unimplemented(
+    message = "iterations depend on each other through these elements, and a `{Self}` is not `Copy`",
+    note = "keep the loop sequential with `#[reduce(skip)]`"
+)]
+pub trait Lagged: Copy {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Copy> Lagged for T {}
+
+/// The `N` elements that a loop has passed when it gets to `index`, the nearest first.
+#[inline(always)]
+pub fn lags<const N: usize, T: Lagged>(
+    target: Option<&mut [T]>,
+    index: Option<usize>,
+    ascending: bool,
+) -> Option<[T; N]> {
+    let (target, index): (&mut [T], usize) = (target?, index?);
+    let first: usize = if ascending { index.checked_sub(N)? } else { index.checked_add(1)? };
+    let mut lags: [T; N] = *target.get(first..)?.first_chunk()?;
+    if ascending {
+        lags.reverse();
+    }
+    Some(lags)
+}

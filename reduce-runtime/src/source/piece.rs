@@ -7,6 +7,9 @@ use super::{Item, Lend, Peek, Peeked, Source, View};
 use std::marker::PhantomData;
 use std::ops::Range;
 
+/// The strips of a scan that run side by side. A CPU does not look far enough ahead to overlap them itself.
+pub const ABREAST: usize = 4;
+
 /// The sole use, for `'p`, of the indices `start..end`, which are all below the source's length.
 pub struct Piece<'p, S> {
     source: S,
@@ -89,6 +92,34 @@ impl<'p, S: Source> Piece<'p, S> {
             // SAFETY: as in `each`.
             visit(offset, base + offset, unsafe { <S as View<'_, Lend>>::get(self.source, base + offset) });
             offset += 1;
+        }
+        true
+    }
+
+    /// If four strips are left, takes them and runs them side by side. `visit` gets the number of each item's
+    /// strip, which the compiler knows, and its offset there.
+    #[inline(always)]
+    pub(crate) fn abreast<M>(
+        &mut self,
+        strip: usize,
+        mut visit: impl FnMut(usize, usize, <S as View<'_, M>>::Item),
+    ) -> bool
+    where
+        S: for<'b> View<'b, M>,
+    {
+        if (self.end - self.start) / ABREAST < strip {
+            return false;
+        }
+        let base: usize = self.start;
+        self.start += ABREAST * strip;
+        for offset in 0..strip {
+            macro_rules! strips {
+            ($($number:literal)*) => {$(
+                // SAFETY: as in `each`.
+                visit($number, offset, unsafe { <S as View<'_, M>>::get(self.source, base + $number * strip + offset) });
+            )*};
+        }
+            strips!(0 1 2 3);
         }
         true
     }

@@ -1,0 +1,113 @@
+//! The kernel of a stage that runs ahead: it finds an exit, or composes the steps of each strip.
+
+use super::batch::tape;
+use super::program::{Carry, Cursors, Program};
+use super::simd::dispatch;
+use crate::fold::scan::Scans;
+use crate::source::piece::{ABREAST, Piece};
+use crate::source::{Peek, Peeked};
+
+pub struct Pass<'b, P: Program> {
+    pub stage: usize,
+    pub piece: Piece<'b, P::Source>,
+    pub tapes: &'b mut Vec<P::Tape>,
+    pub strip: usize,
+    /// For a serial stage.
+    pub carry: Option<&'b mut Carry<P>>,
+}
+
+pub struct Found {
+    /// The start of the strip that was running last.
+    pub reached: usize,
+    /// The first iteration that exits.
+    pub exit: Option<usize>,
+}
+
+impl<P: Program> Pass<'_, P> {
+    #[inline(always)]
+    pub fn dispatch(self, program: &P, mut strips: &mut [Cursors<P>], found: &mut Found) {
+        dispatch(
+            program,
+            &mut strips,
+            found,
+            self,
+            #[inline(always)]
+            |program: &P, strips: &mut &mut [Cursors<P>], found: &mut Found, pass: Self| {
+                found.exit = pass.run(program, strips, &mut found.reached)
+            },
+        );
+    }
+
+    /// Runs the iterations up to `end`. The batch starts at `first`.
+    #[inline(always)]
+    fn search(&mut self, program: &P, first: usize, end: usize, cursors: &mut Cursors<P>) -> Option<usize> {
+        let (stage, tapes): (usize, &mut Vec<P::Tape>) = (if P::AHEAD == 1 { 0 } else { self.stage }, self.tapes);
+        self.piece.take_front(end).find(
+            #[inline(always)]
+            |i: usize, item: Peeked<'_, P::Source>| {
+                if stage > 0 || size_of::<P::Tape>() == 0 {
+                    return program.ahead(stage, item, tape(tapes, i - first, &mut P::Tape::default()), cursors);
+                }
+                let mut fresh: P::Tape = P::Tape::default();
+                let exits: bool = program.ahead(stage, item, &mut fresh, cursors);
+                tapes.push(fresh);
+                exits
+            },
+        )
+    }
+
+    /// Runs whole groups of strips side by side, and returns how many strips that was.
+    #[inline(always)]
+    fn abreast(&mut self, program: &P, strips: &mut [Cursors<P>]) -> usize {
+        let (stage, scans): (usize, &P::Scans) = (if P::AHEAD == 1 { 0 } else { self.stage }, program.scans());
+        let mut count: usize = 0;
+        for saved in strips.as_chunks_mut::<ABREAST>().0 {
+            let mut cursors: [Cursors<P>; ABREAST] = scans.abreast(saved);
+            let ran: bool = self.piece.abreast::<Peek>(
+                self.strip,
+                #[inline(always)]
+                |strip: usize, _, item: Peeked<'_, P::Source>| {
+                    _ = program.ahead(stage, item, &mut P::Tape::default(), &mut cursors[strip])
+                },
+            );
+            if !ran {
+                break;
+            }
+            for strip in 0..ABREAST {
+                scans.keep(stage, &mut saved[strip], &cursors[strip]);
+            }
+            count += ABREAST;
+        }
+        count
+    }
+
+    #[inline(always)]
+    fn run(mut self, program: &P, strips: &mut [Cursors<P>], reached: &mut usize) -> Option<usize> {
+        let (stage, scans, first): (usize, &P::Scans, usize) = (self.stage, program.scans(), self.piece.range().start);
+        if !P::Scans::ANY {
+            return self.search(program, first, usize::MAX, &mut scans.cursors());
+        }
+        let mut next: usize = 0;
+        while let Some(saved) = strips.get_mut(next) {
+            *reached = self.piece.range().start;
+            if let Some(carry) = &mut self.carry {
+                _ = scans.advance(stage, carry, saved);
+            }
+            let mut cursors: Cursors<P> = scans.resumed(saved, false);
+            if let Some(exit) = self.search(program, first, *reached + self.strip, &mut cursors) {
+                // The strip is the last, and its steps include the iteration that exits.
+                return Some(exit);
+            }
+            match &mut self.carry {
+                Some(carry) => _ = scans.advance(stage, carry, &mut cursors),
+                None => scans.keep(stage, saved, &cursors),
+            }
+            next += 1;
+            // The first strip has given what the others may leave out.
+            if P::ABREAST && next == 1 {
+                next += self.abreast(program, &mut strips[1..]);
+            }
+        }
+        None
+    }
+}

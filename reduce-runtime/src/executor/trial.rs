@@ -1,0 +1,71 @@
+//! An exact scan may run either way, and its two passes may be slower than the plain loop even on
+//! several threads. So each long run times a little of the plain loop and then itself, and a site that
+//! has lost sits out some calls.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+/// A shorter loop is over before the trial would pay.
+const SHORTEST: usize = 16_384;
+/// The most calls that a site sits out, as a power of two.
+const MOST_LOSSES: u32 = 7;
+
+pub struct Record {
+    /// In a row.
+    losses: AtomicU32,
+    /// The calls that are still to be left to the plain loop.
+    resting: AtomicU32,
+}
+
+thread_local! {
+    /// The record for which the plain loop is being timed, the iterations that it is to run, and its start.
+    static TIMED: Cell<Option<(*const Record, std::ops::Range<usize>, Instant)>> = const { Cell::new(None) };
+}
+
+pub enum Trial {
+    /// Leave this many iterations to the plain loop.
+    Plain(usize),
+    Run(Race),
+}
+
+pub struct Race {
+    /// Seconds for each iteration.
+    plain: f64,
+    started: Instant,
+}
+
+impl Record {
+    pub const fn new() -> Self {
+        Self { losses: AtomicU32::new(0), resting: AtomicU32::new(0) }
+    }
+
+    /// What to do with the `len` iterations after the first `behind`.
+    pub fn trial(&self, behind: usize, len: usize) -> Trial {
+        if let Some((record, iterations, started)) = TIMED.take()
+            && std::ptr::eq(record, self)
+            && iterations.end == behind
+        {
+            return Trial::Run(Race {
+                plain: started.elapsed().as_secs_f64() / iterations.len() as f64,
+                started: Instant::now(),
+            });
+        }
+        if len < SHORTEST || self.resting.try_update(Relaxed, Relaxed, |calls: u32| calls.checked_sub(1)).is_ok() {
+            return Trial::Plain(usize::MAX);
+        }
+        let timed: usize = (len / 64).clamp(2048, 16_384);
+        TIMED.set(Some((self, behind..behind + timed, Instant::now())));
+        Trial::Plain(timed)
+    }
+
+    /// Ends a race in which the executor ran `done` iterations.
+    pub fn judge(&self, race: Race, done: usize) {
+        let took: Duration = race.started.elapsed();
+        let has_lost: bool = done >= SHORTEST / 2 && took.as_secs_f64() > 1.05 * race.plain * done as f64;
+        let losses: u32 = if has_lost { (self.losses.load(Relaxed) + 1).min(MOST_LOSSES) } else { 0 };
+        self.losses.store(losses, Relaxed);
+        // One loss may be a cold cache, or a pool that was asleep.
+        self.resting.store(if losses > 1 { 1 << losses } else { 0 }, Relaxed);
+    }
+}

@@ -1,0 +1,94 @@
+//! A running sum that some iterations reset.
+
+use super::scan::Scan;
+use crate::algebra::Redo;
+use crate::algebra::monoid::{Group, Partial};
+use crate::algebra::number::Number;
+use crate::algebra::operand::{Lifted, Operand};
+use std::hint::select_unpredictable;
+use std::marker::PhantomData;
+
+/// The sum since the start of the strip, or since the latest reset.
+pub struct Tail<M, T> {
+    sum: Partial<M, T>,
+    is_reset: bool,
+}
+
+impl<M, T: Copy> Copy for Tail<M, T> {}
+impl<M, T: Copy> Clone for Tail<M, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<M, T> Lifted for Tail<M, T> {
+    type Value = T;
+}
+
+impl<M: Group<T>, T: Number> Tail<M, T> {
+    #[inline(always)]
+    pub fn with(self, operand: impl Operand<T>) -> Self {
+        Self { sum: self.sum.with(operand), ..self }
+    }
+
+    #[inline(always)]
+    pub fn minus(self, operand: impl Operand<T>) -> Self {
+        Self { sum: self.sum.minus(operand), ..self }
+    }
+
+    #[inline(always)]
+    pub fn reset(self, value: T) -> Self {
+        Self { sum: Partial::of(value), is_reset: true }
+    }
+
+    #[inline(always)]
+    fn base(self, incoming: T) -> T {
+        select_unpredictable(self.is_reset, M::identity(), incoming)
+    }
+}
+
+pub struct Segmented<M, T> {
+    start: T,
+    operator: PhantomData<fn() -> M>,
+}
+
+#[inline(always)]
+pub fn segmented<M: Group<T>, T: Number>(_: M, place: &T) -> Segmented<M, T> {
+    Segmented { start: *place, operator: PhantomData }
+}
+
+impl<M: Group<T>, T: Number> Scan for Segmented<M, T> {
+    type Value = T;
+    type State = T;
+    type Step = Tail<M, T>;
+
+    const EXACT: bool = !T::SCALAR_FACTS.is_float;
+    const SLOW: bool = T::SCALAR_FACTS.is_float;
+
+    #[inline(always)]
+    fn initial(&self) -> T {
+        self.start
+    }
+    #[inline(always)]
+    fn start(&self, _: usize) -> T {
+        self.start
+    }
+    #[inline(always)]
+    fn blank(&self) -> Tail<M, T> {
+        Tail { sum: Partial::identity(), is_reset: false }
+    }
+    #[inline(always)]
+    fn value(state: &T) -> T {
+        *state
+    }
+    #[inline(always)]
+    fn cross(&self, state: &mut T, step: &Tail<M, T>) -> Result<(), Redo> {
+        step.sum.apply(step.base(*state)).map(|next: T| *state = next)
+    }
+
+    /// As for a plain running sum, this never decreases between resets if the items are not negative.
+    #[inline(always)]
+    fn read(incoming: T, since: Tail<M, T>) -> T {
+        since.sum.apply_or_overflow(since.base(incoming))
+    }
+}

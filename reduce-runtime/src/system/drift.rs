@@ -1,0 +1,90 @@
+//! Whether the rounding errors of crossing strips stay small.
+//!
+//! The plain loop may hold an unstable recurrence at a fixed point, or on an orbit, by arithmetic that
+//! happens to be exact. Any error of ours would grow without limit there. Strips that have been
+//! crossed have also been stored, so this must be foreseen.
+
+use super::Crossing;
+use super::rings::Rings;
+use super::row::Entry;
+use crate::algebra::Redo;
+use crate::algebra::ring::{Ring, larger};
+
+/// The most by which an error may be amplified, beside the values.
+const AMPLIFICATION: f64 = 4096.0;
+/// The same, for coupled variables. A stable filter can amplify that much for a while.
+const TRANSIENT: f64 = (1 << 20) as f64;
+/// The most by which the terms of a coupled variable may exceed all its values.
+const CANCELLATION: f64 = (1 << 16) as f64;
+/// A value that has changed by less than this part has not moved, but for rounding.
+const STILL: f64 = 256.0 * f64::EPSILON;
+
+#[derive(Clone, Copy)]
+pub struct Drift<R, const N: usize> {
+    /// The largest earlier values, amplified as their rounding errors have been since.
+    noise: [R; N],
+    /// The largest earlier magnitude of each variable.
+    high: [f64; N],
+    strips: usize,
+    /// For steady gains, once they are known.
+    is_stable: Option<bool>,
+}
+
+#[inline(always)]
+fn norm<R: Ring, const N: usize>(values: &[R; N]) -> f64 {
+    values.iter().fold(0.0, |norm: f64, value: &R| larger(norm, value.size()))
+}
+
+/// Whether `gains` amplify little in `strips` repetitions. The trace of a power is the sum of the
+/// powers of the eigenvalues, so it does not depend on the units of the variables.
+#[cold]
+fn is_stable<R: Ring, const N: usize>(gains: [[R; N]; N], strips: usize) -> bool {
+    let square = |power: &[[R; N]; N]| {
+        let entry =
+            |i: usize, j: usize| (0..N).fold(R::ZERO, |sum: R, k: usize| sum.plus(power[i][k].times(power[k][j])));
+        Some(std::array::from_fn(|i: usize| std::array::from_fn(|j: usize| entry(i, j))))
+    };
+    let trace = |power: [[R; N]; N]| (0..N).fold(R::ZERO, |sum: R, i: usize| sum.plus(power[i][i]));
+    let mut powers = std::iter::successors(Some(gains), square).take(strips.max(1).ilog2() as usize + 2);
+    powers.all(|power: [[R; N]; N]| trace(power).size() <= AMPLIFICATION)
+}
+
+impl<R: Ring, const N: usize> Drift<R, N> {
+    #[inline(always)]
+    pub(super) fn new(start: [R; N], strips: usize) -> Self {
+        Self { noise: start, high: start.map(R::size), strips, is_stable: None }
+    }
+
+    /// Judges a strip that took the variables from `before` to `after`.
+    #[inline(always)]
+    pub(super) fn follow(
+        &mut self,
+        strip: &Crossing<'_, Rings<R>, N, impl Fn(usize, usize) -> Entry<R>>,
+        before: &[R; N],
+        after: &[R; N],
+    ) -> Result<(), Redo> {
+        let gain = |i: usize, j: usize| (strip.gain)(i, j).gain(Rings::<R>(std::marker::PhantomData));
+        let mut cancels: bool = false;
+        for (i, high) in self.high.iter_mut().enumerate() {
+            *high = larger(*high, after[i].size());
+            cancels |= N > 1 && (0..N).any(|j: usize| gain(i, j).size() * before[j].size() > CANCELLATION * *high);
+        }
+        if strip.steady.is_some() {
+            let gains = || std::array::from_fn(|i: usize| std::array::from_fn(|j: usize| gain(i, j)));
+            if *self.is_stable.get_or_insert_with(|| is_stable::<R, N>(gains(), self.strips)) {
+                return if cancels { Err(Redo) } else { Ok(()) };
+            }
+            // One variable is sound for as long as it grows at least half as fast as its errors.
+            cancels |= N > 1 || 2.0 * after[0].size() < before[0].size() * (1.0 + gain(0, 0).size());
+        }
+        let mut noise: [R; N] = self.noise;
+        for (i, amplified) in noise.iter_mut().enumerate() {
+            *amplified = strip.sum(i, &self.noise, R::ZERO, |gain: R, value: R| value.times(gain), R::plus);
+        }
+        let is_still = |i: usize| after[i].plus(before[i].negated()).size() < STILL * after[i].size();
+        let is_poised: bool = norm(&noise) > norm(&self.noise) && (0..N).all(is_still);
+        let limit: f64 = if N == 1 { AMPLIFICATION } else { TRANSIENT } * self.high.into_iter().fold(0.0, larger);
+        self.noise = if norm(&noise) > norm(after) { noise } else { *after };
+        if cancels || is_poised || norm(&noise) > limit { Err(Redo) } else { Ok(()) }
+    }
+}
