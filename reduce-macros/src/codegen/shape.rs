@@ -66,7 +66,7 @@ impl Emitter<'_> {
         let (facts, plan) = (&self.analysis.facts, self.plan);
         let may_panic = |id: Id| match &self.body[id].kind {
             Kind::Call(callee) => callee.is_check(),
-            kind => *kind == Kind::Index && facts.may_fail(id),
+            kind => *kind == Kind::Index && facts.may_fail(id) && !facts.values().is_invariant(id),
         };
         plan.weight.is_some_and(|weight: usize| weight < 2 * LIGHT)
             && plan.exits.is_empty()
@@ -98,11 +98,12 @@ impl Emitter<'_> {
             (self.is_nested.get(), self.plan.ordered, self.only_updates());
         let inner: bool = self.options.inner;
         let scans: bool = self.plan.roles.iter().any(|role: &Role| matches!(role, Role::Scanned(_)));
-        let guesses: bool = self.guesses();
+        let (guesses, has_system): (bool, bool) =
+            (self.guesses(), self.analysis.groups.iter().any(|group| group.class.system().is_some()));
         let sweeps: bool = self.analysis.scatters.iter().all(|scatter| scatter.sweeps);
         quote!(#runtime::Shape {
             block: #block, strategy: #runtime::Strategy::#strategy, only_sums: #only_sums, inner: #inner, costly: #costly, weight: #weight,
-            exit_stage: #exit_stage, replays: #replays, nested: #nested, ordered: #ordered, sweeps: #sweeps, scans: #scans, guesses: #guesses,
+            exit_stage: #exit_stage, replays: #replays, nested: #nested, ordered: #ordered, sweeps: #sweeps, scans: #scans, has_system: #has_system, guesses: #guesses,
             only_updates: #only_updates, stretches: #runtime::Stretches::#stretches,
         })
     }

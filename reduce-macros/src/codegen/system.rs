@@ -64,7 +64,7 @@ impl Emitter<'_> {
             Semiring::Ring { wraps } => self.rings(members[0], wraps, span),
             Semiring::Residues { modulus, is_mask } => {
                 let modulus: TokenStream = self.modulus(modulus, is_mask, span);
-                quote_spanned!(span=> #runtime::residues(#modulus, &*#held))
+                quote_spanned!(span=> #runtime::residues(|| #modulus, &*#held))
             }
             Semiring::Tropical { min } => quote_spanned!(span=> #runtime::tropical::<#min, _>(&*#held)),
             Semiring::Clamped => quote_spanned!(span=> #runtime::clamped(&*#held)),
@@ -148,7 +148,10 @@ impl Stage<'_> {
                     return call("minus_step", other(right));
                 }
                 (Operation::AddSpine { other: right, negated: true }, _) => {
-                    return call("with_step", [other(right), call("negated", TokenStream::new())].into_iter().collect());
+                    return call(
+                        "with_step",
+                        [other(right), call("negated", TokenStream::new())].into_iter().collect(),
+                    );
                 }
                 (Operation::AddSpine { other: right, .. } | Operation::Join { other: right, .. }, _) => {
                     return call("with_step", other(right));

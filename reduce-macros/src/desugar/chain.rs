@@ -23,7 +23,7 @@ pub const ENDINGS: [&str; 3] = [
 pub fn is_chain(call: &ExprMethodCall, names: &Names) -> bool {
     ENDINGS.get(call.args.len()).is_some_and(|endings: &&str| is_in(endings, &call.method.to_string()))
         && (is_iterator(&call.receiver, names)
-            || is_in("fold product sum", &call.method.to_string()) && is_adaptable(&call.receiver, names))
+            || !is_in("count max min", &call.method.to_string()) && is_adaptable(&call.receiver, names))
 }
 
 /// A `for_each` in the body of another loop, as a `for`, so that its writes can be seen.

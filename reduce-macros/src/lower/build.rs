@@ -244,6 +244,7 @@ impl Builder<'_> {
         let inner: Id = match statement {
             Stmt::Local(local) => return self.local(local),
             Stmt::Item(item) => return self.item(item),
+            Stmt::Expr(Expr::Verbatim(tokens), _) if tokens.is_empty() => self.expr(&syn::parse_quote!({}))?,
             Stmt::Expr(expr, _) => self.expr(expr)?,
             Stmt::Macro(call) => self.macro_call(&call.mac)?,
         };

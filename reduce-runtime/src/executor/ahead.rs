@@ -3,6 +3,7 @@
 use super::batch::tape;
 use super::program::{Carry, Cursors, Program};
 use super::simd::dispatch;
+use crate::fold::LANES;
 use crate::fold::scan::Scans;
 use crate::source::piece::{ABREAST, Piece};
 use crate::source::{Peek, Peeked};
@@ -64,7 +65,9 @@ impl<P: Program> Pass<'_, P> {
         for saved in strips.as_chunks_mut::<ABREAST>().0 {
             let mut cursors: [Cursors<P>; ABREAST] = scans.abreast(saved);
             let ran: bool = self.piece.abreast::<Peek>(
-                self.strip,
+                P::STRIP,
+                // The CPU does not see a stream in strips that are this short.
+                P::STRIP == LANES,
                 #[inline(always)]
                 |strip: usize, _, item: Peeked<'_, P::Source>| {
                     _ = program.ahead(stage, item, &mut P::Tape::default(), &mut cursors[strip])
@@ -104,7 +107,7 @@ impl<P: Program> Pass<'_, P> {
             }
             next += 1;
             // The first strip has given what the others may leave out.
-            if P::ABREAST && next == 1 {
+            if P::ABREAST && next == 1 && self.strip == P::STRIP {
                 next += self.abreast(program, &mut strips[1..]);
             }
         }

@@ -251,7 +251,8 @@ impl<P: Program> Stretch<'_, P> {
             let (scans, round): (&P::Scans, u32) = (program.scans(), (self.offset / LANES) as u32);
             let mut cursors: [Cursors<P>; ABREAST] = scans.abreast(saved);
             let ran: bool = self.piece.abreast::<Lend>(
-                self.strip,
+                P::STRIP,
+                false,
                 #[inline(always)]
                 |strip: usize, offset: usize, item: Item<'_, P::Source>| {
                     let step: Step<P> = program.commit(item, &mut P::Tape::default(), &mut cursors[strip], sinks);
@@ -277,12 +278,7 @@ impl<P: Program> Stretch<'_, P> {
             self.rounds::<LANES>(program, lanes, sinks);
         } else if P::Sinks::SCATTERS && !P::Scans::ANY && !program.shape().costly {
             self.rounds::<UNROLLED>(program, lanes, sinks);
-        } else if P::ABREAST
-            && P::Scans::OBSERVED
-            && P::Fold::MINGLES
-            && !P::Sinks::ANY
-            && (!P::Fold::LANED || self.strip == LANES)
-        {
+        } else if P::ABREAST && P::Scans::OBSERVED && P::Fold::MINGLES && !P::Sinks::ANY && self.strip == P::STRIP {
             self.abreast(program, lanes, sinks);
         }
         self.rest(program, lanes, sinks);

@@ -241,6 +241,7 @@ fn in_batches<P: Program, X: Spread<P>>(
         if shape.exit_stage.is_some() && !shape.costly && source.behind < NEARBY_EXIT && P::Sinks::EXACT {
             return decline::<P>(NEARBY_EXIT);
         }
+        // A loop with a block of its own runs in those blocks, whatever that costs.
         if (P::Scans::ANY || P::Sinks::BUFFERS)
             && P::Sinks::EXACT
             && site.is_slight(shape)

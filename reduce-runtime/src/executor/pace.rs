@@ -33,12 +33,6 @@ const FEW_OPERATIONS: usize = 32_768;
 /// More batches than threads, so that uneven ones even out.
 const BATCHES_PER_THREAD: usize = 16;
 
-/// The most iterations in a batch that has tapes or logs, which should stay in the cache.
-const LONGEST_KEPT: usize = 16_384;
-
-/// The most blocks in any batch, whose parts wait in memory.
-const MOST_BLOCKS: usize = 1024;
-
 /// What an iteration of one loop in the source text cost when it was last timed.
 pub struct Site {
     /// Zero if it never was.
@@ -93,15 +87,14 @@ pub struct Cuts {
     pub segment: Option<usize>,
     /// The iterations in a stretch, which no batch may cut.
     pub stretch: Option<usize>,
-    /// Whether a batch keeps something for each iteration.
-    pub keeps: bool,
+    /// About the most iterations in a batch.
+    pub longest: usize,
 }
 
 impl Cuts {
     /// The end of a batch of about `len` iterations from `start`.
     pub fn end(&self, start: usize, len: usize) -> usize {
-        let longest: usize = if self.keeps { LONGEST_KEPT } else { self.block.saturating_mul(MOST_BLOCKS) };
-        let (len, unit): (usize, usize) = match (self.segment, len.clamp(1, longest)) {
+        let (len, unit): (usize, usize) = match (self.segment, len.clamp(1, self.longest)) {
             (Some(segment), _) => (segment, self.strip),
             (None, len) if len >= self.block => (len, self.block),
             (None, len) if len >= LANES => (len, self.strip.max(LANES)),

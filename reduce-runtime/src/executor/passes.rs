@@ -7,13 +7,18 @@ use super::pace::{Cuts, Pace, Pacer, Site};
 use super::program::{Carry, Program};
 use super::shape::{Shape, Strategy};
 use super::spread::{Spread, Work};
-use crate::fold::Fold;
+
 use crate::fold::scan::Scans;
 use crate::sinks::{Extent, Holding, Sinks};
 use crate::source::piece::Piece;
 use std::ops::Range;
 use std::time::Duration;
 
+/// The most iterations in a batch that has tapes or logs. They should stay in the cache, as should items that
+/// are read twice.
+const LONGEST_KEPT: usize = 16_384;
+/// The most blocks in any batch, whose parts wait in memory.
+const MOST_BLOCKS: usize = 1024;
 /// The least that the plain loop runs where a scan could not be trusted.
 const REDONE_BLOCKS: usize = 8;
 
@@ -37,17 +42,20 @@ impl<'r, P: Program> Passes<'r, P> {
     #[inline(always)]
     pub fn new(program: &'r P, mut sinks: P::Sinks, extent: Extent, segment: Option<usize>, short: bool) -> Self {
         let shape: &Shape = program.shape();
-        let strip: usize = extent
-            .len
-            .filter(|_| P::Scans::ANY)
-            .map_or(1, |len: usize| shape.strip(len, P::Scans::EXACT && !P::Fold::LANED));
-        let keeps: bool = (P::Sinks::SCATTERS && segment.is_none()) || P::AHEAD > 0 || P::Sinks::BUFFERS;
+        let strip: usize = extent.len.filter(|_| P::Scans::ANY).map_or(1, |len: usize| shape.strip(len, P::STRIP));
+        let keeps: bool = (P::Sinks::SCATTERS && segment.is_none()) || P::Sinks::BUFFERS || size_of::<P::Tape>() != 0;
+        let longest: usize = match P::AHEAD {
+            _ if keeps || shape.exit_stage.is_some() => LONGEST_KEPT,
+            0 => shape.block.saturating_mul(MOST_BLOCKS),
+            _ if P::Scans::OBSERVED => 2 * LONGEST_KEPT,
+            _ => 8 * LONGEST_KEPT,
+        };
         sinks.prepare(extent);
         Self {
             program,
             ledger: Ledger::new(program, sinks, short),
             carry: program.scans().start(extent.len.unwrap_or(0).div_ceil(strip)),
-            cuts: Cuts { block: shape.block, strip, segment, stretch: extent.stretch, keeps },
+            cuts: Cuts { block: shape.block, strip, segment, stretch: extent.stretch, longest },
             holding: if segment.is_some() { Holding::Copy } else { Holding::Log },
             short,
         }

@@ -1,8 +1,8 @@
 //! A loop as the executor sees it.
 
 use super::shape::Shape;
-use crate::fold::Fold;
 use crate::fold::scan::Scans;
+use crate::fold::{Fold, LANES};
 use crate::sinks::Sinks;
 use crate::source::{Item, Peeked, Source};
 use std::marker::PhantomData;
@@ -24,6 +24,8 @@ pub trait Program {
     const AHEAD: usize;
     /// Whether strips run side by side.
     const ABREAST: bool = Self::Scans::SLOW && Self::Scans::MINGLES;
+    /// The usual length of a strip. Where it has no bearing on the result, a longer one has less overhead.
+    const STRIP: usize = if Self::Scans::EXACT && !Self::Fold::LANED { 8 * LANES } else { LANES };
 
     fn shape(&self) -> &'static Shape;
     fn scans(&self) -> &Self::Scans;

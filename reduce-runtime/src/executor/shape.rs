@@ -11,8 +11,9 @@ const SHORT_SUM: usize = 128;
 const SHORT_INNER_SUM: usize = 64;
 /// A body with fewer operations than this does little besides its updates.
 pub(super) const LIGHT: usize = 32;
-/// The strip of scans that are exact.
-const EXACT_STRIP: usize = 256;
+/// As [`SHORT`], for a light running sum, which gains nothing on one thread.
+const SHORT_SCAN: usize = 1 << 16;
+
 /// A short loop around short ranges runs in plain order if they have fewer iterations than this in all.
 const SMALL_NEST: usize = 4096;
 
@@ -66,6 +67,8 @@ pub struct Shape {
     pub stretches: Stretches,
     /// Whether there is a scan.
     pub scans: bool,
+    /// Whether a scan has a matrix, so that its strips gain from running side by side.
+    pub has_system: bool,
     /// Whether a stage runs the body from states that the plain loop may never be in.
     pub guesses: bool,
 }
@@ -93,7 +96,7 @@ impl Shape {
     pub(super) fn short(&self) -> usize {
         // A scan makes two passes, which a light body must be long to pay for.
         if self.scans && !self.costly && self.weight < LIGHT {
-            return self.block.min(Self::BLOCK);
+            return if self.block < Self::BLOCK || self.has_system { self.block.min(Self::BLOCK) } else { SHORT_SCAN };
         }
         self.block.min(match (self.only_sums, self.inner) {
             (true, true) => SHORT_INNER_SUM,
@@ -134,15 +137,9 @@ impl Shape {
     }
 
     /// The iterations in one strip of a scan. It divides the block.
-    pub(super) fn strip(&self, len: usize, is_exact: bool) -> usize {
+    pub(super) fn strip(&self, len: usize, usual: usize) -> usize {
         // Short strips let a short, heavy loop spread.
-        let longest: usize = if self.costly {
-            (len / SHORT).clamp(1, LANES)
-        } else if is_exact {
-            EXACT_STRIP
-        } else {
-            LANES
-        };
+        let longest: usize = if self.costly { (len / SHORT).clamp(1, LANES) } else { usual };
         1 << longest.ilog2().min(self.block.trailing_zeros())
     }
 }

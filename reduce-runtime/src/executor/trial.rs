@@ -54,7 +54,7 @@ impl Record {
         if len < SHORTEST || self.resting.try_update(Relaxed, Relaxed, |calls: u32| calls.checked_sub(1)).is_ok() {
             return Trial::Plain(usize::MAX);
         }
-        let timed: usize = (len / 64).clamp(2048, 16_384);
+        let timed: usize = (len / 256).clamp(2048, 16_384);
         TIMED.set(Some((self, behind..behind + timed, Instant::now())));
         Trial::Plain(timed)
     }

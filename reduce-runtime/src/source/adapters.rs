@@ -22,6 +22,12 @@ impl<A: Source, B: Source> Source for Zip<A, B> {
     fn len(&self) -> usize {
         self.0.len().min(self.1.len())
     }
+
+    #[inline(always)]
+    fn prefetch(&self, i: usize) {
+        self.0.prefetch(i);
+        self.1.prefetch(i);
+    }
     #[inline(always)]
     fn is_cut(&self) -> bool {
         self.0.is_cut() && self.1.is_cut()
@@ -48,6 +54,11 @@ where
     #[inline(always)]
     fn len(&self) -> usize {
         self.0.len()
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, i: usize) {
+        self.0.prefetch(i);
     }
 }
 
@@ -91,6 +102,11 @@ impl<S: Source, const BACKWARDS: bool> Source for Window<S, BACKWARDS> {
     #[inline(always)]
     fn len(&self) -> usize {
         self.len
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, i: usize) {
+        self.inner.prefetch(if BACKWARDS { self.first.wrapping_sub(i) } else { self.first.wrapping_add(i) });
     }
     #[inline(always)]
     fn is_cut(&self) -> bool {

@@ -72,6 +72,11 @@ impl<T> Source for Cells<'_, T> {
     fn len(&self) -> usize {
         self.0.len()
     }
+
+    #[inline(always)]
+    fn prefetch(&self, i: usize) {
+        self.0.prefetch(i);
+    }
 }
 
 impl<S: Source> Indexed<S> {

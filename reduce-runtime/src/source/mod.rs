@@ -50,6 +50,10 @@ pub trait Source: Copy + for<'b> View<'b, Lend> + for<'b> View<'b, Peek> {
     fn is_cut(&self) -> bool {
         false
     }
+
+    /// Hints that item `i` will soon be needed. It may be out of range.
+    #[inline(always)]
+    fn prefetch(&self, _i: usize) {}
 }
 
 pub type Item<'b, S> = <S as View<'b, Lend>>::Item;

@@ -102,6 +102,7 @@ impl<'p, S: Source> Piece<'p, S> {
     pub(crate) fn abreast<M>(
         &mut self,
         strip: usize,
+        prefetches: bool,
         mut visit: impl FnMut(usize, usize, <S as View<'_, M>>::Item),
     ) -> bool
     where
@@ -113,6 +114,9 @@ impl<'p, S: Source> Piece<'p, S> {
         let base: usize = self.start;
         self.start += ABREAST * strip;
         for offset in 0..strip {
+            if prefetches {
+                self.source.prefetch(base.wrapping_add(ABREAST * (2 * strip + offset)));
+            }
             macro_rules! strips {
             ($($number:literal)*) => {$(
                 // SAFETY: as in `each`.
@@ -127,8 +131,12 @@ impl<'p, S: Source> Piece<'p, S> {
     /// The first index for which `test` holds.
     #[inline(always)]
     pub(crate) fn find(self, mut test: impl FnMut(usize, Peeked<'_, S>) -> bool) -> Option<usize> {
+        let mut i: usize = self.start;
         // SAFETY: as in `each`.
-        (self.start..self.end).find(|&i: &usize| test(i, unsafe { <S as View<'_, Peek>>::get(self.source, i) }))
+        while i < self.end && !test(i, unsafe { <S as View<'_, Peek>>::get(self.source, i) }) {
+            i += 1;
+        }
+        (i < self.end).then_some(i)
     }
 
     /// The item at `i`, to read.

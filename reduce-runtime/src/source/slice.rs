@@ -1,6 +1,7 @@
 //! Slices, shared and mutable.
 
 use super::{Lend, Peek, Source, View};
+use crate::executor::simd::prefetch;
 use std::marker::PhantomData;
 
 impl<'a, T, M> View<'_, M> for &'a [T] {
@@ -16,6 +17,11 @@ impl<T> Source for &[T] {
     #[inline(always)]
     fn len(&self) -> usize {
         <[T]>::len(self)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, i: usize) {
+        prefetch(self.as_ptr().wrapping_add(i));
     }
 }
 
@@ -74,5 +80,10 @@ impl<T> Source for SliceMut<'_, T> {
     #[inline(always)]
     fn len(&self) -> usize {
         self.len
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, i: usize) {
+        prefetch(self.first.wrapping_add(i));
     }
 }

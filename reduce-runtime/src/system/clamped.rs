@@ -1,7 +1,8 @@
 //! `p ↦ max(min(p + shift, cap), floor)`: one variable that is added to, and held from both sides.
 //! Such maps compose, though the maximum of two of them is not one.
 
-use super::line::{Line, Point, Reach};
+use super::line::{Line, Point};
+use super::reach::{Reach, Sizes};
 use super::row::{Entry, Row};
 use super::{Algebra, Crossing, all, no_memory};
 use crate::algebra::Redo;
@@ -28,11 +29,12 @@ impl<T: Number> Algebra for Clamped<T> {
     type Gain = Capped<Wide<T>>;
     /// The floor.
     type Offset = Wide<T>;
-    type Watch = Reach<Wide<T>>;
-    type Log = Reach<Wide<T>>;
+    type Watch = Reach<Sizes<Wide<T>>>;
+    type Log = Reach<Sizes<Wide<T>>>;
     no_memory!();
 
     const EXACT: bool = !T::SCALAR_FACTS.is_float;
+    const SLOW: bool = T::SCALAR_FACTS.is_float;
 
     #[inline(always)]
     fn zero(self) -> Self::Gain {
@@ -73,7 +75,7 @@ impl<T: Number> Algebra for Clamped<T> {
             Some(LineOf::<T>::wide(before[i]))
                 .filter(|&point: &Wide<T>| !is_nan(point) && LineOf::<T>::back(point).is_some())
         })?;
-        let is_safe: bool = strip.log.is_safe::<T, LineOf<T>>(before.into_iter());
+        let is_safe: bool = strip.log.is_safe::<T, LineOf<T>, Wide<T>>(before.into_iter());
         let act = |gain: Self::Gain, value: Wide<T>| value.plus(gain.shift).lower(gain.cap);
         all(|i: usize| {
             LineOf::<T>::back(strip.sum(i, &before, strip.offsets[i], act, Point::higher)).filter(|_| is_safe)

@@ -1,8 +1,6 @@
 //! Numbers as points on a line that has ends at infinity, for updates that add and compare.
-//!
-//! Those regroup only while the user's additions do not overflow. So a strip notes how far its
-//! operands can take a value, and is redone if that could leave the type.
 
+use super::reach::{Coarse, Gauge, Sizes};
 use std::hint::select_unpredictable;
 use std::num::Wrapping;
 
@@ -15,9 +13,9 @@ pub trait Point: Copy + PartialOrd + Default + Send + Sync + 'static {
     /// Never panics.
     fn plus(self, other: Self) -> Self;
     fn negated(self) -> Self;
+    /// Negative for the least integer.
     fn size(self) -> Self;
-    /// The sum of two sizes. It keeps a NaN, and never wraps.
-    fn further(self, other: Self) -> Self;
+
     /// At least the larger of two sizes. It keeps a NaN.
     fn covering(self, other: Self) -> Self;
 
@@ -35,16 +33,15 @@ macro_rules! points {
     ($($t:ty)*) => {$(
         impl Point for $t {
             const FAR: Self = 1 << (Self::BITS - 2);
-            const HORIZON: Self = Self::FAR / 4;
+            const HORIZON: Self = if Self::BITS == 64 { Self::FAR / 4 } else { Self::FAR >> 20 };
 
             #[inline(always)]
             fn plus(self, other: Self) -> Self { self.wrapping_add(other) }
             #[inline(always)]
             fn negated(self) -> Self { self.wrapping_neg() }
             #[inline(always)]
-            fn size(self) -> Self { self.saturating_abs() }
-            #[inline(always)]
-            fn further(self, other: Self) -> Self { self.saturating_add(other) }
+            fn size(self) -> Self { self.wrapping_abs() }
+
             #[inline(always)]
             fn covering(self, other: Self) -> Self { self | other }
         }
@@ -68,10 +65,7 @@ impl Point for f64 {
     fn size(self) -> Self {
         self.abs()
     }
-    #[inline(always)]
-    fn further(self, other: Self) -> Self {
-        self + other
-    }
+
     #[inline(always)]
     fn covering(self, other: Self) -> Self {
         self + other
@@ -84,11 +78,13 @@ pub trait Line<T>: 'static {
     type Near: Point + Into<Self::Wide>;
     /// Enough for every value of up to 64 bits.
     type Wide: Point;
+    /// For `Near` operands.
+    type Gauge: Gauge<Self::Near>;
 
     /// The least and the greatest `T`.
     const ENDS: [T; 2];
 
-    /// Past the horizon, if it does not fit.
+    /// Past the horizon if it does not fit, and never the least integer of `Wide`.
     fn near(value: T) -> Self::Near;
     /// As `near`.
     fn wide(value: T) -> Self::Wide;
@@ -99,14 +95,10 @@ pub struct Integers;
 pub struct Floats;
 
 macro_rules! integers {
-    ($($t:ty)*) => {$(
-        integers!(@ $t, $t, std::convert::identity::<$t>, std::convert::identity::<$t>);
-        integers!(@ Wrapping<$t>, $t, Wrapping, |value: Wrapping<$t>| value.0);
-    )*};
-    (@ $of:ty, $t:ty, $wrap:expr, $unwrap:expr) => {
+    (@ $gauge:ty, $of:ty, $t:ty, $wrap:expr, $unwrap:expr) => {
         impl Line<$of> for Integers {
             type Near = i64;
-            type Wide = i128;
+            type Wide = i128; type Gauge = $gauge;
 
             const ENDS: [$of; 2] = [$wrap(<$t>::MIN), $wrap(<$t>::MAX)];
 
@@ -118,14 +110,18 @@ macro_rules! integers {
             fn back(point: i128) -> Option<$of> { <$t>::try_from(point).ok().filter(|_| point.size() < i128::HORIZON).map($wrap) }
         }
     };
+    ($gauge:ty: $($t:ty)*) => {$( integers!(@ $gauge, $t, $t, std::convert::identity::<$t>, std::convert::identity::<$t>);
+        integers!(@ $gauge, Wrapping<$t>, $t, Wrapping, |value: Wrapping<$t>| value.0);
+    )*};
 }
-integers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+integers!(Sizes<i64>: u8 u16 u32 i8 i16 i32);
+integers!(Coarse: u64 u128 usize i64 i128 isize);
 
 macro_rules! floats {
     ($($t:ty: $ends:expr, $to:expr, $from:expr;)*) => {$(
         impl Line<$t> for Floats {
             type Near = f64;
-            type Wide = f64;
+            type Wide = f64; type Gauge = Sizes<f64>;
 
             const ENDS: [$t; 2] = $ends;
 
@@ -147,47 +143,4 @@ floats! {
 floats! {
     num_complex::Complex32: [num_complex::Complex32::ZERO; 2], |_| f64::NAN, |_| None;
     num_complex::Complex64: [num_complex::Complex64::ZERO; 2], |_| f64::NAN, |_| None;
-}
-
-/// How far the operands can take a value.
-#[derive(Clone, Copy, Default)]
-pub struct Reach<P> {
-    /// The sum of the sizes of what is added with the user's `+` and `-`.
-    travel: P,
-    /// At least the size of every other operand.
-    level: P,
-    /// Whether some of the travel may be downwards.
-    descends: bool,
-}
-
-impl<P: Point> Reach<P> {
-    #[inline(always)]
-    pub(super) fn moved(self, by: P, descends: bool) -> Self {
-        Self { travel: self.travel.further(by.size()), descends: self.descends | descends, ..self }
-    }
-
-    #[inline(always)]
-    pub(super) fn compared(self, with: P) -> Self {
-        Self { level: self.level.covering(with.size()), ..self }
-    }
-
-    /// The reach of both, one after the other.
-    #[inline(always)]
-    pub(super) fn and(self, other: Self) -> Self {
-        self.moved(other.travel, other.descends).compared(other.level)
-    }
-
-    /// Whether the operands are finite, and nothing overflows on the way from any of `starts`.
-    #[inline(always)]
-    pub(super) fn is_safe<T: Copy, L: Line<T>>(self, starts: impl Iterator<Item = L::Wide>) -> bool
-    where
-        P: Into<L::Wide>,
-    {
-        let (travel, level, [least, most]): (L::Wide, L::Wide, [L::Wide; 2]) =
-            (self.travel.into(), self.level.into(), L::ENDS.map(L::wide));
-        let fits =
-            |start: L::Wide| start.plus(travel) <= most && (!self.descends || start.plus(travel.negated()) >= least);
-        self.travel.further(self.level) < P::HORIZON
-            && (self.travel == P::default() || starts.chain([level, level.negated().higher(least)]).all(fits))
-    }
 }

@@ -14,6 +14,7 @@ pub mod clamped;
 mod drift;
 pub mod lattice;
 pub mod line;
+pub mod reach;
 pub mod residues;
 pub mod rings;
 mod row;
@@ -38,6 +39,8 @@ pub trait Algebra: Copy + Send + Sync {
 
     /// Whether every grouping gives the same answer.
     const EXACT: bool;
+    /// Whether each iteration waits several cycles for the one before.
+    const SLOW: bool = true;
 
     fn zero(self) -> Self::Gain;
     fn one(self) -> Self::Gain;
@@ -197,7 +200,7 @@ impl<
     type Step = Map<A, N, K, KEPT>;
 
     const EXACT: bool = A::EXACT;
-    const SLOW: bool = true;
+    const SLOW: bool = A::SLOW;
     const OBSERVED: bool = OBSERVED;
 
     #[inline(always)]

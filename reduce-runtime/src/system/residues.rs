@@ -46,19 +46,17 @@ macro_rules! wholes {
 }
 wholes!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
-/// Its elements are any `u64` of their class, and are reduced only when they grow large.
+/// Its elements are any `u64` of their class, and are reduced only where they would overflow.
 #[derive(Clone, Copy)]
-pub struct Residues<T> {
-    /// One, if the user's is not usable.
-    modulus: u64,
-    is_usable: bool,
-    of: PhantomData<T>,
-}
+pub struct Residues<T, M>(M, PhantomData<T>);
+
+/// The modulus comes as a closure, so that a kernel is compiled for one that is constant.
+pub trait Modulus: Fn() -> i128 + Copy + Send + Sync {}
+impl<M: Fn() -> i128 + Copy + Send + Sync> Modulus for M {}
 
 #[inline(always)]
-pub fn residues<T: Whole>(modulus: i128, _: &T) -> Residues<T> {
-    let usable: Option<u64> = u64::try_from(modulus).ok().filter(|&modulus: &u64| modulus > 0);
-    Residues { modulus: usable.unwrap_or(1), is_usable: usable.is_some(), of: PhantomData }
+pub fn residues<T: Whole, M: Fn() -> i128>(modulus: M, _: &T) -> Residues<T, M> {
+    Residues(modulus, PhantomData)
 }
 
 /// The value of a modulus of any type.
@@ -72,22 +70,37 @@ fn reduced(value: u128, modulus: u64) -> u64 {
     (value % u128::from(modulus)) as u64
 }
 
-impl<T> Residues<T> {
+impl<T, M: Modulus> Residues<T, M> {
+    #[inline(always)]
+    fn usable(&self) -> Option<u64> {
+        u64::try_from(self.0()).ok().filter(|&modulus: &u64| modulus > 0)
+    }
+
+    #[inline(always)]
+    fn modulus(&self) -> u64 {
+        self.usable().unwrap_or(1)
+    }
+
     #[inline(always)]
     fn fit(&self, value: u128) -> u64 {
-        u64::try_from(value).unwrap_or_else(|_| reduced(value, self.modulus))
+        u64::try_from(value).unwrap_or_else(|_| reduced(value, self.modulus()))
     }
     #[inline(always)]
     fn add(&self, left: u64, right: u64) -> u64 {
-        self.fit(u128::from(left) + u128::from(right))
+        left.checked_add(right).unwrap_or_else(|| reduced(u128::from(left) + u128::from(right), self.modulus()))
     }
+
     #[inline(always)]
-    fn multiply(&self, left: u64, right: u64) -> u64 {
-        self.fit(u128::from(left) * u128::from(right))
+    fn multiply(&self, value: u64, factor: u64) -> u64 {
+        match value.checked_mul(factor) {
+            Some(product) => product,
+            None => self.fit(u128::from(value % self.modulus()) * u128::from(factor)),
+        }
     }
+
     #[inline(always)]
     fn negate(&self, value: u64) -> u64 {
-        self.modulus - if value > self.modulus { value % self.modulus } else { value }
+        self.modulus() - if value > self.modulus() { value % self.modulus() } else { value }
     }
 
     #[inline(always)]
@@ -114,7 +127,7 @@ fn product(left: i128, right: i128) -> i128 {
     }
 }
 
-impl<T: Whole> Algebra for Residues<T> {
+impl<T: Whole, M: Modulus> Algebra for Residues<T, M> {
     type Of = T;
     type Gain = u64;
     type Offset = u64;
@@ -147,11 +160,11 @@ impl<T: Whole> Algebra for Residues<T> {
     }
     #[inline(always)]
     fn watch(self) -> Bounds {
-        Bounds { low: 0, high: i128::from(self.modulus) - 1, wrapped: false }
+        Bounds { low: 0, high: i128::from(self.modulus()) - 1, wrapped: false }
     }
     #[inline(always)]
     fn note(self, log: bool, watch: Bounds) -> bool {
-        log | watch.wrapped | (watch.low < 0) | (watch.high >= i128::from(self.modulus))
+        log | watch.wrapped | (watch.low < 0) | (watch.high >= i128::from(self.modulus()))
     }
 
     #[inline(always)]
@@ -162,25 +175,25 @@ impl<T: Whole> Algebra for Residues<T> {
         strip: Crossing<'_, Self, N, impl Fn(usize, usize) -> Entry<u64>>,
     ) -> Result<[T; N], Redo> {
         let before: [u64; N] =
-            all(|i: usize| u64::try_from(before[i].wide()).ok().filter(|&value: &u64| value < self.modulus))?;
+            all(|i: usize| u64::try_from(before[i].wide()).ok().filter(|&value: &u64| value < self.modulus()))?;
         let sum = |i: usize| {
             strip.sum(
                 i,
                 &before,
                 strip.offsets[i],
-                |a: u64, b: u64| self.multiply(a, b),
+                |gain: u64, value: u64| self.multiply(gain, value),
                 |a: u64, b: u64| self.add(a, b),
             )
         };
-        all(|i: usize| (self.is_usable && !strip.log).then(|| T::narrow(sum(i) % self.modulus)))
+        all(|i: usize| (self.usable().is_some() && !strip.log).then(|| T::narrow(sum(i) % self.modulus())))
     }
 }
 
-impl<Of: Whole, T: Whole, const N: usize> Row<Residues<Of>, T, N> {
+impl<Of: Whole, M: Modulus, T: Whole, const N: usize> Row<Residues<Of, M>, T, N> {
     /// The value is from `low` to `high`, unless that is more than a `T` holds.
     #[inline(always)]
     fn within(self, low: i128, high: i128) -> Self {
-        let (least, most, modulus): (i128, i128, u64) = (T::MIN.wide(), T::MAX.wide(), self.algebra.modulus);
+        let (least, most, modulus): (i128, i128, u64) = (T::MIN.wide(), T::MAX.wide(), self.algebra.modulus());
         let fits: bool = (low >= least.max(i128::MIN + 1)) & (high <= most.min(i128::MAX - 1));
         // Wrapping keeps the residue if the modulus divides the size of the type.
         let is_harmless: bool = modulus.is_power_of_two() & (i128::from(modulus) - 1 <= most);
@@ -215,7 +228,7 @@ impl<Of: Whole, T: Whole, const N: usize> Row<Residues<Of>, T, N> {
 
     #[inline(always)]
     pub fn times(self, operand: impl Operand<T>) -> Self {
-        let (algebra, by): (Residues<Of>, i128) = (self.algebra, operand.value().wide());
+        let (algebra, by): (Residues<Of, M>, i128) = (self.algebra, operand.value().wide());
         let (factor, ends): (u64, [i128; 2]) =
             (algebra.element(by), [product(self.watch.low, by), product(self.watch.high, by)]);
         let scale = |value: u64| algebra.multiply(value, factor);
@@ -263,43 +276,35 @@ impl<Of: Whole, T: Whole, const N: usize> Row<Residues<Of>, T, N> {
     }
 
     #[inline(always)]
-    pub fn cast<U: Whole>(self) -> Row<Residues<Of>, U, N> {
+    pub fn cast<U: Whole>(self) -> Row<Residues<Of, M>, U, N> {
         let Self { algebra, gains, offset, watch, .. } = self;
         Row::<_, U, N> { algebra, gains, offset, watch, of: PhantomData }.within(watch.low, watch.high)
     }
 
-    /// The user's own modulus comes here again, because the compiler may know it.
     #[inline(always)]
-    fn reduce(mut self, modulus: i128, may_be_negative: bool) -> Self {
-        let divisor: u64 = (modulus as u64).max(1);
-        let shrunk = |value: u64| if value > u64::from(u32::MAX) { value % divisor } else { value };
-        for entry in &mut self.gains {
-            if let Entry::Kept(gain) = entry {
-                *gain = shrunk(*gain);
-            }
-        }
-        let top: i128 = i128::from(divisor) - 1;
-        let wrapped: bool = self.watch.wrapped | (modulus != i128::from(self.algebra.modulus));
-        Self { offset: shrunk(self.offset), ..self }.watching(Bounds {
-            low: if may_be_negative { -top } else { 0 },
-            high: top,
-            wrapped,
-        })
+    fn reduce(self, may_be_negative: bool) -> Self {
+        let top: i128 = i128::from(self.algebra.modulus()) - 1;
+        self.watching(Bounds { low: if may_be_negative { -top } else { 0 }, high: top, ..self.watch })
+    }
+
+    /// Notes an operand that is not the modulus, as after a cast that cuts it short.
+    #[inline(always)]
+    fn by(self, operand: i128) -> Self {
+        self.watching(Bounds { wrapped: self.watch.wrapped | (operand != self.algebra.0()), ..self.watch })
     }
 
     #[inline(always)]
     pub fn remainder(self, modulus: impl Operand<T>) -> Self {
-        self.reduce(modulus.value().wide(), self.watch.low < 0)
+        self.by(modulus.value().wide()).reduce(self.watch.low < 0)
     }
 
     #[inline(always)]
     pub fn rem_euclid(self, modulus: T) -> Self {
-        self.reduce(modulus.wide(), false)
+        self.by(modulus.wide()).reduce(false)
     }
 
-    /// `mask` is one less than a power of two.
     #[inline(always)]
     pub fn and(self, mask: impl Operand<T>) -> Self {
-        self.reduce(mask.value().wide().saturating_add(1), false)
+        self.by(mask.value().wide().saturating_add(1)).reduce(false)
     }
 }

@@ -1,6 +1,7 @@
 //! (max, +), and (min, +) as its mirror image.
 
-use super::line::{Line, Point, Reach};
+use super::line::{Line, Point};
+use super::reach::Reach;
 use super::row::{Entry, Row};
 use super::{Algebra, Crossing, all, no_memory};
 use crate::algebra::Redo;
@@ -27,11 +28,12 @@ impl<T: Number, const MIN: bool> Algebra for Tropical<T, MIN> {
     type Of = T;
     type Gain = Near<T>;
     type Offset = Near<T>;
-    type Watch = Reach<Near<T>>;
-    type Log = Reach<Near<T>>;
+    type Watch = Reach<<LineOf<T> as Line<T>>::Gauge>;
+    type Log = Reach<<LineOf<T> as Line<T>>::Gauge>;
     no_memory!();
 
     const EXACT: bool = !T::SCALAR_FACTS.is_float;
+    const SLOW: bool = T::SCALAR_FACTS.is_float;
 
     #[inline(always)]
     fn zero(self) -> Near<T> {
@@ -73,7 +75,7 @@ impl<T: Number, const MIN: bool> Algebra for Tropical<T, MIN> {
             all(|i: usize| Some(LineOf::<T>::wide(before[i])).filter(|&point: &Wide<T>| !is_nan(point)))?;
         // A variable that is only compared, such as a best that starts at the type's minimum, cannot overflow.
         let is_moved = |&j: &usize| (0..N).any(|i: usize| matches!((strip.gain)(i, j), Entry::Kept(_)));
-        if !strip.log.is_safe::<T, LineOf<T>>((0..N).filter(is_moved).map(|j: usize| before[j])) {
+        if !strip.log.is_safe::<T, LineOf<T>, Near<T>>((0..N).filter(is_moved).map(|j: usize| before[j])) {
             return Err(Redo);
         }
         let is_absent = |point: Near<T>| point <= Near::<T>::HORIZON.negated();
