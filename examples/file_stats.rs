@@ -44,6 +44,26 @@ both_ways! {
         }
         hash
     }
+
+    #[parallel_reduce]
+    fn adler32(bytes: &[u8]) -> u32 {
+        let (mut a, mut b): (u32, u32) = (1, 0);
+        for &byte in bytes {
+            a = (a + u32::from(byte)) % 65521;
+            b = (b + a) % 65521;
+        }
+        b << 16 | a
+    }
+
+    #[parallel_reduce]
+    fn longest_line(bytes: &[u8]) -> usize {
+        let (mut length, mut longest): (usize, usize) = (0, 0);
+        for &byte in bytes {
+            length = if byte == b'\n' { 0 } else { length + 1 };
+            longest = longest.max(length);
+        }
+        longest
+    }
 }
 
 fn main() -> ExitCode {
@@ -71,6 +91,8 @@ fn main() -> ExitCode {
     }
     row!("entropy, bits per byte", entropy, "{:.6}");
     row!("lines", newlines, "{}");
+    row!("longest line, in bytes", longest_line, "{}");
     row!("hash", hash, "{:08x}");
+    row!("Adler-32", adler32, "{:08x}");
     ExitCode::SUCCESS
 }

@@ -15,7 +15,7 @@ fn updates(ints: &[i64], floats: &[f64]) -> (i64, i8, f64) {
         mean = (mean ^ x) * 3;
     }
     for &x in ints {
-        level = level.saturating_add(x as i8);
+        level = level.saturating_mul(x as i8);
     }
     for &x in floats {
         orbit = orbit * orbit + x;

@@ -88,7 +88,7 @@ fn class(class: &Class) -> String {
         Class::LastWrite | Class::Previous => "the last value written".to_owned(),
         Class::Contested(_) => "part of a selection".to_owned(),
         Class::Private => "private to each batch".to_owned(),
-        Class::Latch => "a flag that changes at most once".to_owned(),
+        Class::Latch => "changed at most once".to_owned(),
     }
 }
 

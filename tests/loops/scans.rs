@@ -98,3 +98,95 @@ fn a_running_sum_of_weights_never_decreases() {
     assert!(out.is_sorted());
     assert_eq!(out.last(), Some(&total));
 }
+
+cases! {
+    close fn elements_at_fixed_distances(d) -> [Vec<f64>; 5] {
+        let [mut a, mut b, mut c, mut e, mut f] = [(); 5].map(|()| d.y.clone());
+        for i in 1..d.n {
+            a[i] += a[i - 1];
+        }
+        for i in 0..d.n.saturating_sub(3) {
+            b[i + 3] = 0.5 * b[i] - 0.25 * b[i + 2] + d.x[i];
+        }
+        for i in (1..d.n).rev() {
+            c[i - 1] -= d.x[i] * c[i];
+        }
+        for i in 0..d.n {
+            if i == 0 || d.keys[i] == 0 {
+                continue;
+            }
+            e[i] = e[i - 1].max(d.x[i]);
+            e[i] -= 0.01;
+        }
+        for (i, x) in d.x.iter().enumerate() {
+            f[i] = if i > 1 { f[i - 2] + x } else { *x };
+        }
+        [a, b, c, e, f]
+    }
+
+    exact fn running_positions(d) -> (Vec<String>, Vec<u8>, Vec<usize>, usize, usize) {
+        let (mut kept, mut runs, mut last) = (vec![String::new(); d.n], vec![0; 3 * d.n], vec![0; 50]);
+        let (mut count, mut end) = (0, 0);
+        for (i, &v) in d.ints.iter().enumerate() {
+            if v > 0 {
+                kept[count] = v.to_string();
+                count += 1;
+            }
+            last[d.keys[i]] = i;
+        }
+        for &byte in &d.bytes {
+            for _ in 0..byte % 4 {
+                runs[end] = byte;
+                end += 1;
+            }
+        }
+        (kept, runs, last, count, end)
+    }
+
+    exact fn a_replaced_value_is_the_previous_one(d) -> i64 {
+        let (mut previous, mut travel) = (0, 0);
+        for &v in &d.ints {
+            travel += (v - std::mem::replace(&mut previous, v)).abs();
+        }
+        travel
+    }
+}
+
+#[test]
+fn sums_in_place_and_in_segments_never_decrease() {
+    #[parallel_reduce]
+    fn accumulate(whole: &mut [f32], parts: &mut [f32]) {
+        for i in 1..whole.len() {
+            whole[i] += whole[i - 1];
+        }
+        let mut sum = 0.0;
+        for (i, part) in parts.iter_mut().enumerate() {
+            if i % 10_000 == 0 {
+                sum = 0.0;
+            }
+            sum += *part;
+            *part = sum;
+        }
+    }
+    let mut whole = Vec::from_iter(Data::new(300_007).singles.iter().map(|x| x.max(0.0)));
+    let mut parts = whole.clone();
+    accumulate(&mut whole, &mut parts);
+    assert!(whole.is_sorted() && whole[300_006] > 70_000.0);
+    assert!(parts.chunks(10_000).all(<[f32]>::is_sorted) && parts[19_999] < 3000.0);
+}
+
+#[test]
+fn a_running_position_past_the_end_panics() {
+    #[parallel_reduce]
+    fn evens(out: &mut [usize], n: usize) {
+        let mut next = 0;
+        for i in 0..n {
+            if i % 2 == 0 {
+                out[next] = i;
+                next += 1;
+            }
+        }
+    }
+    let message = crate::harness::panic_message(|| evens(&mut vec![0; 90_000], 200_000));
+    assert_eq!(message, "index out of bounds: the len is 90000 but the index is 90000");
+}

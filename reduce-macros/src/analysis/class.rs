@@ -45,7 +45,7 @@ pub enum Class {
     LastWrite,
     /// Only assigned, but later iterations read it.
     Previous,
-    /// A flag that changes at most once, and guards code that must not run after that.
+    /// It changes at most once, and guards code that must not run after that.
     Latch,
     /// A member of the contest with this number.
     Contested(usize),
@@ -126,7 +126,7 @@ pub fn without_dependence(facts: &Facts<'_>, index: usize) -> Option<Class> {
     {
         return Some(Class::LastWrite);
     }
-    latch::is_latch(facts, index).then_some(Class::Latch)
+    (latch::is_latch(facts, index) || latch::is_set_once(facts, index)).then_some(Class::Latch)
 }
 
 /// The monoid that has `operation`.

@@ -2,12 +2,29 @@
 //!
 //! The plain loop stops calling `check` once `ok` is false, and later items may rely on that. Such a
 //! flag is taken to keep its value, and the one iteration that changes it is left to the plain loop,
-//! as an exit is.
+//! as an exit is. So is a variable that is set once: `if first.is_none() && test(x) { first = Some(i) }`.
 
 use super::Facts;
 use super::class::{bool_literal, reads};
+use super::control::Guard;
 use super::places::{Scalar, Symbol};
 use crate::lower::ir::{Body, Id, Kind, Op};
+
+/// Whether the scalar's one assignment runs only while it is `None`, or equal to a sentinel.
+pub fn is_set_once(facts: &Facts<'_>, index: usize) -> bool {
+    let (body, scalar): (&Body, &Scalar) = (facts.body, &facts.places.scalars[index]);
+    let is_it = |id: Id| facts.places.symbols[id] == Some(Symbol::Scalar(index));
+    let is_unset = |&Guard { test, holds }: &Guard| match (&body[test].kind, body[test].kids.as_slice(), holds) {
+        (Kind::Binary(Op::Eq), &[a, b], Some(true)) | (Kind::Binary(Op::Ne), &[a, b], Some(false)) => {
+            [(a, b), (b, a)].iter().any(|&(a, b): &(Id, Id)| is_it(a) && facts.values().is_invariant(b))
+        }
+        (Kind::Call(callee), &[receiver], Some(holds)) => {
+            is_it(receiver) && callee.name == if holds { "is_none" } else { "is_some" }
+        }
+        _ => false,
+    };
+    matches!(scalar.updates.as_slice(), &[update] if body[update].kind == Kind::Assign(None) && facts.control.literals(body, update).iter().any(is_unset))
+}
 
 pub fn is_latch(facts: &Facts<'_>, index: usize) -> bool {
     let (body, scalar): (&Body, &Scalar) = (facts.body, &facts.places.scalars[index]);

@@ -13,7 +13,7 @@ pub mod control;
 pub mod cost;
 pub mod dependence;
 pub mod groups;
-mod latch;
+pub mod latch;
 pub mod machine;
 pub mod mentions;
 pub mod nest;

@@ -5,6 +5,7 @@ use super::names::{element, local, numbered};
 use super::stage::Stage;
 use super::system::row;
 use crate::analysis::class::{Class, Monoid};
+use crate::analysis::latch::is_set_once;
 use crate::analysis::places::Symbol;
 use crate::analysis::semiring::extreme;
 use crate::analysis::system::System;
@@ -123,6 +124,11 @@ impl Stage<'_> {
         analysis.facts.places.scalars[scalar].updates.contains(&id).then_some(())?;
         let (value, kids): (Ident, &[Id]) = (local("value"), &self.body[id].kids);
         if analysis.groups[scalar].class == Class::Latch {
+            if is_set_once(&analysis.facts, scalar) {
+                return Some(quote!(if true {
+                    return true;
+                }));
+            }
             let held: Ident = numbered("held", scalar);
             let update: TokenStream =
                 self.body.fill(id, &mut |kid: Id| if kid == kids[0] { quote!(#value) } else { self.value(kid) });

@@ -22,8 +22,8 @@ pub trait Program {
     type Sinks: Sinks;
     /// The number of stages before the last.
     const AHEAD: usize;
-    /// Whether strips run side by side.
-    const ABREAST: bool = Self::Scans::SLOW && Self::Scans::MINGLES;
+    /// Whether strips run side by side. That gives the same bits, and gains nothing in a debug build.
+    const ABREAST: bool = Self::Scans::SLOW && Self::Scans::MINGLES && !cfg!(debug_assertions);
     /// The usual length of a strip. Where it has no bearing on the result, a longer one has less overhead.
     const STRIP: usize = if Self::Scans::EXACT && !Self::Fold::LANED { 8 * LANES } else { LANES };
 

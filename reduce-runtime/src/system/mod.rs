@@ -13,6 +13,8 @@ pub mod bits;
 pub mod clamped;
 mod drift;
 pub mod lattice;
+#[cfg(test)]
+mod laws;
 pub mod line;
 pub mod reach;
 pub mod residues;

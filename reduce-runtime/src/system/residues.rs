@@ -119,6 +119,12 @@ pub struct Bounds {
     wrapped: bool,
 }
 
+/// `saturating_add`, which on these types crashes the LLVM of Rust 1.95 once it is inlined in a debug build.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn sum(left: i128, right: i128) -> i128 {
+    left.saturating_add(right)
+}
+
 #[inline(always)]
 fn product(left: i128, right: i128) -> i128 {
     match (i64::try_from(left), i64::try_from(right)) {
@@ -176,7 +182,7 @@ impl<T: Whole, M: Modulus> Algebra for Residues<T, M> {
     ) -> Result<[T; N], Redo> {
         let before: [u64; N] =
             all(|i: usize| u64::try_from(before[i].wide()).ok().filter(|&value: &u64| value < self.modulus()))?;
-        let sum = |i: usize| {
+        let total = |i: usize| {
             strip.sum(
                 i,
                 &before,
@@ -185,7 +191,7 @@ impl<T: Whole, M: Modulus> Algebra for Residues<T, M> {
                 |a: u64, b: u64| self.add(a, b),
             )
         };
-        all(|i: usize| (self.usable().is_some() && !strip.log).then(|| T::narrow(sum(i) % self.modulus())))
+        all(|i: usize| (self.usable().is_some() && !strip.log).then(|| T::narrow(total(i) % self.modulus())))
     }
 }
 
@@ -204,7 +210,7 @@ impl<Of: Whole, M: Modulus, T: Whole, const N: usize> Row<Residues<Of, M>, T, N>
     #[inline(always)]
     fn shifted(self, by: i128) -> Self {
         let Bounds { low, high, .. } = self.watch;
-        self.offset_by(self.algebra.element(by)).saturated(by).within(low.saturating_add(by), high.saturating_add(by))
+        self.offset_by(self.algebra.element(by)).saturated(by).within(sum(low, by), sum(high, by))
     }
 
     /// Notes an operand that was too large to be read.
@@ -249,7 +255,7 @@ impl<Of: Whole, M: Modulus, T: Whole, const N: usize> Row<Residues<Of, M>, T, N>
         let (ours, theirs): (Bounds, Bounds) = (self.watch, other.watch);
         self.joined(other)
             .watching(Bounds { wrapped: ours.wrapped | theirs.wrapped, ..ours })
-            .within(ours.low.saturating_add(theirs.low), ours.high.saturating_add(theirs.high))
+            .within(sum(ours.low, theirs.low), sum(ours.high, theirs.high))
     }
 
     /// `self - other`, which may fit where `-other` does not.
@@ -305,6 +311,6 @@ impl<Of: Whole, M: Modulus, T: Whole, const N: usize> Row<Residues<Of, M>, T, N>
 
     #[inline(always)]
     pub fn and(self, mask: impl Operand<T>) -> Self {
-        self.by(mask.value().wide().saturating_add(1)).reduce(false)
+        self.by(sum(mask.value().wide(), 1)).reduce(false)
     }
 }

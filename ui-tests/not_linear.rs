@@ -1,0 +1,69 @@
+use parallel_reduce::parallel_reduce;
+
+#[parallel_reduce]
+fn floats(x: &[f64], y: &mut [f64]) -> f64 {
+    let (mut p, mut q) = (0.5, 1.0);
+    for &r in x {
+        p = r * p * (1.0 - p);
+    }
+    for &target in x {
+        p = 0.5 * (p + target / p);
+    }
+    for &v in x {
+        (p, q) = (p * q + v, p);
+    }
+    for i in 1..y.len() {
+        y[i] = y[i - 1].tanh() + x[i];
+    }
+    for &v in x {
+        p = (p + v) % 6.28;
+    }
+    p
+}
+
+#[parallel_reduce]
+fn integers(bytes: &[u8], moduli: &[u32]) -> u32 {
+    let mut state = 1u32;
+    for &b in bytes {
+        state = (state ^ b as u32).wrapping_mul(0x0100_0193);
+    }
+    for &m in moduli {
+        state = (3 * state + 1) % m;
+    }
+    for &b in bytes {
+        state = 3 * state % 101 + b as u32;
+    }
+    state
+}
+
+#[parallel_reduce]
+fn limits(x: &[f64], table: &[bool], keys: &[usize]) -> (f64, bool) {
+    let [mut a, mut b, mut c, mut d, mut e, mut f, mut g, mut h, mut i] = [0.0; 9];
+    let [mut p, mut q, mut r, mut s] = [true; 4];
+    for &v in x {
+        (a, b, c, d, e, f, g, h, i) = (b, c, d, e, f, g, h, i, a + v);
+    }
+    for &v in x {
+        (p, q, r, s) = (q, r, s, p != (v > 0.0));
+    }
+    for &key in keys {
+        p = if p { table[key] } else { key == 0 };
+    }
+    (a, p)
+}
+
+#[parallel_reduce(explain)]
+fn explained(bytes: &[u8], values: &[i64]) -> (u32, i64) {
+    let (mut a, mut b, mut tail, mut best) = (1, 0, 0, 0);
+    for &byte in bytes {
+        a = (a + byte as u32) % 65521;
+        b = (b + a) % 65521;
+    }
+    for &v in values {
+        tail = (tail + v).max(0);
+        best = best.max(tail);
+    }
+    (b, best)
+}
+
+fn main() {}
