@@ -13,6 +13,8 @@ pub use reduce_runtime::expansion as __private;
 mod manual {
     #[doc = include_str!("../docs/loops.md")]
     struct Loops;
+    #[doc = include_str!("../docs/recurrences.md")]
+    struct Recurrences;
     #[doc = include_str!("../docs/options.md")]
     struct Options;
     #[doc = include_str!("../docs/types.md")]

@@ -2,7 +2,7 @@
 
 use crate::analysis::places::Scalar;
 use crate::lower::ir::{Body, Id, Kind};
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 
@@ -21,7 +21,18 @@ pub struct Refusal {
 
 fn refusal(at: &dyn ToTokens, message: impl Into<String>, note: impl Into<String>, help: &str) -> Refusal {
     let help: String = if help.is_empty() { SKIP.to_owned() } else { format!("{help}, or {SKIP}") };
-    Refusal { at: at.to_token_stream(), message: message.into(), note: note.into(), help, fault: None }
+    // Tokens with this macro's hygiene would not join the user's in one span.
+    let as_users = |mut tree: TokenTree| {
+        tree.set_span(tree.span().resolved_at(Span::call_site()));
+        tree
+    };
+    Refusal {
+        at: at.to_token_stream().into_iter().map(as_users).collect(),
+        message: message.into(),
+        note: note.into(),
+        help,
+        fault: None,
+    }
 }
 
 impl Refusal {
@@ -270,7 +281,7 @@ pub fn not_associative(body: &Body, place: Id, at: Id, obstacle: Obstacle) -> Re
         Obstacle::Cast => ("its update is not associative", "a cast may round or wrap at every step, so regrouping the steps changes the result".into(), format!("cast the other operand, so that `{name}` keeps its type")),
         Obstacle::Saturation => ("its update saturates", "only `saturating_add` and `saturating_sub` regroup, on one variable, beside `+`, `-`, `min` and `max`".into(), "accumulate in a wider type and clamp after the loop".into()),
         Obstacle::Checked => ("its update checks for overflow", "whether a running value overflows depends on the order of the items".into(), "accumulate in a wider type and check after the loop".into()),
-        Obstacle::Call => ("its update is not known to be associative", format!("`{name}` passes through a call that the macro cannot regroup"), "use `+`, `-`, `*`, `&`, `|`, `^`, `min`, `max` or a `wrapping_` method".into()),
+        Obstacle::Call => ("its update is not known to be associative", format!("`{name}` passes through a call that the macro cannot regroup"), "write its update with operators, `min`, `max`, `clamp` or the `wrapping_` methods".into()),
         Obstacle::Storage => ("its new value cannot be traced to its old one", "the value is followed through operators, branches and `let` variables, but not through tuples, references or outer variables".into(), "compute it in `let` variables inside the loop".into()),
     };
     Refusal {

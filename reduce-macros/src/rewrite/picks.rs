@@ -11,6 +11,7 @@ use crate::syntax::fresh::fresh;
 use crate::syntax::options::Options;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
+use std::collections::BTreeMap;
 use syn::Lit;
 
 /// What one branch gives.
@@ -208,9 +209,16 @@ pub fn as_calls(lowered: &Loop, options: &Options, (place, at): (Id, Id)) -> Opt
             && (body.subtree(body[id].kids[0]).any(is_subject)
                 || body.subtree(id).any(|id: Id| is_subject(id) && body.assignment_to(id).is_some()))
     };
-    let (branch, tokens): (Id, TokenStream) = body
-        .ids()
-        .filter(is_at_fault)
-        .find_map(|branch: Id| Some((branch, Choice { body, branch }.rewritten(&runtime)?)))?;
-    Some(body.rewritten(body.root(), &|id: Id| (id == branch).then(|| body.parenthesized(id, tokens.clone()))).into())
+    // Of those that are nested, the inner ones go first.
+    let mut picks: BTreeMap<Id, TokenStream> = BTreeMap::new();
+    for branch in body.ids().filter(is_at_fault) {
+        if picks.range(body.subtree(branch)).next().is_none() {
+            picks.extend(
+                Choice { body, branch }
+                    .rewritten(&runtime)
+                    .map(|tokens: TokenStream| (branch, body.parenthesized(branch, tokens))),
+            );
+        }
+    }
+    (!picks.is_empty()).then(|| body.rewritten(body.root(), &|id: Id| picks.get(&id).cloned()).into())
 }
