@@ -2,6 +2,7 @@
 
 use crate::analysis::places::Scalar;
 use crate::lower::ir::{Body, Id, Kind};
+use crate::syntax::fresh::context;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -13,8 +14,8 @@ const SKIP: &str = "keep the loop sequential with `#[reduce(skip)]`";
 pub struct Refusal {
     at: TokenStream,
     pub message: String,
-    note: String,
-    help: String,
+    note: Box<str>,
+    help: Box<str>,
     /// A variable whose update has no class, and the node at fault.
     pub fault: Option<(Id, Id)>,
 }
@@ -22,15 +23,20 @@ pub struct Refusal {
 fn refusal(at: &dyn ToTokens, message: impl Into<String>, note: impl Into<String>, help: &str) -> Refusal {
     let help: String = if help.is_empty() { SKIP.to_owned() } else { format!("{help}, or {SKIP}") };
     // Tokens with this macro's hygiene would not join the user's in one span.
+    let users: Option<Span> = at
+        .to_token_stream()
+        .into_iter()
+        .map(|tree: TokenTree| tree.span())
+        .find(|&span: &Span| context(span) != context(Span::mixed_site()));
     let as_users = |mut tree: TokenTree| {
-        tree.set_span(tree.span().resolved_at(Span::call_site()));
+        tree.set_span(users.map_or(tree.span(), |users: Span| tree.span().resolved_at(users)));
         tree
     };
     Refusal {
         at: at.to_token_stream().into_iter().map(as_users).collect(),
         message: message.into(),
-        note: note.into(),
-        help,
+        note: note.into().into(),
+        help: help.into(),
         fault: None,
     }
 }
