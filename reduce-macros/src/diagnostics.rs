@@ -1,6 +1,7 @@
 //! Every refusal. Each points at the user's tokens, says why, and says what to do.
 
 use crate::analysis::places::Scalar;
+use crate::analysis::targets::{Form, Target};
 use crate::lower::ir::{Body, Id, Kind};
 use crate::syntax::fresh::context;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
@@ -332,8 +333,8 @@ pub fn test_after_comparison(body: &Body, key: Id, test: Id) -> Refusal {
     )
 }
 
-pub fn reads_target(body: &Body, read: Id, written: Id) -> Refusal {
-    let name: String = body.text(body[read].kids[0]);
+pub fn reads_target(body: &Body, read: Id, written: Id, base: Id) -> Refusal {
+    let name: String = body.text(base);
     let note: String =
         format!("`{}` may be the element that another iteration writes as `{}`", body.text(read), body.text(written));
     refusal(
@@ -344,13 +345,41 @@ pub fn reads_target(body: &Body, read: Id, written: Id) -> Refusal {
     )
 }
 
-pub fn unsupported_scatter(body: &Body, at: Id, base: Id) -> Refusal {
-    let name: String = body.text(base);
-    let note: &str = "the index is not the loop's counter plus a fixed offset, so two iterations may share an element";
+pub fn unsupported_scatter(body: &Body, at: Id, target: &Target) -> Refusal {
+    let name: String = body.text(target.base);
+    let (note, place): (&str, String) = if target.form == Form::Keyed {
+        ("two iterations may share a key", format!("*{name}.entry(k).or_default()"))
+    } else {
+        (
+            "the index is not the loop's counter plus a fixed offset, so two iterations may share an element",
+            format!("{name}[k]"),
+        )
+    };
     let help: String = format!(
-        "update whole elements with one operator, as in `{name}[k] += x` (or `-=`, `|=`, `&=`, `^=`, `min`, `max`)"
+        "give each element, or each field of it, one kind of update, as in `{place} += x` (or `-=`, `|=`, `&=`, `^=`, `min`, `max`, `=`, `push`)"
     );
     refusal(&body.tokens(at), format!("this update of `{name}` cannot be combined across threads"), note, &help)
+}
+
+pub fn reads_map(body: &Body, read: Id, base: Id) -> Refusal {
+    let name: String = body.text(base);
+    let note: String = format!(
+        "each thread has only its own share of `{name}` until the loop ends, so the loop cannot see what is there"
+    );
+    let help: String =
+        format!("only update it, as in `*{name}.entry(k).or_insert(0) += x`, and read it after the loop");
+    refusal(&body.tokens(read), format!("iterations depend on each other through `{name}`"), note, &help)
+}
+
+pub fn inserts_beside_entry(body: &Body, map: Id) -> Refusal {
+    let name: String = body.text(map);
+    let note: &str = "`insert` would undo the updates that other threads hold for the same key";
+    refusal(
+        &body.tokens(map),
+        format!("`{name}` is changed by both `insert` and `entry`"),
+        note,
+        "use only one of the two in a loop",
+    )
 }
 
 pub fn reads_own_store(body: &Body, store: Id) -> Refusal {

@@ -3,10 +3,13 @@
 use crate::analysis::Analysis;
 use crate::analysis::class::{Class, Monoid};
 use crate::analysis::columns::{Column, Layout};
+use crate::analysis::scatter::Action;
 use crate::analysis::semiring::Semiring;
 use crate::analysis::system::System;
+use crate::analysis::targets::{Form, Target};
 use crate::lower::ir::{Body, Id, Op};
 use crate::plan::{Plan, Role};
+use crate::syntax::options::Strategy;
 use crate::syntax::options::{Claim, Options};
 
 fn monoid(monoid: Monoid) -> &'static str {
@@ -138,14 +141,25 @@ pub fn describe(analysis: &Analysis<'_>, plan: &Plan, options: &Options, is_nest
         };
         format!("`{}` is split, with {part}", base(store.accesses[0]))
     }));
-    for (target, scatter) in places.scattered.iter().zip(&analysis.scatters) {
-        let strategy: String = format!("{:?}", options.strategy).to_lowercase();
+    for (part, scatter) in places.scattered.iter().zip(&analysis.scatters) {
+        let target: &Target = &places.targets[part.target];
+        let strategy: Strategy =
+            if target.form == Form::Flat { options.strategy } else { options.strategy.without_atomics() };
+        let strategy: String = format!("{strategy:?}").to_lowercase();
         let name: String = body.text(target.base);
-        lines.push(match scatter.monoid {
-            Some(operator) => format!("each element of `{name}` is {}, by the strategy `{strategy}`", monoid(operator)),
-            None => format!("the stores to `{name}` are made in iteration order"),
+        let each: String = match target.form {
+            Form::Flat => format!("each element of `{name}`"),
+            Form::Nested => format!("each `{}`", body.text(part.accesses[0])),
+            Form::Keyed => format!("each value of `{name}`"),
+        };
+        lines.push(match scatter.action {
+            Action::Combine(operator) => format!("{each} is {}, by the strategy `{strategy}`", monoid(operator)),
+            Action::Store => format!("the stores to `{name}` are made in iteration order"),
+            Action::Push => format!("{each} is appended to in iteration order"),
         });
     }
+    let maps = places.targets.iter().filter(|target: &&Target| target.form == Form::Keyed);
+    lines.extend(maps.map(|map: &Target| format!("`{}` gets its new keys in iteration order", body.text(map.base))));
     lines.extend(
         plan.exits.values().max().map(|stage: &usize| format!("the first exit is found in stage {}", stage + 1)),
     );

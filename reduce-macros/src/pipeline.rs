@@ -48,7 +48,7 @@ fn suits_lanes(analysis: &Analysis<'_>, plan: &Plan) -> bool {
     plan.stages.len() == 1
         && plan.weight.is_some()
         && places.stores.is_empty()
-        && places.scattered.is_empty()
+        && places.targets.is_empty()
         && !analysis.groups.is_empty()
         && analysis.groups.iter().all(|group| matches!(group.class, Class::Reduction(_)))
 }

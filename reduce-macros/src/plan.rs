@@ -264,7 +264,9 @@ fn stages(
                 ));
             }
         }
-        if let Some(&effect) = facts.writers.effects.iter().find(|&&effect: &&Id| slice.needed[effect]) {
+        let scattered = analysis.scatters.iter().flat_map(|scatter| &scatter.updates);
+        let mut effects = facts.writers.effects.iter().chain(scattered).copied().chain(facts.places.slots());
+        if let Some(effect) = effects.find(|&effect: &Id| slice.needed[effect]) {
             return Err(diagnostics::reads_own_store(body, effect));
         }
         let private = facts.places.scalars.iter().zip(roles).filter(|&(_, &role)| role == Role::Private);
@@ -288,7 +290,8 @@ fn stages(
         };
         let is_carried: bool = matches!(body[id].kind, Kind::Assign(_))
             && matches!(facts.places.root(body, body[id].kids[0]), Some((_, Symbol::Scalar(scalar))) if !is_finished(scalar))
-            || updates(Role::Private).any(|update: Id| update == id);
+            || updates(Role::Private).chain(facts.places.slots()).any(|update: Id| update == id)
+            || analysis.scatters.iter().any(|scatter| scatter.updates.contains(&id));
         let matters: bool = ahead == 0
             || matches!(body[id].kind, Kind::Assign(_))
             || facts.may_fail(id)

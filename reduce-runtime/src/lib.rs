@@ -46,9 +46,13 @@ pub mod expansion {
     pub use crate::private::per_block::per_block;
     pub use crate::private::scratch::scratch;
     pub use crate::scatter::atomic::atomic_sink;
+    pub use crate::scatter::keyed::{keyed, ready};
+    pub use crate::scatter::nested::nested;
+    pub use crate::scatter::parts::{apart, only, part};
     pub use crate::scatter::placed::placed;
     pub use crate::scatter::sink::sink;
     pub use crate::scatter::terms::term_sink;
+    pub use crate::scatter::update::{Combining, Pushing, Storing};
     pub use crate::source::chunks::{chunks, proof, windows};
     pub use crate::source::column::{Probed, lags, store_column};
     pub use crate::source::dense::{IndexedMut, dense_mut, layout};

@@ -37,6 +37,8 @@ pub trait Sinks: Sized {
     const LOGS: bool = true;
     /// Whether a fork only holds stores, which the plain loop may well make faster.
     const BUFFERS: bool = false;
+    /// Whether the first sink, by itself, gives the plain loop's bits.
+    const IN_ORDER: bool = true;
 
     /// The number of elements in the scatter targets, or `None` if one of them cannot be reached.
     #[inline(always)]
@@ -79,6 +81,7 @@ impl<A: Sinks, B: Sinks> Sinks for (A, B) {
     const SCATTERS: bool = A::SCATTERS || B::SCATTERS;
     const LOGS: bool = A::LOGS && B::LOGS;
     const BUFFERS: bool = A::BUFFERS || B::BUFFERS;
+    const IN_ORDER: bool = A::IN_ORDER && B::IN_ORDER;
 
     #[inline(always)]
     fn cells(&self) -> Option<usize> {

@@ -95,7 +95,7 @@ fn inputs(facts: &Facts<'_>, settled: &[Option<Class>], id: Id) -> Inputs {
     let is_overwritten: bool =
         body.assignment_to(id).is_some_and(|assignment: Id| body[assignment].kind == Kind::Assign(None));
     match (facts.places.symbols[id], &body[id].kind) {
-        (Some(Symbol::Scatter(_)), _) => inputs.values.push(body[id].kids[1]),
+        (Some(Symbol::Scatter(_)), _) => inputs.values.extend(super::targets::indices(body, id)),
         (Some(_), _) if is_overwritten => {}
         (Some(Symbol::Scalar(scalar)), _) if settled[scalar].is_none() => inputs.own = Set::of(scalar),
         (Some(Symbol::Scalar(scalar)), _) if settled[scalar] == Some(Class::Latch) => {}

@@ -1,6 +1,7 @@
 //! Where a body names a variable from outside the loop, and whether it changes it there.
 
 use super::places::Path;
+use super::targets::slot_of;
 use crate::lower::Loop;
 use crate::lower::calls::{APPENDS, is_in};
 use crate::lower::ir::{Body, Id, Kind};
@@ -32,7 +33,7 @@ fn mention(lowered: &Loop, variable: Id) -> Option<Mention> {
     Some(Mention {
         top,
         access: body.projection_of(top),
-        writer: body.assignment_to(whole).or(borrow).or(mutator),
+        writer: body.assignment_to(whole).or(borrow).or(mutator).or(slot_of(body, top)),
         is_private: lowered.claim(&path).is_some_and(|claim: &Claim| !matches!(claim, Claim::Sum)),
         path,
     })

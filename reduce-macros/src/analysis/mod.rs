@@ -25,6 +25,7 @@ pub mod semiring;
 pub mod slice;
 pub mod stores;
 pub mod system;
+pub mod targets;
 mod trace;
 pub mod update;
 pub mod values;
@@ -58,7 +59,7 @@ impl Facts<'_> {
     pub fn has_effects(&self) -> bool {
         !self.writers.effects.is_empty()
             || !self.places.stores.is_empty()
-            || !self.places.scattered.is_empty()
+            || !self.places.targets.is_empty()
             || self.places.scalars.iter().any(|scalar| scalar.private.is_some())
             || self.lowered.mutability == Mutability::Mutable
     }

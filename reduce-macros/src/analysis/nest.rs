@@ -35,6 +35,7 @@ pub fn candidates(analysis: &Analysis<'_>, plan: &Plan) -> Vec<Id> {
         }
         (Some(Symbol::Local(var)), _) => analysis.groups.iter().all(|group| !group.spine.vars.contains(&var)),
         (Some(Symbol::Scatter(_)), _) | (_, Kind::Exit | Kind::Try) => false,
+        _ if analysis.facts.places.slots().any(|slot: Id| slot == id) => false,
         (_, Kind::Jump { .. }) => body.target(id).is_some_and(|target: Id| body.contains(inner, target)),
         _ => id == inner || !(is_long_loop(body, id) || plan.tape.contains(&id)),
     };

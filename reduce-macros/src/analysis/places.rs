@@ -5,6 +5,7 @@ use super::control::Control;
 use super::mentions::{Mention, mentions, written};
 use super::private::{self, Private};
 use super::stores;
+use super::targets::{Scattered, Target, slot_of};
 use super::values::Values;
 use crate::diagnostics::{self, Refusal};
 use crate::lower::Loop;
@@ -53,7 +54,7 @@ pub enum Symbol {
     Scalar(usize),
     /// The element, row or plane of a target that belongs to this iteration.
     Store(usize),
-    /// Some element of a target.
+    /// A part of some element of a target.
     Scatter(usize),
 }
 
@@ -69,20 +70,13 @@ pub struct Scalar {
     pub is_vector: bool,
 }
 
-/// A container whose elements are updated at indices that come from the data.
-pub struct Scattered {
-    pub base: Id,
-    pub accesses: Vec<Id>,
-    /// Under `sum(x)`.
-    pub is_vector: bool,
-}
-
 pub struct Places {
     /// By node.
     pub symbols: Vec<Option<Symbol>>,
     pub written: Vec<Path>,
     pub scalars: Vec<Scalar>,
     pub stores: Vec<Column>,
+    pub targets: Vec<Target>,
     pub scattered: Vec<Scattered>,
     /// Calls of `len` on a target, which are made before it is split.
     pub lengths: Vec<Id>,
@@ -98,10 +92,11 @@ impl Places {
         let body: &Body = &lowered.body;
         let mentions: Vec<Mention> = mentions(lowered);
         let mut firsts: Vec<&Mention> = Vec::new();
+        let is_target = |mention: &Mention| mention.access.is_some() || slot_of(body, mention.top).is_some();
         for write in mentions.iter().filter(|mention: &&Mention| mention.writer.is_some() && !mention.is_private) {
             match firsts.iter().find(|first: &&&Mention| first.path.overlaps(&write.path)) {
                 None => firsts.push(write),
-                Some(first) if first.path == write.path && first.access.is_some() == write.access.is_some() => {}
+                Some(first) if first.path == write.path && is_target(first) == is_target(write) => {}
                 Some(first) => return Err(diagnostics::overlapping(body, write.top, first.top)),
             }
         }
@@ -114,6 +109,7 @@ impl Places {
             written: written(&mentions),
             scalars: Vec::new(),
             stores: Vec::new(),
+            targets: Vec::new(),
             scattered: Vec::new(),
             lengths: Vec::new(),
         };
@@ -127,7 +123,7 @@ impl Places {
         for first in firsts {
             let related: Vec<&Mention> = related(&first.path);
             let is_vector: bool = matches!(lowered.claim(&first.path), Some(Claim::Sum));
-            if first.access.is_some() {
+            if is_target(first) {
                 places.add_target(lowered, control, first, &related, is_vector)?;
             } else if private::appends(body, first) {
                 places.add(body, private::scalar(lowered, control, &first.path, None, &related)?)?;
@@ -193,6 +189,7 @@ impl Places {
         is_vector: bool,
     ) -> Result<(), Refusal> {
         let body: &Body = &lowered.body;
+        let slots: Vec<Id> = related.iter().filter_map(|mention: &&Mention| slot_of(body, mention.top)).collect();
         let mut accesses: Vec<Id> = Vec::new();
         for mention in related {
             let length: Option<Id> = body
@@ -201,11 +198,16 @@ impl Places {
                 .map(|(call, _)| call);
             match (mention.path == first.path, mention.access, length) {
                 (true, Some(access), _) => accesses.push(access),
+                (true, None, _) if slot_of(body, mention.top).is_some() => {}
+                (true, None, _) if !slots.is_empty() => {
+                    return Err(diagnostics::reads_map(body, mention.top, first.top));
+                }
                 (true, None, Some(call)) => self.lengths.push(call),
                 _ => return Err(diagnostics::overlapping(body, mention.top, first.access.unwrap_or(first.top))),
             }
         }
-        match stores::column(&Values { lowered, written: &self.written }, control, &accesses) {
+        let values: Values<'_> = Values { lowered, written: &self.written };
+        match slots.is_empty().then(|| stores::column(&values, control, &accesses)).flatten() {
             Some(column) => {
                 for &access in &accesses {
                     let owned: Id =
@@ -215,13 +217,22 @@ impl Places {
                 self.stores.push(column);
             }
             None => {
-                accesses
-                    .iter()
-                    .for_each(|&access: &Id| self.symbols[access] = Some(Symbol::Scatter(self.scattered.len())));
-                self.scattered.push(Scattered { base: first.top, accesses, is_vector });
+                let (target, parts): (Target, Vec<Vec<Id>>) = Target::of(body, first.top, &accesses, slots, is_vector)?;
+                for (position, accesses) in parts.into_iter().enumerate() {
+                    accesses
+                        .iter()
+                        .for_each(|&access: &Id| self.symbols[access] = Some(Symbol::Scatter(self.scattered.len())));
+                    self.scattered.push(Scattered { target: self.targets.len(), position, accesses });
+                }
+                self.targets.push(target);
             }
         }
         Ok(())
+    }
+
+    /// The calls that look a key up.
+    pub fn slots(&self) -> impl Iterator<Item = Id> {
+        self.targets.iter().flat_map(|target: &Target| target.slots.iter().copied())
     }
 
     /// The node and symbol that the place `id` is, or is part of.

@@ -93,7 +93,12 @@ pub fn observer(facts: &Facts<'_>, dependence: &Dependence, set: Set) -> Option<
     let scattered =
         (0..facts.places.scattered.len()).flat_map(|target: usize| facts.writers.all(Symbol::Scatter(target)));
     let others = updates.chain(&facts.writers.effects).chain(&facts.control.exits).chain(&facts.control.checks);
-    others.copied().chain(scattered).filter(|&id: &Id| dependence.of_effect(body, id).meets(set)).min()
+    others
+        .copied()
+        .chain(scattered)
+        .chain(facts.places.slots())
+        .filter(|&id: &Id| dependence.of_effect(body, id).meets(set))
+        .min()
 }
 
 /// A `custom` variable holds only a partial result, so nothing else may depend on it.

@@ -4,16 +4,24 @@ use super::Facts;
 use super::class::{self, Class, Monoid};
 use super::dependence::Dependence;
 use super::nest::is_long_loop;
-use super::places::{Scattered, Symbol};
+use super::places::Symbol;
+use super::targets::{Form, Scattered, Target, indices, push_to};
 use super::trace;
 use super::update::{Operation, Spine};
 use super::values::are_same;
 use crate::diagnostics::{self, Refusal};
 use crate::lower::ir::{Body, Id, Kind, Origin};
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Action {
+    Combine(Monoid),
+    /// The last store wins.
+    Store,
+    Push,
+}
+
 pub struct Scatter {
-    /// `None` if elements are only stored to, and the last store wins.
-    pub monoid: Option<Monoid>,
+    pub action: Action,
     pub updates: Vec<Id>,
     pub spine: Spine,
     /// Whether an inner loop runs through the elements, as in column sums.
@@ -23,7 +31,7 @@ pub struct Scatter {
 /// Whether the index of `access` counts an inner loop whose length does not come from the data.
 fn sweeps(facts: &Facts<'_>, access: Id) -> bool {
     let body: &Body = facts.body;
-    let Kind::Var(var) = body[body.resolve(body[access].kids[1])].kind else { return false };
+    let Kind::Var(var) = body[body.resolve(indices(body, access)[0])].kind else { return false };
     let Origin::Local { binder, value: Some(source), .. } = body.vars[var].origin else { return false };
     let is_fixed = |end: Id| {
         facts.values().is_invariant(end) || facts.values().counts(end).is_some() || body.text(end).contains("len")
@@ -40,33 +48,52 @@ fn sweeps(facts: &Facts<'_>, access: Id) -> bool {
 }
 
 pub fn analyse(facts: &Facts<'_>, dependence: &Dependence, index: usize) -> Result<Scatter, Refusal> {
-    let (body, target): (&Body, &Scattered) = (facts.body, &facts.places.scattered[index]);
-    let updates: Vec<Id> = target.accesses.iter().filter_map(|&access: &Id| body.assignment_to(access)).collect();
-    let is_written = |access: Id| {
-        facts.writers.all(Symbol::Scatter(index)).any(|writer: Id| {
-            body.contains(writer, access)
-                && body.assignment_to(body.whole_place(access)).is_none_or(|own: Id| own == writer)
-        })
+    let (body, part): (&Body, &Scattered) = (facts.body, &facts.places.scattered[index]);
+    let target: &Target = &facts.places.targets[part.target];
+    let update_of = |access: Id| body.assignment_to(access).or_else(|| push_to(body, access));
+    let updates: Vec<Id> = part.accesses.iter().filter_map(|&access: &Id| update_of(access)).collect();
+    let unsupported = |at: Id| Err(diagnostics::unsupported_scatter(body, at, target));
+    let is_lent = |access: Id| {
+        body.mutator_on(access).is_some()
+            || body[access].parent.is_some_and(|parent: Id| body[parent].kind == Kind::Borrow { mutable: true })
     };
+    let is_same_place =
+        |a: Id, b: Id| indices(body, a).into_iter().zip(indices(body, b)).all(|(a, b): (Id, Id)| are_same(body, a, b));
 
     // An element may be read only by its own update, as in `a[k] = a[k] + x`.
-    for &access in target.accesses.iter().filter(|&&access: &&Id| body.assignment_to(access).is_none()) {
-        let owner: Option<Id> =
-            updates.iter().copied().find(|&update: &Id| body.contains(body[update].kids[1], access));
-        let is_part: bool = body.assignment_to(body.whole_place(access)).is_some();
-        match owner {
-            Some(update) if are_same(body, body[body[update].kids[0]].kids[1], body[access].kids[1]) => {}
-            None if is_part || (updates.is_empty() && is_written(access)) => {
-                return Err(diagnostics::unsupported_scatter(body, body.whole_place(access), target.base));
-            }
+    for &access in part.accesses.iter().filter(|&&access: &&Id| update_of(access).is_none()) {
+        match updates.iter().find(|&&update: &&Id| body.contains(body[update].kids[1], access)) {
+            Some(&update)
+                if push_to(body, body[update].kids[0]).is_none() && is_same_place(body[update].kids[0], access) => {}
+            None if is_lent(access) => return unsupported(access),
+            _ if target.form == Form::Keyed => return Err(diagnostics::reads_map(body, access, target.base)),
             _ => {
-                let written: Id = updates.first().map_or(target.accesses[0], |&update: &Id| body[update].kids[0]);
-                return Err(diagnostics::reads_target(body, access, written));
+                let parts = facts.places.scattered.iter().filter(|other: &&Scattered| other.target == part.target);
+                let mut all = part.accesses.iter().chain(parts.flat_map(|other: &Scattered| &other.accesses)).copied();
+                let written: Id =
+                    all.find(|&other: &Id| update_of(other).is_some() || is_lent(other)).unwrap_or(access);
+                return Err(diagnostics::reads_target(body, access, written, target.base));
             }
         }
     }
     if let Some(&update) = updates.iter().find(|&&update: &&Id| body.closure_around(update).is_some()) {
         return Err(diagnostics::hidden_use(body, body[update].kids[0]));
+    }
+
+    let indices: Vec<Id> = indices(body, part.accesses[0]);
+    if indices.len() > if target.form == Form::Keyed { 1 } else { 2 }
+        || indices.iter().any(|&index: &Id| body[body.resolve(index)].kind == Kind::Aggregate)
+        || (target.is_vector && target.form != Form::Flat)
+    {
+        return unsupported(updates[0]);
+    }
+    let sweeps: bool = part.accesses.iter().any(|&access: &Id| sweeps(facts, access));
+    let pushes = |&update: &Id| matches!(body[update].kind, Kind::Call(_));
+    if updates.iter().any(pushes) {
+        return match updates.iter().find(|update: &&Id| !pushes(update)) {
+            Some(&other) => unsupported(other),
+            None => Ok(Scatter { action: Action::Push, sweeps, updates, spine: Spine::default() }),
+        };
     }
 
     let depends =
@@ -82,22 +109,14 @@ pub fn analyse(facts: &Facts<'_>, dependence: &Dependence, index: usize) -> Resu
     let is_placed = |&access: &Id| {
         !dependence.data[access].is_empty() || !body.repeaters(access).any(|inner: Id| is_long_loop(body, inner))
     };
-    let only_stores: bool = updates.len() == target.accesses.len()
-        && target.accesses.iter().all(is_placed)
+    let only_stores: bool = updates.len() == part.accesses.len()
+        && part.accesses.iter().all(is_placed)
         && spine.operations().all(|(_, operation): (Id, Operation)| matches!(operation, Operation::Reset(_)));
-    let is_flat: bool = body[body.resolve(body[target.accesses[0]].kids[1])].kind != Kind::Aggregate;
     match (class::by_operations(facts, &spine), updates.iter().find(|update: &&Id| !is_one_operation(update))) {
-        (Some(Class::Reduction(monoid)), None) if is_flat && (monoid == Monoid::Sum || !target.is_vector) => {
-            Ok(Scatter {
-                monoid: Some(monoid),
-                sweeps: target.accesses.iter().any(|&access: &Id| sweeps(facts, access)),
-                updates,
-                spine,
-            })
+        (Some(Class::Reduction(monoid)), None) if monoid == Monoid::Sum || !target.is_vector => {
+            Ok(Scatter { action: Action::Combine(monoid), sweeps, updates, spine })
         }
-        _ if is_flat && only_stores => Ok(Scatter { monoid: None, sweeps: false, updates, spine }),
-        (_, odd) => {
-            Err(diagnostics::unsupported_scatter(body, *odd.unwrap_or(&updates[updates.len() - 1]), target.base))
-        }
+        _ if only_stores => Ok(Scatter { action: Action::Store, sweeps: false, updates, spine }),
+        (_, odd) => unsupported(*odd.unwrap_or(&updates[updates.len() - 1])),
     }
 }

@@ -99,7 +99,7 @@ impl Slicer<'_> {
         let is_overwritten: bool =
             body.assignment_to(id).is_some_and(|assignment: Id| body[assignment].kind == Kind::Assign(None));
         match (facts.places.symbols[id], &body[id].kind) {
-            (Some(Symbol::Scatter(_)), _) => work.push(kids[1]),
+            (Some(Symbol::Scatter(_)), _) => work.extend(super::targets::indices(body, id)),
             (Some(Symbol::Scalar(scalar)), _) => match self.analysis.groups[scalar].class {
                 Class::Latch => {}
                 Class::Private => work.extend(facts.writers.reaching(body, Symbol::Scalar(scalar), id)),

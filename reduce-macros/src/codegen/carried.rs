@@ -3,14 +3,13 @@
 use super::Emitter;
 use super::names::{element, list, local, numbered};
 use crate::analysis::class::{Class, Monoid};
-use crate::analysis::places::{Path, Scattered};
-use crate::analysis::scatter::Scatter;
+use crate::analysis::places::Path;
 use crate::analysis::system::System;
 use crate::analysis::update::Operation;
 use crate::lower::ir::{Id, Kind, Op};
 use crate::plan::Role;
 use crate::syntax::fresh::is_ours;
-use crate::syntax::options::Strategy;
+
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 
@@ -23,7 +22,7 @@ pub struct Carried {
     pub results: TokenStream,
 }
 
-fn monoid_name(monoid: Monoid) -> Ident {
+pub fn monoid_name(monoid: Monoid) -> Ident {
     format_ident!("{}", format!("{monoid:?}"))
 }
 
@@ -181,21 +180,9 @@ impl Emitter<'_> {
             }
         }
 
-        let sink = |(target, scatter): (&Scattered, &Scatter)| {
-            let span: Span = Span::mixed_site().located_at(self.body.span(target.base));
-            let (runtime, elements): (TokenStream, TokenStream) = (self.runtime(span), self.elements(target.base));
-            let Some(monoid) = scatter.monoid.map(monoid_name) else {
-                return quote_spanned!(span=> #runtime::placed(#elements));
-            };
-            let logs: bool = self.options.strategy == Strategy::Ordered || !self.only_updates();
-            match self.options.strategy {
-                Strategy::Atomic => quote_spanned!(span=> #runtime::atomic_sink(#runtime::#monoid, #elements)),
-                _ if target.is_vector => quote_spanned!(span=> #runtime::term_sink(#elements)),
-                _ => quote_spanned!(span=> #runtime::sink::<#logs, _, _>(#runtime::#monoid, #elements)),
-            }
-        };
-        let scattered = self.analysis.facts.places.scattered.iter().zip(&self.analysis.scatters);
-        let sinks: Vec<TokenStream> = scattered.map(sink).chain(private_sinks).collect();
+        let targets = self.analysis.facts.places.targets.iter().enumerate();
+        let sinks: Vec<TokenStream> =
+            targets.map(|(number, target)| self.target_sink(number, target)).chain(private_sinks).collect();
 
         let released = (0..self.plan.roles.len())
             .filter(|&scalar: &usize| self.is_held(scalar))

@@ -71,8 +71,11 @@ impl Emitter<'_> {
 
     /// The elements of the container `base`, mutably.
     pub(super) fn elements(&self, base: Id) -> TokenStream {
-        let span: Span = Span::mixed_site().located_at(self.body.span(base));
-        let (runtime, base): (TokenStream, TokenStream) = (self.runtime(span), self.body.tokens(base));
+        self.slice_of(&self.body.tokens(base), Span::mixed_site().located_at(self.body.span(base)))
+    }
+
+    pub(super) fn slice_of(&self, base: &TokenStream, span: Span) -> TokenStream {
+        let runtime: TokenStream = self.runtime(span);
         quote_spanned!(span=> #runtime::dense_mut({
             use #runtime::IndexedMut as _;
             #base.parallel_reduce_target()

@@ -42,26 +42,17 @@ impl Stage<'_> {
 
     /// The tokens for `id`, if it is on a spine or updates a carried place.
     pub fn lifted(&self, id: Id) -> Option<TokenStream> {
-        let analysis = self.emitter.analysis;
         self.number?;
-        for (target, scatter) in analysis.scatters.iter().enumerate() {
-            let sink: TokenStream = element("sinks", target);
-            if scatter.updates.contains(&id) {
-                let (update, index): (Ident, TokenStream) =
-                    (local("update"), self.value(self.body[self.body[id].kids[0]].kids[1]));
-                let lift: Lift<'_> =
-                    Lift { spine: &scatter.spine, step: quote!(#sink.blank()), is_open: false, system: None };
-                let span: Span = Span::mixed_site().located_at(self.body.span(id));
-                if scatter.monoid.is_none() {
-                    let value: TokenStream = self.value(self.body[id].kids[1]);
-                    return Some(quote_spanned!(span=> #sink.store(#value, #index)));
-                }
-                let (value, emit): (TokenStream, Ident) = (self.new_value(&lift, id), Ident::new("emit", span));
-                return Some(quote!(match (#value, #index) { #update => #sink.#emit(#update.0, #update.1) }));
-            }
-        }
         let lifted = |scalar: usize| self.on_spine(scalar, id).or_else(|| self.assignment(scalar, id));
-        self.lifted_scalars().find_map(lifted).or_else(|| self.contested(id)).or_else(|| self.serial(id))
+        self.scattered(id)
+            .or_else(|| self.lifted_scalars().find_map(lifted))
+            .or_else(|| self.contested(id))
+            .or_else(|| self.serial(id))
+    }
+
+    /// What the assignment `id` of `spine` does, as a step that starts from `blank`.
+    pub fn stepped(&self, spine: &Spine, blank: TokenStream, id: Id) -> TokenStream {
+        self.new_value(&Lift { spine, step: blank, is_open: false, system: None }, id)
     }
 
     /// An update in the stage that runs it in iteration order. The step hands the value on.

@@ -24,6 +24,7 @@ mod shape;
 mod source;
 mod stage;
 mod system;
+mod targets;
 
 use crate::analysis::Analysis;
 use crate::desugar::{Form, Setup};

@@ -110,7 +110,7 @@ impl Stage<'_> {
             quote!((#variables, #verdict))
         });
         let (patterns, first): (Vec<TokenStream>, usize) =
-            (privates.chain(contests).collect(), self.emitter.analysis.scatters.len());
+            (privates.chain(contests).collect(), self.emitter.analysis.facts.places.targets.len());
         let sinks = (first..first + patterns.len()).map(|position: usize| element("sinks", position));
         quote!(#(let #patterns = #sinks.get();)*)
     }

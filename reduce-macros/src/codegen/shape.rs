@@ -5,9 +5,11 @@ use crate::analysis::class::{Class, Monoid};
 use crate::analysis::cost;
 use crate::analysis::nest::is_long_loop;
 use crate::analysis::places::Scalar;
+use crate::analysis::targets::{Form, Target};
 use crate::analysis::values::is_harmless;
 use crate::lower::ir::{Body, Id, Kind};
 use crate::plan::Role;
+use crate::syntax::options::Strategy;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 
@@ -81,7 +83,9 @@ impl Emitter<'_> {
         let runtime: TokenStream = self.runtime(Span::mixed_site());
         let block: TokenStream =
             self.options.block.map_or_else(|| quote!(#runtime::Shape::BLOCK), |block: usize| quote!(#block));
-        let strategy: Ident = format_ident!("{}", format!("{:?}", self.options.strategy));
+        let has_flat: bool = self.analysis.facts.places.targets.iter().any(|target: &Target| target.form == Form::Flat);
+        let strategy: Strategy = if has_flat { self.options.strategy } else { self.options.strategy.without_atomics() };
+        let strategy: Ident = format_ident!("{}", format!("{strategy:?}"));
         let stretches: Ident = format_ident!("{}", self.stretches());
         let (costly, weight): (bool, usize) =
             (self.plan.weight.is_none() || stretches == "Blocks", self.plan.weight.unwrap_or(0));
@@ -100,7 +104,8 @@ impl Emitter<'_> {
         let scans: bool = self.plan.roles.iter().any(|role: &Role| matches!(role, Role::Scanned(_)));
         let (guesses, has_system): (bool, bool) =
             (self.guesses(), self.analysis.groups.iter().any(|group| group.class.system().is_some()));
-        let sweeps: bool = self.analysis.scatters.iter().all(|scatter| scatter.sweeps);
+        let sweeps: bool = self.analysis.facts.places.slots().next().is_none()
+            && self.analysis.scatters.iter().all(|scatter| scatter.sweeps);
         quote!(#runtime::Shape {
             block: #block, strategy: #runtime::Strategy::#strategy, only_sums: #only_sums, inner: #inner, costly: #costly, weight: #weight,
             exit_stage: #exit_stage, replays: #replays, nested: #nested, ordered: #ordered, sweeps: #sweeps, scans: #scans, has_system: #has_system, guesses: #guesses,

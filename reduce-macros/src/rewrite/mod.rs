@@ -7,6 +7,7 @@ mod aliases;
 mod elements;
 pub mod extremes;
 mod forward;
+pub mod keys;
 mod lags;
 mod picks;
 mod seed;
@@ -39,7 +40,8 @@ pub fn improvement(lowered: &Loop) -> Option<Rewrite> {
 
 /// A rewrite for a loop that was refused, and whether a refusal of the result would be nearer the cause.
 pub fn rescue(lowered: &Loop, names: &Names, options: &Options, refusal: &Refusal) -> Option<(Rewrite, bool)> {
-    let clearer = aliases::inline(lowered)
+    let clearer = keys::as_scatters(lowered, options)
+        .or_else(|| aliases::inline(lowered))
         .or_else(|| aliases::index_inner_loop(lowered, options))
         .or_else(|| seed::option(lowered, names))
         .or_else(|| extremes::as_updates(lowered))

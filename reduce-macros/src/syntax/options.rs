@@ -21,6 +21,13 @@ pub enum Strategy {
     Ordered,
 }
 
+impl Strategy {
+    /// For maps and parts of elements, which no atomic operation reaches.
+    pub fn without_atomics(self) -> Self {
+        if self == Self::Atomic { Self::Auto } else { self }
+    }
+}
+
 const STRATEGIES: [(&str, Strategy); 4] = [
     ("auto", Strategy::Auto),
     ("privatized", Strategy::Privatized),

@@ -36,7 +36,7 @@ impl<I: Iterator, S: Fed<I::Item>> Supply<S> for &mut Drawn<I> {
         site: &Site,
     ) -> Ran<P> {
         let shape: &Shape = program.shape();
-        if P::AHEAD > 0 || P::Fold::FALLIBLE || shape.replays || sinks.cells().is_none() {
+        if P::AHEAD > 0 || P::Fold::FALLIBLE || shape.replays || !P::Sinks::IN_ORDER || sinks.cells().is_none() {
             return decline::<P>(usize::MAX);
         }
         let extent: Extent = Extent { len: None, behind: 0, stretch: shape.stretch(None) };

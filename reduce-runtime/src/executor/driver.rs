@@ -242,14 +242,14 @@ fn in_batches<P: Program, X: Spread<P>>(
             return decline::<P>(NEARBY_EXIT);
         }
         // A loop with a block of its own runs in those blocks, whatever that costs.
-        if (P::Scans::ANY || P::Sinks::BUFFERS)
-            && P::Sinks::EXACT
-            && site.is_slight(shape)
-            && shape.block == Shape::BLOCK
-        {
-            match site.record.trial(source.behind, len) {
+        if (P::Scans::ANY || P::Sinks::BUFFERS) && P::Sinks::EXACT && shape.block == Shape::BLOCK {
+            match site.record.trial(
+                source.behind,
+                len,
+                site.is_slight(shape) || (P::Sinks::BUFFERS && source.behind == 0),
+            ) {
                 Trial::Plain(iterations) => return decline::<P>(iterations),
-                Trial::Run(started) => race = Some(started),
+                Trial::Run(started) => race = started,
             }
         }
     }

@@ -26,7 +26,7 @@ thread_local! {
 pub enum Trial {
     /// Leave this many iterations to the plain loop.
     Plain(usize),
-    Run(Race),
+    Run(Option<Race>),
 }
 
 pub struct Race {
@@ -41,15 +41,18 @@ impl Record {
     }
 
     /// What to do with the `len` iterations after the first `behind`.
-    pub fn trial(&self, behind: usize, len: usize) -> Trial {
+    pub fn trial(&self, behind: usize, len: usize, is_in_doubt: bool) -> Trial {
         if let Some((record, iterations, started)) = TIMED.take()
             && std::ptr::eq(record, self)
             && iterations.end == behind
         {
-            return Trial::Run(Race {
+            return Trial::Run(Some(Race {
                 plain: started.elapsed().as_secs_f64() / iterations.len() as f64,
                 started: Instant::now(),
-            });
+            }));
+        }
+        if !is_in_doubt {
+            return Trial::Run(None);
         }
         if len < SHORTEST || self.resting.try_update(Relaxed, Relaxed, |calls: u32| calls.checked_sub(1)).is_ok() {
             return Trial::Plain(usize::MAX);

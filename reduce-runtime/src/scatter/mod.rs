@@ -3,6 +3,10 @@
 pub mod atomic;
 mod cells;
 pub mod choice;
+pub mod keyed;
+pub mod nested;
+pub mod parts;
 pub mod placed;
 pub mod sink;
 pub mod terms;
+pub mod update;

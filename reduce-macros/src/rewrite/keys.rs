@@ -1,0 +1,128 @@
+//! `*m.entry(k).or_insert(z) += x` becomes `m[m.slot(k, z)] += x`: a scatter, at the number of the key.
+
+use super::Rewrite;
+use crate::analysis::places::Path;
+use crate::analysis::values::are_same;
+use crate::lower::Loop;
+use crate::lower::calls::Effect;
+use crate::lower::ir::{Body, Id, Kind, Op, Origin, Var};
+use crate::syntax::options::Options;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+
+/// The methods of the sink. No user's method has such a name.
+pub const ENTRY: &str = "parallel_reduce_entry";
+pub const MODIFY: &str = "parallel_reduce_modify";
+pub const INSERT: &str = "parallel_reduce_insert";
+
+/// The receiver and arguments of `id`, if it calls the method `name`.
+fn method<'b>(body: &'b Body, id: Id, name: &str) -> Option<&'b [Id]> {
+    matches!(&body[id].kind, Kind::Call(callee) if callee.is_method && callee.name == name).then(|| &*body[id].kids)
+}
+
+struct Rewriter<'a> {
+    lowered: &'a Loop,
+    body: &'a Body,
+    options: &'a Options,
+}
+
+impl Rewriter<'_> {
+    fn tokens(&self, id: Id) -> TokenStream {
+        self.body.rewritten(id, &|id: Id| self.replaced(id))
+    }
+
+    fn is_map(&self, id: Id) -> bool {
+        Path::of(self.body, id).is_some_and(|path: Path| self.lowered.claim(&path).is_none())
+    }
+
+    fn slot(&self, name: &str, map: Id, key: Id, initial: &TokenStream) -> TokenStream {
+        let name: Ident = Ident::new(name, Span::mixed_site().located_at(self.body.span(map)));
+        let (map, key): (TokenStream, TokenStream) = (self.body.tokens(map), self.tokens(key));
+        quote!(#map.#name(#key, #initial))
+    }
+
+    /// The receiver of `id`, if that ends a chain on an entry, and the function that makes a missing value.
+    fn initial(&self, id: Id) -> Option<(Id, TokenStream)> {
+        let runtime: TokenStream = self.options.runtime(Span::mixed_site());
+        if let Some(&[entry, value]) = method(self.body, id, "or_insert") {
+            let value: TokenStream = self.tokens(value);
+            Some((entry, quote!(#runtime::ready(#value))))
+        } else if let Some(&[entry, make]) = method(self.body, id, "or_insert_with") {
+            Some((entry, self.tokens(make)))
+        } else {
+            Some((method(self.body, id, "or_default")?[0], quote!(::core::default::Default::default)))
+        }
+    }
+
+    /// The map and the key of `map.entry(key)`.
+    fn entry(&self, id: Id) -> Option<[Id; 2]> {
+        method(self.body, id, "entry")?.as_array().copied().filter(|&[map, _]: &[Id; 2]| self.is_map(map))
+    }
+
+    /// The map and the slot of `map.entry(key).or_insert(initial)`.
+    fn lookup(&self, id: Id) -> Option<(TokenStream, TokenStream)> {
+        let (entry, initial): (Id, TokenStream) = self.initial(id)?;
+        let [map, key]: [Id; 2] = self.entry(entry)?;
+        Some((self.body.tokens(map), self.slot(ENTRY, map, key, &initial)))
+    }
+
+    /// The statement `map.entry(key).and_modify(|value| …).or_insert(initial)`.
+    fn modification(&self, id: Id) -> Option<TokenStream> {
+        let body: &Body = self.body;
+        let (modified, initial): (Id, TokenStream) = self.initial(id)?;
+        let &[entry, closure] = method(body, modified, "and_modify")?.as_array()?;
+        let [map, key]: [Id; 2] = self.entry(entry)?;
+        let is_parameter = |var: &&Var| matches!(var.origin, Origin::Local { binder, .. } if binder == closure);
+        let &[parameter] = Vec::from_iter(body.vars.iter().filter(is_parameter)).as_slice().as_array()?;
+        let syn::ExprClosure { inputs, .. } = syn::parse2(body.rewritten(closure, &|_| None)).ok()?;
+        let is_named: bool = match inputs.first()? {
+            syn::Pat::Type(typed) => matches!(*typed.pat, syn::Pat::Ident(_)),
+            pattern => matches!(pattern, syn::Pat::Ident(_)),
+        };
+        let is_value = |id: Id| matches!(body[body[id].first].kind, Kind::Var(var) if is_parameter(&&body.vars[var]));
+        // A thread cannot know that a key is new, so it runs the closure even then.
+        let may_panic = |id: Id| match &body[id].kind {
+            Kind::Call(callee) => callee.effect != Effect::Trivial && !["push", "clone"].contains(&&*callee.name),
+            Kind::Binary(Op::Sub | Op::Div | Op::Rem) => !is_value(body[id].kids[0]),
+            kind => matches!(kind, Kind::Index | Kind::Other),
+        };
+        let runs_anyway = |risk: Id| (modified + 1..id).chain(body.subtree(key)).any(|id: Id| are_same(body, id, risk));
+        (is_named && body.subtree(closure).filter(|&id: &Id| may_panic(id)).all(runs_anyway)).then_some(())?;
+        let (name, slot): (&Ident, TokenStream) = (&parameter.ident, self.slot(MODIFY, map, key, &initial));
+        let (map, update): (TokenStream, TokenStream) = (body.tokens(map), self.tokens(body[closure].kids[0]));
+        Some(quote!({ let #name = &mut #map[#slot]; #update; }))
+    }
+
+    fn insertion(&self, id: Id) -> Option<TokenStream> {
+        let (map, key, value): (Id, Id, TokenStream) = match *method(self.body, id, "insert")? {
+            [set, key] => (set, key, quote!(())),
+            [map, key, value] => (map, key, self.tokens(value)),
+            _ => return None,
+        };
+        self.is_map(map).then(|| self.slot(INSERT, map, key, &value))
+    }
+
+    fn replaced(&self, id: Id) -> Option<TokenStream> {
+        let body: &Body = self.body;
+        let is_statement: bool = body[id].parent.is_some_and(|parent: Id| body[parent].kind == Kind::Statement);
+        if is_statement && let Some(tokens) = self.insertion(id).or_else(|| self.modification(id)) {
+            return Some(tokens);
+        }
+        let is_deref: bool = body[id].kind == Kind::Deref;
+        let (map, slot): (TokenStream, TokenStream) = self.lookup(if is_deref { body[id].kids[0] } else { id })?;
+        let span: Span = Span::mixed_site().located_at(body.span(id));
+        Some(if is_deref || body.projection_of(id).is_some() || body.method_on(id).is_some() {
+            quote_spanned!(span=> #map[#slot])
+        } else if is_statement {
+            slot
+        } else {
+            quote_spanned!(span=> (&mut #map[#slot]))
+        })
+    }
+}
+
+pub fn as_scatters(lowered: &Loop, options: &Options) -> Option<Rewrite> {
+    let rewriter: Rewriter<'_> = Rewriter { lowered, body: &lowered.body, options };
+    let has_keys: bool = lowered.body.ids().any(|id: Id| rewriter.replaced(id).is_some());
+    has_keys.then(|| rewriter.tokens(lowered.body.root()).into())
+}

@@ -1,0 +1,97 @@
+//! Reductions by key.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::hash::{BuildHasherDefault, DefaultHasher};
+
+#[derive(Debug, Default)]
+struct Account {
+    total: f64,
+    least: i64,
+    days: Vec<usize>,
+}
+
+cases! {
+    exact fn counts_from_an_initial_value (d) -> BTreeMap<usize, u64> {
+        let mut counts = HashMap::from([(3, 100), (999, 1)]);
+        for (i, &key) in d.keys.iter().enumerate() {
+            *counts.entry(key + i / 1000).or_insert(i as u64) += 1;
+        }
+        BTreeMap::from_iter(counts)
+    }
+
+    exact fn a_fixed_hasher_keeps_its_order (d) -> Vec<(String, usize)> {
+        let mut lengths: HashMap<String, usize, BuildHasherDefault<DefaultHasher>> = HashMap::default();
+        for x in &d.ints {
+            let word = x.to_string();
+            *lengths.entry(word).or_default() += word.len();
+        }
+        Vec::from_iter(lengths)
+    }
+
+    exact fn and_modify_skips_a_new_key (d) -> (BTreeMap<usize, i64>, BTreeMap<u8, i64>) {
+        let (mut totals, mut peaks) = (BTreeMap::from([(1, 5), (60, 5)]), BTreeMap::<u8, i64>::new());
+        for i in 0..d.n {
+            totals.entry(d.keys[i] + i / 3000).and_modify(|total| *total -= d.ints[i]).or_insert(1000 * d.ints[i]);
+            let x = d.ints[i];
+            peaks.entry(d.bytes[i]).and_modify(|peak| *peak = (*peak).max(x)).or_insert_with(|| x - 7);
+            if i % 5 == 0 {
+                *totals.entry(d.keys[i] + i / 2000).or_insert(3) += 2;
+            }
+        }
+        (totals, peaks)
+    }
+
+    close fn struct_values (d) -> BTreeMap<u8, Account> {
+        let mut accounts: BTreeMap<u8, Account> = BTreeMap::new();
+        for i in 0..d.n {
+            let account = accounts.entry(d.bytes[i]).or_insert_with(Account::default);
+            account.total += d.x[i];
+            account.least = account.least.min(d.ints[i]);
+            if d.x[i] > 0.9 {
+                account.days.push(i);
+            }
+        }
+        accounts
+    }
+
+    exact fn ordered_floats [strategy = ordered] (d) -> BTreeMap<usize, f64> {
+        let mut weights = BTreeMap::new();
+        for (&key, x) in d.keys.iter().zip(&d.x) {
+            *weights.entry(key).or_insert(0.1) += x;
+        }
+        weights
+    }
+
+    exact fn groups_of_borrowed_keys [strategy = atomic] (d) -> BTreeMap<Vec<u8>, Vec<usize>> {
+        let mut groups: HashMap<&[u8], Vec<usize>> = HashMap::new();
+        for (i, pair) in d.bytes.windows(2).enumerate() {
+            groups.entry(&pair[..1]).or_default().push(i);
+        }
+        groups.into_iter().map(|(key, group)| (key.to_vec(), group)).collect()
+    }
+
+    exact fn the_last_insert_wins (d) -> (BTreeMap<usize, usize>, BTreeMap<u8, usize>, BTreeSet<i64>) {
+        let (mut last, mut first, mut levels) = (BTreeMap::from([(0, 0)]), BTreeMap::new(), HashSet::new());
+        let mut level = 0;
+        for i in 0..d.n {
+            last.insert(d.keys[i], i);
+            first.entry(d.bytes[i]).or_insert(i);
+            level += d.ints[i];
+            levels.insert(level / 10);
+            if i == d.n - d.n / 7 {
+                break;
+            }
+        }
+        (last, first, BTreeSet::from_iter(levels))
+    }
+
+    exact fn words_of_a_plain_iterator (d) -> BTreeMap<String, u32> {
+        let text: String = String::from_iter(d.keys.iter().map(|&k| char::from(b"ab c"[k % 4])));
+        let mut counts = BTreeMap::new();
+        let into = &mut counts;
+        for word in text.split_whitespace() {
+            *into.entry(word.to_uppercase()).or_insert(0) += 1;
+        }
+        counts
+    }
+}
