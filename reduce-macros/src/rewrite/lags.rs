@@ -39,7 +39,7 @@ fn terms(body: &Body, id: Id, sign: i128, others: &mut Vec<(String, i128)>) -> i
 
 /// How many iterations before the one that reads `access` the element was the one at `store`.
 fn distance(body: &Body, store: Id, access: Id, ascending: bool) -> Option<usize> {
-    let (mut ours, mut theirs): (Vec<(String, i128)>, Vec<(String, i128)>) = Default::default();
+    let [mut ours, mut theirs]: [Vec<(String, i128)>; 2] = Default::default();
     let ahead: i128 =
         terms(body, body[store].kids[1], 1, &mut ours) - terms(body, body[access].kids[1], 1, &mut theirs);
     usize::try_from(if ascending { ahead } else { -ahead })

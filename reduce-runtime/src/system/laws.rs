@@ -8,13 +8,14 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::fmt::Debug;
 
+type Operator<'f, T> = &'f dyn Fn(T, T) -> T;
 type Rows<A> = Row<A, <A as Algebra>::Of, 3>;
 
 /// `plus` and `times` are the semiring's operators on plain values, and `scale` is `times` on a row.
 fn check<A: Algebra<Of: PartialEq + Debug>>(
     algebra: A,
     [a, b, c, j, k]: [A::Of; 5],
-    [plus, times]: [&dyn Fn(A::Of, A::Of) -> A::Of; 2],
+    [plus, times]: [Operator<'_, A::Of>; 2],
     scale: impl Fn(Rows<A>, A::Of) -> Rows<A>,
 ) {
     let value = |make: &dyn Fn([Rows<A>; 3]) -> Rows<A>| {
