@@ -66,7 +66,8 @@ fn lagged(values: &Values<'_>, options: &Options, accesses: &[Id]) -> Option<Rew
         })
         .collect::<Option<_>>()?;
     let furthest: usize = distances.iter().copied().max().filter(|&furthest: &usize| furthest > 0)?;
-    (is_harmless(body, index) || control.is_certain(body, store)).then_some(())?;
+    let is_nested = |&update: &Id| updates.iter().any(|&other: &Id| other != update && body.contains(update, other));
+((is_harmless(body, index) || control.is_certain(body, store)) && !updates.iter().any(is_nested)).then_some(())?;
 
     let named = |distance: usize| {
         let access: Id = distances

@@ -4,9 +4,11 @@
 //! for NaN.
 
 use super::Rewrite;
-use crate::analysis::places::Path;
+use crate::analysis::control::Control;
+use crate::analysis::places::{Path, Places, Symbol};
+use crate::analysis::writers::Writers;
 use crate::lower::Loop;
-use crate::lower::ir::{Body, Id, Kind, Op, Origin};
+use crate::lower::ir::{Body, Id, Kind, Op, Origin, VarId};
 use crate::syntax::fresh::fresh;
 use crate::syntax::options::Options;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -93,12 +95,15 @@ impl Choice<'_> {
             let is_zero: bool = matches!(&self.body[zero].kind, Kind::Literal(literal @ (Lit::Int(_) | Lit::Float(_))) if quote!(#literal).to_string().split(['i', 'u', 'f']).next()?.chars().all(|c: char| "0._".contains(c)));
             let is_sum: bool =
                 [(a, b), (b, a)].iter().any(|&(a, b): &(Id, Id)| self.are_alike(a, side) && self.are_alike(b, rest));
-            (is_zero && is_sum && !self.body.subtree(rest).any(|id: Id| self.is_inner(id))).then_some(rest)
+            (is_zero && is_sum && !self.body.subtree(rest).any(|id: Id| self.is_inner(id))).then_some((rest, zero))
         };
-        let rest: Id =
+        let (rest, zero): (Id, Id) =
             [(chosen, candidate, other, default), (other, default, chosen, candidate)].into_iter().find_map(addend)?;
         let [candidate, default, rest]: [TokenStream; 3] =
-            [candidate, default, rest].map(|id: Id| self.body.tokens(id));
+            [candidate, default, rest].map(|id: Id| {
+// Only a negative zero adds nothing to every float.
+let (sign, tokens) = ((id == zero && self.body.text(id).contains(['.', 'f'])).then(|| quote!(-)), self.body.tokens(id));
+quote!(#sign #tokens) });
         Some(quote!((#function(#default, #candidate) + (#rest))))
     }
 
@@ -162,7 +167,7 @@ impl Choice<'_> {
                 })
             };
             matches!(body[id].kind, Kind::Jump { .. } | Kind::Exit | Kind::Try)
-                || (body[id].kind == body[place].kind && self.are_alike(id, place))
+                || (body[id].kind == body[self.bare(place)].kind && self.are_alike(id, place))
                 || (is_changed && is_read())
         };
         if rest.iter().any(interferes) {
@@ -204,9 +209,10 @@ pub fn as_calls(lowered: &Loop, options: &Options, (place, at): (Id, Id)) -> Opt
     let is_subject = |id: Id| {
         id == at || Path::of(body, body.resolve(id)).is_some_and(|path: Path| Some(path) == Path::of(body, place))
     };
-    let is_at_fault = |&id: &Id| {
-        body[id].kind == Kind::If
-            && (body.subtree(body[id].kids[0]).any(is_subject)
+    // A pick evaluates the operands of the test once, where the `if` may do so twice.
+let writers: Writers = Writers::of(lowered, &Places::of(lowered, &Control::of(body)).ok()?);
+let changes: Vec<Id> = (0..body.vars.len()).flat_map(|var: VarId| writers.all(Symbol::Local(var))).collect();
+let is_at_fault = |&id: &Id| { body[id].kind == Kind::If && !changes.iter().any(|&change: &Id| body.contains(body[id].kids[0], change)) && (body.subtree(body[id].kids[0]).any(is_subject)
                 || body.subtree(id).any(|id: Id| is_subject(id) && body.assignment_to(id).is_some()))
     };
     // Of those that are nested, the inner ones go first.
