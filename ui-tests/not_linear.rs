@@ -67,3 +67,33 @@ fn explained(bytes: &[u8], values: &[i64]) -> (u32, i64) {
 }
 
 fn main() {}
+
+/// Each of these would change its meaning as a maximum.
+#[parallel_reduce]
+fn not_a_maximum(xs: &[i64], level: &mut i64, out: &mut [i64]) -> (i64, i64) {
+    let (mut debt, mut drawn) = (0, 0);
+    #[reduce]
+    for &x in xs {
+        *level += x;
+        if *level < 0 {
+            debt += level.abs();
+            *level = 0;
+        }
+    }
+    #[reduce]
+    for &x in xs {
+        let mut pile = vec![x, x + 1];
+        drawn -= 1;
+        if pile.pop().unwrap() > drawn {
+            drawn = pile.pop().unwrap();
+        }
+    }
+    #[reduce]
+    for i in 1..xs.len() {
+        out[i] += {
+            out[i] = xs[i];
+            out[i - 1]
+        };
+    }
+    (debt, drawn)
+}

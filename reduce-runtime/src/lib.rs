@@ -62,10 +62,10 @@ pub mod expansion {
     pub use crate::source::reach::{Reach, trips};
     pub use crate::source::rows::rows;
     pub use crate::system::{
-        bits::bits,
+        bits::{bits, unit},
         clamped::clamped,
         lattice::lattice,
-        residues::{modulus, residues},
+        residues::{modulus, modulus_like, residues},
         system,
         tropical::tropical,
     };

@@ -312,3 +312,59 @@ spreads! {
         count
     }
 }
+
+cases! {
+    exact fn a_floor_and_a_ceiling_in_one_if (d) -> (i64, i64, i64) {
+        let (mut level, mut tail, mut best) = (0, 0, 0);
+        for &x in &d.ints {
+            level += x;
+            if level > 150 { level = 150; } else if level < -150 { level = -150; }
+            tail += x;
+            if tail < 0 { tail = 0; continue; }
+            best = best.max(tail);
+        }
+        (level, tail, best)
+    }
+
+    exact fn a_reset_keeps_the_sign_of_zero (d) -> Vec<bool> {
+        let (mut tail, mut signs) = (0.0f64, Vec::new());
+        for &x in &d.ints {
+            let x = if x < 0 { -0.0 } else { -(x as f64) };
+            tail = if tail > 0.0 { tail + x } else { x };
+            signs.push(tail.is_sign_negative());
+        }
+        signs
+    }
+
+    exact fn moduli_that_take_their_type_from_the_variable (d) -> (u128, u64, i64, u64, u64, u64, u32) {
+        let (mut a, mut b, mut c, mut e, mut f, mut g) = (0u128, 0u64, 0i64, 0u64, 0u64, 0u64);
+        let (small, borrowed, mut h) = (1009u32, &1013u64, std::num::Wrapping(7u32));
+        for &byte in &d.bytes {
+            b = (b * 31 + u64::from(byte)) % (!0 >> 40);
+            e = (e * 31 + u64::from(byte)).rem_euclid(small.into());
+            f = (f * 31 + u64::from(byte)) % borrowed;
+            g = (g * 31 + u64::from(byte)) & ((1 << 20) - 1);
+            h = (h << 5usize) + std::num::Wrapping(u32::from(byte));
+        }
+        for &byte in &d.bytes {
+            a = (a + u128::from(byte)) % ((1 << 127) - 1);
+            c = (c * 31 + i64::from(byte)).rem_euclid(-5_000_000_000);
+        }
+        (a, b, c, e, f, g, h.0)
+    }
+
+    exact fn elements_that_are_compared_with_their_neighbours (d) -> [Vec<i64>; 3] {
+        let [mut floored, mut relaxed, mut peaks] = [(); 3].map(|()| d.ints.clone());
+        for i in 1..d.n {
+            floored[i] = floored[i - 1] + d.ints[i];
+            if floored[i] < 0 { floored[i] = 0; }
+        }
+        for i in 1..d.n {
+            if relaxed[i - 1] + 1 < relaxed[i] { relaxed[i] = relaxed[i - 1] + 1; }
+        }
+        for i in 1..d.n {
+            if peaks[i - 1] > peaks[i] { peaks[i] = peaks[i - 1]; }
+        }
+        [floored, relaxed, peaks]
+    }
+}

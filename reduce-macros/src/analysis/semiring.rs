@@ -4,7 +4,7 @@ use super::class::Monoid;
 use super::cost::integer;
 use super::update::{Operand, Operation, Spine};
 use crate::diagnostics::Obstacle;
-use crate::lower::ir::{Body, Id};
+use crate::lower::ir::{Body, Id, Kind, Op};
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Semiring {
@@ -36,10 +36,17 @@ pub fn extreme(operation: Operation) -> Option<(Monoid, bool)> {
     }
 }
 
-/// The operand of `& 0xFFFF`, which is a remainder.
+/// The operand of `& 0xFFFF` or `& ((1 << k) - 1)`, which is a remainder.
 fn mask(body: &Body, operation: Operation) -> Option<Id> {
     let Operation::And(Operand::Loose(mask)) = operation else { return None };
-    integer(body, mask)?.checked_add(1)?.is_power_of_two().then_some(mask)
+    let operands = |id: Id, op: Op| {
+        body[body.resolve(id)].kids.as_array().filter(|_| body[body.resolve(id)].kind == Kind::Binary(op))
+    };
+    let is_spelled_out: bool = operands(mask, Op::Sub).is_some_and(|&[power, one]: &[Id; 2]| {
+        integer(body, one) == Some(1)
+            && operands(power, Op::Shl).is_some_and(|&[base, _]: &[Id; 2]| integer(body, base) == Some(1))
+    });
+    (is_spelled_out || integer(body, mask)?.checked_add(1)?.is_power_of_two()).then_some(mask)
 }
 
 pub fn modulus(body: &Body, operation: Operation) -> Option<(Id, bool)> {

@@ -230,7 +230,9 @@ impl Stage<'_> {
         ) {
             (Operand::Typed(_), [value]) => typed(value),
             (Operand::PowerOfTwo(_), [bits]) => {
-                [typed(&quote!(1)), quote_spanned!(span=> << (#bits))].into_iter().collect()
+                let one: TokenStream =
+                    like.map_or_else(|| quote!(1), |step: &TokenStream| quote_spanned!(span=> #runtime::unit(&#step)));
+                quote_spanned!(span=> #one << (#bits))
             }
             (_, [a, b]) => quote!((#a) * (#b)),
             (_, value) => quote!(#(#value)*),

@@ -34,17 +34,25 @@ impl Emitter<'_> {
         quote_spanned!(span=> #kind.rings(#overflow, #side, &*#held))
     }
 
-    fn modulus(&self, modulus: Id, is_mask: bool, span: Span) -> TokenStream {
+    /// The modulus of the system that `first` leads, as an `i128`.
+    fn modulus(&self, first: usize, modulus: Id, is_mask: bool, span: Span) -> TokenStream {
         let (runtime, value): (TokenStream, TokenStream) = (self.runtime(span), self.body.hoisted(modulus));
-        let is_untyped = |id: Id| {
-            matches!(&self.body[id].kind, Kind::Binary(_))
-                || matches!(&self.body[id].kind, Kind::Literal(Lit::Int(literal)) if literal.suffix().is_empty())
+        let is_untyped = |id: Id| match &self.body[id].kind {
+            Kind::Literal(Lit::Int(literal)) => literal.suffix().is_empty(),
+            kind => matches!(kind, Kind::Binary(_) | Kind::Neg | Kind::Not),
         };
-        let value: TokenStream = if self.body.subtree(self.body.resolve(modulus)).all(is_untyped) {
-            quote!((#value))
-        } else {
-            quote_spanned!(span=> #runtime::modulus(&(#value)))
-        };
+        let is_untyped: bool = self.body.subtree(self.body.resolve(modulus)).all(is_untyped);
+        let has =
+            |operation: Operation| self.analysis.groups[first].spine.operations().any(|(_, other)| other == operation);
+        let held: Ident = numbered("held", first);
+        let value: TokenStream =
+            if !has(Operation::Cast) && (is_untyped || has(Operation::Remainder { euclid: true, modulus })) {
+                quote_spanned!(span=> #runtime::modulus_like(&*#held, #value))
+            } else if is_untyped {
+                quote!((#value))
+            } else {
+                quote_spanned!(span=> #runtime::modulus(&(#value).clone()))
+            };
         if is_mask { quote!(#value + 1) } else { value }
     }
 
@@ -63,7 +71,7 @@ impl Emitter<'_> {
         let algebra: TokenStream = match semiring {
             Semiring::Ring { wraps } => self.rings(members[0], wraps, span),
             Semiring::Residues { modulus, is_mask } => {
-                let modulus: TokenStream = self.modulus(modulus, is_mask, span);
+                let modulus: TokenStream = self.modulus(members[0], modulus, is_mask, span);
                 quote_spanned!(span=> #runtime::residues(|| #modulus, &*#held))
             }
             Semiring::Tropical { min } => quote_spanned!(span=> #runtime::tropical::<#min, _>(&*#held)),

@@ -9,7 +9,7 @@ use crate::lower::ir::{Body, Id, Kind, Origin, Var, VarId};
 use crate::syntax::fresh::fresh;
 use crate::syntax::groups::bare;
 use crate::syntax::options::{Options, path_of};
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprForLoop, Pat, parse_quote};
@@ -44,15 +44,16 @@ pub fn inline(lowered: &Loop) -> Option<Rewrite> {
     let place: TokenStream =
         body.rewritten(place, &|id: Id| Some(names[indices.iter().position(|&index| index == id)?].to_token_stream()));
     let is_alias = |id: Id| body[id].kind == Kind::Var(var);
+    let at = |id: Id, tokens: &TokenStream| quote_spanned!(Span::mixed_site().located_at(body.span(id))=> (#tokens));
     let replace = |id: Id| match body[id].kind {
         _ if id == binder => {
             let values = indices.iter().map(|&index: &Id| body.tokens(index));
             Some(quote!(#(let #names = #values;)*))
         }
-        Kind::Deref if is_alias(body[id].kids[0]) => Some(quote!((#place))),
+        Kind::Deref if is_alias(body[id].kids[0]) => Some(at(id, &place)),
         _ if !is_alias(id) => None,
-        _ if body.projection_of(id).is_some() || body.method_on(id).is_some() => Some(quote!((#place))),
-        _ => Some(quote!((&mut #place))),
+        _ if body.projection_of(id).is_some() || body.method_on(id).is_some() => Some(at(id, &place)),
+        _ => Some(at(id, &quote!(&mut #place))),
     };
     Some(body.rewritten(body.root(), &replace).into())
 }

@@ -67,7 +67,7 @@ fn lagged(values: &Values<'_>, options: &Options, accesses: &[Id]) -> Option<Rew
         .collect::<Option<_>>()?;
     let furthest: usize = distances.iter().copied().max().filter(|&furthest: &usize| furthest > 0)?;
     let is_nested = |&update: &Id| updates.iter().any(|&other: &Id| other != update && body.contains(update, other));
-((is_harmless(body, index) || control.is_certain(body, store)) && !updates.iter().any(is_nested)).then_some(())?;
+    ((is_harmless(body, index) || control.is_certain(body, store)) && !updates.iter().any(is_nested)).then_some(())?;
 
     let named = |distance: usize| {
         let access: Id = distances
@@ -82,11 +82,23 @@ fn lagged(values: &Values<'_>, options: &Options, accesses: &[Id]) -> Option<Rew
     let sources = lags.iter().rev().skip(1).chain([&next]);
     let shift: TokenStream =
         lags.iter().rev().zip(sources).map(|(lag, source): (&Ident, &Ident)| quote!(#lag = #source;)).collect();
+    // In `if y[i - 1] > y[i] { y[i] = y[i - 1] }`, the element is the default of the new value.
+    let is_compared = |id: Id| {
+        let has_lag = |test: Id| {
+            accesses
+                .iter()
+                .zip(&distances)
+                .any(|(&access, &distance): (&Id, &usize)| distance > 0 && body.contains(test, access))
+        };
+        !is_single
+            && body[id].parent.is_some_and(|test: Id| {
+                matches!(body[test].kind, Kind::Binary(op) if op.mirrored().is_some()) && has_lag(test)
+            })
+    };
     let read = |id: Id| match distances[accesses.iter().position(|&access: &Id| access == id)?] {
-        0 => updates
-            .iter()
-            .any(|&update: &Id| update < id || body.repeaters(update).next().is_some())
-            .then(|| next.to_token_stream()),
+        0 => (is_compared(id)
+            || updates.iter().any(|&update: &Id| update < id || body.repeaters(update).next().is_some()))
+        .then(|| next.to_token_stream()),
         distance => Some(lags[distance - 1].to_token_stream()),
     };
     let replace = |id: Id| match body[id].kind {

@@ -44,8 +44,8 @@ pub fn rescue(lowered: &Loop, names: &Names, options: &Options, refusal: &Refusa
         .or_else(|| aliases::inline(lowered))
         .or_else(|| aliases::index_inner_loop(lowered, options))
         .or_else(|| seed::option(lowered, names))
-        .or_else(|| extremes::as_updates(lowered))
         .or_else(|| lags::as_variables(lowered, options))
+        .or_else(|| extremes::as_updates(lowered))
         .or_else(|| swaps::as_assignments(lowered));
     let other = || {
         seed::first_iteration(lowered)

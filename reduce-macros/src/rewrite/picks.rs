@@ -28,6 +28,16 @@ struct Choice<'b> {
     branch: Id,
 }
 
+fn number(body: &Body, id: Id) -> Option<f64> {
+    let id: Id = body.resolve(id);
+    match &body[id].kind {
+        Kind::Neg => number(body, body[id].kids[0]).map(|value: f64| -value),
+        Kind::Literal(Lit::Int(literal)) => literal.base10_parse().ok(),
+        Kind::Literal(Lit::Float(literal)) => literal.base10_parse().ok(),
+        _ => None,
+    }
+}
+
 impl Choice<'_> {
     fn is_inner(&self, id: Id) -> bool {
         matches!(self.body[id].kind, Kind::Var(var) if matches!(self.body.vars[var].origin, Origin::Local { binder, .. } if self.body.contains(self.branch, binder)))
@@ -99,11 +109,12 @@ impl Choice<'_> {
         };
         let (rest, zero): (Id, Id) =
             [(chosen, candidate, other, default), (other, default, chosen, candidate)].into_iter().find_map(addend)?;
-        let [candidate, default, rest]: [TokenStream; 3] =
-            [candidate, default, rest].map(|id: Id| {
-// Only a negative zero adds nothing to every float.
-let (sign, tokens) = ((id == zero && self.body.text(id).contains(['.', 'f'])).then(|| quote!(-)), self.body.tokens(id));
-quote!(#sign #tokens) });
+        let [candidate, default, rest]: [TokenStream; 3] = [candidate, default, rest].map(|id: Id| {
+            // Only a negative zero adds nothing to every float.
+            let (sign, tokens) =
+                ((id == zero && self.body.text(id).contains(['.', 'f'])).then(|| quote!(-)), self.body.tokens(id));
+            quote!(#sign #tokens)
+        });
         Some(quote!((#function(#default, #candidate) + (#rest))))
     }
 
@@ -145,7 +156,7 @@ quote!(#sign #tokens) });
             None => Outcome::Value(place),
         };
         let value: TokenStream = self.value(updates.map(outcome), runtime)?;
-        // The rest of the branches must not see the place, change what the pick reads, or jump.
+        // The rest of the branches must not see the place, change what the pick reads, or jump past it.
         let picked: Vec<Id> = updates
             .iter()
             .flatten()
@@ -166,7 +177,14 @@ quote!(#sign #tokens) });
                             || !matches!(body[id].kind, Kind::Field(_)) && body[read].kind == root(id))
                 })
             };
-            matches!(body[id].kind, Kind::Jump { .. } | Kind::Exit | Kind::Try)
+            let skips_update = || {
+                kids[1..]
+                    .iter()
+                    .zip(updates)
+                    .any(|(&arm, update): (&Id, Option<Id>)| body.contains(arm, id) && update > Some(id))
+            };
+            matches!(body[id].kind, Kind::Exit | Kind::Try)
+                || (matches!(body[id].kind, Kind::Jump { .. }) && skips_update())
                 || (body[id].kind == body[self.bare(place)].kind && self.are_alike(id, place))
                 || (is_changed && is_read())
         };
@@ -182,6 +200,36 @@ quote!(#sign #tokens) });
             if id == kids[0] { Some(quote!(#flag)) } else { updates.contains(&Some(id)).then(|| quote!({})) }
         });
         Some(quote!({ let #flag = #test; #target = #value; #others }))
+    }
+
+    /// The variable, the comparison and the bound of `if s > 9 { s = 9 }`.
+    fn cap(&self, branch: Id) -> Option<(Id, Op, f64)> {
+        let (body, kids): (&Body, &[Id]) = (self.body, &self.body[branch].kids);
+        let (&Kind::Binary(op), &[variable, bound]) = (&body[*kids.first()?].kind, body[kids[0]].kids.as_slice())
+        else {
+            return None;
+        };
+        let &[update] = self.assignments(*kids.get(1)?).as_slice().as_array()?;
+        let is_capped: bool = body[kids[1]].kids.len() == 1
+            && body[update].kind == Kind::Assign(None)
+            && self.are_alike(body[update].kids[0], variable)
+            && self.are_alike(body[update].kids[1], bound);
+        Some((variable, op, number(body, bound).filter(|_| is_capped && body[branch].kind == Kind::If)?))
+    }
+
+    /// `if s > 9 { s = 9 } else if s < 0 { s = 0 }`, as two statements.
+    fn unchained(&self) -> Option<TokenStream> {
+        let &[test, arm, second] = self.body[self.branch].kids.as_slice().as_array()?;
+        let ((first, _, value), (other, op, bound)): ((Id, Op, f64), (Id, Op, f64)) =
+            (self.cap(self.branch)?, self.cap(second)?);
+        let passes: bool = match op {
+            Op::Lt | Op::Le => value > bound,
+            Op::Gt | Op::Ge => value < bound,
+            _ => false,
+        };
+        (passes && self.are_alike(first, other) && self.body[second].kids.len() == 2).then_some(())?;
+        let [test, arm, second]: [TokenStream; 3] = [test, arm, second].map(|id: Id| self.body.tokens(id));
+        Some(quote!({ if #test #arm #second }))
     }
 
     fn rewritten(&self, runtime: &TokenStream) -> Option<TokenStream> {
@@ -210,11 +258,19 @@ pub fn as_calls(lowered: &Loop, options: &Options, (place, at): (Id, Id)) -> Opt
         id == at || Path::of(body, body.resolve(id)).is_some_and(|path: Path| Some(path) == Path::of(body, place))
     };
     // A pick evaluates the operands of the test once, where the `if` may do so twice.
-let writers: Writers = Writers::of(lowered, &Places::of(lowered, &Control::of(body)).ok()?);
-let changes: Vec<Id> = (0..body.vars.len()).flat_map(|var: VarId| writers.all(Symbol::Local(var))).collect();
-let is_at_fault = |&id: &Id| { body[id].kind == Kind::If && !changes.iter().any(|&change: &Id| body.contains(body[id].kids[0], change)) && (body.subtree(body[id].kids[0]).any(is_subject)
+    let writers: Writers = Writers::of(lowered, &Places::of(lowered, &Control::of(body)).ok()?);
+    let changes: Vec<Id> = (0..body.vars.len()).flat_map(|var: VarId| writers.all(Symbol::Local(var))).collect();
+    let is_at_fault = |&id: &Id| {
+        body[id].kind == Kind::If
+            && !changes.iter().any(|&change: &Id| body.contains(body[id].kids[0], change))
+            && (body.subtree(body[id].kids[0]).any(is_subject)
                 || body.subtree(id).any(|id: Id| is_subject(id) && body.assignment_to(id).is_some()))
     };
+    if let Some((branch, tokens)) =
+        body.ids().filter(is_at_fault).find_map(|branch: Id| Some((branch, Choice { body, branch }.unchained()?)))
+    {
+        return Some(body.rewritten(body.root(), &|id: Id| (id == branch).then(|| tokens.clone())).into());
+    }
     // Of those that are nested, the inner ones go first.
     let mut picks: BTreeMap<Id, TokenStream> = BTreeMap::new();
     for branch in body.ids().filter(is_at_fault) {

@@ -4,7 +4,7 @@
 use super::row::{Entry, Row};
 use super::{Algebra, Crossing, all, no_memory};
 use crate::algebra::Redo;
-use crate::algebra::operand::Operand;
+use crate::algebra::operand::{Lifted, Operand};
 use std::marker::PhantomData;
 use std::num::Wrapping;
 use std::ops::{BitAnd, BitOr, BitXor, Not, Shl, Shr};
@@ -74,6 +74,12 @@ impl Word for bool {
     fn rotated_left(self, _: u32) -> bool {
         self
     }
+}
+
+/// The 1 of the type that `_step` stands for.
+#[inline(always)]
+pub fn unit<L: Lifted<Value: Word>>(_step: &L) -> L::Value {
+    <L::Value as Word>::IDENTITY.as_ref()[0]
 }
 
 #[derive(Clone, Copy)]

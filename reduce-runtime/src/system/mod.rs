@@ -102,6 +102,9 @@ impl<A: Algebra, const N: usize, G: Fn(usize, usize) -> Entry<A::Gain>> Crossing
 /// The most variables in a system. A row of the pattern is one byte.
 const WIDTH: usize = 8;
 
+/// The most bytes in a map. An unoptimized build keeps a hundred copies of one on the stack.
+const LARGEST_MAP: usize = 8192;
+
 /// What the iterations of a strip have done so far, to `N` variables.
 ///
 /// Bit `8 * i + j` of `KEPT` is set if the gain from variable `j` to variable `i` is among the `K` that are
@@ -174,7 +177,16 @@ pub struct System<A, T, const N: usize, const K: usize, const KEPT: u64, const S
 pub fn system<const N: usize, const K: usize, const KEPT: u64, const STEADY: bool, const OBSERVED: bool, A, T>(
     algebra: A,
     start: [T; N],
-) -> System<A, T, N, K, KEPT, STEADY, OBSERVED> {
+) -> System<A, T, N, K, KEPT, STEADY, OBSERVED>
+where
+    A: Algebra,
+{
+    const {
+        assert!(
+            N * N * size_of::<A::Gain>() <= LARGEST_MAP,
+            "too many wide variables are coupled: bit operators may join eight `u32`, four `u64` or two `u128`; keep the loop sequential with `#[reduce(skip)]`"
+        )
+    };
     System { algebra, start }
 }
 

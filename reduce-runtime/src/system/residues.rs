@@ -314,3 +314,9 @@ impl<Of: Whole, M: Modulus, T: Whole, const N: usize> Row<Residues<Of, M>, T, N>
         self.by(sum(mask.value().wide(), 1)).reduce(false)
     }
 }
+
+/// As [`modulus`], for an expression that takes its type from the variable.
+#[inline(always)]
+pub fn modulus_like<T: Whole>(_variable: &T, value: T) -> i128 {
+    modulus(&value)
+}

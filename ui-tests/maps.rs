@@ -1,0 +1,48 @@
+use parallel_reduce::parallel_reduce;
+use std::collections::{HashMap, HashSet};
+
+#[parallel_reduce]
+fn numbers(words: &[&'static str], ids: &mut HashMap<&str, usize>) {
+    for &word in words {
+        let next = ids.len();
+        ids.entry(word).or_insert(next);
+    }
+}
+
+#[parallel_reduce]
+fn commonest(keys: &[u32], counts: &mut HashMap<u32, u32>) -> u32 {
+    let mut most = 0;
+    for &key in keys {
+        let count = counts.entry(key).or_insert(0);
+        *count += 1;
+        most = most.max(*count);
+    }
+    most
+}
+
+#[parallel_reduce]
+fn resets(keys: &[u32], counts: &mut HashMap<u32, u32>) {
+    for &key in keys {
+        *counts.entry(key).or_default() += 1;
+        counts.insert(key + 1, 0);
+    }
+}
+
+#[parallel_reduce]
+fn firsts(keys: &[u32], seen: &mut HashSet<u32>, out: &mut Vec<u32>) {
+    for &key in keys {
+        if seen.insert(key) {
+            out.push(key);
+        }
+    }
+}
+
+#[parallel_reduce]
+fn whole_and_part(keys: &[usize], pairs: &mut [(u32, u32)]) {
+    for &k in keys {
+        pairs[k].0 += 1;
+        pairs[k + 1] = (0, 0);
+    }
+}
+
+fn main() {}
