@@ -15,6 +15,8 @@ mod manual {
     struct Loops;
     #[doc = include_str!("../docs/recurrences.md")]
     struct Recurrences;
+    #[doc = include_str!("../docs/scatters.md")]
+    struct Scatters;
     #[doc = include_str!("../docs/options.md")]
     struct Options;
     #[doc = include_str!("../docs/types.md")]
