@@ -45,4 +45,28 @@ fn whole_and_part(keys: &[usize], pairs: &mut [(u32, u32)]) {
     }
 }
 
+/// A thread would run each of these closures where the plain loop does not.
+#[parallel_reduce]
+fn closures(keys: &[u32], counts: &mut HashMap<u32, u32>) -> u32 {
+    let mut repeats = 0;
+    #[reduce]
+    for &key in keys {
+        counts.entry(key).and_modify(|_count| repeats += 1).or_insert(1);
+    }
+    #[reduce]
+    for &key in keys {
+        let mut is_new = false;
+        *counts.entry(key).or_insert_with(|| {
+            is_new = true;
+            0
+        }) += 1;
+        repeats += u32::from(!is_new);
+    }
+    #[reduce]
+    for &key in keys {
+        counts.entry(key).and_modify(|count| *count += 9 / key).or_insert(if key > 0 { 9 / key } else { 0 });
+    }
+    repeats
+}
+
 fn main() {}

@@ -207,7 +207,13 @@ pub fn opaque_write(body: &Body, writer: Id, place: Id) -> Refusal {
         Kind::Call(callee) => format!("`{}`", callee.name),
         _ => "a `&mut`".to_owned(),
     };
-    let note: &str = "each iteration starts from what the one before left there, in a way that the macro cannot see";
+    let note: &str = match how.as_str() {
+        "`insert`" => "`insert` is taken only as a statement: its result depends on the iterations before",
+        "`entry`" => {
+            "an entry is taken if it ends in `or_insert`, `or_insert_with` or `or_default`, its closures change only the value, and `and_modify` could not panic on a new key"
+        }
+        _ => "each iteration starts from what the one before left there, in a way that the macro cannot see",
+    };
     let is_generator: bool = name.to_lowercase().contains("rng")
         || ["`gen", "`random", "`next_u", "`sample"].iter().any(|start: &&str| how.starts_with(start));
     let help: String = if is_generator {

@@ -46,7 +46,7 @@ pub mod expansion {
     pub use crate::private::per_block::per_block;
     pub use crate::private::scratch::scratch;
     pub use crate::scatter::atomic::atomic_sink;
-    pub use crate::scatter::keyed::{keyed, ready};
+    pub use crate::scatter::keyed::keyed;
     pub use crate::scatter::nested::nested;
     pub use crate::scatter::parts::{apart, only, part};
     pub use crate::scatter::placed::placed;

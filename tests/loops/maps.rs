@@ -1,5 +1,6 @@
 //! Reductions by key.
 
+use crate::harness::KEYS;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasherDefault, DefaultHasher};
 
@@ -93,5 +94,26 @@ cases! {
             *into.entry(word.to_uppercase()).or_insert(0) += 1;
         }
         counts
+    }
+}
+
+cases! {
+    exact fn entries_that_are_updated_in_branches (d) -> (BTreeMap<usize, (u32, i64)>, BTreeMap<u8, String>, BTreeSet<i64>) {
+        let (mut tallies, mut seen) = (BTreeMap::<usize, (u32, i64)>::new(), BTreeSet::new());
+        let (mut names, all): (BTreeMap<u8, &str>, Vec<String>) = (BTreeMap::new(), Vec::from_iter((0..KEYS).map(|k| k.to_string())));
+        for i in 0..d.n {
+            let tally = tallies.entry(d.keys[i] + i / 100).or_default();
+            if d.ints[i] > 90 {
+                tally.0 += 1;
+            } else if d.ints[i] < -90 {
+                tally.1 += d.ints[i];
+            }
+            names.entry(d.bytes[i]).or_insert(&all[d.keys[i]]);
+            match d.keys[i] {
+                0 => seen.insert(d.ints[i]),
+                _ => false,
+            };
+        }
+        (tallies, BTreeMap::from_iter(names.into_iter().map(|(key, name)| (key, name.to_owned()))), seen)
     }
 }

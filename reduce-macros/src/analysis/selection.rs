@@ -45,12 +45,10 @@ fn win(facts: &Facts<'_>, dependence: &Dependence, index: usize, update: Id) -> 
     let literals: Vec<Guard> = facts.control.literals(body, update);
     let tests: Vec<Guard> = literals.iter().copied().filter(|guard: &Guard| depends(guard.test)).collect();
     let refusal = |obstacle: Obstacle| {
-        diagnostics::not_associative(
-            body,
-            scalar.place,
-            tests.first().map_or(update, |guard: &Guard| guard.test),
-            obstacle,
-        )
+        let others = scalar.updates.iter().flat_map(|&other: &Id| facts.control.literals(body, other));
+        let test: Option<Id> =
+            tests.iter().copied().chain(others).map(|guard: Guard| guard.test).find(|&test: &Id| depends(test));
+        diagnostics::not_associative(body, scalar.place, test.unwrap_or(update), obstacle)
     };
     let value: Id = body[update].kids[1];
     let &[Guard { test, holds: Some(holds) }] = tests.as_slice() else { return Err(refusal(Obstacle::Condition)) };

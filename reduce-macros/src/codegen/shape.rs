@@ -16,6 +16,9 @@ use quote::{format_ident, quote};
 /// A body with fewer operations than this does little besides its updates.
 const LIGHT: usize = 32;
 
+/// A guess at an inner loop of unknown length.
+const USUAL_TRIPS: u64 = 4;
+
 impl Emitter<'_> {
     fn stretches(&self) -> &'static str {
         let (body, scalars): (&Body, &[Scalar]) = (self.body, &self.analysis.facts.places.scalars);
@@ -38,6 +41,20 @@ impl Emitter<'_> {
         let mut loops = body.ids().filter(|&id: &Id| is_long_loop(body, id));
         cost::flat_weight(body, body.ids()).is_some_and(|weight: usize| weight < LIGHT)
             && loops.all(|inner: Id| updates().any(|&update: &Id| body.contains(inner, update)))
+    }
+
+    /// About how many updates of scatter targets an iteration makes.
+    fn updates(&self) -> u64 {
+        let times = |&update: &Id| {
+            self.body
+                .repeaters(update)
+                .map(|inner: Id| {
+                    cost::trips(self.body, inner).map_or(USUAL_TRIPS, |trips: usize| trips.max(2) as u64 - 1)
+                })
+                .take(8)
+                .product::<u64>()
+        };
+        self.analysis.scatters.iter().flat_map(|scatter| &scatter.updates).map(times).sum::<u64>().clamp(1, 1 << 20)
     }
 
     /// The lengths of the inner loops, if nothing else is costly and they are known before the loop.
@@ -100,7 +117,7 @@ impl Emitter<'_> {
         };
         let (nested, ordered, only_updates): (bool, bool, bool) =
             (self.is_nested.get(), self.plan.ordered, self.only_updates());
-        let inner: bool = self.options.inner;
+        let (inner, updates): (bool, u64) = (self.options.inner, self.updates());
         let scans: bool = self.plan.roles.iter().any(|role: &Role| matches!(role, Role::Scanned(_)));
         let (guesses, has_system): (bool, bool) =
             (self.guesses(), self.analysis.groups.iter().any(|group| group.class.system().is_some()));
@@ -108,7 +125,7 @@ impl Emitter<'_> {
             && self.analysis.scatters.iter().all(|scatter| scatter.sweeps);
         quote!(#runtime::Shape {
             block: #block, strategy: #runtime::Strategy::#strategy, only_sums: #only_sums, inner: #inner, costly: #costly, weight: #weight,
-            exit_stage: #exit_stage, replays: #replays, nested: #nested, ordered: #ordered, sweeps: #sweeps, scans: #scans, has_system: #has_system, guesses: #guesses,
+            exit_stage: #exit_stage, replays: #replays, nested: #nested, ordered: #ordered, sweeps: #sweeps, updates: #updates, scans: #scans, has_system: #has_system, guesses: #guesses,
             only_updates: #only_updates, stretches: #runtime::Stretches::#stretches,
         })
     }

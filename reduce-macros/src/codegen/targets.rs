@@ -7,6 +7,7 @@ use super::stage::Stage;
 use crate::analysis::scatter::{Action, Scatter};
 use crate::analysis::targets::{Form, Scattered, Target, accesses, indices};
 use crate::lower::ir::{Body, Id, Kind};
+use crate::rewrite::keys::READY;
 use crate::syntax::options::Strategy;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -106,9 +107,14 @@ impl Stage<'_> {
         let places = &analysis.facts.places;
         if let Some(number) = places.targets.iter().position(|target: &Target| target.slots.contains(&id)) {
             let sink: TokenStream = element("sinks", number);
-            return Some(
-                self.body.fill(id, &mut |kid: Id| if kid == kids[0] { sink.clone() } else { self.value(kid) }),
-            );
+            return Some(self.body.fill(id, &mut |kid: Id| match &self.body[kid].kind {
+                _ if kid == kids[0] => sink.clone(),
+                Kind::Call(callee) if callee.name == READY => {
+                    let value: TokenStream = self.value(self.body[kid].kids[0]);
+                    quote!(#sink.ready(#value))
+                }
+                _ => self.value(kid),
+            }));
         }
         let (part, scatter): (&Scattered, &Scatter) =
             places.scattered.iter().zip(&analysis.scatters).find(|(_, scatter)| scatter.updates.contains(&id))?;

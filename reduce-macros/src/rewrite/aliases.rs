@@ -3,6 +3,7 @@
 use super::Rewrite;
 use crate::analysis::control::Control;
 use crate::analysis::places::Path;
+use crate::analysis::targets::slot_of;
 use crate::desugar::Setup;
 use crate::lower::Loop;
 use crate::lower::ir::{Body, Id, Kind, Origin, Var, VarId};
@@ -30,9 +31,11 @@ pub fn inline(lowered: &Loop) -> Option<Rewrite> {
         let indices: Vec<Id> =
             parts.iter().rev().filter(|&&id| body[id].kind == Kind::Index).map(|&id| body[id].kids[1]).collect();
         let uses: Vec<Id> = body.ids().filter(|&id: &Id| body[id].kind == Kind::Var(var)).collect();
-        // The borrow checks the index, so some use must be sure to.
-        let is_checked: bool =
-            indices.is_empty() || uses.iter().any(|&id| control.literals(body, id) == control.literals(body, binder));
+        // The borrow checks the index, so some use must be sure to. A key needs no check.
+        let is_checked: bool = indices
+            .iter()
+            .all(|&index: &Id| body[index].kids.first().and_then(|&map: &Id| slot_of(body, map)).is_some())
+            || uses.iter().any(|&id| control.literals(body, id) == control.literals(body, binder));
         let is_shadowed: bool = body.vars.iter().filter(|other: &&Var| other.name == body.vars[root].name).count() > 1;
         let is_plain: bool = !indices.iter().any(|&id: &Id| body.range(id).is_some())
             && !uses.iter().any(|&id: &Id| body.is_captured(id));

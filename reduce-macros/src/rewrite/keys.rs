@@ -1,12 +1,14 @@
 //! `*m.entry(k).or_insert(z) += x` becomes `m[m.slot(k, z)] += x`: a scatter, at the number of the key.
 
 use super::Rewrite;
+use crate::analysis::control::branches;
 use crate::analysis::places::Path;
 use crate::analysis::values::are_same;
 use crate::lower::Loop;
 use crate::lower::calls::Effect;
 use crate::lower::ir::{Body, Id, Kind, Op, Origin, Var};
-use crate::syntax::options::Options;
+use crate::lower::source::Mutability;
+
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
@@ -14,6 +16,8 @@ use quote::{quote, quote_spanned};
 pub const ENTRY: &str = "parallel_reduce_entry";
 pub const MODIFY: &str = "parallel_reduce_modify";
 pub const INSERT: &str = "parallel_reduce_insert";
+/// Makes the argument of `or_insert` into one of `or_insert_with`.
+pub const READY: &str = "parallel_reduce_ready";
 
 /// The receiver and arguments of `id`, if it calls the method `name`.
 fn method<'b>(body: &'b Body, id: Id, name: &str) -> Option<&'b [Id]> {
@@ -23,7 +27,6 @@ fn method<'b>(body: &'b Body, id: Id, name: &str) -> Option<&'b [Id]> {
 struct Rewriter<'a> {
     lowered: &'a Loop,
     body: &'a Body,
-    options: &'a Options,
 }
 
 impl Rewriter<'_> {
@@ -35,6 +38,34 @@ impl Rewriter<'_> {
         Path::of(self.body, id).is_some_and(|path: Path| self.lowered.claim(&path).is_none())
     }
 
+    /// Whether `function` may change a variable that is not its own. It must not, as a thread cannot know
+    /// whether a key is new, and so runs it more often than the plain loop does.
+    fn has_effects(&self, function: Id) -> bool {
+        let (body, function): (&Body, Id) = (self.body, self.body.resolve(function));
+        body.subtree(function).any(|id: Id| {
+            let Kind::Var(var) = body[id].kind else { return false };
+            let (declared, place): (&Var, Id) = (&body.vars[var], body.whole_place(id));
+            let user: Option<&Kind> = body[place].parent.map(|user: Id| &body[user].kind);
+            let is_called: bool = matches!(user, Some(Kind::Call(callee)) if callee.effect == Effect::Unknown);
+            let is_changed: bool = body.assignment_to(place).is_some()
+                || body.mutator_on(place).is_some()
+                || user == Some(&Kind::Borrow { mutable: true });
+            match declared.origin {
+                Origin::Local { binder, .. } if body.contains(function, binder) => false,
+                Origin::Outer => is_changed || self.lowered.claims.iter().any(|(path, _)| path.var == var),
+                Origin::Item => {
+                    is_changed || (is_called && (declared.mutable || self.lowered.mutability == Mutability::Mutable))
+                }
+                Origin::Local { value, .. } => {
+                    is_changed
+                        || (is_called
+                            && (declared.mutable
+                                || value.is_some_and(|value: Id| body[value].kind == Kind::Borrow { mutable: true })))
+                }
+            }
+        })
+    }
+
     fn slot(&self, name: &str, map: Id, key: Id, initial: &TokenStream) -> TokenStream {
         let name: Ident = Ident::new(name, Span::mixed_site().located_at(self.body.span(map)));
         let (map, key): (TokenStream, TokenStream) = (self.body.tokens(map), self.tokens(key));
@@ -43,12 +74,11 @@ impl Rewriter<'_> {
 
     /// The receiver of `id`, if that ends a chain on an entry, and the function that makes a missing value.
     fn initial(&self, id: Id) -> Option<(Id, TokenStream)> {
-        let runtime: TokenStream = self.options.runtime(Span::mixed_site());
         if let Some(&[entry, value]) = method(self.body, id, "or_insert") {
-            let value: TokenStream = self.tokens(value);
-            Some((entry, quote!(#runtime::ready(#value))))
+            let (ready, value): (Ident, TokenStream) = (Ident::new(READY, Span::mixed_site()), self.tokens(value));
+            Some((entry, quote!(#ready(#value))))
         } else if let Some(&[entry, make]) = method(self.body, id, "or_insert_with") {
-            Some((entry, self.tokens(make)))
+            (!self.has_effects(make)).then(|| (entry, self.tokens(make)))
         } else {
             Some((method(self.body, id, "or_default")?[0], quote!(::core::default::Default::default)))
         }
@@ -83,29 +113,41 @@ impl Rewriter<'_> {
         // A thread cannot know that a key is new, so it runs the closure even then.
         let may_panic = |id: Id| match &body[id].kind {
             Kind::Call(callee) => callee.effect != Effect::Trivial && !["push", "clone"].contains(&&*callee.name),
-            Kind::Binary(Op::Sub | Op::Div | Op::Rem) => !is_value(body[id].kids[0]),
+            Kind::Binary(Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Rem | Op::Shl | Op::Shr) | Kind::Neg => {
+                !body[id].kids.iter().any(|&kid: &Id| is_value(kid))
+            }
             kind => matches!(kind, Kind::Index | Kind::Other),
         };
-        let runs_anyway = |risk: Id| (modified + 1..id).chain(body.subtree(key)).any(|id: Id| are_same(body, id, risk));
-        (is_named && body.subtree(closure).filter(|&id: &Id| may_panic(id)).all(runs_anyway)).then_some(())?;
+        let is_sure = |&inner: &Id| branches(body, inner).len() == branches(body, id).len();
+        let runs_anyway = |risk: Id| {
+            (modified + 1..id).chain(body.subtree(key)).filter(is_sure).any(|id: Id| are_same(body, id, risk))
+        };
+        (is_named
+            && !self.has_effects(closure)
+            && body.subtree(closure).filter(|&id: &Id| may_panic(id)).all(runs_anyway))
+        .then_some(())?;
         let (name, slot): (&Ident, TokenStream) = (&parameter.ident, self.slot(MODIFY, map, key, &initial));
         let (map, update): (TokenStream, TokenStream) = (body.tokens(map), self.tokens(body[closure].kids[0]));
         Some(quote!({ let #name = &mut #map[#slot]; #update; }))
     }
 
     fn insertion(&self, id: Id) -> Option<TokenStream> {
-        let (map, key, value): (Id, Id, TokenStream) = match *method(self.body, id, "insert")? {
-            [set, key] => (set, key, quote!(())),
-            [map, key, value] => (map, key, self.tokens(value)),
-            _ => return None,
-        };
-        self.is_map(map).then(|| self.slot(INSERT, map, key, &value))
+        // The result is unused, but other arms of a `match` may need its type.
+        match *method(self.body, id, "insert")
+            .filter(|kids: &&[Id]| self.body.is_discarded(id) && self.is_map(kids[0]))?
+        {
+            [set, key] => {
+                Some(self.slot(INSERT, set, key, &quote!(()))).map(|slot: TokenStream| quote!({ #slot; false }))
+            }
+            [map, key, value] => Some(self.slot(INSERT, map, key, &self.tokens(value))),
+            _ => None,
+        }
     }
 
     fn replaced(&self, id: Id) -> Option<TokenStream> {
         let body: &Body = self.body;
         let is_statement: bool = body[id].parent.is_some_and(|parent: Id| body[parent].kind == Kind::Statement);
-        if is_statement && let Some(tokens) = self.insertion(id).or_else(|| self.modification(id)) {
+        if let Some(tokens) = self.insertion(id).or_else(|| self.modification(id).filter(|_| is_statement)) {
             return Some(tokens);
         }
         let is_deref: bool = body[id].kind == Kind::Deref;
@@ -121,8 +163,8 @@ impl Rewriter<'_> {
     }
 }
 
-pub fn as_scatters(lowered: &Loop, options: &Options) -> Option<Rewrite> {
-    let rewriter: Rewriter<'_> = Rewriter { lowered, body: &lowered.body, options };
+pub fn as_scatters(lowered: &Loop) -> Option<Rewrite> {
+    let rewriter: Rewriter<'_> = Rewriter { lowered, body: &lowered.body };
     let has_keys: bool = lowered.body.ids().any(|id: Id| rewriter.replaced(id).is_some());
     has_keys.then(|| rewriter.tokens(lowered.body.root()).into())
 }

@@ -40,7 +40,7 @@ pub fn improvement(lowered: &Loop) -> Option<Rewrite> {
 
 /// A rewrite for a loop that was refused, and whether a refusal of the result would be nearer the cause.
 pub fn rescue(lowered: &Loop, names: &Names, options: &Options, refusal: &Refusal) -> Option<(Rewrite, bool)> {
-    let clearer = keys::as_scatters(lowered, options)
+    let clearer = keys::as_scatters(lowered)
         .or_else(|| aliases::inline(lowered))
         .or_else(|| aliases::index_inner_loop(lowered, options))
         .or_else(|| seed::option(lowered, names))

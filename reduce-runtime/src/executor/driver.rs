@@ -7,9 +7,10 @@ use super::ledger::by_block;
 use super::pace::Site;
 use super::passes::Passes;
 use super::program::{Carry, Cursors, Part, Program};
+use super::shape::Strategy;
 use super::shape::{Shape, Stretches};
 use super::spread::Spread;
-use super::trial::{Race, Trial};
+use super::trial::{self, Race, Trial};
 use crate::algebra::Redo;
 use crate::algebra::monoid::overflow;
 use crate::algebra::order::unordered;
@@ -242,12 +243,12 @@ fn in_batches<P: Program, X: Spread<P>>(
             return decline::<P>(NEARBY_EXIT);
         }
         // A loop with a block of its own runs in those blocks, whatever that costs.
-        if (P::Scans::ANY || P::Sinks::BUFFERS) && P::Sinks::EXACT && shape.block == Shape::BLOCK {
-            match site.record.trial(
-                source.behind,
-                len,
-                site.is_slight(shape) || (P::Sinks::BUFFERS && source.behind == 0),
-            ) {
+        let is_twice: bool = (P::Scans::ANY || P::Sinks::BUFFERS) && P::Sinks::EXACT;
+        let is_copied: bool = P::Sinks::BUFFERS || (logs && shape.strategy == Strategy::Auto);
+        if (is_twice || is_copied) && shape.block == Shape::BLOCK {
+            let is_in_doubt: bool = (is_twice && site.is_slight(shape))
+                || (is_copied && source.behind == 0 && len >= trial::SHORTEST_COSTLY);
+            match site.record.trial(source.behind, len, is_in_doubt) {
                 Trial::Plain(iterations) => return decline::<P>(iterations),
                 Trial::Run(started) => race = started,
             }

@@ -19,7 +19,7 @@ const WORTH_A_THREAD: u64 = 25 * MICROSECOND;
 /// The work that pays for scheduling one batch.
 const WORTH_A_BATCH: u64 = 6 * MICROSECOND;
 
-/// The cost of an iteration that pays for passing its updates through memory.
+/// The work that pays for passing one update through memory.
 const WORTH_A_LOG: u64 = 8_000;
 /// The cost of an iteration that pays for sharing a block, whose steps then pass through memory.
 const WORTH_A_STEP: u64 = 20_000;
@@ -133,7 +133,9 @@ impl<'a> Pacer<'a> {
     }
 
     fn is_worth_spreading(&self, left: usize) -> bool {
-        let pays_for_log: bool = self.cost >= WORTH_A_LOG || self.shape.strategy != Strategy::Auto;
+        // A cost that was measured while logging includes the log, so further updates count twice.
+        let pays_for_log: bool =
+            self.cost >= WORTH_A_LOG * (2 * self.shape.updates - 1) || self.shape.strategy != Strategy::Auto;
         left > 1 && self.cost.saturating_mul(left as u64) >= 2 * WORTH_A_THREAD && (!self.logs || pays_for_log)
     }
 

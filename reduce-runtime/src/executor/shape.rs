@@ -62,6 +62,8 @@ pub struct Shape {
     pub ordered: bool,
     /// Whether each iteration updates about every element of the scatter targets.
     pub sweeps: bool,
+    /// About how many updates of scatter targets an iteration makes.
+    pub updates: u64,
     /// Whether the body does little besides its updates of the scatter targets.
     pub only_updates: bool,
     pub stretches: Stretches,

@@ -1,5 +1,5 @@
-//! An exact scan may run either way, and its two passes may be slower than the plain loop even on
-//! several threads. So each long run times a little of the plain loop and then itself, and a site that
+//! An exact scan or an ordered scatter may run either way, and its two passes may be slower than the plain
+//! loop even on several threads. So each long run times a little of the plain loop and then itself, and a site that
 //! has lost sits out some calls.
 
 use std::cell::Cell;
@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 
 /// A shorter loop is over before the trial would pay.
 const SHORTEST: usize = 16_384;
+/// The same for a body that is not light, where the timed iterations must be a small part.
+pub const SHORTEST_COSTLY: usize = 65_536;
 /// The most calls that a site sits out, as a power of two.
 const MOST_LOSSES: u32 = 7;
 

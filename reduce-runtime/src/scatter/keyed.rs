@@ -19,7 +19,8 @@ pub trait Numbers<K>: Default + IntoIterator<Item = (K, usize)> {
 impl<K: Hash + Eq> Numbers<K> for foldhash::HashMap<K, usize> {
     #[inline(always)]
     fn number(&mut self, key: K, next: usize) -> usize {
-        *self.entry(key).or_insert(next)
+        // `get` is inlined, where `entry` is not.
+        self.get(&key).copied().unwrap_or_else(|| *self.entry(key).or_insert(next))
     }
 }
 
@@ -31,9 +32,10 @@ impl<K: Ord> Numbers<K> for BTreeMap<K, usize> {
 }
 
 #[diagnostic::on_unimplemented(
-    message = "a `{Self}` cannot be updated by key in parallel",
+    message = "a `{Self}` cannot take `entry` or `insert` in parallel",
     note = "`entry` and `insert` are known on the standard `HashMap`, `BTreeMap`, `HashSet` and `BTreeSet`",
-    note = "name a merge with `custom(…)`, or keep the loop sequential with `#[reduce(skip)]`"
+    note = "borrow a map that is behind a guard or a box before the loop, as in `let map = &mut *guard;`",
+    note = "otherwise name a merge with `custom(…)`, or keep the loop sequential with `#[reduce(skip)]`"
 )]
 pub trait Map {
     type Key;
@@ -122,16 +124,16 @@ pub fn keyed<M: Map, P: Parts<M::Value>>(
     }
 }
 
-/// The argument of `or_insert`, as one of `or_insert_with`.
-#[inline(always)]
-pub fn ready<T>(value: T) -> impl FnOnce() -> T {
-    || value
-}
-
 impl<M: Map, P: Parts<M::Value>> Keyed<'_, M, P> {
     #[inline(always)]
     pub fn parts(&mut self) -> (&mut P, (&mut [M::Value], usize)) {
         (&mut self.parts, (&mut [], 2 * self.initials.len()))
+    }
+
+    /// The argument of `or_insert`, as one of `or_insert_with`.
+    #[inline(always)]
+    pub fn ready(&self, value: M::Value) -> impl FnOnce() -> M::Value + use<M, P> {
+        || value
     }
 
     /// The element for `and_modify(…).or_insert_with(initial)`.
@@ -152,14 +154,16 @@ impl<M: Map, P: Parts<M::Value>> Keyed<'_, M, P> {
         self.parallel_reduce_modify(key, initial) | 1
     }
 
+    /// The result has the type that `insert` gives, and no meaning.
     #[inline(always)]
-    pub fn parallel_reduce_insert(&mut self, key: M::Key, value: M::Value) {
+    pub fn parallel_reduce_insert(&mut self, key: M::Key, value: M::Value) -> Option<M::Value> {
         let number: usize = self.numbers.number(key, self.initials.len());
         self.replaces = true;
         match self.initials.get_mut(number) {
             Some(old) => *old = value,
             None => self.initials.push(value),
         }
+        None
     }
 
     /// Takes the keys out, in the order of their numbers, with their initial values.
@@ -190,7 +194,9 @@ impl<M: Map, P: Parts<M::Value>> Sinks for Keyed<'_, M, P> {
 
     fn join(&mut self, mut later: Self) {
         if later.replaces {
-            return later.drain().for_each(|(key, value): (M::Key, M::Value)| self.parallel_reduce_insert(key, value));
+            return later
+                .drain()
+                .for_each(|(key, value): (M::Key, M::Value)| drop(self.parallel_reduce_insert(key, value)));
         }
         let places: Vec<usize> = later
             .drain()
