@@ -7,6 +7,8 @@
     clippy::assign_op_pattern,
     clippy::filter_map_bool_then,
     clippy::swap_with_temporary,
+    clippy::manual_clamp,
+    clippy::unwrap_or_default,
     reason = "loops are spelled in many ways on purpose"
 )]
 #![allow(clippy::type_complexity, reason = "a case returns all its results")]
