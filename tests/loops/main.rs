@@ -18,30 +18,43 @@ mod harness;
 #[macro_use]
 mod threads;
 
-mod appends;
 mod bits;
-mod chains;
-mod contests;
-mod counters;
 mod exits;
 mod failures;
-mod homomorphisms;
-mod iterators;
 mod machines;
-mod maps;
-mod names;
 mod nests;
 mod options;
 mod parts;
-mod places;
 mod programs;
 mod recurrences;
 mod reductions;
 mod scans;
 mod scatters;
 mod selections;
-mod sources;
 mod stages;
 mod stores;
 mod systems;
 mod types;
+
+// These test what the macro makes of the source, which is the same in every profile. They would take
+// minutes to optimize.
+#[cfg(debug_assertions)]
+mod appends;
+#[cfg(debug_assertions)]
+mod chains;
+#[cfg(debug_assertions)]
+mod contests;
+#[cfg(debug_assertions)]
+mod counters;
+#[cfg(debug_assertions)]
+mod homomorphisms;
+#[cfg(debug_assertions)]
+mod iterators;
+#[cfg(debug_assertions)]
+mod maps;
+#[cfg(debug_assertions)]
+mod names;
+#[cfg(debug_assertions)]
+mod places;
+#[cfg(debug_assertions)]
+mod sources;
