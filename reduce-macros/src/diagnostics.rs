@@ -339,10 +339,35 @@ pub fn test_after_comparison(body: &Body, key: Id, test: Id) -> Refusal {
     )
 }
 
+/// The second place of a message that has two.
+fn quoted(body: &Body, id: Id) -> String {
+    format!("`{}` on line {}", body.text(id), body.span(id).unwrap().line())
+}
+
+pub fn mixed_updates(body: &Body, update: Id, first: Id, base: Id) -> Refusal {
+    let message: String = format!("`{}` takes two kinds of update", body.text(base));
+    let note: String =
+        format!("this and {} may meet in one element, and their result depends on their order", quoted(body, first));
+    refusal(&body.tokens(update), message, note, "give each kind a target, a field or a loop of its own")
+}
+
+pub fn beside_choice(body: &Body, access: Id, update: Id, base: Id) -> Refusal {
+    let message: String = format!("iterations depend on each other through `{}`", body.text(base));
+    let note: String =
+        format!("whether {} runs is known only once all earlier iterations have been compared", quoted(body, update));
+    refusal(&body.tokens(access), message, note, "move this use to another loop, or to a target of its own")
+}
+
+pub fn call_in_choice(body: &Body, call: Id) -> Refusal {
+    let note: &str = "a thread knows only its own best for each element, so it would make this call more often than the plain loop does";
+    let help: &str = "keep an index or a reference and make the call after the loop, make it before the `if`";
+    refusal(&body.tokens(call), "this call depends on the best value so far", note, help)
+}
+
 pub fn reads_target(body: &Body, read: Id, written: Id, base: Id) -> Refusal {
     let name: String = body.text(base);
     let note: String =
-        format!("`{}` may be the element that another iteration writes as `{}`", body.text(read), body.text(written));
+        format!("`{}` may be the element that another iteration writes as {}", body.text(read), quoted(body, written));
     refusal(
         &body.tokens(read),
         format!("iterations depend on each other through `{name}`"),
@@ -362,7 +387,7 @@ pub fn unsupported_scatter(body: &Body, at: Id, target: &Target) -> Refusal {
         )
     };
     let help: String = format!(
-        "give each element, or each field of it, one kind of update, as in `{place} += x` (or `-=`, `|=`, `&=`, `^=`, `min`, `max`, `=`, `push`)"
+        "give each element, or each field of it, one kind of update, as in `{place} += x` (or `-=`, `*=`, `/=`, `|=`, `&=`, `^=`, `min`, `max`, `=`, `push`)"
     );
     refusal(&body.tokens(at), format!("this update of `{name}` cannot be combined across threads"), note, &help)
 }

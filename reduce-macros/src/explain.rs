@@ -144,7 +144,7 @@ pub fn describe(analysis: &Analysis<'_>, plan: &Plan, options: &Options, is_nest
     for (part, scatter) in places.scattered.iter().zip(&analysis.scatters) {
         let target: &Target = &places.targets[part.target];
         let strategy: Strategy =
-            if target.form == Form::Flat { options.strategy } else { options.strategy.without_atomics() };
+            if target.form != Form::Nested { options.strategy } else { options.strategy.without_atomics() };
         let strategy: String = format!("{strategy:?}").to_lowercase();
         let name: String = body.text(target.base);
         let each: String = match target.form {
@@ -155,6 +155,10 @@ pub fn describe(analysis: &Analysis<'_>, plan: &Plan, options: &Options, is_nest
         lines.push(match scatter.action {
             Action::Combine(operator) => format!("{each} is {}, by the strategy `{strategy}`", monoid(operator)),
             Action::Store => format!("the stores to `{name}` are made in iteration order"),
+            Action::Multiply { .. } => format!("{each} is a product"),
+            Action::Insert => format!("{each} is a union of sets"),
+            Action::Choose(_) => format!("{each} is a selection"),
+            Action::Follow(number) => format!("{each} follows `{}`", body.text(analysis.choices[number].read)),
             Action::Push => format!("{each} is appended to in iteration order"),
         });
     }

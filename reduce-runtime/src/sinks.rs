@@ -3,15 +3,32 @@
 //! The loop starts with one sink for each, which reaches the user's variable. A batch on another
 //! thread gets a fork, and the forks are joined in iteration order.
 
+use crate::executor::hands::Hands;
+use crate::scatter::strategy::auto::Sample;
 use std::ops::Range;
 
 /// How a fork holds its updates of a scatter target.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Holding {
-    /// A list, which is applied in iteration order. Floats get the plain loop's bits.
+    /// A list, which is applied in iteration order.
     Log,
-    /// A private copy of the target, which starts at the identity.
+    /// A list, which the first sink keeps until [`Sinks::sample`].
+    Sample,
+    /// A private copy. Copies are joined in the tree.
     Copy,
+    /// As `Copy`, with only the pages that are touched.
+    Pages,
+    /// A copy of one short range. Patches are applied in iteration order.
+    Patch,
+}
+
+/// What an update of a slice does first. The hot loop is compiled once for each.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Direct,
+    Copy,
+    /// The patch is empty in a fork that logs or has pages.
+    Patch,
 }
 
 /// The iterations that the executor is about to run, numbered from zero.
@@ -33,12 +50,14 @@ pub trait Sinks: Sized {
     const WRITES: bool = true;
     /// Whether there is a scatter target.
     const SCATTERS: bool = false;
-    /// Whether a fork can take [`Holding::Log`].
-    const LOGS: bool = true;
+    /// Whether there is a target that heeds its [`Access`].
+    const ACCESSES: bool = false;
+    /// Whether [`Holding::Patch`] may pay.
+    const PATCHES: bool = true;
+    /// Whether there is a map, whose number of keys only a sample can tell.
+    const KEYED: bool = false;
     /// Whether a fork only holds stores, which the plain loop may well make faster.
     const BUFFERS: bool = false;
-    /// Whether the first sink, by itself, gives the plain loop's bits.
-    const IN_ORDER: bool = true;
 
     /// The number of elements in the scatter targets, or `None` if one of them cannot be reached.
     #[inline(always)]
@@ -53,8 +72,27 @@ pub trait Sinks: Sized {
     /// Called before each iteration.
     #[inline(always)]
     fn at(&mut self, _iteration: usize) {}
+    #[inline(always)]
+    fn access(&self) -> Access {
+        Access::Direct
+    }
+    /// Tells the compiler what [`access`](Self::access) is.
+    #[inline(always)]
+    fn assume(&mut self, _: Access) {}
+    /// Called on a fork between iterations, under [`Access::Patch`]. Returns whether to call again soon.
+    fn settle(&mut self) -> bool {
+        false
+    }
+    /// Called on a fork after its last iteration, by the thread that ran it.
+    fn seal(&mut self) {}
     /// Takes in a fork that ran the next iterations.
-    fn join(&mut self, later: Self);
+    fn join(&mut self, later: Self, hands: Hands);
+    /// Applies what was held as a sample, and describes it.
+    fn sample(&mut self, _: &mut Sample) {}
+    /// The updates of slices that a fork has listed.
+    fn logged(&self) -> usize {
+        0
+    }
     /// Whether the iterations must be run again, in order.
     #[inline(always)]
     fn is_lost(&self) -> bool {
@@ -72,16 +110,17 @@ impl Sinks for () {
     #[inline(always)]
     fn fork(&self, _: Holding, _: Range<usize>) {}
     #[inline(always)]
-    fn join(&mut self, (): ()) {}
+    fn join(&mut self, (): (), _: Hands) {}
 }
 
 impl<A: Sinks, B: Sinks> Sinks for (A, B) {
     const EXACT: bool = A::EXACT && B::EXACT;
     const WRITES: bool = A::WRITES || B::WRITES;
     const SCATTERS: bool = A::SCATTERS || B::SCATTERS;
-    const LOGS: bool = A::LOGS && B::LOGS;
+    const ACCESSES: bool = A::ACCESSES || B::ACCESSES;
+    const PATCHES: bool = A::PATCHES && B::PATCHES;
+    const KEYED: bool = A::KEYED || B::KEYED;
     const BUFFERS: bool = A::BUFFERS || B::BUFFERS;
-    const IN_ORDER: bool = A::IN_ORDER && B::IN_ORDER;
 
     #[inline(always)]
     fn cells(&self) -> Option<usize> {
@@ -102,9 +141,32 @@ impl<A: Sinks, B: Sinks> Sinks for (A, B) {
         self.1.at(iteration);
     }
     #[inline(always)]
-    fn join(&mut self, later: Self) {
-        self.0.join(later.0);
-        self.1.join(later.1);
+    fn access(&self) -> Access {
+        if A::ACCESSES { self.0.access() } else { self.1.access() }
+    }
+    #[inline(always)]
+    fn assume(&mut self, access: Access) {
+        self.0.assume(access);
+        self.1.assume(access);
+    }
+    fn settle(&mut self) -> bool {
+        self.0.settle() | self.1.settle()
+    }
+    fn seal(&mut self) {
+        self.0.seal();
+        self.1.seal();
+    }
+    #[inline(always)]
+    fn join(&mut self, later: Self, hands: Hands) {
+        self.0.join(later.0, hands);
+        self.1.join(later.1, hands);
+    }
+    fn sample(&mut self, sample: &mut Sample) {
+        self.0.sample(sample);
+        self.1.sample(sample);
+    }
+    fn logged(&self) -> usize {
+        self.0.logged() + self.1.logged()
     }
     #[inline(always)]
     fn is_lost(&self) -> bool {

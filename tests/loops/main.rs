@@ -33,6 +33,7 @@ mod scatters;
 mod selections;
 mod stages;
 mod stores;
+mod strategies;
 mod systems;
 mod types;
 
@@ -42,6 +43,8 @@ mod types;
 mod appends;
 #[cfg(debug_assertions)]
 mod chains;
+#[cfg(debug_assertions)]
+mod choices;
 #[cfg(debug_assertions)]
 mod contests;
 #[cfg(debug_assertions)]

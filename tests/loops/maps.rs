@@ -117,3 +117,65 @@ cases! {
         (tallies, BTreeMap::from_iter(names.into_iter().map(|(key, name)| (key, name.to_owned()))), seen)
     }
 }
+
+cases! {
+    close fn values_that_are_taken_apart (d) -> (BTreeMap<usize, (f64, u32)>, BTreeMap<u8, (u32, i64)>) {
+        let (mut means, mut sums) = (BTreeMap::new(), BTreeMap::new());
+        for (i, &x) in d.ints.iter().enumerate() {
+            let (sum, count) = means.entry(d.keys[i]).or_insert((0.0, 0));
+            *sum += d.x[i];
+            *count += 1;
+            sums.entry(d.bytes[i]).and_modify(|(count, sum)| (*count += 1, *sum += x).0).or_insert((1, x));
+        }
+        (means, sums)
+    }
+
+    exact fn get_mut_or_insert (d) -> (BTreeMap<String, u32>, BTreeMap<u8, Vec<usize>>, BTreeSet<i64>) {
+        let (mut counts, mut lists, mut seen) = (BTreeMap::new(), BTreeMap::<u8, Vec<usize>>::new(), BTreeSet::new());
+        for (i, &byte) in d.bytes.iter().enumerate() {
+            let word = ["a", "b", "c"][d.keys[i] % 3];
+            if let Some(count) = counts.get_mut(word) {
+                *count += 1;
+            } else {
+                counts.insert(word.to_string(), 7);
+            }
+            match lists.get_mut(&byte) {
+                None => {
+                    lists.insert(byte, vec![i, i]);
+                }
+                Some(list) => list.push(i),
+            }
+            let _ = seen.insert(d.ints[i]);
+        }
+        (counts, lists, seen)
+    }
+
+    exact fn rows_and_sets_in_values (d) -> (BTreeMap<usize, [u32; 3]>, BTreeMap<u8, Vec<i64>>, BTreeMap<u8, BTreeSet<usize>>) {
+        let (mut arrays, mut rows, mut sets) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::<u8, BTreeSet<usize>>::new());
+        for (i, &byte) in d.bytes.iter().enumerate() {
+            arrays.entry(d.keys[i]).or_insert([1; 3])[i % 3] += 1;
+            rows.entry(byte).or_insert_with(|| vec![5; 4])[i % 4] -= d.ints[i];
+            sets.entry(byte % 8).or_default().insert(d.keys[i] + i / 9000);
+        }
+        (arrays, rows, sets)
+    }
+
+    exact fn one_shared_map [strategy = atomic] (d) -> (Vec<(usize, i64)>, BTreeMap<u8, usize>, BTreeMap<u8, f64>) {
+        let mut totals: HashMap<usize, i64, BuildHasherDefault<DefaultHasher>> = HashMap::from_iter([(3, 100)]);
+        let (mut last, mut halves) = (BTreeMap::new(), BTreeMap::new());
+        for (i, &x) in d.ints.iter().enumerate() {
+            totals.entry(d.keys[i] + i / 100).and_modify(|total| *total += x).or_insert(i as i64);
+            last.insert(d.bytes[i], i);
+            *halves.entry(d.bytes[i]).or_insert(0.0) += (d.x[i].sin() * 8.0).round() / 2.0;
+        }
+        (Vec::from_iter(totals), last, halves)
+    }
+
+    exact fn floats_by_rare_keys_get_the_plain_bits (d) -> BTreeMap<u64, f64> {
+        let mut sums = BTreeMap::new();
+        for (i, x) in d.x.iter().enumerate() {
+            *sums.entry(crate::harness::hash(i) % 20_000).or_insert(0.1) += x.sin();
+        }
+        sums
+    }
+}

@@ -95,3 +95,39 @@ fn an_index_out_of_range_panics_with_the_length() {
         assert!(message.contains(expected), "{message}");
     }
 }
+
+cases! {
+    exact fn borrowed_elements (d) -> (Vec<(u32, i64)>, Vec<Cell>, Vec<u32>) {
+        let (mut pairs, mut cells, mut rare) = (vec![(0, 0); KEYS], vec![Cell::default(); KEYS], vec![0; KEYS]);
+        for (&k, &x) in d.keys.iter().zip(&d.ints) {
+            let (count, sum) = &mut pairs[k];
+            *count += 1;
+            *sum += x;
+            let Cell { members, peak: top, .. } = &mut cells[k];
+            *members += 2;
+            *top = x.max(*top);
+            let cell = &mut rare[k];
+            if x > 90 {
+                *cell += 1;
+            }
+        }
+        (pairs, cells, rare)
+    }
+}
+
+#[test]
+fn a_borrow_that_is_not_used_still_checks_its_index() {
+    #[parallel_reduce]
+    fn count(counts: &mut [u32], keys: &[usize]) {
+        for &k in keys {
+            let count = &mut counts[k];
+            if k < 9 {
+                *count += 1;
+            }
+        }
+    }
+    let mut keys = Data::new(400_000).keys;
+    keys[390_000] = 77;
+    let message = pool(2).install(|| panic_message(|| count(&mut [0; KEYS], &keys)));
+    assert!(message.contains("the len is 50 but the index is 77"), "{message}");
+}

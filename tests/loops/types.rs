@@ -138,4 +138,21 @@ cases! {
         }
         (total, [Vec::from_iter(out), Vec::from_iter(turned), sums.to_vec(), columns.to_vec(), wide.to_vec()])
     }
+
+    exact fn ndarray_scatters(d) -> [Vec<i64>; 3] {
+        use ndarray::{Array2, Array3, ShapeBuilder, s};
+        let (mut counts, mut peaks) = (Array2::<i64>::zeros((50, 4)), Array3::<i64>::zeros((2, 50, 3).f()));
+        let mut wide = Array2::<i64>::zeros((50, 4));
+        for (i, &key) in d.keys.iter().enumerate() {
+            let column = usize::from(d.bytes[i]) % counts.ncols();
+            counts[[key, column]] += 1;
+            let at = (i % 2, key, i % 3);
+            peaks[at] = peaks[at].max(d.ints[i]);
+        }
+        let mut gaps = wide.slice_mut(s![..;-1, ..;2]);
+        for (i, &key) in d.keys.iter().enumerate() {
+            gaps[[key, i % 2]] -= d.ints[i];
+        }
+        [Vec::from_iter(counts), Vec::from_iter(peaks), Vec::from_iter(wide)]
+    }
 }

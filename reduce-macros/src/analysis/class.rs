@@ -130,7 +130,7 @@ pub fn without_dependence(facts: &Facts<'_>, index: usize) -> Option<Class> {
 }
 
 /// The monoid that has `operation`.
-fn monoid(body: &Body, operation: Operation, wraps: bool) -> Option<Monoid> {
+pub fn monoid(body: &Body, operation: Operation, wraps: bool) -> Option<Monoid> {
     match operation {
         Operation::Add(_) | Operation::Subtract(_) => Some(if wraps { Monoid::WrappingSum } else { Monoid::Sum }),
         Operation::Min(_) => Some(Monoid::Min),

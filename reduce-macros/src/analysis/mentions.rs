@@ -25,8 +25,7 @@ fn mention(lowered: &Loop, variable: Id) -> Option<Mention> {
     let climb = |&id: &Id| body.projection_of(id).filter(|&parent: &Id| body[parent].kind != Kind::Index);
     let top: Id = std::iter::successors(Some(variable), climb).last()?;
     let (whole, path): (Id, Path) = (body.whole_place(top), Path::of(body, top)?);
-    let borrow: Option<Id> =
-        body[whole].parent.filter(|&parent: &Id| body[parent].kind == Kind::Borrow { mutable: true });
+    let borrow: Option<Id> = body.lender_of(whole);
     let appends: bool =
         body.method_on(whole).is_some_and(|(call, callee)| is_in(APPENDS, &callee.name) && body.is_discarded(call));
     let mutator: Option<Id> = body.mutator_on(whole).filter(|_| body.vars[var].mutable || appends);

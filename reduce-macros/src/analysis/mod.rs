@@ -4,6 +4,7 @@
 //! `sum` is a reduction. `peak` is a selection that depends on `sum`, so the running value of `sum` is
 //! observed. The result is plain data, from which `plan` lays out the stages.
 
+pub mod choice;
 pub mod class;
 pub mod columns;
 pub mod comparison;
@@ -72,6 +73,7 @@ pub struct Analysis<'l> {
     pub groups: Vec<Group>,
     /// One for each of `facts.places.scattered`.
     pub scatters: Vec<Scatter>,
+    pub choices: Vec<choice::Choice>,
     pub contests: Vec<contest::Contest>,
 }
 
@@ -92,8 +94,9 @@ pub fn analyse(lowered: &Loop) -> Result<Analysis<'_>, Refusal> {
     private::check(&facts, &dependence)?;
     let contests: Vec<contest::Contest> = contest::find(&facts, &mut dependence, &mut settled)?;
     let groups: Vec<Group> = groups::classify(&facts, &mut dependence, &settled)?;
+    let choices: Vec<choice::Choice> = choice::find(&facts)?;
     let scatters: Vec<Scatter> = (0..facts.places.scattered.len())
-        .map(|target: usize| scatter::analyse(&facts, &dependence, target))
+        .map(|target: usize| scatter::analyse(&facts, &dependence, &choices, target))
         .collect::<Result<_, _>>()?;
-    Ok(Analysis { facts, dependence, groups, scatters, contests })
+    Ok(Analysis { facts, dependence, groups, scatters, choices, contests })
 }

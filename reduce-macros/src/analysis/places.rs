@@ -9,6 +9,7 @@ use super::targets::{Scattered, Target, slot_of};
 use super::values::Values;
 use crate::diagnostics::{self, Refusal};
 use crate::lower::Loop;
+use crate::lower::calls::is_in;
 use crate::lower::ir::{Body, Id, Kind, Origin, VarId};
 use crate::syntax::options::Claim;
 use syn::Member;
@@ -194,7 +195,7 @@ impl Places {
         for mention in related {
             let length: Option<Id> = body
                 .method_on(mention.top)
-                .filter(|(_, callee)| callee.name == "len" || callee.name == "is_empty")
+                .filter(|(_, callee)| is_in("dim is_empty len ncols nrows", &callee.name))
                 .map(|(call, _)| call);
             match (mention.path == first.path, mention.access, length) {
                 (true, Some(access), _) => accesses.push(access),
@@ -218,11 +219,11 @@ impl Places {
             }
             None => {
                 let (target, parts): (Target, Vec<Vec<Id>>) = Target::of(body, first.top, &accesses, slots, is_vector)?;
-                for (position, accesses) in parts.into_iter().enumerate() {
+                for accesses in parts {
                     accesses
                         .iter()
                         .for_each(|&access: &Id| self.symbols[access] = Some(Symbol::Scatter(self.scattered.len())));
-                    self.scattered.push(Scattered { target: self.targets.len(), position, accesses });
+                    self.scattered.push(Scattered { target: self.targets.len(), accesses });
                 }
                 self.targets.push(target);
             }

@@ -1,6 +1,7 @@
 //! `a[k] ⊕= e`, where two iterations may share a `k`.
 
 use super::Facts;
+use super::choice::Choice;
 use super::class::{self, Class, Monoid};
 use super::dependence::Dependence;
 use super::nest::is_long_loop;
@@ -17,7 +18,16 @@ pub enum Action {
     Combine(Monoid),
     /// The last store wins.
     Store,
+    Multiply {
+        wraps: bool,
+    },
     Push,
+    /// Into a set.
+    Insert,
+    /// The key of the choice with this number, and of those like it.
+    Choose(usize),
+    /// Assigned where the key of that choice is.
+    Follow(usize),
 }
 
 pub struct Scatter {
@@ -28,10 +38,18 @@ pub struct Scatter {
     pub sweeps: bool,
 }
 
-/// Whether the index of `access` counts an inner loop whose length does not come from the data.
+/// Whether the index of `access` counts inner loops whose lengths do not come from the data.
 fn sweeps(facts: &Facts<'_>, access: Id) -> bool {
+    let index: Id = facts.body.resolve(indices(facts.body, access)[0]);
+    match facts.body[index].kind {
+        Kind::Aggregate => facts.body[index].kids.iter().all(|&axis: &Id| counts_inner_loop(facts, axis)),
+        _ => counts_inner_loop(facts, index),
+    }
+}
+
+fn counts_inner_loop(facts: &Facts<'_>, index: Id) -> bool {
     let body: &Body = facts.body;
-    let Kind::Var(var) = body[body.resolve(indices(body, access)[0])].kind else { return false };
+    let Kind::Var(var) = body[body.resolve(index)].kind else { return false };
     let Origin::Local { binder, value: Some(source), .. } = body.vars[var].origin else { return false };
     let is_fixed = |end: Id| {
         facts.values().is_invariant(end) || facts.values().counts(end).is_some() || body.text(end).contains("len")
@@ -47,16 +65,42 @@ fn sweeps(facts: &Facts<'_>, access: Id) -> bool {
     body[binder].kind == Kind::For && body.subtree(source).any(counts)
 }
 
-pub fn analyse(facts: &Facts<'_>, dependence: &Dependence, index: usize) -> Result<Scatter, Refusal> {
+/// A place has at most two indices, of which the first may be that of an array.
+fn check_indices(body: &Body, target: &Target, access: Id, update: Id) -> Result<(), Refusal> {
+    let is_aggregate = |&index: &Id| body[body.resolve(index)].kind == Kind::Aggregate;
+    match indices(body, access)[..] {
+        [first] | [first, _] if is_aggregate(&first) && target.grid.is_none() => {}
+        [_, second] if is_aggregate(&second) => {}
+        [_] | [_, _] => return Ok(()),
+        _ => {}
+    }
+    Err(diagnostics::unsupported_scatter(body, update, target))
+}
+
+pub fn analyse(
+    facts: &Facts<'_>,
+    dependence: &Dependence,
+    choices: &[Choice],
+    index: usize,
+) -> Result<Scatter, Refusal> {
     let (body, part): (&Body, &Scattered) = (facts.body, &facts.places.scattered[index]);
     let target: &Target = &facts.places.targets[part.target];
+    if let Some(number) = choices.iter().position(|choice: &Choice| choice.assignments().any(|(part, _)| part == index))
+    {
+        let action: Action =
+            if choices[number].key.0 == index { Action::Choose(number) } else { Action::Follow(number) };
+        let assignments =
+            choices.iter().flat_map(Choice::assignments).filter(|&(part, _)| part == index).map(|(_, id)| id);
+        let branches =
+            choices.iter().filter(|choice: &&Choice| choice.key.0 == index).map(|choice: &Choice| choice.branch);
+        let updates: Vec<Id> = assignments.chain(branches).collect();
+        check_indices(body, target, part.accesses[0], updates[0])?;
+        return Ok(Scatter { action, sweeps: sweeps(facts, part.accesses[0]), updates, spine: Spine::default() });
+    }
     let update_of = |access: Id| body.assignment_to(access).or_else(|| push_to(body, access));
     let updates: Vec<Id> = part.accesses.iter().filter_map(|&access: &Id| update_of(access)).collect();
     let unsupported = |at: Id| Err(diagnostics::unsupported_scatter(body, at, target));
-    let is_lent = |access: Id| {
-        body.mutator_on(access).is_some()
-            || body[access].parent.is_some_and(|parent: Id| body[parent].kind == Kind::Borrow { mutable: true })
-    };
+    let is_lent = |access: Id| body.mutator_on(access).is_some() || body.lender_of(access).is_some();
     let is_same_place =
         |a: Id, b: Id| indices(body, a).into_iter().zip(indices(body, b)).all(|(a, b): (Id, Id)| are_same(body, a, b));
 
@@ -80,20 +124,17 @@ pub fn analyse(facts: &Facts<'_>, dependence: &Dependence, index: usize) -> Resu
         return Err(diagnostics::hidden_use(body, body[update].kids[0]));
     }
 
-    let indices: Vec<Id> = indices(body, part.accesses[0]);
-    if indices.len() > if target.form == Form::Keyed { 1 } else { 2 }
-        || indices.iter().any(|&index: &Id| body[body.resolve(index)].kind == Kind::Aggregate)
-        || (target.is_vector && target.form != Form::Flat)
-    {
-        return unsupported(updates[0]);
-    }
+    check_indices(body, target, part.accesses[0], updates[0])?;
     let sweeps: bool = part.accesses.iter().any(|&access: &Id| sweeps(facts, access));
-    let pushes = |&update: &Id| matches!(body[update].kind, Kind::Call(_));
-    if updates.iter().any(pushes) {
-        return match updates.iter().find(|update: &&Id| !pushes(update)) {
-            Some(&other) => unsupported(other),
-            None => Ok(Scatter { action: Action::Push, sweeps, updates, spine: Spine::default() }),
-        };
+    let method = |update: Id| match &body[update].kind {
+        Kind::Call(callee) => Some(if callee.name == "insert" { Action::Insert } else { Action::Push }),
+        _ => None,
+    };
+    if let Some(&other) = updates.iter().find(|&&update: &&Id| method(update) != method(updates[0])) {
+        return Err(diagnostics::mixed_updates(body, other, updates[0], target.base));
+    }
+    if let Some(action) = method(updates[0]) {
+        return Ok(Scatter { action, sweeps, updates, spine: Spine::default() });
     }
 
     let depends =
@@ -112,11 +153,26 @@ pub fn analyse(facts: &Facts<'_>, dependence: &Dependence, index: usize) -> Resu
     let only_stores: bool = updates.len() == part.accesses.len()
         && part.accesses.iter().all(is_placed)
         && spine.operations().all(|(_, operation): (Id, Operation)| matches!(operation, Operation::Reset(_)));
-    match (class::by_operations(facts, &spine), updates.iter().find(|update: &&Id| !is_one_operation(update))) {
-        (Some(Class::Reduction(monoid)), None) if monoid == Monoid::Sum || !target.is_vector => {
-            Ok(Scatter { action: Action::Combine(monoid), sweeps, updates, spine })
-        }
-        _ if only_stores => Ok(Scatter { action: Action::Store, sweeps: false, updates, spine }),
-        (_, odd) => unsupported(*odd.unwrap_or(&updates[updates.len() - 1])),
-    }
+    let kind_of = |&update: &Id| {
+        let mut operations = spine.operations().filter(|&(id, _)| body.contains(update, id));
+        operations.next().map(|(id, operation): (Id, Operation)| {
+            let wraps: bool = spine.links[&id].wraps;
+            (class::monoid(body, operation, wraps), matches!(operation, Operation::Reset(_)), wraps)
+        })
+    };
+    let negates = |(_, operation): (Id, Operation)| matches!(operation, Operation::Negate);
+    let action: Action =
+        match (class::by_operations(facts, &spine), updates.iter().find(|update| !is_one_operation(update))) {
+            (Some(Class::Reduction(monoid)), None) => Action::Combine(monoid),
+            (Some(Class::Product { wraps }), None) if !spine.operations().any(negates) => Action::Multiply { wraps },
+            _ if only_stores => return Ok(Scatter { action: Action::Store, sweeps: false, updates, spine }),
+            (_, Some(&odd)) => return unsupported(odd),
+            (_, None) => {
+                return match updates.iter().find(|update: &&Id| kind_of(update) != kind_of(&updates[0])) {
+                    Some(&other) => Err(diagnostics::mixed_updates(body, other, updates[0], target.base)),
+                    None => unsupported(updates[updates.len() - 1]),
+                };
+            }
+        };
+    Ok(Scatter { action, sweeps, updates, spine })
 }

@@ -2,6 +2,7 @@
 //! elements: `a[k]`, `a[k].mass`, `a[k].sum[d]`.
 
 use crate::diagnostics::{self, Refusal};
+use crate::lower::calls::is_in;
 use crate::lower::ir::{Body, Id, Kind};
 use crate::rewrite::keys::{ENTRY, INSERT, MODIFY};
 use syn::Member;
@@ -24,23 +25,21 @@ pub struct Target {
     pub slots: Vec<Id>,
     /// Under `sum(x)`.
     pub is_vector: bool,
+    /// For an array with several axes: one of its indices, which is a tuple or an array.
+    pub grid: Option<Id>,
 }
 
 /// One part of the elements of a target.
 pub struct Scattered {
     pub target: usize,
-    /// Among the parts of that target.
-    pub position: usize,
+
     /// The whole places that name it.
     pub accesses: Vec<Id>,
 }
 
 /// The projections that make the place `id`, from the first index on.
 fn projections(body: &Body, id: Id) -> Vec<Id> {
-    let is_projection = |&id: &Id| matches!(body[id].kind, Kind::Field(_) | Kind::Deref | Kind::Index);
-    let chain: Vec<Id> =
-        std::iter::successors(Some(id), |&id: &Id| Some(body[id].kids[0]).filter(is_projection)).collect();
-    chain.into_iter().rev().skip_while(|&id: &Id| body[id].kind != Kind::Index).collect()
+    body.bases(id).into_iter().rev().skip_while(|&id: &Id| body[id].kind != Kind::Index).collect()
 }
 
 /// The nodes `a[k]` and `a[k].sum[d]` of the place `id`.
@@ -63,10 +62,10 @@ fn route(body: &Body, id: Id) -> Vec<Option<&Member>> {
     projections(body, id).into_iter().filter_map(step).collect()
 }
 
-/// The statement `place.push(x)`.
+/// The statement `place.push(x)` or `place.insert(x)`.
 pub fn push_to(body: &Body, place: Id) -> Option<Id> {
     let (call, callee) = body.method_on(place)?;
-    let is_push: bool = callee.name == "push" || callee.name == "push_back";
+    let is_push: bool = is_in("insert push push_back", &callee.name);
     (is_push && body[call].kids.len() == 2 && body.is_discarded(call)).then_some(call)
 }
 
@@ -90,7 +89,11 @@ impl Target {
             (true, true) => Form::Flat,
             (true, false) => Form::Nested,
         };
-        let target: Self = Self { base, form, slots, is_vector };
+        let is_list = |&index: &Id| {
+            body.fields(index).is_some() && !body[index].template.to_string().ends_with('}') && form != Form::Keyed
+        };
+        let grid: Option<Id> = elements.iter().map(|&element: &Id| body.resolve(body[element].kids[1])).find(is_list);
+        let target: Self = Self { base, form, slots, is_vector, grid };
         target.check_slots(body, elements)?;
         let mut parts: Vec<Vec<Id>> = Vec::new();
         for place in elements.iter().map(|&element: &Id| body.whole_place(element)) {

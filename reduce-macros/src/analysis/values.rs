@@ -32,8 +32,7 @@ pub fn are_same(body: &Body, a: Id, b: Id) -> bool {
             };
             let writer = |id: Id| {
                 let place: Id = body.whole_place(id);
-                let is_lent: bool =
-                    body[place].parent.is_some_and(|parent: Id| body[parent].kind == Kind::Borrow { mutable: true });
+                let is_lent: bool = body.lender_of(place).is_some();
                 let is_local: bool = body.vars[*var].origin != Origin::Outer;
                 let is_called: bool = body.mutator_on(place).is_some()
                     || body.method_on(place).is_some_and(|(_, callee)| is_local && callee.effect == Effect::Unknown);

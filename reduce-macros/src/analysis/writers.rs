@@ -112,7 +112,7 @@ impl Writers {
                             && place == id
                             && lowered.mutability == Mutability::Mutable
                             && matches!(symbol, Symbol::Local(_)))))
-                || body[place].parent.is_some_and(|parent: Id| body[parent].kind == Kind::Borrow { mutable: true });
+                || body.lender_of(place).is_some();
             for changed in behind.into_iter().chain([symbol]) {
                 this.writers.entry(changed).or_default().insert(writer);
                 if !is_external(changed) {

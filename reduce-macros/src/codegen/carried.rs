@@ -181,8 +181,10 @@ impl Emitter<'_> {
         }
 
         let targets = self.analysis.facts.places.targets.iter().enumerate();
-        let sinks: Vec<TokenStream> =
-            targets.map(|(number, target)| self.target_sink(number, target)).chain(private_sinks).collect();
+        let (declared, mut sinks): (TokenStream, Vec<TokenStream>) =
+            targets.map(|(number, target)| self.target_sink(number, target)).unzip();
+        holds.extend(declared);
+        sinks.extend(private_sinks);
 
         let released = (0..self.plan.roles.len())
             .filter(|&scalar: &usize| self.is_held(scalar))

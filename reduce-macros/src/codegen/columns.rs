@@ -75,22 +75,34 @@ impl Emitter<'_> {
     }
 
     pub(super) fn slice_of(&self, base: &TokenStream, span: Span) -> TokenStream {
-        let runtime: TokenStream = self.runtime(span);
-        quote_spanned!(span=> #runtime::dense_mut({
-            use #runtime::IndexedMut as _;
-            #base.parallel_reduce_target()
-        }))
+        let (runtime, container): (TokenStream, TokenStream) = (self.runtime(span), self.container(base, span));
+        quote_spanned!(span=> #runtime::dense_mut(#container))
     }
 
-    /// The planes of the array `base`, which has the tuple or array `index`.
-    fn planes(&self, base: Id, index: Id, axis: usize) -> TokenStream {
+    /// What `base[…] = …` writes to, mutably.
+    pub(super) fn container(&self, base: &TokenStream, span: Span) -> TokenStream {
+        let runtime: TokenStream = self.runtime(span);
+        quote_spanned!(span=> {
+            use #runtime::IndexedMut as _;
+            #base.parallel_reduce_target()
+        })
+    }
+
+    /// The array `base`, which has the tuple or array `index`, mutably.
+    pub(super) fn array(&self, base: Id, index: Id) -> TokenStream {
         let span: Span = Span::mixed_site().located_at(self.body.span(base));
-        let (runtime, base, axes) = (self.runtime(span), self.body.tokens(base), self.body[index].kids.len());
-        let like: TokenStream = self.body.fill(index, &mut |_| quote!(0usize));
-        quote_spanned!(span=> #runtime::planes::<#axes, _>({
+        let (runtime, base, like) =
+            (self.runtime(span), self.body.tokens(base), self.body.fill(index, &mut |_| quote!(0usize)));
+        quote_spanned!(span=> {
             use #runtime::GridMut as _;
             #base.parallel_reduce_grid(::core::option::Option::Some(#like))
-        }, #axis))
+        })
+    }
+
+    fn planes(&self, base: Id, index: Id, axis: usize) -> TokenStream {
+        let span: Span = Span::mixed_site().located_at(self.body.span(base));
+        let (runtime, array, axes) = (self.runtime(span), self.array(base, index), self.body[index].kids.len());
+        quote_spanned!(span=> #runtime::planes::<#axes, _>(#array, #axis))
     }
 
     /// What must be computed before anything is borrowed, and the column in terms of that.

@@ -25,6 +25,7 @@ mod source;
 mod stage;
 mod system;
 mod targets;
+mod updates;
 
 use crate::analysis::Analysis;
 use crate::desugar::{Form, Setup};

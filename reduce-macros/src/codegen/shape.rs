@@ -100,7 +100,8 @@ impl Emitter<'_> {
         let runtime: TokenStream = self.runtime(Span::mixed_site());
         let block: TokenStream =
             self.options.block.map_or_else(|| quote!(#runtime::Shape::BLOCK), |block: usize| quote!(#block));
-        let has_flat: bool = self.analysis.facts.places.targets.iter().any(|target: &Target| target.form == Form::Flat);
+        let has_flat: bool =
+            self.analysis.facts.places.targets.iter().any(|target: &Target| target.form != Form::Nested);
         let strategy: Strategy = if has_flat { self.options.strategy } else { self.options.strategy.without_atomics() };
         let strategy: Ident = format_ident!("{}", format!("{strategy:?}"));
         let stretches: Ident = format_ident!("{}", self.stretches());

@@ -1,13 +1,13 @@
-//! The sinks of the scatter targets, and the updates that go to them.
+//! The sinks of the scatter targets.
 
 use super::Emitter;
 use super::carried::monoid_name;
-use super::names::{element, list, local};
-use super::stage::Stage;
+use super::names::{list, local, numbered};
+use crate::analysis::choice::Choice;
+use crate::analysis::class::Monoid;
 use crate::analysis::scatter::{Action, Scatter};
-use crate::analysis::targets::{Form, Scattered, Target, accesses, indices};
-use crate::lower::ir::{Body, Id, Kind};
-use crate::rewrite::keys::READY;
+use crate::analysis::targets::{Form, Target, accesses};
+use crate::lower::ir::{Body, Id, Kind, Op};
 use crate::syntax::options::Strategy;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -24,7 +24,42 @@ impl Emitter<'_> {
         self.body[scatter.updates[0]].kids[0]
     }
 
-    fn part(&self, scatter: &Scatter) -> TokenStream {
+    fn scatters_of(&self, target: usize) -> impl Iterator<Item = &Scatter> {
+        let all = self.analysis.facts.places.scattered.iter().zip(&self.analysis.scatters);
+        all.filter(move |(part, _)| part.target == target).map(|(_, scatter)| scatter)
+    }
+
+    /// The parts that the sink of `target` has. That of a key serves those that follow it.
+    pub(super) fn parts_of(&self, target: usize) -> impl Iterator<Item = &Scatter> {
+        self.scatters_of(target).filter(|scatter: &&Scatter| !matches!(scatter.action, Action::Follow(_)))
+    }
+
+    /// The closure that makes the other assignments of `choice`, from the indices and the values.
+    fn follow(&self, choice: &Choice, span: Span) -> TokenStream {
+        let (body, parts) = (self.body, &self.analysis.facts.places.scattered);
+        let (element, k, d): (Ident, Ident, Ident) = (local("element"), local("k"), local("d"));
+        let values: Vec<Ident> = choice.followers.iter().map(|&(part, _)| numbered("payload", part)).collect();
+        let assign = |(&(part, update), value): (&(usize, Id), &Ident)| {
+            let (place, target): (Id, usize) = (body[update].kids[0], parts[part].target);
+            let accesses: Vec<Id> = accesses(body, place);
+            if target == parts[choice.key.0].target {
+                let place: TokenStream = self.projected(place, accesses[accesses.len() - 1]);
+                return quote!(#place = #value;);
+            }
+            let place: TokenStream = body.rewritten(place, &|id: Id| match accesses[..] {
+                [outer, ..] if id == outer => Some(quote!(#element[#k])),
+                [_, inner] if id == body[inner].kids[1] => Some(quote!(#d)),
+                _ => None,
+            });
+            let follower: Ident = numbered("follower", target);
+            quote_spanned!(span=> #follower.with(|#element| #place = #value);)
+        };
+        let assignments = choice.followers.iter().zip(&values).map(assign);
+        let (index, blanks) = (quote!(::core::primitive::usize), values.iter().map(|_| quote!(_)));
+        quote_spanned!(span=> |#element, (#k, #d, #(#values,)*): (#index, #index, #(#blanks,)*)| { #(#assignments)* })
+    }
+
+    fn part(&self, target: &Target, scatter: &Scatter) -> TokenStream {
         let (body, place): (&Body, Id) = (self.body, self.updated(scatter));
         let span: Span = Span::mixed_site().located_at(body.span(place));
         let (runtime, element, like): (TokenStream, Ident, Ident) =
@@ -32,125 +67,110 @@ impl Emitter<'_> {
         let accesses: Vec<Id> = accesses(body, place);
         let row: TokenStream = match accesses[..] {
             [outer, inner] => {
-                let row: TokenStream = self.slice_of(&self.projected(body[inner].kids[0], outer), span);
+                let row: TokenStream = self.container(&self.projected(body[inner].kids[0], outer), span);
                 quote_spanned!(span=> |#element| #row)
             }
             _ => quote_spanned!(span=> #runtime::only),
         };
         let leaf: TokenStream = self.projected(place, accesses[accesses.len() - 1]);
         let update: TokenStream = match scatter.action {
+            Action::Combine(Monoid::Sum) if target.is_vector => quote_spanned!(span=> #runtime::Summing),
             Action::Combine(monoid) => {
                 let monoid: Ident = monoid_name(monoid);
                 quote_spanned!(span=> #runtime::Combining(#runtime::#monoid))
             }
+            Action::Multiply { wraps: true } => quote_spanned!(span=> #runtime::Multiplying(#runtime::Wrapping)),
+            Action::Multiply { wraps: false } => quote_spanned!(span=> #runtime::Multiplying(#runtime::Plain)),
             Action::Store => quote_spanned!(span=> #runtime::Storing),
             Action::Push => quote_spanned!(span=> #runtime::Pushing),
+            Action::Insert => quote_spanned!(span=> #runtime::Inserting),
+            Action::Choose(number) | Action::Follow(number) => {
+                let choice: &Choice = &self.analysis.choices[number];
+                let (above, ties): (bool, bool) =
+                    (matches!(choice.op, Op::Gt | Op::Ge), matches!(choice.op, Op::Le | Op::Ge));
+                let follow: TokenStream = self.follow(choice, span);
+                return quote_spanned!(span=> #runtime::choice(
+                    #runtime::path(#like, #row, |#element| #element),
+                    #runtime::Beats::<#above, #ties>,
+                    |#element| &mut #leaf,
+                    #follow,
+                ));
+            }
         };
-        quote_spanned!(span=> #runtime::part(#like, #row, |#element| &mut #leaf, #update))
+        quote_spanned!(span=> #runtime::part(#runtime::path(#like, #row, |#element| &mut #leaf), #update))
     }
 
     /// The closure that makes the parts of a target. Where they take different updates, rustc must agree
     /// that they are apart, as `DerefMut` can give one field two names.
-    fn parts(&self, scatters: &[&Scatter], span: Span) -> TokenStream {
+    fn parts(&self, number: usize, target: &Target, span: Span) -> TokenStream {
         let (runtime, element, like): (TokenStream, Ident, Ident) =
             (self.runtime(span), local("element"), local("like"));
-        let rows = scatters.iter().map(|scatter: &&Scatter| {
-            let (place, accesses): (Id, Vec<Id>) = (self.updated(scatter), accesses(self.body, self.updated(scatter)));
-            self.projected(accesses.get(1).map_or(place, |&inner: &Id| self.body[inner].kids[0]), accesses[0])
-        });
+        let scatters: Vec<&Scatter> = self.scatters_of(number).collect();
+        let mut rows: Vec<TokenStream> = Vec::new();
+        for place in scatters.iter().map(|scatter: &&Scatter| self.updated(scatter)) {
+            let accesses: Vec<Id> = accesses(self.body, place);
+            let row: TokenStream =
+                self.projected(accesses.get(1).map_or(place, |&inner: &Id| self.body[inner].kids[0]), accesses[0]);
+            if rows.iter().all(|other: &TokenStream| other.to_string() != row.to_string()) {
+                rows.push(row);
+            }
+        }
         let proof: Option<TokenStream> = scatters
             .iter()
             .any(|scatter: &&Scatter| scatter.action != scatters[0].action)
             .then(|| quote_spanned!(span=> #runtime::apart(#like, |#element| { let _ = (#(&mut #rows,)*); });));
-        let parts: TokenStream = list(scatters.iter().map(|scatter: &&Scatter| self.part(scatter)).collect());
+        let parts: TokenStream =
+            list(self.parts_of(number).map(|scatter: &Scatter| self.part(target, scatter)).collect());
         quote_spanned!(span=> |#like| { #proof #parts })
     }
 
-    pub(super) fn target_sink(&self, number: usize, target: &Target) -> TokenStream {
-        let (body, span): (&Body, Span) = (self.body, Span::mixed_site().located_at(self.body.span(target.base)));
-        let (runtime, elements): (TokenStream, TokenStream) = (self.runtime(span), self.elements(target.base));
-        let all = self.analysis.facts.places.scattered.iter().zip(&self.analysis.scatters);
-        let scatters: Vec<&Scatter> =
-            all.filter(|(part, _)| part.target == number).map(|(_, scatter)| scatter).collect();
-        let is_ordered: bool = self.options.strategy == Strategy::Ordered;
-        match target.form {
-            Form::Keyed => {
-                let is_reference: bool =
-                    matches!(body[target.base].kind, Kind::Var(var) if body.vars[var].is_reference);
-                let (star, map, parts) =
-                    (is_reference.then(|| quote!(*)), body.tokens(target.base), self.parts(&scatters, span));
-                quote_spanned!(span=> #runtime::keyed(&mut #star #map, #is_ordered, #parts))
-            }
-            Form::Nested => {
-                let parts: TokenStream = self.parts(&scatters, span);
-                quote_spanned!(span=> #runtime::nested(#elements, #parts))
-            }
-            Form::Flat => {
-                let Action::Combine(monoid) = scatters[0].action else {
-                    return quote_spanned!(span=> #runtime::placed(#elements));
-                };
-                let (monoid, logs): (Ident, bool) = (monoid_name(monoid), is_ordered || !self.only_updates());
-                match self.options.strategy {
-                    Strategy::Atomic => quote_spanned!(span=> #runtime::atomic_sink(#runtime::#monoid, #elements)),
-                    _ if target.is_vector => quote_spanned!(span=> #runtime::term_sink(#elements)),
-                    _ => quote_spanned!(span=> #runtime::sink::<#logs, _, _>(#runtime::#monoid, #elements)),
-                }
-            }
-        }
+    /// The elements of the target `number`, which is no map, and what must come before them.
+    fn target_elements(&self, number: usize, target: &Target, span: Span) -> (TokenStream, TokenStream) {
+        let Some(index) = target.grid else { return (TokenStream::new(), self.elements(target.base)) };
+        let (runtime, axes, array) = (self.runtime(span), self.body[index].kids.len(), self.array(target.base, index));
+        let (elements, strides): (Ident, Ident) = (numbered("elements", number), numbered("strides", number));
+        (quote_spanned!(span=> let (#elements, #strides) = #runtime::flattened::<#axes, _>(#array);), quote!(#elements))
     }
-}
 
-impl Stage<'_> {
-    /// The tokens for `id`, if it updates a target or looks a key up.
-    pub fn scattered(&self, id: Id) -> Option<TokenStream> {
-        let (analysis, kids): (_, &[Id]) = (self.emitter.analysis, &self.body[id].kids);
-        let places = &analysis.facts.places;
-        if let Some(number) = places.targets.iter().position(|target: &Target| target.slots.contains(&id)) {
-            let sink: TokenStream = element("sinks", number);
-            return Some(self.body.fill(id, &mut |kid: Id| match &self.body[kid].kind {
-                _ if kid == kids[0] => sink.clone(),
-                Kind::Call(callee) if callee.name == READY => {
-                    let value: TokenStream = self.value(self.body[kid].kids[0]);
-                    quote!(#sink.ready(#value))
-                }
-                _ => self.value(kid),
-            }));
+    /// What must be declared first, and the sink.
+    pub(super) fn target_sink(&self, number: usize, target: &Target) -> (TokenStream, TokenStream) {
+        let (body, span): (&Body, Span) = (self.body, Span::mixed_site().located_at(self.body.span(target.base)));
+        let (runtime, parts): (TokenStream, TokenStream) = (self.runtime(span), self.parts(number, target, span));
+        if target.form == Form::Keyed {
+            let is_reference: bool = matches!(body[target.base].kind, Kind::Var(var) if body.vars[var].is_reference);
+            let (star, map) = (is_reference.then(|| quote!(*)), body.tokens(target.base));
+            let sink: Ident =
+                Ident::new(if self.options.strategy == Strategy::Atomic { "shared" } else { "keyed" }, span);
+            return (TokenStream::new(), quote_spanned!(span=> #runtime::#sink(&mut #star #map, #parts)));
         }
-        let (part, scatter): (&Scattered, &Scatter) =
-            places.scattered.iter().zip(&analysis.scatters).find(|(_, scatter)| scatter.updates.contains(&id))?;
-        let (sink, span): (TokenStream, Span) =
-            (element("sinks", part.target), Span::mixed_site().located_at(self.body.span(id)));
-        let (update, emit): (Ident, Ident) = (local("update"), Ident::new("emit", span));
-        let mut indices = indices(self.body, kids[0]).into_iter().map(|index: Id| self.value(index));
-        let (index, inner): (Option<TokenStream>, TokenStream) =
-            (indices.next(), indices.next().unwrap_or_else(|| quote!(0)));
-        let value = |blank: TokenStream| match scatter.action {
-            Action::Combine(_) => self.stepped(&scatter.spine, blank, id),
-            _ => self.value(kids[1]),
+        let (before, mut elements): (TokenStream, TokenStream) = self.target_elements(number, target, span);
+        let Some(first) = self.parts_of(number).next() else {
+            let follower: Ident = numbered("follower", number);
+            return (quote_spanned!(span=> #before let #follower = #runtime::follower(#elements);), quote!(()));
         };
-        if places.targets[part.target].form == Form::Flat {
-            let value: TokenStream = value(quote!(#sink.blank()));
-            return Some(match scatter.action {
-                Action::Store => quote_spanned!(span=> #sink.store(#value, #index)),
-                _ => quote!(match (#value, #index) { #update => #sink.#emit(#update.0, #update.1) }),
-            });
+        let scattered = &self.analysis.facts.places.scattered;
+        let choices = self.analysis.choices.iter().filter(|choice: &&Choice| scattered[choice.key.0].target == number);
+        for other in choices.flat_map(|choice: &Choice| &choice.followers).map(|&(part, _)| scattered[part].target) {
+            let follower: Ident = numbered("follower", other);
+            elements.extend((other != number).then(|| quote!(.filter(|_| #follower.is_reachable))));
         }
-        let (parts, at, step, k, d): (Ident, Ident, Ident, Ident, Ident) =
-            (local("parts"), local("at"), local("step"), local("k"), local("d"));
-        let rest = (0..part.position).map(|_| quote!(.1));
-        let ours: TokenStream = quote!(#(#rest)* .0);
-        let value: TokenStream = value(quote!(#sink.parts().0 #ours.blank()));
-        // As Rust orders them: a method's receiver comes first, and an assignment's place last.
-        let (values, names): (TokenStream, TokenStream) = match scatter.action {
-            Action::Push => (quote!(#index, #inner, #sink.parts().0 #ours.step(#value)), quote!(#k, #d, #step)),
-            Action::Store => (quote!(#sink.parts().0 #ours.step(#value), #index, #inner), quote!(#step, #k, #d)),
-            Action::Combine(_) => (quote!(#value, #index, #inner), quote!(#step, #k, #d)),
-        };
-        Some(quote!(match (#values) {
-            (#names) => {
-                let (#parts, #at) = #sink.parts();
-                #parts #ours.#emit(#at, #step, #k, #d)
+        let sink: TokenStream = match first.action {
+            _ if !self.is_plain(target, first) => quote_spanned!(span=> #runtime::slice(#elements, #parts)),
+            Action::Combine(monoid) => {
+                let monoid: Ident = monoid_name(monoid);
+                quote_spanned!(span=> #runtime::atomic_sink(#runtime::#monoid, #elements))
             }
-        }))
+            _ => quote_spanned!(span=> #runtime::placed(#elements)),
+        };
+        (before, sink)
+    }
+
+    /// Whether the sink of `target` takes its one kind of update itself, and has no parts.
+    pub(super) fn is_plain(&self, target: &Target, scatter: &Scatter) -> bool {
+        target.form == Form::Flat
+            && match scatter.action {
+                Action::Combine(_) => self.options.strategy == Strategy::Atomic,
+                action => action == Action::Store,
+            }
     }
 }

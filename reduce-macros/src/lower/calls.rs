@@ -95,6 +95,8 @@ impl Callee {
             || callee.is_pick()
         {
             callee.effect = Effect::Trivial;
+        } else if callee.is_ours("in_bounds") {
+            callee.effect = Effect::Cheap;
         } else if is_in("__private mem", callee.owner.as_deref().unwrap_or("-")) {
             callee.effect = Effect::Copy;
         } else if callee.is_of_primitive() {

@@ -251,6 +251,18 @@ impl Body {
         self.projection_of(id).map_or(id, |parent: Id| self.whole_place(parent))
     }
 
+    /// The place `id` and its bases, down to the variable or value that it starts with.
+    pub fn bases(&self, id: Id) -> Vec<Id> {
+        let base =
+            |&id: &Id| matches!(self[id].kind, Kind::Field(_) | Kind::Deref | Kind::Index).then(|| self[id].kids[0]);
+        std::iter::successors(Some(id), base).collect()
+    }
+
+    /// The `&mut` in front of `id`.
+    pub fn lender_of(&self, id: Id) -> Option<Id> {
+        self[id].parent.filter(|&parent: &Id| self[parent].kind == Kind::Borrow { mutable: true })
+    }
+
     /// The assignment whose left side is `id`.
     pub fn assignment_to(&self, id: Id) -> Option<Id> {
         self[id]
@@ -265,6 +277,11 @@ impl Body {
             Kind::Call(callee) if callee.is_method && self[parent].kids[0] == id => Some((parent, callee)),
             _ => None,
         }
+    }
+
+    /// The receiver and arguments of `id`, if it calls the method `name`.
+    pub fn call(&self, id: Id, name: &str) -> Option<&[Id]> {
+        matches!(&self[id].kind, Kind::Call(callee) if callee.is_method && callee.name == name).then(|| &*self[id].kids)
     }
 
     /// Whether nothing uses the value of `id`.

@@ -88,7 +88,7 @@ impl Body {
             Kind::Deref => format!("*{}", kid(0)),
             Kind::Index => format!("{}[{}]", kid(0), kid(1)),
             Kind::Var(var) => return shown(&self.vars[*var].ident),
-            Kind::Binary(_) => {
+            Kind::Binary(_) | Kind::Assign(_) => {
                 format!("{} {} {}", kid(0), template::fill(&self[id].template, &mut |_| TokenStream::new()), kid(1))
             }
             _ => return self.tokens(id).to_string(),

@@ -15,34 +15,37 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprForLoop, Pat, parse_quote};
 
-/// The projections from the place `id` down to its variable, which comes last.
-fn projections(body: &Body, id: Id) -> Vec<Id> {
-    let base = |&id: &Id| matches!(body[id].kind, Kind::Field(_) | Kind::Deref | Kind::Index).then(|| body[id].kids[0]);
-    std::iter::successors(Some(id), base).collect()
-}
-
-pub fn inline(lowered: &Loop) -> Option<Rewrite> {
+pub fn inline(lowered: &Loop, options: &Options) -> Option<Rewrite> {
     let (body, control): (&Body, Control) = (&lowered.body, Control::of(&lowered.body));
     let alias = |(var, declared): (VarId, &Var)| {
         let Origin::Local { binder, value: Some(value), whole: true } = declared.origin else { return None };
         (body[value].kind == Kind::Borrow { mutable: true } && !declared.mutable).then_some(())?;
-        let parts: Vec<Id> = projections(body, body[value].kids[0]);
+        let parts: Vec<Id> = body.bases(body[value].kids[0]);
         let Kind::Var(root) = body[*parts.last()?].kind else { return None };
         let indices: Vec<Id> =
             parts.iter().rev().filter(|&&id| body[id].kind == Kind::Index).map(|&id| body[id].kids[1]).collect();
         let uses: Vec<Id> = body.ids().filter(|&id: &Id| body[id].kind == Kind::Var(var)).collect();
         // The borrow checks the index, so some use must be sure to. A key needs no check.
-        let is_checked: bool = indices
-            .iter()
-            .all(|&index: &Id| body[index].kids.first().and_then(|&map: &Id| slot_of(body, map)).is_some())
-            || uses.iter().any(|&id| control.literals(body, id) == control.literals(body, binder));
+        let is_checked: bool =
+            indices.iter().all(|&index: &Id| {
+                body[body.resolve(index)].kids.first().and_then(|&map: &Id| slot_of(body, map)).is_some()
+            }) || uses.iter().any(|&id| control.literals(body, id) == control.literals(body, binder));
         let is_shadowed: bool = body.vars.iter().filter(|other: &&Var| other.name == body.vars[root].name).count() > 1;
         let is_plain: bool = !indices.iter().any(|&id: &Id| body.range(id).is_some())
             && !uses.iter().any(|&id: &Id| body.is_captured(id));
-        (body.vars[root].origin == Origin::Outer && is_checked && is_plain && !is_shadowed)
-            .then_some((var, binder, parts[0], indices))
+        // Otherwise the index of a plain `a[k]` is checked by hand.
+        let checked: Option<Id> = match indices[..] {
+            _ if is_checked => None,
+            [index] if body[body.resolve(index)].kind != Kind::Aggregate => {
+                body[index].parent.map(|access: Id| body[access].kids[0])
+            }
+            _ => return None,
+        };
+        (body.vars[root].origin == Origin::Outer && is_plain && !is_shadowed)
+            .then_some((var, binder, parts[0], indices, checked))
     };
-    let (var, binder, place, indices): (VarId, Id, Id, Vec<Id>) = body.vars.iter().enumerate().find_map(alias)?;
+    let (var, binder, place, indices, checked): (VarId, Id, Id, Vec<Id>, Option<Id>) =
+        body.vars.iter().enumerate().find_map(alias)?;
     let names: Vec<Ident> = indices.iter().map(|&index: &Id| fresh(&body.text(index), body.span(index))).collect();
     let place: TokenStream =
         body.rewritten(place, &|id: Id| Some(names[indices.iter().position(|&index| index == id)?].to_token_stream()));
@@ -51,7 +54,11 @@ pub fn inline(lowered: &Loop) -> Option<Rewrite> {
     let replace = |id: Id| match body[id].kind {
         _ if id == binder => {
             let values = indices.iter().map(|&index: &Id| body.tokens(index));
-            Some(quote!(#(let #names = #values;)*))
+            let check: Option<TokenStream> = checked.map(|target: Id| {
+                let (runtime, target, index) = (options.runtime(body.span(target)), body.tokens(target), &names[0]);
+                quote!(let _ = #runtime::in_bounds(#index, #target.len());)
+            });
+            Some(quote!(#(let #names = #values;)* #check))
         }
         Kind::Deref if is_alias(body[id].kids[0]) => Some(at(id, &place)),
         _ if !is_alias(id) => None,

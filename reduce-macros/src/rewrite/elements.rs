@@ -90,8 +90,7 @@ fn copied(body: &Body, control: &Control, accesses: &[Id]) -> Option<Rewrite> {
         accesses.iter().filter(|&&access: &&Id| control.is_certain(body, access)).filter_map(index).max();
     let mut assigned: Vec<(Id, &Vec<String>, Ident)> = Vec::new();
     for (&access, (place, route)) in accesses.iter().zip(&places) {
-        let is_lent: bool =
-            body[*place].parent.is_some_and(|parent: Id| body[parent].kind == Kind::Borrow { mutable: true });
+        let is_lent: bool = body.lender_of(*place).is_some();
         let overlaps = |(_, other): &(Id, Vec<String>)| other != route && other.starts_with(route);
         let is_nested: bool = body.subtree(*place).any(|id: Id| id > access && body[id].kind == Kind::Index);
         let is_safe: bool = if is_nested {

@@ -48,10 +48,7 @@ fn is_by_value(body: &Body, used: &Use) -> bool {
         > usize::from(matches!(used.symbol, Symbol::Store(_)));
     let is_lent: bool = match body.method_on(used.place) {
         Some((call, callee)) => callee.effect == Effect::Unknown || body.mutator_on(used.place) == Some(call),
-        None => {
-            matches!(body[used.place].kind, Kind::Var(_))
-                || body[used.place].parent.is_some_and(|parent: Id| body[parent].kind == Kind::Borrow { mutable: true })
-        }
+        None => matches!(body[used.place].kind, Kind::Var(_)) || body.lender_of(used.place).is_some(),
     };
     !is_indexed && !is_lent && body.closure_around(used.place).is_none()
 }

@@ -19,11 +19,6 @@ pub const INSERT: &str = "parallel_reduce_insert";
 /// Makes the argument of `or_insert` into one of `or_insert_with`.
 pub const READY: &str = "parallel_reduce_ready";
 
-/// The receiver and arguments of `id`, if it calls the method `name`.
-fn method<'b>(body: &'b Body, id: Id, name: &str) -> Option<&'b [Id]> {
-    matches!(&body[id].kind, Kind::Call(callee) if callee.is_method && callee.name == name).then(|| &*body[id].kids)
-}
-
 struct Rewriter<'a> {
     lowered: &'a Loop,
     body: &'a Body,
@@ -49,7 +44,7 @@ impl Rewriter<'_> {
             let is_called: bool = matches!(user, Some(Kind::Call(callee)) if callee.effect == Effect::Unknown);
             let is_changed: bool = body.assignment_to(place).is_some()
                 || body.mutator_on(place).is_some()
-                || user == Some(&Kind::Borrow { mutable: true });
+                || body.lender_of(place).is_some();
             match declared.origin {
                 Origin::Local { binder, .. } if body.contains(function, binder) => false,
                 Origin::Outer => is_changed || self.lowered.claims.iter().any(|(path, _)| path.var == var),
@@ -74,19 +69,19 @@ impl Rewriter<'_> {
 
     /// The receiver of `id`, if that ends a chain on an entry, and the function that makes a missing value.
     fn initial(&self, id: Id) -> Option<(Id, TokenStream)> {
-        if let Some(&[entry, value]) = method(self.body, id, "or_insert") {
+        if let Some(&[entry, value]) = self.body.call(id, "or_insert") {
             let (ready, value): (Ident, TokenStream) = (Ident::new(READY, Span::mixed_site()), self.tokens(value));
             Some((entry, quote!(#ready(#value))))
-        } else if let Some(&[entry, make]) = method(self.body, id, "or_insert_with") {
+        } else if let Some(&[entry, make]) = self.body.call(id, "or_insert_with") {
             (!self.has_effects(make)).then(|| (entry, self.tokens(make)))
         } else {
-            Some((method(self.body, id, "or_default")?[0], quote!(::core::default::Default::default)))
+            Some((self.body.call(id, "or_default")?[0], quote!(::core::default::Default::default)))
         }
     }
 
     /// The map and the key of `map.entry(key)`.
     fn entry(&self, id: Id) -> Option<[Id; 2]> {
-        method(self.body, id, "entry")?.as_array().copied().filter(|&[map, _]: &[Id; 2]| self.is_map(map))
+        self.body.call(id, "entry")?.as_array().copied().filter(|&[map, _]: &[Id; 2]| self.is_map(map))
     }
 
     /// The map and the slot of `map.entry(key).or_insert(initial)`.
@@ -100,15 +95,15 @@ impl Rewriter<'_> {
     fn modification(&self, id: Id) -> Option<TokenStream> {
         let body: &Body = self.body;
         let (modified, initial): (Id, TokenStream) = self.initial(id)?;
-        let &[entry, closure] = method(body, modified, "and_modify")?.as_array()?;
+        let &[entry, closure] = body.call(modified, "and_modify")?.as_array()?;
         let [map, key]: [Id; 2] = self.entry(entry)?;
         let is_parameter = |var: &&Var| matches!(var.origin, Origin::Local { binder, .. } if binder == closure);
-        let &[parameter] = Vec::from_iter(body.vars.iter().filter(is_parameter)).as_slice().as_array()?;
         let syn::ExprClosure { inputs, .. } = syn::parse2(body.rewritten(closure, &|_| None)).ok()?;
-        let is_named: bool = match inputs.first()? {
-            syn::Pat::Type(typed) => matches!(*typed.pat, syn::Pat::Ident(_)),
-            pattern => matches!(pattern, syn::Pat::Ident(_)),
+        let pattern: &syn::Pat = match inputs.first()? {
+            syn::Pat::Type(typed) => &typed.pat,
+            pattern => pattern,
         };
+        let is_named: bool = matches!(pattern, syn::Pat::Ident(_) | syn::Pat::Tuple(_) | syn::Pat::Struct(_));
         let is_value = |id: Id| matches!(body[body[id].first].kind, Kind::Var(var) if is_parameter(&&body.vars[var]));
         // A thread cannot know that a key is new, so it runs the closure even then.
         let may_panic = |id: Id| match &body[id].kind {
@@ -126,16 +121,19 @@ impl Rewriter<'_> {
             && !self.has_effects(closure)
             && body.subtree(closure).filter(|&id: &Id| may_panic(id)).all(runs_anyway))
         .then_some(())?;
-        let (name, slot): (&Ident, TokenStream) = (&parameter.ident, self.slot(MODIFY, map, key, &initial));
+        let slot: TokenStream = self.slot(MODIFY, map, key, &initial);
         let (map, update): (TokenStream, TokenStream) = (body.tokens(map), self.tokens(body[closure].kids[0]));
-        Some(quote!({ let #name = &mut #map[#slot]; #update; }))
+        Some(quote!({ let #pattern = &mut #map[#slot]; #update; }))
     }
 
     fn insertion(&self, id: Id) -> Option<TokenStream> {
+        let is_ignored = |binding: Id| {
+            matches!(self.body[binding].kind, Kind::Let { .. })
+                && self.body[binding].template.to_string().starts_with("let _ =")
+        };
+        let is_unused: bool = self.body.is_discarded(id) || self.body[id].parent.is_some_and(is_ignored);
         // The result is unused, but other arms of a `match` may need its type.
-        match *method(self.body, id, "insert")
-            .filter(|kids: &&[Id]| self.body.is_discarded(id) && self.is_map(kids[0]))?
-        {
+        match *self.body.call(id, "insert").filter(|kids: &&[Id]| is_unused && self.is_map(kids[0]))? {
             [set, key] => {
                 Some(self.slot(INSERT, set, key, &quote!(()))).map(|slot: TokenStream| quote!({ #slot; false }))
             }

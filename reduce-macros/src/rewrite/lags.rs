@@ -54,8 +54,7 @@ fn lagged(values: &Values<'_>, options: &Options, accesses: &[Id]) -> Option<Rew
     let (base, index): (Id, Id) = (body[store].kids[0], body[store].kids[1]);
     let (counter, ascending): (&Counter, bool) = values.counts(index)?;
     let is_plain = |access: Id| {
-        let is_lent: bool = body.mutator_on(access).is_some()
-            || body[access].parent.is_some_and(|parent: Id| body[parent].kind == Kind::Borrow { mutable: true });
+        let is_lent: bool = body.mutator_on(access).is_some() || body.lender_of(access).is_some();
         values.counts(body[access].kids[1]).is_some() && body.whole_place(access) == access && !is_lent
     };
     let distances: Vec<usize> = accesses

@@ -6,9 +6,11 @@
 mod aliases;
 mod elements;
 pub mod extremes;
+mod fields;
 mod forward;
 pub mod keys;
 mod lags;
+mod lookups;
 mod picks;
 mod seed;
 mod split;
@@ -40,8 +42,10 @@ pub fn improvement(lowered: &Loop) -> Option<Rewrite> {
 
 /// A rewrite for a loop that was refused, and whether a refusal of the result would be nearer the cause.
 pub fn rescue(lowered: &Loop, names: &Names, options: &Options, refusal: &Refusal) -> Option<(Rewrite, bool)> {
-    let clearer = keys::as_scatters(lowered)
-        .or_else(|| aliases::inline(lowered))
+    let clearer = lookups::as_entries(lowered)
+        .or_else(|| keys::as_scatters(lowered))
+        .or_else(|| aliases::inline(lowered, options))
+        .or_else(|| fields::as_places(lowered))
         .or_else(|| aliases::index_inner_loop(lowered, options))
         .or_else(|| seed::option(lowered, names))
         .or_else(|| lags::as_variables(lowered, options))

@@ -166,9 +166,8 @@ impl Choice<'_> {
         let is_picked = |id: Id| picked.iter().any(|&part: &Id| body.contains(part, id));
         let rest: Vec<Id> = body.subtree(self.branch).filter(|&id: &Id| id != self.branch && !is_picked(id)).collect();
         let interferes = |&id: &Id| {
-            let is_changed: bool = body.assignment_to(id).is_some()
-                || body.mutator_on(id).is_some()
-                || body[id].parent.is_some_and(|parent: Id| body[parent].kind == Kind::Borrow { mutable: true });
+            let is_changed: bool =
+                body.assignment_to(id).is_some() || body.mutator_on(id).is_some() || body.lender_of(id).is_some();
             let root = |id: Id| body[body[id].first].kind.clone();
             let is_read = || {
                 body.subtree(self.branch).any(|read: Id| {

@@ -41,7 +41,11 @@ macro_rules! planar {
             }
             #[inline(always)]
             fn lower(self) -> Option<Complex<$t>> {
-                Some(Complex::new(self.0.re as $t, self.0.im as $t)).filter(|z: &Complex<$t>| z.is_finite())
+                self.rounded().filter(|z: &Complex<$t>| z.is_finite())
+            }
+            #[inline(always)]
+            fn rounded(self) -> Option<Complex<$t>> {
+                Some(Complex::new(self.0.re as $t, self.0.im as $t))
             }
             #[inline(always)]
             fn plus(self, other: Self) -> Self {

@@ -22,22 +22,31 @@ pub trait Monoid<T>: Sized + 'static {
 pub trait Group<T: Number>: Monoid<T> {}
 
 /// `+` and `-`.
+#[derive(Clone, Copy)]
 pub struct Sum;
 /// `wrapping_add` and `wrapping_sub`.
+#[derive(Clone, Copy)]
 pub struct WrappingSum;
 /// `min`.
+#[derive(Clone, Copy)]
 pub struct Min;
 /// `max`.
+#[derive(Clone, Copy)]
 pub struct Max;
 /// `if x < p { p = x }`, on an element of a target.
+#[derive(Clone, Copy)]
 pub struct Least;
 /// `if x > p { p = x }`, on an element of a target.
+#[derive(Clone, Copy)]
 pub struct Greatest;
 /// `&` and `&&`.
+#[derive(Clone, Copy)]
 pub struct And;
 /// `|` and `||`.
+#[derive(Clone, Copy)]
 pub struct Or;
 /// `^`.
+#[derive(Clone, Copy)]
 pub struct Xor;
 
 macro_rules! sums {

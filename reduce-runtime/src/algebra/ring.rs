@@ -22,6 +22,11 @@ pub trait Ring: Copy + Send + Sync + 'static {
     fn lift(value: Self::Of) -> Self;
     /// The user's value, unless it was lost or does not fit.
     fn lower(self) -> Option<Self::Of>;
+    /// As `lower`, where an infinity or a NaN is a result like any other.
+    #[inline(always)]
+    fn rounded(self) -> Option<Self::Of> {
+        self.lower()
+    }
     fn plus(self, other: Self) -> Self;
     fn negated(self) -> Self;
     fn times(self, other: Self) -> Self;
@@ -74,8 +79,10 @@ pub trait Overflow<T: Number> {
 }
 
 /// Some operator is `+`, `-` or `*`.
+#[derive(Clone, Copy)]
 pub struct Plain;
 /// Every operator is a `wrapping_` method.
+#[derive(Clone, Copy)]
 pub struct Wrapping;
 
 impl<T: Number> Overflow<T> for Plain {
@@ -195,7 +202,10 @@ impl<T: Copy + Send + Sync + 'static + TryInto<i128> + TryFrom<i128>> Ring for U
         Self(self.0.and_then(i128::checked_neg), PhantomData)
     }
     fn times(self, other: Self) -> Self {
-        Self(self.0.zip(other.0).and_then(|(a, b): (i128, i128)| a.checked_mul(b)), PhantomData)
+        match (self.0, other.0) {
+            (Some(0), _) | (_, Some(0)) => Self::ZERO,
+            (a, b) => Self(a.zip(b).and_then(|(a, b): (i128, i128)| a.checked_mul(b)), PhantomData),
+        }
     }
     fn is_lost(self) -> bool {
         self.0.is_none()
@@ -222,7 +232,11 @@ macro_rules! reals {
             }
             #[inline(always)]
             fn lower(self) -> Option<$t> {
-                Some(self.0 as $t).filter(|value: &$t| value.is_finite())
+                self.rounded().filter(|value: &$t| value.is_finite())
+            }
+            #[inline(always)]
+            fn rounded(self) -> Option<$t> {
+                Some(self.0 as $t)
             }
             #[inline(always)]
             fn plus(self, other: Self) -> Self {

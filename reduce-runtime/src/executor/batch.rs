@@ -7,7 +7,7 @@ use super::simd::dispatch;
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
 
-use crate::sinks::Sinks;
+use crate::sinks::{Access, Sinks};
 use crate::source::piece::{ABREAST, Piece};
 use crate::source::{Item, Lend};
 use std::ops::Range;
@@ -15,6 +15,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The compiler does not unroll a scatter by itself, because of its bounds checks.
 const UNROLLED: usize = 4;
+
+/// The iterations that run before a patch may grow again.
+const BETWEEN_PAUSES: usize = 16 * LANES;
 
 pub struct Batch<'p, P: Program> {
     piece: Piece<'p, P::Source>,
@@ -155,7 +158,16 @@ impl<'p, P: Program> Batch<'p, P> {
         sinks: &mut P::Sinks,
         lanes: &mut Lanes<P>,
     ) {
-        self.stretch(range, offset).dispatch(program, lanes, sinks);
+        let is_paused: bool = P::Sinks::ACCESSES && P::AHEAD == 0 && sinks.access() == Access::Patch;
+        let (mut start, mut run): (usize, usize) = (range.start, if is_paused { LANES } else { range.len() });
+        loop {
+            let end: usize = range.end.min(start + run);
+            self.stretch(start..end, offset + (start - range.start)).dispatch(program, lanes, sinks);
+            if !is_paused || end == range.end {
+                return;
+            }
+            (start, run) = (end, if sinks.settle() { LANES } else { BETWEEN_PAUSES });
+        }
     }
 }
 
@@ -183,16 +195,39 @@ pub fn only_block<P: Program>(program: &P, piece: Piece<'_, P::Source>, sinks: &
 impl<P: Program> Stretch<'_, P> {
     #[inline(always)]
     fn dispatch(self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
-        dispatch(
-            program,
-            lanes,
-            sinks,
-            self,
-            #[inline(always)]
-            |program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks, stretch: Self| {
-                stretch.absorb(program, lanes, sinks)
-            },
-        );
+        macro_rules! kernel {
+            ($access:expr, $run:ident) => {
+                dispatch(
+                    program,
+                    lanes,
+                    sinks,
+                    self,
+                    #[inline(always)]
+                    |program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks, stretch: Self| {
+                        sinks.assume($access);
+                        stretch.$run(program, lanes, sinks)
+                    },
+                )
+            };
+        }
+        if const { !P::Sinks::ACCESSES } {
+            kernel!(Access::Direct, absorb)
+        } else {
+            match sinks.access() {
+                Access::Direct => kernel!(Access::Direct, unrolled),
+                Access::Copy => kernel!(Access::Copy, unrolled),
+                Access::Patch => kernel!(Access::Patch, rest),
+            }
+        }
+    }
+
+    /// As `absorb`, for a body that scatters, and so gains nothing from vectors.
+    #[inline(always)]
+    fn unrolled(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
+        if const { !P::Fold::LANED && !P::Scans::ANY } && program.shape().only_updates {
+            self.rounds::<UNROLLED>(program, lanes, sinks);
+        }
+        self.rest(program, lanes, sinks);
     }
 
     /// Runs each iteration, and calls `take` with its offset in the block and its step.
@@ -276,8 +311,6 @@ impl<P: Program> Stretch<'_, P> {
     fn absorb(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
         if P::Fold::LANED && !P::Scans::ANY {
             self.rounds::<LANES>(program, lanes, sinks);
-        } else if P::Sinks::SCATTERS && !P::Scans::ANY && !program.shape().costly {
-            self.rounds::<UNROLLED>(program, lanes, sinks);
         } else if P::ABREAST && P::Scans::OBSERVED && P::Fold::MINGLES && !P::Sinks::ANY && self.strip == P::STRIP {
             self.abreast(program, lanes, sinks);
         }
@@ -294,7 +327,7 @@ impl<P: Program> Stretch<'_, P> {
             #[inline(always)]
             |offset: usize, step: Step<P>| {
                 fold.absorb(lanes, (offset / LANES) as u32, if P::Fold::LANED { offset % LANES } else { 0 }, step);
-                if P::Scans::ANY && offset % LANES == LANES - 1 {
+                if (P::Scans::ANY || P::Sinks::ACCESSES) && offset % LANES == LANES - 1 {
                     fold.end_round(lanes, (offset / LANES) as u32);
                 }
             },

@@ -62,7 +62,13 @@ impl<S: Source> Items<'_, S> {
     /// Hands the rest of the loop to the executor.
     #[inline(always)]
     pub fn hand_over(&mut self) -> Handover<'_, Window<S, false>, AtHand> {
-        Handover { behind: self.behind(), writes: S::WRITES, piece: self.rest(), supply: AtHand }
+        Handover {
+            behind: self.behind(),
+            is_in_order: self.is_in_order(),
+            writes: S::WRITES,
+            piece: self.rest(),
+            supply: AtHand,
+        }
     }
 }
 
@@ -92,7 +98,7 @@ impl<I: Iterator> Drawn<I> {
 
     #[inline(always)]
     pub fn hand_over(&mut self) -> Handover<'_, Slots<I::Item>, &mut Self> {
-        Handover { behind: 0, writes: true, piece: Self::indices(), supply: self }
+        Handover { behind: 0, is_in_order: true, writes: true, piece: Self::indices(), supply: self }
     }
 }
 
@@ -103,6 +109,8 @@ pub struct Handover<'p, S, D> {
     pub(super) supply: D,
     /// The iterations that have already run.
     pub(super) behind: usize,
+    /// As in [`Progress`].
+    pub(super) is_in_order: bool,
     /// Whether the items themselves can be changed, as opposed to a column.
     pub(super) writes: bool,
 }
@@ -110,7 +118,13 @@ pub struct Handover<'p, S, D> {
 impl<'p, S: Source, D> Handover<'p, S, D> {
     #[inline(always)]
     pub fn column<C: Source>(self, column: Indexed<C>) -> Handover<'p, Zip<S, C>, D> {
-        Handover { piece: self.piece.zip(column), supply: self.supply, behind: self.behind, writes: self.writes }
+        Handover {
+            piece: self.piece.zip(column),
+            supply: self.supply,
+            behind: self.behind,
+            is_in_order: self.is_in_order,
+            writes: self.writes,
+        }
     }
 
     /// Names what the loop carries. The tape is given only for its type.

@@ -13,6 +13,7 @@ use super::shape::{SHORT, Shape};
 use super::spread::Spread;
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
+use crate::scatter::strategy::auto::Choice;
 use crate::sinks::{Extent, Sinks};
 use crate::source::Item;
 use crate::source::piece::Piece;
@@ -36,7 +37,7 @@ impl<I: Iterator, S: Fed<I::Item>> Supply<S> for &mut Drawn<I> {
         site: &Site,
     ) -> Ran<P> {
         let shape: &Shape = program.shape();
-        if P::AHEAD > 0 || P::Fold::FALLIBLE || shape.replays || !P::Sinks::IN_ORDER || sinks.cells().is_none() {
+        if P::AHEAD > 0 || P::Fold::FALLIBLE || shape.replays || sinks.cells().is_none() {
             return decline::<P>(usize::MAX);
         }
         let extent: Extent = Extent { len: None, behind: 0, stretch: shape.stretch(None) };
@@ -122,7 +123,8 @@ fn buffered<P: Program<Source: Fed<I::Item>>, X: Spread<P>, I: Iterator>(
         drawn.draw_many(capacity.min(room), |_, item: I::Item| slots.push(Some(item)));
     };
     refill(&mut slots, piece.range().len());
-    let mut passes: Passes<'_, P> = Passes::new(program, sinks, extent, None, shape.is_short(slots.len()));
+    let mut passes: Passes<'_, P> = Passes::new(program, sinks, extent, shape.is_short(slots.len()));
+    passes.choose::<X>(Choice::IN_ORDER);
     while !slots.is_empty() {
         let len: usize = if slots.len() < capacity { piece.range().start + slots.len() } else { usize::MAX };
         let mut pacer = Passes::<P>::pacer::<X>(site, shape, false, P::Sinks::SCATTERS);

@@ -4,11 +4,11 @@ use super::batch::{Batch, only_block};
 use super::builder::Handover;
 use super::collector::Collector;
 use super::ledger::by_block;
-use super::pace::Site;
+use super::pace::{Pacer, Site};
 use super::passes::Passes;
 use super::program::{Carry, Cursors, Part, Program};
-use super::shape::Strategy;
-use super::shape::{Shape, Stretches};
+use super::sampled;
+use super::shape::{Shape, Strategy, Stretches};
 use super::spread::Spread;
 use super::trial::{self, Race, Trial};
 use crate::algebra::Redo;
@@ -16,7 +16,7 @@ use crate::algebra::monoid::overflow;
 use crate::algebra::order::unordered;
 use crate::fold::Fold;
 use crate::fold::scan::Scans;
-use crate::scatter::choice;
+use crate::scatter::strategy::auto::{Choice, Outlook, Sample, is_always_in_order};
 use crate::sinks::{Extent, Sinks};
 use crate::source::items::Progress;
 use crate::source::{Item, Peeked, Source};
@@ -39,7 +39,7 @@ pub type Ran<P> = Outcome<<<P as Program>::Fold as Fold>::State, <<P as Program>
 /// Leaves the next `plain` iterations to the plain loop.
 #[inline(always)]
 pub fn decline<P: Program>(plain: usize) -> Ran<P> {
-    Outcome { progress: Progress { done: 0, plain }, carried: None }
+    Outcome { progress: Progress { done: 0, plain, is_in_order: false }, carried: None }
 }
 
 /// If items are left after `done`, the plain loop takes the next, which usually exits. If it does not,
@@ -132,7 +132,9 @@ impl<S: Source> Supply<S> for AtHand {
         // A `custom` variable that is updated in place cannot be shared out.
         let brief: bool =
             (shape.stretches != Stretches::Never && extent.stretch.is_none()) || site.is_brief(shape, len);
-        if brief && exact && (P::Sinks::EXACT || short) && (needs_threads::<P>() || len < SHORT_EXACT) {
+        let is_plain: bool =
+            exact && (P::Sinks::EXACT || short || (P::Sinks::SCATTERS && is_always_in_order(shape, len)));
+        if brief && is_plain && (needs_threads::<P>() || len < SHORT_EXACT) {
             return decline::<P>(usize::MAX);
         }
         if brief && short {
@@ -219,46 +221,75 @@ fn in_blocks<P: Program>((ref program, source, mut sinks): Packed<'_, P>) -> Ran
 
 #[inline(never)]
 fn in_batches<P: Program, X: Spread<P>>(
-    (ref program, source, sinks): Packed<'_, P>,
+    (ref program, mut source, sinks): Packed<'_, P>,
     site: &Site,
     extent: Extent,
     brief: bool,
 ) -> Ran<P> {
     let (shape, len): (&Shape, usize) = (program.shape(), source.piece.range().len());
-    let short: bool = shape.is_short(len);
-    let cells: Option<usize> = sinks.cells().filter(|_| P::Sinks::SCATTERS && !short);
-    let segment: Option<usize> = cells.and_then(|cells: usize| choice::segment(shape, P::AHEAD > 0, len, cells));
+    let (short, exact): (bool, bool) = (shape.is_short(len), is_exact::<P>(shape, extent));
+    let outlook: Option<Outlook<'_>> = (P::Sinks::SCATTERS && !short && !source.is_in_order).then(|| Outlook {
+        shape,
+        is_staged: P::AHEAD > 0,
+        len,
+        cells: sinks.cells().unwrap_or(0),
+        threads: P::Sinks::EXACT.then(X::threads),
+    });
+    let sampled: Option<Outlook<'_>> =
+        outlook.filter(|outlook: &Outlook<'_>| extent.stretch.is_none() && outlook.wants_sample::<P::Sinks>());
+    let mut choice: Choice = outlook.map_or(Choice::IN_ORDER, |outlook: Outlook<'_>| outlook.whole(&Sample::default()));
     // Code that runs past an exit may panic, which is fatal if panics abort.
     let alone: bool = brief || (cfg!(panic = "abort") && shape.exit_stage.is_some());
-    let logs: bool = P::Sinks::SCATTERS && segment.is_none();
-    let mut pacer = Passes::<P>::pacer::<X>(site, shape, alone, logs);
+    let logs: bool = P::Sinks::SCATTERS && choice.segment.is_none() && sampled.is_none();
+    let mut pacer: Pacer<'_> = Passes::<P>::pacer::<X>(site, shape, alone, logs);
 
     let mut race: Option<Race> = None;
-    if is_exact::<P>(shape, extent) && (P::Sinks::EXACT || logs) && needs_threads::<P>() {
-        let is_one_pass: bool = P::ABREAST && !P::Scans::OBSERVED;
-        if !is_one_pass && pacer.will_stay_alone(len) {
-            return decline::<P>(usize::MAX);
-        }
-        if shape.exit_stage.is_some() && !shape.costly && source.behind < NEARBY_EXIT && P::Sinks::EXACT {
-            return decline::<P>(NEARBY_EXIT);
-        }
-        // A loop with a block of its own runs in those blocks, whatever that costs.
-        let is_twice: bool = (P::Scans::ANY || P::Sinks::BUFFERS) && P::Sinks::EXACT;
-        let is_copied: bool = P::Sinks::BUFFERS || (logs && shape.strategy == Strategy::Auto);
-        if (is_twice || is_copied) && shape.block == Shape::BLOCK {
-            let is_in_doubt: bool = (is_twice && site.is_slight(shape))
-                || (is_copied && source.behind == 0 && len >= trial::SHORTEST_COSTLY);
-            match site.record.trial(source.behind, len, is_in_doubt) {
-                Trial::Plain(iterations) => return decline::<P>(iterations),
-                Trial::Run(started) => race = started,
-            }
+    if exact && (P::Sinks::EXACT || logs) && needs_threads::<P>() {
+        match against_plain(program, site, &pacer, &source, logs) {
+            Trial::Plain(iterations) => return decline::<P>(iterations),
+            Trial::Run(started) => race = started,
         }
     }
-    let mut passes: Passes<'_, P> = Passes::new(program, sinks, extent, segment, short);
+    let mut passes: Passes<'_, P> = Passes::new(program, sinks, extent, short);
+    if const { P::Sinks::SCATTERS && P::AHEAD == 0 }
+        && let Some(outlook) = sampled
+    {
+        choice = sampled::run::<P, X>(&mut passes, &mut source.piece, outlook, site);
+        // From here on the plain loop gives the same bits, so timing may choose.
+        if exact && choice.segment.is_none() && !source.piece.range().is_empty() && !passes.ledger.stopped {
+            let ran: Ran<P> = passes.conclude(source.behind);
+            return Outcome { progress: Progress { plain: 0, is_in_order: true, ..ran.progress }, ..ran };
+        }
+        pacer = Passes::<P>::pacer::<X>(site, shape, alone, choice.segment.is_none());
+    }
+    passes.choose::<X>(choice);
     passes.run::<X>(source.piece, &mut pacer, len);
     let ran: Ran<P> = passes.conclude(source.behind);
     if let Some(race) = race {
         site.record.judge(race, ran.progress.done);
     }
     ran
+}
+
+/// Whether to run a loop whose result is the plain loop's either way.
+#[inline(always)]
+fn against_plain<P: Program>(program: &P, site: &Site, pacer: &Pacer<'_>, source: &Rest<'_, P>, logs: bool) -> Trial {
+    let (shape, len): (&Shape, usize) = (program.shape(), source.piece.range().len());
+    let is_one_pass: bool = P::ABREAST && !P::Scans::OBSERVED;
+    if !is_one_pass && pacer.will_stay_alone(len) {
+        return Trial::Plain(usize::MAX);
+    }
+    if shape.exit_stage.is_some() && !shape.costly && source.behind < NEARBY_EXIT && P::Sinks::EXACT {
+        return Trial::Plain(NEARBY_EXIT);
+    }
+    let is_twice: bool = (P::Scans::ANY || P::Sinks::BUFFERS) && P::Sinks::EXACT;
+    let is_copied: bool = P::Sinks::BUFFERS || (logs && shape.strategy == Strategy::Auto);
+    // A loop with a block of its own runs in those blocks, whatever that costs.
+    if !(is_twice || is_copied) || shape.block != Shape::BLOCK {
+        return Trial::Run(None);
+    }
+    let is_first: bool = source.behind == 0 || source.is_in_order;
+    let is_in_doubt: bool =
+        (is_twice && site.is_slight(shape)) || (is_copied && is_first && len >= trial::SHORTEST_COSTLY);
+    site.record.trial(source.behind, len, is_in_doubt)
 }

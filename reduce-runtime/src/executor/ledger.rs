@@ -2,6 +2,7 @@
 
 use super::batch::Batch;
 use super::collector::Collector;
+use super::hands::Hands;
 use super::program::{Cursors, Program, Step};
 use super::tree::Tree;
 use crate::algebra::Redo;
@@ -14,6 +15,9 @@ pub struct Ledger<P: Program> {
     /// The user's targets.
     pub sinks: P::Sinks,
     copies: Tree<P::Sinks>,
+    pub hands: Hands,
+    /// The updates that patches had no room for.
+    pub logged: usize,
     /// The scanned variables after iteration `done - 1`.
     pub cursors: Cursors<P>,
     pub done: usize,
@@ -23,9 +27,11 @@ pub struct Ledger<P: Program> {
     pub is_redone: bool,
 }
 
-fn joined<K: Sinks>(mut left: K, right: K) -> K {
-    left.join(right);
-    left
+fn joined<K: Sinks>(hands: Hands) -> impl Fn(K, K) -> K {
+    move |mut left: K, right: K| {
+        left.join(right, hands);
+        left
+    }
 }
 
 /// Cuts `range` where blocks end.
@@ -46,6 +52,8 @@ impl<P: Program> Ledger<P> {
             collector,
             sinks,
             copies: Tree::new(),
+            hands: Hands::ALONE,
+            logged: 0,
             cursors: program.scans().cursors(),
             done: 0,
             stopped: false,
@@ -56,7 +64,7 @@ impl<P: Program> Ledger<P> {
     /// Runs the last stage of the next batch, straight into the ledger.
     pub fn commit(&mut self, program: &P, batch: &mut Batch<'_, P>, holding: Holding) {
         let (fold, block): (&P::Fold, usize) = (program.fold(), program.shape().block);
-        let mut copy: Option<P::Sinks> = (holding == Holding::Copy).then(|| self.sinks.fork(holding, batch.range()));
+        let mut copy: Option<P::Sinks> = (holding != Holding::Log).then(|| self.sinks.fork(holding, batch.range()));
         let sinks: &mut P::Sinks = copy.as_mut().unwrap_or(&mut self.sinks);
         for range in by_block(batch.range(), block) {
             if P::Fold::EXACT {
@@ -71,7 +79,8 @@ impl<P: Program> Ledger<P> {
                 break;
             }
         }
-        if let Some(copy) = copy {
+        if let Some(mut copy) = copy {
+            copy.seal();
             self.enter_sinks(copy, holding);
         }
         self.enter(batch);
@@ -79,8 +88,12 @@ impl<P: Program> Ledger<P> {
 
     pub fn enter_sinks(&mut self, fork: P::Sinks, holding: Holding) {
         match holding {
-            Holding::Log => self.sinks.join(fork),
-            Holding::Copy => _ = self.copies.push(fork, joined),
+            Holding::Copy | Holding::Pages => _ = self.copies.push(fork, joined(self.hands)),
+            Holding::Log | Holding::Sample => self.sinks.join(fork, Hands::ALONE),
+            Holding::Patch => {
+                self.logged += fork.logged();
+                self.sinks.join(fork, Hands::ALONE);
+            }
         }
     }
 
@@ -94,8 +107,8 @@ impl<P: Program> Ledger<P> {
     }
 
     pub fn finish(&mut self, program: &P) -> Result<<P::Fold as Fold>::State, Redo> {
-        if let Some(copy) = self.copies.root(joined) {
-            self.sinks.join(copy);
+        if let Some(copy) = self.copies.root(joined(self.hands)) {
+            self.sinks.join(copy, self.hands);
         }
         self.collector.finish(program.fold())
     }

@@ -19,6 +19,9 @@ const WORTH_A_THREAD: u64 = 25 * MICROSECOND;
 /// The work that pays for scheduling one batch.
 const WORTH_A_BATCH: u64 = 6 * MICROSECOND;
 
+/// A log of this much work is small, however many updates an iteration makes.
+const LONGEST_LOG: u64 = 100 * MICROSECOND;
+
 /// The work that pays for passing one update through memory.
 const WORTH_A_LOG: u64 = 8_000;
 /// The cost of an iteration that pays for sharing a block, whose steps then pass through memory.
@@ -89,13 +92,15 @@ pub struct Cuts {
     pub stretch: Option<usize>,
     /// About the most iterations in a batch.
     pub longest: usize,
+    /// The most batches that may be in memory at once.
+    pub most_open: usize,
 }
 
 impl Cuts {
     /// The end of a batch of about `len` iterations from `start`.
     pub fn end(&self, start: usize, len: usize) -> usize {
         let (len, unit): (usize, usize) = match (self.segment, len.clamp(1, self.longest)) {
-            (Some(segment), _) => (segment, self.strip),
+            (Some(segment), _) => (segment - start % segment, self.strip),
             (None, len) if len >= self.block => (len, self.block),
             (None, len) if len >= LANES => (len, self.strip.max(LANES)),
             (None, len) => (len, self.strip),
@@ -184,6 +189,7 @@ impl<'a> Pacer<'a> {
             let threads: usize = self.threads.min(left / worth(WORTH_A_THREAD)).max(2);
             let share: usize = left / (threads * BATCHES_PER_THREAD);
             let share: usize = if sure < left { share.min(worth(WORTH_A_THREAD)) } else { share };
+            let share: usize = if self.logs { share.min(worth(LONGEST_LOG)) } else { share };
             return Pace::Spread { helpers: threads - 1, batch: share.max(worth(WORTH_A_BATCH)).max(least) };
         }
         // Batches grow, so that the clock is read often only while a wrong guess would be costly.

@@ -9,6 +9,7 @@ use super::shape::{Shape, Strategy};
 use super::spread::{Spread, Work};
 
 use crate::fold::scan::Scans;
+use crate::scatter::strategy::auto::Choice;
 use crate::sinks::{Extent, Holding, Sinks};
 use crate::source::piece::Piece;
 use std::ops::Range;
@@ -17,6 +18,10 @@ use std::time::Duration;
 /// The most iterations in a batch that has tapes or logs. They should stay in the cache, as should items that
 /// are read twice.
 const LONGEST_KEPT: usize = 16_384;
+/// About the most updates in all the logs at once.
+const MOST_LOGGED: usize = 1 << 19;
+/// Patches are applied one by one, so more of them would only wait.
+const MOST_PATCHES: usize = 16;
 /// The most blocks in any batch, whose parts wait in memory.
 const MOST_BLOCKS: usize = 1024;
 /// The least that the plain loop runs where a scan could not be trusted.
@@ -24,7 +29,7 @@ const REDONE_BLOCKS: usize = 8;
 
 pub struct Passes<'r, P: Program> {
     program: &'r P,
-    ledger: Ledger<P>,
+    pub ledger: Ledger<P>,
     carry: Carry<P>,
     cuts: Cuts,
     holding: Holding,
@@ -35,15 +40,15 @@ impl<'r, P: Program> Passes<'r, P> {
     /// `logs` if other threads would have to log their updates of the scatter targets.
     pub fn pacer<'a, X: Spread<P>>(site: &'a Site, shape: &'a Shape, alone: bool, logs: bool) -> Pacer<'a> {
         // In a light body, an update that misses the cache looks like work that is worth logging.
-        let is_vain: bool = logs && (!P::Sinks::LOGS || (shape.only_updates && shape.strategy == Strategy::Auto));
+        let is_vain: bool = logs && shape.only_updates && shape.strategy == Strategy::Auto;
         Pacer::new(site, shape, if alone || is_vain { 1 } else { X::threads() }, logs)
     }
 
     #[inline(always)]
-    pub fn new(program: &'r P, mut sinks: P::Sinks, extent: Extent, segment: Option<usize>, short: bool) -> Self {
+    pub fn new(program: &'r P, mut sinks: P::Sinks, extent: Extent, short: bool) -> Self {
         let shape: &Shape = program.shape();
         let strip: usize = extent.len.filter(|_| P::Scans::ANY).map_or(1, |len: usize| shape.strip(len, P::STRIP));
-        let keeps: bool = (P::Sinks::SCATTERS && segment.is_none()) || P::Sinks::BUFFERS || size_of::<P::Tape>() != 0;
+        let keeps: bool = P::Sinks::SCATTERS || P::Sinks::BUFFERS || size_of::<P::Tape>() != 0;
         let longest: usize = match P::AHEAD {
             _ if keeps || shape.exit_stage.is_some() => LONGEST_KEPT,
             0 => shape.block.saturating_mul(MOST_BLOCKS),
@@ -55,9 +60,28 @@ impl<'r, P: Program> Passes<'r, P> {
             program,
             ledger: Ledger::new(program, sinks, short),
             carry: program.scans().start(extent.len.unwrap_or(0).div_ceil(strip)),
-            cuts: Cuts { block: shape.block, strip, segment, stretch: extent.stretch, longest },
-            holding: if segment.is_some() { Holding::Copy } else { Holding::Log },
+            cuts: Cuts {
+                block: shape.block,
+                strip,
+                segment: None,
+                stretch: extent.stretch,
+                longest,
+                most_open: usize::MAX,
+            },
+            holding: Holding::Log,
             short,
+        }
+    }
+
+    /// Says how the next batches hold their updates of the scatter targets.
+    #[inline(always)]
+    pub fn choose<X: Spread<P>>(&mut self, choice: Choice) {
+        (self.holding, self.cuts.segment) = (choice.holding, choice.segment);
+        if P::Sinks::SCATTERS {
+            let most_open: usize = (2 * X::threads()).max(MOST_PATCHES);
+            let fitting: usize = MOST_LOGGED / most_open / self.program.shape().updates as usize;
+            self.cuts.longest = fitting.clamp(1, LONGEST_KEPT);
+            self.cuts.most_open = if choice.holding == Holding::Patch { MOST_PATCHES } else { most_open };
         }
     }
 

@@ -35,13 +35,14 @@ pub type Deal<'d, 't> = &'d mut (dyn FnMut() -> Option<Box<dyn Task + 't>> + Sen
 /// How many tasks for each thread may be dealt and not yet finished.
 const WINDOW_PER_THREAD: usize = 8;
 
-/// Runs every task that `deal` gives, up to the last one, through `stages` stages.
+/// Runs every task that `deal` gives, up to the last one, through `stages` stages. At most `most_open`
+/// are dealt and not yet finished.
 ///
 /// If tasks panic, the first one that is not void is resumed here, once all before it have finished.
-pub fn run(stages: usize, helpers: usize, deal: Deal<'_, '_>) {
+pub fn run(stages: usize, helpers: usize, most_open: usize, deal: Deal<'_, '_>) {
     let board: Board<'_, '_> = Board {
         deal,
-        window: WINDOW_PER_THREAD * (helpers + 1),
+        window: most_open.min(WINDOW_PER_THREAD * (helpers + 1)),
         dealt: 0,
         end: usize::MAX,
         turns: vec![0; stages],

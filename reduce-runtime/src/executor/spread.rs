@@ -1,6 +1,7 @@
 //! Batches as tasks of the pipeline.
 
 use super::batch::Batch;
+use super::hands::Hands;
 use super::ledger::{Ledger, by_block};
 use super::pace::Cuts;
 use super::pipeline::{self, Flow, Task};
@@ -64,6 +65,7 @@ where
 
     fn spread(work: Work<'_, '_, P>, helpers: usize) -> Duration {
         let Work { program, ledger, carry, mut piece, cuts, batch, holding, short, len } = work;
+        ledger.hands = Hands::of::<P::Sinks>(rayon::current_num_threads());
         let shared: Shared<'_, P> = Shared {
             program,
             pattern: ledger.sinks.fork(Holding::Log, 0..0),
@@ -84,7 +86,7 @@ where
                 Box::new(BatchTask { shared: &shared, batch, results: Vec::new(), sinks: None, busy: Duration::ZERO })
             })
         };
-        pipeline::run(P::AHEAD + 1, helpers, &mut deal);
+        pipeline::run(P::AHEAD + 1, helpers, cuts.most_open, &mut deal);
         shared.ledger.lock().expect(NOT_POISONED).1
     }
 }
@@ -136,6 +138,7 @@ impl<P: Program> BatchTask<'_, '_, '_, P> {
                 self.results.push(Piecework::Steps(steps));
             }
         }
+        sinks.seal();
     }
 
     fn enter(&mut self) -> bool {

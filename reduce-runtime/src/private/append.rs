@@ -2,6 +2,7 @@
 
 use super::Slot;
 use super::filling::Filling;
+use crate::executor::hands::Hands;
 use crate::sinks::{Holding, Sinks};
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -99,7 +100,7 @@ impl<C: Sequence> Sinks for Append<'_, C> {
         Self(Slot::Own(C::default()))
     }
 
-    fn join(&mut self, mut later: Self) {
+    fn join(&mut self, mut later: Self, _: Hands) {
         self.get().concatenate(later.get());
     }
 }

@@ -4,6 +4,7 @@
 //! the earlier ones' under the same comparison. The initial value can count any number of times.
 
 use crate::algebra::order::{Outcomes, is_sound};
+use crate::executor::hands::Hands;
 use crate::sinks::{Holding, Sinks};
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -66,7 +67,7 @@ impl<S: Clone, F: Fn(&S, &S) -> Option<Ordering>> Sinks for Contest<'_, S, F> {
         Self { variables: self.variables.clone(), verdict, compare: self.compare, result: None }
     }
 
-    fn join(&mut self, later: Self) {
+    fn join(&mut self, later: Self, _: Hands) {
         self.verdict.lost |= later.verdict.lost;
         if later.verdict.won && self.verdict.wins.has((self.compare)(&later.variables, &self.variables)) {
             (self.variables, self.verdict.won) = (later.variables, true);

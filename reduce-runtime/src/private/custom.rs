@@ -3,6 +3,7 @@
 //! the user's variable directly.
 
 use super::{Slot, Starts};
+use crate::executor::hands::Hands;
 use crate::executor::tree::Tree;
 use crate::sinks::{Extent, Holding, Sinks};
 use std::ops::Range;
@@ -79,7 +80,7 @@ impl<T, I: Fn() -> T, M: Fn(T, T) -> T> Sinks for Custom<'_, T, I, M> {
         }
     }
 
-    fn join(&mut self, mut later: Self) {
+    fn join(&mut self, mut later: Self, _: Hands) {
         if self.starts.stretch.is_none() {
             let [left, right]: [T; 2] =
                 [&mut *self, &mut later].map(|sink: &mut Self| std::mem::replace(sink.value.get(), (sink.identity)()));

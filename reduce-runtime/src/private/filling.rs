@@ -1,6 +1,7 @@
 //! One `push` in each iteration: every batch writes straight into its part of the spare capacity.
 
 use super::Slot;
+use crate::executor::hands::Hands;
 use crate::sinks::{Extent, Holding, Sinks};
 use std::ops::Range;
 
@@ -59,7 +60,7 @@ impl<T> Sinks for Filling<'_, T> {
         Self { spare: self.spare, capacity: self.capacity, start, next: start, end, vec: Slot::Own(Vec::new()) }
     }
 
-    fn join(&mut self, mut later: Self) {
+    fn join(&mut self, mut later: Self, _: Hands) {
         if self.capacity == 0 {
             return self.vec.get().append(later.vec.get());
         }

@@ -1,6 +1,7 @@
 //! `per_block(x = FN)`: each block starts with `x = FN(its index)`. The user's variable ends as the last.
 
 use super::Starts;
+use crate::executor::hands::Hands;
 use crate::sinks::{Extent, Holding, Sinks};
 use std::ops::Range;
 
@@ -42,7 +43,7 @@ impl<T, F: Fn(usize) -> T> Sinks for PerBlock<'_, T, F> {
         }
     }
 
-    fn join(&mut self, later: Self) {
+    fn join(&mut self, later: Self, _: Hands) {
         self.value = later.value.or(self.value.take());
     }
 

@@ -1,6 +1,7 @@
 //! `scratch(x)`: each batch has a clone, and the user's variable ends as the last that was used.
 
 use super::{Copyable, Slot};
+use crate::executor::hands::Hands;
 use crate::sinks::{Holding, Sinks};
 use std::ops::Range;
 
@@ -31,7 +32,7 @@ impl<T: Copyable> Sinks for Scratch<'_, T> {
         Self { value: Slot::Own(value.clone()), is_used: false }
     }
 
-    fn join(&mut self, mut later: Self) {
+    fn join(&mut self, mut later: Self, _: Hands) {
         if later.is_used {
             std::mem::swap(self.value.get(), later.value.get());
             self.is_used = true;

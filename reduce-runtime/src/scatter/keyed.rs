@@ -1,133 +1,63 @@
 //! The sink of a map or a set.
 //!
-//! Each batch numbers the keys that it meets, and holds what is done to their values as it would for
-//! elements. The user's map gets them at the end, new keys in the order of their first occurrence.
+//! A sink numbers the keys that it meets, and holds what is done to their values as it would for
+//! elements. The user's map gets them later, new keys in the order of their first occurrence. A sink
+//! that logs gives every lookup a new number, so that each update is applied by itself.
 
+use super::map::{Map, Numbers};
+use super::part::At;
 use super::parts::Parts;
-use crate::sinks::{Holding, Sinks};
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, btree_map, hash_map};
-use std::hash::{BuildHasher, Hash};
+use super::strategy::auto::Sample;
+use crate::executor::hands::Hands;
+use crate::sinks::{Access, Extent, Holding, Sinks};
 use std::marker::PhantomData;
 use std::ops::Range;
 
-/// Gives keys their numbers.
-pub trait Numbers<K>: Default + IntoIterator<Item = (K, usize)> {
-    /// The number of `key`, which is `next` if it had none.
-    fn number(&mut self, key: K, next: usize) -> usize;
-}
-
-impl<K: Hash + Eq> Numbers<K> for foldhash::HashMap<K, usize> {
-    #[inline(always)]
-    fn number(&mut self, key: K, next: usize) -> usize {
-        // `get` is inlined, where `entry` is not.
-        self.get(&key).copied().unwrap_or_else(|| *self.entry(key).or_insert(next))
-    }
-}
-
-impl<K: Ord> Numbers<K> for BTreeMap<K, usize> {
-    #[inline(always)]
-    fn number(&mut self, key: K, next: usize) -> usize {
-        *self.entry(key).or_insert(next)
-    }
-}
-
-#[diagnostic::on_unimplemented(
-    message = "a `{Self}` cannot take `entry` or `insert` in parallel",
-    note = "`entry` and `insert` are known on the standard `HashMap`, `BTreeMap`, `HashSet` and `BTreeSet`",
-    note = "borrow a map that is behind a guard or a box before the loop, as in `let map = &mut *guard;`",
-    note = "otherwise name a merge with `custom(…)`, or keep the loop sequential with `#[reduce(skip)]`"
-)]
-pub trait Map {
-    type Key;
-    type Value;
-    type Numbers: Numbers<Self::Key>;
-
-    /// Calls `update` with the value of `key`, and with `initial` if that was not needed.
-    fn update(
-        &mut self,
-        key: Self::Key,
-        initial: Self::Value,
-        update: impl FnOnce(&mut Self::Value, Option<Self::Value>),
-    );
-}
-
-macro_rules! maps {
-    ($([$($generics:tt)*] $map:ty, $set:ty, $module:ident, $numbers:ty;)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<V, $($generics)*> Map for $map {
-            type Key = K;
-            type Value = V;
-            type Numbers = $numbers;
-
-            fn update(&mut self, key: K, initial: V, update: impl FnOnce(&mut V, Option<V>)) {
-                match self.entry(key) {
-                    $module::Entry::Occupied(entry) => update(entry.into_mut(), Some(initial)),
-                    $module::Entry::Vacant(entry) => update(entry.insert(initial), None),
-                }
-            }
-        }
-
-        #[diagnostic::do_not_recommend]
-        impl<$($generics)*> Map for $set {
-            type Key = K;
-            type Value = ();
-            type Numbers = $numbers;
-
-            fn update(&mut self, key: K, (): (), _: impl FnOnce(&mut (), Option<()>)) { self.insert(key); }
-        }
-    )*};
-}
-maps! {
-    [K: Hash + Eq, S: BuildHasher] HashMap<K, V, S>, HashSet<K, S>, hash_map, foldhash::HashMap<K, usize>;
-    [K: Ord] BTreeMap<K, V>, BTreeSet<K>, btree_map, BTreeMap<K, usize>;
-}
-
-#[diagnostic::do_not_recommend]
-impl<M: Map> Map for &mut M {
-    type Key = M::Key;
-    type Value = M::Value;
-    type Numbers = M::Numbers;
-
-    fn update(&mut self, key: M::Key, initial: M::Value, update: impl FnOnce(&mut M::Value, Option<M::Value>)) {
-        M::update(self, key, initial, update);
-    }
-}
+/// The first sink applies its log at this length.
+const LONGEST_LOG: usize = 256;
 
 /// Key `n` has two elements. Element `2n` takes the `and_modify` that first meets it, which counts only if
 /// the key turns out to have had a value. Element `2n + 1` takes all else.
 pub struct Keyed<'t, M: Map, P> {
+    /// `None` in a fork.
     map: Option<&'t mut M>,
-    /// Whether the loop must run as it was written.
-    declines: bool,
     /// Whether the loop inserts, and so replaces values.
-    replaces: bool,
+    pub(super) replaces: bool,
+    /// Whether any grouping of the updates will do.
+    is_free: bool,
+    logs: bool,
+    is_sample: bool,
+    /// The keys of a sink that logs, and of one that does not.
+    keys: Vec<M::Key>,
     numbers: M::Numbers,
     /// By number: the value of a key that has none, or else the latest that was inserted.
     initials: Vec<M::Value>,
-    parts: P,
+    pub(super) parts: P,
+    /// The keys that the parts have elements for.
+    room: usize,
+    /// The forks of a sample.
+    sample: Vec<Self>,
 }
 
-/// Under `ordered`, floats must be added one by one to the user's values, as only the plain loop does.
 #[inline(always)]
 pub fn keyed<M: Map, P: Parts<M::Value>>(
     map: &mut M,
-    ordered: bool,
     parts: impl FnOnce(PhantomData<M::Value>) -> P,
 ) -> Keyed<'_, M, P> {
-    Keyed {
-        map: Some(map),
-        declines: ordered && !P::EXACT,
-        replaces: false,
-        numbers: M::Numbers::default(),
-        initials: Vec::new(),
-        parts: parts(PhantomData),
-    }
+    Keyed::new(Some(map), parts(PhantomData), P::EXACT, !P::EXACT)
 }
 
-impl<M: Map, P: Parts<M::Value>> Keyed<'_, M, P> {
+impl<'t, M: Map, P: Parts<M::Value>> Keyed<'t, M, P> {
     #[inline(always)]
-    pub fn parts(&mut self) -> (&mut P, (&mut [M::Value], usize)) {
-        (&mut self.parts, (&mut [], 2 * self.initials.len()))
+    pub(super) fn new(map: Option<&'t mut M>, parts: P, is_free: bool, logs: bool) -> Self {
+        let (keys, numbers, initials, sample) = Default::default();
+        Self { map, replaces: false, is_free, logs, is_sample: false, keys, numbers, initials, parts, room: 0, sample }
+    }
+
+    #[inline(always)]
+    pub fn parts(&mut self) -> (&mut P, At<'_, M::Value>) {
+        let access: Access = if self.logs { Access::Patch } else { Access::Copy };
+        (&mut self.parts, At { access, elements: &mut [], len: 2 * self.initials.len() })
     }
 
     /// The argument of `or_insert`, as one of `or_insert_with`.
@@ -136,15 +66,23 @@ impl<M: Map, P: Parts<M::Value>> Keyed<'_, M, P> {
         || value
     }
 
+    #[inline(always)]
+    fn number(&mut self, key: M::Key) -> usize {
+        if self.logs {
+            self.keys.push(key);
+            return self.initials.len();
+        }
+        self.numbers.number(key, self.initials.len())
+    }
+
     /// The element for `and_modify(…).or_insert_with(initial)`.
     #[inline(always)]
     pub fn parallel_reduce_modify(&mut self, key: M::Key, initial: impl FnOnce() -> M::Value) -> usize {
-        let number: usize = self.numbers.number(key, self.initials.len());
+        let number: usize = self.number(key);
         if number < self.initials.len() {
             return 2 * number + 1;
         }
-        self.initials.push(initial());
-        self.parts.grow(2 * self.initials.len());
+        self.add(initial());
         2 * number
     }
 
@@ -157,7 +95,7 @@ impl<M: Map, P: Parts<M::Value>> Keyed<'_, M, P> {
     /// The result has the type that `insert` gives, and no meaning.
     #[inline(always)]
     pub fn parallel_reduce_insert(&mut self, key: M::Key, value: M::Value) -> Option<M::Value> {
-        let number: usize = self.numbers.number(key, self.initials.len());
+        let number: usize = self.number(key);
         self.replaces = true;
         match self.initials.get_mut(number) {
             Some(old) => *old = value,
@@ -167,55 +105,111 @@ impl<M: Map, P: Parts<M::Value>> Keyed<'_, M, P> {
     }
 
     /// Takes the keys out, in the order of their numbers, with their initial values.
-    fn drain(&mut self) -> impl Iterator<Item = (M::Key, M::Value)> + use<M, P> {
-        let mut keys: Vec<Option<M::Key>> = self.initials.iter().map(|_| None).collect();
-        std::mem::take(&mut self.numbers)
-            .into_iter()
-            .for_each(|(key, number): (M::Key, usize)| keys[number] = Some(key));
-        keys.into_iter().flatten().zip(std::mem::take(&mut self.initials))
+    pub(super) fn drain(&mut self) -> impl Iterator<Item = (M::Key, M::Value)> + use<M, P> {
+        let mut numbered: Vec<Option<M::Key>> = (self.keys.len()..self.initials.len()).map(|_| None).collect();
+        for (key, number) in std::mem::take(&mut self.numbers) {
+            numbered[number] = Some(key);
+        }
+        let keys = std::mem::take(&mut self.keys).into_iter().chain(numbered.into_iter().flatten());
+        keys.zip(std::mem::take(&mut self.initials))
+    }
+
+    /// Adds a key that is known to be new, to a sink that has numbered none.
+    pub(super) fn adopt(&mut self, key: M::Key, initial: M::Value, rows: [P::Row; 2]) {
+        let first: usize = 2 * self.keys.len();
+        self.keys.push(key);
+        self.add(initial);
+        (first..).zip(rows).for_each(|(element, row): (usize, P::Row)| self.parts.put_row(element, row));
+    }
+
+    /// Gives the latest key its value and its elements.
+    #[inline(never)]
+    fn add(&mut self, initial: M::Value) {
+        self.initials.push(initial);
+        if !self.logs && self.room < self.initials.len() {
+            self.room = (2 * self.room).max(16);
+            self.parts.grow(2 * self.room);
+        }
+    }
+
+    /// Applies all that the sink holds.
+    #[inline(never)]
+    fn empty_into(&mut self, map: &mut M) {
+        let mut queue: P::Queue = self.parts.queue();
+        for (number, (key, initial)) in self.drain().enumerate() {
+            map.update(key, initial, |value: &mut M::Value, unused: Option<M::Value>| {
+                match unused {
+                    Some(inserted) if self.replaces => *value = inserted,
+                    unused => self.parts.apply_to(&mut queue, 2 * number, unused.map(|_| &mut *value)),
+                }
+                self.parts.apply_to(&mut queue, 2 * number + 1, Some(value));
+            });
+        }
+    }
+
+    /// Applies all that the first sink holds, and then `later`.
+    fn flush(&mut self, later: impl IntoIterator<Item = Self>) {
+        let Some(map) = self.map.take() else { return };
+        self.empty_into(map);
+        later.into_iter().for_each(|mut later: Self| later.empty_into(map));
+        self.map = Some(map);
     }
 }
 
 impl<M: Map, P: Parts<M::Value>> Sinks for Keyed<'_, M, P> {
     const EXACT: bool = P::EXACT;
-    const WRITES: bool = false;
     const SCATTERS: bool = true;
-    const LOGS: bool = P::EXACT;
+    const KEYED: bool = true;
     const BUFFERS: bool = true;
-    const IN_ORDER: bool = P::EXACT;
 
     fn cells(&self) -> Option<usize> {
-        (!self.declines).then_some(0)
+        (!P::DECLINES).then_some(0)
     }
 
-    fn fork(&self, _: Holding, _: Range<usize>) -> Self {
-        Self { map: None, numbers: M::Numbers::default(), initials: Vec::new(), parts: self.parts.fork(0), ..*self }
+    fn prepare(&mut self, _: Extent) {
+        self.parts = self.parts.fork(Holding::Log, 0);
     }
 
-    fn join(&mut self, mut later: Self) {
-        if later.replaces {
-            return later
-                .drain()
-                .for_each(|(key, value): (M::Key, M::Value)| drop(self.parallel_reduce_insert(key, value)));
+    fn fork(&self, holding: Holding, _: Range<usize>) -> Self {
+        let is_sample: bool = holding == Holding::Sample;
+        let logs: bool = is_sample || (holding == Holding::Log && !self.is_free);
+        Self { is_sample, ..Self::new(None, self.parts.fork(Holding::Log, 0), self.is_free, logs) }
+    }
+
+    #[inline(always)]
+    fn at(&mut self, _: usize) {
+        if !P::EXACT && self.keys.len() >= LONGEST_LOG && self.map.is_some() {
+            self.flush(None);
         }
-        let places: Vec<usize> = later
-            .drain()
-            .map(|(key, initial): (M::Key, M::Value)| self.parallel_reduce_modify(key, || initial))
-            .collect();
-        self.parts.merge(later.parts, &|element: usize| places[element / 2] | (element % 2));
+    }
+
+    fn join(&mut self, mut later: Self, _: Hands) {
+        if later.is_sample {
+            self.sample.push(later);
+        } else if self.logs {
+            self.flush([later]);
+        } else if later.replaces {
+            later.drain().for_each(|(key, value): (M::Key, M::Value)| drop(self.parallel_reduce_insert(key, value)));
+        } else {
+            let number = |(key, initial): (M::Key, M::Value)| self.parallel_reduce_modify(key, || initial);
+            let places: Vec<usize> = later.drain().map(number).collect();
+            let place = |element: usize| places[element / 2] | (element % 2);
+            (0..2 * places.len()).for_each(|element: usize| self.parts.take(place(element), &mut later.parts, element));
+            self.parts.take_log(&mut later.parts, &place);
+        }
+    }
+
+    fn sample(&mut self, sample: &mut Sample) {
+        let mut forks: Vec<Self> = std::mem::take(&mut self.sample);
+        let mut keys: Vec<M::Key> = forks.iter_mut().flat_map(|fork: &mut Self| fork.keys.drain(..)).collect();
+        sample.keys += M::Numbers::distinct(&keys);
+        for fork in forks.iter_mut().rev() {
+            fork.keys = keys.split_off(keys.len() - fork.initials.len());
+        }
+        self.flush(forks);
     }
 
     fn finish(&mut self) {
-        let Some(map) = self.map.take() else { return };
-        for (number, (key, initial)) in self.drain().enumerate() {
-            map.update(key, initial, |value: &mut M::Value, unused: Option<M::Value>| {
-                match unused {
-                    Some(inserted) if self.replaces => *value = inserted,
-                    Some(_) => self.parts.apply_held(2 * number, value),
-                    None => {}
-                }
-                self.parts.apply_held(2 * number + 1, value);
-            });
-        }
+        self.flush(None);
     }
 }

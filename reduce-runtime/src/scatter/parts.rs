@@ -1,172 +1,229 @@
-//! The parts of a target's elements that a loop updates: `a[k].mass`, `a[k].sum[d]`, `lists[k]`.
-//!
-//! A private copy holds only what is done to those, so it needs no copy of an element and no zero.
+//! The list of all the parts of a target's elements, and what its sink does with them together.
 
-use super::update::{Combining, Update};
-use crate::algebra::monoid::{Monoid, Partial};
-use std::marker::PhantomData;
+use super::part::{Aside, Part};
+use super::route::Route;
+use super::strategy::auto::Sample;
+use super::strategy::paged::Paged;
+use super::strategy::patch::Patch;
+use super::strategy::privatized::Private;
+use super::strategy::{Cells, Keeper, merge_run};
+use super::update::Update;
+use crate::executor::hands::Hands;
+use crate::sinks::Holding;
+use std::cmp::Reverse;
 
-/// The leaves `leaf(&mut row(element)[d])`, which all take the update `U`. A part with no index of its own
-/// has the element for a row of one.
-pub struct Part<E, X, L, U: Update<L>, R, F> {
-    row: R,
-    leaf: F,
-    /// How many leaves of each element are in `held`.
-    width: usize,
-    held: Vec<U::Held>,
-    /// The updates of other leaves, in order.
-    log: Vec<(usize, usize, U::Step)>,
-    types: PhantomData<fn(E, X)>,
-}
-
-/// `_element` gives the closures their types.
-#[inline(always)]
-pub fn part<E, X, L, U: Update<L>, R, F>(_element: PhantomData<E>, row: R, leaf: F, _: U) -> Part<E, X, L, U, R, F>
-where
-    R: Fn(&mut E) -> Option<&mut [X]>,
-    F: Fn(&mut X) -> &mut L,
-{
-    Part { row, leaf, width: 0, held: Vec::new(), log: Vec::new(), types: PhantomData }
-}
-
-/// `_borrow` takes all the parts at once, and is only there to be checked.
-#[inline(always)]
-pub fn apart<E>(_element: PhantomData<E>, _borrow: impl Fn(&mut E)) {}
-
-/// The row of a part that has no index.
-#[inline(always)]
-pub fn only<E>(element: &mut E) -> Option<&mut [E]> {
-    Some(std::slice::from_mut(element))
-}
-
-impl<E, X, L: crate::algebra::number::Scalar, M: Monoid<L>, R, F> Part<E, X, L, Combining<M>, R, F> {
-    /// A leaf, before the update.
-    #[inline(always)]
-    pub fn blank(&self) -> Partial<M, L> {
-        Partial::identity()
-    }
-}
-
-impl<E, X, L, U: Update<L>, R: Fn(&mut E) -> Option<&mut [X]>, F: Fn(&mut X) -> &mut L> Part<E, X, L, U, R, F> {
-    #[inline(always)]
-    #[track_caller]
-    fn leaf<'e>(&self, element: &'e mut E, d: usize) -> &'e mut L
-    where
-        X: 'e,
-    {
-        (self.leaf)(&mut (self.row)(element).expect("parallel_reduce: the rows of a target must be contiguous")[d])
-    }
-
-    /// Coerces a value to the type that is stored or pushed.
-    #[inline(always)]
-    pub fn step(&self, step: U::Step) -> U::Step {
-        step
-    }
-
-    /// `elements` are the user's, or none in a fork. There are `len` in all.
-    #[inline(always)]
-    #[track_caller]
-    pub fn emit(&mut self, (elements, len): (&mut [E], usize), step: U::Step, k: usize, d: usize) {
-        if let Some(element) = elements.get_mut(k) {
-            return U::step(self.leaf(element, d), step);
-        }
-        assert!(k < len, "index out of bounds: the len is {len} but the index is {k}");
-        match self.held.get_mut(k * self.width + d.min(self.width)).filter(|_| d < self.width) {
-            Some(held) => U::hold(held, step),
-            None => self.log.push((k, d, step)),
-        }
-    }
-}
-
-/// A list of the parts of an `E`.
 pub trait Parts<E>: Sized {
     const EXACT: bool;
+    const COMMUTES: bool;
+    const DECLINES: bool;
+    /// Whether the type tells how many leaves each part has.
+    const FIXED: bool;
+    /// Whether each part has one leaf, whose updates may come in any order.
+    const SHAREABLE: bool;
+    /// What is held for one element, if the parts are shareable.
+    type Row;
+    /// The logged updates, the next to apply last.
+    type Queue;
 
     /// The number of leaves in `element`, if they can be reached.
     fn leaves(&self, element: &mut E) -> Option<usize>;
     /// Lets copies hold the leaves that all of `elements` have.
     fn measure(&mut self, elements: &mut [E]);
     /// The same parts, with nothing done to `len` elements.
-    fn fork(&self, len: usize) -> Self;
-    /// Makes room for `len` elements, which have one leaf in each part.
+    fn fork(&self, holding: Holding, len: usize) -> Self;
+    /// Moves logged updates to the patch or the pages, and returns whether a patch had to take any.
+    fn settle(&mut self, len: usize) -> bool;
+    /// Takes in a fork with the same holding.
+    fn merge(&mut self, later: Self, hands: Hands);
+    fn apply(self, elements: &mut [E], hands: Hands);
+    /// Applies what has been logged, and adds it to `sample`.
+    fn sample(&mut self, sample: &mut Sample, elements: &mut [E]);
+    fn logged(&self) -> usize;
+
+    /// Makes a copy cover `len` elements, which are no fewer than before.
     fn grow(&mut self, len: usize);
-    /// Takes in a fork, whose element `k` is our `place(k)`.
-    fn merge(&mut self, later: Self, place: &dyn Fn(usize) -> usize);
-    /// Applies what is held for element `k`.
-    fn apply_held(&mut self, k: usize, element: &mut E);
-    /// Applies the updates that were not held.
-    fn apply_log(&mut self, elements: &mut [E]);
+    /// Moves what the copy `other` holds for its element `from` to our element `k`.
+    fn take(&mut self, k: usize, other: &mut Self, from: usize);
+    /// Moves the log of `other`, whose element `k` is our `place(k)`.
+    fn take_log(&mut self, other: &mut Self, place: &dyn Fn(usize) -> usize);
+    fn queue(&mut self) -> Self::Queue;
+    /// Applies the updates of element `k`, or drops them. Elements must come in order.
+    fn apply_to(&mut self, queue: &mut Self::Queue, k: usize, element: Option<&mut E>);
+
+    fn take_row(&mut self, k: usize) -> Self::Row;
+    fn put_row(&mut self, k: usize, row: Self::Row);
+    fn merge_rows(row: &mut Self::Row, later: Self::Row);
 }
 
 impl<E> Parts<E> for () {
     const EXACT: bool = true;
+    const COMMUTES: bool = true;
+    const DECLINES: bool = false;
+    const FIXED: bool = true;
+    const SHAREABLE: bool = true;
+    type Row = ();
+    type Queue = ();
 
+    #[inline(always)]
     fn leaves(&self, _: &mut E) -> Option<usize> {
         Some(0)
     }
     fn measure(&mut self, _: &mut [E]) {}
-    fn fork(&self, _: usize) {}
+    fn fork(&self, _: Holding, _: usize) {}
+    fn settle(&mut self, _: usize) -> bool {
+        false
+    }
+    fn merge(&mut self, (): (), _: Hands) {}
+    fn apply(self, _: &mut [E], _: Hands) {}
+    fn sample(&mut self, _: &mut Sample, _: &mut [E]) {}
+    fn logged(&self) -> usize {
+        0
+    }
     #[inline(always)]
     fn grow(&mut self, _: usize) {}
-    fn merge(&mut self, (): (), _: &dyn Fn(usize) -> usize) {}
     #[inline(always)]
-    fn apply_held(&mut self, _: usize, _: &mut E) {}
-    fn apply_log(&mut self, _: &mut [E]) {}
+    fn take(&mut self, _: usize, (): &mut (), _: usize) {}
+    fn take_log(&mut self, (): &mut (), _: &dyn Fn(usize) -> usize) {}
+    fn queue(&mut self) {}
+    #[inline(always)]
+    fn apply_to(&mut self, (): &mut (), _: usize, _: Option<&mut E>) {}
+    fn take_row(&mut self, _: usize) {}
+    fn put_row(&mut self, _: usize, (): ()) {}
+    fn merge_rows((): &mut (), (): ()) {}
 }
 
-impl<E, X, L, U: Update<L>, R, F, Rest: Parts<E>> Parts<E> for (Part<E, X, L, U, R, F>, Rest)
-where
-    R: Copy + Fn(&mut E) -> Option<&mut [X]>,
-    F: Copy + Fn(&mut X) -> &mut L,
-{
+impl<E, R: Route<Element = E>, U: Update<R::Leaf>, Rest: Parts<E>> Parts<E> for (Part<R, U>, Rest) {
     const EXACT: bool = U::EXACT && Rest::EXACT;
+    const COMMUTES: bool = U::COMMUTES && Rest::COMMUTES;
+    const DECLINES: bool = U::DECLINES || Rest::DECLINES;
+    const FIXED: bool = R::WIDTH.is_some() && Rest::FIXED;
+    const SHAREABLE: bool = U::COMMUTES && matches!(R::WIDTH, Some(1)) && Rest::SHAREABLE;
+    type Row = (U::Held, Rest::Row);
+    type Queue = (Vec<(usize, usize, U::Step)>, Rest::Queue);
 
+    #[inline(always)]
     fn leaves(&self, element: &mut E) -> Option<usize> {
-        Some((self.0.row)(element)?.len() + self.1.leaves(element)?)
+        Some(self.0.cells.route.width(element)? + self.1.leaves(element)?)
     }
 
     fn measure(&mut self, elements: &mut [E]) {
-        let widths =
-            elements.iter_mut().map(|element: &mut E| (self.0.row)(element).map_or(0, |row: &mut [X]| row.len()));
-        self.0.width = widths.min().unwrap_or(0);
+        if R::WIDTH.is_none() {
+            let widths = elements.iter_mut().map(|element: &mut E| self.0.cells.route.width(element).unwrap_or(0));
+            self.0 = Part::new(Cells { measured: widths.min().unwrap_or(0), ..self.0.cells });
+        }
         self.1.measure(elements);
     }
 
-    fn fork(&self, len: usize) -> Self {
-        let held: Vec<U::Held> = std::iter::repeat_with(U::nothing).take(len * self.0.width).collect();
-        (Part { held, log: Vec::new(), ..self.0 }, self.1.fork(len))
+    fn fork(&self, holding: Holding, len: usize) -> Self {
+        let (cells, mut part): (Cells<R, U>, Part<R, U>) = (self.0.cells, Part::new(self.0.cells));
+        let (copy, aside): (_, &mut Aside<U::Held, U::Step>) = part.split();
+        match (holding, self.0.aside().and_then(|aside| aside.spares.as_ref())) {
+            (Holding::Copy, _) => copy.cover(0..len, U::nothing),
+            (Holding::Pages, _) => aside.pages = Paged::new(len * cells.width()),
+            (Holding::Patch, Some(spares)) => {
+                let (patch, memory): (Patch<U::Held>, Vec<U::Held>) = Patch::new(spares);
+                (aside.patch, *copy) = (Some(patch), Private::new(cells.measured, memory));
+            }
+            (_, spares) => aside.spares = spares.cloned(),
+        }
+        (part, self.1.fork(holding, len))
     }
 
-    #[inline(always)]
+    fn settle(&mut self, len: usize) -> bool {
+        let (cells, (copy, Aside { log, pages, patch, .. })) = (self.0.cells, self.0.split());
+        pages.settle::<R::Leaf, U>(log);
+        patch.as_mut().is_some_and(|patch: &mut Patch<U::Held>| patch.settle(cells, copy, log, len))
+            | self.1.settle(len)
+    }
+
+    fn merge(&mut self, (mut later, rest): Self, hands: Hands) {
+        let (ours, theirs): (&mut Aside<U::Held, U::Step>, _) = (self.0.aside_mut(), later.aside_mut());
+        Keeper::<R, U>::merge(&mut ours.pages, std::mem::take(&mut theirs.pages), hands);
+        Keeper::<R, U>::merge(&mut ours.log, std::mem::take(&mut theirs.log), hands);
+        Keeper::<R, U>::merge(&mut self.0.copy, later.copy, hands);
+        self.1.merge(rest, hands);
+    }
+
+    fn apply(self, elements: &mut [E], hands: Hands) {
+        let (mut part, rest): Self = self;
+        let (cells, (copy, aside)): (Cells<R, U>, _) = (part.cells, part.split());
+        copy.apply(cells, elements, hands);
+        aside.pages.apply(cells, elements, hands);
+        aside.log.apply(cells, elements, hands);
+        if let Some(patch) = aside.patch.take() {
+            patch.retire(part.copy.into_memory());
+        }
+        rest.apply(elements, hands);
+    }
+
+    fn sample(&mut self, sample: &mut Sample, elements: &mut [E]) {
+        let (cells, aside): (Cells<R, U>, &mut Aside<U::Held, U::Step>) = (self.0.cells, self.0.aside_mut());
+        sample.add_cells(aside.log.cells.iter().map(|&(cell, _): &(usize, U::Step)| cell).collect());
+        aside.spares.get_or_insert_default();
+        aside.log.apply(cells, elements, Hands::ALONE);
+        self.1.sample(sample, elements);
+    }
+
+    fn logged(&self) -> usize {
+        self.0.aside().map_or(0, |aside: &Aside<U::Held, U::Step>| aside.log.len()) + self.1.logged()
+    }
+
     fn grow(&mut self, len: usize) {
-        self.0.width = 1;
-        self.0.held.resize_with(len, U::nothing);
+        self.0.copy.cover(0..len, U::nothing);
         self.1.grow(len);
     }
 
-    fn merge(&mut self, (part, rest): Self, place: &dyn Fn(usize) -> usize) {
-        let (width, mut later) = (self.0.width, part.held.into_iter());
-        for k in 0..later.len().checked_div(width).unwrap_or(0) {
-            let ours: &mut [U::Held] = &mut self.0.held[place(k) * width..][..width];
-            ours.iter_mut().zip(&mut later).for_each(|(held, later): (&mut U::Held, U::Held)| U::merge(held, later));
+    #[inline(always)]
+    fn take(&mut self, k: usize, other: &mut Self, from: usize) {
+        let (held, later) = self.0.copy.row(k).zip(other.0.copy.row(from)).expect("elements that are covered");
+        merge_run::<R::Leaf, U>(held, later);
+        self.1.take(k, &mut other.1, from);
+    }
+
+    fn take_log(&mut self, other: &mut Self, place: &dyn Fn(usize) -> usize) {
+        for (k, d, step) in other.0.aside_mut().log.drain(self.0.cells.width()) {
+            self.0.aside_mut().log.ragged.push((place(k), d, step));
         }
-        self.0.log.extend(part.log);
-        self.1.merge(rest, place);
+        self.1.take_log(&mut other.1, place);
+    }
+
+    fn queue(&mut self) -> Self::Queue {
+        let width: usize = self.0.cells.width();
+        let mut queue: Vec<(usize, usize, U::Step)> = self.0.aside_mut().log.drain(width).collect();
+        queue.reverse();
+        queue.sort_by_key(|&(k, ..): &(usize, usize, U::Step)| Reverse(k));
+        (queue, self.1.queue())
     }
 
     #[inline(always)]
-    fn apply_held(&mut self, k: usize, element: &mut E) {
-        for d in 0..if self.0.held.is_empty() { 0 } else { self.0.width } {
-            let held: U::Held = std::mem::replace(&mut self.0.held[k * self.0.width + d], U::nothing());
-            U::apply(self.0.leaf(element, d), held);
+    fn apply_to(&mut self, (queue, rest): &mut Self::Queue, k: usize, mut element: Option<&mut E>) {
+        let cells: Cells<R, U> = self.0.cells;
+        match (element.as_deref_mut(), self.0.copy.row(k).unwrap_or_default()) {
+            (Some(element), held) => cells.apply_row(element, 0, held),
+            (None, held) => held.fill_with(U::nothing),
         }
-        self.1.apply_held(k, element);
+        while let Some((_, d, step)) = queue.pop_if(|&mut (at, ..): &mut (usize, usize, U::Step)| at == k) {
+            if let Some(element) = &mut element {
+                cells.step(element, d, step);
+            }
+        }
+        self.1.apply_to(rest, k, element);
     }
 
-    fn apply_log(&mut self, elements: &mut [E]) {
-        for (k, d, step) in std::mem::take(&mut self.0.log) {
-            U::step(self.0.leaf(&mut elements[k], d), step);
-        }
-        self.1.apply_log(elements);
+    fn take_row(&mut self, k: usize) -> Self::Row {
+        (
+            std::mem::replace(&mut self.0.copy.row(k).expect("an element that is covered")[0], U::nothing()),
+            self.1.take_row(k),
+        )
+    }
+
+    fn put_row(&mut self, k: usize, (held, rest): Self::Row) {
+        self.0.copy.row(k).expect("an element that is covered")[0] = held;
+        self.1.put_row(k, rest);
+    }
+
+    fn merge_rows(row: &mut Self::Row, later: Self::Row) {
+        U::merge(&mut row.0, later.0);
+        Rest::merge_rows(&mut row.1, later.1);
     }
 }

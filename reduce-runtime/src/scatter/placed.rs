@@ -1,5 +1,6 @@
 //! `a[k] = x`, where `k` comes from the data or from a running count. The last store to an element wins.
 
+use crate::executor::hands::Hands;
 use crate::sinks::{Holding, Sinks};
 use std::ops::Range;
 
@@ -34,7 +35,9 @@ impl<T> Placed<'_, T> {
             return *element = value;
         }
         let len: usize = self.len.unwrap_or(0);
-        assert!(index < len, "index out of bounds: the len is {len} but the index is {index}");
+        if index >= len {
+            super::out_of_bounds(len, index);
+        }
         if index != self.run.end {
             self.runs.push(std::mem::replace(&mut self.run, index..index));
         }
@@ -54,7 +57,7 @@ impl<T> Sinks for Placed<'_, T> {
         Self { len: self.len, values: Vec::with_capacity(iterations.len()), ..placed(None) }
     }
 
-    fn join(&mut self, mut later: Self) {
+    fn join(&mut self, mut later: Self, _: Hands) {
         let mut values: &mut [T] = &mut later.values;
         for run in later.runs.into_iter().chain([later.run]) {
             let ours: &mut [T] = values.split_off_mut(..run.len()).expect("a value for each element of a run");

@@ -1,11 +1,14 @@
-//! What can be done to a part of an element, and how a private copy holds that.
+//! What can be done to a leaf of an element, and how a private copy holds that.
 
 use crate::algebra::monoid::{Monoid, Partial};
 use crate::algebra::number::Scalar;
+use crate::fold::terms::{Terms, Vouched};
 use crate::private::append::Sequence;
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::hash::{BuildHasher, Hash};
+use std::ops::AddAssign;
 
-pub trait Update<Leaf> {
+pub trait Update<Leaf>: Copy {
     /// What one statement does.
     type Step;
     /// What any number of them do.
@@ -13,30 +16,37 @@ pub trait Update<Leaf> {
 
     /// Whether every grouping gives the same answer.
     const EXACT: bool = true;
+    /// Whether this is plain arithmetic: its order is free, and holding it costs as little as doing it.
+    const COMMUTES: bool = false;
+    /// Whether the loop must run as it was written.
+    const DECLINES: bool = false;
 
     fn nothing() -> Self::Held;
-    fn step(leaf: &mut Leaf, step: Self::Step);
     fn hold(held: &mut Self::Held, step: Self::Step);
     fn merge(held: &mut Self::Held, later: Self::Held);
-    fn apply(leaf: &mut Leaf, held: Self::Held);
+    fn step(self, leaf: &mut Leaf, step: Self::Step);
+    fn apply(self, leaf: &mut Leaf, held: Self::Held);
+}
+
+/// An update whose step is made by running the user's operator on a blank one.
+pub trait Operator<Leaf>: Update<Leaf> {
+    fn blank() -> Self::Step;
 }
 
 /// `leaf ⊕= x`.
+#[derive(Clone, Copy)]
 pub struct Combining<M>(pub M);
 
-impl<M: Monoid<T>, T: Scalar> Update<T> for Combining<M> {
+impl<M: Monoid<T> + Copy, T: Scalar> Update<T> for Combining<M> {
     type Step = Partial<M, T>;
     type Held = Partial<M, T>;
 
     const EXACT: bool = !T::SCALAR_FACTS.is_float;
+    const COMMUTES: bool = true;
 
     #[inline(always)]
     fn nothing() -> Self::Held {
         Partial::identity()
-    }
-    #[inline(always)]
-    fn step(leaf: &mut T, step: Self::Step) {
-        *leaf = step.apply_or_overflow(*leaf);
     }
     #[inline(always)]
     fn hold(held: &mut Self::Held, step: Self::Step) {
@@ -47,12 +57,64 @@ impl<M: Monoid<T>, T: Scalar> Update<T> for Combining<M> {
         Self::hold(held, later);
     }
     #[inline(always)]
-    fn apply(leaf: &mut T, held: Self::Held) {
-        Self::step(leaf, held);
+    fn step(self, leaf: &mut T, step: Self::Step) {
+        *leaf = step.apply_or_overflow(*leaf);
+    }
+    #[inline(always)]
+    fn apply(self, leaf: &mut T, held: Self::Held) {
+        self.step(leaf, held);
+    }
+}
+
+impl<M: Monoid<T> + Copy, T: Scalar> Operator<T> for Combining<M> {
+    #[inline(always)]
+    fn blank() -> Self::Step {
+        Partial::identity()
+    }
+}
+
+/// `leaf += x` under `sum(…)`, where the type has no known zero.
+#[derive(Clone, Copy)]
+pub struct Summing;
+
+impl<T: AddAssign> Update<T> for Summing {
+    type Step = Terms<T, Vouched>;
+    type Held = Terms<T, Vouched>;
+
+    const EXACT: bool = false;
+    const COMMUTES: bool = true;
+
+    #[inline(always)]
+    fn nothing() -> Self::Held {
+        Terms::NONE
+    }
+    #[inline(always)]
+    fn hold(held: &mut Self::Held, step: Self::Step) {
+        held.append(step);
+    }
+    #[inline(always)]
+    fn merge(held: &mut Self::Held, later: Self::Held) {
+        held.append(later);
+    }
+    #[inline(always)]
+    fn step(self, leaf: &mut T, step: Self::Step) {
+        step.apply(leaf);
+    }
+    #[inline(always)]
+    fn apply(self, leaf: &mut T, held: Self::Held) {
+        held.apply(leaf);
+    }
+}
+
+impl<T: AddAssign> Operator<T> for Summing {
+    #[inline(always)]
+    fn blank() -> Self::Step {
+        Terms::NONE
     }
 }
 
 /// `leaf = x`.
+#[derive(Clone, Copy)]
 pub struct Storing;
 
 impl<T> Update<T> for Storing {
@@ -64,10 +126,6 @@ impl<T> Update<T> for Storing {
         None
     }
     #[inline(always)]
-    fn step(leaf: &mut T, step: T) {
-        *leaf = step;
-    }
-    #[inline(always)]
     fn hold(held: &mut Option<T>, step: T) {
         *held = Some(step);
     }
@@ -76,7 +134,11 @@ impl<T> Update<T> for Storing {
         *held = later.or(held.take());
     }
     #[inline(always)]
-    fn apply(leaf: &mut T, held: Option<T>) {
+    fn step(self, leaf: &mut T, step: T) {
+        *leaf = step;
+    }
+    #[inline(always)]
+    fn apply(self, leaf: &mut T, held: Option<T>) {
         held.into_iter().for_each(|value: T| *leaf = value);
     }
 }
@@ -110,6 +172,7 @@ pushed! {
 }
 
 /// `leaf.push(x)`.
+#[derive(Clone, Copy)]
 pub struct Pushing;
 
 impl<C: Pushed> Update<C> for Pushing {
@@ -121,10 +184,6 @@ impl<C: Pushed> Update<C> for Pushing {
         C::default()
     }
     #[inline(always)]
-    fn step(leaf: &mut C, item: C::Item) {
-        leaf.push_item(item);
-    }
-    #[inline(always)]
     fn hold(held: &mut C, item: C::Item) {
         held.push_item(item);
     }
@@ -133,7 +192,66 @@ impl<C: Pushed> Update<C> for Pushing {
         held.concatenate(&mut later);
     }
     #[inline(always)]
-    fn apply(leaf: &mut C, held: C) {
+    fn step(self, leaf: &mut C, item: C::Item) {
+        leaf.push_item(item);
+    }
+    #[inline(always)]
+    fn apply(self, leaf: &mut C, held: C) {
         Self::merge(leaf, held);
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a `{Self}` cannot be inserted into in parallel",
+    note = "inside an element or a value, `insert` is known only on a `HashSet` and a `BTreeSet`",
+    note = "use one of those, or keep the loop sequential with `#[reduce(skip)]`"
+)]
+pub trait Set: Default + IntoIterator + Extend<Self::Item> {
+    fn insert_item(&mut self, item: Self::Item);
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Hash + Eq, S: BuildHasher + Default> Set for HashSet<T, S> {
+    #[inline(always)]
+    fn insert_item(&mut self, item: T) {
+        self.insert(item);
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Ord> Set for BTreeSet<T> {
+    #[inline(always)]
+    fn insert_item(&mut self, item: T) {
+        self.insert(item);
+    }
+}
+
+/// `leaf.insert(x)`.
+#[derive(Clone, Copy)]
+pub struct Inserting;
+
+impl<C: Set> Update<C> for Inserting {
+    type Step = C::Item;
+    type Held = C;
+
+    #[inline(always)]
+    fn nothing() -> C {
+        C::default()
+    }
+    #[inline(always)]
+    fn hold(held: &mut C, item: C::Item) {
+        held.insert_item(item);
+    }
+    #[inline(always)]
+    fn merge(held: &mut C, later: C) {
+        held.extend(later);
+    }
+    #[inline(always)]
+    fn step(self, leaf: &mut C, item: C::Item) {
+        leaf.insert_item(item);
+    }
+    #[inline(always)]
+    fn apply(self, leaf: &mut C, held: C) {
+        leaf.extend(held);
     }
 }

@@ -54,12 +54,16 @@ pub trait DenseMut {
     /// The type of `c[i]`.
     type Element;
 
+    /// The length of every value of the type.
+    #[doc(hidden)]
+    const FIXED_LEN: Option<usize> = None;
+
     /// The elements. `None` if this value does not have them side by side: the loop then runs in order.
     fn elements_mut(&mut self) -> Option<&mut [Self::Element]>;
 }
 
 macro_rules! storage {
-    ($([$($generics:tt)*] $container:ty;)*) => {$(
+    ($([$($generics:tt)*] $container:ty, $len:expr;)*) => {$(
         impl<T, $($generics)*> Dense for $container {
             type Element = T;
             #[inline(always)]
@@ -70,6 +74,7 @@ macro_rules! storage {
         #[diagnostic::do_not_recommend]
         impl<T, $($generics)*> DenseMut for $container {
             type Element = T;
+            const FIXED_LEN: Option<usize> = $len;
             #[inline(always)]
             fn elements_mut(&mut self) -> Option<&mut [T]> {
                 Some(self)
@@ -78,9 +83,9 @@ macro_rules! storage {
     )*};
 }
 storage! {
-    [] [T];
-    [] Vec<T>;
-    [const N: usize] [T; N];
+    [] [T], None;
+    [] Vec<T>, None;
+    [const N: usize] [T; N], Some(N);
 }
 
 macro_rules! pointers {

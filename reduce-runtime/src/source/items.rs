@@ -17,6 +17,7 @@ pub struct Items<'s, S> {
     pause: usize,
     /// Whether the loop asked for an item at `pause`, and so did not leave by `break`.
     reached: bool,
+    is_in_order: bool,
     lifetime: PhantomData<&'s ()>,
 }
 
@@ -27,13 +28,15 @@ pub struct Progress {
     pub(crate) done: usize,
     /// The iterations that the plain loop should run before the executor is asked again.
     pub(crate) plain: usize,
+    /// Whether it has been settled that the scatter targets get the remaining updates in iteration order.
+    pub(crate) is_in_order: bool,
 }
 
 impl Progress {
     /// Leaves to the plain loop a stretch that grows with the iterations that are `behind`.
     #[inline(always)]
     pub(crate) fn deferred(behind: usize) -> Self {
-        Self { done: 0, plain: 1 + behind / 4 }
+        Self { done: 0, plain: 1 + behind / 4, is_in_order: false }
     }
 }
 
@@ -43,7 +46,14 @@ impl<S: Source> Indexed<S> {
     pub(crate) fn items<'s>(self, head: impl FnOnce(usize) -> usize) -> Items<'s, S> {
         // No loop reaches the end of a range that a 64-bit length cuts short.
         let source: S = if usize::BITS < 64 { self.whole() } else { self.0 };
-        Items { source, next: 0, pause: head(source.len()).min(source.len()), reached: false, lifetime: PhantomData }
+        Items {
+            source,
+            next: 0,
+            pause: head(source.len()).min(source.len()),
+            reached: false,
+            is_in_order: false,
+            lifetime: PhantomData,
+        }
     }
 }
 
@@ -66,6 +76,11 @@ impl<S: Source> Items<'_, S> {
         self.next
     }
 
+    #[inline(always)]
+    pub(crate) fn is_in_order(&self) -> bool {
+        self.is_in_order
+    }
+
     /// Lends the items that are left, numbered from zero.
     #[inline(always)]
     pub(crate) fn rest(&mut self) -> Piece<'_, Window<S, false>> {
@@ -77,6 +92,7 @@ impl<S: Source> Items<'_, S> {
         self.next = self.next.saturating_add(progress.done).min(self.source.len());
         self.pause = self.next.saturating_add(progress.plain).min(self.source.len());
         self.reached = false;
+        self.is_in_order |= progress.is_in_order;
     }
 }
 

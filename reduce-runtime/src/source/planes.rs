@@ -65,6 +65,44 @@ pub fn planes<const N: usize, C: Gridded<N> + ?Sized>(
     Indexed(Planes { grid: array.grid(), axis })
 }
 
+/// Where the elements of an array are in its slice.
+#[derive(Clone, Copy)]
+pub struct Strides<const N: usize> {
+    shape: [usize; N],
+    strides: [usize; N],
+}
+
+impl<const N: usize> Strides<N> {
+    #[inline(always)]
+    #[track_caller]
+    pub fn at(&self, index: impl Into<[usize; N]>) -> usize {
+        let index: [usize; N] = index.into();
+        if (0..N).any(|axis: usize| index[axis] >= self.shape[axis]) {
+            outside(index, self.shape);
+        }
+        (0..N).map(|axis: usize| index[axis] * self.strides[axis]).sum()
+    }
+}
+
+#[cold]
+#[track_caller]
+fn outside<const N: usize>(index: [usize; N], shape: [usize; N]) -> ! {
+    panic!("ndarray: index {index:?} is out of bounds for array of shape {shape:?}")
+}
+
+/// The elements of `array` as a slice, if they ascend with no gaps, in any order of the axes.
+#[inline(always)]
+pub fn flattened<const N: usize, C: Gridded<N> + ?Sized>(array: &mut C) -> (Option<&mut [C::Element]>, Strides<N>) {
+    let Grid { first, shape, strides, .. } = array.grid();
+    let len: usize = shape.iter().product();
+    let is_dense: bool = len > 0
+        && (0..N).all(|axis: usize| strides[axis] >= 0 || shape[axis] == 1)
+        && (0..N).map(|axis: usize| (shape[axis] - 1) * strides[axis].unsigned_abs()).sum::<usize>() == len - 1;
+    // SAFETY: the array has `len` different elements among the `len` from `first` on, so it has them all.
+    let elements: Option<&mut [C::Element]> = is_dense.then(|| unsafe { std::slice::from_raw_parts_mut(first, len) });
+    (elements, Strides { shape, strides: strides.map(isize::unsigned_abs) })
+}
+
 /// The elements that have the index `at` along the axis. They are indexed as the whole array is.
 pub struct Plane<'b, T, const N: usize, M> {
     planes: Planes<'b, T, N>,

@@ -2,6 +2,7 @@
 
 use crate::algebra::monoid::{Monoid, Partial, Wraps, overflow};
 use crate::algebra::number::Scalar;
+use crate::executor::hands::Hands;
 use crate::sinks::{Holding, Sinks};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -114,7 +115,7 @@ impl<M: Monoid<T>, T: Atomic> Sinks for AtomicSink<'_, M, T> {
         Self { wraps: BTreeMap::new(), ..*self }
     }
 
-    fn join(&mut self, later: Self) {
+    fn join(&mut self, later: Self, _: Hands) {
         for (index, wraps) in later.wraps {
             self.count(index, wraps);
         }

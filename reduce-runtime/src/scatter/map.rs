@@ -1,0 +1,97 @@
+//! The maps and sets that a loop may update.
+
+use super::strategy::auto::Distinct;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, btree_map, hash_map};
+use std::hash::{BuildHasher, Hash};
+
+/// Gives keys their numbers.
+pub trait Numbers<K>: Default + IntoIterator<Item = (K, usize)> {
+    /// The number of `key`, which is `next` if it had none.
+    fn number(&mut self, key: K, next: usize) -> usize;
+    fn distinct(keys: &[K]) -> Distinct;
+}
+
+impl<K: Hash + Eq> Numbers<K> for foldhash::HashMap<K, usize> {
+    #[inline(always)]
+    fn number(&mut self, key: K, next: usize) -> usize {
+        // `get` is inlined, where `entry` is not.
+        self.get(&key).copied().unwrap_or_else(|| *self.entry(key).or_insert(next))
+    }
+
+    fn distinct(keys: &[K]) -> Distinct {
+        Distinct::of(keys, |key: &K| key)
+    }
+}
+
+impl<K: Ord> Numbers<K> for BTreeMap<K, usize> {
+    #[inline(always)]
+    fn number(&mut self, key: K, next: usize) -> usize {
+        *self.entry(key).or_insert(next)
+    }
+
+    fn distinct(keys: &[K]) -> Distinct {
+        Distinct::by(keys, |keys: &[K]| BTreeSet::from_iter(keys).len())
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a `{Self}` cannot take `entry` or `insert` in parallel",
+    note = "`entry` and `insert` are known on the standard `HashMap`, `BTreeMap`, `HashSet` and `BTreeSet`",
+    note = "borrow a map that is behind a guard or a box before the loop, as in `let map = &mut *guard;`",
+    note = "otherwise name a merge with `custom(…)`, or keep the loop sequential with `#[reduce(skip)]`"
+)]
+pub trait Map {
+    type Key;
+    type Value;
+    type Numbers: Numbers<Self::Key>;
+
+    /// Calls `update` with the value of `key`, and with `initial` if that was not needed.
+    fn update(
+        &mut self,
+        key: Self::Key,
+        initial: Self::Value,
+        update: impl FnOnce(&mut Self::Value, Option<Self::Value>),
+    );
+}
+
+macro_rules! maps {
+    ($([$($generics:tt)*] $map:ty, $set:ty, $module:ident, $numbers:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<V, $($generics)*> Map for $map {
+            type Key = K;
+            type Value = V;
+            type Numbers = $numbers;
+
+            fn update(&mut self, key: K, initial: V, update: impl FnOnce(&mut V, Option<V>)) {
+                match self.entry(key) {
+                    $module::Entry::Occupied(entry) => update(entry.into_mut(), Some(initial)),
+                    $module::Entry::Vacant(entry) => update(entry.insert(initial), None),
+                }
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Map for $set {
+            type Key = K;
+            type Value = ();
+            type Numbers = $numbers;
+
+            fn update(&mut self, key: K, (): (), _: impl FnOnce(&mut (), Option<()>)) { self.insert(key); }
+        }
+    )*};
+}
+maps! {
+    [K: Hash + Eq, S: BuildHasher] HashMap<K, V, S>, HashSet<K, S>, hash_map, foldhash::HashMap<K, usize>;
+    [K: Ord] BTreeMap<K, V>, BTreeSet<K>, btree_map, BTreeMap<K, usize>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<M: Map> Map for &mut M {
+    type Key = M::Key;
+    type Value = M::Value;
+    type Numbers = M::Numbers;
+
+    fn update(&mut self, key: M::Key, initial: M::Value, update: impl FnOnce(&mut M::Value, Option<M::Value>)) {
+        M::update(self, key, initial, update);
+    }
+}

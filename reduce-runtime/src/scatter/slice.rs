@@ -1,0 +1,106 @@
+//! The sink of a slice. It is one type for every [`Keeper`](super::strategy::Keeper), because the body is a
+//! closure and so cannot be generic, and `auto` chooses at run time.
+
+use super::part::At;
+use super::parts::Parts;
+use super::strategy::auto::Sample;
+use crate::executor::hands::Hands;
+use crate::sinks::{Access, Extent, Holding, Sinks};
+use std::marker::PhantomData;
+use std::ops::Range;
+
+pub struct Slice<'t, E, P> {
+    /// Empty in a fork.
+    elements: &'t mut [E],
+    len: usize,
+    /// In the first element, unless the target cannot be reached.
+    leaves: Option<usize>,
+    access: Access,
+    is_sample: bool,
+    parts: P,
+}
+
+#[inline(always)]
+pub fn slice<E, P: Parts<E>>(target: Option<&mut [E]>, parts: impl FnOnce(PhantomData<E>) -> P) -> Slice<'_, E, P> {
+    let (is_reachable, elements, parts): (bool, &mut [E], P) =
+        (target.is_some() && !P::DECLINES, target.unwrap_or_default(), parts(PhantomData));
+    Slice {
+        leaves: elements.first_mut().map_or(Some(0), |first: &mut E| parts.leaves(first)).filter(|_| is_reachable),
+        len: elements.len(),
+        elements,
+        access: Access::Direct,
+        is_sample: false,
+        parts,
+    }
+}
+
+impl<E, P> Slice<'_, E, P> {
+    #[inline(always)]
+    pub fn parts(&mut self) -> (&mut P, At<'_, E>) {
+        (&mut self.parts, At { access: self.access, elements: self.elements, len: self.len })
+    }
+}
+
+impl<E, P: Parts<E>> Sinks for Slice<'_, E, P> {
+    const EXACT: bool = P::EXACT;
+    const SCATTERS: bool = true;
+    const ACCESSES: bool = true;
+    const PATCHES: bool = P::COMMUTES;
+
+    #[inline(always)]
+    fn cells(&self) -> Option<usize> {
+        Some(self.len.saturating_mul(self.leaves?))
+    }
+
+    /// With few iterations, rows are not worth measuring: a copy then logs their updates.
+    #[inline(always)]
+    fn prepare(&mut self, extent: Extent) {
+        if !P::FIXED && extent.len.is_some_and(|len: usize| len >= self.len) {
+            self.parts.measure(self.elements);
+        }
+    }
+
+    #[inline(always)]
+    fn access(&self) -> Access {
+        self.access
+    }
+
+    #[inline(always)]
+    fn assume(&mut self, access: Access) {
+        self.access = access;
+    }
+
+    fn fork(&self, holding: Holding, _: Range<usize>) -> Self {
+        Self {
+            elements: &mut [],
+            access: if holding == Holding::Copy { Access::Copy } else { Access::Patch },
+            is_sample: holding == Holding::Sample,
+            parts: self.parts.fork(holding, self.len),
+            ..*self
+        }
+    }
+
+    fn settle(&mut self) -> bool {
+        self.parts.settle(self.len)
+    }
+
+    fn seal(&mut self) {
+        self.settle();
+    }
+
+    fn join(&mut self, later: Self, hands: Hands) {
+        if self.access == Access::Direct && !later.is_sample {
+            later.parts.apply(self.elements, hands);
+        } else {
+            self.parts.merge(later.parts, hands);
+        }
+    }
+
+    fn sample(&mut self, sample: &mut Sample) {
+        self.parts.sample(sample, self.elements);
+    }
+
+    fn logged(&self) -> usize {
+        self.parts.logged()
+    }
+}

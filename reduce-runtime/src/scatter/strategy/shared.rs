@@ -1,0 +1,131 @@
+//! The strategy `atomic` on a map: all threads share one `DashMap`, which the user's map gets at the end.
+//!
+//! A batch sums its own updates first, so that it locks once for each key. Batches arrive in any order, so
+//! an entry remembers which was the first: that one decides what `or_insert` inserts.
+
+use crate::executor::hands::Hands;
+use crate::scatter::keyed::Keyed;
+use crate::scatter::map::Map;
+use crate::scatter::parts::Parts;
+use crate::sinks::{Extent, Holding, Sinks};
+use dashmap::{DashMap, Entry};
+use std::hash::Hash;
+use std::marker::PhantomData;
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+#[diagnostic::on_unimplemented(
+    message = "`strategy = atomic` shares a hash map, and the key `{Self}` is not `Hash`",
+    note = "derive `Hash`, or remove the option"
+)]
+pub trait Hashed: Hash + Eq {}
+
+#[diagnostic::do_not_recommend]
+impl<K: Hash + Eq> Hashed for K {}
+
+type Table<K, V, Row> = DashMap<K, Value<V, Row>, foldhash::fast::RandomState>;
+
+struct Value<V, Row> {
+    /// The start of the first batch that had the key, and its number there.
+    first: (usize, usize),
+    /// The start of the batch that gave `initial`.
+    giver: usize,
+    initial: V,
+    /// The two elements of the key.
+    rows: [Row; 2],
+}
+
+impl<V, Row> Value<V, Row> {
+    fn absorb<P: Parts<V, Row = Row>>(&mut self, later: Self, replaces: bool) {
+        later.rows.into_iter().for_each(|row: Row| P::merge_rows(&mut self.rows[1], row));
+        if replaces && later.giver > self.giver {
+            (self.giver, self.initial) = (later.giver, later.initial);
+        }
+    }
+}
+
+/// Updates whose order matters stay in the batches' own maps.
+pub struct Shared<'t, M: Map, P: Parts<M::Value>> {
+    /// Takes the body's updates.
+    pub own: Keyed<'t, M, P>,
+    /// Of a fork. The first sink holds iterations from the end of the latest fork on.
+    iterations: Range<usize>,
+    /// Made by the first fork.
+    table: OnceLock<Arc<Table<M::Key, M::Value, P::Row>>>,
+}
+
+#[inline(always)]
+pub fn shared<M: Map<Key: Hashed>, P: Parts<M::Value>>(
+    map: &mut M,
+    parts: impl FnOnce(PhantomData<M::Value>) -> P,
+) -> Shared<'_, M, P> {
+    let is_free: bool = P::EXACT || P::SHAREABLE;
+    Shared {
+        own: Keyed::new(Some(map), parts(PhantomData), is_free, !is_free),
+        iterations: 0..0,
+        table: OnceLock::new(),
+    }
+}
+
+impl<M: Map<Key: Hashed>, P: Parts<M::Value>> Sinks for Shared<'_, M, P> {
+    const EXACT: bool = P::EXACT;
+    const SCATTERS: bool = true;
+    const BUFFERS: bool = true;
+
+    fn cells(&self) -> Option<usize> {
+        self.own.cells()
+    }
+
+    fn prepare(&mut self, extent: Extent) {
+        self.own.prepare(extent);
+    }
+
+    fn fork(&self, holding: Holding, iterations: Range<usize>) -> Self {
+        let table: Option<&Arc<_>> = P::SHAREABLE.then(|| self.table.get_or_init(Arc::default));
+        let table: OnceLock<Arc<_>> = table.cloned().map(OnceLock::from).unwrap_or_default();
+        Self { own: self.own.fork(holding, iterations.clone()), iterations, table }
+    }
+
+    #[inline(always)]
+    fn at(&mut self, iteration: usize) {
+        self.own.at(iteration);
+    }
+
+    fn seal(&mut self) {
+        let (Some(table), start): (_, usize) = (self.table.get(), self.iterations.start) else { return };
+        for (number, (mut key, initial)) in self.own.drain().enumerate() {
+            let rows: [P::Row; 2] = [0, 1].map(|element: usize| self.own.parts.take_row(2 * number + element));
+            let mut value: Value<M::Value, P::Row> = Value { first: (start, number), giver: start, initial, rows };
+            loop {
+                match table.entry(key) {
+                    Entry::Vacant(entry) => break drop(entry.insert(value)),
+                    // Equal keys may differ, and a map keeps the first.
+                    Entry::Occupied(entry) if value.first < entry.get().first => {
+                        (key, value) = entry.replace_entry(value)
+                    }
+                    Entry::Occupied(mut entry) => break entry.get_mut().absorb::<P>(value, self.own.replaces),
+                }
+            }
+        }
+    }
+
+    fn join(&mut self, later: Self, hands: Hands) {
+        if !P::SHAREABLE {
+            return self.own.join(later.own, hands);
+        }
+        self.seal();
+        self.iterations.start = later.iterations.end;
+        self.own.replaces |= later.own.replaces;
+    }
+
+    fn finish(&mut self) {
+        self.seal();
+        if let Some(table) = self.table.take() {
+            let mut entries: Vec<_> = Vec::from_iter(Arc::into_inner(table).expect("every fork has been dropped"));
+            entries.sort_unstable_by_key(|(_, value): &(M::Key, Value<M::Value, P::Row>)| value.first);
+            entries.into_iter().for_each(|(key, value)| self.own.adopt(key, value.initial, value.rows));
+        }
+        self.own.finish();
+    }
+}
