@@ -1,5 +1,5 @@
 //! What the examples and benchmarks share.
-#![allow(dead_code, reason = "each program uses a part")]
+#![allow(dead_code, unused_imports, unused_macros, reason = "each program uses a part")]
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};

@@ -358,9 +358,21 @@ pub fn beside_choice(body: &Body, access: Id, update: Id, base: Id) -> Refusal {
     refusal(&body.tokens(access), message, note, "move this use to another loop, or to a target of its own")
 }
 
+pub fn tests_element(body: &Body, read: Id, update: Id, base: Id) -> Refusal {
+    let (name, place): (String, String) = (body.text(base), body.text(read));
+    let note: String = format!(
+        "this test sees what earlier iterations left in `{place}`, and decides whether {} runs",
+        quoted(body, update)
+    );
+    let help: String = format!(
+        "a selection only assigns, at the same index and with no `else`, as in `if x < {place} {{ {place} = x; … }}`: write it so"
+    );
+    refusal(&body.tokens(read), format!("iterations depend on each other through `{name}`"), note, &help)
+}
+
 pub fn call_in_choice(body: &Body, call: Id) -> Refusal {
     let note: &str = "a thread knows only its own best for each element, so it would make this call more often than the plain loop does";
-    let help: &str = "keep an index or a reference and make the call after the loop, make it before the `if`";
+    let help: &str = "keep an index or a reference and make the call after the loop, or make it before the `if`";
     refusal(&body.tokens(call), "this call depends on the best value so far", note, help)
 }
 

@@ -3,6 +3,7 @@
 use super::Facts;
 use super::choice::Choice;
 use super::class::{self, Class, Monoid};
+use super::control::{Guard, branches};
 use super::dependence::Dependence;
 use super::nest::is_long_loop;
 use super::places::Symbol;
@@ -104,12 +105,20 @@ pub fn analyse(
     let is_same_place =
         |a: Id, b: Id| indices(body, a).into_iter().zip(indices(body, b)).all(|(a, b): (Id, Id)| are_same(body, a, b));
 
+    let decided_by = |read: Id| {
+        let is_test = |update: Id| branches(body, update).iter().any(|guard: &Guard| body.contains(guard.test, read));
+        updates.iter().copied().find(|&update: &Id| is_test(update) && is_same_place(body[update].kids[0], read))
+    };
+
     // An element may be read only by its own update, as in `a[k] = a[k] + x`.
     for &access in part.accesses.iter().filter(|&&access: &&Id| update_of(access).is_none()) {
         match updates.iter().find(|&&update: &&Id| body.contains(body[update].kids[1], access)) {
             Some(&update)
                 if push_to(body, body[update].kids[0]).is_none() && is_same_place(body[update].kids[0], access) => {}
             None if is_lent(access) => return unsupported(access),
+            None if let Some(update) = decided_by(access) => {
+                return Err(diagnostics::tests_element(body, access, update, target.base));
+            }
             _ if target.form == Form::Keyed => return Err(diagnostics::reads_map(body, access, target.base)),
             _ => {
                 let parts = facts.places.scattered.iter().filter(|other: &&Scattered| other.target == part.target);
