@@ -2,6 +2,27 @@
 #![warn(missing_docs)]
 #![forbid(unsafe_code)]
 
+// The functions are annotated loops, whose expansions name this crate.
+extern crate self as parallel_reduce;
+
+mod axis;
+mod error;
+mod map;
+mod numbers;
+mod permute;
+mod reduce;
+mod scan;
+mod segments;
+
+pub use axis::{reduce_axis, reduce_axis_into};
+pub use error::Error;
+pub use map::{filter, filter_into, map, map_into, zip_with, zip_with_into};
+pub use numbers::{Float, argmax, argmin, dot, exact_dot, exact_sum, max, mean, min, sample_variance, sum, variance};
+pub use permute::{backpermute, backpermute_into, permute, permute_into, reduce_by_key, reduce_by_key_into};
+pub use reduce::{DEFAULT_BLOCK, map_reduce, map_reduce_in_blocks, reduce, reduce_in_blocks};
+pub use scan::{exclusive_scan, exclusive_scan_into, scan, scan_into};
+pub use segments::Segments;
+
 pub use reduce_macros::parallel_reduce;
 pub use reduce_runtime::{Associative, Dense, DenseMut, Number, Semiring, op};
 

@@ -49,4 +49,23 @@ fn no_hash(counts: &mut std::collections::BTreeMap<Name, u32>, keys: &[usize]) {
     }
 }
 
+#[parallel_reduce]
+fn initial_value_with_an_effect(totals: &mut std::collections::HashMap<usize, u32>, keys: &[usize]) {
+    for &k in keys {
+        let mut step = 1;
+        totals.entry(k).and_modify(|total| *total += step).or_insert({
+            step += 1;
+            step
+        });
+    }
+}
+
+#[parallel_reduce]
+fn grows(counts: &mut Vec<u32>, keys: &[usize]) {
+    for &k in keys {
+        counts.resize(counts.len().max(k + 1), 0);
+        counts[k] += 1;
+    }
+}
+
 fn main() {}

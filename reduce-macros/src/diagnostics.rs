@@ -191,6 +191,11 @@ pub fn overlapping(body: &Body, used: Id, written: Id) -> Refusal {
     let note: String = format!(
         "each thread has only its own share of `{part}`, so code that takes `{whole}` could see a value that the plain loop never has"
     );
+    if let Some((_, callee)) = body.method_on(used).filter(|_| whole == part && whole != "self") {
+        let message: String = format!("`{}` needs all of `{whole}`, which other iterations are changing", callee.name);
+        let help: &str = "size a vector before the loop, and update a map only as in `*m.entry(k).or_insert(0) += x`";
+        return refusal(&body.tokens(used), message, format!("each thread has only its own share of `{part}`"), help);
+    }
     let help: String = match body.method_on(used).filter(|_| whole == "self") {
         Some((_, callee)) => format!(
             "give `{0}` only the fields that it reads, as in `{part} += Self::{0}(&self.field, …)`",
@@ -286,7 +291,7 @@ pub fn not_associative(body: &Body, place: Id, at: Id, obstacle: Obstacle) -> Re
         Obstacle::FloatRemainder => ("its update takes a remainder of a float", "only on integers does `%` commute with `+` and `*`".into(), "take the remainder after the loop".into()),
         Obstacle::Modulus => ("its update has no single modulus", "remainders regroup only if they all have one modulus, which is known before the loop".into(), "bind the modulus to a variable before the loop".into()),
         Obstacle::Unreduced => ("this update does not end in the remainder", format!("a residue tells the value of `{name}` only if that is below the modulus"), format!("write it as `{name} = (k * {name} + x) % m`")),
-        Obstacle::Compensation => ("it is part of a compensated (Kahan) sum", "this is zero but for rounding errors, which regrouping would change".into(), "write a plain sum, which is more accurate in parallel than in sequence".into()),
+        Obstacle::Compensation => ("it is part of a compensated (Kahan) sum", "this is zero but for rounding errors, which regrouping would change".into(), "write a plain sum under the option `exact`, which rounds it correctly".into()),
         Obstacle::NotLinear => ("its update is not associative", format!("this is not linear in `{name}`, so two iterations do not combine into one of the same form"), linear),
         Obstacle::Condition => ("its update depends on a test of its own value", format!("a thread cannot decide this test until all earlier iterations have finished with `{name}`"), format!("test it only to take the lesser or the greater of two values, as in `if x > {name} {{ {name} = x; }}`")),
         Obstacle::NotAnOrder => ("this comparison is not a plain order", format!("a minimum or maximum compares `{name}` itself with the very value that it is then given"), format!("write it as `let key = …; if key < {name} {{ {name} = key; }}`")),
@@ -358,6 +363,12 @@ pub fn beside_choice(body: &Body, access: Id, update: Id, base: Id) -> Refusal {
     refusal(&body.tokens(access), message, note, "move this use to another loop, or to a target of its own")
 }
 
+pub fn whole_and_part(body: &Body, used: Id, other: Id, base: Id) -> Refusal {
+    let note: String = format!("this and {} may overlap, and are not the same part of an element", quoted(body, other));
+    let help: &str = "update each field by itself, and take a row's length from a variable";
+    refusal(&body.tokens(used), format!("iterations depend on each other through `{}`", body.text(base)), note, help)
+}
+
 pub fn tests_element(body: &Body, read: Id, update: Id, base: Id) -> Refusal {
     let (name, place): (String, String) = (body.text(base), body.text(read));
     let note: String = format!(
@@ -365,7 +376,7 @@ pub fn tests_element(body: &Body, read: Id, update: Id, base: Id) -> Refusal {
         quoted(body, update)
     );
     let help: String = format!(
-        "a selection only assigns, at the same index and with no `else`, as in `if x < {place} {{ {place} = x; … }}`: write it so"
+        "write a selection as `if x < {place} {{ {place} = x; … }}`, with the comparison last, no `else`, and only assignments at the same index, to slices or fields"
     );
     refusal(&body.tokens(read), format!("iterations depend on each other through `{name}`"), note, &help)
 }
@@ -398,8 +409,10 @@ pub fn unsupported_scatter(body: &Body, at: Id, target: &Target) -> Refusal {
             format!("{name}[k]"),
         )
     };
+    let nested: &str =
+        if target.form == Form::Keyed { "key by a tuple rather than nest maps" } else { "use at most two indices" };
     let help: String = format!(
-        "give each element, or each field of it, one kind of update, as in `{place} += x` (or `-=`, `*=`, `/=`, `|=`, `&=`, `^=`, `min`, `max`, `=`, `push`)"
+        "update an element or a field by one operator, as in `{place} += x` (or `-=`, `*=`, `/=`, `|=`, `&=`, `^=`, `min`, `max`, `=`, `push`, a set's `insert`), and {nested}"
     );
     refusal(&body.tokens(at), format!("this update of `{name}` cannot be combined across threads"), note, &help)
 }

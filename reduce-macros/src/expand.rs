@@ -1,6 +1,7 @@
 //! Finds the loops of a function, and takes the outermost of each nest that can be.
 
 use crate::desugar::chain::Hint;
+use crate::desugar::exact::Moved;
 use crate::diagnostics::{self, Refusal};
 use crate::pipeline::{self, Taken, is_loop};
 use crate::syntax;
@@ -113,7 +114,7 @@ fn nameable(ty: &Type) -> Option<Type> {
 fn check_declared(options: &Options, names: &Names) -> syn::Result<()> {
     let mut roots = options.declared.iter().filter_map(|declared: &Declaration| Some(path_of(&declared.place)?.0));
     roots
-        .find(|root| !names.declares(root))
+        .find(|root| !names.declares(root) && !syntax::fresh::is_ours(root))
         .map_or(Ok(()), |root| Err(Error::new_spanned(root, format!("this function has no variable `{root}`"))))
 }
 
@@ -167,7 +168,21 @@ impl Finder<'_> {
     }
 
     fn visit_loop(&mut self, expr: &mut Expr, hint: &Hint, is_marked: bool, options: &Options) {
-        let outcome: Result<Expr, Refusal> = self.take(expr, hint, options);
+        if !options.exact {
+            let outcome: Result<Expr, Refusal> = self.take(expr, hint, options);
+            return self.settle(expr, outcome, is_marked, options);
+        }
+        let mut moved: Moved = Moved::of(expr, hint, self.names, options);
+        let outcome: Result<Expr, Refusal> = self.take(&moved.throughout(self.names), hint, &moved.options);
+        // If the loop is left, those inside it share its accumulators.
+        let outer: Options = std::mem::replace(&mut self.options, moved.options.clone());
+        self.settle(&mut moved.inner, outcome, is_marked, options);
+        self.options = outer;
+        *expr = moved.around(&moved.inner);
+    }
+
+    /// Puts the expansion in the place of `expr`, or looks inside it.
+    fn settle(&mut self, expr: &mut Expr, outcome: Result<Expr, Refusal>, is_marked: bool, options: &Options) {
         let refusal: Refusal = match outcome {
             Ok(replacement) => return (*expr, self.taken) = (replacement, self.taken + 1),
             Err(refusal) if is_marked => {

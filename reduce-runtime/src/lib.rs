@@ -4,6 +4,8 @@
 //! `#[parallel_reduce]` generates, and changes without notice.
 
 mod algebra;
+mod direct;
+mod exact;
 mod executor;
 mod fold;
 mod private;
@@ -26,9 +28,10 @@ pub mod expansion {
     pub use crate::algebra::order::{Outcomes, if_above, if_at_least, if_at_most, if_below};
     pub use crate::algebra::ring::{Plain, Wrapping};
     pub use crate::algebra::semiring::{OnBothSides, OnLeft, OnRight};
-    pub use crate::executor::pace::Site;
+    pub use crate::exact::{Exact, exactly, unrounded, unrounded_step};
     pub use crate::executor::shape::{Shape, Strategy, Stretches};
     pub use crate::executor::simd::use_portable_code;
+    pub use crate::executor::sites::Sites;
     pub use crate::executor::tape::forwarded;
     pub use crate::executor::tape::{Once, Repeated};
     pub use crate::executor::tried::Tried;
@@ -72,4 +75,14 @@ pub mod expansion {
         system,
         tropical::tropical,
     };
+}
+
+/// What the functions over slices need beyond annotated loops.
+#[doc(hidden)]
+pub mod primitives {
+    pub use crate::direct::combine::{by_key, scatter};
+    pub use crate::direct::costly::map_if_costly;
+    pub use crate::direct::out::Out;
+    pub use crate::executor::shape::Shape;
+    pub use rayon::current_num_threads as threads;
 }

@@ -179,3 +179,38 @@ cases! {
         sums
     }
 }
+
+cases! {
+    exact fn a_value_that_is_not_needed_may_panic (d) -> BTreeMap<usize, usize> {
+        let (mut counts, first) = (BTreeMap::from_iter((0..KEYS).map(|k| (k, 0))), [1, 2]);
+        for (i, &k) in d.keys.iter().enumerate() {
+            let key = if i == 1 { KEYS } else { k % 2 };
+            if let Some(count) = counts.get_mut(&key) {
+                *count += 1;
+            } else {
+                counts.insert(key, first[i]);
+            }
+        }
+        counts
+    }
+
+    exact fn lists_that_start_with_their_first_item (d) -> [BTreeMap<usize, Vec<String>>; 2] {
+        let (mut a, mut b) = (BTreeMap::<usize, Vec<String>>::new(), BTreeMap::<usize, Vec<String>>::new());
+        for (&k, x) in d.keys.iter().zip(&d.ints) {
+            let (s, t) = (x.to_string(), k.to_string());
+            a.entry(k).and_modify(|list| list.push(s.clone())).or_insert(vec![s]);
+            if let Some(list) = b.get_mut(&k) { list.push(t) } else { b.insert(k, vec![t]); }
+        }
+        [a, b]
+    }
+
+    exact fn vouched_values [sum(times)] (d) -> BTreeMap<usize, std::time::Duration> {
+        let mut times = BTreeMap::<usize, std::time::Duration>::new();
+        for (&k, &byte) in d.keys.iter().zip(&d.bytes) {
+            #[allow(unused_mut)]
+            let mut time = times.entry(k).or_default();
+            *time += std::time::Duration::from_millis(byte.into());
+        }
+        times
+    }
+}

@@ -54,6 +54,19 @@ cases! {
         (sums, counts, bits)
     }
 
+    close fn stores_beside_copies [strategy = privatized] (d) -> (Vec<f64>, Vec<usize>, Vec<i64>) {
+        let (mut sums, mut last, mut kept, mut count) = (vec![0.0; KEYS], vec![0; KEYS], vec![0; d.n], 0);
+        for (i, &key) in d.keys.iter().enumerate() {
+            sums[key] += d.x[i];
+            last[key] = i;
+            if d.ints[i] > 0 {
+                kept[count] = d.ints[i];
+                count += 1;
+            }
+        }
+        (sums, last, kept)
+    }
+
     exact fn a_large_target_gets_the_plain_bits(d) -> Vec<f64> {
         let mut target = vec![0.0; d.n];
         for (i, x) in d.x.iter().enumerate() {

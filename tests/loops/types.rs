@@ -139,6 +139,15 @@ cases! {
         (total, [Vec::from_iter(out), Vec::from_iter(turned), sums.to_vec(), columns.to_vec(), wide.to_vec()])
     }
 
+    exact fn rows_that_are_not_contiguous(d) -> Vec<Vec<i64>> {
+        let mut rows = vec![ndarray::Array1::<i64>::zeros(3); 50];
+        rows[1].invert_axis(ndarray::Axis(0));
+        for (i, &key) in d.keys.iter().enumerate() {
+            rows[key][i % 3] += d.ints[i];
+        }
+        rows.iter().map(|row| row.to_vec()).collect()
+    }
+
     exact fn ndarray_scatters(d) -> [Vec<i64>; 3] {
         use ndarray::{Array2, Array3, ShapeBuilder, s};
         let (mut counts, mut peaks) = (Array2::<i64>::zeros((50, 4)), Array3::<i64>::zeros((2, 50, 3).f()));

@@ -106,7 +106,11 @@ pub fn analyse(
         |a: Id, b: Id| indices(body, a).into_iter().zip(indices(body, b)).all(|(a, b): (Id, Id)| are_same(body, a, b));
 
     let decided_by = |read: Id| {
-        let is_test = |update: Id| branches(body, update).iter().any(|guard: &Guard| body.contains(guard.test, read));
+        let reads = |test: Id| body.subtree(test).any(|id: Id| body.resolve(id) == read);
+        let is_test = |update: Id| {
+            let runs = facts.control.skipping(body, update).chain([update]);
+            runs.flat_map(|id: Id| branches(body, id)).any(|guard: Guard| reads(guard.test))
+        };
         updates.iter().copied().find(|&update: &Id| is_test(update) && is_same_place(body[update].kids[0], read))
     };
 

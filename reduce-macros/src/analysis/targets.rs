@@ -102,7 +102,7 @@ impl Target {
             match parts.iter_mut().find(overlaps) {
                 None => parts.push(vec![place]),
                 Some(part) if route(body, part[0]) == ours => part.push(place),
-                Some(part) => return Err(diagnostics::reads_target(body, place, part[0], base)),
+                Some(part) => return Err(diagnostics::whole_and_part(body, place, part[0], base)),
             }
         }
         Ok((target, parts))

@@ -169,6 +169,18 @@ impl Emitter<'_> {
                 let (name, kind): (Ident, TokenStream) = (numbered("kind", scalar), self.kind(scalar));
                 holds.extend(quote!(let #held = &mut #place; let #name = #kind;));
             }
+            if self.options.exact
+                && matches!(
+                    self.analysis.groups[scalar].class,
+                    Class::Reduction(Monoid::Sum) | Class::Segmented { wraps: false }
+                )
+            {
+                let span: Span =
+                    Span::mixed_site().located_at(self.body.span(self.analysis.facts.places.scalars[scalar].place));
+                let (runtime, held): (TokenStream, Ident) =
+                    (self.runtime(span), Ident::new(&format!("held{scalar}"), span));
+                holds.extend(quote_spanned!(span=> #runtime::unrounded(&*#held);));
+            }
             if self.leader(scalar) != scalar {
                 continue;
             }

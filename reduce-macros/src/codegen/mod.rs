@@ -5,7 +5,7 @@
 //! loop {
 //!     for PATTERN in &mut items { BODY }        // as the user wrote it
 //!     if !items.is_paused() { break }
-//!     let outcome = items.hand_over().column(…).carrying(…).ahead(|…| …).commit(|…| …).run(SITE);
+//!     let outcome = items.hand_over().column(…).carrying(…).ahead(|…| …).commit(|…| …).run(SITES);
 //!     sum = outcome…;
 //!     items.resume(outcome.progress);
 //! }
@@ -134,8 +134,8 @@ impl Emitter<'_> {
             (0..self.plan.stages.len()).map(|stage: usize| self.closure(stage)).collect();
         let last: Option<TokenStream> = closures.pop();
         let site: TokenStream = quote_spanned!(Span::mixed_site()=> {
-            static SITE: #runtime::Site = #runtime::Site::new();
-            &SITE
+            static SITES: #runtime::Sites = #runtime::Sites::new();
+            &SITES
         });
         let run: TokenStream = match self.options {
             Options { inner: true, .. } => quote_spanned!(self.span()=> run_inner()),

@@ -170,7 +170,14 @@ impl Emitter<'_> {
         target.form == Form::Flat
             && match scatter.action {
                 Action::Combine(_) => self.options.strategy == Strategy::Atomic,
-                action => action == Action::Store,
+                // Beside copies of other targets, a list of all the stores would be kept to the end.
+                Action::Store => {
+                    let counts: bool = !self.analysis.dependence.data[self.updated(scatter)].is_empty();
+                    counts
+                        || self.analysis.facts.places.slots().next().is_none()
+                            && self.analysis.scatters.iter().all(|other: &Scatter| other.action == Action::Store)
+                }
+                _ => false,
             }
     }
 }

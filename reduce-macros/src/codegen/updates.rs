@@ -3,6 +3,7 @@
 use super::names::{element, local, numbered};
 use super::stage::Stage;
 use crate::analysis::choice::Choice;
+use crate::analysis::class::Monoid;
 use crate::analysis::scatter::{Action, Scatter};
 use crate::analysis::targets::{Form, Target, indices};
 use crate::lower::ir::{Id, Kind};
@@ -87,6 +88,17 @@ impl Stage<'_> {
         })
     }
 
+    /// The step that the update `id` makes of `blank`.
+    fn operated(&self, scatter: &Scatter, blank: TokenStream, id: Id) -> TokenStream {
+        let step: TokenStream = self.stepped(&scatter.spine, blank, id);
+        if !self.emitter.options.exact || scatter.action != Action::Combine(Monoid::Sum) {
+            return step;
+        }
+        let span: Span = Span::mixed_site().located_at(self.body.span(id));
+        let (runtime, name): (TokenStream, Ident) = (self.emitter.runtime(span), Ident::new("step", span));
+        quote_spanned!(span=> { let #name = #step; #runtime::unrounded_step(&#name); #name })
+    }
+
     fn update(&self, part: usize, id: Id) -> TokenStream {
         let (analysis, kids): (_, &[Id]) = (self.emitter.analysis, &self.body[id].kids);
         let (scatter, places): (&Scatter, _) = (&analysis.scatters[part], &analysis.facts.places);
@@ -98,11 +110,11 @@ impl Stage<'_> {
                 let value: TokenStream = self.value(kids[1]);
                 return quote_spanned!(span=> #sink.store(#value, #index));
             }
-            let (value, emit) = (self.stepped(&scatter.spine, quote!(#sink.blank()), id), Ident::new("emit", span));
+            let (value, emit) = (self.operated(scatter, quote!(#sink.blank()), id), Ident::new("emit", span));
             return quote!(match (#value, #index) { (#step, #k) => #sink.#emit(#step, #k) });
         }
         let value: TokenStream = if matches!(scatter.action, Action::Combine(_) | Action::Multiply { .. }) {
-            self.stepped(&scatter.spine, quote!(#sink.parts().0 #ours.blank()), id)
+            self.operated(scatter, quote!(#sink.parts().0 #ours.blank()), id)
         } else {
             let value: TokenStream = self.value(kids[1]);
             quote!(#sink.parts().0 #ours.step(#value))

@@ -7,6 +7,7 @@ pub mod adapters;
 pub mod chain;
 pub mod closures;
 pub mod counter;
+pub mod exact;
 pub mod jumps;
 
 use crate::syntax::groups::bare;

@@ -41,7 +41,7 @@ const TRIVIAL: &str = "abs_diff as_bytes as_ptr as_ref as_slice as_str ceil chec
     trunc unsigned_abs wrapping_abs wrapping_add wrapping_mul wrapping_neg wrapping_shl wrapping_shr wrapping_sub";
 
 const CHEAP: &str = "abs bytes chunks chunks_exact clamp cloned copied div_ceil div_euclid enumerate expect first into iter \
-    last pow powi push push_back push_str rem_euclid rev skip sqrt step_by unwrap unwrap_or windows zip";
+    last parallel_reduce_add parallel_reduce_add_product parallel_reduce_subtract pow powi push push_back push_str rem_euclid rev skip sqrt step_by unwrap unwrap_or windows zip";
 
 const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh exp exp2 exp_m1 fract hypot ln ln_1p log10 log2 powf \
     sin sin_cos sinh tan tanh";

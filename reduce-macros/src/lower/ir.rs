@@ -284,6 +284,14 @@ impl Body {
         matches!(&self[id].kind, Kind::Call(callee) if callee.is_method && callee.name == name).then(|| &*self[id].kids)
     }
 
+    /// The one expression that is in some blocks, statements, arms or closures.
+    pub fn sole(&self, id: Id) -> Id {
+        match (&self[id].kind, self[id].kids.as_slice()) {
+            (Kind::Block { .. } | Kind::Statement | Kind::Arm | Kind::Closure, &[only]) => self.sole(only),
+            _ => id,
+        }
+    }
+
     /// Whether nothing uses the value of `id`.
     pub fn is_discarded(&self, id: Id) -> bool {
         let Some(parent) = self[id].parent else { return true };

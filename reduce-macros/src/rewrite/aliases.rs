@@ -19,7 +19,10 @@ pub fn inline(lowered: &Loop, options: &Options) -> Option<Rewrite> {
     let (body, control): (&Body, Control) = (&lowered.body, Control::of(&lowered.body));
     let alias = |(var, declared): (VarId, &Var)| {
         let Origin::Local { binder, value: Some(value), whole: true } = declared.origin else { return None };
-        (body[value].kind == Kind::Borrow { mutable: true } && !declared.mutable).then_some(())?;
+        let is_moved = |id: Id| {
+            body[id].kind == Kind::Var(var) && (body.assignment_to(id).is_some() || body.lender_of(id).is_some())
+        };
+        (body[value].kind == Kind::Borrow { mutable: true } && !body.ids().any(is_moved)).then_some(())?;
         let parts: Vec<Id> = body.bases(body[value].kids[0]);
         let Kind::Var(root) = body[*parts.last()?].kind else { return None };
         let indices: Vec<Id> =

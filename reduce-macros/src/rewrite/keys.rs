@@ -9,6 +9,7 @@ use crate::lower::calls::Effect;
 use crate::lower::ir::{Body, Id, Kind, Op, Origin, Var};
 use crate::lower::source::Mutability;
 
+use crate::syntax::options::Claim;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
@@ -30,7 +31,7 @@ impl Rewriter<'_> {
     }
 
     fn is_map(&self, id: Id) -> bool {
-        Path::of(self.body, id).is_some_and(|path: Path| self.lowered.claim(&path).is_none())
+        Path::of(self.body, id).is_some_and(|path: Path| matches!(self.lowered.claim(&path), None | Some(Claim::Sum)))
     }
 
     /// Whether `function` may change a variable that is not its own. It must not, as a thread cannot know
@@ -117,13 +118,37 @@ impl Rewriter<'_> {
         let runs_anyway = |risk: Id| {
             (modified + 1..id).chain(body.subtree(key)).filter(is_sure).any(|id: Id| are_same(body, id, risk))
         };
+        // The initial value is made before the closure runs.
+        let disturbs: bool = body[id].kids.get(1).is_some_and(|&value: &Id| self.has_effects(value));
         (is_named
+            && !disturbs
             && !self.has_effects(closure)
             && body.subtree(closure).filter(|&id: &Id| may_panic(id)).all(runs_anyway))
         .then_some(())?;
         let slot: TokenStream = self.slot(MODIFY, map, key, &initial);
         let (map, update): (TokenStream, TokenStream) = (body.tokens(map), self.tokens(body[closure].kids[0]));
         Some(quote!({ let #pattern = &mut #map[#slot]; #update; }))
+    }
+
+    /// `map.entry(key).and_modify(|list| list.push(x)).or_insert(vec![x])`, which may move `x` in both places.
+    fn grouping(&self, id: Id) -> Option<TokenStream> {
+        let body: &Body = self.body;
+        let &[modified, initial] = body.call(id, "or_insert").or(body.call(id, "or_insert_with"))?.as_array()?;
+        let &[entry, closure] = body.call(modified, "and_modify")?.as_array()?;
+        let [map, key]: [Id; 2] = self.entry(entry)?;
+        let (&[list, pushed], first): (_, Id) =
+            (body.call(body.sole(closure), "push")?.as_array()?, body.sole(initial));
+        let (Kind::Var(list), Kind::Call(callee), &[item]) =
+            (&body[list].kind, &body[first].kind, body[first].kids.as_slice())
+        else {
+            return None;
+        };
+        let original = |id: Id| body.call(id, "clone").map_or(id, |kids: &[Id]| kids[0]);
+        let is_parameter: bool = matches!(body.vars[*list].origin, Origin::Local { binder, .. } if binder == closure);
+        (is_parameter && callee.name == "vec!" && are_same(body, original(pushed), original(item))).then_some(())?;
+        let slot: TokenStream = self.slot(ENTRY, map, key, &quote!(::core::default::Default::default));
+        let (map, item): (TokenStream, TokenStream) = (body.tokens(map), self.tokens(item));
+        Some(quote!({ #map[#slot].push(#item); }))
     }
 
     fn insertion(&self, id: Id) -> Option<TokenStream> {
@@ -145,7 +170,9 @@ impl Rewriter<'_> {
     fn replaced(&self, id: Id) -> Option<TokenStream> {
         let body: &Body = self.body;
         let is_statement: bool = body[id].parent.is_some_and(|parent: Id| body[parent].kind == Kind::Statement);
-        if let Some(tokens) = self.insertion(id).or_else(|| self.modification(id).filter(|_| is_statement)) {
+        if let Some(tokens) =
+            self.insertion(id).or_else(|| self.grouping(id).or_else(|| self.modification(id)).filter(|_| is_statement))
+        {
             return Some(tokens);
         }
         let is_deref: bool = body[id].kind == Kind::Deref;

@@ -10,14 +10,6 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Expr, Pat};
 
-/// The one expression in some blocks.
-fn sole(body: &Body, id: Id) -> Id {
-    match (&body[id].kind, body[id].kids.as_slice()) {
-        (Kind::Block { .. } | Kind::Statement | Kind::Arm, &[only]) => sole(body, only),
-        _ => id,
-    }
-}
-
 /// The `v` of `Some(v)`.
 fn found(pattern: &Pat) -> Option<Pat> {
     let Pat::TupleStruct(some) = pattern else { return None };
@@ -52,14 +44,17 @@ fn cases(body: &Body, id: Id) -> Option<(Id, Pat, Id, Id)> {
 fn as_entry(body: &Body, id: Id) -> Option<TokenStream> {
     let (lookup, pattern, present, absent): (Id, Pat, Id, Id) = cases(body, id)?;
     let (&[map, sought], &[same_map, key, initial]) =
-        (body.call(lookup, "get_mut")?, body.call(sole(body, absent), "insert")?)
+        (body.call(lookup, "get_mut")?, body.call(body.sole(absent), "insert")?)
     else {
         return None;
     };
-    let is_copied: bool = matches!(&body[key].kind, Kind::Call(callee) if callee.is_method && is_in("clone to_owned to_string", &callee.name));
+    let is_copied: bool = matches!(&body[key].kind, Kind::Call(callee) if callee.is_method && is_in("clone into to_owned to_string", &callee.name));
+    // `entry` takes the key first.
+    let is_key = |id: Id| matches!(body[id].kind, Kind::Var(_)) && body[id].kind == body[key].kind;
     let is_local = |id: Id| !matches!(body[id].kind, Kind::Jump { .. } | Kind::Exit | Kind::Try);
     (Path::of(body, map)? == Path::of(body, same_map)?
-        && matches!(pattern, Pat::Ident(_))
+        && matches!(pattern, Pat::Ident(_) | Pat::Tuple(_) | Pat::Struct(_))
+        && (is_copied || !body.subtree(present).any(is_key))
         && are_same(body, core(body, sought), if is_copied { body[key].kids[0] } else { key })
         && body.subtree(id).all(is_local))
     .then_some(())?;

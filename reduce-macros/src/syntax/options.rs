@@ -35,8 +35,8 @@ const STRATEGIES: [(&str, Strategy); 4] = [
     ("ordered", Strategy::Ordered),
 ];
 
-const OPTIONS: [&str; 10] =
-    ["block", "strategy", "threads", "sum", "custom", "scratch", "per_block", "explain", "crate", "skip"];
+const OPTIONS: [&str; 11] =
+    ["block", "strategy", "exact", "threads", "sum", "custom", "scratch", "per_block", "explain", "crate", "skip"];
 
 /// What the user vouches for about a variable.
 #[derive(Clone)]
@@ -77,6 +77,7 @@ const LONGEST_BLOCK: usize = 1 << 30;
 pub struct Options {
     pub block: Option<usize>,
     pub strategy: Strategy,
+    pub exact: bool,
     pub explain: bool,
     pub skip: bool,
     /// `threads = false`.
@@ -189,6 +190,7 @@ impl Options {
                 self.alone = !meta.value().and_then(|value| value.parse::<LitBool>()).map_err(expected)?.value;
             }
             "sum" | "custom" | "scratch" | "per_block" => self.declare(name, meta)?,
+            "exact" => self.exact = !meta.input.peek(Token![=]) || meta.value()?.parse::<LitBool>()?.value,
             "explain" => self.explain = true,
             "skip" if on_loop => self.skip = true,
             "skip" => return Err(meta.error("`skip` belongs on a statement, as `#[reduce(skip)]`")),

@@ -1,6 +1,8 @@
 //! The types whose operators may be regrouped.
 
+use super::monoid::{Partial, Sum};
 use super::ring::{Modular, Ring, Unbounded};
+use crate::exact::{self, Accumulator};
 use crate::system::line::{Floats, Integers, Line};
 use std::num::Wrapping;
 
@@ -54,6 +56,8 @@ pub trait Arithmetic<T> {
     type Wrapping: Ring<Of = T>;
     /// Holds sums that are also compared.
     type Line: Line<T>;
+    /// Holds sums that must not be rounded.
+    type Exact: Accumulator<T>;
     /// The wrapped sum, and how it wrapped: 1 past the top, -1 past the bottom.
     fn add(left: T, right: T) -> (T, i8);
     /// As `add`.
@@ -104,7 +108,7 @@ macro_rules! own_operators {
 
 /// Implements [`Number`] for a type whose `+` and `-` cannot overflow.
 macro_rules! total_number {
-    ($t:ty, $ring:ty, $line:ty) => {
+    ($t:ty, $ring:ty, $line:ty, $exact:ty) => {
         impl Number for $t {
             type Arithmetic = Builtin;
         }
@@ -112,6 +116,7 @@ macro_rules! total_number {
             type Plain = $ring;
             type Wrapping = $ring;
             type Line = $line;
+            type Exact = $exact;
             own_operators!($t);
             #[inline(always)]
             fn add(left: $t, right: $t) -> ($t, i8) {
@@ -129,14 +134,16 @@ macro_rules! integers {
     ($($t:ty)*) => {$(
         scalar!($t, false, <$t>::MIN, <$t>::MAX, 0);
         scalar!(Wrapping<$t>, false, Wrapping(<$t>::MIN), Wrapping(<$t>::MAX), Wrapping(0));
-        total_number!(Wrapping<$t>, Modular<Wrapping<$t>>, Integers);
+        total_number!(Wrapping<$t>, Modular<Wrapping<$t>>, Integers, Partial<Sum, Wrapping<$t>>);
 
         impl Number for $t {
             type Arithmetic = Builtin;
         }
         impl Arithmetic<$t> for Builtin {
             type Plain = Unbounded<$t>;
-            type Wrapping = Modular<$t>; type Line = Integers;
+            type Wrapping = Modular<$t>;
+            type Line = Integers;
+            type Exact = Partial<Sum, $t>;
             own_operators!($t);
             #[inline(always)]
             fn add(left: $t, right: $t) -> ($t, i8) {
@@ -155,8 +162,8 @@ macro_rules! integers {
 integers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 scalar!(f32, true, f32::NAN, f32::NAN, -0.0, f32::NEG_INFINITY, f32::INFINITY);
 scalar!(f64, true, f64::NAN, f64::NAN, -0.0, f64::NEG_INFINITY, f64::INFINITY);
-total_number!(f32, super::ring::Real<f32>, Floats);
-total_number!(f64, super::ring::Real<f64>, Floats);
+total_number!(f32, super::ring::Real<f32>, Floats, exact::Wide);
+total_number!(f64, super::ring::Real<f64>, Floats, exact::Wide);
 scalar!(bool, false, false, true, false);
 scalar!(char, false, char::MIN, char::MAX, '\0');
 
@@ -176,7 +183,7 @@ mod complex {
     macro_rules! complex {
         ($($t:ty)*) => {$(
             scalar!(Complex<$t>, true, Complex::new(0.0, 0.0), Complex::new(0.0, 0.0), Complex::new(-0.0, -0.0));
-            total_number!(Complex<$t>, Planar<$t>, super::Floats);
+            total_number!(Complex<$t>, Planar<$t>, super::Floats, [crate::exact::Wide; 2]);
         )*};
     }
     complex!(f32 f64);

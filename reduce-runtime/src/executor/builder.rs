@@ -4,9 +4,9 @@
 //! the types of its parameters.
 
 use super::driver::{AtHand, Outcome, Supply};
-use super::pace::Site;
 use super::program::{Closures, Stages};
 use super::shape::Shape;
+use super::sites::Sites;
 use super::spread::{Alone, Threads};
 use crate::fold::Fold;
 use crate::fold::scan::Scans;
@@ -185,7 +185,7 @@ where
 {
     /// Runs the loop on rayon's current pool.
     #[inline(always)]
-    pub fn run(self, site: &Site) -> Outcome<F::State, Sc::Values>
+    pub fn run(self, sites: &Sites) -> Outcome<F::State, Sc::Values>
     where
         S: Send,
         T: Send,
@@ -195,13 +195,13 @@ where
         A: Sync,
         B: Sync,
     {
-        D::run::<_, Threads>(self.closures, self.source, self.sinks, site)
+        D::run::<_, Threads>(self.closures, self.source, self.sinks, sites)
     }
 
     /// Runs the loop on the calling thread.
     #[inline(always)]
-    pub fn run_alone(self, site: &Site) -> Outcome<F::State, Sc::Values> {
-        D::run::<_, Alone>(self.closures, self.source, self.sinks, site)
+    pub fn run_alone(self, sites: &Sites) -> Outcome<F::State, Sc::Values> {
+        D::run::<_, Alone>(self.closures, self.source, self.sinks, sites)
     }
 
     /// Runs an inner loop, which has one stage and only reductions.

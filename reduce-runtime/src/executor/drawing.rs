@@ -10,6 +10,7 @@ use super::pace::Site;
 use super::passes::Passes;
 use super::program::{Lanes, Program, Step};
 use super::shape::{SHORT, Shape};
+use super::sites::Sites;
 use super::spread::Spread;
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
@@ -34,9 +35,9 @@ impl<I: Iterator, S: Fed<I::Item>> Supply<S> for &mut Drawn<I> {
         program: P,
         source: Handover<'_, S, Self>,
         sinks: P::Sinks,
-        site: &Site,
+        sites: &Sites,
     ) -> Ran<P> {
-        let shape: &Shape = program.shape();
+        let (shape, site): (&Shape, &Site) = (program.shape(), sites.of(buffered::<P, X, I> as *const ()));
         if P::AHEAD > 0 || P::Fold::FALLIBLE || shape.replays || sinks.cells().is_none() {
             return decline::<P>(usize::MAX);
         }

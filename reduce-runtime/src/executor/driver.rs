@@ -9,6 +9,7 @@ use super::passes::Passes;
 use super::program::{Carry, Cursors, Part, Program};
 use super::sampled;
 use super::shape::{Shape, Strategy, Stretches};
+use super::sites::Sites;
 use super::spread::Spread;
 use super::trial::{self, Race, Trial};
 use crate::algebra::Redo;
@@ -87,7 +88,7 @@ pub trait Supply<S>: Sized {
         program: P,
         source: Handover<'_, S, Self>,
         sinks: P::Sinks,
-        site: &Site,
+        sites: &Sites,
     ) -> Ran<P>;
 
     #[inline(always)]
@@ -111,7 +112,7 @@ impl<S: Source> Supply<S> for AtHand {
         program: P,
         source: Rest<'_, P>,
         mut sinks: P::Sinks,
-        site: &Site,
+        sites: &Sites,
     ) -> Ran<P> {
         let shape: &Shape = program.shape();
         let len: usize = source.piece.range().len();
@@ -129,6 +130,7 @@ impl<S: Source> Supply<S> for AtHand {
         }
         let extent: Extent = Extent { len: Some(len), behind: source.behind, stretch: shape.stretch(Some(len)) };
         let exact: bool = is_exact::<P>(shape, extent);
+        let site: &Site = sites.of(in_batches::<P, X> as *const ());
         // A `custom` variable that is updated in place cannot be shared out.
         let brief: bool =
             (shape.stretches != Stretches::Never && extent.stretch.is_none()) || site.is_brief(shape, len);

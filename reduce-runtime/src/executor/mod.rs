@@ -24,6 +24,7 @@ pub mod program;
 mod sampled;
 pub mod shape;
 pub mod simd;
+pub mod sites;
 mod spread;
 mod sync;
 pub mod tape;

@@ -44,9 +44,14 @@ pub struct Site {
 }
 
 impl Site {
-    #[expect(clippy::new_without_default, reason = "only ever a `static`")]
     pub const fn new() -> Self {
         Self { cost: AtomicU64::new(0), record: Record::new() }
+    }
+
+    /// Notes that `len` iterations took this long, on as many threads as were worth waking.
+    pub(crate) fn note(&self, time: Duration, len: usize) {
+        let threads: u64 = (picoseconds(time) / WORTH_A_THREAD).clamp(1, rayon::current_num_threads() as u64);
+        self.cost.store((picoseconds(time).saturating_mul(threads) / (len as u64).max(1)).max(1), Relaxed);
     }
 
     /// Whether `len` iterations are sure, or were last seen, to be too few to time.
@@ -66,10 +71,14 @@ impl Site {
 
     /// Whether an iteration is sure, or was last seen, to cost less than drawing its item ahead would gain.
     #[inline(always)]
-    pub(super) fn is_light(&self, shape: &Shape) -> bool {
+    pub(crate) fn is_light(&self, shape: &Shape) -> bool {
         (!shape.costly && shape.weight < LIGHT)
             || ((1..WORTH_DRAWING).contains(&self.cost.load(Relaxed)) && !is_sampled())
     }
+}
+
+fn picoseconds(time: Duration) -> u64 {
+    u64::try_from(time.as_nanos() * 1000).unwrap_or(u64::MAX)
 }
 
 /// True for one call in 64. The sequence is irregular, so that no call site is always passed over.
@@ -211,8 +220,7 @@ impl<'a> Pacer<'a> {
     }
 
     pub fn record(&mut self, time: Duration, iterations: usize) {
-        let picoseconds: u64 = u64::try_from(time.as_nanos() * 1000).unwrap_or(u64::MAX);
-        self.cost = (picoseconds / (iterations as u64).max(1)).max(1);
+        self.cost = (picoseconds(time) / (iterations as u64).max(1)).max(1);
         self.site.cost.store(self.cost, Relaxed);
     }
 

@@ -79,6 +79,27 @@ impl Shape {
     /// The default of the option `block`.
     pub const BLOCK: usize = 8192;
 
+    /// That of a light loop with no options and nothing special.
+    pub(crate) const PLAIN: Self = Self {
+        block: Self::BLOCK,
+        strategy: Strategy::Auto,
+        only_sums: true,
+        inner: false,
+        costly: false,
+        weight: 4,
+        exit_stage: None,
+        replays: false,
+        nested: false,
+        ordered: false,
+        sweeps: false,
+        updates: 1,
+        only_updates: false,
+        stretches: Stretches::Never,
+        scans: false,
+        has_system: false,
+        guesses: false,
+    };
+
     /// How many iterations of `len` the plain loop runs before the executor is asked.
     #[inline(always)]
     pub(super) fn head(&self, len: usize) -> usize {

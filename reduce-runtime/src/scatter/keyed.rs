@@ -4,7 +4,7 @@
 //! elements. The user's map gets them later, new keys in the order of their first occurrence. A sink
 //! that logs gives every lookup a new number, so that each update is applied by itself.
 
-use super::map::{Map, Numbers};
+use super::map::{Initial, Map, Numbers};
 use super::part::At;
 use super::parts::Parts;
 use super::strategy::auto::Sample;
@@ -31,7 +31,7 @@ pub struct Keyed<'t, M: Map, P> {
     keys: Vec<M::Key>,
     numbers: M::Numbers,
     /// By number: the value of a key that has none, or else the latest that was inserted.
-    initials: Vec<M::Value>,
+    initials: Vec<Initial<M::Value>>,
     pub(super) parts: P,
     /// The keys that the parts have elements for.
     room: usize,
@@ -78,6 +78,11 @@ impl<'t, M: Map, P: Parts<M::Value>> Keyed<'t, M, P> {
     /// The element for `and_modify(…).or_insert_with(initial)`.
     #[inline(always)]
     pub fn parallel_reduce_modify(&mut self, key: M::Key, initial: impl FnOnce() -> M::Value) -> usize {
+        self.element(key, || Initial::of(initial))
+    }
+
+    #[inline(always)]
+    fn element(&mut self, key: M::Key, initial: impl FnOnce() -> Initial<M::Value>) -> usize {
         let number: usize = self.number(key);
         if number < self.initials.len() {
             return 2 * number + 1;
@@ -95,17 +100,22 @@ impl<'t, M: Map, P: Parts<M::Value>> Keyed<'t, M, P> {
     /// The result has the type that `insert` gives, and no meaning.
     #[inline(always)]
     pub fn parallel_reduce_insert(&mut self, key: M::Key, value: M::Value) -> Option<M::Value> {
+        self.replace(key, Initial::of(|| value));
+        None
+    }
+
+    #[inline(always)]
+    fn replace(&mut self, key: M::Key, value: Initial<M::Value>) {
         let number: usize = self.number(key);
         self.replaces = true;
         match self.initials.get_mut(number) {
             Some(old) => *old = value,
             None => self.initials.push(value),
         }
-        None
     }
 
     /// Takes the keys out, in the order of their numbers, with their initial values.
-    pub(super) fn drain(&mut self) -> impl Iterator<Item = (M::Key, M::Value)> + use<M, P> {
+    pub(super) fn drain(&mut self) -> impl Iterator<Item = (M::Key, Initial<M::Value>)> + use<M, P> {
         let mut numbered: Vec<Option<M::Key>> = (self.keys.len()..self.initials.len()).map(|_| None).collect();
         for (key, number) in std::mem::take(&mut self.numbers) {
             numbered[number] = Some(key);
@@ -115,7 +125,7 @@ impl<'t, M: Map, P: Parts<M::Value>> Keyed<'t, M, P> {
     }
 
     /// Adds a key that is known to be new, to a sink that has numbered none.
-    pub(super) fn adopt(&mut self, key: M::Key, initial: M::Value, rows: [P::Row; 2]) {
+    pub(super) fn adopt(&mut self, key: M::Key, initial: Initial<M::Value>, rows: [P::Row; 2]) {
         let first: usize = 2 * self.keys.len();
         self.keys.push(key);
         self.add(initial);
@@ -124,7 +134,7 @@ impl<'t, M: Map, P: Parts<M::Value>> Keyed<'t, M, P> {
 
     /// Gives the latest key its value and its elements.
     #[inline(never)]
-    fn add(&mut self, initial: M::Value) {
+    fn add(&mut self, initial: Initial<M::Value>) {
         self.initials.push(initial);
         if !self.logs && self.room < self.initials.len() {
             self.room = (2 * self.room).max(16);
@@ -137,9 +147,9 @@ impl<'t, M: Map, P: Parts<M::Value>> Keyed<'t, M, P> {
     fn empty_into(&mut self, map: &mut M) {
         let mut queue: P::Queue = self.parts.queue();
         for (number, (key, initial)) in self.drain().enumerate() {
-            map.update(key, initial, |value: &mut M::Value, unused: Option<M::Value>| {
+            map.update(key, initial, |value: &mut M::Value, unused: Option<Initial<M::Value>>| {
                 match unused {
-                    Some(inserted) if self.replaces => *value = inserted,
+                    Some(inserted) if self.replaces => *value = inserted.value(),
                     unused => self.parts.apply_to(&mut queue, 2 * number, unused.map(|_| &mut *value)),
                 }
                 self.parts.apply_to(&mut queue, 2 * number + 1, Some(value));
@@ -189,9 +199,9 @@ impl<M: Map, P: Parts<M::Value>> Sinks for Keyed<'_, M, P> {
         } else if self.logs {
             self.flush([later]);
         } else if later.replaces {
-            later.drain().for_each(|(key, value): (M::Key, M::Value)| drop(self.parallel_reduce_insert(key, value)));
+            later.drain().for_each(|(key, value): (M::Key, Initial<M::Value>)| self.replace(key, value));
         } else {
-            let number = |(key, initial): (M::Key, M::Value)| self.parallel_reduce_modify(key, || initial);
+            let number = |(key, initial): (M::Key, Initial<M::Value>)| self.element(key, || initial);
             let places: Vec<usize> = later.drain().map(number).collect();
             let place = |element: usize| places[element / 2] | (element % 2);
             (0..2 * places.len()).for_each(|element: usize| self.parts.take(place(element), &mut later.parts, element));

@@ -1,8 +1,26 @@
 //! The maps and sets that a loop may update.
 
 use super::strategy::auto::Distinct;
+use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, btree_map, hash_map};
 use std::hash::{BuildHasher, Hash};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Mutex, PoisonError};
+
+/// The value for a key that has none. A thread cannot know whether it will be needed, so a panic in making it waits.
+pub struct Initial<V>(Result<V, Box<Mutex<Box<dyn Any + Send>>>>);
+
+impl<V> Initial<V> {
+    #[inline(always)]
+    pub fn of(make: impl FnOnce() -> V) -> Self {
+        Self(catch_unwind(AssertUnwindSafe(make)).map_err(|payload: Box<dyn Any + Send>| Box::new(Mutex::new(payload))))
+    }
+
+    #[inline(always)]
+    pub fn value(self) -> V {
+        self.0.unwrap_or_else(|payload| resume_unwind(payload.into_inner().unwrap_or_else(PoisonError::into_inner)))
+    }
+}
 
 /// Gives keys their numbers.
 pub trait Numbers<K>: Default + IntoIterator<Item = (K, usize)> {
@@ -49,8 +67,8 @@ pub trait Map {
     fn update(
         &mut self,
         key: Self::Key,
-        initial: Self::Value,
-        update: impl FnOnce(&mut Self::Value, Option<Self::Value>),
+        initial: Initial<Self::Value>,
+        update: impl FnOnce(&mut Self::Value, Option<Initial<Self::Value>>),
     );
 }
 
@@ -62,10 +80,10 @@ macro_rules! maps {
             type Value = V;
             type Numbers = $numbers;
 
-            fn update(&mut self, key: K, initial: V, update: impl FnOnce(&mut V, Option<V>)) {
+            fn update(&mut self, key: K, initial: Initial<V>, update: impl FnOnce(&mut V, Option<Initial<V>>)) {
                 match self.entry(key) {
                     $module::Entry::Occupied(entry) => update(entry.into_mut(), Some(initial)),
-                    $module::Entry::Vacant(entry) => update(entry.insert(initial), None),
+                    $module::Entry::Vacant(entry) => update(entry.insert(initial.value()), None),
                 }
             }
         }
@@ -76,7 +94,7 @@ macro_rules! maps {
             type Value = ();
             type Numbers = $numbers;
 
-            fn update(&mut self, key: K, (): (), _: impl FnOnce(&mut (), Option<()>)) { self.insert(key); }
+            fn update(&mut self, key: K, _: Initial<()>, _: impl FnOnce(&mut (), Option<Initial<()>>)) { self.insert(key); }
         }
     )*};
 }
@@ -91,7 +109,12 @@ impl<M: Map> Map for &mut M {
     type Value = M::Value;
     type Numbers = M::Numbers;
 
-    fn update(&mut self, key: M::Key, initial: M::Value, update: impl FnOnce(&mut M::Value, Option<M::Value>)) {
+    fn update(
+        &mut self,
+        key: M::Key,
+        initial: Initial<M::Value>,
+        update: impl FnOnce(&mut M::Value, Option<Initial<M::Value>>),
+    ) {
         M::update(self, key, initial, update);
     }
 }

@@ -14,7 +14,7 @@ use std::cmp::Reverse;
 
 pub trait Parts<E>: Sized {
     const EXACT: bool;
-    const COMMUTES: bool;
+    const IS_ARITHMETIC: bool;
     const DECLINES: bool;
     /// Whether the type tells how many leaves each part has.
     const FIXED: bool;
@@ -57,7 +57,7 @@ pub trait Parts<E>: Sized {
 
 impl<E> Parts<E> for () {
     const EXACT: bool = true;
-    const COMMUTES: bool = true;
+    const IS_ARITHMETIC: bool = true;
     const DECLINES: bool = false;
     const FIXED: bool = true;
     const SHAREABLE: bool = true;
@@ -94,7 +94,7 @@ impl<E> Parts<E> for () {
 
 impl<E, R: Route<Element = E>, U: Update<R::Leaf>, Rest: Parts<E>> Parts<E> for (Part<R, U>, Rest) {
     const EXACT: bool = U::EXACT && Rest::EXACT;
-    const COMMUTES: bool = U::COMMUTES && Rest::COMMUTES;
+    const IS_ARITHMETIC: bool = U::IS_ARITHMETIC && Rest::IS_ARITHMETIC;
     const DECLINES: bool = U::DECLINES || Rest::DECLINES;
     const FIXED: bool = R::WIDTH.is_some() && Rest::FIXED;
     const SHAREABLE: bool = U::COMMUTES && matches!(R::WIDTH, Some(1)) && Rest::SHAREABLE;

@@ -58,14 +58,16 @@ impl<T> Sinks for Placed<'_, T> {
     }
 
     fn join(&mut self, mut later: Self, _: Hands) {
+        if self.target.is_empty() {
+            self.runs.push(std::mem::replace(&mut self.run, later.run));
+            self.runs.append(&mut later.runs);
+            return self.values.append(&mut later.values);
+        }
         let mut values: &mut [T] = &mut later.values;
         for run in later.runs.into_iter().chain([later.run]) {
+            // The old elements are dropped with the fork.
             let ours: &mut [T] = values.split_off_mut(..run.len()).expect("a value for each element of a run");
-            match self.target.get_mut(run.clone()) {
-                // The old elements are dropped with the fork.
-                Some(elements) => elements.swap_with_slice(ours),
-                None => unreachable!("forks are joined to the first sink"),
-            }
+            self.target[run].swap_with_slice(ours);
         }
     }
 }

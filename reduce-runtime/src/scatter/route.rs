@@ -2,6 +2,7 @@
 
 use crate::source::dense::DenseMut;
 use std::marker::PhantomData;
+use std::ops::IndexMut;
 
 pub trait Route: Copy {
     type Element;
@@ -31,7 +32,11 @@ impl<E, R: Copy, F: Copy> Clone for Path<E, R, F> {
 
 /// `_element` gives the closures their types.
 #[inline(always)]
-pub fn path<E, C: DenseMut + ?Sized, L, R, F>(_element: PhantomData<E>, row: R, leaf: F) -> Path<E, R, F>
+pub fn path<E, C: DenseMut + IndexMut<usize, Output = C::Element> + ?Sized, L, R, F>(
+    _element: PhantomData<E>,
+    row: R,
+    leaf: F,
+) -> Path<E, R, F>
 where
     R: Fn(&mut E) -> &mut C,
     F: Fn(&mut C::Element) -> &mut L,
@@ -49,7 +54,7 @@ pub fn only<E>(element: &mut E) -> &mut [E; 1] {
 #[inline(always)]
 pub fn apart<E>(_element: PhantomData<E>, _borrow: impl Fn(&mut E)) {}
 
-impl<E, C: DenseMut + ?Sized, L, R, F> Route for Path<E, R, F>
+impl<E, C: DenseMut + IndexMut<usize, Output = C::Element> + ?Sized, L, R, F> Route for Path<E, R, F>
 where
     R: Copy + Fn(&mut E) -> &mut C,
     F: Copy + Fn(&mut C::Element) -> &mut L,
@@ -65,7 +70,6 @@ where
 
     #[inline(always)]
     fn visit<T>(self, element: &mut E, d: usize, visit: impl FnOnce(&mut L) -> T) -> T {
-        let row: Option<&mut [C::Element]> = (self.row)(element).elements_mut();
-        visit((self.leaf)(&mut row.expect("parallel_reduce: the rows of a target must be contiguous")[d]))
+        visit((self.leaf)(&mut (self.row)(element)[d]))
     }
 }

@@ -45,7 +45,7 @@ impl<E, P: Parts<E>> Sinks for Slice<'_, E, P> {
     const EXACT: bool = P::EXACT;
     const SCATTERS: bool = true;
     const ACCESSES: bool = true;
-    const PATCHES: bool = P::COMMUTES;
+    const PATCHES: bool = P::IS_ARITHMETIC;
 
     #[inline(always)]
     fn cells(&self) -> Option<usize> {

@@ -16,8 +16,10 @@ pub trait Update<Leaf>: Copy {
 
     /// Whether every grouping gives the same answer.
     const EXACT: bool = true;
-    /// Whether this is plain arithmetic: its order is free, and holding it costs as little as doing it.
+    /// Whether the order of the updates is free.
     const COMMUTES: bool = false;
+    /// Whether holding an update costs as little as making it.
+    const IS_ARITHMETIC: bool = Self::COMMUTES;
     /// Whether the loop must run as it was written.
     const DECLINES: bool = false;
 

@@ -5,7 +5,7 @@
 
 use crate::executor::hands::Hands;
 use crate::scatter::keyed::Keyed;
-use crate::scatter::map::Map;
+use crate::scatter::map::{Initial, Map};
 use crate::scatter::parts::Parts;
 use crate::sinks::{Extent, Holding, Sinks};
 use dashmap::{DashMap, Entry};
@@ -31,7 +31,7 @@ struct Value<V, Row> {
     first: (usize, usize),
     /// The start of the batch that gave `initial`.
     giver: usize,
-    initial: V,
+    initial: Initial<V>,
     /// The two elements of the key.
     rows: [Row; 2],
 }

@@ -1,0 +1,191 @@
+//! Correctly rounded sums, for the option `exact`.
+
+mod fixed;
+mod wide;
+
+use crate::algebra::monoid::{Partial, Sum};
+use crate::algebra::number::{Arithmetic, Number};
+use crate::algebra::operand::{Lifted, Operand};
+use fixed::Format;
+pub use wide::Wide;
+
+/// Sums numbers of the type `T` with no rounding.
+pub trait Accumulator<T>: Send + Sync + Sized {
+    fn zero() -> Self;
+    fn add(&mut self, x: T);
+    fn subtract(&mut self, x: T);
+    fn add_product(&mut self, a: T, b: T);
+    fn merge(&mut self, later: Self);
+    /// `start` plus the sum, rounded once.
+    fn total(self, start: T) -> T;
+}
+
+impl<T: Number> Accumulator<T> for Partial<Sum, T> {
+    #[inline(always)]
+    fn zero() -> Self {
+        Self::identity()
+    }
+    #[inline(always)]
+    fn add(&mut self, x: T) {
+        *self = self.with(x);
+    }
+    #[inline(always)]
+    fn subtract(&mut self, x: T) {
+        *self = self.minus(x);
+    }
+    #[inline(always)]
+    fn add_product(&mut self, a: T, b: T) {
+        *self = self.with(T::Arithmetic::times(a, b));
+    }
+    fn merge(&mut self, later: Self) {
+        *self = Partial::merge(*self, later);
+    }
+    fn total(self, start: T) -> T {
+        self.apply_or_overflow(start)
+    }
+}
+
+macro_rules! floats {
+    ($($t:ty: $add_product:expr;)*) => {$(
+        impl Accumulator<$t> for Wide {
+            #[inline(always)]
+            fn zero() -> Self {
+                Self::new()
+            }
+            #[inline(always)]
+            fn add(&mut self, x: $t) {
+                Wide::add(self, f64::from(x));
+            }
+            #[inline(always)]
+            fn subtract(&mut self, x: $t) {
+                Wide::add(self, -f64::from(x));
+            }
+            #[inline(always)]
+            fn add_product(&mut self, a: $t, b: $t) {
+                $add_product(self, f64::from(a), f64::from(b));
+            }
+            fn merge(&mut self, later: Self) {
+                Wide::merge(self, later);
+            }
+            fn total(mut self, start: $t) -> $t {
+                Wide::add(&mut self, f64::from(start));
+                let bits: i32 = <$t>::MANTISSA_DIGITS as i32;
+                self.rounded(Format { bits, least: <$t>::MIN_EXP - bits }) as $t
+            }
+        }
+
+        #[cfg(feature = "num-complex")]
+        impl Accumulator<num_complex::Complex<$t>> for [Wide; 2] {
+            fn zero() -> Self {
+                [Wide::new(), Wide::new()]
+            }
+            #[inline(always)]
+            fn add(&mut self, x: num_complex::Complex<$t>) {
+                Accumulator::add(&mut self[0], x.re);
+                Accumulator::add(&mut self[1], x.im);
+            }
+            #[inline(always)]
+            fn subtract(&mut self, x: num_complex::Complex<$t>) {
+                self.add(-x);
+            }
+            fn add_product(&mut self, a: num_complex::Complex<$t>, b: num_complex::Complex<$t>) {
+                for (part, a, b) in [(0, a.re, b.re), (0, -a.im, b.im), (1, a.re, b.im), (1, a.im, b.re)] {
+                    Accumulator::add_product(&mut self[part], a, b);
+                }
+            }
+            fn merge(&mut self, later: Self) {
+                self.iter_mut().zip(later).for_each(|(part, later): (&mut Wide, Wide)| part.merge(later));
+            }
+            fn total(self, start: num_complex::Complex<$t>) -> num_complex::Complex<$t> {
+                let [re, im]: [Wide; 2] = self;
+                num_complex::Complex::new(re.total(start.re), im.total(start.im))
+            }
+        }
+    )*};
+}
+floats! {
+    // The product of two `f32`s fits an `f64`.
+    f32: |sum: &mut Wide, a: f64, b: f64| Wide::add(sum, a * b);
+    f64: Wide::add_product;
+}
+
+/// What a loop has added to one variable.
+pub struct Exact<T: Number>(<T::Arithmetic as Arithmetic<T>>::Exact);
+
+impl<T: Number> Exact<T> {
+    #[inline(always)]
+    pub fn zero() -> Self {
+        Self(Accumulator::zero())
+    }
+
+    #[inline(always)]
+    pub fn parallel_reduce_add(&mut self, x: impl Operand<T>) {
+        self.0.add(x.value());
+    }
+
+    #[inline(always)]
+    pub fn parallel_reduce_subtract(&mut self, x: impl Operand<T>) {
+        self.0.subtract(x.value());
+    }
+
+    #[inline(always)]
+    pub fn parallel_reduce_add_product(&mut self, a: impl Operand<T>, b: impl Operand<T>) {
+        self.0.add_product(a.value(), b.value());
+    }
+
+    pub fn merged(mut self, later: Self) -> Self {
+        self.0.merge(later.0);
+        self
+    }
+
+    pub fn value(self) -> T {
+        self.0.total(T::SCALAR_FACTS.zero)
+    }
+}
+
+/// Adds `sum` to the user's variable however the loop is left.
+pub struct Home<'t, T: Number> {
+    place: &'t mut T,
+    pub sum: Exact<T>,
+}
+
+#[inline(always)]
+pub fn exactly<T: Number>(place: &mut T) -> Home<'_, T> {
+    Home { place, sum: Exact::zero() }
+}
+
+impl<T: Number> Drop for Home<'_, T> {
+    fn drop(&mut self) {
+        // An integer may overflow, which must not abort a thread that is already unwinding.
+        if T::SCALAR_FACTS.is_float || !std::thread::panicking() {
+            *self.place = std::mem::replace(&mut self.sum, Exact::zero()).0.total(*self.place);
+        }
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`exact` cannot round this sum of `{Self}` correctly",
+    label = "this sum would be rounded at each step",
+    note = "`exact` covers `sum()`, and a variable or field that a loop only adds to, as in `s += x`",
+    note = "it does not cover an element, a value in a map, a `fold`, or a sum that the loop also reads",
+    note = "write the sum in that form, or mark this loop `#[reduce(exact = false)]`"
+)]
+pub trait Unrounded {}
+
+macro_rules! unrounded {
+    ($($t:ty)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl Unrounded for $t {}
+        #[diagnostic::do_not_recommend]
+        impl Unrounded for std::num::Wrapping<$t> {}
+    )*};
+}
+unrounded!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+
+/// Proves that a sum which is not kept in an [`Exact`] has no need to be.
+#[inline(always)]
+pub fn unrounded<T: Unrounded>(_place: &T) {}
+
+/// The same for an update of an element.
+#[inline(always)]
+pub fn unrounded_step<T: Unrounded>(_step: &impl Lifted<Value = T>) {}

@@ -1,0 +1,147 @@
+//! An exact sum of floats, at the speed of vectors.
+//!
+//! Terms wait in a buffer. Adding and subtracting a large constant rounds each to a common grid, so that the
+//! rounded parts sum with no error, and leaves an exact remainder for a finer grid. Only those few sums go into the
+//! fixed-point number.
+
+use super::fixed::{Fixed, Format, power};
+use crate::algebra::ring::smaller;
+use crate::executor::simd::dispatch;
+use arrayvec::ArrayVec;
+
+const BUFFERED: usize = 512;
+const LANES: usize = 16;
+
+/// From one grid to the next. The remainders of a buffer sum to at most 2^8 steps of the coarser one, which must
+/// be at most 2^51 steps of the finer.
+const BITS_PER_GRID: i32 = 42;
+/// Terms that need more grids than this are added one by one.
+const MOST_GRIDS: i32 = 6;
+
+/// Boxed, since a debug build would copy it all over the stack.
+pub struct Wide(Box<Inner>);
+
+struct Inner {
+    buffer: ArrayVec<f64, BUFFERED>,
+    total: Total,
+}
+
+struct Total {
+    finite: Fixed,
+    /// The sum of the infinities and NaNs. If there are none, it is the sign of a zero sum: -0.0 if every term was.
+    special: f64,
+}
+
+fn exponent(x: f64) -> i32 {
+    (x.to_bits() >> 52 & 0x7ff) as i32 - 1023
+}
+
+impl Total {
+    #[inline(always)]
+    fn add(&mut self, x: f64) {
+        if x.is_finite() && x != 0.0 {
+            self.finite.add(x);
+            self.special += 0.0;
+        } else {
+            self.special += x;
+        }
+    }
+
+    /// Adds all of `terms`, and leaves them spoilt.
+    #[inline(always)]
+    fn add_all(&mut self, terms: &mut [f64]) {
+        let (rounds, rest): (&mut [[f64; LANES]], &mut [f64]) = terms.as_chunks_mut();
+        rest.iter().for_each(|&x: &f64| self.add(x));
+        // The sum of the magnitudes shows a NaN, and bounds both each term and any sum of them.
+        let (mut sums, mut least): ([f64; LANES], [f64; LANES]) = ([0.0; LANES], [f64::INFINITY; LANES]);
+        for round in &*rounds {
+            for lane in 0..LANES {
+                sums[lane] += round[lane].abs();
+                // One step down turns a zero into a NaN, which is passed over.
+                least[lane] = smaller(least[lane], f64::from_bits(round[lane].abs().to_bits().wrapping_sub(1)));
+            }
+        }
+        std::hint::black_box((&mut sums, &mut least));
+        let (bound, least): (f64, f64) = (sums.iter().sum(), least.into_iter().fold(f64::INFINITY, smaller));
+        let (top, bottom): (i32, i32) = (exponent(bound) + 2, (exponent(least) - 52).max(-1074));
+        if !(bound > 0.0 && top < 1020 && top - bottom <= MOST_GRIDS * BITS_PER_GRID) {
+            return rounds.as_flattened().iter().for_each(|&x: &f64| self.add(x));
+        }
+        self.special += 0.0;
+        let mut grid: i32 = top - 51;
+        loop {
+            let constant: f64 = 1.5 * power(grid.max(-1074) + 52);
+            let (mut sums, mut left): ([f64; LANES], [f64; LANES]) = ([0.0; LANES], [0.0; LANES]);
+            for round in &mut *rounds {
+                for lane in 0..LANES {
+                    let rounded: f64 = (constant + round[lane]) - constant;
+                    sums[lane] += rounded;
+                    round[lane] -= rounded;
+                    left[lane] = f64::from_bits(left[lane].to_bits() | round[lane].to_bits());
+                }
+            }
+            std::hint::black_box((&mut sums, &mut left));
+            self.finite.add(sums.iter().sum());
+            if left.iter().all(|&bits: &f64| bits == 0.0) {
+                return;
+            }
+            grid -= BITS_PER_GRID;
+        }
+    }
+}
+
+impl Wide {
+    #[inline(never)]
+    pub fn new() -> Self {
+        Self(Box::new(Inner { buffer: ArrayVec::new(), total: Total { finite: Fixed::ZERO, special: -0.0 } }))
+    }
+
+    #[inline(never)]
+    fn flush(&mut self) {
+        dispatch(
+            &(),
+            &mut self.0.total,
+            &mut self.0.buffer,
+            (),
+            #[inline(always)]
+            |(): &(), total: &mut Total, buffer: &mut ArrayVec<f64, BUFFERED>, (): ()| total.add_all(buffer),
+        );
+        self.0.buffer.clear();
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, x: f64) {
+        if self.0.buffer.is_full() {
+            std::hint::cold_path();
+            self.flush();
+        }
+        self.0.buffer.push(x);
+    }
+
+    #[inline(always)]
+    pub fn add_product(&mut self, a: f64, b: f64) {
+        let product: f64 = a * b;
+        // In this range the error of the product is itself an `f64`.
+        if (power(-960)..=f64::MAX).contains(&product.abs()) {
+            self.add(product);
+            self.add(a.mul_add(b, -product));
+        } else if a == 0.0 || b == 0.0 || !a.is_finite() || !b.is_finite() {
+            self.add(product);
+        } else {
+            self.0.total.finite.add_product(a, b);
+            self.0.total.special += 0.0;
+        }
+    }
+
+    pub fn merge(&mut self, mut other: Self) {
+        other.flush();
+        self.0.total.finite.merge(&other.0.total.finite);
+        self.0.total.special += other.0.total.special;
+    }
+
+    pub fn rounded(mut self, format: Format) -> f64 {
+        self.flush();
+        let Total { finite, special } = self.0.total;
+        if special == 0.0 { finite.rounded(format).unwrap_or(special) } else { special }
+    }
+}

@@ -1,0 +1,160 @@
+//! Functions that move items by an index or a key.
+
+use crate::error::{Error, check_len};
+use crate::{map, map_into, max, parallel_reduce};
+use reduce_runtime::primitives::{by_key, scatter};
+use std::hash::Hash;
+
+#[inline]
+fn check_indices(indices: &[usize], len: usize) -> Result<(), Error> {
+    if max(indices).is_none_or(|index: usize| index < len) {
+        return Ok(());
+    }
+    let outside = indices.iter().enumerate().find(|&(_, &index): &(usize, &usize)| index >= len);
+    outside.map_or(Ok(()), |(position, &index): (usize, &usize)| Err(Error::Index { position, index, len }))
+}
+
+/// Gathers `items[k]` for each index `k`.
+///
+/// ```
+/// assert_eq!(parallel_reduce::backpermute(&['a', 'b', 'c'], &[2, 2, 0])?, ['c', 'c', 'a']);
+/// # Ok::<(), parallel_reduce::Error>(())
+/// ```
+///
+/// # Errors
+/// If an index is out of range.
+#[inline]
+pub fn backpermute<T: Clone + Send + Sync>(items: &[T], indices: &[usize]) -> Result<Vec<T>, Error> {
+    check_indices(indices, items.len())?;
+    Ok(map(indices, |&k: &usize| items[k].clone()))
+}
+
+/// As [`backpermute`], into `out`.
+///
+/// ```
+/// let mut out = ['-'; 2];
+/// parallel_reduce::backpermute_into(&['a', 'b', 'c'], &[2, 0], &mut out)?;
+/// assert_eq!(out, ['c', 'a']);
+/// # Ok::<(), parallel_reduce::Error>(())
+/// ```
+///
+/// # Errors
+/// If an index is out of range, or `out` is not as long as `indices`.
+#[inline]
+pub fn backpermute_into<T: Clone + Send + Sync>(items: &[T], indices: &[usize], out: &mut [T]) -> Result<(), Error> {
+    check_indices(indices, items.len())?;
+    map_into(indices, out, |&k: &usize| items[k].clone())
+}
+
+/// What lands at each of `len` places.
+#[inline]
+fn landed<T: Clone + Send + Sync>(
+    items: &[T],
+    indices: &[usize],
+    len: usize,
+    combine: impl Fn(T, T) -> T + Sync,
+) -> Result<Vec<Option<T>>, Error> {
+    check_len("indices", indices.len(), items.len())?;
+    check_indices(indices, len)?;
+    let mut cells: Vec<Option<T>> = map(&vec![(); len], |(): &()| None);
+    scatter(&mut cells, indices, items, &combine);
+    Ok(cells)
+}
+
+/// Sends each item to its index, in a vector of `len`.
+///
+/// Items that collide are joined in order by `combine`, which must be associative. A place that gets no item has
+/// `default`, which is never combined.
+///
+/// ```
+/// assert_eq!(parallel_reduce::permute(&[5, 6, 7], &[2, 0, 2], 4, -1, |a, b| a + b)?, [6, -1, 12, -1]);
+/// # Ok::<(), parallel_reduce::Error>(())
+/// ```
+///
+/// # Errors
+/// If an index is out of range, or `indices` is not as long as `items`.
+#[parallel_reduce]
+pub fn permute<T: Clone + Send + Sync>(
+    items: &[T],
+    indices: &[usize],
+    len: usize,
+    default: T,
+    combine: impl Fn(T, T) -> T + Sync,
+) -> Result<Vec<T>, Error> {
+    let mut cells: Vec<Option<T>> = landed(items, indices, len, combine)?;
+    let out: Vec<T> =
+        cells.iter_mut().map(|cell: &mut Option<T>| cell.take().unwrap_or_else(|| default.clone())).collect();
+    Ok(out)
+}
+
+/// As [`permute`], into `out`. A place that gets no item keeps its value.
+///
+/// ```
+/// let mut out = [1, 2, 3];
+/// parallel_reduce::permute_into(&[5, 6], &[2, 2], &mut out, |_, later| later)?;
+/// assert_eq!(out, [1, 2, 6]);
+/// # Ok::<(), parallel_reduce::Error>(())
+/// ```
+///
+/// # Errors
+/// As for [`permute`].
+#[parallel_reduce]
+pub fn permute_into<T: Clone + Send + Sync>(
+    items: &[T],
+    indices: &[usize],
+    out: &mut [T],
+    combine: impl Fn(T, T) -> T + Sync,
+) -> Result<(), Error> {
+    let mut cells: Vec<Option<T>> = landed(items, indices, out.len(), combine)?;
+    for (place, cell) in out.iter_mut().zip(&mut cells) {
+        if let Some(value) = cell.take() {
+            *place = value;
+        }
+    }
+    Ok(())
+}
+
+/// Joins the items that have equal keys, in order, by the associative `op`.
+///
+/// Equal keys need not be neighbours. The result has each key once, in the order of their first occurrence.
+///
+/// ```
+/// let totals = parallel_reduce::reduce_by_key(&["b", "a", "b"], &[1, 2, 3], |a, b| a + b)?;
+/// assert_eq!(totals, [("b", 4), ("a", 2)]);
+/// # Ok::<(), parallel_reduce::Error>(())
+/// ```
+///
+/// # Errors
+/// If the lengths differ.
+pub fn reduce_by_key<K: Clone + Hash + Eq + Sync, T: Clone + Send + Sync>(
+    keys: &[K],
+    items: &[T],
+    op: impl Fn(T, T) -> T + Sync,
+) -> Result<Vec<(K, T)>, Error> {
+    let mut groups: Vec<(K, T)> = Vec::new();
+    reduce_by_key_into(keys, items, &mut groups, op)?;
+    Ok(groups)
+}
+
+/// As [`reduce_by_key`], into `out`, which is cleared first and keeps its capacity.
+///
+/// ```
+/// let mut totals = vec![('z', 0)];
+/// parallel_reduce::reduce_by_key_into(&['b', 'b'], &[1, 2], &mut totals, i32::max)?;
+/// assert_eq!(totals, [('b', 2)]);
+/// # Ok::<(), parallel_reduce::Error>(())
+/// ```
+///
+/// # Errors
+/// If the lengths differ.
+pub fn reduce_by_key_into<K: Clone + Hash + Eq + Sync, T: Clone + Send + Sync>(
+    keys: &[K],
+    items: &[T],
+    out: &mut Vec<(K, T)>,
+    op: impl Fn(T, T) -> T + Sync,
+) -> Result<(), Error> {
+    check_len("items", items.len(), keys.len())?;
+    out.clear();
+    out.extend(by_key(keys, items, &op).map(|(key, total): (&K, T)| (key.clone(), total)));
+    Ok(())
+}
