@@ -19,7 +19,7 @@ static ALLOCATOR: PeakAlloc = PeakAlloc;
 
 const UPDATES: usize = 1 << 24;
 const SIZES: [usize; 9] = [1, 1 << 4, 1 << 8, 1 << 12, 1 << 16, 1 << 18, 1 << 20, 1 << 22, 1 << 24];
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 4;
 const MEBIBYTE: f64 = (1 << 20) as f64;
 
 /// The index of update `i`, from a uniform number, for a target of `m` elements.
@@ -147,7 +147,7 @@ fn plot(results: &[Vec<SpeedUps>]) -> Result<(), Box<dyn Error>> {
         let mut chart = builder.build_cartesian_2d(0..SIZES[SIZES.len() - 1].ilog2(), 0.0..top)?;
         let mut mesh = chart.configure_mesh();
         mesh.x_desc("log2 of the target's length").y_desc("speed-up").label_style(("sans-serif", 14));
-        mesh.max_light_lines(0).y_labels(6).draw()?;
+        mesh.light_line_style(TRANSPARENT).draw()?;
         for (variant, colour) in colours.into_iter().enumerate() {
             let style: ShapeStyle = colour.stroke_width(if VARIANTS[variant].0 == "auto" { 4 } else { 2 });
             let points = SIZES.iter().zip(rows).map(|(size, row): (&usize, &SpeedUps)| (size.ilog2(), row[variant]));

@@ -191,7 +191,9 @@ pub fn overlapping(body: &Body, used: Id, written: Id) -> Refusal {
     let note: String = format!(
         "each thread has only its own share of `{part}`, so code that takes `{whole}` could see a value that the plain loop never has"
     );
-    if let Some((_, callee)) = body.method_on(used).filter(|_| whole == part && whole != "self") {
+    if let Some((_, callee)) =
+        [used, written].into_iter().find_map(|id: Id| body.method_on(id)).filter(|_| whole == part && whole != "self")
+    {
         let message: String = format!("`{}` needs all of `{whole}`, which other iterations are changing", callee.name);
         let help: &str = "size a vector before the loop, and update a map only as in `*m.entry(k).or_insert(0) += x`";
         return refusal(&body.tokens(used), message, format!("each thread has only its own share of `{part}`"), help);

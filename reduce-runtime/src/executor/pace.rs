@@ -10,6 +10,9 @@ use std::time::{Duration, Instant};
 /// Times are in picoseconds.
 const MICROSECOND: u64 = 1_000_000;
 
+/// About the least that an iteration of a scatter costs.
+const LEAST_COST: u64 = 1000;
+
 /// Below this, reading the clock would be felt.
 const WORTH_TIMING: u64 = 4 * MICROSECOND;
 
@@ -178,7 +181,11 @@ impl<'a> Pacer<'a> {
                 <= u128::from(self.cost) * 3 / 2
     }
 
-    pub fn next(&mut self, done: usize, left: usize) -> Pace {
+    /// A `segment` cannot be cut, so running one alone to time it may cost much of the gain.
+    pub fn next(&mut self, done: usize, left: usize, segment: Option<usize>) -> Pace {
+        if segment.is_some() && self.cost == 0 {
+            self.cost = LEAST_COST;
+        }
         if self.threads == 1 {
             return Pace::Alone(left.min(self.most_at_once(done)));
         }
@@ -193,7 +200,7 @@ impl<'a> Pacer<'a> {
         let is_slow: bool = self.cost >= WORTH_A_STEP && (self.shape.costly || self.shape.weight >= LIGHT);
         let least: usize = if is_slow { 1 } else { self.shape.block };
         // Sharing a block makes it slower, which would confirm an estimate that was too high.
-        let is_doubtful: bool = is_slow && done == 0 && self.cost < 4 * WORTH_A_STEP;
+        let is_doubtful: bool = is_slow && done == 0 && segment.is_none() && self.cost < 4 * WORTH_A_STEP;
         if self.is_worth_spreading(sure) && left > least && !is_doubtful {
             let threads: usize = self.threads.min(left / worth(WORTH_A_THREAD)).max(2);
             let share: usize = left / (threads * BATCHES_PER_THREAD);

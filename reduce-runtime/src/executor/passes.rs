@@ -91,7 +91,7 @@ impl<'r, P: Program> Passes<'r, P> {
         let Range { start, end } = piece.range();
         while !ledger.stopped && ledger.done < end {
             let done: usize = ledger.done;
-            match pacer.next(done - start, end - done) {
+            match pacer.next(done - start, end - done, cuts.segment) {
                 Pace::Alone(count) => {
                     let mut batch: Batch<'_, P> =
                         Batch::new(program, piece.take_front(cuts.end(done, count)), cuts.strip);

@@ -188,9 +188,14 @@ impl Outlook<'_> {
 
     fn copies(&self, keys: usize) -> usize {
         let size: usize = keys.saturating_mul(CELLS_PER_KEY).saturating_add(self.cells).max(1);
-        let paying: usize = self.len / self.worthwhile(keys);
+        let paying: usize = match self.len / self.worthwhile(keys) {
+            // The second copy gains the most, and so may take half as many for each cell.
+            1 if self.len - self.worthwhile(keys) >= ITERATIONS_PER_COPY && !self.shape.sweeps => 2,
+            paying => paying,
+        };
         let paying: usize = match self.threads {
-            Some(threads) if !self.shape.costly || keys > 0 => paying.min(COPIES_PER_THREAD * threads),
+            Some(threads) if keys > 0 => paying.min(COPIES_PER_THREAD / 2 * threads),
+            Some(threads) if !self.shape.costly => paying.min(COPIES_PER_THREAD * threads),
             _ => paying.min((self.len / self.worthwhile(keys.saturating_mul(KEY_COST))).max(2)),
         };
         match self.shape.strategy {
