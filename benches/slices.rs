@@ -1,5 +1,5 @@
 //! The functions over slices, beside the plain loop, rayon and the memory's bandwidth.
-//! `cargo bench --bench slices [NAME]` prints the manual's tables.
+//! `cargo bench --bench slices [NAME,…]` prints the manual's tables.
 
 #[path = "../examples/support/mod.rs"]
 mod support;
@@ -68,10 +68,11 @@ fn running<T: Copy + Default + std::ops::AddAssign>(items: &[T], out: &mut [T]) 
     }
 }
 
-fn binned(x: &[f64], bins: &[usize]) -> Vec<f64> {
-    let mut totals: Vec<f64> = vec![0.0; 256];
-    bins.iter().zip(x).for_each(|(&k, x): (&usize, &f64)| totals[k] += x);
-    totals
+/// As `permute` must, this tells a gap from a place that has a value.
+fn landed(x: &[f64], indices: &[usize], len: usize) -> Vec<f64> {
+    let mut cells: Vec<Option<f64>> = vec![None; len];
+    indices.iter().zip(x).for_each(|(&k, &x): (&usize, &f64)| cells[k] = Some(cells[k].map_or(x, |old: f64| old + x)));
+    cells.into_iter().map(Option::unwrap_or_default).collect()
 }
 
 fn keyed(x: &[f64], keys: &[usize]) -> HashMap<usize, f64> {
@@ -139,10 +140,10 @@ const CASES: &[(&str, Bound, &[Run])] = cases! {
         Vec::from_par_iter(d.x.par_iter().copied().filter(|&x| x < 0.5));
     "backpermute", Bound::None, |d| Vec::from_iter(d.indices.iter().map(|&k| d.x[k])), ours::backpermute(&d.x, &d.indices),
         Vec::from_par_iter(d.indices.par_iter().map(|&k| d.x[k]));
-    "permute, to 256 places", Bound::None, |d| binned(&d.x, &d.bins), ours::permute(&d.x, &d.bins, 256, 0.0, add),
-        d.x.par_chunks(CHUNK).zip(d.bins.par_chunks(CHUNK)).map(|(x, bins)| binned(x, bins)).reduce_with(added);
+    "permute, to 256 places", Bound::None, |d| landed(&d.x, &d.bins, 256), ours::permute(&d.x, &d.bins, 256, 0.0, add),
+        d.x.par_chunks(CHUNK).zip(d.bins.par_chunks(CHUNK)).map(|(x, bins)| landed(x, bins, 256)).reduce_with(added);
     "permute, to n places", Bound::None,
-        |d| { let mut out: Vec<f64> = vec![0.0; d.x.len()]; d.indices.iter().zip(&d.x).for_each(|(&k, x)| out[k] += x); out },
+        |d| landed(&d.x, &d.indices, d.x.len()),
         ours::permute(&d.x, &d.indices, d.x.len(), 0.0, add);
     "reduce_by_key", Bound::None, |d| keyed(&d.x, &d.bins), ours::reduce_by_key(&d.bins, &d.x, add),
         d.x.par_chunks(CHUNK).zip(d.bins.par_chunks(CHUNK)).map(|(x, keys)| keyed(x, keys)).reduce_with(|mut a, b| {
@@ -200,13 +201,20 @@ fn main() {
     let mut inputs: [Data; SIZES.len()] = SIZES.map(Data::new);
     println!("| Function | 16 | 1k | 64k | 1M | 3M | 32M | Bandwidth | ns an item, 3M, 32M | Bytes an item, 3M, 32M |");
     println!("{}|", "|---".repeat(10));
-    for &(name, bound, runs) in CASES.iter().filter(|(name, ..)| name.contains(&wanted)) {
+    for &(name, bound, runs) in
+        CASES.iter().filter(|(name, ..)| wanted.split(',').any(|wanted: &str| name.contains(wanted)))
+    {
         let (mut cells, mut costs): (Vec<String>, Vec<[f64; 2]>) = Default::default();
         for data in &mut inputs {
             let (seconds, n): (Vec<f64>, f64) = (race(runs, data), data.x.len() as f64);
             let rayon: String =
                 seconds.get(2).map(|rayon: &f64| format!(" ({:.1})", seconds[0] / rayon)).unwrap_or_default();
-            cells.push(format!("{:.2}{rayon}", seconds[0] / seconds[1]));
+            // A ratio would overstate a few nanoseconds.
+            cells.push(if n < 100.0 {
+                format!("{:+.0} ns", (seconds[1] - seconds[0]) * 1e9)
+            } else {
+                format!("{:.2}{rayon}", seconds[0] / seconds[1])
+            });
             costs.push([seconds[1] * 1e9 / n, peak(runs[1], data) as f64 / n]);
         }
         let mut share = |limit: Run, traffic: f64| {

@@ -38,6 +38,10 @@ mod manual {
     struct Recurrences;
     #[doc = include_str!("../docs/scatters.md")]
     struct Scatters;
+    #[doc = include_str!("../docs/slices.md")]
+    struct Slices;
+    #[doc = include_str!("../docs/exact.md")]
+    struct Exact;
     #[doc = include_str!("../docs/options.md")]
     struct Options;
     #[doc = include_str!("../docs/types.md")]

@@ -2,6 +2,7 @@
 
 use crate::error::{Error, check_len};
 use crate::parallel_reduce;
+use std::mem::needs_drop;
 
 /// Applies `f` to each item.
 ///
@@ -112,9 +113,30 @@ pub fn filter<T: Clone + Send + Sync>(items: &[T], keep: impl Fn(&T) -> bool + S
 #[inline]
 pub fn filter_into<T: Clone + Send + Sync>(items: &[T], out: &mut Vec<T>, keep: impl Fn(&T) -> bool + Sync) {
     out.clear();
-    for x in items {
-        if keep(x) {
-            out.push(x.clone());
+    if needs_drop::<T>() || size_of::<T>() > 2 * size_of::<u64>() || items.len() < RUN {
+        for x in items {
+            if keep(x) {
+                out.push(x.clone());
+            }
+        }
+    } else {
+        for run in items.chunks(RUN) {
+            let (kept, count): ([T; RUN], usize) = compacted(run, &keep);
+            out.extend_from_slice(&kept[..count]);
         }
     }
+}
+
+/// The small items that are filtered at a time.
+const RUN: usize = 128;
+
+/// The items of `run` to keep, and their number. Copying all of them costs less than branching on each.
+#[inline(always)]
+fn compacted<T: Clone>(run: &[T], keep: impl Fn(&T) -> bool) -> ([T; RUN], usize) {
+    let (mut kept, mut count): ([T; RUN], usize) = (std::array::repeat(run[0].clone()), 0);
+    for x in run {
+        kept[count % RUN] = x.clone();
+        count += usize::from(keep(x));
+    }
+    (kept, count)
 }

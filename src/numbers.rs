@@ -1,7 +1,9 @@
 //! Ready-made reductions of numbers.
 
 use crate::error::{Error, check_len};
-use crate::{Number, parallel_reduce};
+use crate::reduce::in_tree;
+use crate::{DEFAULT_BLOCK, Number, parallel_reduce};
+use reduce_runtime::primitives::Exact;
 use std::iter::Sum;
 use std::ops::Mul;
 
@@ -66,10 +68,10 @@ pub fn dot<T: Number + Sum + Mul<Output = T>>(left: &[T], right: &[T]) -> Result
 /// ```
 /// assert_eq!(parallel_reduce::exact_sum(&[1e100, 1.0, -1e100]), 1.0);
 /// ```
-#[parallel_reduce(exact)]
 #[must_use]
 pub fn exact_sum<T: Float>(items: &[T]) -> T {
-    items.iter().sum()
+    let block = |number: usize| items.chunks(DEFAULT_BLOCK).nth(number).map(Exact::of);
+    in_tree(items.len().div_ceil(DEFAULT_BLOCK), block, &Exact::merged).unwrap_or_else(Exact::zero).value()
 }
 
 /// The true sum of the true products, rounded once, as [`exact_sum`] does.
@@ -86,6 +88,7 @@ pub fn exact_sum<T: Float>(items: &[T]) -> T {
 pub fn exact_dot<T: Float>(left: &[T], right: &[T]) -> Result<T, Error> {
     check_len("right", right.len(), left.len())?;
     let mut total: T = T::parallel_reduce_rounded(-0.0);
+    // The option replaces this call, so `T` need not have the method.
     for (&a, &b) in left.iter().zip(right) {
         total = a.mul_add(b, total);
     }

@@ -1,17 +1,44 @@
 //! Functions that move items by an index or a key.
 
 use crate::error::{Error, check_len};
-use crate::{map, map_into, max, parallel_reduce};
-use reduce_runtime::primitives::{by_key, scatter};
+use crate::{map, parallel_reduce};
+use reduce_runtime::primitives::{Out, by_key, scatter};
 use std::hash::Hash;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-#[inline]
-fn check_indices(indices: &[usize], len: usize) -> Result<(), Error> {
-    if max(indices).is_none_or(|index: usize| index < len) {
-        return Ok(());
-    }
+/// Finds the first index that is not below `len`.
+#[cold]
+fn find_outside(indices: &[usize], len: usize) -> Result<(), Error> {
     let outside = indices.iter().enumerate().find(|&(_, &index): &(usize, &usize)| index >= len);
     outside.map_or(Ok(()), |(position, &index): (usize, &usize)| Err(Error::Index { position, index, len }))
+}
+
+#[parallel_reduce]
+#[inline]
+fn check_indices(indices: &[usize], len: usize) -> Result<(), Error> {
+    // An index out of range sets the top bit. Vectors compute this faster than a maximum.
+    let mut bits: usize = len;
+    for &k in indices {
+        bits |= k | len.wrapping_sub(k).wrapping_sub(1);
+    }
+    if bits.cast_signed() < 0 { find_outside(indices, len) } else { Ok(()) }
+}
+
+/// The indices that one thread takes at a time.
+const RUN: usize = 2048;
+
+/// Adds what `fetch` gives for each index to `out`. The fewer instructions an index takes, the more loads are in flight.
+#[parallel_reduce]
+#[inline]
+fn gather<T: Send>(indices: &[usize], out: &mut Out<'_, T>, fetch: impl Fn(&usize) -> T + Copy + Sync) {
+    if indices.len() <= 4 * RUN {
+        return out.extend(indices.iter(), fetch);
+    }
+    out.share(indices.chunks(RUN).map(<[usize]>::len), |shares: &mut [Out<'_, T>]| {
+        for (share, run) in shares.iter_mut().zip(indices.chunks(RUN)) {
+            share.extend(run.iter(), fetch);
+        }
+    });
 }
 
 /// Gathers `items[k]` for each index `k`.
@@ -25,8 +52,19 @@ fn check_indices(indices: &[usize], len: usize) -> Result<(), Error> {
 /// If an index is out of range.
 #[inline]
 pub fn backpermute<T: Clone + Send + Sync>(items: &[T], indices: &[usize]) -> Result<Vec<T>, Error> {
-    check_indices(indices, items.len())?;
-    Ok(map(indices, |&k: &usize| items[k].clone()))
+    let Some(first) = items.first() else { return find_outside(indices, 0).map(|()| Vec::new()) };
+    let has_missed: AtomicBool = AtomicBool::new(false);
+    let miss = || {
+        std::hint::cold_path();
+        has_missed.store(true, Relaxed);
+        first
+    };
+    let fetch = move |&k: &usize| items.get(k).unwrap_or_else(miss).clone();
+    let out: Vec<T> = Out::collect(indices.len(), |out: &mut Out<'_, T>| gather(indices, out, fetch));
+    if has_missed.into_inner() {
+        find_outside(indices, items.len())?;
+    }
+    Ok(out)
 }
 
 /// As [`backpermute`], into `out`.
@@ -42,8 +80,10 @@ pub fn backpermute<T: Clone + Send + Sync>(items: &[T], indices: &[usize]) -> Re
 /// If an index is out of range, or `out` is not as long as `indices`.
 #[inline]
 pub fn backpermute_into<T: Clone + Send + Sync>(items: &[T], indices: &[usize], out: &mut [T]) -> Result<(), Error> {
+    check_len("out", out.len(), indices.len())?;
     check_indices(indices, items.len())?;
-    map_into(indices, out, |&k: &usize| items[k].clone())
+    Out::overwrite(out, |out: &mut Out<'_, T>| gather(indices, out, move |&k: &usize| items[k].clone()));
+    Ok(())
 }
 
 /// What lands at each of `len` places.
@@ -55,9 +95,10 @@ fn landed<T: Clone + Send + Sync>(
     combine: impl Fn(T, T) -> T + Sync,
 ) -> Result<Vec<Option<T>>, Error> {
     check_len("indices", indices.len(), items.len())?;
-    check_indices(indices, len)?;
     let mut cells: Vec<Option<T>> = map(&vec![(); len], |(): &()| None);
-    scatter(&mut cells, indices, items, &combine);
+    if !scatter(&mut cells, indices, items, &combine) {
+        find_outside(indices, len)?;
+    }
     Ok(cells)
 }
 

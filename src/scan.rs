@@ -1,11 +1,11 @@
 //! Running totals by an operator that is a closure.
 //!
-//! A long input is taken in rounds that fit the cache. In each, one loop totals the strips, the totals are joined in
-//! order, and a second loop runs each strip from its incoming value.
+//! A long input is cut into runs. A thread totals the strips of a run, waits its turn to join those totals in order,
+//! and then runs each strip from its incoming value, while the run is still in its cache.
 
 use crate::error::{Error, check_len};
-use crate::parallel_reduce;
-use reduce_runtime::primitives::{Out, threads};
+
+use reduce_runtime::primitives::{Out, relay, threads};
 
 /// Shorter inputs are scanned in plain order. This and the strip are those of an annotated running sum.
 pub(crate) const SHORT: usize = 1 << 16;
@@ -16,7 +16,8 @@ const SHORT_INTEGERS: usize = 1 << 18;
 
 /// The items that one thread takes at a time.
 const RUN: usize = 128 * STRIP;
-const BYTES_PER_ROUND: usize = 1 << 22;
+/// The executor gives each thread about 16 batches of a loop, and each should fit the cache.
+const BYTES_PER_THREAD: usize = 16 << 17;
 
 /// Whether `T` is one of some types. The compiler knows the answer.
 macro_rules! is_among {
@@ -61,12 +62,14 @@ fn strip_len<T>() -> usize {
     if is_integer::<T>() { RUN } else { STRIP }
 }
 
-fn total_strips<T: Clone>(run: &[T], totals: &mut Out<'_, T>, op: impl Fn(T, T) -> T) {
+fn total_strips<T: Clone>(run: &[T], op: impl Fn(T, T) -> T) -> Vec<T> {
     let total = |strip: &[T]| strip[1..].iter().cloned().fold(strip[0].clone(), &op);
     let strips = run.chunks_exact(strip_len::<T>());
     let last: &[T] = strips.remainder();
-    totals.extend(strips, total);
-    totals.extend(last.chunks(RUN), total);
+    Out::collect(run.len().div_ceil(strip_len::<T>()), |totals: &mut Out<'_, T>| {
+        totals.extend(strips, total);
+        totals.extend(last.chunks(RUN), total);
+    })
 }
 
 fn finish_strips<T: Clone>(run: &[T], incoming: &[T], out: &mut Out<'_, T>, op: impl Fn(T, T) -> T) {
@@ -76,21 +79,6 @@ fn finish_strips<T: Clone>(run: &[T], incoming: &[T], out: &mut Out<'_, T>, op: 
     if !last.is_empty() {
         from_incoming(&incoming[run.len() / strip_len::<T>()], last, out, &op);
     }
-}
-
-/// Calls `fill` with each run of `items`, its number, and its share of `out`, which has a place for every `per` items.
-#[parallel_reduce]
-fn by_run<T: Send + Sync>(
-    items: &[T],
-    per: usize,
-    out: &mut Out<'_, T>,
-    fill: impl Fn(usize, &[T], &mut Out<'_, T>) + Sync,
-) {
-    out.share(items.chunks(RUN).map(|run: &[T]| run.len().div_ceil(per)), |shares: &mut [Out<'_, T>]| {
-        for (number, (share, run)) in shares.iter_mut().zip(items.chunks(RUN)).enumerate() {
-            fill(number, run, share);
-        }
-    });
 }
 
 /// Without a `start`, the first strip is the first of the items' own.
@@ -108,18 +96,16 @@ fn in_rounds<T: Clone + Send + Sync>(
         in_order(first[0].clone(), &first[1..], out, op);
         start = out.latest(1).first().cloned();
     }
-    for round in items.chunks((BYTES_PER_ROUND / size_of::<T>().max(1)).max(SHORT).next_multiple_of(RUN)) {
-        let mut totals: Vec<T> = Out::collect(round.len().div_ceil(strip), |totals: &mut Out<'_, T>| {
-            by_run(round, strip, totals, |_, run: &[T], totals: &mut Out<'_, T>| total_strips(run, totals, op));
-        });
-        // Each total gives way to its strip's incoming value.
-        start = start.map(|start: T| {
-            totals
-                .iter_mut()
-                .fold(start, |incoming: T, total: &mut T| op(incoming.clone(), std::mem::replace(total, incoming)))
-        });
-        by_run(round, 1, out, |number: usize, run: &[T], out: &mut Out<'_, T>| {
-            finish_strips(run, &totals[number * (RUN / strip)..], out, op);
+    // Each total gives way to its strip's incoming value.
+    let mut pass = |totals: &mut Vec<T>| {
+        let cross = |incoming: T, total: &mut T| op(incoming.clone(), std::mem::replace(total, incoming));
+        start = start.take().map(|start: T| totals.iter_mut().fold(start, cross));
+    };
+    let round: usize = (BYTES_PER_THREAD / size_of::<T>().max(1)).max(SHORT) * threads();
+    for runs in Vec::from_iter(items.chunks(RUN)).chunks(round / RUN) {
+        out.share(runs.iter().map(|run: &&[T]| run.len()), |outs: &mut [Out<'_, T>]| {
+            let finish = |run: &&[T], incoming: Vec<T>, out: &mut Out<'_, T>| finish_strips(run, &incoming, out, op);
+            relay(runs, outs, |run: &&[T]| total_strips(run, op), &mut pass, finish);
         });
     }
 }

@@ -110,6 +110,7 @@ pub fn describe(analysis: &Analysis<'_>, plan: &Plan, options: &Options, is_nest
                 None => "appended to, in order",
                 Some(Claim::Custom { exact: true, .. }) => "a selection",
                 Some(Claim::Custom { .. }) => "a reduction with its own merge",
+                Some(Claim::Exact) => "a sum that is rounded once",
                 Some(Claim::PerBlock(_)) => "made afresh for each block",
                 Some(_) => "scratch space",
             }

@@ -28,7 +28,7 @@ pub mod expansion {
     pub use crate::algebra::order::{Outcomes, if_above, if_at_least, if_at_most, if_below};
     pub use crate::algebra::ring::{Plain, Wrapping};
     pub use crate::algebra::semiring::{OnBothSides, OnLeft, OnRight};
-    pub use crate::exact::{Exact, exactly, unrounded, unrounded_step};
+    pub use crate::exact::{Exact, exactly, sink::exact_sink, unrounded, unrounded_step};
     pub use crate::executor::shape::{Shape, Strategy, Stretches};
     pub use crate::executor::simd::use_portable_code;
     pub use crate::executor::sites::Sites;
@@ -83,6 +83,8 @@ pub mod primitives {
     pub use crate::direct::combine::{by_key, scatter};
     pub use crate::direct::costly::map_if_costly;
     pub use crate::direct::out::Out;
+    pub use crate::direct::relay::relay;
+    pub use crate::exact::Exact;
     pub use crate::executor::shape::Shape;
     pub use rayon::current_num_threads as threads;
 }

@@ -7,10 +7,10 @@ use std::ops::Range;
 
 /// The least items and segments in a share, and the most shares for each thread.
 const SHARE: usize = 1024;
-const SHARES_PER_THREAD: usize = 64;
+const SHARES_PER_THREAD: usize = 12;
 
 /// A segment of this many shares is worth all the threads.
-const GIANT: usize = 8;
+const GIANT: usize = 3;
 
 /// The size of a share of `work`, unless that is too little to cut.
 #[inline(always)]
@@ -42,7 +42,7 @@ fn each<T: Send>(
 }
 
 impl Segments<'_> {
-    /// Calls `fill` with each segment that has items, in pieces, to give one output for each item.
+    /// Calls `fill` with the items of each segment, in pieces, to give one output for each item.
     #[inline(always)]
     pub(super) fn by_item<T: Send>(
         &self,
@@ -65,7 +65,12 @@ impl Segments<'_> {
                 (start, segment) = (end, segment + 1);
             }
         };
-        let Some(share) = share_of(len) else { return run(0..len, out) };
+        let Some(share) = share_of(len.saturating_add(self.len())) else {
+            return self
+                .ranges(0..self.len())
+                .enumerate()
+                .for_each(|(segment, items): (usize, Range<usize>)| fill(segment, items, out));
+        };
         let runs: Vec<Range<usize>> =
             (0..len).step_by(share).map(|start: usize| start..len.min(start + share)).collect();
         each(&runs, Range::len, out, &run, |_| false);

@@ -81,7 +81,7 @@ impl Scalar {
     }
 
     pub fn is_custom(&self) -> bool {
-        matches!(self.private, Some(Private { claim: Some(Claim::Custom { .. }), .. }))
+        matches!(self.private, Some(Private { claim: Some(Claim::Custom { .. } | Claim::Exact), .. }))
     }
 }
 

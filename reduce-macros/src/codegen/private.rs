@@ -70,6 +70,7 @@ impl Emitter<'_> {
                 Some(Claim::Custom { identity, merge, .. }) => {
                     quote_spanned!(span=> #runtime::custom(#place, &|| #identity, &#merge))
                 }
+                Some(Claim::Exact) => quote_spanned!(span=> #runtime::exact_sink(#place)),
                 Some(Claim::PerBlock(make)) => quote_spanned!(span=> #runtime::per_block(#place, &#make)),
                 Some(_) => quote_spanned!(span=> #runtime::scratch(#place)),
                 None if private.pushes_once && self.plan.exits.is_empty() => {

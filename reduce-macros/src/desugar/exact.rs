@@ -4,7 +4,7 @@
 //! for x in xs { s += x }    becomes    { let mut home = exactly(&mut s); for x in xs { home.sum.add(x) } }
 //! ```
 //!
-//! The loop is then taken with `home.sum` as a `custom` variable. `home` rounds into `s` when it is dropped.
+//! The loop is then taken with `home.sum` as a variable that each batch has its own of. `home` rounds into `s` when it is dropped.
 
 use super::chain::{Hint, is_chain};
 use crate::syntax::carries::bindings;
@@ -149,13 +149,7 @@ impl VisitMut for Redirect<'_> {
 
 impl Moved {
     fn declare(&mut self, place: Expr) {
-        let runtime: TokenStream = self.options.runtime(place.span());
-        let claim: Claim = Claim::Custom {
-            identity: parse_quote!(#runtime::Exact::zero()),
-            merge: parse_quote!(#runtime::Exact::merged),
-            exact: true,
-        };
-        self.options.declared.push(Declaration { place, claim });
+        self.options.declared.push(Declaration { place, claim: Claim::Exact });
     }
 
     /// `items.sum()`, as a loop.

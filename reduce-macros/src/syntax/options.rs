@@ -42,6 +42,8 @@ const OPTIONS: [&str; 11] =
 #[derive(Clone)]
 pub enum Claim {
     Sum,
+    /// Not the user's: an accumulator that the option `exact` has brought in.
+    Exact,
     Scratch,
     PerBlock(Expr),
     /// `exact` if every grouping gives the same value, as for the `max_by` of a chain.

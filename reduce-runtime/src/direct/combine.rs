@@ -13,6 +13,7 @@ use crate::scatter::update::Update;
 use crate::source::items::Progress;
 use std::collections::hash_map::Entry;
 use std::hash::Hash;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// `*cell = op(*cell, x)`, where the cell starts empty.
 struct Joining<'o, F>(&'o F);
@@ -61,28 +62,33 @@ impl<'o, T, F: Fn(T, T) -> T> Update<Option<T>> for Joining<'o, F> {
     }
 }
 
-/// Joins each item into the cell at its index.
+/// Joins each item into the cell at its index, and returns whether every index had one.
 pub fn scatter<T: Clone + Send + Sync, F: Fn(T, T) -> T + Sync>(
     cells: &mut [Option<T>],
     indices: &[usize],
     items: &[T],
     op: &F,
-) {
+) -> bool {
     const SHAPE: Shape = Shape { only_updates: true, ..Shape::PLAIN };
     static SITES: Sites = Sites::new();
+    let (len, has_missed): (usize, AtomicBool) = (cells.len(), AtomicBool::new(false));
     let mut pairs = source(indices).zip(source(items)).start(&SHAPE);
     loop {
         for (&k, x) in &mut pairs {
-            join(&mut cells[k], x.clone(), op);
+            let Some(cell) = cells.get_mut(k) else { return false };
+            join(cell, x.clone(), op);
         }
         if !pairs.is_paused() {
-            return;
+            return !has_missed.into_inner();
         }
         let sink = slice(Some(&mut *cells), |like| (part(path(like, only, |cell| cell), Joining(op)), ()));
         let stages = pairs.hand_over().carrying(&SHAPE, (), End::<false>, (), sink);
         let stages = stages.commit(
             #[inline(always)]
             |(&k, x), _, _, sink, _| {
+                if k >= len {
+                    return has_missed.store(true, Relaxed);
+                }
                 let (parts, at) = sink.parts();
                 parts.0.emit(at, (x.clone(), op), k, 0);
             },

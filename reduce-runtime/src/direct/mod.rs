@@ -4,6 +4,7 @@
 pub mod combine;
 pub mod costly;
 pub mod out;
+pub mod relay;
 
 use crate::source::indexed::Indexed;
 use crate::source::leaf::{IntoSource, keep};

@@ -1,6 +1,7 @@
 //! Correctly rounded sums, for the option `exact`.
 
 mod fixed;
+pub mod sink;
 mod wide;
 
 use crate::algebra::monoid::{Partial, Sum};
@@ -12,6 +13,14 @@ pub use wide::Wide;
 /// Sums numbers of the type `T` with no rounding.
 pub trait Accumulator<T>: Send + Sync + Sized {
     fn zero() -> Self;
+    fn of(terms: &[T]) -> Self
+    where
+        T: Copy,
+    {
+        let mut sum: Self = Self::zero();
+        terms.iter().for_each(|&x: &T| sum.add(x));
+        sum
+    }
     fn add(&mut self, x: T);
     fn subtract(&mut self, x: T);
     fn add_product(&mut self, a: T, b: T);
@@ -51,6 +60,9 @@ macro_rules! floats {
             #[inline(always)]
             fn zero() -> Self {
                 Self::new()
+            }
+            fn of(terms: &[$t]) -> Self {
+                Wide::of(terms)
             }
             #[inline(always)]
             fn add(&mut self, x: $t) {
@@ -131,6 +143,10 @@ impl<T: Number> Exact<T> {
     #[inline(always)]
     pub fn parallel_reduce_add_product(&mut self, a: impl Operand<T>, b: impl Operand<T>) {
         self.0.add_product(a.value(), b.value());
+    }
+
+    pub fn of(terms: &[T]) -> Self {
+        Self(Accumulator::of(terms))
     }
 
     pub fn merged(mut self, later: Self) -> Self {

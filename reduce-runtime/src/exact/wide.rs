@@ -7,7 +7,6 @@
 use super::fixed::{Fixed, Format, power};
 use crate::algebra::ring::smaller;
 use crate::executor::simd::dispatch;
-use arrayvec::ArrayVec;
 
 const BUFFERED: usize = 512;
 const LANES: usize = 16;
@@ -18,11 +17,15 @@ const BITS_PER_GRID: i32 = 42;
 /// Terms that need more grids than this are added one by one.
 const MOST_GRIDS: i32 = 6;
 
-/// Boxed, since a debug build would copy it all over the stack.
-pub struct Wide(Box<Inner>);
+pub struct Wide {
+    /// The terms in the buffer. Kept out of the box, it can stay in a register.
+    len: usize,
+    /// Boxed, since a debug build would copy it all over the stack.
+    inner: Box<Inner>,
+}
 
 struct Inner {
-    buffer: ArrayVec<f64, BUFFERED>,
+    buffer: [f64; BUFFERED],
     total: Total,
 }
 
@@ -90,32 +93,49 @@ impl Total {
     }
 }
 
+impl Inner {
+    #[inline(never)]
+    fn flush(&mut self, len: usize) {
+        dispatch(
+            &len,
+            &mut self.total,
+            &mut self.buffer,
+            (),
+            #[inline(always)]
+            |&len: &usize, total: &mut Total, buffer: &mut [f64; BUFFERED], (): ()| total.add_all(&mut buffer[..len]),
+        );
+    }
+}
+
 impl Wide {
     #[inline(never)]
     pub fn new() -> Self {
-        Self(Box::new(Inner { buffer: ArrayVec::new(), total: Total { finite: Fixed::ZERO, special: -0.0 } }))
-    }
-
-    #[inline(never)]
-    fn flush(&mut self) {
-        dispatch(
-            &(),
-            &mut self.0.total,
-            &mut self.0.buffer,
-            (),
-            #[inline(always)]
-            |(): &(), total: &mut Total, buffer: &mut ArrayVec<f64, BUFFERED>, (): ()| total.add_all(buffer),
-        );
-        self.0.buffer.clear();
+        Self {
+            len: 0,
+            inner: Box::new(Inner { buffer: [0.0; BUFFERED], total: Total { finite: Fixed::ZERO, special: -0.0 } }),
+        }
     }
 
     #[inline(always)]
     pub fn add(&mut self, x: f64) {
-        if self.0.buffer.is_full() {
+        if self.len >= BUFFERED {
             std::hint::cold_path();
-            self.flush();
+            self.inner.flush(BUFFERED);
+            self.len = 0;
         }
-        self.0.buffer.push(x);
+        self.inner.buffer[self.len] = x;
+        self.len += 1;
+    }
+
+    /// The sum of `terms`, which are buffered by vectors.
+    #[inline(always)]
+    pub fn of<T: Copy + Into<f64>>(terms: &[T]) -> Self {
+        let mut sum: Self = Self::new();
+        for run in terms.chunks(BUFFERED) {
+            sum.inner.buffer.iter_mut().zip(run).for_each(|(place, &x): (&mut f64, &T)| *place = x.into());
+            sum.inner.flush(run.len());
+        }
+        sum
     }
 
     #[inline(always)]
@@ -128,20 +148,20 @@ impl Wide {
         } else if a == 0.0 || b == 0.0 || !a.is_finite() || !b.is_finite() {
             self.add(product);
         } else {
-            self.0.total.finite.add_product(a, b);
-            self.0.total.special += 0.0;
+            self.inner.total.finite.add_product(a, b);
+            self.inner.total.special += 0.0;
         }
     }
 
     pub fn merge(&mut self, mut other: Self) {
-        other.flush();
-        self.0.total.finite.merge(&other.0.total.finite);
-        self.0.total.special += other.0.total.special;
+        other.inner.flush(other.len);
+        self.inner.total.finite.merge(&other.inner.total.finite);
+        self.inner.total.special += other.inner.total.special;
     }
 
     pub fn rounded(mut self, format: Format) -> f64 {
-        self.flush();
-        let Total { finite, special } = self.0.total;
+        self.inner.flush(self.len);
+        let Total { finite, special } = self.inner.total;
         if special == 0.0 { finite.rounded(format).unwrap_or(special) } else { special }
     }
 }

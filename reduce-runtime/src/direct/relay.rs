@@ -1,0 +1,41 @@
+//! A scan in one pass over memory, whose running value need not be `Copy`.
+
+use super::out::Out;
+use super::source;
+use crate::executor::shape::Shape;
+use crate::executor::sites::Sites;
+use crate::fold::scan::End;
+use crate::source::items::Progress;
+use crate::source::leaf::{IntoSource, keep};
+use std::sync::Mutex;
+
+/// Takes each of `runs` through three stages, of which `pass` runs in order and the others on any thread.
+pub fn relay<R: Sync, T: Send, V: Default + Send>(
+    runs: &[R],
+    outs: &mut [Out<'_, T>],
+    summarize: impl Fn(&R) -> V + Sync,
+    pass: impl FnMut(&mut V) + Send,
+    finish: impl Fn(&R, V, &mut Out<'_, T>) + Sync,
+) {
+    const SHAPE: Shape = Shape { costly: true, ordered: true, ..Shape::PLAIN };
+    static SITES: Sites = Sites::new();
+    let pass: Mutex<_> = Mutex::new(pass);
+    let pass = |tape: &mut V| pass.lock().expect("no turn follows one that panicked")(tape);
+    let mut pairs = source(runs).zip(outs.into_source(&mut keep())).start(&SHAPE);
+    loop {
+        for (run, out) in &mut pairs {
+            let mut tape: V = summarize(run);
+            pass(&mut tape);
+            finish(run, tape, out);
+        }
+        if !pairs.is_paused() {
+            return;
+        }
+        let stages = pairs.hand_over().carrying(&SHAPE, V::default(), End::<false>, (), ());
+        let stages = stages.ahead(|(run, _), tape, _| (*tape = summarize(run), false).1);
+        let stages = stages.ahead(|_, tape, _| (pass(tape), false).1);
+        let stages = stages.commit(|(run, out), tape, _, _, _| finish(run, std::mem::take(tape), out));
+        let progress: Progress = stages.run(&SITES).progress;
+        pairs.resume(progress);
+    }
+}
