@@ -95,7 +95,8 @@ impl Uses {
             |(other, theirs): &(Ident, Vec<Member>)| other == root && fields.iter().zip(theirs).all(|(a, b)| a == b);
         let last: String =
             fields.last().map_or_else(|| root.to_string(), |field: &Member| field.to_token_stream().to_string());
-        !self.others.iter().any(overlaps) && !(self.words.contains(&root.to_string()) && self.words.contains(&last))
+        let is_in_macro: bool = self.words.contains(&root.to_string()) && self.words.contains(&last);
+        !is_in_macro && !self.others.iter().any(overlaps)
     }
 }
 

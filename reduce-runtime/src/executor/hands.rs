@@ -37,8 +37,8 @@ impl<T> Task for Share<'_, T> {
 impl Hands {
     pub const ALONE: Self = Self { helpers: 0 };
 
-    /// For sinks of the type `K`, and no others.
-    pub(super) fn of<K: Send + Sync>(threads: usize) -> Self {
+    /// For sinks of this type, and no others.
+    pub(super) fn of(_sinks: &(impl Send + Sync), threads: usize) -> Self {
         Self { helpers: threads - 1 }
     }
 
@@ -52,7 +52,8 @@ impl Hands {
             return items.for_each(work);
         }
         let helpers: usize = self.helpers.min(items.len() / FEWEST);
-        let (mut items, work): (Vouched<I>, Vouched<&dyn Fn(I::Item)>) = (Vouched(items), Vouched(&work));
+        let mut items: Vouched<I> = Vouched(items);
+        let work: Vouched<&dyn Fn(I::Item)> = Vouched(&work);
         let mut deal = || -> Option<Box<dyn Task + '_>> {
             let items: &mut Vouched<I> = &mut items;
             Some(Box::new(Share(Vouched(Some(items.0.next()?)), &work)))

@@ -65,7 +65,7 @@ where
 
     fn spread(work: Work<'_, '_, P>, helpers: usize) -> Duration {
         let Work { program, ledger, carry, mut piece, cuts, batch, holding, short, len } = work;
-        ledger.hands = Hands::of::<P::Sinks>(rayon::current_num_threads());
+        ledger.hands = Hands::of(&ledger.sinks, rayon::current_num_threads());
         let shared: Shared<'_, P> = Shared {
             program,
             pattern: ledger.sinks.fork(Holding::Log, 0..0),

@@ -10,10 +10,13 @@ use std::ops::Div;
 #[derive(Clone, Copy)]
 pub struct Multiplying<O>(pub O);
 
+/// `/`, which is asked of a type only where a loop uses it.
+type Divide<T> = fn(T, T) -> T;
+
 /// One multiplication or division, which the user's leaf gets in its own type.
 pub struct Scaling<R: Ring> {
     operand: Option<R::Of>,
-    divide: Option<fn(R::Of, R::Of) -> R::Of>,
+    divide: Option<Divide<R::Of>>,
     factor: R,
 }
 

@@ -27,6 +27,8 @@ pub(super) struct Aside<H, S> {
     pub spares: Option<Spares<H>>,
 }
 
+type Keepers<'p, R, H, S> = (&'p mut Private<R, H>, &'p mut Aside<H, S>);
+
 /// Where the updates of all the parts of a target go.
 pub struct At<'e, E> {
     pub(super) access: Access,
@@ -51,7 +53,7 @@ impl<R: Route, U: Update<R::Leaf>> Part<R, U> {
         self.split().1
     }
 
-    pub(super) fn split(&mut self) -> (&mut Private<R, U::Held>, &mut Aside<U::Held, U::Step>) {
+    pub(super) fn split(&mut self) -> Keepers<'_, R, U::Held, U::Step> {
         let new = || Box::new(Aside { log: Log::default(), pages: Paged::default(), patch: None, spares: None });
         (&mut self.copy, self.aside.get_or_insert_with(new))
     }

@@ -137,7 +137,7 @@ impl<E, R: Route<Element = E>, U: Update<R::Leaf>, Rest: Parts<E>> Parts<E> for 
     }
 
     fn merge(&mut self, (mut later, rest): Self, hands: Hands) {
-        let (ours, theirs): (&mut Aside<U::Held, U::Step>, _) = (self.0.aside_mut(), later.aside_mut());
+        let (ours, theirs): (&mut Aside<_, _>, &mut Aside<_, _>) = (self.0.aside_mut(), later.aside_mut());
         Keeper::<R, U>::merge(&mut ours.pages, std::mem::take(&mut theirs.pages), hands);
         Keeper::<R, U>::merge(&mut ours.log, std::mem::take(&mut theirs.log), hands);
         Keeper::<R, U>::merge(&mut self.0.copy, later.copy, hands);
@@ -157,7 +157,7 @@ impl<E, R: Route<Element = E>, U: Update<R::Leaf>, Rest: Parts<E>> Parts<E> for 
     }
 
     fn sample(&mut self, sample: &mut Sample, elements: &mut [E]) {
-        let (cells, aside): (Cells<R, U>, &mut Aside<U::Held, U::Step>) = (self.0.cells, self.0.aside_mut());
+        let (cells, aside): (Cells<R, U>, &mut Aside<_, _>) = (self.0.cells, self.0.aside_mut());
         sample.add_cells(aside.log.cells.iter().map(|&(cell, _): &(usize, U::Step)| cell).collect());
         aside.spares.get_or_insert_default();
         aside.log.apply(cells, elements, Hands::ALONE);

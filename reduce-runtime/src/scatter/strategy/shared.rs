@@ -24,7 +24,7 @@ pub trait Hashed: Hash + Eq {}
 #[diagnostic::do_not_recommend]
 impl<K: Hash + Eq> Hashed for K {}
 
-type Table<K, V, Row> = DashMap<K, Value<V, Row>, foldhash::fast::RandomState>;
+type Table<K, V, Row> = Arc<DashMap<K, Value<V, Row>, foldhash::fast::RandomState>>;
 
 struct Value<V, Row> {
     /// The start of the first batch that had the key, and its number there.
@@ -52,7 +52,7 @@ pub struct Shared<'t, M: Map, P: Parts<M::Value>> {
     /// Of a fork. The first sink holds iterations from the end of the latest fork on.
     iterations: Range<usize>,
     /// Made by the first fork.
-    table: OnceLock<Arc<Table<M::Key, M::Value, P::Row>>>,
+    table: OnceLock<Table<M::Key, M::Value, P::Row>>,
 }
 
 #[inline(always)]
