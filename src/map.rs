@@ -109,21 +109,31 @@ pub fn filter<T: Clone + Send + Sync>(items: &[T], keep: impl Fn(&T) -> bool + S
 /// parallel_reduce::filter_into(&[1, 2, 3, 4], &mut even, |x| x % 2 == 0);
 /// assert_eq!(even, [2, 4]);
 /// ```
-#[parallel_reduce]
 #[inline]
 pub fn filter_into<T: Clone + Send + Sync>(items: &[T], out: &mut Vec<T>, keep: impl Fn(&T) -> bool + Sync) {
     out.clear();
     if needs_drop::<T>() || size_of::<T>() > 2 * size_of::<u64>() || items.len() < RUN {
-        for x in items {
-            if keep(x) {
-                out.push(x.clone());
-            }
-        }
+        filter_each(items, out, keep);
     } else {
-        for run in items.chunks(RUN) {
-            let (kept, count): ([T; RUN], usize) = compacted(run, &keep);
-            out.extend_from_slice(&kept[..count]);
+        filter_runs(items, out, keep);
+    }
+}
+
+#[parallel_reduce]
+#[inline]
+fn filter_each<T: Clone + Send + Sync>(items: &[T], out: &mut Vec<T>, keep: impl Fn(&T) -> bool + Sync) {
+    for x in items {
+        if keep(x) {
+            out.push(x.clone());
         }
+    }
+}
+
+#[parallel_reduce]
+fn filter_runs<T: Clone + Send + Sync>(items: &[T], out: &mut Vec<T>, keep: impl Fn(&T) -> bool + Sync) {
+    for run in items.chunks(RUN) {
+        let (kept, count): ([T; RUN], usize) = compacted(run, &keep);
+        out.extend_from_slice(&kept[..count]);
     }
 }
 

@@ -162,19 +162,30 @@ fn wide_mean<T: Float>(items: &[T]) -> f64 {
     }
 }
 
-/// The squared deviations from the mean, over `divisor`. The sum of the deviations corrects the error of the mean.
+/// The sum of the squared deviations, each times `scale`. The sum of the deviations corrects the error of `mean`.
 #[parallel_reduce]
-#[inline]
-fn spread<T: Float>(items: &[T], divisor: usize) -> T {
-    let (mean, mut deviations, mut squares): (f64, f64, f64) = (wide_mean(items), 0.0, 0.0);
+#[inline(always)]
+fn scaled_squares<T: Float>(items: &[T], mean: f64, scale: f64) -> f64 {
+    let (mut deviations, mut squares): (f64, f64) = (0.0, 0.0);
     for &x in items {
-        let deviation: f64 = x.into() - mean;
+        let deviation: f64 = x.into() * scale - mean * scale;
         deviations += deviation;
         squares += deviation * deviation;
     }
-    let correction: f64 =
-        if squares.is_finite() { (deviations / items.len() as f64 * deviations).min(squares) } else { 0.0 };
-    T::parallel_reduce_rounded((squares - correction) / divisor as f64)
+    squares - (deviations / items.len() as f64 * deviations).min(squares)
+}
+
+#[inline]
+fn spread<T: Float>(items: &[T], divisor: usize) -> T {
+    /// 2^-600, which keeps any squares in range.
+    const SCALE: f64 = f64::from_bits((1023 - 600) << 52);
+    let mean: f64 = wide_mean(items);
+    T::parallel_reduce_rounded(match scaled_squares(items, mean, 1.0) {
+        squares if squares.is_finite() || !mean.is_finite() => squares / divisor as f64,
+        // Among huge items, even the rounding of the mean has a square that overflows.
+        _ if items.iter().all(|&x: &T| x.into() == items[0].into()) => 0.0,
+        _ => scaled_squares(items, mean, SCALE) / divisor as f64 / SCALE / SCALE,
+    })
 }
 
 /// The mean of the items, or `None` if there are none. It is computed in `f64`, and does not overflow.

@@ -17,12 +17,12 @@ const ABREAST: usize = 4;
 /// With this many for each thread, blocks are shared evenly even in fours.
 const BLOCKS_PER_THREAD: usize = 8;
 
-/// A value, if there is one yet, whose `+=` is an operator.
-struct Joined<'o, T, F>(Option<T>, &'o F);
+/// A value, if there is one yet, whose `+=` is an operator. It is boxed because the tree is on the stack.
+struct Joined<'o, T, F>(Option<Box<T>>, &'o F);
 
 impl<T, F: Fn(T, T) -> T> AddAssign for Joined<'_, T, F> {
     fn add_assign(&mut self, later: Self) {
-        self.0 = self.0.take().into_iter().chain(later.0).reduce(self.1);
+        self.0 = self.0.take().into_iter().chain(later.0).reduce(|a: Box<T>, b: Box<T>| Box::new(self.1(*a, *b)));
     }
 }
 
@@ -35,9 +35,9 @@ pub(crate) fn in_tree<T: Send, F: Fn(T, T) -> T + Sync>(
 ) -> Option<T> {
     let mut total: Joined<'_, T, F> = Joined(None, op);
     for number in 0..leaves {
-        total += Joined(leaf(number), op);
+        total += Joined(leaf(number).map(Box::new), op);
     }
-    total.0
+    total.0.map(|total: Box<T>| *total)
 }
 
 /// Four whole blocks, as they would be joined in the tree.

@@ -25,4 +25,13 @@ fn left_out(bins: &mut [f32], keys: &[usize]) {
     }
 }
 
+#[parallel_reduce(exact)]
+fn out_of_reach(x: &[f64], more: fn() -> std::vec::IntoIter<f64>) -> (f64, f64, String) {
+    let mut since = 0.0;
+    for &x in x {
+        if x.is_nan() { since = 0.0 } else { since += x }
+    }
+    (since, more().sum::<f64>(), format!("{}", x.iter().sum::<f64>()))
+}
+
 fn main() {}

@@ -460,6 +460,15 @@ pub fn call_in_two_stages(body: &Body, call: Id) -> Refusal {
     )
 }
 
+pub fn sum_in_macro(name: &dyn ToTokens) -> Refusal {
+    refusal(
+        name,
+        "`exact` cannot reach the sum inside this macro",
+        "a macro's arguments are left as written",
+        "move the sum to a `let` before it",
+    )
+}
+
 pub fn inner_mark(mark: &dyn ToTokens) -> Refusal {
     refusal(mark, "a loop inside this one is marked", "one level of a nest gets the threads", "mark only that level")
 }

@@ -1,7 +1,7 @@
 //! Finds the loops of a function, and takes the outermost of each nest that can be.
 
 use crate::desugar::chain::Hint;
-use crate::desugar::exact::Moved;
+use crate::desugar::exact::{self, Moved};
 use crate::diagnostics::{self, Refusal};
 use crate::pipeline::{self, Taken, is_loop};
 use crate::syntax;
@@ -302,7 +302,18 @@ impl VisitMut for Finder<'_> {
                 self.unsafety = outer;
             }
             Expr::Const(_) => {}
-            _ => visit_mut::visit_expr_mut(self, expr),
+            _ => {
+                visit_mut::visit_expr_mut(self, expr);
+                if self.options.exact {
+                    exact::guard_call(expr, &self.options);
+                }
+            }
+        }
+    }
+
+    fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
+        if self.options.exact {
+            exact::guard_macro(call);
         }
     }
 

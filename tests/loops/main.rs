@@ -33,6 +33,8 @@ mod scatters;
 mod selections;
 mod stages;
 mod stores;
+// Its large inputs are slow in a debug build.
+#[cfg(not(debug_assertions))]
 mod strategies;
 mod systems;
 mod types;

@@ -146,3 +146,38 @@ fn the_option_rounds_each_sum_of_a_loop_once() {
         assert_eq!((books.balance, books.entries as usize), (-exact_sum(posted), posted.len()));
     });
 }
+
+#[parallel_reduce(exact)]
+fn lookalikes(rows: &[[f64; 3]]) -> (Vec<f64>, f64, Vec<u8>) {
+    let (twice, mut out) = (|s: usize| 2 * s, vec![0.0; rows.len()]);
+    for (y, row) in out.iter_mut().zip(rows) {
+        let mut s = twice(0) as f64;
+        for &x in row {
+            assert!(x.is_finite(), "s needs a finite term, not {x}");
+            s += Some(x).map_or(0.0, |s| s.max(f64::MIN));
+        }
+        *y = s;
+    }
+    let (mut plain, mut zero, mut order) = (0.0, 0.0, Vec::new());
+    #[reduce(skip)]
+    let mut note = |n: u8| (order.push(n), 0.0).1;
+    while plain == 0.0 && zero == 0.0 {
+        loop {
+            #[reduce(exact = false)]
+            for x in &rows[0] {
+                plain += x;
+            }
+            zero = note(1) + (note(2) + zero);
+            if rows.len() < 9 {
+                break;
+            }
+        }
+        zero += 1.0;
+    }
+    (out, plain, order)
+}
+
+#[test]
+fn names_are_resolved_and_marks_are_heeded() {
+    assert_eq!(lookalikes(&[[1e100, 1.0, -1e100]; 2]), (vec![1.0; 2], 0.0, vec![1, 2]));
+}

@@ -91,6 +91,10 @@ fn moments_are_stable_far_from_zero() {
         assert!(is_close(variance(&items), spread / n as f64, 1e-12));
         assert!(is_close(sample_variance(&items), spread / (n as f64 - 1.0), 1e-12));
     });
+    assert_eq!(
+        [variance(&[1e170; 5]), variance(&[2f64.powi(511), -2f64.powi(511)].repeat(9))],
+        [0.0, 2f64.powi(1022)].map(Some)
+    );
     assert_eq!((variance(&[0.1f32; 1000]), variance(&[f64::MAX, -f64::MAX])), (Some(0.0), Some(f64::INFINITY)));
 }
 

@@ -34,3 +34,10 @@ fn nothing_leaks() {
         assert_eq!(Arc::strong_count(&token), 1 + items.len());
     }
 }
+
+#[test]
+fn large_items_fit_the_stack() {
+    let items = vec![[1u8; 4096]; 9000];
+    let (kept, total) = crate::POOLS[1].install(|| (filter(&items, |x| x[0] == 1).len(), reduce(&items, |a, _| a)));
+    assert!(kept == 9000 && total == Some(items[0]));
+}

@@ -7,7 +7,7 @@ use super::Analysis;
 use super::class::{Class, Monoid};
 use super::cost;
 use super::places::Symbol;
-use crate::lower::calls::is_in;
+use crate::lower::calls::{Effect, is_in};
 use crate::lower::ir::{Body, Id, Kind};
 use crate::plan::{Plan, Role};
 
@@ -54,6 +54,8 @@ pub fn candidates(analysis: &Analysis<'_>, plan: &Plan) -> Vec<Id> {
             && body.subtree(inner).all(|id: Id| is_plain(inner, id))
             && is_whole(inner)
             && !is_skipped(inner)
+            // The message of an assertion would quote our expansion.
+            && !body.ancestry(inner).any(|(parent, _): (Id, Id)| cost::effect(body, parent) == Some(Effect::Assert))
     };
     body.ids().filter(is_candidate).collect()
 }

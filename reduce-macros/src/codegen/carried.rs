@@ -153,6 +153,18 @@ impl Emitter<'_> {
         }
     }
 
+    /// Whether `scalar` is added to and never scaled, whatever else is done to it.
+    fn is_sum(&self, scalar: usize) -> bool {
+        let spine = &self.analysis.groups[scalar].spine;
+        let adds = |(id, operation): (Id, Operation)| {
+            matches!(operation, Operation::Add(_) | Operation::Subtract(_)) && !spine.links[&id].wraps
+        };
+        spine.operations().any(adds)
+            && !spine
+                .operations()
+                .any(|(_, operation)| matches!(operation, Operation::Multiply(_) | Operation::Divide(_)))
+    }
+
     /// A variable that is only assigned may be uninitialised, and cannot be borrowed.
     fn is_held(&self, scalar: usize) -> bool {
         !matches!(self.analysis.groups[scalar].class, Class::LastWrite | Class::Private | Class::Contested(_))
@@ -169,12 +181,7 @@ impl Emitter<'_> {
                 let (name, kind): (Ident, TokenStream) = (numbered("kind", scalar), self.kind(scalar));
                 holds.extend(quote!(let #held = &mut #place; let #name = #kind;));
             }
-            if self.options.exact
-                && matches!(
-                    self.analysis.groups[scalar].class,
-                    Class::Reduction(Monoid::Sum) | Class::Segmented { wraps: false }
-                )
-            {
+            if self.options.exact && self.is_held(scalar) && self.is_sum(scalar) {
                 let span: Span =
                     Span::mixed_site().located_at(self.body.span(self.analysis.facts.places.scalars[scalar].place));
                 let (runtime, held): (TokenStream, Ident) =

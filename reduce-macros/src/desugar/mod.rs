@@ -9,6 +9,7 @@ pub mod closures;
 pub mod counter;
 pub mod exact;
 pub mod jumps;
+mod sums;
 
 use crate::syntax::groups::bare;
 use crate::syntax::names::Names;

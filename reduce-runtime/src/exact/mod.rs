@@ -182,8 +182,8 @@ impl<T: Number> Drop for Home<'_, T> {
 #[diagnostic::on_unimplemented(
     message = "`exact` cannot round this sum of `{Self}` correctly",
     label = "this sum would be rounded at each step",
-    note = "`exact` covers `sum()`, and a variable or field that a loop only adds to, as in `s += x`",
-    note = "it does not cover an element, a value in a map, a `fold`, or a sum that the loop also reads",
+    note = "`exact` covers a variable or field that a loop only adds to, and `sum()` after `iter()` or `into_iter()`",
+    note = "it does not cover an element, a value in a map, a `fold`, or a sum that the loop also reads or resets",
     note = "write the sum in that form, or mark this loop `#[reduce(exact = false)]`"
 )]
 pub trait Unrounded {}
@@ -205,3 +205,9 @@ pub fn unrounded<T: Unrounded>(_place: &T) {}
 /// The same for an update of an element.
 #[inline(always)]
 pub fn unrounded_step<T: Unrounded>(_step: &impl Lifted<Value = T>) {}
+
+/// The same for a `sum()` that is not known to end a chain.
+#[inline(always)]
+pub fn unrounded_total<T: Unrounded>(total: T) -> T {
+    total
+}
