@@ -10,6 +10,8 @@ mod error;
 mod map;
 mod numbers;
 mod permute;
+#[cfg(feature = "mpi")]
+pub mod ranks;
 mod reduce;
 mod scan;
 mod segments;
@@ -42,6 +44,9 @@ mod manual {
     struct Slices;
     #[doc = include_str!("../docs/exact.md")]
     struct Exact;
+    #[cfg(feature = "mpi")]
+    #[doc = include_str!("../docs/mpi.md")]
+    struct Mpi;
     #[doc = include_str!("../docs/options.md")]
     struct Options;
     #[doc = include_str!("../docs/types.md")]

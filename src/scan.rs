@@ -9,13 +9,13 @@ use reduce_runtime::primitives::{Out, relay, threads};
 
 /// Shorter inputs are scanned in plain order. This and the strip are those of an annotated running sum.
 pub(crate) const SHORT: usize = 1 << 16;
-const STRIP: usize = 32;
+pub(crate) const STRIP: usize = 32;
 
 /// Integers are scanned at an item a cycle, so two passes pay only from here on.
 const SHORT_INTEGERS: usize = 1 << 18;
 
 /// The items that one thread takes at a time.
-const RUN: usize = 128 * STRIP;
+pub(crate) const RUN: usize = 128 * STRIP;
 /// The executor gives each thread about 16 batches of a loop, and each should fit the cache.
 const BYTES_PER_THREAD: usize = 16 << 17;
 
@@ -34,7 +34,7 @@ fn is_integer<T>() -> bool {
 
 /// Adds the running totals of `items` that follow `total` to `out`.
 #[inline(always)]
-fn in_order<T: Clone>(total: T, items: &[T], out: &mut Out<'_, T>, op: impl Fn(T, T) -> T) {
+pub(crate) fn in_order<T: Clone>(total: T, items: &[T], out: &mut Out<'_, T>, op: impl Fn(T, T) -> T) {
     let mut total: Option<T> = Some(total);
     out.extend(items.iter(), |x: &T| {
         let next: T = op(total.take().expect("a running total"), x.clone());
@@ -44,7 +44,7 @@ fn in_order<T: Clone>(total: T, items: &[T], out: &mut Out<'_, T>, op: impl Fn(T
 
 /// As `in_order`, for a strip.
 #[inline(always)]
-fn from_incoming<T: Clone>(incoming: &T, strip: &[T], out: &mut Out<'_, T>, op: impl Fn(T, T) -> T) {
+pub(crate) fn from_incoming<T: Clone>(incoming: &T, strip: &[T], out: &mut Out<'_, T>, op: impl Fn(T, T) -> T) {
     if !is_among!(T: f32 f64) {
         return in_order(incoming.clone(), strip, out, op);
     }

@@ -19,6 +19,8 @@ pub struct Refusal {
     help: Box<str>,
     /// A variable whose update has no class, and the node at fault.
     pub fault: Option<(Id, Id)>,
+    /// Whether it is an error even on a loop with no mark.
+    pub is_fatal: bool,
 }
 
 fn refusal(at: &dyn ToTokens, message: impl Into<String>, note: impl Into<String>, help: &str) -> Refusal {
@@ -39,6 +41,7 @@ fn refusal(at: &dyn ToTokens, message: impl Into<String>, note: impl Into<String
         note: note.into().into(),
         help: help.into(),
         fault: None,
+        is_fatal: false,
     }
 }
 
@@ -467,6 +470,11 @@ pub fn sum_in_macro(name: &dyn ToTokens) -> Refusal {
         "a macro's arguments are left as written",
         "move the sum to a `let` before it",
     )
+}
+
+pub fn not_across_ranks(at: &dyn ToTokens, what: &str, why: &str) -> Refusal {
+    let help: &str = "put `#[reduce(comm = …)]` only on the loops that the ranks are to share";
+    Refusal { is_fatal: true, ..refusal(at, format!("the ranks cannot share a loop with {what}"), why, help) }
 }
 
 pub fn inner_mark(mark: &dyn ToTokens) -> Refusal {

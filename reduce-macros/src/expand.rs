@@ -185,7 +185,7 @@ impl Finder<'_> {
     fn settle(&mut self, expr: &mut Expr, outcome: Result<Expr, Refusal>, is_marked: bool, options: &Options) {
         let refusal: Refusal = match outcome {
             Ok(replacement) => return (*expr, self.taken) = (replacement, self.taken + 1),
-            Err(refusal) if is_marked => {
+            Err(refusal) if is_marked || refusal.is_fatal => {
                 Strip::default().visit_expr_mut(expr);
                 return self.errors.extend(refusal.error());
             }

@@ -9,6 +9,7 @@ mod explain;
 mod lower;
 mod pipeline;
 mod plan;
+mod ranks;
 mod rewrite;
 mod syntax;
 

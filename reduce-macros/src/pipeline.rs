@@ -59,6 +59,9 @@ fn take_lowered(form: &Form, lowered: &Loop, names: &Names, options: &Options) -
     if options.inner && !suits_lanes(&analysis, &plan) {
         return Err(diagnostics::nothing_carried(form.keyword));
     }
+    if options.comm.is_some() {
+        crate::ranks::check(&analysis, &plan, options)?;
+    }
     let (expansion, is_nested): (Expr, bool) = codegen::emit(form, &analysis, &plan, names, options);
     Ok(Taken { expansion, keyword: form.keyword, explanation: explain::describe(&analysis, &plan, options, is_nested) })
 }
@@ -74,6 +77,7 @@ pub fn take(expr: &Expr, hint: &Hint, names: &Names, options: &Options) -> Resul
             Some(rewrite) => rewrite,
             None => match take_lowered(&form, &lowered, names, options) {
                 Ok(taken) => return Ok(taken),
+                Err(refusal) if refusal.is_fatal => return Err(refusal),
                 Err(refusal) => match rewrite::rescue(&lowered, names, options, &refusal).filter(|_| !options.inner) {
                     Some((rewrite, true)) => rewrite,
                     Some((rewrite, false)) => (rewrite, kept.get_or_insert(refusal)).0,

@@ -9,6 +9,8 @@ mod exact;
 mod executor;
 mod fold;
 mod private;
+#[cfg(any(test, feature = "mpi"))]
+mod ranks;
 mod scatter;
 mod sinks;
 mod source;
@@ -32,6 +34,7 @@ pub mod expansion {
     pub use crate::executor::shape::{Shape, Strategy, Stretches};
     pub use crate::executor::simd::use_portable_code;
     pub use crate::executor::sites::Sites;
+    pub use crate::executor::spread::{Alone, Threads};
     pub use crate::executor::tape::forwarded;
     pub use crate::executor::tape::{Once, Repeated};
     pub use crate::executor::tried::Tried;
@@ -48,6 +51,8 @@ pub mod expansion {
     pub use crate::private::custom::custom;
     pub use crate::private::per_block::per_block;
     pub use crate::private::scratch::scratch;
+    #[cfg(feature = "mpi")]
+    pub use crate::ranks::link::Linked;
     pub use crate::scatter::choose::{Beats, choice, follower};
     pub use crate::scatter::in_bounds;
     pub use crate::scatter::keyed::keyed;
@@ -87,4 +92,13 @@ pub mod primitives {
     pub use crate::exact::Exact;
     pub use crate::executor::shape::Shape;
     pub use rayon::current_num_threads as threads;
+    #[cfg(feature = "mpi")]
+    pub use {
+        crate::ranks::{
+            link::{Link, Linked},
+            stretch::{Node, Rules, Stretch},
+            wire::Wire,
+        },
+        mpi,
+    };
 }

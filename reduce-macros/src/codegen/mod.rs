@@ -37,8 +37,9 @@ use crate::syntax::names::Names;
 use crate::syntax::options::Options;
 use names::{list, local};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use std::cell::Cell;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use syn::visit_mut::VisitMut;
 use syn::{Expr, Lifetime};
 
@@ -94,9 +95,10 @@ pub fn emit(form: &Form, analysis: &Analysis<'_>, plan: &Plan, names: &Names, op
         Some(lengths) => quote!(start_nest(&#constants, [#(#lengths),*])),
         None => quote!(start(&#constants)),
     };
+    let begin: Option<TokenStream> = options.comm.as_ref().map(|comm: &Expr| emitter.begin(comm));
     // The `match` keeps the temporaries of the source alive: as a `for` does, or to the end of a chain's statement.
     let matched: TokenStream =
-        quote_spanned!(Span::mixed_site()=> match #source.#start { mut #items => { #before #run } });
+        quote_spanned!(Span::mixed_site()=> match #source.#start { mut #items => { #begin #before #run } });
     let tokens: TokenStream = match form.result {
         Some(_) => quote_spanned!(Span::mixed_site()=> (#matched)),
         None => quote_spanned!(Span::mixed_site()=> #(#attributes)* { #matched; }),
@@ -114,6 +116,19 @@ impl Emitter<'_> {
     /// Our hygiene, at the loop's keyword.
     fn span(&self) -> Span {
         Span::mixed_site().located_at(self.form.keyword)
+    }
+
+    /// Joins the ranks of `comm`, and checks that they are in the same loop.
+    fn begin(&self, comm: &Expr) -> TokenStream {
+        let (runtime, link, items): (TokenStream, Ident, Ident) =
+            (self.runtime(self.span()), local("link"), local("items"));
+        let Options { block, strategy, exact, .. } = self.options;
+        let text: String = format!("{} {block:?} {strategy:?} {exact}", self.form.body.to_token_stream());
+        let text: u64 = BuildHasherDefault::<DefaultHasher>::new().hash_one(text);
+        quote_spanned! {self.span()=>
+            let #link = { use #runtime::Linked as _; (#comm).parallel_reduce_link() };
+            #link.begin(&mut #items, #text);
+        }
     }
 
     /// The block that runs the executor, and gives its progress.
@@ -139,6 +154,10 @@ impl Emitter<'_> {
         });
         let run: TokenStream = match self.options {
             Options { inner: true, .. } => quote_spanned!(self.span()=> run_inner()),
+            Options { comm: Some(_), alone, .. } => {
+                let (link, threads): (Ident, Ident) = (local("link"), local(if *alone { "Alone" } else { "Threads" }));
+                quote_spanned!(self.span()=> run_across(&#link, #runtime::#threads))
+            }
             Options { alone: true, .. } => quote_spanned!(self.span()=> run_alone(#site)),
             _ => quote_spanned!(self.span()=> run(#site)),
         };

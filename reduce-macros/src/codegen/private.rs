@@ -73,7 +73,7 @@ impl Emitter<'_> {
                 Some(Claim::Exact) => quote_spanned!(span=> #runtime::exact_sink(#place)),
                 Some(Claim::PerBlock(make)) => quote_spanned!(span=> #runtime::per_block(#place, &#make)),
                 Some(_) => quote_spanned!(span=> #runtime::scratch(#place)),
-                None if private.pushes_once && self.plan.exits.is_empty() => {
+                None if private.pushes_once && self.plan.exits.is_empty() && self.options.comm.is_none() => {
                     quote_spanned!(span=> #runtime::append_one(#place))
                 }
                 None => quote_spanned!(span=> #runtime::append(#place)),

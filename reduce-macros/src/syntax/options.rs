@@ -35,8 +35,20 @@ const STRATEGIES: [(&str, Strategy); 4] = [
     ("ordered", Strategy::Ordered),
 ];
 
-const OPTIONS: [&str; 11] =
-    ["block", "strategy", "exact", "threads", "sum", "custom", "scratch", "per_block", "explain", "crate", "skip"];
+const OPTIONS: [&str; 12] = [
+    "block",
+    "comm",
+    "strategy",
+    "exact",
+    "threads",
+    "sum",
+    "custom",
+    "scratch",
+    "per_block",
+    "explain",
+    "crate",
+    "skip",
+];
 
 /// What the user vouches for about a variable.
 #[derive(Clone)]
@@ -80,6 +92,8 @@ pub struct Options {
     pub block: Option<usize>,
     pub strategy: Strategy,
     pub exact: bool,
+    /// The communicator whose ranks share the iterations.
+    pub comm: Option<Expr>,
     pub explain: bool,
     pub skip: bool,
     /// `threads = false`.
@@ -193,6 +207,8 @@ impl Options {
             }
             "sum" | "custom" | "scratch" | "per_block" => self.declare(name, meta)?,
             "exact" => self.exact = !meta.input.peek(Token![=]) || meta.value()?.parse::<LitBool>()?.value,
+            "comm" if cfg!(feature = "mpi") => self.comm = Some(meta.value()?.parse()?),
+            "comm" => return Err(meta.error("`comm` needs the feature `mpi` of parallel-reduce")),
             "explain" => self.explain = true,
             "skip" if on_loop => self.skip = true,
             "skip" => return Err(meta.error("`skip` belongs on a statement, as `#[reduce(skip)]`")),

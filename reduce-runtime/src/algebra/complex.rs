@@ -8,10 +8,12 @@ use std::marker::PhantomData;
 
 /// A complex float, held with `f64` parts.
 #[derive(Clone, Copy)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Planar<T>(Complex64, PhantomData<T>);
 
 /// A product of many: a direction whose parts are below 2, and a power of two.
 #[derive(Clone, Copy)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Gain(Complex64, Scaled);
 
 fn size(z: Complex64) -> f64 {

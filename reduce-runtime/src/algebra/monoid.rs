@@ -98,6 +98,7 @@ monoids! {
 
 /// How often a partial sum has wrapped, upwards less downwards. Only a debug build keeps the count.
 #[derive(Clone, Copy, Default)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Wraps(#[cfg(debug_assertions)] i64);
 
 impl Wraps {
@@ -123,6 +124,7 @@ impl Wraps {
 }
 
 /// What some iterations do to an accumulator. Integer sums wrap here, and are checked when applied.
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Partial<M, T> {
     pub(crate) value: T,
     pub(crate) wraps: Wraps,

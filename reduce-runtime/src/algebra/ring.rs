@@ -119,6 +119,7 @@ pub(super) use own_gain;
 
 /// Integers modulo 2^BITS.
 #[derive(Clone, Copy)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Modular<T>(T);
 
 macro_rules! modular {
@@ -179,6 +180,7 @@ pub type Unbounded<T> = Modular<T>;
 /// loop then runs, and panics or not as it always would.
 #[cfg(debug_assertions)]
 #[derive(Clone, Copy)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Unbounded<T>(Option<i128>, PhantomData<T>);
 
 #[cfg(debug_assertions)]
@@ -215,6 +217,7 @@ impl<T: Copy + Send + Sync + 'static + TryInto<i128> + TryFrom<i128>> Ring for U
 /// Floats, held as `f64`. Powers of a coefficient repeat one rounding error many times, which `f32`
 /// has too few digits to absorb.
 #[derive(Clone, Copy)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Real<T>(f64, PhantomData<T>);
 
 macro_rules! reals {

@@ -3,6 +3,7 @@
 /// `mantissa × 2^(256 × scale)`. Scaling by a power of two is exact, so the extra range costs no
 /// accuracy, and a vanishing power never becomes subnormal.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Scaled {
     /// Zero, not finite, or within a factor of 2^256 of one.
     mantissa: f64,

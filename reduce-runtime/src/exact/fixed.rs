@@ -9,9 +9,9 @@ const MOST_PENDING: u32 = 512;
 
 /// The sum of `digits[i] × 2^(64 i - POINT)`.
 pub struct Fixed {
-    digits: [i128; DIGITS],
+    pub(super) digits: [i128; DIGITS],
     /// Terms since the latest carry.
-    pending: u32,
+    pub(super) pending: u32,
 }
 
 /// A binary format: the bits of its significand, and the exponent of its least number.

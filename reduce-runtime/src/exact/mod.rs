@@ -122,6 +122,11 @@ floats! {
 }
 
 /// What a loop has added to one variable.
+#[cfg_attr(
+    feature = "mpi",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(bound = "<T::Arithmetic as Arithmetic<T>>::Exact: crate::ranks::wire::Wire")
+)]
 pub struct Exact<T: Number>(<T::Arithmetic as Arithmetic<T>>::Exact);
 
 impl<T: Number> Exact<T> {

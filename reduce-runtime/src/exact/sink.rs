@@ -41,3 +41,24 @@ impl<T: Number> Sinks for ExactSink<'_, T> {
         }
     }
 }
+
+#[cfg(feature = "mpi")]
+mod shipped {
+    use super::*;
+    use crate::ranks::wire::{Shipped, Wire};
+
+    impl<T: Number> Shipped for ExactSink<'_, T>
+    where
+        Exact<T>: Wire,
+    {
+        type Cargo = Exact<T>;
+
+        fn unload(self) -> Exact<T> {
+            self.own
+        }
+
+        fn load(&mut self, sum: Exact<T>) {
+            self.own = sum;
+        }
+    }
+}

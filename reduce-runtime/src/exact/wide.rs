@@ -165,3 +165,28 @@ impl Wide {
         if special == 0.0 { finite.rounded(format).unwrap_or(special) } else { special }
     }
 }
+
+#[cfg(feature = "mpi")]
+mod shipped {
+    use super::{Total, Wide};
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    impl Serialize for Wide {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            let Total { finite, special } = &self.inner.total;
+            (&finite.digits[..], finite.pending, special, &self.inner.buffer[..self.len]).serialize(serializer)
+        }
+    }
+
+    impl<'de> Deserialize<'de> for Wide {
+        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            let (digits, pending, special, terms): (Vec<i128>, u32, f64, Vec<f64>) =
+                Deserialize::deserialize(deserializer)?;
+            let mut sum: Self = Self::new();
+            sum.inner.total.finite.digits.copy_from_slice(&digits);
+            (sum.inner.total.finite.pending, sum.inner.total.special) = (pending, special);
+            terms.into_iter().for_each(|x: f64| sum.add(x));
+            Ok(sum)
+        }
+    }
+}

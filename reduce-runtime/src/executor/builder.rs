@@ -146,9 +146,9 @@ impl<'p, S: Source, D> Handover<'p, S, D> {
 }
 
 pub struct Builder<'p, S, D, T, Sc, F, K, A, B> {
-    source: Handover<'p, S, D>,
-    sinks: K,
-    closures: Closures<S, T, Sc, F, K, A, B>,
+    pub(super) source: Handover<'p, S, D>,
+    pub(super) sinks: K,
+    pub(super) closures: Closures<S, T, Sc, F, K, A, B>,
 }
 
 impl<'p, S: Source, D, T, Sc: Scans, F: Fold, K, A> Builder<'p, S, D, T, Sc, F, K, A, ()> {

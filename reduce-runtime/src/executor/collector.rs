@@ -63,8 +63,13 @@ impl<F: Fold> Collector<F> {
 
     /// Takes the part of the whole block that ends at `end`. An exact fold may give nothing but parts, of any length.
     pub fn part(&mut self, fold: &F, end: usize, part: F::Part) {
+        self.subtree(fold, end, 0, part);
+    }
+
+    /// The same for `2^level` blocks.
+    pub fn subtree(&mut self, fold: &F, end: usize, level: u32, part: F::Part) {
         self.position = end;
-        if fold.is_lost(self.tree.push(part, |left: F::Part, right: F::Part| fold.merge(left, right))) {
+        if fold.is_lost(self.tree.graft(part, level, |left: F::Part, right: F::Part| fold.merge(left, right))) {
             self.state = Err(Redo);
         }
     }

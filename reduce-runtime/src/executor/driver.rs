@@ -66,7 +66,7 @@ pub fn conclude<P: Program>(
 }
 
 #[inline(always)]
-const fn has_effects<P: Program>() -> bool {
+pub const fn has_effects<P: Program>() -> bool {
     P::Source::WRITES || P::Sinks::WRITES
 }
 
@@ -256,7 +256,9 @@ fn in_batches<P: Program, X: Spread<P>>(
     if const { P::Sinks::SCATTERS && P::AHEAD == 0 }
         && let Some(outlook) = sampled
     {
-        choice = sampled::run::<P, X>(&mut passes, &mut source.piece, outlook, site);
+        choice = sampled::run::<P, X>(&mut passes, &mut source.piece, outlook, |passes: &mut Passes<'_, P>, piece| {
+            passes.run::<X>(piece, &mut Passes::<P>::pacer::<X>(site, shape, false, false), len);
+        });
         // From here on the plain loop gives the same bits, so timing may choose.
         if exact && choice.segment.is_none() && !source.piece.range().is_empty() && !passes.ledger.stopped {
             let ran: Ran<P> = passes.conclude(source.behind);

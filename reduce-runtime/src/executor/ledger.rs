@@ -4,6 +4,7 @@ use super::batch::Batch;
 use super::collector::Collector;
 use super::hands::Hands;
 use super::program::{Cursors, Program, Step};
+use super::spread::Piecework;
 use super::tree::Tree;
 use crate::algebra::Redo;
 use crate::fold::Fold;
@@ -16,6 +17,8 @@ pub struct Ledger<P: Program> {
     pub sinks: P::Sinks,
     copies: Tree<P::Sinks>,
     pub hands: Hands,
+    /// Takes what threads have made, where it must go to other ranks before it is entered.
+    pub outbox: Option<Outbox<P>>,
     /// The updates that patches had no room for.
     pub logged: usize,
     /// The scanned variables after iteration `done - 1`.
@@ -25,6 +28,11 @@ pub struct Ledger<P: Program> {
     pub stopped: bool,
     /// Whether that is because a scan could not be trusted.
     pub is_redone: bool,
+}
+
+pub struct Outbox<P: Program> {
+    pub results: Vec<Piecework<P>>,
+    pub forks: Vec<P::Sinks>,
 }
 
 fn joined<K: Sinks>(hands: Hands) -> impl Fn(K, K) -> K {
@@ -53,6 +61,7 @@ impl<P: Program> Ledger<P> {
             sinks,
             copies: Tree::new(),
             hands: Hands::ALONE,
+            outbox: None,
             logged: 0,
             cursors: program.scans().cursors(),
             done: 0,

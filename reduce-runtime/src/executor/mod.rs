@@ -8,6 +8,8 @@
 //! Timing and the number of threads decide where batches are cut and who runs them. They never
 //! decide the order of any arithmetic.
 
+#[cfg(feature = "mpi")]
+mod across;
 mod ahead;
 mod batch;
 pub mod builder;
@@ -25,7 +27,7 @@ mod sampled;
 pub mod shape;
 pub mod simd;
 pub mod sites;
-mod spread;
+pub mod spread;
 mod sync;
 pub mod tape;
 pub mod tree;

@@ -28,12 +28,12 @@ const MOST_BLOCKS: usize = 1024;
 const REDONE_BLOCKS: usize = 8;
 
 pub struct Passes<'r, P: Program> {
-    program: &'r P,
+    pub program: &'r P,
     pub ledger: Ledger<P>,
-    carry: Carry<P>,
-    cuts: Cuts,
-    holding: Holding,
-    short: bool,
+    pub carry: Carry<P>,
+    pub cuts: Cuts,
+    pub holding: Holding,
+    pub short: bool,
 }
 
 impl<'r, P: Program> Passes<'r, P> {

@@ -13,19 +13,20 @@ const GROWTH: usize = 8;
 
 /// Runs the sample, and then patches for as long as they pay. Returns the choice for the rest of `piece`.
 #[inline(never)]
-pub fn run<P: Program, X: Spread<P>>(
+pub fn run<'p, P: Program, X: Spread<P>>(
     passes: &mut Passes<'_, P>,
-    piece: &mut Piece<'_, P::Source>,
+    piece: &mut Piece<'p, P::Source>,
     outlook: Outlook<'_>,
-    site: &Site,
+    mut run_patches: impl FnMut(&mut Passes<'_, P>, Piece<'p, P::Source>),
 ) -> Choice {
-    let mut run = |passes: &mut Passes<'_, P>, holding: Holding, segment: Option<usize>, end: usize, site: &Site| {
-        passes.choose::<X>(Choice { holding, segment });
-        let mut pacer = Passes::<P>::pacer::<X>(site, outlook.shape, false, segment.is_none());
-        passes.run::<X>(piece.take_front(end), &mut pacer, outlook.len);
-    };
     // Its pace says nothing of the rest.
-    run(passes, Holding::Sample, None, SAMPLE, &Site::new());
+    let site: Site = Site::new();
+    passes.choose::<X>(Choice { holding: Holding::Sample, segment: None });
+    passes.run::<X>(
+        piece.take_front(SAMPLE),
+        &mut Passes::<P>::pacer::<X>(&site, outlook.shape, false, true),
+        outlook.len,
+    );
     let mut sample: Sample = Sample::default();
     passes.ledger.sinks.sample(&mut sample);
 
@@ -33,7 +34,8 @@ pub fn run<P: Program, X: Spread<P>>(
         let mut end: usize = segment;
         while !passes.ledger.stopped && passes.ledger.done < outlook.len {
             end = end.saturating_mul(GROWTH);
-            run(passes, Holding::Patch, Some(segment), end, site);
+            passes.choose::<X>(Choice { holding: Holding::Patch, segment: Some(segment) });
+            run_patches(passes, piece.take_front(end));
             if sample.is_exceeded(passes.ledger.done, passes.ledger.logged) {
                 break;
             }

@@ -105,7 +105,7 @@ struct Shared<'w, P: Program> {
     ledger: Mutex<(&'w mut Ledger<P>, Duration)>,
 }
 
-enum Piecework<P: Program> {
+pub enum Piecework<P: Program> {
     /// A whole block, or any stretch of an exact fold, which ends at this iteration.
     Block(usize, Part<P>),
     /// Less than a block. Only the ledger has the lanes that these go into.
@@ -144,6 +144,11 @@ impl<P: Program> BatchTask<'_, '_, '_, P> {
     fn enter(&mut self) -> bool {
         let fold: &P::Fold = self.shared.program.fold();
         let (ledger, busy) = &mut *self.shared.ledger.lock().expect(NOT_POISONED);
+        if let Some(outbox) = &mut ledger.outbox {
+            outbox.results.append(&mut self.results);
+            outbox.forks.extend(self.sinks.take());
+            return false;
+        }
         for result in self.results.drain(..) {
             match result {
                 Piecework::Block(end, part) => ledger.collector.part(fold, end, part),

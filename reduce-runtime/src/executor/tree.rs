@@ -16,11 +16,17 @@ impl<T> Tree<T> {
     }
 
     /// Adds a leaf on the right, and returns the largest subtree that ends with it.
-    pub fn push(&mut self, mut node: T, merge: impl Fn(T, T) -> T) -> &T {
-        for _ in 0..self.leaves.trailing_ones() {
+    pub fn push(&mut self, leaf: T, merge: impl Fn(T, T) -> T) -> &T {
+        self.graft(leaf, 0, merge)
+    }
+
+    /// The same for a subtree of `2^level` leaves, where the leaves so far are a multiple of that.
+    #[inline]
+    pub fn graft(&mut self, mut node: T, level: u32, merge: impl Fn(T, T) -> T) -> &T {
+        for _ in 0..(self.leaves >> level).trailing_ones() {
             node = merge(self.subtrees.pop().expect("a subtree for each set bit"), node);
         }
-        self.leaves += 1;
+        self.leaves += 1 << level;
         self.subtrees.push(node);
         &self.subtrees[self.subtrees.len() - 1]
     }

@@ -17,6 +17,7 @@ const CANCELLATION: f64 = 4096.0;
 
 /// What one iteration makes of the accumulator.
 #[derive(Clone, Copy)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Affine<R> {
     pub(super) k: R,
     pub(super) x: R,
@@ -101,6 +102,11 @@ impl<R: Ring> Affine<R> {
 
 /// The map of a stretch of iterations.
 #[derive(Clone, Copy)]
+#[cfg_attr(
+    feature = "mpi",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(bound = "R: crate::ranks::wire::Wire, R::Gain: crate::ranks::wire::Wire")
+)]
 pub struct Stretch<R: Ring> {
     pub(super) gain: R::Gain,
     pub(super) offset: R,

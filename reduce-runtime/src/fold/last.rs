@@ -9,6 +9,7 @@ const ASSIGNED: &str = "a temporary is assigned before it is read";
 
 /// The last value that some iterations wrote, if any.
 #[derive(Clone, Copy)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Written<T>(pub Option<T>);
 
 impl<T> Written<T> {

@@ -10,6 +10,7 @@ use std::ops::Range;
 
 /// What one iteration multiplies the accumulator by.
 #[derive(Clone, Copy)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Factor<R> {
     value: R,
     /// The least magnitude on the way. An overflow stays visible in `value`; an underflow may not.

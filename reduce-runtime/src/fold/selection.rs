@@ -58,6 +58,7 @@ impl<O: Order> Order for Unless<O> {
 
 /// The key as one iteration sees and leaves it.
 #[derive(Clone, Copy)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Offer<T> {
     pub key: T,
     pub(super) won: bool,
@@ -77,6 +78,7 @@ impl<T: Copy + PartialEq> Offer<T> {
 }
 
 #[derive(Clone, Copy)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Best<T> {
     pub value: T,
     /// The iteration that set the key, if one did and positions are tracked.

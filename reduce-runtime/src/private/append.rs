@@ -104,3 +104,21 @@ impl<C: Sequence> Sinks for Append<'_, C> {
         self.get().concatenate(later.get());
     }
 }
+
+#[cfg(feature = "mpi")]
+mod shipped {
+    use super::*;
+    use crate::ranks::wire::{Shipped, Wire};
+
+    impl<C: Sequence + Wire> Shipped for Append<'_, C> {
+        type Cargo = C;
+
+        fn unload(mut self) -> C {
+            std::mem::take(self.get())
+        }
+
+        fn load(&mut self, items: C) {
+            *self.get() = items;
+        }
+    }
+}

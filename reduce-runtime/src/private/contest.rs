@@ -84,3 +84,21 @@ impl<S: Clone, F: Fn(&S, &S) -> Option<Ordering>> Sinks for Contest<'_, S, F> {
         }
     }
 }
+
+#[cfg(feature = "mpi")]
+mod shipped {
+    use super::*;
+    use crate::ranks::wire::{Shipped, Wire};
+
+    impl<S: Clone + Wire, F: Fn(&S, &S) -> Option<Ordering>> Shipped for Contest<'_, S, F> {
+        type Cargo = (S, bool, bool);
+
+        fn unload(self) -> Self::Cargo {
+            (self.variables, self.verdict.won, self.verdict.lost)
+        }
+
+        fn load(&mut self, cargo: Self::Cargo) {
+            (self.variables, self.verdict.won, self.verdict.lost) = cargo;
+        }
+    }
+}

@@ -101,3 +101,22 @@ impl<T, I: Fn() -> T, M: Fn(T, T) -> T> Sinks for Custom<'_, T, I, M> {
         }
     }
 }
+
+#[cfg(feature = "mpi")]
+mod shipped {
+    use super::*;
+    use crate::ranks::wire::{Shipped, Wire};
+
+    impl<T: Wire, I: Fn() -> T, M: Fn(T, T) -> T> Shipped for Custom<'_, T, I, M> {
+        type Cargo = (Vec<T>, T);
+
+        fn unload(mut self) -> Self::Cargo {
+            self.close();
+            (self.closed, std::mem::replace(self.value.get(), (self.identity)()))
+        }
+
+        fn load(&mut self, cargo: Self::Cargo) {
+            (self.closed, *self.value.get()) = cargo;
+        }
+    }
+}

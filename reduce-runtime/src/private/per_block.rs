@@ -53,3 +53,18 @@ impl<T, F: Fn(usize) -> T> Sinks for PerBlock<'_, T, F> {
         }
     }
 }
+
+#[cfg(feature = "mpi")]
+mod shipped {
+    use super::*;
+    use crate::ranks::wire::Shipped;
+
+    impl<T, F: Fn(usize) -> T> Shipped for PerBlock<'_, T, F> {
+        type Cargo = ();
+
+        /// A generator can seldom be sent, so the user's variable keeps its value.
+        fn unload(self) {}
+
+        fn load(&mut self, (): ()) {}
+    }
+}

@@ -39,3 +39,17 @@ impl<T: Copyable> Sinks for Scratch<'_, T> {
         }
     }
 }
+
+#[cfg(feature = "mpi")]
+mod shipped {
+    use super::*;
+    use crate::ranks::wire::Shipped;
+
+    impl<T: Copyable> Shipped for Scratch<'_, T> {
+        type Cargo = ();
+
+        fn unload(self) {}
+
+        fn load(&mut self, (): ()) {}
+    }
+}

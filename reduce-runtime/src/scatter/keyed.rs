@@ -223,3 +223,29 @@ impl<M: Map, P: Parts<M::Value>> Sinks for Keyed<'_, M, P> {
         self.flush(None);
     }
 }
+
+#[cfg(feature = "mpi")]
+mod shipped {
+    use super::*;
+    use crate::ranks::wire::{Shipped, Wire};
+
+    impl<M: Map<Key: Wire, Value: Wire>, P: Parts<M::Value> + crate::scatter::parts::shipped::ShippedParts> Shipped
+        for Keyed<'_, M, P>
+    {
+        type Cargo = (Vec<(M::Key, M::Value)>, bool, P::Cargo);
+
+        fn unload(mut self) -> Self::Cargo {
+            let entries = self.drain().map(|(key, initial): (M::Key, Initial<M::Value>)| (key, initial.value()));
+            (entries.collect(), self.replaces, self.parts.unload())
+        }
+
+        /// The keys get the numbers, and the parts the room, that they had.
+        fn load(&mut self, (entries, replaces, parts): Self::Cargo) {
+            entries
+                .into_iter()
+                .for_each(|(key, value): (M::Key, M::Value)| _ = self.parallel_reduce_entry(key, || value));
+            self.replaces = replaces;
+            self.parts.load(parts);
+        }
+    }
+}

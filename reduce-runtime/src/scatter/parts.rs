@@ -227,3 +227,43 @@ impl<E, R: Route<Element = E>, U: Update<R::Leaf>, Rest: Parts<E>> Parts<E> for 
         Rest::merge_rows(&mut row.1, later.1);
     }
 }
+
+/// Parts whose copies and logs can be rebuilt on another rank.
+#[cfg(feature = "mpi")]
+pub mod shipped {
+    use super::*;
+    use crate::ranks::wire::Wire;
+    use crate::scatter::strategy::ordered::Log;
+    use std::ops::Range;
+
+    pub trait ShippedParts {
+        type Cargo: Wire;
+
+        fn unload(self) -> Self::Cargo;
+        fn load(&mut self, cargo: Self::Cargo);
+    }
+
+    impl ShippedParts for () {
+        type Cargo = ();
+
+        fn unload(self) {}
+        fn load(&mut self, (): ()) {}
+    }
+
+    impl<R: Route, U: Update<R::Leaf, Held: Wire, Step: Wire>, Rest: ShippedParts> ShippedParts for (Part<R, U>, Rest) {
+        type Cargo = (Range<usize>, Vec<U::Held>, Log<U::Step>, Rest::Cargo);
+
+        fn unload(mut self) -> Self::Cargo {
+            let log: Log<U::Step> = std::mem::take(&mut self.0.aside_mut().log);
+            (self.0.copy.elements(), self.0.copy.into_memory(), log, self.1.unload())
+        }
+
+        fn load(&mut self, (elements, held, log, rest): Self::Cargo) {
+            let mut held = held.into_iter();
+            self.0 = Part::new(self.0.cells);
+            self.0.copy.cover(elements, || held.next().expect("the cells of each element"));
+            self.0.aside_mut().log = log;
+            self.1.load(rest);
+        }
+    }
+}

@@ -71,3 +71,21 @@ impl<T> Sinks for Placed<'_, T> {
         }
     }
 }
+
+#[cfg(feature = "mpi")]
+mod shipped {
+    use super::*;
+    use crate::ranks::wire::{Shipped, Wire};
+
+    impl<T: Wire> Shipped for Placed<'_, T> {
+        type Cargo = (Vec<T>, Vec<Range<usize>>, Range<usize>);
+
+        fn unload(self) -> Self::Cargo {
+            (self.values, self.runs, self.run)
+        }
+
+        fn load(&mut self, cargo: Self::Cargo) {
+            (self.values, self.runs, self.run) = cargo;
+        }
+    }
+}

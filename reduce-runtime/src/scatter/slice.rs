@@ -104,3 +104,21 @@ impl<E, P: Parts<E>> Sinks for Slice<'_, E, P> {
         self.parts.logged()
     }
 }
+
+#[cfg(feature = "mpi")]
+mod shipped {
+    use super::*;
+    use crate::ranks::wire::Shipped;
+
+    impl<E, P: Parts<E> + crate::scatter::parts::shipped::ShippedParts> Shipped for Slice<'_, E, P> {
+        type Cargo = P::Cargo;
+
+        fn unload(self) -> P::Cargo {
+            self.parts.unload()
+        }
+
+        fn load(&mut self, cargo: P::Cargo) {
+            self.parts.load(cargo);
+        }
+    }
+}

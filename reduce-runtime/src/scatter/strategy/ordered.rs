@@ -6,6 +6,7 @@ use crate::executor::hands::Hands;
 use crate::scatter::route::Route;
 use crate::scatter::update::Update;
 
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Log<S> {
     /// By cell.
     pub cells: Vec<(usize, S)>,

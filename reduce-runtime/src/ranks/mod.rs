@@ -1,0 +1,11 @@
+//! The fixed tree across the ranks of an MPI communicator.
+//!
+//! Each rank summarizes its consecutive iterations as a [`stretch`]. Joining neighbouring stretches is associative to
+//! the bit, so the [`schedule`] of messages is free.
+
+#[cfg(feature = "mpi")]
+pub mod link;
+pub mod schedule;
+pub mod stretch;
+#[cfg(feature = "mpi")]
+pub mod wire;
