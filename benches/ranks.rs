@@ -37,7 +37,7 @@ fn by_mpi(comm: &SimpleCommunicator, values: &[f64], to_all: bool) -> Vec<f64> {
 
 #[parallel_reduce(comm = comm)]
 fn integral(comm: &SimpleCommunicator, steps: u32) -> f64 {
-    (0..steps).map(|i: u32| f64::from(i).sin().exp()).sum()
+    (0..steps).map(|i: u32| f64::from(i % 1024).sin().exp()).sum()
 }
 
 fn measure(comm: &SimpleCommunicator) {

@@ -3,6 +3,7 @@
 use crate::analysis::Analysis;
 use crate::diagnostics::{Refusal, not_across_ranks};
 use crate::lower::ir::Id;
+use crate::lower::source::Mutability;
 use crate::plan::{Plan, Role};
 use crate::syntax::options::{Options, Strategy};
 
@@ -23,6 +24,13 @@ pub fn check(analysis: &Analysis<'_>, plan: &Plan, options: &Options) -> Result<
             store,
             "a store for each iteration",
             "each rank would be left with only its own; `push` gives every rank all of them",
+        );
+    }
+    if facts.lowered.mutability == Mutability::Mutable {
+        return refuse(
+            facts.body.root(),
+            "items that can be changed",
+            "each rank would change only its own; loop over `iter()`",
         );
     }
     match facts.places.targets.first() {

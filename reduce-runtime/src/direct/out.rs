@@ -4,7 +4,8 @@ use std::marker::PhantomData;
 use std::mem::needs_drop;
 
 /// Each is made only for a closure, and `'o` is invariant, so one that must end up full cannot be exchanged for one
-/// from elsewhere.
+/// from elsewhere. The alignment keeps the counts of different threads off each other's cache lines.
+#[repr(align(128))]
 pub struct Out<'o, T> {
     first: *mut T,
     len: usize,

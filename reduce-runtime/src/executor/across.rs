@@ -18,7 +18,7 @@ use crate::ranks::stretch::{Node, Rules, Stretch};
 use crate::ranks::wire::{Shipped, Wire};
 use crate::scatter::strategy::auto::{Choice, Outlook, Sample};
 use crate::sinks::{Extent, Holding, Sinks};
-use crate::source::items::Items;
+use crate::source::items::{Items, Progress};
 use crate::source::piece::Piece;
 use crate::source::{Item, Source};
 use std::ops::Range;
@@ -161,10 +161,15 @@ where
         ("the length of a target", cells.map_or(u64::MAX, |cells: usize| cells as u64)),
     ];
     link.agree(terms, 0, (), |(), ()| ());
+    if len == 0 {
+        return Outcome { progress: Progress::deferred(behind), carried: None };
+    }
     let (short, extent): (bool, Extent) =
         (shape.is_short(len), Extent { len: Some(len), behind, stretch: shape.stretch(Some(len)) });
     let is_whole: bool = (short && !shape.costly) || (shape.stretches != Stretches::Never && extent.stretch.is_none());
-    let Some(cells) = cells.filter(|_| len > 0 && !is_whole && !(P::Fold::FALLIBLE && has_effects::<P>())) else {
+    // The macro cannot see that `v` is a `&mut [T]`, whose items every rank must then change.
+    let is_unrepeatable: bool = P::Source::WRITES || (P::Fold::FALLIBLE && has_effects::<P>());
+    let Some(cells) = cells.filter(|_| !is_whole && !is_unrepeatable) else {
         return decline::<P>(usize::MAX);
     };
     let outlook: Outlook<'_> = Outlook { shape, is_staged: false, len, cells, threads: None };

@@ -65,7 +65,14 @@ impl Drop for Link {
 }
 
 fn encoded(value: &impl Wire) -> Vec<u8> {
-    postcard::to_extend(value, Vec::with_capacity(64)).expect("parallel_reduce: a value could not be serialized")
+    // Measuring first is faster than growing a vector.
+    let written = |len: usize| {
+        let mut bytes: Vec<u8> = vec![0; len];
+        postcard::to_slice(value, &mut bytes)?;
+        Ok(bytes)
+    };
+    let len: postcard::Result<usize> = postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default());
+    len.and_then(written).expect("parallel_reduce: a value could not be serialized")
 }
 
 impl Link {
