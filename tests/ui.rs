@@ -4,3 +4,9 @@
 fn messages() {
     trybuild::TestCases::new().compile_fail("ui-tests/*.rs");
 }
+
+#[cfg(feature = "mpi")]
+#[test]
+fn across_ranks() {
+    trybuild::TestCases::new().compile_fail("ui-tests/ranks/*.rs");
+}

@@ -1,5 +1,7 @@
 //! Real MPI jobs. The test starts itself under `mpirun`, and each rank compares its results with one process's.
 
+#![allow(clippy::type_complexity, reason = "a case returns all its results")]
+
 mod failures;
 mod loops;
 mod pieces;

@@ -5,7 +5,8 @@
 
 use super::builder::Builder;
 use super::driver::{AtHand, Outcome, Ran, decline, has_effects};
-use super::ledger::Outbox;
+use super::hands::Hands;
+use super::ledger::{Outbox, joined};
 use super::passes::Passes;
 use super::program::{Closures, Lanes, Part, Program, Stages, Step};
 use super::sampled;
@@ -97,6 +98,7 @@ where
         (passes.program.fold(), piece.range(), share(passes, piece.range(), link));
     let Outbox { results, forks } = run_share::<P, X>(passes, piece.lend(ours.clone()), len);
 
+    let holding: Holding = passes.holding;
     let leaf = |start: usize, steps: Vec<Step<P>>| {
         let (mut lanes, block): (Lanes<P>, Range<usize>) = (fold.lanes(), start..start + steps.len());
         for (offset, step) in steps.into_iter().enumerate() {
@@ -110,7 +112,8 @@ where
     let merge = |left: Part<P>, right: Part<P>| fold.merge(left, right);
     let rules: Rules<_, _> = Rules { block: passes.cuts.block, leaf, merge };
     // An exact fold has parts of any length, and no use for the tree.
-    let (mut stretch, mut exact): (Stretch<Step<P>, Part<P>>, Option<Part<P>>) = (Stretch::new(ours.start), None);
+    let mut stretch: Stretch<Step<P>, Part<P>> = Stretch::new(ours.start);
+    let mut exact: Option<Part<P>> = None;
     for result in results {
         match result {
             Piecework::Block(_, part) if P::Fold::EXACT => exact = exact.into_iter().chain([part]).reduce(merge),
@@ -120,14 +123,33 @@ where
             Piecework::Steps(steps) => rules.push_items(&mut stretch, steps),
         }
     }
-    let cargo: Vec<_> = forks.into_iter().filter(|_| P::Sinks::ANY).map(Shipped::unload).collect();
+    let loaded = |first: &P::Sinks, cargo| {
+        // A patch is the fork that allocates least, and that adds up what it is joined with.
+        let mut fork: P::Sinks = first.fork(if holding == Holding::Log { Holding::Log } else { Holding::Patch }, 0..0);
+        fork.load(cargo);
+        fork
+    };
+    // Where the grouping of the forks is free, only their join travels on.
+    let is_free: bool = !P::Sinks::SCATTERS && passes.cuts.stretch.is_none();
+    let packed = |forks: Vec<P::Sinks>| -> Vec<_> {
+        let forks = forks.into_iter();
+        if is_free {
+            Vec::from_iter(forks.reduce(joined(Hands::ALONE)).map(Shipped::unload))
+        } else {
+            forks.map(Shipped::unload).collect()
+        }
+    };
+    let cargo: Vec<_> = packed(forks);
 
-    let joined = link.join(None, (stretch, exact, cargo), |mut left, right| {
+    let all_ranks = link.join(None, (stretch, exact, cargo), |mut left, right| {
         left.2.extend(right.2);
+        if is_free {
+            left.2 = packed(left.2.into_iter().map(|cargo| loaded(&passes.ledger.sinks, cargo)).collect());
+        }
         let stretch: Stretch<Step<P>, Part<P>> = if P::Fold::EXACT { left.0 } else { rules.join(left.0, right.0) };
         (stretch, left.1.into_iter().chain(right.1).reduce(merge), left.2)
     });
-    let (Stretch { head, nodes, tail, .. }, exact, cargo) = joined.expect("every rank gets the result");
+    let (Stretch { head, nodes, tail, .. }, exact, cargo) = all_ranks.expect("every rank gets the result");
     let ledger = &mut passes.ledger;
     head.into_iter().for_each(|step: Step<P>| ledger.collector.step(fold, step));
     for Node { first_block, level, value } in nodes {
@@ -136,10 +158,7 @@ where
     tail.into_iter().for_each(|step: Step<P>| ledger.collector.step(fold, step));
     exact.into_iter().for_each(|part: Part<P>| ledger.collector.part(fold, all.end, part));
     for cargo in cargo {
-        let mut fork: P::Sinks =
-            ledger.sinks.fork(if passes.holding == Holding::Log { Holding::Log } else { Holding::Patch }, 0..0);
-        fork.load(cargo);
-        ledger.enter_sinks(fork, passes.holding);
+        ledger.enter_sinks(loaded(&ledger.sinks, cargo), holding);
     }
     (ledger.done, ledger.stopped) = (all.end, ledger.collector.is_lost() || ledger.sinks.is_lost());
 }

@@ -35,7 +35,7 @@ pub struct Outbox<P: Program> {
     pub forks: Vec<P::Sinks>,
 }
 
-fn joined<K: Sinks>(hands: Hands) -> impl Fn(K, K) -> K {
+pub fn joined<K: Sinks>(hands: Hands) -> impl Fn(K, K) -> K {
     move |mut left: K, right: K| {
         left.join(right, hands);
         left

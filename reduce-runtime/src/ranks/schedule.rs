@@ -52,9 +52,8 @@ mod tests {
         let moves: Vec<Vec<Option<Move>>> = (0..size).map(|rank| moves(rank).collect()).collect();
         let mut held: Vec<Range<usize>> = (0..size).map(|rank| rank..rank + 1).collect();
         for round in 0..moves[0].len() {
-            let next = |(rank, own): (usize, &Range<usize>)| match (moves[rank][round], |peer: usize| {
-                moves[peer][round]
-            }) {
+            let now: Vec<Option<Move>> = moves.iter().map(|moves| moves[round]).collect();
+            let next = |(rank, own): (usize, &Range<usize>)| match (now[rank], |peer: usize| now[peer]) {
                 (None, _) => own.clone(),
                 (Some(Move::Send(peer)), of)
                     if [Some(Move::Join(rank)), Some(Move::Take(rank))].contains(&of(peer)) =>
