@@ -22,6 +22,8 @@ use crate::{DEFAULT_BLOCK, Number};
 use mpi::Rank;
 use mpi::traits::Communicator;
 use reduce_runtime::primitives::{Link, Linked, Node, Rules, Stretch};
+use std::any::type_name;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::iter::Sum;
 
 /// Up to this many items travel with the ranks' lengths, which saves a second trip. It is also the length
@@ -30,7 +32,11 @@ const FEW: usize = 128;
 
 /// Where a rank's piece lies in the whole array, and that array if it is tiny.
 fn survey<T: Clone + Wire>(link: &Link, call: u64, root: Option<usize>, items: &[T]) -> (usize, usize, Option<Vec<T>>) {
-    let terms = [("which function to call", call), ("the root", root.map_or(u64::MAX, |root: usize| root as u64))];
+    let terms = [
+        ("which function to call", call),
+        ("the root", root.map_or(u64::MAX, |root: usize| root as u64)),
+        ("the hash of the items' type", BuildHasherDefault::<DefaultHasher>::new().hash_one(type_name::<T>())),
+    ];
     link.agree(terms, items.len(), (items.len() <= FEW).then(|| items.to_vec()), |left, right| {
         Some([left?, right?].concat()).filter(|items: &Vec<T>| items.len() <= FEW)
     })

@@ -3,7 +3,8 @@
 use parallel_reduce::parallel_reduce;
 use parallel_reduce::ranks::{self, mpi::topology::SimpleCommunicator, mpi::traits::*};
 
-pub const JOBS: [(&str, &str); 4] = [
+pub const JOBS: [(&str, &str); 5] = [
+    ("type", "disagree on the hash of the items' type"),
     ("panic", "item 99000 is bad"),
     ("length", "disagree on the length of a loop: rank 0 has 5, and rank 2 has 100000"),
     ("options", "disagree on which loop to run, or its options"),
@@ -33,6 +34,8 @@ pub fn run(job: &str, world: &SimpleCommunicator) {
         "panic" => total(world, 100_000, false),
         "length" => total(world, if is_last { 100_000 } else { 5 }, true),
         "options" => total(world, 1000, is_last),
+        "type" if is_last => ranks::all_sum(world, &[1u64]) as f64,
+        "type" => ranks::all_sum(world, &[-1i64]) as f64,
         _ => ranks::sum(world, world.rank(), &[1.0]).unwrap_or(0.0),
     };
 }

@@ -35,7 +35,7 @@ same_bits! {
         (sum, acc, best, at, count)
     }
 
-    [3, 39, 40, 1000, 20_001] fn short_blocks [block = 40] (x) -> (f32, f64, f64) {
+    [3, 39, 40, 1000, 20_001] fn short_blocks [block = 40, threads = false] (x) -> (f32, f64, f64) {
         let (mut product, mut acc) = (1.0, 0.0);
         for &x in x {
             product *= 1.0 + x as f32 / 100.0;

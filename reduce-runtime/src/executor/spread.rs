@@ -45,8 +45,17 @@ impl<P: Program> Spread<P> for Alone {
         1
     }
 
-    fn spread(_: Work<'_, '_, P>, _: usize) -> Duration {
-        unreachable!("one thread does not spread")
+    /// Only a loop that ranks share gets here, and that has one stage.
+    fn spread(work: Work<'_, '_, P>, _: usize) -> Duration {
+        let (cuts, batch): (Cuts, usize) = (work.cuts, work.batch);
+        let (shared, mut piece): (Shared<'_, P>, Piece<'_, P::Source>) = Shared::of(work);
+        while !piece.range().is_empty() {
+            let end: usize = cuts.end(piece.range().start, batch);
+            let mut task: BatchTask<'_, '_, '_, P> = shared.task(piece.take_front(end), cuts.strip);
+            task.commit();
+            task.enter();
+        }
+        Duration::ZERO
     }
 }
 
@@ -64,26 +73,16 @@ where
     }
 
     fn spread(work: Work<'_, '_, P>, helpers: usize) -> Duration {
-        let Work { program, ledger, carry, mut piece, cuts, batch, holding, short, len } = work;
-        ledger.hands = Hands::of(&ledger.sinks, rayon::current_num_threads());
-        let shared: Shared<'_, P> = Shared {
-            program,
-            pattern: ledger.sinks.fork(Holding::Log, 0..0),
-            holding,
-            short,
-            len,
-            carry: Mutex::new(carry),
-            ledger: Mutex::new((ledger, Duration::ZERO)),
-        };
+        let (program, cuts, batch): (&P, Cuts, usize) = (work.program, work.cuts, work.batch);
+        work.ledger.hands = Hands::of(&work.ledger.sinks, rayon::current_num_threads());
+        let (shared, mut piece): (Shared<'_, P>, Piece<'_, P::Source>) = Shared::of(work);
         let is_even: bool = !program.shape().costly && P::AHEAD == 0 && !P::Sinks::ANY;
         let mut deal = || {
             let range: Range<usize> = piece.range();
             (!range.is_empty()).then(|| -> Box<dyn Task + '_> {
                 // Light iterations all take the same time, so only the last batches need be short.
                 let batch: usize = if is_even { (range.len() / (2 * (helpers + 1))).max(batch) } else { batch };
-                let batch: Batch<'_, P> =
-                    Batch::new(program, piece.take_front(cuts.end(range.start, batch)), cuts.strip);
-                Box::new(BatchTask { shared: &shared, batch, results: Vec::new(), sinks: None, busy: Duration::ZERO })
+                Box::new(shared.task(piece.take_front(cuts.end(range.start, batch)), cuts.strip))
             })
         };
         pipeline::run(P::AHEAD + 1, helpers, cuts.most_open, &mut deal);
@@ -103,6 +102,20 @@ struct Shared<'w, P: Program> {
     len: usize,
     carry: Mutex<&'w mut <P::Scans as Scans>::Carry>,
     ledger: Mutex<(&'w mut Ledger<P>, Duration)>,
+}
+
+impl<'w, P: Program> Shared<'w, P> {
+    fn of<'p>(work: Work<'w, 'p, P>) -> (Self, Piece<'p, P::Source>) {
+        let Work { program, ledger, carry, piece, holding, short, len, .. } = work;
+        let pattern: P::Sinks = ledger.sinks.fork(Holding::Log, 0..0);
+        let (carry, ledger) = (Mutex::new(carry), Mutex::new((ledger, Duration::ZERO)));
+        (Self { program, pattern, holding, short, len, carry, ledger }, piece)
+    }
+
+    fn task<'p>(&self, piece: Piece<'p, P::Source>, strip: usize) -> BatchTask<'_, 'w, 'p, P> {
+        let batch: Batch<'_, P> = Batch::new(self.program, piece, strip);
+        BatchTask { shared: self, batch, results: Vec::new(), sinks: None, busy: Duration::ZERO }
+    }
 }
 
 pub enum Piecework<P: Program> {
