@@ -473,7 +473,7 @@ pub fn sum_in_macro(name: &dyn ToTokens) -> Refusal {
 }
 
 pub fn not_across_ranks(at: &dyn ToTokens, what: &str, why: &str) -> Refusal {
-    let help: &str = "put `#[reduce(comm = …)]` only on the loops that the ranks are to share";
+    let help: &str = "put `#[reduce(comm = …)]` only on the loops, or the inner loops, that the ranks are to share";
     Refusal { is_fatal: true, ..refusal(at, format!("the ranks cannot share a loop with {what}"), why, help) }
 }
 

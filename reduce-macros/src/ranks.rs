@@ -14,8 +14,8 @@ pub fn check(analysis: &Analysis<'_>, plan: &Plan, options: &Options) -> Result<
         return refuse(exit, "an early exit", "each rank would have to wait for those before it");
     }
     if let Some(scalar) = plan.roles.iter().position(|role: &Role| matches!(role, Role::Scanned(_))) {
-        let why: &str = "a value that the loop reads, that is coupled to another, that is `ordered`, or that may be redone beside other \
-                         updates passes from each iteration to the next";
+        let why: &str = "it passes from each iteration to the next if the loop reads it, if it is coupled to another or is `ordered`, \
+                         if it may be redone beside other updates, or if its payload is made by a macro or beside a `&mut`";
         return refuse(facts.places.scalars[scalar].place, "a running value", why);
     }
     if let Some(&store) = facts.writers.effects.first().or(facts.places.stores.first().map(|store| &store.accesses[0]))

@@ -32,25 +32,26 @@ const BATCHES: usize = 16;
     note = "loop over a range or a slice, or collect the items first"
 )]
 pub trait Counted {
-    fn len(&mut self) -> usize;
+    fn start_and_len(&self) -> [u64; 2];
 }
 
 #[diagnostic::do_not_recommend]
 impl<S: Source> Counted for Items<'_, S> {
-    fn len(&mut self) -> usize {
-        self.left()
+    fn start_and_len(&self) -> [u64; 2] {
+        self.span()
     }
 }
 
 impl Link {
     /// Checks that all ranks are about to run the same loop. `text` is a hash of it and its options.
     pub fn begin(&self, items: &mut impl Counted, text: u64) {
-        self.agree(
-            [("which loop to run, or its options", text), ("the length of a loop", items.len() as u64)],
-            0,
-            (),
-            |(), ()| (),
-        );
+        let [start, len]: [u64; 2] = items.start_and_len();
+        let terms = [
+            ("which loop to run, or its options", text),
+            ("the length of a loop", len),
+            ("where a loop starts", start),
+        ];
+        self.agree(terms, 0, (), |(), ()| ());
     }
 }
 

@@ -18,6 +18,9 @@ impl<'b, M, A: View<'b, M>, B: View<'b, M>> View<'b, M> for Zip<A, B> {
 
 impl<A: Source, B: Source> Source for Zip<A, B> {
     const WRITES: bool = A::WRITES || B::WRITES;
+    fn position(&self, i: usize) -> u64 {
+        self.0.position(i).wrapping_add(self.1.position(i))
+    }
     #[inline(always)]
     fn len(&self) -> usize {
         self.0.len().min(self.1.len())
@@ -51,6 +54,9 @@ impl<S: Source> Source for Cloned<S>
 where
     Self: for<'b> View<'b, super::Lend> + for<'b> View<'b, super::Peek>,
 {
+    fn position(&self, i: usize) -> u64 {
+        self.0.position(i)
+    }
     #[inline(always)]
     fn len(&self) -> usize {
         self.0.len()
@@ -99,6 +105,9 @@ impl<'b, M, S: View<'b, M>, const BACKWARDS: bool> View<'b, M> for Window<S, BAC
 
 impl<S: Source, const BACKWARDS: bool> Source for Window<S, BACKWARDS> {
     const WRITES: bool = S::WRITES;
+    fn position(&self, i: usize) -> u64 {
+        self.inner.position(if BACKWARDS { self.first.wrapping_sub(i) } else { self.first.wrapping_add(i) })
+    }
     #[inline(always)]
     fn len(&self) -> usize {
         self.len
@@ -128,6 +137,9 @@ impl<'b, M, S: View<'b, M>> View<'b, M> for StepBy<S> {
 
 impl<S: Source> Source for StepBy<S> {
     const WRITES: bool = S::WRITES;
+    fn position(&self, i: usize) -> u64 {
+        self.0.position(i.wrapping_mul(self.1.get()))
+    }
     #[inline(always)]
     fn len(&self) -> usize {
         self.0.len().div_ceil(self.1.get())

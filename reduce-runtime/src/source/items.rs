@@ -70,6 +70,12 @@ impl<S: Source> Items<'_, S> {
         self.reached && self.next < self.source.len()
     }
 
+    /// The [`position`](Source::position) of the first item, and the number of items.
+    #[cfg(feature = "mpi")]
+    pub(crate) fn span(&self) -> [u64; 2] {
+        [self.source.position(0), self.source.len() as u64]
+    }
+
     /// The number of items that are behind.
     #[inline(always)]
     pub(crate) fn behind(&self) -> usize {

@@ -51,6 +51,11 @@ pub trait Source: Copy + for<'b> View<'b, Lend> + for<'b> View<'b, Peek> {
         false
     }
 
+    /// The number that item `i` has in its range or slice. MPI ranks compare it.
+    fn position(&self, i: usize) -> u64 {
+        i as u64
+    }
+
     /// Hints that item `i` will soon be needed. It may be out of range.
     #[inline(always)]
     fn prefetch(&self, _i: usize) {}

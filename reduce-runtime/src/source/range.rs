@@ -21,6 +21,7 @@ pub trait Integer: Copy + PartialOrd + 'static {
     fn strides(self, count: usize, step: Self) -> Self;
     /// `self - other`, saturated.
     fn less(self, other: Self) -> Self;
+    fn low_bits(self) -> u64;
 }
 
 macro_rules! integers {
@@ -44,6 +45,9 @@ macro_rules! integers {
             #[inline(always)]
             fn less(self, other: Self) -> Self {
                 self.saturating_sub(other)
+            }
+            fn low_bits(self) -> u64 {
+                self as u64
             }
         }
     )*};
@@ -111,6 +115,9 @@ impl<T: Integer, M> View<'_, M> for Counting<T> {
 }
 
 impl<T: Integer> Source for Counting<T> {
+    fn position(&self, i: usize) -> u64 {
+        self.start.ahead(i).low_bits()
+    }
     #[inline(always)]
     fn len(&self) -> usize {
         self.len
@@ -175,6 +182,9 @@ impl<T: Integer, M> View<'_, M> for Stepping<T> {
 }
 
 impl<T: Integer> Source for Stepping<T> {
+    fn position(&self, i: usize) -> u64 {
+        self.start.strides(i, self.step).low_bits()
+    }
     #[inline(always)]
     fn len(&self) -> usize {
         self.len
