@@ -64,7 +64,7 @@ fn check(script: Script, finished: usize, panic: Option<usize>) {
         let mut ids = 0..script.tasks;
         let mut deal =
             || ids.next().map(|id| Box::new(Probe { id, script, worked: &worked[id], turns: &turns }) as Box<dyn Task>);
-        let result = catch_unwind(AssertUnwindSafe(|| run(script.stages, script.helpers, &mut deal)));
+        let result = catch_unwind(AssertUnwindSafe(|| run(script.stages, script.helpers, usize::MAX, &mut deal)));
         assert_eq!(result.err().map(|payload| *payload.downcast::<usize>().unwrap()), panic);
         for stage in &turns {
             assert_eq!(stage.with(|ids| ids.clone()), Vec::from_iter(0..finished));
