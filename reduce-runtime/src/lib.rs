@@ -31,6 +31,7 @@ pub mod expansion {
     pub use crate::algebra::ring::{Plain, Wrapping};
     pub use crate::algebra::semiring::{OnBothSides, OnLeft, OnRight};
     pub use crate::exact::{Exact, exactly, sink::exact_sink, unrounded, unrounded_step, unrounded_total};
+    pub use crate::executor::pace::hurry;
     pub use crate::executor::shape::{Shape, Strategy, Stretches};
     pub use crate::executor::simd::use_portable_code;
     pub use crate::executor::sites::Sites;

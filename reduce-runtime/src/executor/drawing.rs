@@ -6,7 +6,7 @@
 use super::builder::Handover;
 use super::collector::Collector;
 use super::driver::{Ran, Supply, conclude, decline, is_exact};
-use super::pace::Site;
+use super::pace::{Site, is_hurried};
 use super::passes::Passes;
 use super::program::{Lanes, Program, Step};
 use super::shape::{SHORT, Shape};
@@ -42,7 +42,7 @@ impl<I: Iterator, S: Fed<I::Item>> Supply<S> for &mut Drawn<I> {
             return decline::<P>(usize::MAX);
         }
         let extent: Extent = Extent { len: None, behind: 0, stretch: shape.stretch(None) };
-        let is_light: bool = site.is_light(shape) || X::threads() == 1;
+        let is_light: bool = (site.is_light(shape) || X::threads() == 1) && !is_hurried::<P, X>();
         let mut ran: Ran<P> = if is_light && is_exact::<P>(shape, extent) {
             decline::<P>(usize::MAX)
         } else if is_light && size_of::<Step<P>>() <= LARGEST_STEP {

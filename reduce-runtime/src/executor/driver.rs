@@ -4,7 +4,7 @@ use super::batch::{Batch, only_block};
 use super::builder::Handover;
 use super::collector::Collector;
 use super::ledger::by_block;
-use super::pace::{Pacer, Site};
+use super::pace::{Pacer, Site, is_hurried};
 use super::passes::Passes;
 use super::program::{Carry, Cursors, Part, Program};
 use super::sampled;
@@ -132,8 +132,8 @@ impl<S: Source> Supply<S> for AtHand {
         let exact: bool = is_exact::<P>(shape, extent);
         let site: &Site = sites.of(in_batches::<P, X> as *const ());
         // A `custom` variable that is updated in place cannot be shared out.
-        let brief: bool =
-            (shape.stretches != Stretches::Never && extent.stretch.is_none()) || site.is_brief(shape, len);
+        let brief: bool = (shape.stretches != Stretches::Never && extent.stretch.is_none())
+            || (site.is_brief(shape, len) && !is_hurried::<P, X>());
         let is_plain: bool =
             exact && (P::Sinks::EXACT || short || (P::Sinks::SCATTERS && is_always_in_order(shape, len)));
         if brief && is_plain && (needs_threads::<P>() || len < SHORT_EXACT) {
@@ -246,7 +246,7 @@ fn in_batches<P: Program, X: Spread<P>>(
     let mut pacer: Pacer<'_> = Passes::<P>::pacer::<X>(site, shape, alone, logs);
 
     let mut race: Option<Race> = None;
-    if exact && (P::Sinks::EXACT || logs) && needs_threads::<P>() {
+    if exact && (P::Sinks::EXACT || logs) && needs_threads::<P>() && !pacer.is_hurried {
         match against_plain(program, site, &pacer, &source, logs) {
             Trial::Plain(iterations) => return decline::<P>(iterations),
             Trial::Run(started) => race = started,

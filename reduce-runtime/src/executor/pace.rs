@@ -1,10 +1,12 @@
 //! When to use threads, and where to cut batches. Nothing here changes a result.
 
+use super::program::Program;
 use super::shape::{LIGHT, Shape, Strategy};
+use super::spread::Spread;
 use super::trial::Record;
 use crate::fold::LANES;
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// Times are in picoseconds.
@@ -38,6 +40,19 @@ const FEW_OPERATIONS: usize = 32_768;
 
 /// More batches than threads, so that uneven ones even out.
 const BATCHES_PER_THREAD: usize = 16;
+
+static HURRIED: AtomicBool = AtomicBool::new(false);
+
+/// Makes every loop in the process that may be shared at all be shared, in batches of odd lengths. For tests.
+pub fn hurry(hurried: bool) {
+    HURRIED.store(hurried, Relaxed);
+}
+
+/// Whether a loop that `X` runs is to be shared whatever that costs.
+#[inline(always)]
+pub(super) fn is_hurried<P: Program, X: Spread<P>>() -> bool {
+    X::HURRIES || HURRIED.load(Relaxed)
+}
 
 /// What an iteration of one loop in the source text cost when it was last timed.
 pub struct Site {
@@ -84,13 +99,18 @@ fn picoseconds(time: Duration) -> u64 {
     u64::try_from(time.as_nanos() * 1000).unwrap_or(u64::MAX)
 }
 
-/// True for one call in 64. The sequence is irregular, so that no call site is always passed over.
+/// The sequence is irregular, so that no call site is always passed over.
 #[inline(always)]
-fn is_sampled() -> bool {
+fn one_of_64() -> usize {
     thread_local!(static STATE: Cell<u32> = const { Cell::new(1) });
     let state: u32 = STATE.get().wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
     STATE.set(state);
-    state >> 26 == 0
+    (state >> 26) as usize
+}
+
+#[inline(always)]
+fn is_sampled() -> bool {
+    one_of_64() == 0
 }
 
 /// Where a batch may end.
@@ -138,6 +158,8 @@ pub struct Pacer<'a> {
     threads: usize,
     /// Whether spreading means logging every update.
     logs: bool,
+    /// As in [`is_hurried`].
+    pub(super) is_hurried: bool,
     cost: u64,
     started: Option<Instant>,
     /// The time and the iterations before the latest batch.
@@ -146,7 +168,16 @@ pub struct Pacer<'a> {
 
 impl<'a> Pacer<'a> {
     pub fn new(site: &'a Site, shape: &'a Shape, threads: usize, logs: bool) -> Self {
-        Self { site, shape, threads, logs, cost: site.cost.load(Relaxed), started: None, earlier: (Duration::ZERO, 0) }
+        Self {
+            site,
+            shape,
+            threads,
+            logs,
+            is_hurried: false,
+            cost: site.cost.load(Relaxed),
+            started: None,
+            earlier: (Duration::ZERO, 0),
+        }
     }
 
     fn is_worth_spreading(&self, left: usize) -> bool {
@@ -183,6 +214,11 @@ impl<'a> Pacer<'a> {
 
     /// A `segment` cannot be cut, so running one alone to time it may cost much of the gain.
     pub fn next(&mut self, done: usize, left: usize, segment: Option<usize>) -> Pace {
+        if self.is_hurried {
+            let batch: usize = 1 + left * one_of_64() / 256;
+            let is_alone: bool = done == 0 && one_of_64() < 16;
+            return if is_alone { Pace::Alone(batch) } else { Pace::Spread { helpers: self.threads - 1, batch } };
+        }
         if segment.is_some() && self.cost == 0 {
             self.cost = LEAST_COST;
         }

@@ -3,7 +3,7 @@
 use super::batch::Batch;
 use super::driver::{Ran, conclude};
 use super::ledger::Ledger;
-use super::pace::{Cuts, Pace, Pacer, Site};
+use super::pace::{Cuts, Pace, Pacer, Site, is_hurried};
 use super::program::{Carry, Program};
 use super::shape::{Shape, Strategy};
 use super::spread::{Spread, Work};
@@ -41,7 +41,11 @@ impl<'r, P: Program> Passes<'r, P> {
     pub fn pacer<'a, X: Spread<P>>(site: &'a Site, shape: &'a Shape, alone: bool, logs: bool) -> Pacer<'a> {
         // In a light body, an update that misses the cache looks like work that is worth logging.
         let is_vain: bool = logs && shape.only_updates && shape.strategy == Strategy::Auto;
-        Pacer::new(site, shape, if alone || is_vain { 1 } else { X::threads() }, logs)
+        let is_hurried: bool = !alone && is_hurried::<P, X>() && (X::HURRIES || X::threads() > 1);
+        let threads: usize = if alone || (is_vain && !is_hurried) { 1 } else { X::threads() };
+        let mut pacer: Pacer<'_> = Pacer::new(site, shape, threads, logs);
+        pacer.is_hurried = is_hurried;
+        pacer
     }
 
     #[inline(always)]

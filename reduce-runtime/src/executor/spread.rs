@@ -32,6 +32,9 @@ pub struct Work<'w, 'p, P: Program> {
 
 /// Who may run a loop. The `Send` and `Sync` bounds are on the implementation alone.
 pub trait Spread<P: Program> {
+    /// Whether to share the loop even if that cannot pay.
+    const HURRIES: bool = false;
+
     fn threads() -> usize;
     /// Runs `work` to its end, and returns the time that its batches took in all.
     fn spread(work: Work<'_, '_, P>, helpers: usize) -> Duration;

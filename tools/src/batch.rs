@@ -1,0 +1,77 @@
+//! Compiles programs together, with and without the attribute, and runs those that are taken.
+
+use crate::compiler::{Compiler, Error, patiently};
+use crate::program::Program;
+use std::io;
+use std::process::Output;
+
+#[derive(Clone, PartialEq, Debug)]
+pub enum Verdict {
+    Agrees,
+    /// By one of our messages.
+    Refused(String),
+    /// The plain function does not compile, so the program tells nothing.
+    IllTyped(String),
+    /// An error that is not ours, or ours more than once.
+    BadError(String),
+    Disagrees(String),
+}
+
+/// Program `n` has its plain function on line `2n + 2`, and the other on the next.
+fn source(programs: &[Program], verdicts: &[Option<Verdict>]) -> String {
+    let mut text: String = "use {parallel_reduce::parallel_reduce, reduce_tools::harness::*};\n".to_owned();
+    let mut cases: String = String::new();
+    for (number, (program, verdict)) in programs.iter().zip(verdicts).enumerate() {
+        if verdict.is_some() {
+            text += "\n\n";
+            continue;
+        }
+        let (plain, annotated): (String, String) = (format!("plain{number}"), format!("annotated{number}"));
+        text += &format!("{}\n{}\n", program.plain(&plain), program.annotated(&annotated));
+        cases += &format!(
+            "Case {{ number: {number}, plain: {plain}, annotated: {annotated}, is_long: {}, is_reproducible: {} }}, ",
+            !program.has_option("block"),
+            !program.has_option("strategy = atomic"),
+        );
+    }
+    text + &format!("fn main() {{ run(&[{cases}]) }}\n")
+}
+
+fn rejection(errors: &[Error], number: usize) -> Option<Verdict> {
+    let on = |line: usize| errors.iter().filter(move |error: &&Error| error.line == Some(line));
+    if let Some(error) = on(2 * number + 2).next() {
+        return Some(Verdict::IllTyped(error.message.clone()));
+    }
+    let ours: Vec<&Error> = on(2 * number + 3).collect();
+    if let Some(error) = ours.iter().find(|error: &&&Error| !error.is_ours) {
+        return Some(Verdict::BadError(error.message.clone()));
+    }
+    Some(Verdict::Refused(ours.first()?.message.clone()))
+}
+
+pub fn judge(compiler: &Compiler, programs: &[Program]) -> io::Result<Vec<Verdict>> {
+    let mut verdicts: Vec<Option<Verdict>> = vec![None; programs.len()];
+    loop {
+        // Without its passes LLVM inlines nothing, which saves much of the time.
+        let flags: [&str; 2] = ["-Cno-prepopulate-passes", "-Ccodegen-units=1"];
+        let (errors, _): (Vec<Error>, String) = compiler.compile("batch", &source(programs, &verdicts), &flags)?;
+        let Some(first) = errors.first() else { break };
+        let rejected: Vec<(usize, Verdict)> =
+            (0..programs.len()).filter_map(|number: usize| Some((number, rejection(&errors, number)?))).collect();
+        if rejected.is_empty() {
+            return Err(io::Error::other(format!("an error belongs to no program: {}", first.message)));
+        }
+        rejected.into_iter().for_each(|(number, verdict): (usize, Verdict)| verdicts[number] = Some(verdict));
+    }
+    while let Some(first) = verdicts.iter().position(Option::is_none) {
+        let output: Output = patiently(&compiler.path("batch")).arg(first.to_string()).output()?;
+        for (number, text) in String::from_utf8_lossy(&output.stdout).lines().filter_map(|line| line.split_once(' ')) {
+            let verdict: Verdict = if text == "agrees" { Verdict::Agrees } else { Verdict::Disagrees(text.to_owned()) };
+            verdicts[number.parse::<usize>().map_err(io::Error::other)?] = Some(verdict);
+        }
+        if let Some(stopped) = verdicts.iter_mut().find(|verdict: &&mut Option<Verdict>| verdict.is_none()) {
+            *stopped = Some(Verdict::Disagrees(format!("it crashes or hangs: {}", output.status)));
+        }
+    }
+    Ok(verdicts.into_iter().flatten().collect())
+}

@@ -1,0 +1,108 @@
+//! Runs rustc on one file, against this checkout as it is built for the running tool.
+
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+/// In seconds, for one run of rustc or of a batch. What takes longer hangs.
+const PATIENCE: &str = "600";
+
+/// Errors about types are rustc's, and ours only if they name one of our ways out.
+const WAYS_OUT: [&str; 3] = ["#[reduce(skip)]", "remove the option", "exact = false"];
+
+pub struct Compiler {
+    directory: PathBuf,
+    flags: Vec<String>,
+}
+
+pub struct Error {
+    /// Of the file that was compiled, from 1.
+    pub line: Option<usize>,
+    pub message: String,
+    /// Whether it is in the words of this library.
+    pub is_ours: bool,
+}
+
+/// `program`, to be killed if it hangs.
+pub fn patiently(program: &Path) -> Command {
+    let mut command: Command = Command::new("timeout");
+    command.arg(PATIENCE).arg(program);
+    command
+}
+
+fn json_lines(bytes: &[u8]) -> Vec<Value> {
+    String::from_utf8_lossy(bytes).lines().filter_map(|line: &str| serde_json::from_str(line).ok()).collect()
+}
+
+fn line_of(span: &Value, file: &Path) -> Option<usize> {
+    match span["file_name"].as_str()? {
+        name if Path::new(name) == file => usize::try_from(span["line_start"].as_u64()?).ok(),
+        _ => line_of(&span["expansion"]["span"], file),
+    }
+}
+
+impl Compiler {
+    pub fn new() -> std::io::Result<Self> {
+        let profile: &str = if cfg!(debug_assertions) { "dev" } else { "release" };
+        let built: Output = Command::new(env!("CARGO"))
+            .args(["build", "--package", "reduce-tools", "--lib", "--message-format=json", "--profile", profile])
+            .current_dir(env!("CARGO_MANIFEST_DIR"))
+            .stderr(Stdio::inherit())
+            .output()?;
+        let artifacts: Vec<Value> = json_lines(&built.stdout);
+        let library = |name: &str| {
+            let artifact: Option<&Value> =
+                artifacts.iter().find(|artifact: &&Value| artifact["target"]["name"] == name);
+            let path: Option<&str> = artifact.and_then(|artifact: &Value| artifact["filenames"][0].as_str());
+            path.map(PathBuf::from).ok_or_else(|| std::io::Error::other(format!("cargo did not build {name}")))
+        };
+        let dependencies: PathBuf = library("parallel_reduce")?.with_file_name("");
+        let directory: PathBuf = dependencies.with_file_name(format!("generated-{}", std::process::id()));
+        std::fs::create_dir_all(&directory)?;
+        let flags: Vec<String> = vec![
+            format!("-Ldependency={}", dependencies.display()),
+            format!("--extern=parallel_reduce={}", library("parallel_reduce")?.display()),
+            format!("--extern=reduce_tools={}", library("reduce_tools")?.display()),
+            format!("-Cdebug-assertions={}", cfg!(debug_assertions)),
+        ];
+        Ok(Self { directory, flags })
+    }
+
+    /// Where the file `name` is kept while the tool runs.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.directory.join(name)
+    }
+
+    /// Compiles `source` into the file `name`, and returns the errors and what macros have printed.
+    pub fn compile(&self, name: &str, source: &str, flags: &[&str]) -> std::io::Result<(Vec<Error>, String)> {
+        let file: PathBuf = self.path(name).with_extension("rs");
+        std::fs::write(&file, source)?;
+        let output: Output = patiently(Path::new("rustc"))
+            .args(["--edition=2024", "--error-format=json", "--json=diagnostic-short", "--cap-lints=allow", "-o"])
+            .args([&self.path(name), &file])
+            .args(&self.flags)
+            .args(flags)
+            .output()?;
+        let error = |diagnostic: &Value| {
+            let spans: &[Value] = diagnostic["spans"].as_array()?;
+            let text: String = format!("{} {}", diagnostic["message"], diagnostic["children"]);
+            (diagnostic["level"] == "error" && !spans.is_empty()).then(|| Error {
+                line: spans.iter().find_map(|span: &Value| line_of(span, &file)),
+                message: diagnostic["message"].as_str().unwrap_or_default().to_owned(),
+                is_ours: WAYS_OUT.iter().any(|way: &&str| text.contains(way)),
+            })
+        };
+        let errors: Vec<Error> = json_lines(&output.stderr).iter().filter_map(error).collect();
+        if errors.is_empty() && !output.status.success() {
+            let stderr: String = String::from_utf8_lossy(&output.stderr).into_owned();
+            return Err(std::io::Error::other(format!("rustc ended with {}: {stderr:.2000}", output.status)));
+        }
+        Ok((errors, String::from_utf8_lossy(&output.stdout).into_owned()))
+    }
+}
+
+impl Drop for Compiler {
+    fn drop(&mut self) {
+        _ = std::fs::remove_dir_all(&self.directory);
+    }
+}

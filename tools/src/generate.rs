@@ -1,0 +1,264 @@
+//! Makes a program from a seed: a loop that mixes some classes, and often a near miss.
+
+use crate::grammar::{CLASSES, Class, RULES};
+use crate::program::{Program, Statement, Variable};
+use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+
+/// Rules that are nested deeper than this give their first alternative.
+const DEEPEST: usize = 2;
+
+/// The options, each with its chance.
+const OPTIONS: [(&str, f64); 6] = [
+    ("strategy = ordered", 0.08),
+    ("strategy = privatized", 0.12),
+    ("strategy = atomic", 0.05),
+    ("threads = false", 0.03),
+    ("exact", 0.03),
+    ("explain", 0.08),
+];
+
+/// An operator, and what a slip makes of it. None turns an exact float into one that is rounded.
+const SLIPS: [(&str, &str); 12] = [
+    (" += ", " -= "),
+    (" += ", " = "),
+    (" -= ", " = "),
+    (" + ", " - "),
+    (" - ", " + "),
+    (" < ", " >= "),
+    (" > ", " <= "),
+    (" > ", " != "),
+    (" && ", " || "),
+    (".max(", ".min("),
+    (" ^ ", " | "),
+    ("wrapping_add", "saturating_add"),
+];
+
+/// The variables of one class.
+struct Instance {
+    class: &'static Class,
+    /// What `$a` and `$b` stand for.
+    places: Vec<String>,
+}
+
+struct Generator {
+    random: StdRng,
+    instances: Vec<Instance>,
+    /// The variables that a leaf may read, with their types, and the chance that it does.
+    readable: Vec<(char, String)>,
+    reads: f64,
+    /// For `@=`.
+    latest: String,
+}
+
+fn type_name(ty: char) -> &'static str {
+    match ty {
+        'I' => "i64",
+        'F' => "f64",
+        'W' => "u32",
+        _ => "bool",
+    }
+}
+
+impl Instance {
+    fn fill(&self, template: &str) -> String {
+        let pairs = self.class.variables.iter().zip(&self.places);
+        let text: String =
+            pairs.fold(template.to_owned(), |text, (variable, place)| text.replace(variable.name, place));
+        text.replace("TYPE", type_name(self.class.ty))
+    }
+
+    fn readable(&self) -> impl Iterator<Item = (char, String)> {
+        let pairs = self.class.variables.iter().zip(&self.places);
+        pairs.filter_map(|(variable, place)| Some((variable.readable?, place.clone())))
+    }
+}
+
+impl Generator {
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        *choices.choose(&mut self.random).expect("there is a choice")
+    }
+
+    fn rule(&mut self, name: &str, ty: char, depth: usize) -> String {
+        let is_leaf = |(of, _): &&(char, String)| name == of.to_ascii_lowercase().to_string();
+        let variables: Vec<&(char, String)> = self.readable.iter().filter(is_leaf).collect();
+        if let Some((_, place)) = variables.choose(&mut self.random)
+            && self.random.random_bool(self.reads)
+        {
+            return place.clone();
+        }
+        let alternatives: &[&str] = &RULES[name];
+        let is_deep: bool = depth > DEEPEST && alternatives.iter().any(|other: &&str| other.contains('@'));
+        let alternative: &str = if is_deep { alternatives[0] } else { self.pick(alternatives) };
+        self.expand(alternative, ty, depth + 1)
+    }
+
+    /// `template` with its rules replaced. `ty` is what `T` means.
+    fn expand(&mut self, template: &str, ty: char, depth: usize) -> String {
+        let mut pieces = template.split('@');
+        let mut text: String = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let (name, rest): (&str, &str) =
+                piece.split_at(piece.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(piece.len()));
+            if let Some(rest) = piece.strip_prefix('=') {
+                text.extend([&self.latest, rest]);
+                continue;
+            }
+            let value: String = self.rule(&name.replace('T', &ty.to_string()), ty, depth);
+            text.extend([&value, rest]);
+            if depth == 0 && name != "order" {
+                self.latest = value;
+            }
+        }
+        text
+    }
+
+    fn line(&mut self, rule: &str) -> Statement {
+        Statement::new(self.rule(rule, 'I', 0))
+    }
+
+    /// Declares the variables of `class`, as plain ones or as parts of something.
+    fn declare(&mut self, class: &'static Class, variables: &mut Vec<Variable>) {
+        let mut instance: Instance = Instance { class, places: Vec::new() };
+        for variable in &class.variables {
+            let name: String = format!("{}{}", &variable.name[1..], self.instances.len());
+            let start: String = instance.fill(&self.expand(variable.start, class.ty, 0));
+            let form: u8 = if class.option.is_some() { 9 } else { self.random.random_range(0..14) };
+            let (declaration, place): (String, String) = match form {
+                0 => (format!("let mut {name} = (0u8, {start}); "), format!("{name}.1")),
+                1 => (format!("let {name} = &mut {{ {start} }}; "), format!("(*{name})")),
+                2 if variable.readable.is_some() => (format!("let mut {name} = [{start}; 2]; "), format!("{name}[1]")),
+                _ => (format!("let mut {name} = {start}; "), name),
+            };
+            instance.places.push(place.clone());
+            variables.push(Variable { declaration, place });
+        }
+        self.instances.push(instance);
+    }
+
+    /// An update of the instance `number`, perhaps under a guard.
+    fn update(&mut self, number: usize, template: &str) -> Statement {
+        let text: String = self.expand(template, self.instances[number].class.ty, 0);
+        let mut statement: Statement = Statement::new(format!("{{ {} }}", self.instances[number].fill(&text)));
+        while self.random.random_bool(0.25) {
+            let mut guard: Statement = self.line("guard");
+            if guard.text.contains("OTHER") {
+                guard.other.push(self.update(number, template));
+            }
+            guard.body.push(statement);
+            statement = guard;
+        }
+        statement
+    }
+
+    fn any_update(&mut self, number: usize) -> Statement {
+        let template: &str = self.pick(&self.instances[number].class.updates);
+        self.update(number, template)
+    }
+
+    fn insert(&mut self, body: &mut Vec<Statement>, statement: Statement) {
+        body.insert(self.random.random_range(0..=body.len()), statement);
+    }
+
+    fn slip(&mut self, statement: &mut Statement) {
+        if let Some(inner) = statement.body.first_mut() {
+            return self.slip(inner);
+        }
+        let slips: Vec<(&str, &str)> = SLIPS.into_iter().filter(|(from, _)| statement.text.contains(from)).collect();
+        if let Some((from, to)) = slips.choose(&mut self.random) {
+            statement.text = statement.text.replacen(from, to, 1);
+        }
+    }
+
+    /// Makes one small change, which often leaves a loop that must be refused.
+    fn near_miss(&mut self, body: &mut Vec<Statement>) {
+        let (number, position): (usize, usize) =
+            (self.random.random_range(0..self.instances.len()), self.random.random_range(0..body.len()));
+        let own: Option<(char, String)> = self.instances[number].readable().next();
+        let added: Statement = match (self.random.random_range(0..6), own) {
+            // A float that fed itself would be rounded.
+            (0, Some((ty, _))) if ty != 'F' => {
+                self.readable =
+                    self.instances.iter().flat_map(Instance::readable).filter(|(ty, _)| *ty != 'F').collect();
+                self.reads = 0.6;
+                self.any_update(number)
+            }
+            (0 | 1, Some((ty, place))) => {
+                let test: String = self.expand(&format!("if {place} @order @T {{ BODY }}"), ty, 0);
+                Statement { body: vec![body.remove(position)], ..Statement::new(test) }
+            }
+            (2, Some((ty, place))) if place.chars().all(char::is_alphanumeric) => {
+                let value: String = if self.random.random() { self.expand("@T", ty, 0) } else { place.clone() };
+                Statement::new(format!("let mut {place} = {value};"))
+            }
+            (2, _) => Statement::new(self.pick(&["let i = i / 2;", "let i = n - 1 - i;", "let n = i + 1;"]).to_owned()),
+            (3, _) => body.remove(position),
+            (4, _) => self.any_update(number),
+            _ => return self.slip(&mut body[position]),
+        };
+        self.insert(body, added);
+    }
+
+    fn body(&mut self) -> Vec<Statement> {
+        let mut body: Vec<Statement> = Vec::new();
+        self.reads = self.pick(&[0.0, 0.1, 0.4]);
+        for number in 0..self.instances.len() {
+            let template: &str = self.pick(&self.instances[number].class.updates);
+            for _ in 0..self.pick(&[1, 1, 1, 1, 1, 2]) {
+                let update: Statement = self.update(number, template);
+                self.insert(&mut body, update);
+            }
+            // Sums of sums of sums would outgrow the digits of a float.
+            let readable = self.instances[number].readable().filter(|&(ty, _)| ty != 'F' || number < 2);
+            self.readable.extend(readable);
+        }
+        for (rule, chance) in [("exit", 0.22), ("exit", 0.03), ("bystander", 0.15)] {
+            if self.random.random_bool(chance) {
+                let line: Statement = self.line(rule);
+                self.insert(&mut body, line);
+            }
+        }
+        while self.random.random_bool(0.35) {
+            self.near_miss(&mut body);
+        }
+        body
+    }
+
+    fn options(&mut self) -> Vec<String> {
+        let block: Option<usize> = self.pick(&[1, 2, 3, 4, 5, 8, 32, 40, 64, 0]).try_into().ok().filter(|&n| n > 0);
+        let mut options: Vec<String> = Vec::from_iter(block.map(|block: usize| format!("block = {block}")));
+        for (option, chance) in OPTIONS {
+            let is_taken = |other: &String| other.starts_with("strategy") && option.starts_with("strategy");
+            if self.random.random_bool(chance) && !options.iter().any(is_taken) {
+                options.push(option.to_owned());
+            }
+        }
+        options.extend(
+            self.instances.iter().filter_map(|instance: &Instance| Some(instance.fill(instance.class.option?))),
+        );
+        options
+    }
+}
+
+pub fn program(seed: u64) -> Program {
+    let random: StdRng = StdRng::seed_from_u64(seed);
+    let mut generator: Generator =
+        Generator { random, instances: Vec::new(), readable: Vec::new(), reads: 0.0, latest: String::new() };
+    let mut variables: Vec<Variable> = Vec::new();
+    let root: Statement = if generator.random.random_bool(0.1) {
+        variables.push(Variable { declaration: String::new(), place: "result".to_owned() });
+        Statement::new(format!("CHAIN let result = {};", generator.rule("chain", 'I', 0)))
+    } else {
+        for _ in 0..generator.pick(&[1, 1, 2, 2, 2, 3, 4]) {
+            let class: &Class = CLASSES.choose(&mut generator.random).expect("the grammar has classes");
+            generator.declare(class, &mut variables);
+        }
+        let root: Statement = generator.line("loop");
+        let mut body: Vec<Statement> = generator.body();
+        // A `continue` would skip the step of the counter, and the plain loop would never end.
+        body.retain(|statement: &Statement| !root.text.contains("i += 1") || !statement.render().contains("continue"));
+        Statement { body, ..root }
+    };
+    Program { seed, options: generator.options(), variables, root }
+}

@@ -1,0 +1,164 @@
+//! What a batch of generated programs is linked with: their inputs, their helpers, and the comparison.
+
+use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::fmt::Debug;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+pub use std::cmp::Ordering;
+pub use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+/// Around the ends of tiny blocks, of a round of lanes and of four strips.
+const SIZES: [usize; 12] = [0, 1, 2, 3, 7, 31, 32, 33, 64, 65, 131, 300];
+/// For the default block, and for the private copies of a target.
+const LONG_SIZES: [usize; 2] = [8193, 20_000];
+/// Pools of more than one thread are hurried, so that they share even the shortest loop.
+const POOLS: [usize; 3] = [1, 2, 5];
+
+pub struct Input {
+    name: String,
+    ints: Vec<i64>,
+    xs: Vec<f64>,
+    words: Vec<u32>,
+    keys: Vec<usize>,
+    flags: Vec<bool>,
+}
+
+type Parts<'i> = (usize, i64, f64, &'i [i64], &'i [f64], &'i [u32], &'i [usize], &'i [bool]);
+
+impl Input {
+    fn new(n: usize, flavour: &str) -> Self {
+        fn list<T: Copy>(n: usize, flavour: &str, edges: &[T], make: fn(&mut StdRng) -> T) -> Vec<T> {
+            let mut random: StdRng = StdRng::seed_from_u64((n * 1000 + edges.len() * 50 + flavour.len()) as u64);
+            let few: [T; 2] = [make(&mut random), make(&mut random)];
+            let item = |_| match flavour {
+                "ties" => few[usize::from(random.random_bool(0.2))],
+                "extremes" | "many extremes" if random.random_bool(if flavour == "extremes" { 0.015 } else { 0.4 }) => {
+                    *edges.choose(&mut random).expect("there are edges")
+                }
+                _ => make(&mut random),
+            };
+            (0..n).map(item).collect()
+        }
+        let floats: [f64; 5] = [f64::NAN, f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0];
+        Self {
+            name: format!("{n} items, {flavour}"),
+            ints: list(n, flavour, &[i64::MIN, i64::MAX, 1 << 40, -1], |random| random.random_range(-60..=60)),
+            xs: list(n, flavour, &floats, |random| f64::from(random.random_range(-32..=32)) / 4.0),
+            words: list(n, flavour, &[0, u32::MAX, 1 << 31], StdRng::random),
+            keys: list(n, flavour, &[0, 6], |random| random.random_range(0..7)),
+            flags: list(n, flavour, &[true], StdRng::random),
+        }
+    }
+
+    pub fn parts(&self) -> Parts<'_> {
+        (self.ints.len(), 20, 1.5, &self.ints, &self.xs, &self.words, &self.keys, &self.flags)
+    }
+}
+
+pub fn mix(v: i64) -> i64 {
+    v.wrapping_mul(37).wrapping_add(11) % 101
+}
+
+pub fn fold(x: f64) -> f64 {
+    x.abs() - 2.0
+}
+
+pub fn checked(v: i64) -> Result<(), String> {
+    if v % 100 == 17 { Err(v.to_string()) } else { Ok(()) }
+}
+
+/// Associative, and not commutative.
+pub fn compose(a: (u32, u32), b: (u32, u32)) -> (u32, u32) {
+    (a.0.wrapping_mul(b.0), a.1.wrapping_mul(b.0).wrapping_add(b.1))
+}
+
+/// The entries of a map or a set come sorted. Which zero `min` and `max` return is left open.
+pub fn show(values: &[&dyn Debug]) -> String {
+    let text = |value: &&dyn Debug| {
+        let text: String = format!("{value:?}");
+        let Some(entries) = text.strip_prefix('{') else { return text };
+        let separator: &str = if entries.contains('[') { "], " } else { ", " };
+        let mut entries: Vec<&str> = entries.trim_end_matches(['}', ']']).split(separator).collect();
+        entries.sort_unstable();
+        entries.join(" / ")
+    };
+    values.iter().map(text).collect::<Vec<String>>().join("; ")
+}
+
+pub type Function = fn(&Input) -> Result<String, String>;
+
+pub struct Case {
+    pub number: usize,
+    pub plain: Function,
+    pub annotated: Function,
+    /// Whether it needs long inputs to reach a merge.
+    pub is_long: bool,
+    /// Whether its bits must be the same on every pool.
+    pub is_reproducible: bool,
+}
+
+/// The function's result, or the message of its panic.
+fn outcome(function: Function, input: &Input) -> Result<String, String> {
+    catch_unwind(AssertUnwindSafe(|| format!("{:?}", function(input)))).map_err(|payload| {
+        let fixed: Option<String> = payload.downcast_ref::<&str>().map(ToString::to_string);
+        payload.downcast_ref::<String>().cloned().or(fixed).unwrap_or_default()
+    })
+}
+
+/// The first words that differ, where floats may be off by `tolerance`.
+fn difference(got: &str, expected: &str, tolerance: f64) -> Option<String> {
+    let words = |text| str::split(text, |c: char| ",;()[]:\" ".contains(c)).chain(["the end"]);
+    let float = |word: &str| word.parse::<f64>().ok().filter(|_| word.contains(['.', 'e']));
+    let is_close = |(a, b): (f64, f64)| (a - b).abs() <= tolerance * b.abs().max(1.0);
+    let differs = |(_, (a, b)): &(usize, (&str, &str))| a != b && !float(a).zip(float(b)).is_some_and(is_close);
+    let (position, (a, b)) = words(got).zip(words(expected)).enumerate().find(differs)?;
+    Some(format!("word {position} is {a} for {b}, in {got:.200} for {expected:.200}"))
+}
+
+fn judge(case: &Case, input: &Input, pools: &[ThreadPool]) -> Result<(), String> {
+    let expected: Result<String, String> = outcome(case.plain, input);
+    // A debug build may miss an overflow of a running value.
+    if expected.as_ref().is_err_and(|message: &String| message.contains("overflow")) {
+        return Ok(());
+    }
+    let mut first: Option<String> = None;
+    for pool in pools {
+        let threads: usize = pool.current_num_threads();
+        parallel_reduce::__private::hurry(threads > 1);
+        parallel_reduce::__private::use_portable_code(threads > 2);
+        let fault: Option<String> = match (pool.install(|| outcome(case.annotated, input)), &expected) {
+            (Ok(got), Ok(expected)) => {
+                let bits: Option<String> = difference(&got, first.get_or_insert_with(|| got.clone()), 0.0);
+                let bits: Option<String> = bits.filter(|_| case.is_reproducible).map(|at| format!("other bits: {at}"));
+                difference(&got, expected, 1e-9).or(bits)
+            }
+            (Err(_), Err(_)) => None,
+            (Err(message), Ok(_)) => Some(format!("it panics: {message:?}")),
+            (Ok(_), Err(message)) => Some(format!("only the plain loop panics: {message:?}")),
+        };
+        fault.map_or(Ok(()), |fault: String| Err(format!("{}, {threads} threads: {fault}", input.name)))?;
+    }
+    Ok(())
+}
+
+/// Prints a line for each case, from the one that the program's argument names.
+pub fn run(cases: &[Case]) {
+    std::panic::set_hook(Box::new(|_| {}));
+    let pool = |threads: usize| ThreadPoolBuilder::new().num_threads(threads).build().expect("threads can start");
+    let pools: [ThreadPool; 3] = POOLS.map(pool);
+    let flavours =
+        |n: usize| ["random", "ties", "extremes", "many extremes"].map(|flavour: &str| Input::new(n, flavour));
+    let short: Vec<Input> = SIZES.into_iter().flat_map(flavours).collect();
+    let long: [Input; 2] = LONG_SIZES.map(|n: usize| Input::new(n, "random"));
+    let first: usize = std::env::args().nth(1).and_then(|first: String| first.parse().ok()).unwrap_or(0);
+    for case in cases.iter().filter(|case: &&Case| case.number >= first) {
+        let mut inputs = short.iter().chain(long.iter().filter(|_| case.is_long));
+        match inputs.try_for_each(|input: &Input| judge(case, input, &pools)) {
+            Ok(()) => println!("{} agrees", case.number),
+            Err(fault) => println!("{} {fault}", case.number),
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Testers for the development of `parallel-reduce`. `docs/testing.md` says how to run them.
+
+pub mod batch;
+pub mod compiler;
+pub mod generate;
+mod grammar;
+pub mod harness;
+pub mod program;
+pub mod shrink;

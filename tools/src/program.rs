@@ -1,0 +1,66 @@
+//! A generated function, in pieces that can be taken out.
+
+/// Code whose holes `BODY` and `OTHER`, if it has them, stand for more statements.
+#[derive(Clone)]
+pub struct Statement {
+    pub text: String,
+    pub body: Vec<Statement>,
+    pub other: Vec<Statement>,
+}
+
+#[derive(Clone)]
+pub struct Variable {
+    /// The statements that declare it.
+    pub declaration: String,
+    pub place: String,
+}
+
+#[derive(Clone)]
+pub struct Program {
+    /// The same seed gives the same program.
+    pub seed: u64,
+    pub options: Vec<String>,
+    pub variables: Vec<Variable>,
+    /// Its text has `LOOP` before a loop, or `CHAIN` before a statement with a chain.
+    pub root: Statement,
+}
+
+const SIGNATURE: &str = "(input: &Input) -> Result<String, String>";
+const PROLOGUE: &str =
+    "let (n, limit, scale, ints, xs, words, keys, flags) = input.parts(); let mut o = ints.to_vec();";
+
+impl Statement {
+    pub fn new(text: String) -> Self {
+        Self { text, body: Vec::new(), other: Vec::new() }
+    }
+
+    pub fn render(&self) -> String {
+        let all = |statements: &[Self]| statements.iter().map(Self::render).collect::<Vec<String>>().join(" ");
+        self.text.replace("OTHER", &all(&self.other)).replace("BODY", &all(&self.body))
+    }
+}
+
+impl Program {
+    /// The function on one line. The mark makes it an error to leave the loop sequential.
+    fn function(&self, name: &str, mark: &str) -> String {
+        let declarations: String = self.variables.iter().map(|variable: &Variable| &*variable.declaration).collect();
+        let places: String =
+            self.variables.iter().map(|variable: &Variable| format!("&{}, ", variable.place)).collect();
+        let root: String = self.root.render().replace("LOOP", &format!("{mark} 'each:")).replace("CHAIN", mark);
+        let last: &str = if self.root.text.contains("o.") { "&o" } else { "" };
+        let body: String = root.replace("SHOW", &format!("show(&[{places}])"));
+        format!("fn {name}{SIGNATURE} {{ {PROLOGUE} {declarations} {body} Ok(show(&[{places}{last}])) }}")
+    }
+
+    pub fn plain(&self, name: &str) -> String {
+        self.function(name, "")
+    }
+
+    pub fn annotated(&self, name: &str) -> String {
+        format!("#[parallel_reduce({})] {}", self.options.join(", "), self.function(name, "#[reduce]"))
+    }
+
+    pub fn has_option(&self, start: &str) -> bool {
+        self.options.iter().any(|option: &String| option.starts_with(start))
+    }
+}
