@@ -105,6 +105,22 @@ pub fn no_loop(name: &Ident) -> syn::Error {
     syn::Error::new(name.span(), message)
 }
 
+pub fn not_a_function() -> syn::Error {
+    syn::Error::new(Span::call_site(), "`#[parallel_reduce]` belongs on a function or method that has a body")
+}
+
+pub fn constant_function(keyword: &dyn ToTokens) -> syn::Error {
+    let message: &str = "`#[parallel_reduce]` does not apply to a `const fn`\nnote: it may run at compile time, where there are no threads\nhelp: remove `const`, or the attribute";
+    syn::Error::new_spanned(keyword, message)
+}
+
+pub fn function_too_large(at: &TokenTree, how: &str) -> syn::Error {
+    let message: String = format!(
+        "this function {how}\nnote: that is the most that `#[parallel_reduce]` reads\nhelp: move the loop into a function of its own, or name parts of the expression with `let`"
+    );
+    syn::Error::new(at.span(), message)
+}
+
 pub fn not_counted(keyword: &dyn ToTokens, why: &str) -> Refusal {
     refusal(keyword, "this loop has no known number of iterations", why, "write it as `for i in start..end`")
 }

@@ -7,9 +7,9 @@ use crate::pipeline::{self, Taken, is_loop};
 use crate::syntax;
 use crate::syntax::marks::{self, Strip};
 use crate::syntax::names::Names;
-use crate::syntax::options::Options;
-use crate::syntax::options::{Declaration, path_of};
-use proc_macro2::TokenStream;
+use crate::syntax::options::{Check, Declaration, Options, path_of};
+use crate::syntax::switch::{self, Switch};
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
@@ -17,32 +17,32 @@ use syn::{Attribute, Block, Error, Expr, ImplItemFn, Item, Local, Pat, ReturnTyp
 
 /// The function with its loops taken; or, if there are errors, as it was and with them.
 pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
+    if let Err(error) = syntax::size::check(&item) {
+        return [diagnostics::tokens(error), marks::stripped(item)].into_iter().collect();
+    }
     let mut function: ImplItemFn = match syn::parse2(item.clone()) {
         Ok(function) => function,
         Err(_) if syn::parse2::<Item>(item.clone()).is_ok() || syn::parse2::<syn::TraitItem>(item.clone()).is_ok() => {
-            let error: Error = Error::new(
-                proc_macro2::Span::call_site(),
-                "`#[parallel_reduce]` belongs on a function or method that has a body",
-            );
-            return [diagnostics::tokens(error), item].into_iter().collect();
+            return [diagnostics::tokens(diagnostics::not_a_function()), marks::stripped(item)].into_iter().collect();
         }
         // rustc has reported the syntax error.
         Err(_) => return item,
     };
+    let settings: syn::Result<(Switch, Options)> = switch::read().and_then(|switch: Switch| {
+        let check: Check = if switch == Switch::Check { Check::IfPossible } else { Check::Never };
+        Ok((switch, Options { check, ..Options::default() }.with(options.clone(), false)?))
+    });
+    let library: Options = settings.as_ref().map_or_else(|_| Options::default(), |(_, options)| options.clone());
+    let path: TokenStream = library.path("parallel_reduce", Span::call_site());
+    if let Some(copies) = syntax::conditions::split(&function, &quote!(#[#path(#options)])) {
+        return copies;
+    }
     syntax::fresh::reset();
     syntax::groups::make_visible(&mut function.block);
-    let attempt = |trusts_adapters: bool| {
-        let mut block: Block = function.block.clone();
-        let names: Names = Names::of(&function.sig, &block, trusts_adapters);
-        take_loops(&function, options.clone(), &names, &mut block).map(|reports: TokenStream| (reports, block))
-    };
-    // `f().map(…).sum()` may be an array's methods, so it counts as a chain only if the function would fail otherwise.
-    let prelude: TokenStream = match attempt(false).or_else(|_| attempt(true)) {
-        Ok((reports, block)) => {
-            function.block = block;
-            reports
-        }
-        Err(errors) => errors,
+    let prelude: TokenStream = match settings {
+        Ok((Switch::Plain, _)) => TokenStream::new(),
+        Ok((_, options)) => rewrite(&mut function, &options),
+        Err(error) => diagnostics::tokens(error),
     };
     Strip::default().visit_block_mut(&mut function.block);
     if !prelude.is_empty() {
@@ -51,19 +51,32 @@ pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
     function.into_token_stream()
 }
 
+/// Returns the statements that are errors or warnings.
+fn rewrite(function: &mut ImplItemFn, options: &Options) -> TokenStream {
+    let attempt = |trusts_adapters: bool| {
+        let mut block: Block = function.block.clone();
+        let names: Names = Names::of(&function.sig, &block, trusts_adapters);
+        take_loops(function, options.clone(), &names, &mut block).map(|reports: TokenStream| (reports, block))
+    };
+    // `f().map(…).sum()` may be an array's methods, so it counts as a chain only if the function would fail otherwise.
+    match attempt(false).or_else(|_| attempt(true)) {
+        Ok((reports, block)) => {
+            function.block = block;
+            reports
+        }
+        Err(errors) => errors,
+    }
+}
+
 /// Rewrites `block`, and returns the statements that warn. The `Err` has those that are errors.
 fn take_loops(
     function: &ImplItemFn,
-    options: TokenStream,
+    options: Options,
     names: &Names,
     block: &mut Block,
 ) -> Result<TokenStream, TokenStream> {
-    let options: Options = Options::default().with(options, false).map_err(diagnostics::tokens)?;
     if let Some(keyword) = &function.sig.constness {
-        return Err(diagnostics::tokens(Error::new_spanned(
-            keyword,
-            "a `const fn` cannot use threads, so `#[parallel_reduce]` does not apply to it",
-        )));
+        return Err(diagnostics::tokens(diagnostics::constant_function(keyword)));
     }
     check_declared(&options, names).map_err(diagnostics::tokens)?;
     let unsafety: Option<TokenStream> =

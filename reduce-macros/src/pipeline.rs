@@ -2,6 +2,7 @@
 
 use crate::analysis::class::Class;
 use crate::analysis::{self, Analysis};
+use crate::codegen::Original;
 use crate::desugar::chain::{self, Hint};
 use crate::desugar::{Form, counter};
 use crate::diagnostics::{self, Refusal};
@@ -10,7 +11,7 @@ use crate::plan::{self, Plan};
 use crate::rewrite::{self, Rewrite};
 use crate::syntax::groups::bare;
 use crate::syntax::names::Names;
-use crate::syntax::options::Options;
+use crate::syntax::options::{Check, Options};
 use crate::{codegen, explain};
 use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
@@ -53,7 +54,13 @@ fn suits_lanes(analysis: &Analysis<'_>, plan: &Plan) -> bool {
         && analysis.groups.iter().all(|group| matches!(group.class, Class::Reduction(_)))
 }
 
-fn take_lowered(form: &Form, lowered: &Loop, names: &Names, options: &Options) -> Result<Taken, Refusal> {
+fn take_lowered(
+    form: &Form,
+    original: Option<&Original>,
+    lowered: &Loop,
+    names: &Names,
+    options: &Options,
+) -> Result<Taken, Refusal> {
     let analysis: Analysis<'_> = analysis::analyse(lowered)?;
     let plan: Plan = plan::plan(&analysis, form.keyword, options.strategy)?;
     if options.inner && !suits_lanes(&analysis, &plan) {
@@ -62,20 +69,24 @@ fn take_lowered(form: &Form, lowered: &Loop, names: &Names, options: &Options) -
     if options.comm.is_some() {
         crate::ranks::check(&analysis, &plan, options)?;
     }
-    let (expansion, is_nested): (Expr, bool) = codegen::emit(form, &analysis, &plan, names, options);
+    let (expansion, is_nested): (Expr, bool) = codegen::emit(form, original, &analysis, &plan, names, options);
     Ok(Taken { expansion, keyword: form.keyword, explanation: explain::describe(&analysis, &plan, options, is_nested) })
 }
 
 /// `expr` must be a loop.
 pub fn take(expr: &Expr, hint: &Hint, names: &Names, options: &Options) -> Result<Taken, Refusal> {
     let mut form: Form = form(expr, hint, names, options)?;
+    let original: Option<Original> = match options.check {
+        Check::Never => None,
+        _ => Some(Original { lowered: lower::lower(&form, names, options)?, form: form.clone() }),
+    };
     // The refusal that is nearest to what the user wrote.
     let mut kept: Option<Refusal> = None;
     for _ in 0..MOST_REWRITES {
         let lowered: Loop = lower::lower(&form, names, options)?;
         let rewrite: Rewrite = match rewrite::improvement(&lowered) {
             Some(rewrite) => rewrite,
-            None => match take_lowered(&form, &lowered, names, options) {
+            None => match take_lowered(&form, original.as_ref(), &lowered, names, options) {
                 Ok(taken) => return Ok(taken),
                 Err(refusal) if refusal.is_fatal => return Err(refusal),
                 Err(refusal) => match rewrite::rescue(&lowered, names, options, &refusal).filter(|_| !options.inner) {

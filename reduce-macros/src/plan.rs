@@ -265,6 +265,7 @@ fn stages(
             }
         }
         let scattered = analysis.scatters.iter().flat_map(|scatter| &scatter.updates);
+        let scattered = scattered.chain(facts.places.scattered.iter().flat_map(|part| &part.accesses));
         let mut effects = facts.writers.effects.iter().chain(scattered).copied().chain(facts.places.slots());
         if let Some(effect) = effects.find(|&effect: &Id| slice.needed[effect]) {
             return Err(diagnostics::reads_own_store(body, effect));

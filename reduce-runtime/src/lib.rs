@@ -4,6 +4,7 @@
 //! `#[parallel_reduce]` generates, and changes without notice.
 
 mod algebra;
+mod check;
 mod direct;
 mod exact;
 mod executor;
@@ -30,6 +31,9 @@ pub mod expansion {
     pub use crate::algebra::order::{Outcomes, if_above, if_at_least, if_at_most, if_below};
     pub use crate::algebra::ring::{Plain, Wrapping};
     pub use crate::algebra::semiring::{OnBothSides, OnLeft, OnRight};
+    pub use crate::check::items::rewinder;
+    pub use crate::check::state::{Reborrowed, required, way};
+    pub use crate::check::{Audit, Rounding, restart, terms::term};
     pub use crate::exact::{Exact, exactly, sink::exact_sink, unrounded, unrounded_step, unrounded_total};
     pub use crate::executor::pace::hurry;
     pub use crate::executor::shape::{Shape, Strategy, Stretches};

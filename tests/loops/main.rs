@@ -46,11 +46,15 @@ mod appends;
 #[cfg(debug_assertions)]
 mod chains;
 #[cfg(debug_assertions)]
+mod checks;
+#[cfg(debug_assertions)]
 mod choices;
 #[cfg(debug_assertions)]
 mod contests;
 #[cfg(debug_assertions)]
 mod counters;
+#[cfg(debug_assertions)]
+mod generated;
 #[cfg(debug_assertions)]
 mod homomorphisms;
 #[cfg(debug_assertions)]

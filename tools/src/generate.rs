@@ -16,7 +16,7 @@ const OPTIONS: [(&str, f64); 6] = [
     ("strategy = atomic", 0.05),
     ("threads = false", 0.03),
     ("exact", 0.03),
-    ("explain", 0.08),
+    ("check", 0.08),
 ];
 
 /// An operator, and what a slip makes of it. None turns an exact float into one that is rounded.

@@ -4,7 +4,7 @@ use super::places::{Places, Symbol};
 use crate::lower::Loop;
 use crate::lower::calls::Effect;
 use crate::lower::ir::{Body, Id, Kind, Origin, Var};
-use crate::lower::source::Mutability;
+use crate::lower::source::{Counter, Mutability};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
@@ -39,12 +39,28 @@ pub fn full_expression(body: &Body, id: Id) -> Id {
     body.ancestry(id).take_while(is_inside).last().map_or(id, |(parent, _): (Id, Id)| parent)
 }
 
+/// The part of the expression around `place` that could write through it. That is none of an update like
+/// `s.max(f(x))` but `f(x)`, and nothing if the value is only moved.
+fn writing_expression(body: &Body, place: Id) -> Option<Id> {
+    let is_numeric = |id: Id| matches!(&body[id].kind, Kind::Call(callee) if callee.is_numeric());
+    let inward = |&id: &Id| body[id].kids.iter().copied().find(|&kid: &Id| is_numeric(id) && body.contains(kid, place));
+    let whole: Id = full_expression(body, place);
+    let inner: Id = std::iter::successors(Some(whole), inward).last()?;
+    let is_moved: bool = inner == place
+        && body[place].parent.is_some_and(|user: Id| is_numeric(user) || matches!(body[user].kind, Kind::Assign(_)));
+    (!is_moved || body.closure_around(place).is_some()).then_some(inner)
+}
+
 impl Writers {
     pub fn of(lowered: &Loop, places: &Places) -> Self {
         let body: &Body = &lowered.body;
         let mut this: Self = Self::default();
         let is_external = |symbol: Symbol| match symbol {
-            Symbol::Local(var) => body.vars[var].origin == Origin::Item && lowered.mutability != Mutability::Shared,
+            Symbol::Local(var) => {
+                body.vars[var].origin == Origin::Item
+                    && lowered.mutability != Mutability::Shared
+                    && lowered.counters.iter().all(|counter: &Counter| counter.var != var)
+            }
             Symbol::Store(_) => true,
             Symbol::Scalar(_) | Symbol::Scatter(_) => false,
         };
@@ -91,7 +107,9 @@ impl Writers {
                 && body.is_discarded(whole)
                 && (is_mutable(symbol) || this.holders.contains_key(&symbol) || is_shared(place, symbol));
             let is_lent = || is_for_effect || this.may_lend(body, id, symbol, is_external(symbol), is_mutable(symbol));
-            let Some(mut writer) = assignment.or_else(|| is_lent().then_some(whole)) else { continue };
+            let Some(mut writer) = assignment.or_else(|| writing_expression(body, place).filter(|_| is_lent())) else {
+                continue;
+            };
             // A closure writes when it is called, which is the doing of the expression that has it.
             let is_outside = |&closure: &Id| {
                 body[closure].kind == Kind::Closure

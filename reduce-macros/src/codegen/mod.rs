@@ -15,6 +15,7 @@
 //! `break`, `return`, `?` and panics mean what they always did, and types are inferred as before.
 
 mod carried;
+mod check;
 mod columns;
 mod lifted;
 mod names;
@@ -34,7 +35,8 @@ use crate::plan::Plan;
 use crate::syntax::fresh::fresh;
 use crate::syntax::marks::Strip;
 use crate::syntax::names::Names;
-use crate::syntax::options::Options;
+use crate::syntax::options::{Check, Options};
+pub use check::Original;
 use names::{list, local};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -56,17 +58,28 @@ struct Emitter<'a> {
     whole: Lifetime,
 }
 
-/// The expansion, and whether an inner loop got lanes.
-pub fn emit(form: &Form, analysis: &Analysis<'_>, plan: &Plan, names: &Names, options: &Options) -> (Expr, bool) {
+/// The expansion, and whether an inner loop got lanes. The loop is checked if there is an `original`.
+pub fn emit(
+    form: &Form,
+    original: Option<&Original>,
+    analysis: &Analysis<'_>,
+    plan: &Plan,
+    names: &Names,
+    options: &Options,
+) -> (Expr, bool) {
     let whole: Lifetime = Lifetime { apostrophe: Span::mixed_site(), ident: fresh("the loop", form.keyword) };
     let emitter: Emitter<'_> =
         Emitter { form, analysis, body: analysis.facts.body, plan, names, options, is_nested: Cell::new(false), whole };
     let (items, shape, progress): (Ident, Ident, Ident) = (local("items"), local("shape"), local("progress"));
-    let handover: TokenStream =
+    let mut handover: TokenStream =
         form.setups.iter().rfold(emitter.handover(), |inner: TokenStream, setup: &Setup| match setup {
             Setup::Around { before, after } => quote!({ #before let #progress = #inner; #after #progress }),
             Setup::Once(condition) => quote!(if #condition { #inner } else { #items.defer() }),
         });
+    if let Some(original) = original {
+        handover = emitter.checked(original, &handover);
+    }
+    let recorded: Option<TokenStream> = original.map(|_| quote!(.recorded()));
     let (runtime, constants, plain): (TokenStream, TokenStream, TokenStream) =
         (emitter.runtime(Span::mixed_site()), emitter.shape(), emitter.plain());
     let label: &Lifetime = &emitter.whole;
@@ -98,7 +111,7 @@ pub fn emit(form: &Form, analysis: &Analysis<'_>, plan: &Plan, names: &Names, op
     let begin: Option<TokenStream> = options.comm.as_ref().map(|comm: &Expr| emitter.begin(comm));
     // The `match` keeps the temporaries of the source alive: as a `for` does, or to the end of a chain's statement.
     let matched: TokenStream =
-        quote_spanned!(Span::mixed_site()=> match #source.#start { mut #items => { #begin #before #run } });
+        quote_spanned!(Span::mixed_site()=> match #source #recorded.#start { mut #items => { #begin #before #run } });
     let tokens: TokenStream = match form.result {
         Some(_) => quote_spanned!(Span::mixed_site()=> (#matched)),
         None => quote_spanned!(Span::mixed_site()=> #(#attributes)* { #matched; }),
@@ -152,11 +165,15 @@ impl Emitter<'_> {
             static SITES: #runtime::Sites = #runtime::Sites::new();
             &SITES
         });
+        let threads: Ident = local(if self.options.alone { "Alone" } else { "Threads" });
         let run: TokenStream = match self.options {
             Options { inner: true, .. } => quote_spanned!(self.span()=> run_inner()),
-            Options { comm: Some(_), alone, .. } => {
-                let (link, threads): (Ident, Ident) = (local("link"), local(if *alone { "Alone" } else { "Threads" }));
+            Options { comm: Some(_), .. } => {
+                let link: Ident = local("link");
                 quote_spanned!(self.span()=> run_across(&#link, #runtime::#threads))
+            }
+            Options { check: Check::Always | Check::IfPossible, .. } => {
+                quote_spanned!(self.span()=> run_checked(#runtime::#threads, #site))
             }
             Options { alone: true, .. } => quote_spanned!(self.span()=> run_alone(#site)),
             _ => quote_spanned!(self.span()=> run(#site)),

@@ -124,8 +124,10 @@ impl Emitter<'_> {
             (self.guesses(), self.analysis.groups.iter().any(|group| group.class.system().is_some()));
         let sweeps: bool = self.analysis.facts.places.slots().next().is_none()
             && self.analysis.scatters.iter().all(|scatter| scatter.sweeps);
+        let keyword: proc_macro::Span = self.form.keyword.unwrap();
+        let place: String = format!("{}:{}", keyword.file(), keyword.line());
         quote!(#runtime::Shape {
-            block: #block, strategy: #runtime::Strategy::#strategy, only_sums: #only_sums, inner: #inner, costly: #costly, weight: #weight,
+            place: #place, block: #block, strategy: #runtime::Strategy::#strategy, only_sums: #only_sums, inner: #inner, costly: #costly, weight: #weight,
             exit_stage: #exit_stage, replays: #replays, nested: #nested, ordered: #ordered, sweeps: #sweeps, updates: #updates, scans: #scans, has_system: #has_system, guesses: #guesses,
             only_updates: #only_updates, stretches: #runtime::Stretches::#stretches,
         })

@@ -180,7 +180,7 @@ pub fn form(syntax: &ExprWhile, names: &Names, options: &Options) -> Result<Form
     Ok(Form {
         attributes: syntax.attrs.clone(),
         label: syntax.label.clone(),
-        plain: Plain::For(parse_quote!({ #counter = #tested; #exits #body })),
+        plain: Plain::For(parse_quote!({ let _ = &#counter; #counter = #tested; #exits #body })),
         setups: vec![Setup::Around { before: TokenStream::new(), after }],
         ..Form::new(
             syntax.while_token.span,

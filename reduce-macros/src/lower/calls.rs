@@ -125,6 +125,15 @@ impl Callee {
         self.is_ours("if_above if_below if_at_least if_at_most")
     }
 
+    /// Whether this may be a step in the update of an accumulator.
+    pub fn is_numeric(&self) -> bool {
+        let is_known: bool = is_in("clamp max min mul_add rem_euclid rotate_left rotate_right", &self.name)
+            || ["wrapping_", "saturating_", "parallel_reduce_least", "parallel_reduce_greatest"]
+                .iter()
+                .any(|start: &&str| self.name.starts_with(start));
+        is_known || self.is_pick()
+    }
+
     pub fn is_check(&self) -> bool {
         is_in("expect unwrap", &self.name)
     }

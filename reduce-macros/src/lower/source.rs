@@ -90,6 +90,13 @@ impl Source {
             {
                 Mutability::Shared
             }
+            "chain" | "filter" | "skip_while" | "take_while" => {
+                let others = call.args.iter().filter(|_| call.method == "chain");
+                let parts = others
+                    .chain([&*call.receiver])
+                    .map(|part: &Expr| Self::parse(part, false, names).mutability(names));
+                parts.max().unwrap_or(Mutability::Unknown)
+            }
             _ => Mutability::Unknown,
         };
         match self {

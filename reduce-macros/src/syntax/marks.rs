@@ -1,7 +1,7 @@
 //! `#[reduce]` on a statement. It is no attribute of its own, so it must not reach the compiler.
 
 use super::options::Options;
-use proc_macro2::TokenStream;
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Error, Expr, Item, Meta, Result, Stmt};
 
@@ -59,6 +59,11 @@ pub fn of_statement(statement: &mut Stmt) -> Option<&mut Vec<Attribute>> {
     }
 }
 
+/// A nested function may have an attribute of its own to read its marks.
+pub fn has_own_marks(item: &Item) -> bool {
+    matches!(item, Item::Fn(_) | Item::Impl(_) | Item::Mod(_) | Item::Trait(_))
+}
+
 /// Removes every mark, and notes whether there was one.
 #[derive(Default)]
 pub struct Strip {
@@ -71,9 +76,34 @@ impl VisitMut for Strip {
     }
 
     fn visit_item_mut(&mut self, item: &mut Item) {
-        // A nested function may have an attribute of its own to read its marks.
-        if !matches!(item, Item::Fn(_) | Item::Impl(_) | Item::Mod(_) | Item::Trait(_)) {
+        if !has_own_marks(item) {
             visit_mut::visit_item_mut(self, item);
         }
     }
+}
+
+/// `tokens` without their marks, where they cannot be parsed. Those that are too deep are left.
+pub fn stripped(tokens: TokenStream) -> TokenStream {
+    fn down_to(depth: usize, tokens: TokenStream) -> TokenStream {
+        let mut kept: Vec<TokenTree> = Vec::new();
+        for tree in tokens {
+            let (TokenTree::Group(group), 1..) = (&tree, depth) else {
+                kept.push(tree);
+                continue;
+            };
+            let is_mark: bool = group.delimiter() == Delimiter::Bracket
+                && matches!(group.stream().into_iter().next(), Some(TokenTree::Ident(name)) if name == "reduce");
+            if !is_mark
+                || kept
+                    .pop_if(|last: &mut TokenTree| matches!(last, TokenTree::Punct(hash) if hash.as_char() == '#'))
+                    .is_none()
+            {
+                let mut inner: Group = Group::new(group.delimiter(), down_to(depth - 1, group.stream()));
+                inner.set_span(group.span());
+                kept.push(inner.into());
+            }
+        }
+        kept.into_iter().collect()
+    }
+    down_to(super::size::DEEPEST, tokens)
 }

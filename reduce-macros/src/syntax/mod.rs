@@ -1,8 +1,11 @@
 //! The user's function as syntax: options, marks and names.
 
 pub mod carries;
+pub mod conditions;
 pub mod fresh;
 pub mod groups;
 pub mod marks;
 pub mod names;
 pub mod options;
+pub mod size;
+pub mod switch;

@@ -32,6 +32,8 @@ pub struct Names {
     /// Those that are an `FnMut`.
     stateful: BTreeSet<String>,
     strings: BTreeSet<String>,
+    /// Those that are declared with no value.
+    deferred: BTreeSet<String>,
     /// Those that are declared as integers.
     integers: BTreeSet<String>,
     /// Whether any call with the name of an adapter is taken to give an iterator.
@@ -96,6 +98,10 @@ impl Names {
 
     pub fn is_integer(&self, ident: &Ident) -> bool {
         self.integers.contains(&ident.unraw().to_string())
+    }
+
+    pub fn may_lack_value(&self, ident: &Ident) -> bool {
+        self.deferred.contains(&ident.unraw().to_string())
     }
 
     pub fn is_string(&self, ident: &Ident) -> bool {
@@ -177,7 +183,14 @@ impl Visit<'_> for Names {
     }
 
     fn visit_local(&mut self, local: &Local) {
-        local.init.iter().for_each(|init| self.initialised(&local.pat, &init.expr));
+        match &local.init {
+            Some(init) => self.initialised(&local.pat, &init.expr),
+            None => {
+                let mut declared: Self = Self::default();
+                declared.visit_pat(&local.pat);
+                self.deferred.extend(declared.contexts.into_keys());
+            }
+        }
         visit::visit_local(self, local);
     }
 

@@ -35,8 +35,9 @@ const STRATEGIES: [(&str, Strategy); 4] = [
     ("ordered", Strategy::Ordered),
 ];
 
-const OPTIONS: [&str; 12] = [
+const OPTIONS: [&str; 13] = [
     "block",
+    "check",
     "comm",
     "strategy",
     "exact",
@@ -49,6 +50,15 @@ const OPTIONS: [&str; 12] = [
     "crate",
     "skip",
 ];
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Check {
+    #[default]
+    Never,
+    /// By the switch for the whole build, which must not break it.
+    IfPossible,
+    Always,
+}
 
 /// What the user vouches for about a variable.
 #[derive(Clone)]
@@ -84,6 +94,17 @@ pub fn path_of(place: &Expr) -> Option<(&Ident, Vec<Member>)> {
     }
 }
 
+/// An option that is written alone, or as `name = false`.
+fn flag(name: &str, meta: &ParseNestedMeta<'_>) -> Result<bool> {
+    if meta.input.is_empty() || meta.input.peek(Token![,]) {
+        return Ok(true);
+    }
+    let value: Result<LitBool> = meta.value().and_then(|value| value.parse());
+    value
+        .map(|value: LitBool| value.value)
+        .map_err(|error: Error| Error::new(error.span(), format!("expected `{name}` or `{name} = false`")))
+}
+
 /// Lanes count their rounds in 32 bits.
 const LONGEST_BLOCK: usize = 1 << 30;
 
@@ -95,6 +116,7 @@ pub struct Options {
     /// The communicator whose ranks share the iterations.
     pub comm: Option<Expr>,
     pub explain: bool,
+    pub check: Check,
     pub skip: bool,
     /// `threads = false`.
     pub alone: bool,
@@ -126,13 +148,18 @@ impl Options {
         Ok(options)
     }
 
-    /// The path of the runtime. A trait bound that fails is reported at `span`.
-    pub fn runtime(&self, span: Span) -> TokenStream {
+    /// The path of `name` in this library. A trait bound that fails is reported at `span`.
+    pub fn path(&self, name: &str, span: Span) -> TokenStream {
         let span: Span = Span::mixed_site().located_at(span);
+        let name: Ident = Ident::new(name, span);
         match &self.library {
-            Some(path) => quote_spanned!(span=> #path::__private),
-            None => quote_spanned!(span=> ::parallel_reduce::__private),
+            Some(path) => quote_spanned!(span=> #path::#name),
+            None => quote_spanned!(span=> ::parallel_reduce::#name),
         }
+    }
+
+    pub fn runtime(&self, span: Span) -> TokenStream {
+        self.path("__private", span)
     }
 
     fn declare(&mut self, name: &str, meta: &ParseNestedMeta<'_>) -> Result<()> {
@@ -206,10 +233,11 @@ impl Options {
                 self.alone = !meta.value().and_then(|value| value.parse::<LitBool>()).map_err(expected)?.value;
             }
             "sum" | "custom" | "scratch" | "per_block" => self.declare(name, meta)?,
-            "exact" => self.exact = !meta.input.peek(Token![=]) || meta.value()?.parse::<LitBool>()?.value,
+            "exact" => self.exact = flag(name, meta)?,
+            "check" => self.check = if flag(name, meta)? { Check::Always } else { Check::Never },
             "comm" if cfg!(feature = "mpi") => self.comm = Some(meta.value()?.parse()?),
             "comm" => return Err(meta.error("`comm` needs the feature `mpi` of parallel-reduce")),
-            "explain" => self.explain = true,
+            "explain" => self.explain = flag(name, meta)?,
             "skip" if on_loop => self.skip = true,
             "skip" => return Err(meta.error("`skip` belongs on a statement, as `#[reduce(skip)]`")),
             _ => return Err(diagnostics::unknown_name("option", &meta.path, &OPTIONS)),

@@ -29,7 +29,7 @@ pub trait Number: Scalar {
     note = "in generic code, add the bound `{Self}: parallel_reduce::Number`",
     note = "for another type, accumulate a number, or keep the loop sequential with `#[reduce(skip)]`"
 )]
-pub trait Scalar: Copy + Send + Sync + 'static {
+pub trait Scalar: Copy + std::fmt::Debug + Send + Sync + 'static {
     #[doc(hidden)]
     const SCALAR_FACTS: Facts<Self>;
 }

@@ -8,6 +8,7 @@ const DIGITS: usize = 68;
 const MOST_PENDING: u32 = 512;
 
 /// The sum of `digits[i] × 2^(64 i - POINT)`.
+#[derive(Clone)]
 pub struct Fixed {
     pub(super) digits: [i128; DIGITS],
     /// Terms since the latest carry.

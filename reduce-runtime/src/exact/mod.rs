@@ -11,7 +11,7 @@ use fixed::Format;
 pub use wide::Wide;
 
 /// Sums numbers of the type `T` with no rounding.
-pub trait Accumulator<T>: Send + Sync + Sized {
+pub trait Accumulator<T>: Clone + Send + Sync {
     fn zero() -> Self;
     fn of(terms: &[T]) -> Self
     where
@@ -128,6 +128,18 @@ floats! {
     serde(bound = "<T::Arithmetic as Arithmetic<T>>::Exact: crate::ranks::wire::Wire")
 )]
 pub struct Exact<T: Number>(<T::Arithmetic as Arithmetic<T>>::Exact);
+
+impl<T: Number> Clone for Exact<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T: Number> std::fmt::Debug for Exact<T> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.clone().value().fmt(formatter)
+    }
+}
 
 impl<T: Number> Exact<T> {
     #[inline(always)]

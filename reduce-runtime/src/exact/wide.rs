@@ -17,6 +17,7 @@ const BITS_PER_GRID: i32 = 42;
 /// Terms that need more grids than this are added one by one.
 const MOST_GRIDS: i32 = 6;
 
+#[derive(Clone)]
 pub struct Wide {
     /// The terms in the buffer. Kept out of the box, it can stay in a register.
     len: usize,
@@ -24,11 +25,13 @@ pub struct Wide {
     inner: Box<Inner>,
 }
 
+#[derive(Clone)]
 struct Inner {
     buffer: [f64; BUFFERED],
     total: Total,
 }
 
+#[derive(Clone)]
 struct Total {
     finite: Fixed,
     /// The sum of the infinities and NaNs. If there are none, it is the sign of a zero sum: -0.0 if every term was.

@@ -5,9 +5,10 @@
 
 use super::driver::{AtHand, Outcome, Supply};
 use super::program::{Closures, Stages};
+use super::report::report;
 use super::shape::Shape;
 use super::sites::Sites;
-use super::spread::{Alone, Threads};
+use super::spread::{Alone, Checked, Spread, Threads};
 use crate::fold::Fold;
 use crate::fold::scan::Scans;
 use crate::sinks::Sinks;
@@ -24,7 +25,17 @@ impl<S: Source> Indexed<S> {
     /// Starts the user's loop.
     #[inline(always)]
     pub fn start<'s>(self, shape: &Shape) -> Items<'s, S> {
-        self.items(|len: usize| shape.head(len))
+        self.items(|len: usize| {
+            if !shape.inner {
+                report!(
+                    trace,
+                    shape,
+                    "{len} iterations, of which the first {} run as written",
+                    shape.head(len).min(len)
+                );
+            }
+            shape.head(len)
+        })
     }
 
     /// As `start`, where the body is light but for inner loops of these lengths.
@@ -202,6 +213,16 @@ where
     #[inline(always)]
     pub fn run_alone(self, sites: &Sites) -> Outcome<F::State, Sc::Values> {
         D::run::<_, Alone>(self.closures, self.source, self.sinks, sites)
+    }
+
+    /// Runs the loop for the option `check`.
+    #[inline(always)]
+    pub fn run_checked<X: Spread<Closures<S, T, Sc, F, K, A, B>>>(
+        self,
+        _: X,
+        sites: &Sites,
+    ) -> Outcome<F::State, Sc::Values> {
+        D::run::<_, Checked<X>>(self.closures, self.source, self.sinks, sites)
     }
 
     /// Runs an inner loop, which has one stage and only reductions.

@@ -5,10 +5,11 @@
 
 use super::builder::Handover;
 use super::collector::Collector;
-use super::driver::{Ran, Supply, conclude, decline, is_exact};
+use super::driver::{Ran, Supply, UNREACHABLE, conclude, fall_back, forgo, is_exact};
 use super::pace::{Site, is_hurried};
 use super::passes::Passes;
 use super::program::{Lanes, Program, Step};
+use super::report::report;
 use super::shape::{SHORT, Shape};
 use super::sites::Sites;
 use super::spread::Spread;
@@ -38,13 +39,15 @@ impl<I: Iterator, S: Fed<I::Item>> Supply<S> for &mut Drawn<I> {
         sites: &Sites,
     ) -> Ran<P> {
         let (shape, site): (&Shape, &Site) = (program.shape(), sites.of(buffered::<P, X, I> as *const ()));
-        if P::AHEAD > 0 || P::Fold::FALLIBLE || shape.replays || sinks.cells().is_none() {
-            return decline::<P>(usize::MAX);
+        if P::AHEAD > 0 || P::Fold::FALLIBLE || shape.replays {
+            return fall_back::<P>(shape, "its source is a plain iterator, on which nothing may run ahead or twice");
+        } else if sinks.cells().is_none() {
+            return fall_back::<P>(shape, UNREACHABLE);
         }
         let extent: Extent = Extent { len: None, behind: 0, stretch: shape.stretch(None) };
         let is_light: bool = (site.is_light(shape) || X::threads() == 1) && !is_hurried::<P, X>();
         let mut ran: Ran<P> = if is_light && is_exact::<P>(shape, extent) {
-            decline::<P>(usize::MAX)
+            forgo::<P>(shape)
         } else if is_light && size_of::<Step<P>>() <= LARGEST_STEP {
             as_drawn(&program, source.piece, source.supply, sinks, extent)
         } else {
@@ -103,7 +106,8 @@ fn as_drawn<P: Program<Source: Fed<I::Item>>, I: Iterator>(
             (lanes, start) = (fold.lanes(), done);
         }
     };
-    conclude::<P>(state, &mut sinks, &program.scans().cursors(), 0, done)
+    report!(debug, shape, "{done} items of a plain iterator on 1 thread");
+    conclude(program, state, &mut sinks, &program.scans().cursors(), 0, done)
 }
 
 #[inline(never)]

@@ -7,6 +7,7 @@ use super::ledger::by_block;
 use super::pace::{Pacer, Site, is_hurried};
 use super::passes::Passes;
 use super::program::{Carry, Cursors, Part, Program};
+use super::report::report;
 use super::sampled;
 use super::shape::{Shape, Strategy, Stretches};
 use super::sites::Sites;
@@ -29,6 +30,8 @@ const SHORT_EXACT: usize = 512;
 /// The plain loop looks this far for an exit, where any order will do, before threads are woken.
 const NEARBY_EXIT: usize = 1 << 16;
 
+pub const UNREACHABLE: &str = "the elements of a target are not side by side, or their type has no lanes";
+
 /// The user's variables after `progress`, unless they are as they were.
 pub struct Outcome<State, Values> {
     pub progress: Progress,
@@ -43,10 +46,25 @@ pub fn decline<P: Program>(plain: usize) -> Ran<P> {
     Outcome { progress: Progress { done: 0, plain, is_in_order: false }, carried: None }
 }
 
+/// Leaves the rest to the plain loop, as threads and lanes would not pay.
+#[inline(always)]
+pub fn forgo<P: Program>(shape: &Shape) -> Ran<P> {
+    report!(debug, shape, "runs as written, which is as fast");
+    decline::<P>(usize::MAX)
+}
+
+/// Leaves the rest to the plain loop, as only that can run it.
+#[inline(always)]
+pub fn fall_back<P: Program>(shape: &Shape, why: &str) -> Ran<P> {
+    report!(info, shape, "runs in order, as {why}");
+    decline::<P>(usize::MAX)
+}
+
 /// If items are left after `done`, the plain loop takes the next, which usually exits. If it does not,
 /// the executor is asked again after a stretch that grows, so that vain attempts stay few.
 #[inline(always)]
 pub fn conclude<P: Program>(
+    program: &P,
     state: Result<<P::Fold as Fold>::State, Redo>,
     sinks: &mut P::Sinks,
     cursors: &Cursors<P>,
@@ -59,7 +77,9 @@ pub fn conclude<P: Program>(
             let progress: Progress = Progress { done, ..Progress::deferred(behind + done) };
             Outcome { progress, carried: Some((state, P::Scans::values(cursors))) }
         }
-        _ if !has_effects::<P>() => decline::<P>(usize::MAX),
+        _ if !has_effects::<P>() => {
+            fall_back::<P>(program.shape(), "regrouping met a NaN, an overflow or an unstable value")
+        }
         Err(Redo) if !P::Fold::PARTIAL => overflow(),
         _ => unordered(),
     }
@@ -123,10 +143,22 @@ impl<S: Source> Supply<S> for AtHand {
         let short: bool = shape.is_short(len);
         if len == 0 {
             // A column may come into range, as in `if i > 0 { out[i - 1] = … }`.
+            report!(
+                info,
+                shape,
+                "runs in order from iteration {}, where an index is out of range or rows overlap",
+                source.behind
+            );
             return Outcome { progress: Progress::deferred(source.behind), carried: None };
         }
-        if unrepeatable || aborts_ahead || (short && !shape.costly) || sinks.cells().is_none() {
-            return decline::<P>(usize::MAX);
+        if unrepeatable {
+            return fall_back::<P>(shape, "it changes its items, and an iteration may have to run twice");
+        } else if aborts_ahead {
+            return fall_back::<P>(shape, "panics abort, so no code may run ahead");
+        } else if short && !shape.costly {
+            return forgo::<P>(shape);
+        } else if sinks.cells().is_none() {
+            return fall_back::<P>(shape, UNREACHABLE);
         }
         let extent: Extent = Extent { len: Some(len), behind: source.behind, stretch: shape.stretch(Some(len)) };
         let exact: bool = is_exact::<P>(shape, extent);
@@ -137,14 +169,16 @@ impl<S: Source> Supply<S> for AtHand {
         let is_plain: bool =
             exact && (P::Sinks::EXACT || short || (P::Sinks::SCATTERS && is_always_in_order(shape, len)));
         if brief && is_plain && (needs_threads::<P>() || len < SHORT_EXACT) {
-            return decline::<P>(usize::MAX);
+            return forgo::<P>(shape);
         }
         if brief && short {
             sinks.prepare(extent);
+            report!(debug, shape, "{len} iterations on 1 thread, in plain order");
             return in_order(&program, source, sinks);
         }
         if brief && len <= shape.block && P::AHEAD == 0 && !P::Sinks::SCATTERS {
             sinks.prepare(extent);
+            report!(debug, shape, "{len} iterations on 1 thread");
             return one_block((program, source, sinks));
         }
         in_batches::<P, X>((program, source, sinks), site, extent, brief)
@@ -198,7 +232,7 @@ fn in_order<P: Program>(program: &P, source: Rest<'_, P>, mut sinks: P::Sinks) -
         });
         (last, done) = (cursors, i + 1);
     }
-    conclude::<P>(state, &mut sinks, &last, behind, done)
+    conclude(program, state, &mut sinks, &last, behind, done)
 }
 
 #[inline(always)]
@@ -206,7 +240,7 @@ fn one_block<P: Program>((program, source, mut sinks): Packed<'_, P>) -> Ran<P> 
     let Handover { piece, behind, .. } = source;
     let (fold, len): (&P::Fold, usize) = (program.fold(), piece.range().end);
     let part: Part<P> = only_block(&program, piece, &mut sinks);
-    conclude::<P>(fold.apply(fold.start(), part), &mut sinks, &program.scans().cursors(), behind, len)
+    conclude(&program, fold.apply(fold.start(), part), &mut sinks, &program.scans().cursors(), behind, len)
 }
 
 #[inline(never)]
@@ -218,7 +252,7 @@ fn in_blocks<P: Program>((ref program, source, mut sinks): Packed<'_, P>) -> Ran
     for range in by_block(all.clone(), block) {
         collector.part(fold, range.end, batch.block(program, range, &mut sinks));
     }
-    conclude::<P>(collector.finish(fold), &mut sinks, &batch.cursors, source.behind, all.end)
+    conclude(program, collector.finish(fold), &mut sinks, &batch.cursors, source.behind, all.end)
 }
 
 #[inline(never)]
@@ -248,6 +282,7 @@ fn in_batches<P: Program, X: Spread<P>>(
     let mut race: Option<Race> = None;
     if exact && (P::Sinks::EXACT || logs) && needs_threads::<P>() && !pacer.is_hurried {
         match against_plain(program, site, &pacer, &source, logs) {
+            Trial::Plain(usize::MAX) => return forgo::<P>(shape),
             Trial::Plain(iterations) => return decline::<P>(iterations),
             Trial::Run(started) => race = started,
         }

@@ -23,6 +23,7 @@ pub mod pace;
 mod passes;
 mod pipeline;
 pub mod program;
+mod report;
 mod sampled;
 pub mod shape;
 pub mod simd;

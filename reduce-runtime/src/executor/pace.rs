@@ -215,8 +215,8 @@ impl<'a> Pacer<'a> {
     /// A `segment` cannot be cut, so running one alone to time it may cost much of the gain.
     pub fn next(&mut self, done: usize, left: usize, segment: Option<usize>) -> Pace {
         if self.is_hurried {
-            let batch: usize = 1 + left * one_of_64() / 256;
-            let is_alone: bool = done == 0 && one_of_64() < 16;
+            let batch: usize = 1 + left / (4 + one_of_64());
+            let is_alone: bool = done == 0 && one_of_64() < 16 && HURRIED.load(Relaxed);
             return if is_alone { Pace::Alone(batch) } else { Pace::Spread { helpers: self.threads - 1, batch } };
         }
         if segment.is_some() && self.cost == 0 {

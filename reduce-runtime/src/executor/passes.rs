@@ -5,6 +5,7 @@ use super::driver::{Ran, conclude};
 use super::ledger::Ledger;
 use super::pace::{Cuts, Pace, Pacer, Site, is_hurried};
 use super::program::{Carry, Program};
+use super::report::{self, report};
 use super::shape::{Shape, Strategy};
 use super::spread::{Spread, Work};
 
@@ -93,6 +94,17 @@ impl<'r, P: Program> Passes<'r, P> {
     pub fn run<X: Spread<P>>(&mut self, mut piece: Piece<'_, P::Source>, pacer: &mut Pacer<'_>, len: usize) {
         let Self { program, ref mut ledger, ref mut carry, cuts, holding, short } = *self;
         let Range { start, end } = piece.range();
+        let tell = |done: usize, threads: usize| {
+            let (shape, count): (&Shape, usize) = (program.shape(), done - start);
+            let strategy: &str =
+                if P::Sinks::SCATTERS { report::strategy(holding, shape.strategy == Strategy::Atomic) } else { "" };
+            report!(
+                debug,
+                shape,
+                "{count} iterations on {threads} thread{}{strategy}",
+                if threads == 1 { "" } else { "s" }
+            );
+        };
         while !ledger.stopped && ledger.done < end {
             let done: usize = ledger.done;
             match pacer.next(done - start, end - done, cuts.segment) {
@@ -109,22 +121,35 @@ impl<'r, P: Program> Passes<'r, P> {
                     let work: Work<'_, '_, P> =
                         Work { program, ledger, carry, piece, cuts, batch, holding, short, len };
                     let busy: Duration = X::spread(work, helpers);
+                    tell(ledger.done, helpers + 1);
                     return pacer.record(busy, ledger.done - done);
                 }
             }
         }
         pacer.finish(ledger.done - start);
+        tell(ledger.done, 1);
     }
 
     #[inline(always)]
     pub fn conclude(&mut self, behind: usize) -> Ran<P> {
         let ledger: &mut Ledger<P> = &mut self.ledger;
-        let mut ran: Ran<P> =
-            conclude::<P>(ledger.finish(self.program), &mut ledger.sinks, &ledger.cursors, behind, ledger.done);
+        let mut ran: Ran<P> = conclude(
+            self.program,
+            ledger.finish(self.program),
+            &mut ledger.sinks,
+            &ledger.cursors,
+            behind,
+            ledger.done,
+        );
         if ledger.is_redone {
             // Each vain attempt costs a few batches, so they must be few.
             let rest: usize = (behind + ledger.done).max(REDONE_BLOCKS * self.cuts.block);
             ran.progress.plain = ran.progress.plain.max(rest);
+            report!(
+                info,
+                self.program.shape(),
+                "up to {rest} iterations run in order, as a strip of a scan could not be trusted"
+            );
         }
         ran
     }

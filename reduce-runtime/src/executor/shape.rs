@@ -41,6 +41,8 @@ pub enum Stretches {
 const STRETCHES: usize = 64;
 
 pub struct Shape {
+    /// Its file and line.
+    pub place: &'static str,
     /// Iterations in one serial block.
     pub block: usize,
     pub strategy: Strategy,
@@ -81,6 +83,7 @@ impl Shape {
 
     /// That of a light loop with no options and nothing special.
     pub(crate) const PLAIN: Self = Self {
+        place: "a function over slices",
         block: Self::BLOCK,
         strategy: Strategy::Auto,
         only_sums: true,

@@ -48,17 +48,55 @@ impl<P: Program> Spread<P> for Alone {
         1
     }
 
-    /// Only a loop that ranks share gets here, and that has one stage.
+    /// Only a loop that ranks share, or a hurried one, gets here.
     fn spread(work: Work<'_, '_, P>, _: usize) -> Duration {
-        let (cuts, batch): (Cuts, usize) = (work.cuts, work.batch);
-        let (shared, mut piece): (Shared<'_, P>, Piece<'_, P::Source>) = Shared::of(work);
-        while !piece.range().is_empty() {
+        out_of_order(work, 1)
+    }
+}
+
+/// Runs `work` on this thread. Of each `group` of batches, the last has its effects first.
+fn out_of_order<P: Program>(work: Work<'_, '_, P>, group: usize) -> Duration {
+    let (cuts, batch): (Cuts, usize) = (work.cuts, work.batch);
+    let (shared, mut piece): (Shared<'_, P>, Piece<'_, P::Source>) = Shared::of(work);
+    let mut is_over: bool = false;
+    while !is_over {
+        let mut tasks: Vec<BatchTask<'_, '_, '_, P>> = Vec::new();
+        while tasks.len() < group && !is_over {
             let end: usize = cuts.end(piece.range().start, batch);
             let mut task: BatchTask<'_, '_, '_, P> = shared.task(piece.take_front(end), cuts.strip);
-            task.commit();
-            task.enter();
+            for stage in 0..P::AHEAD {
+                task.batch.run_ahead(shared.program, stage);
+                task.take_turn(stage);
+            }
+            is_over = task.batch.stopped || piece.range().is_empty();
+            tasks.push(task);
         }
-        Duration::ZERO
+        tasks.iter_mut().rev().for_each(BatchTask::commit);
+        is_over |= tasks.iter_mut().any(BatchTask::enter);
+    }
+    Duration::ZERO
+}
+
+/// `X`, under the option `check`. Some batches run out of order even on one thread, as they might on several.
+pub struct Checked<X>(X);
+
+impl<P: Program, X: Spread<P>> Spread<P> for Checked<X> {
+    const HURRIES: bool = true;
+
+    fn threads() -> usize {
+        X::threads()
+    }
+
+    fn spread(mut work: Work<'_, '_, P>, helpers: usize) -> Duration {
+        const GROUP: usize = 4;
+        let all: Range<usize> = work.piece.range();
+        let end: usize = if helpers == 0 { all.end } else { work.cuts.end(all.start, all.len() / GROUP) };
+        let batch: usize = all.len() / (GROUP * GROUP);
+        out_of_order(
+            Work { ledger: work.ledger, carry: work.carry, piece: work.piece.take_front(end), batch, ..work },
+            GROUP,
+        );
+        if work.ledger.stopped || work.piece.range().is_empty() { Duration::ZERO } else { X::spread(work, helpers) }
     }
 }
 
@@ -157,6 +195,10 @@ impl<P: Program> BatchTask<'_, '_, '_, P> {
         sinks.seal();
     }
 
+    fn take_turn(&mut self, stage: usize) {
+        self.batch.take_turn(self.shared.program, stage, *self.shared.carry.lock().expect(NOT_POISONED));
+    }
+
     fn enter(&mut self) -> bool {
         let fold: &P::Fold = self.shared.program.fold();
         let (ledger, busy) = &mut *self.shared.ledger.lock().expect(NOT_POISONED);
@@ -201,7 +243,7 @@ where
         if stage == P::AHEAD {
             return Flow::last_if(self.enter());
         }
-        self.batch.take_turn(self.shared.program, stage, *self.shared.carry.lock().expect(NOT_POISONED));
+        self.take_turn(stage);
         Flow::last_if(self.batch.stopped)
     }
 }

@@ -101,7 +101,13 @@ pub struct Every<'s, S> {
 impl<'s, S: Source + 's> Every<'s, S> {
     #[inline(always)]
     pub(super) fn of(indexed: Indexed<S>) -> Self {
-        Self { source: indexed.0, left: 0..indexed.0.len(), lifetime: PhantomData }
+        Self::part(indexed.0, 0..indexed.0.len())
+    }
+
+    /// The indices `left` must be in range, and the caller's alone for `'s`.
+    #[inline(always)]
+    pub(super) fn part(source: S, left: Range<usize>) -> Self {
+        Self { source, left, lifetime: PhantomData }
     }
 
     #[inline(always)]

@@ -15,6 +15,7 @@ pub mod piece;
 pub mod planes;
 pub mod range;
 pub mod reach;
+pub mod restore;
 pub mod rows;
 pub mod skipping;
 pub mod slice;

@@ -1,7 +1,7 @@
 //! A run of indices that one thread has to itself.
 
 use super::adapters::Zip;
-use super::indexed::Indexed;
+use super::indexed::{Every, Indexed};
 use super::slots::Fed;
 use super::{Item, Lend, Peek, Peeked, Source, View};
 use std::marker::PhantomData;
@@ -137,6 +137,14 @@ impl<'p, S: Source> Piece<'p, S> {
             i += 1;
         }
         (i < self.end).then_some(i)
+    }
+
+    /// The items, as an iterator.
+    pub(crate) fn every(self) -> Every<'p, S>
+    where
+        S: 'p,
+    {
+        Every::part(self.source, self.range())
     }
 
     /// The item at `i`, to read.

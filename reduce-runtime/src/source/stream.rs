@@ -8,7 +8,7 @@ use super::slots::Slots;
 use std::iter;
 
 /// The methods are those of `Iterator`.
-pub struct Stream<I>(pub(super) I);
+pub struct Stream<I>(pub(crate) I);
 
 /// Either kind of source, as a plain iterator.
 pub trait IntoPlain<'s> {
@@ -80,9 +80,9 @@ enum State {
 
 /// The iterator of the user's own loop, as [`Items`](super::items::Items) is for other sources.
 pub struct Drawn<I: Iterator> {
-    iterator: I,
+    pub(crate) iterator: I,
     /// The next item, if it has been looked at.
-    first: Option<I::Item>,
+    pub(crate) first: Option<I::Item>,
     state: State,
 }
 
