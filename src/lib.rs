@@ -51,6 +51,10 @@ mod manual {
     struct Options;
     #[doc = include_str!("../docs/types.md")]
     struct Types;
+    #[doc = include_str!("../docs/refusals.md")]
+    struct Refusals;
+    #[doc = include_str!("../docs/debugging.md")]
+    struct Debugging;
     #[doc = include_str!("../docs/errors.md")]
     struct Errors;
 }

@@ -82,14 +82,14 @@ fn class(class: &Class) -> String {
         Class::Segmented { .. } => "a sum that is reset".to_owned(),
         Class::Member(system) => semiring(system),
         Class::Selection(selection) => {
-            let extreme: &str = if matches!(selection.op, Op::Gt | Op::Ge) { "greatest" } else { "least" };
+            let extreme: &str = if matches!(selection.op, Op::Gt | Op::Ge) { "maximum" } else { "minimum" };
             format!(
-                "the {extreme} key, the {} of equal ones",
+                "a {extreme}, where the {} of equal values wins",
                 if matches!(selection.op, Op::Gt | Op::Lt) { "first" } else { "last" }
             )
         }
         Class::LastWrite | Class::Previous => "the last value written".to_owned(),
-        Class::Contested(_) => "part of a selection".to_owned(),
+        Class::Contested(_) => "set by the iteration that wins the comparison".to_owned(),
         Class::Private => "private to each batch".to_owned(),
         Class::Latch => "changed at most once".to_owned(),
     }
@@ -98,14 +98,14 @@ fn class(class: &Class) -> String {
 pub fn describe(analysis: &Analysis<'_>, plan: &Plan, options: &Options, is_nested: bool) -> String {
     let (body, places): (&Body, _) = (analysis.facts.body, &analysis.facts.places);
     let mut lines: Vec<String> = vec![match plan.stages.len() {
-        1 => "taken".to_owned(),
-        stages => format!("taken, in {stages} stages"),
+        1 => "this loop runs in parallel".to_owned(),
+        stages => format!("this loop runs in parallel, in {stages} passes over each block"),
     }];
     for (index, ((scalar, group), role)) in places.scalars.iter().zip(&analysis.groups).zip(&plan.roles).enumerate() {
         let what: String = match role {
-            Role::Replayed => "the payload of a selection".to_owned(),
+            Role::Replayed => "set by the iteration that wins the comparison".to_owned(),
             Role::Scanned(_) if plan.is_serial(index) => format!("{}, applied in iteration order", class(&group.class)),
-            Role::Scanned(stage) => format!("{}, scanned in stage {}", class(&group.class), stage + 1),
+            Role::Scanned(stage) => format!("{}; pass {} works out its running value", class(&group.class), stage + 1),
             Role::Private if let Some(private) = &scalar.private => match private.claim {
                 None => "appended to, in order",
                 Some(Claim::Custom { exact: true, .. }) => "a selection",
@@ -140,7 +140,7 @@ pub fn describe(analysis: &Analysis<'_>, plan: &Plan, options: &Options, is_nest
             Layout::Rows(_) => "one row for each iteration, unless the rows turn out to overlap",
             Layout::Plane { .. } => "one index of an axis for each iteration",
         };
-        format!("`{}` is split, with {part}", base(store.accesses[0]))
+        format!("`{}` is split among the threads, with {part}", base(store.accesses[0]))
     }));
     for (part, scatter) in places.scattered.iter().zip(&analysis.scatters) {
         let target: &Target = &places.targets[part.target];
@@ -165,12 +165,14 @@ pub fn describe(analysis: &Analysis<'_>, plan: &Plan, options: &Options, is_nest
     }
     let maps = places.targets.iter().filter(|target: &&Target| target.form == Form::Keyed);
     lines.extend(maps.map(|map: &Target| format!("`{}` gets its new keys in iteration order", body.text(map.base))));
-    lines.extend(
-        plan.exits.values().max().map(|stage: &usize| format!("the first exit is found in stage {}", stage + 1)),
-    );
-    lines.extend(is_nested.then(|| "an inner loop has lanes".to_owned()));
+    lines.extend(plan.exits.values().max().map(|stage: &usize| format!("pass {} finds the first exit", stage + 1)));
+    lines.extend(is_nested.then(|| "an inner loop runs on SIMD lanes".to_owned()));
     if analysis.facts.lowered.source.is_plain() {
-        let how: &str = if plan.stages.len() > 1 { "so the loop runs in order" } else { "and is drawn in order" };
+        let how: &str = if plan.stages.len() > 1 {
+            "and has each item only once, so the loop runs on one thread"
+        } else {
+            "so one thread at a time takes items from it"
+        };
         lines.push(format!("the source is a plain iterator, {how}"));
     }
     lines.join("\n")

@@ -52,6 +52,8 @@ pub struct Plan {
     pub weight: Option<usize>,
     /// Whether the odd stages run in iteration order.
     pub ordered: bool,
+    /// The scalars whose running values a stage after their own uses.
+    pub read: Set,
     /// The inner loops that may get lanes.
     pub nests: Vec<Id>,
 }
@@ -93,16 +95,34 @@ pub fn plan(analysis: &Analysis<'_>, keyword: Span, strategy: Strategy) -> Resul
     for &key in replays.keys() {
         payload(analysis, key).iter().for_each(|&scalar: &usize| roles[scalar] = Role::Replayed);
     }
-    let stages: Vec<Slice> = stages(analysis, &roles, &exits, ordered)?;
+    let mut read: Set =
+        (0..roles.len()).filter(|&scalar: &usize| analysis.groups[scalar].observed).map(Set::of).collect();
+    let stages: Vec<Slice> = loop {
+        let stages: Vec<Slice> = stages(analysis, &roles, &exits, read, ordered)?;
+        match read_later(analysis, &roles, &stages).less(read) {
+            more if more.is_empty() => break stages,
+            more => read = read | more,
+        }
+    };
     let tape: BTreeSet<Id> = stages.iter().flat_map(|stage: &Slice| stage.taped.iter().copied()).collect();
     stages.iter().try_for_each(|stage: &Slice| machine::check(facts, &analysis.dependence, stage, &tape))?;
     let weight: Option<usize> = cost::weight(facts.body);
     let mut plan: Plan =
-        Plan { roles, exits, stages, tape: Vec::from_iter(tape), replays, weight, ordered, nests: Vec::new() };
+        Plan { roles, exits, stages, tape: Vec::from_iter(tape), replays, weight, ordered, read, nests: Vec::new() };
     if strategy != Strategy::Ordered {
         plan.nests = nest::candidates(analysis, &plan);
     }
     Ok(plan)
+}
+
+/// The systems that a later stage runs again. It may do so for a value that is then dropped, whose operands still count.
+fn read_later(analysis: &Analysis<'_>, roles: &[Role], stages: &[Slice]) -> Set {
+    let is_read = |&scalar: &usize| {
+        let uses: &[Id] = &analysis.facts.places.scalars[scalar].uses;
+        matches!(roles[scalar], Role::Scanned(own) if stages[own + 1..].iter().any(|stage: &Slice| uses.iter().any(|&id: &Id| stage.needed[id])))
+    };
+    let systems = (0..roles.len()).filter(is_read).filter_map(|scalar: usize| analysis.groups[scalar].class.system());
+    systems.map(|system: &System| Set::all(&system.members)).collect()
 }
 
 fn payload<'a>(analysis: &'a Analysis<'_>, key: usize) -> &'a [usize] {
@@ -215,6 +235,7 @@ fn stages(
     analysis: &Analysis<'_>,
     roles: &[Role],
     exits: &BTreeMap<Id, usize>,
+    read: Set,
     ordered: bool,
 ) -> Result<Vec<Slice>, Refusal> {
     let facts = &analysis.facts;
@@ -252,7 +273,8 @@ fn stages(
         let scanned = || (0..roles.len()).filter(|&scalar: &usize| roles[scalar] == Role::Scanned(stage));
         slice.guessed = scanned().filter(|&scalar: &usize| is_machine(analysis, scalar)).map(Set::of).collect();
         // The stage that composes the steps has no values to give.
-        for scalar in scanned().filter(|_| !ordered || stage % 2 == 0) {
+        slice.composed = scanned().filter(|_| !ordered || stage % 2 == 0).map(Set::of).collect();
+        for scalar in slice.composed.iter() {
             if let Some(read) =
                 groups::observers(facts, &[], &analysis.groups[scalar].spine).find(|&id: &Id| slice.runs(id))
             {
@@ -286,8 +308,8 @@ fn stages(
         let has_run: bool = stages.iter().any(|stage: &Slice| stage.needed[id]);
         // A system that nothing reads is finished once its strips are crossed.
         let is_finished = |scalar: usize| {
-            let Group { class, observed, .. } = &analysis.groups[scalar];
-            class.system().is_some() && !observed && !(ordered && class.may_round())
+            let class: &Class = &analysis.groups[scalar].class;
+            class.system().is_some() && !read.contains(scalar) && !(ordered && class.may_round())
         };
         let is_carried: bool = matches!(body[id].kind, Kind::Assign(_))
             && matches!(facts.places.root(body, body[id].kids[0]), Some((_, Symbol::Scalar(scalar))) if !is_finished(scalar))

@@ -43,6 +43,7 @@ pub mod expansion {
     pub use crate::executor::tape::forwarded;
     pub use crate::executor::tape::{Once, Repeated};
     pub use crate::executor::tried::Tried;
+    pub use crate::executor::vetted::vetted;
     pub use crate::fold::kind::Primitive;
     pub use crate::fold::kind::kind;
     pub use crate::fold::last::{Written, last_write, previous};

@@ -1,5 +1,7 @@
 //! Faults that the differential tester found, as it shrank them.
 
+#![allow(unused_assignments, reason = "nobody would write these")]
+
 cases! {
     exact fn an_exit_follows_a_selection_whose_payload_is_the_counter(d) -> (Vec<(i64, usize)>, Vec<i64>) {
         let (mut best, mut items) = (vec![(-7, 0); 50], d.ints.clone());
@@ -26,5 +28,48 @@ cases! {
             held = i64::min(held, d.ints[k % d.n] + k as i64).max(v >> 1);
         }
         (a, b, most, held)
+    }
+
+    exact fn a_dropped_value_on_a_spine_is_computed_from_the_running_state(d) -> i64 {
+        let mut best = 20;
+        for i in 0..d.n {
+            let mut open = d.ints[i];
+            best = (best + 3).max(open);
+            open = (open + 1).max(best);
+            best = (best + d.ints[i]).max(open);
+            open = (open + d.ints[d.keys[i] % d.n]).max(best);
+        }
+        best
+    }
+
+    close fn check_rewinds_the_state_of_adapters[check](d) -> (i64, f64) {
+        let (mut sum, mut weighed) = (0, 0.0);
+        for (i, v) in d.ints.iter().filter(|v| **v % 4 != 0).enumerate() {
+            sum += v * d.ints[i];
+        }
+        for (i, _) in d.bytes.iter().skip_while(|&&b| b > 9).take_while(|&&b| b != 3).enumerate() {
+            weighed += d.x[i];
+        }
+        (sum, weighed)
+    }
+
+    exact fn a_test_of_a_running_best_is_not_kept_with_the_call_beside_it(d) -> (i64, Vec<i64>, i64, Vec<i64>) {
+        let is_fit = |v: i64| v % 3 != 0;
+        let (mut best, mut records, mut high, mut highs) = (-200, vec![], -1, vec![]);
+        for &v in &d.ints {
+            if is_fit(v) && v > best {
+                best = v;
+                records.push(v);
+            }
+        }
+        for i in 0..d.n {
+            for &v in &d.ints[i..d.n.min(i + 3)] {
+                if ((v as f64).exp2() as i64) > high {
+                    high = (v as f64).exp2() as i64;
+                    highs.push(high);
+                }
+            }
+        }
+        (best, records, high, highs)
     }
 }

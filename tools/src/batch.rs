@@ -12,7 +12,7 @@ pub enum Verdict {
     Refused(String),
     /// The plain function does not compile, so the program tells nothing.
     IllTyped(String),
-    /// An error that is not ours, or ours more than once.
+    /// An error that is not ours.
     BadError(String),
     Disagrees(String),
 }

@@ -2,6 +2,7 @@
 
 pub mod batch;
 pub mod compiler;
+pub mod expansion;
 pub mod generate;
 mod grammar;
 pub mod harness;

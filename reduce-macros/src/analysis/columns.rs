@@ -105,6 +105,6 @@ impl Facts<'_> {
     }
 
     pub fn column_of(&self, id: Id) -> Option<usize> {
-        self.columns.iter().position(|column: &Column| column.accesses.contains(&id))
+        self.columns.iter().position(|column: &Column| column.accesses.binary_search(&id).is_ok())
     }
 }

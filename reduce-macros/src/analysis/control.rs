@@ -2,6 +2,7 @@
 
 use crate::lower::calls::Effect;
 use crate::lower::ir::{Body, Id, Kind, Op};
+use std::collections::BTreeSet;
 
 /// An expression that decides whether a node runs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -12,7 +13,10 @@ pub struct Guard {
 }
 
 pub struct Control {
-    jumps: Vec<Id>,
+    /// The `continue`s that are in no inner loop or labelled block.
+    outermost: Vec<Id>,
+    /// The other jumps.
+    nested: Vec<Id>,
     /// `break`, `return` and `?` that leave the loop.
     pub exits: Vec<Id>,
     /// Assertions and panics.
@@ -58,8 +62,15 @@ impl Control {
     pub fn of(body: &Body) -> Self {
         let those =
             |wanted: fn(&Kind) -> bool| body.ids().filter(|&id: &Id| wanted(&body[id].kind)).collect::<Vec<Id>>();
+        let is_outermost = |&jump: &Id| {
+            body.ancestry(jump)
+                .all(|(parent, _): (Id, Id)| !body[parent].is_breakable && body[parent].kind != Kind::Closure)
+        };
+        let (outermost, nested) =
+            those(|kind: &Kind| matches!(kind, Kind::Jump { .. })).into_iter().partition(is_outermost);
         Self {
-            jumps: those(|kind: &Kind| matches!(kind, Kind::Jump { .. })),
+            outermost,
+            nested,
             exits: those(|kind: &Kind| matches!(kind, Kind::Exit | Kind::Try)),
             checks: those(
                 |kind: &Kind| matches!(kind, Kind::Call(callee) if matches!(callee.effect, Effect::Assert | Effect::Panic)),
@@ -69,12 +80,28 @@ impl Control {
 
     /// The jumps that end `target`.
     pub fn jumps_to<'a>(&'a self, body: &'a Body, target: Id) -> impl Iterator<Item = Id> + 'a {
-        self.jumps.iter().copied().filter(move |&jump: &Id| body.target(jump) == Some(target))
+        let outermost: &[Id] = if target == body.root() { &self.outermost } else { &[] };
+        let inside: &[Id] = &self.nested[self.nested.partition_point(|&jump: &Id| jump < body[target].first)..];
+        let inside = inside.iter().take_while(move |&&jump: &&Id| jump < target);
+        outermost.iter().chain(inside).copied().filter(move |&jump: &Id| body.target(jump) == Some(target))
+    }
+
+    fn outermost_before(&self, body: &Body, id: Id) -> &[Id] {
+        &self.outermost[..self.outermost.partition_point(|&jump: &Id| jump < body[id].first)]
     }
 
     /// The jumps that may pass over `id`.
     pub fn skipping<'a>(&'a self, body: &'a Body, id: Id) -> impl Iterator<Item = Id> + 'a {
-        self.jumps.iter().copied().filter(move |&jump: &Id| {
+        self.outermost_before(body, id).iter().copied().chain(self.nested_skipping(body, id))
+    }
+
+    /// Some of those jumps. Each of the others may pass over one of these.
+    pub fn nearest_skipping<'a>(&'a self, body: &'a Body, id: Id) -> impl Iterator<Item = Id> + 'a {
+        self.outermost_before(body, id).last().copied().into_iter().chain(self.nested_skipping(body, id))
+    }
+
+    fn nested_skipping<'a>(&'a self, body: &'a Body, id: Id) -> impl Iterator<Item = Id> + 'a {
+        self.nested.iter().copied().filter(move |&jump: &Id| {
             let Some(target) = body.target(jump).filter(|&target: &Id| target != id && body.contains(target, id))
             else {
                 return false;
@@ -90,13 +117,15 @@ impl Control {
     pub fn literals(&self, body: &Body, id: Id) -> Vec<Guard> {
         let own: Vec<Guard> = branches(body, id);
         let mut guards: Vec<Guard> = own.clone();
-        for jump in self.skipping(body, id) {
+        let skipping: BTreeSet<Id> = self.skipping(body, id).collect();
+        for &jump in &skipping {
             let theirs: Vec<Guard> =
                 branches(body, jump).into_iter().filter(|guard: &Guard| !own.contains(guard)).collect();
             // After `if c { continue }`, `c` is false. Of a more tangled jump, only the tests are known.
+            let is_outermost: bool = self.outermost.binary_search(&jump).is_ok();
             let is_simple: bool = theirs.len() == 1
                 && jump < id
-                && self.skipping(body, jump).all(|other: Id| self.skipping(body, id).any(|mine: Id| mine == other));
+                && (is_outermost || self.skipping(body, jump).all(|other: Id| skipping.contains(&other)));
             let negated =
                 |guard: Guard| Guard { holds: guard.holds.filter(|_| is_simple).map(|holds: bool| !holds), ..guard };
             guards.extend(theirs.into_iter().map(negated));
@@ -115,6 +144,7 @@ impl Control {
 
     /// Whether `id` is sure to run in the next iteration.
     pub fn is_certain(&self, body: &Body, id: Id) -> bool {
-        self.is_unconditional(body, id) && self.exits.iter().chain(&self.checks).all(|&stop: &Id| stop > id)
+        self.is_unconditional(body, id)
+            && self.exits.first().into_iter().chain(self.checks.first()).all(|&stop: &Id| stop > id)
     }
 }

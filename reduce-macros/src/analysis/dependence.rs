@@ -89,7 +89,7 @@ fn inputs(facts: &Facts<'_>, settled: &[Option<Class>], id: Id) -> Inputs {
     let body: &Body = facts.body;
     let mut inputs: Inputs = Inputs {
         tests: branches(body, id).into_iter().map(|guard: Guard| guard.test).collect(),
-        jumps: facts.control.skipping(body, id).collect(),
+        jumps: facts.control.nearest_skipping(body, id).collect(),
         ..Inputs::default()
     };
     let is_overwritten: bool =

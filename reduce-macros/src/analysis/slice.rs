@@ -21,6 +21,8 @@ pub struct Slice {
     pub taped: BTreeSet<Id>,
     /// The bools from each of whose states the stage runs.
     pub guessed: Set,
+    /// The scalars whose steps the stage composes. What it sees of them is not their running value.
+    pub composed: Set,
 }
 
 impl Slice {
@@ -43,14 +45,22 @@ pub struct Slicer<'a> {
 impl Slicer<'_> {
     pub fn slice(&self, roots: impl IntoIterator<Item = Id>) -> Slice {
         let body: &Body = self.analysis.facts.body;
-        let mut slice: Slice =
-            Slice { needed: vec![false; body.nodes.len()], taped: BTreeSet::new(), guessed: Set::default() };
+        let mut slice: Slice = Slice {
+            needed: vec![false; body.nodes.len()],
+            taped: BTreeSet::new(),
+            guessed: Set::default(),
+            composed: Set::default(),
+        };
+        // Once an assertion has held, it need not run again.
+        let is_due =
+            |&check: &Id| (self.is_available)(check) && !self.earlier.iter().any(|stage: &Slice| stage.runs(check));
+        let checks: Vec<Id> = self.analysis.facts.control.checks.iter().copied().filter(is_due).collect();
         let mut work: Vec<Id> = roots.into_iter().collect();
         while let Some(id) = work.pop() {
             if std::mem::replace(&mut slice.needed[id], true) {
                 continue;
             }
-            self.context(id, &mut work);
+            self.context(id, &checks, &mut work);
             if self.earlier.iter().any(|stage: &Slice| stage.runs(id)) && self.is_worth_taping(id) {
                 slice.taped.insert(id);
             } else {
@@ -60,19 +70,19 @@ impl Slicer<'_> {
         slice
     }
 
-    /// What decides whether `id` runs.
-    fn context(&self, id: Id, work: &mut Vec<Id>) {
+    /// What decides whether `id` runs. `checks` are the assertions that this stage can run.
+    fn context(&self, id: Id, checks: &[Id], work: &mut Vec<Id>) {
         let facts = &self.analysis.facts;
         let body: &Body = facts.body;
         work.extend(branches(body, id).into_iter().map(|guard| guard.test));
-        work.extend(facts.control.skipping(body, id));
-        // An assertion protects the code after it. Once it has held, it need not run again.
-        let protects = |&check: &Id| {
-            body.may_precede(check, id)
-                && (self.is_available)(check)
-                && !self.earlier.iter().any(|stage: &Slice| stage.runs(check))
-        };
-        work.extend(facts.control.checks.iter().copied().filter(protects));
+        work.extend(facts.control.nearest_skipping(body, id));
+        // An assertion protects the code after it. The nearest one brings in those before it.
+        let (before, after): (&[Id], &[Id]) = checks.split_at(checks.partition_point(|&check: &Id| check < id));
+        let end: Id = body.repeaters(id).last().unwrap_or(id);
+        work.extend(before.last());
+        work.extend(
+            after.iter().take_while(|&&check: &&Id| check < end).filter(|&&check: &&Id| body.may_precede(check, id)),
+        );
         for (parent, child) in body.ancestry(id) {
             match body[parent].kind {
                 // These cannot be run in part.
@@ -156,14 +166,23 @@ impl Slicer<'_> {
             })
         };
         let is_private = |inner: Id| matches!(facts.places.symbols[inner], Some(Symbol::Scalar(scalar)) if facts.places.scalars[scalar].private.is_some());
+        // It is also kept in a variable, for the assignment.
+        let is_candidate = |inner: Id| {
+            let is_its = |class: &Class| matches!(class, Class::Selection(selection) if selection.repeats.iter().any(|&(compared, _)| compared == inner));
+            inner != id && self.analysis.groups.iter().any(|group| is_its(&group.class))
+        };
         let reaches_out = |inner: Id| {
             body.closure_around(inner).is_none_or(|closure: Id| !body.contains(id, closure))
                 && (matches!(body[inner].kind, Kind::Assign(_) | Kind::Jump { .. } | Kind::Matches)
                     || is_on_spine(inner)
+                    || is_candidate(inner)
                     || facts.writers.private.contains(&inner))
         };
         let is_costly = |inner: Id| cost::is_opaque(body, inner) || matches!(effect(body, inner), Some(Effect::Math));
-        let is_guessed = |stage: &Slice| stage.runs(id) && self.analysis.dependence.data[id].meets(stage.guessed);
+        // In an inner loop, the values are taken in the order in which they were put, so the same ones must be made.
+        let dependence = &self.analysis.dependence;
+        let needs: Set = dependence.data[id] | body.repeaters(id).map(|_| dependence.control[id]).collect();
+        let is_guessed = |stage: &Slice| stage.runs(id) && needs.meets(stage.composed);
         is_value
             && !self.earlier.iter().any(is_guessed)
             && body.closure_around(id).is_none()

@@ -272,6 +272,9 @@ impl Tracer<'_> {
                 )
             }
             ("from", [true]) if !callee.is_method => self.link(id, Some(arguments[0]), vec![Operation::Cast], false),
+            ("unwrap" | "expect" | "unwrap_or", [true, ..]) => {
+                self.value(arguments[0]).and(self.refuse(id, Obstacle::Call))
+            }
             (name, _) if name.starts_with("checked_") => self.refuse(id, Obstacle::Checked),
             (name, _) if name.starts_with("saturating_") => self.refuse(id, Obstacle::Saturation),
             _ => self.refuse(id, Obstacle::Call),

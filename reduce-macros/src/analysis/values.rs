@@ -4,7 +4,7 @@
 use super::places::Path;
 use crate::lower::Loop;
 use crate::lower::calls::Effect;
-use crate::lower::ir::{Body, Id, Kind, Op, Origin};
+use crate::lower::ir::{Body, Id, Kind, Op};
 use crate::lower::source::Counter;
 
 /// `id`, less any `&`, `*` and `let` variables around its value.
@@ -30,14 +30,6 @@ pub fn are_same(body: &Body, a: Id, b: Id) -> bool {
                 let fields = std::iter::successors(Some(id), |&id: &Id| body.projection_of(id));
                 fields.map_while(|id: Id| Path::of(body, id)).last()
             };
-            let writer = |id: Id| {
-                let place: Id = body.whole_place(id);
-                let is_lent: bool = body.lender_of(place).is_some();
-                let is_local: bool = body.vars[*var].origin != Origin::Outer;
-                let is_called: bool = body.mutator_on(place).is_some()
-                    || body.method_on(place).is_some_and(|(_, callee)| is_local && callee.effect == Effect::Unknown);
-                body.assignment_to(place).or((is_lent || is_called && body.vars[*var].mutable).then_some(id))
-            };
             let is_between = |at: Id| {
                 at >= first
                     && (at < last
@@ -47,12 +39,7 @@ pub fn are_same(body: &Body, a: Id, b: Id) -> bool {
             };
             let overlaps =
                 |&id: &Id| path(id).zip(path(a)).is_none_or(|(theirs, ours): (Path, Path)| theirs.overlaps(&ours));
-            !body
-                .ids()
-                .filter(|&id: &Id| body[id].kind == body[a].kind)
-                .filter(overlaps)
-                .filter_map(writer)
-                .any(is_between)
+            !body.vars[*var].changes.iter().any(|&(used, at): &(Id, Id)| is_between(at) && overlaps(&used))
         }
         Kind::Literal(_) | Kind::Field(_) | Kind::Index | Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Binary(_) => {
             true

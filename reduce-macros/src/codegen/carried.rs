@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use super::names::{element, list, local, numbered};
-use crate::analysis::class::{Class, Monoid};
+use crate::analysis::class::{Class, Group, Monoid};
 use crate::analysis::places::Path;
 use crate::analysis::system::System;
 use crate::analysis::update::Operation;
@@ -10,6 +10,7 @@ use crate::lower::ir::{Id, Kind, Op};
 use crate::plan::Role;
 use crate::syntax::fresh::is_ours;
 
+use crate::syntax::options::Options;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 
@@ -24,6 +25,18 @@ pub struct Carried {
 
 pub fn monoid_name(monoid: Monoid) -> Ident {
     format_ident!("{}", format!("{monoid:?}"))
+}
+
+/// Whether the type of a scalar chooses its fold, so that it need not be a number.
+pub fn is_open(group: &Group, role: Role, options: &Options) -> bool {
+    let is_general = |(id, operation): (Id, Operation)| {
+        (!group.spine.links[&id].wraps || options.inner)
+            && !matches!(operation, Operation::Divide(_) | Operation::Negate | Operation::Invert | Operation::Reset(_))
+    };
+    match group.class {
+        Class::Reduction(_) | Class::Product { .. } => role == Role::Folded && group.spine.operations().all(is_general),
+        _ => matches!(group.class, Class::Selection(_)),
+    }
 }
 
 impl Emitter<'_> {
@@ -41,24 +54,6 @@ impl Emitter<'_> {
         self.analysis.groups[scalar].class.system().map_or(scalar, |system: &System| system.members[0])
     }
 
-    /// Whether the type of `scalar` chooses its fold, so that it need not be a number.
-    pub(super) fn is_open(&self, scalar: usize) -> bool {
-        let group = &self.analysis.groups[scalar];
-        let is_general = |(id, operation): (Id, Operation)| {
-            (!group.spine.links[&id].wraps || self.options.inner)
-                && !matches!(
-                    operation,
-                    Operation::Divide(_) | Operation::Negate | Operation::Invert | Operation::Reset(_)
-                )
-        };
-        match group.class {
-            Class::Reduction(_) | Class::Product { .. } => {
-                self.plan.roles[scalar] == Role::Folded && group.spine.operations().all(is_general)
-            }
-            _ => matches!(group.class, Class::Selection(_)),
-        }
-    }
-
     /// The value whose methods make the fold of `scalar`.
     fn kind(&self, scalar: usize) -> TokenStream {
         let place: Id = self.analysis.facts.places.scalars[scalar].place;
@@ -68,7 +63,7 @@ impl Emitter<'_> {
             root == "steps" && is_ours(root)
         });
         let class: &Class = &self.analysis.groups[scalar].class;
-        match self.is_open(scalar) || matches!(class, Class::Recurrence { .. } | Class::Member(_)) {
+        match self.open[scalar] || matches!(class, Class::Recurrence { .. } | Class::Member(_)) {
             true if is_step => quote!(#runtime::kind(&*#held).of_step()),
             true => quote!(#runtime::kind(&*#held).of()),
             false => quote!(#runtime::Primitive),
@@ -129,6 +124,13 @@ impl Emitter<'_> {
             }
         };
         quote_spanned!(span=> #function(#first, &*#held))
+    }
+
+    /// `part`, which has this `role` for `place`. If a bound of it fails, that is reported once, at `place`.
+    pub(super) fn vetted(&self, role: &str, part: &TokenStream, place: Id) -> TokenStream {
+        let span: Span = Span::mixed_site().located_at(self.body.span(place));
+        let (runtime, role): (TokenStream, Ident) = (self.runtime(span), Ident::new(role, span));
+        quote_spanned!(span=> #runtime::vetted(#part).#role())
     }
 
     /// The statement that gives `scalar` its result.
@@ -192,16 +194,24 @@ impl Emitter<'_> {
                 continue;
             }
             let (runtime, fold): (TokenStream, TokenStream) = (self.runtime(Span::mixed_site()), self.fold(scalar));
+            let place: Id = self.analysis.facts.places.scalars[scalar].place;
             match role {
-                Role::Folded => folds.push(fold),
-                Role::Scanned(stage) => scans.push(quote!(#runtime::scanned(#fold, #stage))),
+                Role::Folded => folds.push(self.vetted("fold", &fold, place)),
+                Role::Scanned(stage) => {
+                    let scan: TokenStream = self.vetted("scan", &fold, place);
+                    scans.push(quote!(#runtime::scanned(#scan, #stage)));
+                }
                 Role::Held | Role::Replayed | Role::Private => {}
             }
         }
 
         let targets = self.analysis.facts.places.targets.iter().enumerate();
-        let (declared, mut sinks): (TokenStream, Vec<TokenStream>) =
-            targets.map(|(number, target)| self.target_sink(number, target)).unzip();
+        let (declared, mut sinks): (TokenStream, Vec<TokenStream>) = targets
+            .map(|(number, target)| {
+                let (before, sink): (TokenStream, TokenStream) = self.target_sink(number, target);
+                (before, self.vetted("sink", &sink, target.base))
+            })
+            .unzip();
         holds.extend(declared);
         sinks.extend(private_sinks);
 

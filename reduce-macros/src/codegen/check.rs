@@ -66,11 +66,14 @@ impl<'a> Emitter<'a> {
     /// Rewrites can both hide a change and bring one to light.
     fn watched(&self, original: &'a Original) -> Vec<Watched<'a>> {
         let mut all: Vec<Watched<'a>> = Vec::new();
-        for lowered in [&original.lowered, self.analysis.facts.lowered] {
+        let result: Option<&Ident> = original.form.result.as_ref().map(|(result, _)| result);
+        // What a rewrite brings in lives only while the executor runs. What an adapter needs, such as a count, lasts.
+        for (lowered, lasts) in [(&original.lowered, true), (self.analysis.facts.lowered, false)] {
             let is_watched = |path: &Path| match (&lowered.body.vars[path.var].ident, lowered.claim(path)) {
                 (_, Some(Claim::Scratch | Claim::PerBlock(_))) => false,
                 (_, Some(Claim::Exact)) => true,
-                (root, _) => !is_ours(root) && !self.may_lack_value(root),
+                (root, _) if is_ours(root) => lasts && Some(root) != result,
+                (root, _) => !self.may_lack_value(root),
             };
             let paths = written(&mentions(lowered)).into_iter().filter(is_watched);
             for watched in paths.map(|path: Path| Watched::of(&lowered.body, path)) {

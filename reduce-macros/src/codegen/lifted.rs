@@ -83,7 +83,7 @@ impl Stage<'_> {
                     (element("cursors", self.emitter.position(scalar)), &self.body[id].template);
                 Some(quote!(#cursor.read(#name)))
             }
-            _ => self.candidate(id),
+            _ => self.candidate(id, &|| self.written(id)),
         }
     }
 
@@ -142,15 +142,15 @@ impl Stage<'_> {
         })
     }
 
-    /// A costly candidate for a selection is computed once, where the user compares and then assigns it.
-    fn candidate(&self, id: Id) -> Option<TokenStream> {
+    /// A costly candidate for a selection is computed once, where the user compares and then assigns it. `value` gives it.
+    pub fn candidate(&self, id: Id, value: &dyn Fn() -> TokenStream) -> Option<TokenStream> {
         self.emitter.analysis.groups.iter().enumerate().find_map(|(scalar, group)| {
             let Class::Selection(selection) = &group.class else { return None };
             let name: Ident = numbered("local", scalar);
             let &(compared, _) =
                 selection.repeats.iter().find(|&&(compared, assigned): &&(Id, Id)| id == compared || id == assigned)?;
-            Some(if id == compared {
-                let value: TokenStream = self.written(id);
+            Some(if id == compared || self.is_taped(id) {
+                let value: TokenStream = value();
                 quote!(({ #name = #value; #name }))
             } else {
                 quote!(#name)
@@ -164,7 +164,7 @@ impl Stage<'_> {
         let lift: Lift<'_> = Lift {
             spine: &analysis.groups[scalar].spine,
             step: self.step(scalar),
-            is_open: self.emitter.is_open(scalar),
+            is_open: self.emitter.open[scalar],
             system: analysis.groups[scalar].class.system(),
         };
         let spine: &Spine = lift.spine;

@@ -52,6 +52,8 @@ struct Emitter<'a> {
     plan: &'a Plan,
     names: &'a Names,
     options: &'a Options,
+    /// By scalar: whether its type chooses its fold.
+    open: Vec<bool>,
     /// Whether an inner loop has been given lanes.
     is_nested: Cell<bool>,
     /// The label of the loop that alternates between the user's and the executor.
@@ -68,8 +70,19 @@ pub fn emit(
     options: &Options,
 ) -> (Expr, bool) {
     let whole: Lifetime = Lifetime { apostrophe: Span::mixed_site(), ident: fresh("the loop", form.keyword) };
-    let emitter: Emitter<'_> =
-        Emitter { form, analysis, body: analysis.facts.body, plan, names, options, is_nested: Cell::new(false), whole };
+    let open: Vec<bool> =
+        analysis.groups.iter().zip(&plan.roles).map(|(group, &role)| carried::is_open(group, role, options)).collect();
+    let emitter: Emitter<'_> = Emitter {
+        form,
+        analysis,
+        body: analysis.facts.body,
+        plan,
+        names,
+        options,
+        open,
+        is_nested: Cell::new(false),
+        whole,
+    };
     let (items, shape, progress): (Ident, Ident, Ident) = (local("items"), local("shape"), local("progress"));
     let mut handover: TokenStream =
         form.setups.iter().rfold(emitter.handover(), |inner: TokenStream, setup: &Setup| match setup {

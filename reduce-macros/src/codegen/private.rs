@@ -65,8 +65,8 @@ impl Emitter<'_> {
             let (runtime, place, star) =
                 (self.runtime(span), self.body.tokens(scalar.place), private.by_reference.then(|| quote!(*)));
             let place: TokenStream = quote_spanned!(span=> &mut #star #place);
-            // A flag that changes ends the run as an exit does.
-            match &private.claim {
+
+            let sink: TokenStream = match &private.claim {
                 Some(Claim::Custom { identity, merge, .. }) => {
                     quote_spanned!(span=> #runtime::custom(#place, &|| #identity, &#merge))
                 }
@@ -77,7 +77,8 @@ impl Emitter<'_> {
                     quote_spanned!(span=> #runtime::append_one(#place))
                 }
                 None => quote_spanned!(span=> #runtime::append(#place)),
-            }
+            };
+            self.vetted("sink", &sink, scalar.place)
         };
         let (mut before, mut sinks, mut after): (TokenStream, Vec<TokenStream>, TokenStream) =
             (TokenStream::new(), self.privates().map(sink).collect(), TokenStream::new());
@@ -86,7 +87,7 @@ impl Emitter<'_> {
             let places = self.members(contest).into_iter().map(|place: Id| self.body.tokens(place));
             let positions = (0..contest.members.len()).map(Index::from);
             before.extend(quote!(let mut #result = ::core::option::Option::None;));
-            sinks.push(self.contest(number, contest));
+            sinks.push(self.vetted("sink", &self.contest(number, contest), self.members(contest)[0]));
             after.extend(
                 quote!(if let ::core::option::Option::Some(#result) = #result { #(#places = #result.#positions;)* }),
             );

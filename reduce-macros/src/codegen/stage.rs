@@ -84,6 +84,10 @@ impl Stage<'_> {
         self.slice.runs(id)
     }
 
+    pub fn is_taped(&self, id: Id) -> bool {
+        self.slice.taped.contains(&id)
+    }
+
     /// `tokens`, which are the node `id`, with lanes if it is an inner loop that can have them.
     fn with_lanes(&self, id: Id, tokens: TokenStream) -> TokenStream {
         let Emitter { plan, names, options, is_nested, .. } = self.emitter;
@@ -173,8 +177,9 @@ impl Stage<'_> {
             return self.computed(id);
         };
         let (slot, value): (TokenStream, Ident) = (element("tape", slot), local("value"));
-        if self.slice.taped.contains(&id) {
-            return quote!(#slot.get());
+        if self.is_taped(id) {
+            let taped = || quote!(#slot.get());
+            return self.candidate(id, &taped).unwrap_or_else(taped);
         }
         let (computed, put): (TokenStream, Ident) =
             (self.computed(id), Ident::new("put", Span::mixed_site().located_at(self.body.span(id))));

@@ -31,7 +31,7 @@ impl Emitter<'_> {
             quote!(#runtime::Plain)
         };
         let [kind, held]: [Ident; 2] = ["kind", "held"].map(|name: &str| Ident::new(&format!("{name}{scalar}"), span));
-        quote_spanned!(span=> #kind.rings(#overflow, #side, &*#held))
+        quote_spanned!(span=> #runtime::vetted(#kind.rings(#overflow, #side, &*#held)).algebra())
     }
 
     /// The modulus of the system that `first` leads, as an `i128`.
@@ -67,7 +67,7 @@ impl Emitter<'_> {
         let (runtime, held, starts) =
             (self.runtime(span), Ident::new(&format!("held{}", members[0]), span), self.starts(system));
         let (variables, gains, observed): (usize, usize, bool) =
-            (members.len(), kept.count_ones() as usize, self.analysis.groups[members[0]].observed);
+            (members.len(), kept.count_ones() as usize, self.plan.read.contains(members[0]));
         let algebra: TokenStream = match semiring {
             Semiring::Ring { wraps } => self.rings(members[0], wraps, span),
             Semiring::Residues { modulus, is_mask } => {

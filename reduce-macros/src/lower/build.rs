@@ -21,7 +21,7 @@ use syn::{
 
 type Lowered = Result<Id, Refusal>;
 
-/// The analysis takes time that grows faster than the body.
+/// A few steps of the analysis compare nodes in pairs.
 const MOST_NODES: usize = 20_000;
 
 pub fn body(syntax: &Form, names: &Names) -> Result<Body, Refusal> {
@@ -38,7 +38,15 @@ pub fn body(syntax: &Form, names: &Names) -> Result<Body, Refusal> {
     if builder.body.nodes.len() > MOST_NODES {
         return Err(diagnostics::too_large(&Ident::new("for", syntax.keyword), &format!("{MOST_NODES} expressions")));
     }
-    Ok(builder.body)
+    let mut body: Body = builder.body;
+    for id in body.ids() {
+        if let Kind::Var(var) = body[id].kind
+            && let Some(at) = body.change_at(id, var)
+        {
+            body.vars[var].changes.push((id, at));
+        }
+    }
+    Ok(body)
 }
 
 /// Finds a `#[cfg]`.
@@ -149,6 +157,7 @@ impl Builder<'_> {
             borrows_mutably,
             is_reference: self.names.is_reference(ident),
             is_string: self.names.is_string(ident),
+            changes: Vec::new(),
         });
         self.body.vars.len() - 1
     }

@@ -1,7 +1,7 @@
 //! The tree of a loop's body. Nodes are numbered children first, so that outside inner loops a lower
 //! number runs earlier, and a subtree is a range of numbers.
 
-use super::calls::Callee;
+use super::calls::{Callee, Effect};
 
 use crate::syntax::names::Name;
 use proc_macro2::{Span, TokenStream};
@@ -167,6 +167,8 @@ pub struct Var {
     pub is_reference: bool,
     /// For an outer variable: whether it is declared as a `String`.
     pub is_string: bool,
+    /// The uses that may change it, each with the node at which that happens.
+    pub changes: Vec<(Id, Id)>,
 }
 
 pub struct Body {
@@ -309,6 +311,16 @@ impl Body {
     pub fn mutator_on(&self, id: Id) -> Option<Id> {
         let (call, callee): (Id, &Callee) = self.method_on(id)?;
         (callee.mutates_receiver() || (self.is_discarded(call) && !callee.is_check())).then_some(call)
+    }
+
+    /// The node at which the use `id` of `var` may change it.
+    pub(super) fn change_at(&self, id: Id, var: VarId) -> Option<Id> {
+        let place: Id = self.whole_place(id);
+        let is_local: bool = self.vars[var].origin != Origin::Outer;
+        let is_called: bool = self.mutator_on(place).is_some()
+            || self.method_on(place).is_some_and(|(_, callee)| is_local && callee.effect == Effect::Unknown);
+        self.assignment_to(place)
+            .or((self.lender_of(place).is_some() || is_called && self.vars[var].mutable).then_some(id))
     }
 
     /// Whether `id` is a variable that a format string names.

@@ -19,23 +19,28 @@ pub fn fields(lowered: &Loop) -> Option<Rewrite> {
     let (body, all): (&Body, Vec<Mention>) = (&lowered.body, mentions(lowered));
     let whole_assignment =
         |mention: &Mention| body.assignment_to(mention.top).filter(|&id: &Id| body[id].kind == Kind::Assign(None));
-    all.iter().filter(|mention: &&Mention| whole_assignment(mention).is_some()).find_map(|first: &Mention| {
-        let path: &Path = &first.path;
-        let (wholes, parts): (Vec<&Mention>, Vec<&Mention>) = all
-            .iter()
-            .filter(|mention: &&Mention| mention.path.overlaps(path))
-            .partition(|mention: &&Mention| path.is_within(&mention.path) && mention.access.is_none());
-        let split: Vec<(Id, TokenStream)> = wholes
-            .iter()
-            .map(|whole: &&Mention| {
-                whole_assignment(whole)
-                    .filter(|_| whole.path == *path)
-                    .and_then(|id: Id| Some((id, by_field(body, id)?)))
-            })
-            .collect::<Option<_>>()?;
-        // A variable that is assigned before it is read may be uninitialised, and then has no fields.
-        (parts.first()?.top < split[0].0 && lowered.claim(path).is_none()).then_some(())?;
-        let replace = |id: Id| split.iter().find(|(assignment, _)| *assignment == id).map(|(_, tokens)| tokens.clone());
-        Some(body.rewritten(body.root(), &replace).into())
-    })
+    all.iter()
+        .filter(|mention: &&Mention| {
+            whole_assignment(mention).is_some_and(|id: Id| body[body[id].kids[1]].kind == Kind::Aggregate)
+        })
+        .find_map(|first: &Mention| {
+            let path: &Path = &first.path;
+            let (wholes, parts): (Vec<&Mention>, Vec<&Mention>) = all
+                .iter()
+                .filter(|mention: &&Mention| mention.path.overlaps(path))
+                .partition(|mention: &&Mention| path.is_within(&mention.path) && mention.access.is_none());
+            let split: Vec<(Id, TokenStream)> = wholes
+                .iter()
+                .map(|whole: &&Mention| {
+                    whole_assignment(whole)
+                        .filter(|_| whole.path == *path)
+                        .and_then(|id: Id| Some((id, by_field(body, id)?)))
+                })
+                .collect::<Option<_>>()?;
+            // A variable that is assigned before it is read may be uninitialised, and then has no fields.
+            (parts.first()?.top < split[0].0 && lowered.claim(path).is_none()).then_some(())?;
+            let replace =
+                |id: Id| split.iter().find(|(assignment, _)| *assignment == id).map(|(_, tokens)| tokens.clone());
+            Some(body.rewritten(body.root(), &replace).into())
+        })
 }

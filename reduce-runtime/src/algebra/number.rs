@@ -14,6 +14,7 @@ use std::num::Wrapping;
     message = "`{Self}` is not known to be a number, so its arithmetic cannot be regrouped",
     label = "this accumulator has the type `{Self}`",
     note = "in generic code, add the bound `{Self}: parallel_reduce::Number`",
+    note = "if the elements of a slice or the values of a map `a` are only added to, add the option `sum(a)`",
     note = "for another type, accumulate its fields in variables of their own, or keep the loop sequential with `#[reduce(skip)]`"
 )]
 pub trait Number: Scalar {

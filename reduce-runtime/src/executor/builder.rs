@@ -194,17 +194,18 @@ where
     A: Stages<S, T, Sc::Cursors>,
     B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step),
 {
-    /// Runs the loop on rayon's current pool.
+    /// Runs the loop on rayon's current pool. rustc quotes the line of a bound that fails, with its comment.
+    #[rustfmt::skip]
     #[inline(always)]
     pub fn run(self, sites: &Sites) -> Outcome<F::State, Sc::Values>
     where
-        S: Send,
-        T: Send,
-        Sc: Sync + Scans<Carry: Send, Cursors: Send>,
-        F: Sync + Fold<State: Send, Step: Send, Lanes: Send, Part: Send>,
-        K: Send + Sync,
-        A: Sync,
-        B: Sync,
+        S: Send, // not needed under `threads = false`
+        T: Send, // not needed under `threads = false`
+        Sc: Sync + Scans<Carry: Send, Cursors: Send>, // not needed under `threads = false`
+        F: Sync + Fold<State: Send, Step: Send, Lanes: Send, Part: Send>, // not needed under `threads = false`
+        K: Send + Sync, // not needed under `threads = false`
+        A: Sync, // not needed under `threads = false`
+        B: Sync, // not needed under `threads = false`
     {
         D::run::<_, Threads>(self.closures, self.source, self.sinks, sites)
     }

@@ -34,3 +34,4 @@ pub mod tape;
 pub mod tree;
 mod trial;
 pub mod tried;
+pub mod vetted;

@@ -158,7 +158,6 @@ impl<T> Settles<T> for Declined<T> {
     fn settle(self, _: &mut T) {}
 }
 
-/// The joiners are opaque, so that a bound that fails is reported only here.
 pub struct Other;
 
 impl Other {
@@ -171,16 +170,16 @@ impl Other {
         Self
     }
     #[inline(always)]
-    pub fn reduction<M: Spelled, T: Associative<M::Op>>(&self, _: M, _: &T) -> Joining<T, impl Joiner<T> + use<M, T>> {
-        Joining::<T, Declared<M::Op>>::NEW
+    pub fn reduction<M: Spelled, T: Associative<M::Op>>(&self, _: M, _: &T) -> Joining<T, Declared<M::Op>> {
+        Joining::NEW
     }
     #[inline(always)]
     pub fn extreme<M: Spelled, T>(&self, _: M, _: &T) -> Joining<T, Ordered<M::Op>> {
         Joining::NEW
     }
     #[inline(always)]
-    pub fn vector_sum<T: Summed>(&self, _: monoid::Sum, _: &T) -> Joining<T, impl Joiner<T> + use<T>> {
-        Joining::<T, Vouched>::NEW
+    pub fn vector_sum<T: Summed>(&self, _: monoid::Sum, _: &T) -> Joining<T, Vouched> {
+        Joining::NEW
     }
     #[inline(always)]
     pub fn inner<M, T>(&self, _: M, _: &T) -> Declined<T> {
@@ -196,8 +195,8 @@ impl Other {
         &self,
         _: crate::algebra::ring::Plain,
         _: &T,
-    ) -> Joining<T, impl Joiner<T> + use<T>> {
-        Joining::<T, Declared<op::Mul>>::NEW
+    ) -> Joining<T, Declared<op::Mul>> {
+        Joining::NEW
     }
     #[inline(always)]
     pub fn rings<S: Side, T: Semiring>(&self, _: crate::algebra::ring::Plain, _: S, _: &T) -> Rings<Sided<T, S>> {

@@ -101,7 +101,7 @@ impl<T, S: Fn() -> Written<T>> Fold for Last<S> {
     }
 }
 
-impl<T: Copy, S: Fn() -> Written<T>> Observable for Last<S> {
+impl<T: Handed, S: Fn() -> Written<T>> Observable for Last<S> {
     type Value = T;
 
     #[inline(always)]

@@ -11,6 +11,11 @@ use std::marker::PhantomData;
 #[derive(Clone, Copy)]
 pub struct Rings<R>(pub(crate) PhantomData<R>);
 
+/// Rings whose bounds hold.
+pub trait Lawful {}
+
+impl<R: Ring> Lawful for Rings<R> {}
+
 /// What has happened to the gains of floats.
 #[derive(Clone, Copy, Default)]
 pub struct Range {

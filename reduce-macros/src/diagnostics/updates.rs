@@ -1,0 +1,110 @@
+//! Variables whose update cannot be regrouped.
+
+use super::{Refusal, refusal};
+use crate::analysis::places::Scalar;
+use crate::lower::ir::{Body, Id};
+
+/// What stands between an update and a class.
+#[derive(Clone, Copy)]
+pub enum Obstacle {
+    Rounding,
+    FloatRemainder,
+    Modulus,
+    Unreduced,
+    Compensation,
+    NotLinear,
+    Condition,
+    NotAnOrder,
+    Mixed,
+    Cast,
+    Saturation,
+    Checked,
+    Call,
+    Storage,
+}
+
+pub fn not_associative(body: &Body, place: Id, at: Id, obstacle: Obstacle) -> Refusal {
+    let name: String = body.text(place);
+    let (k, x): (&str, &str) = if name == "k" || name == "x" { ("a", "b") } else { ("k", "x") };
+    let linear: String =
+        format!("give it the form `{name} = {k} * {name} + {x}`, where `{k}` and `{x}` do not use `{name}`");
+    let (why, note, help): (&str, String, String) = match obstacle {
+        Obstacle::Rounding => ("its update is not associative", "integer division rounds at every step, so regrouping the steps changes the result".into(), "use a float, which makes this a linear recurrence".into()),
+        Obstacle::FloatRemainder => ("its update takes a remainder of a float", "only on integers does `%` commute with `+` and `*`".into(), "take the remainder after the loop".into()),
+        Obstacle::Modulus => ("its update has no single modulus", "remainders regroup only if they all have one modulus, which is known before the loop".into(), "bind the modulus to a variable before the loop".into()),
+        Obstacle::Unreduced => ("this update does not end in the remainder", format!("threads keep only the remainder of `{name}`, which tells its value only if every update ends in `%`"), format!("write it as `{name} = ({k} * {name} + {x}) % modulus`")),
+        Obstacle::Compensation => ("it is part of a compensated (Kahan) sum", "this is zero but for rounding errors, which regrouping would change".into(), "write a plain sum under the option `exact`, which rounds it correctly".into()),
+        Obstacle::NotLinear => ("its update is not associative", format!("this is not linear in `{name}`, so two iterations do not combine into one of the same form"), linear),
+        Obstacle::Condition => ("its update depends on a test of its own value", format!("a thread cannot decide this test until all earlier iterations have finished with `{name}`"), format!("test it only to take the lesser or the greater of two values, as in `if {x} > {name} {{ {name} = {x}; }}`")),
+        Obstacle::NotAnOrder => ("this comparison is not a plain order", format!("a minimum or maximum compares `{name}` itself with the very value that it is then given"), format!("write it as `let {x} = …; if {x} < {name} {{ {name} = {x}; }}`")),
+        Obstacle::Mixed => ("its updates mix operators that do not regroup", "two steps combine into one only if their operators are of one family, and this operator is not of the family of those before it".into(), "keep to one family: `+ - *` with at most one `% m`; `+ -` with `min` and `max`; or `& ^ |` with shifts and rotations".into()),
+        Obstacle::Cast => ("its update is not associative", "a cast may round or wrap at every step, so regrouping the steps changes the result".into(), format!("cast the other operand, so that `{name}` keeps its type")),
+        Obstacle::Saturation => ("its update saturates", "only `saturating_add` and `saturating_sub` regroup, on one variable, beside `+`, `-`, `min` and `max`".into(), "accumulate in a wider type and clamp after the loop".into()),
+        Obstacle::Checked => ("its update checks for overflow", "whether a running value overflows depends on the order of the items".into(), "accumulate in a wider type and check after the loop".into()),
+        Obstacle::Call => ("its update is not known to be associative", format!("`{name}` passes through a call that the macro cannot regroup"), "write its update with operators, `min`, `max`, `clamp` or the `wrapping_` methods".into()),
+        Obstacle::Storage => ("its new value cannot be traced to its old one", "the value is followed through operators, branches and `let` variables, but not through tuples, references or outer variables".into(), "compute it in `let` variables inside the loop".into()),
+    };
+    Refusal {
+        fault: Some((place, at)),
+        ..refusal(&body.tokens(at), format!("`{name}` cannot be reduced in parallel: {why}"), note, &help)
+    }
+}
+
+pub fn coupled(body: &Body, first: &Scalar, second: &Scalar) -> Refusal {
+    let (a, b): (String, String) = (body.text(first.place), body.text(second.place));
+    let note: &str =
+        "a thread that starts in the middle of the loop knows neither, and needs each to work out the other";
+    refusal(
+        &body.tokens(second.updates[0]),
+        format!("`{a}` and `{b}` cannot be reduced in parallel: each depends on the other"),
+        note,
+        "update one of them without reading the other",
+    )
+}
+
+pub fn too_many_coupled(body: &Body, scalars: &[Scalar], members: &[usize], what: &str, most: usize) -> Refusal {
+    let names: Vec<String> = members.iter().map(|&member: &usize| body.text(scalars[member].place)).collect();
+    refusal(
+        &body.tokens(scalars[members[most]].place),
+        format!("{} {what} depend on each other, and the most that are taken is {most}", members.len()),
+        format!("they are `{}`; the work of combining iterations grows faster than their number", names.join("`, `")),
+        "move those that the others do not read to a loop of their own",
+    )
+}
+
+pub fn in_every_state(body: &Body, flag: Id, at: Id) -> Refusal {
+    let name: String = body.text(flag);
+    let note: String = format!(
+        "a thread does not know `{name}`, so it runs the update from every state, and this could panic or would be called more than once"
+    );
+    refusal(
+        &body.tokens(at),
+        format!("`{name}` cannot be reduced in parallel: it decides whether this code runs"),
+        note,
+        &format!("compute this in a `let` that does not use `{name}`, before the test"),
+    )
+}
+
+pub fn test_after_comparison(body: &Body, key: Id, test: Id) -> Refusal {
+    let name: String = body.text(key);
+    let note: String = format!(
+        "a thread does not know the running `{name}`, so it would run this on items that the plain loop spares"
+    );
+    refusal(
+        &body.tokens(test),
+        format!("`{name}` cannot be reduced in parallel: code that may panic follows its comparison"),
+        note,
+        "compute this before the comparison",
+    )
+}
+
+pub fn nan_wins(body: &Body, comparison: Id) -> Refusal {
+    let note: &str =
+        "a NaN would win this comparison, and the loop would have to be run again, which its stores rule out";
+    refusal(
+        &body.tokens(comparison),
+        "this comparison is not a plain order",
+        note,
+        "write it with `<` or `>` and no negation, or with `total_cmp`",
+    )
+}
