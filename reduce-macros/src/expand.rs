@@ -62,6 +62,8 @@ fn rewrite(function: &mut ImplItemFn, options: &Options) -> TokenStream {
     match attempt(false).or_else(|_| attempt(true)) {
         Ok((reports, block)) => {
             function.block = block;
+            // The parameters of a chain's closures become variables that are in scope together.
+            function.attrs.push(syn::parse_quote!(#[allow(clippy::many_single_char_names)]));
             reports
         }
         Err(errors) => errors,

@@ -43,7 +43,7 @@ cases! {
     }
 
     close fn check_rewinds_the_state_of_adapters[check](d) -> (i64, f64) {
-        let (mut sum, mut weighed) = (0, 0.0);
+        let (mut sum, mut weighed) = (d.ints.iter().map(|v| v * 2).min().unwrap_or(0), 0.0);
         for (i, v) in d.ints.iter().filter(|v| **v % 4 != 0).enumerate() {
             sum += v * d.ints[i];
         }

@@ -2,6 +2,7 @@
 
 use crate::compiler::{Compiler, Error, patiently};
 use crate::program::Program;
+use std::collections::BTreeSet;
 use std::io;
 use std::process::Output;
 
@@ -49,13 +50,12 @@ fn rejection(errors: &[Error], number: usize) -> Option<Verdict> {
     Some(Verdict::Refused(ours.first()?.message.clone()))
 }
 
-pub fn judge(compiler: &Compiler, programs: &[Program]) -> io::Result<Vec<Verdict>> {
+/// Compiles the programs that can be into the file `batch`, and gives the verdicts on the others.
+fn compile(compiler: &Compiler, programs: &[Program], flags: &[&str]) -> io::Result<Vec<Option<Verdict>>> {
     let mut verdicts: Vec<Option<Verdict>> = vec![None; programs.len()];
     loop {
-        // Without its passes LLVM inlines nothing, which saves much of the time.
-        let flags: [&str; 2] = ["-Cno-prepopulate-passes", "-Ccodegen-units=1"];
-        let (errors, _): (Vec<Error>, String) = compiler.compile("batch", &source(programs, &verdicts), &flags)?;
-        let Some(first) = errors.first() else { break };
+        let (errors, _): (Vec<Error>, String) = compiler.compile("batch", &source(programs, &verdicts), flags)?;
+        let Some(first) = errors.first() else { return Ok(verdicts) };
         let rejected: Vec<(usize, Verdict)> =
             (0..programs.len()).filter_map(|number: usize| Some((number, rejection(&errors, number)?))).collect();
         if rejected.is_empty() {
@@ -63,6 +63,21 @@ pub fn judge(compiler: &Compiler, programs: &[Program]) -> io::Result<Vec<Verdic
         }
         rejected.into_iter().for_each(|(number, verdict): (usize, Verdict)| verdicts[number] = Some(verdict));
     }
+}
+
+/// The lints that a program gets only with the attribute, each with the program's position.
+pub fn new_lints(compiler: &Compiler, programs: &[Program]) -> io::Result<BTreeSet<(usize, String)>> {
+    let verdicts: Vec<Option<Verdict>> = compile(compiler, programs, &["--emit=metadata"])?;
+    let lints: BTreeSet<(usize, String)> = BTreeSet::from_iter(compiler.lints(&source(programs, &verdicts))?);
+    let is_new =
+        |(line, name): &&(usize, String)| *line > 1 && line % 2 == 1 && !lints.contains(&(line - 1, name.clone()));
+    Ok(lints.iter().filter(is_new).map(|(line, name): &(usize, String)| (line / 2 - 1, name.clone())).collect())
+}
+
+pub fn judge(compiler: &Compiler, programs: &[Program]) -> io::Result<Vec<Verdict>> {
+    // Without its passes LLVM inlines nothing, which saves much of the time.
+    let mut verdicts: Vec<Option<Verdict>> =
+        compile(compiler, programs, &["-Cno-prepopulate-passes", "-Ccodegen-units=1"])?;
     while let Some(first) = verdicts.iter().position(Option::is_none) {
         let output: Output = patiently(&compiler.path("batch")).arg(first.to_string()).output()?;
         for (number, text) in String::from_utf8_lossy(&output.stdout).lines().filter_map(|line| line.split_once(' ')) {

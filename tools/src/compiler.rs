@@ -73,16 +73,37 @@ impl Compiler {
         self.directory.join(name)
     }
 
-    /// Compiles `source` into the file `name`, and returns the errors and what macros have printed.
-    pub fn compile(&self, name: &str, source: &str, flags: &[&str]) -> std::io::Result<(Vec<Error>, String)> {
+    /// Runs `driver`, which takes the arguments of rustc, on `source`.
+    fn drive(&self, driver: &str, name: &str, source: &str, flags: &[&str]) -> std::io::Result<(Output, PathBuf)> {
         let file: PathBuf = self.path(name).with_extension("rs");
         std::fs::write(&file, source)?;
-        let output: Output = patiently(Path::new("rustc"))
-            .args(["--edition=2024", "--error-format=json", "--json=diagnostic-short", "--cap-lints=allow", "-o"])
+        let output: Output = patiently(Path::new(driver))
+            .args(["--edition=2024", "--error-format=json", "--json=diagnostic-short", "-o"])
             .args([&self.path(name), &file])
             .args(&self.flags)
             .args(flags)
             .output()?;
+        Ok((output, file))
+    }
+
+    /// The line and the name of each warning of rustc and of `clippy::pedantic`.
+    pub fn lints(&self, source: &str) -> std::io::Result<Vec<(usize, String)>> {
+        let flags: [&str; 3] = ["--emit=metadata", "-Wclippy::pedantic", "--cap-lints=warn"];
+        let (output, file): (Output, PathBuf) = self.drive("clippy-driver", "linted", source, &flags)?;
+        if !output.status.success() {
+            return Err(std::io::Error::other(format!("clippy ended with {}", output.status)));
+        }
+        let lint = |diagnostic: &Value| {
+            let line: usize = diagnostic["spans"].as_array()?.iter().find_map(|span: &Value| line_of(span, &file))?;
+            Some((line, diagnostic["code"]["code"].as_str()?.to_owned()))
+        };
+        Ok(json_lines(&output.stderr).iter().filter_map(lint).collect())
+    }
+
+    /// Compiles `source` into the file `name`, and returns the errors and what macros have printed.
+    pub fn compile(&self, name: &str, source: &str, flags: &[&str]) -> std::io::Result<(Vec<Error>, String)> {
+        let (output, file): (Output, PathBuf) =
+            self.drive("rustc", name, source, &[flags, &["--cap-lints=allow"]].concat())?;
         let error = |diagnostic: &Value| {
             let spans: &[Value] = diagnostic["spans"].as_array()?;
             let text: String = format!("{} {}", diagnostic["message"], diagnostic["children"]);

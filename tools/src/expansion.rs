@@ -52,7 +52,10 @@ impl Expander {
             let number: Option<usize> =
                 line.and_then(|line: usize| ends.partition_point(|&end: &usize| end < line).checked_sub(1));
             let Some(number) = number else { return Err(io::Error::other(message)) };
-            results[number] = Err(message);
+            match &mut results[number] {
+                Ok(expansion) if message.contains("that is the most that") => expansion.is_past_limit = true,
+                result => *result = Err(message),
+            }
         }
         Ok(results)
     }

@@ -10,6 +10,9 @@ use crate::lower::ir::{Body, Id, Kind, Op, Origin, VarId};
 use crate::rewrite::extremes::{GREATEST, LEAST};
 use std::collections::BTreeSet;
 
+/// Tracing recurses, and `let`s can make an update longer than any expression.
+const LONGEST_UPDATE: usize = 512;
+
 /// `depends` tells which nodes use the old value of one of `symbols`. Messages name `place`.
 pub fn trace(
     facts: &Facts<'_>,
@@ -24,7 +27,7 @@ pub fn trace(
         let is_step = |id: Id| matches!(facts.body[id].kind, Kind::Var(var) if vars.contains(&var));
         let depends = |id: Id| depends(id) || (!vars.is_empty() && facts.body.subtree(id).any(is_step));
         let mut tracer: Tracer<'_> =
-            Tracer { facts, body: facts.body, symbols, place, depends: &depends, spine: Spine::default() };
+            Tracer { facts, body: facts.body, symbols, place, depends: &depends, spine: Spine::default(), depth: 0 };
         updates.iter().try_for_each(|&update: &Id| tracer.assignment(update))?;
         let spine: Spine = tracer.spine;
         let mutable: BTreeSet<VarId> =
@@ -43,6 +46,7 @@ struct Tracer<'a> {
     place: Id,
     depends: &'a dyn Fn(Id) -> bool,
     spine: Spine,
+    depth: usize,
 }
 
 impl Tracer<'_> {
@@ -71,6 +75,19 @@ impl Tracer<'_> {
     }
 
     fn value(&mut self, id: Id) -> Result<(), Refusal> {
+        if self.depth == LONGEST_UPDATE {
+            return Err(diagnostics::too_large(
+                &self.body.tokens(id),
+                &format!("{LONGEST_UPDATE} operators and variables in one update"),
+            ));
+        }
+        self.depth += 1;
+        self.step(id)?;
+        self.depth -= 1;
+        Ok(())
+    }
+
+    fn step(&mut self, id: Id) -> Result<(), Refusal> {
         let body: &Body = self.body;
         let kids: &[Id] = &body[id].kids;
         if self.spine.links.contains_key(&id) {

@@ -66,13 +66,16 @@ impl<'a> Emitter<'a> {
     /// Rewrites can both hide a change and bring one to light.
     fn watched(&self, original: &'a Original) -> Vec<Watched<'a>> {
         let mut all: Vec<Watched<'a>> = Vec::new();
-        let result: Option<&Ident> = original.form.result.as_ref().map(|(result, _)| result);
-        // What a rewrite brings in lives only while the executor runs. What an adapter needs, such as a count, lasts.
-        for (lowered, lasts) in [(&original.lowered, true), (self.analysis.facts.lowered, false)] {
+        // Of our own variables only those last that an adapter needs, such as a count. A chain's result is apart.
+        let lasts = |root: &Ident| {
+            original.form.result.as_ref().is_none_or(|(result, _)| result != root)
+                && original.form.before.clone().into_iter().any(|tree| *root == tree.to_string())
+        };
+        for lowered in [&original.lowered, self.analysis.facts.lowered] {
             let is_watched = |path: &Path| match (&lowered.body.vars[path.var].ident, lowered.claim(path)) {
                 (_, Some(Claim::Scratch | Claim::PerBlock(_))) => false,
                 (_, Some(Claim::Exact)) => true,
-                (root, _) if is_ours(root) => lasts && Some(root) != result,
+                (root, _) if is_ours(root) => lasts(root),
                 (root, _) => !self.may_lack_value(root),
             };
             let paths = written(&mentions(lowered)).into_iter().filter(is_watched);

@@ -192,6 +192,8 @@ impl Emitter<'_> {
             _ => quote_spanned!(self.span()=> run(#site)),
         };
         quote_spanned! {Span::mixed_site()=> {
+            // The user may have done without the prelude.
+            use ::core::{clone::Clone as _, iter::Iterator as _};
             #before
             #holds
             let #outcome = #items.hand_over()#(.column(#columns))*.carrying(#shape, #tape, #scans, #folds, #sinks)#(.ahead(#closures))*.commit(#last).#run;

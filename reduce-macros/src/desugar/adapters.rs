@@ -239,7 +239,7 @@ impl Pipeline {
             (self.source, self.pattern) = (parse_quote!(#source.enumerate()), quote!((#index, #pattern)));
         } else {
             let count: Ident = fresh("the index", span);
-            self.before.extend(quote!(let mut #count: usize = 0;));
+            self.before.extend(quote!(let mut #count = 0usize;));
             self.stages.push(Stage::Statements(quote!(let #index = #count; #count += 1;)));
             self.is_ordered = true;
         }

@@ -90,6 +90,8 @@ impl Form {
         if pipeline.is_nested() {
             label = Some(jumps::relabel(&mut body, &label, &mut pipeline));
         }
+        // The braces are no longer those of a loop, which a lint would notice.
+        body.brace_token = syn::token::Brace(Span::mixed_site().located_at(body.brace_token.span.join()));
         let bound: TokenStream = pipeline.bind(&syntax.pat, false);
         Self { attributes, label, ..pipeline.form(keyword, parse_quote!({ #bound #body })) }
     }

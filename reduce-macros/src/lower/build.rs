@@ -144,7 +144,20 @@ impl Builder<'_> {
         let first: Id = kids.iter().map(|&kid: &Id| self.body[kid].first).min().unwrap_or(id);
         kids.iter().for_each(|&kid: &Id| self.body.nodes[kid].parent = Some(id));
         let is_breakable: bool = matches!(kind, Kind::For | Kind::While);
-        self.body.nodes.push(Node { kind, kids, parent: None, first, template, parentheses: None, is_breakable });
+        let written_out: usize = 1 + kids.iter().map(|&kid: &Id| self.body[kid].written_out).sum::<usize>();
+        self.body.nodes.push(Node {
+            kind,
+            kids,
+            parent: None,
+            first,
+            template,
+            parentheses: None,
+            is_breakable,
+            written_out,
+        });
+        if let (Kind::Var(_), Some(value)) = (&self.body[id].kind, self.body.definition(id)) {
+            self.body.nodes[id].written_out += self.body[value].written_out;
+        }
         id
     }
 

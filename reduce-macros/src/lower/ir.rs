@@ -11,6 +11,9 @@ use syn::{Ident, Member};
 pub type Id = usize;
 pub type VarId = usize;
 
+/// A variable with a longer value is not looked through. Each `let t = t + t` doubles that length.
+const LONGEST_DEFINITION: usize = 256;
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Op {
     Add,
@@ -143,6 +146,8 @@ pub struct Node {
     pub parentheses: Option<Span>,
     /// Whether a `break` can leave this node.
     pub is_breakable: bool,
+    /// The nodes in it, with each variable replaced by its [`definition`](Body::definition).
+    pub written_out: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -340,7 +345,9 @@ impl Body {
         }
         let Kind::Var(var) = self[id].kind else { return None };
         match self.vars[var].origin {
-            Origin::Local { value, whole: true, .. } if !self.vars[var].mutable => value,
+            Origin::Local { value, whole: true, .. } if !self.vars[var].mutable => {
+                value.filter(|&value: &Id| self[value].written_out <= LONGEST_DEFINITION)
+            }
             _ => None,
         }
     }

@@ -73,7 +73,13 @@ impl Body {
 
     /// Where `id` starts.
     pub fn span(&self, id: Id) -> Span {
-        self.tokens(id).into_iter().next().map_or_else(Span::call_site, |tree: TokenTree| tree.span())
+        match (self[id].parentheses, self[id].template.clone().into_iter().next()) {
+            (Some(span), _) => Span::mixed_site().located_at(span),
+            (_, Some(TokenTree::Ident(first))) if let Some(index) = template::index_of(&first) => {
+                self.span(self[id].kids[index])
+            }
+            (_, first) => first.map_or_else(Span::call_site, |tree: TokenTree| tree.span()),
+        }
     }
 
     /// `id` as a message quotes it.

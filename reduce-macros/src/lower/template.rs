@@ -13,6 +13,11 @@ pub fn hole_expr(index: usize) -> Expr {
     Expr::Path(syn::ExprPath { attrs: Vec::new(), qself: None, path: hole(index).into() })
 }
 
+/// The index of `ident`, if it is a hole.
+pub fn index_of(ident: &Ident) -> Option<usize> {
+    ident.to_string().strip_prefix(PREFIX)?.parse().ok()
+}
+
 /// Fills each hole with what `child` gives for its index.
 pub fn fill(template: &TokenStream, child: &mut dyn FnMut(usize) -> TokenStream) -> TokenStream {
     let mut filled: TokenStream = TokenStream::new();
@@ -23,12 +28,10 @@ pub fn fill(template: &TokenStream, child: &mut dyn FnMut(usize) -> TokenStream)
                 inner.set_span(group.span());
                 filled.extend([TokenTree::Group(inner)]);
             }
-            TokenTree::Ident(ident) => {
-                match ident.to_string().strip_prefix(PREFIX).and_then(|index: &str| index.parse().ok()) {
-                    Some(index) => filled.extend(child(index)),
-                    None => filled.extend([TokenTree::Ident(ident)]),
-                }
-            }
+            TokenTree::Ident(ident) => match index_of(&ident) {
+                Some(index) => filled.extend(child(index)),
+                None => filled.extend([TokenTree::Ident(ident)]),
+            },
             other => filled.extend([other]),
         }
     }

@@ -102,6 +102,10 @@ fn picoseconds(time: Duration) -> u64 {
 /// The sequence is irregular, so that no call site is always passed over.
 #[inline(always)]
 fn one_of_64() -> usize {
+    // A model must run the same way each time.
+    if cfg!(loom) {
+        return 16;
+    }
     thread_local!(static STATE: Cell<u32> = const { Cell::new(1) });
     let state: u32 = STATE.get().wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
     STATE.set(state);

@@ -8,7 +8,7 @@ pub use std::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicUsize};
 /// Runs `job` on another thread of the pool, at some time or never.
 pub fn spawn(job: impl FnOnce() + Send + 'static) {
     #[cfg(loom)]
-    loom::thread::spawn(job);
+    loom::thread::Builder::new().stack_size(1 << 16).spawn(job).expect("loom can start a thread");
     #[cfg(not(loom))]
     rayon::spawn(job);
 }

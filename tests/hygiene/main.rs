@@ -1,0 +1,5 @@
+//! `loops.rs` in the 2024 edition. `tools/user` has it in that of 2021, where the library has another name.
+
+use parallel_reduce as library;
+
+mod loops;
