@@ -56,6 +56,8 @@ mod counters;
 #[cfg(debug_assertions)]
 mod generated;
 #[cfg(debug_assertions)]
+mod hazards;
+#[cfg(debug_assertions)]
 mod homomorphisms;
 #[cfg(debug_assertions)]
 mod iterators;
