@@ -1,5 +1,5 @@
-//! The scheduler and the runtime's `unsafe`, with every loop shared however short it is. `.ci/run` repeats this under
-//! valgrind.
+//! The scheduler and the runtime's `unsafe`, with every loop shared however short it is. `.ci/run` repeats the test on two
+//! threads under valgrind.
 
 #![deny(deprecated)]
 #![allow(clippy::needless_range_loop, reason = "an index takes other paths than an iterator")]
@@ -179,11 +179,10 @@ all.push(copy);
     }
 }
 
-#[test]
-fn a_panic_at_every_position_on_every_pool() {
+fn panics_at_every_position(pools: &[usize]) {
     parallel_reduce::__private::hurry(true);
     let pools =
-        Vec::from_iter([1, 2, 3, 8, 64].map(|threads| ThreadPoolBuilder::new().num_threads(threads).build().unwrap()));
+        Vec::from_iter(pools.iter().map(|&threads| ThreadPoolBuilder::new().num_threads(threads).build().unwrap()));
     for &(name, plain, annotated) in LOOPS {
         for fatal in 0..=N + 1 {
             let expected = outcome(plain, fatal);
@@ -196,6 +195,16 @@ fn a_panic_at_every_position_on_every_pool() {
             }
         }
     }
+}
+
+#[test]
+fn a_panic_at_every_position_on_two_threads() {
+    panics_at_every_position(&[2]);
+}
+
+#[test]
+fn a_panic_at_every_position_on_other_pools() {
+    panics_at_every_position(&[1, 3, 8, 64]);
 }
 
 #[test]

@@ -175,5 +175,6 @@ pub fn describe(analysis: &Analysis<'_>, plan: &Plan, options: &Options, is_nest
         };
         lines.push(format!("the source is a plain iterator, {how}"));
     }
+    lines.dedup();
     lines.join("\n")
 }

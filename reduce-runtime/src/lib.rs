@@ -42,7 +42,7 @@ pub mod expansion {
     pub use crate::executor::spread::{Alone, Threads};
     pub use crate::executor::tape::forwarded;
     pub use crate::executor::tape::{Once, Repeated};
-    pub use crate::executor::tried::Tried;
+    pub use crate::executor::tried::output;
     pub use crate::executor::vetted::vetted;
     pub use crate::fold::kind::Primitive;
     pub use crate::fold::kind::kind;

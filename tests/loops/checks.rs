@@ -125,7 +125,7 @@ fn the_bound_follows_the_terms_and_not_the_result() {
         let term = |i: usize| (1e9 + (i % (n / 2)) as f64 / 3.0) * if i < n / 2 { 1.0 } else { -1.0 };
         for i in 0..n {
             sum = sum + term(i);
-            force += glam::Vec3::splat(term(i) as f32);
+            force += glam::Vec3 { x: term(i) as f32, y: 0.0, z: 1.0 };
         }
         (sum, force, (0..n).map(term).sum())
     }

@@ -143,3 +143,33 @@ fn growing_iterations_do_not_run_past_an_exit() {
     // The iteration that exits runs twice.
     assert_eq!(CALLS.load(Relaxed), 2 * 8);
 }
+
+/// The outer loops stay sequential, as their candidates depend on the running best.
+#[test]
+fn a_win_that_ends_an_inner_loop_hides_the_candidates_after_it() {
+    #[allow(deprecated)]
+    #[parallel_reduce::parallel_reduce]
+    fn first_gains(rows: &[[i64; 2]]) -> (i64, i64) {
+        let (mut best, mut widest) = (0, 0i64);
+        for row in rows {
+            for &v in row {
+                if v > best {
+                    best = v;
+                    break;
+                }
+            }
+        }
+        'rows: for row in rows {
+            for &v in row {
+                if v.abs() > widest.abs() {
+                    widest = v;
+                    continue 'rows;
+                }
+            }
+        }
+        (best, widest)
+    }
+    let mut rows = vec![[5, 0]; 20_000];
+    rows[19_999] = [1, 9];
+    assert_eq!(first_gains(&rows), (9, 9));
+}

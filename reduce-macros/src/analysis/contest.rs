@@ -144,6 +144,7 @@ fn recognize(facts: &Facts<'_>, dependence: &Dependence, settled: &[Option<Class
         && !dependence.data[candidate].meets(keys)
         && literals.iter().all(|guard: &Guard| guard.test == test || !dependence.data[guard.test].meets(keys))
         && private::observer(facts, dependence, all).is_none()
+        && dependence.hiding_jump(facts, scalars[index].updates[0], all).is_none()
         && Matcher { facts, dependence, keys }.becomes(key, candidate);
     is_sound.then_some(Contest { members, comparison, key_side, wins })
 }

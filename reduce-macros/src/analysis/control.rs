@@ -58,6 +58,13 @@ fn split(body: &Body, guard: Guard, literals: &mut Vec<Guard>) {
     }
 }
 
+/// Whether `jump`, which ends `target`, passes over later iterations of an inner loop around `id`.
+fn cuts_short(body: &Body, jump: Id, target: Id, id: Id) -> bool {
+    let leaves: bool = matches!(body[jump].kind, Kind::Jump { leaves: true, .. });
+    let is_left = |repeater: Id| body.contains(repeater, id) && (repeater < target || (repeater == target && leaves));
+    jump != id && body.repeaters(jump).any(is_left)
+}
+
 impl Control {
     pub fn of(body: &Body) -> Self {
         let those =
@@ -106,11 +113,14 @@ impl Control {
             else {
                 return false;
             };
-            let leaves: bool = matches!(body[jump].kind, Kind::Jump { leaves: true, .. });
-            let cuts_short =
-                |repeater: Id| body.contains(repeater, id) && (repeater < target || (repeater == target && leaves));
-            (jump < id && !body.contains(id, jump)) || (jump != id && body.repeaters(jump).any(cuts_short))
+            (jump < id && !body.contains(id, jump)) || cuts_short(body, jump, target, id)
         })
+    }
+
+    /// The jumps that may end an inner loop around `id`, and so decide how often it runs.
+    pub fn cutting_short<'a>(&'a self, body: &'a Body, id: Id) -> impl Iterator<Item = Id> + 'a {
+        self.nested_skipping(body, id)
+            .filter(move |&jump: &Id| body.target(jump).is_some_and(|target: Id| cuts_short(body, jump, target, id)))
     }
 
     /// Everything that must hold for `id` to run, exits aside, in a canonical order.

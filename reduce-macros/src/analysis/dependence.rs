@@ -155,6 +155,12 @@ impl Dependence {
         body[id].kids.iter().map(|&kid: &Id| self.data[kid]).collect::<Set>() | self.data[id] | self.control[id]
     }
 
+    /// A jump that `set` decides, and that keeps later candidates of an inner loop from the update `id`. A thread that
+    /// has an older best would take it at other times.
+    pub fn hiding_jump(&self, facts: &Facts<'_>, id: Id, set: Set) -> Option<Id> {
+        facts.control.cutting_short(facts.body, id).find(|&jump: &Id| self.control[jump].meets(set))
+    }
+
     /// All the scalars that `set` depends on, and `set` itself.
     pub fn sources(&self, set: Set) -> Set {
         Set::closure(set, |scalar: usize| self.edges[scalar])

@@ -13,6 +13,7 @@ pub mod contest;
 pub mod control;
 pub mod cost;
 pub mod dependence;
+mod escapes;
 pub mod groups;
 pub mod latch;
 pub mod machine;
@@ -79,6 +80,7 @@ pub struct Analysis<'l> {
 
 pub fn analyse(lowered: &Loop) -> Result<Analysis<'_>, Refusal> {
     let body: &Body = &lowered.body;
+    escapes::check(lowered)?;
     let control: Control = Control::of(body);
     let mut places: Places = Places::of(lowered, &control)?;
     let writers: Writers = Writers::of(lowered, &places);

@@ -2,7 +2,7 @@
 
 use super::class::reads;
 use super::control::Guard;
-use super::dependence::Dependence;
+use super::dependence::{Dependence, Set};
 use super::places::{Scalar, Symbol};
 use super::values::{are_same, core};
 use super::{Facts, cost};
@@ -76,6 +76,9 @@ fn win(facts: &Facts<'_>, dependence: &Dependence, index: usize, update: Id) -> 
         && body.subtree(core(body, value)).filter_map(|id: Id| facts.places.symbols[id]).any(is_stored_over);
     if depends(candidate) || !are_same(body, candidate, value) || is_stale || is_changed {
         return Err(refusal(Obstacle::NotAnOrder));
+    }
+    if let Some(jump) = dependence.hiding_jump(facts, update, Set::of(index)) {
+        return Err(diagnostics::hides_candidates(body, scalar.place, jump));
     }
     // Threads test a candidate against an older best, so what follows that test runs more often.
     let later = literals.iter().find(|guard: &&Guard| {

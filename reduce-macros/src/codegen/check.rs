@@ -182,7 +182,7 @@ impl<'a> Emitter<'a> {
             Kind::Exit => quote!({ #audit.exited() }),
             Kind::Try => {
                 let operand: TokenStream = kid(0);
-                quote!(#runtime::Tried::output(#operand).unwrap_or_else(|| #audit.exited()))
+                quote!(#runtime::output(#operand).unwrap_or_else(|| #audit.exited()))
             }
             // Generic code need have no bound for the operator of a chain.
             Kind::Assign(Some(op @ (Op::Add | Op::Mul))) if is_result(kids[0]) && original.form.declared.is_empty() => {
@@ -199,7 +199,7 @@ impl<'a> Emitter<'a> {
         if !Self::is_term(&original.lowered, id) {
             return tokens;
         }
-        quote!((match #tokens { #value => { #runtime::term(&#value).note(); #value } }))
+        quote!((match (#tokens) { #value => { #runtime::term(&#value).note(); #value } }))
     }
 
     /// The plain loop over the iterations that the executor has run.
@@ -230,9 +230,9 @@ impl<'a> Emitter<'a> {
             variables.push((watched.place(), watched.name(), self.rounding(Some(&watched)), watched.root.ident.span()));
         }
         let result: Option<&Ident> = original.form.result.as_ref().map(|(result, _)| result);
-        variables.extend(
-            result.map(|it: &Ident| (it.to_token_stream(), format!("`{}`", shown(it)), self.rounding(None), it.span())),
-        );
+        variables.extend(result.map(|it: &Ident| {
+            (it.to_token_stream(), format!("the result of `{}`", shown(it)), self.rounding(None), it.span())
+        }));
 
         let is_required: bool = self.options.check == Check::Always;
         let [mut saves, mut states, mut rewinds, mut compares]: [TokenStream; 4] = Default::default();

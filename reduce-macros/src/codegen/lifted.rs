@@ -138,7 +138,7 @@ impl Stage<'_> {
             } else {
                 new
             };
-            quote!(match #new { #value => #step.set(#value) })
+            quote!(match (#new) { #value => #step.set(#value) })
         })
     }
 

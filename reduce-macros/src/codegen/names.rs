@@ -1,7 +1,7 @@
 //! The names that an expansion brings in. They are hygienic, so they neither capture nor shadow a user's.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::Index;
 
 pub fn local(name: &str) -> Ident {
@@ -19,6 +19,11 @@ pub fn list(elements: Vec<TokenStream>) -> TokenStream {
 
 /// Element `position` of the list in the variable `name`.
 pub fn element(name: &str, position: usize) -> TokenStream {
-    let (name, fields): (Ident, _) = (local(name), std::iter::repeat_n(1, position).chain([0]).map(Index::from));
-    quote!(#name #(.#fields)*)
+    element_at(name, position, Span::mixed_site())
+}
+
+pub fn element_at(name: &str, position: usize, span: Span) -> TokenStream {
+    let (name, fields): (Ident, _) =
+        (Ident::new(name, span), std::iter::repeat_n(1, position).chain([0]).map(|index: u32| Index { index, span }));
+    quote_spanned!(span=> #name #(.#fields)*)
 }

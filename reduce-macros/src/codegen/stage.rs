@@ -1,7 +1,7 @@
 //! One stage as a closure: the user's own tokens, less what the stage does not run.
 
 use super::Emitter;
-use super::names::{element, local, numbered};
+use super::names::{element, element_at, local, numbered};
 use crate::analysis::class::{Class, Monoid};
 use crate::analysis::columns::Layout;
 use crate::analysis::places::Symbol;
@@ -176,14 +176,15 @@ impl Stage<'_> {
         else {
             return self.computed(id);
         };
-        let (slot, value): (TokenStream, Ident) = (element("tape", slot), local("value"));
+        // With one span, a value that cannot be kept gives one error.
+        let span: Span = Span::mixed_site().located_at(self.body.span(id));
+        let (slot, value): (TokenStream, Ident) = (element_at("tape", slot, span), Ident::new("value", span));
         if self.is_taped(id) {
-            let taped = || quote!(#slot.get());
+            let taped = || quote_spanned!(span=> #slot.get());
             return self.candidate(id, &taped).unwrap_or_else(taped);
         }
-        let (computed, put): (TokenStream, Ident) =
-            (self.computed(id), Ident::new("put", Span::mixed_site().located_at(self.body.span(id))));
-        let kept: TokenStream = quote!((match #computed { #value => #slot.#put(#value) }));
+        let computed: TokenStream = self.computed(id);
+        let kept: TokenStream = quote_spanned!(span=> (match (#computed) { #value => #slot.put(#value) }));
         if self.slice.guessed.is_empty() {
             return kept;
         }
@@ -226,7 +227,7 @@ impl Stage<'_> {
             Kind::Try => {
                 let (runtime, operand, value): (TokenStream, TokenStream, Ident) =
                     (self.emitter.runtime(self.body.span(id)), self.value(node.kids[0]), local("value"));
-                quote!((match #runtime::Tried::output(#operand) {
+                quote!((match #runtime::output(#operand) {
                     ::core::option::Option::Some(#value) => #value,
                     ::core::option::Option::None => #exit,
                 }))

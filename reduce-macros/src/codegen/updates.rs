@@ -80,8 +80,9 @@ impl Stage<'_> {
 
     /// Calls the method `name` of `part`, with `step` and the variables `k` and `d`.
     fn send(&self, part: usize, name: &str, step: &TokenStream, place: Id) -> TokenStream {
-        let ((sink, ours), [parts, at, k, d]) = (self.sink_of(part), ["parts", "at", "k", "d"].map(local));
-        let method: Ident = Ident::new(name, Span::mixed_site().located_at(self.body.span(place)));
+        let span: Span = Span::mixed_site().located_at(self.body.span(place));
+        let ((sink, ours), [parts, at, k, d, method]) =
+            (self.sink_of(part), ["parts", "at", "k", "d", name].map(|name: &str| Ident::new(name, span)));
         quote!({
             let (#parts, #at) = #sink.parts();
             #parts #ours.#method(#at, #step, #k, #d)

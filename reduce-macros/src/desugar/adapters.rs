@@ -239,7 +239,8 @@ impl Pipeline {
             (self.source, self.pattern) = (parse_quote!(#source.enumerate()), quote!((#index, #pattern)));
         } else {
             let count: Ident = fresh("the index", span);
-            self.before.extend(quote!(let mut #count = 0usize;));
+            // With its type beside it, clippy would see more of the index than it does without the attribute.
+            self.before.extend(quote!(let mut #count = 0; let _: ::core::primitive::usize = #count;));
             self.stages.push(Stage::Statements(quote!(let #index = #count; #count += 1;)));
             self.is_ordered = true;
         }

@@ -36,7 +36,7 @@ pub fn not_associative(body: &Body, place: Id, at: Id, obstacle: Obstacle) -> Re
         Obstacle::Compensation => ("it is part of a compensated (Kahan) sum", "this is zero but for rounding errors, which regrouping would change".into(), "write a plain sum under the option `exact`, which rounds it correctly".into()),
         Obstacle::NotLinear => ("its update is not associative", format!("this is not linear in `{name}`, so two iterations do not combine into one of the same form"), linear),
         Obstacle::Condition => ("its update depends on a test of its own value", format!("a thread cannot decide this test until all earlier iterations have finished with `{name}`"), format!("test it only to take the lesser or the greater of two values, as in `if {x} > {name} {{ {name} = {x}; }}`")),
-        Obstacle::NotAnOrder => ("this comparison is not a plain order", format!("a minimum or maximum compares `{name}` itself with the very value that it is then given"), format!("write it as `let {x} = …; if {x} < {name} {{ {name} = {x}; }}`")),
+        Obstacle::NotAnOrder => ("this comparison is not a plain order", format!("a minimum or maximum compares `{name}` itself with the very value that it is then given; a function of `{name}` may be compared only if nothing else depends on the outcome"), format!("keep what is compared in a variable of its own, as in `if {x} < least {{ least = {x}; … }}`")),
         Obstacle::Mixed => ("its updates mix operators that do not regroup", "two steps combine into one only if their operators are of one family, and this operator is not of the family of those before it".into(), "keep to one family: `+ - *` with at most one `% m`; `+ -` with `min` and `max`; or `& ^ |` with shifts and rotations".into()),
         Obstacle::Cast => ("its update is not associative", "a cast may round or wrap at every step, so regrouping the steps changes the result".into(), format!("cast the other operand, so that `{name}` keeps its type")),
         Obstacle::Saturation => ("its update saturates", "only `saturating_add` and `saturating_sub` regroup, on one variable, beside `+`, `-`, `min` and `max`".into(), "accumulate in a wider type and clamp after the loop".into()),
@@ -106,5 +106,15 @@ pub fn nan_wins(body: &Body, comparison: Id) -> Refusal {
         "this comparison is not a plain order",
         note,
         "write it with `<` or `>` and no negation, or with `total_cmp`",
+    )
+}
+
+pub fn hides_candidates(body: &Body, key: Id, jump: Id) -> Refusal {
+    let name: String = body.text(key);
+    refusal(
+        &body.tokens(jump),
+        format!("`{name}` cannot be reduced in parallel: it decides when an inner loop ends"),
+        format!("which candidates are seen depends on the running `{name}`, and a thread does not know that"),
+        "let the inner loop run to its end",
     )
 }

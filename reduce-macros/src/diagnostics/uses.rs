@@ -143,3 +143,12 @@ pub fn call_in_two_stages(body: &Body, call: Id) -> Refusal {
         "move the work into a function that returns its result",
     )
 }
+
+pub fn item_escapes(body: &Body, value: Id) -> Refusal {
+    refusal(
+        &body.tokens(value),
+        "a borrow of a `&mut` item outlives its iteration",
+        "a thread is lent each item for one iteration only",
+        "keep the item's index, which `enumerate` gives",
+    )
+}

@@ -59,7 +59,7 @@ fn as_match(input: ParseStream<'_>) -> syn::Result<Expr> {
     let (value, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
     let mut pattern: Vec<proc_macro2::TokenTree> = input.parse::<TokenStream>()?.into_iter().collect();
     pattern.pop_if(|last| last.to_string() == ",");
-    syn::parse2(quote::quote!((match #value { #(#pattern)* => true, _ => false })))
+    syn::parse2(quote::quote!((match (#value) { #(#pattern)* => true, _ => false })))
 }
 
 /// Expressions, and the separators and `name =` between them.

@@ -30,6 +30,8 @@ pub struct Loop {
     pub counters: Vec<source::Counter>,
     /// Whether the items may be `&mut`.
     pub mutability: source::Mutability,
+    /// The variables of the pattern that are sure to hold a `&mut`.
+    pub lent: Vec<ir::VarId>,
     pub body: Body,
     /// What the user vouches for, about the places that the body mentions.
     pub claims: Vec<(Path, Claim)>,
@@ -46,6 +48,7 @@ pub fn lower(form: &Form, names: &Names, options: &Options) -> Result<Loop, Refu
     Ok(Loop {
         counters: source.counters(&form.pattern, &body, names),
         mutability: source.mutability(names),
+        lent: source.lent(&form.pattern, &body, names),
         claims: options.declared.iter().chain(&form.declared).filter_map(claim).collect(),
         source,
         body,

@@ -118,6 +118,26 @@ impl Source {
         }
     }
 
+    pub fn lent(&self, pattern: &Pat, body: &Body, names: &Names) -> Vec<VarId> {
+        match (self, pattern) {
+            (_, Pat::Paren(inner)) => self.lent(&inner.pat, body, names),
+            (_, Pat::Ident(binding)) if self.mutability(names) == Mutability::Mutable => {
+                let is_it = |var: &Var| var.origin == Origin::Item && var.name == names.name(&binding.ident);
+                Vec::from_iter(body.vars.iter().position(is_it))
+            }
+            (Self::Zip(left, right), Pat::Tuple(pair)) if pair.elems.len() == 2 => {
+                [left.lent(&pair.elems[0], body, names), right.lent(&pair.elems[1], body, names)].concat()
+            }
+            (Self::Adapter { inner, name, .. }, Pat::Tuple(pair)) if name == "enumerate" && pair.elems.len() == 2 => {
+                inner.lent(&pair.elems[1], body, names)
+            }
+            (Self::Adapter { inner, name, .. }, Pat::Tuple(_)) if is_in("rev skip step_by take", &name.to_string()) => {
+                inner.lent(pattern, body, names)
+            }
+            _ => Vec::new(),
+        }
+    }
+
     pub fn counters(&self, pattern: &Pat, body: &Body, names: &Names) -> Vec<Counter> {
         let counter = |pattern: &Pat, endless: bool| -> Option<Counter> {
             let Pat::Ident(binding) = pattern else { return None };

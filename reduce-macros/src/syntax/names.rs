@@ -34,6 +34,10 @@ pub struct Names {
     strings: BTreeSet<String>,
     /// Those that are declared with no value.
     deferred: BTreeSet<String>,
+    /// Those that are made by `Vec::new()` or the like, and so are no references.
+    owned: BTreeSet<String>,
+    /// Those that are bound more than once.
+    rebound: BTreeSet<String>,
     /// Those that are declared as integers.
     integers: BTreeSet<String>,
     /// Whether any call with the name of an adapter is taken to give an iterator.
@@ -85,7 +89,14 @@ impl Names {
 
     /// Whether a variable that is changed must be a `&mut` to what is changed.
     pub fn is_reference(&self, ident: &Ident) -> bool {
-        !is_ours(ident) && (ident == "self" || self.is_exclusive(ident) || !self.may_be_mutated(ident))
+        !is_ours(ident)
+            && (ident == "self" || self.is_exclusive(ident) || !(self.may_be_mutated(ident) || self.is_owned(ident)))
+    }
+
+    /// A name that is bound twice may be a reference the other time.
+    fn is_owned(&self, ident: &Ident) -> bool {
+        let name: String = ident.unraw().to_string();
+        self.owned.contains(&name) && !self.rebound.contains(&name)
     }
 
     pub fn is_iterator(&self, ident: &Ident) -> bool {
@@ -134,6 +145,12 @@ impl Names {
             }
             _ => return,
         };
+        let is_made = |word: &str| is_in("new vec with_capacity", word);
+        if matches!(value, Expr::Call(call) if mentions(&call.func, is_made))
+            || matches!(value, Expr::Macro(call) if mentions(&call.mac.path, is_made))
+        {
+            self.owned.insert(binding.ident.unraw().to_string());
+        }
         let set: &mut BTreeSet<String> = match value {
             Expr::Reference(reference) if reference.mutability.is_some() => &mut self.exclusive,
             Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(literal), .. }) if !literal.suffix().starts_with('f') => {
@@ -159,6 +176,9 @@ impl Visit<'_> for Names {
         let text: String = pattern.ident.unraw().to_string();
         if pattern.mutability.is_some() {
             self.mutable.insert(text.clone());
+        }
+        if self.contexts.contains_key(&text) {
+            self.rebound.insert(text.clone());
         }
         self.contexts.entry(text).or_default().insert(context(pattern.ident.span()));
         visit::visit_pat_ident(self, pattern);

@@ -81,8 +81,8 @@ impl Audit {
         let bound: String = allowed
             .map_or(String::new(), |most: f64| format!("\nnote: rounding explains a difference of {most:.1e} at most"));
         let derived: &str = match rounding {
-            Rounding::Derived => {
-                "\nnote: the loop reads a regrouped float, whose last digits may tip a test; `strategy = ordered` rules that out"
+            Rounding::Derived if self.terms.count > 0 => {
+                "\nnote: the loop reads a regrouped float, whose last digits may show in other results; `strategy = ordered` rules that out"
             }
             _ => "",
         };

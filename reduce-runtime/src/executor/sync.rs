@@ -8,7 +8,13 @@ pub use std::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicUsize};
 /// Runs `job` on another thread of the pool, at some time or never.
 pub fn spawn(job: impl FnOnce() + Send + 'static) {
     #[cfg(loom)]
-    loom::thread::Builder::new().stack_size(1 << 16).spawn(job).expect("loom can start a thread");
+    {
+        // loom has five threads in all.
+        loom::lazy_static!(static ref SPAWNED: std::sync::atomic::AtomicUsize = 0.into(););
+        if SPAWNED.fetch_add(1, std::sync::atomic::Ordering::Relaxed) < 3 {
+            loom::thread::Builder::new().stack_size(1 << 16).spawn(job).expect("loom can start a thread");
+        }
+    }
     #[cfg(not(loom))]
     rayon::spawn(job);
 }

@@ -27,7 +27,7 @@ impl<T> Once<T> {
     #[inline(always)]
     pub fn known(&self) -> Option<T>
     where
-        T: Clone,
+        T: Taped,
     {
         self.0.clone()
     }
@@ -44,7 +44,7 @@ impl<T> Once<T> {
     #[inline(always)]
     pub fn get(&mut self) -> T
     where
-        T: Clone,
+        T: Taped,
     {
         self.0.clone().expect("every stage takes the same path")
     }
@@ -78,7 +78,7 @@ impl<T> Repeated<T> {
     #[inline(always)]
     pub fn get(&mut self) -> T
     where
-        T: Clone,
+        T: Taped,
     {
         let at: usize = if self.next == self.values.len() { 0 } else { self.next };
         self.next = at + 1;

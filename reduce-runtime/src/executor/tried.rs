@@ -35,3 +35,8 @@ impl<B, T> Tried for ControlFlow<B, T> {
         self.continue_value()
     }
 }
+
+#[inline(always)]
+pub fn output<O>(value: impl Tried<Output = O>) -> Option<O> {
+    value.output()
+}

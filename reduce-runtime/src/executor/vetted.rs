@@ -2,18 +2,17 @@
 //!
 //! A fold or a sink whose constructor has failed would fail again wherever its type goes. `vetted(part).fold()` finds the
 //! inherent method if the part is sound. If not, it finds that of [`Faulty`], whose result has no type, and rustc says
-//! nothing more of it. The bound is the same there, so the error is never lost, and rustc shows it once for one span.
+//! nothing more of it. Such a result never compiles, as nothing can tell its type.
 
 use crate::fold::Fold;
 use crate::fold::scan::Scan;
 use crate::sinks::Sinks;
 
 use crate::system::rings::Lawful;
-use std::marker::PhantomData;
 
 pub struct Vetted<P>(P);
 
-pub struct Faulty<P>(PhantomData<P>);
+pub struct Faulty;
 
 #[inline(always)]
 pub fn vetted<P>(part: P) -> Vetted<P> {
@@ -21,9 +20,9 @@ pub fn vetted<P>(part: P) -> Vetted<P> {
 }
 
 impl<P> std::ops::Deref for Vetted<P> {
-    type Target = Faulty<P>;
+    type Target = Faulty;
 
-    fn deref(&self) -> &Faulty<P> {
+    fn deref(&self) -> &Faulty {
         unreachable!("the methods of `Faulty` are found only where they do not compile")
     }
 }
@@ -37,11 +36,8 @@ macro_rules! roles {
             }
         }
 
-        impl<P> Faulty<P> {
-            pub fn $method<Unknown>(&self) -> Unknown
-            where
-                P: $role,
-            {
+        impl Faulty {
+            pub fn $method<Unknown>(&self) -> Unknown {
                 unreachable!("a part that has its role takes the inherent method")
             }
         }
