@@ -28,11 +28,11 @@ cases! {
             let mut three = [d.ints[i], 3, -2];
             three.sort();
             three.rotate_left(1);
-            sum += three[0];
+sum += three[0];
             out[i] = sum;
         }
-        for &v in &d.ints {
-            let mut three = [v, 3, -2];
+
+        for &v in &d.ints { let mut three = [v, 3, -2];
             three.rotate_left(1);
             if v > best {
                 (best, kept) = (v, three[0]);
@@ -75,4 +75,24 @@ cases! {
         }
         (out, pairs)
     }
+}
+
+#[test]
+#[allow(deprecated, reason = "the first loop stays sequential, as its call would run in two stages")]
+fn a_function_with_a_numeric_name_may_change_its_argument() {
+    fn clamp(value: &mut i64, most: i64) -> bool {
+        std::mem::replace(value, most.min(*value)) > most
+    }
+    #[parallel_reduce::parallel_reduce(block = 40)]
+    fn clamped_sums(out: &mut [i64]) -> i64 {
+        let mut sum = 0;
+        for i in 0..out.len() {
+            let mut v = 5;
+            let _was_cut = clamp(&mut v, 2);
+            sum += v;
+            out[i] = sum;
+        }
+        out.iter().sum()
+    }
+    assert_eq!(clamped_sums(&mut [0; 1000]), 1000 * 1001);
 }

@@ -62,6 +62,11 @@ pub fn mix(v: i64) -> i64 {
     v.wrapping_mul(37).wrapping_add(11) % 101
 }
 
+/// Has the name of a numeric function, and changes its argument.
+pub fn clamp(v: &mut i64) -> bool {
+    std::mem::replace(v, *v % 50) < 0
+}
+
 pub fn fold(x: f64) -> f64 {
     x.abs() - 2.0
 }

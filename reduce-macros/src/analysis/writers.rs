@@ -42,7 +42,12 @@ pub fn full_expression(body: &Body, id: Id) -> Id {
 /// The part of the expression around `place` that could write through it. That is none of an update like
 /// `s.max(f(x))` but `f(x)`, and nothing if the value is only moved.
 fn writing_expression(body: &Body, place: Id) -> Option<Id> {
-    let is_numeric = |id: Id| matches!(&body[id].kind, Kind::Call(callee) if callee.is_numeric());
+    // A slice has a `rotate_left` too, and a user's `clamp` may take a `&mut`.
+    let is_numeric = |id: Id| {
+        matches!(&body[id].kind, Kind::Call(callee) if callee.is_numeric())
+            && !body.is_discarded(id)
+            && body[id].kids.iter().all(|&kid: &Id| body[body.resolve(kid)].kind != Kind::Borrow { mutable: true })
+    };
     let inward = |&id: &Id| body[id].kids.iter().copied().find(|&kid: &Id| is_numeric(id) && body.contains(kid, place));
     let whole: Id = full_expression(body, place);
     let inner: Id = std::iter::successors(Some(whole), inward).last()?;
