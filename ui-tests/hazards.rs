@@ -65,4 +65,13 @@ fn own_method(words: &[u32], mut best: Score) -> Score {
     best
 }
 
+#[parallel_reduce]
+fn another_value_is_assigned(x: &[f64], y: &[f64], mut best: f64) {
+    for i in 0..x.len() {
+        if x[i] < best {
+            best = y[i];
+        }
+    }
+}
+
 fn main() {}
