@@ -55,6 +55,8 @@ mod manual {
     struct Refusals;
     #[doc = include_str!("../docs/debugging.md")]
     struct Debugging;
+    #[doc = include_str!("../docs/migrating.md")]
+    struct Migrating;
     #[doc = include_str!("../docs/errors.md")]
     struct Errors;
 }

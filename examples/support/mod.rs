@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 /// Defines each function twice: in `annotated` as it is written, and in `plain` without the attribute.
 macro_rules! both_ways {
     ($(#[$attribute:meta] fn $name:ident $parameters:tt $(-> $result:ty)? $body:block)*) => {
-        mod annotated {
+        pub mod annotated {
             use super::*;
             $(#[$attribute] pub fn $name $parameters $(-> $result)? $body)*
         }
         #[allow(unused_imports, clippy::needless_range_loop)]
-        mod plain {
+        pub mod plain {
             use super::*;
             $(pub fn $name $parameters $(-> $result)? $body)*
         }

@@ -316,6 +316,7 @@ fn against_plain<P: Program>(program: &P, site: &Site, pacer: &Pacer<'_>, source
     let (shape, len): (&Shape, usize) = (program.shape(), source.piece.range().len());
     let is_one_pass: bool = P::ABREAST && !P::Scans::OBSERVED;
     if !is_one_pass && pacer.will_stay_alone(len) {
+        pacer.stand_aside(len);
         return Trial::Plain(usize::MAX);
     }
     if shape.exit_stage.is_some() && !shape.costly && source.behind < NEARBY_EXIT && P::Sinks::EXACT {

@@ -21,6 +21,10 @@ const WORTH_TIMING: u64 = 4 * MICROSECOND;
 /// The work that pays for waking one more thread.
 const WORTH_A_THREAD: u64 = 25 * MICROSECOND;
 
+/// The same, for a thread that is still awake.
+const WORTH_AN_AWAKE_THREAD: u64 = 5 * MICROSECOND;
+/// A thread of the pool looks for more work for at least this long before it sleeps.
+const AWAKE: Duration = Duration::from_micros(10);
 /// The work that pays for scheduling one batch.
 const WORTH_A_BATCH: u64 = 6 * MICROSECOND;
 
@@ -42,6 +46,20 @@ const FEW_OPERATIONS: usize = 32_768;
 const BATCHES_PER_THREAD: usize = 16;
 
 static HURRIED: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    /// When the latest loop of this thread ended that was long enough to time.
+    static LATEST_END: Cell<Option<Instant>> = const { Cell::new(None) };
+}
+
+/// The work that pays for one more thread. Of loops that follow each other closely, only the first has to wake it.
+fn worth_a_thread() -> u64 {
+    if LATEST_END.get().is_some_and(|end: Instant| end.elapsed() < AWAKE) {
+        WORTH_AN_AWAKE_THREAD
+    } else {
+        WORTH_A_THREAD
+    }
+}
 
 /// Makes every loop in the process that may be shared at all be shared, in batches of odd lengths. For tests.
 pub fn hurry(hurried: bool) {
@@ -165,6 +183,8 @@ pub struct Pacer<'a> {
     /// As in [`is_hurried`].
     pub(super) is_hurried: bool,
     cost: u64,
+    /// The work that pays for one more thread.
+    entry: u64,
     started: Option<Instant>,
     /// The time and the iterations before the latest batch.
     earlier: (Duration, usize),
@@ -179,6 +199,7 @@ impl<'a> Pacer<'a> {
             logs,
             is_hurried: false,
             cost: site.cost.load(Relaxed),
+            entry: if threads > 1 && shape.exit_stage.is_none() { worth_a_thread() } else { WORTH_A_THREAD },
             started: None,
             earlier: (Duration::ZERO, 0),
         }
@@ -188,12 +209,20 @@ impl<'a> Pacer<'a> {
         // A cost that was measured while logging includes the log, so further updates count twice.
         let pays_for_log: bool =
             self.cost >= WORTH_A_LOG * (2 * self.shape.updates - 1) || self.shape.strategy != Strategy::Auto;
-        left > 1 && self.cost.saturating_mul(left as u64) >= 2 * WORTH_A_THREAD && (!self.logs || pays_for_log)
+        left > 1 && self.cost.saturating_mul(left as u64) >= 2 * self.entry && (!self.logs || pays_for_log)
     }
 
     /// Whether a run of `len` iterations can be expected to stay on the calling thread.
     pub fn will_stay_alone(&self, len: usize) -> bool {
         self.threads == 1 || (self.cost != 0 && !self.is_worth_spreading(len) && !is_sampled())
+    }
+
+    /// Leaves `len` iterations to the plain loop, whose end is not seen. It may well take twice our time.
+    pub fn stand_aside(&self, len: usize) {
+        let work: u64 = self.cost.saturating_mul(len as u64);
+        if self.threads > 1 && (2 * WORTH_AN_AWAKE_THREAD..2 * WORTH_A_THREAD).contains(&work) {
+            LATEST_END.set(Some(Instant::now() + Duration::from_nanos(2 * work / 1000)));
+        }
     }
 
     /// The most iterations to run at once. Where an exit waits for a scan, the rest of its batch is
@@ -242,11 +271,14 @@ impl<'a> Pacer<'a> {
         // Sharing a block makes it slower, which would confirm an estimate that was too high.
         let is_doubtful: bool = is_slow && done == 0 && segment.is_none() && self.cost < 4 * WORTH_A_STEP;
         if self.is_worth_spreading(sure) && left > least && !is_doubtful {
-            let threads: usize = self.threads.min(left / worth(WORTH_A_THREAD)).max(2);
+            let threads: usize = self.threads.min(left / worth(self.entry)).max(2);
             let share: usize = left / (threads * BATCHES_PER_THREAD);
             let share: usize = if sure < left { share.min(worth(WORTH_A_THREAD)) } else { share };
             let share: usize = if self.logs { share.min(worth(LONGEST_LOG)) } else { share };
-            return Pace::Spread { helpers: threads - 1, batch: share.max(worth(WORTH_A_BATCH)).max(least) };
+            return Pace::Spread {
+                helpers: threads - 1,
+                batch: share.max(worth(WORTH_A_BATCH).min(left.div_ceil(threads))).max(least),
+            };
         }
         // Batches grow, so that the clock is read often only while a wrong guess would be costly.
         let first: usize = match self.cost {
@@ -271,10 +303,18 @@ impl<'a> Pacer<'a> {
         self.site.cost.store(self.cost, Relaxed);
     }
 
+    /// Ends a run of which `done` iterations were spread, and took this long in all.
+    pub fn finish_spread(&mut self, busy: Duration, done: usize) {
+        self.record(busy, done);
+        LATEST_END.set(Some(Instant::now()));
+    }
+
     /// Ends a run that never spread.
     pub fn finish(&mut self, done: usize) {
         if let Some(started) = self.started {
-            self.record(started.elapsed(), done);
+            let now: Instant = Instant::now();
+            self.record(now - started, done);
+            LATEST_END.set(Some(now));
         }
     }
 }

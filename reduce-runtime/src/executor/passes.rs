@@ -122,7 +122,7 @@ impl<'r, P: Program> Passes<'r, P> {
                         Work { program, ledger, carry, piece, cuts, batch, holding, short, len };
                     let busy: Duration = X::spread(work, helpers);
                     tell(ledger.done, helpers + 1);
-                    return pacer.record(busy, ledger.done - done);
+                    return pacer.finish_spread(busy, ledger.done - done);
                 }
             }
         }

@@ -1,0 +1,85 @@
+//! `cargo run --release -p reduce-compare` times every kernel, and rewrites the results in `docs/comparison.md`.
+//! Given the names of kernels, or in a debug build, it only prints.
+
+mod by_rayon;
+mod data;
+mod foreign;
+mod kernels;
+mod loops;
+mod race;
+mod report;
+
+#[path = "../../examples/support/mod.rs"]
+mod support;
+
+use data::{Data, Input};
+use kernels::{KERNELS, Kernel};
+use race::{ENTRANTS, Each, Peers};
+use rayon::prelude::*;
+use report::{Row, SIZES, Table};
+use std::error::Error;
+use std::hint::black_box;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+const RESULTS: &str = "## Results\n\n";
+
+/// The bytes that the pool reads in a second, from one run of memory or from two at once, whichever is more.
+fn bandwidth(input: &Input<'_>) -> f64 {
+    let share: usize = input.x.len().div_ceil(rayon::current_num_threads());
+    let one = |x: &[f64]| x.iter().fold(0, |all: u64, v: &f64| all ^ v.to_bits());
+    let two = |(x, y): (&[f64], &[f64])| {
+        x.iter().zip(y).fold(0, |all: u64, (x, y): (&f64, &f64)| all ^ x.to_bits() ^ y.to_bits())
+    };
+    let rate = |runs: usize| {
+        let (started, shares) = (Instant::now(), input.x.par_chunks(share));
+        black_box(if runs == 1 { shares.map(one).max() } else { shares.zip(input.y.par_chunks(share)).map(two).max() });
+        (runs * size_of_val(input.x)) as f64 / started.elapsed().as_secs_f64()
+    };
+    [1, 2].repeat(10).into_iter().map(rate).fold(0.0, f64::max)
+}
+
+fn measure(peers: &Peers, data: &Data, kernels: &[&'static Kernel], threads: usize) -> Table {
+    let row = |&kernel: &&'static Kernel| {
+        let times: [Each<f64>; SIZES.len()] = SIZES.map(|n: usize| {
+            let times: Each<f64> = peers.time(kernel, &data.first(n));
+            let cells = times.map(|seconds: Option<f64>| format!("{:16.1}", seconds.unwrap_or(f64::NAN) * 1e9));
+            println!("{:12}{threads:8}{n:10}{}", kernel.name, cells.concat());
+            times
+        });
+        Row { kernel, times }
+    };
+    let rows = || kernels.iter().map(row).collect();
+    peers.on_threads(threads, || Table {
+        threads,
+        bandwidth: bandwidth(&data.first(SIZES[SIZES.len() - 1])),
+        rows: rows(),
+    })
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let names: Vec<String> = std::env::args().skip(1).collect();
+    let named =
+        |name: &String| KERNELS.iter().find(|kernel| kernel.name == name).ok_or(format!("no kernel is named {name}"));
+    let kernels: Vec<&Kernel> =
+        if names.is_empty() { KERNELS.iter().collect() } else { names.iter().map(named).collect::<Result<_, _>>()? };
+    let (peers, data): (Peers, Data) = (Peers::build(), Data::new(SIZES[SIZES.len() - 1]));
+    println!("{:12}{:>8}{:>10}{}", "ns", "threads", "items", ENTRANTS.map(|name: &str| format!("{name:>16}")).concat());
+    let [all, one]: [Table; 2] =
+        [std::thread::available_parallelism()?.get(), 1].map(|threads| measure(&peers, &data, &kernels, threads));
+    let bits =
+        kernels.iter().map(|&kernel: &&Kernel| (kernel, peers.reproduces(kernel, &data.first(SIZES[SIZES.len() - 2]))));
+    let results: String = all.markdown() + &one.markdown() + &report::reproducibility(&Vec::from_iter(bits));
+    println!("\n{results}");
+    if names.is_empty() && !cfg!(debug_assertions) {
+        let page: PathBuf = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/comparison.md");
+        let text: String = std::fs::read_to_string(&page)?;
+        let (method, _): (&str, &str) = text.split_once(RESULTS).ok_or("the page has no heading for the results")?;
+        std::fs::write(
+            &page,
+            format!("{method}{RESULTS}![Speed against the plain loop](comparison.svg)\n\n{results}"),
+        )?;
+        all.plot(&page.with_extension("svg"))?;
+    }
+    Ok(())
+}
