@@ -1,7 +1,7 @@
 //! The order of float arithmetic, which `docs/order.md` describes and no release may change.
 
 use crate::harness::{Data, pool};
-use parallel_reduce::__private::use_portable_code;
+use parallel_reduce::__private::{Level, limit_instructions};
 use parallel_reduce::parallel_reduce;
 
 #[parallel_reduce]
@@ -77,11 +77,11 @@ fn golden_bits_on_any_pool_and_instruction_set() {
         0xC0770F6EDABB42D3,
     ];
     let data = Data::new(300_007);
-    for portable in [true, false] {
-        use_portable_code(portable);
+    for level in [Level::Portable, Level::Avx2, Level::Avx512] {
+        limit_instructions(level);
         for threads in [1, 2, 3, 7, 64] {
             let bits = pool(threads).install(|| one_of_each(&data)).map(f64::to_bits);
-            assert_eq!(bits, GOLDEN, "{threads} threads, portable: {portable}");
+            assert_eq!(bits, GOLDEN, "{threads} threads, {level:?}");
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What a batch of generated programs is linked with: their inputs, their helpers, and the comparison.
 
+use parallel_reduce::__private::{Level, limit_instructions};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
@@ -133,7 +134,13 @@ fn judge(case: &Case, input: &Input, pools: &[ThreadPool]) -> Result<(), String>
     for pool in pools {
         let threads: usize = pool.current_num_threads();
         parallel_reduce::__private::hurry(threads > 1);
-        parallel_reduce::__private::use_portable_code(threads > 2);
+        limit_instructions(if threads > 2 {
+            Level::Portable
+        } else if threads == 2 {
+            Level::Avx2
+        } else {
+            Level::Avx512
+        });
         let fault: Option<String> = match (pool.install(|| outcome(case.annotated, input)), &expected) {
             (Ok(got), Ok(expected)) => {
                 let bits: Option<String> = difference(&got, first.get_or_insert_with(|| got.clone()), 0.0);

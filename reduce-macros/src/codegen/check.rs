@@ -248,10 +248,11 @@ impl<'a> Emitter<'a> {
         }
         let span: Span = Span::mixed_site().located_at(syn::spanned::Spanned::span(&original.form.source));
         let (runtime, plain): (TokenStream, TokenStream) = (self.runtime(span), self.replayed(original));
-        let rounding: TokenStream = self.rounding(None);
+        let (rounding, constants): (TokenStream, TokenStream) = (self.rounding(None), self.shape());
         let required: Option<TokenStream> = is_required.then(|| quote_spanned!(span=> #drawn.required(&#items);));
         quote_spanned! {Span::mixed_site()=> {
             use #runtime::Reborrowed as _;
+            let #shape: &#runtime::Shape = &#constants;
             #saves
             let mut #drawn = #runtime::rewinder(&#items).find(&mut #items);
             #required

@@ -83,7 +83,7 @@ pub fn emit(
         is_nested: Cell::new(false),
         whole,
     };
-    let (items, shape, progress): (Ident, Ident, Ident) = (local("items"), local("shape"), local("progress"));
+    let (items, progress): (Ident, Ident) = (local("items"), local("progress"));
     let mut handover: TokenStream =
         form.setups.iter().rfold(emitter.handover(), |inner: TokenStream, setup: &Setup| match setup {
             Setup::Around { before, after } => quote!({ #before let #progress = #inner; #after #progress }),
@@ -101,7 +101,6 @@ pub fn emit(
     let mut run: TokenStream = quote_spanned! {Span::mixed_site()=>
         #label: loop { #plain if !#items.is_paused() { break #label; }
             #cold
-            let #shape: &#runtime::Shape = &#constants;
             // Each stage has only part of the body, and the loop above has been linted whole.
             #[allow(unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
             let #progress = #handover;
@@ -160,7 +159,7 @@ impl Emitter<'_> {
     /// The block that runs the executor, and gives its progress.
     fn handover(&self) -> TokenStream {
         let runtime: TokenStream = self.runtime(Span::mixed_site());
-        let (items, shape, outcome): (Ident, Ident, Ident) = (local("items"), local("shape"), local("outcome"));
+        let (items, outcome): (Ident, Ident) = (local("items"), local("outcome"));
         let (before, columns): (TokenStream, Vec<TokenStream>) = self.columns();
         let carried::Carried { holds, scans, folds, sinks, results } = self.carried();
         let slots = self.plan.tape.iter().map(|&id| {
@@ -177,6 +176,15 @@ impl Emitter<'_> {
         let site: TokenStream = quote_spanned!(Span::mixed_site()=> {
             static SITES: #runtime::Sites = #runtime::Sites::new();
             &SITES
+        });
+        // The closures have shown whether an inner loop has lanes.
+        let constants: TokenStream = self.shape();
+        let shape: TokenStream = quote_spanned!(Span::mixed_site()=> {
+            struct Loop {}
+            impl #runtime::Shaped for Loop {
+                const SHAPE: &'static #runtime::Shape = &#constants;
+            }
+            Loop {}
         });
         let threads: Ident = local(if self.options.alone { "Alone" } else { "Threads" });
         let run: TokenStream = match self.options {

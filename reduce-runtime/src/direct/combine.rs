@@ -1,7 +1,7 @@
 //! Scatters whose operator is a closure, with no identity.
 
 use super::source;
-use crate::executor::shape::Shape;
+use crate::executor::shape::{Shape, Shaped};
 use crate::executor::sites::Sites;
 use crate::fold::scan::End;
 use crate::scatter::keyed::keyed;
@@ -69,10 +69,13 @@ pub fn scatter<T: Clone + Send + Sync, F: Fn(T, T) -> T + Sync>(
     items: &[T],
     op: &F,
 ) -> bool {
-    const SHAPE: Shape = Shape { only_updates: true, ..Shape::PLAIN };
+    struct Loop;
+    impl Shaped for Loop {
+        const SHAPE: &'static Shape = &Shape { only_updates: true, ..Shape::PLAIN };
+    }
     static SITES: Sites = Sites::new();
     let (len, has_missed): (usize, AtomicBool) = (cells.len(), AtomicBool::new(false));
-    let mut pairs = source(indices).zip(source(items)).start(&SHAPE);
+    let mut pairs = source(indices).zip(source(items)).start(Loop::SHAPE);
     loop {
         for (&k, x) in &mut pairs {
             let Some(cell) = cells.get_mut(k) else { return false };
@@ -82,7 +85,7 @@ pub fn scatter<T: Clone + Send + Sync, F: Fn(T, T) -> T + Sync>(
             return !has_missed.into_inner();
         }
         let sink = slice(Some(&mut *cells), |like| (part(path(like, only, |cell| cell), Joining(op)), ()));
-        let stages = pairs.hand_over().carrying(&SHAPE, (), End::<false>, (), sink);
+        let stages = pairs.hand_over().carrying(Loop, (), End::<false>, (), sink);
         let stages = stages.commit(
             #[inline(always)]
             |(&k, x), _, _, sink, _| {
@@ -127,10 +130,13 @@ pub fn by_key<'k, K: Hash + Eq + Sync, T: Clone + Send + Sync, F: Fn(T, T) -> T 
     items: &[T],
     op: &F,
 ) -> impl Iterator<Item = (&'k K, T)> + use<'k, K, T, F> {
-    const SHAPE: Shape = Shape { costly: true, ..Shape::PLAIN };
+    struct Loop;
+    impl Shaped for Loop {
+        const SHAPE: &'static Shape = &Shape { costly: true, ..Shape::PLAIN };
+    }
     static SITES: Sites = Sites::new();
     let mut groups: Groups<&K, Option<T>> = Groups { numbers: foldhash::HashMap::default(), values: Vec::new() };
-    let mut pairs = source(keys).zip(source(items)).start(&SHAPE);
+    let mut pairs = source(keys).zip(source(items)).start(Loop::SHAPE);
     loop {
         for (key, x) in &mut pairs {
             groups.update(key, Initial::of(|| None), |cell: &mut Option<T>, _| join(cell, x.clone(), op));
@@ -139,7 +145,7 @@ pub fn by_key<'k, K: Hash + Eq + Sync, T: Clone + Send + Sync, F: Fn(T, T) -> T 
             break;
         }
         let sink = keyed(&mut groups, |like| (part(path(like, only, |cell| cell), Joining(op)), ()));
-        let stages = pairs.hand_over().carrying(&SHAPE, (), End::<false>, (), sink);
+        let stages = pairs.hand_over().carrying(Loop, (), End::<false>, (), sink);
         let stages = stages.commit(
             #[inline(always)]
             |(key, x), _, _, sink, _| {

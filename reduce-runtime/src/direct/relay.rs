@@ -2,7 +2,7 @@
 
 use super::out::Out;
 use super::source;
-use crate::executor::shape::Shape;
+use crate::executor::shape::{Shape, Shaped};
 use crate::executor::sites::Sites;
 use crate::fold::scan::End;
 use crate::source::items::Progress;
@@ -17,11 +17,14 @@ pub fn relay<R: Sync, T: Send, V: Default + Send>(
     pass: impl FnMut(&mut V) + Send,
     finish: impl Fn(&R, V, &mut Out<'_, T>) + Sync,
 ) {
-    const SHAPE: Shape = Shape { costly: true, ordered: true, ..Shape::PLAIN };
+    struct Loop;
+    impl Shaped for Loop {
+        const SHAPE: &'static Shape = &Shape { costly: true, ordered: true, ..Shape::PLAIN };
+    }
     static SITES: Sites = Sites::new();
     let pass: Mutex<_> = Mutex::new(pass);
     let pass = |tape: &mut V| pass.lock().expect("no turn follows one that panicked")(tape);
-    let mut pairs = source(runs).zip(outs.into_source(&mut keep())).start(&SHAPE);
+    let mut pairs = source(runs).zip(outs.into_source(&mut keep())).start(Loop::SHAPE);
     loop {
         for (run, out) in &mut pairs {
             let mut tape: V = summarize(run);
@@ -31,7 +34,7 @@ pub fn relay<R: Sync, T: Send, V: Default + Send>(
         if !pairs.is_paused() {
             return;
         }
-        let stages = pairs.hand_over().carrying(&SHAPE, V::default(), End::<false>, (), ());
+        let stages = pairs.hand_over().carrying(Loop, V::default(), End::<false>, (), ());
         let stages = stages.ahead(|(run, _), tape, _| (*tape = summarize(run), false).1);
         let stages = stages.ahead(|_, tape, _| (pass(tape), false).1);
         let stages = stages.commit(|(run, out), tape, _, _, _| finish(run, std::mem::take(tape), out));

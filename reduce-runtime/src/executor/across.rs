@@ -10,7 +10,7 @@ use super::ledger::{Outbox, joined};
 use super::passes::Passes;
 use super::program::{Closures, Lanes, Part, Program, Stages, Step};
 use super::sampled;
-use super::shape::{Shape, Stretches};
+use super::shape::{Shape, Shaped, Stretches};
 use super::spread::{Piecework, Spread, Work};
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
@@ -82,7 +82,7 @@ fn run_share<P: Program, X: Spread<P>>(
 ) -> Outbox<P> {
     let Passes { program, ref mut ledger, ref mut carry, cuts, holding, short } = *passes;
     let (count, threads): (usize, usize) = (piece.range().len(), X::threads());
-    let is_slow: bool = program.shape().costly && count < threads * cuts.block;
+    let is_slow: bool = P::SHAPE.costly && count < threads * cuts.block;
     let batch: usize = (count / (threads * BATCHES)).max(if is_slow { 1 } else { cuts.block });
     ledger.outbox = Some(Outbox { results: Vec::new(), forks: Vec::new() });
     let helpers: usize = (threads - 1).min(count / batch.max(1) / 2);
@@ -175,7 +175,7 @@ fn drive<P, X: Spread<P>>(
 where
     P: Program<Sinks: Shipped, Fold: Fold<Step: Wire, Part: Wire>>,
 {
-    let (shape, len, cells): (&Shape, usize, Option<usize>) = (program.shape(), piece.range().len(), sinks.cells());
+    let (shape, len, cells): (&Shape, usize, Option<usize>) = (P::SHAPE, piece.range().len(), sinks.cells());
     let terms = [
         ("how far the slices of a loop reach", len as u64),
         ("the length of a target", cells.map_or(u64::MAX, |cells: usize| cells as u64)),
@@ -215,13 +215,13 @@ where
     passes.conclude(behind)
 }
 
-impl<S: Source, T: Default, Sc: Scans, F: Fold, K: Sinks, A, B> Builder<'_, S, AtHand, T, Sc, F, K, A, B>
+impl<H: Shaped, S: Source, T: Default, Sc: Scans, F: Fold, K: Sinks, A, B> Builder<'_, H, S, AtHand, T, Sc, F, K, A, B>
 where
     A: Stages<S, T, Sc::Cursors>,
     B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step),
 {
     /// Runs a loop of one stage on all the ranks, each with the threads that `X` gives it.
-    pub fn run_across<X: Spread<Closures<S, T, Sc, F, K, A, B>>>(
+    pub fn run_across<X: Spread<Closures<H, S, T, Sc, F, K, A, B>>>(
         self,
         link: &Link,
         _: X,

@@ -2,7 +2,7 @@
 
 use super::batch::tape;
 use super::program::{Carry, Cursors, Program};
-use super::simd::dispatch;
+use super::simd::{Load, dispatch};
 use crate::fold::LANES;
 use crate::fold::scan::Scans;
 use crate::source::piece::{ABREAST, Piece};
@@ -23,6 +23,8 @@ pub struct Found {
     /// The first iteration that exits.
     pub exit: Option<usize>,
 }
+
+impl<P: Program> Load for Pass<'_, P> {}
 
 impl<P: Program> Pass<'_, P> {
     #[inline(always)]

@@ -3,7 +3,7 @@
 use super::ahead::{Found, Pass};
 use super::program::{Carry, Cursors, Lanes, Part, Program, Step};
 use super::shape::SHORT;
-use super::simd::dispatch;
+use super::simd::{Load, dispatch};
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
 
@@ -79,7 +79,7 @@ impl<'p, P: Program> Batch<'p, P> {
 
     /// Runs an early stage, up to the first exit.
     pub fn run_ahead(&mut self, program: &P, stage: usize) {
-        if !program.shape().is_serial(stage) {
+        if !P::SHAPE.is_serial(stage) {
             self.run_stage(program, stage, None);
         }
     }
@@ -98,7 +98,7 @@ impl<'p, P: Program> Batch<'p, P> {
             Pass { stage, piece: self.piece.lend(range), tapes: &mut self.tapes, strip: self.strip, carry };
         let run = || pass.dispatch(program, &mut self.strips, &mut found);
         // The plain loop may not reach the code that panicked, and will tell.
-        let exit: Option<usize> = if program.shape().speculates(stage) {
+        let exit: Option<usize> = if P::SHAPE.speculates(stage) {
             catch_unwind(AssertUnwindSafe(run)).map_or(Some(found.reached), |()| found.exit)
         } else {
             run();
@@ -111,7 +111,7 @@ impl<'p, P: Program> Batch<'p, P> {
 
     /// Gives each strip its incoming values. Batches must do this in iteration order.
     pub fn take_turn(&mut self, program: &P, stage: usize, carry: &mut Carry<P>) {
-        if program.shape().is_serial(stage) {
+        if P::SHAPE.is_serial(stage) {
             return self.run_stage(program, stage, Some(carry));
         }
         let redo = |strip: &mut Cursors<P>| program.scans().advance(stage, carry, strip).is_err();
@@ -128,7 +128,7 @@ impl<'p, P: Program> Batch<'p, P> {
             piece: self.piece.lend(range),
             offset,
             tapes: if size_of::<P::Tape>() == 0 { &mut [] } else { &mut self.tapes[skipped..] },
-            strips: if P::Scans::ANY { &self.strips[skipped / self.strip..] } else { &[] },
+            strips: if const { P::Scans::ANY } { &self.strips[skipped / self.strip..] } else { &[] },
             strip: self.strip,
             cursors: &mut self.cursors,
         }
@@ -178,7 +178,7 @@ pub fn only_block<P: Program>(program: &P, piece: Piece<'_, P::Source>, sinks: &
     let cursors: &mut Cursors<P> = &mut program.scans().cursors();
     let mut stretch: Stretch<'_, P> = Stretch { piece, offset: 0, tapes: &mut [], strips: &[], strip: 1, cursors };
     // The call would cost a short inner loop as much as its work. Its outer loop has chosen the instructions.
-    if program.shape().inner && range.len() < SHORT {
+    if const { P::SHAPE.inner } && range.len() < SHORT {
         let mut lanes: Lanes<P> = fold.lanes();
         stretch.rounds::<LANES>(program, &mut lanes, sinks);
         // The compiler uses vectors for the lanes only if they end in memory.
@@ -190,6 +190,10 @@ pub fn only_block<P: Program>(program: &P, piece: Piece<'_, P::Source>, sinks: &
     let mut lanes: Lanes<P> = fold.lanes();
     stretch.dispatch(program, &mut lanes, sinks);
     fold.seal(&mut lanes, range)
+}
+
+impl<P: Program> Load for Stretch<'_, P> {
+    const IS_WIDE: bool = P::Fold::LANED && !P::Scans::ANY && !P::Sinks::ANY && !P::SHAPE.costly;
 }
 
 impl<P: Program> Stretch<'_, P> {
@@ -224,7 +228,7 @@ impl<P: Program> Stretch<'_, P> {
     /// As `absorb`, for a body that scatters, and so gains nothing from vectors.
     #[inline(always)]
     fn unrolled(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
-        if const { !P::Fold::LANED && !P::Scans::ANY } && program.shape().only_updates {
+        if const { !P::Fold::LANED && !P::Scans::ANY && P::SHAPE.only_updates } {
             self.rounds::<UNROLLED>(program, lanes, sinks);
         }
         self.rest(program, lanes, sinks);
@@ -309,9 +313,11 @@ impl<P: Program> Stretch<'_, P> {
 
     #[inline(always)]
     fn absorb(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
-        if P::Fold::LANED && !P::Scans::ANY {
+        if const { P::Fold::LANED && !P::Scans::ANY } {
             self.rounds::<LANES>(program, lanes, sinks);
-        } else if P::ABREAST && P::Scans::OBSERVED && P::Fold::MINGLES && !P::Sinks::ANY && self.strip == P::STRIP {
+        } else if const { P::ABREAST && P::Scans::OBSERVED && P::Fold::MINGLES && !P::Sinks::ANY }
+            && self.strip == P::STRIP
+        {
             self.abreast(program, lanes, sinks);
         }
         self.rest(program, lanes, sinks);

@@ -6,7 +6,7 @@
 use super::driver::{AtHand, Outcome, Supply};
 use super::program::{Closures, Stages};
 use super::report::report;
-use super::shape::Shape;
+use super::shape::{Shape, Shaped};
 use super::sites::Sites;
 use super::spread::{Alone, Checked, Spread, Threads};
 use crate::fold::Fold;
@@ -138,41 +138,37 @@ impl<'p, S: Source, D> Handover<'p, S, D> {
         }
     }
 
-    /// Names what the loop carries. The tape is given only for its type.
+    /// Names what the loop carries. The shape and the tape are given only for their types.
     #[inline(always)]
-    pub fn carrying<T, Sc: Scans, F: Fold, K: Sinks>(
+    pub fn carrying<H: Shaped, T, Sc: Scans, F: Fold, K: Sinks>(
         self,
-        shape: &'static Shape,
+        _: H,
         _: T,
         scans: Sc,
         fold: F,
         sinks: K,
-    ) -> Builder<'p, S, D, T, Sc, F, K, (), ()> {
-        Builder {
-            source: self,
-            sinks,
-            closures: Closures { shape, scans, fold, ahead: (), body: (), types: PhantomData },
-        }
+    ) -> Builder<'p, H, S, D, T, Sc, F, K, (), ()> {
+        Builder { source: self, sinks, closures: Closures { scans, fold, ahead: (), body: (), types: PhantomData } }
     }
 }
 
-pub struct Builder<'p, S, D, T, Sc, F, K, A, B> {
+pub struct Builder<'p, H, S, D, T, Sc, F, K, A, B> {
     pub(super) source: Handover<'p, S, D>,
     pub(super) sinks: K,
-    pub(super) closures: Closures<S, T, Sc, F, K, A, B>,
+    pub(super) closures: Closures<H, S, T, Sc, F, K, A, B>,
 }
 
-impl<'p, S: Source, D, T, Sc: Scans, F: Fold, K, A> Builder<'p, S, D, T, Sc, F, K, A, ()> {
+impl<'p, H, S: Source, D, T, Sc: Scans, F: Fold, K, A> Builder<'p, H, S, D, T, Sc, F, K, A, ()> {
     #[inline(always)]
-    fn with<A2, B>(self, make: impl FnOnce(A) -> A2, body: B) -> Builder<'p, S, D, T, Sc, F, K, A2, B> {
-        let Closures { shape, scans, fold, ahead, .. } = self.closures;
-        let closures = Closures { shape, scans, fold, ahead: make(ahead), body, types: PhantomData };
+    fn with<A2, B>(self, make: impl FnOnce(A) -> A2, body: B) -> Builder<'p, H, S, D, T, Sc, F, K, A2, B> {
+        let Closures { scans, fold, ahead, .. } = self.closures;
+        let closures = Closures { scans, fold, ahead: make(ahead), body, types: PhantomData };
         Builder { source: self.source, sinks: self.sinks, closures }
     }
 
     /// Adds a stage that runs ahead.
     #[inline(always)]
-    pub fn ahead<G>(self, stage: G) -> Builder<'p, S, D, T, Sc, F, K, (A, G), ()>
+    pub fn ahead<G>(self, stage: G) -> Builder<'p, H, S, D, T, Sc, F, K, (A, G), ()>
     where
         G: Fn(Peeked<'_, S>, &mut T, &mut Sc::Cursors) -> bool,
     {
@@ -181,7 +177,7 @@ impl<'p, S: Source, D, T, Sc: Scans, F: Fold, K, A> Builder<'p, S, D, T, Sc, F, 
 
     /// Adds the last stage.
     #[inline(always)]
-    pub fn commit<B>(self, body: B) -> Builder<'p, S, D, T, Sc, F, K, A, B>
+    pub fn commit<B>(self, body: B) -> Builder<'p, H, S, D, T, Sc, F, K, A, B>
     where
         B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step),
     {
@@ -189,7 +185,8 @@ impl<'p, S: Source, D, T, Sc: Scans, F: Fold, K, A> Builder<'p, S, D, T, Sc, F, 
     }
 }
 
-impl<S: Source, D: Supply<S>, T: Default, Sc: Scans, F: Fold, K: Sinks, A, B> Builder<'_, S, D, T, Sc, F, K, A, B>
+impl<H: Shaped, S: Source, D: Supply<S>, T: Default, Sc: Scans, F: Fold, K: Sinks, A, B>
+    Builder<'_, H, S, D, T, Sc, F, K, A, B>
 where
     A: Stages<S, T, Sc::Cursors>,
     B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step),
@@ -218,7 +215,7 @@ where
 
     /// Runs the loop for the option `check`.
     #[inline(always)]
-    pub fn run_checked<X: Spread<Closures<S, T, Sc, F, K, A, B>>>(
+    pub fn run_checked<X: Spread<Closures<H, S, T, Sc, F, K, A, B>>>(
         self,
         _: X,
         sites: &Sites,

@@ -6,7 +6,7 @@
 use super::builder::Handover;
 use super::collector::Collector;
 use super::driver::{Ran, Supply, UNREACHABLE, conclude, fall_back, forgo, is_exact};
-use super::pace::{Site, is_hurried};
+use super::pace::{Pacer, Site, is_hurried};
 use super::passes::Passes;
 use super::program::{Lanes, Program, Step};
 use super::report::report;
@@ -38,7 +38,7 @@ impl<I: Iterator, S: Fed<I::Item>> Supply<S> for &mut Drawn<I> {
         sinks: P::Sinks,
         sites: &Sites,
     ) -> Ran<P> {
-        let (shape, site): (&Shape, &Site) = (program.shape(), sites.of(buffered::<P, X, I> as *const ()));
+        let (shape, site): (&Shape, &Site) = (P::SHAPE, sites.of(buffered::<P, X, I> as *const ()));
         if P::AHEAD > 0 || P::Fold::FALLIBLE || shape.replays {
             return fall_back::<P>(shape, "its source is a plain iterator, on which nothing may run ahead or twice");
         } else if sinks.cells().is_none() {
@@ -66,7 +66,7 @@ fn as_drawn<P: Program<Source: Fed<I::Item>>, I: Iterator>(
     mut sinks: P::Sinks,
     extent: Extent,
 ) -> Ran<P> {
-    let (fold, shape, most): (&P::Fold, &Shape, usize) = (program.fold(), program.shape(), piece.range().end);
+    let (fold, shape, most): (&P::Fold, &Shape, usize) = (program.fold(), P::SHAPE, piece.range().end);
     sinks.prepare(extent);
     let mut step_of = |item: I::Item| {
         let mut step: Option<Step<P>> = None;
@@ -107,7 +107,7 @@ fn as_drawn<P: Program<Source: Fed<I::Item>>, I: Iterator>(
         }
     };
     report!(debug, shape, "{done} items of a plain iterator on 1 thread");
-    conclude(program, state, &mut sinks, &program.scans().cursors(), 0, done)
+    conclude::<P>(state, &mut sinks, &program.scans().cursors(), 0, done)
 }
 
 #[inline(never)]
@@ -119,7 +119,7 @@ fn buffered<P: Program<Source: Fed<I::Item>>, X: Spread<P>, I: Iterator>(
     extent: Extent,
     site: &Site,
 ) -> Ran<P> {
-    let shape: &Shape = program.shape();
+    let shape: &Shape = P::SHAPE;
     let fitting: usize = (BUFFERED_BYTES / size_of::<Option<I::Item>>()).clamp(SHORT, BUFFERED);
     let capacity: usize = (1usize << fitting.ilog2()).next_multiple_of(extent.stretch.unwrap_or(1));
     let mut slots: Vec<Option<I::Item>> = Vec::new();
@@ -132,7 +132,7 @@ fn buffered<P: Program<Source: Fed<I::Item>>, X: Spread<P>, I: Iterator>(
     passes.choose::<X>(Choice::IN_ORDER);
     while !slots.is_empty() {
         let len: usize = if slots.len() < capacity { piece.range().start + slots.len() } else { usize::MAX };
-        let mut pacer = Passes::<P>::pacer::<X>(site, shape, false, P::Sinks::SCATTERS);
+        let mut pacer = Pacer::of::<P, X>(site, false, P::Sinks::SCATTERS);
         passes.run::<X>(piece.fed(&mut slots), &mut pacer, len);
         refill(&mut slots, piece.range().len());
     }

@@ -1,17 +1,16 @@
 //! Chooses how a loop runs: as the plain loop, in plain order, as one block, or in batches.
 
-use super::batch::{Batch, only_block};
+use super::batch::only_block;
 use super::builder::Handover;
-use super::collector::Collector;
-use super::ledger::by_block;
+use super::flat;
 use super::pace::{Pacer, Site, is_hurried};
 use super::passes::Passes;
 use super::program::{Carry, Cursors, Part, Program};
 use super::report::report;
 use super::sampled;
-use super::shape::{Shape, Strategy, Stretches};
+use super::shape::{SHORT, Shape, Strategy, Stretches};
 use super::sites::Sites;
-use super::spread::Spread;
+use super::spread::{Alone, Spread};
 use super::trial::{self, Race, Trial};
 use crate::algebra::Redo;
 use crate::algebra::monoid::overflow;
@@ -22,7 +21,6 @@ use crate::scatter::strategy::auto::{Choice, Outlook, Sample, is_always_in_order
 use crate::sinks::{Extent, Sinks};
 use crate::source::items::Progress;
 use crate::source::{Item, Peeked, Source};
-use std::ops::Range;
 
 /// Below this length the compiler's own vectors are as good as ours, where any order will do.
 const SHORT_EXACT: usize = 512;
@@ -64,7 +62,6 @@ pub fn fall_back<P: Program>(shape: &Shape, why: &str) -> Ran<P> {
 /// the executor is asked again after a stretch that grows, so that vain attempts stay few.
 #[inline(always)]
 pub fn conclude<P: Program>(
-    program: &P,
     state: Result<<P::Fold as Fold>::State, Redo>,
     sinks: &mut P::Sinks,
     cursors: &Cursors<P>,
@@ -77,9 +74,7 @@ pub fn conclude<P: Program>(
             let progress: Progress = Progress { done, ..Progress::deferred(behind + done) };
             Outcome { progress, carried: Some((state, P::Scans::values(cursors))) }
         }
-        _ if !has_effects::<P>() => {
-            fall_back::<P>(program.shape(), "regrouping met a NaN, an overflow or an unstable value")
-        }
+        _ if !has_effects::<P>() => fall_back::<P>(P::SHAPE, "regrouping met a NaN, an overflow or an unstable value"),
         Err(Redo) if !P::Fold::PARTIAL => overflow(),
         _ => unordered(),
     }
@@ -124,17 +119,17 @@ type Rest<'p, P> = Handover<'p, <P as Program>::Source, AtHand>;
 
 /// What a path that calls out of line takes with it. Packed where that path starts, these stay in
 /// registers on the others.
-type Packed<'p, P> = (P, Rest<'p, P>, <P as Program>::Sinks);
+pub type Packed<'p, P> = (P, Rest<'p, P>, <P as Program>::Sinks);
 
 impl<S: Source> Supply<S> for AtHand {
     #[inline(always)]
     fn run<P: Program<Source = S>, X: Spread<P>>(
         program: P,
         source: Rest<'_, P>,
-        mut sinks: P::Sinks,
+        sinks: P::Sinks,
         sites: &Sites,
     ) -> Ran<P> {
-        let shape: &Shape = program.shape();
+        let shape: &Shape = P::SHAPE;
         let len: usize = source.piece.range().len();
         // The macro moves what may be redone to an early stage, but cannot see that `v` is a `&mut [T]`.
         let unrepeatable: bool = (P::Fold::FALLIBLE && has_effects::<P>()) || (shape.replays && source.writes);
@@ -160,39 +155,91 @@ impl<S: Source> Supply<S> for AtHand {
         } else if sinks.cells().is_none() {
             return fall_back::<P>(shape, UNREACHABLE);
         }
-        let extent: Extent = Extent { len: Some(len), behind: source.behind, stretch: shape.stretch(Some(len)) };
-        let exact: bool = is_exact::<P>(shape, extent);
-        let site: &Site = sites.of(in_batches::<P, X> as *const ());
-        // A `custom` variable that is updated in place cannot be shared out.
-        let brief: bool = (shape.stretches != Stretches::Never && extent.stretch.is_none())
-            || (site.is_brief(shape, len) && !is_hurried::<P, X>());
-        let is_plain: bool =
-            exact && (P::Sinks::EXACT || short || (P::Sinks::SCATTERS && is_always_in_order(shape, len)));
-        if brief && is_plain && (needs_threads::<P>() || len < SHORT_EXACT) {
+        if const { P::SHAPE.costly } {
+            return choose::<P, X>((program, source, sinks), sites);
+        }
+        if len < SHORT_EXACT
+            && is_plain::<P>(len)
+            && gains_nothing_alone::<P>(len)
+            && shape.is_few(len)
+            && !is_hurried::<P, X>()
+        {
             return forgo::<P>(shape);
         }
-        if brief && short {
-            sinks.prepare(extent);
-            report!(debug, shape, "{len} iterations on 1 thread, in plain order");
-            return in_order(&program, source, sinks);
-        }
-        if brief && len <= shape.block && P::AHEAD == 0 && !P::Sinks::SCATTERS {
-            sinks.prepare(extent);
-            report!(debug, shape, "{len} iterations on 1 thread");
-            return one_block((program, source, sinks));
-        }
-        in_batches::<P, X>((program, source, sinks), site, extent, brief)
+        choose_apart::<P, X>((program, source, sinks), sites)
     }
 
     #[inline(always)]
     fn run_inner<P: Program<Source = S>>(program: P, source: Rest<'_, P>, sinks: P::Sinks) -> Ran<P> {
         match source.piece.range().len() {
             // The compiler's own vectors serve exact operators.
-            len if P::Fold::EXACT || P::Fold::DECLINES || program.shape().is_short(len) => decline::<P>(usize::MAX),
-            len if len <= program.shape().block => one_block((program, source, sinks)),
+            len if P::Fold::EXACT || P::Fold::DECLINES || P::SHAPE.is_short(len) => decline::<P>(usize::MAX),
+            len if len <= P::SHAPE.block => one_block((program, source, sinks)),
             _ => in_blocks((program, source, sinks)),
         }
     }
+}
+
+/// Whether the plain loop gives `len` iterations the very values that we do, those of scatter targets too.
+#[inline(always)]
+fn is_plain<P: Program>(len: usize) -> bool {
+    let shape: &Shape = P::SHAPE;
+    is_exact::<P>(shape, Extent { len: Some(len), behind: 0, stretch: shape.stretch(Some(len)) })
+        && (P::Sinks::EXACT || shape.is_short(len) || (P::Sinks::SCATTERS && is_always_in_order(shape, len)))
+}
+
+/// Whether one thread runs `len` such iterations no faster than the plain loop does.
+#[inline(always)]
+fn gains_nothing_alone<P: Program>(len: usize) -> bool {
+    needs_threads::<P>() || len < if P::Fold::LANED && !P::SHAPE.costly { SHORT } else { SHORT_EXACT }
+}
+
+/// A light loop gets here only if it is long. The call keeps the user's function small, and so its short loops fast.
+#[inline(never)]
+fn choose_apart<P: Program, X: Spread<P>>(packed: Packed<'_, P>, sites: &Sites) -> Ran<P> {
+    choose::<P, X>(packed, sites)
+}
+
+#[inline(always)]
+fn choose<P: Program, X: Spread<P>>((program, source, mut sinks): Packed<'_, P>, sites: &Sites) -> Ran<P> {
+    let (shape, len): (&Shape, usize) = (P::SHAPE, source.piece.range().len());
+    let extent: Extent = Extent { len: Some(len), behind: source.behind, stretch: shape.stretch(Some(len)) };
+    let site: &Site = sites.of(if const { is_flat::<P, X>() } {
+        in_parts::<P, X> as *const ()
+    } else {
+        in_batches::<P, X> as *const ()
+    });
+    // A `custom` variable that is updated in place cannot be shared out.
+    let brief: bool = (shape.stretches != Stretches::Never && extent.stretch.is_none())
+        || (site.is_brief(shape, len) && !is_hurried::<P, X>());
+    if brief && is_plain::<P>(len) && gains_nothing_alone::<P>(len) {
+        return forgo::<P>(shape);
+    }
+    if const { P::SHAPE.costly } && brief && shape.is_short(len) {
+        sinks.prepare(extent);
+        report!(debug, shape, "{len} iterations on 1 thread, in plain order");
+        return in_order(&program, source, sinks);
+    }
+    if const { P::AHEAD == 0 && !P::Sinks::SCATTERS } && brief && len <= shape.block {
+        sinks.prepare(extent);
+        report!(debug, shape, "{len} iterations on 1 thread");
+        return one_block((program, source, sinks));
+    }
+    if const { is_flat::<P, X>() } {
+        in_parts::<P, X>((program, source, sinks), site, brief)
+    } else {
+        in_batches::<P, X>((program, source, sinks), site, extent, brief)
+    }
+}
+
+/// Whether [`flat`] can run the loop.
+const fn is_flat<P: Program, X: Spread<P>>() -> bool {
+    !needs_threads::<P>() && !X::HURRIES && (P::SHAPE.is_light() || P::Fold::EXACT)
+}
+
+#[inline(never)]
+fn in_parts<P: Program, X: Spread<P>>(packed: Packed<'_, P>, site: &Site, brief: bool) -> Ran<P> {
+    flat::run::<P, X>(packed, &mut Pacer::of::<P, X>(site, brief, false))
 }
 
 /// Takes each iteration through all the stages, as strips of one.
@@ -206,7 +253,7 @@ fn in_order<P: Program>(program: &P, source: Rest<'_, P>, mut sinks: P::Sinks) -
     'iterations: for i in piece.range() {
         let (mut tape, mut cursors): (P::Tape, Cursors<P>) = (P::Tape::default(), scans.cursors());
         for stage in 0..P::AHEAD {
-            let is_serial: bool = program.shape().is_serial(stage);
+            let is_serial: bool = P::SHAPE.is_serial(stage);
             if is_serial {
                 _ = scans.advance(stage, &mut carry, &mut cursors);
             }
@@ -232,27 +279,25 @@ fn in_order<P: Program>(program: &P, source: Rest<'_, P>, mut sinks: P::Sinks) -
         });
         (last, done) = (cursors, i + 1);
     }
-    conclude(program, state, &mut sinks, &last, behind, done)
+    conclude::<P>(state, &mut sinks, &last, behind, done)
 }
 
 #[inline(always)]
 fn one_block<P: Program>((program, source, mut sinks): Packed<'_, P>) -> Ran<P> {
     let Handover { piece, behind, .. } = source;
     let (fold, len): (&P::Fold, usize) = (program.fold(), piece.range().end);
-    let part: Part<P> = only_block(&program, piece, &mut sinks);
-    conclude(&program, fold.apply(fold.start(), part), &mut sinks, &program.scans().cursors(), behind, len)
+    let part: Part<P> = if const { P::SHAPE.inner } {
+        only_block(&program, piece, &mut sinks)
+    } else {
+        flat::summarize(&program, piece, &mut sinks)
+    };
+    conclude::<P>(fold.apply(fold.start(), part), &mut sinks, &program.scans().cursors(), behind, len)
 }
 
+/// For a long inner loop.
 #[inline(never)]
-fn in_blocks<P: Program>((ref program, source, mut sinks): Packed<'_, P>) -> Ran<P> {
-    let (fold, block, all): (&P::Fold, usize, Range<usize>) =
-        (program.fold(), program.shape().block, source.piece.range());
-    let mut batch: Batch<'_, P> = Batch::new(program, source.piece, 1);
-    let mut collector: Collector<P::Fold> = Collector::new(fold, block, false);
-    for range in by_block(all.clone(), block) {
-        collector.part(fold, range.end, batch.block(program, range, &mut sinks));
-    }
-    conclude(program, collector.finish(fold), &mut sinks, &batch.cursors, source.behind, all.end)
+fn in_blocks<P: Program>(packed: Packed<'_, P>) -> Ran<P> {
+    flat::run::<P, Alone>(packed, &mut Pacer::of::<P, Alone>(&Site::new(), true, false))
 }
 
 #[inline(never)]
@@ -262,7 +307,7 @@ fn in_batches<P: Program, X: Spread<P>>(
     extent: Extent,
     brief: bool,
 ) -> Ran<P> {
-    let (shape, len): (&Shape, usize) = (program.shape(), source.piece.range().len());
+    let (shape, len): (&Shape, usize) = (P::SHAPE, source.piece.range().len());
     let (short, exact): (bool, bool) = (shape.is_short(len), is_exact::<P>(shape, extent));
     let outlook: Option<Outlook<'_>> = (P::Sinks::SCATTERS && !short && !source.is_in_order).then(|| Outlook {
         shape,
@@ -277,11 +322,15 @@ fn in_batches<P: Program, X: Spread<P>>(
     // Code that runs past an exit may panic, which is fatal if panics abort.
     let alone: bool = brief || (cfg!(panic = "abort") && shape.exit_stage.is_some());
     let logs: bool = P::Sinks::SCATTERS && choice.segment.is_none() && sampled.is_none();
-    let mut pacer: Pacer<'_> = Passes::<P>::pacer::<X>(site, shape, alone, logs);
+    let mut pacer: Pacer<'_> = Pacer::of::<P, X>(site, alone, logs);
 
     let mut race: Option<Race> = None;
-    if exact && (P::Sinks::EXACT || logs) && needs_threads::<P>() && !pacer.is_hurried {
-        match against_plain(program, site, &pacer, &source, logs) {
+    if const { P::Fold::EXACT && P::Scans::EXACT && needs_threads::<P>() }
+        && exact
+        && (P::Sinks::EXACT || logs)
+        && !pacer.is_hurried
+    {
+        match against_plain::<P>(site, &pacer, &source, logs) {
             Trial::Plain(usize::MAX) => return forgo::<P>(shape),
             Trial::Plain(iterations) => return decline::<P>(iterations),
             Trial::Run(started) => race = started,
@@ -292,14 +341,14 @@ fn in_batches<P: Program, X: Spread<P>>(
         && let Some(outlook) = sampled
     {
         choice = sampled::run::<P, X>(&mut passes, &mut source.piece, outlook, |passes: &mut Passes<'_, P>, piece| {
-            passes.run::<X>(piece, &mut Passes::<P>::pacer::<X>(site, shape, false, false), len);
+            passes.run::<X>(piece, &mut Pacer::of::<P, X>(site, false, false), len);
         });
         // From here on the plain loop gives the same bits, so timing may choose.
         if exact && choice.segment.is_none() && !source.piece.range().is_empty() && !passes.ledger.stopped {
             let ran: Ran<P> = passes.conclude(source.behind);
             return Outcome { progress: Progress { plain: 0, is_in_order: true, ..ran.progress }, ..ran };
         }
-        pacer = Passes::<P>::pacer::<X>(site, shape, alone, choice.segment.is_none());
+        pacer = Pacer::of::<P, X>(site, alone, choice.segment.is_none());
     }
     passes.choose::<X>(choice);
     passes.run::<X>(source.piece, &mut pacer, len);
@@ -312,8 +361,8 @@ fn in_batches<P: Program, X: Spread<P>>(
 
 /// Whether to run a loop whose result is the plain loop's either way.
 #[inline(always)]
-fn against_plain<P: Program>(program: &P, site: &Site, pacer: &Pacer<'_>, source: &Rest<'_, P>, logs: bool) -> Trial {
-    let (shape, len): (&Shape, usize) = (program.shape(), source.piece.range().len());
+fn against_plain<P: Program>(site: &Site, pacer: &Pacer<'_>, source: &Rest<'_, P>, logs: bool) -> Trial {
+    let (shape, len): (&Shape, usize) = (P::SHAPE, source.piece.range().len());
     let is_one_pass: bool = P::ABREAST && !P::Scans::OBSERVED;
     if !is_one_pass && pacer.will_stay_alone(len) {
         pacer.stand_aside(len);

@@ -55,7 +55,7 @@ impl<P: Program> Ledger<P> {
     #[inline(always)]
     pub fn new(program: &P, sinks: P::Sinks, in_order: bool) -> Self {
         use crate::fold::scan::Scans;
-        let collector: Collector<P::Fold> = Collector::new(program.fold(), program.shape().block, in_order);
+        let collector: Collector<P::Fold> = Collector::new(program.fold(), P::SHAPE.block, in_order);
         Self {
             collector,
             sinks,
@@ -72,7 +72,7 @@ impl<P: Program> Ledger<P> {
 
     /// Runs the last stage of the next batch, straight into the ledger.
     pub fn commit(&mut self, program: &P, batch: &mut Batch<'_, P>, holding: Holding) {
-        let (fold, block): (&P::Fold, usize) = (program.fold(), program.shape().block);
+        let (fold, block): (&P::Fold, usize) = (program.fold(), P::SHAPE.block);
         let mut copy: Option<P::Sinks> = (holding != Holding::Log).then(|| self.sinks.fork(holding, batch.range()));
         let sinks: &mut P::Sinks = copy.as_mut().unwrap_or(&mut self.sinks);
         for range in by_block(batch.range(), block) {

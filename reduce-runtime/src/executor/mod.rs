@@ -3,7 +3,8 @@
 //! A [`Program`](program::Program) is the loop's stages, as closures. The driver cuts its source into
 //! batches. A batch goes through the stages that run ahead (exits and scans), each followed by a
 //! turn that is taken in iteration order, and then through the last stage, which has the effects.
-//! One thread does this in a plain loop; several share the batches through the pipeline.
+//! One thread does this in a plain loop; several share the batches through the pipeline. A loop that
+//! needs no turns and no batches, as most do not, takes the shorter way of `flat`.
 //!
 //! Timing and the number of threads decide where batches are cut and who runs them. They never
 //! decide the order of any arithmetic.
@@ -17,6 +18,7 @@ mod collector;
 mod crew;
 mod drawing;
 mod driver;
+mod flat;
 pub mod hands;
 mod ledger;
 pub mod pace;
@@ -26,6 +28,7 @@ pub mod program;
 mod report;
 mod sampled;
 pub mod shape;
+mod shares;
 pub mod simd;
 pub mod sites;
 pub mod spread;

@@ -1,7 +1,7 @@
 //! When to use threads, and where to cut batches. Nothing here changes a result.
 
 use super::program::Program;
-use super::shape::{LIGHT, Shape, Strategy};
+use super::shape::{Shape, Strategy};
 use super::spread::Spread;
 use super::trial::Record;
 use crate::fold::LANES;
@@ -38,9 +38,6 @@ const WORTH_A_STEP: u64 = 20_000;
 
 /// The cost of an iteration that pays for keeping the item of a plain iterator for another thread.
 const WORTH_DRAWING: u64 = 25_000;
-
-/// A light body with fewer operations than this in all is never worth a thread.
-const FEW_OPERATIONS: usize = 32_768;
 
 /// More batches than threads, so that uneven ones even out.
 const BATCHES_PER_THREAD: usize = 16;
@@ -93,7 +90,7 @@ impl Site {
     /// Whether `len` iterations are sure, or were last seen, to be too few to time.
     #[inline(always)]
     pub(super) fn is_brief(&self, shape: &Shape, len: usize) -> bool {
-        if !shape.costly && len < FEW_OPERATIONS / shape.weight.max(1) {
+        if shape.is_few(len) {
             return true;
         }
         let cost: u64 = self.cost.load(Relaxed);
@@ -108,8 +105,7 @@ impl Site {
     /// Whether an iteration is sure, or was last seen, to cost less than drawing its item ahead would gain.
     #[inline(always)]
     pub(crate) fn is_light(&self, shape: &Shape) -> bool {
-        (!shape.costly && shape.weight < LIGHT)
-            || ((1..WORTH_DRAWING).contains(&self.cost.load(Relaxed)) && !is_sampled())
+        shape.is_light() || ((1..WORTH_DRAWING).contains(&self.cost.load(Relaxed)) && !is_sampled())
     }
 }
 
@@ -164,6 +160,7 @@ impl Cuts {
     }
 }
 
+#[derive(Clone, Copy)]
 pub enum Pace {
     /// Run this many iterations on the calling thread, and ask again.
     Alone(usize),
@@ -171,6 +168,16 @@ pub enum Pace {
         helpers: usize,
         batch: usize,
     },
+}
+
+impl Pace {
+    /// In the words of the log.
+    pub fn threads(self) -> String {
+        match self {
+            Self::Spread { helpers: helpers @ 1.., .. } => format!("{} threads", helpers + 1),
+            _ => "1 thread".to_owned(),
+        }
+    }
 }
 
 /// Paces one run of a loop. It starts alone, unless the loop is known to be long enough to spread.
@@ -191,13 +198,23 @@ pub struct Pacer<'a> {
 }
 
 impl<'a> Pacer<'a> {
-    pub fn new(site: &'a Site, shape: &'a Shape, threads: usize, logs: bool) -> Self {
+    /// `logs` if other threads would have to log their updates of the scatter targets.
+    #[inline(always)]
+    pub fn of<P: Program, X: Spread<P>>(site: &'a Site, alone: bool, logs: bool) -> Self {
+        Self::new(site, P::SHAPE, if alone { 1 } else { X::threads() }, logs, !alone && X::HURRIES)
+    }
+
+    fn new(site: &'a Site, shape: &'a Shape, threads: usize, logs: bool, is_checked: bool) -> Self {
+        // In a light body, an update that misses the cache looks like work that is worth logging.
+        let is_vain: bool = logs && shape.only_updates && shape.strategy == Strategy::Auto;
+        let is_hurried: bool = is_checked || (threads > 1 && HURRIED.load(Relaxed));
+        let threads: usize = if is_vain && !is_hurried { 1 } else { threads };
         Self {
             site,
             shape,
             threads,
             logs,
-            is_hurried: false,
+            is_hurried,
             cost: site.cost.load(Relaxed),
             entry: if threads > 1 && shape.exit_stage.is_none() { worth_a_thread() } else { WORTH_A_THREAD },
             started: None,
@@ -266,7 +283,7 @@ impl<'a> Pacer<'a> {
             (false, _) => 0,
         };
         let worth = |time: u64| usize::try_from(time / self.cost.max(1)).unwrap_or(usize::MAX).max(1);
-        let is_slow: bool = self.cost >= WORTH_A_STEP && (self.shape.costly || self.shape.weight >= LIGHT);
+        let is_slow: bool = self.cost >= WORTH_A_STEP && !self.shape.is_light();
         let least: usize = if is_slow { 1 } else { self.shape.block };
         // Sharing a block makes it slower, which would confirm an estimate that was too high.
         let is_doubtful: bool = is_slow && done == 0 && segment.is_none() && self.cost < 4 * WORTH_A_STEP;
@@ -303,13 +320,16 @@ impl<'a> Pacer<'a> {
         self.site.cost.store(self.cost, Relaxed);
     }
 
-    /// Ends a run of which `done` iterations were spread, and took this long in all.
-    pub fn finish_spread(&mut self, busy: Duration, done: usize) {
-        self.record(busy, done);
+    /// Notes that the rest was spread, and what this many iterations took one thread, if that was seen.
+    pub fn note_spread(&mut self, busy: Option<Duration>, iterations: usize) {
+        if let Some(busy) = busy {
+            self.record(busy, iterations);
+        }
+        self.started = None;
         LATEST_END.set(Some(Instant::now()));
     }
 
-    /// Ends a run that never spread.
+    /// Ends a run of `done` iterations.
     pub fn finish(&mut self, done: usize) {
         if let Some(started) = self.started {
             let now: Instant = Instant::now();

@@ -3,7 +3,7 @@
 use super::batch::Batch;
 use super::driver::{Ran, conclude};
 use super::ledger::Ledger;
-use super::pace::{Cuts, Pace, Pacer, Site, is_hurried};
+use super::pace::{Cuts, Pace, Pacer};
 use super::program::{Carry, Program};
 use super::report::{self, report};
 use super::shape::{Shape, Strategy};
@@ -38,20 +38,9 @@ pub struct Passes<'r, P: Program> {
 }
 
 impl<'r, P: Program> Passes<'r, P> {
-    /// `logs` if other threads would have to log their updates of the scatter targets.
-    pub fn pacer<'a, X: Spread<P>>(site: &'a Site, shape: &'a Shape, alone: bool, logs: bool) -> Pacer<'a> {
-        // In a light body, an update that misses the cache looks like work that is worth logging.
-        let is_vain: bool = logs && shape.only_updates && shape.strategy == Strategy::Auto;
-        let is_hurried: bool = !alone && is_hurried::<P, X>() && (X::HURRIES || X::threads() > 1);
-        let threads: usize = if alone || (is_vain && !is_hurried) { 1 } else { X::threads() };
-        let mut pacer: Pacer<'_> = Pacer::new(site, shape, threads, logs);
-        pacer.is_hurried = is_hurried;
-        pacer
-    }
-
     #[inline(always)]
     pub fn new(program: &'r P, mut sinks: P::Sinks, extent: Extent, short: bool) -> Self {
-        let shape: &Shape = program.shape();
+        let shape: &Shape = P::SHAPE;
         let strip: usize = extent.len.filter(|_| P::Scans::ANY).map_or(1, |len: usize| shape.strip(len, P::STRIP));
         let keeps: bool = P::Sinks::SCATTERS || P::Sinks::BUFFERS || size_of::<P::Tape>() != 0;
         let longest: usize = match P::AHEAD {
@@ -84,7 +73,7 @@ impl<'r, P: Program> Passes<'r, P> {
         (self.holding, self.cuts.segment) = (choice.holding, choice.segment);
         if P::Sinks::SCATTERS {
             let most_open: usize = (2 * X::threads()).max(MOST_PATCHES);
-            let fitting: usize = MOST_LOGGED / most_open / self.program.shape().updates as usize;
+            let fitting: usize = MOST_LOGGED / most_open / P::SHAPE.updates as usize;
             self.cuts.longest = fitting.clamp(1, LONGEST_KEPT);
             self.cuts.most_open = if choice.holding == Holding::Patch { MOST_PATCHES } else { most_open };
         }
@@ -94,26 +83,19 @@ impl<'r, P: Program> Passes<'r, P> {
     pub fn run<X: Spread<P>>(&mut self, mut piece: Piece<'_, P::Source>, pacer: &mut Pacer<'_>, len: usize) {
         let Self { program, ref mut ledger, ref mut carry, cuts, holding, short } = *self;
         let Range { start, end } = piece.range();
-        let tell = |done: usize, threads: usize| {
-            let (shape, count): (&Shape, usize) = (program.shape(), done - start);
-            let strategy: &str =
-                if P::Sinks::SCATTERS { report::strategy(holding, shape.strategy == Strategy::Atomic) } else { "" };
-            report!(
-                debug,
-                shape,
-                "{count} iterations on {threads} thread{}{strategy}",
-                if threads == 1 { "" } else { "s" }
-            );
-        };
+        let mut pace: Pace = Pace::Alone(0);
         while !ledger.stopped && ledger.done < end {
             let done: usize = ledger.done;
-            match pacer.next(done - start, end - done, cuts.segment) {
+            pace = pacer.next(done - start, end - done, cuts.segment);
+            match pace {
                 Pace::Alone(count) => {
                     let mut batch: Batch<'_, P> =
                         Batch::new(program, piece.take_front(cuts.end(done, count)), cuts.strip);
-                    for stage in 0..P::AHEAD {
-                        batch.run_ahead(program, stage);
-                        batch.take_turn(program, stage, carry);
+                    if const { P::AHEAD > 0 } {
+                        for stage in 0..P::AHEAD {
+                            batch.run_ahead(program, stage);
+                            batch.take_turn(program, stage, carry);
+                        }
                     }
                     ledger.commit(program, &mut batch, holding);
                 }
@@ -121,35 +103,27 @@ impl<'r, P: Program> Passes<'r, P> {
                     let work: Work<'_, '_, P> =
                         Work { program, ledger, carry, piece, cuts, batch, holding, short, len };
                     let busy: Duration = X::spread(work, helpers);
-                    tell(ledger.done, helpers + 1);
-                    return pacer.finish_spread(busy, ledger.done - done);
+                    pacer.note_spread(Some(busy), ledger.done - done);
+                    break;
                 }
             }
         }
         pacer.finish(ledger.done - start);
-        tell(ledger.done, 1);
+        let strategy: &str =
+            if P::Sinks::SCATTERS { report::strategy(holding, P::SHAPE.strategy == Strategy::Atomic) } else { "" };
+        report!(debug, P::SHAPE, "{} iterations on {}{strategy}", ledger.done - start, pace.threads());
     }
 
     #[inline(always)]
     pub fn conclude(&mut self, behind: usize) -> Ran<P> {
         let ledger: &mut Ledger<P> = &mut self.ledger;
-        let mut ran: Ran<P> = conclude(
-            self.program,
-            ledger.finish(self.program),
-            &mut ledger.sinks,
-            &ledger.cursors,
-            behind,
-            ledger.done,
-        );
+        let mut ran: Ran<P> =
+            conclude::<P>(ledger.finish(self.program), &mut ledger.sinks, &ledger.cursors, behind, ledger.done);
         if ledger.is_redone {
             // Each vain attempt costs a few batches, so they must be few.
             let rest: usize = (behind + ledger.done).max(REDONE_BLOCKS * self.cuts.block);
             ran.progress.plain = ran.progress.plain.max(rest);
-            report!(
-                info,
-                self.program.shape(),
-                "up to {rest} iterations run in order, as a strip of a scan could not be trusted"
-            );
+            report!(info, P::SHAPE, "up to {rest} iterations run in order, as a strip of a scan could not be trusted");
         }
         ran
     }

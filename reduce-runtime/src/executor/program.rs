@@ -1,6 +1,6 @@
 //! A loop as the executor sees it.
 
-use super::shape::Shape;
+use super::shape::{Shape, Shaped};
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
 use crate::sinks::Sinks;
@@ -20,6 +20,7 @@ pub trait Program {
     type Scans: Scans;
     type Fold: Fold;
     type Sinks: Sinks;
+    const SHAPE: &'static Shape;
     /// The number of stages before the last.
     const AHEAD: usize;
     /// Whether strips run side by side. That gives the same bits, and gains nothing in a debug build.
@@ -27,7 +28,6 @@ pub trait Program {
     /// The usual length of a strip. Where it has no bearing on the result, a longer one has less overhead.
     const STRIP: usize = if Self::Scans::EXACT && !Self::Fold::LANED { 8 * LANES } else { LANES };
 
-    fn shape(&self) -> &'static Shape;
     fn scans(&self) -> &Self::Scans;
     fn fold(&self) -> &Self::Fold;
     /// Runs an early stage of one iteration, and returns whether it exits.
@@ -73,16 +73,15 @@ where
     }
 }
 
-pub struct Closures<S, T, Sc, F, K, A, B> {
-    pub(super) shape: &'static Shape,
+pub struct Closures<H, S, T, Sc, F, K, A, B> {
     pub(super) scans: Sc,
     pub(super) fold: F,
     pub(super) ahead: A,
     pub(super) body: B,
-    pub(super) types: PhantomData<fn(S, T, K)>,
+    pub(super) types: PhantomData<fn(H, S, T, K)>,
 }
 
-impl<S: Source, T: Default, Sc: Scans, F: Fold, K: Sinks, A, B> Program for Closures<S, T, Sc, F, K, A, B>
+impl<H: Shaped, S: Source, T: Default, Sc: Scans, F: Fold, K: Sinks, A, B> Program for Closures<H, S, T, Sc, F, K, A, B>
 where
     A: Stages<S, T, Sc::Cursors>,
     B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step),
@@ -92,12 +91,9 @@ where
     type Scans = Sc;
     type Fold = F;
     type Sinks = K;
+    const SHAPE: &'static Shape = H::SHAPE;
     const AHEAD: usize = A::COUNT;
 
-    #[inline(always)]
-    fn shape(&self) -> &'static Shape {
-        self.shape
-    }
     #[inline(always)]
     fn scans(&self) -> &Sc {
         &self.scans

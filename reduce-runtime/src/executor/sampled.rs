@@ -1,6 +1,6 @@
 //! A scatter whose strategy depends on its first iterations.
 
-use super::pace::Site;
+use super::pace::{Pacer, Site};
 use super::passes::Passes;
 use super::program::Program;
 use super::spread::Spread;
@@ -22,11 +22,7 @@ pub fn run<'p, P: Program, X: Spread<P>>(
     // Its pace says nothing of the rest.
     let site: Site = Site::new();
     passes.choose::<X>(Choice { holding: Holding::Sample, segment: None });
-    passes.run::<X>(
-        piece.take_front(SAMPLE),
-        &mut Passes::<P>::pacer::<X>(&site, outlook.shape, false, true),
-        outlook.len,
-    );
+    passes.run::<X>(piece.take_front(SAMPLE), &mut Pacer::of::<P, X>(&site, false, true), outlook.len);
     let mut sample: Sample = Sample::default();
     passes.ledger.sinks.sample(&mut sample);
 

@@ -10,9 +10,12 @@ const SHORT_SUM: usize = 128;
 /// As [`SHORT_SUM`], for an inner loop, whose lanes cost less to set up.
 const SHORT_INNER_SUM: usize = 64;
 /// A body with fewer operations than this does little besides its updates.
-pub(super) const LIGHT: usize = 32;
+const LIGHT: usize = 32;
 /// As [`SHORT`], for a light running sum, which gains nothing on one thread.
 const SHORT_SCAN: usize = 1 << 16;
+
+/// A light body with fewer operations than this in all is never worth a thread.
+const FEW_OPERATIONS: usize = 32_768;
 
 /// A short loop around short ranges runs in plain order if they have fewer iterations than this in all.
 const SMALL_NEST: usize = 4096;
@@ -77,6 +80,11 @@ pub struct Shape {
     pub guesses: bool,
 }
 
+/// A type that stands for one loop, so that the code for other shapes is never compiled for it.
+pub trait Shaped {
+    const SHAPE: &'static Shape;
+}
+
 impl Shape {
     /// The default of the option `block`.
     pub const BLOCK: usize = 8192;
@@ -103,6 +111,17 @@ impl Shape {
         guesses: false,
     };
 
+    /// Whether an iteration is sure to be too quick for threads to share a block.
+    pub(super) const fn is_light(&self) -> bool {
+        !self.costly && self.weight < LIGHT
+    }
+
+    /// Whether `len` iterations are sure to be too few to time.
+    #[inline(always)]
+    pub(super) fn is_few(&self, len: usize) -> bool {
+        !self.costly && len < FEW_OPERATIONS / self.weight.max(1)
+    }
+
     /// How many iterations of `len` the plain loop runs before the executor is asked.
     #[inline(always)]
     pub(super) fn head(&self, len: usize) -> usize {
@@ -121,7 +140,7 @@ impl Shape {
     #[inline(always)]
     pub(super) fn short(&self) -> usize {
         // A scan makes two passes, which a light body must be long to pay for.
-        if self.scans && !self.costly && self.weight < LIGHT {
+        if self.scans && self.is_light() {
             return if self.block < Self::BLOCK || self.has_system { self.block.min(Self::BLOCK) } else { SHORT_SCAN };
         }
         self.block.min(match (self.only_sums, self.inner) {

@@ -3,42 +3,83 @@
 
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-const UNKNOWN: u8 = 0;
-const PORTABLE: u8 = 1;
-/// Stored only once the CPU has been found to have AVX2 and FMA.
-#[cfg(target_arch = "x86_64")]
-const AVX2: u8 = 2;
+/// The instructions that a kernel may use.
+#[derive(Clone, Copy, Debug)]
+pub enum Level {
+    /// Those that the program was built for.
+    Portable = 1,
+    /// With FMA.
+    Avx2,
+    Avx512,
+}
 
-/// One load per kernel, where the standard detection takes several.
+const UNKNOWN: u8 = 0;
+
+/// Never above what the CPU has been found to have. One load per kernel, where the standard detection takes several.
 static LEVEL: AtomicU8 = AtomicU8::new(UNKNOWN);
 
-/// Makes every loop in the process use only the instructions that it was built for. For tests.
-pub fn use_portable_code(portable: bool) {
-    LEVEL.store(if portable { PORTABLE } else { UNKNOWN }, Relaxed);
+/// Keeps every loop in the process to `most`, or to what the CPU has. For tests.
+pub fn limit_instructions(most: Level) {
+    LEVEL.store((most as u8).min(found() as u8), Relaxed);
+}
+
+fn found() -> Level {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+        // VBMI2 rules out the early CPUs on which wide vectors slow the clock.
+        let is_wide: bool = is_x86_feature_detected!("avx512f")
+            && is_x86_feature_detected!("avx512vl")
+            && is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("avx512dq")
+            && is_x86_feature_detected!("avx512vbmi2");
+        return if is_wide { Level::Avx512 } else { Level::Avx2 };
+    }
+    Level::Portable
 }
 
 #[cfg(target_arch = "x86_64")]
 #[cold]
-fn detect() -> bool {
-    let found: bool = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
-    _ = LEVEL.compare_exchange(UNKNOWN, if found { AVX2 } else { PORTABLE }, Relaxed, Relaxed);
-    found
+fn detect() -> u8 {
+    _ = LEVEL.compare_exchange(UNKNOWN, found() as u8, Relaxed, Relaxed);
+    LEVEL.load(Relaxed)
 }
+
+/// What a kernel works on.
+pub trait Load {
+    /// Whether AVX-512 gains enough to be worth compiling the kernel once more.
+    const IS_WIDE: bool = false;
+}
+
+impl Load for () {}
 
 /// Runs `kernel`, which must be `#[inline(always)]`, in a function of its own. The compiler vectorizes
 /// lanes only if they outlive that function, and knows that references are distinct only if they
 /// are its parameters.
 #[inline(always)]
-pub fn dispatch<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl FnOnce(&A, &mut B, &mut C, D)) {
+pub fn dispatch<A, B, C, D: Load>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl FnOnce(&A, &mut B, &mut C, D)) {
     #[cfg(target_arch = "x86_64")]
-    if match LEVEL.load(Relaxed) {
-        AVX2 => true,
-        level => level == UNKNOWN && detect(),
-    } {
-        // SAFETY: the CPU has been found to have the features that `avx2` enables.
-        return unsafe { avx2(a, b, c, d, kernel) };
+    if const { !cfg!(unoptimized) } {
+        let level: u8 = match LEVEL.load(Relaxed) {
+            UNKNOWN => detect(),
+            level => level,
+        };
+        if D::IS_WIDE && level == Level::Avx512 as u8 {
+            // SAFETY: the CPU has been found to have the features that `avx512` enables.
+            return unsafe { avx512(a, b, c, d, kernel) };
+        }
+        if level >= Level::Avx2 as u8 {
+            // SAFETY: the same for `avx2`.
+            return unsafe { avx2(a, b, c, d, kernel) };
+        }
     }
     portable(a, b, c, d, kernel);
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,fma,avx512f,avx512vl,avx512bw,avx512dq")]
+#[inline(never)]
+fn avx512<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl FnOnce(&A, &mut B, &mut C, D)) {
+    kernel(a, b, c, d);
 }
 
 #[cfg(target_arch = "x86_64")]

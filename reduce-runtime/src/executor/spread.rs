@@ -1,11 +1,13 @@
 //! Batches as tasks of the pipeline.
 
 use super::batch::Batch;
+use super::flat;
 use super::hands::Hands;
 use super::ledger::{Ledger, by_block};
 use super::pace::Cuts;
 use super::pipeline::{self, Flow, Task};
 use super::program::{Part, Program, Step};
+use super::shares::{self, Mapped};
 use crate::fold::Fold;
 use crate::fold::scan::Scans;
 use crate::sinks::{Holding, Sinks};
@@ -38,6 +40,10 @@ pub trait Spread<P: Program> {
     fn threads() -> usize;
     /// Runs `work` to its end, and returns the time that its batches took in all.
     fn spread(work: Work<'_, '_, P>, helpers: usize) -> Duration;
+    /// Summarizes each `len` iterations of a flat loop. Only a loop that has helpers and is not checked gets here.
+    fn summarize(_: &P, _: Piece<'_, P::Source>, _: &P::Sinks, _len: usize, _helpers: usize) -> Mapped<Part<P>> {
+        unreachable!("a flat loop is shared only by threads")
+    }
 }
 
 /// The calling thread, under `threads = false`.
@@ -114,20 +120,32 @@ where
     }
 
     fn spread(work: Work<'_, '_, P>, helpers: usize) -> Duration {
-        let (program, cuts, batch): (&P, Cuts, usize) = (work.program, work.cuts, work.batch);
+        let (cuts, batch): (Cuts, usize) = (work.cuts, work.batch);
         work.ledger.hands = Hands::of(&work.ledger.sinks, rayon::current_num_threads());
         let (shared, mut piece): (Shared<'_, P>, Piece<'_, P::Source>) = Shared::of(work);
-        let is_even: bool = !program.shape().costly && P::AHEAD == 0 && !P::Sinks::ANY;
         let mut deal = || {
             let range: Range<usize> = piece.range();
             (!range.is_empty()).then(|| -> Box<dyn Task + '_> {
-                // Light iterations all take the same time, so only the last batches need be short.
-                let batch: usize = if is_even { (range.len() / (2 * (helpers + 1))).max(batch) } else { batch };
                 Box::new(shared.task(piece.take_front(cuts.end(range.start, batch)), cuts.strip))
             })
         };
         pipeline::run(P::AHEAD + 1, helpers, cuts.most_open, &mut deal);
         shared.ledger.lock().expect(NOT_POISONED).1
+    }
+
+    #[inline(always)]
+    fn summarize(
+        program: &P,
+        whole: Piece<'_, P::Source>,
+        sinks: &P::Sinks,
+        len: usize,
+        helpers: usize,
+    ) -> Mapped<Part<P>> {
+        shares::map(whole, len, helpers, |piece: Piece<'_, P::Source>| {
+            let part: Part<P> = flat::summarize(program, piece, &mut sinks.fork(Holding::Log, 0..0));
+            let is_lost: bool = program.fold().is_lost(&part);
+            (part, Flow::last_if(is_lost))
+        })
     }
 }
 
@@ -177,12 +195,12 @@ struct BatchTask<'s, 'w, 'p, P: Program> {
 impl<P: Program> BatchTask<'_, '_, '_, P> {
     fn commit(&mut self) {
         let Shared { program, holding, short, len, .. } = *self.shared;
-        let block: usize = program.shape().block;
+        let block: usize = P::SHAPE.block;
         let sinks: &mut P::Sinks = self.sinks.insert(self.shared.pattern.fork(holding, self.batch.range()));
         let end: usize = if self.batch.stopped { self.batch.range().end } else { len };
         self.results.reserve_exact(self.batch.range().len().div_ceil(block));
         for range in by_block(self.batch.range(), block) {
-            if P::Fold::EXACT
+            if const { P::Fold::EXACT }
                 || (!short && range.start.is_multiple_of(block) && (range.len() == block || range.end == end))
             {
                 self.results.push(Piecework::Block(range.end, self.batch.block(program, range, sinks)));
@@ -202,7 +220,9 @@ impl<P: Program> BatchTask<'_, '_, '_, P> {
     fn enter(&mut self) -> bool {
         let fold: &P::Fold = self.shared.program.fold();
         let (ledger, busy) = &mut *self.shared.ledger.lock().expect(NOT_POISONED);
-        if let Some(outbox) = &mut ledger.outbox {
+        if cfg!(feature = "mpi")
+            && let Some(outbox) = &mut ledger.outbox
+        {
             outbox.results.append(&mut self.results);
             outbox.forks.extend(self.sinks.take());
             return false;
@@ -230,7 +250,7 @@ where
 {
     fn work(&mut self, stage: usize) -> Flow {
         let started: Instant = Instant::now();
-        if stage < P::AHEAD {
+        if const { P::AHEAD > 0 } && stage < P::AHEAD {
             self.batch.run_ahead(self.shared.program, stage);
         } else {
             self.commit();
@@ -240,7 +260,7 @@ where
     }
 
     fn turn(&mut self, stage: usize) -> Flow {
-        if stage == P::AHEAD {
+        if const { P::AHEAD == 0 } || stage == P::AHEAD {
             return Flow::last_if(self.enter());
         }
         self.take_turn(stage);

@@ -27,14 +27,18 @@ impl<T> Tree<T> {
             node = merge(self.subtrees.pop().expect("a subtree for each set bit"), node);
         }
         self.leaves += 1 << level;
-        self.subtrees.push(node);
+        assert!(self.subtrees.try_push(node).is_ok());
         &self.subtrees[self.subtrees.len() - 1]
     }
 
     /// Takes the root out.
     pub fn root(&mut self, merge: impl Fn(T, T) -> T) -> Option<T> {
         self.leaves = 0;
-        self.subtrees.drain(..).rev().reduce(|right: T, left: T| merge(left, right))
+        let mut root: T = self.subtrees.pop()?;
+        while let Some(left) = self.subtrees.pop() {
+            root = merge(left, root);
+        }
+        Some(root)
     }
 }
 

@@ -64,6 +64,16 @@ impl<'p, S: Source> Piece<'p, S> {
     /// Lends the indices in `range`. The copy can live in registers.
     #[inline(always)]
     pub(crate) fn lend(&mut self, range: Range<usize>) -> Piece<'_, S> {
+        // SAFETY: `self` is borrowed for as long as the result lives.
+        unsafe { self.alias(range) }
+    }
+
+    /// As `lend`, to one of several threads.
+    ///
+    /// # Safety
+    /// No other use of an index in `range` overlaps with the result's.
+    #[inline(always)]
+    pub(crate) unsafe fn alias(&self, range: Range<usize>) -> Piece<'_, S> {
         assert!(self.start <= range.start && range.start <= range.end && range.end <= self.end);
         Piece { source: self.source, start: range.start, end: range.end, loan: PhantomData }
     }
