@@ -1,7 +1,7 @@
 //! The list of kernels, with one way to call all their forms.
 
 use crate::by_rayon::{chunked, idiomatic};
-use crate::data::{COLUMNS, Input, Output};
+use crate::data::{BINS, COLUMNS, Input, Output};
 use crate::loops::{annotated, plain};
 
 /// Takes the size of a chunk, which only some heed. Gives all its scalar results as one number.
@@ -59,7 +59,7 @@ kernels! { |d, o|
     "scan" 16 DOUBLE prefix_sum(d.x, 0.0, &mut o.values) |()| 0.0;
     "scan" 16 DOUBLE smooth(d.x, 0.0, &mut o.values) |()| 0.0;
     "scatter" 1 EXACT histogram(d.bytes, &mut o.counts) |()| 0.0;
-    "scatter" 12 DOUBLE binning(d.keys, d.x, &mut o.values) |()| 0.0;
+    "scatter" 12 DOUBLE binning(d.keys, d.x, &mut o.values[..BINS]) |()| 0.0;
     "map" 24 DOUBLE axpy(d.x, &mut o.values) |()| 0.0;
     "map" 24 DOUBLE hypot(d.x, d.y, &mut o.values) |()| 0.0;
 }

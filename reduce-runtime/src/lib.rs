@@ -36,7 +36,7 @@ pub mod expansion {
     pub use crate::check::{Audit, Rounding, restart, terms::term};
     pub use crate::exact::{Exact, exactly, sink::exact_sink, unrounded, unrounded_step, unrounded_total};
     pub use crate::executor::pace::hurry;
-    pub use crate::executor::shape::{Shape, Shaped, Strategy, Stretches};
+    pub use crate::executor::shape::{Matrices, Shape, Shaped, Strategy, Stretches};
     pub use crate::executor::simd::{Level, limit_instructions};
     pub use crate::executor::sites::Sites;
     pub use crate::executor::spread::{Alone, Threads};

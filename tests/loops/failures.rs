@@ -86,3 +86,20 @@ fn only_a_debug_build_reports_overflow() {
         assert_eq!((sum(N), power(N)), (N as u16, 3u32.wrapping_pow(N as u32)));
     }
 }
+
+#[test]
+fn the_first_panic_of_a_light_loop_reaches_the_caller() {
+    #[parallel_reduce(block = 64)]
+    fn gather(table: &[f64], keys: &[usize]) -> f64 {
+        let mut sum = 0.0;
+        for &key in keys {
+            sum += table[key];
+        }
+        sum
+    }
+    for from in [0, 100, N / 3 + 1, N / 2, N - 1] {
+        let keys = Vec::from_iter((0..N).map(|i| if i < from { 0 } else { i + 1 }));
+        let expected = format!("index out of bounds: the len is 1 but the index is {}", from + 1);
+        assert_eq!(panic_message(|| pool(3).install(|| gather(&[1.0], &keys))), expected);
+    }
+}

@@ -15,6 +15,31 @@ cases! {
         [a, b, c, e, f]
     }
 
+    exact fn extremes_that_start_as_nan(d) -> [f64; 6] {
+        let (mut late, mut never, mut lowest, mut drawn) = (f64::NAN, f64::NAN, f64::NAN, f64::NAN);
+        let (mut floor, values) = (f64::NEG_INFINITY, d.x_with(f64::NAN));
+        for i in 0..d.n {
+            late = late.min(if i < d.n / 2 { f64::NAN } else { values[i] });
+        }
+        for v in &values {
+            never = never.max(v * f64::NAN);
+        }
+        for v in &values {
+            lowest = lowest.max(v + f64::NEG_INFINITY);
+        }
+        for &v in values.iter().chain(&d.y) {
+            drawn = drawn.max(v);
+        }
+        for v in &values {
+            floor = floor.max(v * f64::NAN);
+        }
+        let mut by_row = f64::INFINITY;
+        for row in values.chunks(300) {
+            by_row = by_row.min(row.iter().fold(f64::NAN, |most, &v| most.max(v)));
+        }
+        [late, never, lowest, drawn, floor, by_row]
+    }
+
     rough fn guarded_moments(d) -> (f32, f32, u32) {
         let (mut sum, mut squares, mut count) = (0.0, 0.0, 0);
         for &v in &d.singles {

@@ -49,6 +49,14 @@ spreads! {
         sum
     }
 
+    fn a_short_heavy_count_spreads(w) = 1770.0, {
+        let mut sum = 0;
+        for i in 0..60 {
+            sum += w.see(i) as u32;
+        }
+        f64::from(sum)
+    }
+
     fn a_short_heavy_scan_spreads(w) = 55.0, {
         let (mut out, mut sum) = ([0.0; 60], 0.0);
         for i in 0..60 {

@@ -5,6 +5,8 @@ use crate::analysis::class::{Class, Monoid};
 use crate::analysis::cost;
 use crate::analysis::nest::is_long_loop;
 use crate::analysis::places::Scalar;
+use crate::analysis::semiring::Semiring;
+use crate::analysis::system::System;
 use crate::analysis::targets::{Form, Target};
 use crate::analysis::values::is_harmless;
 use crate::lower::ir::{Body, Id, Kind};
@@ -75,6 +77,17 @@ impl Emitter<'_> {
         body.ids().filter(|&id: &Id| is_long_loop(body, id)).map(length).collect()
     }
 
+    fn matrices(&self) -> &'static str {
+        let is_filter = |system: &System| {
+            system.members.len() == 1 && system.steady && matches!(system.semiring, Semiring::Ring { .. })
+        };
+        match &self.analysis.groups[..] {
+            [only] if only.class.system().is_some_and(is_filter) => "Filter",
+            groups if groups.iter().any(|group| group.class.system().is_some()) => "Other",
+            _ => "None",
+        }
+    }
+
     fn guesses(&self) -> bool {
         self.plan.stages.iter().any(|stage| !stage.guessed.is_empty())
     }
@@ -120,15 +133,14 @@ impl Emitter<'_> {
             (self.is_nested.get(), self.plan.ordered, self.only_updates());
         let (inner, updates): (bool, u64) = (self.options.inner, self.updates());
         let scans: bool = self.plan.roles.iter().any(|role: &Role| matches!(role, Role::Scanned(_)));
-        let (guesses, has_system): (bool, bool) =
-            (self.guesses(), self.analysis.groups.iter().any(|group| group.class.system().is_some()));
+        let (guesses, matrices): (bool, Ident) = (self.guesses(), format_ident!("{}", self.matrices()));
         let sweeps: bool = self.analysis.facts.places.slots().next().is_none()
             && self.analysis.scatters.iter().all(|scatter| scatter.sweeps);
         let keyword: proc_macro::Span = self.form.keyword.unwrap();
         let place: String = format!("{}:{}", keyword.file(), keyword.line());
         quote!(#runtime::Shape {
             place: #place, block: #block, strategy: #runtime::Strategy::#strategy, only_sums: #only_sums, inner: #inner, costly: #costly, weight: #weight,
-            exit_stage: #exit_stage, replays: #replays, nested: #nested, ordered: #ordered, sweeps: #sweeps, updates: #updates, scans: #scans, has_system: #has_system, guesses: #guesses,
+            exit_stage: #exit_stage, replays: #replays, nested: #nested, ordered: #ordered, sweeps: #sweeps, updates: #updates, scans: #scans, matrices: #runtime::Matrices::#matrices, guesses: #guesses,
             only_updates: #only_updates, stretches: #runtime::Stretches::#stretches,
         })
     }

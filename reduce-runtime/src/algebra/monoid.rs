@@ -16,6 +16,21 @@ pub trait Monoid<T>: Sized + 'static {
     fn identity() -> T;
     /// The result, and how it wrapped.
     fn combine(left: T, right: T) -> (T, i8);
+
+    /// What a lane starts from. It acts as the identity on whatever [`suits_lanes`](Self::suits_lanes).
+    #[inline(always)]
+    fn blank_lane() -> T {
+        Self::identity()
+    }
+    /// As `combine`, for a `lane` that started blank.
+    #[inline(always)]
+    fn combine_in_lane(lane: T, right: T) -> (T, i8) {
+        Self::combine(lane, right)
+    }
+    #[inline(always)]
+    fn suits_lanes(_start: T) -> bool {
+        true
+    }
 }
 
 /// A [`Monoid`] that also has `-`.
@@ -72,7 +87,7 @@ sums! {
 }
 
 macro_rules! monoids {
-    ($($name:ident where [$($bound:tt)*] = $identity:expr, |$left:ident, $right:ident| $combine:expr;)*) => {$(
+    ($($name:ident where [$($bound:tt)*] = $identity:expr, |$left:ident, $right:ident| $combine:expr $(, in lanes $laned:ident)?;)*) => {$(
         impl<T: Scalar + $($bound)*> Monoid<T> for $name {
             #[inline(always)]
             fn identity() -> T {
@@ -82,13 +97,28 @@ macro_rules! monoids {
             fn combine($left: T, $right: T) -> (T, i8) {
                 ($combine, 0)
             }
+            $(
+                #[inline(always)]
+                fn blank_lane() -> T {
+                    $laned::identity()
+                }
+                #[inline(always)]
+                fn combine_in_lane(lane: T, right: T) -> (T, i8) {
+                    $laned::combine(lane, right)
+                }
+                #[inline(always)]
+                fn suits_lanes(start: T) -> bool {
+                    !is_nan(start)
+                }
+            )?
         }
     )*};
 }
-// `min` and `max` are spelled with comparisons, which choose the same zero on every CPU.
+// `min` and `max` are spelled with comparisons, which choose the same zero on every CPU. A lane is never
+// NaN, so it takes one instruction for what would be four.
 monoids! {
-    Min where [PartialOrd] = T::SCALAR_FACTS.top, |a, b| select_unpredictable((b < a) | is_nan(a), b, a);
-    Max where [PartialOrd] = T::SCALAR_FACTS.bottom, |a, b| select_unpredictable((b > a) | is_nan(a), b, a);
+    Min where [PartialOrd] = T::SCALAR_FACTS.top, |a, b| select_unpredictable((b < a) | is_nan(a), b, a), in lanes Least;
+    Max where [PartialOrd] = T::SCALAR_FACTS.bottom, |a, b| select_unpredictable((b > a) | is_nan(a), b, a), in lanes Greatest;
     Least where [PartialOrd] = T::SCALAR_FACTS.greatest, |a, b| select_unpredictable(b < a, b, a);
     Greatest where [PartialOrd] = T::SCALAR_FACTS.least, |a, b| select_unpredictable(b > a, b, a);
     And where [BitAnd<Output = T> + Not<Output = T>] = !T::SCALAR_FACTS.zero, |a, b| a & b;
@@ -102,6 +132,11 @@ monoids! {
 pub struct Wraps(#[cfg(debug_assertions)] i64);
 
 impl Wraps {
+    pub const NONE: Self = Self(
+        #[cfg(debug_assertions)]
+        0,
+    );
+
     #[cfg(debug_assertions)]
     #[inline(always)]
     pub fn plus(self, other: Self, carry: i8) -> Self {
@@ -145,7 +180,7 @@ impl<M, T> Lifted for Partial<M, T> {
 impl<M: Monoid<T>, T: Copy> Partial<M, T> {
     #[inline(always)]
     pub(crate) fn of(value: T) -> Self {
-        Self::wrapped(value, Wraps::default())
+        Self::wrapped(value, Wraps::NONE)
     }
 
     #[inline(always)]
@@ -161,6 +196,12 @@ impl<M: Monoid<T>, T: Copy> Partial<M, T> {
     #[inline(always)]
     pub(crate) fn merge(self, right: Self) -> Self {
         let (value, carry): (T, i8) = M::combine(self.value, right.value);
+        Self { value, wraps: self.wraps.plus(right.wraps, carry), ..self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn merge_in_lane(self, right: Self) -> Self {
+        let (value, carry): (T, i8) = M::combine_in_lane(self.value, right.value);
         Self { value, wraps: self.wraps.plus(right.wraps, carry), ..self }
     }
 
@@ -217,7 +258,7 @@ impl<M: Group<T>, T: Number> Partial<M, T> {
     #[inline(always)]
     pub fn minus(self, operand: impl Operand<T>) -> Self {
         let (value, carry): (T, i8) = T::Arithmetic::sub(self.value, operand.value());
-        Self { value, wraps: self.wraps.plus(Wraps::default(), carry), ..self }
+        Self { value, wraps: self.wraps.plus(Wraps::NONE, carry), ..self }
     }
 }
 

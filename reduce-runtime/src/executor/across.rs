@@ -4,22 +4,23 @@
 //! outboxes are joined and then entered on every rank, as the batches of threads would be.
 
 use super::builder::Builder;
-use super::driver::{AtHand, Outcome, Ran, decline, has_effects};
+use super::driver::AtHand;
 use super::hands::Hands;
 use super::ledger::{Outbox, joined};
+use super::outcome::{Outcome, Ran, decline, has_effects};
 use super::passes::Passes;
 use super::program::{Closures, Lanes, Part, Program, Stages, Step};
 use super::sampled;
 use super::shape::{Shape, Shaped, Stretches};
 use super::spread::{Piecework, Spread, Work};
+use crate::fold::Fold;
 use crate::fold::scan::Scans;
-use crate::fold::{Fold, LANES};
 use crate::ranks::link::Link;
 use crate::ranks::stretch::{Node, Rules, Stretch};
 use crate::ranks::wire::{Shipped, Wire};
 use crate::scatter::strategy::auto::{Choice, Outlook, Sample};
 use crate::sinks::{Extent, Holding, Sinks};
-use crate::source::items::{Items, Progress};
+use crate::source::items::Items;
 use crate::source::piece::Piece;
 use crate::source::{Item, Source};
 use std::ops::Range;
@@ -103,10 +104,7 @@ where
     let leaf = |start: usize, steps: Vec<Step<P>>| {
         let (mut lanes, block): (Lanes<P>, Range<usize>) = (fold.lanes(), start..start + steps.len());
         for (offset, step) in steps.into_iter().enumerate() {
-            fold.absorb(&mut lanes, (offset / LANES) as u32, if P::Fold::LANED { offset % LANES } else { 0 }, step);
-            if offset % LANES == LANES - 1 {
-                fold.end_round(&mut lanes, (offset / LANES) as u32);
-            }
+            fold.absorb_at(&mut lanes, offset, step);
         }
         fold.seal(&mut lanes, block)
     };
@@ -176,13 +174,15 @@ where
     P: Program<Sinks: Shipped, Fold: Fold<Step: Wire, Part: Wire>>,
 {
     let (shape, len, cells): (&Shape, usize, Option<usize>) = (P::SHAPE, piece.range().len(), sinks.cells());
+    let is_ready: bool = program.fold().is_ready();
     let terms = [
+        ("whether a minimum or a maximum starts as NaN", u64::from(is_ready)),
         ("how far the slices of a loop reach", len as u64),
         ("the length of a target", cells.map_or(u64::MAX, |cells: usize| cells as u64)),
     ];
     link.agree(terms, 0, (), |(), ()| ());
-    if len == 0 {
-        return Outcome { progress: Progress::deferred(behind), carried: None };
+    if len == 0 || !is_ready {
+        return Outcome::deferred(behind);
     }
     let (short, extent): (bool, Extent) =
         (shape.is_short(len), Extent { len: Some(len), behind, stretch: shape.stretch(Some(len)) });

@@ -2,7 +2,6 @@
 
 use super::ahead::{Found, Pass};
 use super::program::{Carry, Cursors, Lanes, Part, Program, Step};
-use super::shape::SHORT;
 use super::simd::{Load, dispatch};
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
@@ -18,6 +17,13 @@ const UNROLLED: usize = 4;
 
 /// The iterations that run before a patch may grow again.
 const BETWEEN_PAUSES: usize = 16 * LANES;
+
+/// The bytes of lanes that leave AVX2 too few registers for the body, and the most that AVX-512 can hold.
+const CROWDED: usize = 9 * 32;
+const WIDE_REGISTERS: usize = 32 * 64;
+
+/// A call would cost a shorter inner loop too much.
+const SHORTEST_CALLED: usize = 1024;
 
 pub struct Batch<'p, P: Program> {
     piece: Piece<'p, P::Source>,
@@ -177,8 +183,8 @@ pub fn only_block<P: Program>(program: &P, piece: Piece<'_, P::Source>, sinks: &
     let (range, fold): (Range<usize>, &P::Fold) = (piece.range(), program.fold());
     let cursors: &mut Cursors<P> = &mut program.scans().cursors();
     let mut stretch: Stretch<'_, P> = Stretch { piece, offset: 0, tapes: &mut [], strips: &[], strip: 1, cursors };
-    // The call would cost a short inner loop as much as its work. Its outer loop has chosen the instructions.
-    if const { P::SHAPE.inner } && range.len() < SHORT {
+    // The outer loop has chosen the instructions.
+    if const { P::SHAPE.inner } && range.len() < SHORTEST_CALLED {
         let mut lanes: Lanes<P> = fold.lanes();
         stretch.rounds::<LANES>(program, &mut lanes, sinks);
         // The compiler uses vectors for the lanes only if they end in memory.
@@ -193,7 +199,15 @@ pub fn only_block<P: Program>(program: &P, piece: Piece<'_, P::Source>, sinks: &
 }
 
 impl<P: Program> Load for Stretch<'_, P> {
-    const IS_WIDE: bool = P::Fold::LANED && !P::Scans::ANY && !P::Sinks::ANY && !P::SHAPE.costly;
+    /// Lanes that take few registers wait for their own additions, and then wide loads only straddle cache lines.
+    const IS_WIDE: bool = P::SHAPE.is_light()
+        && !P::Scans::ANY
+        && !P::Sinks::ANY
+        && if P::Fold::LANED {
+            matches!(size_of::<Lanes<P>>(), CROWDED..=WIDE_REGISTERS)
+        } else {
+            size_of::<Lanes<P>>() > 0
+        };
 }
 
 impl<P: Program> Stretch<'_, P> {

@@ -3,7 +3,8 @@
 //! Each closure is the direct argument of a method with an `Fn` bound, which is what lets rustc infer
 //! the types of its parameters.
 
-use super::driver::{AtHand, Outcome, Supply};
+use super::driver::{AtHand, Supply};
+use super::outcome::Outcome;
 use super::program::{Closures, Stages};
 use super::report::report;
 use super::shape::{Shape, Shaped};
@@ -204,13 +205,13 @@ where
         A: Sync, // not needed under `threads = false`
         B: Sync, // not needed under `threads = false`
     {
-        D::run::<_, Threads>(self.closures, self.source, self.sinks, sites)
+        self.run_on::<Threads>(sites)
     }
 
     /// Runs the loop on the calling thread.
     #[inline(always)]
     pub fn run_alone(self, sites: &Sites) -> Outcome<F::State, Sc::Values> {
-        D::run::<_, Alone>(self.closures, self.source, self.sinks, sites)
+        self.run_on::<Alone>(sites)
     }
 
     /// Runs the loop for the option `check`.
@@ -220,12 +221,23 @@ where
         _: X,
         sites: &Sites,
     ) -> Outcome<F::State, Sc::Values> {
-        D::run::<_, Checked<X>>(self.closures, self.source, self.sinks, sites)
+        self.run_on::<Checked<X>>(sites)
+    }
+
+    #[inline(always)]
+    fn run_on<X: Spread<Closures<H, S, T, Sc, F, K, A, B>>>(self, sites: &Sites) -> Outcome<F::State, Sc::Values> {
+        if !self.closures.fold.is_ready() {
+            return Outcome::deferred(self.source.behind);
+        }
+        D::run::<_, X>(self.closures, self.source, self.sinks, sites)
     }
 
     /// Runs an inner loop, which has one stage and only reductions.
     #[inline(always)]
     pub fn run_inner(self) -> Outcome<F::State, Sc::Values> {
+        if !self.closures.fold.is_ready() {
+            return Outcome::deferred(self.source.behind);
+        }
         D::run_inner(self.closures, self.source, self.sinks)
     }
 }

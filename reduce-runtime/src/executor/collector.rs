@@ -43,12 +43,7 @@ impl<F: Fold> Collector<F> {
             self.position += 1;
             return;
         }
-        self.fill(fold, at + 1, |lanes: &mut F::Lanes| {
-            fold.absorb(lanes, (offset / LANES) as u32, if F::LANED { offset % LANES } else { 0 }, step);
-            if offset % LANES == LANES - 1 {
-                fold.end_round(lanes, (offset / LANES) as u32);
-            }
-        });
+        self.fill(fold, at + 1, |lanes: &mut F::Lanes| fold.absorb_at(lanes, offset, step));
     }
 
     /// Lets `absorb` take the iterations up to `end`, which must all be in one block.

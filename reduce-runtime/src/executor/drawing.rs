@@ -5,7 +5,8 @@
 
 use super::builder::Handover;
 use super::collector::Collector;
-use super::driver::{Ran, Supply, UNREACHABLE, conclude, fall_back, forgo, is_exact};
+use super::driver::{Supply, is_exact};
+use super::outcome::{Ran, UNREACHABLE, conclude, fall_back, forgo};
 use super::pace::{Pacer, Site, is_hurried};
 use super::passes::Passes;
 use super::program::{Lanes, Program, Step};
@@ -13,8 +14,8 @@ use super::report::report;
 use super::shape::{SHORT, Shape};
 use super::sites::Sites;
 use super::spread::Spread;
+use crate::fold::Fold;
 use crate::fold::scan::Scans;
-use crate::fold::{Fold, LANES};
 use crate::scatter::strategy::auto::Choice;
 use crate::sinks::{Extent, Sinks};
 use crate::source::Item;
@@ -40,14 +41,14 @@ impl<I: Iterator, S: Fed<I::Item>> Supply<S> for &mut Drawn<I> {
     ) -> Ran<P> {
         let (shape, site): (&Shape, &Site) = (P::SHAPE, sites.of(buffered::<P, X, I> as *const ()));
         if P::AHEAD > 0 || P::Fold::FALLIBLE || shape.replays {
-            return fall_back::<P>(shape, "its source is a plain iterator, on which nothing may run ahead or twice");
+            return fall_back::<P>("its source is a plain iterator, on which nothing may run ahead or twice");
         } else if sinks.cells().is_none() {
-            return fall_back::<P>(shape, UNREACHABLE);
+            return fall_back::<P>(UNREACHABLE);
         }
         let extent: Extent = Extent { len: None, behind: 0, stretch: shape.stretch(None) };
         let is_light: bool = (site.is_light(shape) || X::threads() == 1) && !is_hurried::<P, X>();
-        let mut ran: Ran<P> = if is_light && is_exact::<P>(shape, extent) {
-            forgo::<P>(shape)
+        let mut ran: Ran<P> = if is_light && is_exact::<P>(extent) {
+            forgo::<P>()
         } else if is_light && size_of::<Step<P>>() <= LARGEST_STEP {
             as_drawn(&program, source.piece, source.supply, sinks, extent)
         } else {
@@ -76,12 +77,6 @@ fn as_drawn<P: Program<Source: Fed<I::Item>>, I: Iterator>(
         });
         step.expect("no more items are drawn than there are indices")
     };
-    let absorb = |lanes: &mut Lanes<P>, offset: usize, step: Step<P>| {
-        fold.absorb(lanes, (offset / LANES) as u32, if P::Fold::LANED { offset % LANES } else { 0 }, step);
-        if offset % LANES == LANES - 1 {
-            fold.end_round(lanes, (offset / LANES) as u32);
-        }
-    };
 
     // Until there are enough of them, it is not known whether the steps go into lanes.
     let mut early: ArrayVec<Step<P>, SHORT> = ArrayVec::new();
@@ -92,11 +87,11 @@ fn as_drawn<P: Program<Source: Fed<I::Item>>, I: Iterator>(
     } else {
         let mut collector: Collector<P::Fold> = Collector::new(fold, shape.block, false);
         let (mut lanes, mut start): (Lanes<P>, usize) = (fold.lanes(), 0);
-        steps.for_each(|(offset, step): (usize, Step<P>)| absorb(&mut lanes, offset, step));
+        steps.for_each(|(offset, step): (usize, Step<P>)| fold.absorb_at(&mut lanes, offset, step));
         loop {
             let (filled, end): (usize, usize) = (done - start, (start + shape.block).min(most));
-            done +=
-                drawn.draw_many(end - done, |k: usize, item: I::Item| absorb(&mut lanes, filled + k, step_of(item)));
+            done += drawn
+                .draw_many(end - done, |k: usize, item: I::Item| fold.absorb_at(&mut lanes, filled + k, step_of(item)));
             if done > start {
                 collector.part(fold, done, fold.seal(&mut lanes, start..done));
             }

@@ -1,8 +1,9 @@
-//! Chooses how a loop runs: as the plain loop, in plain order, as one block, or in batches.
+//! Chooses how a loop runs: as the plain loop, in plain order, as one block, flat, or in batches.
 
 use super::batch::only_block;
 use super::builder::Handover;
 use super::flat;
+use super::outcome::{Outcome, Ran, UNREACHABLE, conclude, decline, fall_back, forgo, has_effects};
 use super::pace::{Pacer, Site, is_hurried};
 use super::passes::Passes;
 use super::program::{Carry, Cursors, Part, Program};
@@ -13,8 +14,6 @@ use super::sites::Sites;
 use super::spread::{Alone, Spread};
 use super::trial::{self, Race, Trial};
 use crate::algebra::Redo;
-use crate::algebra::monoid::overflow;
-use crate::algebra::order::unordered;
 use crate::fold::Fold;
 use crate::fold::scan::Scans;
 use crate::scatter::strategy::auto::{Choice, Outlook, Sample, is_always_in_order};
@@ -25,70 +24,16 @@ use crate::source::{Item, Peeked, Source};
 /// Below this length the compiler's own vectors are as good as ours, where any order will do.
 const SHORT_EXACT: usize = 512;
 
+/// With no optimization, it takes about this many threads to make up for what the executor adds to a light body.
+const UNOPTIMIZED_THREADS: usize = 6;
+
 /// The plain loop looks this far for an exit, where any order will do, before threads are woken.
 const NEARBY_EXIT: usize = 1 << 16;
 
-pub const UNREACHABLE: &str = "the elements of a target are not side by side, or their type has no lanes";
-
-/// The user's variables after `progress`, unless they are as they were.
-pub struct Outcome<State, Values> {
-    pub progress: Progress,
-    pub carried: Option<(State, Values)>,
-}
-
-pub type Ran<P> = Outcome<<<P as Program>::Fold as Fold>::State, <<P as Program>::Scans as Scans>::Values>;
-
-/// Leaves the next `plain` iterations to the plain loop.
-#[inline(always)]
-pub fn decline<P: Program>(plain: usize) -> Ran<P> {
-    Outcome { progress: Progress { done: 0, plain, is_in_order: false }, carried: None }
-}
-
-/// Leaves the rest to the plain loop, as threads and lanes would not pay.
-#[inline(always)]
-pub fn forgo<P: Program>(shape: &Shape) -> Ran<P> {
-    report!(debug, shape, "runs as written, which is as fast");
-    decline::<P>(usize::MAX)
-}
-
-/// Leaves the rest to the plain loop, as only that can run it.
-#[inline(always)]
-pub fn fall_back<P: Program>(shape: &Shape, why: &str) -> Ran<P> {
-    report!(info, shape, "runs in order, as {why}");
-    decline::<P>(usize::MAX)
-}
-
-/// If items are left after `done`, the plain loop takes the next, which usually exits. If it does not,
-/// the executor is asked again after a stretch that grows, so that vain attempts stay few.
-#[inline(always)]
-pub fn conclude<P: Program>(
-    state: Result<<P::Fold as Fold>::State, Redo>,
-    sinks: &mut P::Sinks,
-    cursors: &Cursors<P>,
-    behind: usize,
-    done: usize,
-) -> Ran<P> {
-    match state {
-        Ok(state) if !sinks.is_lost() => {
-            sinks.finish();
-            let progress: Progress = Progress { done, ..Progress::deferred(behind + done) };
-            Outcome { progress, carried: Some((state, P::Scans::values(cursors))) }
-        }
-        _ if !has_effects::<P>() => fall_back::<P>(P::SHAPE, "regrouping met a NaN, an overflow or an unstable value"),
-        Err(Redo) if !P::Fold::PARTIAL => overflow(),
-        _ => unordered(),
-    }
-}
-
-#[inline(always)]
-pub const fn has_effects<P: Program>() -> bool {
-    P::Source::WRITES || P::Sinks::WRITES
-}
-
 /// Whether the plain loop gives all but the scatter targets the very values that we do.
 #[inline(always)]
-pub fn is_exact<P: Program>(shape: &Shape, extent: Extent) -> bool {
-    P::Fold::EXACT && P::Scans::EXACT && !shape.nested && extent.stretch.is_none()
+pub fn is_exact<P: Program>(extent: Extent) -> bool {
+    P::Fold::EXACT && P::Scans::EXACT && !P::SHAPE.nested && extent.stretch.is_none()
 }
 
 /// Whether one thread has nothing to gain over the plain loop.
@@ -144,16 +89,23 @@ impl<S: Source> Supply<S> for AtHand {
                 "runs in order from iteration {}, where an index is out of range or rows overlap",
                 source.behind
             );
-            return Outcome { progress: Progress::deferred(source.behind), carried: None };
+            return Outcome::deferred(source.behind);
         }
         if unrepeatable {
-            return fall_back::<P>(shape, "it changes its items, and an iteration may have to run twice");
+            return fall_back::<P>("it changes its items, and an iteration may have to run twice");
         } else if aborts_ahead {
-            return fall_back::<P>(shape, "panics abort, so no code may run ahead");
+            return fall_back::<P>("panics abort, so no code may run ahead");
         } else if short && !shape.costly {
-            return forgo::<P>(shape);
+            return forgo::<P>();
         } else if sinks.cells().is_none() {
-            return fall_back::<P>(shape, UNREACHABLE);
+            return fall_back::<P>(UNREACHABLE);
+        }
+        if const { cfg!(unoptimized) && !P::SHAPE.costly && P::SHAPE.block == Shape::BLOCK }
+            && is_plain::<P>(len)
+            && X::threads() < UNOPTIMIZED_THREADS
+            && !is_hurried::<P, X>()
+        {
+            return forgo::<P>();
         }
         if const { P::SHAPE.costly } {
             return choose::<P, X>((program, source, sinks), sites);
@@ -164,7 +116,7 @@ impl<S: Source> Supply<S> for AtHand {
             && shape.is_few(len)
             && !is_hurried::<P, X>()
         {
-            return forgo::<P>(shape);
+            return forgo::<P>();
         }
         choose_apart::<P, X>((program, source, sinks), sites)
     }
@@ -184,7 +136,7 @@ impl<S: Source> Supply<S> for AtHand {
 #[inline(always)]
 fn is_plain<P: Program>(len: usize) -> bool {
     let shape: &Shape = P::SHAPE;
-    is_exact::<P>(shape, Extent { len: Some(len), behind: 0, stretch: shape.stretch(Some(len)) })
+    is_exact::<P>(Extent { len: Some(len), behind: 0, stretch: shape.stretch(Some(len)) })
         && (P::Sinks::EXACT || shape.is_short(len) || (P::Sinks::SCATTERS && is_always_in_order(shape, len)))
 }
 
@@ -204,7 +156,7 @@ fn choose_apart<P: Program, X: Spread<P>>(packed: Packed<'_, P>, sites: &Sites) 
 fn choose<P: Program, X: Spread<P>>((program, source, mut sinks): Packed<'_, P>, sites: &Sites) -> Ran<P> {
     let (shape, len): (&Shape, usize) = (P::SHAPE, source.piece.range().len());
     let extent: Extent = Extent { len: Some(len), behind: source.behind, stretch: shape.stretch(Some(len)) };
-    let site: &Site = sites.of(if const { is_flat::<P, X>() } {
+    let site: &Site = sites.of(if const { P::IS_FLAT && !X::HURRIES } {
         in_parts::<P, X> as *const ()
     } else {
         in_batches::<P, X> as *const ()
@@ -213,9 +165,9 @@ fn choose<P: Program, X: Spread<P>>((program, source, mut sinks): Packed<'_, P>,
     let brief: bool = (shape.stretches != Stretches::Never && extent.stretch.is_none())
         || (site.is_brief(shape, len) && !is_hurried::<P, X>());
     if brief && is_plain::<P>(len) && gains_nothing_alone::<P>(len) {
-        return forgo::<P>(shape);
+        return forgo::<P>();
     }
-    if const { P::SHAPE.costly } && brief && shape.is_short(len) {
+    if const { P::SHAPE.costly && (P::SHAPE.nested || !P::IS_FLAT) } && brief && shape.is_short(len) {
         sinks.prepare(extent);
         report!(debug, shape, "{len} iterations on 1 thread, in plain order");
         return in_order(&program, source, sinks);
@@ -225,16 +177,11 @@ fn choose<P: Program, X: Spread<P>>((program, source, mut sinks): Packed<'_, P>,
         report!(debug, shape, "{len} iterations on 1 thread");
         return one_block((program, source, sinks));
     }
-    if const { is_flat::<P, X>() } {
+    if const { P::IS_FLAT && !X::HURRIES } {
         in_parts::<P, X>((program, source, sinks), site, brief)
     } else {
         in_batches::<P, X>((program, source, sinks), site, extent, brief)
     }
-}
-
-/// Whether [`flat`] can run the loop.
-const fn is_flat<P: Program, X: Spread<P>>() -> bool {
-    !needs_threads::<P>() && !X::HURRIES && (P::SHAPE.is_light() || P::Fold::EXACT)
 }
 
 #[inline(never)]
@@ -308,7 +255,7 @@ fn in_batches<P: Program, X: Spread<P>>(
     brief: bool,
 ) -> Ran<P> {
     let (shape, len): (&Shape, usize) = (P::SHAPE, source.piece.range().len());
-    let (short, exact): (bool, bool) = (shape.is_short(len), is_exact::<P>(shape, extent));
+    let (short, exact): (bool, bool) = (shape.is_short(len), is_exact::<P>(extent));
     let outlook: Option<Outlook<'_>> = (P::Sinks::SCATTERS && !short && !source.is_in_order).then(|| Outlook {
         shape,
         is_staged: P::AHEAD > 0,
@@ -331,7 +278,7 @@ fn in_batches<P: Program, X: Spread<P>>(
         && !pacer.is_hurried
     {
         match against_plain::<P>(site, &pacer, &source, logs) {
-            Trial::Plain(usize::MAX) => return forgo::<P>(shape),
+            Trial::Plain(usize::MAX) => return forgo::<P>(),
             Trial::Plain(iterations) => return decline::<P>(iterations),
             Trial::Run(started) => race = started,
         }

@@ -2,7 +2,8 @@
 //! takes far less code and time than batches do.
 
 use super::batch::only_block;
-use super::driver::{Packed, Ran, conclude};
+use super::driver::Packed;
+use super::outcome::{Ran, conclude};
 use super::pace::{Pace, Pacer};
 use super::program::{Part, Program};
 use super::report::report;
@@ -24,10 +25,15 @@ pub fn summarize<P: Program>(program: &P, piece: Piece<'_, P::Source>, sinks: &m
     only_block(program, piece, sinks)
 }
 
+#[inline(never)]
+fn merge<F: Fold>(fold: &F, left: F::Part, right: F::Part) -> F::Part {
+    fold.merge(left, right)
+}
+
 /// Adds the next part, and returns whether the result is lost.
 #[inline(never)]
 fn enter<F: Fold>(fold: &F, tree: &mut Tree<F::Part>, part: F::Part) -> bool {
-    fold.is_lost(tree.push(part, |left: F::Part, right: F::Part| fold.merge(left, right)))
+    fold.is_lost(tree.push(part, |left: F::Part, right: F::Part| merge(fold, left, right)))
 }
 
 #[inline(always)]
@@ -63,7 +69,7 @@ pub fn run<P: Program, X: Spread<P>>((ref program, source, mut sinks): Packed<'_
     let done: usize = rest.range().start;
     pacer.finish(done);
     report!(debug, P::SHAPE, "{done} iterations on {}", pace.threads());
-    let root: Option<Part<P>> = tree.root(|left: Part<P>, right: Part<P>| fold.merge(left, right));
+    let root: Option<Part<P>> = tree.root(|left: Part<P>, right: Part<P>| merge(fold, left, right));
     let state = root.filter(|_| !is_lost).ok_or(Redo).and_then(|root: Part<P>| fold.apply(fold.start(), root));
     conclude::<P>(state, &mut sinks, &program.scans().cursors(), source.behind, done)
 }

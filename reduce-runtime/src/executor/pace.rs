@@ -1,4 +1,4 @@
-//! When to use threads, and where to cut batches. Nothing here changes a result.
+//! When to use threads, and how long batches should be. Nothing here changes a result.
 
 use super::program::Program;
 use super::shape::{Shape, Strategy};
@@ -131,35 +131,6 @@ fn is_sampled() -> bool {
     one_of_64() == 0
 }
 
-/// Where a batch may end.
-#[derive(Clone, Copy)]
-pub struct Cuts {
-    pub block: usize,
-    pub strip: usize,
-    /// The fixed length of a batch, if each has a private copy of the targets.
-    pub segment: Option<usize>,
-    /// The iterations in a stretch, which no batch may cut.
-    pub stretch: Option<usize>,
-    /// About the most iterations in a batch.
-    pub longest: usize,
-    /// The most batches that may be in memory at once.
-    pub most_open: usize,
-}
-
-impl Cuts {
-    /// The end of a batch of about `len` iterations from `start`.
-    pub fn end(&self, start: usize, len: usize) -> usize {
-        let (len, unit): (usize, usize) = match (self.segment, len.clamp(1, self.longest)) {
-            (Some(segment), _) => (segment - start % segment, self.strip),
-            (None, len) if len >= self.block => (len, self.block),
-            (None, len) if len >= LANES => (len, self.strip.max(LANES)),
-            (None, len) => (len, self.strip),
-        };
-        let unit: usize = if unit == self.block { unit } else { unit.max(self.stretch.unwrap_or(1)) };
-        start.saturating_add(len).checked_next_multiple_of(unit).unwrap_or(usize::MAX)
-    }
-}
-
 #[derive(Clone, Copy)]
 pub enum Pace {
     /// Run this many iterations on the calling thread, and ask again.
@@ -273,6 +244,10 @@ impl<'a> Pacer<'a> {
             self.cost = LEAST_COST;
         }
         if self.threads == 1 {
+            // A short loop comes this way until it has been seen to be brief.
+            if self.shape.costly && !self.shape.inner && self.shape.is_short(done + left) {
+                self.started.get_or_insert_with(Instant::now);
+            }
             return Pace::Alone(left.min(self.most_at_once(done)));
         }
         // A loop that exits may be far shorter than its source, so it must first have run for a while. If its

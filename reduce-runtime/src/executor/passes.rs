@@ -1,9 +1,10 @@
 //! A loop that runs in batches: alone at first, and on more threads once that is seen to pay.
 
 use super::batch::Batch;
-use super::driver::{Ran, conclude};
+use super::cuts::Cuts;
 use super::ledger::Ledger;
-use super::pace::{Cuts, Pace, Pacer};
+use super::outcome::{Ran, conclude};
+use super::pace::{Pace, Pacer};
 use super::program::{Carry, Program};
 use super::report::{self, report};
 use super::shape::{Shape, Strategy};

@@ -23,6 +23,9 @@ pub trait Program {
     const SHAPE: &'static Shape;
     /// The number of stages before the last.
     const AHEAD: usize;
+    /// Whether [`flat`](super::flat) can run the loop.
+    const IS_FLAT: bool =
+        Self::AHEAD == 0 && !Self::Sinks::ANY && (Self::SHAPE.is_light() || Self::Fold::EXACT || Self::SHAPE.inner);
     /// Whether strips run side by side. That gives the same bits, and gains nothing in a debug build.
     const ABREAST: bool = Self::Scans::SLOW && Self::Scans::MINGLES && !cfg!(debug_assertions);
     /// The usual length of a strip. Where it has no bearing on the result, a longer one has less overhead.

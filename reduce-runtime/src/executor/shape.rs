@@ -13,6 +13,8 @@ const SHORT_INNER_SUM: usize = 64;
 const LIGHT: usize = 32;
 /// As [`SHORT`], for a light running sum, which gains nothing on one thread.
 const SHORT_SCAN: usize = 1 << 16;
+/// As [`SHORT`], for a light [`Matrices::Filter`].
+const SHORT_FILTER: usize = 1024;
 
 /// A light body with fewer operations than this in all is never worth a thread.
 const FEW_OPERATIONS: usize = 32_768;
@@ -38,6 +40,15 @@ pub enum Stretches {
     Short,
     /// For `per_block`.
     Blocks,
+}
+
+/// Those of a loop's scans, whose strips gain from running side by side.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Matrices {
+    None,
+    /// The loop carries only `p = k·p + x`, with an invariant `k`.
+    Filter,
+    Other,
 }
 
 /// A loop with a `custom` variable is cut into about this many stretches, if blocks are too few.
@@ -74,8 +85,7 @@ pub struct Shape {
     pub stretches: Stretches,
     /// Whether there is a scan.
     pub scans: bool,
-    /// Whether a scan has a matrix, so that its strips gain from running side by side.
-    pub has_system: bool,
+    pub matrices: Matrices,
     /// Whether a stage runs the body from states that the plain loop may never be in.
     pub guesses: bool,
 }
@@ -107,7 +117,7 @@ impl Shape {
         only_updates: false,
         stretches: Stretches::Never,
         scans: false,
-        has_system: false,
+        matrices: Matrices::None,
         guesses: false,
     };
 
@@ -141,7 +151,11 @@ impl Shape {
     pub(super) fn short(&self) -> usize {
         // A scan makes two passes, which a light body must be long to pay for.
         if self.scans && self.is_light() {
-            return if self.block < Self::BLOCK || self.has_system { self.block.min(Self::BLOCK) } else { SHORT_SCAN };
+            return match self.matrices {
+                Matrices::Filter => self.block.min(SHORT_FILTER),
+                Matrices::None if self.block >= Self::BLOCK => SHORT_SCAN,
+                _ => self.block.min(Self::BLOCK),
+            };
         }
         self.block.min(match (self.only_sums, self.inner) {
             (true, true) => SHORT_INNER_SUM,

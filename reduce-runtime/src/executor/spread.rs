@@ -1,10 +1,10 @@
 //! Batches as tasks of the pipeline.
 
 use super::batch::Batch;
+use super::cuts::Cuts;
 use super::flat;
 use super::hands::Hands;
 use super::ledger::{Ledger, by_block};
-use super::pace::Cuts;
 use super::pipeline::{self, Flow, Task};
 use super::program::{Part, Program, Step};
 use super::shares::{self, Mapped};

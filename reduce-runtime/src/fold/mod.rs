@@ -46,6 +46,11 @@ pub trait Fold {
     /// Whether steps may come in any order that keeps the order within each lane.
     const MINGLES: bool = Self::LANED;
 
+    /// Whether the fold can take over from the starting state. Until then the plain loop goes on.
+    #[inline(always)]
+    fn is_ready(&self) -> bool {
+        true
+    }
     fn start(&self) -> Self::State;
     fn blank(&self) -> Self::Step;
     fn lanes(&self) -> Self::Lanes;
@@ -53,6 +58,14 @@ pub trait Fold {
     /// Called after each full round.
     #[inline(always)]
     fn end_round(&self, _: &mut Self::Lanes, _round: u32) {}
+    /// Absorbs the step that is `offset` places into its block, and ends the round if it is the last of one.
+    #[inline(always)]
+    fn absorb_at(&self, lanes: &mut Self::Lanes, offset: usize, step: Self::Step) {
+        self.absorb(lanes, (offset / LANES) as u32, if Self::LANED { offset % LANES } else { 0 }, step);
+        if offset % LANES == LANES - 1 {
+            self.end_round(lanes, (offset / LANES) as u32);
+        }
+    }
     /// Summarizes the iterations `block`, which is not empty. The lanes are not used again.
     fn seal(&self, lanes: &mut Self::Lanes, block: Range<usize>) -> Self::Part;
     fn merge(&self, left: Self::Part, right: Self::Part) -> Self::Part;
@@ -123,6 +136,10 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
     const LANED: bool = A::LANED || B::LANED;
     const MINGLES: bool = A::MINGLES && B::MINGLES;
 
+    #[inline(always)]
+    fn is_ready(&self) -> bool {
+        self.0.is_ready() && self.1.is_ready()
+    }
     #[inline(always)]
     fn start(&self) -> Self::State {
         (self.0.start(), self.1.start())

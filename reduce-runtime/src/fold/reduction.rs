@@ -36,6 +36,10 @@ impl<M: Monoid<T>, T: Scalar> Fold for Reduction<M, T> {
     const MINGLES: bool = true;
 
     #[inline(always)]
+    fn is_ready(&self) -> bool {
+        M::suits_lanes(self.start)
+    }
+    #[inline(always)]
     fn start(&self) -> T {
         self.start
     }
@@ -45,15 +49,15 @@ impl<M: Monoid<T>, T: Scalar> Fold for Reduction<M, T> {
     }
     #[inline(always)]
     fn lanes(&self) -> Self::Lanes {
-        [Partial::identity(); LANES]
+        [Partial::of(M::blank_lane()); LANES]
     }
     #[inline(always)]
     fn absorb(&self, lanes: &mut Self::Lanes, _: u32, lane: usize, step: Self::Step) {
-        lanes[lane] = lanes[lane].merge(step);
+        lanes[lane] = lanes[lane].merge_in_lane(step);
     }
     #[inline(always)]
     fn seal(&self, lanes: &mut Self::Lanes, _: Range<usize>) -> Self::Part {
-        halve(lanes, Partial::merge)
+        halve(lanes, Partial::merge_in_lane)
     }
     #[inline(always)]
     fn merge(&self, left: Self::Part, right: Self::Part) -> Self::Part {

@@ -62,8 +62,8 @@ impl<'a, T, M> View<'_, M> for Cells<'a, T> {
     type Item = Cell<'a, T>;
     #[inline(always)]
     unsafe fn get(self, i: usize) -> Cell<'a, T> {
-        // SAFETY: the caller keeps `i` below the length.
-        Cell(unsafe { self.0.get_unchecked(i) })
+        // SAFETY: the same index.
+        Cell(unsafe { <&[T] as View<'_, M>>::get(self.0, i) })
     }
 }
 

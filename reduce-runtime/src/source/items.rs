@@ -135,7 +135,10 @@ impl<'s, S: Source + 's> Iterator for Items<'s, S> {
         }
         // SAFETY: `pause` never exceeds the length. Knowing that, the compiler drops the bounds check of
         // `a[i]` in a loop over `0..a.len()`, as it does in the plain one.
-        unsafe { std::hint::assert_unchecked(self.next < self.source.len()) };
+        #[cfg(not(unoptimized))]
+        unsafe {
+            std::hint::assert_unchecked(self.next < self.source.len())
+        };
         self.next += 1;
         // SAFETY: the index is in range. `next` only grows, so the index is given away once,
         // and any piece that had it on loan borrowed `self` and is gone.

@@ -8,6 +8,10 @@ impl<'a, T, M> View<'_, M> for &'a [T] {
     type Item = &'a T;
     #[inline(always)]
     unsafe fn get(self, i: usize) -> &'a T {
+        // Unoptimized, the unchecked way makes two calls.
+        if cfg!(unoptimized) {
+            return &self[i];
+        }
         // SAFETY: the caller keeps `i` below the length.
         unsafe { self.get_unchecked(i) }
     }
