@@ -9,7 +9,7 @@ use support::{both_ways, timed, uniform};
 type Point = [f64; 2];
 
 #[derive(Clone, Default)]
-struct Cluster {
+pub struct Cluster {
     sum: Point,
     members: u32,
 }

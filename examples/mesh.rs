@@ -9,7 +9,7 @@ use std::time::Duration;
 use support::{both_ways, timed, uniform};
 
 #[derive(Clone, Default)]
-struct Node {
+pub struct Node {
     mass: f64,
     /// The stiffness matrix times the field.
     force: f64,

@@ -40,7 +40,7 @@ fn the_log_has_the_loop_its_length_its_strategy_and_any_fall_back() {
     let line = |level, number, text| (level, format!("{}:{number}: {text}", file!()));
     let expected = [
         line(Level::Debug, first, "100000 iterations on 1 thread, strategy privatized"),
-        line(Level::Debug, first + 3, "100000 iterations on 1 thread"),
+        line(Level::Debug, first + 3, "8192 iterations on 1 thread"),
         line(Level::Info, first + 3, "runs in order, as regrouping met a NaN, an overflow or an unstable value"),
     ];
     assert_eq!(LINES.take(), if crate::is_plain() { &[][..] } else { &expected });
