@@ -22,6 +22,9 @@ const BETWEEN_PAUSES: usize = 16 * LANES;
 const CROWDED: usize = 9 * 32;
 const WIDE_REGISTERS: usize = 32 * 64;
 
+/// How many iterations ahead the items are asked for.
+const PREFETCHED: usize = 512;
+
 /// A call would cost a shorter inner loop too much.
 const SHORTEST_CALLED: usize = 1024;
 
@@ -287,6 +290,9 @@ impl<P: Program> Stretch<'_, P> {
                 fold.absorb(lanes, round, if P::Fold::LANED { lane } else { 0 }, step);
             },
         ) {
+            if const { N == LANES } {
+                self.piece.prefetch::<LANES>(PREFETCHED);
+            }
             fold.end_round(lanes, round);
             round += 1;
         }

@@ -94,13 +94,24 @@ fn portable<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl FnOnce(&
     kernel(a, b, c, d);
 }
 
-/// Starts to load the cache line of `address`.
+/// Starts to load `N` values from `first` on. Of large ones, a body may use little.
 #[inline(always)]
-pub fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every such CPU has SSE, and a prefetch is only a hint, at any address.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast())
-    };
-    _ = address;
+pub fn prefetch<T, const N: usize>(first: *const T) {
+    const LINE: usize = 64;
+    #[cfg(all(target_arch = "x86_64", not(unoptimized)))]
+    for line in 0..if N == 1 {
+        1
+    } else if size_of::<T>() <= 16 {
+        (N * size_of::<T>()).div_ceil(LINE)
+    } else {
+        0
+    } {
+        // SAFETY: every such CPU has SSE, and a prefetch is only a hint, at any address.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(
+                first.wrapping_byte_add(line * LINE).cast(),
+            )
+        };
+    }
+    _ = (first, LINE);
 }

@@ -74,8 +74,8 @@ impl<T> Source for Cells<'_, T> {
     }
 
     #[inline(always)]
-    fn prefetch(&self, i: usize) {
-        self.0.prefetch(i);
+    fn prefetch<const N: usize>(&self, i: usize) {
+        self.0.prefetch::<N>(i);
     }
 }
 

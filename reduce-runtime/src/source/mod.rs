@@ -57,9 +57,9 @@ pub trait Source: Copy + for<'b> View<'b, Lend> + for<'b> View<'b, Peek> {
         i as u64
     }
 
-    /// Hints that item `i` will soon be needed. It may be out of range.
+    /// Hints that about `N` items from `i` on will soon be needed. They may be out of range.
     #[inline(always)]
-    fn prefetch(&self, _i: usize) {}
+    fn prefetch<const N: usize>(&self, _i: usize) {}
 }
 
 pub type Item<'b, S> = <S as View<'b, Lend>>::Item;

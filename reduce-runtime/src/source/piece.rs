@@ -89,6 +89,12 @@ impl<'p, S: Source> Piece<'p, S> {
         }
     }
 
+    /// Hints that `N` items will be needed, after the next `distance`.
+    #[inline(always)]
+    pub(crate) fn prefetch<const N: usize>(&self, distance: usize) {
+        self.source.prefetch::<N>(self.start.wrapping_add(distance));
+    }
+
     /// If `N` indices are left, takes them and calls `visit` with each offset, index and item.
     #[inline(always)]
     pub(crate) fn round<const N: usize>(&mut self, mut visit: impl FnMut(usize, usize, Item<'_, S>)) -> bool {
@@ -125,7 +131,7 @@ impl<'p, S: Source> Piece<'p, S> {
         self.start += ABREAST * strip;
         for offset in 0..strip {
             if prefetches {
-                self.source.prefetch(base.wrapping_add(ABREAST * (2 * strip + offset)));
+                self.source.prefetch::<1>(base.wrapping_add(ABREAST * (2 * strip + offset)));
             }
             macro_rules! strips {
             ($($number:literal)*) => {$(
