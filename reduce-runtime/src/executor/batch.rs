@@ -24,6 +24,8 @@ const WIDE_REGISTERS: usize = 32 * 64;
 
 /// How many iterations ahead the items are asked for.
 const PREFETCHED: usize = 512;
+/// A loop of this length is likely to be in the cache, where the hints slow a kernel that does little but load.
+const LONGEST_CACHED: usize = 1 << 16;
 
 /// A call would cost a shorter inner loop too much.
 const SHORTEST_CALLED: usize = 1024;
@@ -48,6 +50,8 @@ pub struct Batch<'p, P: Program> {
 pub(super) fn tape<'t, T>(tapes: &'t mut [T], offset: usize, empty: &'t mut T) -> &'t mut T {
     if size_of::<T>() == 0 { empty } else { &mut tapes[offset] }
 }
+
+type Take<'t, P> = &'t mut dyn FnMut(Step<P>);
 
 /// What a kernel needs of a batch, by value.
 struct Stretch<'b, P: Program> {
@@ -145,8 +149,23 @@ impl<'p, P: Program> Batch<'p, P> {
 
     /// Runs the last stage of `range`, and gives each step to `take`.
     #[inline(never)]
-    pub fn steps(&mut self, program: &P, range: Range<usize>, sinks: &mut P::Sinks, take: &mut dyn FnMut(Step<P>)) {
-        self.stretch(range, 0).each(program, sinks, |_, step: Step<P>| take(step));
+    pub fn steps(&mut self, program: &P, range: Range<usize>, sinks: &mut P::Sinks, mut take: Take<'_, P>) {
+        let stretch: Stretch<'_, P> = self.stretch(range, 0);
+        // Only inner loops gain from vectors here.
+        if const { P::SHAPE.nested } {
+            dispatch(
+                program,
+                sinks,
+                &mut take,
+                stretch,
+                #[inline(always)]
+                |program: &P, sinks: &mut P::Sinks, take: &mut Take<'_, P>, stretch: Stretch<'_, P>| {
+                    stretch.each(program, sinks, |_, step: Step<P>| take(step));
+                },
+            );
+        } else {
+            stretch.each(program, sinks, |_, step: Step<P>| take(step));
+        }
     }
 
     /// Runs the last stage of the block `range`, and summarizes it.
@@ -189,7 +208,7 @@ pub fn only_block<P: Program>(program: &P, piece: Piece<'_, P::Source>, sinks: &
     // The outer loop has chosen the instructions.
     if const { P::SHAPE.inner } && range.len() < SHORTEST_CALLED {
         let mut lanes: Lanes<P> = fold.lanes();
-        stretch.rounds::<LANES>(program, &mut lanes, sinks);
+        stretch.rounds::<LANES, true>(program, &mut lanes, sinks);
         // The compiler uses vectors for the lanes only if they end in memory.
         let mut kept: Lanes<P> = lanes;
         std::hint::black_box(&mut kept);
@@ -217,7 +236,7 @@ impl<P: Program> Stretch<'_, P> {
     #[inline(always)]
     fn dispatch(self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
         macro_rules! kernel {
-            ($access:expr, $run:ident) => {
+            ($access:expr, $($run:tt)*) => {
                 dispatch(
                     program,
                     lanes,
@@ -226,13 +245,17 @@ impl<P: Program> Stretch<'_, P> {
                     #[inline(always)]
                     |program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks, stretch: Self| {
                         sinks.assume($access);
-                        stretch.$run(program, lanes, sinks)
+                        stretch.$($run)*(program, lanes, sinks)
                     },
                 )
             };
         }
-        if const { !P::Sinks::ACCESSES } {
-            kernel!(Access::Direct, absorb)
+        if const { P::Fold::LANED && P::IS_FLAT && !P::SHAPE.inner && size_of::<Lanes<P>>() < CROWDED }
+            && self.piece.source_len() <= LONGEST_CACHED
+        {
+            kernel!(Access::Direct, absorb::<false>)
+        } else if const { !P::Sinks::ACCESSES } {
+            kernel!(Access::Direct, absorb::<true>)
         } else {
             match sinks.access() {
                 Access::Direct => kernel!(Access::Direct, unrolled),
@@ -246,7 +269,7 @@ impl<P: Program> Stretch<'_, P> {
     #[inline(always)]
     fn unrolled(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
         if const { !P::Fold::LANED && !P::Scans::ANY && P::SHAPE.only_updates } {
-            self.rounds::<UNROLLED>(program, lanes, sinks);
+            self.rounds::<UNROLLED, false>(program, lanes, sinks);
         }
         self.rest(program, lanes, sinks);
     }
@@ -278,7 +301,12 @@ impl<P: Program> Stretch<'_, P> {
     /// Runs whole rounds of `N` iterations. The compiler unrolls a loop of constant length, or turns it
     /// into vectors.
     #[inline(always)]
-    fn rounds<const N: usize>(&mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
+    fn rounds<const N: usize, const PREFETCHES: bool>(
+        &mut self,
+        program: &P,
+        lanes: &mut Lanes<P>,
+        sinks: &mut P::Sinks,
+    ) {
         let (fold, first): (&P::Fold, usize) = (program.fold(), self.piece.range().start);
         let mut round: u32 = (self.offset / LANES) as u32;
         while self.piece.round::<N>(
@@ -290,7 +318,8 @@ impl<P: Program> Stretch<'_, P> {
                 fold.absorb(lanes, round, if P::Fold::LANED { lane } else { 0 }, step);
             },
         ) {
-            if const { N == LANES } {
+            // A branch here, as on the loop's length, keeps the compiler from using vectors.
+            if PREFETCHES {
                 self.piece.prefetch::<LANES>(PREFETCHED);
             }
             fold.end_round(lanes, round);
@@ -332,9 +361,9 @@ impl<P: Program> Stretch<'_, P> {
     }
 
     #[inline(always)]
-    fn absorb(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
+    fn absorb<const PREFETCHES: bool>(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
         if const { P::Fold::LANED && !P::Scans::ANY } {
-            self.rounds::<LANES>(program, lanes, sinks);
+            self.rounds::<LANES, PREFETCHES>(program, lanes, sinks);
         } else if const { P::ABREAST && P::Scans::OBSERVED && P::Fold::MINGLES && !P::Sinks::ANY }
             && self.strip == P::STRIP
         {

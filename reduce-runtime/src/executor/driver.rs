@@ -161,9 +161,10 @@ fn choose<P: Program, X: Spread<P>>((program, source, mut sinks): Packed<'_, P>,
     } else {
         in_batches::<P, X> as *const ()
     });
+    let is_vain: bool = P::Sinks::SCATTERS && shape.logs_in_vain() && is_always_in_order(shape, len);
     // A `custom` variable that is updated in place cannot be shared out.
     let brief: bool = (shape.stretches != Stretches::Never && extent.stretch.is_none())
-        || (site.is_brief(shape, len) && !is_hurried::<P, X>());
+        || ((is_vain || site.is_brief(shape, len)) && !is_hurried::<P, X>());
     if brief && is_plain::<P>(len) && gains_nothing_alone::<P>(len) {
         return forgo::<P>();
     }

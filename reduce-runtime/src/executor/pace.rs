@@ -176,8 +176,7 @@ impl<'a> Pacer<'a> {
     }
 
     fn new(site: &'a Site, shape: &'a Shape, threads: usize, logs: bool, is_checked: bool) -> Self {
-        // In a light body, an update that misses the cache looks like work that is worth logging.
-        let is_vain: bool = logs && shape.only_updates && shape.strategy == Strategy::Auto;
+        let is_vain: bool = logs && shape.logs_in_vain();
         let is_hurried: bool = is_checked || (threads > 1 && HURRIED.load(Relaxed));
         let threads: usize = if is_vain && !is_hurried { 1 } else { threads };
         Self {

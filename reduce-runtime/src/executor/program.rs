@@ -29,7 +29,7 @@ pub trait Program {
     /// Whether strips run side by side. That gives the same bits, and gains nothing in a debug build.
     const ABREAST: bool = Self::Scans::SLOW && Self::Scans::MINGLES && !cfg!(debug_assertions);
     /// The usual length of a strip. Where it has no bearing on the result, a longer one has less overhead.
-    const STRIP: usize = if Self::Scans::EXACT && !Self::Fold::LANED { 8 * LANES } else { LANES };
+    const STRIP: usize = if Self::Scans::EXACT && !Self::Fold::LANED { 32 * LANES } else { LANES };
 
     fn scans(&self) -> &Self::Scans;
     fn fold(&self) -> &Self::Fold;

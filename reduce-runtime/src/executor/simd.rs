@@ -94,24 +94,23 @@ fn portable<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl FnOnce(&
     kernel(a, b, c, d);
 }
 
-/// Starts to load `N` values from `first` on. Of large ones, a body may use little.
+/// Starts to load `N` values from `first` on, unless they are so large that a body may use little of them. A single
+/// value is needed soon, and goes to the nearest cache.
 #[inline(always)]
 pub fn prefetch<T, const N: usize>(first: *const T) {
-    const LINE: usize = 64;
     #[cfg(all(target_arch = "x86_64", not(unoptimized)))]
-    for line in 0..if N == 1 {
-        1
-    } else if size_of::<T>() <= 16 {
-        (N * size_of::<T>()).div_ceil(LINE)
-    } else {
-        0
-    } {
-        // SAFETY: every such CPU has SSE, and a prefetch is only a hint, at any address.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(
-                first.wrapping_byte_add(line * LINE).cast(),
-            )
-        };
+    {
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        const LINE: usize = 64;
+        if N == 1 {
+            // SAFETY: every such CPU has SSE, and a prefetch is only a hint, at any address.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(first.cast()) };
+        } else if size_of::<T>() <= 16 {
+            for line in 0..(N * size_of::<T>()).div_ceil(LINE) {
+                // SAFETY: as above.
+                unsafe { _mm_prefetch::<_MM_HINT_T1>(first.wrapping_byte_add(line * LINE).cast()) };
+            }
+        }
     }
-    _ = (first, LINE);
+    _ = first;
 }

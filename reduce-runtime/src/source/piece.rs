@@ -29,6 +29,11 @@ impl<'p, S: Source> Piece<'p, S> {
         self.start..self.end
     }
 
+    #[inline(always)]
+    pub(crate) fn source_len(&self) -> usize {
+        self.source.len()
+    }
+
     /// Pairs each item with that of `other`, and gives up the indices that `other` lacks.
     #[inline(always)]
     pub(crate) fn zip<B: Source>(self, other: Indexed<B>) -> Piece<'p, Zip<S, B>> {
