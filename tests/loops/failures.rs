@@ -1,6 +1,7 @@
 //! What makes the plain loop panic makes the annotated one panic.
 
 use crate::harness::{Data, panic_message, pool};
+use crate::threads::Witness;
 use parallel_reduce::parallel_reduce;
 
 const N: usize = 300_000;
@@ -101,5 +102,42 @@ fn the_first_panic_of_a_light_loop_reaches_the_caller() {
         let keys = Vec::from_iter((0..N).map(|i| if i < from { 0 } else { i + 1 }));
         let expected = format!("index out of bounds: the len is 1 but the index is {}", from + 1);
         assert_eq!(panic_message(|| pool(3).install(|| gather(&[1.0], &keys))), expected);
+    }
+}
+
+#[test]
+fn a_candidate_that_cannot_win_has_its_indices_checked() {
+    #[parallel_reduce(strategy = ordered)]
+    fn choose(best: &mut [Vec<(f64, usize)>], items: &[(usize, usize, f64)], witness: &Witness) {
+        for (i, &(k, d, x)) in items.iter().enumerate() {
+            let x = x + witness.see(0);
+            if x <= best[k][d].0 {
+                best[k][d] = (x, i);
+            }
+        }
+    }
+    for (k, d, len) in [(5, 0, 2), (1, 5, 3)] {
+        let mut items = vec![(0, 0, 1.0); 60];
+        items[59] = (k, d, f64::NAN);
+        let run = || choose(&mut vec![vec![(0.0, 0); 3]; 2], &items, &Witness::default());
+        let expected = format!("index out of bounds: the len is {len} but the index is 5");
+        assert_eq!(panic_message(|| pool(2).install(run)), expected);
+    }
+}
+
+#[test]
+fn a_panic_in_the_body_comes_before_a_later_one_in_the_iterator() {
+    #[parallel_reduce]
+    fn sum(items: impl Iterator<Item = usize>, fatal: usize, witness: &Witness) -> f64 {
+        let mut sum = 0.0;
+        for i in items {
+            assert!(i != fatal, "body");
+            sum += witness.see(i);
+        }
+        sum
+    }
+    for (fatal, expected) in [(800, "body"), (950, "iterator")] {
+        let run = || sum((0..2000).inspect(|&i| assert!(i != 900, "iterator")), fatal, &Witness::default());
+        assert_eq!(panic_message(|| pool(2).install(run)), expected);
     }
 }

@@ -23,6 +23,7 @@ use crate::source::piece::Piece;
 use crate::source::slots::Fed;
 use crate::source::stream::Drawn;
 use arrayvec::ArrayVec;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 /// The most items, and the most bytes of them, that are drawn ahead.
 const BUFFERED: usize = 1 << 15;
@@ -118,18 +119,26 @@ fn buffered<P: Program<Source: Fed<I::Item>>, X: Spread<P>, I: Iterator>(
     let fitting: usize = (BUFFERED_BYTES / size_of::<Option<I::Item>>()).clamp(SHORT, BUFFERED);
     let capacity: usize = (1usize << fitting.ilog2()).next_multiple_of(extent.stretch.unwrap_or(1));
     let mut slots: Vec<Option<I::Item>> = Vec::new();
+    // The plain loop would run the items that were drawn before the iterator panicked.
     let mut refill = |slots: &mut Vec<Option<I::Item>>, room: usize| {
         slots.clear();
-        drawn.draw_many(capacity.min(room), |_, item: I::Item| slots.push(Some(item)));
+        let draw = || drawn.draw_many(capacity.min(room), |_, item: I::Item| slots.push(Some(item)));
+        catch_unwind(AssertUnwindSafe(draw))
     };
-    refill(&mut slots, piece.range().len());
+    let mut drew: std::thread::Result<usize> = refill(&mut slots, piece.range().len());
     let mut passes: Passes<'_, P> = Passes::new(program, sinks, extent, shape.is_short(slots.len()));
     passes.choose::<X>(Choice::IN_ORDER);
     while !slots.is_empty() {
         let len: usize = if slots.len() < capacity { piece.range().start + slots.len() } else { usize::MAX };
         let mut pacer = Pacer::of::<P, X>(site, false, P::Sinks::SCATTERS);
         passes.run::<X>(piece.fed(&mut slots), &mut pacer, len);
-        refill(&mut slots, piece.range().len());
+        if drew.is_err() {
+            break;
+        }
+        drew = refill(&mut slots, piece.range().len());
+    }
+    if let Err(payload) = drew {
+        resume_unwind(payload);
     }
     passes.conclude(0)
 }

@@ -110,7 +110,9 @@ where
         let key: Option<K> = if at.access == Access::Direct {
             Some(self.cells.route.visit(&mut at.elements[k], d, |leaf: &mut R::Leaf| *(self.cells.update.key)(leaf)))
         } else {
-            self.held(&at, k, d).and_then(|held: &mut Option<(K, V)>| Some(held.as_ref()?.0))
+            // Even a NaN goes to the log, which checks its indices.
+            let Some(held) = self.held(&at, k, d) else { return true };
+            held.as_ref().map(|held: &(K, V)| held.0)
         };
         wins::<C, K>(candidate, key)
     }
