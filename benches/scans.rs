@@ -3,10 +3,9 @@
 #[path = "../examples/support/mod.rs"]
 mod support;
 
-use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
 use parallel_reduce::parallel_reduce;
 use std::hint::black_box;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use support::{both_ways, uniform};
 
 both_ways! {
@@ -62,7 +61,14 @@ both_ways! {
     }
 }
 
-fn scans(criterion: &mut Criterion) {
+/// The time of enough calls to go over four million items.
+fn time<R>(n: usize, mut call: impl FnMut() -> R) -> Duration {
+    let started: Instant = Instant::now();
+    (0..(1 << 22) / n).for_each(|_| _ = black_box(call()));
+    started.elapsed()
+}
+
+fn main() {
     const SIZES: [usize; 3] = [1 << 10, 1 << 16, 1 << 20];
     let x: Vec<f64> = (0..SIZES[2] as u64).map(|i: u64| 2.0 * uniform(i) - 1.0).collect();
     let integers: Vec<i64> = x.iter().map(|x: &f64| (x * 100.0) as i64).collect();
@@ -71,14 +77,18 @@ fn scans(criterion: &mut Criterion) {
 
     macro_rules! race {
         ($n:ident => $($function:ident($($argument:expr),*);)*) => {$(
-            let mut group = criterion.benchmark_group(stringify!($function));
-            for $n in SIZES {
-                group.bench_function(BenchmarkId::new("plain", $n), |run| run.iter(|| plain::$function($(black_box($argument)),*)));
-                group.bench_function(BenchmarkId::new("annotated", $n), |run| run.iter(|| annotated::$function($(black_box($argument)),*)));
-            }
-            group.finish();
+            let ratios: [f64; SIZES.len()] = SIZES.map(|$n: usize| {
+                let mut best: [Duration; 2] = [Duration::MAX; 2];
+                for _ in 0..10 {
+                    best[0] = best[0].min(time($n, || plain::$function($(black_box($argument)),*)));
+                    best[1] = best[1].min(time($n, || annotated::$function($(black_box($argument)),*)));
+                }
+                best[0].div_duration_f64(best[1])
+            });
+            println!("{:14}{ratios:6.2?}", stringify!($function));
         )*};
     }
+    println!("Speed against the plain loop, at {SIZES:?} items");
     race! { n =>
         prefix_sum(&mut out[..n], &x[..n]);
         low_pass(&mut out[..n], &x[..n], 0.05);
@@ -88,10 +98,3 @@ fn scans(criterion: &mut Criterion) {
         segment_sum(&integers[..n]);
     }
 }
-
-criterion_group! {
-    name = benches;
-    config = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(200)).measurement_time(Duration::from_millis(600));
-    targets = scans
-}
-criterion_main!(benches);
