@@ -104,8 +104,15 @@ pub fn plan(analysis: &Analysis<'_>, keyword: Span, strategy: Strategy) -> Resul
             more => read = read | more,
         }
     };
-    let tape: BTreeSet<Id> = stages.iter().flat_map(|stage: &Slice| stage.taped.iter().copied()).collect();
+    let mut tape: BTreeSet<Id> = stages.iter().flat_map(|stage: &Slice| stage.taped.iter().copied()).collect();
     stages.iter().try_for_each(|stage: &Slice| machine::check(facts, &analysis.dependence, stage, &tape))?;
+    // A stage assigns the candidate that it has compared, so nothing in the second copy is ever computed.
+    for group in &analysis.groups {
+        let Class::Selection(selection) = &group.class else { continue };
+        for &(_, assigned) in &selection.repeats {
+            tape.retain(|&id: &Id| id == assigned || !facts.body.contains(assigned, id));
+        }
+    }
     let weight: Option<usize> = cost::weight(facts.body);
     let mut plan: Plan =
         Plan { roles, exits, stages, tape: Vec::from_iter(tape), replays, weight, ordered, read, nests: Vec::new() };

@@ -72,4 +72,19 @@ cases! {
         }
         (best, records, high, highs)
     }
+
+    exact fn a_call_inside_a_repeated_candidate_is_kept_once(d) -> (i64, i64, u32, i64) {
+        let mix = |v: i64| v.wrapping_mul(2_654_435_761) >> 7;
+        let (mut a, mut b, mut least, mut with) = (5i64, 0i64, u32::MAX, -1);
+        for &v in &d.ints {
+            let next = (a + v).max(b);
+            b = (b + { let mut pair = [3i64, 2]; pair.rotate_left(1); pair[1] }).max(a);
+            a = next;
+            if (mix(b) as u32) <= least {
+                least = mix(b) as u32;
+                with = mix(9) - a;
+            }
+        }
+        (a, b, least, with)
+    }
 }
