@@ -59,6 +59,9 @@ static INPUTS: LazyLock<[Data; SIZES.len()]> = LazyLock::new(|| SIZES.map(Data::
 
 /// Compares word by word. A float may be off by `tolerance` of its own size, or of 1.
 fn assert_close(got: &str, expected: &str, tolerance: f64, n: usize) {
+    if got == expected {
+        return;
+    }
     let words = |text| str::split(text, |c| ",()[]{}: ".contains(c)).chain(["the end"]);
     let float = |word: &str| word.parse::<f64>().ok().filter(|x| x.is_finite() && word.contains(['.', 'e']));
     for (a, b) in words(got).zip(words(expected)) {

@@ -19,19 +19,13 @@ mod harness;
 mod threads;
 
 mod bits;
-mod exits;
 mod failures;
-mod machines;
 mod nests;
-mod options;
-mod parts;
-mod programs;
 mod recurrences;
 mod reductions;
 mod scans;
 mod scatters;
 mod selections;
-mod stages;
 mod stores;
 // Its large inputs are slow in a debug build.
 #[cfg(not(debug_assertions))]
@@ -39,7 +33,7 @@ mod strategies;
 mod systems;
 mod types;
 
-// These test what the macro makes of the source, which is the same in every profile. They would take
+// These test what the macro makes of the source and how batches are run, which is the same in every profile. They would take
 // minutes to optimize.
 #[cfg(debug_assertions)]
 mod appends;
@@ -54,6 +48,8 @@ mod contests;
 #[cfg(debug_assertions)]
 mod counters;
 #[cfg(debug_assertions)]
+mod exits;
+#[cfg(debug_assertions)]
 mod generated;
 #[cfg(debug_assertions)]
 mod hazards;
@@ -62,10 +58,20 @@ mod homomorphisms;
 #[cfg(debug_assertions)]
 mod iterators;
 #[cfg(debug_assertions)]
+mod machines;
+#[cfg(debug_assertions)]
 mod maps;
 #[cfg(debug_assertions)]
 mod names;
 #[cfg(debug_assertions)]
+mod options;
+#[cfg(debug_assertions)]
+mod parts;
+#[cfg(debug_assertions)]
 mod places;
 #[cfg(debug_assertions)]
+mod programs;
+#[cfg(debug_assertions)]
 mod sources;
+#[cfg(debug_assertions)]
+mod stages;

@@ -38,10 +38,14 @@ fn the_log_has_the_loop_its_length_its_strategy_and_any_fall_back() {
     log::set_max_level(log::LevelFilter::Debug);
     assert_eq!(run(&vec![1.0; 100_000]), ([50_000.0; 2], 1.0));
     let line = |level, number, text| (level, format!("{}:{number}: {text}", file!()));
+    let mut lines = LINES.take();
+    // How far the vain attempt gets depends on its batches.
+    if !crate::is_plain() {
+        assert!(lines.remove(1).1.ends_with(" iterations on 1 thread"));
+    }
     let expected = [
         line(Level::Debug, first, "100000 iterations on 1 thread, strategy privatized"),
-        line(Level::Debug, first + 3, "8192 iterations on 1 thread"),
         line(Level::Info, first + 3, "runs in order, as regrouping met a NaN, an overflow or an unstable value"),
     ];
-    assert_eq!(LINES.take(), if crate::is_plain() { &[][..] } else { &expected });
+    assert_eq!(lines, if crate::is_plain() { &[][..] } else { &expected });
 }
