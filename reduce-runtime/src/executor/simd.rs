@@ -47,6 +47,7 @@ fn detect() -> u8 {
 /// What a kernel works on.
 pub trait Load {
     /// Whether AVX-512 gains enough to be worth compiling the kernel once more.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     const IS_WIDE: bool = false;
 }
 
