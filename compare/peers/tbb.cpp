@@ -28,22 +28,26 @@ template <class Body> static double each(size_t n, size_t grain, Body body) {
 }
 
 #define PART [=](size_t begin, size_t end)
+// Under `omp simd` gcc 12 loads a capture in every iteration, and gathers through it. So a body copies those first.
+#define OWN(capture) const auto own_##capture = capture
 #define EACH for (size_t i = begin; i < end; i++)
 
 KERNEL(sum) {
     return reduce(n, grain, 0.f, PART {
+        OWN(a);
         float sum = 0;
 #pragma omp simd simdlen(32) reduction(+ : sum)
-        EACH sum += a[i];
+        EACH sum += own_a[i];
         return sum;
     }, std::plus<>());
 }
 
 KERNEL(dot) {
     return reduce(n, grain, 0., PART {
+        OWN(x); OWN(y);
         double sum = 0;
 #pragma omp simd simdlen(16) reduction(+ : sum)
-        EACH sum += x[i] * y[i];
+        EACH sum += own_x[i] * own_y[i];
         return sum;
     }, std::plus<>());
 }
@@ -59,14 +63,15 @@ KERNEL(integer_sum) {
 KERNEL(moments) {
     using Moments = std::array<double, 3>;
     Moments all = reduce(n, grain, Moments{}, PART {
+        OWN(x);
         double sum = 0, squares = 0;
         uint64_t count = 0;
 #pragma omp simd reduction(+ : sum, squares, count)
         EACH {
-            double v = x[i] >= -0.5 ? x[i] : 0;
+            double v = own_x[i] >= -0.5 ? own_x[i] : 0;
             sum += v;
             squares += v * v;
-            count += x[i] >= -0.5;
+            count += own_x[i] >= -0.5;
         }
         return Moments{sum, squares, double(count)};
     }, [](Moments l, Moments r) { return Moments{l[0] + r[0], l[1] + r[1], l[2] + r[2]}; });
@@ -75,9 +80,10 @@ KERNEL(moments) {
 
 KERNEL(arc_length) {
     return reduce(n, grain, 0., PART {
+        OWN(x);
         double length = 0;
 #pragma omp simd reduction(+ : length)
-        EACH length += sqrt(1 + x[i] * x[i]);
+        EACH length += sqrt(1 + own_x[i] * own_x[i]);
         return length;
     }, std::plus<>());
 }
@@ -85,11 +91,12 @@ KERNEL(arc_length) {
 KERNEL(extent) {
     using Extent = std::pair<float, float>;
     auto [least, most] = reduce(n, grain, Extent(INFINITY, -INFINITY), PART {
+        OWN(a);
         float low = INFINITY, high = -INFINITY;
 #pragma omp simd reduction(min : low) reduction(max : high)
         EACH {
-            low = a[i] < low ? a[i] : low;
-            high = a[i] > high ? a[i] : high;
+            low = own_a[i] < low ? own_a[i] : low;
+            high = own_a[i] > high ? own_a[i] : high;
         }
         return Extent(low, high);
     }, [](Extent l, Extent r) { return Extent(std::min(l.first, r.first), std::max(l.second, r.second)); });
@@ -114,10 +121,11 @@ KERNEL(nearest) {
 KERNEL(matvec) {
     size_t columns = std::min<size_t>(n, COLUMNS);
     return each(n / columns, grain / columns, PART {
+        OWN(a); OWN(b); OWN(columns);
         EACH {
             float sum = 0;
 #pragma omp simd reduction(+ : sum)
-            for (size_t j = 0; j < columns; j++) sum += a[i * columns + j] * b[j];
+            for (size_t j = 0; j < own_columns; j++) sum += own_a[i * own_columns + j] * own_b[j];
             values[i] = sum;
         }
     });
@@ -126,11 +134,12 @@ KERNEL(matvec) {
 KERNEL(row_maxima) {
     size_t columns = std::min<size_t>(n, COLUMNS);
     return reduce(n / columns, grain / columns, 0., PART {
+        OWN(a); OWN(columns);
         double total = 0;
         EACH {
             float most = -INFINITY;
 #pragma omp simd reduction(max : most)
-            for (size_t j = 0; j < columns; j++) most = a[i * columns + j] > most ? a[i * columns + j] : most;
+            for (size_t j = i * own_columns; j < (i + 1) * own_columns; j++) most = own_a[j] > most ? own_a[j] : most;
             total += most;
         }
         return total;
@@ -190,17 +199,18 @@ KERNEL(adler) {
 
 KERNEL(prefix_sum) {
     tbb::parallel_scan(Range(0, n, grain), 0., [=](const Range &r, double sum, bool is_final) {
+        OWN(x); OWN(values);
         size_t begin = r.begin(), end = r.end();
         if (is_final) {
 #pragma omp simd reduction(inscan, + : sum)
             EACH {
-                sum += x[i];
+                sum += own_x[i];
 #pragma omp scan inclusive(sum)
-                values[i] = sum;
+                own_values[i] = sum;
             }
         } else {
 #pragma omp simd reduction(+ : sum)
-            EACH sum += x[i];
+            EACH sum += own_x[i];
         }
         return sum;
     }, std::plus<>());
