@@ -263,7 +263,9 @@ fn stages(
             .filter(move |&(_, &role)| ordered && stage % 2 == 1 && role == Role::Scanned(stage));
         let operands =
             serial.flat_map(|(group, _)| group.spine.operations()).flat_map(|(_, operation)| operation.nodes());
-        operands.filter(|&id: &Id| !facts.values().is_invariant(id))
+        // A reference would not outlive the stage that made it.
+        let referent = |id: Id| if body[id].kind == (Kind::Borrow { mutable: false }) { body[id].kids[0] } else { id };
+        operands.map(referent).filter(|&id: &Id| !facts.values().is_invariant(id))
     };
     // The result of an inner loop is worth the tape, though it is a mere variable.
     let has_loops: bool = body.ids().any(|id: Id| nest::is_long_loop(body, id));

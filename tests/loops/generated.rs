@@ -87,4 +87,18 @@ cases! {
         }
         (a, b, least, with)
     }
+
+    exact fn borrowed_operands_pass_to_the_stage_that_runs_in_order[strategy = ordered](d) -> [f64; 3] {
+        let (mut of_sum, mut of_local, mut of_item) = (0.0, 0.0, 0.0);
+        for i in 0..d.n {
+            let mut row = 0.0;
+            for j in 0..d.keys[i] % 3 {
+                row += d.y[j % d.n];
+            }
+            of_sum += &(d.x[d.keys[i] % d.n] + d.x[i]);
+            of_local += &row;
+            of_item += &d.y[i];
+        }
+        [of_sum, of_local, of_item]
+    }
 }
