@@ -5,7 +5,7 @@ use super::program::{Carry, Cursors, Program};
 use super::simd::{Load, dispatch};
 use crate::fold::LANES;
 use crate::fold::scan::Scans;
-use crate::source::piece::{ABREAST, Piece};
+use crate::source::piece::{ABREAST, Piece, WOVEN};
 use crate::source::{Peek, Peeked};
 
 pub struct Pass<'b, P: Program> {
@@ -86,6 +86,33 @@ impl<P: Program> Pass<'_, P> {
         count
     }
 
+    /// As `abreast`, in vectors.
+    #[inline(always)]
+    fn woven(&mut self, program: &P, strips: &mut [Cursors<P>]) -> usize {
+        let (stage, scans): (usize, &P::Scans) = (if P::AHEAD == 1 { 0 } else { self.stage }, program.scans());
+        let mut count: usize = 0;
+        for saved in strips.as_chunks_mut::<WOVEN>().0 {
+            let mut cursors: [Cursors<P>; WOVEN] = saved.map(|saved: Cursors<P>| scans.resumed(&saved, true));
+            let ran: bool = self.piece.woven::<Peek, _>(
+                P::STRIP,
+                &mut cursors,
+                P::Scans::continued,
+                #[inline(always)]
+                |cursors: &mut Cursors<P>, item: Peeked<'_, P::Source>| {
+                    _ = program.ahead(stage, item, &mut P::Tape::default(), cursors)
+                },
+            );
+            if !ran {
+                break;
+            }
+            for strip in 0..WOVEN {
+                scans.keep(stage, &mut saved[strip], &cursors[strip]);
+            }
+            count += WOVEN;
+        }
+        count
+    }
+
     #[inline(always)]
     fn run(mut self, program: &P, strips: &mut [Cursors<P>], reached: &mut usize) -> Option<usize> {
         let (stage, scans, first): (usize, &P::Scans, usize) = (self.stage, program.scans(), self.piece.range().start);
@@ -93,7 +120,16 @@ impl<P: Program> Pass<'_, P> {
             return self.search(program, first, usize::MAX, &mut scans.cursors());
         }
         let mut next: usize = 0;
-        while let Some(saved) = strips.get_mut(next) {
+        loop {
+            // The loop's first strip gives what the others may leave out.
+            if next == usize::from(first == 0) && self.strip == P::STRIP {
+                if const { P::WOVEN && P::Scans::WEAVES } {
+                    next += self.woven(program, &mut strips[next..]);
+                } else if const { P::ABREAST } {
+                    next += self.abreast(program, &mut strips[next..]);
+                }
+            }
+            let saved: &mut Cursors<P> = strips.get_mut(next)?;
             *reached = self.piece.range().start;
             if let Some(carry) = &mut self.carry {
                 _ = scans.advance(stage, carry, saved);
@@ -108,11 +144,6 @@ impl<P: Program> Pass<'_, P> {
                 None => scans.keep(stage, saved, &cursors),
             }
             next += 1;
-            // The first strip has given what the others may leave out.
-            if P::ABREAST && next == 1 && self.strip == P::STRIP {
-                next += self.abreast(program, &mut strips[1..]);
-            }
         }
-        None
     }
 }

@@ -5,10 +5,9 @@ use super::program::{Carry, Cursors, Lanes, Part, Program, Step};
 use super::simd::{Load, dispatch};
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
-
 use crate::sinks::{Access, Sinks};
-use crate::source::piece::{ABREAST, Piece};
-use crate::source::{Item, Lend};
+use crate::source::piece::{ABREAST, Piece, WOVEN};
+use crate::source::{Item, Lend, Source};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -360,10 +359,43 @@ impl<P: Program> Stretch<'_, P> {
         }
     }
 
+    /// As `abreast`, in vectors, for a stage that only reduces.
+    #[inline(always)]
+    fn woven(&mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
+        while let Some((saved, later)) = self.strips.split_first_chunk::<WOVEN>() {
+            let mut cursors: [Cursors<P>; WOVEN] = saved.map(|saved: Cursors<P>| program.scans().resumed(&saved, true));
+            let ran: bool = self.piece.woven::<Lend, _>(
+                P::STRIP,
+                &mut cursors,
+                P::Scans::continued,
+                #[inline(always)]
+                |cursors: &mut Cursors<P>, item: Item<'_, P::Source>| {
+                    program.fold().absorb(lanes, 0, 0, program.commit(item, &mut P::Tape::default(), cursors, sinks));
+                },
+            );
+            if !ran {
+                return;
+            }
+            (self.strips, *self.cursors) = (later, cursors[WOVEN - 1]);
+            self.offset += WOVEN * self.strip;
+        }
+    }
+
     #[inline(always)]
     fn absorb<const PREFETCHES: bool>(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
         if const { P::Fold::LANED && !P::Scans::ANY } {
             self.rounds::<LANES, PREFETCHES>(program, lanes, sinks);
+        } else if const {
+            P::WOVEN
+                && P::Scans::OBSERVED
+                && P::Fold::MINGLES
+                && !P::Fold::LANED
+                && !P::Source::WRITES
+                && !P::Sinks::ANY
+        } {
+            if self.strip == P::STRIP {
+                self.woven(program, lanes, sinks);
+            }
         } else if const { P::ABREAST && P::Scans::OBSERVED && P::Fold::MINGLES && !P::Sinks::ANY }
             && self.strip == P::STRIP
         {

@@ -9,7 +9,6 @@ use super::program::{Carry, Program};
 use super::report::{self, report};
 use super::shape::{Shape, Strategy};
 use super::spread::{Spread, Work};
-
 use crate::fold::scan::Scans;
 use crate::scatter::strategy::auto::Choice;
 use crate::sinks::{Extent, Holding, Sinks};

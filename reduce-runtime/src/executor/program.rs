@@ -13,6 +13,9 @@ pub type Step<P> = <<P as Program>::Fold as Fold>::Step;
 pub type Part<P> = <<P as Program>::Fold as Fold>::Part;
 pub type Lanes<P> = <<P as Program>::Fold as Fold>::Lanes;
 
+/// The bytes of scanned state beyond which moving it in and out of vectors costs more than they gain.
+const LARGEST_WOVEN: usize = 256;
+
 /// A loop's stages and carried state.
 pub trait Program {
     type Source: Source;
@@ -28,6 +31,12 @@ pub trait Program {
         Self::AHEAD == 0 && !Self::Sinks::ANY && (Self::SHAPE.is_light() || Self::Fold::EXACT || Self::SHAPE.inner);
     /// Whether strips run side by side. That gives the same bits, and gains nothing in a debug build.
     const ABREAST: bool = Self::Scans::SLOW && Self::Scans::MINGLES && !cfg!(debug_assertions);
+    /// Whether strips may also share vectors.
+    const WOVEN: bool = Self::Scans::ANY
+        && Self::Scans::EXACT
+        && Self::Scans::MINGLES
+        && size_of::<Cursors<Self>>() <= LARGEST_WOVEN
+        && !cfg!(debug_assertions);
     /// The usual length of a strip. Where it has no bearing on the result, a longer one has less overhead.
     const STRIP: usize = if Self::Scans::EXACT && !Self::Fold::LANED { 32 * LANES } else { LANES };
 

@@ -11,7 +11,7 @@ const SHORTEST: usize = 16_384;
 /// The same for a body that is not light, where the timed iterations must be a small part.
 pub const SHORTEST_COSTLY: usize = 65_536;
 /// The most calls that a site sits out, as a power of two.
-const MOST_LOSSES: u32 = 7;
+const LONGEST_REST: u32 = 8;
 
 pub struct Record {
     /// In a row.
@@ -68,9 +68,10 @@ impl Record {
     pub fn judge(&self, race: Race, done: usize) {
         let took: Duration = race.started.elapsed();
         let has_lost: bool = done >= SHORTEST / 2 && took.as_secs_f64() > 1.05 * race.plain * done as f64;
-        let losses: u32 = if has_lost { (self.losses.load(Relaxed) + 1).min(MOST_LOSSES) } else { 0 };
+        let losses: u32 = if has_lost { self.losses.load(Relaxed).wrapping_add(1) } else { 0 };
         self.losses.store(losses, Relaxed);
-        // One loss may be a cold cache, or a pool that was asleep.
-        self.resting.store(if losses > 1 { 1 << losses } else { 0 }, Relaxed);
+        // One loss may be a cold cache, or a pool that was asleep, as it is after every rest.
+        let rests: bool = has_lost && losses.is_multiple_of(2);
+        self.resting.store(if rests { 1 << (losses / 2 + 1).min(LONGEST_REST) } else { 0 }, Relaxed);
     }
 }

@@ -18,6 +18,8 @@ pub trait Scan {
     const EXACT: bool;
     /// Whether each iteration waits several cycles for the one before.
     const SLOW: bool;
+    /// Whether the steps of an exact scan are composed in vectors only if those span strips.
+    const WEAVES: bool = false;
     /// If nothing reads the running value, no later stage computes it, and a strip is given its outgoing value.
     const OBSERVED: bool = true;
 
@@ -128,6 +130,7 @@ pub trait Scans {
     const ANY: bool;
     const EXACT: bool;
     const SLOW: bool;
+    const WEAVES: bool;
     const OBSERVED: bool;
     /// Whether the iterations of different strips may run in any order.
     const MINGLES: bool;
@@ -142,6 +145,9 @@ pub trait Scans {
     fn abreast(&self, [a, b, c, d]: &[Self::Cursors; 4]) -> [Self::Cursors; 4] {
         [self.resumed(a, true), self.resumed(b, true), self.resumed(c, true), self.resumed(d, true)]
     }
+
+    /// `saved`, from the middle of a strip that the compiler knows to be abridged.
+    fn continued(saved: &Self::Cursors) -> Self::Cursors;
 
     /// Copies the steps that `stage` composed, and leaves the incoming values of earlier stages.
     fn keep(&self, stage: usize, saved: &mut Self::Cursors, ran: &Self::Cursors);
@@ -161,6 +167,7 @@ impl<const MINGLES: bool> Scans for End<MINGLES> {
     const ANY: bool = false;
     const EXACT: bool = true;
     const SLOW: bool = false;
+    const WEAVES: bool = false;
     const OBSERVED: bool = false;
     const MINGLES: bool = MINGLES;
 
@@ -170,6 +177,8 @@ impl<const MINGLES: bool> Scans for End<MINGLES> {
     fn cursors(&self) {}
     #[inline(always)]
     fn resumed(&self, (): &(), _: bool) {}
+    #[inline(always)]
+    fn continued((): &()) {}
     #[inline(always)]
     fn keep(&self, _: usize, (): &mut (), (): &()) {}
     #[inline(always)]
@@ -188,6 +197,7 @@ impl<F: Scan, Rest: Scans> Scans for (Scanned<F>, Rest) {
     const ANY: bool = true;
     const EXACT: bool = F::EXACT && Rest::EXACT;
     const SLOW: bool = F::SLOW || Rest::SLOW;
+    const WEAVES: bool = F::WEAVES || Rest::WEAVES;
     const OBSERVED: bool = F::OBSERVED || Rest::OBSERVED;
     const MINGLES: bool = Rest::MINGLES;
 
@@ -208,6 +218,13 @@ impl<F: Scan, Rest: Scans> Scans for (Scanned<F>, Rest) {
             F::abridge(&mut step);
         }
         (Cursor { value: saved.0.value, step }, self.1.resumed(&saved.1, abridged))
+    }
+
+    #[inline(always)]
+    fn continued(saved: &Self::Cursors) -> Self::Cursors {
+        let mut cursor: Cursor<F> = saved.0;
+        F::abridge(&mut cursor.step);
+        (cursor, Rest::continued(&saved.1))
     }
 
     #[inline(always)]

@@ -64,6 +64,7 @@ impl<M: Group<T>, T: Number> Scan for Segmented<M, T> {
 
     const EXACT: bool = !T::SCALAR_FACTS.is_float;
     const SLOW: bool = T::SCALAR_FACTS.is_float;
+    const WEAVES: bool = true;
 
     #[inline(always)]
     fn initial(&self) -> T {

@@ -21,6 +21,7 @@ pub mod skipping;
 pub mod slice;
 pub mod slots;
 pub mod stream;
+mod transposed;
 
 /// The items as the user's loop sees them.
 pub struct Lend;

@@ -3,12 +3,17 @@
 use super::adapters::Zip;
 use super::indexed::{Every, Indexed};
 use super::slots::Fed;
+use super::transposed::Transposed;
 use super::{Item, Lend, Peek, Peeked, Source, View};
 use std::marker::PhantomData;
 use std::ops::Range;
 
 /// The strips of a scan that run side by side. A CPU does not look far enough ahead to overlap them itself.
 pub const ABREAST: usize = 4;
+
+/// The strips of an exact scan that share vectors, and the iterations that each runs before its state is put back.
+pub const WOVEN: usize = 8;
+const RUN: usize = 8;
 
 /// The sole use, for `'p`, of the indices `start..end`, which are all below the source's length.
 pub struct Piece<'p, S> {
@@ -138,14 +143,54 @@ impl<'p, S: Source> Piece<'p, S> {
             if prefetches {
                 self.source.prefetch::<1>(base.wrapping_add(ABREAST * (2 * strip + offset)));
             }
-            macro_rules! strips {
-            ($($number:literal)*) => {$(
-                // SAFETY: as in `each`.
-                visit($number, offset, unsafe { <S as View<'_, M>>::get(self.source, base + $number * strip + offset) });
-            )*};
+            // SAFETY: as in `each`.
+            let item = |number: usize| unsafe { <S as View<'_, M>>::get(self.source, base + number * strip + offset) };
+            visit(0, offset, item(0));
+            visit(1, offset, item(1));
+            visit(2, offset, item(2));
+            visit(3, offset, item(3));
         }
-            strips!(0 1 2 3);
+        true
+    }
+
+    /// As `abreast`, with a state for each strip, which `open` reads. The innermost loop is over the strips, so the
+    /// compiler can give each an element of a vector. `strip` must be a multiple of [`RUN`].
+    #[inline(always)]
+    pub(crate) fn woven<M, T: Copy>(
+        &mut self,
+        strip: usize,
+        states: &mut [T; WOVEN],
+        open: impl Fn(&T) -> T,
+        mut visit: impl FnMut(&mut T, <S as View<'_, M>>::Item),
+    ) -> bool
+    where
+        S: for<'b> View<'b, M>,
+    {
+        if (self.end - self.start) / WOVEN < strip {
+            return false;
         }
+        let base: usize = self.start;
+        self.start += WOVEN * strip;
+        let mut stored: Transposed<T, WOVEN> = Transposed::new(states);
+        let source: S = self.source;
+        for run in 0..strip / RUN {
+            stored.update(
+                #[inline(always)]
+                |number: usize, state: T| {
+                    let (mut state, first): (T, usize) = (open(&state), base + number * strip + run * RUN);
+                    // A loop would be unrolled too late for the one around it to get vectors.
+                    macro_rules! run {
+                    ($($offset:literal)*) => {$(
+                        // SAFETY: as in `each`.
+                        visit(&mut state, unsafe { <S as View<'_, M>>::get(source, first + $offset) });
+                    )*};
+                }
+                    run!(0 1 2 3 4 5 6 7);
+                    state
+                },
+            );
+        }
+        stored.copy_to(states);
         true
     }
 

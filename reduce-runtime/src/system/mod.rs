@@ -215,6 +215,7 @@ impl<
 
     const EXACT: bool = A::EXACT;
     const SLOW: bool = A::SLOW;
+    const WEAVES: bool = true;
     const OBSERVED: bool = OBSERVED;
 
     #[inline(always)]
