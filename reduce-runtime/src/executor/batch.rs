@@ -2,7 +2,7 @@
 
 use super::ahead::{Found, Pass};
 use super::program::{Carry, Cursors, Lanes, Part, Program, Step};
-use super::simd::{Load, dispatch};
+use super::simd::{Load, dispatch, prefetch_distance};
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
 use crate::sinks::{Access, Sinks};
@@ -21,8 +21,6 @@ const BETWEEN_PAUSES: usize = 16 * LANES;
 const CROWDED: usize = 9 * 32;
 const WIDE_REGISTERS: usize = 32 * 64;
 
-/// How many iterations ahead the items are asked for.
-const PREFETCHED: usize = 512;
 /// A loop of this length is likely to be in the cache, where the hints slow a kernel that does little but load.
 const LONGEST_CACHED: usize = 1 << 16;
 
@@ -250,7 +248,7 @@ impl<P: Program> Stretch<'_, P> {
             };
         }
         if const { P::Fold::LANED && P::IS_FLAT && !P::SHAPE.inner && size_of::<Lanes<P>>() < CROWDED }
-            && self.piece.source_len() <= LONGEST_CACHED
+            && (self.piece.source_len() <= LONGEST_CACHED || prefetch_distance() == 0)
         {
             kernel!(Access::Direct, absorb::<false>)
         } else if const { !P::Sinks::ACCESSES } {
@@ -307,7 +305,8 @@ impl<P: Program> Stretch<'_, P> {
         sinks: &mut P::Sinks,
     ) {
         let (fold, first): (&P::Fold, usize) = (program.fold(), self.piece.range().start);
-        let mut round: u32 = (self.offset / LANES) as u32;
+        let (mut round, distance): (u32, usize) =
+            ((self.offset / LANES) as u32, if PREFETCHES { prefetch_distance() } else { 0 });
         while self.piece.round::<N>(
             #[inline(always)]
             |lane: usize, i: usize, item: Item<'_, P::Source>| {
@@ -319,7 +318,7 @@ impl<P: Program> Stretch<'_, P> {
         ) {
             // A branch here, as on the loop's length, keeps the compiler from using vectors.
             if PREFETCHES {
-                self.piece.prefetch::<LANES>(PREFETCHED);
+                self.piece.prefetch::<LANES>(distance);
             }
             fold.end_round(lanes, round);
             round += 1;

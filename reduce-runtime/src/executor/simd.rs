@@ -1,7 +1,7 @@
 //! Chooses the instruction set at run time. Rust never fuses or regroups float operations by itself,
 //! so every version of a kernel gives the same bits.
 
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
 
 /// The instructions that a kernel may use.
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +17,14 @@ const UNKNOWN: u8 = 0;
 
 /// Never above what the CPU has been found to have. One load per kernel, where the standard detection takes several.
 static LEVEL: AtomicU8 = AtomicU8::new(UNKNOWN);
+
+static DISTANCE: AtomicUsize = AtomicUsize::new(0);
+
+/// How many iterations ahead the items are asked for. Intel's CPUs gain from that, and AMD's lose up to a quarter.
+#[inline(always)]
+pub fn prefetch_distance() -> usize {
+    DISTANCE.load(Relaxed)
+}
 
 /// Keeps every loop in the process to `most`, or to what the CPU has. For tests.
 pub fn limit_instructions(most: Level) {
@@ -40,6 +48,8 @@ fn found() -> Level {
 #[cfg(target_arch = "x86_64")]
 #[cold]
 fn detect() -> u8 {
+    let is_intel: bool = std::arch::x86_64::__cpuid(0).ebx.to_le_bytes() == *b"Genu";
+    DISTANCE.store(if is_intel { 512 } else { 0 }, Relaxed);
     _ = LEVEL.compare_exchange(UNKNOWN, found() as u8, Relaxed, Relaxed);
     LEVEL.load(Relaxed)
 }
