@@ -66,7 +66,7 @@ pub mod expansion {
     pub use crate::scatter::part::part;
     pub use crate::scatter::placed::placed;
     pub use crate::scatter::route::{apart, only, path};
-    pub use crate::scatter::slice::slice;
+    pub use crate::scatter::slice::{dense, slice};
     pub use crate::scatter::strategy::atomic::atomic_sink;
     pub use crate::scatter::strategy::shared::shared;
     pub use crate::scatter::update::{Combining, Inserting, Pushing, Storing, Summing};

@@ -136,13 +136,12 @@ impl Emitter<'_> {
         let (guesses, matrices): (bool, Ident) = (self.guesses(), format_ident!("{}", self.matrices()));
         let sweeps: bool = self.analysis.facts.places.slots().next().is_none()
             && self.analysis.scatters.iter().all(|scatter| scatter.sweeps);
-        let only_targets: bool = self.analysis.groups.is_empty() && !self.analysis.scatters.is_empty();
         let keyword: proc_macro::Span = self.form.keyword.unwrap();
         let place: String = format!("{}:{}", keyword.file(), keyword.line());
         quote!(#runtime::Shape {
             place: #place, block: #block, strategy: #runtime::Strategy::#strategy, only_sums: #only_sums, inner: #inner, costly: #costly, weight: #weight,
             exit_stage: #exit_stage, replays: #replays, nested: #nested, ordered: #ordered, sweeps: #sweeps, updates: #updates, scans: #scans, matrices: #runtime::Matrices::#matrices, guesses: #guesses,
-            only_updates: #only_updates, only_targets: #only_targets, stretches: #runtime::Stretches::#stretches,
+            only_updates: #only_updates, stretches: #runtime::Stretches::#stretches,
         })
     }
 }

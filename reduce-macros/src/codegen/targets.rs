@@ -150,12 +150,19 @@ impl Emitter<'_> {
         };
         let scattered = &self.analysis.facts.places.scattered;
         let choices = self.analysis.choices.iter().filter(|choice: &&Choice| scattered[choice.key.0].target == number);
-        for other in choices.flat_map(|choice: &Choice| &choice.followers).map(|&(part, _)| scattered[part].target) {
-            let follower: Ident = numbered("follower", other);
-            elements.extend((other != number).then(|| quote!(.filter(|_| #follower.is_reachable))));
-        }
+        let followers = choices.flat_map(|choice: &Choice| &choice.followers).map(|&(part, _)| scattered[part].target);
+        let followers: Vec<Ident> = followers
+            .filter(|&other: &usize| other != number)
+            .map(|other: usize| numbered("follower", other))
+            .collect();
+        elements.extend(quote!(#(.filter(|_| #followers.is_reachable))*));
+        let has_parts: bool = !self.is_plain(target, first);
         let sink: TokenStream = match first.action {
-            _ if !self.is_plain(target, first) => quote_spanned!(span=> #runtime::slice(#elements, #parts)),
+            _ if has_parts && followers.is_empty() && target.grid.is_none() => {
+                let container: TokenStream = self.container(&body.tokens(target.base), span);
+                quote_spanned!(span=> #runtime::dense(#container, #parts))
+            }
+            _ if has_parts => quote_spanned!(span=> #runtime::slice(#elements, #parts)),
             Action::Combine(monoid) => {
                 let monoid: Ident = monoid_name(monoid);
                 quote_spanned!(span=> #runtime::atomic_sink(#runtime::#monoid, #elements))

@@ -2,7 +2,7 @@
 
 use super::ahead::{Found, Pass};
 use super::program::{Carry, Cursors, Lanes, Part, Program, Step};
-use super::simd::{Load, dispatch, prefetch_distance};
+use super::simd::{Load, dispatch, in_vectors, prefetch_distance};
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
 use crate::sinks::{Access, Sinks};
@@ -231,10 +231,10 @@ impl<P: Program> Load for Stretch<'_, P> {
 
 impl<P: Program> Stretch<'_, P> {
     #[inline(always)]
-    fn dispatch(self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
+    fn dispatch(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
         macro_rules! kernel {
-            ($access:expr, $($run:tt)*) => {
-                dispatch(
+            ($dispatch:ident, $access:expr, $($run:tt)*) => {
+                $dispatch(
                     program,
                     lanes,
                     sinks,
@@ -250,14 +250,16 @@ impl<P: Program> Stretch<'_, P> {
         if const { P::Fold::LANED && P::IS_FLAT && !P::SHAPE.inner && size_of::<Lanes<P>>() < CROWDED }
             && (self.piece.source_len() <= LONGEST_CACHED || prefetch_distance() == 0)
         {
-            kernel!(Access::Direct, absorb::<false>)
-        } else if const { !P::Sinks::ACCESSES } {
-            kernel!(Access::Direct, absorb::<true>)
+            let Some(unrun) = kernel!(in_vectors, Access::Direct, absorb::<false>) else { return };
+            self = unrun;
+        }
+        if const { !P::Sinks::ACCESSES } {
+            kernel!(dispatch, Access::Direct, absorb::<true>)
         } else {
             match sinks.access() {
-                Access::Direct => kernel!(Access::Direct, unrolled),
-                Access::Copy => kernel!(Access::Copy, unrolled),
-                Access::Patch => kernel!(Access::Patch, rest),
+                Access::Direct => kernel!(dispatch, Access::Direct, unrolled),
+                Access::Copy => kernel!(dispatch, Access::Copy, unrolled),
+                Access::Patch => kernel!(dispatch, Access::Patch, rest),
             }
         }
     }

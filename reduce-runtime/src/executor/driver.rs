@@ -42,6 +42,12 @@ const fn needs_threads<P: Program>() -> bool {
     P::AHEAD > 0 || P::Sinks::ANY
 }
 
+/// Whether the loop does little but update slices. Our kernel has fewer bounds checks than the plain loop, and is unrolled.
+#[inline(always)]
+const fn is_bare_scatter<P: Program>() -> bool {
+    P::AHEAD == 0 && P::Sinks::ACCESSES && !P::Sinks::KEYED && P::SHAPE.only_updates && !P::SHAPE.costly
+}
+
 /// Where a loop's items come from, which decides how it is driven.
 pub trait Supply<S>: Sized {
     fn run<P: Program<Source = S>, X: Spread<P>>(
@@ -143,7 +149,8 @@ fn is_plain<P: Program>(len: usize) -> bool {
 /// Whether one thread runs `len` such iterations no faster than the plain loop does.
 #[inline(always)]
 fn gains_nothing_alone<P: Program>(len: usize) -> bool {
-    needs_threads::<P>() || len < if P::Fold::LANED && !P::SHAPE.costly { SHORT } else { SHORT_EXACT }
+    (needs_threads::<P>() && !is_bare_scatter::<P>())
+        || len < if P::Fold::LANED && !P::SHAPE.costly { SHORT } else { SHORT_EXACT }
 }
 
 /// A light loop gets here only if it is long. The call keeps the user's function small, and so its short loops fast.
@@ -173,7 +180,12 @@ fn choose<P: Program, X: Spread<P>>((program, source, mut sinks): Packed<'_, P>,
         report!(debug, shape, "{len} iterations on 1 thread, in plain order");
         return in_order(&program, source, sinks);
     }
-    if const { P::AHEAD == 0 && !P::Sinks::SCATTERS } && brief && len <= shape.block {
+    let is_one_block: bool = if P::Sinks::SCATTERS {
+        is_always_in_order(shape, len) && (len <= shape.block || is_exact::<P>(extent))
+    } else {
+        len <= shape.block
+    };
+    if const { P::AHEAD == 0 && (!P::Sinks::SCATTERS || is_bare_scatter::<P>()) } && brief && is_one_block {
         sinks.prepare(extent);
         report!(debug, shape, "{len} iterations on 1 thread");
         return one_block((program, source, sinks));

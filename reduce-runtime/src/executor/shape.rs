@@ -1,7 +1,6 @@
 //! What the macro knows about a loop, as constants.
 
 use crate::fold::LANES;
-use crate::scatter::strategy::auto::is_always_in_order;
 
 /// Loops shorter than this run in plain order. Part of the documented order of arithmetic.
 pub(super) const SHORT: usize = 256;
@@ -83,8 +82,6 @@ pub struct Shape {
     pub updates: u64,
     /// Whether the body does little besides its updates of the scatter targets.
     pub only_updates: bool,
-    /// Whether the loop has scatter targets, and carries no scalar.
-    pub only_targets: bool,
     pub stretches: Stretches,
     /// Whether there is a scan.
     pub scans: bool,
@@ -118,7 +115,6 @@ impl Shape {
         sweeps: false,
         updates: 1,
         only_updates: false,
-        only_targets: false,
         stretches: Stretches::Never,
         scans: false,
         matrices: Matrices::None,
@@ -146,12 +142,6 @@ impl Shape {
     /// How many iterations of `len` the plain loop runs before the executor is asked.
     #[inline(always)]
     pub(super) fn head(&self, len: usize) -> usize {
-        let is_bare_scatter: bool =
-            self.only_targets && self.logs_in_vain() && !self.nested && self.stretches == Stretches::Never;
-        // The executor would only give it back.
-        if is_bare_scatter && self.block == Self::BLOCK && is_always_in_order(self, len) {
-            return len;
-        }
         // A loop that exits at once should cost no more than the plain one.
         if !self.costly && (self.is_short(len) || self.exit_stage.is_some()) { self.short() } else { 0 }
     }

@@ -67,41 +67,58 @@ impl Load for () {}
 /// lanes only if they outlive that function, and knows that references are distinct only if they
 /// are its parameters.
 #[inline(always)]
-pub fn dispatch<A, B, C, D: Load>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl FnOnce(&A, &mut B, &mut C, D)) {
+pub fn dispatch<A, B, C, D: Load>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&A, &mut B, &mut C, D) + Copy) {
+    if let Some(d) = in_vectors(a, b, c, d, kernel) {
+        portable(a, b, c, d, kernel);
+    }
+}
+
+/// As [`dispatch`], but gives `d` back where that would take the portable version, which is thus not compiled.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+pub fn in_vectors<A, B, C, D: Load>(
+    a: &A,
+    b: &mut B,
+    c: &mut C,
+    d: D,
+    kernel: impl Fn(&A, &mut B, &mut C, D),
+) -> Option<D> {
     #[cfg(target_arch = "x86_64")]
     if const { !cfg!(unoptimized) } {
         let level: u8 = match LEVEL.load(Relaxed) {
             UNKNOWN => detect(),
             level => level,
         };
-        if D::IS_WIDE && level == Level::Avx512 as u8 {
+        if const { D::IS_WIDE } && level == Level::Avx512 as u8 {
             // SAFETY: the CPU has been found to have the features that `avx512` enables.
-            return unsafe { avx512(a, b, c, d, kernel) };
+            unsafe { avx512(a, b, c, d, kernel) };
+            return None;
         }
         if level >= Level::Avx2 as u8 {
             // SAFETY: the same for `avx2`.
-            return unsafe { avx2(a, b, c, d, kernel) };
+            unsafe { avx2(a, b, c, d, kernel) };
+            return None;
         }
     }
-    portable(a, b, c, d, kernel);
+    Some(d)
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,fma,avx512f,avx512vl,avx512bw,avx512dq")]
 #[inline(never)]
-fn avx512<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl FnOnce(&A, &mut B, &mut C, D)) {
+fn avx512<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&A, &mut B, &mut C, D)) {
     kernel(a, b, c, d);
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,fma")]
 #[inline(never)]
-fn avx2<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl FnOnce(&A, &mut B, &mut C, D)) {
+fn avx2<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&A, &mut B, &mut C, D)) {
     kernel(a, b, c, d);
 }
 
 #[inline(never)]
-fn portable<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl FnOnce(&A, &mut B, &mut C, D)) {
+fn portable<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&A, &mut B, &mut C, D)) {
     kernel(a, b, c, d);
 }
 

@@ -40,6 +40,8 @@ pub trait Parts<E>: Sized {
     fn sample(&mut self, sample: &mut Sample, elements: &mut [E]);
     fn logged(&self) -> usize;
 
+    /// Whether each copy has just `len` elements.
+    fn covers(&self, len: usize) -> bool;
     /// Makes a copy cover `len` elements, which are no fewer than before.
     fn grow(&mut self, len: usize);
     /// Moves what the copy `other` holds for its element `from` to our element `k`.
@@ -78,6 +80,10 @@ impl<E> Parts<E> for () {
     fn sample(&mut self, _: &mut Sample, _: &mut [E]) {}
     fn logged(&self) -> usize {
         0
+    }
+    #[inline(always)]
+    fn covers(&self, _: usize) -> bool {
+        true
     }
     #[inline(always)]
     fn grow(&mut self, _: usize) {}
@@ -166,6 +172,11 @@ impl<E, R: Route<Element = E>, U: Update<R::Leaf>, Rest: Parts<E>> Parts<E> for 
 
     fn logged(&self) -> usize {
         self.0.aside().map_or(0, |aside: &Aside<U::Held, U::Step>| aside.log.len()) + self.1.logged()
+    }
+
+    #[inline(always)]
+    fn covers(&self, len: usize) -> bool {
+        self.0.copy.len() == len && self.1.covers(len)
     }
 
     fn grow(&mut self, len: usize) {

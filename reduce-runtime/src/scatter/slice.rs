@@ -6,10 +6,12 @@ use super::parts::Parts;
 use super::strategy::auto::Sample;
 use crate::executor::hands::Hands;
 use crate::sinks::{Access, Extent, Holding, Sinks};
+use crate::source::dense::DenseMut;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-pub struct Slice<'t, E, P> {
+/// `C` is the user's container, or `[E]`.
+pub struct Slice<'t, C: ?Sized, E, P> {
     /// Empty in a fork.
     elements: &'t mut [E],
     len: usize,
@@ -18,10 +20,31 @@ pub struct Slice<'t, E, P> {
     access: Access,
     is_sample: bool,
     parts: P,
+    container: PhantomData<fn(&C)>,
 }
 
 #[inline(always)]
-pub fn slice<E, P: Parts<E>>(target: Option<&mut [E]>, parts: impl FnOnce(PhantomData<E>) -> P) -> Slice<'_, E, P> {
+pub fn slice<E, P: Parts<E>>(
+    target: Option<&mut [E]>,
+    parts: impl FnOnce(PhantomData<E>) -> P,
+) -> Slice<'_, [E], E, P> {
+    new(target, parts)
+}
+
+/// As [`slice`], for a container whose type may tell its length.
+#[inline(always)]
+pub fn dense<C: DenseMut + ?Sized, P: Parts<C::Element>>(
+    target: &mut C,
+    parts: impl FnOnce(PhantomData<C::Element>) -> P,
+) -> Slice<'_, C, C::Element, P> {
+    new(target.elements_mut(), parts)
+}
+
+#[inline(always)]
+fn new<C: ?Sized, E, P: Parts<E>>(
+    target: Option<&mut [E]>,
+    parts: impl FnOnce(PhantomData<E>) -> P,
+) -> Slice<'_, C, E, P> {
     let (is_reachable, elements, parts): (bool, &mut [E], P) =
         (target.is_some() && !P::DECLINES, target.unwrap_or_default(), parts(PhantomData));
     Slice {
@@ -31,17 +54,18 @@ pub fn slice<E, P: Parts<E>>(target: Option<&mut [E]>, parts: impl FnOnce(Phanto
         access: Access::Direct,
         is_sample: false,
         parts,
+        container: PhantomData,
     }
 }
 
-impl<E, P> Slice<'_, E, P> {
+impl<C: ?Sized, E, P> Slice<'_, C, E, P> {
     #[inline(always)]
     pub fn parts(&mut self) -> (&mut P, At<'_, E>) {
         (&mut self.parts, At { access: self.access, elements: self.elements, len: self.len })
     }
 }
 
-impl<E, P: Parts<E>> Sinks for Slice<'_, E, P> {
+impl<C: DenseMut + ?Sized, E, P: Parts<E>> Sinks for Slice<'_, C, E, P> {
     const EXACT: bool = P::EXACT;
     const SCATTERS: bool = true;
     const ACCESSES: bool = true;
@@ -68,6 +92,12 @@ impl<E, P: Parts<E>> Sinks for Slice<'_, E, P> {
     #[inline(always)]
     fn assume(&mut self, access: Access) {
         self.access = access;
+        // A byte then indexes an array of 256 unchecked, as in the plain loop.
+        match (C::FIXED_LEN, access) {
+            (Some(len), Access::Direct) => assert!(self.elements.len() == len),
+            (Some(len), Access::Copy) => assert!(self.parts.covers(len)),
+            _ => {}
+        }
     }
 
     fn fork(&self, holding: Holding, _: Range<usize>) -> Self {
@@ -110,7 +140,9 @@ mod shipped {
     use super::*;
     use crate::ranks::wire::Shipped;
 
-    impl<E, P: Parts<E> + crate::scatter::parts::shipped::ShippedParts> Shipped for Slice<'_, E, P> {
+    impl<C: DenseMut + ?Sized, E, P: Parts<E> + crate::scatter::parts::shipped::ShippedParts> Shipped
+        for Slice<'_, C, E, P>
+    {
         type Cargo = P::Cargo;
 
         fn unload(self) -> P::Cargo {

@@ -10,7 +10,7 @@ pub struct Zip<A, B>(pub(super) A, pub(super) B);
 impl<'b, M, A: View<'b, M>, B: View<'b, M>> View<'b, M> for Zip<A, B> {
     type Item = (A::Item, B::Item);
     #[inline(always)]
-    unsafe fn get(self, i: usize) -> Self::Item {
+    unsafe fn get(&self, i: usize) -> Self::Item {
         // SAFETY: `i` is below both lengths.
         unsafe { (self.0.get(i), self.1.get(i)) }
     }
@@ -44,7 +44,7 @@ pub struct Cloned<S>(pub(super) S);
 impl<'b, M, S: View<'b, M, Item: Deref<Target: Clone>>> View<'b, M> for Cloned<S> {
     type Item = <S::Item as Deref>::Target;
     #[inline(always)]
-    unsafe fn get(self, i: usize) -> Self::Item {
+    unsafe fn get(&self, i: usize) -> Self::Item {
         // SAFETY: the same index.
         unsafe { self.0.get(i) }.clone()
     }
@@ -97,7 +97,7 @@ impl<S: Source> Window<S, true> {
 impl<'b, M, S: View<'b, M>, const BACKWARDS: bool> View<'b, M> for Window<S, BACKWARDS> {
     type Item = S::Item;
     #[inline(always)]
-    unsafe fn get(self, i: usize) -> S::Item {
+    unsafe fn get(&self, i: usize) -> S::Item {
         // SAFETY: both constructors keep all `len` indices below the inner length.
         unsafe { self.inner.get(if BACKWARDS { self.first - i } else { self.first + i }) }
     }
@@ -129,7 +129,7 @@ pub struct StepBy<S>(pub(super) S, pub(super) std::num::NonZeroUsize);
 impl<'b, M, S: View<'b, M>> View<'b, M> for StepBy<S> {
     type Item = S::Item;
     #[inline(always)]
-    unsafe fn get(self, i: usize) -> S::Item {
+    unsafe fn get(&self, i: usize) -> S::Item {
         // SAFETY: `i` is below the inner length divided by the step, rounded up.
         unsafe { self.0.get(i * self.1.get()) }
     }

@@ -67,7 +67,7 @@ impl<S: Source, Z: Size, const KIND: u8> Chunks<S, Z, KIND> {
 impl<'a, T, M, Z: Size, const KIND: u8> View<'_, M> for Chunks<&'a [T], Z, KIND> {
     type Item = &'a [T];
     #[inline(always)]
-    unsafe fn get(self, i: usize) -> &'a [T] {
+    unsafe fn get(&self, i: usize) -> &'a [T] {
         let (start, len): (usize, usize) = self.bounds(i);
         // SAFETY: `i` is below the count, and the size is a constant or a plain number.
         unsafe { self.slice.get_unchecked(start..start + len) }
@@ -77,7 +77,7 @@ impl<'a, T, M, Z: Size, const KIND: u8> View<'_, M> for Chunks<&'a [T], Z, KIND>
 impl<'b, T, Z: Size, const KIND: u8> View<'b, Lend> for Chunks<SliceMut<'_, T>, Z, KIND> {
     type Item = &'b mut [T];
     #[inline(always)]
-    unsafe fn get(self, i: usize) -> &'b mut [T] {
+    unsafe fn get(&self, i: usize) -> &'b mut [T] {
         let (start, len): (usize, usize) = self.bounds(i);
         // SAFETY: the chunk is in range and overlaps no other, and the caller has sole use of it.
         unsafe { &mut *self.slice.part(start, len) }
@@ -87,7 +87,7 @@ impl<'b, T, Z: Size, const KIND: u8> View<'b, Lend> for Chunks<SliceMut<'_, T>, 
 impl<'b, T, Z: Size, const KIND: u8> View<'b, Peek> for Chunks<SliceMut<'_, T>, Z, KIND> {
     type Item = &'b [T];
     #[inline(always)]
-    unsafe fn get(self, i: usize) -> &'b [T] {
+    unsafe fn get(&self, i: usize) -> &'b [T] {
         let (start, len): (usize, usize) = self.bounds(i);
         // SAFETY: as for `Lend`.
         unsafe { &*self.slice.part(start, len) }

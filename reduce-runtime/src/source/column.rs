@@ -61,9 +61,9 @@ impl<'a, T> Cell<'a, T> {
 impl<'a, T, M> View<'_, M> for Cells<'a, T> {
     type Item = Cell<'a, T>;
     #[inline(always)]
-    unsafe fn get(self, i: usize) -> Cell<'a, T> {
+    unsafe fn get(&self, i: usize) -> Cell<'a, T> {
         // SAFETY: the same index.
-        Cell(unsafe { <&[T] as View<'_, M>>::get(self.0, i) })
+        Cell(unsafe { <&[T] as View<'_, M>>::get(&self.0, i) })
     }
 }
 
@@ -119,8 +119,8 @@ impl Opaque {
 impl<M> View<'_, M> for Opaque {
     type Item = Self;
     #[inline(always)]
-    unsafe fn get(self, _: usize) -> Self {
-        self
+    unsafe fn get(&self, _: usize) -> Self {
+        *self
     }
 }
 

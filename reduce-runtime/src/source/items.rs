@@ -109,7 +109,7 @@ impl<'s, S: Source + 's> Items<'s, S> {
         let (source, start): (S, usize) = (self.source, std::mem::replace(&mut self.next, self.pause));
         self.reached = true;
         // SAFETY: as in `next`.
-        (start..self.pause).map(move |i: usize| unsafe { <S as View<'s, Lend>>::get(source, i) })
+        (start..self.pause).map(move |i: usize| unsafe { <S as View<'s, Lend>>::get(&source, i) })
     }
 
     #[inline(always)]
@@ -142,6 +142,6 @@ impl<'s, S: Source + 's> Iterator for Items<'s, S> {
         self.next += 1;
         // SAFETY: the index is in range. `next` only grows, so the index is given away once,
         // and any piece that had it on loan borrowed `self` and is gone.
-        Some(unsafe { <S as View<'s, Lend>>::get(self.source, self.next - 1) })
+        Some(unsafe { <S as View<'s, Lend>>::get(&self.source, self.next - 1) })
     }
 }

@@ -37,7 +37,7 @@ pub trait View<'b, M, Implied = &'b Self> {
 
     /// # Safety
     /// `i` is below the source's length, and the caller has sole use of that index for `'b`.
-    unsafe fn get(self, i: usize) -> Self::Item;
+    unsafe fn get(&self, i: usize) -> Self::Item;
 }
 
 pub trait Source: Copy + for<'b> View<'b, Lend> + for<'b> View<'b, Peek> {

@@ -94,7 +94,7 @@ impl<'p, S: Source> Piece<'p, S> {
         let mut i: usize = self.start;
         while i < self.end {
             // SAFETY: the index is ours, and the item cannot outlive the call.
-            visit(i, unsafe { <S as View<'_, Lend>>::get(self.source, i) });
+            visit(i, unsafe { <S as View<'_, Lend>>::get(&self.source, i) });
             i += 1;
         }
     }
@@ -116,7 +116,7 @@ impl<'p, S: Source> Piece<'p, S> {
         let mut offset: usize = 0;
         while offset < N {
             // SAFETY: as in `each`.
-            visit(offset, base + offset, unsafe { <S as View<'_, Lend>>::get(self.source, base + offset) });
+            visit(offset, base + offset, unsafe { <S as View<'_, Lend>>::get(&self.source, base + offset) });
             offset += 1;
         }
         true
@@ -144,7 +144,7 @@ impl<'p, S: Source> Piece<'p, S> {
                 self.source.prefetch::<1>(base.wrapping_add(ABREAST * (2 * strip + offset)));
             }
             // SAFETY: as in `each`.
-            let item = |number: usize| unsafe { <S as View<'_, M>>::get(self.source, base + number * strip + offset) };
+            let item = |number: usize| unsafe { <S as View<'_, M>>::get(&self.source, base + number * strip + offset) };
             visit(0, offset, item(0));
             visit(1, offset, item(1));
             visit(2, offset, item(2));
@@ -182,7 +182,7 @@ impl<'p, S: Source> Piece<'p, S> {
                     macro_rules! run {
                     ($($offset:literal)*) => {$(
                         // SAFETY: as in `each`.
-                        visit(&mut state, unsafe { <S as View<'_, M>>::get(source, first + $offset) });
+                        visit(&mut state, unsafe { <S as View<'_, M>>::get(&source, first + $offset) });
                     )*};
                 }
                     run!(0 1 2 3 4 5 6 7);
@@ -199,7 +199,7 @@ impl<'p, S: Source> Piece<'p, S> {
     pub(crate) fn find(self, mut test: impl FnMut(usize, Peeked<'_, S>) -> bool) -> Option<usize> {
         let mut i: usize = self.start;
         // SAFETY: as in `each`.
-        while i < self.end && !test(i, unsafe { <S as View<'_, Peek>>::get(self.source, i) }) {
+        while i < self.end && !test(i, unsafe { <S as View<'_, Peek>>::get(&self.source, i) }) {
             i += 1;
         }
         (i < self.end).then_some(i)
@@ -221,6 +221,6 @@ impl<'p, S: Source> Piece<'p, S> {
     {
         assert!(self.range().contains(&i));
         // SAFETY: the index is ours for `'p`, and the piece is used up.
-        unsafe { <S as View<'p, Peek>>::get(self.source, i) }
+        unsafe { <S as View<'p, Peek>>::get(&self.source, i) }
     }
 }

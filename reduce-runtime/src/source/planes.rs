@@ -147,8 +147,8 @@ macro_rules! views {
         impl<'b, T, const N: usize> View<'b, $mode> for Planes<'_, T, N> {
             type Item = Plane<'b, T, N, $mode>;
             #[inline(always)]
-            unsafe fn get(self, at: usize) -> Self::Item {
-                Plane { planes: self, at, mode: PhantomData }
+            unsafe fn get(&self, at: usize) -> Self::Item {
+                Plane { planes: *self, at, mode: PhantomData }
             }
         }
     )*};

@@ -89,7 +89,7 @@ pub struct Endless<T>(pub(super) T);
 impl<T: Integer, M> View<'_, M> for Endless<T> {
     type Item = T;
     #[inline(always)]
-    unsafe fn get(self, i: usize) -> T {
+    unsafe fn get(&self, i: usize) -> T {
         debug_assert!(self.0.distance(T::MAX).is_none_or(|room: usize| i < room), "attempt to add with overflow");
         self.0.ahead(i)
     }
@@ -109,7 +109,7 @@ impl<T: Integer> Source for Endless<T> {
 impl<T: Integer, M> View<'_, M> for Counting<T> {
     type Item = T;
     #[inline(always)]
-    unsafe fn get(self, i: usize) -> T {
+    unsafe fn get(&self, i: usize) -> T {
         self.start.ahead(i)
     }
 }
@@ -176,7 +176,7 @@ pub fn stepped_down<T: Integer>(counter: T, progress: Progress) -> T {
 impl<T: Integer, M> View<'_, M> for Stepping<T> {
     type Item = T;
     #[inline(always)]
-    unsafe fn get(self, i: usize) -> T {
+    unsafe fn get(&self, i: usize) -> T {
         self.start.strides(i, self.step)
     }
 }

@@ -58,7 +58,7 @@ impl<T> Rows<'_, T> {
 impl<'b, T> View<'b, Lend> for Rows<'_, T> {
     type Item = Row<&'b mut [T]>;
     #[inline(always)]
-    unsafe fn get(self, i: usize) -> Self::Item {
+    unsafe fn get(&self, i: usize) -> Self::Item {
         // SAFETY: the caller has sole use of row `i`, which overlaps no other.
         unsafe { Row { cells: &mut *self.row(i).0, start: self.row(i).1 } }
     }
@@ -67,7 +67,7 @@ impl<'b, T> View<'b, Lend> for Rows<'_, T> {
 impl<'b, T> View<'b, Peek> for Rows<'_, T> {
     type Item = Row<&'b [T]>;
     #[inline(always)]
-    unsafe fn get(self, i: usize) -> Self::Item {
+    unsafe fn get(&self, i: usize) -> Self::Item {
         // SAFETY: as for `Lend`.
         unsafe { Row { cells: &*self.row(i).0, start: self.row(i).1 } }
     }

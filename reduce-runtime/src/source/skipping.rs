@@ -19,7 +19,7 @@ impl<I> Clone for Skipping<'_, I> {
 impl<M, I: Clone + Iterator> View<'_, M> for Skipping<'_, I> {
     type Item = I::Item;
     #[inline(always)]
-    unsafe fn get(self, i: usize) -> I::Item {
+    unsafe fn get(&self, i: usize) -> I::Item {
         // SAFETY: `i` is below the iterator's length.
         unsafe { self.0.clone().nth(i).unwrap_unchecked() }
     }

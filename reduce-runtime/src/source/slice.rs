@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 impl<'a, T, M> View<'_, M> for &'a [T] {
     type Item = &'a T;
     #[inline(always)]
-    unsafe fn get(self, i: usize) -> &'a T {
+    unsafe fn get(&self, i: usize) -> &'a T {
         // Unoptimized, the unchecked way makes two calls.
         if cfg!(unoptimized) {
             return &self[i];
@@ -64,7 +64,7 @@ unsafe impl<T: Send> Send for SliceMut<'_, T> {}
 impl<'b, T> View<'b, Lend> for SliceMut<'_, T> {
     type Item = &'b mut T;
     #[inline(always)]
-    unsafe fn get(self, i: usize) -> &'b mut T {
+    unsafe fn get(&self, i: usize) -> &'b mut T {
         // SAFETY: the caller keeps `i` below the length, and has sole use of that element for `'b`.
         unsafe { &mut *self.first.add(i) }
     }
@@ -73,7 +73,7 @@ impl<'b, T> View<'b, Lend> for SliceMut<'_, T> {
 impl<'b, T> View<'b, Peek> for SliceMut<'_, T> {
     type Item = &'b T;
     #[inline(always)]
-    unsafe fn get(self, i: usize) -> &'b T {
+    unsafe fn get(&self, i: usize) -> &'b T {
         // SAFETY: as for `Lend`.
         unsafe { &*self.first.add(i) }
     }

@@ -28,7 +28,7 @@ unsafe impl<T: Send> Send for Slots<T> {}
 impl<T> View<'_, Lend> for Slots<T> {
     type Item = T;
     #[inline(always)]
-    unsafe fn get(self, i: usize) -> T {
+    unsafe fn get(&self, i: usize) -> T {
         assert!(i - self.first < self.slots.len());
         // SAFETY: the slot exists, `Piece::fed` has borrowed it, and the caller has sole use of it.
         unsafe { &mut *self.slots.cast::<Option<T>>().add(i - self.first) }.take().expect("an item is used once")
@@ -37,7 +37,7 @@ impl<T> View<'_, Lend> for Slots<T> {
 
 impl<T> View<'_, Peek> for Slots<T> {
     type Item = T;
-    unsafe fn get(self, _: usize) -> T {
+    unsafe fn get(&self, _: usize) -> T {
         unreachable!("nothing runs ahead on a plain iterator")
     }
 }

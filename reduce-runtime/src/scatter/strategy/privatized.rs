@@ -34,6 +34,11 @@ impl<R: Route, H> Private<R, H> {
         R::WIDTH.unwrap_or(self.measured)
     }
 
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
     pub fn elements(&self) -> Range<usize> {
         self.first..self.first + self.len
     }
