@@ -148,6 +148,26 @@ cases! {
         }
         sum
     }
+
+    exact fn so_has_one_over_slices(d) -> f64 {
+        let (side, mut sum) = (d.n.min(15), 0.0);
+        let (x, y, set) = (&d.x[..side], d.y[..side].to_vec(), std::collections::BTreeSet::from([1, 2]));
+        for a in x {
+            for (k, (b, c)) in y.iter().zip(&d.x).enumerate().skip(1) {
+                sum += a * b + c * k as f64;
+            }
+            for b in &y {
+                sum += a / b;
+            }
+        }
+        let mut count = 0;
+        for _ in x {
+            for member in &set {
+                count += member;
+            }
+        }
+        sum + f64::from(count)
+    }
 }
 
 struct Padded(Vec<i64>);

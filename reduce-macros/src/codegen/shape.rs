@@ -9,6 +9,7 @@ use crate::analysis::semiring::Semiring;
 use crate::analysis::system::System;
 use crate::analysis::targets::{Form, Target};
 use crate::analysis::values::is_harmless;
+use crate::lower::calls::is_in;
 use crate::lower::ir::{Body, Id, Kind};
 use crate::plan::Role;
 use crate::syntax::options::Strategy;
@@ -17,6 +18,9 @@ use quote::{format_ident, quote};
 
 /// A body with fewer operations than this does little besides its updates.
 const LIGHT: usize = 32;
+
+/// These give no more items than their receiver has.
+const NEVER_LONGER: &str = "chunks chunks_exact cloned copied enumerate into_iter iter rev skip step_by take windows";
 
 /// A guess at an inner loop of unknown length.
 const USUAL_TRIPS: u64 = 4;
@@ -59,19 +63,39 @@ impl Emitter<'_> {
         self.analysis.scatters.iter().flat_map(|scatter| &scatter.updates).map(times).sum::<u64>().clamp(1, 1 << 20)
     }
 
-    /// The lengths of the inner loops, if nothing else is costly and they are known before the loop.
-    pub(super) fn inner_lengths(&self) -> Option<Vec<TokenStream>> {
+    /// At least the length of `source`, if that can be told before the loop.
+    fn early_length(&self, source: Id) -> Option<TokenStream> {
         let (body, runtime): (&Body, TokenStream) = (self.body, self.runtime(Span::mixed_site()));
         let is_early = |&id: &Id| self.analysis.facts.values().is_invariant(id) && is_harmless(body, id);
-        let length = |inner: Id| {
-            let (start, end, _): (Id, Id, bool) =
-                body.range(body[inner].kids[0]).filter(|_| body[inner].kind == Kind::For)?;
+        if let Some((start, end, _)) = body.range(source) {
             let is_letter: bool = matches!(body[body.resolve(end)].kind, Kind::Literal(syn::Lit::Char(_)));
             let end: TokenStream = body.hoisted(Some(end).filter(|end: &Id| is_early(end) && !is_letter)?);
             let start: TokenStream =
                 Some(start).filter(is_early).map_or_else(|| quote!(0), |start: Id| body.hoisted(start));
-            Some(quote!(#runtime::trips(#start, #end)))
-        };
+            return Some(quote!(#runtime::trips(#start, #end)));
+        }
+        match (&body[source].kind, body[source].kids.as_slice()) {
+            (Kind::Borrow { .. }, &[place]) => self.early_length(place),
+            (Kind::Call(callee), &[left, right]) if callee.is_method && callee.name == "zip" => {
+                let lengths = [left, right].into_iter().filter_map(|side: Id| self.early_length(side));
+                lengths.reduce(|left: TokenStream, right: TokenStream| quote!(::core::cmp::min(#left, #right)))
+            }
+            (Kind::Call(callee), &[receiver, ..]) if callee.is_method && is_in(NEVER_LONGER, &callee.name) => {
+                self.early_length(receiver)
+            }
+            (Kind::Var(_) | Kind::Field(_) | Kind::Deref | Kind::Constant, _) if is_early(&source) => {
+                let container: TokenStream = body.hoisted(source);
+                Some(quote!({ use #runtime::Probed as _; (#container).parallel_reduce_probe() }.length()))
+            }
+            _ => None,
+        }
+    }
+
+    /// The lengths of the inner loops, if nothing else is costly and they are known before the loop.
+    pub(super) fn inner_lengths(&self) -> Option<Vec<TokenStream>> {
+        let body: &Body = self.body;
+        let length =
+            |inner: Id| self.early_length(Some(body[inner].kids[0]).filter(|_| body[inner].kind == Kind::For)?);
         cost::flat_weight(body, body.ids()).filter(|&weight: &usize| weight < 4 * LIGHT)?;
         (self.plan.weight.is_none() && self.stretches() == "Never").then_some(())?;
         body.ids().filter(|&id: &Id| is_long_loop(body, id)).map(length).collect()

@@ -150,7 +150,7 @@ impl Shape {
     #[inline(always)]
     pub(super) fn is_small_nest<const N: usize>(&self, len: usize, inner: [usize; N]) -> bool {
         self.is_short(len)
-            && inner.iter().all(|&trips: &usize| trips < SHORT_INNER_SUM)
+            && (!self.nested || inner.iter().all(|&trips: &usize| trips < SHORT_INNER_SUM))
             && inner.iter().fold(len, |all: usize, &trips: &usize| all.saturating_mul(trips)) < SMALL_NEST
     }
 

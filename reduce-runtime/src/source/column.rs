@@ -28,6 +28,11 @@ impl<'a, C: Dense + ?Sized> Probe<'a, C> {
     pub fn column(&self) -> Indexed<Cells<'a, C::Element>> {
         Indexed(Cells(self.0.elements().unwrap_or_default()))
     }
+
+    #[inline(always)]
+    pub fn length(&self) -> usize {
+        self.0.elements().map_or(usize::MAX, <[_]>::len)
+    }
 }
 
 impl<C: ?Sized> std::ops::Deref for Probe<'_, C> {
@@ -101,6 +106,10 @@ impl Opaque {
     #[inline(always)]
     pub fn column(&self) -> Self {
         Self
+    }
+    #[inline(always)]
+    pub fn length(&self) -> usize {
+        usize::MAX
     }
     #[inline(always)]
     pub fn ascending<I>(self, _: I) -> Indexed<Self> {
