@@ -69,6 +69,21 @@ cases! {
         (best, end, descents, longest)
     }
 
+    exact fn running_values_that_are_only_reduced(d) -> [i64; 6] {
+        let (mut level, mut highest, mut area, mut run, mut longest, mut runs) = (5, 0, 0, 0, 0, 0);
+        for &v in &d.ints {
+            level += v;
+            highest = highest.max(level);
+            area += level;
+        }
+        for &v in &d.ints {
+            run = if v > -90 { run + 1 } else { 0 };
+            longest = longest.max(run);
+            runs += run;
+        }
+        [level, highest, area, run, longest, runs]
+    }
+
     close fn calls_in_an_inner_loop_are_taped(d) -> Vec<f64> {
         let (mut out, mut sum) = (vec![0.0; d.n], 0.0);
         for i in 0..d.n {

@@ -127,7 +127,7 @@ monoids! {
 }
 
 /// How often a partial sum has wrapped, upwards less downwards. Only a debug build keeps the count.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 #[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Wraps(#[cfg(debug_assertions)] i64);
 

@@ -1,6 +1,6 @@
 //! The kernel of a stage that runs ahead: it finds an exit, or composes the steps of each strip.
 
-use super::batch::tape;
+use super::kernel::tape;
 use super::program::{Carry, Cursors, Program};
 use super::simd::{Load, dispatch};
 use crate::fold::LANES;

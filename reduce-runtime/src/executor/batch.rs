@@ -1,31 +1,18 @@
-//! A run of consecutive iterations on its way through the stages. The hot loops are here.
+//! A run of consecutive iterations on its way through the stages.
 
 use super::ahead::{Found, Pass};
+use super::kernel::Stretch;
 use super::program::{Carry, Cursors, Lanes, Part, Program, Step};
-use super::simd::{Load, dispatch, in_vectors, prefetch_distance};
+use super::simd::dispatch;
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
 use crate::sinks::{Access, Sinks};
-use crate::source::piece::{ABREAST, Piece, WOVEN};
-use crate::source::{Item, Lend, Source};
+use crate::source::piece::Piece;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// The compiler does not unroll a scatter by itself, because of its bounds checks.
-const UNROLLED: usize = 4;
-
 /// The iterations that run before a patch may grow again.
 const BETWEEN_PAUSES: usize = 16 * LANES;
-
-/// The bytes of lanes that leave AVX2 too few registers for the body, and the most that AVX-512 can hold.
-const CROWDED: usize = 9 * 32;
-const WIDE_REGISTERS: usize = 32 * 64;
-
-/// A loop of this length is likely to be in the cache, where the hints slow a kernel that does little but load.
-const LONGEST_CACHED: usize = 1 << 16;
-
-/// A call would cost a shorter inner loop too much.
-const SHORTEST_CALLED: usize = 1024;
 
 pub struct Batch<'p, P: Program> {
     piece: Piece<'p, P::Source>,
@@ -42,24 +29,7 @@ pub struct Batch<'p, P: Program> {
     pub is_redone: bool,
 }
 
-/// The tape of the iteration `offset` places into a batch.
-#[inline(always)]
-pub(super) fn tape<'t, T>(tapes: &'t mut [T], offset: usize, empty: &'t mut T) -> &'t mut T {
-    if size_of::<T>() == 0 { empty } else { &mut tapes[offset] }
-}
-
 type Take<'t, P> = &'t mut dyn FnMut(Step<P>);
-
-/// What a kernel needs of a batch, by value.
-struct Stretch<'b, P: Program> {
-    piece: Piece<'b, P::Source>,
-    /// The offset of the first iteration in its block.
-    offset: usize,
-    tapes: &'b mut [P::Tape],
-    strips: &'b [Cursors<P>],
-    strip: usize,
-    cursors: &'b mut Cursors<P>,
-}
 
 impl<'p, P: Program> Batch<'p, P> {
     /// `piece` must start at a multiple of `strip`.
@@ -193,232 +163,5 @@ impl<'p, P: Program> Batch<'p, P> {
             }
             (start, run) = (end, if sinks.settle() { LANES } else { BETWEEN_PAUSES });
         }
-    }
-}
-
-/// Runs and summarizes a loop that has one block and one stage.
-#[inline(always)]
-pub fn only_block<P: Program>(program: &P, piece: Piece<'_, P::Source>, sinks: &mut P::Sinks) -> Part<P> {
-    let (range, fold): (Range<usize>, &P::Fold) = (piece.range(), program.fold());
-    let cursors: &mut Cursors<P> = &mut program.scans().cursors();
-    let mut stretch: Stretch<'_, P> = Stretch { piece, offset: 0, tapes: &mut [], strips: &[], strip: 1, cursors };
-    // The outer loop has chosen the instructions.
-    if const { P::SHAPE.inner } && range.len() < SHORTEST_CALLED {
-        let mut lanes: Lanes<P> = fold.lanes();
-        stretch.rounds::<LANES, true>(program, &mut lanes, sinks);
-        // The compiler uses vectors for the lanes only if they end in memory.
-        let mut kept: Lanes<P> = lanes;
-        std::hint::black_box(&mut kept);
-        stretch.rest(program, &mut kept, sinks);
-        return fold.seal(&mut kept, range);
-    }
-    let mut lanes: Lanes<P> = fold.lanes();
-    stretch.dispatch(program, &mut lanes, sinks);
-    fold.seal(&mut lanes, range)
-}
-
-impl<P: Program> Load for Stretch<'_, P> {
-    /// Lanes that take few registers wait for their own additions, and then wide loads only straddle cache lines.
-    const IS_WIDE: bool = P::SHAPE.is_light()
-        && !P::Scans::ANY
-        && !P::Sinks::ANY
-        && if P::Fold::LANED {
-            matches!(size_of::<Lanes<P>>(), CROWDED..=WIDE_REGISTERS)
-        } else {
-            size_of::<Lanes<P>>() > 0
-        };
-}
-
-impl<P: Program> Stretch<'_, P> {
-    #[inline(always)]
-    fn dispatch(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
-        macro_rules! kernel {
-            ($dispatch:ident, $access:expr, $($run:tt)*) => {
-                $dispatch(
-                    program,
-                    lanes,
-                    sinks,
-                    self,
-                    #[inline(always)]
-                    |program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks, stretch: Self| {
-                        sinks.assume($access);
-                        stretch.$($run)*(program, lanes, sinks)
-                    },
-                )
-            };
-        }
-        if const { P::Fold::LANED && P::IS_FLAT && !P::SHAPE.inner && size_of::<Lanes<P>>() < CROWDED }
-            && (self.piece.source_len() <= LONGEST_CACHED || prefetch_distance() == 0)
-        {
-            let Some(unrun) = kernel!(in_vectors, Access::Direct, absorb::<false>) else { return };
-            self = unrun;
-        }
-        if const { !P::Sinks::ACCESSES } {
-            kernel!(dispatch, Access::Direct, absorb::<true>)
-        } else {
-            match sinks.access() {
-                Access::Direct => kernel!(dispatch, Access::Direct, unrolled),
-                Access::Copy => kernel!(dispatch, Access::Copy, unrolled),
-                Access::Patch => kernel!(dispatch, Access::Patch, rest),
-            }
-        }
-    }
-
-    /// As `absorb`, for a body that scatters, and so gains nothing from vectors.
-    #[inline(always)]
-    fn unrolled(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
-        if const { !P::Fold::LANED && !P::Scans::ANY && P::SHAPE.only_updates } {
-            self.rounds::<UNROLLED, false>(program, lanes, sinks);
-        }
-        self.rest(program, lanes, sinks);
-    }
-
-    /// Runs each iteration, and calls `take` with its offset in the block and its step.
-    #[inline(always)]
-    fn each(mut self, program: &P, sinks: &mut P::Sinks, mut take: impl FnMut(usize, Step<P>)) {
-        let first: usize = self.piece.range().start;
-        let mut cursors: Cursors<P> = *self.cursors;
-        let mut strips = self.strips.iter();
-        while !self.piece.range().is_empty() {
-            let end: usize = if P::Scans::ANY { self.piece.range().start + self.strip } else { usize::MAX };
-            if P::Scans::ANY {
-                cursors = program.scans().resumed(strips.next().expect("cursors for every strip"), false);
-            }
-            self.piece.take_front(end).each(
-                #[inline(always)]
-                |i: usize, item: Item<'_, P::Source>| {
-                    sinks.at(i);
-                    let step: Step<P> =
-                        program.commit(item, tape(self.tapes, i - first, &mut P::Tape::default()), &mut cursors, sinks);
-                    take(self.offset + (i - first), step);
-                },
-            );
-        }
-        *self.cursors = cursors;
-    }
-
-    /// Runs whole rounds of `N` iterations. The compiler unrolls a loop of constant length, or turns it
-    /// into vectors.
-    #[inline(always)]
-    fn rounds<const N: usize, const PREFETCHES: bool>(
-        &mut self,
-        program: &P,
-        lanes: &mut Lanes<P>,
-        sinks: &mut P::Sinks,
-    ) {
-        let (fold, first): (&P::Fold, usize) = (program.fold(), self.piece.range().start);
-        let (mut round, distance): (u32, usize) =
-            ((self.offset / LANES) as u32, if PREFETCHES { prefetch_distance() } else { 0 });
-        while self.piece.round::<N>(
-            #[inline(always)]
-            |lane: usize, i: usize, item: Item<'_, P::Source>| {
-                sinks.at(i);
-                let step: Step<P> =
-                    program.commit(item, tape(self.tapes, i - first, &mut P::Tape::default()), self.cursors, sinks);
-                fold.absorb(lanes, round, if P::Fold::LANED { lane } else { 0 }, step);
-            },
-        ) {
-            // A branch here, as on the loop's length, keeps the compiler from using vectors.
-            if PREFETCHES {
-                self.piece.prefetch::<LANES>(distance);
-            }
-            fold.end_round(lanes, round);
-            round += 1;
-        }
-        let done: usize = self.piece.range().start - first;
-        self.offset += done;
-        if size_of::<P::Tape>() != 0 {
-            self.tapes = &mut std::mem::take(&mut self.tapes)[done..];
-        }
-    }
-
-    /// Runs whole groups of strips side by side. If the fold has lanes, each strip is a round.
-    #[inline(always)]
-    fn abreast(&mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
-        while let Some((saved, later)) = self.strips.split_first_chunk::<ABREAST>() {
-            let (scans, round): (&P::Scans, u32) = (program.scans(), (self.offset / LANES) as u32);
-            let mut cursors: [Cursors<P>; ABREAST] = scans.abreast(saved);
-            let ran: bool = self.piece.abreast::<Lend>(
-                P::STRIP,
-                false,
-                #[inline(always)]
-                |strip: usize, offset: usize, item: Item<'_, P::Source>| {
-                    let step: Step<P> = program.commit(item, &mut P::Tape::default(), &mut cursors[strip], sinks);
-                    program.fold().absorb(
-                        lanes,
-                        round + strip as u32,
-                        if P::Fold::LANED { offset % LANES } else { 0 },
-                        step,
-                    );
-                },
-            );
-            if !ran {
-                return;
-            }
-            (self.strips, *self.cursors) = (later, cursors[ABREAST - 1]);
-            self.offset += ABREAST * self.strip;
-        }
-    }
-
-    /// As `abreast`, in vectors, for a stage that only reduces.
-    #[inline(always)]
-    fn woven(&mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
-        while let Some((saved, later)) = self.strips.split_first_chunk::<WOVEN>() {
-            let mut cursors: [Cursors<P>; WOVEN] = saved.map(|saved: Cursors<P>| program.scans().resumed(&saved, true));
-            let ran: bool = self.piece.woven::<Lend, _>(
-                P::STRIP,
-                &mut cursors,
-                P::Scans::continued,
-                #[inline(always)]
-                |cursors: &mut Cursors<P>, item: Item<'_, P::Source>| {
-                    program.fold().absorb(lanes, 0, 0, program.commit(item, &mut P::Tape::default(), cursors, sinks));
-                },
-            );
-            if !ran {
-                return;
-            }
-            (self.strips, *self.cursors) = (later, cursors[WOVEN - 1]);
-            self.offset += WOVEN * self.strip;
-        }
-    }
-
-    #[inline(always)]
-    fn absorb<const PREFETCHES: bool>(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
-        if const { P::Fold::LANED && !P::Scans::ANY } {
-            self.rounds::<LANES, PREFETCHES>(program, lanes, sinks);
-        } else if const {
-            P::WOVEN
-                && P::Scans::OBSERVED
-                && P::Fold::MINGLES
-                && !P::Fold::LANED
-                && !P::Source::WRITES
-                && !P::Sinks::ANY
-        } {
-            if self.strip == P::STRIP {
-                self.woven(program, lanes, sinks);
-            }
-        } else if const { P::ABREAST && P::Scans::OBSERVED && P::Fold::MINGLES && !P::Sinks::ANY }
-            && self.strip == P::STRIP
-        {
-            self.abreast(program, lanes, sinks);
-        }
-        self.rest(program, lanes, sinks);
-    }
-
-    /// Runs the iterations one by one.
-    #[inline(always)]
-    fn rest(self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
-        let fold: &P::Fold = program.fold();
-        self.each(
-            program,
-            sinks,
-            #[inline(always)]
-            |offset: usize, step: Step<P>| {
-                fold.absorb(lanes, (offset / LANES) as u32, if P::Fold::LANED { offset % LANES } else { 0 }, step);
-                if (P::Scans::ANY || P::Sinks::ACCESSES) && offset % LANES == LANES - 1 {
-                    fold.end_round(lanes, (offset / LANES) as u32);
-                }
-            },
-        );
     }
 }

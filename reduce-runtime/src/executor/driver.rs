@@ -1,8 +1,8 @@
 //! Chooses how a loop runs: as the plain loop, in plain order, as one block, flat, or in batches.
 
-use super::batch::only_block;
 use super::builder::Handover;
 use super::flat;
+use super::kernel::only_block;
 use super::outcome::{Outcome, Ran, UNREACHABLE, conclude, decline, fall_back, forgo, has_effects};
 use super::pace::{Pacer, Site, is_hurried};
 use super::passes::Passes;

@@ -1,8 +1,8 @@
 //! A loop with one stage and no sinks, whose blocks are never shared. Each block is summarized by itself, so this
 //! takes far less code and time than batches do.
 
-use super::batch::only_block;
 use super::driver::Packed;
+use super::kernel::only_block;
 use super::outcome::{Ran, conclude};
 use super::pace::{Pace, Pacer};
 use super::program::{Part, Program};

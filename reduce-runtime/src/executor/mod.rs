@@ -21,6 +21,7 @@ mod drawing;
 mod driver;
 mod flat;
 pub mod hands;
+mod kernel;
 mod ledger;
 mod outcome;
 pub mod pace;

@@ -67,3 +67,20 @@ impl<T: Copy, const N: usize> Transposed<T, N> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Transposed;
+
+    #[test]
+    fn values_with_padding_keep_their_places() {
+        let mut values = [0u8, 1, 2, 3, 4].map(|i| (i, u128::from(i) << 100, [i % 2 == 0; 3]));
+        let expected = values.map(|(i, wide, flags)| (i + 2 * i, wide + 2, flags));
+        let mut stored = Transposed::new(&values);
+        for _ in 0..2 {
+            stored.update(|number, (i, wide, flags)| (i + number as u8, wide + 1, flags));
+        }
+        stored.copy_to(&mut values);
+        assert_eq!(values, expected);
+    }
+}

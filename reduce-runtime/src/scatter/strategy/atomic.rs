@@ -99,7 +99,7 @@ impl<M: Monoid<T>, T: Atomic> AtomicSink<'_, M, T> {
     }
 
     fn count(&mut self, index: usize, wraps: Wraps) {
-        let total: &mut Wraps = self.wraps.entry(index).or_default();
+        let total: &mut Wraps = self.wraps.entry(index).or_insert(Wraps::NONE);
         *total = total.plus(wraps, 0);
     }
 }
