@@ -74,3 +74,72 @@ fn marks_methods_and_a_renamed_dependency() {
     ledger.post(1000);
     assert_eq!(ledger.total, 5 + 26 * 499_500);
 }
+
+const SHIFT: usize = 0;
+const WEIGHTS: [f64; 2] = [1.0, 2.0];
+
+mod other {
+    pub const SHIFT: usize = 1;
+}
+
+struct Config {
+    weights: [f64; 2],
+    _name: String,
+}
+
+const CONFIG: Config = Config { weights: [1.0, 2.0], _name: String::new() };
+const NO_WEIGHTS: Vec<f64> = Vec::new();
+
+#[repr(C, packed)]
+struct Packed(u8, [f64; 2]);
+
+cases! {
+    exact fn items_of_the_body_hide_outer_ones(d) -> [i64; 4] {
+        let (n, mut sums) = (d.n.saturating_sub(1), [SHIFT as i64; 4]);
+        for i in 0..n {
+            sums[0] += d.ints[i + SHIFT];
+            const SHIFT: usize = 1;
+        }
+        for i in 0..n {
+            use other::SHIFT;
+            sums[1] += d.ints[i + SHIFT];
+        }
+        for i in 0..n {
+            use other::*;
+            sums[2] += d.ints[i + SHIFT];
+        }
+        for i in 0..n {
+            mod other {
+                pub const SHIFT: usize = 0;
+            }
+            sums[3] += d.ints[i + other::SHIFT];
+        }
+        sums
+    }
+
+    close fn inner_sources_that_cannot_be_borrowed_early(d) -> [f64; 4] {
+        let (packed, mut sums) = (Packed(0, WEIGHTS), [0.0; 4]);
+        for v in &d.x {
+            for w in CONFIG.weights.iter().chain(&NO_WEIGHTS) {
+                sums[0] += v * w;
+            }
+        }
+        for v in &d.x {
+            for (w, u) in CONFIG.weights.iter().zip(&NO_WEIGHTS) {
+                sums[1] += v * w * u;
+            }
+        }
+        for v in &d.x {
+            for w in packed.1 {
+                sums[2] += v * w;
+            }
+        }
+        for v in &d.x {
+            use WEIGHTS as RENAMED;
+            for w in RENAMED {
+                sums[3] += v * w;
+            }
+        }
+        sums
+    }
+}

@@ -96,3 +96,22 @@ fn a_function_with_a_numeric_name_may_change_its_argument() {
     }
     assert_eq!(clamped_sums(&mut [0; 1000]), 1000 * 1001);
 }
+
+cases! {
+    exact fn an_update_passes_through_a_tuple_of_variables(d) -> (i64, i64, (i64, i64)) {
+        let (mut tail, mut low) = (0, 0);
+        for &v in &d.ints {
+            let (longer, v) = (tail + v, v - 1);
+            tail = longer.max(v);
+        }
+        for &v in &d.ints {
+            let (v, _, lower): (i64, i64, i64) = (-v, 0, low + v);
+            low = lower.min(v);
+        }
+        let segment = d.ints.iter().fold((0, 0), |(tail, best), &v| {
+            let tail = (tail + v).max(0);
+            (tail, i64::max(best, tail))
+        });
+        (tail, low, segment)
+    }
+}

@@ -66,6 +66,9 @@ impl<'a> Values<'a> {
     pub fn is_invariant(&self, id: Id) -> bool {
         let body: &Body = &self.lowered.body;
         let id: Id = body.resolve(id);
+        if body[id].names_item {
+            return false;
+        }
         if let Some(path) = Path::of(body, id) {
             return !self.written.iter().any(|written: &Path| written.overlaps(&path));
         }

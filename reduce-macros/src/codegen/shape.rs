@@ -63,8 +63,9 @@ impl Emitter<'_> {
         self.analysis.scatters.iter().flat_map(|scatter| &scatter.updates).map(times).sum::<u64>().clamp(1, 1 << 20)
     }
 
-    /// At least the length of `source`, if that can be told before the loop.
-    fn early_length(&self, source: Id) -> Option<TokenStream> {
+    /// At least the length of `source`, if that can be told before the loop. That takes a reference to it, which only a
+    /// variable is sure to allow, unless the loop `borrows` it too.
+    fn early_length(&self, source: Id, borrows: bool) -> Option<TokenStream> {
         let (body, runtime): (&Body, TokenStream) = (self.body, self.runtime(Span::mixed_site()));
         let is_early = |&id: &Id| self.analysis.facts.values().is_invariant(id) && is_harmless(body, id);
         if let Some((start, end, _)) = body.range(source) {
@@ -75,17 +76,20 @@ impl Emitter<'_> {
             return Some(quote!(#runtime::trips(#start, #end)));
         }
         match (&body[source].kind, body[source].kids.as_slice()) {
-            (Kind::Borrow { .. }, &[place]) => self.early_length(place),
+            (Kind::Borrow { .. }, &[place]) => self.early_length(place, true),
             (Kind::Call(callee), &[left, right]) if callee.is_method && callee.name == "zip" => {
-                let lengths = [left, right].into_iter().filter_map(|side: Id| self.early_length(side));
+                let lengths = [left, right].into_iter().filter_map(|side: Id| self.early_length(side, false));
                 lengths.reduce(|left: TokenStream, right: TokenStream| quote!(::core::cmp::min(#left, #right)))
             }
             (Kind::Call(callee), &[receiver, ..]) if callee.is_method && is_in(NEVER_LONGER, &callee.name) => {
-                self.early_length(receiver)
+                self.early_length(receiver, callee.name != "into_iter")
             }
-            (Kind::Var(_) | Kind::Field(_) | Kind::Deref | Kind::Constant, _) if is_early(&source) => {
+            (Kind::Var(var), _) if body.vars[*var].ident == "None" => None,
+            (kind @ (Kind::Var(_) | Kind::Field(_) | Kind::Deref | Kind::Constant), _)
+                if is_early(&source) && (borrows || matches!(kind, Kind::Var(_))) =>
+            {
                 let container: TokenStream = body.hoisted(source);
-                Some(quote!({ use #runtime::Probed as _; (#container).parallel_reduce_probe() }.length()))
+                Some(quote!({ use #runtime::Probed as _; (#container).parallel_reduce_probe().length() }))
             }
             _ => None,
         }
@@ -95,7 +99,7 @@ impl Emitter<'_> {
     pub(super) fn inner_lengths(&self) -> Option<Vec<TokenStream>> {
         let body: &Body = self.body;
         let length =
-            |inner: Id| self.early_length(Some(body[inner].kids[0]).filter(|_| body[inner].kind == Kind::For)?);
+            |inner: Id| self.early_length(Some(body[inner].kids[0]).filter(|_| body[inner].kind == Kind::For)?, false);
         cost::flat_weight(body, body.ids()).filter(|&weight: &usize| weight < 4 * LIGHT)?;
         (self.plan.weight.is_none() && self.stretches() == "Never").then_some(())?;
         body.ids().filter(|&id: &Id| is_long_loop(body, id)).map(length).collect()

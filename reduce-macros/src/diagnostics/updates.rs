@@ -20,6 +20,7 @@ pub enum Obstacle {
     Saturation,
     Checked,
     Call,
+    Lookup,
     Storage,
 }
 
@@ -37,12 +38,13 @@ pub fn not_associative(body: &Body, place: Id, at: Id, obstacle: Obstacle) -> Re
         Obstacle::NotLinear => ("its update is not associative", format!("this is not linear in `{name}`, so two iterations do not combine into one of the same form"), linear),
         Obstacle::Condition => ("its update depends on a test of its own value", format!("a thread cannot decide this test until all earlier iterations have finished with `{name}`"), format!("test it only to take the lesser or the greater of two values, as in `if {x} > {name} {{ {name} = {x}; }}` (from a NaN start, call `max` or `min`)")),
         Obstacle::NotAnOrder => ("this comparison is not a plain order", format!("a minimum or maximum compares `{name}` itself with the very value that it is then given; a function of `{name}` may be compared only if nothing else depends on the outcome"), format!("keep what is compared in a variable of its own, as in `if {x} < least {{ least = {x}; … }}`")),
-        Obstacle::Mixed => ("its updates mix operators that do not regroup", "two steps combine into one only if their operators are of one family, and this operator is not of the family of those before it".into(), "keep to one family: `+ - *` with at most one `% m`; `+ -` with `min` and `max`; or `& ^ |` with shifts and rotations".into()),
+        Obstacle::Mixed => ("its updates mix operators that do not regroup", "two steps combine into one only if their operators are of one family, and this operator is not of the family of those before it".into(), "keep to one family: `+ - *` with at most one `% m`; `+ -` with `min` and `max`; or `&`, shifts and rotations with either `^` or `|` (`^` also joins bits that do not overlap)".into()),
         Obstacle::Cast => ("its update is not associative", "a cast may round or wrap at every step, so regrouping the steps changes the result".into(), format!("cast the other operand, so that `{name}` keeps its type")),
         Obstacle::Saturation => ("its update saturates", "only `saturating_add` and `saturating_sub` regroup, on one variable, beside `+`, `-`, `min` and `max`".into(), "accumulate in a wider type and clamp after the loop".into()),
         Obstacle::Checked => ("its update checks for overflow", "whether a running value overflows depends on the order of the items".into(), "accumulate in a wider type and check after the loop".into()),
         Obstacle::Call => ("its update is not known to be associative", format!("`{name}` passes through a call that the macro cannot regroup"), format!("move this call to the items or after the loop, so that `{name}` passes only through operators, `min`, `max`, `clamp` and the `wrapping_` methods")),
-        Obstacle::Storage => ("its new value cannot be traced to its old one", "the value is followed through operators, branches and `let` variables, but not through tuples, references or outer variables".into(), "compute it in `let` variables inside the loop".into()),
+        Obstacle::Lookup => ("it is an index into a table", format!("the next entry is found by the running `{name}`, and the macro cannot see how the entries follow from each other"), "compute the next value with operators, or hold a small state in `bool`s".into()),
+        Obstacle::Storage => ("its new value cannot be traced to its old one", "the value is followed through operators, branches and `let` variables, but not through arrays, structs, references or outer variables".into(), "compute it in `let` variables inside the loop".into()),
     };
     Refusal {
         fault: Some((place, at)),

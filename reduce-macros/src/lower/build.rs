@@ -2,6 +2,7 @@
 
 use super::calls::{Callee, Effect};
 use super::ir::{Body, Id, Kind, Node, Op, Origin, Target, Tokens, Var, VarId};
+use super::items::{self, Declared};
 use super::macros::{self, Argument, Expansion};
 use super::spelling;
 use super::template::{hole, hole_expr};
@@ -31,8 +32,13 @@ pub fn body(syntax: &Form, names: &Names) -> Result<Body, Refusal> {
         return Err(diagnostics::conditional_code(&attribute));
     }
     let frames: Vec<Frame> = vec![Frame::Loop(label(&syntax.label))];
-    let mut builder: Builder<'_> =
-        Builder { names, body: Body { nodes: Vec::new(), vars: Vec::new() }, scope: Vec::new(), frames };
+    let mut builder: Builder<'_> = Builder {
+        names,
+        body: Body { nodes: Vec::new(), vars: Vec::new() },
+        scope: Vec::new(),
+        items: Vec::new(),
+        frames,
+    };
     builder.bind(&syntax.pattern, Origin::Item);
     builder.block(&syntax.body, &None)?;
     if builder.body.nodes.len() > MOST_NODES {
@@ -92,6 +98,8 @@ struct Builder<'n> {
     body: Body,
     /// The variables of the body that are in scope, the innermost last.
     scope: Vec<VarId>,
+    /// Those of the blocks around the current node.
+    items: Vec<Declared>,
     frames: Vec<Frame>,
 }
 
@@ -145,6 +153,8 @@ impl Builder<'_> {
         kids.iter().for_each(|&kid: &Id| self.body.nodes[kid].parent = Some(id));
         let is_breakable: bool = matches!(kind, Kind::For | Kind::While);
         let written_out: usize = 1 + kids.iter().map(|&kid: &Id| self.body[kid].written_out).sum::<usize>();
+        let names_item: bool = kids.iter().any(|&kid: &Id| self.body[kid].names_item)
+            || self.items.iter().any(|item: &Declared| item.is_in(&template));
         self.body.nodes.push(Node {
             kind,
             kids,
@@ -153,6 +163,7 @@ impl Builder<'_> {
             template,
             parentheses: None,
             is_breakable,
+            names_item,
             written_out,
         });
         if let (Kind::Var(_), Some(value)) = (&self.body[id].kind, self.body.definition(id)) {
@@ -214,11 +225,12 @@ impl Builder<'_> {
     }
 
     fn scoped<R>(&mut self, frame: Option<Frame>, lower: impl FnOnce(&mut Self) -> R) -> R {
-        let depths: (usize, usize) = (self.scope.len(), self.frames.len());
+        let depths: (usize, usize, usize) = (self.scope.len(), self.frames.len(), self.items.len());
         self.frames.extend(frame);
         let result: R = lower(self);
         self.scope.truncate(depths.0);
         self.frames.truncate(depths.1);
+        self.items.truncate(depths.2);
         result
     }
 
@@ -246,6 +258,7 @@ impl Builder<'_> {
             Some(Stmt::Expr(_, None) | Stmt::Macro(syn::StmtMacro { semi_token: None, .. }))
         );
         let kids: Vec<Id> = self.scoped(label(name).map(Frame::Block), |this: &mut Self| {
+            this.items.extend(items::declared(block));
             let last: usize = block.stmts.len().wrapping_sub(1);
             block
                 .stmts

@@ -146,6 +146,8 @@ pub struct Node {
     pub parentheses: Option<Span>,
     /// Whether a `break` can leave this node.
     pub is_breakable: bool,
+    /// Whether it may name an item that the body declares or imports, and so mean something else outside it.
+    pub names_item: bool,
     /// The nodes in it, with each variable replaced by its [`definition`](Body::definition).
     pub written_out: usize,
 }

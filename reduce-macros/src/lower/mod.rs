@@ -10,6 +10,7 @@
 mod build;
 pub mod calls;
 pub mod ir;
+mod items;
 mod macros;
 mod quoting;
 pub mod source;

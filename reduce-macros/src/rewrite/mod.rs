@@ -16,6 +16,7 @@ mod seed;
 mod split;
 mod swaps;
 mod ties;
+mod tuples;
 
 use crate::desugar::Setup;
 use crate::diagnostics::Refusal;
@@ -50,7 +51,8 @@ pub fn rescue(lowered: &Loop, names: &Names, options: &Options, refusal: &Refusa
         .or_else(|| seed::option(lowered, names))
         .or_else(|| lags::as_variables(lowered, options))
         .or_else(|| extremes::as_updates(lowered))
-        .or_else(|| swaps::as_assignments(lowered));
+        .or_else(|| swaps::as_assignments(lowered))
+        .or_else(|| tuples::as_variables(lowered, refusal.fault?));
     let other = || {
         seed::first_iteration(lowered)
             .or_else(|| forward::stores(lowered, options))
