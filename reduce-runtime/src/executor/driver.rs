@@ -24,6 +24,9 @@ use crate::source::{Item, Peeked, Source};
 /// Below this length the compiler's own vectors are as good as ours, where any order will do.
 const SHORT_EXACT: usize = 512;
 
+/// The operations that pay for calling a kernel, however few the iterations.
+const WORTH_A_KERNEL: usize = 2048;
+
 /// With no optimization, it takes about this many threads to make up for what the executor adds to a light body.
 const UNOPTIMIZED_THREADS: usize = 6;
 
@@ -149,8 +152,12 @@ fn is_plain<P: Program>(len: usize) -> bool {
 /// Whether one thread runs `len` such iterations no faster than the plain loop does.
 #[inline(always)]
 fn gains_nothing_alone<P: Program>(len: usize) -> bool {
-    (needs_threads::<P>() && !is_bare_scatter::<P>())
-        || len < if P::Fold::LANED && !P::SHAPE.costly { SHORT } else { SHORT_EXACT }
+    let least: usize = match P::SHAPE.weight {
+        _ if P::SHAPE.costly => SHORT_EXACT,
+        _ if P::Fold::LANED => SHORT,
+        weight => (WORTH_A_KERNEL / weight.max(1)).min(SHORT_EXACT),
+    };
+    (needs_threads::<P>() && !is_bare_scatter::<P>()) || len < least
 }
 
 /// A light loop gets here only if it is long. The call keeps the user's function small, and so its short loops fast.

@@ -48,7 +48,11 @@ pub fn only_block<P: Program>(program: &P, piece: Piece<'_, P::Source>, sinks: &
     // The outer loop has chosen the instructions.
     if const { P::SHAPE.inner } && range.len() < SHORTEST_CALLED {
         let mut lanes: Lanes<P> = fold.lanes();
-        stretch.rounds::<LANES, true>(program, &mut lanes, sinks);
+        if prefetch_distance() == 0 {
+            stretch.rounds::<LANES, false>(program, &mut lanes, sinks);
+        } else {
+            stretch.rounds::<LANES, true>(program, &mut lanes, sinks);
+        }
         // The compiler uses vectors for the lanes only if they end in memory.
         let mut kept: Lanes<P> = lanes;
         std::hint::black_box(&mut kept);
