@@ -115,7 +115,7 @@ pub fn emit(
         let is_own: bool = *accumulator == result.to_string();
         run = if is_own { quote!(if false { #expected } else { #run #result }) } else { quote!(#run #result) };
     }
-    let (source, Form { attributes, before, .. }) = (emitter.source(&analysis.facts.lowered.source), form);
+    let Form { attributes, before, .. } = form;
     let start: TokenStream = match emitter.inner_lengths() {
         Some(lengths) => quote!(start_nest(&#constants, [#(#lengths),*])),
         None => quote!(start(&#constants)),
@@ -123,7 +123,7 @@ pub fn emit(
     let begin: Option<TokenStream> = options.comm.as_ref().map(|comm: &Expr| emitter.begin(comm));
     // The `match` keeps the temporaries of the source alive: as a `for` does, or to the end of a chain's statement.
     let matched: TokenStream =
-        quote_spanned!(Span::mixed_site()=> match #source #recorded.#start { mut #items => { #begin #before #run } });
+emitter.with_source(|source: TokenStream| quote_spanned!(Span::mixed_site()=> match #source #recorded.#start { mut #items => { #begin #before #run } }));
     let tokens: TokenStream = match form.result {
         Some(_) => quote_spanned!(Span::mixed_site()=> (#matched)),
         None => quote_spanned!(Span::mixed_site()=> #(#attributes)* { #matched; }),

@@ -10,17 +10,24 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Label, Lifetime};
 
 impl Emitter<'_> {
-    fn for_loop(&self, label: Option<&Label>, body: &dyn ToTokens) -> TokenStream {
-        let (items, pattern) = (local("items"), &self.form.pattern);
+    /// Runs the items up to the pause, or the `whole` source.
+    fn for_loop(&self, label: Option<&Label>, body: &dyn ToTokens, whole: bool) -> TokenStream {
+        let (items, range, pattern) = (local("items"), local("range"), &self.form.pattern);
+        // Over a range the compiler keeps one counter, and over our items two.
+        let source: TokenStream = if whole && self.inner_range().is_some() {
+            quote!(#range)
+        } else {
+            quote_spanned!(self.span()=> &mut #items)
+        };
         // Lints that judge a `for` loop by its source would now judge ours.
-        quote_spanned!(self.span()=> #label for #pattern in &mut #items #body)
+        quote_spanned!(self.span()=> #label for #pattern in #source #body)
     }
 
-    fn as_written(&self) -> TokenStream {
+    fn as_written(&self, whole: bool) -> TokenStream {
         let (items, Form { label, pattern, .. }) = (local("items"), self.form);
         let accumulator: Option<&Ident> = self.form.result.as_ref().map(|(accumulator, _)| accumulator);
         match (&self.form.plain, accumulator) {
-            (Plain::For(body), _) => self.for_loop(label.as_ref(), body),
+            (Plain::For(body), _) => self.for_loop(label.as_ref(), body, whole),
             (Plain::Extend(item), _) => {
                 quote_spanned!(self.span()=> #items.extend_to_pause(&mut #accumulator, |#pattern| { #item });)
             }
@@ -36,7 +43,7 @@ impl Emitter<'_> {
     /// The loop up to the pause. Its `break`s leave the whole loop, so that rustc sees that a value
     /// which is moved before one is not used again.
     pub(super) fn plain(&self) -> TokenStream {
-        let Plain::For(body) = &self.form.plain else { return self.as_written() };
+        let Plain::For(body) = &self.form.plain else { return self.as_written(false) };
         let (mut body, mut is_named): (Block, bool) = (body.clone(), false);
         jumps::each(&mut body, &self.form.label, &mut |target: &mut Option<Lifetime>, is_break: bool| {
             is_named |= !is_break && target.is_some();
@@ -44,7 +51,7 @@ impl Emitter<'_> {
                 *target = Some(self.whole.clone());
             }
         });
-        self.for_loop(self.form.label.as_ref().filter(|_| is_named), &body)
+        self.for_loop(self.form.label.as_ref().filter(|_| is_named), &body, false)
     }
 
     /// A copy of a light loop for short inputs, which then pay nothing for the way back from the executor.
@@ -54,7 +61,7 @@ impl Emitter<'_> {
         let is_far = |&scalar: &usize| self.body[places.scalars[scalar].place].kind == Kind::Deref;
         let far: Vec<usize> = (0..places.scalars.len()).filter(is_far).collect();
         if !self.options.inner || far.is_empty() || !self.form.setups.is_empty() || self.form.result.is_some() {
-            return Some(self.as_written());
+            return Some(self.as_written(true));
         }
         let runtime: TokenStream = self.runtime(Span::mixed_site());
         let body: TokenStream = self.body.rewritten(self.body.root(), &|id: Id| {
@@ -67,6 +74,6 @@ impl Emitter<'_> {
                 (numbered("nearby", scalar), self.body.tokens(places.scalars[scalar].place));
             quote!(#runtime::kind(&#place).of().nearby(&mut #place, #[inline(always)] |#name| { #inner });)
         };
-        Some(far.iter().fold(self.for_loop(self.form.label.as_ref(), &body), around))
+        Some(far.iter().fold(self.for_loop(self.form.label.as_ref(), &body, true), around))
     }
 }

@@ -1,12 +1,13 @@
 //! The expression that makes the runtime's source.
 
 use super::Emitter;
+use super::names::local;
 use crate::lower::source::Source;
 use crate::syntax::groups::bare;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprMethodCall};
+use syn::{Expr, ExprMethodCall, ExprRange, RangeLimits};
 
 /// Whether `expr` is made of literals and names in capitals.
 fn is_constant(expr: &Expr) -> bool {
@@ -21,7 +22,26 @@ fn is_constant(expr: &Expr) -> bool {
 }
 
 impl Emitter<'_> {
-    pub(super) fn source(&self, source: &Source) -> TokenStream {
+    /// The source of an inner loop, if it is a range that has both ends and leaves the second out.
+    pub(super) fn inner_range(&self) -> Option<&Expr> {
+        let Source::Leaf { expr, .. } = &self.analysis.facts.lowered.source else { return None };
+        let Expr::Range(ExprRange { start: Some(_), limits: RangeLimits::HalfOpen(_), end: Some(_), .. }) = bare(expr)
+        else {
+            return None;
+        };
+        (self.options.inner && self.form.result.is_none()).then_some(expr)
+    }
+
+    /// The expression that `then` makes of the source. An inner range is first bound, as a short loop runs over that.
+    pub(super) fn with_source(&self, then: impl FnOnce(TokenStream) -> TokenStream) -> TokenStream {
+        let Some(expr) = self.inner_range() else { return then(self.source(&self.analysis.facts.lowered.source)) };
+        let range: Ident = local("range");
+        let copy: Expr = syn::parse_quote!(::core::clone::Clone::clone(&#range));
+        let rest: TokenStream = then(self.source(&Source::Leaf { expr: copy, is_adapted: false }));
+        quote_spanned!(Span::mixed_site()=> match #expr { #range => #rest })
+    }
+
+    fn source(&self, source: &Source) -> TokenStream {
         match source {
             Source::Leaf { expr, is_adapted } => {
                 let span: Span = Span::mixed_site().located_at(expr.span());
