@@ -108,10 +108,18 @@ cases! {
             let (v, _, lower): (i64, i64, i64) = (-v, 0, low + v);
             low = lower.min(v);
         }
-        let segment = d.ints.iter().fold((0, 0), |(tail, best), &v| {
+        let mut pair = (0, 1);
+        for &v in &d.ints {
+            let (take, skip) = pair;
+            pair = (skip + v, i64::max(take, skip));
+        }
+        (tail, low, pair)
+    }
+
+    exact fn a_fold_hides_its_own_parameters(d) -> (i64, i64) {
+        d.ints.iter().fold((0, 0), |(tail, best), &v| {
             let tail = (tail + v).max(0);
             (tail, i64::max(best, tail))
-        });
-        (tail, low, segment)
+        })
     }
 }

@@ -200,7 +200,7 @@ impl Chain<'_> {
         // A whole assignment would hide what the closure does to each part.
         let update: TokenStream = match substituted(first, place, false, body, self.names) {
             Some(body) => quote!(#bound #place = #body;),
-            None => quote!(let #first = #place; #bound #place = #body;),
+            None => quote!(#bound #place = { let #first = #place; #body };),
         };
         (quote!({ let #first = #old; #bound #body }), update)
     }

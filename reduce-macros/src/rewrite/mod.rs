@@ -21,6 +21,7 @@ mod tuples;
 use crate::desugar::Setup;
 use crate::diagnostics::Refusal;
 use crate::lower::Loop;
+use crate::lower::ir::Id;
 use crate::syntax::names::Names;
 use crate::syntax::options::Options;
 use proc_macro2::TokenStream;
@@ -52,7 +53,7 @@ pub fn rescue(lowered: &Loop, names: &Names, options: &Options, refusal: &Refusa
         .or_else(|| lags::as_variables(lowered, options))
         .or_else(|| extremes::as_updates(lowered))
         .or_else(|| swaps::as_assignments(lowered))
-        .or_else(|| tuples::as_variables(lowered, refusal.fault?));
+        .or_else(|| tuples::as_variables(lowered, refusal.fault.map(|(_, at): (Id, Id)| at)));
     let other = || {
         seed::first_iteration(lowered)
             .or_else(|| forward::stores(lowered, options))

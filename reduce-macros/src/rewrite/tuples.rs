@@ -1,20 +1,31 @@
-//! `let (a, b) = (x, y);` becomes a `let` for each variable, where an update passes through one.
+//! `let (a, b) = (x, y);` becomes a `let` for each variable, where an update passes through one. So does
+//! `let (a, b) = acc;`, where the loop changes `acc`.
 
 use super::Rewrite;
-use crate::analysis::places::Path;
 use crate::lower::Loop;
-use crate::lower::ir::{Body, Id, Kind, Origin};
+use crate::lower::ir::{Body, Id, Kind, Origin, Var};
 use crate::syntax::fresh::fresh;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Expr, Index, Pat, PatIdent, Stmt, Type};
 
-/// `place` is the variable that was refused, and `at` is where.
-pub fn as_variables(lowered: &Loop, (place, at): (Id, Id)) -> Option<Rewrite> {
+/// `fault` is where the loop was refused.
+pub fn as_variables(lowered: &Loop, fault: Option<Id>) -> Option<Rewrite> {
     let body: &Body = &lowered.body;
-    let Kind::Var(var) = body[at].kind else { return None };
-    let Origin::Local { binder, value: Some(value), whole: false } = body.vars[var].origin else { return None };
-    matches!((&body[binder].kind, body[binder].kids.len()), (Kind::Let { .. }, 1)).then_some(())?;
+    let var = |id: Id| if let Kind::Var(var) = body[id].kind { Some(&body.vars[var]) } else { None };
+    // Behind a reference, the names would be references too.
+    let is_carried = |var: &Var| var.origin == Origin::Outer && !var.changes.is_empty() && !var.is_reference;
+    let faulty: Option<Id> = match fault.and_then(var).map(|var: &Var| var.origin) {
+        Some(Origin::Local { binder, .. }) => Some(binder),
+        _ => None,
+    };
+    body.ids().find_map(|id: Id| match (&body[id].kind, body[id].kids.as_slice()) {
+        (Kind::Let { .. }, &[value]) if var(value).map_or(faulty == Some(id), is_carried) => split(body, id, value),
+        _ => None,
+    })
+}
+
+fn split(body: &Body, binder: Id, value: Id) -> Option<Rewrite> {
     let Stmt::Local(local) = syn::parse2(body[binder].template.clone()).ok()? else { return None };
     let (pattern, types): (&Pat, Vec<&Type>) = match &local.pat {
         Pat::Type(syn::PatType { pat, ty, .. }) if let Type::Tuple(types) = &**ty => {
@@ -24,12 +35,9 @@ pub fn as_variables(lowered: &Loop, (place, at): (Id, Id)) -> Option<Rewrite> {
     };
     let Pat::Tuple(syn::PatTuple { elems: names, .. }) = pattern else { return None };
     let is_name = |name: &Pat| matches!(name, Pat::Wild(_) | Pat::Ident(PatIdent { by_ref: None, subpat: None, .. }));
-    let is_carried: bool = Path::of(body, value)
-        .zip(Path::of(body, place))
-        .is_some_and(|(whole, part): (Path, Path)| part.is_within(&whole));
     let values: Vec<TokenStream> = match syn::parse2(body[value].template.clone()).ok()? {
         Expr::Tuple(_) => body[value].kids.iter().map(|&kid: &Id| body.tokens(kid)).collect(),
-        Expr::Path(_) if is_carried => {
+        Expr::Path(_) if matches!(body[value].kind, Kind::Var(_)) => {
             let whole: TokenStream = body.tokens(value);
             (0..names.len()).map(Index::from).map(|index: Index| quote!(#whole.#index)).collect()
         }
