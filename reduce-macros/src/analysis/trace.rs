@@ -133,7 +133,7 @@ impl Tracer<'_> {
                 }
                 branches.iter().try_for_each(|&branch: &Id| self.value(branch))
             }
-            (_, Kind::Index) if (self.depends)(kids[1]) || self.is_looked_up(kids[0]) => {
+            (_, Kind::Index) if self.is_looked_up(id) || self.is_looked_up(kids[0]) => {
                 self.refuse(id, Obstacle::Lookup)
             }
             (_, Kind::Cast(_)) => self.link(id, Some(kids[0]), vec![Operation::Cast], false),
@@ -141,10 +141,10 @@ impl Tracer<'_> {
         }
     }
 
-    /// Whether `row` is found in a table by the old value.
-    fn is_looked_up(&self, row: Id) -> bool {
-        let row: Id = self.body.resolve(row);
-        self.body[row].kind == Kind::Index && (self.depends)(self.body[row].kids[1])
+    /// Whether `entry` is found in a table by the old value.
+    fn is_looked_up(&self, entry: Id) -> bool {
+        let entry: Id = self.body.resolve(entry);
+        self.body[entry].kind == Kind::Index && (self.depends)(self.body[entry].kids[1])
     }
 
     fn link(&mut self, id: Id, base: Option<Id>, operations: Vec<Operation>, wraps: bool) -> Result<(), Refusal> {

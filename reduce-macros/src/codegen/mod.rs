@@ -122,8 +122,9 @@ pub fn emit(
     };
     let begin: Option<TokenStream> = options.comm.as_ref().map(|comm: &Expr| emitter.begin(comm));
     // The `match` keeps the temporaries of the source alive: as a `for` does, or to the end of a chain's statement.
-    let matched: TokenStream =
-emitter.with_source(|source: TokenStream| quote_spanned!(Span::mixed_site()=> match #source #recorded.#start { mut #items => { #begin #before #run } }));
+    let matched: TokenStream = emitter.with_source(|source: TokenStream| {
+        quote_spanned!(Span::mixed_site()=> match #source #recorded.#start { mut #items => { #begin #before #run } })
+    });
     let tokens: TokenStream = match form.result {
         Some(_) => quote_spanned!(Span::mixed_site()=> (#matched)),
         None => quote_spanned!(Span::mixed_site()=> #(#attributes)* { #matched; }),

@@ -23,11 +23,12 @@ impl Emitter<'_> {
         quote_spanned!(self.span()=> #label for #pattern in #source #body)
     }
 
-    fn as_written(&self, whole: bool) -> TokenStream {
+    /// A `for` gets here only as the copy for short inputs.
+    fn as_written(&self) -> TokenStream {
         let (items, Form { label, pattern, .. }) = (local("items"), self.form);
         let accumulator: Option<&Ident> = self.form.result.as_ref().map(|(accumulator, _)| accumulator);
         match (&self.form.plain, accumulator) {
-            (Plain::For(body), _) => self.for_loop(label.as_ref(), body, whole),
+            (Plain::For(body), _) => self.for_loop(label.as_ref(), body, true),
             (Plain::Extend(item), _) => {
                 quote_spanned!(self.span()=> #items.extend_to_pause(&mut #accumulator, |#pattern| { #item });)
             }
@@ -43,7 +44,7 @@ impl Emitter<'_> {
     /// The loop up to the pause. Its `break`s leave the whole loop, so that rustc sees that a value
     /// which is moved before one is not used again.
     pub(super) fn plain(&self) -> TokenStream {
-        let Plain::For(body) = &self.form.plain else { return self.as_written(false) };
+        let Plain::For(body) = &self.form.plain else { return self.as_written() };
         let (mut body, mut is_named): (Block, bool) = (body.clone(), false);
         jumps::each(&mut body, &self.form.label, &mut |target: &mut Option<Lifetime>, is_break: bool| {
             is_named |= !is_break && target.is_some();
@@ -61,7 +62,7 @@ impl Emitter<'_> {
         let is_far = |&scalar: &usize| self.body[places.scalars[scalar].place].kind == Kind::Deref;
         let far: Vec<usize> = (0..places.scalars.len()).filter(is_far).collect();
         if !self.options.inner || far.is_empty() || !self.form.setups.is_empty() || self.form.result.is_some() {
-            return Some(self.as_written(true));
+            return Some(self.as_written());
         }
         let runtime: TokenStream = self.runtime(Span::mixed_site());
         let body: TokenStream = self.body.rewritten(self.body.root(), &|id: Id| {

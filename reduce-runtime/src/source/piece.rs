@@ -180,11 +180,11 @@ impl<'p, S: Source> Piece<'p, S> {
                     let (mut state, first): (T, usize) = (open(&state), base + number * strip + run * RUN);
                     // A loop would be unrolled too late for the one around it to get vectors.
                     macro_rules! run {
-                    ($($offset:literal)*) => {$(
-                        // SAFETY: as in `each`.
-                        visit(&mut state, unsafe { <S as View<'_, M>>::get(&source, first + $offset) });
-                    )*};
-                }
+                        ($($offset:literal)*) => {$(
+                            // SAFETY: as in `each`.
+                            visit(&mut state, unsafe { <S as View<'_, M>>::get(&source, first + $offset) });
+                        )*};
+                    }
                     run!(0 1 2 3 4 5 6 7);
                     state
                 },
