@@ -104,8 +104,8 @@ pub fn take(expr: &Expr, hint: &Hint, names: &Names, options: &Options) -> Resul
 }
 
 /// The inner loop in `tokens`, with lanes.
-pub fn inner(tokens: TokenStream, names: &Names, outer: &Options) -> Option<TokenStream> {
-    let options: Options = Options { inner: true, library: outer.library.clone(), ..Options::default() };
+pub fn inner(tokens: TokenStream, segment: bool, names: &Names, outer: &Options) -> Option<TokenStream> {
+    let options: Options = Options { inner: true, segment, library: outer.library.clone(), ..Options::default() };
     let expr: Expr = syn::parse2(tokens).ok().filter(|expr: &Expr| is_loop(bare(expr), names))?;
     Some(take(bare(&expr), &Hint::default(), names, &options).ok()?.expansion.into_token_stream())
 }

@@ -32,6 +32,28 @@ cases! {
         [a, b, c, e]
     }
 
+    close fn segments_on_both_sides_of_the_length_for_lanes(d) -> [Vec<f64>; 3] {
+        let ends = d.keys.iter().scan(0, |end, key| Some(std::mem::replace(end, *end + 3 * key)));
+        let starts = Vec::from_iter(ends.take_while(|&end| end <= d.n));
+        let [mut a, mut b, mut c] = [(); 3].map(|()| vec![1.0; starts.len().saturating_sub(1)]);
+        for row in 0..a.len() {
+            for k in starts[row]..starts[row + 1] {
+                a[row] += d.x[k] * d.y[d.keys[k] % d.n];
+            }
+        }
+        for (out, ends) in b.iter_mut().zip(starts.windows(2)) {
+            *out = d.x[ends[0]..ends[1]].iter().map(|x| x * x).sum();
+        }
+        for (row, (&first, &last)) in starts.iter().zip(starts.iter().skip(1)).enumerate() {
+            let (segment, mut least) = (&d.x[first..last], 1.0f64);
+            for x in segment {
+                least = least.min(*x);
+            }
+            c[row] = least;
+        }
+        [a, b, c]
+    }
+
     close fn column_sums_in_each_layout(d) -> [Vec<f64>; 3] {
         let [mut a, mut b, mut c] = [(); 3].map(|()| vec![1.0; WIDTH]);
         for i in 0..d.n / WIDTH {

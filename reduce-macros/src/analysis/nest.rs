@@ -7,8 +7,11 @@ use super::Analysis;
 use super::class::{Class, Monoid};
 use super::cost;
 use super::places::Symbol;
+use super::values::Values;
+use crate::lower::Loop;
 use crate::lower::calls::{Effect, is_in};
-use crate::lower::ir::{Body, Id, Kind};
+use crate::lower::ir::{Body, Id, Kind, Origin};
+use crate::lower::source::Counter;
 use crate::plan::{Plan, Role};
 
 /// Whether `id` is a loop or a chain that is not known to be short.
@@ -16,6 +19,39 @@ pub fn is_long_loop(body: &Body, id: Id) -> bool {
     match &body[id].kind {
         Kind::For | Kind::While => cost::trips(body, id).is_none(),
         Kind::Call(callee) => callee.is_method && is_in("fold product reduce sum", &callee.name),
+        _ => false,
+    }
+}
+
+/// Whether the value of `id` comes from the data of an iteration, and not just from its counter.
+fn is_data(values: &Values<'_>, id: Id) -> bool {
+    let Loop { body, counters, .. } = values.lowered;
+    let is_datum = |id: Id| match body[id].kind {
+        Kind::Index => !values.is_invariant(id),
+        Kind::Var(var) => {
+            body.vars[var].origin == Origin::Item && counters.iter().all(|counter: &Counter| counter.var != var)
+        }
+        _ => false,
+    };
+    let id: Id = body.resolve(id);
+    // A `mut` variable or a part of a tuple is not followed further, which could take exponential time.
+    if let Kind::Var(var) = body[id].kind
+        && let Origin::Local { value: Some(value), .. } = body.vars[var].origin
+    {
+        return body.subtree(value).any(is_datum);
+    }
+    is_datum(id) || body[id].kids.iter().any(|&kid: &Id| is_data(values, kid))
+}
+
+/// Whether the loop or chain `id` runs over a range that the data places, such as `start[row]..start[row + 1]`.
+pub fn is_segment(values: &Values<'_>, id: Id) -> bool {
+    let body: &Body = &values.lowered.body;
+    let id: Id = body.resolve(id);
+    match (body.range(id), &body[id].kind, body[id].kids.as_slice()) {
+        (Some((start, ..)), ..) => is_data(values, start),
+        (_, Kind::While, &[test, _]) => body[test].kids.iter().all(|&end: &Id| is_data(values, end)),
+        (_, Kind::Index, &[_, range]) => is_segment(values, range),
+        (_, Kind::For | Kind::Call(_) | Kind::Borrow { .. }, &[source, ..]) => is_segment(values, source),
         _ => false,
     }
 }

@@ -96,8 +96,10 @@ pub fn emit(
     let (runtime, constants, plain): (TokenStream, TokenStream, TokenStream) =
         (emitter.runtime(Span::mixed_site()), emitter.shape(), emitter.plain());
     let label: &Lifetime = &emitter.whole;
-    // Only a long loop gets here, unless its body is costly, and a short one should not pay for that.
-    let cold: Option<TokenStream> = plan.weight.filter(|_| !options.inner).map(|_| quote!(::core::hint::cold_path();));
+    // Only a long loop gets here, unless its body is costly, and a short one should not pay for that. Of inner
+    // loops, only segments are likely to be short, and the hint would cost the others up to a quarter.
+    let cold: Option<TokenStream> =
+        plan.weight.filter(|_| !options.inner || options.segment).map(|_| quote!(::core::hint::cold_path();));
     let mut run: TokenStream = quote_spanned! {Span::mixed_site()=>
         #label: loop { #plain if !#items.is_paused() { break #label; }
             #cold

@@ -4,6 +4,7 @@ use super::Emitter;
 use super::names::{element, element_at, local, numbered};
 use crate::analysis::class::{Class, Monoid};
 use crate::analysis::columns::Layout;
+use crate::analysis::nest::is_segment;
 use crate::analysis::places::Symbol;
 use crate::analysis::slice::Slice;
 use crate::lower::calls::{Callee, Effect, is_in};
@@ -90,9 +91,10 @@ impl Stage<'_> {
 
     /// `tokens`, which are the node `id`, with lanes if it is an inner loop that can have them.
     fn with_lanes(&self, id: Id, tokens: TokenStream) -> TokenStream {
-        let Emitter { plan, names, options, is_nested, .. } = self.emitter;
-        let laned: Option<TokenStream> =
-            plan.nests.contains(&id).then(|| crate::pipeline::inner(tokens.clone(), names, options)).flatten();
+        let Emitter { analysis, plan, names, options, is_nested, .. } = self.emitter;
+        let expand =
+            || crate::pipeline::inner(tokens.clone(), is_segment(&analysis.facts.values(), id), names, options);
+        let laned: Option<TokenStream> = plan.nests.contains(&id).then(expand).flatten();
         is_nested.set(is_nested.get() || laned.is_some());
         laned.unwrap_or(tokens)
     }

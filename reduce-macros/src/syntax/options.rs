@@ -122,6 +122,8 @@ pub struct Options {
     pub alone: bool,
     /// Whether the loop is inside one that has the threads.
     pub inner: bool,
+    /// Whether it is an inner loop over one segment of the data, such as a row of a sparse matrix.
+    pub segment: bool,
     pub declared: Vec<Declaration>,
     /// The path of this library in the user's crate.
     pub library: Option<Path>,
