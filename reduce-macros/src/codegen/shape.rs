@@ -10,7 +10,7 @@ use crate::analysis::system::System;
 use crate::analysis::targets::{Form, Target};
 use crate::analysis::values::is_harmless;
 use crate::lower::calls::is_in;
-use crate::lower::ir::{Body, Id, Kind};
+use crate::lower::ir::{Body, Id, Kind, Op};
 use crate::plan::Role;
 use crate::syntax::options::Strategy;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -116,6 +116,11 @@ impl Emitter<'_> {
         }
     }
 
+    fn is_guarded(&self) -> bool {
+        let guards = |id: Id| matches!(self.body[id].kind, Kind::If | Kind::Match | Kind::Binary(Op::And | Op::Or));
+        self.body.ids().any(guards)
+    }
+
     fn guesses(&self) -> bool {
         self.plan.stages.iter().any(|stage| !stage.guessed.is_empty())
     }
@@ -159,7 +164,7 @@ impl Emitter<'_> {
         };
         let (nested, ordered, only_updates): (bool, bool, bool) =
             (self.is_nested.get(), self.plan.ordered, self.only_updates());
-        let (inner, updates): (bool, u64) = (self.options.inner, self.updates());
+        let (inner, guarded, updates): (bool, bool, u64) = (self.options.inner, self.is_guarded(), self.updates());
         let scans: bool = self.plan.roles.iter().any(|role: &Role| matches!(role, Role::Scanned(_)));
         let (guesses, matrices): (bool, Ident) = (self.guesses(), format_ident!("{}", self.matrices()));
         let sweeps: bool = self.analysis.facts.places.slots().next().is_none()
@@ -169,7 +174,7 @@ impl Emitter<'_> {
         quote!(#runtime::Shape {
             place: #place, block: #block, strategy: #runtime::Strategy::#strategy, only_sums: #only_sums, inner: #inner, costly: #costly, weight: #weight,
             exit_stage: #exit_stage, replays: #replays, nested: #nested, ordered: #ordered, sweeps: #sweeps, updates: #updates, scans: #scans, matrices: #runtime::Matrices::#matrices, guesses: #guesses,
-            only_updates: #only_updates, stretches: #runtime::Stretches::#stretches,
+            guarded: #guarded, only_updates: #only_updates, stretches: #runtime::Stretches::#stretches,
         })
     }
 }

@@ -167,7 +167,11 @@ impl<P: Program> Stretch<'_, P> {
         ) {
             // A branch here, as on the loop's length, keeps the compiler from using vectors.
             if PREFETCHES {
-                self.piece.prefetch::<LANES>(distance);
+                self.piece.prefetch::<LANES, false>(distance);
+            }
+            // Vectors load a guarded item under a mask, and without this hint, AMD's CPUs then wait for each line.
+            if const { N == LANES && P::SHAPE.guarded } {
+                self.piece.prefetch::<LANES, true>(0);
             }
             fold.end_round(lanes, round);
             round += 1;

@@ -68,6 +68,8 @@ pub struct Shape {
     pub costly: bool,
     /// Roughly the operations in one iteration, if it is not costly.
     pub weight: usize,
+    /// Whether some of the body runs only under a condition.
+    pub guarded: bool,
     /// The last stage that can exit.
     pub exit_stage: Option<usize>,
     /// Whether an iteration may have to be run again, as a selection's winner is.
@@ -108,6 +110,7 @@ impl Shape {
         inner: false,
         costly: false,
         weight: 4,
+        guarded: false,
         exit_stage: None,
         replays: false,
         nested: false,

@@ -122,22 +122,23 @@ fn portable<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&A, &
     kernel(a, b, c, d);
 }
 
-/// Starts to load `N` values from `first` on, unless they are so large that a body may use little of them. A single
-/// value is needed soon, and goes to the nearest cache.
+/// Starts to load `N` values from `first` on, unless there are several, so large that a body may use little of them.
+/// Those that are needed `SOON` go to the nearest cache.
 #[inline(always)]
-pub fn prefetch<T, const N: usize>(first: *const T) {
+pub fn prefetch<T, const N: usize, const SOON: bool>(first: *const T) {
     #[cfg(all(target_arch = "x86_64", not(unoptimized)))]
     {
         use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
         const LINE: usize = 64;
-        if N == 1 {
+        let lines: usize = match N {
+            1 => 1,
+            _ if size_of::<T>() <= 16 => (N * size_of::<T>()).div_ceil(LINE),
+            _ => 0,
+        };
+        for line in 0..lines {
+            let at: *const i8 = first.wrapping_byte_add(line * LINE).cast();
             // SAFETY: every such CPU has SSE, and a prefetch is only a hint, at any address.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(first.cast()) };
-        } else if size_of::<T>() <= 16 {
-            for line in 0..(N * size_of::<T>()).div_ceil(LINE) {
-                // SAFETY: as above.
-                unsafe { _mm_prefetch::<_MM_HINT_T1>(first.wrapping_byte_add(line * LINE).cast()) };
-            }
+            unsafe { if SOON { _mm_prefetch::<_MM_HINT_T0>(at) } else { _mm_prefetch::<_MM_HINT_T1>(at) } };
         }
     }
     _ = first;

@@ -27,9 +27,9 @@ impl<A: Source, B: Source> Source for Zip<A, B> {
     }
 
     #[inline(always)]
-    fn prefetch<const N: usize>(&self, i: usize) {
-        self.0.prefetch::<N>(i);
-        self.1.prefetch::<N>(i);
+    fn prefetch<const N: usize, const SOON: bool>(&self, i: usize) {
+        self.0.prefetch::<N, SOON>(i);
+        self.1.prefetch::<N, SOON>(i);
     }
     #[inline(always)]
     fn is_cut(&self) -> bool {
@@ -63,8 +63,8 @@ where
     }
 
     #[inline(always)]
-    fn prefetch<const N: usize>(&self, i: usize) {
-        self.0.prefetch::<N>(i);
+    fn prefetch<const N: usize, const SOON: bool>(&self, i: usize) {
+        self.0.prefetch::<N, SOON>(i);
     }
 }
 
@@ -114,8 +114,8 @@ impl<S: Source, const BACKWARDS: bool> Source for Window<S, BACKWARDS> {
     }
 
     #[inline(always)]
-    fn prefetch<const N: usize>(&self, i: usize) {
-        self.inner.prefetch::<N>(if BACKWARDS { self.first.wrapping_sub(i) } else { self.first.wrapping_add(i) });
+    fn prefetch<const N: usize, const SOON: bool>(&self, i: usize) {
+        self.inner.prefetch::<N, SOON>(if BACKWARDS { self.first.wrapping_sub(i) } else { self.first.wrapping_add(i) });
     }
     #[inline(always)]
     fn is_cut(&self) -> bool {

@@ -79,8 +79,8 @@ impl<T> Source for Cells<'_, T> {
     }
 
     #[inline(always)]
-    fn prefetch<const N: usize>(&self, i: usize) {
-        self.0.prefetch::<N>(i);
+    fn prefetch<const N: usize, const SOON: bool>(&self, i: usize) {
+        self.0.prefetch::<N, SOON>(i);
     }
 }
 

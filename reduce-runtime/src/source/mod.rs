@@ -58,9 +58,10 @@ pub trait Source: Copy + for<'b> View<'b, Lend> + for<'b> View<'b, Peek> {
         i as u64
     }
 
-    /// Hints that about `N` items from `i` on will soon be needed. They may be out of range.
+    /// Hints that about `N` items from `i` on will be needed, as [`prefetch`](crate::executor::simd::prefetch) does.
+    /// They may be out of range.
     #[inline(always)]
-    fn prefetch<const N: usize>(&self, _i: usize) {}
+    fn prefetch<const N: usize, const SOON: bool>(&self, _i: usize) {}
 }
 
 pub type Item<'b, S> = <S as View<'b, Lend>>::Item;

@@ -101,8 +101,8 @@ impl<'p, S: Source> Piece<'p, S> {
 
     /// Hints that `N` items will be needed, after the next `distance`.
     #[inline(always)]
-    pub(crate) fn prefetch<const N: usize>(&self, distance: usize) {
-        self.source.prefetch::<N>(self.start.wrapping_add(distance));
+    pub(crate) fn prefetch<const N: usize, const SOON: bool>(&self, distance: usize) {
+        self.source.prefetch::<N, SOON>(self.start.wrapping_add(distance));
     }
 
     /// If `N` indices are left, takes them and calls `visit` with each offset, index and item.
@@ -141,7 +141,7 @@ impl<'p, S: Source> Piece<'p, S> {
         self.start += ABREAST * strip;
         for offset in 0..strip {
             if prefetches {
-                self.source.prefetch::<1>(base.wrapping_add(ABREAST * (2 * strip + offset)));
+                self.source.prefetch::<1, true>(base.wrapping_add(ABREAST * (2 * strip + offset)));
             }
             // SAFETY: as in `each`.
             let item = |number: usize| unsafe { <S as View<'_, M>>::get(&self.source, base + number * strip + offset) };

@@ -24,8 +24,8 @@ impl<T> Source for &[T] {
     }
 
     #[inline(always)]
-    fn prefetch<const N: usize>(&self, i: usize) {
-        prefetch::<T, N>(self.as_ptr().wrapping_add(i));
+    fn prefetch<const N: usize, const SOON: bool>(&self, i: usize) {
+        prefetch::<T, N, SOON>(self.as_ptr().wrapping_add(i));
     }
 }
 
@@ -87,7 +87,7 @@ impl<T> Source for SliceMut<'_, T> {
     }
 
     #[inline(always)]
-    fn prefetch<const N: usize>(&self, i: usize) {
-        prefetch::<T, N>(self.first.wrapping_add(i));
+    fn prefetch<const N: usize, const SOON: bool>(&self, i: usize) {
+        prefetch::<T, N, SOON>(self.first.wrapping_add(i));
     }
 }
