@@ -17,7 +17,7 @@ const CROWDED: usize = 9 * 32;
 const WIDE_REGISTERS: usize = 32 * 64;
 
 /// A loop of this length is likely to be in the cache, where the hints slow a kernel that does little but load.
-const LONGEST_CACHED: usize = 1 << 16;
+const LONGEST_CACHED: usize = 1 << 19;
 
 /// A call would cost a shorter inner loop too much.
 const SHORTEST_CALLED: usize = 1024;
