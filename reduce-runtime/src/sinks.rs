@@ -58,6 +58,9 @@ pub trait Sinks: Sized {
     const KEYED: bool = false;
     /// Whether a fork only holds stores, which the plain loop may well make faster.
     const BUFFERS: bool = false;
+    /// Whether iterations change only what the sink points to, and never its own bytes. A kernel then works on a
+    /// bitwise copy, so memory safety rests on this.
+    const STEADY: bool = false;
 
     /// The number of elements in the scatter targets, or `None` if one of them cannot be reached.
     #[inline(always)]
@@ -106,6 +109,7 @@ pub trait Sinks: Sized {
 impl Sinks for () {
     const ANY: bool = false;
     const WRITES: bool = false;
+    const STEADY: bool = true;
 
     #[inline(always)]
     fn fork(&self, _: Holding, _: Range<usize>) {}
@@ -121,6 +125,7 @@ impl<A: Sinks, B: Sinks> Sinks for (A, B) {
     const PATCHES: bool = A::PATCHES && B::PATCHES;
     const KEYED: bool = A::KEYED || B::KEYED;
     const BUFFERS: bool = A::BUFFERS || B::BUFFERS;
+    const STEADY: bool = A::STEADY && B::STEADY;
 
     #[inline(always)]
     fn cells(&self) -> Option<usize> {

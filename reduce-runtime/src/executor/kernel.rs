@@ -2,6 +2,7 @@
 
 use super::program::{Cursors, Lanes, Part, Program, Step};
 use super::simd::{Load, dispatch, in_vectors, prefetch_distance};
+use super::twin::Twin;
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
 use crate::sinks::{Access, Sinks};
@@ -88,6 +89,8 @@ impl<P: Program> Stretch<'_, P> {
                     self,
                     #[inline(always)]
                     |program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks, stretch: Self| {
+                        let mut twin: Option<Twin<'_, P::Sinks>> = None;
+                        let sinks: &mut P::Sinks = Twin::or_same(sinks, &mut twin);
                         sinks.assume($access);
                         stretch.$($run)*(program, lanes, sinks)
                     },

@@ -40,4 +40,5 @@ pub mod tape;
 pub mod tree;
 mod trial;
 pub mod tried;
+mod twin;
 pub mod vetted;

@@ -109,10 +109,11 @@ where
     pub fn admits(&mut self, at: At<'_, R::Element>, candidate: K, k: usize, d: usize) -> bool {
         let key: Option<K> = if at.access == Access::Direct {
             Some(self.cells.route.visit(&mut at.elements[k], d, |leaf: &mut R::Leaf| *(self.cells.update.key)(leaf)))
+        } else if self.holds(&at, k, d) {
+            self.held(&at, k, d).as_ref().map(|held: &(K, V)| held.0)
         } else {
             // Even a NaN goes to the log, which checks its indices.
-            let Some(held) = self.held(&at, k, d) else { return true };
-            held.as_ref().map(|held: &(K, V)| held.0)
+            return true;
         };
         wins::<C, K>(candidate, key)
     }

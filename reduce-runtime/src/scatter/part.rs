@@ -77,26 +77,35 @@ impl<R: Route, U: Update<R::Leaf>> Part<R, U> {
         step
     }
 
-    /// What a fork holds for leaf `d` of element `k`, if that is at hand.
+    /// Whether what a fork holds for leaf `d` of element `k` is at hand.
     #[inline(always)]
     #[track_caller]
-    pub(super) fn held(&mut self, at: &At<'_, R::Element>, k: usize, d: usize) -> Option<&mut U::Held> {
+    pub(super) fn holds(&self, at: &At<'_, R::Element>, k: usize, d: usize) -> bool {
         if at.access == Access::Patch {
-            return self.copy.row(k)?.get_mut(d);
+            return self.copy.has(k) && d < self.copy.width();
+        } else if k >= self.copy.len() {
+            out_of_bounds(at.len, k);
         }
-        let Some(row) = self.copy.nth_row(k) else { out_of_bounds(at.len, k) };
-        if R::WIDTH.is_some() { Some(&mut row[d]) } else { row.get_mut(d) }
+        R::WIDTH.is_some() || d < self.copy.width()
+    }
+
+    /// What a fork [`holds`](Self::holds).
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn held(&mut self, at: &At<'_, R::Element>, k: usize, d: usize) -> &mut U::Held {
+        let row: &mut [U::Held] = if at.access == Access::Patch { self.copy.row(k) } else { self.copy.nth_row(k) };
+        &mut row[d]
     }
 
     #[inline(always)]
     #[track_caller]
     pub fn emit(&mut self, at: At<'_, R::Element>, step: U::Step, k: usize, d: usize) {
         if at.access == Access::Direct {
-            return self.cells.step(&mut at.elements[k], d, step);
-        }
-        match self.held(&at, k, d) {
-            Some(held) => U::hold(held, step),
-            None => log::<R, U::Held, U::Step>(self.aside.as_deref_mut(), step, k, d, at.len, self.cells.measured),
+            self.cells.step(&mut at.elements[k], d, step);
+        } else if self.holds(&at, k, d) {
+            U::hold(self.held(&at, k, d), step);
+        } else {
+            log::<R, U::Held, U::Step>(self.aside.as_deref_mut(), step, k, d, at.len, self.cells.measured);
         }
     }
 }

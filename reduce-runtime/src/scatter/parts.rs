@@ -186,7 +186,7 @@ impl<E, R: Route<Element = E>, U: Update<R::Leaf>, Rest: Parts<E>> Parts<E> for 
 
     #[inline(always)]
     fn take(&mut self, k: usize, other: &mut Self, from: usize) {
-        let (held, later) = self.0.copy.row(k).zip(other.0.copy.row(from)).expect("elements that are covered");
+        let (held, later) = (self.0.copy.row(k), other.0.copy.row(from));
         merge_run::<R::Leaf, U>(held, later);
         self.1.take(k, &mut other.1, from);
     }
@@ -209,7 +209,7 @@ impl<E, R: Route<Element = E>, U: Update<R::Leaf>, Rest: Parts<E>> Parts<E> for 
     #[inline(always)]
     fn apply_to(&mut self, (queue, rest): &mut Self::Queue, k: usize, mut element: Option<&mut E>) {
         let cells: Cells<R, U> = self.0.cells;
-        match (element.as_deref_mut(), self.0.copy.row(k).unwrap_or_default()) {
+        match (element.as_deref_mut(), if self.0.copy.has(k) { self.0.copy.row(k) } else { &mut [] }) {
             (Some(element), held) => cells.apply_row(element, 0, held),
             (None, held) => held.fill_with(U::nothing),
         }
@@ -222,14 +222,11 @@ impl<E, R: Route<Element = E>, U: Update<R::Leaf>, Rest: Parts<E>> Parts<E> for 
     }
 
     fn take_row(&mut self, k: usize) -> Self::Row {
-        (
-            std::mem::replace(&mut self.0.copy.row(k).expect("an element that is covered")[0], U::nothing()),
-            self.1.take_row(k),
-        )
+        (std::mem::replace(&mut self.0.copy.row(k)[0], U::nothing()), self.1.take_row(k))
     }
 
     fn put_row(&mut self, k: usize, (held, rest): Self::Row) {
-        self.0.copy.row(k).expect("an element that is covered")[0] = held;
+        self.0.copy.row(k)[0] = held;
         self.1.put_row(k, rest);
     }
 

@@ -70,6 +70,8 @@ impl<C: DenseMut + ?Sized, E, P: Parts<E>> Sinks for Slice<'_, C, E, P> {
     const SCATTERS: bool = true;
     const ACCESSES: bool = true;
     const PATCHES: bool = P::IS_ARITHMETIC;
+    /// An update goes to the elements, to the cells of a copy that grows only between kernels, or to the boxed log.
+    const STEADY: bool = true;
 
     #[inline(always)]
     fn cells(&self) -> Option<usize> {

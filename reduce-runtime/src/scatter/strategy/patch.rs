@@ -74,7 +74,7 @@ impl<H> Patch<H> {
 
         let logged: usize = log.cells.len();
         for (cell, step) in log.cells.extract_if(self.far.., |(cell, _)| reach.contains(&(*cell / width))) {
-            U::hold(&mut copy.row(cell / width).expect("an element that is covered")[cell % width], step);
+            U::hold(&mut copy.row(cell / width)[cell % width], step);
         }
         self.far = log.cells.len();
         self.far < logged

@@ -30,7 +30,7 @@ impl<R: Route, H> Private<R, H> {
     }
 
     #[inline(always)]
-    fn width(&self) -> usize {
+    pub fn width(&self) -> usize {
         R::WIDTH.unwrap_or(self.measured)
     }
 
@@ -55,18 +55,24 @@ impl<R: Route, H> Private<R, H> {
         (self.first, self.len) = (elements.start, elements.len());
     }
 
-    /// The cells of element `k`, if it is covered.
     #[inline(always)]
-    pub fn row(&mut self, k: usize) -> Option<&mut [H]> {
+    pub fn has(&self, k: usize) -> bool {
+        k.wrapping_sub(self.first) < self.len
+    }
+
+    /// The cells of element `k`, which must be covered. An `Option` would cost a hot loop a test for null.
+    #[inline(always)]
+    pub fn row(&mut self, k: usize) -> &mut [H] {
         self.nth_row(k.wrapping_sub(self.first))
     }
 
     /// The same, in a copy that starts at element zero.
     #[inline(always)]
-    pub fn nth_row(&mut self, n: usize) -> Option<&mut [H]> {
+    pub fn nth_row(&mut self, n: usize) -> &mut [H] {
+        assert!(n < self.len, "an element that is covered");
         let width: usize = self.width();
         // SAFETY: `held` never shrinks, and `len` is set only once it has `len * width` cells.
-        (n < self.len).then(|| unsafe { std::slice::from_raw_parts_mut(self.held.as_mut_ptr().add(n * width), width) })
+        unsafe { std::slice::from_raw_parts_mut(self.held.as_mut_ptr().add(n * width), width) }
     }
 
     pub fn into_memory(self) -> Vec<H> {
