@@ -62,6 +62,8 @@ mod machines;
 #[cfg(debug_assertions)]
 mod maps;
 #[cfg(debug_assertions)]
+mod meshes;
+#[cfg(debug_assertions)]
 mod names;
 #[cfg(debug_assertions)]
 mod options;

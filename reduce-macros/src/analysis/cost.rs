@@ -4,6 +4,7 @@ use super::Facts;
 use super::places::Symbol;
 use crate::lower::calls::Effect;
 use crate::lower::ir::{Body, Id, Kind, Op};
+use std::ops::Range;
 use syn::Lit;
 
 /// A `sin` or an `exp`, in simple operations.
@@ -31,6 +32,13 @@ pub fn trips(body: &Body, inner: Id) -> Option<usize> {
     let &[start, end] = body[range].kids.as_slice() else { return None };
     let trips: usize = integer(body, end)?.saturating_sub(integer(body, start)?) + 1;
     (body[range].kind == Kind::Aggregate && trips <= UNROLLED).then_some(trips)
+}
+
+/// The values of the counter of an inner `for` over a range of literals.
+pub fn counter_values(body: &Body, inner: Id) -> Option<Range<usize>> {
+    let (start, end, inclusive): (Id, Id, bool) =
+        body.range(*body[inner].kids.first().filter(|_| body[inner].kind == Kind::For)?)?;
+    Some(integer(body, start)?..integer(body, end)?.checked_add(usize::from(inclusive))?)
 }
 
 /// The operations in `nodes`, with each counted once.

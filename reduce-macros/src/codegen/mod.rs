@@ -26,11 +26,13 @@ mod source;
 mod stage;
 mod system;
 mod targets;
+mod unrolled;
 mod updates;
+mod versioned;
 
 use crate::analysis::Analysis;
 use crate::desugar::{Form, Setup};
-use crate::lower::ir::Body;
+use crate::lower::ir::{Body, Id};
 use crate::plan::Plan;
 use crate::syntax::fresh::fresh;
 use crate::syntax::marks::Strip;
@@ -41,9 +43,11 @@ use names::{list, local};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use syn::visit_mut::VisitMut;
 use syn::{Expr, Lifetime};
+use versioned::Versioned;
 
 struct Emitter<'a> {
     form: &'a Form,
@@ -54,6 +58,10 @@ struct Emitter<'a> {
     options: &'a Options,
     /// By scalar: whether its type chooses its fold.
     open: Vec<bool>,
+    /// The inner loops that are written out, with the iterations of each.
+    unrolled: BTreeMap<Id, usize>,
+    /// The blocks whose end comes twice.
+    versioned: BTreeMap<Id, Versioned>,
     /// Whether an inner loop has been given lanes.
     is_nested: Cell<bool>,
     /// The label of the loop that alternates between the user's and the executor.
@@ -72,7 +80,7 @@ pub fn emit(
     let whole: Lifetime = Lifetime { apostrophe: Span::mixed_site(), ident: fresh("the loop", form.keyword) };
     let open: Vec<bool> =
         analysis.groups.iter().zip(&plan.roles).map(|(group, &role)| carried::is_open(group, role, options)).collect();
-    let emitter: Emitter<'_> = Emitter {
+    let mut emitter: Emitter<'_> = Emitter {
         form,
         analysis,
         body: analysis.facts.body,
@@ -80,9 +88,12 @@ pub fn emit(
         names,
         options,
         open,
+        unrolled: BTreeMap::new(),
+        versioned: BTreeMap::new(),
         is_nested: Cell::new(false),
         whole,
     };
+    (emitter.unrolled, emitter.versioned) = (emitter.unrolled_loops(), emitter.versioned_blocks());
     let (items, progress): (Ident, Ident) = (local("items"), local("progress"));
     let mut handover: TokenStream =
         form.setups.iter().rfold(emitter.handover(), |inner: TokenStream, setup: &Setup| match setup {

@@ -9,6 +9,9 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Label, Lifetime};
 
+/// Beside a body with this many operations, the way back from the executor costs nothing.
+const HEAVY: usize = 128;
+
 impl Emitter<'_> {
     /// Runs the items up to the pause, or the `whole` source.
     fn for_loop(&self, label: Option<&Label>, body: &dyn ToTokens, whole: bool) -> TokenStream {
@@ -57,7 +60,8 @@ impl Emitter<'_> {
 
     /// A copy of a light loop for short inputs, which then pay nothing for the way back from the executor.
     pub(super) fn short(&self) -> Option<TokenStream> {
-        (self.plan.weight.is_some() || self.inner_lengths().is_some()).then_some(())?;
+        (self.plan.weight.is_some_and(|weight: usize| weight < HEAVY) || self.inner_lengths().is_some())
+            .then_some(())?;
         let places = &self.analysis.facts.places;
         let is_far = |&scalar: &usize| self.body[places.scalars[scalar].place].kind == Kind::Deref;
         let far: Vec<usize> = (0..places.scalars.len()).filter(is_far).collect();

@@ -99,6 +99,15 @@ impl Stage<'_> {
         laned.unwrap_or(tokens)
     }
 
+    /// As [`Body::fill`], in the forms that make scatter updates faster.
+    fn fill(&self, id: Id, child: &mut dyn FnMut(Id) -> TokenStream) -> TokenStream {
+        match (self.emitter.unrolled.get(&id), self.emitter.versioned.get(&id)) {
+            (Some(&trips), _) if self.is_last() => self.unrolled(id, trips, child),
+            (_, Some(end)) if self.is_last() => self.versioned(id, end, child),
+            _ => self.body.fill(id, child),
+        }
+    }
+
     /// Whether `id` is a `mut` variable under a method that only its name says is pure. Where parts of the
     /// body are left out, rustc must confirm that.
     fn is_taken_as_read(&self, id: Id) -> bool {
@@ -151,7 +160,7 @@ impl Stage<'_> {
     /// A block, branch or loop whose value is not wanted, with only the live code inside.
     fn skeleton(&self, id: Id) -> TokenStream {
         let (node, kids): (_, &[Id]) = (&self.body[id], &self.body[id].kids);
-        self.body.fill(id, &mut |kid: Id| match (&node.kind, &self.body[kid].kind) {
+        self.fill(id, &mut |kid: Id| match (&node.kind, &self.body[kid].kind) {
             (Kind::Block { .. }, _) => [self.marks(kid), self.effect(kid)].into_iter().collect(),
             (_, Kind::Arm) => self.skeleton(kid),
             // A later arm that is live needs this guard, so without one it makes no difference.
@@ -238,13 +247,13 @@ impl Stage<'_> {
                 Some(_) if self.is_last() => quote!(return),
                 _ => quote_spanned!(Span::mixed_site()=> break 'iteration),
             },
-            Kind::Block { has_tail } => self.body.fill(id, &mut |kid: Id| {
+            Kind::Block { has_tail } => self.fill(id, &mut |kid: Id| {
                 let is_value: bool = self.slice.needed[kid] && has_tail && node.kids.last() == Some(&kid);
                 [self.marks(kid), if is_value { self.value(kid) } else { self.effect(kid) }].into_iter().collect()
             }),
             _ => self.with_lanes(
                 id,
-                self.body.fill(id, &mut |kid: Id| match self.slice.needed[kid].then(|| self.value(kid)) {
+                self.fill(id, &mut |kid: Id| match self.slice.needed[kid].then(|| self.value(kid)) {
                     Some(value) if self.is_taken_as_read(kid) => quote!((*&#value)),
                     Some(value) => value,
                     None => self.block_of(kid),

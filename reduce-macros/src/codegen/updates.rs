@@ -89,6 +89,16 @@ impl Stage<'_> {
         })
     }
 
+    /// Whether the updates of the element `index` of `part` are sure to need no log.
+    pub(super) fn is_near(&self, part: usize, index: Id) -> TokenStream {
+        let ((sink, ours), index): (_, TokenStream) = (self.sink_of(part), self.value(index));
+        let (parts, at): (Ident, Ident) = (local("parts"), local("at"));
+        quote!({
+            let (#parts, #at) = #sink.parts();
+            #parts #ours.is_near(#at, #index)
+        })
+    }
+
     /// The step that the update `id` makes of `blank`.
     fn operated(&self, scatter: &Scatter, blank: TokenStream, id: Id) -> TokenStream {
         let step: TokenStream = self.stepped(&scatter.spine, blank, id);

@@ -3,7 +3,7 @@
 
 use super::Rewrite;
 use crate::analysis::control::Control;
-use crate::analysis::cost::integer;
+use crate::analysis::cost::{counter_values, integer};
 use crate::analysis::mentions::{Mention, mentions, written};
 use crate::analysis::places::Path;
 use crate::analysis::values::{Values, are_same};
@@ -13,6 +13,7 @@ use crate::lower::ir::{Body, Id, Kind, Origin};
 use crate::syntax::fresh::fresh;
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
+use std::ops::Range;
 
 /// The most iterations of an inner loop that is written out.
 const MOST_UNROLLED: usize = 8;
@@ -25,9 +26,8 @@ pub fn unroll(lowered: &Loop) -> Option<Rewrite> {
     let (body, control): (&Body, Control) = (&lowered.body, Control::of(&lowered.body));
     let unrolled = |mention: &Mention| {
         let Kind::Var(counter) = body[body.resolve(body[mention.access?].kids[1])].kind else { return None };
-        let Origin::Local { binder: inner, value: Some(range), .. } = body.vars[counter].origin else { return None };
-        let (start, end, inclusive): (Id, Id, bool) = body.range(range).filter(|_| body[inner].kind == Kind::For)?;
-        let values = integer(body, start)?..integer(body, end)?.checked_add(usize::from(inclusive))?;
+        let Origin::Local { binder: inner, .. } = body.vars[counter].origin else { return None };
+        let values: Range<usize> = counter_values(body, inner)?;
         let is_small: bool = values.len() <= MOST_UNROLLED && values.len() * body.subtree(inner).count() <= MOST_NODES;
         let has_exit: bool = control.exits.iter().any(|&exit: &Id| body.contains(inner, exit));
         if !is_small || has_exit || body.vars[counter].mutable || control.jumps_to(body, inner).next().is_some() {

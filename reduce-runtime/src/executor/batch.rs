@@ -4,6 +4,7 @@ use super::ahead::{Found, Pass};
 use super::kernel::Stretch;
 use super::program::{Carry, Cursors, Lanes, Part, Program, Step};
 use super::simd::dispatch;
+use super::twin::Twin;
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
 use crate::sinks::{Access, Sinks};
@@ -117,22 +118,30 @@ impl<'p, P: Program> Batch<'p, P> {
     /// Runs the last stage of `range`, and gives each step to `take`.
     #[inline(never)]
     pub fn steps(&mut self, program: &P, range: Range<usize>, sinks: &mut P::Sinks, mut take: Take<'_, P>) {
-        let stretch: Stretch<'_, P> = self.stretch(range, 0);
-        // Only inner loops gain from vectors here.
-        if const { P::SHAPE.nested } {
-            dispatch(
-                program,
-                sinks,
-                &mut take,
-                stretch,
-                #[inline(always)]
-                |program: &P, sinks: &mut P::Sinks, take: &mut Take<'_, P>, stretch: Stretch<'_, P>| {
-                    stretch.each(program, sinks, |_, step: Step<P>| take(step));
-                },
-            );
-        } else {
-            stretch.each(program, sinks, |_, step: Step<P>| take(step));
-        }
+        self.with_pauses(
+            range,
+            0,
+            sinks,
+            #[inline(always)]
+            |stretch: Stretch<'_, P>, sinks: &mut P::Sinks| {
+                // Only inner loops gain from vectors here.
+                if const { P::SHAPE.nested } {
+                    dispatch(
+                        program,
+                        sinks,
+                        &mut take,
+                        stretch,
+                        #[inline(always)]
+                        |program: &P, sinks: &mut P::Sinks, take: &mut Take<'_, P>, stretch: Stretch<'_, P>| {
+                            stretch.each(program, sinks, |_, step: Step<P>| take(step));
+                        },
+                    );
+                } else {
+                    let mut twin: Option<Twin<'_, P::Sinks>> = None;
+                    stretch.each(program, Twin::or_same(sinks, &mut twin), |_, step: Step<P>| take(step));
+                }
+            },
+        );
     }
 
     /// Runs the last stage of the block `range`, and summarizes it.
@@ -153,15 +162,33 @@ impl<'p, P: Program> Batch<'p, P> {
         sinks: &mut P::Sinks,
         lanes: &mut Lanes<P>,
     ) {
+        self.with_pauses(
+            range,
+            offset,
+            sinks,
+            #[inline(always)]
+            |stretch: Stretch<'_, P>, sinks: &mut P::Sinks| stretch.dispatch(program, lanes, sinks),
+        );
+    }
+
+    /// Gives `range` to `run`, in stretches between which a patch can grow.
+    #[inline(always)]
+    fn with_pauses(
+        &mut self,
+        range: Range<usize>,
+        offset: usize,
+        sinks: &mut P::Sinks,
+        mut run: impl FnMut(Stretch<'_, P>, &mut P::Sinks),
+    ) {
         let is_paused: bool = P::Sinks::ACCESSES && P::AHEAD == 0 && sinks.access() == Access::Patch;
-        let (mut start, mut run): (usize, usize) = (range.start, if is_paused { LANES } else { range.len() });
+        let (mut start, mut len): (usize, usize) = (range.start, if is_paused { LANES } else { range.len() });
         loop {
-            let end: usize = range.end.min(start + run);
-            self.stretch(start..end, offset + (start - range.start)).dispatch(program, lanes, sinks);
+            let end: usize = range.end.min(start + len);
+            run(self.stretch(start..end, offset + (start - range.start)), sinks);
             if !is_paused || end == range.end {
                 return;
             }
-            (start, run) = (end, if sinks.settle() { LANES } else { BETWEEN_PAUSES });
+            (start, len) = (end, if sinks.settle() { LANES } else { BETWEEN_PAUSES });
         }
     }
 }

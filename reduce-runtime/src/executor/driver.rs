@@ -45,10 +45,16 @@ const fn needs_threads<P: Program>() -> bool {
     P::AHEAD > 0 || P::Sinks::ANY
 }
 
-/// Whether the loop does little but update slices. Our kernel has fewer bounds checks than the plain loop, and is unrolled.
+/// Whether the loop does little but make an update or two of slices. Our kernel has fewer bounds checks than the plain loop, and is
+/// unrolled. With more updates it loses, as it must load its inputs again after each store.
 #[inline(always)]
 const fn is_bare_scatter<P: Program>() -> bool {
-    P::AHEAD == 0 && P::Sinks::ACCESSES && !P::Sinks::KEYED && P::SHAPE.only_updates && !P::SHAPE.costly
+    P::AHEAD == 0
+        && P::Sinks::ACCESSES
+        && !P::Sinks::KEYED
+        && P::SHAPE.only_updates
+        && P::SHAPE.updates <= 2
+        && !P::SHAPE.costly
 }
 
 /// Where a loop's items come from, which decides how it is driven.

@@ -77,6 +77,12 @@ impl<R: Route, U: Update<R::Leaf>> Part<R, U> {
         step
     }
 
+    /// Whether element `k` is not beyond a patch. It only tells the compiler what `holds` will find.
+    #[inline(always)]
+    pub fn is_near(&self, at: At<'_, R::Element>, k: usize) -> bool {
+        at.access != Access::Patch || self.copy.has(k)
+    }
+
     /// Whether what a fork holds for leaf `d` of element `k` is at hand.
     #[inline(always)]
     #[track_caller]

@@ -224,13 +224,13 @@ impl Outlook<'_> {
     /// The iterations in a patch, if the indices of the sample are close enough together.
     pub fn patch<K: Sinks>(&self, sample: &Sample) -> Option<usize> {
         let longest: usize = (UPDATES_PER_PATCH * SAMPLE).checked_div(sample.updates)?.min(LONGEST_PATCH);
-        let segment: usize = 1 << longest.max(SAMPLE).ilog2();
-        let (updates, cells): (usize, usize) = (segment / SAMPLE * sample.updates, sample.cells_in(segment));
         let per_cell: usize = if self.shape.only_updates { 2 } else { 1 };
-        (K::PATCHES
-            && self.cells >= FEWEST_PAGED
-            && cells <= (updates / per_cell).min(REACH)
-            && sample.keys_in(segment) * ITERATIONS_PER_CELL <= segment)
-            .then_some(segment)
+        let pays = |&segment: &usize| {
+            sample.cells_in(segment) <= (segment / SAMPLE * sample.updates / per_cell).min(REACH)
+                && sample.keys_in(segment) * ITERATIONS_PER_CELL <= segment
+        };
+        // Where threads share a block, the steps of a sum beside the scatter pass through memory.
+        let segments: [usize; 2] = [Shape::BLOCK, SAMPLE].map(|least: usize| 1 << longest.max(least).ilog2());
+        segments.into_iter().find(pays).filter(|_| K::PATCHES && self.cells >= FEWEST_PAGED)
     }
 }
