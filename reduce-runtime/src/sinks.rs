@@ -92,7 +92,7 @@ pub trait Sinks: Sized {
     fn join(&mut self, later: Self, hands: Hands);
     /// Applies what was held as a sample, and describes it.
     fn sample(&mut self, _: &mut Sample) {}
-    /// The updates of slices that a fork has listed.
+    /// The updates that a fork has listed.
     fn logged(&self) -> usize {
         0
     }

@@ -1,10 +1,9 @@
 //! A run of consecutive iterations on its way through the stages.
 
 use super::ahead::{Found, Pass};
-use super::kernel::Stretch;
+use super::kernel::{Kept, Stretch};
 use super::program::{Carry, Cursors, Lanes, Part, Program, Step};
 use super::simd::dispatch;
-use super::twin::Twin;
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
 use crate::sinks::{Access, Sinks};
@@ -103,7 +102,7 @@ impl<'p, P: Program> Batch<'p, P> {
     }
 
     #[inline(always)]
-    fn stretch(&mut self, range: Range<usize>, offset: usize) -> Stretch<'_, P> {
+    fn stretch<'b>(&'b mut self, range: Range<usize>, offset: usize, kept: Kept<'b, P>) -> Stretch<'b, P> {
         let skipped: usize = range.start - self.range().start;
         Stretch {
             piece: self.piece.lend(range),
@@ -112,36 +111,34 @@ impl<'p, P: Program> Batch<'p, P> {
             strips: if const { P::Scans::ANY } { &self.strips[skipped / self.strip..] } else { &[] },
             strip: self.strip,
             cursors: &mut self.cursors,
+            kept,
         }
     }
 
     /// Runs the last stage of `range`, and gives each step to `take`.
     #[inline(never)]
     pub fn steps(&mut self, program: &P, range: Range<usize>, sinks: &mut P::Sinks, mut take: Take<'_, P>) {
-        self.with_pauses(
-            range,
-            0,
-            sinks,
-            #[inline(always)]
-            |stretch: Stretch<'_, P>, sinks: &mut P::Sinks| {
-                // Only inner loops gain from vectors here.
-                if const { P::SHAPE.nested } {
-                    dispatch(
-                        program,
-                        sinks,
-                        &mut take,
-                        stretch,
-                        #[inline(always)]
-                        |program: &P, sinks: &mut P::Sinks, take: &mut Take<'_, P>, stretch: Stretch<'_, P>| {
-                            stretch.each(program, sinks, |_, step: Step<P>| take(step));
-                        },
-                    );
-                } else {
-                    let mut twin: Option<Twin<'_, P::Sinks>> = None;
-                    stretch.each(program, Twin::or_same(sinks, &mut twin), |_, step: Step<P>| take(step));
-                }
-            },
-        );
+        if const { P::Sinks::ACCESSES } {
+            let mut steps: Vec<Step<P>> = range.clone().map(|_| program.fold().blank()).collect();
+            self.run(program, range, 0, sinks, &mut program.fold().lanes(), Some(&mut steps));
+            return steps.into_iter().for_each(take);
+        }
+        let stretch: Stretch<'_, P> = self.stretch(range, 0, None);
+        // Only inner loops gain from vectors here.
+        if const { P::SHAPE.nested } {
+            dispatch(
+                program,
+                sinks,
+                &mut take,
+                stretch,
+                #[inline(always)]
+                |program: &P, sinks: &mut P::Sinks, take: &mut Take<'_, P>, stretch: Stretch<'_, P>| {
+                    stretch.each(program, sinks, |_, step: Step<P>| take(step));
+                },
+            );
+        } else {
+            stretch.each(program, sinks, |_, step: Step<P>| take(step));
+        }
     }
 
     /// Runs the last stage of the block `range`, and summarizes it.
@@ -162,33 +159,30 @@ impl<'p, P: Program> Batch<'p, P> {
         sinks: &mut P::Sinks,
         lanes: &mut Lanes<P>,
     ) {
-        self.with_pauses(
-            range,
-            offset,
-            sinks,
-            #[inline(always)]
-            |stretch: Stretch<'_, P>, sinks: &mut P::Sinks| stretch.dispatch(program, lanes, sinks),
-        );
+        self.run(program, range, offset, sinks, lanes, None);
     }
 
-    /// Gives `range` to `run`, in stretches between which a patch can grow.
+    /// Runs the kernel, with the pauses in which a patch can grow.
     #[inline(always)]
-    fn with_pauses(
+    fn run(
         &mut self,
+        program: &P,
         range: Range<usize>,
         offset: usize,
         sinks: &mut P::Sinks,
-        mut run: impl FnMut(Stretch<'_, P>, &mut P::Sinks),
+        lanes: &mut Lanes<P>,
+        mut kept: Kept<'_, P>,
     ) {
         let is_paused: bool = P::Sinks::ACCESSES && P::AHEAD == 0 && sinks.access() == Access::Patch;
-        let (mut start, mut len): (usize, usize) = (range.start, if is_paused { LANES } else { range.len() });
+        let (mut start, mut run): (usize, usize) = (range.start, if is_paused { LANES } else { range.len() });
         loop {
-            let end: usize = range.end.min(start + len);
-            run(self.stretch(start..end, offset + (start - range.start)), sinks);
+            let end: usize = range.end.min(start + run);
+            self.stretch(start..end, offset + (start - range.start), kept.as_deref_mut())
+                .dispatch(program, lanes, sinks);
             if !is_paused || end == range.end {
                 return;
             }
-            (start, len) = (end, if sinks.settle() { LANES } else { BETWEEN_PAUSES });
+            (start, run) = (end, if sinks.settle() { LANES } else { BETWEEN_PAUSES });
         }
     }
 }

@@ -29,6 +29,10 @@ pub fn tape<'t, T>(tapes: &'t mut [T], offset: usize, empty: &'t mut T) -> &'t m
     if size_of::<T>() == 0 { empty } else { &mut tapes[offset] }
 }
 
+/// Where a scatter's kernel puts each step, by its offset, in place of the lanes. A copy of the body that did only this
+/// would have to be compiled for each [`Access`] again.
+pub type Kept<'b, P> = Option<&'b mut [Step<P>]>;
+
 /// What a kernel needs of a batch, by value.
 pub struct Stretch<'b, P: Program> {
     pub piece: Piece<'b, P::Source>,
@@ -38,6 +42,7 @@ pub struct Stretch<'b, P: Program> {
     pub strips: &'b [Cursors<P>],
     pub strip: usize,
     pub cursors: &'b mut Cursors<P>,
+    pub kept: Kept<'b, P>,
 }
 
 /// Runs and summarizes a loop that has one block and one stage.
@@ -45,7 +50,8 @@ pub struct Stretch<'b, P: Program> {
 pub fn only_block<P: Program>(program: &P, piece: Piece<'_, P::Source>, sinks: &mut P::Sinks) -> Part<P> {
     let (range, fold): (Range<usize>, &P::Fold) = (piece.range(), program.fold());
     let cursors: &mut Cursors<P> = &mut program.scans().cursors();
-    let mut stretch: Stretch<'_, P> = Stretch { piece, offset: 0, tapes: &mut [], strips: &[], strip: 1, cursors };
+    let mut stretch: Stretch<'_, P> =
+        Stretch { piece, offset: 0, tapes: &mut [], strips: &[], strip: 1, cursors, kept: None };
     // The outer loop has chosen the instructions.
     if const { P::SHAPE.inner } && range.len() < SHORTEST_CALLED {
         let mut lanes: Lanes<P> = fold.lanes();
@@ -117,7 +123,7 @@ impl<P: Program> Stretch<'_, P> {
     /// As `absorb`, for a body that scatters, and so gains nothing from vectors.
     #[inline(always)]
     fn unrolled(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
-        if const { !P::Fold::LANED && !P::Scans::ANY && P::SHAPE.only_updates } {
+        if const { !P::Fold::LANED && !P::Scans::ANY && P::SHAPE.only_updates } && self.kept.is_none() {
             self.rounds::<UNROLLED, false>(program, lanes, sinks);
         }
         self.rest(program, lanes, sinks);
@@ -253,13 +259,18 @@ impl<P: Program> Stretch<'_, P> {
 
     /// Runs the iterations one by one.
     #[inline(always)]
-    fn rest(self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
-        let fold: &P::Fold = program.fold();
+    fn rest(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
+        let (fold, mut kept): (&P::Fold, Kept<'_, P>) = (program.fold(), self.kept.take());
         self.each(
             program,
             sinks,
             #[inline(always)]
             |offset: usize, step: Step<P>| {
+                if const { P::Sinks::ACCESSES && !P::Fold::EXACT }
+                    && let Some(kept) = &mut kept
+                {
+                    return kept[offset] = step;
+                }
                 fold.absorb(lanes, (offset / LANES) as u32, if P::Fold::LANED { offset % LANES } else { 0 }, step);
                 if (P::Scans::ANY || P::Sinks::ACCESSES) && offset % LANES == LANES - 1 {
                     fold.end_round(lanes, (offset / LANES) as u32);

@@ -19,7 +19,7 @@ pub struct Ledger<P: Program> {
     pub hands: Hands,
     /// Takes what threads have made, where it must go to other ranks before it is entered.
     pub outbox: Option<Outbox<P>>,
-    /// The updates that patches had no room for.
+    /// The updates that have passed through logs, but for those of a sample.
     pub logged: usize,
     /// The scanned variables after iteration `done - 1`.
     pub cursors: Cursors<P>,
@@ -76,7 +76,7 @@ impl<P: Program> Ledger<P> {
         let mut copy: Option<P::Sinks> = (holding != Holding::Log).then(|| self.sinks.fork(holding, batch.range()));
         let sinks: &mut P::Sinks = copy.as_mut().unwrap_or(&mut self.sinks);
         for range in by_block(batch.range(), block) {
-            if P::Fold::EXACT {
+            if const { P::Fold::EXACT } {
                 self.collector.part(fold, range.end, batch.block(program, range, sinks));
             } else if self.collector.is_at_round() {
                 let offset: usize = range.start % block;
@@ -98,8 +98,8 @@ impl<P: Program> Ledger<P> {
     pub fn enter_sinks(&mut self, fork: P::Sinks, holding: Holding) {
         match holding {
             Holding::Copy | Holding::Pages => _ = self.copies.push(fork, joined(self.hands)),
-            Holding::Log | Holding::Sample => self.sinks.join(fork, Hands::ALONE),
-            Holding::Patch => {
+            Holding::Sample => self.sinks.join(fork, Hands::ALONE),
+            Holding::Log | Holding::Patch => {
                 self.logged += fork.logged();
                 self.sinks.join(fork, Hands::ALONE);
             }

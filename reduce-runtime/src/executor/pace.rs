@@ -73,12 +73,14 @@ pub(super) fn is_hurried<P: Program, X: Spread<P>>() -> bool {
 pub struct Site {
     /// Zero if it never was.
     cost: AtomicU64,
+    /// The updates that an iteration made when they were last logged. Zero if they never were.
+    updates: AtomicU64,
     pub(super) record: Record,
 }
 
 impl Site {
     pub const fn new() -> Self {
-        Self { cost: AtomicU64::new(0), record: Record::new() }
+        Self { cost: AtomicU64::new(0), updates: AtomicU64::new(0), record: Record::new() }
     }
 
     /// Notes that `len` iterations took this long, on as many threads as were worth waking.
@@ -194,8 +196,8 @@ impl<'a> Pacer<'a> {
 
     fn is_worth_spreading(&self, left: usize) -> bool {
         // A cost that was measured while logging includes the log, so further updates count twice.
-        let pays_for_log: bool =
-            self.cost >= WORTH_A_LOG * (2 * self.shape.updates - 1) || self.shape.strategy != Strategy::Auto;
+        let updates: u64 = self.site.updates.load(Relaxed).max(self.shape.updates);
+        let pays_for_log: bool = self.cost / WORTH_A_LOG >= 2 * updates - 1 || self.shape.strategy != Strategy::Auto;
         left > 1 && self.cost.saturating_mul(left as u64) >= 2 * self.entry && (!self.logs || pays_for_log)
     }
 
@@ -292,6 +294,19 @@ impl<'a> Pacer<'a> {
     pub fn record(&mut self, time: Duration, iterations: usize) {
         self.cost = (picoseconds(time) / (iterations as u64).max(1)).max(1);
         self.site.cost.store(self.cost, Relaxed);
+    }
+
+    /// Whether to log one batch before spreading the rest. Inner loops may make far more updates than the macro guessed.
+    pub fn wants_probe(&self) -> bool {
+        let may_stay: bool = self.logs && self.shape.strategy == Strategy::Auto && !self.is_hurried;
+        may_stay && self.shape.costly && self.site.updates.load(Relaxed) == 0
+    }
+
+    /// Notes that forks logged this many `updates` in `iterations`.
+    pub fn note_logged(&self, updates: usize, iterations: usize) {
+        if self.logs {
+            self.site.updates.store((updates / iterations.max(1)).max(1) as u64, Relaxed);
+        }
     }
 
     /// Notes that the rest was spread, and what this many iterations took one thread, if that was seen.

@@ -100,11 +100,17 @@ impl<'r, P: Program> Passes<'r, P> {
                     ledger.commit(program, &mut batch, holding);
                 }
                 Pace::Spread { helpers, batch } => {
+                    let (is_probe, logged): (bool, usize) = (P::Sinks::SCATTERS && pacer.wants_probe(), ledger.logged);
+                    let piece: Piece<'_, P::Source> =
+                        piece.take_front(if is_probe { cuts.end(done, batch) } else { end });
                     let work: Work<'_, '_, P> =
                         Work { program, ledger, carry, piece, cuts, batch, holding, short, len };
-                    let busy: Duration = X::spread(work, helpers);
-                    pacer.note_spread(Some(busy), ledger.done - done);
-                    break;
+                    let busy: Duration = X::spread(work, if is_probe { 0 } else { helpers });
+                    pacer.note_logged(ledger.logged - logged, ledger.done - done);
+                    if !is_probe {
+                        pacer.note_spread(Some(busy), ledger.done - done);
+                        break;
+                    }
                 }
             }
         }

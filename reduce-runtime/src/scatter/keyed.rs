@@ -193,6 +193,10 @@ impl<M: Map, P: Parts<M::Value>> Sinks for Keyed<'_, M, P> {
         }
     }
 
+    fn logged(&self) -> usize {
+        self.keys.len()
+    }
+
     fn join(&mut self, mut later: Self, _: Hands) {
         if later.is_sample {
             self.sample.push(later);
