@@ -29,8 +29,6 @@ pub struct Batch<'p, P: Program> {
     pub is_redone: bool,
 }
 
-type Take<'t, P> = &'t mut dyn FnMut(Step<P>);
-
 impl<'p, P: Program> Batch<'p, P> {
     /// `piece` must start at a multiple of `strip`.
     #[inline(always)]
@@ -115,30 +113,29 @@ impl<'p, P: Program> Batch<'p, P> {
         }
     }
 
-    /// Runs the last stage of `range`, and gives each step to `take`.
+    /// Runs the last stage of `range`, and returns the step of each iteration.
     #[inline(never)]
-    pub fn steps(&mut self, program: &P, range: Range<usize>, sinks: &mut P::Sinks, mut take: Take<'_, P>) {
+    pub fn steps(&mut self, program: &P, range: Range<usize>, sinks: &mut P::Sinks) -> Vec<Step<P>> {
+        let mut steps: Vec<Step<P>> = Vec::with_capacity(range.len());
         if const { P::Sinks::ACCESSES } {
-            let mut steps: Vec<Step<P>> = range.clone().map(|_| program.fold().blank()).collect();
+            steps.resize_with(range.len(), || program.fold().blank());
             self.run(program, range, 0, sinks, &mut program.fold().lanes(), Some(&mut steps));
-            return steps.into_iter().for_each(take);
-        }
-        let stretch: Stretch<'_, P> = self.stretch(range, 0, None);
-        // Only inner loops gain from vectors here.
-        if const { P::SHAPE.nested } {
+        } else if const { P::SHAPE.nested } {
+            // Only inner loops gain from vectors here.
             dispatch(
                 program,
                 sinks,
-                &mut take,
-                stretch,
+                &mut steps,
+                self.stretch(range, 0, None),
                 #[inline(always)]
-                |program: &P, sinks: &mut P::Sinks, take: &mut Take<'_, P>, stretch: Stretch<'_, P>| {
-                    stretch.each(program, sinks, |_, step: Step<P>| take(step));
+                |program: &P, sinks: &mut P::Sinks, steps: &mut Vec<Step<P>>, stretch: Stretch<'_, P>| {
+                    stretch.each(program, sinks, |_, step: Step<P>| steps.push(step));
                 },
             );
         } else {
-            stretch.each(program, sinks, |_, step: Step<P>| take(step));
+            self.stretch(range, 0, None).each(program, sinks, |_, step: Step<P>| steps.push(step));
         }
+        steps
     }
 
     /// Runs the last stage of the block `range`, and summarizes it.

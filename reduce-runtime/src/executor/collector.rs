@@ -3,7 +3,7 @@
 use super::tree::Tree;
 use crate::algebra::Redo;
 use crate::fold::{Fold, LANES};
-use std::ops::Range;
+use std::ops::{Range, RangeFrom};
 
 pub struct Collector<F: Fold> {
     block: usize,
@@ -28,9 +28,9 @@ impl<F: Fold> Collector<F> {
         self.state.is_err()
     }
 
-    /// Whether [`fill`](Self::fill) may be called.
-    pub fn is_at_round(&self) -> bool {
-        !self.in_order && (self.position % self.block).is_multiple_of(LANES)
+    /// The iterations that must come as steps before a kernel may [`fill`](Self::fill) the lanes.
+    pub fn until_round(&self) -> usize {
+        if self.in_order { usize::MAX } else { (self.position % self.block).wrapping_neg() % LANES }
     }
 
     /// Takes the step of the next iteration.
@@ -44,6 +44,17 @@ impl<F: Fold> Collector<F> {
             return;
         }
         self.fill(fold, at + 1, |lanes: &mut F::Lanes| fold.absorb_at(lanes, offset, step));
+    }
+
+    /// Takes the steps of the next iterations, which must all be in one block.
+    pub fn steps(&mut self, fold: &F, steps: Vec<F::Step>) {
+        if self.in_order || steps.is_empty() {
+            return steps.into_iter().for_each(|step: F::Step| self.step(fold, step));
+        }
+        let offsets: RangeFrom<usize> = self.position % self.block..;
+        self.fill(fold, self.position + steps.len(), |lanes: &mut F::Lanes| {
+            offsets.zip(steps).for_each(|(offset, step): (usize, F::Step)| fold.absorb_at(lanes, offset, step));
+        });
     }
 
     /// Lets `absorb` take the iterations up to `end`, which must all be in one block.

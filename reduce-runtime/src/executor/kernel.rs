@@ -1,7 +1,7 @@
 //! The hot loops of the last stage.
 
 use super::program::{Cursors, Lanes, Part, Program, Step};
-use super::simd::{Load, dispatch, in_vectors, prefetch_distance};
+use super::simd::{Load, dispatch, dispatch_unless, in_vectors, prefetch_distance};
 use super::twin::Twin;
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
@@ -19,6 +19,9 @@ const WIDE_REGISTERS: usize = 32 * 64;
 
 /// A loop of this length is likely to be in the cache, where the hints slow a kernel that does little but load.
 const LONGEST_CACHED: usize = 1 << 19;
+
+/// With AVX2, the compiler leaves an inner loop over this many `f32` cells to scalar code. The plain loop has vectors.
+const LONGEST_NARROW: usize = 32;
 
 /// A call would cost a shorter inner loop too much.
 const SHORTEST_CALLED: usize = 1024;
@@ -87,8 +90,9 @@ impl<P: Program> Stretch<'_, P> {
     #[inline(always)]
     pub fn dispatch(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
         macro_rules! kernel {
-            ($dispatch:ident, $access:expr, $($run:tt)*) => {
+            ($dispatch:ident $(($first:expr))?, $access:expr, $($run:tt)*) => {
                 $dispatch(
+                    $($first,)?
                     program,
                     lanes,
                     sinks,
@@ -112,9 +116,10 @@ impl<P: Program> Stretch<'_, P> {
         if const { !P::Sinks::ACCESSES } {
             kernel!(dispatch, Access::Direct, absorb::<true>)
         } else {
+            let is_narrow: bool = P::SHAPE.sweeps && sinks.cells().is_some_and(|cells: usize| cells <= LONGEST_NARROW);
             match sinks.access() {
-                Access::Direct => kernel!(dispatch, Access::Direct, unrolled),
-                Access::Copy => kernel!(dispatch, Access::Copy, unrolled),
+                Access::Direct => kernel!(dispatch_unless(is_narrow), Access::Direct, unrolled),
+                Access::Copy => kernel!(dispatch_unless(is_narrow), Access::Copy, unrolled),
                 Access::Patch => kernel!(dispatch, Access::Patch, rest),
             }
         }

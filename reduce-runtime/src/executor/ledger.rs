@@ -3,7 +3,7 @@
 use super::batch::Batch;
 use super::collector::Collector;
 use super::hands::Hands;
-use super::program::{Cursors, Program, Step};
+use super::program::{Cursors, Lanes, Program};
 use super::spread::Piecework;
 use super::tree::Tree;
 use crate::algebra::Redo;
@@ -78,11 +78,16 @@ impl<P: Program> Ledger<P> {
         for range in by_block(batch.range(), block) {
             if const { P::Fold::EXACT } {
                 self.collector.part(fold, range.end, batch.block(program, range, sinks));
-            } else if self.collector.is_at_round() {
-                let offset: usize = range.start % block;
-                self.collector.fill(fold, range.end, |lanes| batch.absorb(program, range, offset, sinks, lanes));
             } else {
-                batch.steps(program, range, sinks, &mut |step: Step<P>| self.collector.step(fold, step));
+                let round: usize = range.start + self.collector.until_round().min(range.len());
+                if range.start < round {
+                    self.collector.steps(fold, batch.steps(program, range.start..round, sinks));
+                }
+                if round < range.end {
+                    let absorb =
+                        |lanes: &mut Lanes<P>| batch.absorb(program, round..range.end, round % block, sinks, lanes);
+                    self.collector.fill(fold, range.end, absorb);
+                }
             }
             if self.collector.is_lost() {
                 break;

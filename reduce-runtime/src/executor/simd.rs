@@ -68,7 +68,20 @@ impl Load for () {}
 /// are its parameters.
 #[inline(always)]
 pub fn dispatch<A, B, C, D: Load>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&A, &mut B, &mut C, D) + Copy) {
-    if let Some(d) = in_vectors(a, b, c, d, kernel) {
+    dispatch_unless(false, a, b, c, d, kernel);
+}
+
+/// As [`dispatch`], but takes the portable version if `is_narrow`.
+#[inline(always)]
+pub fn dispatch_unless<A, B, C, D: Load>(
+    is_narrow: bool,
+    a: &A,
+    b: &mut B,
+    c: &mut C,
+    d: D,
+    kernel: impl Fn(&A, &mut B, &mut C, D) + Copy,
+) {
+    if let Some(d) = if is_narrow { Some(d) } else { in_vectors(a, b, c, d, kernel) } {
         portable(a, b, c, d, kernel);
     }
 }

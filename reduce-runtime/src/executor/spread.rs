@@ -205,9 +205,7 @@ impl<P: Program> BatchTask<'_, '_, '_, P> {
             {
                 self.results.push(Piecework::Block(range.end, self.batch.block(program, range, sinks)));
             } else {
-                let mut steps: Vec<Step<P>> = Vec::with_capacity(range.len());
-                self.batch.steps(program, range, sinks, &mut |step: Step<P>| steps.push(step));
-                self.results.push(Piecework::Steps(steps));
+                self.results.push(Piecework::Steps(self.batch.steps(program, range, sinks)));
             }
         }
         sinks.seal();
@@ -230,9 +228,7 @@ impl<P: Program> BatchTask<'_, '_, '_, P> {
         for result in self.results.drain(..) {
             match result {
                 Piecework::Block(end, part) => ledger.collector.part(fold, end, part),
-                Piecework::Steps(steps) => {
-                    steps.into_iter().for_each(|step: Step<P>| ledger.collector.step(fold, step))
-                }
+                Piecework::Steps(steps) => ledger.collector.steps(fold, steps),
             }
         }
         if let Some(sinks) = self.sinks.take() {
