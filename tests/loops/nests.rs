@@ -224,3 +224,35 @@ cases! {
         sums.0
     }
 }
+
+/// Few iterations with many updates each, which only their time shows to be worth copies or too many for logs.
+#[test]
+fn counts_and_sums_over_pairs() {
+    macro_rules! pairs {
+        ($name:ident $(#[$attribute:meta])?) => {
+            $(#[$attribute])?
+            fn $name(x: &[f64]) -> (Vec<u32>, f64, Vec<f64>) {
+                let (mut counts, mut widest, mut sums) = (vec![7; 41], 0.0f64, vec![0.5; 41]);
+                for i in 0..x.len() {
+                    for j in 0..i {
+                        counts[((x[i] - x[j]).abs() * 20.0) as usize] += 1;
+                        widest = widest.max(x[i] - x[j]);
+                    }
+                }
+                for i in 0..x.len() {
+                    for j in 0..i {
+                        sums[((x[i] - x[j]).abs() * 20.0) as usize] += x[j];
+                    }
+                }
+                (counts, widest, sums)
+            }
+        };
+    }
+    pairs!(plain);
+    pairs!(annotated #[parallel_reduce::parallel_reduce]);
+    let pool = crate::harness::pool(3);
+    for n in [900, 200, 900, 30] {
+        let x = crate::harness::Data::new(n).x;
+        assert_eq!(pool.install(|| annotated(&x)), plain(&x), "n = {n}");
+    }
+}

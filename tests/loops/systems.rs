@@ -368,3 +368,33 @@ cases! {
         [floored, relaxed, peaks]
     }
 }
+
+cases! {
+    exact fn the_two_largest_keep_the_signs_of_their_zeros(d) -> (f64, f64, Vec<f64>) {
+        let signed_zero = |i: usize| if i > d.n / 2 && d.bytes[i] < 9 { 0.0 * d.y[i] } else { -1.0 - d.x[i].abs() };
+        let x = Vec::from_iter((0..d.n).map(signed_zero));
+        let (mut first, mut second, mut seconds) = (f64::MIN, f64::MIN, vec![0.0; d.n]);
+        for (&x, out) in x.iter().zip(&mut seconds) {
+            if x > first {
+                second = first;
+                first = x;
+            } else if x > second {
+                second = x;
+            }
+            *out = second;
+        }
+        (first, second, seconds)
+    }
+
+    exact fn the_two_largest_floats(d) -> (f32, f32) {
+        let (mut first, mut second) = (0.0, 0.0);
+        for &x in &d.singles {
+            if x > first {
+                (first, second) = (x, first);
+            } else if x > second {
+                second = x;
+            }
+        }
+        (first, second)
+    }
+}

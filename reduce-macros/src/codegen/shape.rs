@@ -121,6 +121,14 @@ impl Emitter<'_> {
         self.body.ids().any(guards)
     }
 
+    fn looks_up(&self) -> bool {
+        let (body, facts) = (self.body, &self.analysis.facts);
+        let is_lookup = |id: Id| {
+            body[id].kind == Kind::Index && facts.may_fail(id) && !facts.values().is_invariant(body[id].kids[1])
+        };
+        body.ids().any(is_lookup)
+    }
+
     fn guesses(&self) -> bool {
         self.plan.stages.iter().any(|stage| !stage.guessed.is_empty())
     }
@@ -165,6 +173,7 @@ impl Emitter<'_> {
         let (nested, ordered, only_updates): (bool, bool, bool) =
             (self.is_nested.get(), self.plan.ordered, self.only_updates());
         let (inner, guarded, updates): (bool, bool, u64) = (self.options.inner, self.is_guarded(), self.updates());
+        let looks_up: bool = self.looks_up();
         let scans: bool = self.plan.roles.iter().any(|role: &Role| matches!(role, Role::Scanned(_)));
         let (guesses, matrices): (bool, Ident) = (self.guesses(), format_ident!("{}", self.matrices()));
         let sweeps: bool = self.analysis.facts.places.slots().next().is_none()
@@ -174,7 +183,7 @@ impl Emitter<'_> {
         quote!(#runtime::Shape {
             place: #place, block: #block, strategy: #runtime::Strategy::#strategy, only_sums: #only_sums, inner: #inner, costly: #costly, weight: #weight,
             exit_stage: #exit_stage, replays: #replays, nested: #nested, ordered: #ordered, sweeps: #sweeps, updates: #updates, scans: #scans, matrices: #runtime::Matrices::#matrices, guesses: #guesses,
-            guarded: #guarded, only_updates: #only_updates, stretches: #runtime::Stretches::#stretches,
+            guarded: #guarded, looks_up: #looks_up, only_updates: #only_updates, stretches: #runtime::Stretches::#stretches,
         })
     }
 }

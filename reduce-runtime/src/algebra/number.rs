@@ -47,6 +47,8 @@ pub struct Facts<T> {
     pub greatest: T,
     /// The identity of `+`, `|` and `^`. For floats it is -0.0, which leaves both zeros as they are.
     pub zero: T,
+    /// Whether a value is the float -0.0.
+    pub is_negative_zero: fn(T) -> bool,
 }
 
 /// Arithmetic on `T`.
@@ -78,9 +80,9 @@ pub struct Builtin;
 
 macro_rules! scalar {
     ($t:ty, $is_float:expr, $bottom:expr, $top:expr, $zero:expr) => {
-        scalar!($t, $is_float, $bottom, $top, $zero, $bottom, $top);
+        scalar!($t, $is_float, $bottom, $top, $zero, $bottom, $top, |_| false);
     };
-    ($t:ty, $is_float:expr, $bottom:expr, $top:expr, $zero:expr, $least:expr, $greatest:expr) => {
+    ($t:ty, $is_float:expr, $bottom:expr, $top:expr, $zero:expr, $least:expr, $greatest:expr, $is_negative_zero:expr) => {
         impl Scalar for $t {
             const SCALAR_FACTS: Facts<Self> = Facts {
                 is_float: $is_float,
@@ -89,6 +91,7 @@ macro_rules! scalar {
                 least: $least,
                 greatest: $greatest,
                 zero: $zero,
+                is_negative_zero: $is_negative_zero,
             };
         }
     };
@@ -161,8 +164,8 @@ macro_rules! integers {
 }
 
 integers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
-scalar!(f32, true, f32::NAN, f32::NAN, -0.0, f32::NEG_INFINITY, f32::INFINITY);
-scalar!(f64, true, f64::NAN, f64::NAN, -0.0, f64::NEG_INFINITY, f64::INFINITY);
+scalar!(f32, true, f32::NAN, f32::NAN, -0.0, f32::NEG_INFINITY, f32::INFINITY, |x: f32| x.to_bits() == 1 << 31);
+scalar!(f64, true, f64::NAN, f64::NAN, -0.0, f64::NEG_INFINITY, f64::INFINITY, |x: f64| x.to_bits() == 1 << 63);
 total_number!(f32, super::ring::Real<f32>, Floats, exact::Wide);
 total_number!(f64, super::ring::Real<f64>, Floats, exact::Wide);
 scalar!(bool, false, false, true, false);

@@ -4,6 +4,7 @@
 //! the types of its parameters.
 
 use super::driver::{AtHand, Supply};
+use super::kernel::LONGEST_NARROW;
 use super::outcome::Outcome;
 use super::program::{Closures, Stages};
 use super::report::report;
@@ -42,7 +43,9 @@ impl<S: Source> Indexed<S> {
     /// As `start`, where the body is light but for inner loops of these lengths.
     #[inline(always)]
     pub fn start_nest<'s, const N: usize>(self, shape: &Shape, inner: [usize; N]) -> Items<'s, S> {
-        self.items(|len: usize| if shape.is_small_nest(len, inner) { len } else { 0 })
+        let mut items: Items<'s, S> = self.items(|len: usize| if shape.is_small_nest(len, inner) { len } else { 0 });
+        items.is_narrow = inner.iter().all(|&trips: &usize| trips <= LONGEST_NARROW);
+        items
     }
 }
 
@@ -78,6 +81,7 @@ impl<S: Source> Items<'_, S> {
             behind: self.behind(),
             is_in_order: self.is_in_order(),
             writes: S::WRITES,
+            is_narrow: self.is_narrow,
             piece: self.rest(),
             supply: AtHand,
         }
@@ -110,7 +114,7 @@ impl<I: Iterator> Drawn<I> {
 
     #[inline(always)]
     pub fn hand_over(&mut self) -> Handover<'_, Slots<I::Item>, &mut Self> {
-        Handover { behind: 0, is_in_order: true, writes: true, piece: Self::indices(), supply: self }
+        Handover { behind: 0, is_in_order: true, writes: true, is_narrow: false, piece: Self::indices(), supply: self }
     }
 }
 
@@ -125,6 +129,8 @@ pub struct Handover<'p, S, D> {
     pub(super) is_in_order: bool,
     /// Whether the items themselves can be changed, as opposed to a column.
     pub(super) writes: bool,
+    /// As in [`Items`].
+    is_narrow: bool,
 }
 
 impl<'p, S: Source, D> Handover<'p, S, D> {
@@ -136,6 +142,7 @@ impl<'p, S: Source, D> Handover<'p, S, D> {
             behind: self.behind,
             is_in_order: self.is_in_order,
             writes: self.writes,
+            is_narrow: self.is_narrow,
         }
     }
 
@@ -149,7 +156,8 @@ impl<'p, S: Source, D> Handover<'p, S, D> {
         fold: F,
         sinks: K,
     ) -> Builder<'p, H, S, D, T, Sc, F, K, (), ()> {
-        Builder { source: self, sinks, closures: Closures { scans, fold, ahead: (), body: (), types: PhantomData } }
+        let closures = Closures { scans, fold, ahead: (), body: (), is_narrow: self.is_narrow, types: PhantomData };
+        Builder { source: self, sinks, closures }
     }
 }
 
@@ -162,8 +170,8 @@ pub struct Builder<'p, H, S, D, T, Sc, F, K, A, B> {
 impl<'p, H, S: Source, D, T, Sc: Scans, F: Fold, K, A> Builder<'p, H, S, D, T, Sc, F, K, A, ()> {
     #[inline(always)]
     fn with<A2, B>(self, make: impl FnOnce(A) -> A2, body: B) -> Builder<'p, H, S, D, T, Sc, F, K, A2, B> {
-        let Closures { scans, fold, ahead, .. } = self.closures;
-        let closures = Closures { scans, fold, ahead: make(ahead), body, types: PhantomData };
+        let Closures { scans, fold, ahead, is_narrow, .. } = self.closures;
+        let closures = Closures { scans, fold, ahead: make(ahead), body, is_narrow, types: PhantomData };
         Builder { source: self.source, sinks: self.sinks, closures }
     }
 

@@ -181,7 +181,8 @@ fn choose<P: Program, X: Spread<P>>((program, source, mut sinks): Packed<'_, P>,
     } else {
         in_batches::<P, X> as *const ()
     });
-    let is_vain: bool = P::Sinks::SCATTERS && shape.logs_in_vain() && is_always_in_order(shape, len);
+    let is_vain: bool =
+        P::Sinks::SCATTERS && !P::COPIES_BY_TIME && shape.logs_in_vain() && is_always_in_order(shape, len);
     // A `custom` variable that is updated in place cannot be shared out.
     let brief: bool = (shape.stretches != Stretches::Never && extent.stretch.is_none())
         || ((is_vain || site.is_brief(shape, len)) && !is_hurried::<P, X>());
@@ -296,6 +297,9 @@ fn in_batches<P: Program, X: Spread<P>>(
     let alone: bool = brief || (cfg!(panic = "abort") && shape.exit_stage.is_some());
     let logs: bool = P::Sinks::SCATTERS && choice.segment.is_none() && sampled.is_none();
     let mut pacer: Pacer<'_> = Pacer::of::<P, X>(site, alone, logs);
+    if const { P::COPIES_BY_TIME } && logs {
+        pacer.allow_copies(sinks.cells());
+    }
 
     let mut race: Option<Race> = None;
     if const { P::Fold::EXACT && P::Scans::EXACT && needs_threads::<P>() }

@@ -17,11 +17,14 @@ const UNROLLED: usize = 4;
 const CROWDED: usize = 9 * 32;
 const WIDE_REGISTERS: usize = 32 * 64;
 
+/// The compiler loads items of up to this many numbers whole, and shuffles them.
+const WIDEST_SHUFFLED: usize = 4;
+
 /// A loop of this length is likely to be in the cache, where the hints slow a kernel that does little but load.
 const LONGEST_CACHED: usize = 1 << 19;
 
-/// With AVX2, the compiler leaves an inner loop over this many `f32` cells to scalar code. The plain loop has vectors.
-const LONGEST_NARROW: usize = 32;
+/// With AVX2, the compiler leaves an inner loop over this many `f32`s to scalar code. The plain loop has vectors.
+pub const LONGEST_NARROW: usize = 32;
 
 /// A call would cost a shorter inner loop too much.
 const SHORTEST_CALLED: usize = 1024;
@@ -77,6 +80,7 @@ pub fn only_block<P: Program>(program: &P, piece: Piece<'_, P::Source>, sinks: &
 impl<P: Program> Load for Stretch<'_, P> {
     /// Lanes that take few registers wait for their own additions, and then wide loads only straddle cache lines.
     const IS_WIDE: bool = P::SHAPE.is_light()
+        && !P::SHAPE.looks_up
         && !P::Scans::ANY
         && !P::Sinks::ANY
         && if P::Fold::LANED {
@@ -84,6 +88,11 @@ impl<P: Program> Load for Stretch<'_, P> {
         } else {
             size_of::<Lanes<P>>() > 0
         };
+
+    #[inline(always)]
+    fn gathers(&self) -> bool {
+        self.piece.spacing() > WIDEST_SHUFFLED
+    }
 }
 
 impl<P: Program> Stretch<'_, P> {
@@ -114,9 +123,10 @@ impl<P: Program> Stretch<'_, P> {
             self = unrun;
         }
         if const { !P::Sinks::ACCESSES } {
-            kernel!(dispatch, Access::Direct, absorb::<true>)
+            kernel!(dispatch_unless(program.is_narrow()), Access::Direct, absorb::<true>)
         } else {
-            let is_narrow: bool = P::SHAPE.sweeps && sinks.cells().is_some_and(|cells: usize| cells <= LONGEST_NARROW);
+            let is_narrow: bool = program.is_narrow()
+                || P::SHAPE.sweeps && sinks.cells().is_some_and(|cells: usize| cells <= LONGEST_NARROW);
             match sinks.access() {
                 Access::Direct => kernel!(dispatch_unless(is_narrow), Access::Direct, unrolled),
                 Access::Copy => kernel!(dispatch_unless(is_narrow), Access::Copy, unrolled),

@@ -5,6 +5,8 @@ use super::shape::{Shape, Strategy};
 use super::spread::Spread;
 use super::trial::Record;
 use crate::fold::LANES;
+use crate::scatter::strategy::auto::timed_copies;
+use crate::sinks::Sinks;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -33,6 +35,8 @@ const LONGEST_LOG: u64 = 100 * MICROSECOND;
 
 /// The work that pays for passing one update through memory.
 const WORTH_A_LOG: u64 = 8_000;
+/// The same for an update of a map, whose key is then hashed in turn.
+const WORTH_A_LOGGED_KEY: u64 = 40_000;
 /// The cost of an iteration that pays for sharing a block, whose steps then pass through memory.
 const WORTH_A_STEP: u64 = 20_000;
 
@@ -160,6 +164,10 @@ pub struct Pacer<'a> {
     threads: usize,
     /// Whether spreading means logging every update.
     logs: bool,
+    /// The work that pays for logging an update, unless none does.
+    toll: Option<u64>,
+    /// The cells of the scatter targets, if copies of them may take the place of logs.
+    copied: Option<usize>,
     /// As in [`is_hurried`].
     pub(super) is_hurried: bool,
     cost: u64,
@@ -174,18 +182,21 @@ impl<'a> Pacer<'a> {
     /// `logs` if other threads would have to log their updates of the scatter targets.
     #[inline(always)]
     pub fn of<P: Program, X: Spread<P>>(site: &'a Site, alone: bool, logs: bool) -> Self {
-        Self::new(site, P::SHAPE, if alone { 1 } else { X::threads() }, logs, !alone && X::HURRIES)
+        let toll: u64 = if P::Sinks::KEYED && !P::Sinks::EXACT { WORTH_A_LOGGED_KEY } else { WORTH_A_LOG };
+        let threads: usize = if alone { 1 } else { X::threads() };
+        let is_hurried: bool = !alone && X::HURRIES || (threads > 1 && HURRIED.load(Relaxed));
+        let is_vain: bool = logs && P::SHAPE.logs_in_vain() && !P::COPIES_BY_TIME && !is_hurried;
+        Self::new(site, P::SHAPE, if is_vain { 1 } else { threads }, logs.then_some(toll), is_hurried)
     }
 
-    fn new(site: &'a Site, shape: &'a Shape, threads: usize, logs: bool, is_checked: bool) -> Self {
-        let is_vain: bool = logs && shape.logs_in_vain();
-        let is_hurried: bool = is_checked || (threads > 1 && HURRIED.load(Relaxed));
-        let threads: usize = if is_vain && !is_hurried { 1 } else { threads };
+    fn new(site: &'a Site, shape: &'a Shape, threads: usize, toll: Option<u64>, is_hurried: bool) -> Self {
         Self {
             site,
             shape,
             threads,
-            logs,
+            logs: toll.is_some(),
+            toll: toll.filter(|_| !shape.logs_in_vain()),
+            copied: None,
             is_hurried,
             cost: site.cost.load(Relaxed),
             entry: if threads > 1 && shape.exit_stage.is_none() { worth_a_thread() } else { WORTH_A_THREAD },
@@ -194,11 +205,28 @@ impl<'a> Pacer<'a> {
         }
     }
 
-    fn is_worth_spreading(&self, left: usize) -> bool {
+    /// Lets threads work on copies of targets with these `cells`, where there is enough to do.
+    pub fn allow_copies(&mut self, cells: Option<usize>) {
+        self.copied = cells;
+    }
+
+    /// The iterations for each copy, if the `left` ones pay for copies.
+    pub fn segment(&self, left: usize) -> Option<usize> {
+        let nanoseconds: usize = usize::try_from(self.cost.saturating_mul(left as u64) / 1000).unwrap_or(usize::MAX);
+        let copies: usize = timed_copies(self.copied?, nanoseconds, self.threads);
+        (copies > 1).then(|| left.div_ceil(copies))
+    }
+
+    fn pays_for_log(&self) -> bool {
         // A cost that was measured while logging includes the log, so further updates count twice.
         let updates: u64 = self.site.updates.load(Relaxed).max(self.shape.updates);
-        let pays_for_log: bool = self.cost / WORTH_A_LOG >= 2 * updates - 1 || self.shape.strategy != Strategy::Auto;
-        left > 1 && self.cost.saturating_mul(left as u64) >= 2 * self.entry && (!self.logs || pays_for_log)
+        self.toll.is_some_and(|toll: u64| self.cost / toll >= 2 * updates - 1) || self.shape.strategy != Strategy::Auto
+    }
+
+    fn is_worth_spreading(&self, left: usize) -> bool {
+        left > 1
+            && self.cost.saturating_mul(left as u64) >= 2 * self.entry
+            && (!self.logs || self.pays_for_log() || self.segment(left).is_some())
     }
 
     /// Whether a run of `len` iterations can be expected to stay on the calling thread.
@@ -304,9 +332,7 @@ impl<'a> Pacer<'a> {
 
     /// Notes that forks logged this many `updates` in `iterations`.
     pub fn note_logged(&self, updates: usize, iterations: usize) {
-        if self.logs {
-            self.site.updates.store((updates / iterations.max(1)).max(1) as u64, Relaxed);
-        }
+        self.site.updates.store((updates / iterations.max(1)).max(1) as u64, Relaxed);
     }
 
     /// Notes that the rest was spread, and what this many iterations took one thread, if that was seen.

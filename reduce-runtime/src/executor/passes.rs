@@ -81,7 +81,7 @@ impl<'r, P: Program> Passes<'r, P> {
 
     /// Runs the next iterations of a loop that has `len` in all.
     pub fn run<X: Spread<P>>(&mut self, mut piece: Piece<'_, P::Source>, pacer: &mut Pacer<'_>, len: usize) {
-        let Self { program, ref mut ledger, ref mut carry, cuts, holding, short } = *self;
+        let Self { program, ref mut ledger, ref mut carry, mut cuts, mut holding, short } = *self;
         let Range { start, end } = piece.range();
         let mut pace: Pace = Pace::Alone(0);
         while !ledger.stopped && ledger.done < end {
@@ -100,13 +100,21 @@ impl<'r, P: Program> Passes<'r, P> {
                     ledger.commit(program, &mut batch, holding);
                 }
                 Pace::Spread { helpers, batch } => {
-                    let (is_probe, logged): (bool, usize) = (P::Sinks::SCATTERS && pacer.wants_probe(), ledger.logged);
+                    if const { P::COPIES_BY_TIME }
+                        && let Some(segment) = pacer.segment(end - done)
+                    {
+                        (holding, cuts.segment) = (Holding::Copy, Some(segment));
+                    }
+                    let logs: bool = P::Sinks::SCATTERS && holding == Holding::Log;
+                    let (is_probe, logged): (bool, usize) = (logs && pacer.wants_probe(), ledger.logged);
                     let piece: Piece<'_, P::Source> =
                         piece.take_front(if is_probe { cuts.end(done, batch) } else { end });
                     let work: Work<'_, '_, P> =
                         Work { program, ledger, carry, piece, cuts, batch, holding, short, len };
                     let busy: Duration = X::spread(work, if is_probe { 0 } else { helpers });
-                    pacer.note_logged(ledger.logged - logged, ledger.done - done);
+                    if logs {
+                        pacer.note_logged(ledger.logged - logged, ledger.done - done);
+                    }
                     if !is_probe {
                         pacer.note_spread(Some(busy), ledger.done - done);
                         break;

@@ -1,6 +1,6 @@
 //! A loop as the executor sees it.
 
-use super::shape::{Shape, Shaped};
+use super::shape::{Shape, Shaped, Strategy};
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
 use crate::sinks::Sinks;
@@ -29,6 +29,13 @@ pub trait Program {
     /// Whether [`flat`](super::flat) can run the loop.
     const IS_FLAT: bool =
         Self::AHEAD == 0 && !Self::Sinks::ANY && (Self::SHAPE.is_light() || Self::Fold::EXACT || Self::SHAPE.inner);
+    /// Whether timing may choose private copies of the scatter targets, where the number of iterations does not.
+    const COPIES_BY_TIME: bool = Self::AHEAD == 0
+        && Self::Sinks::ACCESSES
+        && Self::Sinks::EXACT
+        && !Self::Sinks::KEYED
+        && Self::SHAPE.costly
+        && matches!(Self::SHAPE.strategy, Strategy::Auto);
     /// Whether strips run side by side. That gives the same bits, and gains nothing in a debug build.
     const ABREAST: bool = Self::Scans::SLOW && Self::Scans::MINGLES && !cfg!(debug_assertions);
     /// Whether strips may also share vectors.
@@ -42,6 +49,8 @@ pub trait Program {
 
     fn scans(&self) -> &Self::Scans;
     fn fold(&self) -> &Self::Fold;
+    /// Whether the inner loops are known to be too short for wide vectors.
+    fn is_narrow(&self) -> bool;
     /// Runs an early stage of one iteration, and returns whether it exits.
     fn ahead(
         &self,
@@ -90,6 +99,7 @@ pub struct Closures<H, S, T, Sc, F, K, A, B> {
     pub(super) fold: F,
     pub(super) ahead: A,
     pub(super) body: B,
+    pub(super) is_narrow: bool,
     pub(super) types: PhantomData<fn(H, S, T, K)>,
 }
 
@@ -113,6 +123,10 @@ where
     #[inline(always)]
     fn fold(&self) -> &F {
         &self.fold
+    }
+    #[inline(always)]
+    fn is_narrow(&self) -> bool {
+        H::SHAPE.costly && self.is_narrow
     }
     #[inline(always)]
     fn ahead(&self, stage: usize, item: Peeked<'_, S>, tape: &mut T, cursors: &mut Sc::Cursors) -> bool {

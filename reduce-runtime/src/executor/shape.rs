@@ -70,6 +70,8 @@ pub struct Shape {
     pub weight: usize,
     /// Whether some of the body runs only under a condition.
     pub guarded: bool,
+    /// Whether the body reads at an index that changes, other than along a column.
+    pub looks_up: bool,
     /// The last stage that can exit.
     pub exit_stage: Option<usize>,
     /// Whether an iteration may have to be run again, as a selection's winner is.
@@ -111,6 +113,7 @@ impl Shape {
         costly: false,
         weight: 4,
         guarded: false,
+        looks_up: false,
         exit_stage: None,
         replays: false,
         nested: false,

@@ -59,6 +59,13 @@ pub trait Load {
     /// Whether AVX-512 gains enough to be worth compiling the kernel once more.
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     const IS_WIDE: bool = false;
+
+    /// Whether AVX-512 would load the items one by one, with gathers that take some CPUs several times as long.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    fn gathers(&self) -> bool {
+        false
+    }
 }
 
 impl Load for () {}
@@ -102,7 +109,7 @@ pub fn in_vectors<A, B, C, D: Load>(
             UNKNOWN => detect(),
             level => level,
         };
-        if const { D::IS_WIDE } && level == Level::Avx512 as u8 {
+        if const { D::IS_WIDE } && level == Level::Avx512 as u8 && !d.gathers() {
             // SAFETY: the CPU has been found to have the features that `avx512` enables.
             unsafe { avx512(a, b, c, d, kernel) };
             return None;

@@ -27,6 +27,11 @@ impl<A: Source, B: Source> Source for Zip<A, B> {
     }
 
     #[inline(always)]
+    fn spacing(&self) -> usize {
+        self.0.spacing().max(self.1.spacing())
+    }
+
+    #[inline(always)]
     fn prefetch<const N: usize, const SOON: bool>(&self, i: usize) {
         self.0.prefetch::<N, SOON>(i);
         self.1.prefetch::<N, SOON>(i);
@@ -60,6 +65,11 @@ where
     #[inline(always)]
     fn len(&self) -> usize {
         self.0.len()
+    }
+
+    #[inline(always)]
+    fn spacing(&self) -> usize {
+        self.0.spacing()
     }
 
     #[inline(always)]
@@ -114,6 +124,11 @@ impl<S: Source, const BACKWARDS: bool> Source for Window<S, BACKWARDS> {
     }
 
     #[inline(always)]
+    fn spacing(&self) -> usize {
+        self.inner.spacing()
+    }
+
+    #[inline(always)]
     fn prefetch<const N: usize, const SOON: bool>(&self, i: usize) {
         self.inner.prefetch::<N, SOON>(if BACKWARDS { self.first.wrapping_sub(i) } else { self.first.wrapping_add(i) });
     }
@@ -143,6 +158,10 @@ impl<S: Source> Source for StepBy<S> {
     #[inline(always)]
     fn len(&self) -> usize {
         self.0.len().div_ceil(self.1.get())
+    }
+    #[inline(always)]
+    fn spacing(&self) -> usize {
+        self.0.spacing().saturating_mul(self.1.get())
     }
     #[inline(always)]
     fn is_cut(&self) -> bool {

@@ -103,6 +103,10 @@ where
     fn len(&self) -> usize {
         self.count
     }
+    #[inline(always)]
+    fn spacing(&self) -> usize {
+        self.slice.spacing().saturating_mul(if KIND == OVERLAPPING { 1 } else { self.size.get() })
+    }
 }
 
 #[diagnostic::on_unimplemented(

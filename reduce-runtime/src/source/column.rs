@@ -79,6 +79,11 @@ impl<T> Source for Cells<'_, T> {
     }
 
     #[inline(always)]
+    fn spacing(&self) -> usize {
+        self.0.spacing()
+    }
+
+    #[inline(always)]
     fn prefetch<const N: usize, const SOON: bool>(&self, i: usize) {
         self.0.prefetch::<N, SOON>(i);
     }

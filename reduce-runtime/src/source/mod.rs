@@ -58,6 +58,12 @@ pub trait Source: Copy + for<'b> View<'b, Lend> + for<'b> View<'b, Peek> {
         i as u64
     }
 
+    /// About how many numbers on from one item the next is in memory. `usize::MAX` if they point elsewhere.
+    #[inline(always)]
+    fn spacing(&self) -> usize {
+        1
+    }
+
     /// Hints that about `N` items from `i` on will be needed, as [`prefetch`](crate::executor::simd::prefetch) does.
     /// They may be out of range.
     #[inline(always)]

@@ -99,6 +99,11 @@ impl<'p, S: Source> Piece<'p, S> {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn spacing(&self) -> usize {
+        self.source.spacing()
+    }
+
     /// Hints that `N` items will be needed, after the next `distance`.
     #[inline(always)]
     pub(crate) fn prefetch<const N: usize, const SOON: bool>(&self, distance: usize) {

@@ -17,10 +17,20 @@ impl<'a, T, M> View<'_, M> for &'a [T] {
     }
 }
 
+#[inline(always)]
+fn spacing<T>() -> usize {
+    if std::mem::needs_drop::<T>() { usize::MAX } else { size_of::<T>() / align_of::<T>() }
+}
+
 impl<T> Source for &[T] {
     #[inline(always)]
     fn len(&self) -> usize {
         <[T]>::len(self)
+    }
+
+    #[inline(always)]
+    fn spacing(&self) -> usize {
+        spacing::<T>()
     }
 
     #[inline(always)]
@@ -84,6 +94,11 @@ impl<T> Source for SliceMut<'_, T> {
     #[inline(always)]
     fn len(&self) -> usize {
         self.len
+    }
+
+    #[inline(always)]
+    fn spacing(&self) -> usize {
+        spacing::<T>()
     }
 
     #[inline(always)]

@@ -21,17 +21,22 @@ fn extreme<T: PartialOrd>(least: bool, left: T, right: T) -> T {
     select_unpredictable(if least { right < left } else { right > left }, right, left)
 }
 
+/// Whether `value` has no place of its own in the order. The grouping would decide between the two zeros.
+#[inline(always)]
+fn is_unranked<T: Scalar + PartialOrd>(value: T) -> bool {
+    is_nan(value) | (T::SCALAR_FACTS.is_negative_zero)(value)
+}
+
 impl<T: Scalar + PartialOrd, const DUAL: bool> Algebra for Lattice<T, DUAL> {
     type Of = T;
     type Gain = T;
     type Offset = T;
-    /// Whether an operand has no place in the order.
+    /// Whether an operand is unranked.
     type Watch = bool;
     type Log = bool;
     no_memory!();
 
-    // The grouping decides between the two zeros.
-    const EXACT: bool = !T::SCALAR_FACTS.is_float;
+    const EXACT: bool = true;
 
     #[inline(always)]
     fn zero(self) -> T {
@@ -69,7 +74,7 @@ impl<T: Scalar + PartialOrd, const DUAL: bool> Algebra for Lattice<T, DUAL> {
         before: [T; N],
         strip: Crossing<'_, Self, N, impl Fn(usize, usize) -> Entry<T>>,
     ) -> Result<[T; N], Redo> {
-        let is_sound: bool = !strip.log && !before.into_iter().any(is_nan);
+        let is_sound: bool = !strip.log && !before.into_iter().any(is_unranked);
         let meet = |gain: T, value: T| extreme(!DUAL, value, gain);
         all(|i: usize| is_sound.then(|| strip.sum(i, &before, strip.offsets[i], meet, |a: T, b: T| self.join(a, b))))
     }
@@ -80,7 +85,7 @@ impl<T: Scalar + PartialOrd, const DUAL: bool, const N: usize> Row<Lattice<T, DU
     fn bounded(self, least: bool, bound: T) -> Self {
         let meet = |value: T| extreme(least, value, bound);
         if least == DUAL { self.offset_by(bound) } else { self.scaled(meet, meet(self.offset)) }
-            .watching(self.watch | is_nan(bound))
+            .watching(self.watch | is_unranked(bound))
     }
 
     #[inline(always)]
@@ -107,6 +112,6 @@ impl<T: Scalar + PartialOrd, const DUAL: bool, const N: usize> Row<Lattice<T, DU
 
     #[inline(always)]
     pub fn reset(self, value: T) -> Self {
-        Self::of(self.algebra, value).watching(self.watch | is_nan(value))
+        Self::of(self.algebra, value).watching(self.watch | is_unranked(value))
     }
 }

@@ -165,6 +165,13 @@ pub fn is_always_in_order(shape: &Shape, len: usize) -> bool {
     len < 2 * ITERATIONS_PER_COPY && !shape.sweeps && shape.strategy != Strategy::Privatized
 }
 
+/// The copies of `cells` that `nanoseconds` of work pay for, where they do not change the result. An iteration with inner
+/// loops may be worth thousands of others.
+pub fn timed_copies(cells: usize, nanoseconds: usize, threads: usize) -> usize {
+    let worthwhile: usize = cells.saturating_mul(ITERATIONS_PER_CELL).saturating_add(ITERATIONS_PER_COPY);
+    (nanoseconds / worthwhile).min(COPIES_PER_THREAD * threads).min(MOST_COPIES).min((MOST_CELLS / cells.max(1)).max(2))
+}
+
 impl Outlook<'_> {
     /// Whether the choice waits for a sample.
     pub fn wants_sample<K: Sinks>(&self) -> bool {
