@@ -36,4 +36,16 @@ impl System {
     }
 }
 
+#[parallel_reduce]
+fn only_the_axes_are_independent(steps: &[[f64; 3]]) -> [f64; 3] {
+    let (mut at, mut scale) = ([0.0; 3], 1.0f64);
+    for step in steps {
+        scale = (scale + step[0]).sqrt();
+        for axis in 0..3 {
+            at[axis] += scale * step[axis];
+        }
+    }
+    at
+}
+
 fn main() {}

@@ -88,6 +88,7 @@ fn take_loops(
         options,
         unsafety,
         taken: 0,
+        trifles: 0,
         errors: TokenStream::new(),
         left: Vec::new(),
         explanations: TokenStream::new(),
@@ -154,6 +155,8 @@ struct Finder<'n> {
     /// The `unsafe` keyword that is in force.
     unsafety: Option<TokenStream>,
     taken: usize,
+    /// How many of those are too short ever to leave the plain loop.
+    trifles: usize,
     errors: TokenStream,
     left: Vec<Left>,
     explanations: TokenStream,
@@ -167,7 +170,8 @@ impl Finder<'_> {
             return Err(diagnostics::unsafe_code(keyword));
         }
         self.check_inner_marks(expr, options)?;
-        let Taken { expansion, keyword, explanation } = pipeline::take(expr, hint, self.names, options)?;
+        let Taken { expansion, keyword, explanation, is_trifle } = pipeline::take(expr, hint, self.names, options)?;
+        self.trifles += usize::from(is_trifle);
         self.explanations.extend(options.explain.then(|| diagnostics::explanation(keyword, &explanation)));
         Ok(expansion)
     }
@@ -208,8 +212,12 @@ impl Finder<'_> {
         };
         let carries: bool =
             matches!(&*expr, Expr::ForLoop(_)) && !syntax::carries::changes(expr, self.names).is_empty();
-        let (taken, left): (usize, usize) = (self.taken, self.left.len());
+        let (taken, trifles, left): (usize, usize, usize) = (self.taken, self.trifles, self.left.len());
         visit_mut::visit_expr_mut(self, expr);
+        // A `for axis in 0..3` must not hide that the nest runs in order.
+        if carries && self.taken - taken == self.trifles - trifles {
+            (self.taken, self.trifles) = (taken, trifles);
+        }
         if options.explain && !self.left[left..].iter().any(|inner: &Left| inner.refusal.cause() == refusal.cause()) {
             self.explanations.extend(refusal.explanation());
         }

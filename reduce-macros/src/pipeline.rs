@@ -10,6 +10,7 @@ use crate::lower::{self, Loop};
 use crate::plan::{self, Plan};
 use crate::rewrite::{self, Rewrite};
 use crate::syntax::groups::bare;
+use crate::syntax::marks::with_outer_attributes;
 use crate::syntax::names::Names;
 use crate::syntax::options::{Check, Options};
 use crate::{codegen, explain};
@@ -20,10 +21,15 @@ use syn::Expr;
 /// Each rewrite deals with one variable or one inner loop.
 const MOST_REWRITES: usize = 200;
 
+/// Any light loop this short runs as written, unless it has a block of its own.
+const LONGEST_TRIFLE: usize = 64;
+
 pub struct Taken {
     pub expansion: Expr,
     pub keyword: Span,
     pub explanation: String,
+    /// Whether the loop is light, and its literal range so short that it always runs as written.
+    pub is_trifle: bool,
 }
 
 pub fn is_loop(expr: &Expr, names: &Names) -> bool {
@@ -54,6 +60,17 @@ fn suits_lanes(analysis: &Analysis<'_>, plan: &Plan) -> bool {
         && analysis.groups.iter().all(|group| matches!(group.class, Class::Reduction(_)))
 }
 
+fn is_short_range(source: &Expr) -> bool {
+    let number = |end: &Option<Box<Expr>>| match bare(end.as_deref()?) {
+        Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(literal), .. }) => literal.base10_parse::<usize>().ok(),
+        _ => None,
+    };
+    let Expr::Range(range) = bare(source) else { return false };
+    number(&range.start)
+        .zip(number(&range.end))
+        .is_some_and(|(start, end): (usize, usize)| end.saturating_sub(start) <= LONGEST_TRIFLE)
+}
+
 fn take_lowered(
     form: &Form,
     original: Option<&Original>,
@@ -70,12 +87,14 @@ fn take_lowered(
         crate::ranks::check(&analysis, &plan, options)?;
     }
     let (expansion, is_nested): (Expr, bool) = codegen::emit(form, original, &analysis, &plan, names, options);
-    Ok(Taken { expansion, keyword: form.keyword, explanation: explain::describe(&analysis, &plan, options, is_nested) })
+    let explanation: String = explain::describe(&analysis, &plan, options, is_nested);
+    let is_trifle: bool = plan.weight.is_some() && options.block.is_none() && is_short_range(&form.source);
+    Ok(Taken { expansion, keyword: form.keyword, explanation, is_trifle })
 }
 
 /// `expr` must be a loop.
 pub fn take(expr: &Expr, hint: &Hint, names: &Names, options: &Options) -> Result<Taken, Refusal> {
-    let mut form: Form = form(expr, hint, names, options)?;
+    let mut form: Form = form(&with_outer_attributes(expr), hint, names, options)?;
     let original: Option<Original> = match options.check {
         Check::Never => None,
         _ => Some(Original { lowered: lower::lower(&form, names, options)?, form: form.clone() }),

@@ -1,6 +1,6 @@
 //! Bodies with many updates of neighbouring elements, whose inner loops are written out and whose patches are long.
 
-use crate::harness::{hash, panic_message, pool};
+use crate::harness::{KEYS, hash, panic_message, pool};
 use parallel_reduce::parallel_reduce;
 
 const N: usize = 270_000;
@@ -149,5 +149,83 @@ fn a_corner_out_of_range_panics_as_in_the_plain_loop() {
     for (plain, annotated) in PAIRS {
         let message = |assembly: Assembly| panic_message(|| assembly(&mut vec![[0.0; 3]; NODES], &cells, &x));
         assert_eq!(pool(2).install(|| message(annotated)), message(plain));
+    }
+}
+
+/// Panics if it is read when empty.
+struct Slot(Option<usize>);
+
+impl std::ops::Deref for Slot {
+    type Target = usize;
+    fn deref(&self) -> &usize {
+        self.0.as_ref().expect("an empty slot")
+    }
+}
+
+enum Side {
+    Left,
+    Right,
+}
+
+cases! {
+    exact fn an_index_is_read_only_where_the_plain_loop_reads_it(d) -> [[i64; 2]; KEYS] {
+        let mut rows = [[0; 2]; KEYS];
+        for (&k, &x) in d.keys.iter().zip(&d.ints) {
+            let slot = Slot((x != 0).then_some(k));
+            if x > 0 {
+                rows[*slot][0] += x;
+            }
+            if x < 0 {
+                rows[*slot][1] += x;
+            }
+        }
+        rows
+    }
+
+    exact fn an_index_that_is_moved_in_each_arm(d) -> [[i64; 2]; 2] {
+        let mut rows = [[0; 2]; 2];
+        for &x in &d.ints {
+            let side = if x % 3 == 0 { Side::Left } else { Side::Right };
+            if x > 0 {
+                rows[side as usize][0] += x;
+            } else {
+                rows[side as usize][1] += x;
+            }
+        }
+        rows
+    }
+
+    exact fn an_index_that_is_on_loan_at_an_earlier_update(d) -> [[i64; 2]; KEYS] {
+        let (mut rows, mut keys) = ([[0; 2]; KEYS], Vec::from_iter(d.keys.iter().map(|&k| (k, ()))));
+        for key in keys.iter_mut() {
+            let (ref mut half, ()) = *key;
+            rows[0][0] += 1;
+            *half /= 2;
+            rows[key.0][0] += 1;
+            rows[key.0][1] += 2;
+        }
+        rows
+    }
+
+    exact fn arms_with_values_and_inner_attributes(d) -> [[i64; 2]; KEYS] {
+        #[allow(non_upper_case_globals)]
+        const counter: i64 = 3;
+        let mut rows = [[0; 2]; KEYS];
+        for &k in &d.keys {
+            #![allow(unused_variables)]
+            match k % 3 {
+                0 => {
+                    rows[k][0] += 1;
+                    rows[k][1] += 2;
+                    1
+                }
+                _ => 2,
+            };
+            for axis in 0..2 {
+                #![allow(unused_mut)]
+                rows[k / 2][axis] += counter;
+            }
+        }
+        rows
     }
 }

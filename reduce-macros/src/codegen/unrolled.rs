@@ -4,10 +4,10 @@
 //! Our updates look too large to it.
 
 use super::Emitter;
-use super::names::local;
 use super::stage::Stage;
 use crate::analysis::cost::counter_values;
 use crate::lower::ir::{Body, Id, Kind};
+use crate::syntax::fresh::fresh;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use std::collections::BTreeMap;
@@ -50,7 +50,7 @@ impl Stage<'_> {
     /// The inner loop `id` as `trips` loops of one iteration, in which its pattern, its types and `continue` mean
     /// what they did.
     pub(super) fn unrolled(&self, id: Id, trips: usize, child: &mut dyn FnMut(Id) -> TokenStream) -> TokenStream {
-        let (source, counter): (Id, Ident) = (self.body[id].kids[0], local("counter"));
+        let (source, counter): (Id, Ident) = (self.body[id].kids[0], fresh("the counter", self.body.span(id)));
         let (range, next): (TokenStream, TokenStream) =
             (child(source), quote!(::core::iter::Iterator::take(&mut #counter, 1)));
         let copy: TokenStream =

@@ -7,11 +7,10 @@
 use super::Emitter;
 use super::stage::Stage;
 use super::unrolled::is_copyable;
-use crate::analysis::cost;
 use crate::analysis::scatter::{Action, Scatter};
 use crate::analysis::targets::{Form, Target, indices};
 use crate::analysis::values::are_same;
-use crate::lower::ir::{Body, Id, Kind, Origin, Var, VarId};
+use crate::lower::ir::{Body, Id, Kind, Origin, Var};
 use proc_macro2::TokenStream;
 use quote::quote;
 use std::collections::BTreeMap;
@@ -56,40 +55,34 @@ impl Emitter<'_> {
         all
     }
 
-    /// Whether the body only reads parts of `var`, so that none can be on loan where the test is.
-    fn is_never_lent(&self, var: VarId) -> bool {
-        let body: &Body = self.body;
-        let is_read = |id: Id| {
-            body.projection_of(id).is_some()
-                && body.method_on(body.whole_place(id)).is_none_or(|(call, _)| !cost::is_opaque(body, call))
-        };
-        body.vars[var].changes.is_empty() && body.ids().filter(|&id: &Id| body[id].kind == Kind::Var(var)).all(is_read)
-    }
-
-    /// Whether `index` has its value before the node `start`, and can be read there without any effect.
+    /// Whether `index` is a variable, or a cast of one, that has its value before the node `start`. A field or a `*`
+    /// could be on loan there, or run a user's `deref`.
     fn is_known_at(&self, index: Id, start: Id) -> bool {
-        let body: &Body = self.body;
         let is_bound = |var: &Var| match var.origin {
             Origin::Local { value, .. } => value.is_some_and(|value: Id| value < start),
             origin => origin == Origin::Item,
         };
-        body.subtree(index).all(|id: Id| match body[id].kind {
-            Kind::Var(var) => {
-                is_bound(&body.vars[var])
-                    && !body.vars[var].mutable
-                    && (body.projection_of(id).is_none() || self.is_never_lent(var))
-            }
-            Kind::Cast(_) | Kind::Deref | Kind::Field(_) => true,
+        match self.body[index].kind {
+            Kind::Var(var) => is_bound(&self.body.vars[var]) && !self.body.vars[var].mutable,
+            Kind::Cast(_) => self.is_known_at(self.body[index].kids[0], start),
             _ => false,
-        })
+        }
     }
 
     fn versioned_end(&self, block: Id, all: &[Access]) -> Option<Versioned> {
         let body: &Body = self.body;
-        let inside = || all.iter().filter(|access: &&Access| body.contains(block, access.update));
+        // Updates that are sure to follow each other show that their index is `Copy`.
+        let is_sure = |access: &&Access| {
+            let mut around = body.ancestry(access.update).map(|(parent, _)| parent).take_while(|&id: &Id| id < block);
+            body.contains(block, access.update)
+                && around.all(|id: Id| matches!(body[id].kind, Kind::Block { .. } | Kind::Statement | Kind::For))
+        };
+        let inside = || all.iter().filter(is_sure);
         let (_, from): (Id, Id) = body.ancestry(inside().next()?.update).find(|&(parent, _)| parent == block)?;
         let start: Id = body[from].first;
-        (block - start <= MOST_NODES && body.is_discarded(block) && is_copyable(body, block)).then_some(())?;
+        let is_straight = || (start..block).all(|id: Id| !matches!(body[id].kind, Kind::Jump { .. }));
+        (block - start <= MOST_NODES && body.is_discarded(block) && is_copyable(body, block) && is_straight())
+            .then_some(())?;
         let are_one = |a: &Access, b: &Access| a.part == b.part && are_same(body, a.index, b.index);
         let mut tested: Vec<Access> = Vec::new();
         for access in inside().filter(|access: &&Access| self.is_known_at(access.index, start)) {
@@ -124,7 +117,7 @@ impl Stage<'_> {
             end.tested.iter().map(|access: &Access| self.is_near(access.part, access.index)).collect();
         self.body.fill(id, &mut |kid: Id| match kid.cmp(&end.from) {
             std::cmp::Ordering::Less => child(kid),
-            std::cmp::Ordering::Equal => quote!(if #((#tests))&* { #statements } else { #statements };),
+            std::cmp::Ordering::Equal => quote!(if #((#tests))&* { #statements } else { #statements }),
             std::cmp::Ordering::Greater => TokenStream::new(),
         })
     }

@@ -107,3 +107,22 @@ pub fn stripped(tokens: TokenStream) -> TokenStream {
     }
     down_to(super::size::DEEPEST, tokens)
 }
+
+/// `for … { #![allow(…)] … }` as `#[allow(…)] for … { … }`, at any depth. The body's braces do not stay those of the loop.
+pub fn with_outer_attributes(expr: &Expr) -> Expr {
+    struct Outward;
+    impl VisitMut for Outward {
+        fn visit_expr_mut(&mut self, expr: &mut Expr) {
+            if let Expr::ForLoop(syn::ExprForLoop { attrs, .. })
+            | Expr::While(syn::ExprWhile { attrs, .. })
+            | Expr::Loop(syn::ExprLoop { attrs, .. }) = expr
+            {
+                attrs.iter_mut().for_each(|attribute: &mut Attribute| attribute.style = syn::AttrStyle::Outer);
+            }
+            visit_mut::visit_expr_mut(self, expr);
+        }
+    }
+    let mut expr: Expr = expr.clone();
+    Outward.visit_expr_mut(&mut expr);
+    expr
+}
