@@ -22,7 +22,7 @@ use syn::Expr;
 const MOST_REWRITES: usize = 200;
 
 /// Any light loop this short runs as written, unless it has a block of its own.
-const LONGEST_TRIFLE: usize = 64;
+const LONGEST_TRIFLE: u64 = 64;
 
 pub struct Taken {
     pub expansion: Expr,
@@ -61,14 +61,11 @@ fn suits_lanes(analysis: &Analysis<'_>, plan: &Plan) -> bool {
 }
 
 fn is_short_range(source: &Expr) -> bool {
-    let number = |end: &Option<Box<Expr>>| match bare(end.as_deref()?) {
-        Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(literal), .. }) => literal.base10_parse::<usize>().ok(),
-        _ => None,
-    };
+    let number = |end: &Option<Box<Expr>>| counter::integer(end.as_deref()?);
     let Expr::Range(range) = bare(source) else { return false };
     number(&range.start)
         .zip(number(&range.end))
-        .is_some_and(|(start, end): (usize, usize)| end.saturating_sub(start) <= LONGEST_TRIFLE)
+        .is_some_and(|(start, end): (u64, u64)| end.saturating_sub(start) <= LONGEST_TRIFLE)
 }
 
 fn take_lowered(

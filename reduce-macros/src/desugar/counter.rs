@@ -18,7 +18,7 @@ fn variable(expr: &Expr) -> Option<&Ident> {
     if let Expr::Path(path) = bare(expr) { path.path.get_ident() } else { None }
 }
 
-fn integer(expr: &Expr) -> Option<u64> {
+pub fn integer(expr: &Expr) -> Option<u64> {
     match bare(expr) {
         Expr::Lit(syn::ExprLit { lit: Lit::Int(literal), .. }) if !literal.suffix().starts_with('f') => {
             literal.base10_parse().ok()

@@ -119,7 +119,7 @@ impl<'p, P: Program> Batch<'p, P> {
         let mut steps: Vec<Step<P>> = Vec::with_capacity(range.len());
         if const { P::Sinks::ACCESSES } {
             steps.resize_with(range.len(), || program.fold().blank());
-            self.run(program, range, 0, sinks, &mut program.fold().lanes(), Some(&mut steps));
+            self.absorb(program, range, 0, sinks, &mut program.fold().lanes(), Some(&mut steps));
         } else if const { P::SHAPE.nested } {
             // Only inner loops gain from vectors here.
             dispatch(
@@ -142,26 +142,13 @@ impl<'p, P: Program> Batch<'p, P> {
     #[inline(always)]
     pub fn block(&mut self, program: &P, range: Range<usize>, sinks: &mut P::Sinks) -> Part<P> {
         let mut lanes: Lanes<P> = program.fold().lanes();
-        self.absorb(program, range.clone(), 0, sinks, &mut lanes);
+        self.absorb(program, range.clone(), 0, sinks, &mut lanes, None);
         program.fold().seal(&mut lanes, range)
     }
 
-    /// Runs the last stage of `range` into `lanes`. The range starts a round, `offset` into its block.
+    /// Runs the last stage of `range` into `lanes`, or into `kept`. The range starts a round, `offset` into its block.
     #[inline(always)]
     pub fn absorb(
-        &mut self,
-        program: &P,
-        range: Range<usize>,
-        offset: usize,
-        sinks: &mut P::Sinks,
-        lanes: &mut Lanes<P>,
-    ) {
-        self.run(program, range, offset, sinks, lanes, None);
-    }
-
-    /// Runs the kernel, with the pauses in which a patch can grow.
-    #[inline(always)]
-    fn run(
         &mut self,
         program: &P,
         range: Range<usize>,

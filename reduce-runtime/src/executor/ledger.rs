@@ -84,8 +84,9 @@ impl<P: Program> Ledger<P> {
                     self.collector.steps(fold, batch.steps(program, range.start..round, sinks));
                 }
                 if round < range.end {
-                    let absorb =
-                        |lanes: &mut Lanes<P>| batch.absorb(program, round..range.end, round % block, sinks, lanes);
+                    let absorb = |lanes: &mut Lanes<P>| {
+                        batch.absorb(program, round..range.end, round % block, sinks, lanes, None)
+                    };
                     self.collector.fill(fold, range.end, absorb);
                 }
             }

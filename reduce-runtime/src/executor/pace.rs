@@ -164,8 +164,8 @@ pub struct Pacer<'a> {
     threads: usize,
     /// Whether spreading means logging every update.
     logs: bool,
-    /// The work that pays for logging an update, unless none does.
-    toll: Option<u64>,
+    /// The work that pays for logging an update.
+    toll: u64,
     /// The cells of the scatter targets, if copies of them may take the place of logs.
     copied: Option<usize>,
     /// As in [`is_hurried`].
@@ -186,16 +186,16 @@ impl<'a> Pacer<'a> {
         let threads: usize = if alone { 1 } else { X::threads() };
         let is_hurried: bool = !alone && X::HURRIES || (threads > 1 && HURRIED.load(Relaxed));
         let is_vain: bool = logs && P::SHAPE.logs_in_vain() && !P::COPIES_BY_TIME && !is_hurried;
-        Self::new(site, P::SHAPE, if is_vain { 1 } else { threads }, logs.then_some(toll), is_hurried)
+        Self::new(site, P::SHAPE, if is_vain { 1 } else { threads }, logs, toll, is_hurried)
     }
 
-    fn new(site: &'a Site, shape: &'a Shape, threads: usize, toll: Option<u64>, is_hurried: bool) -> Self {
+    fn new(site: &'a Site, shape: &'a Shape, threads: usize, logs: bool, toll: u64, is_hurried: bool) -> Self {
         Self {
             site,
             shape,
             threads,
-            logs: toll.is_some(),
-            toll: toll.filter(|_| !shape.logs_in_vain()),
+            logs,
+            toll,
             copied: None,
             is_hurried,
             cost: site.cost.load(Relaxed),
@@ -220,7 +220,8 @@ impl<'a> Pacer<'a> {
     fn pays_for_log(&self) -> bool {
         // A cost that was measured while logging includes the log, so further updates count twice.
         let updates: u64 = self.site.updates.load(Relaxed).max(self.shape.updates);
-        self.toll.is_some_and(|toll: u64| self.cost / toll >= 2 * updates - 1) || self.shape.strategy != Strategy::Auto
+        (!self.shape.logs_in_vain() && self.cost / self.toll >= 2 * updates - 1)
+            || self.shape.strategy != Strategy::Auto
     }
 
     fn is_worth_spreading(&self, left: usize) -> bool {

@@ -165,11 +165,20 @@ pub fn is_always_in_order(shape: &Shape, len: usize) -> bool {
     len < 2 * ITERATIONS_PER_COPY && !shape.sweeps && shape.strategy != Strategy::Privatized
 }
 
+/// The light iterations that pay for one copy of `cells`.
+fn price(cells: usize) -> usize {
+    cells.saturating_mul(ITERATIONS_PER_CELL).saturating_add(ITERATIONS_PER_COPY)
+}
+
+/// The most copies of `cells` that `auto` keeps in memory.
+fn fitting(cells: usize) -> usize {
+    (MOST_CELLS / cells.max(1)).max(2)
+}
+
 /// The copies of `cells` that `nanoseconds` of work pay for, where they do not change the result. An iteration with inner
 /// loops may be worth thousands of others.
 pub fn timed_copies(cells: usize, nanoseconds: usize, threads: usize) -> usize {
-    let worthwhile: usize = cells.saturating_mul(ITERATIONS_PER_CELL).saturating_add(ITERATIONS_PER_COPY);
-    (nanoseconds / worthwhile).min(COPIES_PER_THREAD * threads).min(MOST_COPIES).min((MOST_CELLS / cells.max(1)).max(2))
+    (nanoseconds / price(cells)).min(COPIES_PER_THREAD * threads).min(MOST_COPIES).min(fitting(cells))
 }
 
 impl Outlook<'_> {
@@ -190,7 +199,7 @@ impl Outlook<'_> {
         if self.shape.sweeps {
             return SWEEPS_PER_COPY.max(UPDATES_PER_COPY / self.cells.max(1));
         }
-        self.cells.saturating_add(keys).saturating_mul(ITERATIONS_PER_CELL).saturating_add(ITERATIONS_PER_COPY)
+        price(self.cells.saturating_add(keys))
     }
 
     fn copies(&self, keys: usize) -> usize {
@@ -206,7 +215,7 @@ impl Outlook<'_> {
             _ => paying.min((self.len / self.worthwhile(keys.saturating_mul(KEY_COST))).max(2)),
         };
         match self.shape.strategy {
-            Strategy::Auto => paying.min((MOST_CELLS / size).max(2)),
+            Strategy::Auto => paying.min(fitting(size)),
             Strategy::Privatized if self.shape.costly => (self.len / size).max(2),
             Strategy::Privatized => paying.max(2),
             Strategy::Atomic | Strategy::Ordered => 0,
