@@ -1,12 +1,13 @@
 //! The hot loops of the last stage.
 
 use super::program::{Cursors, Lanes, Part, Program, Step};
-use super::simd::{Load, dispatch, dispatch_unless, in_vectors, prefetch_distance};
+use super::simd::{Load, dispatch, dispatch_unless, in_vectors, prefetches};
 use super::twin::Twin;
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
 use crate::sinks::{Access, Sinks};
 use crate::source::piece::{ABREAST, Piece, WOVEN};
+use crate::source::prefetch::Lead;
 use crate::source::{Item, Lend, Source};
 use std::ops::Range;
 
@@ -61,7 +62,7 @@ pub fn only_block<P: Program>(program: &P, piece: Piece<'_, P::Source>, sinks: &
     // The outer loop has chosen the instructions.
     if const { P::SHAPE.inner } && range.len() < SHORTEST_CALLED {
         let mut lanes: Lanes<P> = fold.lanes();
-        if prefetch_distance() == 0 {
+        if !prefetches() {
             stretch.rounds::<LANES, false>(program, &mut lanes, sinks);
         } else {
             stretch.rounds::<LANES, true>(program, &mut lanes, sinks);
@@ -117,7 +118,7 @@ impl<P: Program> Stretch<'_, P> {
             };
         }
         if const { P::Fold::LANED && P::IS_FLAT && !P::SHAPE.inner && size_of::<Lanes<P>>() < CROWDED }
-            && (self.piece.source_len() <= LONGEST_CACHED || prefetch_distance() == 0)
+            && (self.piece.source_len() <= LONGEST_CACHED || !prefetches())
         {
             let Some(unrun) = kernel!(in_vectors, Access::Direct, absorb::<false>) else { return };
             self = unrun;
@@ -132,6 +133,15 @@ impl<P: Program> Stretch<'_, P> {
                 Access::Copy => kernel!(dispatch_unless(is_narrow), Access::Copy, unrolled),
                 Access::Patch => kernel!(dispatch, Access::Patch, rest),
             }
+        }
+    }
+
+    #[inline(always)]
+    fn lead(&self) -> Lead {
+        match (prefetches(), self.piece.source_len() > LONGEST_CACHED) {
+            (false, _) => Lead::NONE,
+            (true, false) => Lead::NEAR,
+            (true, true) => Lead::FAR,
         }
     }
 
@@ -178,8 +188,7 @@ impl<P: Program> Stretch<'_, P> {
         sinks: &mut P::Sinks,
     ) {
         let (fold, first): (&P::Fold, usize) = (program.fold(), self.piece.range().start);
-        let (mut round, distance): (u32, usize) =
-            ((self.offset / LANES) as u32, if PREFETCHES { prefetch_distance() } else { 0 });
+        let (mut round, lead): (u32, Lead) = ((self.offset / LANES) as u32, self.lead());
         while self.piece.round::<N>(
             #[inline(always)]
             |lane: usize, i: usize, item: Item<'_, P::Source>| {
@@ -191,11 +200,11 @@ impl<P: Program> Stretch<'_, P> {
         ) {
             // A branch here, as on the loop's length, keeps the compiler from using vectors.
             if PREFETCHES {
-                self.piece.prefetch::<LANES, false>(distance);
+                self.piece.prefetch::<LANES>(lead);
             }
             // Vectors load a guarded item under a mask, and without this hint, AMD's CPUs then wait for each line.
             if const { N == LANES && P::SHAPE.guarded } {
-                self.piece.prefetch::<LANES, true>(0);
+                self.piece.prefetch::<LANES>(Lead::NONE);
             }
             fold.end_round(lanes, round);
             round += 1;

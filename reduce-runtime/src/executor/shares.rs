@@ -1,7 +1,9 @@
 //! The scheduler for pieces of work that are all known at the start, and take no turns.
 //!
-//! Each thread has a share of consecutive pieces, and helps with the others' once that is done. A thread asks for the
-//! same share each time, so a loop that runs again finds its items in that thread's cache.
+//! Each thread has a share of consecutive pieces. Once that is done, it takes over the later half of another, so that
+//! each goes on reading one stream. A thread asks for the same share each time, so a loop that runs again finds its
+//! items in that thread's cache. Every other loop goes through its shares backwards, and so starts with the items that
+//! the one before left there, even if the cache cannot hold them all.
 
 use super::crew::{Crew, with_crew};
 use super::pipeline::Flow;
@@ -9,22 +11,66 @@ use super::sync::{AtomicUsize, Mutex, lock};
 use crate::source::Source;
 use crate::source::piece::Piece;
 use std::any::Any;
+use std::cell::Cell;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+thread_local! {
+    /// Whether the latest loop that this thread led went backwards.
+    static WENT_BACKWARDS: Cell<bool> = const { Cell::new(false) };
+}
+
+/// A thread that goes backwards does so in runs of rising pieces, since CPUs fetch ahead.
+const SHORTEST_RUN: usize = 8;
+const MOST_RUNS: usize = 32;
+
+/// Pieces that are not started.
+struct Walk {
+    run: Range<usize>,
+    /// Further runs are cut from the end of this.
+    rest: Range<usize>,
+}
+
+impl Walk {
+    fn of(rest: Range<usize>) -> Self {
+        Self { run: 0..0, rest }
+    }
+
+    fn next(&mut self, longest_run: usize) -> Option<usize> {
+        if self.run.is_empty() {
+            self.run = self.rest.end - self.rest.len().min(longest_run)..self.rest.end;
+            self.rest.end = self.run.start;
+        }
+        self.run.next()
+    }
+
+    /// Gives up about the later half of what is left, and surely one piece.
+    fn give_half(&mut self) -> Option<Self> {
+        let given: Range<usize> = if self.rest.is_empty() {
+            let middle: usize = self.run.start + self.run.len() / 2;
+            middle..std::mem::replace(&mut self.run.end, middle)
+        } else {
+            let middle: usize = self.rest.start + (self.run.len() + self.rest.len()).div_ceil(2).min(self.rest.len());
+            std::mem::replace(&mut self.rest.start, middle)..middle
+        };
+        (!given.is_empty()).then(|| Self::of(given))
+    }
+}
+
 /// Two cache lines, since CPUs fetch them in pairs.
 #[repr(align(128))]
 struct Share {
-    next: AtomicUsize,
-    end: usize,
+    /// Only the thread that has the share adds to it.
+    walk: Mutex<Walk>,
     /// The threads that have asked for it. The first has it.
     askers: AtomicUsize,
 }
 
 struct Table<'w> {
     shares: Vec<Share>,
+    longest_run: usize,
     work: &'w (dyn Fn(usize) -> Flow + Sync),
     /// Pieces from here on are void.
     end: AtomicUsize,
@@ -36,17 +82,26 @@ impl Table<'_> {
     /// Runs pieces until none is left, and returns how many.
     fn serve(&self, home: usize) -> usize {
         let mut served: usize = 0;
-        for share in self.shares[home..].iter().chain(&self.shares[..home]) {
-            loop {
-                let index: usize = share.next.fetch_add(1, Relaxed);
-                if index >= share.end.min(self.end.load(Relaxed)) {
-                    break;
-                }
+        while let Some(index) = self.claim(home) {
+            if index < self.end.load(Relaxed) {
                 self.perform(index);
                 served += 1;
             }
         }
         served
+    }
+
+    fn claim(&self, home: usize) -> Option<usize> {
+        // Going on backwards after a panic would be likely to print another for each run.
+        let longest_run: usize = if self.end.load(Relaxed) == usize::MAX { self.longest_run } else { usize::MAX };
+        let own: Option<usize> = lock(&self.shares[home].walk).next(longest_run);
+        own.or_else(|| {
+            let mut others = self.shares[home + 1..].iter().chain(&self.shares[..home]);
+            let mut taken: Walk = others.find_map(|other: &Share| lock(&other.walk).give_half())?;
+            let first: Option<usize> = taken.next(longest_run);
+            *lock(&self.shares[home].walk) = taken;
+            first
+        })
     }
 
     fn perform(&self, index: usize) {
@@ -66,17 +121,20 @@ impl Table<'_> {
     fn help(&self) {
         let (wanted, count): (usize, usize) = (rayon::current_thread_index().unwrap_or(0), self.shares.len() - 1);
         let mut homes = (wanted..wanted + count).map(|number: usize| 1 + number % count);
-        self.serve(homes.find(|&home: &usize| self.shares[home].askers.fetch_add(1, Relaxed) == 0).unwrap_or(0));
+        if let Some(home) = homes.find(|&home: &usize| self.shares[home].askers.fetch_add(1, Relaxed) == 0) {
+            self.serve(home);
+        }
     }
 }
 
 /// Calls `work` at most once with each index below `count`, and surely with all up to the first that is the last or
 /// panics. That panic is resumed here. Returns the usual time of a call, if this thread made any.
-fn run(count: usize, helpers: usize, work: &(dyn Fn(usize) -> Flow + Sync)) -> Option<Duration> {
+fn run(count: usize, helpers: usize, longest_run: usize, work: &(dyn Fn(usize) -> Flow + Sync)) -> Option<Duration> {
     let cut = |share: usize| (count * share).div_ceil(helpers + 1);
-    let share = |k: usize| Share { next: AtomicUsize::new(cut(k)), end: cut(k + 1), askers: AtomicUsize::new(0) };
+    let share = |k: usize| Share { walk: Mutex::new(Walk::of(cut(k)..cut(k + 1))), askers: AtomicUsize::new(0) };
     let shares: Vec<Share> = (0..=helpers).map(share).collect();
-    let table: Table<'_> = Table { shares, work, end: AtomicUsize::new(count), panic: Mutex::new(None) };
+    let table: Table<'_> =
+        Table { shares, longest_run, work, end: AtomicUsize::new(usize::MAX), panic: Mutex::new(None) };
     let usual: Option<Duration> = with_crew(helpers, &|| table.help(), |crew: &Crew| {
         crew.invite();
         let started: Instant = Instant::now();
@@ -87,6 +145,16 @@ fn run(count: usize, helpers: usize, work: &(dyn Fn(usize) -> Flow + Sync)) -> O
     match panic {
         Some((index, payload)) if index < table.end.load(Relaxed) => resume_unwind(payload),
         _ => usual,
+    }
+}
+
+/// The longest run for this thread's next loop, whose shares have so many `pieces`.
+fn next_run(pieces: usize) -> usize {
+    // A model must run the same way each time.
+    if cfg!(loom) || WENT_BACKWARDS.replace(!WENT_BACKWARDS.get()) {
+        usize::MAX
+    } else {
+        SHORTEST_RUN.max(pieces / MOST_RUNS)
     }
 }
 
@@ -111,17 +179,57 @@ pub fn map<S: Source + Send, T: Send>(
     let mut values: Vec<Option<T>> = Vec::new();
     values.resize_with(all.len().div_ceil(len), || None);
     let split: &Split<'_, S, T> = &Split(whole, values.as_mut_ptr());
-    let usual: Option<Duration> = run(values.len(), helpers, &move |index: usize| {
-        let (split, start): (&Split<'_, S, T>, usize) = (split, all.start + index * len);
-        // SAFETY: `run` gives out each index once, and the pieces of two indices do not overlap.
-        let (value, flow): (T, Flow) = work(unsafe { split.0.alias(start..start + len.min(all.end - start)) });
-        // SAFETY: the index is below the number of slots, and `run` returns only after every call has.
-        unsafe { split.1.add(index).write(Some(value)) };
-        flow
-    });
+    let usual: Option<Duration> =
+        run(values.len(), helpers, next_run(values.len() / (helpers + 1)), &move |index: usize| {
+            let (split, start): (&Split<'_, S, T>, usize) = (split, all.start + index * len);
+            // SAFETY: `run` gives out each index once, and the pieces of two indices do not overlap.
+            let (value, flow): (T, Flow) = work(unsafe { split.0.alias(start..start + len.min(all.end - start)) });
+            // SAFETY: the index is below the number of slots, and `run` returns only after every call has.
+            unsafe { split.1.add(index).write(Some(value)) };
+            flow
+        });
     (values, usual)
 }
 
 #[cfg(test)]
 #[cfg(loom)]
 mod model;
+
+#[cfg(test)]
+#[cfg(not(loom))]
+mod tests {
+    use super::{Flow, Walk, run};
+    use std::panic::{catch_unwind, resume_unwind};
+
+    #[test]
+    fn a_walk_goes_backwards_in_rising_runs() {
+        let mut walk = Walk::of(2..10);
+        assert_eq!(Vec::from_iter(std::iter::from_fn(|| walk.next(3))), [7, 8, 9, 4, 5, 6, 2, 3]);
+    }
+
+    #[test]
+    fn a_walk_and_the_half_it_gives_up_have_each_piece_once() {
+        for (len, longest_run) in (0..24).flat_map(|len| [1, 3, 8, usize::MAX].map(|longest| (len, longest))) {
+            for started in 0..=len {
+                let mut walk = Walk::of(5..5 + len);
+                let mut pieces = Vec::from_iter((0..started).map(|_| walk.next(longest_run).unwrap()));
+                let given = walk.give_half();
+                assert_eq!(given.is_some(), started < len);
+                for mut walk in given.into_iter().chain([walk]) {
+                    pieces.extend(std::iter::from_fn(|| walk.next(longest_run)));
+                }
+                pieces.sort();
+                assert_eq!(pieces, Vec::from_iter(5..5 + len));
+            }
+        }
+    }
+
+    #[test]
+    fn the_earliest_panic_is_resumed_in_either_direction() {
+        let work = |index: usize| if index % 25 == 7 { resume_unwind(Box::new(index)) } else { Flow::Continue };
+        for (helpers, longest_run) in [(0, 8), (1, 8), (3, 1), (3, usize::MAX)] {
+            let payload = catch_unwind(|| run(200, helpers, longest_run, &work)).unwrap_err();
+            assert_eq!(payload.downcast_ref(), Some(&7_usize));
+        }
+    }
+}

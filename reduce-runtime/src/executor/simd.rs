@@ -1,7 +1,7 @@
 //! Chooses the instruction set at run time. Rust never fuses or regroups float operations by itself,
 //! so every version of a kernel gives the same bits.
 
-use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 
 /// The instructions that a kernel may use.
 #[derive(Clone, Copy, Debug)]
@@ -18,12 +18,12 @@ const UNKNOWN: u8 = 0;
 /// Never above what the CPU has been found to have. One load per kernel, where the standard detection takes several.
 static LEVEL: AtomicU8 = AtomicU8::new(UNKNOWN);
 
-static DISTANCE: AtomicUsize = AtomicUsize::new(0);
+static IS_INTEL: AtomicBool = AtomicBool::new(false);
 
-/// How many iterations ahead the items are asked for. Intel's CPUs gain from that, and AMD's lose up to a quarter.
+/// Whether items are asked for ahead. Intel's CPUs gain from that, and AMD's lose up to a quarter.
 #[inline(always)]
-pub fn prefetch_distance() -> usize {
-    DISTANCE.load(Relaxed)
+pub fn prefetches() -> bool {
+    IS_INTEL.load(Relaxed)
 }
 
 /// Keeps every loop in the process to `most`, or to what the CPU has. For tests.
@@ -48,8 +48,7 @@ fn found() -> Level {
 #[cfg(target_arch = "x86_64")]
 #[cold]
 fn detect() -> u8 {
-    let is_intel: bool = std::arch::x86_64::__cpuid(0).ebx.to_le_bytes() == *b"Genu";
-    DISTANCE.store(if is_intel { 512 } else { 0 }, Relaxed);
+    IS_INTEL.store(std::arch::x86_64::__cpuid(0).ebx.to_le_bytes() == *b"Genu", Relaxed);
     _ = LEVEL.compare_exchange(UNKNOWN, found() as u8, Relaxed, Relaxed);
     LEVEL.load(Relaxed)
 }
@@ -140,26 +139,4 @@ fn avx2<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&A, &mut 
 #[inline(never)]
 fn portable<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&A, &mut B, &mut C, D)) {
     kernel(a, b, c, d);
-}
-
-/// Starts to load `N` values from `first` on, unless there are several, so large that a body may use little of them.
-/// Those that are needed `SOON` go to the nearest cache.
-#[inline(always)]
-pub fn prefetch<T, const N: usize, const SOON: bool>(first: *const T) {
-    #[cfg(all(target_arch = "x86_64", not(unoptimized)))]
-    {
-        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
-        const LINE: usize = 64;
-        let lines: usize = match N {
-            1 => 1,
-            _ if size_of::<T>() <= 16 => (N * size_of::<T>()).div_ceil(LINE),
-            _ => 0,
-        };
-        for line in 0..lines {
-            let at: *const i8 = first.wrapping_byte_add(line * LINE).cast();
-            // SAFETY: every such CPU has SSE, and a prefetch is only a hint, at any address.
-            unsafe { if SOON { _mm_prefetch::<_MM_HINT_T0>(at) } else { _mm_prefetch::<_MM_HINT_T1>(at) } };
-        }
-    }
-    _ = first;
 }

@@ -1,6 +1,7 @@
 //! Iterator adapters, as maps from an index to an index. Every map is one to one and stays below the
 //! inner length, so the duty of `View::get` passes to the inner source as it is.
 
+use super::prefetch::Lead;
 use super::{Source, View};
 use std::ops::Deref;
 
@@ -32,9 +33,9 @@ impl<A: Source, B: Source> Source for Zip<A, B> {
     }
 
     #[inline(always)]
-    fn prefetch<const N: usize, const SOON: bool>(&self, i: usize) {
-        self.0.prefetch::<N, SOON>(i);
-        self.1.prefetch::<N, SOON>(i);
+    fn prefetch<const N: usize>(&self, i: usize, lead: Lead) {
+        self.0.prefetch::<N>(i, lead);
+        self.1.prefetch::<N>(i, lead);
     }
     #[inline(always)]
     fn is_cut(&self) -> bool {
@@ -73,8 +74,8 @@ where
     }
 
     #[inline(always)]
-    fn prefetch<const N: usize, const SOON: bool>(&self, i: usize) {
-        self.0.prefetch::<N, SOON>(i);
+    fn prefetch<const N: usize>(&self, i: usize, lead: Lead) {
+        self.0.prefetch::<N>(i, lead);
     }
 }
 
@@ -129,8 +130,9 @@ impl<S: Source, const BACKWARDS: bool> Source for Window<S, BACKWARDS> {
     }
 
     #[inline(always)]
-    fn prefetch<const N: usize, const SOON: bool>(&self, i: usize) {
-        self.inner.prefetch::<N, SOON>(if BACKWARDS { self.first.wrapping_sub(i) } else { self.first.wrapping_add(i) });
+    fn prefetch<const N: usize>(&self, i: usize, lead: Lead) {
+        let inner: usize = if BACKWARDS { self.first.wrapping_sub(i) } else { self.first.wrapping_add(i) };
+        self.inner.prefetch::<N>(inner, lead.reversed_if(BACKWARDS));
     }
     #[inline(always)]
     fn is_cut(&self) -> bool {

@@ -6,6 +6,7 @@
 use super::adapters::Window;
 use super::dense::Dense;
 use super::indexed::Indexed;
+use super::prefetch::Lead;
 use super::slice::SliceMut;
 use super::{Source, View};
 
@@ -84,8 +85,8 @@ impl<T> Source for Cells<'_, T> {
     }
 
     #[inline(always)]
-    fn prefetch<const N: usize, const SOON: bool>(&self, i: usize) {
-        self.0.prefetch::<N, SOON>(i);
+    fn prefetch<const N: usize>(&self, i: usize, lead: Lead) {
+        self.0.prefetch::<N>(i, lead);
     }
 }
 

@@ -13,6 +13,7 @@ pub mod items;
 pub mod leaf;
 pub mod piece;
 pub mod planes;
+pub mod prefetch;
 pub mod range;
 pub mod reach;
 pub mod restore;
@@ -22,6 +23,8 @@ pub mod slice;
 pub mod slots;
 pub mod stream;
 mod transposed;
+
+use prefetch::Lead;
 
 /// The items as the user's loop sees them.
 pub struct Lend;
@@ -64,10 +67,9 @@ pub trait Source: Copy + for<'b> View<'b, Lend> + for<'b> View<'b, Peek> {
         1
     }
 
-    /// Hints that about `N` items from `i` on will be needed, as [`prefetch`](crate::executor::simd::prefetch) does.
-    /// They may be out of range.
+    /// Hints that a loop has come to the `N` items from `i` on, which may be out of range.
     #[inline(always)]
-    fn prefetch<const N: usize, const SOON: bool>(&self, _i: usize) {}
+    fn prefetch<const N: usize>(&self, _i: usize, _lead: Lead) {}
 }
 
 pub type Item<'b, S> = <S as View<'b, Lend>>::Item;

@@ -2,6 +2,7 @@
 
 use super::adapters::Zip;
 use super::indexed::{Every, Indexed};
+use super::prefetch::Lead;
 use super::slots::Fed;
 use super::transposed::Transposed;
 use super::{Item, Lend, Peek, Peeked, Source, View};
@@ -104,10 +105,10 @@ impl<'p, S: Source> Piece<'p, S> {
         self.source.spacing()
     }
 
-    /// Hints that `N` items will be needed, after the next `distance`.
+    /// Hints that a loop has come to the next `N` items.
     #[inline(always)]
-    pub(crate) fn prefetch<const N: usize, const SOON: bool>(&self, distance: usize) {
-        self.source.prefetch::<N, SOON>(self.start.wrapping_add(distance));
+    pub(crate) fn prefetch<const N: usize>(&self, lead: Lead) {
+        self.source.prefetch::<N>(self.start, lead);
     }
 
     /// If `N` indices are left, takes them and calls `visit` with each offset, index and item.
@@ -146,7 +147,7 @@ impl<'p, S: Source> Piece<'p, S> {
         self.start += ABREAST * strip;
         for offset in 0..strip {
             if prefetches {
-                self.source.prefetch::<1, true>(base.wrapping_add(ABREAST * (2 * strip + offset)));
+                self.source.prefetch::<1>(base.wrapping_add(ABREAST * (2 * strip + offset)), Lead::NONE);
             }
             // SAFETY: as in `each`.
             let item = |number: usize| unsafe { <S as View<'_, M>>::get(&self.source, base + number * strip + offset) };

@@ -1,7 +1,7 @@
 //! Slices, shared and mutable.
 
+use super::prefetch::Lead;
 use super::{Lend, Peek, Source, View};
-use crate::executor::simd::prefetch;
 use std::marker::PhantomData;
 
 impl<'a, T, M> View<'_, M> for &'a [T] {
@@ -34,8 +34,8 @@ impl<T> Source for &[T] {
     }
 
     #[inline(always)]
-    fn prefetch<const N: usize, const SOON: bool>(&self, i: usize) {
-        prefetch::<T, N, SOON>(self.as_ptr().wrapping_add(i));
+    fn prefetch<const N: usize>(&self, i: usize, lead: Lead) {
+        lead.prefetch::<T, N>(self.as_ptr().wrapping_add(i));
     }
 }
 
@@ -102,7 +102,7 @@ impl<T> Source for SliceMut<'_, T> {
     }
 
     #[inline(always)]
-    fn prefetch<const N: usize, const SOON: bool>(&self, i: usize) {
-        prefetch::<T, N, SOON>(self.first.wrapping_add(i));
+    fn prefetch<const N: usize>(&self, i: usize, lead: Lead) {
+        lead.prefetch::<T, N>(self.first.wrapping_add(i));
     }
 }

@@ -22,6 +22,10 @@ impl Calls {
 
 /// Each letter is a piece, which goes on, is the last or panics.
 fn check(script: &'static str, helpers: usize, panic: Option<usize>) {
+    [1, usize::MAX].into_iter().for_each(|longest_run| check_in_runs(script, helpers, longest_run, panic));
+}
+
+fn check_in_runs(script: &'static str, helpers: usize, longest_run: usize, panic: Option<usize>) {
     let mut model = loom::model::Builder::new();
     model.preemption_bound = Some(2);
     model.check(move || {
@@ -33,7 +37,7 @@ fn check(script: &'static str, helpers: usize, panic: Option<usize>) {
                 letter => Flow::last_if(letter == b'l'),
             }
         };
-        let result = catch_unwind(AssertUnwindSafe(|| run(script.len(), helpers, &work)));
+        let result = catch_unwind(AssertUnwindSafe(|| run(script.len(), helpers, longest_run, &work)));
         assert_eq!(result.err().map(|payload| *payload.downcast::<usize>().unwrap()), panic);
         let last = script.find(['l', 'p']).unwrap_or(usize::MAX);
         for (index, calls) in calls.iter().enumerate() {
@@ -46,6 +50,7 @@ fn check(script: &'static str, helpers: usize, panic: Option<usize>) {
 fn every_piece_runs_once() {
     check("gggg", 1, None);
     check("gg", 2, None);
+    check_in_runs("gggggggg", 1, 3, None);
 }
 
 #[test]
