@@ -24,6 +24,9 @@ const WIDEST_SHUFFLED: usize = 4;
 /// A loop of this length is likely to be in the cache, where the hints slow a kernel that does little but load.
 const LONGEST_CACHED: usize = 1 << 19;
 
+/// A loop without lanes asks for its items this many at a time. Fewer would not fill the compiler's unrolled vectors.
+const BETWEEN_HINTS: usize = 64;
+
 /// With AVX2, the compiler leaves an inner loop over this many `f32`s to scalar code. The plain loop has vectors.
 pub const LONGEST_NARROW: usize = 32;
 
@@ -145,10 +148,27 @@ impl<P: Program> Stretch<'_, P> {
         }
     }
 
+    /// Whether a loop that does not run in rounds would wait for memory, and has hints that cost it no vectors.
+    #[inline(always)]
+    fn streams(&self) -> bool {
+        (const {
+            P::SHAPE.is_light()
+                && !P::SHAPE.inner
+                && !P::Scans::ANY
+                && (!P::Fold::LANED || P::Sinks::ACCESSES)
+                && matches!(P::Source::WIDEST, 4..=8)
+        }) && self.piece.source_len() > LONGEST_CACHED * 8 / P::Source::WIDEST
+            && self.piece.spacing() == 1
+            && prefetches()
+    }
+
     /// As `absorb`, for a body that scatters, and so gains nothing from vectors.
     #[inline(always)]
     fn unrolled(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
-        if const { !P::Fold::LANED && !P::Scans::ANY && P::SHAPE.only_updates } && self.kept.is_none() {
+        if const { !P::Fold::LANED && !P::Scans::ANY && P::SHAPE.only_updates }
+            && self.kept.is_none()
+            && !self.streams()
+        {
             self.rounds::<UNROLLED, false>(program, lanes, sinks);
         }
         self.rest(program, lanes, sinks);
@@ -159,12 +179,17 @@ impl<P: Program> Stretch<'_, P> {
     pub fn each(mut self, program: &P, sinks: &mut P::Sinks, mut take: impl FnMut(usize, Step<P>)) {
         let first: usize = self.piece.range().start;
         let mut cursors: Cursors<P> = *self.cursors;
-        let mut strips = self.strips.iter();
+        let (mut strips, streams) = (self.strips.iter(), self.streams());
         while !self.piece.range().is_empty() {
-            let end: usize = if P::Scans::ANY { self.piece.range().start + self.strip } else { usize::MAX };
-            if P::Scans::ANY {
+            let end: usize = if P::Scans::ANY {
                 cursors = program.scans().resumed(strips.next().expect("cursors for every strip"), false);
-            }
+                self.piece.range().start + self.strip
+            } else if streams {
+                self.piece.prefetch::<BETWEEN_HINTS>(Lead::FAR);
+                self.piece.range().start + BETWEEN_HINTS
+            } else {
+                usize::MAX
+            };
             self.piece.take_front(end).each(
                 #[inline(always)]
                 |i: usize, item: Item<'_, P::Source>| {

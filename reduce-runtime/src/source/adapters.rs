@@ -19,6 +19,7 @@ impl<'b, M, A: View<'b, M>, B: View<'b, M>> View<'b, M> for Zip<A, B> {
 
 impl<A: Source, B: Source> Source for Zip<A, B> {
     const WRITES: bool = A::WRITES || B::WRITES;
+    const WIDEST: usize = if A::WIDEST > B::WIDEST { A::WIDEST } else { B::WIDEST };
     fn position(&self, i: usize) -> u64 {
         self.0.position(i).wrapping_add(self.1.position(i))
     }
@@ -60,6 +61,7 @@ impl<S: Source> Source for Cloned<S>
 where
     Self: for<'b> View<'b, super::Lend> + for<'b> View<'b, super::Peek>,
 {
+    const WIDEST: usize = S::WIDEST;
     fn position(&self, i: usize) -> u64 {
         self.0.position(i)
     }
@@ -116,6 +118,7 @@ impl<'b, M, S: View<'b, M>, const BACKWARDS: bool> View<'b, M> for Window<S, BAC
 
 impl<S: Source, const BACKWARDS: bool> Source for Window<S, BACKWARDS> {
     const WRITES: bool = S::WRITES;
+    const WIDEST: usize = S::WIDEST;
     fn position(&self, i: usize) -> u64 {
         self.inner.position(if BACKWARDS { self.first.wrapping_sub(i) } else { self.first.wrapping_add(i) })
     }

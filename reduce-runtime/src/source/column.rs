@@ -74,6 +74,7 @@ impl<'a, T, M> View<'_, M> for Cells<'a, T> {
 }
 
 impl<T> Source for Cells<'_, T> {
+    const WIDEST: usize = size_of::<T>();
     #[inline(always)]
     fn len(&self) -> usize {
         self.0.len()

@@ -47,6 +47,9 @@ pub trait Source: Copy + for<'b> View<'b, Lend> + for<'b> View<'b, Peek> {
     /// Whether an item can be changed, so that an iteration cannot be run twice.
     const WRITES: bool = false;
 
+    /// The bytes of the widest value that [`prefetch`](Self::prefetch) would ask for.
+    const WIDEST: usize = 0;
+
     /// The number of items, or `usize::MAX` if there are more.
     fn len(&self) -> usize;
 

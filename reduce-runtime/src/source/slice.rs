@@ -23,6 +23,7 @@ fn spacing<T>() -> usize {
 }
 
 impl<T> Source for &[T] {
+    const WIDEST: usize = size_of::<T>();
     #[inline(always)]
     fn len(&self) -> usize {
         <[T]>::len(self)
@@ -91,6 +92,7 @@ impl<'b, T> View<'b, Peek> for SliceMut<'_, T> {
 
 impl<T> Source for SliceMut<'_, T> {
     const WRITES: bool = true;
+    const WIDEST: usize = size_of::<T>();
     #[inline(always)]
     fn len(&self) -> usize {
         self.len
