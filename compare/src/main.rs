@@ -24,19 +24,20 @@ use std::time::Instant;
 
 const RESULTS: &str = "## Results\n\n";
 
-/// The bytes that the pool reads in a second, from one run of memory or from two at once, whichever is more.
+/// The bytes that the pool reads in a second, from as many runs of memory at once as is fastest.
 fn bandwidth(input: &Input<'_>) -> f64 {
+    fn read<const RUNS: usize>(share: &[f64]) -> u64 {
+        let len: usize = share.len() / RUNS;
+        let runs: [&[f64]; RUNS] = std::array::from_fn(|run: usize| &share[run * len..][..len]);
+        (0..len).fold(0, |all: u64, i: usize| runs.iter().fold(all, |all: u64, run: &&[f64]| all ^ run[i].to_bits()))
+    }
     let share: usize = input.x.len().div_ceil(rayon::current_num_threads());
-    let one = |x: &[f64]| x.iter().fold(0, |all: u64, v: &f64| all ^ v.to_bits());
-    let two = |(x, y): (&[f64], &[f64])| {
-        x.iter().zip(y).fold(0, |all: u64, (x, y): (&f64, &f64)| all ^ x.to_bits() ^ y.to_bits())
+    let rate = |read: fn(&[f64]) -> u64| {
+        let started: Instant = Instant::now();
+        black_box([input.x, input.y].map(|all: &[f64]| all.par_chunks(share).map(read).max()));
+        (2 * size_of_val(input.x)) as f64 / started.elapsed().as_secs_f64()
     };
-    let rate = |runs: usize| {
-        let (started, shares) = (Instant::now(), input.x.par_chunks(share));
-        black_box(if runs == 1 { shares.map(one).max() } else { shares.zip(input.y.par_chunks(share)).map(two).max() });
-        (runs * size_of_val(input.x)) as f64 / started.elapsed().as_secs_f64()
-    };
-    [1, 2].repeat(10).into_iter().map(rate).fold(0.0, f64::max)
+    [read::<1>, read::<2>, read::<4>, read::<8>].repeat(10).into_iter().map(rate).fold(0.0, f64::max)
 }
 
 fn measure(peers: &Peers, data: &Data, kernels: &[&'static Kernel], threads: usize) -> Table {

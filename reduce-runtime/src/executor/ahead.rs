@@ -1,11 +1,13 @@
 //! The kernel of a stage that runs ahead: it finds an exit, or composes the steps of each strip.
 
+use super::hints;
 use super::kernel::tape;
 use super::program::{Carry, Cursors, Program};
 use super::simd::{Load, dispatch};
 use crate::fold::LANES;
 use crate::fold::scan::Scans;
 use crate::source::piece::{ABREAST, Piece, WOVEN};
+use crate::source::prefetch::Lead;
 use crate::source::{Peek, Peeked};
 
 pub struct Pass<'b, P: Program> {
@@ -66,6 +68,9 @@ impl<P: Program> Pass<'_, P> {
         let mut count: usize = 0;
         for saved in strips.as_chunks_mut::<ABREAST>().0 {
             let mut cursors: [Cursors<P>; ABREAST] = scans.abreast(saved);
+            if const { P::STRIP == LANES } && hints::come_in_bursts(&self.piece) {
+                self.piece.prefetch::<{ ABREAST * LANES }>(Lead::FAR);
+            }
             let ran: bool = self.piece.abreast::<Peek>(
                 P::STRIP,
                 // The CPU does not see a stream in strips that are this short.

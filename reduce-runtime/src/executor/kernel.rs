@@ -1,5 +1,6 @@
 //! The hot loops of the last stage.
 
+use super::hints;
 use super::program::{Cursors, Lanes, Part, Program, Step};
 use super::simd::{Load, dispatch, dispatch_unless, in_vectors, prefetches};
 use super::twin::Twin;
@@ -20,9 +21,6 @@ const WIDE_REGISTERS: usize = 32 * 64;
 
 /// The compiler loads items of up to this many numbers whole, and shuffles them.
 const WIDEST_SHUFFLED: usize = 4;
-
-/// A loop of this length is likely to be in the cache, where the hints slow a kernel that does little but load.
-const LONGEST_CACHED: usize = 1 << 19;
 
 /// A loop without lanes asks for its items this many at a time. Fewer would not fill the compiler's unrolled vectors.
 const BETWEEN_HINTS: usize = 64;
@@ -121,7 +119,7 @@ impl<P: Program> Stretch<'_, P> {
             };
         }
         if const { P::Fold::LANED && P::IS_FLAT && !P::SHAPE.inner && size_of::<Lanes<P>>() < CROWDED }
-            && (self.piece.source_len() <= LONGEST_CACHED || !prefetches())
+            && !hints::are_due(&self.piece)
         {
             let Some(unrun) = kernel!(in_vectors, Access::Direct, absorb::<false>) else { return };
             self = unrun;
@@ -139,27 +137,11 @@ impl<P: Program> Stretch<'_, P> {
         }
     }
 
-    #[inline(always)]
-    fn lead(&self) -> Lead {
-        match (prefetches(), self.piece.source_len() > LONGEST_CACHED) {
-            (false, _) => Lead::NONE,
-            (true, false) => Lead::NEAR,
-            (true, true) => Lead::FAR,
-        }
-    }
-
-    /// Whether a loop that does not run in rounds would wait for memory, and has hints that cost it no vectors.
+    /// Whether a loop that does not run in rounds would wait for memory.
     #[inline(always)]
     fn streams(&self) -> bool {
-        (const {
-            P::SHAPE.is_light()
-                && !P::SHAPE.inner
-                && !P::Scans::ANY
-                && (!P::Fold::LANED || P::Sinks::ACCESSES)
-                && matches!(P::Source::WIDEST, 4..=8)
-        }) && self.piece.source_len() > LONGEST_CACHED * 8 / P::Source::WIDEST
-            && self.piece.spacing() == 1
-            && prefetches()
+        (const { P::SHAPE.is_light() && !P::SHAPE.inner && (!P::Fold::LANED || P::Sinks::ACCESSES) })
+            && hints::come_in_bursts(&self.piece)
     }
 
     /// As `absorb`, for a body that scatters, and so gains nothing from vectors.
@@ -179,7 +161,8 @@ impl<P: Program> Stretch<'_, P> {
     pub fn each(mut self, program: &P, sinks: &mut P::Sinks, mut take: impl FnMut(usize, Step<P>)) {
         let first: usize = self.piece.range().start;
         let mut cursors: Cursors<P> = *self.cursors;
-        let (mut strips, streams) = (self.strips.iter(), self.streams());
+        let mut strips = self.strips.iter();
+        let streams: bool = self.streams();
         while !self.piece.range().is_empty() {
             let end: usize = if P::Scans::ANY {
                 cursors = program.scans().resumed(strips.next().expect("cursors for every strip"), false);
@@ -213,7 +196,7 @@ impl<P: Program> Stretch<'_, P> {
         sinks: &mut P::Sinks,
     ) {
         let (fold, first): (&P::Fold, usize) = (program.fold(), self.piece.range().start);
-        let (mut round, lead): (u32, Lead) = ((self.offset / LANES) as u32, self.lead());
+        let (mut round, lead): (u32, Lead) = ((self.offset / LANES) as u32, hints::lead(&self.piece));
         while self.piece.round::<N>(
             #[inline(always)]
             |lane: usize, i: usize, item: Item<'_, P::Source>| {

@@ -21,6 +21,7 @@ mod drawing;
 mod driver;
 mod flat;
 pub mod hands;
+mod hints;
 mod kernel;
 mod ledger;
 mod outcome;
