@@ -27,7 +27,9 @@ mod scans;
 mod scatters;
 mod selections;
 mod stores;
-// Its large inputs are slow in a debug build.
+// Their large inputs are slow in a debug build.
+#[cfg(not(debug_assertions))]
+mod memory;
 #[cfg(not(debug_assertions))]
 mod strategies;
 mod systems;
