@@ -31,4 +31,22 @@ fn updates(ints: &[i64], floats: &[f64]) -> (i64, i8, f64) {
     (mean, level, orbit)
 }
 
+#[parallel_reduce]
+fn tie(scores: &[i64], ids: &[u32]) -> usize {
+    let mut at = 0;
+    for i in 0..scores.len() {
+        if scores[i] > scores[at] || (scores[i] == scores[at] && ids[i] < ids[at]) {
+            at = i;
+        }
+    }
+    at
+}
+
+#[parallel_reduce]
+fn reverse(items: &mut [u8], n: usize) {
+    for i in 0..n / 2 {
+        items.swap(i, n - 1 - i);
+    }
+}
+
 fn main() {}

@@ -36,6 +36,7 @@ pub mod expansion {
     pub use crate::check::{Audit, Rounding, restart, terms::term};
     pub use crate::exact::{Exact, exactly, sink::exact_sink, unrounded, unrounded_step, unrounded_total};
     pub use crate::executor::pace::hurry;
+    pub use crate::executor::patience::Patience;
     pub use crate::executor::shape::{Matrices, Shape, Shaped, Strategy, Stretches};
     pub use crate::executor::simd::{Level, limit_instructions};
     pub use crate::executor::sites::Sites;

@@ -171,6 +171,31 @@ cases! {
         (a, best, c)
     }
 
+    exact fn a_tie_is_broken_the_other_way(d) -> [(i64, usize, usize); 2] {
+        let (mut high, mut second, mut at) = (i64::MIN, 0, 0);
+        for i in 0..d.n {
+            if d.ints[i] > high || (d.ints[i] == high && d.keys[i] < second) {
+                (high, second, at) = (d.ints[i], d.keys[i], i);
+            }
+        }
+        let first = (high, second, at);
+        for (i, (&v, &key)) in d.ints.iter().zip(&d.keys).enumerate() {
+            if v < high || high == v && second <= key {
+                (high, second, at) = (v, key, i);
+            }
+        }
+        [first, (high, second, at)]
+    }
+    exact fn a_second_key_may_be_missing_where_nothing_ties(d) -> (usize, f64) {
+        let (mut high, mut second, few) = (0, 0.0, &d.x[..d.n.min(300)]);
+        for i in 0..d.n {
+            let score = if i < 300 { 1 + d.keys[i] % 3 } else { 0 };
+            if score > high || (score == high && few[i] > second) {
+                (high, second) = (score, few[i]);
+            }
+        }
+        (high, second)
+    }
     exact fn a_tie_is_broken_by_a_second_key(d) -> (i64, usize, usize) {
         let (mut low, mut second, mut at) = (i64::MAX, 0, 0);
         for (i, (&v, &key)) in d.ints.iter().zip(&d.keys).enumerate() {

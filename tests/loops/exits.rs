@@ -173,3 +173,79 @@ fn a_win_that_ends_an_inner_loop_hides_the_candidates_after_it() {
     rows[19_999] = [1, 9];
     assert_eq!(first_gains(&rows), (9, 9));
 }
+
+/// Each counts the steps that take `x` to 1: 8 from 6, 111 from 27, and without end from 0.
+macro_rules! collatz_loops {
+    ($($name:ident: |$x:ident, $steps:ident| $count:block)*) => {$(
+        #[test]
+        fn $name() {
+            #[parallel_reduce]
+            fn exits(starts: &[u64]) -> [Option<usize>; 2] {
+                let (mut first, mut spent, mut all) = (None, None, 0);
+                for i in 0..starts.len() {
+                    let (mut $x, mut $steps) = (starts[i], 0);
+                    $count
+                    if $steps > 100 {
+                        first = Some(i);
+                        break;
+                    }
+                }
+                for i in 0..starts.len() {
+                    let (mut $x, mut $steps) = (starts[i], 0);
+                    $count
+                    all += $steps;
+                    if all > 70_000 * 8 {
+                        spent = Some(i);
+                        break;
+                    }
+                }
+                [first, spent]
+            }
+            let starts = [vec![6; 70_000], vec![27], vec![0; 70_000]].concat();
+            for threads in [1, 3] {
+                assert_eq!(crate::harness::pool(threads).install(|| exits(&starts)), [Some(70_000); 2]);
+            }
+        }
+    )*};
+}
+collatz_loops! {
+    a_while_need_not_end_past_an_exit: |x, steps| {
+        while x != 1 {
+            x = if x % 2 == 0 { x / 2 } else { 3 * x + 1 };
+            steps += 1;
+        }
+    }
+    an_endless_range_need_not_end_past_an_exit: |x, steps| {
+        'count: for step in 0u64.. {
+            if x == 1 {
+                steps += step;
+                break 'count;
+            }
+            x = if x % 2 == 0 { x / 2 } else { 3 * x + 1 };
+        }
+    }
+}
+
+#[test]
+fn an_inner_loop_that_is_merely_long_runs_to_its_end() {
+    #[parallel_reduce]
+    fn total(lengths: &[u64]) -> u64 {
+        let mut total = 0;
+        for &length in lengths {
+            let (mut left, mut steps) = (length, 0);
+            loop {
+                if left == 0 {
+                    break;
+                }
+                (left, steps) = (left - 1, steps + 2);
+            }
+            total += steps;
+            if total % 1000 == 998 && total > 1 << 25 {
+                break;
+            }
+        }
+        total
+    }
+    let lengths = [vec![500; 300], vec![17_000_000], vec![500; 300], vec![499, 500]].concat();
+    assert_eq!(crate::harness::pool(2).install(|| total(&lengths)), 2 * (17_000_000 + 600 * 500 + 499));
+}

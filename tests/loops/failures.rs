@@ -23,6 +23,41 @@ fn the_first_panic_reaches_the_caller() {
 }
 
 #[test]
+fn the_first_panic_wins_over_that_of_an_earlier_stage() {
+    #[parallel_reduce]
+    fn spend(prices: &[u64], keys: &[usize], budget: u64, out: &mut [u64]) {
+        let mut spent = 0;
+        for i in 0..keys.len() {
+            let listed = prices.get(keys[i]).expect("no such key");
+            spent += prices[keys[i]];
+            assert!(spent <= budget, "over budget at {i}");
+            out[i] = spent + listed;
+        }
+    }
+    #[parallel_reduce]
+    fn drawn(prices: &[u64], keys: impl Iterator<Item = usize>, budget: u64, witness: &Witness) {
+        let mut spent = 0;
+        for (i, key) in keys.enumerate() {
+            let listed = prices.get(key).expect("no such key");
+            spent += prices[key] + (0.0 * witness.see(i)) as u64;
+            assert!(spent + listed - 1 <= budget, "over budget at {i}");
+        }
+    }
+    let mut keys = vec![0; N];
+    keys[N / 2] = 9;
+    for threads in [1, 3].map(pool) {
+        for (budget, expected) in [(N as u64 / 2 - 5, "over budget at 149995"), (N as u64, "no such key")] {
+            assert_eq!(panic_message(|| threads.install(|| spend(&[1], &keys, budget, &mut vec![0; N]))), expected);
+        }
+        for (budget, expected) in [(95, "over budget at 95"), (200, "no such key")] {
+            let few = keys[N / 2 - 100..N / 2 + 100].iter().copied().filter(|_| true);
+            let run = || drawn(&[1], few, budget, &Witness::default());
+            assert_eq!(panic_message(|| threads.install(run)), expected);
+        }
+    }
+}
+
+#[test]
 fn a_short_slice_is_out_of_bounds() {
     #[parallel_reduce]
     fn dot(a: &[f64], b: &[f64]) -> f64 {

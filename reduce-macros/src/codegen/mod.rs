@@ -19,6 +19,7 @@ mod check;
 mod columns;
 mod lifted;
 mod names;
+mod patience;
 mod plain;
 mod private;
 mod shape;
@@ -95,6 +96,7 @@ pub fn emit(
     };
     (emitter.unrolled, emitter.versioned) = (emitter.unrolled_loops(), emitter.versioned_blocks());
     let (items, progress): (Ident, Ident) = (local("items"), local("progress"));
+    let (patience, granted): (Option<TokenStream>, Option<TokenStream>) = emitter.patience().unzip();
     let mut handover: TokenStream =
         form.setups.iter().rfold(emitter.handover(), |inner: TokenStream, setup: &Setup| match setup {
             Setup::Around { before, after } => quote!({ #before let #progress = #inner; #after #progress }),
@@ -114,6 +116,7 @@ pub fn emit(
     let mut run: TokenStream = quote_spanned! {Span::mixed_site()=>
         #label: loop { #plain if !#items.is_paused() { break #label; }
             #cold
+            #granted
             // Each stage has only part of the body, and the loop above has been linted whole.
             #[allow(unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
             let #progress = #handover;
@@ -136,7 +139,7 @@ pub fn emit(
     let begin: Option<TokenStream> = options.comm.as_ref().map(|comm: &Expr| emitter.begin(comm));
     // The `match` keeps the temporaries of the source alive: as a `for` does, or to the end of a chain's statement.
     let matched: TokenStream = emitter.with_source(|source: TokenStream| {
-        quote_spanned!(Span::mixed_site()=> match #source #recorded.#start { mut #items => { #begin #before #run } })
+        quote_spanned!(Span::mixed_site()=> match #source #recorded.#start { mut #items => { #begin #patience #before #run } })
     });
     let tokens: TokenStream = match form.result {
         Some(_) => quote_spanned!(Span::mixed_site()=> (#matched)),

@@ -133,6 +133,16 @@ impl Emitter<'_> {
         self.plan.stages.iter().any(|stage| !stage.guessed.is_empty())
     }
 
+    /// No rank runs the plain loop for the others.
+    fn fails_in_stages(&self) -> bool {
+        let may_panic = |id: Id| {
+            self.analysis.facts.may_fail(id) && !matches!(self.body[id].kind, Kind::While | Kind::Try | Kind::Exit)
+        };
+        let failing =
+            self.plan.stages.iter().filter(|stage| self.body.ids().any(|id: Id| stage.runs(id) && may_panic(id)));
+        self.options.comm.is_none() && failing.count() > 1
+    }
+
     /// Whether the iterations of different strips may run in any order. That would change which panic is the
     /// first, though not among divisions by zero, and it takes four copies of the code.
     pub(super) fn mingles(&self) -> bool {
@@ -173,7 +183,7 @@ impl Emitter<'_> {
         let (nested, ordered, only_updates): (bool, bool, bool) =
             (self.is_nested.get(), self.plan.ordered, self.only_updates());
         let (inner, guarded, updates): (bool, bool, u64) = (self.options.inner, self.is_guarded(), self.updates());
-        let looks_up: bool = self.looks_up();
+        let (looks_up, fails_in_stages): (bool, bool) = (self.looks_up(), self.fails_in_stages());
         let scans: bool = self.plan.roles.iter().any(|role: &Role| matches!(role, Role::Scanned(_)));
         let (guesses, matrices): (bool, Ident) = (self.guesses(), format_ident!("{}", self.matrices()));
         let sweeps: bool = self.analysis.facts.places.slots().next().is_none()
@@ -183,6 +193,7 @@ impl Emitter<'_> {
         quote!(#runtime::Shape {
             place: #place, block: #block, strategy: #runtime::Strategy::#strategy, only_sums: #only_sums, inner: #inner, costly: #costly, weight: #weight,
             exit_stage: #exit_stage, replays: #replays, nested: #nested, ordered: #ordered, sweeps: #sweeps, updates: #updates, scans: #scans, matrices: #runtime::Matrices::#matrices, guesses: #guesses,
+            fails_in_stages: #fails_in_stages,
             guarded: #guarded, looks_up: #looks_up, only_updates: #only_updates, stretches: #runtime::Stretches::#stretches,
         })
     }

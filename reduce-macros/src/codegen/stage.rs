@@ -63,7 +63,8 @@ impl Stage<'_> {
     /// The variables that the stage keeps for itself.
     fn locals(&self) -> TokenStream {
         let (analysis, runtime) = (self.emitter.analysis, self.emitter.runtime(Span::mixed_site()));
-        let mut locals: TokenStream = if self.is_last() { self.private_locals() } else { TokenStream::new() };
+        let mut locals: TokenStream =
+            if self.is_last() { self.private_locals() } else { self.patience().unwrap_or_default() };
         for (scalar, group) in analysis.groups.iter().enumerate() {
             let name: Ident = numbered("local", scalar);
             let is_used: bool = analysis.facts.places.scalars[scalar].uses.iter().any(|&id: &Id| self.slice.needed[id]);
@@ -89,14 +90,14 @@ impl Stage<'_> {
         self.slice.taped.contains(&id)
     }
 
-    /// `tokens`, which are the node `id`, with lanes if it is an inner loop that can have them.
+    /// `tokens`, which are the node `id`, with lanes if it is an inner loop that can have them, and so has an end.
     fn with_lanes(&self, id: Id, tokens: TokenStream) -> TokenStream {
         let Emitter { analysis, plan, names, options, is_nested, .. } = self.emitter;
         let expand =
             || crate::pipeline::inner(tokens.clone(), is_segment(&analysis.facts.values(), id), names, options);
         let laned: Option<TokenStream> = plan.nests.contains(&id).then(expand).flatten();
         is_nested.set(is_nested.get() || laned.is_some());
-        laned.unwrap_or(tokens)
+        laned.unwrap_or_else(|| self.counted(id, tokens))
     }
 
     /// As [`Body::fill`], in the forms that make scatter updates faster.

@@ -2,7 +2,8 @@
 
 use super::{Refusal, refusal};
 use crate::analysis::places::Scalar;
-use crate::lower::ir::{Body, Id};
+use crate::analysis::values::are_same;
+use crate::lower::ir::{Body, Id, Kind, Op};
 
 /// What stands between an update and a class.
 #[derive(Clone, Copy)]
@@ -24,6 +25,21 @@ pub enum Obstacle {
     Storage,
 }
 
+/// Whether the body asks of two values which is greater, and has a further test for when they are equal.
+fn breaks_tie(body: &Body) -> bool {
+    let orders = || body.ids().filter(|&id: &Id| matches!(body[id].kind, Kind::Binary(Op::Lt | Op::Gt)));
+    let is_tie = |id: Id| {
+        body[id].kind == Kind::Binary(Op::Eq)
+            && body[id].parent.is_some_and(|parent: Id| body[parent].kind == Kind::Binary(Op::And))
+    };
+    body.ids().filter(|&id: &Id| is_tie(id)).any(|tie: Id| {
+        let [a, b]: [Id; 2] = [body[tie].kids[0], body[tie].kids[1]];
+        let compares =
+            |order: Id, x: Id, y: Id| are_same(body, body[order].kids[0], x) && are_same(body, body[order].kids[1], y);
+        orders().any(|order: Id| compares(order, a, b) || compares(order, b, a))
+    })
+}
+
 pub fn not_associative(body: &Body, place: Id, at: Id, obstacle: Obstacle) -> Refusal {
     let name: String = body.text(place);
     let (k, x): (&str, &str) = if name == "k" || name == "x" { ("a", "b") } else { ("k", "x") };
@@ -36,6 +52,7 @@ pub fn not_associative(body: &Body, place: Id, at: Id, obstacle: Obstacle) -> Re
         Obstacle::Unreduced => ("this update does not end in the remainder", format!("threads keep only the remainder of `{name}`, which tells its value only if every update ends in `%`"), format!("write it as `{name} = ({k} * {name} + {x}) % modulus`")),
         Obstacle::Compensation => ("it is part of a compensated (Kahan) sum", "this is zero but for rounding errors, which regrouping would change".into(), "write a plain sum under the option `exact`, which rounds it correctly".into()),
         Obstacle::NotLinear => ("its update is not associative", format!("this is not linear in `{name}`, so two iterations do not combine into one of the same form"), linear),
+        Obstacle::Condition if breaks_tie(body) => ("its update depends on a test of its own value", format!("a thread cannot decide this test until all earlier iterations have finished with `{name}`"), "to break ties, compare tuples in one `if`, as in `(x, y) > (best, second)`, with `Reverse(y)` and `Reverse(second)` if the lesser wins".into()),
         Obstacle::Condition => ("its update depends on a test of its own value", format!("a thread cannot decide this test until all earlier iterations have finished with `{name}`"), format!("test it only to take the lesser or the greater of two values, as in `if {x} > {name} {{ {name} = {x}; }}` (from a NaN start, call `max` or `min`)")),
         Obstacle::NotAnOrder => ("this comparison is not a plain order", format!("a minimum or maximum compares `{name}` itself with the very value that it is then given; a function of `{name}` may be compared only if nothing else depends on the outcome"), format!("keep what is compared in a variable of its own, as in `if {x} < least {{ least = {x}; … }}`")),
         Obstacle::Mixed => ("its updates mix operators that do not regroup", "two steps combine into one only if their operators are of one family, and this operator is not of the family of those before it".into(), "keep to one family: `+ - *` with at most one `% m`; `+ -` with `min` and `max`; or `&`, shifts and rotations with either `^` or `|` (`^` also joins bits that do not overlap)".into()),

@@ -44,6 +44,8 @@ pub fn opaque_write(body: &Body, writer: Id, place: Id) -> Refusal {
         format!("write it as `*{name}.entry(k).or_insert(0) += x`")
     } else if how == "`insert`" {
         format!("drop its result, and look at `{name}` after the loop")
+    } else if how == "`swap`" {
+        format!("store only at the counter, as in `{name}[i] = old[j]`, where `old` is a copy from before the loop")
     } else if is_generator {
         format!(
             "give each block a generator of its own with `#[reduce(per_block({name} = |block| StdRng::seed_from_u64(block as u64)))]`"

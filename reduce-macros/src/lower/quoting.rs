@@ -28,7 +28,7 @@ impl Body {
         self.resolved(id, &|_| None)
     }
 
-    fn aggregate(&self, id: Id) -> Option<Expr> {
+    pub fn aggregate(&self, id: Id) -> Option<Expr> {
         (self[id].kind == Kind::Aggregate).then(|| syn::parse2(self[id].template.clone()).ok())?
     }
 

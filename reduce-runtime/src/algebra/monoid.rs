@@ -82,7 +82,7 @@ macro_rules! sums {
     )*};
 }
 sums! {
-    Sum: cfg!(debug_assertions);
+    Sum: cfg!(checks_overflow);
     WrappingSum: false;
 }
 
@@ -129,21 +129,21 @@ monoids! {
 /// How often a partial sum has wrapped, upwards less downwards. Only a debug build keeps the count.
 #[derive(Clone, Copy)]
 #[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
-pub struct Wraps(#[cfg(debug_assertions)] i64);
+pub struct Wraps(#[cfg(checks_overflow)] i64);
 
 impl Wraps {
     pub const NONE: Self = Self(
-        #[cfg(debug_assertions)]
+        #[cfg(checks_overflow)]
         0,
     );
 
-    #[cfg(debug_assertions)]
+    #[cfg(checks_overflow)]
     #[inline(always)]
     pub fn plus(self, other: Self, carry: i8) -> Self {
         Self(self.0 + other.0 + carry as i64)
     }
 
-    #[cfg(not(debug_assertions))]
+    #[cfg(not(checks_overflow))]
     #[inline(always)]
     pub fn plus(self, _: Self, _: i8) -> Self {
         self
@@ -151,9 +151,9 @@ impl Wraps {
 
     #[inline(always)]
     pub fn any(self) -> bool {
-        #[cfg(debug_assertions)]
+        #[cfg(checks_overflow)]
         return self.0 != 0;
-        #[cfg(not(debug_assertions))]
+        #[cfg(not(checks_overflow))]
         return false;
     }
 }

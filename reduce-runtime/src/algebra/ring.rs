@@ -173,17 +173,17 @@ fn inner<T>(wrapping: std::num::Wrapping<T>) -> T {
 }
 
 /// The integers of a release build, which wrap.
-#[cfg(not(debug_assertions))]
+#[cfg(not(checks_overflow))]
 pub type Unbounded<T> = Modular<T>;
 
 /// The integers of a debug build: the true value, or `None` once that is too large to hold. The plain
 /// loop then runs, and panics or not as it always would.
-#[cfg(debug_assertions)]
+#[cfg(checks_overflow)]
 #[derive(Clone, Copy)]
 #[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Unbounded<T>(Option<i128>, PhantomData<T>);
 
-#[cfg(debug_assertions)]
+#[cfg(checks_overflow)]
 impl<T: Copy + Send + Sync + 'static + TryInto<i128> + TryFrom<i128>> Ring for Unbounded<T> {
     type Of = T;
     const ZERO: Self = Self(Some(0), PhantomData);

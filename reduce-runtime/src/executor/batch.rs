@@ -25,7 +25,7 @@ pub struct Batch<'p, P: Program> {
     pub cursors: Cursors<P>,
     /// Whether the batch was cut short, so that the plain loop must go on from its end.
     pub stopped: bool,
-    /// Whether that is because a scan could not be trusted.
+    /// Whether that is because a scan could not be trusted, or a stage panicked.
     pub is_redone: bool,
 }
 
@@ -75,9 +75,11 @@ impl<'p, P: Program> Batch<'p, P> {
         let pass: Pass<'_, P> =
             Pass { stage, piece: self.piece.lend(range), tapes: &mut self.tapes, strip: self.strip, carry };
         let run = || pass.dispatch(program, &mut self.strips, &mut found);
-        // The plain loop may not reach the code that panicked, and will tell.
-        let exit: Option<usize> = if P::SHAPE.speculates(stage) {
-            catch_unwind(AssertUnwindSafe(run)).map_or(Some(found.reached), |()| found.exit)
+        // The plain loop may not reach the code that panicked, or may panic before it, and will tell.
+        let exit: Option<usize> = if P::SHAPE.speculates(stage) || P::SHAPE.fails_in_stages {
+            let has_panicked: bool = catch_unwind(AssertUnwindSafe(run)).is_err();
+            self.is_redone |= has_panicked && !P::SHAPE.speculates(stage);
+            if has_panicked { Some(found.reached) } else { found.exit }
         } else {
             run();
             found.exit

@@ -94,7 +94,7 @@ impl<S: Source> Supply<S> for AtHand {
         // The macro moves what may be redone to an early stage, but cannot see that `v` is a `&mut [T]`.
         let unrepeatable: bool = (P::Fold::FALLIBLE && has_effects::<P>()) || (shape.replays && source.writes);
         let aborts_ahead: bool =
-            cfg!(panic = "abort") && shape.speculates(0) && (shape.exit_stage.is_some() || cfg!(debug_assertions));
+            cfg!(panic = "abort") && shape.speculates(0) && (shape.exit_stage.is_some() || cfg!(checks_overflow));
         let short: bool = shape.is_short(len);
         if len == 0 {
             // A column may come into range, as in `if i > 0 { out[i - 1] = … }`.

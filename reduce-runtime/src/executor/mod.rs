@@ -27,6 +27,7 @@ mod ledger;
 mod outcome;
 pub mod pace;
 mod passes;
+pub mod patience;
 mod pipeline;
 pub mod program;
 mod report;

@@ -137,7 +137,11 @@ impl<'r, P: Program> Passes<'r, P> {
             // Each vain attempt costs a few batches, so they must be few.
             let rest: usize = (behind + ledger.done).max(REDONE_BLOCKS * self.cuts.block);
             ran.progress.plain = ran.progress.plain.max(rest);
-            report!(info, P::SHAPE, "up to {rest} iterations run in order, as a strip of a scan could not be trusted");
+            report!(
+                info,
+                P::SHAPE,
+                "up to {rest} iterations run in order, as a strip of a scan could not be trusted, or panicked"
+            );
         }
         ran
     }

@@ -37,13 +37,13 @@ pub trait Program {
         && Self::SHAPE.costly
         && matches!(Self::SHAPE.strategy, Strategy::Auto);
     /// Whether strips run side by side. That gives the same bits, and gains nothing in a debug build.
-    const ABREAST: bool = Self::Scans::SLOW && Self::Scans::MINGLES && !cfg!(debug_assertions);
+    const ABREAST: bool = Self::Scans::SLOW && Self::Scans::MINGLES && !cfg!(checks_overflow);
     /// Whether strips may also share vectors.
     const WOVEN: bool = Self::Scans::ANY
         && Self::Scans::EXACT
         && Self::Scans::MINGLES
         && size_of::<Cursors<Self>>() <= LARGEST_WOVEN
-        && !cfg!(debug_assertions);
+        && !cfg!(checks_overflow);
     /// The usual length of a strip. Where it has no bearing on the result, a longer one has less overhead.
     const STRIP: usize = if Self::Scans::EXACT && !Self::Fold::LANED { 32 * LANES } else { LANES };
 

@@ -92,6 +92,8 @@ pub struct Shape {
     pub matrices: Matrices,
     /// Whether a stage runs the body from states that the plain loop may never be in.
     pub guesses: bool,
+    /// Whether more than one stage may panic, so that the first panic to come need not be the plain loop's.
+    pub fails_in_stages: bool,
 }
 
 /// A type that stands for one loop, so that the code for other shapes is never compiled for it.
@@ -125,6 +127,7 @@ impl Shape {
         scans: false,
         matrices: Matrices::None,
         guesses: false,
+        fails_in_stages: false,
     };
 
     /// Whether an iteration is sure to be too quick for threads to share a block.

@@ -1,0 +1,25 @@
+//! Bounds the inner loops of code that runs past an exit, which may never end on an item that the plain loop does not reach.
+
+/// How many steps such loops may take in one iteration. The iteration then counts as an exit, and so is left to the
+/// user's own loop.
+#[derive(Clone, Copy)]
+pub struct Patience(u64);
+
+impl Patience {
+    pub const FIRST: Self = Self(1 << 24);
+
+    /// That for the next run of the executor. It grows, so that iterations that are merely long get their threads.
+    #[inline(always)]
+    pub fn grant(&mut self) -> Self {
+        let granted: Self = *self;
+        self.0 = self.0.saturating_mul(4);
+        granted
+    }
+
+    /// Counts a step.
+    #[inline(always)]
+    pub fn runs_out(&mut self) -> bool {
+        self.0 -= 1;
+        self.0 == 0
+    }
+}
