@@ -77,7 +77,7 @@ pub mod expansion {
     pub use crate::source::leaf::{iterator, keep, leaf};
     pub use crate::source::planes::{GridMut, flattened, planes};
     pub use crate::source::range::{short_of, stepped, stepped_down, up_to};
-    pub use crate::source::reach::{Reach, trips};
+    pub use crate::source::reach::{Reach, most_trips, trips};
     pub use crate::source::rows::rows;
     pub use crate::system::{
         bits::{bits, unit},

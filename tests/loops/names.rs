@@ -143,3 +143,24 @@ cases! {
         sums
     }
 }
+
+cases! {
+    exact fn numbers_that_are_only_read_mean_what_they_did(d) -> (Vec<i64>, Option<i64>, usize) {
+        let (scale, floor, late, mut step) = (&3i64, -7i64, std::num::Wrapping(2i64), 1);
+        let (mut out, mut kept) = (vec![0; d.n], None);
+        step += 1;
+        for i in 0..d.n {
+            out[i] = d.ints[i] * scale + (std::num::Wrapping(d.ints[i]) * late).0 + floor * step as i64;
+            if d.ints[i] > 90 {
+                kept = Some(&floor);
+            }
+        }
+        for i in 0..d.n {
+            if out[i] * step as i64 > 900 {
+                step = i;
+                break;
+            }
+        }
+        (out, kept.copied(), step)
+    }
+}

@@ -256,3 +256,58 @@ fn counts_and_sums_over_pairs() {
         assert_eq!(pool.install(|| annotated(&x)), plain(&x), "n = {n}");
     }
 }
+
+/// One thread may leave a nest with short rows to the plain loop, which must never change a bit.
+#[test]
+fn rows_around_the_shortest_with_lanes_have_the_same_bits_on_any_pool() {
+    macro_rules! nests {
+        ($($name:ident $(#[$attribute:meta])?;)*) => {$(
+            $(#[$attribute])?
+            fn $name(x: &[f64], w: &[f64], backs: &[i32]) -> [Vec<f64>; 4] {
+                let (d, last, end) = (w.len(), w.len() - 1, 1i32);
+                let [mut open, mut closed, mut chained, mut signed] = [(); 4].map(|()| vec![0.0; backs.len()]);
+                for i in 0..backs.len() {
+                    let mut sum = 0.0;
+                    for j in 0..d {
+                        sum += x[i + j] * w[j];
+                    }
+                    open[i] = sum;
+                }
+                for i in 0..backs.len() {
+                    let mut sum = 0.0;
+                    for j in 0..=last {
+                        sum += x[i + j] * w[j];
+                    }
+                    closed[i] = sum;
+                }
+                for (out, row) in chained.iter_mut().zip(x.windows(d)) {
+                    *out = row.iter().zip(w).map(|(a, b)| a * b).sum::<f64>() / 1.0;
+                }
+                for i in 0..backs.len() {
+                    let mut sum = 0.0;
+                    for j in backs[i]..end {
+                        sum += x[i + (j + last as i32) as usize] * w[(j + last as i32) as usize];
+                    }
+                    signed[i] = sum;
+                }
+                [open, closed, chained, signed]
+            }
+        )*};
+    }
+    nests! {
+        plain;
+        annotated #[parallel_reduce::parallel_reduce];
+    }
+    let data = crate::harness::Data::new(3100);
+    for d in [3, 63, 64, 70] {
+        let (w, backs) = (&data.y[..d], vec![1 - d as i32; 3000]);
+        let expected = plain(&data.x, w, &backs);
+        let [alone, shared] =
+            [1, 3].map(|threads| crate::harness::pool(threads).install(|| annotated(&data.x, w, &backs)));
+        assert!(alone == shared, "rows of {d}");
+        for (got, expected) in alone.iter().zip(&expected) {
+            assert_eq!(got == expected, d < 64, "rows of {d}");
+            assert!(got.iter().zip(expected).all(|(got, expected)| (got - expected).abs() < 1e-12));
+        }
+    }
+}

@@ -17,6 +17,7 @@
 mod carried;
 mod check;
 mod columns;
+mod copies;
 mod lifted;
 mod names;
 mod patience;
@@ -177,6 +178,7 @@ impl Emitter<'_> {
     fn handover(&self) -> TokenStream {
         let runtime: TokenStream = self.runtime(Span::mixed_site());
         let (items, outcome): (Ident, Ident) = (local("items"), local("outcome"));
+        let copies: TokenStream = self.copies(|_| true);
         let (before, columns): (TokenStream, Vec<TokenStream>) = self.columns();
         let carried::Carried { holds, scans, folds, sinks, results } = self.carried();
         let slots = self.plan.tape.iter().map(|&id| {
@@ -219,6 +221,7 @@ impl Emitter<'_> {
         quote_spanned! {Span::mixed_site()=> {
             // The user may have done without the prelude.
             use ::core::{clone::Clone as _, iter::Iterator as _};
+            #copies
             #before
             #holds
             let #outcome = #items.hand_over()#(.column(#columns))*.carrying(#shape, #tape, #scans, #folds, #sinks)#(.ahead(#closures))*.commit(#last).#run;

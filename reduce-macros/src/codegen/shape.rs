@@ -20,10 +20,19 @@ use quote::{format_ident, quote};
 const LIGHT: usize = 32;
 
 /// These give no more items than their receiver has.
-const NEVER_LONGER: &str = "chunks chunks_exact cloned copied enumerate into_iter iter rev skip step_by take windows";
+const NEVER_LONGER: &str =
+    "chunks chunks_exact cloned copied enumerate into_iter iter map rev skip step_by take windows";
 
 /// A guess at an inner loop of unknown length.
 const USUAL_TRIPS: u64 = 4;
+
+/// Whether `id` is a chain's last call or a `map` before it, and so only runs a closure that is in the body.
+fn is_link(body: &Body, id: Id) -> bool {
+    let has_closures: bool =
+        body[id].kids.last().is_some_and(|&last: &Id| body[id].kids.len() == 1 || body[last].kind == Kind::Closure);
+    let is_map = || body.call(id, "map").is_some() && body.method_on(id).is_some_and(|(next, _)| is_link(body, next));
+    matches!(body[id].kind, Kind::Call(_)) && has_closures && (is_long_loop(body, id) || is_map())
+}
 
 impl Emitter<'_> {
     fn stretches(&self) -> &'static str {
@@ -68,12 +77,14 @@ impl Emitter<'_> {
     fn early_length(&self, source: Id, borrows: bool) -> Option<TokenStream> {
         let (body, runtime): (&Body, TokenStream) = (self.body, self.runtime(Span::mixed_site()));
         let is_early = |&id: &Id| self.analysis.facts.values().is_invariant(id) && is_harmless(body, id);
-        if let Some((start, end, _)) = body.range(source) {
+        if let Some((start, end, is_inclusive)) = body.range(source) {
             let is_letter: bool = matches!(body[body.resolve(end)].kind, Kind::Literal(syn::Lit::Char(_)));
             let end: TokenStream = body.hoisted(Some(end).filter(|end: &Id| is_early(end) && !is_letter)?);
-            let start: TokenStream =
-                Some(start).filter(is_early).map_or_else(|| quote!(0), |start: Id| body.hoisted(start));
-            return Some(quote!(#runtime::trips(#start, #end)));
+            let past: u8 = u8::from(is_inclusive);
+            return Some(match Some(start).filter(is_early).map(|start: Id| body.hoisted(start)) {
+                Some(start) => quote!(#runtime::trips(#start, #end, #past)),
+                None => quote!(#runtime::most_trips(#end, #past)),
+            });
         }
         match (&body[source].kind, body[source].kids.as_slice()) {
             (Kind::Borrow { .. }, &[place]) => self.early_length(place, true),
@@ -98,9 +109,11 @@ impl Emitter<'_> {
     /// The lengths of the inner loops, if nothing else is costly and they are known before the loop.
     pub(super) fn inner_lengths(&self) -> Option<Vec<TokenStream>> {
         let body: &Body = self.body;
-        let length =
-            |inner: Id| self.early_length(Some(body[inner].kids[0]).filter(|_| body[inner].kind == Kind::For)?, false);
-        cost::flat_weight(body, body.ids()).filter(|&weight: &usize| weight < 4 * LIGHT)?;
+        let length = |inner: Id| {
+            self.early_length(Some(body[inner].kids[0]).filter(|_| body[inner].kind != Kind::While)?, false)
+        };
+        cost::flat_weight(body, body.ids().filter(|&id: &Id| !is_link(body, id)))
+            .filter(|&weight: &usize| weight < 4 * LIGHT)?;
         (self.plan.weight.is_none() && self.stretches() == "Never").then_some(())?;
         body.ids().filter(|&id: &Id| is_long_loop(body, id)).map(length).collect()
     }
@@ -184,6 +197,7 @@ impl Emitter<'_> {
             (self.is_nested.get(), self.plan.ordered, self.only_updates());
         let (inner, guarded, updates): (bool, bool, u64) = (self.options.inner, self.is_guarded(), self.updates());
         let (looks_up, fails_in_stages): (bool, bool) = (self.looks_up(), self.fails_in_stages());
+        let measures_rows: bool = self.inner_lengths().is_some();
         let scans: bool = self.plan.roles.iter().any(|role: &Role| matches!(role, Role::Scanned(_)));
         let (guesses, matrices): (bool, Ident) = (self.guesses(), format_ident!("{}", self.matrices()));
         let sweeps: bool = self.analysis.facts.places.slots().next().is_none()
@@ -193,7 +207,7 @@ impl Emitter<'_> {
         quote!(#runtime::Shape {
             place: #place, block: #block, strategy: #runtime::Strategy::#strategy, only_sums: #only_sums, inner: #inner, costly: #costly, weight: #weight,
             exit_stage: #exit_stage, replays: #replays, nested: #nested, ordered: #ordered, sweeps: #sweeps, updates: #updates, scans: #scans, matrices: #runtime::Matrices::#matrices, guesses: #guesses,
-            fails_in_stages: #fails_in_stages,
+            fails_in_stages: #fails_in_stages, measures_rows: #measures_rows,
             guarded: #guarded, looks_up: #looks_up, only_updates: #only_updates, stretches: #runtime::Stretches::#stretches,
         })
     }

@@ -32,7 +32,8 @@ impl Emitter<'_> {
         // With our span the closure captures fields one by one, whatever the user's edition.
         let span: Span = self.span();
         if stage.is_last() {
-            quote_spanned!(span=> #[inline(always)] |#pattern, #tape, #cursors, #sinks, #steps| { #locals #code })
+            let short_rows: Ident = local("short_rows");
+            quote_spanned!(span=> #[inline(always)] |#pattern, #tape, #cursors, #sinks, #steps, #short_rows| { #locals #code })
         } else {
             let iteration: TokenStream =
                 stage.composing(quote_spanned!(Span::mixed_site()=> #locals 'iteration: { #code }));
@@ -65,6 +66,7 @@ impl Stage<'_> {
         let (analysis, runtime) = (self.emitter.analysis, self.emitter.runtime(Span::mixed_site()));
         let mut locals: TokenStream =
             if self.is_last() { self.private_locals() } else { self.patience().unwrap_or_default() };
+        locals.extend(self.emitter.copies(|id: Id| self.slice.needed[id]));
         for (scalar, group) in analysis.groups.iter().enumerate() {
             let name: Ident = numbered("local", scalar);
             let is_used: bool = analysis.facts.places.scalars[scalar].uses.iter().any(|&id: &Id| self.slice.needed[id]);
@@ -97,7 +99,13 @@ impl Stage<'_> {
             || crate::pipeline::inner(tokens.clone(), is_segment(&analysis.facts.values(), id), names, options);
         let laned: Option<TokenStream> = plan.nests.contains(&id).then(expand).flatten();
         is_nested.set(is_nested.get() || laned.is_some());
-        laned.unwrap_or_else(|| self.counted(id, tokens))
+        let Some(laned) = laned else { return self.counted(id, tokens) };
+        if !self.is_last() || self.emitter.inner_lengths().is_none() {
+            return laned;
+        }
+        let short_rows: Ident = local("short_rows");
+        let either: TokenStream = quote!(if #short_rows { #tokens } else { #laned });
+        if self.body[id].kind == Kind::For { quote!({ #either }) } else { quote!((#either)) }
     }
 
     /// As [`Body::fill`], in the forms that make scatter updates faster.

@@ -88,7 +88,7 @@ pub fn scatter<T: Clone + Send + Sync, F: Fn(T, T) -> T + Sync>(
         let stages = pairs.hand_over().carrying(Loop, (), End::<false>, (), sink);
         let stages = stages.commit(
             #[inline(always)]
-            |(&k, x), _, _, sink, _| {
+            |(&k, x), _, _, sink, _, _| {
                 if k >= len {
                     return has_missed.store(true, Relaxed);
                 }
@@ -148,7 +148,7 @@ pub fn by_key<'k, K: Hash + Eq + Sync, T: Clone + Send + Sync, F: Fn(T, T) -> T 
         let stages = pairs.hand_over().carrying(Loop, (), End::<false>, (), sink);
         let stages = stages.commit(
             #[inline(always)]
-            |(key, x), _, _, sink, _| {
+            |(key, x), _, _, sink, _, _| {
                 let k: usize = sink.parallel_reduce_entry(key, || None);
                 let (parts, at) = sink.parts();
                 parts.0.emit(at, (x.clone(), op), k, 0);

@@ -37,7 +37,7 @@ pub fn relay<R: Sync, T: Send, V: Default + Send>(
         let stages = pairs.hand_over().carrying(Loop, V::default(), End::<false>, (), ());
         let stages = stages.ahead(|(run, _), tape, _| (*tape = summarize(run), false).1);
         let stages = stages.ahead(|_, tape, _| (pass(tape), false).1);
-        let stages = stages.commit(|(run, out), tape, _, _, _| finish(run, std::mem::take(tape), out));
+        let stages = stages.commit(|(run, out), tape, _, _, _, _| finish(run, std::mem::take(tape), out));
         let progress: Progress = stages.run(&SITES).progress;
         pairs.resume(progress);
     }

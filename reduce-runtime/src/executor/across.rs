@@ -218,7 +218,7 @@ where
 impl<H: Shaped, S: Source, T: Default, Sc: Scans, F: Fold, K: Sinks, A, B> Builder<'_, H, S, AtHand, T, Sc, F, K, A, B>
 where
     A: Stages<S, T, Sc::Cursors>,
-    B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step),
+    B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
 {
     /// Runs a loop of one stage on all the ranks, each with the threads that `X` gives it.
     pub fn run_across<X: Spread<Closures<H, S, T, Sc, F, K, A, B>>>(

@@ -4,7 +4,6 @@
 //! the types of its parameters.
 
 use super::driver::{AtHand, Supply};
-use super::kernel::LONGEST_NARROW;
 use super::outcome::Outcome;
 use super::program::{Closures, Stages};
 use super::report::report;
@@ -44,7 +43,7 @@ impl<S: Source> Indexed<S> {
     #[inline(always)]
     pub fn start_nest<'s, const N: usize>(self, shape: &Shape, inner: [usize; N]) -> Items<'s, S> {
         let mut items: Items<'s, S> = self.items(|len: usize| if shape.is_small_nest(len, inner) { len } else { 0 });
-        items.is_narrow = inner.iter().all(|&trips: &usize| trips <= LONGEST_NARROW);
+        items.longest_inner = inner.into_iter().max().unwrap_or(0);
         items
     }
 }
@@ -81,7 +80,7 @@ impl<S: Source> Items<'_, S> {
             behind: self.behind(),
             is_in_order: self.is_in_order(),
             writes: S::WRITES,
-            is_narrow: self.is_narrow,
+            longest_inner: self.longest_inner,
             piece: self.rest(),
             supply: AtHand,
         }
@@ -114,7 +113,14 @@ impl<I: Iterator> Drawn<I> {
 
     #[inline(always)]
     pub fn hand_over(&mut self) -> Handover<'_, Slots<I::Item>, &mut Self> {
-        Handover { behind: 0, is_in_order: true, writes: true, is_narrow: false, piece: Self::indices(), supply: self }
+        Handover {
+            behind: 0,
+            is_in_order: true,
+            writes: true,
+            longest_inner: usize::MAX,
+            piece: Self::indices(),
+            supply: self,
+        }
     }
 }
 
@@ -130,7 +136,7 @@ pub struct Handover<'p, S, D> {
     /// Whether the items themselves can be changed, as opposed to a column.
     pub(super) writes: bool,
     /// As in [`Items`].
-    is_narrow: bool,
+    longest_inner: usize,
 }
 
 impl<'p, S: Source, D> Handover<'p, S, D> {
@@ -142,7 +148,7 @@ impl<'p, S: Source, D> Handover<'p, S, D> {
             behind: self.behind,
             is_in_order: self.is_in_order,
             writes: self.writes,
-            is_narrow: self.is_narrow,
+            longest_inner: self.longest_inner,
         }
     }
 
@@ -156,7 +162,8 @@ impl<'p, S: Source, D> Handover<'p, S, D> {
         fold: F,
         sinks: K,
     ) -> Builder<'p, H, S, D, T, Sc, F, K, (), ()> {
-        let closures = Closures { scans, fold, ahead: (), body: (), is_narrow: self.is_narrow, types: PhantomData };
+        let closures =
+            Closures { scans, fold, ahead: (), body: (), longest_inner: self.longest_inner, types: PhantomData };
         Builder { source: self, sinks, closures }
     }
 }
@@ -170,8 +177,8 @@ pub struct Builder<'p, H, S, D, T, Sc, F, K, A, B> {
 impl<'p, H, S: Source, D, T, Sc: Scans, F: Fold, K, A> Builder<'p, H, S, D, T, Sc, F, K, A, ()> {
     #[inline(always)]
     fn with<A2, B>(self, make: impl FnOnce(A) -> A2, body: B) -> Builder<'p, H, S, D, T, Sc, F, K, A2, B> {
-        let Closures { scans, fold, ahead, is_narrow, .. } = self.closures;
-        let closures = Closures { scans, fold, ahead: make(ahead), body, is_narrow, types: PhantomData };
+        let Closures { scans, fold, ahead, longest_inner, .. } = self.closures;
+        let closures = Closures { scans, fold, ahead: make(ahead), body, longest_inner, types: PhantomData };
         Builder { source: self.source, sinks: self.sinks, closures }
     }
 
@@ -188,7 +195,7 @@ impl<'p, H, S: Source, D, T, Sc: Scans, F: Fold, K, A> Builder<'p, H, S, D, T, S
     #[inline(always)]
     pub fn commit<B>(self, body: B) -> Builder<'p, H, S, D, T, Sc, F, K, A, B>
     where
-        B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step),
+        B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
     {
         self.with(|ahead: A| ahead, body)
     }
@@ -198,7 +205,7 @@ impl<H: Shaped, S: Source, D: Supply<S>, T: Default, Sc: Scans, F: Fold, K: Sink
     Builder<'_, H, S, D, T, Sc, F, K, A, B>
 where
     A: Stages<S, T, Sc::Cursors>,
-    B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step),
+    B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
 {
     /// Runs the loop on rayon's current pool. rustc quotes the line of a bound that fails, with its comment.
     #[rustfmt::skip]

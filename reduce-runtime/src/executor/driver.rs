@@ -2,14 +2,14 @@
 
 use super::builder::Handover;
 use super::flat;
-use super::kernel::only_block;
+use super::kernel::{LONGEST_NARROW, only_block};
 use super::outcome::{Outcome, Ran, UNREACHABLE, conclude, decline, fall_back, forgo, has_effects};
 use super::pace::{Pacer, Site, is_hurried};
 use super::passes::Passes;
 use super::program::{Carry, Cursors, Part, Program};
 use super::report::report;
 use super::sampled;
-use super::shape::{SHORT, Shape, Strategy, Stretches};
+use super::shape::{SHORT, SHORT_INNER_SUM, Shape, Strategy, Stretches};
 use super::sites::Sites;
 use super::spread::{Alone, Spread};
 use super::trial::{self, Race, Trial};
@@ -155,6 +155,14 @@ fn is_plain<P: Program>(len: usize) -> bool {
         && (P::Sinks::EXACT || shape.is_short(len) || (P::Sinks::SCATTERS && is_always_in_order(shape, len)))
 }
 
+/// Whether a nest has the plain loop's values, and rows so short that a kernel only adds to them.
+#[inline(always)]
+fn has_plain_rows<P: Program>(program: &P, extent: Extent) -> bool {
+    (const { P::SHAPE.costly && P::Fold::EXACT && P::Scans::EXACT && P::Sinks::EXACT })
+        && extent.stretch.is_none()
+        && program.longest_inner() <= if P::SHAPE.nested { SHORT_INNER_SUM - 1 } else { LONGEST_NARROW }
+}
+
 /// Whether one thread runs `len` such iterations no faster than the plain loop does.
 #[inline(always)]
 fn gains_nothing_alone<P: Program>(len: usize) -> bool {
@@ -188,6 +196,13 @@ fn choose<P: Program, X: Spread<P>>((program, source, mut sinks): Packed<'_, P>,
         || ((is_vain || site.is_brief(shape, len)) && !is_hurried::<P, X>());
     if brief && is_plain::<P>(len) && gains_nothing_alone::<P>(len) {
         return forgo::<P>();
+    }
+    if has_plain_rows(&program, extent) {
+        let pacer: Pacer<'_> = Pacer::of::<P, X>(site, brief, false);
+        if !pacer.is_hurried && pacer.will_stay_alone(len) {
+            pacer.stand_aside(len);
+            return forgo::<P>();
+        }
     }
     if const { P::SHAPE.costly && (P::SHAPE.nested || !P::IS_FLAT) } && brief && shape.is_short(len) {
         sinks.prepare(extent);

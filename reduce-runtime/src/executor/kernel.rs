@@ -2,7 +2,7 @@
 
 use super::hints;
 use super::program::{Cursors, Lanes, Part, Program, Step};
-use super::simd::{Load, dispatch, dispatch_unless, in_vectors, prefetches};
+use super::simd::{Load, dispatch, dispatch_unless, in_vectors, portable, prefetches};
 use super::twin::Twin;
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
@@ -118,17 +118,21 @@ impl<P: Program> Stretch<'_, P> {
                 )
             };
         }
+        if const { P::TELLS_ROWS } && program.has_short_rows() {
+            return kernel!(portable, Access::Direct, short_rows);
+        }
         if const { P::Fold::LANED && P::IS_FLAT && !P::SHAPE.inner && size_of::<Lanes<P>>() < CROWDED }
             && !hints::are_due(&self.piece)
         {
             let Some(unrun) = kernel!(in_vectors, Access::Direct, absorb::<false>) else { return };
             self = unrun;
         }
+        let is_narrow: bool = program.longest_inner() <= LONGEST_NARROW;
         if const { !P::Sinks::ACCESSES } {
-            kernel!(dispatch_unless(program.is_narrow()), Access::Direct, absorb::<true>)
+            kernel!(dispatch_unless(is_narrow), Access::Direct, absorb::<true>)
         } else {
-            let is_narrow: bool = program.is_narrow()
-                || P::SHAPE.sweeps && sinks.cells().is_some_and(|cells: usize| cells <= LONGEST_NARROW);
+            let is_narrow: bool =
+                is_narrow || P::SHAPE.sweeps && sinks.cells().is_some_and(|cells: usize| cells <= LONGEST_NARROW);
             match sinks.access() {
                 Access::Direct => kernel!(dispatch_unless(is_narrow), Access::Direct, unrolled),
                 Access::Copy => kernel!(dispatch_unless(is_narrow), Access::Copy, unrolled),
@@ -274,8 +278,21 @@ impl<P: Program> Stretch<'_, P> {
         }
     }
 
+    /// As `absorb`, in a copy from which the assertion takes the lanes of the inner loops.
     #[inline(always)]
-    fn absorb<const PREFETCHES: bool>(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
+    fn short_rows(self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
+        assert!(program.has_short_rows());
+        self.run::<false>(program, lanes, sinks);
+    }
+
+    #[inline(always)]
+    fn absorb<const PREFETCHES: bool>(self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
+        assert!(!program.has_short_rows());
+        self.run::<PREFETCHES>(program, lanes, sinks);
+    }
+
+    #[inline(always)]
+    fn run<const PREFETCHES: bool>(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
         if const { P::Fold::LANED && !P::Scans::ANY } {
             self.rounds::<LANES, PREFETCHES>(program, lanes, sinks);
         } else if const { P::Scans::OBSERVED && P::Fold::MINGLES && !P::Sinks::ANY } && self.strip == P::STRIP {

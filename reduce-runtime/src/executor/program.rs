@@ -1,6 +1,6 @@
 //! A loop as the executor sees it.
 
-use super::shape::{Shape, Shaped, Strategy};
+use super::shape::{SHORT_INNER_SUM, Shape, Shaped, Strategy};
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
 use crate::sinks::Sinks;
@@ -36,6 +36,8 @@ pub trait Program {
         && !Self::Sinks::KEYED
         && Self::SHAPE.costly
         && matches!(Self::SHAPE.strategy, Strategy::Auto);
+    /// Whether there is a kernel for short rows. Lanes that are never used still take the registers of the others.
+    const TELLS_ROWS: bool = Self::SHAPE.nested && Self::SHAPE.measures_rows && !Self::Sinks::ACCESSES;
     /// Whether strips run side by side. That gives the same bits, and gains nothing in a debug build.
     const ABREAST: bool = Self::Scans::SLOW && Self::Scans::MINGLES && !cfg!(checks_overflow);
     /// Whether strips may also share vectors.
@@ -49,8 +51,13 @@ pub trait Program {
 
     fn scans(&self) -> &Self::Scans;
     fn fold(&self) -> &Self::Fold;
-    /// Whether the inner loops are known to be too short for wide vectors.
-    fn is_narrow(&self) -> bool;
+    /// No inner loop has more iterations, of those whose length is not a constant.
+    fn longest_inner(&self) -> usize;
+    /// Whether the last stage runs its inner loops as they were written, since none is long enough for lanes.
+    #[inline(always)]
+    fn has_short_rows(&self) -> bool {
+        Self::TELLS_ROWS && self.longest_inner() < SHORT_INNER_SUM
+    }
     /// Runs an early stage of one iteration, and returns whether it exits.
     fn ahead(
         &self,
@@ -99,14 +106,14 @@ pub struct Closures<H, S, T, Sc, F, K, A, B> {
     pub(super) fold: F,
     pub(super) ahead: A,
     pub(super) body: B,
-    pub(super) is_narrow: bool,
+    pub(super) longest_inner: usize,
     pub(super) types: PhantomData<fn(H, S, T, K)>,
 }
 
 impl<H: Shaped, S: Source, T: Default, Sc: Scans, F: Fold, K: Sinks, A, B> Program for Closures<H, S, T, Sc, F, K, A, B>
 where
     A: Stages<S, T, Sc::Cursors>,
-    B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step),
+    B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
 {
     type Source = S;
     type Tape = T;
@@ -125,8 +132,8 @@ where
         &self.fold
     }
     #[inline(always)]
-    fn is_narrow(&self) -> bool {
-        H::SHAPE.costly && self.is_narrow
+    fn longest_inner(&self) -> usize {
+        if H::SHAPE.costly { self.longest_inner } else { usize::MAX }
     }
     #[inline(always)]
     fn ahead(&self, stage: usize, item: Peeked<'_, S>, tape: &mut T, cursors: &mut Sc::Cursors) -> bool {
@@ -135,7 +142,7 @@ where
     #[inline(always)]
     fn commit(&self, item: Item<'_, S>, tape: &mut T, cursors: &mut Sc::Cursors, sinks: &mut K) -> F::Step {
         let mut step: F::Step = self.fold.blank();
-        (self.body)(item, tape, cursors, sinks, &mut step);
+        (self.body)(item, tape, cursors, sinks, &mut step, self.has_short_rows());
         step
     }
 }

@@ -8,7 +8,7 @@ pub(super) const SHORT: usize = 256;
 /// As [`SHORT`], for a loop that accumulates nothing but sums.
 const SHORT_SUM: usize = 128;
 /// As [`SHORT_SUM`], for an inner loop, whose lanes cost less to set up.
-const SHORT_INNER_SUM: usize = 64;
+pub(super) const SHORT_INNER_SUM: usize = 64;
 /// A body with fewer operations than this does little besides its updates.
 const LIGHT: usize = 32;
 /// As [`SHORT`], for a light running sum, which gains nothing on one thread.
@@ -78,6 +78,8 @@ pub struct Shape {
     pub replays: bool,
     /// Whether inner loops have lanes in the stages, which they lack in the user's own loop.
     pub nested: bool,
+    /// Whether the lengths of the inner loops are bounded before the loop starts.
+    pub measures_rows: bool,
     /// Whether the odd stages run in iteration order, as `strategy = ordered` has them for scalars.
     pub ordered: bool,
     /// Whether each iteration updates about every element of the scatter targets.
@@ -119,6 +121,7 @@ impl Shape {
         exit_stage: None,
         replays: false,
         nested: false,
+        measures_rows: false,
         ordered: false,
         sweeps: false,
         updates: 1,

@@ -18,8 +18,8 @@ pub struct Items<'s, S> {
     /// Whether the loop asked for an item at `pause`, and so did not leave by `break`.
     reached: bool,
     is_in_order: bool,
-    /// Whether the inner loops are known to be too short for wide vectors.
-    pub(crate) is_narrow: bool,
+    /// No inner loop has more iterations.
+    pub(crate) longest_inner: usize,
     lifetime: PhantomData<&'s ()>,
 }
 
@@ -54,7 +54,7 @@ impl<S: Source> Indexed<S> {
             pause: head(source.len()).min(source.len()),
             reached: false,
             is_in_order: false,
-            is_narrow: false,
+            longest_inner: usize::MAX,
             lifetime: PhantomData,
         }
     }

@@ -16,12 +16,14 @@ pub struct Reach(pub(super) Option<Band>);
 
 /// An integer in an index, or a reference to one.
 pub trait Term {
+    const IS_SIGNED: bool;
     fn value(&self) -> Option<isize>;
 }
 
 macro_rules! terms {
     ($($t:ty)*) => {$(
         impl Term for $t {
+            const IS_SIGNED: bool = <$t>::MIN != 0;
             #[inline(always)]
             fn value(&self) -> Option<isize> {
                 isize::try_from(*self).ok()
@@ -32,6 +34,7 @@ macro_rules! terms {
 terms!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
 impl<T: Term> Term for &T {
+    const IS_SIGNED: bool = T::IS_SIGNED;
     #[inline(always)]
     fn value(&self) -> Option<isize> {
         T::value(self)
@@ -115,11 +118,15 @@ impl Mul for Reach {
     }
 }
 
-/// About the length of `start..end`.
+/// The length of a range that goes `past` its `end`, or more.
 #[inline(always)]
-pub fn trips(start: impl Term, end: impl Term) -> usize {
-    start
-        .value()
-        .zip(end.value())
-        .map_or(usize::MAX, |(start, end): (isize, isize)| end.saturating_sub(start).max(0).unsigned_abs())
+pub fn trips(start: impl Term, end: impl Term, past: u8) -> usize {
+    let length = |(start, end): (isize, isize)| end.saturating_sub(start).max(0).unsigned_abs() + usize::from(past);
+    start.value().zip(end.value()).map_or(usize::MAX, length)
+}
+
+/// The same for any start.
+#[inline(always)]
+pub fn most_trips<T: Term>(end: T, past: u8) -> usize {
+    if T::IS_SIGNED { usize::MAX } else { trips(0, end, past) }
 }
