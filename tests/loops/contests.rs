@@ -171,6 +171,22 @@ cases! {
         (a, best, c)
     }
 
+    close fn a_second_key_may_be_nan_in_a_loop_that_sums_and_stores(d) -> [(usize, f64, Option<i64>); 4] {
+        let with_rarity = |rarity: usize| {
+            let seconds = with_rare_nans(&d.x, rarity);
+            let (mut high, mut second, mut at, mut sum, mut out) = (i64::MIN, 0.0, 0, 0.0, vec![0; d.n]);
+            for i in 0..d.n {
+                let score = d.ints[i] / 40;
+                out[i] = score;
+                sum += d.y[i];
+                if score > high || (score == high && seconds[i] < second) {
+                    (high, second, at) = (score, seconds[i], i);
+                }
+            }
+            (at, sum, out.get(9).copied())
+        };
+        [2, 3, 7, 1000].map(with_rarity)
+    }
     exact fn a_tie_is_broken_the_other_way(d) -> [(i64, usize, usize); 2] {
         let (mut high, mut second, mut at) = (i64::MIN, 0, 0);
         for i in 0..d.n {
@@ -205,4 +221,11 @@ cases! {
         }
         (low, second, at)
     }
+}
+
+fn with_rare_nans(x: &[f64], rarity: usize) -> Vec<f64> {
+    x.iter()
+        .enumerate()
+        .map(|(i, &x)| if crate::harness::hash(i) as usize % rarity == 1 { f64::NAN } else { x })
+        .collect()
 }

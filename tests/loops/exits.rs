@@ -215,6 +215,15 @@ collatz_loops! {
             steps += 1;
         }
     }
+    a_cycle_need_not_end_past_an_exit: |x, steps| {
+        for _ in (0..2).cycle() {
+            if x == 1 {
+                break;
+            }
+            x = if x % 2 == 0 { x / 2 } else { 3 * x + 1 };
+            steps += 1;
+        }
+    }
     an_endless_range_need_not_end_past_an_exit: |x, steps| {
         'count: for step in 0u64.. {
             if x == 1 {

@@ -37,6 +37,8 @@ impl Emitter<'_> {
             var.origin == Origin::Outer
                 && var.changes.is_empty()
                 && var.ident != "self"
+                // The copy would lack the user's `allow` for its name.
+                && !var.name.text.contains(char::is_uppercase)
                 && self.names.declares(&var.ident)
                 && !self.names.is_exclusive(&var.ident)
                 && uses().any(|id: Id| moves(body, id))

@@ -3,6 +3,7 @@
 use super::Emitter;
 use super::names::local;
 use super::stage::Stage;
+use crate::lower::calls::is_in;
 use crate::lower::ir::{Body, Id, Kind};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
@@ -10,7 +11,10 @@ use syn::{Expr, ExprForLoop, ExprLoop, ExprWhile};
 
 /// Whether `id` is a loop without a last item, in which a jump can leave the stage.
 fn is_open(body: &Body, id: Id) -> bool {
-    let is_endless = |id: Id| matches!(body.aggregate(id), Some(Expr::Range(range)) if range.end.is_none());
+    let is_endless = |id: Id| match &body[id].kind {
+        Kind::Call(callee) => is_in("cycle from_fn repeat repeat_with successors", &callee.name),
+        _ => matches!(body.aggregate(id), Some(Expr::Range(range)) if range.end.is_none()),
+    };
     let receiver = |&id: &Id| body[id].kids.first().copied().filter(|&kid: &Id| body.method_on(kid).is_some());
     let is_open: bool = match body[id].kind {
         Kind::While => true,

@@ -24,7 +24,7 @@ impl Outcomes {
 }
 
 #[inline(always)]
-fn is_ordered<T: PartialOrd + ?Sized>(value: &T) -> bool {
+pub fn is_ordered<T: PartialOrd + ?Sized>(value: &T) -> bool {
     value.partial_cmp(value).is_some()
 }
 

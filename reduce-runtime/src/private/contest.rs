@@ -2,8 +2,11 @@
 //!
 //! Each batch runs the user's own code on a clone of the variables. A later batch's winner then meets
 //! the earlier ones' under the same comparison. The initial value can count any number of times.
+//!
+//! A key such as `(1.0, NaN)` can win by its first part, and then no tie beats it. Whether it does win depends on the
+//! batches before, so a batch sets such a winner aside and starts afresh, and all that it set aside are offered in order.
 
-use crate::algebra::order::{Outcomes, is_sound};
+use crate::algebra::order::{Outcomes, is_ordered, is_sound};
 use crate::executor::hands::Hands;
 use crate::sinks::{Holding, Sinks};
 use std::cmp::Ordering;
@@ -16,6 +19,10 @@ pub struct Verdict {
     /// Whether the variables have been assigned.
     pub won: bool,
     lost: bool,
+    /// Whether these are the first iterations, which meet the same keys as in the plain loop.
+    is_first: bool,
+    /// Whether a key with a NaN in it has won since the last was set aside.
+    has_nan: bool,
 }
 
 impl Verdict {
@@ -26,9 +33,14 @@ impl Verdict {
         C: PartialOrd + ?Sized,
         K: PartialOrd + ?Sized,
     {
-        if !is_sound(self.wins, outcome, candidate, key) {
+        if outcome.is_none() {
             std::hint::cold_path();
-            self.lost = true;
+            // In an inner loop, a winner is not set aside at once.
+            self.lost |= !is_sound(self.wins, outcome, candidate, key) || (self.has_nan && !self.is_first);
+        } else if self.wins.has(outcome) && !is_ordered(candidate) {
+            std::hint::cold_path();
+            self.has_nan = true;
+            self.lost |= self.wins.unordered;
         }
     }
 }
@@ -39,6 +51,10 @@ pub struct Contest<'t, S, F> {
     /// Compares the keys of a later and an earlier winner.
     compare: &'t F,
     result: Option<&'t mut Option<S>>,
+    /// What a later batch started from.
+    start: Option<S>,
+    /// The winners that came before `variables`.
+    aside: Vec<S>,
 }
 
 /// Leaves the variables in `result`, if they were ever assigned.
@@ -49,13 +65,27 @@ pub fn contest<'t, S, F: Fn(&S, &S) -> Option<Ordering>>(
     wins: Outcomes,
     compare: &'t F,
 ) -> Contest<'t, S, F> {
-    Contest { variables, verdict: Verdict { wins, won: false, lost: false }, compare, result: Some(result) }
+    let verdict: Verdict = Verdict { wins, won: false, lost: false, is_first: true, has_nan: false };
+    Contest { variables, verdict, compare, result: Some(result), start: None, aside: Vec::new() }
 }
 
-impl<S, F> Contest<'_, S, F> {
+impl<S: Clone, F> Contest<'_, S, F> {
     #[inline(always)]
     pub fn get(&mut self) -> (&mut S, &mut Verdict) {
+        if self.verdict.has_nan {
+            std::hint::cold_path();
+            self.set_aside();
+        }
         (&mut self.variables, &mut self.verdict)
+    }
+
+    #[inline(always)]
+    fn set_aside(&mut self) {
+        if let Some(start) = &self.start {
+            let winner: S = std::mem::replace(&mut self.variables, start.clone());
+            self.aside.extend(std::mem::take(&mut self.verdict.won).then_some(winner));
+            self.verdict.has_nan = false;
+        }
     }
 }
 
@@ -63,14 +93,32 @@ impl<S: Clone, F: Fn(&S, &S) -> Option<Ordering>> Sinks for Contest<'_, S, F> {
     const WRITES: bool = false;
 
     fn fork(&self, _: Holding, _: Range<usize>) -> Self {
-        let verdict: Verdict = Verdict { won: false, ..self.verdict };
-        Self { variables: self.variables.clone(), verdict, compare: self.compare, result: None }
+        let verdict: Verdict = Verdict { won: false, is_first: false, has_nan: false, ..self.verdict };
+        let start: &S = self.start.as_ref().unwrap_or(&self.variables);
+        Self {
+            variables: start.clone(),
+            verdict,
+            compare: self.compare,
+            result: None,
+            start: Some(start.clone()),
+            aside: Vec::new(),
+        }
     }
 
-    fn join(&mut self, later: Self, _: Hands) {
+    fn join(&mut self, mut later: Self, _: Hands) {
         self.verdict.lost |= later.verdict.lost;
-        if later.verdict.won && self.verdict.wins.has((self.compare)(&later.variables, &self.variables)) {
-            (self.variables, self.verdict.won) = (later.variables, true);
+        if later.verdict.has_nan {
+            later.set_aside();
+        }
+        if !self.verdict.is_first && (self.verdict.has_nan || !later.aside.is_empty()) {
+            self.set_aside();
+            self.aside.append(&mut later.aside);
+        }
+        self.verdict.has_nan |= !later.aside.is_empty();
+        for winner in later.aside.into_iter().chain(later.verdict.won.then_some(later.variables)) {
+            if self.verdict.wins.has((self.compare)(&winner, &self.variables)) {
+                (self.variables, self.verdict.won) = (winner, true);
+            }
         }
     }
 
@@ -94,7 +142,8 @@ mod shipped {
         type Cargo = (S, bool, bool);
 
         fn unload(self) -> Self::Cargo {
-            (self.variables, self.verdict.won, self.verdict.lost)
+            // A rank's first iterations are not the loop's.
+            (self.variables, self.verdict.won, self.verdict.lost || self.verdict.has_nan || !self.aside.is_empty())
         }
 
         fn load(&mut self, cargo: Self::Cargo) {
