@@ -35,7 +35,7 @@ floats!(f32 f64);
 /// ```
 ///
 /// # Panics
-/// In a debug build, if a sum of integers overflows.
+/// With `overflow-checks`, if a sum of integers overflows.
 #[parallel_reduce]
 #[inline]
 #[must_use]

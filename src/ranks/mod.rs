@@ -126,7 +126,7 @@ pub fn all_reduce<T: Clone + Send + Sync + Wire>(
 /// What [`sum`](crate::sum()) gives for the whole array, on the rank `root`. Other ranks get `None`.
 ///
 /// # Panics
-/// If there is no such rank. In a debug build, if the sum of some consecutive integers overflows.
+/// If there is no such rank. With `overflow-checks`, if the sum of some consecutive integers overflows.
 pub fn sum<T: Number + Sum + Wire>(comm: &impl Communicator, root: Rank, items: &[T]) -> Option<T> {
     let link: Link = comm.parallel_reduce_link();
     summed(&link, checked(&link, root), items)

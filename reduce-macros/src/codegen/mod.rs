@@ -64,6 +64,8 @@ struct Emitter<'a> {
     unrolled: BTreeMap<Id, usize>,
     /// The blocks whose end comes twice.
     versioned: BTreeMap<Id, Versioned>,
+    /// The lengths of the inner loops, if nothing else is costly and they are known before the loop.
+    inner_lengths: Option<Vec<TokenStream>>,
     /// Whether an inner loop has been given lanes.
     is_nested: Cell<bool>,
     /// The label of the loop that alternates between the user's and the executor.
@@ -92,10 +94,12 @@ pub fn emit(
         open,
         unrolled: BTreeMap::new(),
         versioned: BTreeMap::new(),
+        inner_lengths: None,
         is_nested: Cell::new(false),
         whole,
     };
     (emitter.unrolled, emitter.versioned) = (emitter.unrolled_loops(), emitter.versioned_blocks());
+    emitter.inner_lengths = emitter.early_lengths();
     let (items, progress): (Ident, Ident) = (local("items"), local("progress"));
     let (patience, granted): (Option<TokenStream>, Option<TokenStream>) = emitter.patience().unzip();
     let mut handover: TokenStream =
@@ -133,7 +137,7 @@ pub fn emit(
         run = if is_own { quote!(if false { #expected } else { #run #result }) } else { quote!(#run #result) };
     }
     let Form { attributes, before, .. } = form;
-    let start: TokenStream = match emitter.inner_lengths() {
+    let start: TokenStream = match &emitter.inner_lengths {
         Some(lengths) => quote!(start_nest(&#constants, [#(#lengths),*])),
         None => quote!(start(&#constants)),
     };

@@ -34,7 +34,8 @@ impl Emitter<'_> {
     /// The statements before the loop, and before each run of the executor.
     pub(super) fn patience(&self) -> Option<(TokenStream, TokenStream)> {
         let (runtime, patience): (TokenStream, Ident) = (self.runtime(Span::mixed_site()), local("patience"));
-        (0..self.plan.stages.len()).any(|number: usize| self.counts_in(number)).then(|| {
+        // If any stage counts, the first does.
+        self.counts_in(0).then(|| {
             (
                 quote_spanned!(Span::mixed_site()=> let mut #patience = #runtime::Patience::FIRST;),
                 quote_spanned!(Span::mixed_site()=> let #patience = #patience.grant();),

@@ -106,8 +106,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// The lengths of the inner loops, if nothing else is costly and they are known before the loop.
-    pub(super) fn inner_lengths(&self) -> Option<Vec<TokenStream>> {
+    /// Finds the `inner_lengths`.
+    pub(super) fn early_lengths(&self) -> Option<Vec<TokenStream>> {
         let body: &Body = self.body;
         let length = |inner: Id| {
             self.early_length(Some(body[inner].kids[0]).filter(|_| body[inner].kind != Kind::While)?, false)
@@ -197,7 +197,7 @@ impl Emitter<'_> {
             (self.is_nested.get(), self.plan.ordered, self.only_updates());
         let (inner, guarded, updates): (bool, bool, u64) = (self.options.inner, self.is_guarded(), self.updates());
         let (looks_up, fails_in_stages): (bool, bool) = (self.looks_up(), self.fails_in_stages());
-        let measures_rows: bool = self.inner_lengths().is_some();
+        let measures_rows: bool = self.inner_lengths.is_some();
         let scans: bool = self.plan.roles.iter().any(|role: &Role| matches!(role, Role::Scanned(_)));
         let (guesses, matrices): (bool, Ident) = (self.guesses(), format_ident!("{}", self.matrices()));
         let sweeps: bool = self.analysis.facts.places.slots().next().is_none()

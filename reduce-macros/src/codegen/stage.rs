@@ -100,7 +100,7 @@ impl Stage<'_> {
         let laned: Option<TokenStream> = plan.nests.contains(&id).then(expand).flatten();
         is_nested.set(is_nested.get() || laned.is_some());
         let Some(laned) = laned else { return self.counted(id, tokens) };
-        if !self.is_last() || self.emitter.inner_lengths().is_none() {
+        if !self.is_last() || self.emitter.inner_lengths.is_none() {
             return laned;
         }
         let short_rows: Ident = local("short_rows");

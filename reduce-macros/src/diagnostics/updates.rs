@@ -45,6 +45,15 @@ pub fn not_associative(body: &Body, place: Id, at: Id, obstacle: Obstacle) -> Re
     let (k, x): (&str, &str) = if name == "k" || name == "x" { ("a", "b") } else { ("k", "x") };
     let linear: String =
         format!("give it the form `{name} = {k} * {name} + {x}`, where `{k}` and `{x}` do not use `{name}`");
+    let plainer_test = || {
+        if breaks_tie(body) {
+            "to break ties, compare tuples in one `if`, as in `(x, y) > (best, second)`, with `Reverse(y)` and `Reverse(second)` if the lesser wins".into()
+        } else {
+            format!(
+                "test it only to take the lesser or the greater of two values, as in `if {x} > {name} {{ {name} = {x}; }}` (from a NaN start, call `max` or `min`)"
+            )
+        }
+    };
     let (why, note, help): (&str, String, String) = match obstacle {
         Obstacle::Rounding => ("its update is not associative", "integer division rounds at every step, so regrouping the steps changes the result".into(), "use a float, which makes this a linear recurrence".into()),
         Obstacle::FloatRemainder => ("its update takes a remainder of a float", "only on integers does `%` commute with `+` and `*`".into(), "take the remainder after the loop".into()),
@@ -52,8 +61,7 @@ pub fn not_associative(body: &Body, place: Id, at: Id, obstacle: Obstacle) -> Re
         Obstacle::Unreduced => ("this update does not end in the remainder", format!("threads keep only the remainder of `{name}`, which tells its value only if every update ends in `%`"), format!("write it as `{name} = ({k} * {name} + {x}) % modulus`")),
         Obstacle::Compensation => ("it is part of a compensated (Kahan) sum", "this is zero but for rounding errors, which regrouping would change".into(), "write a plain sum under the option `exact`, which rounds it correctly".into()),
         Obstacle::NotLinear => ("its update is not associative", format!("this is not linear in `{name}`, so two iterations do not combine into one of the same form"), linear),
-        Obstacle::Condition if breaks_tie(body) => ("its update depends on a test of its own value", format!("a thread cannot decide this test until all earlier iterations have finished with `{name}`"), "to break ties, compare tuples in one `if`, as in `(x, y) > (best, second)`, with `Reverse(y)` and `Reverse(second)` if the lesser wins".into()),
-        Obstacle::Condition => ("its update depends on a test of its own value", format!("a thread cannot decide this test until all earlier iterations have finished with `{name}`"), format!("test it only to take the lesser or the greater of two values, as in `if {x} > {name} {{ {name} = {x}; }}` (from a NaN start, call `max` or `min`)")),
+        Obstacle::Condition => ("its update depends on a test of its own value", format!("a thread cannot decide this test until all earlier iterations have finished with `{name}`"), plainer_test()),
         Obstacle::NotAnOrder => ("this comparison is not a plain order", format!("a minimum or maximum compares `{name}` itself with the very value that it is then given; a function of `{name}` may be compared only if nothing else depends on the outcome"), format!("keep what is compared in a variable of its own, as in `if {x} < least {{ least = {x}; … }}`")),
         Obstacle::Mixed => ("its updates mix operators that do not regroup", "two steps combine into one only if their operators are of one family, and this operator is not of the family of those before it".into(), "keep to one family: `+ - *` with at most one `% m`; `+ -` with `min` and `max`; or `&`, shifts and rotations with either `^` or `|` (`^` also joins bits that do not overlap)".into()),
         Obstacle::Cast => ("its update is not associative", "a cast may round or wrap at every step, so regrouping the steps changes the result".into(), format!("cast the other operand, so that `{name}` keeps its type")),

@@ -11,7 +11,7 @@ use std::ops::{AddAssign, BitAnd, BitOr, BitXor, Not, SubAssign};
 pub trait Monoid<T>: Sized + 'static {
     /// Whether this is addition, for which CPUs have an atomic instruction.
     const ADDS: bool = false;
-    /// Whether a debug build must report a final value that has wrapped.
+    /// Whether a final value that has wrapped must be reported.
     const CHECKED: bool = false;
     fn identity() -> T;
     /// The result, and how it wrapped.
@@ -126,7 +126,7 @@ monoids! {
     Xor where [BitXor<Output = T>] = T::SCALAR_FACTS.zero, |a, b| a ^ b;
 }
 
-/// How often a partial sum has wrapped, upwards less downwards. Only a debug build keeps the count.
+/// How often a partial sum has wrapped, upwards less downwards. It is kept only with overflow checks.
 #[derive(Clone, Copy)]
 #[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Wraps(#[cfg(checks_overflow)] i64);
@@ -269,7 +269,7 @@ impl<T: Scalar + Not<Output = T>> Partial<Xor, T> {
     }
 }
 
-/// Fails as the plain loop of a debug build does.
+/// Fails as the plain loop does with overflow checks.
 #[cold]
 pub fn overflow() -> ! {
     panic!("attempt to add with overflow")

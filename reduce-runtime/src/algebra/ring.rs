@@ -172,11 +172,11 @@ fn inner<T>(wrapping: std::num::Wrapping<T>) -> T {
     wrapping.0
 }
 
-/// The integers of a release build, which wrap.
+/// The integers without overflow checks, which wrap.
 #[cfg(not(checks_overflow))]
 pub type Unbounded<T> = Modular<T>;
 
-/// The integers of a debug build: the true value, or `None` once that is too large to hold. The plain
+/// The integers with overflow checks: the true value, or `None` once that is too large to hold. The plain
 /// loop then runs, and panics or not as it always would.
 #[cfg(checks_overflow)]
 #[derive(Clone, Copy)]

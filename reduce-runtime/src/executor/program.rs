@@ -38,7 +38,7 @@ pub trait Program {
         && matches!(Self::SHAPE.strategy, Strategy::Auto);
     /// Whether there is a kernel for short rows. Lanes that are never used still take the registers of the others.
     const TELLS_ROWS: bool = Self::SHAPE.nested && Self::SHAPE.measures_rows && !Self::Sinks::ACCESSES;
-    /// Whether strips run side by side. That gives the same bits, and gains nothing in a debug build.
+    /// Whether strips run side by side. That gives the same bits, and gains nothing with overflow checks.
     const ABREAST: bool = Self::Scans::SLOW && Self::Scans::MINGLES && !cfg!(checks_overflow);
     /// Whether strips may also share vectors.
     const WOVEN: bool = Self::Scans::ANY

@@ -34,7 +34,7 @@ pub trait Fold {
 
     /// Whether every grouping gives the same answer.
     const EXACT: bool;
-    /// Whether [`Redo`] can mean anything but the overflow of a sum in a debug build.
+    /// Whether [`Redo`] can mean anything but the overflow of a checked sum.
     const FALLIBLE: bool = false;
     /// Whether, all the same, it can mean that some keys had no order. That is too rare to plan for.
     const PARTIAL: bool = false;

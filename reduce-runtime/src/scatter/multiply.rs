@@ -47,7 +47,7 @@ impl<O: Overflow<T> + Copy, T: Number> Update<T> for Multiplying<O> {
     type Held = Option<<O::Ring as Ring>::Gain>;
 
     const EXACT: bool = O::Ring::EXACT;
-    // A debug build checks products in an `i128`.
+    // With overflow checks, products are kept in an `i128`.
     const DECLINES: bool = O::Ring::EXACT && O::Ring::FALLIBLE && size_of::<T>() >= size_of::<i128>();
 
     #[inline(always)]

@@ -64,7 +64,7 @@ atomics! {
 pub struct AtomicSink<'t, M, T: Atomic> {
     cells: &'t [T::Cell],
     is_reachable: bool,
-    /// In a debug build, the elements that have wrapped. Another order may wrap and wrap back.
+    /// With overflow checks, the elements that have wrapped. Another order may wrap and wrap back.
     wraps: BTreeMap<usize, Wraps>,
     operator: std::marker::PhantomData<fn() -> M>,
 }
