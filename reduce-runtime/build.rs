@@ -1,16 +1,20 @@
-//! Finds the settings of the profile that no stable `cfg` tells.
+//! Finds whether the runtime is optimized, which no `cfg` tells, and whether the target can switch stacks.
 
-use std::hint::black_box;
+use std::env::var;
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     // Without optimization, vectors and lanes only cost time.
-    if std::env::var("OPT_LEVEL").is_ok_and(|level: String| level == "0") {
+    if var("OPT_LEVEL").is_ok_and(|level| level == "0") {
         println!("cargo::rustc-cfg=unoptimized");
     }
-    // Cargo builds this script with the `overflow-checks` of the profile.
-    std::panic::set_hook(Box::new(|_| ()));
-    if std::panic::catch_unwind(|| black_box(u8::MAX) + 1).is_err() {
-        println!("cargo::rustc-cfg=checks_overflow");
+    let has = |name: &str| var(format!("CARGO_CFG_{name}")).is_ok();
+    let is_supported = match var("CARGO_CFG_TARGET_ARCH").as_deref() {
+        Ok("x86_64") => has("UNIX") || has("WINDOWS"),
+        Ok("aarch64") => has("UNIX"),
+        _ => false,
+    };
+    if is_supported && !has("MIRI") && !has("REDUCE_LOOM") {
+        println!("cargo::rustc-cfg=switches_stacks");
     }
 }

@@ -2,7 +2,8 @@
 
 use crate::error::{Error, check_len};
 use crate::reduce::in_tree;
-use crate::{DEFAULT_BLOCK, parallel_reduce, reduce};
+use crate::{DEFAULT_BLOCK, reduce};
+use reduce_macros::library_loops;
 use reduce_runtime::primitives::{Out, threads};
 use std::ops::Range;
 
@@ -91,7 +92,7 @@ impl Slabs {
         in_tree(self.len.div_ceil(DEFAULT_BLOCK), block, &join).expect("an axis that has items")
     }
 
-    #[parallel_reduce]
+    #[library_loops]
     #[inline]
     fn reduce<T: Clone + Send + Sync>(self, items: &[T], out: &mut Out<'_, T>, op: &(impl Fn(T, T) -> T + Sync)) {
         let outputs: usize = self.outer * self.inner;

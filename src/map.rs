@@ -1,7 +1,7 @@
 //! Functions that treat each item by itself.
 
 use crate::error::{Error, check_len};
-use crate::parallel_reduce;
+use reduce_macros::library_loops;
 use std::mem::needs_drop;
 
 /// Applies `f` to each item.
@@ -9,7 +9,7 @@ use std::mem::needs_drop;
 /// ```
 /// assert_eq!(parallel_reduce::map(&[1, 2, 3], |x| x * x), [1, 4, 9]);
 /// ```
-#[parallel_reduce]
+#[library_loops]
 #[inline]
 #[must_use]
 pub fn map<'a, T: Sync, U: Send>(items: &'a [T], f: impl Fn(&'a T) -> U + Sync) -> Vec<U> {
@@ -27,7 +27,7 @@ pub fn map<'a, T: Sync, U: Send>(items: &'a [T], f: impl Fn(&'a T) -> U + Sync) 
 ///
 /// # Errors
 /// If the lengths differ.
-#[parallel_reduce]
+#[library_loops]
 #[inline]
 pub fn map_into<'a, T: Sync, U: Send>(
     items: &'a [T],
@@ -50,7 +50,7 @@ pub fn map_into<'a, T: Sync, U: Send>(
 ///
 /// # Errors
 /// If the lengths differ.
-#[parallel_reduce]
+#[library_loops]
 #[inline]
 pub fn zip_with<'a, A: Sync, B: Sync, U: Send>(
     left: &'a [A],
@@ -73,7 +73,7 @@ pub fn zip_with<'a, A: Sync, B: Sync, U: Send>(
 ///
 /// # Errors
 /// If the lengths differ.
-#[parallel_reduce]
+#[library_loops]
 #[inline]
 pub fn zip_with_into<'a, A: Sync, B: Sync, U: Send>(
     left: &'a [A],
@@ -119,7 +119,7 @@ pub fn filter_into<T: Clone + Send + Sync>(items: &[T], out: &mut Vec<T>, keep: 
     }
 }
 
-#[parallel_reduce]
+#[library_loops]
 #[inline]
 fn filter_each<T: Clone + Send + Sync>(items: &[T], out: &mut Vec<T>, keep: impl Fn(&T) -> bool + Sync) {
     for x in items {
@@ -129,7 +129,7 @@ fn filter_each<T: Clone + Send + Sync>(items: &[T], out: &mut Vec<T>, keep: impl
     }
 }
 
-#[parallel_reduce]
+#[library_loops]
 fn filter_runs<T: Clone + Send + Sync>(items: &[T], out: &mut Vec<T>, keep: impl Fn(&T) -> bool + Sync) {
     for run in items.chunks(RUN) {
         let (kept, count): ([T; RUN], usize) = compacted(run, &keep);

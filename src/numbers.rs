@@ -2,7 +2,8 @@
 
 use crate::error::{Error, check_len};
 use crate::reduce::in_tree;
-use crate::{DEFAULT_BLOCK, Number, parallel_reduce};
+use crate::{DEFAULT_BLOCK, Number};
+use reduce_macros::library_loops;
 use reduce_runtime::primitives::Exact;
 use std::iter::Sum;
 use std::ops::Mul;
@@ -36,7 +37,7 @@ floats!(f32 f64);
 ///
 /// # Panics
 /// With `overflow-checks`, if a sum of integers overflows.
-#[parallel_reduce]
+#[library_loops]
 #[inline]
 #[must_use]
 pub fn sum<T: Number + Sum>(items: &[T]) -> T {
@@ -52,7 +53,7 @@ pub fn sum<T: Number + Sum>(items: &[T]) -> T {
 ///
 /// # Errors
 /// If the lengths differ.
-#[parallel_reduce]
+#[library_loops]
 #[inline]
 pub fn dot<T: Number + Sum + Mul<Output = T>>(left: &[T], right: &[T]) -> Result<T, Error> {
     check_len("right", right.len(), left.len())?;
@@ -70,7 +71,7 @@ pub fn dot<T: Number + Sum + Mul<Output = T>>(left: &[T], right: &[T]) -> Result
 /// ```
 #[must_use]
 pub fn exact_sum<T: Float>(items: &[T]) -> T {
-    let block = |number: usize| items.chunks(DEFAULT_BLOCK).nth(number).map(Exact::of);
+    let block = |number: usize| items.chunks(DEFAULT_BLOCK).nth(number).map(Exact::<T>::of);
     in_tree(items.len().div_ceil(DEFAULT_BLOCK), block, &Exact::merged).unwrap_or_else(Exact::zero).value()
 }
 
@@ -84,7 +85,7 @@ pub fn exact_sum<T: Float>(items: &[T]) -> T {
 ///
 /// # Errors
 /// If the lengths differ.
-#[parallel_reduce(exact)]
+#[library_loops(exact)]
 pub fn exact_dot<T: Float>(left: &[T], right: &[T]) -> Result<T, Error> {
     check_len("right", right.len(), left.len())?;
     let mut total: T = T::parallel_reduce_rounded(-0.0);
@@ -108,7 +109,7 @@ macro_rules! extremes {
         /// ```
         #[doc = concat!("assert_eq!(parallel_reduce::", stringify!($name), "(&[f64::NAN, 1.0, 3.0, 1.0, 3.0]), Some(", $value, "));")]
         /// ```
-        #[parallel_reduce]
+        #[library_loops]
         #[inline]
         #[must_use]
         pub fn $name<T: Number + PartialOrd>(items: &[T]) -> Option<T> {
@@ -126,7 +127,7 @@ macro_rules! extremes {
         /// ```
         #[doc = concat!("assert_eq!(parallel_reduce::", stringify!($arg), "(&[f64::NAN, 1.0, 3.0, 1.0, 3.0]), Some(", $index, "));")]
         /// ```
-        #[parallel_reduce]
+        #[library_loops]
         #[inline]
         #[must_use]
         pub fn $arg<T: Number + PartialOrd>(items: &[T]) -> Option<usize> {
@@ -146,7 +147,7 @@ extremes! {
 }
 
 /// The sum of the items times `scale`, in `f64`.
-#[parallel_reduce]
+#[library_loops]
 #[inline(always)]
 fn scaled_sum<T: Float>(items: &[T], scale: f64) -> f64 {
     items.iter().map(|&x: &T| x.into() * scale).sum()
@@ -163,7 +164,7 @@ fn wide_mean<T: Float>(items: &[T]) -> f64 {
 }
 
 /// The sum of the squared deviations, each times `scale`. The sum of the deviations corrects the error of `mean`.
-#[parallel_reduce]
+#[library_loops]
 #[inline(always)]
 fn scaled_squares<T: Float>(items: &[T], mean: f64, scale: f64) -> f64 {
     let (mut deviations, mut squares): (f64, f64) = (0.0, 0.0);

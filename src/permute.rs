@@ -1,7 +1,8 @@
 //! Functions that move items by an index or a key.
 
 use crate::error::{Error, check_len};
-use crate::{map, parallel_reduce};
+use crate::map;
+use reduce_macros::library_loops;
 use reduce_runtime::primitives::{Out, by_key, scatter};
 use std::hash::Hash;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -13,7 +14,7 @@ fn find_outside(indices: &[usize], len: usize) -> Result<(), Error> {
     outside.map_or(Ok(()), |(position, &index): (usize, &usize)| Err(Error::Index { position, index, len }))
 }
 
-#[parallel_reduce]
+#[library_loops]
 #[inline]
 fn check_indices(indices: &[usize], len: usize) -> Result<(), Error> {
     // An index out of range sets the top bit. Vectors compute this faster than a maximum.
@@ -28,7 +29,7 @@ fn check_indices(indices: &[usize], len: usize) -> Result<(), Error> {
 const RUN: usize = 2048;
 
 /// Adds what `fetch` gives for each index to `out`. The fewer instructions an index takes, the more loads are in flight.
-#[parallel_reduce]
+#[library_loops]
 #[inline]
 fn gather<T: Send>(indices: &[usize], out: &mut Out<'_, T>, fetch: impl Fn(&usize) -> T + Copy + Sync) {
     if indices.len() <= 4 * RUN {
@@ -114,7 +115,7 @@ fn landed<T: Clone + Send + Sync>(
 ///
 /// # Errors
 /// If an index is out of range, or `indices` is not as long as `items`.
-#[parallel_reduce]
+#[library_loops]
 pub fn permute<T: Clone + Send + Sync>(
     items: &[T],
     indices: &[usize],
@@ -139,7 +140,7 @@ pub fn permute<T: Clone + Send + Sync>(
 ///
 /// # Errors
 /// As for [`permute`].
-#[parallel_reduce]
+#[library_loops]
 pub fn permute_into<T: Clone + Send + Sync>(
     items: &[T],
     indices: &[usize],

@@ -3,7 +3,8 @@
 //! A block is folded from left to right. The blocks are then the iterations of an annotated loop, which joins them in
 //! the fixed tree.
 
-use crate::{map, parallel_reduce};
+use crate::map;
+use reduce_macros::library_loops;
 use reduce_runtime::primitives::{Shape, map_if_costly, threads};
 use std::ops::AddAssign;
 use std::sync::Mutex;
@@ -27,7 +28,7 @@ impl<T, F: Fn(T, T) -> T> AddAssign for Joined<'_, T, F> {
 }
 
 /// Joins the values of `leaf` in the fixed tree.
-#[parallel_reduce(block = 1, sum(total))]
+#[library_loops(block = 1, sum(total))]
 pub(crate) fn in_tree<T: Send, F: Fn(T, T) -> T + Sync>(
     leaves: usize,
     leaf: impl Fn(usize) -> Option<T> + Sync,

@@ -8,15 +8,16 @@ use crate::syntax;
 use crate::syntax::marks::{self, Strip};
 use crate::syntax::names::Names;
 use crate::syntax::options::{Check, Declaration, Options, path_of};
-use crate::syntax::switch::{self, Switch};
+use crate::syntax::switch::Switch;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
+use std::collections::BTreeSet;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Block, Error, Expr, ImplItemFn, Item, Local, Pat, ReturnType, Safety, Stmt, Type};
 
 /// The function with its loops taken; or, if there are errors, as it was and with them.
-pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
+pub fn function(options: TokenStream, item: TokenStream, switch: syn::Result<Switch>) -> TokenStream {
     if let Err(error) = syntax::size::check(&item) {
         return [diagnostics::tokens(error), marks::stripped(item)].into_iter().collect();
     }
@@ -28,7 +29,7 @@ pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
         // rustc has reported the syntax error.
         Err(_) => return item,
     };
-    let settings: syn::Result<(Switch, Options)> = switch::read().and_then(|switch: Switch| {
+    let settings: syn::Result<(Switch, Options)> = switch.and_then(|switch: Switch| {
         let check: Check = if switch == Switch::Check { Check::IfPossible } else { Check::Never };
         Ok((switch, Options { check, ..Options::default() }.with(options.clone(), false)?))
     });
@@ -91,7 +92,8 @@ fn take_loops(
         trifles: 0,
         errors: TokenStream::new(),
         left: Vec::new(),
-        explanations: TokenStream::new(),
+        reports: TokenStream::new(),
+        held: BTreeSet::new(),
         is_marked: false,
     };
     match (block.stmts.split_last_mut(), &function.sig.output) {
@@ -103,7 +105,7 @@ fn take_loops(
         _ => finder.visit_block_mut(block),
     }
 
-    let Finder { taken, mut errors, mut left, explanations, .. } = finder;
+    let Finder { taken, mut errors, mut left, reports, .. } = finder;
     let mut strip: Strip = Strip::default();
     strip.visit_block_mut(block);
     errors.extend(strip.found.iter().map(|mark: &Attribute| misplaced(mark)));
@@ -119,7 +121,7 @@ fn take_loops(
     }
     let warnings =
         left.iter().filter(|left: &&Left| left.carries && !left.explained).map(|left: &Left| left.refusal.warning());
-    Ok(quote!(#(#warnings)* #explanations))
+    Ok(quote!(#(#warnings)* #reports))
 }
 
 /// `ty`, if it can be written inside the function.
@@ -128,6 +130,9 @@ fn nameable(ty: &Type) -> Option<Type> {
 }
 
 fn check_declared(options: &Options, names: &Names) -> syn::Result<()> {
+    if let Some(name) = options.pure.names.iter().find(|name| !names.has_word(name)) {
+        return Err(Error::new_spanned(name, format!("this function does not call `{name}`")));
+    }
     let mut roots = options.declared.iter().filter_map(|declared: &Declaration| Some(path_of(&declared.place)?.0));
     roots
         .find(|root| !names.declares(root) && !syntax::fresh::is_ours(root))
@@ -159,7 +164,10 @@ struct Finder<'n> {
     trifles: usize,
     errors: TokenStream,
     left: Vec<Left>,
-    explanations: TokenStream,
+    /// The statements that explain a loop, or warn that it is held back.
+    reports: TokenStream,
+    /// The causes of those warnings.
+    held: BTreeSet<String>,
     /// Whether the next loop must be taken.
     is_marked: bool,
 }
@@ -172,7 +180,7 @@ impl Finder<'_> {
         self.check_inner_marks(expr, options)?;
         let Taken { expansion, keyword, explanation, is_trifle } = pipeline::take(expr, hint, self.names, options)?;
         self.trifles += usize::from(is_trifle);
-        self.explanations.extend(options.explain.then(|| diagnostics::explanation(keyword, &explanation)));
+        self.reports.extend(options.explain.then(|| diagnostics::explanation(keyword, &explanation)));
         Ok(expansion)
     }
 
@@ -204,6 +212,7 @@ impl Finder<'_> {
     fn settle(&mut self, expr: &mut Expr, outcome: Result<Expr, Refusal>, is_marked: bool, options: &Options) {
         let refusal: Refusal = match outcome {
             Ok(replacement) => return (*expr, self.taken) = (replacement, self.taken + 1),
+            Err(refusal) if refusal.is_held => return self.hold(expr, &refusal, options),
             Err(refusal) if is_marked || refusal.is_fatal => {
                 Strip::default().visit_expr_mut(expr);
                 return self.errors.extend(refusal.error());
@@ -219,12 +228,23 @@ impl Finder<'_> {
             (self.taken, self.trifles) = (taken, trifles);
         }
         if options.explain && !self.left[left..].iter().any(|inner: &Left| inner.refusal.cause() == refusal.cause()) {
-            self.explanations.extend(refusal.explanation());
+            self.reports.extend(refusal.explanation());
         }
         // A nest is reported once, at its innermost loop that carries a value.
         let is_covered: bool = self.left[left..].iter().any(|inner: &Left| inner.carries || !carries);
         if self.taken == taken && !is_covered {
             self.left.push(Left { refusal, carries, explained: options.explain });
+        }
+    }
+
+    /// Leaves `expr` as written with a warning, and takes what can be taken inside it.
+    fn hold(&mut self, expr: &mut Expr, refusal: &Refusal, options: &Options) {
+        let (left, outer) = (self.left.len(), std::mem::replace(&mut self.options.pure, options.pure.clone()));
+        visit_mut::visit_expr_mut(self, expr);
+        self.left.truncate(left);
+        (self.options.pure, self.taken) = (outer, self.taken + 1);
+        if self.held.insert(refusal.cause()) {
+            self.reports.extend(refusal.warning());
         }
     }
 
@@ -314,7 +334,9 @@ impl VisitMut for Finder<'_> {
             Expr::Unsafe(block)
                 if self.unsafety.is_none()
                     && let Some(mut inward) = unsafe_inside(block)
-                    && pipeline::take(&inward, &Hint::default(), self.names, &self.options).is_ok() =>
+                    && pipeline::take(&inward, &Hint::default(), self.names, &self.options)
+                        .err()
+                        .is_none_or(|it| it.is_held) =>
             {
                 self.visit_expr_mut(&mut inward);
                 *expr = syn::parse_quote!({ #inward });

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod codegen;
+mod contract;
 mod desugar;
 mod diagnostics;
 mod expand;
@@ -20,5 +21,12 @@ use proc_macro::TokenStream;
 /// The crate documentation of `parallel-reduce` lists the options.
 #[proc_macro_attribute]
 pub fn parallel_reduce(options: TokenStream, function: TokenStream) -> TokenStream {
-    expand::function(options.into(), function.into()).into()
+    expand::function(options.into(), function.into(), syntax::switch::read()).into()
+}
+
+/// As [`macro@parallel_reduce`], whatever `PARALLEL_REDUCE` says. The functions over slices keep their promises so.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn library_loops(options: TokenStream, function: TokenStream) -> TokenStream {
+    expand::function(options.into(), function.into(), Ok(syntax::switch::Switch::Off)).into()
 }

@@ -5,13 +5,17 @@ use crate::analysis::{self, Analysis};
 use crate::codegen::Original;
 use crate::desugar::chain::{self, Hint};
 use crate::desugar::{Form, counter};
+use crate::diagnostics::Breach;
 use crate::diagnostics::{self, Refusal};
+use crate::lower::ir::Id;
 use crate::lower::{self, Loop};
 use crate::plan::{self, Plan};
 use crate::rewrite::{self, Rewrite};
 use crate::syntax::groups::bare;
 use crate::syntax::marks::with_outer_attributes;
 use crate::syntax::names::Names;
+use crate::syntax::options::Pure;
+use crate::syntax::options::Strategy;
 use crate::syntax::options::{Check, Options};
 use crate::{codegen, explain};
 use proc_macro2::{Span, TokenStream};
@@ -60,6 +64,17 @@ fn suits_lanes(analysis: &Analysis<'_>, plan: &Plan) -> bool {
         && analysis.groups.iter().all(|group| matches!(group.class, Class::Reduction(_)))
 }
 
+/// Scatter targets whose elements a running value is compared with get their updates in order.
+fn strategy(analysis: &Analysis<'_>, form: &Form, names: &Names, options: &Options) -> Strategy {
+    let places = &analysis.facts.places;
+    let mut accesses = places.scattered.iter().map(|part| analysis.facts.body.tokens(part.accesses[0]));
+    let is_compared =
+        accesses.any(|place| syn::parse2(place).is_ok_and(|place| names.partners.has(&place, form.keyword)));
+    let is_free =
+        options.strategy == Strategy::Auto && options.comm.is_none() && !places.scalars.iter().any(|it| it.is_custom());
+    if is_compared && is_free { Strategy::Ordered } else { options.strategy }
+}
+
 fn is_short_range(source: &Expr) -> bool {
     let number = |end: &Option<Box<Expr>>| counter::integer(end.as_deref()?);
     let Expr::Range(range) = bare(source) else { return false };
@@ -76,6 +91,7 @@ fn take_lowered(
     options: &Options,
 ) -> Result<Taken, Refusal> {
     let analysis: Analysis<'_> = analysis::analyse(lowered)?;
+    let options = &Options { strategy: strategy(&analysis, form, names, options), ..options.clone() };
     let plan: Plan = plan::plan(&analysis, form.keyword, options.strategy)?;
     if options.inner && !suits_lanes(&analysis, &plan) {
         return Err(diagnostics::nothing_carried(form.keyword));
@@ -83,6 +99,7 @@ fn take_lowered(
     if options.comm.is_some() {
         crate::ranks::check(&analysis, &plan, options)?;
     }
+    crate::contract::check(&analysis, &plan, options)?;
     let (expansion, is_nested): (Expr, bool) = codegen::emit(form, original, &analysis, &plan, names, options);
     let explanation: String = explain::describe(&analysis, &plan, options, is_nested);
     let is_trifle: bool = plan.weight.is_some() && options.block.is_none() && is_short_range(&form.source);
@@ -91,7 +108,21 @@ fn take_lowered(
 
 /// `expr` must be a loop.
 pub fn take(expr: &Expr, hint: &Hint, names: &Names, options: &Options) -> Result<Taken, Refusal> {
-    let mut form: Form = form(&with_outer_attributes(expr), hint, names, options)?;
+    let form = form(&with_outer_attributes(expr), hint, names, options)?;
+    let refusal = match take_form(expr, form.clone(), names, options) {
+        Err(refusal) if !(refusal.is_fatal || refusal.is_held || options.inner) => refusal,
+        outcome => return outcome,
+    };
+    // Two calls that are spelled alike have one value only if they are pure.
+    let body = lower::lower(&form, names, options)?.body;
+    let calls = Vec::from_iter(body.ids().filter(|&id| body.is_opaque(id)));
+    let is_repeated = |&&call: &&Id| calls.iter().any(|&other| other != call && body[other].kind == body[call].kind);
+    let Some(&call) = calls.iter().find(is_repeated).or(calls.first()) else { return Err(refusal) };
+    let vouched = Options { pure: Pure { all: true, names: Vec::new() }, ..options.clone() };
+    take_form(expr, form, names, &vouched).and(Err(diagnostics::needs_pure(&body, call, Breach::Once)))
+}
+
+fn take_form(expr: &Expr, mut form: Form, names: &Names, options: &Options) -> Result<Taken, Refusal> {
     let original: Option<Original> = match options.check {
         Check::Never => None,
         _ => Some(Original { lowered: lower::lower(&form, names, options)?, form: form.clone() }),
@@ -104,7 +135,7 @@ pub fn take(expr: &Expr, hint: &Hint, names: &Names, options: &Options) -> Resul
             Some(rewrite) => rewrite,
             None => match take_lowered(&form, original.as_ref(), &lowered, names, options) {
                 Ok(taken) => return Ok(taken),
-                Err(refusal) if refusal.is_fatal => return Err(refusal),
+                Err(refusal) if refusal.is_fatal || refusal.is_held => return Err(refusal),
                 Err(refusal) => match rewrite::rescue(&lowered, names, options, &refusal).filter(|_| !options.inner) {
                     Some((rewrite, true)) => rewrite,
                     Some((rewrite, false)) => (rewrite, kept.get_or_insert(refusal)).0,
@@ -121,7 +152,8 @@ pub fn take(expr: &Expr, hint: &Hint, names: &Names, options: &Options) -> Resul
 
 /// The inner loop in `tokens`, with lanes.
 pub fn inner(tokens: TokenStream, segment: bool, names: &Names, outer: &Options) -> Option<TokenStream> {
-    let options: Options = Options { inner: true, segment, library: outer.library.clone(), ..Options::default() };
+    let (library, pure) = (outer.library.clone(), outer.pure.clone());
+    let options = Options { inner: true, segment, library, pure, ..Options::default() };
     let expr: Expr = syn::parse2(tokens).ok().filter(|expr: &Expr| is_loop(bare(expr), names))?;
     Some(take(bare(&expr), &Hint::default(), names, &options).ok()?.expansion.into_token_stream())
 }

@@ -8,6 +8,7 @@
 //! runs from each strip's incoming sum, and stores. Only the last stage has effects, and it runs only
 //! on iterations that the plain loop is sure to reach.
 
+use crate::analysis::Facts;
 use crate::analysis::class::{Class, Group};
 use crate::analysis::dependence::Set;
 use crate::analysis::places::Symbol;
@@ -16,6 +17,7 @@ use crate::analysis::slice::{Slice, Slicer};
 use crate::analysis::system::System;
 use crate::analysis::{Analysis, cost, groups, machine, nest};
 use crate::diagnostics::{self, Refusal};
+use crate::lower::ir::Origin;
 use crate::lower::ir::{Body, Id, Kind};
 use crate::lower::source::Mutability;
 use crate::syntax::options::Strategy;
@@ -46,8 +48,8 @@ pub struct Plan {
     pub stages: Vec<Slice>,
     /// The nodes whose values pass from stage to stage.
     pub tape: Vec<Id>,
-    /// For each key whose payload is replayed, the code to run.
-    pub replays: BTreeMap<usize, Slice>,
+    /// For each key whose payload is replayed, the code to run; or `None` to assign the payload and run nothing else.
+    pub replays: BTreeMap<usize, Option<Slice>>,
     /// The operations in an iteration, if that can be told.
     pub weight: Option<usize>,
     /// Whether the odd stages run in iteration order.
@@ -59,6 +61,20 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// The first stage that evaluates `id`.
+    pub fn first_to_run(&self, id: Id) -> Option<usize> {
+        self.stages.iter().position(|stage| stage.runs(id))
+    }
+
+    /// The first stage that makes an opaque call.
+    pub fn call_stage(&self, body: &Body) -> Option<usize> {
+        body.ids().filter(|&id| body.is_opaque(id)).filter_map(|id| self.first_to_run(id)).min()
+    }
+
+    /// Whether `stage` runs before the first exit is known, and so for iterations past it.
+    pub fn looks_for_exit(&self, stage: usize) -> bool {
+        self.exits.values().any(|&last| stage <= last)
+    }
     /// Whether `scalar` is updated in iteration order, by the user's own arithmetic.
     pub fn is_serial(&self, scalar: usize) -> bool {
         matches!(self.roles[scalar], Role::Scanned(stage) if self.ordered && stage % 2 == 1)
@@ -82,21 +98,44 @@ pub fn plan(analysis: &Analysis<'_>, keyword: Span, strategy: Strategy) -> Resul
     {
         return Err(diagnostics::ordered_custom(facts.body, scalar.place));
     }
-    let serial: Vec<bool> =
-        analysis.groups.iter().map(|group| strategy == Strategy::Ordered && group.class.may_round()).collect();
+    let mut serial =
+        Vec::from_iter(analysis.groups.iter().map(|group| strategy == Strategy::Ordered && group.class.may_round()));
+    // A scan that fails is left to the plain loop, which must not make a call again. One that runs in order cannot fail.
+    loop {
+        let plan = lay_out(analysis, &serial, strategy)?;
+        let first_call = plan.call_stage(facts.body).unwrap_or(usize::MAX);
+        let is_at_risk = |&scalar: &usize| {
+            matches!(plan.roles[scalar], Role::Scanned(stage) if stage >= first_call)
+                && analysis.groups[scalar].class.has_fallible_scan()
+        };
+        let at_risk = Vec::from_iter((0..serial.len()).filter(|&scalar| !serial[scalar]).filter(is_at_risk));
+        if at_risk.is_empty() {
+            return Ok(plan);
+        }
+        at_risk.into_iter().for_each(|scalar| serial[scalar] = true);
+    }
+}
+
+/// The plan in which the `serial` scalars are updated in iteration order.
+fn lay_out(analysis: &Analysis<'_>, serial: &[bool], strategy: Strategy) -> Result<Plan, Refusal> {
+    let (facts, has_effects) = (&analysis.facts, analysis.facts.has_effects());
     let ordered: bool = serial.contains(&true);
     // What may have to be redone is settled before anything is stored.
     let is_scanned = |(group, &serial): (&Group, &bool)| {
         serial || group.observed || group.class.system().is_some() || (has_effects && group.class.is_fallible())
     };
-    let mut scanned: Vec<bool> = analysis.groups.iter().zip(&serial).map(is_scanned).collect();
-    let replays: BTreeMap<usize, Slice> = replays(analysis, &mut scanned);
-    let (mut roles, exits): (Vec<Role>, BTreeMap<Id, usize>) = levels(analysis, &scanned, &serial);
+    let mut scanned: Vec<bool> = analysis.groups.iter().zip(serial).map(is_scanned).collect();
+    let replays = replays(analysis, &mut scanned);
+    let (mut roles, exits): (Vec<Role>, BTreeMap<Id, usize>) = levels(analysis, &scanned, serial);
     for &key in replays.keys() {
         payload(analysis, key).iter().for_each(|&scalar: &usize| roles[scalar] = Role::Replayed);
     }
-    let mut read: Set =
-        (0..roles.len()).filter(|&scalar: &usize| analysis.groups[scalar].observed).map(Set::of).collect();
+    // Composed steps may not leave a running average of constant data constant, where the user's own update does.
+    let is_average = |system: &System| {
+        system.members.len() == 1 && !system.steady && system.semiring == Semiring::Ring { wraps: false }
+    };
+    let is_read = |group: &Group| group.observed || group.class.system().is_some_and(is_average);
+    let mut read: Set = (0..roles.len()).filter(|&scalar| is_read(&analysis.groups[scalar])).map(Set::of).collect();
     let stages: Vec<Slice> = loop {
         let stages: Vec<Slice> = stages(analysis, &roles, &exits, read, ordered)?;
         match read_later(analysis, &roles, &stages).less(read) {
@@ -132,13 +171,13 @@ fn read_later(analysis: &Analysis<'_>, roles: &[Role], stages: &[Slice]) -> Set 
     systems.map(|system: &System| Set::all(&system.members)).collect()
 }
 
-fn payload<'a>(analysis: &'a Analysis<'_>, key: usize) -> &'a [usize] {
+pub fn payload<'a>(analysis: &'a Analysis<'_>, key: usize) -> &'a [usize] {
     if let Class::Selection(selection) = &analysis.groups[key].class { &selection.payload } else { &[] }
 }
 
 /// The selections whose winning iteration can be run again. The others with a payload become scans.
-fn replays(analysis: &Analysis<'_>, scanned: &mut [bool]) -> BTreeMap<usize, Slice> {
-    let (facts, mut replays): (_, BTreeMap<usize, Slice>) = (&analysis.facts, BTreeMap::new());
+fn replays(analysis: &Analysis<'_>, scanned: &mut [bool]) -> BTreeMap<usize, Option<Slice>> {
+    let (facts, mut replays) = (&analysis.facts, BTreeMap::new());
     for key in (0..scanned.len()).filter(|&key: &usize| !payload(analysis, key).is_empty()) {
         let roots = payload(analysis, key)
             .iter()
@@ -156,10 +195,32 @@ fn replays(analysis: &Analysis<'_>, scanned: &mut [bool]) -> BTreeMap<usize, Sli
             })
             || facts.body.ids().any(|id: Id| slice.needed[id] && may_have_changed(id));
         if !scanned[key] {
-            replays.insert(key, slice);
+            let is_direct = |&scalar: &usize| matches!(facts.places.scalars[scalar].updates[..], [update] if is_of_item(facts, facts.body[update].kids[1]));
+            let has_calls = facts.body.ids().any(|id| slice.runs(id) && facts.body.is_opaque(id));
+            replays.insert(key, (!(has_calls && payload(analysis, key).iter().all(is_direct))).then_some(slice));
         }
     }
     replays
+}
+
+/// Whether `id` can be written out in terms of the item and what the loop does not change, with no opaque call.
+fn is_of_item(facts: &Facts<'_>, id: Id) -> bool {
+    let body = facts.body;
+    let id = body.resolve(id);
+    let is_plain = match body[id].kind {
+        Kind::Var(var) if body.vars[var].origin == Origin::Item => !body.vars[var].mutable,
+        Kind::Var(_) => facts.values().is_invariant(id),
+        Kind::Call(_) => !body.is_opaque(id),
+        Kind::Literal(_)
+        | Kind::Constant
+        | Kind::Field(_)
+        | Kind::Deref
+        | Kind::Index
+        | Kind::Borrow { mutable: false } => true,
+        Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Binary(_) | Kind::Aggregate => true,
+        _ => false,
+    };
+    is_plain && !body[id].names_item && body[id].kids.iter().all(|&kid| is_of_item(facts, kid))
 }
 
 /// The earliest stage in which the running values of `set` are all known.
@@ -318,7 +379,8 @@ fn stages(
         // A system that nothing reads is finished once its strips are crossed.
         let is_finished = |scalar: usize| {
             let class: &Class = &analysis.groups[scalar].class;
-            class.system().is_some() && !read.contains(scalar) && !(ordered && class.may_round())
+            let is_serial = matches!(roles[scalar], Role::Scanned(stage) if ordered && stage % 2 == 1);
+            class.system().is_some() && !read.contains(scalar) && !is_serial
         };
         let is_carried: bool = matches!(body[id].kind, Kind::Assign(_))
             && matches!(facts.places.root(body, body[id].kids[0]), Some((_, Symbol::Scalar(scalar))) if !is_finished(scalar))
@@ -337,7 +399,7 @@ fn stages(
     stages.push(Slicer { analysis, earlier: &stages, is_available: &|_| true, kept: &kept }.slice(roots));
 
     let runs_twice =
-        |&id: &Id| cost::is_opaque(body, id) && stages.iter().filter(|stage: &&Slice| stage.runs(id)).count() > 1;
+        |&id: &Id| cost::is_unknown(body, id) && stages.iter().filter(|stage: &&Slice| stage.runs(id)).count() > 1;
     match body.ids().find(runs_twice) {
         Some(call) => Err(diagnostics::call_in_two_stages(body, call)),
         None => Ok(stages),

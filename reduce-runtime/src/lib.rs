@@ -10,6 +10,7 @@ mod exact;
 mod executor;
 mod fold;
 mod private;
+mod probes;
 #[cfg(any(test, feature = "mpi"))]
 mod ranks;
 mod scatter;
@@ -26,7 +27,7 @@ pub use source::dense::{Dense, DenseMut};
 #[doc(hidden)]
 pub mod expansion {
     pub use crate::algebra::chain::*;
-    pub use crate::algebra::monoid::{And, Greatest, Least, Max, Min, Or, Sum, WrappingSum, Xor};
+    pub use crate::algebra::monoid::{And, CheckedSum, Greatest, Least, Max, Min, Or, Sum, WrappingSum, Xor};
     pub use crate::algebra::operand::{is_std_function, like};
     pub use crate::algebra::order::{Outcomes, if_above, if_at_least, if_at_most, if_below};
     pub use crate::algebra::ring::{Plain, Wrapping};
@@ -58,9 +59,13 @@ pub mod expansion {
     pub use crate::private::custom::custom;
     pub use crate::private::per_block::per_block;
     pub use crate::private::scratch::scratch;
+    pub use crate::probes::ask;
+    pub use crate::probes::findings::{Findings, answer};
+    pub use crate::probes::guards::{Subscript, give_up};
     #[cfg(feature = "mpi")]
     pub use crate::ranks::link::Linked;
     pub use crate::scatter::choose::{Beats, choice, follower};
+    pub use crate::scatter::hashing::hasher_of;
     pub use crate::scatter::in_bounds;
     pub use crate::scatter::keyed::keyed;
     pub use crate::scatter::multiply::Multiplying;
@@ -76,7 +81,7 @@ pub mod expansion {
     pub use crate::source::dense::{IndexedMut, dense_mut, layout};
     pub use crate::source::leaf::{iterator, keep, leaf};
     pub use crate::source::planes::{GridMut, flattened, planes};
-    pub use crate::source::range::{short_of, stepped, stepped_down, up_to};
+    pub use crate::source::range::{overshoots, short_of, stepped, stepped_down, undershoots, up_to};
     pub use crate::source::reach::{Reach, most_trips, trips};
     pub use crate::source::rows::rows;
     pub use crate::system::{
@@ -97,8 +102,9 @@ pub mod primitives {
     pub use crate::direct::out::Out;
     pub use crate::direct::relay::relay;
     pub use crate::exact::Exact;
+    pub use crate::executor::pool::threads;
     pub use crate::executor::shape::Shape;
-    pub use rayon::current_num_threads as threads;
+
     #[cfg(feature = "mpi")]
     pub use {
         crate::ranks::{

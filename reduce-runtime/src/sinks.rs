@@ -42,6 +42,24 @@ pub struct Extent {
     pub stretch: Option<usize>,
 }
 
+/// Whether iterations change only what a sink points to, and never its own bytes.
+#[derive(Clone, Copy)]
+pub struct Steady(bool);
+
+impl Steady {
+    const NO: Self = Self(false);
+
+    /// # Safety
+    /// The result describes only sinks of which that is true.
+    pub(crate) const unsafe fn vouched() -> Self {
+        Self(true)
+    }
+
+    pub(crate) const fn holds(self) -> bool {
+        self.0
+    }
+}
+
 pub trait Sinks: Sized {
     const ANY: bool = true;
     /// Whether every [`Holding`] gives an acceptable result.
@@ -58,9 +76,8 @@ pub trait Sinks: Sized {
     const KEYED: bool = false;
     /// Whether a fork only holds stores, which the plain loop may well make faster.
     const BUFFERS: bool = false;
-    /// Whether iterations change only what the sink points to, and never its own bytes. A kernel then works on a
-    /// bitwise copy, so memory safety rests on this.
-    const STEADY: bool = false;
+    /// Whether a kernel may work on a bitwise copy of the sink.
+    const STEADY: Steady = Steady::NO;
 
     /// The number of elements in the scatter targets, or `None` if one of them cannot be reached.
     #[inline(always)]
@@ -70,8 +87,18 @@ pub trait Sinks: Sized {
     /// Called on the first sink, before any iteration.
     #[inline(always)]
     fn prepare(&mut self, _: Extent) {}
-    /// A sink for `iterations`, which no other sink runs.
-    fn fork(&self, holding: Holding, iterations: Range<usize>) -> Self;
+    /// A sink for `iterations`.
+    ///
+    /// # Safety
+    /// No other sink of this loop runs any of them. Unless there are none, the fork is dropped before the first sink.
+    unsafe fn fork(&self, holding: Holding, iterations: Range<usize>) -> Self;
+    /// A fork that runs no iteration.
+    #[inline(always)]
+    fn empty_fork(&self, holding: Holding) -> Self {
+        // SAFETY: there are no iterations.
+        unsafe { self.fork(holding, 0..0) }
+    }
+
     /// Called before each iteration.
     #[inline(always)]
     fn at(&mut self, _iteration: usize) {}
@@ -109,10 +136,11 @@ pub trait Sinks: Sized {
 impl Sinks for () {
     const ANY: bool = false;
     const WRITES: bool = false;
-    const STEADY: bool = true;
+    // SAFETY: there are no bytes to change.
+    const STEADY: Steady = unsafe { Steady::vouched() };
 
     #[inline(always)]
-    fn fork(&self, _: Holding, _: Range<usize>) {}
+    unsafe fn fork(&self, _: Holding, _: Range<usize>) {}
     #[inline(always)]
     fn join(&mut self, (): (), _: Hands) {}
 }
@@ -125,7 +153,7 @@ impl<A: Sinks, B: Sinks> Sinks for (A, B) {
     const PATCHES: bool = A::PATCHES && B::PATCHES;
     const KEYED: bool = A::KEYED || B::KEYED;
     const BUFFERS: bool = A::BUFFERS || B::BUFFERS;
-    const STEADY: bool = A::STEADY && B::STEADY;
+    const STEADY: Steady = if A::STEADY.holds() { B::STEADY } else { Steady::NO };
 
     #[inline(always)]
     fn cells(&self) -> Option<usize> {
@@ -137,8 +165,9 @@ impl<A: Sinks, B: Sinks> Sinks for (A, B) {
         self.1.prepare(extent);
     }
     #[inline(always)]
-    fn fork(&self, holding: Holding, iterations: Range<usize>) -> Self {
-        (self.0.fork(holding, iterations.clone()), self.1.fork(holding, iterations))
+    unsafe fn fork(&self, holding: Holding, iterations: Range<usize>) -> Self {
+        // SAFETY: the caller's.
+        unsafe { (self.0.fork(holding, iterations.clone()), self.1.fork(holding, iterations)) }
     }
     #[inline(always)]
     fn at(&mut self, iteration: usize) {

@@ -1,5 +1,5 @@
 //! Annotated loops on the real executor, in every interleaving of two threads that loom finds.
-#![cfg(loom)]
+#![cfg(reduce_loom)]
 
 use parallel_reduce::parallel_reduce;
 use std::collections::HashMap;

@@ -2,8 +2,9 @@
 //! after that, all ranks work at once.
 
 use super::survey;
+use crate::map;
 use crate::scan::{RUN, SHORT, STRIP, from_incoming, in_order};
-use crate::{map, parallel_reduce};
+use reduce_macros::library_loops;
 use reduce_runtime::primitives::mpi::traits::Communicator;
 use reduce_runtime::primitives::{Link, Linked, Out, Wire};
 
@@ -22,7 +23,7 @@ fn finish<T: Clone>(incoming: &Option<T>, strip: &[T], out: &mut Out<'_, T>, op:
     }
 }
 
-#[parallel_reduce]
+#[library_loops]
 fn finish_all<T: Clone + Send + Sync>(
     incoming: &[Option<T>],
     items: &[T],

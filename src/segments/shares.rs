@@ -1,7 +1,7 @@
 //! Cuts ragged work into even shares. The cuts change no result.
 
 use super::Segments;
-use crate::parallel_reduce;
+use reduce_macros::library_loops;
 use reduce_runtime::primitives::{Out, threads};
 use std::ops::Range;
 
@@ -19,7 +19,7 @@ fn share_of(work: usize) -> Option<usize> {
 }
 
 /// Calls `fill` with each of `runs`, and with as many places of `out` as `places` gives it.
-#[parallel_reduce]
+#[library_loops]
 fn each<T: Send>(
     runs: &[Range<usize>],
     places: impl Fn(&Range<usize>) -> usize,

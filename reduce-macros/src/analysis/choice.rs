@@ -1,7 +1,7 @@
 //! `if x < best[k] { best[k] = x; at[k] = i }`: a selection for each element.
 
 use super::Facts;
-use super::cost::is_opaque;
+use super::cost::is_unknown;
 use super::places::Symbol;
 use super::targets::{Form, accesses, indices};
 use super::values::are_same;
@@ -129,7 +129,7 @@ pub fn find(facts: &Facts<'_>) -> Result<Vec<Choice>, Refusal> {
         let is_index = |id: Id| choice.assignments().any(|(_, update)| body.contains(body[update].kids[0], id));
         let mut payload = body.subtree(body[choice.branch].kids[1]);
         if let Some(call) =
-            payload.find(|&id: &Id| is_opaque(body, id) && !is_index(id) && !body.contains(choice.key.1, id))
+            payload.find(|&id: &Id| is_unknown(body, id) && !is_index(id) && !body.contains(choice.key.1, id))
         {
             return Err(diagnostics::call_in_choice(body, call));
         }

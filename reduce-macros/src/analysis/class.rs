@@ -78,6 +78,17 @@ impl Class {
         if let Self::Member(system) = self { Some(system) } else { None }
     }
 
+    /// Whether a strip's composed steps may turn out useless, other than by an overflow that the plain loop has too.
+    pub fn has_fallible_scan(&self) -> bool {
+        match self {
+            Self::Product { wraps } => !wraps,
+            Self::Member(system) => {
+                !matches!(system.semiring, Semiring::Ring { wraps: true } | Semiring::Bits { .. } | Semiring::Machine)
+            }
+            _ => false,
+        }
+    }
+
     /// Whether the summary may turn out useless, so that iterations must be redone.
     pub fn is_fallible(&self) -> bool {
         match self {

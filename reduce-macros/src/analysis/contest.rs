@@ -100,6 +100,7 @@ impl Matcher<'_> {
                 | Kind::Aggregate
         );
         is_pure
+            && !body.is_opaque(key)
             && body[key].kind == body[candidate].kind
             && body[key].template.to_string() == body[candidate].template.to_string()
             && body[key]
@@ -161,7 +162,7 @@ fn check_wins(facts: &Facts<'_>, dependence: &Dependence, contest: &Contest) -> 
         })
     };
     let is_risky = |&id: &Id| {
-        let is_call: bool = cost::is_opaque(body, id) && !body.is_discarded(id);
+        let is_call: bool = cost::is_unknown(body, id) && !body.is_discarded(id);
         dependence.control[id].meets(all) && facts.may_fail(id) && !is_call && !has_run(id)
     };
     let key: Id = facts.places.scalars[contest.members[0]].place;

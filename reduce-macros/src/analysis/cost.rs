@@ -17,8 +17,8 @@ pub fn effect(body: &Body, id: Id) -> Option<Effect> {
     if let Kind::Call(callee) = &body[id].kind { Some(callee.effect) } else { None }
 }
 
-/// Whether the node itself is a call that must not run twice.
-pub fn is_opaque(body: &Body, id: Id) -> bool {
+/// Whether the node itself is a call that may take any time, and so should not run twice.
+pub fn is_unknown(body: &Body, id: Id) -> bool {
     effect(body, id) == Some(Effect::Unknown)
 }
 

@@ -68,7 +68,7 @@ pub fn check(facts: &Facts<'_>, dependence: &Dependence, slice: &Slice, tape: &B
     let (body, guessed): (&Body, Set) = (facts.body, slice.guessed);
     let Some(first) = guessed.iter().next() else { return Ok(()) };
     let is_kept = |id: Id| tape.iter().any(|&taped: &Id| body.contains(taped, id) && slice.runs(taped));
-    let is_unsound = |id: Id| match cost::is_opaque(body, id) {
+    let is_unsound = |id: Id| match cost::is_unknown(body, id) {
         _ if tape.contains(&id) && body.repeaters(id).next().is_some() => true,
         true => !is_kept(id),
         false => facts.may_fail(id) && dependence.of_effect(body, id).meets(guessed),

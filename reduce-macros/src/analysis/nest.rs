@@ -77,7 +77,7 @@ pub fn candidates(analysis: &Analysis<'_>, plan: &Plan) -> Vec<Id> {
     };
     let is_whole = |inner: Id| {
         let assignments = || body.subtree(inner).filter(|&id: &Id| matches!(body[id].kind, Kind::Assign(_)));
-        let mut slices = plan.stages.iter().chain(plan.replays.values());
+        let mut slices = plan.stages.iter().chain(plan.replays.values().flatten());
         slices.all(|slice| assignments().all(|id: Id| slice.runs(id)) || !assignments().any(|id: Id| slice.runs(id)))
     };
     let is_skipped = |inner: Id| {

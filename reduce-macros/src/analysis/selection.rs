@@ -138,7 +138,7 @@ pub fn recognize(
     let is_repeated = |&(candidate, value): &(Id, Id)| {
         body[candidate].kind == body[value].kind
             && body.subtree(value).any(|id: Id| {
-                cost::is_opaque(body, id) || cost::effect(body, id) == Some(crate::lower::calls::Effect::Math)
+                cost::is_unknown(body, id) || cost::effect(body, id) == Some(crate::lower::calls::Effect::Math)
             })
     };
     let repeats: Vec<(Id, Id)> = pairs.filter(is_repeated).collect();

@@ -178,7 +178,7 @@ impl Slicer<'_> {
                     || is_candidate(inner)
                     || facts.writers.private.contains(&inner))
         };
-        let is_costly = |inner: Id| cost::is_opaque(body, inner) || matches!(effect(body, inner), Some(Effect::Math));
+        let is_costly = |inner: Id| cost::is_unknown(body, inner) || matches!(effect(body, inner), Some(Effect::Math));
         // In an inner loop, the values are taken in the order in which they were put, so the same ones must be made.
         let dependence = &self.analysis.dependence;
         let needs: Set = dependence.data[id] | body.repeaters(id).map(|_| dependence.control[id]).collect();

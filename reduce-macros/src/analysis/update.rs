@@ -156,6 +156,14 @@ impl Spine {
         })
     }
 
+    /// Whether an operator on the spine panics if an integer overflows, in a crate that checks for that.
+    pub fn may_overflow(&self) -> bool {
+        use Operation::{Add, AddSpine, Multiply, Negate, Subtract};
+        self.operations().any(|(id, operation)| {
+            matches!(operation, Add(_) | Subtract(_) | Multiply(_) | Negate | AddSpine { .. }) && !self.links[&id].wraps
+        })
+    }
+
     pub fn operations(&self) -> impl Iterator<Item = (Id, Operation)> {
         self.links.iter().flat_map(|(&id, link): (&Id, &Link)| {
             link.operations.iter().map(move |&operation: &Operation| (id, operation))

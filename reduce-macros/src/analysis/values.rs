@@ -17,7 +17,7 @@ pub fn core(body: &Body, id: Id) -> Id {
     }
 }
 
-/// Whether two expressions are spelled alike, and nothing that they read is assigned between them.
+/// Whether two expressions are spelled alike, make no opaque call, and read nothing that is assigned between them.
 pub fn are_same(body: &Body, a: Id, b: Id) -> bool {
     let (a, b): (Id, Id) = (core(body, a), core(body, b));
     if a == b {
@@ -45,7 +45,7 @@ pub fn are_same(body: &Body, a: Id, b: Id) -> bool {
             true
         }
         Kind::Constant | Kind::Call(_) | Kind::Aggregate => {
-            body[a].template.to_string() == body[b].template.to_string()
+            !body.is_opaque(a) && body[a].template.to_string() == body[b].template.to_string()
         }
         _ => false,
     };

@@ -2,13 +2,14 @@
 
 use super::Emitter;
 use super::names::{element, list, local, numbered};
+use super::names::{list_ending, numbered_at};
 use crate::analysis::class::{Class, Group, Monoid};
 use crate::analysis::places::Path;
 use crate::analysis::system::System;
 use crate::analysis::update::Operation;
 use crate::lower::ir::{Id, Kind, Op};
 use crate::plan::Role;
-use crate::syntax::fresh::is_ours;
+use crate::syntax::profile;
 
 use crate::syntax::options::Options;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -24,7 +25,7 @@ pub struct Carried {
 }
 
 pub fn monoid_name(monoid: Monoid) -> Ident {
-    format_ident!("{}", format!("{monoid:?}"))
+    if monoid == Monoid::Sum { profile::sum() } else { format_ident!("{}", format!("{monoid:?}")) }
 }
 
 /// Whether the type of a scalar chooses its fold, so that it need not be a number.
@@ -60,7 +61,7 @@ impl Emitter<'_> {
         let (runtime, held): (TokenStream, Ident) = (self.runtime(self.body.span(place)), numbered("held", scalar));
         let is_step: bool = Path::of(self.body, place).is_some_and(|path: Path| {
             let root: &Ident = &self.body.vars[path.var].ident;
-            root == "steps" && is_ours(root)
+            *root == local("steps")
         });
         let class: &Class = &self.analysis.groups[scalar].class;
         match self.open[scalar] || matches!(class, Class::Recurrence { .. } | Class::Member(_)) {
@@ -73,8 +74,8 @@ impl Emitter<'_> {
     fn fold(&self, scalar: usize) -> TokenStream {
         let (place, group) = (self.analysis.facts.places.scalars[scalar].place, &self.analysis.groups[scalar]);
         let span: Span = Span::mixed_site().located_at(self.body.span(place));
-        let (runtime, held): (TokenStream, Ident) = (self.runtime(span), Ident::new(&format!("held{scalar}"), span));
-        let kind: Ident = Ident::new(&format!("kind{scalar}"), span);
+        let (runtime, held): (TokenStream, Ident) = (self.runtime(span), numbered_at("held", scalar, span));
+        let kind: Ident = numbered_at("kind", scalar, span);
         let overflow = |wraps: bool| if wraps { quote!(#runtime::Wrapping) } else { quote!(#runtime::Plain) };
         let (function, first): (TokenStream, TokenStream) = match &group.class {
             Class::Member(system) if self.plan.is_serial(scalar) => {
@@ -186,8 +187,7 @@ impl Emitter<'_> {
             if self.options.exact && self.is_held(scalar) && self.is_sum(scalar) {
                 let span: Span =
                     Span::mixed_site().located_at(self.body.span(self.analysis.facts.places.scalars[scalar].place));
-                let (runtime, held): (TokenStream, Ident) =
-                    (self.runtime(span), Ident::new(&format!("held{scalar}"), span));
+                let (runtime, held): (TokenStream, Ident) = (self.runtime(span), numbered_at("held", scalar, span));
                 holds.extend(quote_spanned!(span=> #runtime::unrounded(&*#held);));
             }
             if self.leader(scalar) != scalar {
@@ -231,9 +231,7 @@ impl Emitter<'_> {
             }
         };
         let (runtime, mingles): (TokenStream, bool) = (self.runtime(Span::mixed_site()), self.mingles());
-        let scans: TokenStream = scans
-            .into_iter()
-            .rfold(quote!(#runtime::End::<#mingles>), |rest: TokenStream, scan: TokenStream| quote!((#scan, #rest)));
-        Carried { holds, scans, folds: list(folds), sinks: list(sinks), results }
+        let scans = list_ending(&scans, &quote!(#runtime::End::<#mingles>));
+        Carried { holds, scans, folds: list(&folds), sinks: list(&sinks), results }
     }
 }

@@ -11,6 +11,7 @@
 //! ```
 
 use super::Emitter;
+use super::names::item;
 use super::names::{local, numbered};
 use crate::analysis::class::Monoid;
 use crate::analysis::mentions::{mentions, written};
@@ -22,6 +23,7 @@ use crate::lower::calls::is_in;
 use crate::lower::ir::{Body, Id, Kind, Op, Var};
 use crate::syntax::fresh::{is_ours, shown};
 use crate::syntax::options::{Check, Claim};
+use crate::syntax::profile::checks_overflow;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::Member;
@@ -127,7 +129,7 @@ impl<'a> Emitter<'a> {
         } else {
             "Same"
         };
-        let (runtime, name): (TokenStream, Ident) = (self.runtime(Span::mixed_site()), local(name));
+        let (runtime, name): (TokenStream, Ident) = (self.runtime(Span::mixed_site()), item(name));
         quote!(#runtime::Rounding::#name)
     }
 
@@ -187,8 +189,9 @@ impl<'a> Emitter<'a> {
             // Generic code need have no bound for the operator of a chain.
             Kind::Assign(Some(op @ (Op::Add | Op::Mul))) if is_result(kids[0]) && original.form.declared.is_empty() => {
                 let (place, term, step) =
-                    (kid(0), kid(1), local(if *op == Op::Add { "sum_step" } else { "product_step" }));
-                quote!(#place = #runtime::kind(&#place).of().#step(#place, #term))
+                    (kid(0), kid(1), item(if *op == Op::Add { "sum_step" } else { "product_step" }));
+                let checks = checks_overflow();
+                quote!(#place = #runtime::kind(&#place).of().#step(#place, #term, #checks))
             }
             Kind::Call(callee) if is_in("product sum", &callee.name) && is_chain() => body.fill(id, &mut |_| {
                 let items: TokenStream = kid(0);

@@ -1,6 +1,7 @@
 //! The uses of carried places in a stage. A place is never shadowed: each use is rewritten, to a step
 //! that stands for it or to its running value.
 
+use super::names::item;
 use super::names::{element, local, numbered};
 use super::stage::Stage;
 use super::system::row;
@@ -291,7 +292,7 @@ impl Stage<'_> {
         let Link { function: Some(function), operations, .. } = &lift.spine.links[&id] else { return tokens };
         let span: Span = Span::mixed_site().located_at(self.body.span(id));
         let (runtime, used, step) = (self.emitter.runtime(span), self.body.tokens(*function), &lift.step);
-        let name: Ident = local(if matches!(extreme(operations[0]), Some((Monoid::Min, _))) { "min" } else { "max" });
+        let name: Ident = item(if matches!(extreme(operations[0]), Some((Monoid::Min, _))) { "min" } else { "max" });
         quote_spanned!(span=> ({ #runtime::is_std_function(&#step, ::core::cmp::#name, #used); #tokens }))
     }
 }

@@ -18,6 +18,8 @@ mod carried;
 mod check;
 mod columns;
 mod copies;
+mod findings;
+mod guards;
 mod lifted;
 mod names;
 mod patience;
@@ -123,7 +125,9 @@ pub fn emit(
             #cold
             #granted
             // Each stage has only part of the body, and the loop above has been linted whole.
-            #[allow(unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+            #[allow(dead_code, unreachable_code, unreachable_patterns, unused_assignments, unused_braces, unused_imports)]
+            #[allow(path_statements, redundant_semicolons, unused_labels, unused_mut, unused_parens, unused_variables)]
+            #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
             let #progress = #handover;
             #items.resume(#progress);
         }
@@ -146,6 +150,10 @@ pub fn emit(
     let matched: TokenStream = emitter.with_source(|source: TokenStream| {
         quote_spanned!(Span::mixed_site()=> match #source #recorded.#start { mut #items => { #begin #patience #before #run } })
     });
+    let matched = match &form.exception {
+        Some((condition, written)) => quote_spanned!(Span::mixed_site()=> if #condition { #written } else { #matched }),
+        None => matched,
+    };
     let tokens: TokenStream = match form.result {
         Some(_) => quote_spanned!(Span::mixed_site()=> (#matched)),
         None => quote_spanned!(Span::mixed_site()=> #(#attributes)* { #matched; }),
@@ -182,7 +190,7 @@ impl Emitter<'_> {
     fn handover(&self) -> TokenStream {
         let runtime: TokenStream = self.runtime(Span::mixed_site());
         let (items, outcome): (Ident, Ident) = (local("items"), local("outcome"));
-        let copies: TokenStream = self.copies(|_| true);
+        let (copies, found, findings) = (self.copies(|_| true), local("findings"), self.findings());
         let (before, columns): (TokenStream, Vec<TokenStream>) = self.columns();
         let carried::Carried { holds, scans, folds, sinks, results } = self.carried();
         let slots = self.plan.tape.iter().map(|&id| {
@@ -192,7 +200,7 @@ impl Emitter<'_> {
                 quote!(#runtime::Once::EMPTY)
             }
         });
-        let tape: TokenStream = list(slots.collect());
+        let tape: TokenStream = list(&Vec::from_iter(slots));
         let mut closures: Vec<TokenStream> =
             (0..self.plan.stages.len()).map(|stage: usize| self.closure(stage)).collect();
         let last: Option<TokenStream> = closures.pop();
@@ -209,7 +217,7 @@ impl Emitter<'_> {
             }
             Loop {}
         });
-        let threads: Ident = local(if self.options.alone { "Alone" } else { "Threads" });
+        let threads: Ident = names::item(if self.options.alone { "Alone" } else { "Threads" });
         let run: TokenStream = match self.options {
             Options { inner: true, .. } => quote_spanned!(self.span()=> run_inner()),
             Options { comm: Some(_), .. } => {
@@ -225,10 +233,11 @@ impl Emitter<'_> {
         quote_spanned! {Span::mixed_site()=> {
             // The user may have done without the prelude.
             use ::core::{clone::Clone as _, iter::Iterator as _};
+            let #found = #findings;
             #copies
             #before
             #holds
-            let #outcome = #items.hand_over()#(.column(#columns))*.carrying(#shape, #tape, #scans, #folds, #sinks)#(.ahead(#closures))*.commit(#last).#run;
+            let #outcome = #items.hand_over().given(#found)#(.column(#columns))*.carrying(#shape, #tape, #scans, #folds, #sinks)#(.ahead(#closures))*.commit(#last).#run;
             #results
             #outcome.progress
         }}

@@ -61,6 +61,7 @@ impl Emitter<'_> {
     /// A copy of a light loop for short inputs, which then pay nothing for the way back from the executor.
     pub(super) fn short(&self) -> Option<TokenStream> {
         (self.plan.weight.is_some_and(|weight: usize| weight < HEAVY) || self.inner_lengths.is_some()).then_some(())?;
+        (!self.has_large_frame()).then_some(())?;
         let places = &self.analysis.facts.places;
         let is_far = |&scalar: &usize| self.body[places.scalars[scalar].place].kind == Kind::Deref;
         let far: Vec<usize> = (0..places.scalars.len()).filter(is_far).collect();

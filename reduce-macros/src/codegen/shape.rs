@@ -6,13 +6,16 @@ use crate::analysis::cost;
 use crate::analysis::nest::is_long_loop;
 use crate::analysis::places::Scalar;
 use crate::analysis::semiring::Semiring;
+use crate::analysis::slice::Slice;
 use crate::analysis::system::System;
 use crate::analysis::targets::{Form, Target};
+use crate::analysis::update::Operation;
 use crate::analysis::values::is_harmless;
 use crate::lower::calls::is_in;
 use crate::lower::ir::{Body, Id, Kind, Op};
 use crate::plan::Role;
 use crate::syntax::options::Strategy;
+use crate::syntax::profile::checks_overflow;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 
@@ -40,7 +43,7 @@ impl Emitter<'_> {
         let stretched = || scalars.iter().filter(|scalar: &&Scalar| scalar.has_stretches());
         let is_own =
             |id: Id| stretched().any(|scalar: &Scalar| scalar.uses.iter().any(|&used: &Id| body.contains(id, used)));
-        let is_costly = |id: Id| is_long_loop(body, id) || (cost::is_opaque(body, id) && !is_own(id));
+        let is_costly = |id: Id| is_long_loop(body, id) || (cost::is_unknown(body, id) && !is_own(id));
         match stretched().map(Scalar::is_custom).min() {
             None => "Never",
             Some(false) => "Blocks",
@@ -146,6 +149,19 @@ impl Emitter<'_> {
         self.plan.stages.iter().any(|stage| !stage.guessed.is_empty())
     }
 
+    /// Whether an operator that may overflow runs past an exit, or from a guessed state.
+    fn may_overflow_ahead(&self) -> bool {
+        let (facts, dependence) = (&self.analysis.facts, &self.analysis.dependence);
+        let is_at_risk = |(number, stage): (usize, &Slice)| {
+            let is_composed =
+                |id| stage.composed.iter().any(|it| self.analysis.groups[it].spine.links.contains_key(&id));
+            let is_ahead =
+                |id| self.plan.looks_for_exit(number) || dependence.of_effect(self.body, id).meets(stage.guessed);
+            self.body.ids().any(|id| stage.runs(id) && facts.may_overflow(id) && is_ahead(id) && !is_composed(id))
+        };
+        checks_overflow() && self.plan.stages.iter().enumerate().any(is_at_risk)
+    }
+
     /// No rank runs the plain loop for the others.
     fn fails_in_stages(&self) -> bool {
         let may_panic = |id: Id| {
@@ -189,15 +205,20 @@ impl Emitter<'_> {
         let is_sum =
             |class: &Class| matches!(class, Class::Reduction(Monoid::Sum | Monoid::WrappingSum) | Class::LastWrite);
         let only_sums: bool = self.analysis.groups.iter().all(|group| is_sum(&group.class));
-        let exit_stage: TokenStream = match self.plan.exits.values().max() {
+        let optional = |stage: Option<usize>| match stage {
             Some(stage) => quote!(::core::option::Option::Some(#stage)),
             None => quote!(::core::option::Option::None),
         };
+        let (exit_stage, call_stage) =
+            (optional(self.plan.exits.values().max().copied()), optional(self.plan.call_stage(self.body)));
+        let mut operations = self.analysis.groups.iter().flat_map(|group| group.spine.operations());
+        let subtracts = operations.any(|(_, operation)| matches!(operation, Operation::Subtract(_)));
+        let (may_overflow_ahead, has_arrays) = (self.may_overflow_ahead(), self.long_arrays().next().is_some());
         let (nested, ordered, only_updates): (bool, bool, bool) =
             (self.is_nested.get(), self.plan.ordered, self.only_updates());
         let (inner, guarded, updates): (bool, bool, u64) = (self.options.inner, self.is_guarded(), self.updates());
         let (looks_up, fails_in_stages): (bool, bool) = (self.looks_up(), self.fails_in_stages());
-        let measures_rows: bool = self.inner_lengths.is_some();
+        let (measures_rows, checks) = (self.inner_lengths.is_some(), checks_overflow());
         let scans: bool = self.plan.roles.iter().any(|role: &Role| matches!(role, Role::Scanned(_)));
         let (guesses, matrices): (bool, Ident) = (self.guesses(), format_ident!("{}", self.matrices()));
         let sweeps: bool = self.analysis.facts.places.slots().next().is_none()
@@ -207,7 +228,11 @@ impl Emitter<'_> {
         quote!(#runtime::Shape {
             place: #place, block: #block, strategy: #runtime::Strategy::#strategy, only_sums: #only_sums, inner: #inner, costly: #costly, weight: #weight,
             exit_stage: #exit_stage, replays: #replays, nested: #nested, ordered: #ordered, sweeps: #sweeps, updates: #updates, scans: #scans, matrices: #runtime::Matrices::#matrices, guesses: #guesses,
-            fails_in_stages: #fails_in_stages, measures_rows: #measures_rows,
+            fails_in_stages: #fails_in_stages, checks_overflow: #checks,
+            may_overflow_ahead: #may_overflow_ahead,
+            call_stage: #call_stage,
+            subtracts: #subtracts,
+            has_arrays: #has_arrays, measures_rows: #measures_rows,
             guarded: #guarded, looks_up: #looks_up, only_updates: #only_updates, stretches: #runtime::Stretches::#stretches,
         })
     }

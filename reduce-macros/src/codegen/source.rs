@@ -4,20 +4,25 @@ use super::Emitter;
 use super::names::local;
 use crate::lower::source::Source;
 use crate::syntax::groups::bare;
+use crate::syntax::profile::checks_overflow;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprMethodCall, ExprRange, RangeLimits};
 
-/// Whether `expr` is made of literals and names in capitals.
+/// Whether `expr` has one value however often it is evaluated. An operator on a name could be overloaded.
 fn is_constant(expr: &Expr) -> bool {
+    fn is_literal(expr: &Expr) -> bool {
+        match bare(expr) {
+            Expr::Binary(binary) => is_literal(&binary.left) && is_literal(&binary.right),
+            other => matches!(other, Expr::Lit(_)),
+        }
+    }
     match bare(expr) {
-        Expr::Lit(_) => true,
         Expr::Path(path) => {
             path.path.segments.last().is_some_and(|last| !last.ident.to_string().contains(char::is_lowercase))
         }
-        Expr::Binary(binary) => is_constant(&binary.left) && is_constant(&binary.right),
-        _ => false,
+        other => is_literal(other),
     }
 }
 
@@ -51,7 +56,8 @@ impl Emitter<'_> {
                 let is_reborrowed: bool = *is_adapted
                     && matches!(expr, Expr::Path(path) if path.path.get_ident().is_some_and(|name: &Ident| self.names.is_exclusive(name)));
                 let reborrow: Option<TokenStream> = is_reborrowed.then(|| quote!(&mut *));
-                quote_spanned!(span=> #runtime::#leaf(#reborrow #expr).source(&mut #runtime::keep()))
+                let checks = checks_overflow();
+                quote_spanned!(span=> #runtime::#leaf(#reborrow #expr).source(&mut #runtime::keep(#checks)))
             }
             Source::Chunks(ExprMethodCall { receiver, method, args, .. }) => {
                 let span: Span = Span::mixed_site().located_at(method.span());

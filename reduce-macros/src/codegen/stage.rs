@@ -10,6 +10,8 @@ use crate::analysis::slice::Slice;
 use crate::lower::calls::{Callee, Effect, is_in};
 use crate::lower::ir::{Body, Id, Kind, Target};
 use crate::plan::Role;
+use crate::plan::payload;
+use crate::syntax::fresh::own;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
@@ -31,22 +33,30 @@ impl Emitter<'_> {
             (local("tape"), local("cursors"), local("sinks"), local("steps"));
         // With our span the closure captures fields one by one, whatever the user's edition.
         let span: Span = self.span();
+        let inline = if self.has_large_frame() { quote!(#[inline(never)]) } else { quote!(#[inline(always)]) };
         if stage.is_last() {
             let short_rows: Ident = local("short_rows");
-            quote_spanned!(span=> #[inline(always)] |#pattern, #tape, #cursors, #sinks, #steps, #short_rows| { #locals #code })
+            quote_spanned!(span=> #inline |#pattern, #tape, #cursors, #sinks, #steps, #short_rows| { #locals #code })
         } else {
             let iteration: TokenStream =
                 stage.composing(quote_spanned!(Span::mixed_site()=> #locals 'iteration: { #code }));
-            quote_spanned!(span=> #[inline(always)] |#pattern, #tape, #cursors| { #iteration false })
+            quote_spanned!(span=> #inline |#pattern, #tape, #cursors| { #iteration false })
         }
     }
 
     /// Runs the winning iteration of the selection on `key` again, for its payload.
     pub(super) fn replay(&self, key: usize) -> TokenStream {
-        let stage: Stage<'_> = Stage { emitter: self, body: self.body, slice: &self.plan.replays[&key], number: None };
+        let assign = |&scalar: &usize| {
+            let update = self.body.hoisted(self.analysis.facts.places.scalars[scalar].updates[0]);
+            quote!(#update;)
+        };
+        let code = match &self.plan.replays[&key] {
+            Some(slice) => Stage { emitter: self, body: self.body, slice, number: None }.effect(self.body.root()),
+            None => payload(self.analysis, key).iter().map(assign).collect(),
+        };
         let (state, items, winner): (TokenStream, Ident, Ident) =
             (element("state", self.position(key)), local("items"), local("winner"));
-        let (pattern, code): (_, TokenStream) = (&self.form.pattern, stage.effect(self.body.root()));
+        let pattern = &self.form.pattern;
         quote_spanned! {Span::mixed_site()=>
             if let ::core::option::Option::Some(#winner) = #state.winner {
                 let (#pattern) = #items.peek_at(#winner);
@@ -186,7 +196,7 @@ impl Stage<'_> {
 
     /// The expression `id`, which the stage needs.
     pub fn value(&self, id: Id) -> TokenStream {
-        self.lifted(id).unwrap_or_else(|| self.off_spine(id))
+        self.guarded_operand(id, self.lifted(id).unwrap_or_else(|| self.off_spine(id)))
     }
 
     /// As `value`, for a node that is an operand.
@@ -198,7 +208,7 @@ impl Stage<'_> {
         };
         // With one span, a value that cannot be kept gives one error.
         let span: Span = Span::mixed_site().located_at(self.body.span(id));
-        let (slot, value): (TokenStream, Ident) = (element_at("tape", slot, span), Ident::new("value", span));
+        let (slot, value): (TokenStream, Ident) = (element_at("tape", slot, span), own("value", span));
         if self.is_taped(id) {
             let taped = || quote_spanned!(span=> #slot.get());
             return self.candidate(id, &taped).unwrap_or_else(taped);
@@ -220,6 +230,9 @@ impl Stage<'_> {
         let (facts, node) = (&self.emitter.analysis.facts, &self.body[id]);
         let decides: bool = self.number.is_some() && self.emitter.plan.exits.get(&id).copied() == self.number;
         let exit: TokenStream = if decides { quote!(return true) } else { quote!(::core::unreachable!()) };
+        if let Some(guarded) = self.guarded(id) {
+            return guarded;
+        }
         if self.number.is_some() {
             if let Some(column) = facts.column_of(id) {
                 let (name, access): (Ident, TokenStream) =

@@ -1,6 +1,7 @@
 //! Variables that are scanned together: their scan, and the code around the stage that composes them.
 
 use super::Emitter;
+use super::names::numbered_at;
 use super::names::{element, local, numbered};
 use super::stage::Stage;
 use crate::analysis::class::Monoid;
@@ -9,6 +10,7 @@ use crate::analysis::system::System;
 use crate::analysis::update::{Operand, Operation, Spine};
 use crate::lower::ir::{Id, Kind};
 use crate::plan::Role;
+use crate::syntax::profile::checks_overflow;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::Lit;
@@ -30,7 +32,7 @@ impl Emitter<'_> {
         } else {
             quote!(#runtime::Plain)
         };
-        let [kind, held]: [Ident; 2] = ["kind", "held"].map(|name: &str| Ident::new(&format!("{name}{scalar}"), span));
+        let [kind, held]: [Ident; 2] = ["kind", "held"].map(|name: &str| numbered_at(name, scalar, span));
         quote_spanned!(span=> #runtime::vetted(#kind.rings(#overflow, #side, &*#held)).algebra())
     }
 
@@ -64,15 +66,16 @@ impl Emitter<'_> {
 
     pub(super) fn system(&self, system: &System, span: Span) -> TokenStream {
         let System { ref members, semiring, kept, steady } = *system;
-        let (runtime, held, starts) =
-            (self.runtime(span), Ident::new(&format!("held{}", members[0]), span), self.starts(system));
+        let (runtime, held, starts) = (self.runtime(span), numbered_at("held", members[0], span), self.starts(system));
         let (variables, gains, observed): (usize, usize, bool) =
             (members.len(), kept.count_ones() as usize, self.plan.read.contains(members[0]));
         let algebra: TokenStream = match semiring {
             Semiring::Ring { wraps } => self.rings(members[0], wraps, span),
             Semiring::Residues { modulus, is_mask } => {
                 let modulus: TokenStream = self.modulus(members[0], modulus, is_mask, span);
-                quote_spanned!(span=> #runtime::residues(|| #modulus, &*#held))
+                let spine = &self.analysis.groups[members[0]].spine;
+                let may_wrap = !(checks_overflow() && spine.may_overflow());
+                quote_spanned!(span=> #runtime::residues(|| (#modulus, #may_wrap), &*#held))
             }
             Semiring::Tropical { min } => quote_spanned!(span=> #runtime::tropical::<#min, _>(&*#held)),
             Semiring::Clamped => quote_spanned!(span=> #runtime::clamped(&*#held)),

@@ -2,13 +2,14 @@
 
 use super::Emitter;
 use super::carried::monoid_name;
-use super::names::{list, local, numbered};
+use super::names::{chained, local, numbered};
 use crate::analysis::choice::Choice;
 use crate::analysis::class::Monoid;
 use crate::analysis::scatter::{Action, Scatter};
 use crate::analysis::targets::{Form, Target, accesses};
 use crate::lower::ir::{Body, Id, Kind, Op};
 use crate::syntax::options::Strategy;
+use crate::syntax::profile::checks_overflow;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
@@ -79,8 +80,10 @@ impl Emitter<'_> {
                 let monoid: Ident = monoid_name(monoid);
                 quote_spanned!(span=> #runtime::Combining(#runtime::#monoid))
             }
-            Action::Multiply { wraps: true } => quote_spanned!(span=> #runtime::Multiplying(#runtime::Wrapping)),
-            Action::Multiply { wraps: false } => quote_spanned!(span=> #runtime::Multiplying(#runtime::Plain)),
+            Action::Multiply { wraps } => {
+                let checks = !wraps && checks_overflow();
+                quote_spanned!(span=> #runtime::Multiplying::<#checks>)
+            }
             Action::Store => quote_spanned!(span=> #runtime::Storing),
             Action::Push => quote_spanned!(span=> #runtime::Pushing),
             Action::Insert => quote_spanned!(span=> #runtime::Inserting),
@@ -120,7 +123,7 @@ impl Emitter<'_> {
             .any(|scatter: &&Scatter| scatter.action != scatters[0].action)
             .then(|| quote_spanned!(span=> #runtime::apart(#like, |#element| { let _ = (#(&mut #rows,)*); });));
         let parts: TokenStream =
-            list(self.parts_of(number).map(|scatter: &Scatter| self.part(target, scatter)).collect());
+            chained(&Vec::from_iter(self.parts_of(number).map(|scatter| self.part(target, scatter))), &quote!(()));
         quote_spanned!(span=> |#like| { #proof #parts })
     }
 
@@ -141,7 +144,10 @@ impl Emitter<'_> {
             let (star, map) = (is_reference.then(|| quote!(*)), body.tokens(target.base));
             let sink: Ident =
                 Ident::new(if self.options.strategy == Strategy::Atomic { "shared" } else { "keyed" }, span);
-            return (TokenStream::new(), quote_spanned!(span=> #runtime::#sink(&mut #star #map, #parts)));
+            return (
+                TokenStream::new(),
+                quote_spanned!(span=> #runtime::#sink(#runtime::hasher_of(&#star #map).get(), &mut #star #map, #parts)),
+            );
         }
         let (before, mut elements): (TokenStream, TokenStream) = self.target_elements(number, target, span);
         let Some(first) = self.parts_of(number).next() else {

@@ -8,6 +8,7 @@ use crate::analysis::scatter::{Action, Scatter};
 use crate::analysis::targets::{Form, Target, indices};
 use crate::lower::ir::{Id, Kind};
 use crate::rewrite::keys::READY;
+use crate::syntax::fresh::own;
 use crate::syntax::options::Strategy;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -81,8 +82,9 @@ impl Stage<'_> {
     /// Calls the method `name` of `part`, with `step` and the variables `k` and `d`.
     fn send(&self, part: usize, name: &str, step: &TokenStream, place: Id) -> TokenStream {
         let span: Span = Span::mixed_site().located_at(self.body.span(place));
-        let ((sink, ours), [parts, at, k, d, method]) =
-            (self.sink_of(part), ["parts", "at", "k", "d", name].map(|name: &str| Ident::new(name, span)));
+        let ((sink, ours), [parts, at, k, d]) =
+            (self.sink_of(part), ["parts", "at", "k", "d"].map(|name| own(name, span)));
+        let method = Ident::new(name, span);
         quote!({
             let (#parts, #at) = #sink.parts();
             #parts #ours.#method(#at, #step, #k, #d)
@@ -106,7 +108,7 @@ impl Stage<'_> {
             return step;
         }
         let span: Span = Span::mixed_site().located_at(self.body.span(id));
-        let (runtime, name): (TokenStream, Ident) = (self.emitter.runtime(span), Ident::new("step", span));
+        let (runtime, name): (TokenStream, Ident) = (self.emitter.runtime(span), own("step", span));
         quote_spanned!(span=> { let #name = #step; #runtime::unrounded_step(&#name); #name })
     }
 

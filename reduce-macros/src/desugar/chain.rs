@@ -9,6 +9,7 @@ use crate::syntax::fresh::fresh;
 use crate::syntax::groups::bare;
 use crate::syntax::names::Names;
 use crate::syntax::options::{Claim, Declaration, Options, path_of};
+use crate::syntax::profile::checks_overflow;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Expr, ExprMethodCall, GenericArgument, Pat, Type, parse_quote};
@@ -146,10 +147,11 @@ impl Chain<'_> {
         let span: Span = Span::mixed_site().located_at(method.span());
         let (items, ty): (Ident, Type) = (fresh("the items", span), self.ty.clone().unwrap_or_else(|| parse_quote!(_)));
         let step: Ident = format_ident!("{}{method}_step", if self.options.inner { "inner_" } else { "" }, span = span);
+        let checks = checks_overflow();
         let plain: TokenStream = if is_vouched {
             quote_spanned!(span=> #accumulator += #items.one(#value);)
         } else {
-            quote_spanned!(span=> #accumulator = #runtime::kind(&#accumulator).of().#step(#accumulator, #items.one(#value));)
+            quote_spanned!(span=> #accumulator = #runtime::kind(&#accumulator).of().#step(#accumulator, #items.one(#value), #checks);)
         };
         let body: TokenStream =
             if method == "sum" { quote!(#accumulator += #value;) } else { quote!(#accumulator *= #value;) };

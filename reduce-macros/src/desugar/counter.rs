@@ -5,8 +5,10 @@ use crate::diagnostics::{self, Refusal};
 use crate::lower::calls::is_in;
 use crate::lower::ir::Op;
 use crate::lower::operator;
+use crate::lower::source::STEPPING;
 use crate::syntax::carries::{Change, bindings, changes};
 use crate::syntax::fresh::fresh;
+use crate::syntax::fresh::own;
 use crate::syntax::groups::bare;
 use crate::syntax::names::Names;
 use crate::syntax::options::{Options, path_of};
@@ -159,7 +161,15 @@ pub fn form(syntax: &ExprWhile, names: &Names, options: &Options) -> Result<Form
         (false, Op::Ge, None) => (quote!(((#bound)..=#counter).rev()), false),
         _ => return Err(refuse("its condition is not `<`, `<=`, `>` or `>=` in the direction of its counter")),
     };
-    let stepping: Ident = Ident::new("stepping", Span::mixed_site());
+    let overflows = match (ascends, op, margin) {
+        (true, Op::Lt, None) if integer(step) == Some(1) => None,
+        (true, ..) => {
+            let margin = margin.map_or_else(|| quote!(0), ToTokens::to_token_stream);
+            Some(quote!(#runtime::overshoots(#counter, #bound, #step, #margin)))
+        }
+        (false, ..) => (op == Op::Ge).then(|| quote!(#runtime::undershoots(#counter, #bound))),
+    };
+    let stepping: Ident = Ident::new(STEPPING, Span::mixed_site());
     let source: Expr =
         if integer(step) == Some(1) { parse_quote!(#range) } else { parse_quote!(#range.#stepping(#step)) };
     let tested: TokenStream = if behind { quote!(#item + 1) } else { quote!(#item) };
@@ -169,7 +179,7 @@ pub fn form(syntax: &ExprWhile, names: &Names, options: &Options) -> Result<Form
         (false, false) if behind => quote!(#item),
         (false, false) => quote!(#item - 1),
     };
-    let progress: Ident = Ident::new("progress", Span::mixed_site());
+    let progress: Ident = own("progress", Span::mixed_site());
     let after: TokenStream = if ascends {
         quote!(#counter = #runtime::stepped(#counter, #step, #progress);)
     } else {
@@ -181,6 +191,7 @@ pub fn form(syntax: &ExprWhile, names: &Names, options: &Options) -> Result<Form
         attributes: syntax.attrs.clone(),
         label: syntax.label.clone(),
         plain: Plain::For(parse_quote!({ let _ = &#counter; #counter = #tested; #exits #body })),
+        exception: overflows.map(|condition| (condition, Expr::While(syntax.clone()))),
         setups: vec![Setup::Around { before: TokenStream::new(), after }],
         ..Form::new(
             syntax.while_token.span,

@@ -12,6 +12,7 @@ use crate::diagnostics;
 use crate::syntax::fresh::fresh;
 use crate::syntax::names::Names;
 use crate::syntax::options::{Claim, Declaration, Options, path_of};
+use crate::syntax::profile;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -73,9 +74,9 @@ impl Moved {
             .map(ToTokens::to_token_stream)
             .or(hint.ty.as_ref().map(ToTokens::to_token_stream))
             .unwrap_or(quote!(_));
-        let runtime: TokenStream = options.runtime(span);
+        let (runtime, monoid) = (options.runtime(span), profile::sum());
         let mut moved: Self = Self {
-            before: quote_spanned!(span=> let mut #sum = #runtime::Exact::<#ty>::zero();),
+            before: quote_spanned!(span=> let mut #sum = #runtime::Exact::<#ty, #runtime::#monoid>::zero();),
             inner: parse_quote_spanned!(span=> for #item in (#items) { #sum.parallel_reduce_add(#item); }),
             after: quote_spanned!(span=> ; #sum.value()),
             options: options.clone(),
@@ -112,7 +113,10 @@ impl Moved {
                 (fresh(&place.to_token_stream().to_string(), span), options.runtime(span));
             let accumulator: Expr = parse_quote_spanned!(span=> #home.sum);
             sums::redirect(&mut moved.inner, place, &accumulator);
-            moved.before.extend(quote_spanned!(span=> let mut #home = #runtime::exactly(&mut #place);));
+            let monoid = profile::sum();
+            moved
+                .before
+                .extend(quote_spanned!(span=> let mut #home = #runtime::exactly(&mut #place, #runtime::#monoid);));
             moved.declare(accumulator);
         }
         moved

@@ -39,6 +39,8 @@ pub struct Form {
     /// A chain's accumulator, and its value in terms of that.
     pub result: Option<(Ident, TokenStream)>,
     pub declared: Vec<Declaration>,
+    /// A condition under which the source is not the loop's, and the loop as it was written, which then runs.
+    pub exception: Option<(TokenStream, Expr)>,
 }
 
 /// A chain keeps its internal iteration, which many iterators need in order to be fast.
@@ -75,6 +77,7 @@ impl Form {
             setups: Vec::new(),
             result: None,
             declared: Vec::new(),
+            exception: None,
         }
     }
 

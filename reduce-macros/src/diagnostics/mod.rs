@@ -1,15 +1,16 @@
 //! Every refusal. Each points at the user's tokens, says why, and says what to do.
 
+mod calls;
 mod function;
 mod syntax;
 mod targets;
 mod updates;
 mod uses;
 
-pub use {function::*, syntax::*, targets::*, updates::*, uses::*};
+pub use {calls::*, function::*, syntax::*, targets::*, updates::*, uses::*};
 
 use crate::lower::ir::Id;
-use crate::syntax::fresh::context;
+use crate::syntax::{fresh::is_ours, hygiene};
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -27,16 +28,15 @@ pub struct Refusal {
     pub fault: Option<(Id, Id)>,
     /// Whether it is an error even on a loop with no mark.
     pub is_fatal: bool,
+    /// Whether the loop could be taken but for code that must run just when the plain loop runs it. That is never an error.
+    pub is_held: bool,
 }
 
 fn refusal(at: &dyn ToTokens, message: impl Into<String>, note: impl Into<String>, help: &str) -> Refusal {
     let help: String = if help.is_empty() { SKIP.to_owned() } else { format!("{help}, or {SKIP}") };
     // Tokens with this macro's hygiene would not join the user's in one span.
-    let users: Option<Span> = at
-        .to_token_stream()
-        .into_iter()
-        .map(|tree: TokenTree| tree.span())
-        .find(|&span: &Span| context(span) != context(Span::mixed_site()));
+    let is_users = |ident: &Ident| !is_ours(ident) && !ident.to_string().starts_with("parallel_reduce");
+    let users = hygiene::identifiers(at.to_token_stream()).into_iter().find(is_users).map(|ident| ident.span());
     let as_users = |mut tree: TokenTree| {
         tree.set_span(users.map_or(tree.span(), |users: Span| tree.span().resolved_at(users)));
         tree
@@ -48,6 +48,7 @@ fn refusal(at: &dyn ToTokens, message: impl Into<String>, note: impl Into<String
         help: help.into(),
         fault: None,
         is_fatal: false,
+        is_held: false,
     }
 }
 
@@ -58,7 +59,7 @@ impl Refusal {
 
     /// Tells apart refusals with different causes.
     pub fn cause(&self) -> String {
-        format!("{:?} {}", self.at.span(), self.message)
+        format!("{:?} {}", hygiene::position(self.at.span()), self.message)
     }
 
     pub fn error(&self) -> TokenStream {
@@ -90,6 +91,8 @@ fn report(name: &str, span: Span, text: &str) -> TokenStream {
     })
 }
 
+/// A report that the user has asked for, which must not fail a build that denies warnings.
 pub fn explanation(span: Span, text: &str) -> TokenStream {
-    report("explain", span, text)
+    let report = report("explain", span, text);
+    quote!(#[warn(warnings, deprecated)] #report)
 }

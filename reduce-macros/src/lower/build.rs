@@ -1,15 +1,17 @@
 //! Builds the tree, and resolves names and jumps by Rust's rules.
 
-use super::calls::{Callee, Effect};
+use super::calls::Callee;
 use super::ir::{Body, Id, Kind, Node, Op, Origin, Target, Tokens, Var, VarId};
 use super::items::{self, Declared};
 use super::macros::{self, Argument, Expansion};
+use super::opacity;
 use super::spelling;
 use super::template::{hole, hole_expr};
 use crate::desugar::{Form, chain};
 use crate::diagnostics::{self, Refusal};
 use crate::syntax::marks;
 use crate::syntax::names::{Name, Names};
+use crate::syntax::options::Pure;
 use proc_macro2::{Delimiter, Group, TokenStream};
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
@@ -25,7 +27,7 @@ type Lowered = Result<Id, Refusal>;
 /// A few steps of the analysis compare nodes in pairs.
 const MOST_NODES: usize = 20_000;
 
-pub fn body(syntax: &Form, names: &Names) -> Result<Body, Refusal> {
+pub fn body(syntax: &Form, names: &Names, pure: &Pure) -> Result<Body, Refusal> {
     let mut conditional: Conditional = Conditional(None);
     conditional.visit_block(&syntax.body);
     if let Some(attribute) = conditional.0 {
@@ -34,6 +36,7 @@ pub fn body(syntax: &Form, names: &Names) -> Result<Body, Refusal> {
     let frames: Vec<Frame> = vec![Frame::Loop(label(&syntax.label))];
     let mut builder: Builder<'_> = Builder {
         names,
+        pure,
         body: Body { nodes: Vec::new(), vars: Vec::new() },
         scope: Vec::new(),
         items: Vec::new(),
@@ -95,6 +98,7 @@ fn label(label: &Option<Label>) -> Option<Ident> {
 
 struct Builder<'n> {
     names: &'n Names,
+    pure: &'n Pure,
     body: Body,
     /// The variables of the body that are in scope, the innermost last.
     scope: Vec<VarId>,
@@ -434,7 +438,9 @@ impl Builder<'_> {
             Expr::MethodCall(call) if !in_closure && let Some(plain) = chain::as_for(call, self.names) => {
                 return self.expr(&plain);
             }
-            Expr::MethodCall(call) => self.call(Callee::method(&call.method), &call.method, &call.args)?,
+            Expr::MethodCall(call) => {
+                self.call(opacity::method(call, self.names, self.pure), &call.method, &call.args)?
+            }
             Expr::Call(call) => return self.function_call(call),
             Expr::Macro(call) => return self.macro_call(&call.mac),
             Expr::Array(_) | Expr::Range(_) | Expr::Repeat(_) | Expr::Struct(_) | Expr::Tuple(_) => Kind::Aggregate,
@@ -520,10 +526,7 @@ impl Builder<'_> {
             quote!(#(#holes),*)
         });
         arguments.set_span(call.paren_token.span.join());
-        let callee: Callee = match &*call.func {
-            Expr::Path(path) => Callee::function(&path.path),
-            _ => Callee::other("", Effect::Unknown),
-        };
+        let callee = opacity::function(&call.func, self.pure);
         let kind: Kind = self.call(callee, &call.func, &call.args)?;
         let function: Ident = hole(kids.len());
         kids.push(self.expr(&call.func)?);

@@ -1,6 +1,7 @@
-//! What the macro knows about a call from its name. A wrong guess here costs speed or causes a refusal.
-//! The meaning of an operator on an accumulator is proved by a trait, never by this table.
+//! What the macro knows about a call from its name. A name that std gives to a method of numbers, `Option`, slices or
+//! `str` is taken to have no effects. The meaning of an operator on an accumulator is proved by a trait, never by a name.
 
+use super::opacity::is_standard_function;
 use syn::{Ident, Path};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -28,6 +29,8 @@ pub struct Callee {
     pub owner: Option<String>,
     pub is_method: bool,
     pub effect: Effect,
+    /// Whether the call may have effects, so that it must run just when the plain loop runs it.
+    pub is_opaque: bool,
     /// How many of the last children are variables that a format string names.
     pub captures: usize,
 }
@@ -73,7 +76,7 @@ pub fn is_in(list: &str, name: &str) -> bool {
     list.split_ascii_whitespace().any(|entry: &str| entry == name)
 }
 
-fn by_name(name: &str) -> Effect {
+pub(super) fn by_name(name: &str) -> Effect {
     let lists: [(&str, Effect); 4] =
         [(TRIVIAL, Effect::Trivial), (CHEAP, Effect::Cheap), (MATH, Effect::Math), (COPIES, Effect::Copy)];
     lists.into_iter().find(|(list, _)| is_in(list, name)).map_or(Effect::Unknown, |(_, effect): (&str, Effect)| effect)
@@ -82,13 +85,15 @@ fn by_name(name: &str) -> Effect {
 impl Callee {
     pub fn method(name: &Ident) -> Self {
         let name: String = syn::ext::IdentExt::unraw(name).to_string();
-        Self { effect: by_name(&name), name, owner: None, is_method: true, captures: 0 }
+        let effect = by_name(&name);
+        Self { effect, name, owner: None, is_method: true, is_opaque: effect == Effect::Unknown, captures: 0 }
     }
 
     pub fn function(path: &Path) -> Self {
         let mut segments = path.segments.iter().rev().map(|segment| segment.ident.to_string());
         let (name, owner): (String, Option<String>) = (segments.next().unwrap_or_default(), segments.next());
-        let mut callee: Self = Self { name, owner, is_method: false, effect: Effect::Unknown, captures: 0 };
+        let mut callee: Self =
+            Self { name, owner, is_method: false, effect: Effect::Unknown, is_opaque: false, captures: 0 };
         if callee.name.starts_with(char::is_uppercase)
             || callee.owner.as_deref() == Some("cmp")
             || callee.is_ours("forwarded")
@@ -102,12 +107,19 @@ impl Callee {
         } else if callee.is_of_primitive() {
             callee.effect = by_name(&callee.name);
         }
-        callee
+        Self { is_opaque: callee.effect == Effect::Unknown && !is_standard_function(&callee), ..callee }
     }
 
     /// A macro, or a function that is the value of an expression.
     pub fn other(name: &str, effect: Effect) -> Self {
-        Self { name: format!("{name}!"), owner: None, is_method: false, effect, captures: 0 }
+        Self {
+            name: format!("{name}!"),
+            owner: None,
+            is_method: false,
+            effect,
+            is_opaque: name.is_empty(),
+            captures: 0,
+        }
     }
 
     /// Whether this is like `f64::max`.

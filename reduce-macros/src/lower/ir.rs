@@ -293,6 +293,11 @@ impl Body {
         matches!(&self[id].kind, Kind::Call(callee) if callee.is_method && callee.name == name).then(|| &*self[id].kids)
     }
 
+    /// Whether `id` is a call that must run exactly when the plain loop runs it.
+    pub fn is_opaque(&self, id: Id) -> bool {
+        matches!(&self[id].kind, Kind::Call(callee) if callee.is_opaque)
+    }
+
     /// The one expression that is in some blocks, statements, arms or closures.
     pub fn sole(&self, id: Id) -> Id {
         match (&self[id].kind, self[id].kids.as_slice()) {

@@ -12,6 +12,7 @@ pub mod calls;
 pub mod ir;
 mod items;
 mod macros;
+pub mod opacity;
 mod quoting;
 pub mod source;
 mod spelling;
@@ -23,7 +24,7 @@ use crate::diagnostics::Refusal;
 use crate::syntax::names::Names;
 use crate::syntax::options::{Claim, Declaration, Options, path_of};
 pub use build::operator;
-use ir::{Body, Origin, Var};
+use ir::{Body, Origin};
 use source::Source;
 
 pub struct Loop {
@@ -40,10 +41,14 @@ pub struct Loop {
 
 pub fn lower(form: &Form, names: &Names, options: &Options) -> Result<Loop, Refusal> {
     let source: Source = Source::parse(&form.source, form.is_chain, names);
-    let body: Body = build::body(form, names)?;
+    let body: Body = build::body(form, names, &options.pure)?;
     let claim = |declared: &Declaration| {
         let (root, fields) = path_of(&declared.place)?;
-        let var = body.vars.iter().position(|var: &Var| var.origin == Origin::Outer && var.name == names.name(root))?;
+        // The function's attribute is outside its body, where a name would count as one that a macro has pasted in.
+        let name = names.name(root);
+        let outer =
+            body.vars.iter().enumerate().filter(|(_, var)| var.origin == Origin::Outer && var.name.text == name.text);
+        let (var, _) = outer.min_by_key(|(_, var)| var.name != name)?;
         Some((Path { var, fields }, declared.claim.clone()))
     };
     Ok(Loop {

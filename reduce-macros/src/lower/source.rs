@@ -4,7 +4,6 @@
 use super::calls::is_in;
 use super::ir::{Body, Origin, Var, VarId};
 use crate::desugar::adapters::is_iterator;
-use crate::syntax::fresh::is_ours;
 use crate::syntax::groups::bare;
 use crate::syntax::names::Names;
 use syn::{Expr, ExprMethodCall, Ident, Pat};
@@ -29,6 +28,9 @@ pub enum Source {
 /// Standard methods that give an iterator with no item `i` of `n`.
 const PLAIN: &str = "by_ref chain char_indices chars drain filter filter_map flat_map flatten into_keys into_values keys lines \
     map scan skip_while split split_whitespace take_while values values_mut";
+
+/// The adapter that gives the counter of a `while` loop its step. No user's method has such a name.
+pub const STEPPING: &str = "parallel_reduce_stepping";
 
 /// A variable of the pattern that moves by a fixed step in each iteration.
 pub struct Counter {
@@ -59,7 +61,7 @@ impl Source {
         match (method.to_string().as_str(), args.len()) {
             ("zip", 1) => Self::Zip(inner(), Box::new(Self::parse(&args[0], false, names))),
             ("enumerate" | "copied" | "cloned" | "rev", 0) | ("skip" | "take" | "step_by", 1) => adapter(),
-            ("stepping", 1) if is_ours(method) => adapter(),
+            (STEPPING, 1) => adapter(),
             ("into_iter", 0) if is_iterator(receiver, names) => Self::parse(receiver, false, names),
             ("chunks" | "chunks_exact" | "chunks_mut" | "chunks_exact_mut" | "windows", 1)
                 if !is_iterator(receiver, names) =>

@@ -15,6 +15,7 @@ use crate::lower::Loop;
 use crate::lower::ir::{Body, Id, Kind, Op, Target};
 use crate::lower::source::Counter;
 use crate::syntax::fresh::fresh;
+use crate::syntax::fresh::own;
 use crate::syntax::options::Options;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -129,7 +130,7 @@ fn lagged(values: &Values<'_>, options: &Options, accesses: &[Id]) -> Option<Rew
 
     let span: Span = Span::mixed_site().located_at(body.span(base));
     let (runtime, base, items): (TokenStream, TokenStream, Ident) =
-        (options.runtime(span), body.tokens(base), Ident::new("items", Span::mixed_site()));
+        (options.runtime(span), body.tokens(base), own("items", Span::mixed_site()));
     let (path, name) = (counter.path.iter().copied().map(Index::from), &body.vars[counter.var].ident);
     let setup: TokenStream = quote_spanned! {span=>
         let ::core::option::Option::Some([#(mut #lags),*]) = {

@@ -53,8 +53,10 @@ impl Choice<'_> {
     }
 
     fn are_alike(&self, a: Id, b: Id) -> bool {
+        let is_repeatable = !self.body.is_opaque(self.bare(a)) || self.bare(a) == self.bare(b);
         let (a, b) = (&self.body[self.bare(a)], &self.body[self.bare(b)]);
-        a.kind == b.kind
+        is_repeatable
+            && a.kind == b.kind
             && a.template.to_string() == b.template.to_string()
             && a.kids.iter().zip(&b.kids).all(|(&a, &b): (&Id, &Id)| self.are_alike(a, b))
     }

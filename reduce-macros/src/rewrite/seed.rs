@@ -16,6 +16,7 @@ use crate::lower::ir::{Body, Id, Kind, Op, Origin, VarId};
 use crate::lower::template;
 use crate::syntax::carries::{bindings, changes};
 use crate::syntax::fresh::fresh;
+use crate::syntax::fresh::own;
 use crate::syntax::groups::bare;
 use crate::syntax::names::Names;
 use crate::syntax::options::path_of;
@@ -133,8 +134,7 @@ pub fn first_iteration(lowered: &Loop) -> Option<Rewrite> {
             .counters
             .iter()
             .find(|counter| counter.ascending && body[body.resolve(left)].kind == Kind::Var(counter.var))?;
-        let (path, items) =
-            (counter.path.iter().copied().map(syn::Index::from), Ident::new("items", Span::mixed_site()));
+        let (path, items) = (counter.path.iter().copied().map(syn::Index::from), own("items", Span::mixed_site()));
         let tokens: TokenStream = body.rewritten(body.root(), &|id: Id| (id == test).then(|| quote!(false)));
         (integer(body, right) == Some(0)).then(|| {
             (tokens, quote!(#items.first(|#items| (*#items)#(.#path)* > 0) == ::core::option::Option::Some(true)))

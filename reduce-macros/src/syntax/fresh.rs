@@ -8,7 +8,14 @@ thread_local! {
     static SHOWN: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
 }
 
-const PREFIX: &str = "fresh_";
+/// Starts every name that the macro binds. Hygiene keeps a binding apart from the user's variables, but not from the
+/// user's constants, which a pattern of the same name would match.
+const PREFIX: &str = "__reduce_";
+
+/// The variable `name` of the expansion, which messages locate at `span`.
+pub fn own(name: &str, span: Span) -> Ident {
+    Ident::new(&format!("{PREFIX}{name}"), Span::mixed_site().located_at(span))
+}
 
 /// Makes an expansion independent of those before it.
 pub fn reset() {
@@ -19,22 +26,17 @@ pub fn reset() {
 pub fn fresh(shown: &str, span: Span) -> Ident {
     SHOWN.with_borrow_mut(|all: &mut Vec<String>| {
         all.push(shown.to_owned());
-        Ident::new(&format!("{PREFIX}{}", all.len() - 1), Span::mixed_site().located_at(span))
+        own(&(all.len() - 1).to_string(), span)
     })
-}
-
-/// A stable compiler shows hygiene only in a span's debug form, `#CONTEXT bytes(…)`.
-pub fn context(span: Span) -> String {
-    format!("{span:?}").split("bytes").next().unwrap_or_default().to_owned()
 }
 
 /// Whether this macro made `ident`.
 pub fn is_ours(ident: &Ident) -> bool {
-    context(ident.span()) == context(Span::mixed_site())
+    ident.to_string().starts_with(PREFIX)
 }
 
 pub fn shown(ident: &Ident) -> String {
     let name: String = ident.to_string();
-    let number: Option<usize> = name.strip_prefix(PREFIX).filter(|_| is_ours(ident)).and_then(|n: &str| n.parse().ok());
+    let number: Option<usize> = name.strip_prefix(PREFIX).and_then(|n: &str| n.parse().ok());
     SHOWN.with_borrow(|all: &Vec<String>| number.and_then(|number: usize| all.get(number).cloned())).unwrap_or(name)
 }

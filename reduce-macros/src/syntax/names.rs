@@ -1,25 +1,32 @@
 //! What the function declares, as far as that matters inside its loops.
 
-use super::fresh::{context, is_ours};
+use super::fresh::is_ours;
+use super::hygiene::{self, Text};
+use super::partners::Partners;
 use crate::desugar::adapters::is_iterator;
 use crate::lower::calls::{PRIMITIVES, is_in};
-use quote::ToTokens;
-use std::collections::{BTreeMap, BTreeSet};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use std::collections::BTreeSet;
 use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Ident, ItemMacro, Local, Pat, PatIdent, PatType, Receiver, ReceiverKind, Signature, Type};
 
-/// A variable's name. Two that `macro_rules!` keeps apart differ in `context`.
+/// A variable's name. Two that `macro_rules!` keeps apart differ in `is_pasted`.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub struct Name {
     pub text: String,
-    context: String,
+    is_pasted: bool,
 }
 
 #[derive(Default)]
 pub struct Names {
-    /// The hygiene contexts in which each name is bound.
-    contexts: BTreeMap<String, BTreeSet<String>>,
+    text: Text,
+    /// Every identifier in the body.
+    words: BTreeSet<String>,
+    pub partners: Partners,
+    /// Every name that is bound.
+    bindings: BTreeSet<String>,
     /// Names that are somewhere bound as `mut`.
     mutable: BTreeSet<String>,
     /// Parameters and variables whose written type is not a `&mut`.
@@ -55,19 +62,39 @@ fn is_iterator_bound(tokens: &dyn ToTokens) -> bool {
 
 impl Names {
     pub fn of(signature: &Signature, body: &Block, trusts_adapters: bool) -> Self {
-        let mut names: Self = Self { trusts_adapters, ..Self::default() };
+        let mut names: Self = Self { text: Text::of(body), trusts_adapters, ..Self::default() };
         if let Some(clause) = &signature.generics.where_clause {
             names.visit_where_clause(clause);
         }
         names.visit_signature(signature);
         names.visit_block(body);
+        names.words =
+            hygiene::identifiers(body.to_token_stream()).iter().map(|word| word.unraw().to_string()).collect();
+        names.partners = Partners::of(body, &names);
         names
+    }
+
+    pub fn has_word(&self, ident: &Ident) -> bool {
+        self.words.contains(&ident.unraw().to_string())
     }
 
     pub fn name(&self, ident: &Ident) -> Name {
         let text: String = ident.unraw().to_string();
-        let is_ambiguous: bool = self.contexts.get(&text).is_some_and(|contexts: &BTreeSet<String>| contexts.len() > 1);
-        Name { text, context: if is_ambiguous || is_ours(ident) { context(ident.span()) } else { String::new() } }
+        Name { is_pasted: self.rebound.contains(&text) && self.text.lacks(ident), text }
+    }
+
+    /// Constant conditions under which rustc tells apart the variables in `tokens` just as [`name`](Self::name) does.
+    pub fn hygiene_conditions(&self, tokens: TokenStream) -> Vec<TokenStream> {
+        let mut uses = hygiene::identifiers(tokens);
+        // A pattern such as `None` looks like a binding, and is none.
+        uses.retain(|ident| !ident.to_string().starts_with(char::is_uppercase));
+        let condition = |ident| {
+            let name = self.name(ident);
+            let pasted = uses.iter().find(|other| self.name(other) == Name { is_pasted: true, ..name.clone() })?;
+            let (are_alike, expected) = (hygiene::are_alike(pasted, ident), name.is_pasted);
+            Some(quote!(#are_alike == #expected))
+        };
+        uses.iter().filter(|ident| self.rebound.contains(&ident.unraw().to_string())).filter_map(condition).collect()
     }
 
     pub fn may_be_mutated(&self, ident: &Ident) -> bool {
@@ -84,7 +111,7 @@ impl Names {
     }
 
     pub fn declares(&self, ident: &Ident) -> bool {
-        ident == "self" || self.contexts.contains_key(&ident.unraw().to_string())
+        ident == "self" || self.bindings.contains(&ident.unraw().to_string())
     }
 
     /// Whether a variable that is changed must be a `&mut` to what is changed.
@@ -109,6 +136,11 @@ impl Names {
 
     pub fn is_integer(&self, ident: &Ident) -> bool {
         self.integers.contains(&ident.unraw().to_string())
+    }
+
+    /// Whether the one variable of this name is an integer.
+    pub fn is_only_integer(&self, name: &str) -> bool {
+        self.integers.contains(name) && !self.rebound.contains(name)
     }
 
     pub fn may_lack_value(&self, ident: &Ident) -> bool {
@@ -177,10 +209,9 @@ impl Visit<'_> for Names {
         if pattern.mutability.is_some() {
             self.mutable.insert(text.clone());
         }
-        if self.contexts.contains_key(&text) {
-            self.rebound.insert(text.clone());
+        if !self.bindings.insert(text.clone()) {
+            self.rebound.insert(text);
         }
-        self.contexts.entry(text).or_default().insert(context(pattern.ident.span()));
         visit::visit_pat_ident(self, pattern);
     }
 
@@ -208,7 +239,7 @@ impl Visit<'_> for Names {
             None => {
                 let mut declared: Self = Self::default();
                 declared.visit_pat(&local.pat);
-                self.deferred.extend(declared.contexts.into_keys());
+                self.deferred.extend(declared.bindings);
             }
         }
         visit::visit_local(self, local);

@@ -6,6 +6,7 @@ use proc_macro2::Span;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use quote::quote_spanned;
+use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
@@ -35,13 +36,14 @@ const STRATEGIES: [(&str, Strategy); 4] = [
     ("ordered", Strategy::Ordered),
 ];
 
-const OPTIONS: [&str; 13] = [
+const OPTIONS: [&str; 14] = [
     "block",
     "check",
     "comm",
     "strategy",
     "exact",
     "threads",
+    "pure",
     "sum",
     "custom",
     "scratch",
@@ -80,6 +82,42 @@ pub enum Claim {
 pub struct Declaration {
     pub place: Expr,
     pub claim: Claim,
+}
+
+/// The calls that the user vouches for: each returns on every item, and has no effects.
+#[derive(Clone, Default)]
+pub struct Pure {
+    pub all: bool,
+    /// The last segments of functions' paths, and the names of methods.
+    pub names: Vec<Ident>,
+}
+
+impl Pure {
+    pub fn covers(&self, name: &str) -> bool {
+        self.all || self.names.iter().any(|known| known.unraw() == name)
+    }
+
+    fn read(&mut self, meta: &ParseNestedMeta<'_>) -> Result<()> {
+        if !meta.input.peek(syn::token::Paren) {
+            self.all = flag("pure", meta)?;
+            self.names.retain(|_| self.all);
+            return Ok(());
+        }
+        let expected =
+            |span| Error::new(span, "expected `pure`, or `pure(f, …)` with the names of functions or methods");
+        let content;
+        syn::parenthesized!(content in meta.input);
+        let arguments =
+            Punctuated::<Expr, Token![,]>::parse_terminated(&content).map_err(|error| expected(error.span()))?;
+        for argument in &arguments {
+            self.names.push(match bare(argument) {
+                Expr::Path(path) if let Some(last) = path.path.segments.last() => last.ident.clone(),
+                Expr::Field(syn::ExprField { member: Member::Named(name), .. }) => name.clone(),
+                _ => return Err(expected(argument.span())),
+            });
+        }
+        if arguments.is_empty() { Err(expected(meta.path.span())) } else { Ok(()) }
+    }
 }
 
 /// The variable and the fields of `place`, if it has nothing else.
@@ -124,6 +162,7 @@ pub struct Options {
     pub inner: bool,
     /// Whether it is an inner loop over one segment of the data, such as a row of a sparse matrix.
     pub segment: bool,
+    pub pure: Pure,
     pub declared: Vec<Declaration>,
     /// The path of this library in the user's crate.
     pub library: Option<Path>,
@@ -136,7 +175,7 @@ impl Options {
         let mut seen: Vec<String> = Vec::new();
         let parser = syn::meta::parser(|meta: ParseNestedMeta<'_>| {
             let name: String = meta.path.to_token_stream().to_string();
-            if seen.contains(&name) && !["sum", "custom", "scratch", "per_block"].contains(&name.as_str()) {
+            if seen.contains(&name) && !["pure", "sum", "custom", "scratch", "per_block"].contains(&name.as_str()) {
                 return Err(meta.error(format!("the option `{name}` is given twice")));
             }
             if !seen.is_empty() && (name == "skip" || seen[0] == "skip") {
@@ -235,6 +274,7 @@ impl Options {
                 self.alone = !meta.value().and_then(|value| value.parse::<LitBool>()).map_err(expected)?.value;
             }
             "sum" | "custom" | "scratch" | "per_block" => self.declare(name, meta)?,
+            "pure" => self.pure.read(meta)?,
             "exact" => self.exact = flag(name, meta)?,
             "check" => self.check = if flag(name, meta)? { Check::Always } else { Check::Never },
             "comm" if cfg!(feature = "mpi") => self.comm = Some(meta.value()?.parse()?),

@@ -14,8 +14,6 @@ pub enum Switch {
 
 pub fn read() -> syn::Result<Switch> {
     match option_env!("PARALLEL_REDUCE").unwrap_or_default() {
-        // The functions over slices are annotated loops, and keep their promises.
-        _ if std::env::var("CARGO_CRATE_NAME").is_ok_and(|name: String| name == "parallel_reduce") => Ok(Switch::Off),
         "" => Ok(Switch::Off),
         "plain" => Ok(Switch::Plain),
         "check" => Ok(Switch::Check),

@@ -67,6 +67,10 @@ pub trait Associative<Op>: Sized {
     /// as it was written wherever that is faster.
     const EXACT: bool = false;
 
+    /// Whether a subtraction panics below zero.
+    #[doc(hidden)]
+    const IS_UNSIGNED: bool = false;
+
     /// Replaces `self` by `self OP right`.
     fn combine(&mut self, right: Self);
 }
@@ -74,6 +78,7 @@ pub trait Associative<Op>: Sized {
 #[diagnostic::do_not_recommend]
 impl Associative<op::Add> for Duration {
     const EXACT: bool = true;
+    const IS_UNSIGNED: bool = true;
     #[inline]
     fn combine(&mut self, right: Self) {
         *self += right;

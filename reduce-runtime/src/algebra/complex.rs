@@ -37,6 +37,7 @@ macro_rules! planar {
             const ONE: Self = Self(Complex::new(1.0, 0.0), PhantomData);
             const EXACT: bool = false;
             const FALLIBLE: bool = true;
+            const EPSILON: f64 = <$t>::EPSILON as f64;
             #[inline(always)]
             fn lift(z: Complex<$t>) -> Self {
                 Self(Complex::new(z.re.into(), z.im.into()), PhantomData)

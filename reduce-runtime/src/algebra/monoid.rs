@@ -1,21 +1,25 @@
 //! The commutative operators.
 
 use super::Redo;
+use super::cancellation::Addend;
+use super::headroom::Headroom;
 use super::number::{Arithmetic, Number, Scalar, is_nan};
 use super::operand::{Lifted, Operand};
 use std::hint::select_unpredictable;
-use std::marker::PhantomData;
 use std::ops::{AddAssign, BitAnd, BitOr, BitXor, Not, SubAssign};
 
 /// A commutative, associative operator on `T`, with an identity.
 pub trait Monoid<T>: Sized + 'static {
     /// Whether this is addition, for which CPUs have an atomic instruction.
     const ADDS: bool = false;
-    /// Whether a final value that has wrapped must be reported.
-    const CHECKED: bool = false;
+
+    /// What is kept beside a partial result, to find an overflow.
+    type Headroom: Headroom<T>;
+    /// What is kept of an operand, in case its lanes cancel.
+    type Addend: Addend<T>;
     fn identity() -> T;
-    /// The result, and how it wrapped.
-    fn combine(left: T, right: T) -> (T, i8);
+    /// The result, wrapped if it overflows.
+    fn combine(left: T, right: T) -> T;
 
     /// What a lane starts from. It acts as the identity on whatever [`suits_lanes`](Self::suits_lanes).
     #[inline(always)]
@@ -24,7 +28,7 @@ pub trait Monoid<T>: Sized + 'static {
     }
     /// As `combine`, for a `lane` that started blank.
     #[inline(always)]
-    fn combine_in_lane(lane: T, right: T) -> (T, i8) {
+    fn combine_in_lane(lane: T, right: T) -> T {
         Self::combine(lane, right)
     }
     #[inline(always)]
@@ -39,6 +43,9 @@ pub trait Group<T: Number>: Monoid<T> {}
 /// `+` and `-`.
 #[derive(Clone, Copy)]
 pub struct Sum;
+/// The same in a crate that checks for overflow.
+#[derive(Clone, Copy)]
+pub struct CheckedSum;
 /// `wrapping_add` and `wrapping_sub`.
 #[derive(Clone, Copy)]
 pub struct WrappingSum;
@@ -65,37 +72,43 @@ pub struct Or;
 pub struct Xor;
 
 macro_rules! sums {
-    ($($name:ident: $checked:expr;)*) => {$(
+    ($($name:ident: $headroom:ty;)*) => {$(
         impl<T: Number> Group<T> for $name {}
         impl<T: Number> Monoid<T> for $name {
             const ADDS: bool = true;
-            const CHECKED: bool = $checked;
+
+            type Headroom = $headroom;
+            type Addend = <T::Arithmetic as Arithmetic<T>>::Addend;
             #[inline(always)]
             fn identity() -> T {
                 T::SCALAR_FACTS.zero
             }
             #[inline(always)]
-            fn combine(left: T, right: T) -> (T, i8) {
+            fn combine(left: T, right: T) -> T {
                 T::Arithmetic::add(left, right)
             }
         }
     )*};
 }
 sums! {
-    Sum: cfg!(checks_overflow);
-    WrappingSum: false;
+    Sum: ();
+    CheckedSum: <T::Arithmetic as Arithmetic<T>>::Headroom;
+    WrappingSum: ();
 }
 
 macro_rules! monoids {
     ($($name:ident where [$($bound:tt)*] = $identity:expr, |$left:ident, $right:ident| $combine:expr $(, in lanes $laned:ident)?;)*) => {$(
         impl<T: Scalar + $($bound)*> Monoid<T> for $name {
+            type Headroom = ();
+            type Addend = ();
+
             #[inline(always)]
             fn identity() -> T {
                 $identity
             }
             #[inline(always)]
-            fn combine($left: T, $right: T) -> (T, i8) {
-                ($combine, 0)
+            fn combine($left: T, $right: T) -> T {
+                $combine
             }
             $(
                 #[inline(always)]
@@ -103,7 +116,7 @@ macro_rules! monoids {
                     $laned::identity()
                 }
                 #[inline(always)]
-                fn combine_in_lane(lane: T, right: T) -> (T, i8) {
+                fn combine_in_lane(lane: T, right: T) -> T {
                     $laned::combine(lane, right)
                 }
                 #[inline(always)]
@@ -126,89 +139,63 @@ monoids! {
     Xor where [BitXor<Output = T>] = T::SCALAR_FACTS.zero, |a, b| a ^ b;
 }
 
-/// How often a partial sum has wrapped, upwards less downwards. It is kept only with overflow checks.
-#[derive(Clone, Copy)]
-#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
-pub struct Wraps(#[cfg(checks_overflow)] i64);
-
-impl Wraps {
-    pub const NONE: Self = Self(
-        #[cfg(checks_overflow)]
-        0,
-    );
-
-    #[cfg(checks_overflow)]
-    #[inline(always)]
-    pub fn plus(self, other: Self, carry: i8) -> Self {
-        Self(self.0 + other.0 + carry as i64)
-    }
-
-    #[cfg(not(checks_overflow))]
-    #[inline(always)]
-    pub fn plus(self, _: Self, _: i8) -> Self {
-        self
-    }
-
-    #[inline(always)]
-    pub fn any(self) -> bool {
-        #[cfg(checks_overflow)]
-        return self.0 != 0;
-        #[cfg(not(checks_overflow))]
-        return false;
-    }
-}
-
 /// What some iterations do to an accumulator. Integer sums wrap here, and are checked when applied.
-#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
-pub struct Partial<M, T> {
+#[cfg_attr(
+    feature = "mpi",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(bound = "T: crate::ranks::wire::Wire, M::Headroom: crate::ranks::wire::Wire")
+)]
+pub struct Partial<M: Monoid<T>, T> {
     pub(crate) value: T,
-    pub(crate) wraps: Wraps,
-    operator: PhantomData<fn() -> M>,
+    headroom: M::Headroom,
 }
 
-impl<M, T: Copy> Copy for Partial<M, T> {}
-impl<M, T: Copy> Clone for Partial<M, T> {
+impl<M: Monoid<T>, T: Copy> Copy for Partial<M, T> {}
+impl<M: Monoid<T>, T: Copy> Clone for Partial<M, T> {
+    #[inline(always)]
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<M, T> Lifted for Partial<M, T> {
+impl<M: Monoid<T>, T> Lifted for Partial<M, T> {
     type Value = T;
 }
 
 impl<M: Monoid<T>, T: Copy> Partial<M, T> {
-    #[inline(always)]
-    pub(crate) fn of(value: T) -> Self {
-        Self::wrapped(value, Wraps::NONE)
-    }
+    /// Whether partial results may be merged in any order.
+    pub(crate) const COMMUTES: bool = !<M::Headroom as Headroom<T>>::IS_LIMITED;
 
     #[inline(always)]
-    pub(crate) fn wrapped(value: T, wraps: Wraps) -> Self {
-        Self { value, wraps, operator: PhantomData }
+    pub(crate) fn of(value: T) -> Self {
+        Self { value, headroom: Headroom::adding(value) }
     }
 
     #[inline(always)]
     pub(crate) fn identity() -> Self {
-        Self::of(M::identity())
+        Self { value: M::identity(), headroom: Headroom::ALL }
     }
 
     #[inline(always)]
     pub(crate) fn merge(self, right: Self) -> Self {
-        let (value, carry): (T, i8) = M::combine(self.value, right.value);
-        Self { value, wraps: self.wraps.plus(right.wraps, carry), ..self }
+        Self { value: M::combine(self.value, right.value), headroom: self.headroom.then(self.value, right.headroom) }
     }
 
     #[inline(always)]
     pub(crate) fn merge_in_lane(self, right: Self) -> Self {
-        let (value, carry): (T, i8) = M::combine_in_lane(self.value, right.value);
-        Self { value, wraps: self.wraps.plus(right.wraps, carry), ..self }
+        let value = M::combine_in_lane(self.value, right.value);
+        Self { value, headroom: self.headroom.then(self.value, right.headroom) }
+    }
+
+    /// The values that the accumulator may have before these iterations.
+    #[inline(always)]
+    pub(crate) fn headroom(self) -> M::Headroom {
+        self.headroom
     }
 
     #[inline(always)]
     pub(crate) fn apply(self, state: T) -> Result<T, Redo> {
-        let total: Self = Self::of(state).merge(self);
-        if M::CHECKED && total.wraps.any() { Err(Redo) } else { Ok(total.value) }
+        if self.headroom.admits(state) { Ok(M::combine(state, self.value)) } else { Err(Redo) }
     }
 
     /// As `apply`, where the iterations cannot be run again.
@@ -257,12 +244,13 @@ impl<M: Group<T>, T: Number, X: Operand<T>> SubAssign<X> for Partial<M, T> {
 impl<M: Group<T>, T: Number> Partial<M, T> {
     #[inline(always)]
     pub fn minus(self, operand: impl Operand<T>) -> Self {
-        let (value, carry): (T, i8) = T::Arithmetic::sub(self.value, operand.value());
-        Self { value, wraps: self.wraps.plus(Wraps::NONE, carry), ..self }
+        let term = operand.value();
+        let headroom = self.headroom.then(self.value, Headroom::subtracting(term));
+        Self { value: T::Arithmetic::sub(self.value, term), headroom }
     }
 }
 
-impl<T: Scalar + Not<Output = T>> Partial<Xor, T> {
+impl<T: Scalar + Not<Output = T> + BitXor<Output = T>> Partial<Xor, T> {
     #[inline(always)]
     pub fn inverted(self) -> Self {
         Self { value: !self.value, ..self }

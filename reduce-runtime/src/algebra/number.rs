@@ -1,7 +1,9 @@
 //! The types whose operators may be regrouped.
 
-use super::monoid::{Partial, Sum};
-use super::ring::{Modular, Ring, Unbounded};
+use super::cancellation::Addend;
+use super::headroom::{Headroom, Interval};
+use super::monoid::{Group, Partial, Sum};
+use super::ring::{Modular, Ring};
 use crate::exact::{self, Accumulator};
 use crate::system::line::{Floats, Integers, Line};
 use std::num::Wrapping;
@@ -37,6 +39,8 @@ pub trait Scalar: Copy + std::fmt::Debug + Send + Sync + 'static {
 
 pub struct Facts<T> {
     pub is_float: bool,
+    /// Whether `+`, `-` and `*` panic on overflow, in a crate that checks for that.
+    pub can_overflow: bool,
     /// The identity of `max`. For floats it is NaN, which `max` ignores.
     pub bottom: T,
     /// The identity of `min`.
@@ -53,22 +57,26 @@ pub struct Facts<T> {
 
 /// Arithmetic on `T`.
 pub trait Arithmetic<T> {
-    /// Holds partial products of `*`.
-    type Plain: Ring<Of = T>;
-    /// Holds partial products of `wrapping_mul`.
-    type Wrapping: Ring<Of = T>;
+    /// Holds partial products.
+    type Ring: Ring<Of = T>;
+    /// Finds the overflow of a sum.
+    type Headroom: Headroom<T>;
+    /// Finds the cancellation of a sum.
+    type Addend: Addend<T>;
     /// Holds sums that are also compared.
     type Line: Line<T>;
     /// Holds sums that must not be rounded.
-    type Exact: Accumulator<T>;
-    /// The wrapped sum, and how it wrapped: 1 past the top, -1 past the bottom.
-    fn add(left: T, right: T) -> (T, i8);
-    /// As `add`.
-    fn sub(left: T, right: T) -> (T, i8);
-    /// The type's own `+`, which may panic.
-    fn plus(left: T, right: T) -> T;
-    /// The type's own `*`, which may panic.
-    fn times(left: T, right: T) -> T;
+    type Exact<M: Group<T>>: Accumulator<T>
+    where
+        T: Number;
+    /// The wrapped sum.
+    fn add(left: T, right: T) -> T;
+    /// The wrapped difference.
+    fn sub(left: T, right: T) -> T;
+    /// The type's own `+`, as in a crate that `checks` for overflow or does not.
+    fn plus(left: T, right: T, checks: bool) -> T;
+    /// The same for `*`.
+    fn times(left: T, right: T, checks: bool) -> T;
 }
 
 pub type LineOf<T> = <<T as Number>::Arithmetic as Arithmetic<T>>::Line;
@@ -79,15 +87,27 @@ pub type Wide<T> = <LineOf<T> as Line<T>>::Wide;
 pub struct Builtin;
 
 macro_rules! scalar {
-    ($t:ty, $is_float:expr, $bottom:expr, $top:expr, $zero:expr) => {
-        scalar!($t, $is_float, $bottom, $top, $zero, $bottom, $top, |_| false);
-    };
-    ($t:ty, $is_float:expr, $bottom:expr, $top:expr, $zero:expr, $least:expr, $greatest:expr, $is_negative_zero:expr) => {
+    ($t:ty, can_overflow: $can_overflow:expr, $least:expr, $greatest:expr, $zero:expr) => {
         impl Scalar for $t {
             const SCALAR_FACTS: Facts<Self> = Facts {
-                is_float: $is_float,
-                bottom: $bottom,
-                top: $top,
+                is_float: false,
+                can_overflow: $can_overflow,
+                bottom: $least,
+                top: $greatest,
+                least: $least,
+                greatest: $greatest,
+                zero: $zero,
+                is_negative_zero: |_| false,
+            };
+        }
+    };
+    (float $t:ty, $ignored:expr, $least:expr, $greatest:expr, $zero:expr, $is_negative_zero:expr) => {
+        impl Scalar for $t {
+            const SCALAR_FACTS: Facts<Self> = Facts {
+                is_float: true,
+                can_overflow: false,
+                bottom: $ignored,
+                top: $ignored,
                 least: $least,
                 greatest: $greatest,
                 zero: $zero,
@@ -97,38 +117,33 @@ macro_rules! scalar {
     };
 }
 
-macro_rules! own_operators {
-    ($t:ty) => {
-        #[inline(always)]
-        fn plus(left: $t, right: $t) -> $t {
-            left + right
-        }
-        #[inline(always)]
-        fn times(left: $t, right: $t) -> $t {
-            left * right
-        }
-    };
-}
-
-/// Implements [`Number`] for a type whose `+` and `-` cannot overflow.
+/// Implements [`Number`] for a type whose operators cannot overflow.
 macro_rules! total_number {
-    ($t:ty, $ring:ty, $line:ty, $exact:ty) => {
+    ($t:ty, $ring:ty, $line:ty, $exact:ty, $addend:ty) => {
         impl Number for $t {
             type Arithmetic = Builtin;
         }
         impl Arithmetic<$t> for Builtin {
-            type Plain = $ring;
-            type Wrapping = $ring;
+            type Ring = $ring;
+            type Headroom = ();
+            type Addend = $addend;
             type Line = $line;
-            type Exact = $exact;
-            own_operators!($t);
+            type Exact<M: Group<$t>> = $exact;
             #[inline(always)]
-            fn add(left: $t, right: $t) -> ($t, i8) {
-                (left + right, 0)
+            fn add(left: $t, right: $t) -> $t {
+                left + right
             }
             #[inline(always)]
-            fn sub(left: $t, right: $t) -> ($t, i8) {
-                (left - right, 0)
+            fn sub(left: $t, right: $t) -> $t {
+                left - right
+            }
+            #[inline(always)]
+            fn plus(left: $t, right: $t, _: bool) -> $t {
+                left + right
+            }
+            #[inline(always)]
+            fn times(left: $t, right: $t, _: bool) -> $t {
+                left * right
             }
         }
     };
@@ -136,40 +151,50 @@ macro_rules! total_number {
 
 macro_rules! integers {
     ($($t:ty)*) => {$(
-        scalar!($t, false, <$t>::MIN, <$t>::MAX, 0);
-        scalar!(Wrapping<$t>, false, Wrapping(<$t>::MIN), Wrapping(<$t>::MAX), Wrapping(0));
-        total_number!(Wrapping<$t>, Modular<Wrapping<$t>>, Integers, Partial<Sum, Wrapping<$t>>);
+        scalar!($t, can_overflow: true, <$t>::MIN, <$t>::MAX, 0);
+        scalar!(Wrapping<$t>, can_overflow: false, Wrapping(<$t>::MIN), Wrapping(<$t>::MAX), Wrapping(0));
+        total_number!(Wrapping<$t>, Modular<Wrapping<$t>>, Integers, Partial<Sum, Wrapping<$t>>, ());
 
         impl Number for $t {
             type Arithmetic = Builtin;
         }
         impl Arithmetic<$t> for Builtin {
-            type Plain = Unbounded<$t>;
-            type Wrapping = Modular<$t>;
+            type Ring = Modular<$t>;
+            type Headroom = Interval<$t>;
+            type Addend = ();
             type Line = Integers;
-            type Exact = Partial<Sum, $t>;
-            own_operators!($t);
+            type Exact<M: Group<$t>> = Partial<M, $t>;
             #[inline(always)]
-            fn add(left: $t, right: $t) -> ($t, i8) {
-                let sum: $t = left.wrapping_add(right);
-                (sum, i8::from(right > 0 && sum < left) - i8::from(right <= 0 && sum > left))
+            fn add(left: $t, right: $t) -> $t {
+                left.wrapping_add(right)
             }
             #[inline(always)]
-            fn sub(left: $t, right: $t) -> ($t, i8) {
-                let rest: $t = left.wrapping_sub(right);
-                (rest, i8::from(right <= 0 && rest < left) - i8::from(right > 0 && rest > left))
+            fn sub(left: $t, right: $t) -> $t {
+                left.wrapping_sub(right)
             }
-        }
+            #[inline(always)]
+            fn plus(left: $t, right: $t, checks: bool) -> $t {
+                if checks { left.strict_add(right) } else { left.wrapping_add(right) }
+            }
+            #[inline(always)]
+            fn times(left: $t, right: $t, checks: bool) -> $t {
+                if checks { left.strict_mul(right) } else { left.wrapping_mul(right) }
+            }
+            }
+    )*};
+}
+
+macro_rules! floats {
+    ($($t:ty)*) => {$(
+        scalar!(float $t, <$t>::NAN, <$t>::NEG_INFINITY, <$t>::INFINITY, -0.0, |x| x.to_bits() == <$t>::to_bits(-0.0));
+        total_number!($t, super::ring::Real<$t>, Floats, exact::Wide, $t);
     )*};
 }
 
 integers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
-scalar!(f32, true, f32::NAN, f32::NAN, -0.0, f32::NEG_INFINITY, f32::INFINITY, |x: f32| x.to_bits() == 1 << 31);
-scalar!(f64, true, f64::NAN, f64::NAN, -0.0, f64::NEG_INFINITY, f64::INFINITY, |x: f64| x.to_bits() == 1 << 63);
-total_number!(f32, super::ring::Real<f32>, Floats, exact::Wide);
-total_number!(f64, super::ring::Real<f64>, Floats, exact::Wide);
-scalar!(bool, false, false, true, false);
-scalar!(char, false, char::MIN, char::MAX, '\0');
+floats!(f32 f64);
+scalar!(bool, can_overflow: false, false, true, false);
+scalar!(char, can_overflow: false, char::MIN, char::MAX, '\0');
 
 #[inline(always)]
 #[expect(clippy::eq_op, reason = "only NaN is unordered with itself")]
@@ -179,15 +204,15 @@ pub fn is_nan<T: PartialEq>(value: T) -> bool {
 
 #[cfg(feature = "num-complex")]
 mod complex {
-    use super::{Arithmetic, Builtin, Facts, Number, Scalar};
+    use super::{Arithmetic, Builtin, Facts, Group, Number, Scalar};
     use crate::algebra::complex::Planar;
     use num_complex::Complex;
 
     // Complex numbers have no order, so only their zero is ever used.
     macro_rules! complex {
         ($($t:ty)*) => {$(
-            scalar!(Complex<$t>, true, Complex::new(0.0, 0.0), Complex::new(0.0, 0.0), Complex::new(-0.0, -0.0));
-            total_number!(Complex<$t>, Planar<$t>, super::Floats, [crate::exact::Wide; 2]);
+            scalar!(float Complex<$t>, Complex::ZERO, Complex::ZERO, Complex::ZERO, Complex::new(-0.0, -0.0), |_| false);
+            total_number!(Complex<$t>, Planar<$t>, super::Floats, [crate::exact::Wide; 2], Complex<$t>);
         )*};
     }
     complex!(f32 f64);

@@ -43,15 +43,6 @@ where
     }
 }
 
-/// Fails where a selection must be redone, but the loop has already stored its other results.
-#[cold]
-pub fn unordered() -> ! {
-    panic!(
-        "parallel_reduce: the keys of a selection are not totally ordered, so its result depends on the order of \
-         the iterations; move the selection to a loop of its own, or mark the loop `#[reduce(skip)]`"
-    )
-}
-
 macro_rules! picks {
     ($($name:ident: $operator:tt),*) => {$(
         #[doc = concat!("`if candidate ", stringify!($operator), " default { candidate } else { default }`")]

@@ -18,6 +18,8 @@ pub trait Ring: Copy + Send + Sync + 'static {
     const FALLIBLE: bool;
     /// Whether it is made of floats, whose magnitudes are watched.
     const ROUNDS: bool = !Self::EXACT && Self::FALLIBLE;
+    /// The distance from one to the next value of the user's type, if that is a float.
+    const EPSILON: f64 = 0.0;
 
     fn lift(value: Self::Of) -> Self;
     /// The user's value, unless it was lost or does not fit.
@@ -37,6 +39,11 @@ pub trait Ring: Copy + Send + Sync + 'static {
         1.0
     }
 
+    /// The magnitude of `self - other`.
+    #[inline(always)]
+    fn distance(self, other: Self) -> f64 {
+        self.plus(other.negated()).size()
+    }
     /// The bits of an element that was rounded, as an `f64`.
     #[inline(always)]
     fn bits(self) -> u64 {
@@ -73,24 +80,16 @@ pub trait Field: Ring {
     fn over(self, divisor: Self) -> Self;
 }
 
-/// Chooses the ring for `T` by how the user's operators treat overflow.
-pub trait Overflow<T: Number> {
-    type Ring: Ring<Of = T>;
-}
+/// The ring that holds the partial products of a number. Integers wrap there, so a loop that must find their overflow runs
+/// its own arithmetic.
+pub type RingOf<T> = <<T as Number>::Arithmetic as Arithmetic<T>>::Ring;
 
 /// Some operator is `+`, `-` or `*`.
 #[derive(Clone, Copy)]
 pub struct Plain;
-/// Every operator is a `wrapping_` method.
+/// Every operator is a `wrapping_` method, which only a number is known to have.
 #[derive(Clone, Copy)]
 pub struct Wrapping;
-
-impl<T: Number> Overflow<T> for Plain {
-    type Ring = <T::Arithmetic as Arithmetic<T>>::Plain;
-}
-impl<T: Number> Overflow<T> for Wrapping {
-    type Ring = <T::Arithmetic as Arithmetic<T>>::Wrapping;
-}
 
 /// The `Gain` of a ring whose own elements serve.
 macro_rules! own_gain {
@@ -172,48 +171,6 @@ fn inner<T>(wrapping: std::num::Wrapping<T>) -> T {
     wrapping.0
 }
 
-/// The integers without overflow checks, which wrap.
-#[cfg(not(checks_overflow))]
-pub type Unbounded<T> = Modular<T>;
-
-/// The integers with overflow checks: the true value, or `None` once that is too large to hold. The plain
-/// loop then runs, and panics or not as it always would.
-#[cfg(checks_overflow)]
-#[derive(Clone, Copy)]
-#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
-pub struct Unbounded<T>(Option<i128>, PhantomData<T>);
-
-#[cfg(checks_overflow)]
-impl<T: Copy + Send + Sync + 'static + TryInto<i128> + TryFrom<i128>> Ring for Unbounded<T> {
-    type Of = T;
-    const ZERO: Self = Self(Some(0), PhantomData);
-    const ONE: Self = Self(Some(1), PhantomData);
-    const EXACT: bool = true;
-    const FALLIBLE: bool = true;
-    own_gain!();
-    fn lift(value: T) -> Self {
-        Self(value.try_into().ok(), PhantomData)
-    }
-    fn lower(self) -> Option<T> {
-        T::try_from(self.0?).ok()
-    }
-    fn plus(self, other: Self) -> Self {
-        Self(self.0.zip(other.0).and_then(|(a, b): (i128, i128)| a.checked_add(b)), PhantomData)
-    }
-    fn negated(self) -> Self {
-        Self(self.0.and_then(i128::checked_neg), PhantomData)
-    }
-    fn times(self, other: Self) -> Self {
-        match (self.0, other.0) {
-            (Some(0), _) | (_, Some(0)) => Self::ZERO,
-            (a, b) => Self(a.zip(b).and_then(|(a, b): (i128, i128)| a.checked_mul(b)), PhantomData),
-        }
-    }
-    fn is_lost(self) -> bool {
-        self.0.is_none()
-    }
-}
-
 /// Floats, held as `f64`. Powers of a coefficient repeat one rounding error many times, which `f32`
 /// has too few digits to absorb.
 #[derive(Clone, Copy)]
@@ -229,6 +186,7 @@ macro_rules! reals {
             const ONE: Self = Self(1.0, PhantomData);
             const EXACT: bool = false;
             const FALLIBLE: bool = true;
+            const EPSILON: f64 = <$t>::EPSILON as f64;
             #[inline(always)]
             fn lift(value: $t) -> Self {
                 Self(f64::from(value), PhantomData)

@@ -4,6 +4,7 @@ use super::source;
 use crate::executor::shape::{Shape, Shaped};
 use crate::executor::sites::Sites;
 use crate::fold::scan::End;
+use crate::scatter::hashing::Hashing;
 use crate::scatter::keyed::keyed;
 use crate::scatter::map::{Initial, Map};
 use crate::scatter::part::part;
@@ -11,8 +12,10 @@ use crate::scatter::route::{only, path};
 use crate::scatter::slice::slice;
 use crate::scatter::update::Update;
 use crate::source::items::Progress;
+use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::hash::Hash;
+use std::hash::RandomState;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// `*cell = op(*cell, x)`, where the cell starts empty.
@@ -103,14 +106,14 @@ pub fn scatter<T: Clone + Send + Sync, F: Fn(T, T) -> T + Sync>(
 
 /// A map that keeps its keys in the order in which they came.
 struct Groups<K, V> {
-    numbers: foldhash::HashMap<K, usize>,
+    numbers: HashMap<K, usize>,
     values: Vec<V>,
 }
 
 impl<K: Hash + Eq, V> Map for Groups<K, V> {
     type Key = K;
     type Value = V;
-    type Numbers = foldhash::HashMap<K, usize>;
+    type Numbers<H: Hashing> = HashMap<K, usize, H>;
 
     #[inline(always)]
     fn update(&mut self, key: K, initial: Initial<V>, update: impl FnOnce(&mut V, Option<Initial<V>>)) {
@@ -135,7 +138,7 @@ pub fn by_key<'k, K: Hash + Eq + Sync, T: Clone + Send + Sync, F: Fn(T, T) -> T 
         const SHAPE: &'static Shape = &Shape { costly: true, ..Shape::PLAIN };
     }
     static SITES: Sites = Sites::new();
-    let mut groups: Groups<&K, Option<T>> = Groups { numbers: foldhash::HashMap::default(), values: Vec::new() };
+    let mut groups: Groups<&K, Option<T>> = Groups { numbers: HashMap::default(), values: Vec::new() };
     let mut pairs = source(keys).zip(source(items)).start(Loop::SHAPE);
     loop {
         for (key, x) in &mut pairs {
@@ -144,7 +147,8 @@ pub fn by_key<'k, K: Hash + Eq + Sync, T: Clone + Send + Sync, F: Fn(T, T) -> T 
         if !pairs.is_paused() {
             break;
         }
-        let sink = keyed(&mut groups, |like| (part(path(like, only, |cell| cell), Joining(op)), ()));
+        let sink =
+            keyed(RandomState::new(), &mut groups, |like| (part(path(like, only, |cell| cell), Joining(op)), ()));
         let stages = pairs.hand_over().carrying(Loop, (), End::<false>, (), sink);
         let stages = stages.commit(
             #[inline(always)]

@@ -1,9 +1,9 @@
 //! Finds out whether a function is slow enough to be worth mapping ahead, on all threads.
 
+use crate::executor::clock::Moment;
 use crate::executor::pace::Site;
 use crate::executor::shape::Shape;
 use crate::executor::sites::Sites;
-use std::time::Instant;
 
 static SITES: Sites = Sites::new();
 
@@ -16,7 +16,7 @@ pub fn map_if_costly<R, F: FnOnce() -> R>(len: usize, map: F) -> Option<R> {
 
 #[inline(never)]
 fn timed<R, F: FnOnce() -> R>(site: &Site, len: usize, map: F) -> R {
-    let started: Instant = Instant::now();
+    let started: Moment = Moment::now();
     let result: R = map();
     site.note(started.elapsed(), len);
     result

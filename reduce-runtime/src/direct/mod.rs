@@ -10,5 +10,5 @@ use crate::source::indexed::Indexed;
 use crate::source::leaf::{IntoSource, keep};
 
 fn source<T>(items: &[T]) -> Indexed<&[T]> {
-    items.into_source(&mut keep())
+    items.into_source(&mut keep(false))
 }

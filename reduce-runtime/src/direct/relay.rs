@@ -4,10 +4,17 @@ use super::out::Out;
 use super::source;
 use crate::executor::shape::{Shape, Shaped};
 use crate::executor::sites::Sites;
+use crate::executor::tape::Tape;
 use crate::fold::scan::End;
 use crate::source::items::Progress;
 use crate::source::leaf::{IntoSource, keep};
 use std::sync::Mutex;
+
+/// What passes between the stages of one run. The caller bounds the number of runs.
+#[derive(Default)]
+struct Summary<V>(V);
+
+impl<V: Default> Tape for Summary<V> {}
 
 /// Takes each of `runs` through three stages, of which `pass` runs in order and the others on any thread.
 pub fn relay<R: Sync, T: Send, V: Default + Send>(
@@ -24,7 +31,7 @@ pub fn relay<R: Sync, T: Send, V: Default + Send>(
     static SITES: Sites = Sites::new();
     let pass: Mutex<_> = Mutex::new(pass);
     let pass = |tape: &mut V| pass.lock().expect("no turn follows one that panicked")(tape);
-    let mut pairs = source(runs).zip(outs.into_source(&mut keep())).start(Loop::SHAPE);
+    let mut pairs = source(runs).zip(outs.into_source(&mut keep(false))).start(Loop::SHAPE);
     loop {
         for (run, out) in &mut pairs {
             let mut tape: V = summarize(run);
@@ -34,10 +41,10 @@ pub fn relay<R: Sync, T: Send, V: Default + Send>(
         if !pairs.is_paused() {
             return;
         }
-        let stages = pairs.hand_over().carrying(Loop, V::default(), End::<false>, (), ());
-        let stages = stages.ahead(|(run, _), tape, _| (*tape = summarize(run), false).1);
-        let stages = stages.ahead(|_, tape, _| (pass(tape), false).1);
-        let stages = stages.commit(|(run, out), tape, _, _, _, _| finish(run, std::mem::take(tape), out));
+        let stages = pairs.hand_over().carrying(Loop, Summary(V::default()), End::<false>, (), ());
+        let stages = stages.ahead(|(run, _), tape, _| (tape.0 = summarize(run), false).1);
+        let stages = stages.ahead(|_, tape, _| (pass(&mut tape.0), false).1);
+        let stages = stages.commit(|(run, out), tape, _, _, _, _| finish(run, std::mem::take(&mut tape.0), out));
         let progress: Progress = stages.run(&SITES).progress;
         pairs.resume(progress);
     }

@@ -4,7 +4,7 @@ mod fixed;
 pub mod sink;
 mod wide;
 
-use crate::algebra::monoid::{Partial, Sum};
+use crate::algebra::monoid::{Group, Partial, Sum};
 use crate::algebra::number::{Arithmetic, Number};
 use crate::algebra::operand::{Lifted, Operand};
 use fixed::Format;
@@ -29,7 +29,7 @@ pub trait Accumulator<T>: Clone + Send + Sync {
     fn total(self, start: T) -> T;
 }
 
-impl<T: Number> Accumulator<T> for Partial<Sum, T> {
+impl<M: Group<T>, T: Number> Accumulator<T> for Partial<M, T> {
     #[inline(always)]
     fn zero() -> Self {
         Self::identity()
@@ -44,7 +44,7 @@ impl<T: Number> Accumulator<T> for Partial<Sum, T> {
     }
     #[inline(always)]
     fn add_product(&mut self, a: T, b: T) {
-        *self = self.with(T::Arithmetic::times(a, b));
+        *self = self.with(T::Arithmetic::times(a, b, !Self::COMMUTES));
     }
     fn merge(&mut self, later: Self) {
         *self = Partial::merge(*self, later);
@@ -125,23 +125,23 @@ floats! {
 #[cfg_attr(
     feature = "mpi",
     derive(serde::Serialize, serde::Deserialize),
-    serde(bound = "<T::Arithmetic as Arithmetic<T>>::Exact: crate::ranks::wire::Wire")
+    serde(bound = "<T::Arithmetic as Arithmetic<T>>::Exact<M>: crate::ranks::wire::Wire")
 )]
-pub struct Exact<T: Number>(<T::Arithmetic as Arithmetic<T>>::Exact);
+pub struct Exact<T: Number, M: Group<T> = Sum>(<T::Arithmetic as Arithmetic<T>>::Exact<M>);
 
-impl<T: Number> Clone for Exact<T> {
+impl<T: Number, M: Group<T>> Clone for Exact<T, M> {
     fn clone(&self) -> Self {
         Self(self.0.clone())
     }
 }
 
-impl<T: Number> std::fmt::Debug for Exact<T> {
+impl<T: Number, M: Group<T>> std::fmt::Debug for Exact<T, M> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.clone().value().fmt(formatter)
     }
 }
 
-impl<T: Number> Exact<T> {
+impl<T: Number, M: Group<T>> Exact<T, M> {
     #[inline(always)]
     pub fn zero() -> Self {
         Self(Accumulator::zero())
@@ -177,17 +177,17 @@ impl<T: Number> Exact<T> {
 }
 
 /// Adds `sum` to the user's variable however the loop is left.
-pub struct Home<'t, T: Number> {
+pub struct Home<'t, T: Number, M: Group<T>> {
     place: &'t mut T,
-    pub sum: Exact<T>,
+    pub sum: Exact<T, M>,
 }
 
 #[inline(always)]
-pub fn exactly<T: Number>(place: &mut T) -> Home<'_, T> {
+pub fn exactly<T: Number, M: Group<T>>(place: &mut T, _: M) -> Home<'_, T, M> {
     Home { place, sum: Exact::zero() }
 }
 
-impl<T: Number> Drop for Home<'_, T> {
+impl<T: Number, M: Group<T>> Drop for Home<'_, T, M> {
     fn drop(&mut self) {
         // An integer may overflow, which must not abort a thread that is already unwinding.
         if T::SCALAR_FACTS.is_float || !std::thread::panicking() {

@@ -1,33 +1,34 @@
 //! The sink of an exact sum. Even the first has its own accumulator, which the hot loop thus reaches directly.
 
 use super::{Accumulator, Exact};
+use crate::algebra::monoid::Group;
 use crate::algebra::number::Number;
 use crate::executor::hands::Hands;
 use crate::sinks::{Holding, Sinks};
 use std::ops::Range;
 
-pub struct ExactSink<'t, T: Number> {
+pub struct ExactSink<'t, T: Number, M: Group<T>> {
     /// `None` in a fork.
-    home: Option<&'t mut Exact<T>>,
-    own: Exact<T>,
+    home: Option<&'t mut Exact<T, M>>,
+    own: Exact<T, M>,
 }
 
 #[inline(always)]
-pub fn exact_sink<T: Number>(home: &mut Exact<T>) -> ExactSink<'_, T> {
+pub fn exact_sink<T: Number, M: Group<T>>(home: &mut Exact<T, M>) -> ExactSink<'_, T, M> {
     ExactSink { home: Some(home), own: Exact::zero() }
 }
 
-impl<T: Number> ExactSink<'_, T> {
+impl<T: Number, M: Group<T>> ExactSink<'_, T, M> {
     #[inline(always)]
-    pub fn get(&mut self) -> &mut Exact<T> {
+    pub fn get(&mut self) -> &mut Exact<T, M> {
         &mut self.own
     }
 }
 
-impl<T: Number> Sinks for ExactSink<'_, T> {
+impl<T: Number, M: Group<T>> Sinks for ExactSink<'_, T, M> {
     const WRITES: bool = false;
 
-    fn fork(&self, _: Holding, _: Range<usize>) -> Self {
+    unsafe fn fork(&self, _: Holding, _: Range<usize>) -> Self {
         Self { home: None, own: Exact::zero() }
     }
 
@@ -47,17 +48,17 @@ mod shipped {
     use super::*;
     use crate::ranks::wire::{Shipped, Wire};
 
-    impl<T: Number> Shipped for ExactSink<'_, T>
+    impl<T: Number, M: Group<T>> Shipped for ExactSink<'_, T, M>
     where
-        Exact<T>: Wire,
+        Exact<T, M>: Wire,
     {
-        type Cargo = Exact<T>;
+        type Cargo = Exact<T, M>;
 
-        fn unload(self) -> Exact<T> {
+        fn unload(self) -> Exact<T, M> {
             self.own
         }
 
-        fn load(&mut self, sum: Exact<T>) {
+        fn load(&mut self, sum: Exact<T, M>) {
             self.own = sum;
         }
     }

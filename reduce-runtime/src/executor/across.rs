@@ -7,12 +7,15 @@ use super::builder::Builder;
 use super::driver::AtHand;
 use super::hands::Hands;
 use super::ledger::{Outbox, joined};
+use super::outcome::fall_back;
 use super::outcome::{Outcome, Ran, decline, has_effects};
 use super::passes::Passes;
+use super::pool;
 use super::program::{Closures, Lanes, Part, Program, Stages, Step};
 use super::sampled;
 use super::shape::{Shape, Shaped, Stretches};
 use super::spread::{Piecework, Spread, Work};
+use super::tape::Tape;
 use crate::fold::Fold;
 use crate::fold::scan::Scans;
 use crate::ranks::link::Link;
@@ -82,7 +85,7 @@ fn run_share<P: Program, X: Spread<P>>(
     len: usize,
 ) -> Outbox<P> {
     let Passes { program, ref mut ledger, ref mut carry, cuts, holding, short } = *passes;
-    let (count, threads): (usize, usize) = (piece.range().len(), X::threads());
+    let (count, threads) = (piece.range().len(), if X::threads() > 1 { pool::start() } else { 1 });
     let is_slow: bool = P::SHAPE.costly && count < threads * cuts.block;
     let batch: usize = (count / (threads * BATCHES)).max(if is_slow { 1 } else { cuts.block });
     ledger.outbox = Some(Outbox { results: Vec::new(), forks: Vec::new() });
@@ -103,10 +106,11 @@ where
     let holding: Holding = passes.holding;
     let leaf = |start: usize, steps: Vec<Step<P>>| {
         let (mut lanes, block): (Lanes<P>, Range<usize>) = (fold.lanes(), start..start + steps.len());
+        let addends = Vec::from_iter(steps.iter().map(P::Fold::addend));
         for (offset, step) in steps.into_iter().enumerate() {
             fold.absorb_at(&mut lanes, offset, step);
         }
-        fold.seal(&mut lanes, block)
+        fold.seal_kept(&mut lanes, block, &addends)
     };
     let merge = |left: Part<P>, right: Part<P>| fold.merge(left, right);
     let rules: Rules<_, _> = Rules { block: passes.cuts.block, leaf, merge };
@@ -124,7 +128,7 @@ where
     }
     let loaded = |first: &P::Sinks, cargo| {
         // A patch is the fork that allocates least, and that adds up what it is joined with.
-        let mut fork: P::Sinks = first.fork(if holding == Holding::Log { Holding::Log } else { Holding::Patch }, 0..0);
+        let mut fork: P::Sinks = first.empty_fork(if holding == Holding::Log { Holding::Log } else { Holding::Patch });
         fork.load(cargo);
         fork
     };
@@ -215,7 +219,7 @@ where
     passes.conclude(behind)
 }
 
-impl<H: Shaped, S: Source, T: Default, Sc: Scans, F: Fold, K: Sinks, A, B> Builder<'_, H, S, AtHand, T, Sc, F, K, A, B>
+impl<H: Shaped, S: Source, T: Tape, Sc: Scans, F: Fold, K: Sinks, A, B> Builder<'_, H, S, AtHand, T, Sc, F, K, A, B>
 where
     A: Stages<S, T, Sc::Cursors>,
     B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
@@ -230,6 +234,9 @@ where
         K: Shipped,
         F: Fold<Step: Wire, Part: Wire>,
     {
+        if let Some(why) = self.obstacle() {
+            return fall_back::<Closures<H, S, T, Sc, F, K, A, B>>(why);
+        }
         drive::<_, X>(&self.closures, self.source.piece, self.source.behind, self.sinks, link)
     }
 }

@@ -20,7 +20,7 @@ pub struct Pass<'b, P: Program> {
 }
 
 pub struct Found {
-    /// The start of the strip that was running last.
+    /// The start of the strip that was running last, or the very iteration once there have been opaque calls.
     pub reached: usize,
     /// The first iteration that exits.
     pub exit: Option<usize>,
@@ -45,11 +45,21 @@ impl<P: Program> Pass<'_, P> {
 
     /// Runs the iterations up to `end`. The batch starts at `first`.
     #[inline(always)]
-    fn search(&mut self, program: &P, first: usize, end: usize, cursors: &mut Cursors<P>) -> Option<usize> {
+    fn search(
+        &mut self,
+        program: &P,
+        first: usize,
+        end: usize,
+        cursors: &mut Cursors<P>,
+        reached: &mut usize,
+    ) -> Option<usize> {
         let (stage, tapes): (usize, &mut Vec<P::Tape>) = (if P::AHEAD == 1 { 0 } else { self.stage }, self.tapes);
         self.piece.take_front(end).find(
             #[inline(always)]
             |i: usize, item: Peeked<'_, P::Source>| {
+                if P::SHAPE.has_called(stage) {
+                    *reached = i;
+                }
                 if stage > 0 || size_of::<P::Tape>() == 0 {
                     return program.ahead(stage, item, tape(tapes, i - first, &mut P::Tape::default()), cursors);
                 }
@@ -122,7 +132,7 @@ impl<P: Program> Pass<'_, P> {
     fn run(mut self, program: &P, strips: &mut [Cursors<P>], reached: &mut usize) -> Option<usize> {
         let (stage, scans, first): (usize, &P::Scans, usize) = (self.stage, program.scans(), self.piece.range().start);
         if !P::Scans::ANY {
-            return self.search(program, first, usize::MAX, &mut scans.cursors());
+            return self.search(program, first, usize::MAX, &mut scans.cursors(), reached);
         }
         let mut next: usize = 0;
         loop {
@@ -140,7 +150,7 @@ impl<P: Program> Pass<'_, P> {
                 _ = scans.advance(stage, carry, saved);
             }
             let mut cursors: Cursors<P> = scans.resumed(saved, false);
-            if let Some(exit) = self.search(program, first, *reached + self.strip, &mut cursors) {
+            if let Some(exit) = self.search(program, first, *reached + self.strip, &mut cursors, reached) {
                 // The strip is the last, and its steps include the iteration that exits.
                 return Some(exit);
             }

@@ -1,13 +1,16 @@
 //! A run of consecutive iterations on its way through the stages.
 
 use super::ahead::{Found, Pass};
+use super::flat;
 use super::kernel::{Kept, Stretch};
-use super::program::{Carry, Cursors, Lanes, Part, Program, Step};
+use super::program::{Addend, Carry, Cursors, Lanes, Part, Program, Step};
 use super::simd::dispatch;
+use crate::algebra::monoid::overflow;
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
 use crate::sinks::{Access, Sinks};
 use crate::source::piece::Piece;
+use std::any::Any;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -27,6 +30,8 @@ pub struct Batch<'p, P: Program> {
     pub stopped: bool,
     /// Whether that is because a scan could not be trusted, or a stage panicked.
     pub is_redone: bool,
+    /// The panic that ends the loop there, if the plain loop would have to make a call again to meet it.
+    pub panic: Option<Box<dyn Any + Send>>,
 }
 
 impl<'p, P: Program> Batch<'p, P> {
@@ -41,6 +46,7 @@ impl<'p, P: Program> Batch<'p, P> {
             cursors: program.scans().cursors(),
             stopped: false,
             is_redone: false,
+            panic: None,
         }
     }
 
@@ -52,7 +58,7 @@ impl<'p, P: Program> Batch<'p, P> {
     fn stop_at(&mut self, at: usize) {
         self.piece.truncate(at);
         self.strips.truncate(self.range().len().div_ceil(self.strip));
-        self.stopped = true;
+        (self.stopped, self.panic) = (true, None);
     }
 
     /// Runs an early stage, up to the first exit.
@@ -75,10 +81,19 @@ impl<'p, P: Program> Batch<'p, P> {
         let pass: Pass<'_, P> =
             Pass { stage, piece: self.piece.lend(range), tapes: &mut self.tapes, strip: self.strip, carry };
         let run = || pass.dispatch(program, &mut self.strips, &mut found);
+        if P::SHAPE.has_called(stage) {
+            // The iterations before the one that panics must still have their effects, and may panic first.
+            if let Err(payload) = catch_unwind(AssertUnwindSafe(run)) {
+                self.stop_at(found.reached);
+                self.panic = Some(payload);
+            }
+            return;
+        }
         // The plain loop may not reach the code that panicked, or may panic before it, and will tell.
-        let exit: Option<usize> = if P::SHAPE.speculates(stage) || P::SHAPE.fails_in_stages {
+        let is_ahead = P::SHAPE.speculates(stage) || P::SHAPE.may_give_up(stage);
+        let exit: Option<usize> = if is_ahead || P::SHAPE.fails_in_stages {
             let has_panicked: bool = catch_unwind(AssertUnwindSafe(run)).is_err();
-            self.is_redone |= has_panicked && !P::SHAPE.speculates(stage);
+            self.is_redone |= has_panicked && !is_ahead;
             if has_panicked { Some(found.reached) } else { found.exit }
         } else {
             run();
@@ -98,6 +113,8 @@ impl<'p, P: Program> Batch<'p, P> {
         if let Some(index) = self.strips.iter_mut().position(redo) {
             self.stop_at(self.range().start + index * self.strip);
             self.is_redone = true;
+            // The macro leaves only checked sums to be crossed after a call.
+            self.panic = P::SHAPE.has_called(stage).then(|| catch_unwind(|| overflow()).unwrap_err());
         }
     }
 
@@ -112,6 +129,7 @@ impl<'p, P: Program> Batch<'p, P> {
             strip: self.strip,
             cursors: &mut self.cursors,
             kept,
+            addends: &mut [],
         }
     }
 
@@ -121,7 +139,8 @@ impl<'p, P: Program> Batch<'p, P> {
         let mut steps: Vec<Step<P>> = Vec::with_capacity(range.len());
         if const { P::Sinks::ACCESSES } {
             steps.resize_with(range.len(), || program.fold().blank());
-            self.absorb(program, range, 0, sinks, &mut program.fold().lanes(), Some(&mut steps));
+            let mut unused = (program.fold().lanes(), Vec::new());
+            self.absorb(program, range, 0, sinks, (&mut unused.0, &mut unused.1), Some(&mut steps));
         } else if const { P::SHAPE.nested } {
             // Only inner loops gain from vectors here.
             dispatch(
@@ -131,11 +150,11 @@ impl<'p, P: Program> Batch<'p, P> {
                 self.stretch(range, 0, None),
                 #[inline(always)]
                 |program: &P, sinks: &mut P::Sinks, steps: &mut Vec<Step<P>>, stretch: Stretch<'_, P>| {
-                    stretch.each(program, sinks, |_, step: Step<P>| steps.push(step));
+                    stretch.each(program, sinks, |_, step: Step<P>| push::<P::Fold>(steps, step));
                 },
             );
         } else {
-            self.stretch(range, 0, None).each(program, sinks, |_, step: Step<P>| steps.push(step));
+            self.stretch(range, 0, None).each(program, sinks, |_, step: Step<P>| push::<P::Fold>(&mut steps, step));
         }
         steps
     }
@@ -143,9 +162,9 @@ impl<'p, P: Program> Batch<'p, P> {
     /// Runs the last stage of the block `range`, and summarizes it.
     #[inline(always)]
     pub fn block(&mut self, program: &P, range: Range<usize>, sinks: &mut P::Sinks) -> Part<P> {
-        let mut lanes: Lanes<P> = program.fold().lanes();
-        self.absorb(program, range.clone(), 0, sinks, &mut lanes, None);
-        program.fold().seal(&mut lanes, range)
+        let (mut lanes, mut addends) = (program.fold().lanes(), Vec::new());
+        self.absorb(program, range.clone(), 0, sinks, (&mut lanes, &mut addends), None);
+        program.fold().seal_kept(&mut lanes, range, &addends)
     }
 
     /// Runs the last stage of `range` into `lanes`, or into `kept`. The range starts a round, `offset` into its block.
@@ -156,19 +175,34 @@ impl<'p, P: Program> Batch<'p, P> {
         range: Range<usize>,
         offset: usize,
         sinks: &mut P::Sinks,
-        lanes: &mut Lanes<P>,
+        (lanes, addends): (&mut Lanes<P>, &mut Vec<Addend<P>>),
         mut kept: Kept<'_, P>,
     ) {
         let is_paused: bool = P::Sinks::ACCESSES && P::AHEAD == 0 && sinks.access() == Access::Patch;
         let (mut start, mut run): (usize, usize) = (range.start, if is_paused { LANES } else { range.len() });
         loop {
             let end: usize = range.end.min(start + run);
-            self.stretch(start..end, offset + (start - range.start), kept.as_deref_mut())
-                .dispatch(program, lanes, sinks);
+            let stretch = self.stretch(start..end, offset + (start - range.start), kept.as_deref_mut());
+            stretch.keeping(addends, program, lanes, sinks);
+            // A flat loop comes this way only under `check`, or across ranks.
+            if const { P::Fold::CANCELS && !P::KEEPS_ADDENDS } {
+                addends.extend(flat::addends(program, self.piece.lend(start..end), sinks));
+            }
             if !is_paused || end == range.end {
                 return;
             }
             (start, run) = (end, if sinks.settle() { LANES } else { BETWEEN_PAUSES });
         }
     }
+}
+
+/// Appends the step of the next iteration.
+#[inline(always)]
+fn push<F: Fold>(steps: &mut Vec<F::Step>, mut step: F::Step) {
+    if const { F::OWNS_WRITES }
+        && let Some(earlier) = steps.last_mut()
+    {
+        F::supersede(earlier, &mut step);
+    }
+    steps.push(step);
 }

@@ -5,13 +5,19 @@
 
 use super::driver::{AtHand, Supply};
 use super::outcome::Outcome;
+use super::outcome::decline;
+use super::outcome::fall_back;
+use super::program::Program;
 use super::program::{Closures, Stages};
 use super::report::report;
 use super::shape::{Shape, Shaped};
 use super::sites::Sites;
 use super::spread::{Alone, Checked, Spread, Threads};
+use super::stack;
+use super::tape::Tape;
 use crate::fold::Fold;
 use crate::fold::scan::Scans;
+use crate::probes::findings::Findings;
 use crate::sinks::Sinks;
 use crate::source::adapters::{Window, Zip};
 use crate::source::indexed::Indexed;
@@ -21,6 +27,11 @@ use crate::source::slots::Slots;
 use crate::source::stream::{Drawn, Stream};
 use crate::source::{Item, Peeked, Source};
 use std::marker::PhantomData;
+
+/// A loop whose state has this many bytes runs on a stack of its own.
+const BULKY: usize = 2048;
+/// The tree holds 64 copies of that state, and unoptimized code several hundred more.
+const BULKY_COPIES: usize = 1024;
 
 impl<S: Source> Indexed<S> {
     /// Starts the user's loop.
@@ -83,6 +94,7 @@ impl<S: Source> Items<'_, S> {
             longest_inner: self.longest_inner,
             piece: self.rest(),
             supply: AtHand,
+            findings: Findings::NONE,
         }
     }
 }
@@ -120,6 +132,7 @@ impl<I: Iterator> Drawn<I> {
             longest_inner: usize::MAX,
             piece: Self::indices(),
             supply: self,
+            findings: Findings::NONE,
         }
     }
 }
@@ -137,9 +150,15 @@ pub struct Handover<'p, S, D> {
     pub(super) writes: bool,
     /// As in [`Items`].
     longest_inner: usize,
+    pub(super) findings: Findings,
 }
 
 impl<'p, S: Source, D> Handover<'p, S, D> {
+    #[inline(always)]
+    pub fn given(self, findings: Findings) -> Self {
+        Self { findings, ..self }
+    }
+
     #[inline(always)]
     pub fn column<C: Source>(self, column: Indexed<C>) -> Handover<'p, Zip<S, C>, D> {
         Handover {
@@ -149,6 +168,7 @@ impl<'p, S: Source, D> Handover<'p, S, D> {
             is_in_order: self.is_in_order,
             writes: self.writes,
             longest_inner: self.longest_inner,
+            findings: self.findings,
         }
     }
 
@@ -162,6 +182,7 @@ impl<'p, S: Source, D> Handover<'p, S, D> {
         fold: F,
         sinks: K,
     ) -> Builder<'p, H, S, D, T, Sc, F, K, (), ()> {
+        let fold = if const { H::SHAPE.call_stage.is_some() } { fold.without_redo() } else { fold };
         let closures =
             Closures { scans, fold, ahead: (), body: (), longest_inner: self.longest_inner, types: PhantomData };
         Builder { source: self, sinks, closures }
@@ -201,7 +222,7 @@ impl<'p, H, S: Source, D, T, Sc: Scans, F: Fold, K, A> Builder<'p, H, S, D, T, S
     }
 }
 
-impl<H: Shaped, S: Source, D: Supply<S>, T: Default, Sc: Scans, F: Fold, K: Sinks, A, B>
+impl<H: Shaped, S: Source, D: Supply<S>, T: Tape, Sc: Scans, F: Fold, K: Sinks, A, B>
     Builder<'_, H, S, D, T, Sc, F, K, A, B>
 where
     A: Stages<S, T, Sc::Cursors>,
@@ -244,7 +265,37 @@ where
         if !self.closures.fold.is_ready() {
             return Outcome::deferred(self.source.behind);
         }
-        D::run::<_, X>(self.closures, self.source, self.sinks, sites)
+        if let Some(why) = self.obstacle() {
+            return fall_back::<Closures<H, S, T, Sc, F, K, A, B>>(why);
+        }
+        if const { <Closures<H, S, T, Sc, F, K, A, B>>::LARGEST < BULKY }
+            && (const { !H::SHAPE.has_arrays } || !self.source.findings.is_bulky)
+        {
+            return D::run::<_, X>(self.closures, self.source, self.sinks, sites);
+        }
+        let room = stack::wanted().max(BULKY_COPIES * <Closures<H, S, T, Sc, F, K, A, B>>::LARGEST);
+        stack::with_room(
+            room,
+            #[inline(never)]
+            || D::run::<_, X>(self.closures, self.source, self.sinks, sites),
+        )
+        .unwrap_or_else(|run| run())
+    }
+
+    /// Why the user's types leave only the plain loop, if they do.
+    #[inline(always)]
+    pub(super) fn obstacle(&self) -> Option<&'static str> {
+        if self.source.findings.obstacle.is_some() {
+            self.source.findings.obstacle
+        } else if self.source.findings.has_partial_keys && !<Closures<H, S, T, Sc, F, K, A, B>>::CAN_REDO {
+            Some("the keys of a selection may have no order, and its iterations cannot run again")
+        } else if T::OWNS {
+            Some("a value with a destructor would have to wait for a later stage")
+        } else if F::IS_UNSIGNED && H::SHAPE.subtracts {
+            Some("only the plain order shows whether a difference is negative")
+        } else {
+            None
+        }
     }
 
     /// Runs an inner loop, which has one stage and only reductions.
@@ -252,6 +303,9 @@ where
     pub fn run_inner(self) -> Outcome<F::State, Sc::Values> {
         if !self.closures.fold.is_ready() {
             return Outcome::deferred(self.source.behind);
+        }
+        if self.source.findings.obstacle.is_some() {
+            return decline::<Closures<H, S, T, Sc, F, K, A, B>>(usize::MAX);
         }
         D::run_inner(self.closures, self.source, self.sinks)
     }

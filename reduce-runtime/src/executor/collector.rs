@@ -11,6 +11,10 @@ pub struct Collector<F: Fold> {
     position: usize,
     /// The lanes of the block that `position` is inside of.
     open: Option<F::Lanes>,
+    /// The addends of that block so far, if the fold needs them.
+    addends: Vec<F::Addend>,
+    /// Whether the fold must follow every step.
+    follows: bool,
     tree: Tree<F::Part>,
     /// Whether steps are applied to `state` directly, as for a short loop.
     in_order: bool,
@@ -20,8 +24,17 @@ pub struct Collector<F: Fold> {
 
 impl<F: Fold> Collector<F> {
     #[inline(always)]
-    pub fn new(fold: &F, block: usize, in_order: bool) -> Self {
-        Self { block, position: 0, open: None, tree: Tree::new(), in_order, state: Ok(fold.start()) }
+    pub fn new(fold: &F, block: usize, in_order: bool, follows: bool) -> Self {
+        Self {
+            block,
+            position: 0,
+            open: None,
+            addends: Vec::new(),
+            follows,
+            tree: Tree::new(),
+            in_order,
+            state: Ok(fold.start()),
+        }
     }
 
     pub fn is_lost(&self) -> bool {
@@ -30,7 +43,7 @@ impl<F: Fold> Collector<F> {
 
     /// The iterations that must come as steps before a kernel may [`fill`](Self::fill) the lanes.
     pub fn until_round(&self) -> usize {
-        if self.in_order { usize::MAX } else { (self.position % self.block).wrapping_neg() % LANES }
+        if self.in_order || self.follows { usize::MAX } else { (self.position % self.block).wrapping_neg() % LANES }
     }
 
     /// Takes the step of the next iteration.
@@ -43,7 +56,8 @@ impl<F: Fold> Collector<F> {
             self.position += 1;
             return;
         }
-        self.fill(fold, at + 1, |lanes: &mut F::Lanes| fold.absorb_at(lanes, offset, step));
+        self.note(fold, std::slice::from_ref(&step));
+        self.fill(fold, at + 1, |lanes, _| fold.absorb_at(lanes, offset, step));
     }
 
     /// Takes the steps of the next iterations, which must all be in one block.
@@ -52,15 +66,27 @@ impl<F: Fold> Collector<F> {
             return steps.into_iter().for_each(|step: F::Step| self.step(fold, step));
         }
         let offsets: RangeFrom<usize> = self.position % self.block..;
-        self.fill(fold, self.position + steps.len(), |lanes: &mut F::Lanes| {
+        self.note(fold, &steps);
+        self.fill(fold, self.position + steps.len(), |lanes, _| {
             offsets.zip(steps).for_each(|(offset, step): (usize, F::Step)| fold.absorb_at(lanes, offset, step));
         });
     }
 
-    /// Lets `absorb` take the iterations up to `end`, which must all be in one block.
+    /// Keeps what may be needed of steps that are about to go into the lanes.
     #[inline]
-    pub fn fill(&mut self, fold: &F, end: usize, absorb: impl FnOnce(&mut F::Lanes)) {
-        absorb(self.open.get_or_insert_with(|| fold.lanes()));
+    fn note(&mut self, fold: &F, steps: &[F::Step]) {
+        if F::CANCELS {
+            self.addends.extend(steps.iter().map(F::addend));
+        }
+        if let (true, Ok(state)) = (self.follows, &mut self.state) {
+            steps.iter().for_each(|step| fold.follow(state, step));
+        }
+    }
+
+    /// Lets `absorb` take the iterations up to `end`, which must all be in one block, and add their addends.
+    #[inline]
+    pub fn fill(&mut self, fold: &F, end: usize, absorb: impl FnOnce(&mut F::Lanes, &mut Vec<F::Addend>)) {
+        absorb(self.open.get_or_insert_with(|| fold.lanes()), &mut self.addends);
         self.position = end;
         if end.is_multiple_of(self.block) {
             self.close(fold);
@@ -83,8 +109,9 @@ impl<F: Fold> Collector<F> {
     fn close(&mut self, fold: &F) {
         if let Some(lanes) = &mut self.open {
             let block: Range<usize> = (self.position - 1) / self.block * self.block..self.position;
-            let part: F::Part = fold.seal(lanes, block);
+            let part: F::Part = fold.seal_kept(lanes, block, &self.addends);
             self.open = None;
+            self.addends.clear();
             self.part(fold, self.position, part);
         }
     }

@@ -4,6 +4,7 @@
 //! holds a lock. Here the helpers are `rayon::spawn` jobs. The caller waits only for those that are
 //! inside the closure; one that starts late finds the door shut and returns.
 
+use super::stack;
 use super::sync::{Condvar, Mutex, NOT_POISONED, lock, spawn, spin_until};
 use std::sync::Arc;
 
@@ -52,10 +53,11 @@ impl Crew {
             if Arc::strong_count(&ticket) > self.helpers + MOST_UNSTARTED {
                 return;
             }
-            let door: Arc<Door> = Arc::clone(&self.door);
+            let (door, room) = (Arc::clone(&self.door), stack::wanted());
             spawn(move || {
                 drop(ticket);
-                door.visit();
+                // A helper that has no room for the body stays away.
+                _ = stack::with_room(room, || door.visit());
             });
         }
     }

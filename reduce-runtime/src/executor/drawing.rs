@@ -1,7 +1,7 @@
 //! Runs a loop over a plain iterator, whose items can be had only once and in order.
 //!
 //! A light body runs as each item is drawn. For a costly one, items are drawn into a buffer of bounded
-//! size, which threads then share. Both fill the same lanes, blocks and tree as a slice does.
+//! size, which threads then share, if nobody can tell that they wait there. Both fill the same lanes, blocks and tree as a slice does.
 
 use super::builder::Handover;
 use super::collector::Collector;
@@ -9,11 +9,12 @@ use super::driver::{Supply, is_exact};
 use super::outcome::{Ran, UNREACHABLE, conclude, fall_back, forgo};
 use super::pace::{Pacer, Site, is_hurried};
 use super::passes::Passes;
-use super::program::{Lanes, Program, Step};
+use super::program::{Addend, Lanes, Program, Step};
 use super::report::report;
 use super::shape::{SHORT, Shape};
 use super::sites::Sites;
 use super::spread::Spread;
+use super::stack;
 use crate::fold::Fold;
 use crate::fold::scan::Scans;
 use crate::scatter::strategy::auto::Choice;
@@ -29,7 +30,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 const BUFFERED: usize = 1 << 15;
 const BUFFERED_BYTES: usize = 1 << 22;
 
-/// Steps that are larger than this, in bytes, are not kept on the stack.
+/// Steps that are larger than this, in bytes, are not kept on the caller's stack.
 const LARGEST_STEP: usize = 256;
 
 impl<I: Iterator, S: Fed<I::Item>> Supply<S> for &mut Drawn<I> {
@@ -47,11 +48,22 @@ impl<I: Iterator, S: Fed<I::Item>> Supply<S> for &mut Drawn<I> {
             return fall_back::<P>(UNREACHABLE);
         }
         let extent: Extent = Extent { len: None, behind: 0, stretch: shape.stretch(None) };
-        let is_light: bool = (site.is_light(shape) || X::threads() == 1) && !is_hurried::<P, X>();
+        // An iterator may wait for what a call or a destructor does with the item before, or may make each item anew.
+        let may_wait = source.findings.is_stored || (!std::mem::needs_drop::<I::Item>() && shape.call_stage.is_none());
+        let is_light: bool = !may_wait || ((site.is_light(shape) || X::threads() == 1) && !is_hurried::<P, X>());
         let mut ran: Ran<P> = if is_light && is_exact::<P>(extent) {
             forgo::<P>()
-        } else if is_light && size_of::<Step<P>>() <= LARGEST_STEP {
+        } else if const { size_of::<Step<P>>() <= LARGEST_STEP } && is_light {
             as_drawn(&program, source.piece, source.supply, sinks, extent)
+        } else if !may_wait {
+            // The first steps are kept on the stack, and these are large.
+            let room = stack::wanted().max(4 * SHORT * size_of::<Step<P>>());
+            stack::with_room(
+                room,
+                #[inline(never)]
+                || as_drawn(&program, source.piece, source.supply, sinks, extent),
+            )
+            .unwrap_or_else(|run| run())
         } else {
             buffered::<P, X, I>(&program, source.piece, source.supply, sinks, extent, site)
         };
@@ -81,20 +93,37 @@ fn as_drawn<P: Program<Source: Fed<I::Item>>, I: Iterator>(
 
     // Until there are enough of them, it is not known whether the steps go into lanes.
     let mut early: ArrayVec<Step<P>, SHORT> = ArrayVec::new();
-    let mut done: usize = drawn.draw_many(shape.short().min(most), |_, item: I::Item| early.push(step_of(item)));
+    let mut done: usize = drawn.draw_many(shape.short().min(most), |_, item: I::Item| {
+        let mut step = step_of(item);
+        if const { P::Fold::OWNS_WRITES }
+            && let Some(earlier) = early.last_mut()
+        {
+            P::Fold::supersede(earlier, &mut step);
+        }
+        early.push(step);
+    });
     let steps = early.drain(..).enumerate();
     let state = if shape.is_short(done) {
         { steps }.try_fold(fold.start(), |state, (at, step): (usize, Step<P>)| fold.step(state, at, step))
     } else {
-        let mut collector: Collector<P::Fold> = Collector::new(fold, shape.block, false);
+        let mut collector: Collector<P::Fold> = Collector::new(fold, shape.block, false, false);
         let (mut lanes, mut start): (Lanes<P>, usize) = (fold.lanes(), 0);
-        steps.for_each(|(offset, step): (usize, Step<P>)| fold.absorb_at(&mut lanes, offset, step));
+        let mut addends = Vec::new();
+        let absorb = |lanes: &mut Lanes<P>, addends: &mut Vec<Addend<P>>, offset: usize, step: Step<P>| {
+            if const { P::Fold::CANCELS } {
+                addends.push(P::Fold::addend(&step));
+            }
+            fold.absorb_at(lanes, offset, step);
+        };
+        steps.for_each(|(offset, step)| absorb(&mut lanes, &mut addends, offset, step));
         loop {
             let (filled, end): (usize, usize) = (done - start, (start + shape.block).min(most));
-            done += drawn
-                .draw_many(end - done, |k: usize, item: I::Item| fold.absorb_at(&mut lanes, filled + k, step_of(item)));
+            done += drawn.draw_many(end - done, |k: usize, item: I::Item| {
+                absorb(&mut lanes, &mut addends, filled + k, step_of(item))
+            });
             if done > start {
-                collector.part(fold, done, fold.seal(&mut lanes, start..done));
+                collector.part(fold, done, fold.seal_kept(&mut lanes, start..done, &addends));
+                addends.clear();
             }
             if done - start < shape.block {
                 break collector.finish(fold);

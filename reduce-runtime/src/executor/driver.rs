@@ -6,7 +6,8 @@ use super::kernel::{LONGEST_NARROW, only_block};
 use super::outcome::{Outcome, Ran, UNREACHABLE, conclude, decline, fall_back, forgo, has_effects};
 use super::pace::{Pacer, Site, is_hurried};
 use super::passes::Passes;
-use super::program::{Carry, Cursors, Part, Program};
+use super::pool;
+use super::program::{Carry, Cursors, Program};
 use super::report::report;
 use super::sampled;
 use super::shape::{SHORT, SHORT_INNER_SUM, Shape, Strategy, Stretches};
@@ -14,12 +15,14 @@ use super::sites::Sites;
 use super::spread::{Alone, Spread};
 use super::trial::{self, Race, Trial};
 use crate::algebra::Redo;
+use crate::algebra::monoid::overflow;
 use crate::fold::Fold;
 use crate::fold::scan::Scans;
 use crate::scatter::strategy::auto::{Choice, Outlook, Sample, is_always_in_order};
 use crate::sinks::{Extent, Sinks};
 use crate::source::items::Progress;
 use crate::source::{Item, Peeked, Source};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Below this length the compiler's own vectors are as good as ours, where any order will do.
 const SHORT_EXACT: usize = 512;
@@ -32,6 +35,8 @@ const UNOPTIMIZED_THREADS: usize = 6;
 
 /// The plain loop looks this far for an exit, where any order will do, before threads are woken.
 const NEARBY_EXIT: usize = 1 << 16;
+/// A scatter of this length is sure to want threads, and must know their number to choose its copies.
+const LONG_SCATTER: usize = 1 << 18;
 
 /// Whether the plain loop gives all but the scatter targets the very values that we do.
 #[inline(always)]
@@ -93,8 +98,6 @@ impl<S: Source> Supply<S> for AtHand {
         let len: usize = source.piece.range().len();
         // The macro moves what may be redone to an early stage, but cannot see that `v` is a `&mut [T]`.
         let unrepeatable: bool = (P::Fold::FALLIBLE && has_effects::<P>()) || (shape.replays && source.writes);
-        let aborts_ahead: bool =
-            cfg!(panic = "abort") && shape.speculates(0) && (shape.exit_stage.is_some() || cfg!(checks_overflow));
         let short: bool = shape.is_short(len);
         if len == 0 {
             // A column may come into range, as in `if i > 0 { out[i - 1] = … }`.
@@ -108,8 +111,8 @@ impl<S: Source> Supply<S> for AtHand {
         }
         if unrepeatable {
             return fall_back::<P>("it changes its items, and an iteration may have to run twice");
-        } else if aborts_ahead {
-            return fall_back::<P>("panics abort, so no code may run ahead");
+        } else if shape.is_cautious() && shape.speculates(0) {
+            return fall_back::<P>("code that may panic would have to run ahead");
         } else if short && !shape.costly {
             return forgo::<P>();
         } else if sinks.cells().is_none() {
@@ -214,7 +217,10 @@ fn choose<P: Program, X: Spread<P>>((program, source, mut sinks): Packed<'_, P>,
     } else {
         len <= shape.block
     };
-    if const { P::AHEAD == 0 && (!P::Sinks::SCATTERS || is_bare_scatter::<P>()) } && brief && is_one_block {
+    if const { P::AHEAD == 0 && !P::FOLLOWS && (!P::Sinks::SCATTERS || is_bare_scatter::<P>()) }
+        && brief
+        && is_one_block
+    {
         sinks.prepare(extent);
         report!(debug, shape, "{len} iterations on 1 thread");
         return one_block((program, source, sinks));
@@ -248,7 +254,9 @@ fn in_order<P: Program>(program: &P, source: Rest<'_, P>, mut sinks: P::Sinks) -
             }
             let mut ran: Cursors<P> = cursors;
             let exits = |_, item: Peeked<'_, P::Source>| program.ahead(stage, item, &mut tape, &mut ran);
-            if piece.lend(i..i + 1).find(exits).is_some() {
+            let run = AssertUnwindSafe(|| piece.lend(i..i + 1).find(exits).is_some());
+            let is_left = if P::SHAPE.may_give_up(stage) { catch_unwind(run).unwrap_or(true) } else { run() };
+            if is_left {
                 break 'iterations;
             }
             let strip: &mut Cursors<P> = if is_serial {
@@ -258,6 +266,9 @@ fn in_order<P: Program>(program: &P, source: Rest<'_, P>, mut sinks: P::Sinks) -
                 &mut cursors
             };
             if scans.advance(stage, &mut carry, strip).is_err() {
+                if P::SHAPE.has_called(stage) {
+                    overflow();
+                }
                 break 'iterations;
             }
         }
@@ -275,12 +286,19 @@ fn in_order<P: Program>(program: &P, source: Rest<'_, P>, mut sinks: P::Sinks) -
 fn one_block<P: Program>((program, source, mut sinks): Packed<'_, P>) -> Ran<P> {
     let Handover { piece, behind, .. } = source;
     let (fold, len): (&P::Fold, usize) = (program.fold(), piece.range().end);
-    let part: Part<P> = if const { P::SHAPE.inner } {
-        only_block(&program, piece, &mut sinks)
+    let part = if const { P::SHAPE.inner } {
+        // An inner loop whose lanes cancel runs as written, which takes no more code.
+        only_block(&program, piece, &mut sinks, |_, _| Err(Redo))
     } else {
-        flat::summarize(&program, piece, &mut sinks)
+        Ok(flat::summarize(&program, piece, &mut sinks))
     };
-    conclude::<P>(fold.apply(fold.start(), part), &mut sinks, &program.scans().cursors(), behind, len)
+    conclude::<P>(
+        part.and_then(|part| fold.apply(fold.start(), part)),
+        &mut sinks,
+        &program.scans().cursors(),
+        behind,
+        len,
+    )
 }
 
 /// For a long inner loop.
@@ -303,13 +321,14 @@ fn in_batches<P: Program, X: Spread<P>>(
         is_staged: P::AHEAD > 0,
         len,
         cells: sinks.cells().unwrap_or(0),
-        threads: P::Sinks::EXACT.then(X::threads),
+        threads: P::Sinks::EXACT
+            .then(|| if len >= LONG_SCATTER && X::threads() > 1 { pool::start() } else { X::threads() }),
     });
     let sampled: Option<Outlook<'_>> =
         outlook.filter(|outlook: &Outlook<'_>| extent.stretch.is_none() && outlook.wants_sample::<P::Sinks>());
     let mut choice: Choice = outlook.map_or(Choice::IN_ORDER, |outlook: Outlook<'_>| outlook.whole(&Sample::default()));
-    // Code that runs past an exit may panic, which is fatal if panics abort.
-    let alone: bool = brief || (cfg!(panic = "abort") && shape.exit_stage.is_some());
+    // One thread stops at the first exit, and so runs nothing past it.
+    let alone: bool = brief || shape.is_cautious();
     let logs: bool = P::Sinks::SCATTERS && choice.segment.is_none() && sampled.is_none();
     let mut pacer: Pacer<'_> = Pacer::of::<P, X>(site, alone, logs);
     if const { P::COPIES_BY_TIME } && logs {

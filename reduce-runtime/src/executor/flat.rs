@@ -5,6 +5,7 @@ use super::driver::Packed;
 use super::kernel::only_block;
 use super::outcome::{Ran, conclude};
 use super::pace::{Pace, Pacer};
+use super::program::Addend;
 use super::program::{Part, Program};
 use super::report::report;
 use super::shares::Mapped;
@@ -14,6 +15,7 @@ use crate::algebra::Redo;
 use crate::fold::Fold;
 use crate::fold::scan::Scans;
 use crate::source::piece::Piece;
+use std::convert::Infallible;
 use std::ops::Range;
 
 /// The most parts that wait in memory.
@@ -22,7 +24,20 @@ const MOST_PARTS: usize = 1 << 14;
 /// Summarizes a block, or any shorter stretch of an exact fold.
 #[inline(never)]
 pub fn summarize<P: Program>(program: &P, piece: Piece<'_, P::Source>, sinks: &mut P::Sinks) -> Part<P> {
-    only_block(program, piece, sinks)
+    let Ok(part) =
+        only_block(program, piece, sinks, |piece, sinks| Ok::<_, Infallible>(addends(program, piece, sinks)));
+    part
+}
+
+/// Runs a block again, for the addends of its sums.
+#[cold]
+pub fn addends<P: Program>(program: &P, piece: Piece<'_, P::Source>, sinks: &mut P::Sinks) -> Vec<Addend<P>> {
+    let mut addends = Vec::with_capacity(piece.range().len());
+    piece.each(|_, item| {
+        let step = program.commit(item, &mut P::Tape::default(), &mut program.scans().cursors(), sinks);
+        addends.push(P::Fold::addend(&step));
+    });
+    addends
 }
 
 #[inline(never)]

@@ -37,8 +37,9 @@ impl<T> Task for Share<'_, T> {
 impl Hands {
     pub const ALONE: Self = Self { helpers: 0 };
 
-    /// For sinks of this type, and no others.
-    pub(super) fn of(_sinks: &(impl Send + Sync), threads: usize) -> Self {
+    /// # Safety
+    /// The result is given only to sinks of this type.
+    pub(super) unsafe fn of(_sinks: &(impl Send + Sync), threads: usize) -> Self {
         Self { helpers: threads - 1 }
     }
 

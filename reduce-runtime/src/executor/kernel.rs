@@ -1,7 +1,7 @@
 //! The hot loops of the last stage.
 
 use super::hints;
-use super::program::{Cursors, Lanes, Part, Program, Step};
+use super::program::{Addend, Cursors, Lanes, Part, Program, Step};
 use super::simd::{Load, dispatch, dispatch_unless, in_vectors, portable, prefetches};
 use super::twin::Twin;
 use crate::fold::scan::Scans;
@@ -10,6 +10,7 @@ use crate::sinks::{Access, Sinks};
 use crate::source::piece::{ABREAST, Piece, WOVEN};
 use crate::source::prefetch::Lead;
 use crate::source::{Item, Lend, Source};
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 /// The compiler does not unroll a scatter by itself, because of its bounds checks.
@@ -51,32 +52,58 @@ pub struct Stretch<'b, P: Program> {
     pub strip: usize,
     pub cursors: &'b mut Cursors<P>,
     pub kept: Kept<'b, P>,
+    /// A place for the addend of each iteration that is left, if the loop keeps them.
+    pub addends: &'b mut [MaybeUninit<Addend<P>>],
 }
 
-/// Runs and summarizes a loop that has one block and one stage.
+/// Runs and summarizes one block of a loop that has one stage. If the lanes cancel and no addends were kept, `remake` gives
+/// those, or fails.
 #[inline(always)]
-pub fn only_block<P: Program>(program: &P, piece: Piece<'_, P::Source>, sinks: &mut P::Sinks) -> Part<P> {
+pub fn only_block<P: Program, E>(
+    program: &P,
+    mut piece: Piece<'_, P::Source>,
+    sinks: &mut P::Sinks,
+    remake: impl FnOnce(Piece<'_, P::Source>, &mut P::Sinks) -> Result<Vec<Addend<P>>, E>,
+) -> Result<Part<P>, E> {
     let (range, fold): (Range<usize>, &P::Fold) = (piece.range(), program.fold());
     let cursors: &mut Cursors<P> = &mut program.scans().cursors();
-    let mut stretch: Stretch<'_, P> =
-        Stretch { piece, offset: 0, tapes: &mut [], strips: &[], strip: 1, cursors, kept: None };
+    let mut stretch: Stretch<'_, P> = Stretch {
+        piece: piece.reborrow(),
+        offset: 0,
+        tapes: &mut [],
+        strips: &[],
+        strip: 1,
+        cursors,
+        kept: None,
+        addends: &mut [],
+    };
+    let mut lanes: Lanes<P> = fold.lanes();
+    if const { P::KEEPS_ADDENDS } {
+        let mut addends = Vec::new();
+        stretch.keeping(&mut addends, program, &mut lanes, sinks);
+        return Ok(fold.seal_kept(&mut lanes, range, &addends));
+    }
     // The outer loop has chosen the instructions.
     if const { P::SHAPE.inner } && range.len() < SHORTEST_CALLED {
-        let mut lanes: Lanes<P> = fold.lanes();
+        let mut running: Lanes<P> = fold.lanes();
         if !prefetches() {
-            stretch.rounds::<LANES, false>(program, &mut lanes, sinks);
+            stretch.rounds::<LANES, false>(program, &mut running, sinks);
         } else {
-            stretch.rounds::<LANES, true>(program, &mut lanes, sinks);
+            stretch.rounds::<LANES, true>(program, &mut running, sinks);
         }
         // The compiler uses vectors for the lanes only if they end in memory.
-        let mut kept: Lanes<P> = lanes;
-        std::hint::black_box(&mut kept);
-        stretch.rest(program, &mut kept, sinks);
-        return fold.seal(&mut kept, range);
+        lanes = running;
+        std::hint::black_box(&mut lanes);
+        stretch.rest(program, &mut lanes, sinks);
+    } else {
+        stretch.dispatch(program, &mut lanes, sinks);
     }
-    let mut lanes: Lanes<P> = fold.lanes();
-    stretch.dispatch(program, &mut lanes, sinks);
-    fold.seal(&mut lanes, range)
+    let mut part = fold.seal(&mut lanes, range);
+    if const { P::Fold::CANCELS } && fold.has_cancelled(&lanes, &part) {
+        std::hint::cold_path();
+        fold.resum(&lanes, &mut part, remake(piece, sinks)?.iter().copied());
+    }
+    Ok(part)
 }
 
 impl<P: Program> Load for Stretch<'_, P> {
@@ -98,8 +125,32 @@ impl<P: Program> Load for Stretch<'_, P> {
 }
 
 impl<P: Program> Stretch<'_, P> {
+    /// Runs every iteration into `lanes`, and appends their `addends` if the loop keeps those.
     #[inline(always)]
-    pub fn dispatch(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
+    pub fn keeping(self, addends: &mut Vec<Addend<P>>, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
+        if const { !P::KEEPS_ADDENDS } {
+            return self.dispatch(program, lanes, sinks);
+        }
+        let len = self.piece.range().len();
+        addends.reserve(len);
+        Stretch { addends: &mut addends.spare_capacity_mut()[..len], ..self }.dispatch(program, lanes, sinks);
+        // SAFETY: a fold that cancels has lanes, so each iteration has gone through `rounds`, `abreast` or `rest`. Those
+        // fill the places of the iterations that they run.
+        unsafe { addends.set_len(addends.len() + len) };
+    }
+
+    /// Takes the places for the addends of the next `len` iterations.
+    #[inline(always)]
+    fn places<'b>(addends: &mut &'b mut [MaybeUninit<Addend<P>>], len: usize) -> &'b mut [MaybeUninit<Addend<P>>] {
+        if const { P::KEEPS_ADDENDS } {
+            addends.split_off_mut(..len).expect("a place for each addend")
+        } else {
+            &mut []
+        }
+    }
+
+    #[inline(always)]
+    fn dispatch(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
         macro_rules! kernel {
             ($dispatch:ident $(($first:expr))?, $access:expr, $($run:tt)*) => {
                 $dispatch(
@@ -201,12 +252,18 @@ impl<P: Program> Stretch<'_, P> {
     ) {
         let (fold, first): (&P::Fold, usize) = (program.fold(), self.piece.range().start);
         let (mut round, lead): (u32, Lead) = ((self.offset / LANES) as u32, hints::lead(&self.piece));
+        let whole = self.piece.range().len() / N * N;
+        let places = Self::places(&mut self.addends, whole).as_mut_ptr();
         while self.piece.round::<N>(
             #[inline(always)]
             |lane: usize, i: usize, item: Item<'_, P::Source>| {
                 sinks.at(i);
                 let step: Step<P> =
                     program.commit(item, tape(self.tapes, i - first, &mut P::Tape::default()), self.cursors, sinks);
+                if const { P::KEEPS_ADDENDS } {
+                    // SAFETY: there is a place for each iteration of the whole rounds. A check would cost the vectors.
+                    unsafe { places.add(i - first).write(MaybeUninit::new(P::Fold::addend(&step))) };
+                }
                 fold.absorb(lanes, round, if P::Fold::LANED { lane } else { 0 }, step);
             },
         ) {
@@ -234,12 +291,17 @@ impl<P: Program> Stretch<'_, P> {
         while let Some((saved, later)) = self.strips.split_first_chunk::<ABREAST>() {
             let (scans, round): (&P::Scans, u32) = (program.scans(), (self.offset / LANES) as u32);
             let mut cursors: [Cursors<P>; ABREAST] = scans.abreast(saved);
+            let len = ABREAST * P::STRIP;
+            let places = Self::places(&mut self.addends, if self.piece.range().len() < len { 0 } else { len });
             let ran: bool = self.piece.abreast::<Lend>(
                 P::STRIP,
                 false,
                 #[inline(always)]
                 |strip: usize, offset: usize, item: Item<'_, P::Source>| {
                     let step: Step<P> = program.commit(item, &mut P::Tape::default(), &mut cursors[strip], sinks);
+                    if const { P::KEEPS_ADDENDS } {
+                        places[strip * P::STRIP + offset].write(P::Fold::addend(&step));
+                    }
                     program.fold().absorb(
                         lanes,
                         round + strip as u32,
@@ -310,14 +372,21 @@ impl<P: Program> Stretch<'_, P> {
     #[inline(always)]
     fn rest(mut self, program: &P, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
         let (fold, mut kept): (&P::Fold, Kept<'_, P>) = (program.fold(), self.kept.take());
+        let (places, first) = (std::mem::take(&mut self.addends), self.offset);
         self.each(
             program,
             sinks,
             #[inline(always)]
-            |offset: usize, step: Step<P>| {
+            |offset: usize, mut step: Step<P>| {
+                if const { P::KEEPS_ADDENDS } {
+                    places[offset - first].write(P::Fold::addend(&step));
+                }
                 if const { P::Sinks::ACCESSES && !P::Fold::EXACT }
                     && let Some(kept) = &mut kept
                 {
+                    if const { P::Fold::OWNS_WRITES } && offset > 0 {
+                        P::Fold::supersede(&mut kept[offset - 1], &mut step);
+                    }
                     return kept[offset] = step;
                 }
                 fold.absorb(lanes, (offset / LANES) as u32, if P::Fold::LANED { offset % LANES } else { 0 }, step);

@@ -3,7 +3,7 @@
 use super::batch::Batch;
 use super::collector::Collector;
 use super::hands::Hands;
-use super::program::{Cursors, Lanes, Program};
+use super::program::{Cursors, Program};
 use super::spread::Piecework;
 use super::tree::Tree;
 use crate::algebra::Redo;
@@ -13,9 +13,10 @@ use std::ops::Range;
 
 pub struct Ledger<P: Program> {
     pub collector: Collector<P::Fold>,
+    /// Forks are dropped before the sinks that they came from.
+    copies: Tree<P::Sinks>,
     /// The user's targets.
     pub sinks: P::Sinks,
-    copies: Tree<P::Sinks>,
     pub hands: Hands,
     /// Takes what threads have made, where it must go to other ranks before it is entered.
     pub outbox: Option<Outbox<P>>,
@@ -55,7 +56,7 @@ impl<P: Program> Ledger<P> {
     #[inline(always)]
     pub fn new(program: &P, sinks: P::Sinks, in_order: bool) -> Self {
         use crate::fold::scan::Scans;
-        let collector: Collector<P::Fold> = Collector::new(program.fold(), P::SHAPE.block, in_order);
+        let collector: Collector<P::Fold> = Collector::new(program.fold(), P::SHAPE.block, in_order, P::FOLLOWS);
         Self {
             collector,
             sinks,
@@ -73,7 +74,9 @@ impl<P: Program> Ledger<P> {
     /// Runs the last stage of the next batch, straight into the ledger.
     pub fn commit(&mut self, program: &P, batch: &mut Batch<'_, P>, holding: Holding) {
         let (fold, block): (&P::Fold, usize) = (program.fold(), P::SHAPE.block);
-        let mut copy: Option<P::Sinks> = (holding != Holding::Log).then(|| self.sinks.fork(holding, batch.range()));
+        // SAFETY: the batch has its iterations to itself, and the fork ends in the ledger.
+        let mut copy: Option<P::Sinks> =
+            (holding != Holding::Log).then(|| unsafe { self.sinks.fork(holding, batch.range()) });
         let sinks: &mut P::Sinks = copy.as_mut().unwrap_or(&mut self.sinks);
         for range in by_block(batch.range(), block) {
             if const { P::Fold::EXACT } {
@@ -84,10 +87,9 @@ impl<P: Program> Ledger<P> {
                     self.collector.steps(fold, batch.steps(program, range.start..round, sinks));
                 }
                 if round < range.end {
-                    let absorb = |lanes: &mut Lanes<P>| {
-                        batch.absorb(program, round..range.end, round % block, sinks, lanes, None)
-                    };
-                    self.collector.fill(fold, range.end, absorb);
+                    self.collector.fill(fold, range.end, |lanes, addends| {
+                        batch.absorb(program, round..range.end, round % block, sinks, (lanes, addends), None);
+                    });
                 }
             }
             if self.collector.is_lost() {
@@ -113,7 +115,10 @@ impl<P: Program> Ledger<P> {
     }
 
     /// Notes that the steps and updates of `batch` have been entered.
-    pub fn enter(&mut self, batch: &Batch<'_, P>) {
+    pub fn enter(&mut self, batch: &mut Batch<'_, P>) {
+        if let Some(payload) = batch.panic.take() {
+            std::panic::resume_unwind(payload);
+        }
         if !batch.range().is_empty() {
             self.cursors = batch.cursors;
         }

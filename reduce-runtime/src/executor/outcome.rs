@@ -4,7 +4,6 @@ use super::program::{Cursors, Program};
 use super::report::report;
 use crate::algebra::Redo;
 use crate::algebra::monoid::overflow;
-use crate::algebra::order::unordered;
 use crate::fold::Fold;
 use crate::fold::scan::Scans;
 use crate::sinks::Sinks;
@@ -65,9 +64,9 @@ pub fn conclude<P: Program>(
             let progress: Progress = Progress { done, ..Progress::deferred(behind + done) };
             Outcome { progress, carried: Some((state, P::Scans::values(cursors))) }
         }
-        _ if !has_effects::<P>() => fall_back::<P>("regrouping met a NaN, an overflow or an unstable value"),
-        Err(Redo) if !P::Fold::PARTIAL => overflow(),
-        _ => unordered(),
+        _ if P::CAN_REDO => fall_back::<P>("regrouping met a NaN, an overflow or an unstable value"),
+        // A loop that cannot be run again gets this far only if nothing but a checked sum can fail.
+        _ => overflow(),
     }
 }
 

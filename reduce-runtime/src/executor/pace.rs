@@ -1,5 +1,7 @@
 //! When to use threads, and how long batches should be. Nothing here changes a result.
 
+use super::clock::Moment;
+use super::pool;
 use super::program::Program;
 use super::shape::{Shape, Strategy};
 use super::spread::Spread;
@@ -8,8 +10,8 @@ use crate::fold::LANES;
 use crate::scatter::strategy::auto::timed_copies;
 use crate::sinks::Sinks;
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
 
 /// Times are in picoseconds.
 const MICROSECOND: u64 = 1_000_000;
@@ -50,12 +52,12 @@ static HURRIED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     /// When the latest loop of this thread ended that was long enough to time.
-    static LATEST_END: Cell<Option<Instant>> = const { Cell::new(None) };
+    static LATEST_END: Cell<Option<Moment>> = const { Cell::new(None) };
 }
 
 /// The work that pays for one more thread. Of loops that follow each other closely, only the first has to wake it.
 fn worth_a_thread() -> u64 {
-    if LATEST_END.get().is_some_and(|end: Instant| end.elapsed() < AWAKE) {
+    if LATEST_END.get().is_some_and(|end: Moment| end.elapsed() < AWAKE) {
         WORTH_AN_AWAKE_THREAD
     } else {
         WORTH_A_THREAD
@@ -73,24 +75,42 @@ pub(super) fn is_hurried<P: Program, X: Spread<P>>() -> bool {
     X::HURRIES || HURRIED.load(Relaxed)
 }
 
+/// A number that threads share. Some targets have no atomics of 64 bits, and there it saturates.
+struct Estimate(AtomicUsize);
+
+impl Estimate {
+    const fn new() -> Self {
+        Self(AtomicUsize::new(0))
+    }
+
+    #[inline(always)]
+    fn get(&self) -> u64 {
+        self.0.load(Relaxed) as u64
+    }
+
+    fn set(&self, value: u64) {
+        self.0.store(usize::try_from(value).unwrap_or(usize::MAX), Relaxed);
+    }
+}
+
 /// What an iteration of one loop in the source text cost when it was last timed.
 pub struct Site {
     /// Zero if it never was.
-    cost: AtomicU64,
+    cost: Estimate,
     /// The updates that an iteration made when they were last logged. Zero if they never were.
-    updates: AtomicU64,
+    updates: Estimate,
     pub(super) record: Record,
 }
 
 impl Site {
     pub const fn new() -> Self {
-        Self { cost: AtomicU64::new(0), updates: AtomicU64::new(0), record: Record::new() }
+        Self { cost: Estimate::new(), updates: Estimate::new(), record: Record::new() }
     }
 
     /// Notes that `len` iterations took this long, on as many threads as were worth waking.
     pub(crate) fn note(&self, time: Duration, len: usize) {
-        let threads: u64 = (picoseconds(time) / WORTH_A_THREAD).clamp(1, rayon::current_num_threads() as u64);
-        self.cost.store((picoseconds(time).saturating_mul(threads) / (len as u64).max(1)).max(1), Relaxed);
+        let threads: u64 = (picoseconds(time) / WORTH_A_THREAD).clamp(1, pool::threads() as u64);
+        self.cost.set((picoseconds(time).saturating_mul(threads) / (len as u64).max(1)).max(1));
     }
 
     /// Whether `len` iterations are sure, or were last seen, to be too few to time.
@@ -99,19 +119,19 @@ impl Site {
         if shape.is_few(len) {
             return true;
         }
-        let cost: u64 = self.cost.load(Relaxed);
+        let cost: u64 = self.cost.get();
         cost != 0 && cost.saturating_mul(len as u64) < WORTH_TIMING && !is_sampled()
     }
 
     /// Whether an iteration is sure, or was last seen, to cost so little that a second pass may eat the gain.
     pub(super) fn is_slight(&self, shape: &Shape) -> bool {
-        !shape.costly || (1..WORTH_A_STEP).contains(&self.cost.load(Relaxed))
+        !shape.costly || (1..WORTH_A_STEP).contains(&self.cost.get())
     }
 
     /// Whether an iteration is sure, or was last seen, to cost less than drawing its item ahead would gain.
     #[inline(always)]
     pub(crate) fn is_light(&self, shape: &Shape) -> bool {
-        shape.is_light() || ((1..WORTH_DRAWING).contains(&self.cost.load(Relaxed)) && !is_sampled())
+        shape.is_light() || ((1..WORTH_DRAWING).contains(&self.cost.get()) && !is_sampled())
     }
 }
 
@@ -123,7 +143,7 @@ fn picoseconds(time: Duration) -> u64 {
 #[inline(always)]
 fn one_of_64() -> usize {
     // A model must run the same way each time.
-    if cfg!(loom) {
+    if cfg!(reduce_loom) {
         return 16;
     }
     thread_local!(static STATE: Cell<u32> = const { Cell::new(1) });
@@ -173,7 +193,7 @@ pub struct Pacer<'a> {
     cost: u64,
     /// The work that pays for one more thread.
     entry: u64,
-    started: Option<Instant>,
+    started: Option<Moment>,
     /// The time and the iterations before the latest batch.
     earlier: (Duration, usize),
 }
@@ -183,7 +203,10 @@ impl<'a> Pacer<'a> {
     #[inline(always)]
     pub fn of<P: Program, X: Spread<P>>(site: &'a Site, alone: bool, logs: bool) -> Self {
         let toll: u64 = if P::Sinks::KEYED && !P::Sinks::EXACT { WORTH_A_LOGGED_KEY } else { WORTH_A_LOG };
-        let threads: usize = if alone { 1 } else { X::threads() };
+        let mut threads: usize = if alone { 1 } else { X::threads() };
+        if threads > 1 && is_hurried::<P, X>() {
+            threads = pool::start();
+        }
         let is_hurried: bool = !alone && X::HURRIES || (threads > 1 && HURRIED.load(Relaxed));
         let is_vain: bool = logs && P::SHAPE.logs_in_vain() && !P::COPIES_BY_TIME && !is_hurried;
         Self::new(site, P::SHAPE, if is_vain { 1 } else { threads }, logs, toll, is_hurried)
@@ -198,7 +221,7 @@ impl<'a> Pacer<'a> {
             toll,
             copied: None,
             is_hurried,
-            cost: site.cost.load(Relaxed),
+            cost: site.cost.get(),
             entry: if threads > 1 && shape.exit_stage.is_none() { worth_a_thread() } else { WORTH_A_THREAD },
             started: None,
             earlier: (Duration::ZERO, 0),
@@ -219,7 +242,7 @@ impl<'a> Pacer<'a> {
 
     fn pays_for_log(&self) -> bool {
         // A cost that was measured while logging includes the log, so further updates count twice.
-        let updates: u64 = self.site.updates.load(Relaxed).max(self.shape.updates);
+        let updates: u64 = self.site.updates.get().max(self.shape.updates);
         (!self.shape.logs_in_vain() && self.cost / self.toll >= 2 * updates - 1)
             || self.shape.strategy != Strategy::Auto
     }
@@ -239,7 +262,7 @@ impl<'a> Pacer<'a> {
     pub fn stand_aside(&self, len: usize) {
         let work: u64 = self.cost.saturating_mul(len as u64);
         if self.threads > 1 && (2 * WORTH_AN_AWAKE_THREAD..2 * WORTH_A_THREAD).contains(&work) {
-            LATEST_END.set(Some(Instant::now() + Duration::from_nanos(2 * work / 1000)));
+            LATEST_END.set(Some(Moment::now().after(Duration::from_nanos(2 * work / 1000))));
         }
     }
 
@@ -255,12 +278,23 @@ impl<'a> Pacer<'a> {
 
     /// Times the batches so far, and returns whether the latest was about as fast as the others.
     fn is_even(&mut self, done: usize) -> bool {
-        let Some(elapsed) = self.started.map(|started: Instant| started.elapsed()) else { return false };
+        let Some(elapsed) = self.started.map(|started: Moment| started.elapsed()) else { return false };
         let (before, iterations): (Duration, usize) = std::mem::replace(&mut self.earlier, (elapsed, done));
         self.record(elapsed, done);
         done >= 4
             && (elapsed - before).as_nanos() * 1000 / (done - iterations).max(1) as u128
                 <= u128::from(self.cost) * 3 / 2
+    }
+
+    /// Whether there are other threads. The first few iterations are slow on a cold cache, so a pool is started only on
+    /// the word of an earlier run, or of one that has lasted a while.
+    fn has_helpers(&mut self, done: usize, segment: Option<usize>) -> bool {
+        let is_sure = done == 0 || segment.is_some() || picoseconds(self.earlier.0) >= 2 * WORTH_A_THREAD;
+        if !is_sure && !pool::is_started() {
+            return false;
+        }
+        self.threads = pool::start();
+        self.threads > 1
     }
 
     /// A `segment` cannot be cut, so running one alone to time it may cost much of the gain.
@@ -276,7 +310,7 @@ impl<'a> Pacer<'a> {
         if self.threads == 1 {
             // A short loop comes this way until it has been seen to be brief.
             if self.shape.costly && !self.shape.inner && self.shape.is_short(done + left) {
-                self.started.get_or_insert_with(Instant::now);
+                self.started.get_or_insert_with(Moment::now);
             }
             return Pace::Alone(left.min(self.most_at_once(done)));
         }
@@ -287,12 +321,13 @@ impl<'a> Pacer<'a> {
             (true, _) => left.min(done.saturating_mul(2)),
             (false, _) => 0,
         };
-        let worth = |time: u64| usize::try_from(time / self.cost.max(1)).unwrap_or(usize::MAX).max(1);
+        let cost = self.cost.max(1);
+        let worth = |time: u64| usize::try_from(time / cost).unwrap_or(usize::MAX).max(1);
         let is_slow: bool = self.cost >= WORTH_A_STEP && !self.shape.is_light();
         let least: usize = if is_slow { 1 } else { self.shape.block };
         // Sharing a block makes it slower, which would confirm an estimate that was too high.
         let is_doubtful: bool = is_slow && done == 0 && segment.is_none() && self.cost < 4 * WORTH_A_STEP;
-        if self.is_worth_spreading(sure) && left > least && !is_doubtful {
+        if self.is_worth_spreading(sure) && left > least && !is_doubtful && self.has_helpers(done, segment) {
             let threads: usize = self.threads.min(left / worth(self.entry)).max(2);
             let share: usize = left / (threads * BATCHES_PER_THREAD);
             let share: usize = if sure < left { share.min(worth(WORTH_A_THREAD)) } else { share };
@@ -312,7 +347,7 @@ impl<'a> Pacer<'a> {
                 LANES
             }),
         };
-        self.started.get_or_insert_with(Instant::now);
+        self.started.get_or_insert_with(Moment::now);
         let grown: usize = match self.shape.exit_stage {
             Some(_) if self.shape.costly => done.div_ceil(2).min(worth(WORTH_A_THREAD).max(done / 8)),
             _ => done.saturating_mul(8).min(worth(2 * WORTH_A_THREAD).max(done)),
@@ -322,18 +357,18 @@ impl<'a> Pacer<'a> {
 
     pub fn record(&mut self, time: Duration, iterations: usize) {
         self.cost = (picoseconds(time) / (iterations as u64).max(1)).max(1);
-        self.site.cost.store(self.cost, Relaxed);
+        self.site.cost.set(self.cost);
     }
 
     /// Whether to log one batch before spreading the rest. Inner loops may make far more updates than the macro guessed.
     pub fn wants_probe(&self) -> bool {
         let may_stay: bool = self.logs && self.shape.strategy == Strategy::Auto && !self.is_hurried;
-        may_stay && self.shape.costly && self.site.updates.load(Relaxed) == 0
+        may_stay && self.shape.costly && self.site.updates.get() == 0
     }
 
     /// Notes that forks logged this many `updates` in `iterations`.
     pub fn note_logged(&self, updates: usize, iterations: usize) {
-        self.site.updates.store((updates / iterations.max(1)).max(1) as u64, Relaxed);
+        self.site.updates.set((updates / iterations.max(1)).max(1) as u64);
     }
 
     /// Notes that the rest was spread, and what this many iterations took one thread, if that was seen.
@@ -342,14 +377,14 @@ impl<'a> Pacer<'a> {
             self.record(busy, iterations);
         }
         self.started = None;
-        LATEST_END.set(Some(Instant::now()));
+        LATEST_END.set(Some(Moment::now()));
     }
 
     /// Ends a run of `done` iterations.
     pub fn finish(&mut self, done: usize) {
         if let Some(started) = self.started {
-            let now: Instant = Instant::now();
-            self.record(now - started, done);
+            let now: Moment = Moment::now();
+            self.record(now.since(started), done);
             LATEST_END.set(Some(now));
         }
     }

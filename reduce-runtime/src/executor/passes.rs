@@ -9,6 +9,7 @@ use super::program::{Carry, Program};
 use super::report::{self, report};
 use super::shape::{Shape, Strategy};
 use super::spread::{Spread, Work};
+use crate::fold::Fold;
 use crate::fold::scan::Scans;
 use crate::scatter::strategy::auto::Choice;
 use crate::sinks::{Extent, Holding, Sinks};
@@ -44,7 +45,8 @@ impl<'r, P: Program> Passes<'r, P> {
         let strip: usize = extent.len.filter(|_| P::Scans::ANY).map_or(1, |len: usize| shape.strip(len, P::STRIP));
         let keeps: bool = P::Sinks::SCATTERS || P::Sinks::BUFFERS || size_of::<P::Tape>() != 0;
         let longest: usize = match P::AHEAD {
-            _ if keeps || shape.exit_stage.is_some() => LONGEST_KEPT,
+            _ if P::Fold::OWNS_WRITES => shape.block.min(LONGEST_KEPT),
+            _ if keeps || P::FOLLOWS || shape.exit_stage.is_some() => LONGEST_KEPT,
             0 => shape.block.saturating_mul(MOST_BLOCKS),
             _ if P::Scans::OBSERVED => 2 * LONGEST_KEPT,
             _ => 8 * LONGEST_KEPT,
@@ -71,11 +73,16 @@ impl<'r, P: Program> Passes<'r, P> {
     #[inline(always)]
     pub fn choose<X: Spread<P>>(&mut self, choice: Choice) {
         (self.holding, self.cuts.segment) = (choice.holding, choice.segment);
+        if P::Fold::OWNS_WRITES {
+            self.cuts.most_open = 2 * X::threads();
+        }
         if P::Sinks::SCATTERS {
             let most_open: usize = (2 * X::threads()).max(MOST_PATCHES);
             let fitting: usize = MOST_LOGGED / most_open / P::SHAPE.updates as usize;
             self.cuts.longest = fitting.clamp(1, LONGEST_KEPT);
-            self.cuts.most_open = if choice.holding == Holding::Patch { MOST_PATCHES } else { most_open };
+            if !P::Fold::OWNS_WRITES {
+                self.cuts.most_open = if choice.holding == Holding::Patch { MOST_PATCHES } else { most_open };
+            }
         }
     }
 

@@ -208,5 +208,5 @@ impl<'d, 't> Pipeline<'d, 't> {
 }
 
 #[cfg(test)]
-#[cfg(loom)]
+#[cfg(reduce_loom)]
 mod model;

@@ -1,6 +1,7 @@
 //! A loop as the executor sees it.
 
 use super::shape::{SHORT_INNER_SUM, Shape, Shaped, Strategy};
+use super::tape::Tape;
 use crate::fold::scan::Scans;
 use crate::fold::{Fold, LANES};
 use crate::sinks::Sinks;
@@ -11,6 +12,7 @@ pub type Cursors<P> = <<P as Program>::Scans as Scans>::Cursors;
 pub type Carry<P> = <<P as Program>::Scans as Scans>::Carry;
 pub type Step<P> = <<P as Program>::Fold as Fold>::Step;
 pub type Part<P> = <<P as Program>::Fold as Fold>::Part;
+pub type Addend<P> = <<P as Program>::Fold as Fold>::Addend;
 pub type Lanes<P> = <<P as Program>::Fold as Fold>::Lanes;
 
 /// The bytes of scanned state beyond which moving it in and out of vectors costs more than they gain.
@@ -19,7 +21,7 @@ const LARGEST_WOVEN: usize = 256;
 /// A loop's stages and carried state.
 pub trait Program {
     type Source: Source;
-    type Tape: Default;
+    type Tape: Tape;
     type Scans: Scans;
     type Fold: Fold;
     type Sinks: Sinks;
@@ -27,8 +29,21 @@ pub trait Program {
     /// The number of stages before the last.
     const AHEAD: usize;
     /// Whether [`flat`](super::flat) can run the loop.
-    const IS_FLAT: bool =
-        Self::AHEAD == 0 && !Self::Sinks::ANY && (Self::SHAPE.is_light() || Self::Fold::EXACT || Self::SHAPE.inner);
+    const IS_FLAT: bool = Self::AHEAD == 0
+        && !Self::Sinks::ANY
+        && !Self::Fold::OWNS_WRITES
+        && (Self::SHAPE.is_light() || Self::Fold::EXACT || Self::SHAPE.inner);
+    /// Whether an iteration can be run again, as it has changed nothing and has made no opaque call.
+    const CAN_REDO: bool = !Self::Source::WRITES && !Self::Sinks::WRITES && Self::SHAPE.call_stage.is_none();
+    /// Whether a kernel keeps the addends of its sums. A flat loop that can be run again makes them anew instead.
+    const KEEPS_ADDENDS: bool = Self::Fold::CANCELS && !(Self::IS_FLAT && Self::CAN_REDO);
+    /// Whether the fold must [follow](Fold::follow) every step.
+    const FOLLOWS: bool = Self::Fold::FALLIBLE && Self::SHAPE.call_stage.is_some();
+    /// The bytes of the largest thing that the executor keeps copies of on the stack.
+    const LARGEST: usize = {
+        let (part, sinks) = (size_of::<Part<Self>>() + size_of::<Cursors<Self>>(), size_of::<Self::Sinks>());
+        (if part > sinks { part } else { sinks }) + size_of::<Self::Tape>()
+    };
     /// Whether timing may choose private copies of the scatter targets, where the number of iterations does not.
     const COPIES_BY_TIME: bool = Self::AHEAD == 0
         && Self::Sinks::ACCESSES
@@ -39,13 +54,13 @@ pub trait Program {
     /// Whether there is a kernel for short rows. Lanes that are never used still take the registers of the others.
     const TELLS_ROWS: bool = Self::SHAPE.nested && Self::SHAPE.measures_rows && !Self::Sinks::ACCESSES;
     /// Whether strips run side by side. That gives the same bits, and gains nothing with overflow checks.
-    const ABREAST: bool = Self::Scans::SLOW && Self::Scans::MINGLES && !cfg!(checks_overflow);
+    const ABREAST: bool = Self::Scans::SLOW && Self::Scans::MINGLES && !Self::SHAPE.checks_overflow;
     /// Whether strips may also share vectors.
     const WOVEN: bool = Self::Scans::ANY
         && Self::Scans::EXACT
         && Self::Scans::MINGLES
         && size_of::<Cursors<Self>>() <= LARGEST_WOVEN
-        && !cfg!(checks_overflow);
+        && !Self::SHAPE.checks_overflow;
     /// The usual length of a strip. Where it has no bearing on the result, a longer one has less overhead.
     const STRIP: usize = if Self::Scans::EXACT && !Self::Fold::LANED { 32 * LANES } else { LANES };
 
@@ -110,7 +125,7 @@ pub struct Closures<H, S, T, Sc, F, K, A, B> {
     pub(super) types: PhantomData<fn(H, S, T, K)>,
 }
 
-impl<H: Shaped, S: Source, T: Default, Sc: Scans, F: Fold, K: Sinks, A, B> Program for Closures<H, S, T, Sc, F, K, A, B>
+impl<H: Shaped, S: Source, T: Tape, Sc: Scans, F: Fold, K: Sinks, A, B> Program for Closures<H, S, T, Sc, F, K, A, B>
 where
     A: Stages<S, T, Sc::Cursors>,
     B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),

@@ -96,6 +96,16 @@ pub struct Shape {
     pub guesses: bool,
     /// Whether more than one stage may panic, so that the first panic to come need not be the plain loop's.
     pub fails_in_stages: bool,
+    /// Whether the user's crate checks integers for overflow.
+    pub checks_overflow: bool,
+    /// Whether an operator that decides an exit, or runs from a guessed state, may overflow and so panic.
+    pub may_overflow_ahead: bool,
+    /// The first stage that makes an opaque call. No iteration may run again once it has been through that.
+    pub call_stage: Option<usize>,
+    /// Whether an accumulator is subtracted from.
+    pub subtracts: bool,
+    /// Whether the body has an array that may take much of the stack.
+    pub has_arrays: bool,
 }
 
 /// A type that stands for one loop, so that the code for other shapes is never compiled for it.
@@ -131,6 +141,11 @@ impl Shape {
         matrices: Matrices::None,
         guesses: false,
         fails_in_stages: false,
+        checks_overflow: false,
+        may_overflow_ahead: false,
+        call_stage: None,
+        subtracts: false,
+        has_arrays: false,
     };
 
     /// Whether an iteration is sure to be too quick for threads to share a block.
@@ -193,6 +208,24 @@ impl Shape {
     #[inline(always)]
     pub(super) fn speculates(&self, stage: usize) -> bool {
         self.guesses || self.exit_stage.is_some_and(|last: usize| stage < last)
+    }
+
+    /// Whether `stage` comes before the exits are known, and so may [give up](crate::probes::guards::give_up).
+    #[inline(always)]
+    pub(super) fn may_give_up(&self, stage: usize) -> bool {
+        self.exit_stage.is_some_and(|last| stage <= last)
+    }
+
+    /// Whether an iteration that has been through `stage` may have made an opaque call.
+    #[inline(always)]
+    pub(super) fn has_called(&self, stage: usize) -> bool {
+        self.call_stage.is_some_and(|first| first <= stage)
+    }
+
+    /// Whether no code may run that the plain loop would not, as a panic there would be seen.
+    #[inline(always)]
+    pub(super) fn is_cautious(&self) -> bool {
+        self.may_overflow_ahead || (cfg!(panic = "abort") && self.exit_stage.is_some())
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@
 //! items in that thread's cache. Every other loop goes through its shares backwards, and so starts with the items that
 //! the one before left there, even if the cache cannot hold them all.
 
+use super::clock::Moment;
 use super::crew::{Crew, with_crew};
 use super::pipeline::Flow;
 use super::sync::{AtomicUsize, Mutex, lock};
@@ -15,7 +16,7 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 thread_local! {
     /// Whether the latest loop that this thread led went backwards.
@@ -137,7 +138,7 @@ fn run(count: usize, helpers: usize, longest_run: usize, work: &(dyn Fn(usize) -
         Table { shares, longest_run, work, end: AtomicUsize::new(usize::MAX), panic: Mutex::new(None) };
     let usual: Option<Duration> = with_crew(helpers, &|| table.help(), |crew: &Crew| {
         crew.invite();
-        let started: Instant = Instant::now();
+        let started: Moment = Moment::now();
         let served: usize = table.serve(0);
         started.elapsed().checked_div(served as u32)
     });
@@ -151,7 +152,7 @@ fn run(count: usize, helpers: usize, longest_run: usize, work: &(dyn Fn(usize) -
 /// The longest run for this thread's next loop, whose shares have so many `pieces`.
 fn next_run(pieces: usize) -> usize {
     // A model must run the same way each time.
-    if cfg!(loom) || WENT_BACKWARDS.replace(!WENT_BACKWARDS.get()) {
+    if cfg!(reduce_loom) || WENT_BACKWARDS.replace(!WENT_BACKWARDS.get()) {
         usize::MAX
     } else {
         SHORTEST_RUN.max(pieces / MOST_RUNS)
@@ -192,11 +193,11 @@ pub fn map<S: Source + Send, T: Send>(
 }
 
 #[cfg(test)]
-#[cfg(loom)]
+#[cfg(reduce_loom)]
 mod model;
 
 #[cfg(test)]
-#[cfg(not(loom))]
+#[cfg(not(reduce_loom))]
 mod tests {
     use super::{Flow, Walk, run};
     use std::panic::{catch_unwind, resume_unwind};

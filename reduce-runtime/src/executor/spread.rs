@@ -1,11 +1,13 @@
 //! Batches as tasks of the pipeline.
 
 use super::batch::Batch;
+use super::clock::Moment;
 use super::cuts::Cuts;
 use super::flat;
 use super::hands::Hands;
 use super::ledger::{Ledger, by_block};
 use super::pipeline::{self, Flow, Task};
+use super::pool;
 use super::program::{Part, Program, Step};
 use super::shares::{self, Mapped};
 use crate::fold::Fold;
@@ -14,7 +16,7 @@ use crate::sinks::{Holding, Sinks};
 use crate::source::piece::Piece;
 use std::ops::Range;
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// The iterations that are left, and all that is needed to run them.
 pub struct Work<'w, 'p, P: Program> {
@@ -116,12 +118,13 @@ where
     P::Fold: Fold<State: Send, Step: Send, Lanes: Send, Part: Send>,
 {
     fn threads() -> usize {
-        rayon::current_num_threads()
+        pool::threads()
     }
 
     fn spread(work: Work<'_, '_, P>, helpers: usize) -> Duration {
         let (cuts, batch): (Cuts, usize) = (work.cuts, work.batch);
-        work.ledger.hands = Hands::of(&work.ledger.sinks, rayon::current_num_threads());
+        // SAFETY: the ledger gives its hands only to its own sinks and their forks.
+        work.ledger.hands = unsafe { Hands::of(&work.ledger.sinks, pool::start()) };
         let (shared, mut piece): (Shared<'_, P>, Piece<'_, P::Source>) = Shared::of(work);
         let mut deal = || {
             let range: Range<usize> = piece.range();
@@ -142,7 +145,7 @@ where
         helpers: usize,
     ) -> Mapped<Part<P>> {
         shares::map(whole, len, helpers, |piece: Piece<'_, P::Source>| {
-            let part: Part<P> = flat::summarize(program, piece, &mut sinks.fork(Holding::Log, 0..0));
+            let part: Part<P> = flat::summarize(program, piece, &mut sinks.empty_fork(Holding::Log));
             let is_lost: bool = program.fold().is_lost(&part);
             (part, Flow::last_if(is_lost))
         })
@@ -166,7 +169,7 @@ struct Shared<'w, P: Program> {
 impl<'w, P: Program> Shared<'w, P> {
     fn of<'p>(work: Work<'w, 'p, P>) -> (Self, Piece<'p, P::Source>) {
         let Work { program, ledger, carry, piece, holding, short, len, .. } = work;
-        let pattern: P::Sinks = ledger.sinks.fork(Holding::Log, 0..0);
+        let pattern: P::Sinks = ledger.sinks.empty_fork(Holding::Log);
         let (carry, ledger) = (Mutex::new(carry), Mutex::new((ledger, Duration::ZERO)));
         (Self { program, pattern, holding, short, len, carry, ledger }, piece)
     }
@@ -196,12 +199,16 @@ impl<P: Program> BatchTask<'_, '_, '_, P> {
     fn commit(&mut self) {
         let Shared { program, holding, short, len, .. } = *self.shared;
         let block: usize = P::SHAPE.block;
-        let sinks: &mut P::Sinks = self.sinks.insert(self.shared.pattern.fork(holding, self.batch.range()));
+        // SAFETY: the batch has its iterations to itself and is committed once, and the task borrows the first sink.
+        let sinks: &mut P::Sinks = self.sinks.insert(unsafe { self.shared.pattern.fork(holding, self.batch.range()) });
         let end: usize = if self.batch.stopped { self.batch.range().end } else { len };
         self.results.reserve_exact(self.batch.range().len().div_ceil(block));
         for range in by_block(self.batch.range(), block) {
             if const { P::Fold::EXACT }
-                || (!short && range.start.is_multiple_of(block) && (range.len() == block || range.end == end))
+                || (!short
+                    && !P::FOLLOWS
+                    && range.start.is_multiple_of(block)
+                    && (range.len() == block || range.end == end))
             {
                 self.results.push(Piecework::Block(range.end, self.batch.block(program, range, sinks)));
             } else {
@@ -234,7 +241,7 @@ impl<P: Program> BatchTask<'_, '_, '_, P> {
         if let Some(sinks) = self.sinks.take() {
             ledger.enter_sinks(sinks, self.shared.holding);
         }
-        ledger.enter(&self.batch);
+        ledger.enter(&mut self.batch);
         *busy += self.busy;
         ledger.stopped
     }
@@ -245,7 +252,7 @@ where
     Self: Send,
 {
     fn work(&mut self, stage: usize) -> Flow {
-        let started: Instant = Instant::now();
+        let started: Moment = Moment::now();
         if const { P::AHEAD > 0 } && stage < P::AHEAD {
             self.batch.run_ahead(self.shared.program, stage);
         } else {

@@ -1,13 +1,13 @@
 //! The primitives of the crew and the pipeline: the real ones, or loom's for model checking.
 
-#[cfg(loom)]
+#[cfg(reduce_loom)]
 pub use loom::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicUsize};
-#[cfg(not(loom))]
+#[cfg(not(reduce_loom))]
 pub use std::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicUsize};
 
 /// Runs `job` on another thread of the pool, at some time or never.
 pub fn spawn(job: impl FnOnce() + Send + 'static) {
-    #[cfg(loom)]
+    #[cfg(reduce_loom)]
     {
         // loom has five threads in all.
         loom::lazy_static!(static ref SPAWNED: std::sync::atomic::AtomicUsize = 0.into(););
@@ -15,13 +15,13 @@ pub fn spawn(job: impl FnOnce() + Send + 'static) {
             loom::thread::Builder::new().stack_size(1 << 16).spawn(job).expect("loom can start a thread");
         }
     }
-    #[cfg(not(loom))]
-    rayon::spawn(job);
+    #[cfg(not(reduce_loom))]
+    super::pool::spawn(job);
 }
 
 /// Waits briefly for `ready`, without sleeping, since a wake-up takes longer than most batches.
 pub fn spin_until(mut ready: impl FnMut() -> bool) -> bool {
-    #[cfg(not(loom))]
+    #[cfg(not(reduce_loom))]
     for round in 0..256 {
         if ready() {
             return true;

@@ -10,6 +10,23 @@ pub trait Taped: Clone {}
 #[diagnostic::do_not_recommend]
 impl<T: Clone> Taped for T {}
 
+/// All that one iteration keeps.
+pub trait Tape: Default {
+    /// Whether a value has a destructor. A batch would keep thousands of those alive.
+    const OWNS: bool = false;
+}
+
+impl Tape for () {}
+impl<A: Tape, B: Tape> Tape for (A, B) {
+    const OWNS: bool = A::OWNS || B::OWNS;
+}
+impl<T> Tape for Once<T> {
+    const OWNS: bool = std::mem::needs_drop::<T>();
+}
+impl<T> Tape for Repeated<T> {
+    const OWNS: bool = std::mem::needs_drop::<T>();
+}
+
 /// The value of an expression that an iteration evaluates at most once.
 pub struct Once<T>(Option<T>);
 

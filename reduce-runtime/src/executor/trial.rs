@@ -2,9 +2,10 @@
 //! loop even on several threads. So each long run times a little of the plain loop and then itself, and a site that
 //! has lost sits out some calls.
 
+use super::clock::Moment;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// A shorter loop is over before the trial would pay.
 const SHORTEST: usize = 16_384;
@@ -22,7 +23,7 @@ pub struct Record {
 
 thread_local! {
     /// The record for which the plain loop is being timed, the iterations that it is to run, and its start.
-    static TIMED: Cell<Option<(*const Record, std::ops::Range<usize>, Instant)>> = const { Cell::new(None) };
+    static TIMED: Cell<Option<(*const Record, std::ops::Range<usize>, Moment)>> = const { Cell::new(None) };
 }
 
 pub enum Trial {
@@ -34,7 +35,7 @@ pub enum Trial {
 pub struct Race {
     /// Seconds for each iteration.
     plain: f64,
-    started: Instant,
+    started: Moment,
 }
 
 impl Record {
@@ -50,7 +51,7 @@ impl Record {
         {
             return Trial::Run(Some(Race {
                 plain: started.elapsed().as_secs_f64() / iterations.len() as f64,
-                started: Instant::now(),
+                started: Moment::now(),
             }));
         }
         if !is_in_doubt {
@@ -60,7 +61,7 @@ impl Record {
             return Trial::Plain(usize::MAX);
         }
         let timed: usize = (len / 256).clamp(2048, 16_384);
-        TIMED.set(Some((self, behind..behind + timed, Instant::now())));
+        TIMED.set(Some((self, behind..behind + timed, Moment::now())));
         Trial::Plain(timed)
     }
 

@@ -18,7 +18,7 @@ impl<'s, S: Sinks> Twin<'s, S> {
     /// A twin of `sinks` in `slot` if they are steady, and else `sinks` itself. Only for running iterations.
     #[inline(always)]
     pub fn or_same<'t>(sinks: &'s mut S, slot: &'t mut Option<Self>) -> &'t mut S {
-        if const { !(S::STEADY && S::ACCESSES) } {
+        if const { !(S::STEADY.holds() && S::ACCESSES) } {
             return sinks;
         }
         // SAFETY: the original is borrowed while the copy lives, and the copy is never dropped. Iterations leave the

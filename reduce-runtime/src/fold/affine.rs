@@ -6,14 +6,17 @@
 //! result that is far smaller than they are, in a recurrence that amplifies errors, is redone.
 
 use crate::algebra::Redo;
+use crate::algebra::cancellation::SEVERE;
 use crate::algebra::operand::{Lifted, Operand};
-use crate::algebra::ring::{Field, Ring, Subtracts, larger};
+use crate::algebra::ring::{Field, Ring, Subtracts, larger, smaller};
 
 /// A recurrence that amplifies nothing by more than this is as well behaved as a sum.
 const STABLE_GROWTH: f64 = 16.0;
 
 /// The most by which terms may exceed the result of a recurrence that is not stable.
 const CANCELLATION: f64 = 4096.0;
+/// Rounded coefficients move the fixed point of a recurrence by less than this part.
+const NEAR: f64 = 1.0 / 64.0;
 
 /// What one iteration makes of the accumulator.
 #[derive(Clone, Copy)]
@@ -93,6 +96,14 @@ impl<R: Ring> Affine<R> {
         }
     }
 
+    /// What the step makes of `value`. One that is its fixed point but for rounding stays exactly as it is.
+    #[inline(always)]
+    pub(super) fn applied(self, value: R) -> R {
+        let result = value.times(self.k).plus(self.x);
+        let slack = || smaller(2.0 * R::EPSILON, NEAR * NEAR * self.k.distance(R::ONE)) * value.size();
+        if R::ROUNDS && self.k.size() != 0.0 && result.distance(value) < slack() { value } else { result }
+    }
+
     /// A value that does not depend on the accumulator.
     #[inline(always)]
     pub fn reset(self, value: R::Of) -> Self {
@@ -115,12 +126,21 @@ pub struct Stretch<R: Ring> {
     /// The most that the stretch amplifies a value that enters it at any point.
     pub(super) growth: f64,
     pub(super) lost: bool,
+    /// Whether every block was seen to draw the accumulator towards one value, as constant data does.
+    pub(super) is_level: bool,
 }
 
 impl<R: Ring> Stretch<R> {
     #[inline(always)]
     pub(super) fn new(gain: R::Gain, offset: R) -> Self {
-        Self { gain, offset, peak: offset.size(), growth: larger(1.0, R::amplify_size(1.0, gain)), lost: false }
+        Self {
+            gain,
+            offset,
+            peak: offset.size(),
+            growth: larger(1.0, R::amplify_size(1.0, gain)),
+            lost: false,
+            is_level: false,
+        }
     }
 
     #[inline(always)]
@@ -131,6 +151,7 @@ impl<R: Ring> Stretch<R> {
             peak: larger(right.peak, R::amplify_size(self.peak, right.gain)),
             growth: larger(right.growth, R::amplify_size(self.growth, right.gain)),
             lost: self.lost | right.lost,
+            is_level: self.is_level & right.is_level,
         }
     }
 
@@ -139,12 +160,18 @@ impl<R: Ring> Stretch<R> {
         self.lost || self.offset.is_lost() || R::is_lost_gain(self.gain)
     }
 
+    /// `is_laned` if the terms were summed in lanes, where those of each sign may have piled up apart.
     #[inline(always)]
-    pub(super) fn apply(self, state: R::Of) -> Result<Running<R>, Redo> {
-        let carried: R = R::lift(state).amplify(self.gain);
+    pub(super) fn apply(self, state: R::Of, is_laned: bool) -> Result<Running<R>, Redo> {
+        let start = R::lift(state);
+        let carried: R = start.amplify(self.gain);
         let result: R = carried.plus(self.offset);
         let cancelled: bool = larger(self.peak, carried.size()) > CANCELLATION * result.size();
-        if self.is_lost() || (self.growth > STABLE_GROWTH && cancelled) {
+        let has_piled_up = R::ROUNDS && is_laned && self.peak > f64::from(SEVERE) * result.size();
+        // The plain loop may hold an average exactly at its data, where ours drifts. A coefficient that varies may put it
+        // there in one step, and any other leaves it there only if it starts there.
+        let may_rest = self.is_level && (!is_laned || result.distance(start) <= NEAR * start.size());
+        if self.is_lost() || (self.growth > STABLE_GROWTH && cancelled) || has_piled_up || may_rest {
             return Err(Redo);
         }
         result.lower().map(Running::new).ok_or(Redo)
@@ -170,7 +197,7 @@ impl<R: Ring> Running<R> {
 
     #[inline(always)]
     pub(super) fn step(self, step: Affine<R>) -> Result<Self, Redo> {
-        let result: R = R::lift(self.value).times(step.k).plus(step.x);
+        let result = step.applied(R::lift(self.value));
         let noise: f64 = larger(self.noise * step.k.size(), result.size());
         let high: f64 = larger(self.high, result.size());
         if step.underflowed || noise > CANCELLATION * high {

@@ -13,7 +13,7 @@ use crate::algebra::associative::{Associative, op};
 use crate::algebra::monoid::{self, Monoid, Partial};
 use crate::algebra::number::{Arithmetic, Number, Scalar};
 use crate::algebra::operand::Operand;
-use crate::algebra::ring::Overflow;
+use crate::algebra::ring::RingOf;
 use crate::algebra::semiring::{Semiring, Side, Sided};
 use crate::fold::last::Handed;
 use crate::system::rings::Rings;
@@ -34,7 +34,7 @@ impl<T: Scalar> Kind<T> {
     }
 }
 
-impl<M, T> Kind<Partial<M, T>> {
+impl<M: Monoid<T>, T> Kind<Partial<M, T>> {
     /// As `of`, for the accumulator of an inner loop that is a step of the outer one.
     #[inline(always)]
     pub fn of_step(&self) -> OuterStep {
@@ -73,11 +73,11 @@ impl Primitive {
         reduction(monoid, place)
     }
     #[inline(always)]
-    pub fn product<O: Overflow<T>, T: Number>(&self, overflow: O, place: &T) -> Product<O::Ring> {
-        product(overflow, place)
+    pub fn product<O, T: Number>(&self, _: O, place: &T) -> Product<RingOf<T>> {
+        product(place)
     }
     #[inline(always)]
-    pub fn rings<O: Overflow<T>, S, T: Number>(&self, _: O, _: S, _: &T) -> Rings<O::Ring> {
+    pub fn rings<O, S, T: Number>(&self, _: O, _: S, _: &T) -> Rings<RingOf<T>> {
         Rings(PhantomData)
     }
 
@@ -85,18 +85,18 @@ impl Primitive {
     pub fn selection<const PAYLOAD: bool, O: Order, T: Scalar>(&self, order: O, place: &T) -> Selection<O, T, PAYLOAD> {
         super::selection::selection(order, place)
     }
-    /// One step of a chain's `sum`, in code that may have no bound for `+`.
+    /// One step of a chain's `sum`, in code that may have no bound for `+`, and that `checks` for overflow or not.
     #[inline(always)]
-    pub fn sum_step<T: Number>(&self, sum: T, item: impl Operand<T>) -> T {
-        T::Arithmetic::plus(sum, item.value())
+    pub fn sum_step<T: Number>(&self, sum: T, item: impl Operand<T>, checks: bool) -> T {
+        T::Arithmetic::plus(sum, item.value(), checks)
     }
     #[inline(always)]
-    pub fn inner_sum_step<T: Number>(&self, sum: T, item: impl Operand<T>) -> T {
-        self.sum_step(sum, item)
+    pub fn inner_sum_step<T: Number>(&self, sum: T, item: impl Operand<T>, checks: bool) -> T {
+        self.sum_step(sum, item, checks)
     }
     #[inline(always)]
-    pub fn product_step<T: Number>(&self, product: T, item: impl Operand<T>) -> T {
-        T::Arithmetic::times(product, item.value())
+    pub fn product_step<T: Number>(&self, product: T, item: impl Operand<T>, checks: bool) -> T {
+        T::Arithmetic::times(product, item.value(), checks)
     }
     /// Runs a short inner loop on a copy of its accumulator. The compiler cannot tell that an item of a
     /// split slice overlaps nothing, so it would store and load that in every iteration.
@@ -105,6 +105,17 @@ impl Primitive {
         let mut copy: T = *place;
         run(&mut copy);
         *place = copy;
+    }
+
+    /// Whether the operators of `place` panic on overflow, in a crate that checks for that.
+    #[inline(always)]
+    pub fn can_overflow<T: Scalar>(&self, _place: &T) -> bool {
+        T::SCALAR_FACTS.can_overflow
+    }
+    /// Whether regrouping may change the value of `place`.
+    #[inline(always)]
+    pub fn rounds<T: Scalar>(&self, _place: &T) -> bool {
+        T::SCALAR_FACTS.is_float
     }
 
     /// Gives `place` the result of a reduction or a product.
@@ -118,7 +129,7 @@ pub struct OuterStep;
 
 impl OuterStep {
     #[inline(always)]
-    pub fn inner<M: Monoid<T>, T: Copy>(&self, _: monoid::Sum, place: &Partial<M, T>) -> Nested<M, T> {
+    pub fn inner<M: Monoid<T>, T: Copy>(&self, _: impl Spelled<Op = op::Add>, place: &Partial<M, T>) -> Nested<M, T> {
         Nested::new(*place)
     }
     #[inline(always)]
@@ -139,7 +150,7 @@ macro_rules! spelled {
         }
     )*};
 }
-spelled!(Sum: op::Add, WrappingSum: monoid::WrappingSum, Min: op::Min, Max: op::Max, And: op::BitAnd, Or: op::BitOr, Xor: op::BitXor);
+spelled!(Sum: op::Add, CheckedSum: op::Add, WrappingSum: monoid::WrappingSum, Min: op::Min, Max: op::Max, And: op::BitAnd, Or: op::BitOr, Xor: op::BitXor);
 
 /// What a fold of another type leaves to be done to the user's variable.
 pub trait Settles<T> {
@@ -170,6 +181,15 @@ impl Other {
         Self
     }
     #[inline(always)]
+    pub fn can_overflow<T>(&self, _place: &T) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    pub fn rounds<T>(&self, _place: &T) -> bool {
+        true
+    }
+    #[inline(always)]
     pub fn reduction<M: Spelled, T: Associative<M::Op>>(&self, _: M, _: &T) -> Joining<T, Declared<M::Op>> {
         Joining::NEW
     }
@@ -178,7 +198,7 @@ impl Other {
         Joining::NEW
     }
     #[inline(always)]
-    pub fn vector_sum<T: Summed>(&self, _: monoid::Sum, _: &T) -> Joining<T, Vouched> {
+    pub fn vector_sum<T: Summed>(&self, _: impl Spelled<Op = op::Add>, _: &T) -> Joining<T, Vouched> {
         Joining::NEW
     }
     #[inline(always)]
@@ -208,16 +228,16 @@ impl Other {
         Ranked::new(*place)
     }
     #[inline(always)]
-    pub fn sum_step<T: Associative<op::Add>>(&self, mut sum: T, item: impl Term<T>) -> T {
+    pub fn sum_step<T: Associative<op::Add>>(&self, mut sum: T, item: impl Term<T>, _: bool) -> T {
         sum.combine(item.owned());
         sum
     }
     #[inline(always)]
-    pub fn inner_sum_step<T: Sum<A> + Sum, A>(&self, sum: T, item: A) -> T {
+    pub fn inner_sum_step<T: Sum<A> + Sum, A>(&self, sum: T, item: A, _: bool) -> T {
         [sum, std::iter::once(item).sum()].into_iter().sum()
     }
     #[inline(always)]
-    pub fn product_step<T: Associative<op::Mul>>(&self, mut product: T, item: impl Term<T>) -> T {
+    pub fn product_step<T: Associative<op::Mul>>(&self, mut product: T, item: impl Term<T>, _: bool) -> T {
         product.combine(item.owned());
         product
     }

@@ -62,8 +62,10 @@ impl<T, S: Fn() -> Written<T>> Fold for Last<S> {
     type Step = Written<T>;
     type Lanes = Written<T>;
     type Part = Written<T>;
+    super::no_addends!();
     const EXACT: bool = true;
     const LANED: bool = false;
+    const OWNS_WRITES: bool = std::mem::needs_drop::<T>();
 
     #[inline(always)]
     fn start(&self) -> Written<T> {
@@ -82,6 +84,10 @@ impl<T, S: Fn() -> Written<T>> Fold for Last<S> {
         if step.0.is_some() {
             *lanes = step;
         }
+    }
+    #[inline(always)]
+    fn supersede(earlier: &mut Written<T>, next: &mut Written<T>) {
+        next.0 = next.0.take().or(earlier.0.take());
     }
     #[inline(always)]
     fn seal(&self, lanes: &mut Written<T>, _: Range<usize>) -> Written<T> {

@@ -14,30 +14,34 @@ pub mod segmented;
 pub mod selection;
 pub mod terms;
 
-use crate::algebra::Redo;
+pub use crate::algebra::LANES;
+use crate::algebra::{Redo, halve};
 use std::ops::Range;
-
-/// Iteration `i` of a block goes to lane `i % LANES`. Part of the documented order of arithmetic.
-pub const LANES: usize = 32;
 
 /// How the iterations of a loop are summarized, and how summaries are joined.
 ///
 /// The body turns a [`blank`](Self::blank) step into what one iteration does. The steps of a block
 /// are absorbed into lanes, one round of [`LANES`] at a time, and sealed into a part. Neighbouring
 /// parts merge, and the last one is applied to the starting state.
-pub trait Fold {
+pub trait Fold: Sized {
     /// The user's variables.
     type State;
     type Step;
     type Lanes;
     type Part;
+    /// What must be kept of a step, in case its block has to be summed in order.
+    type Addend: Copy + Send;
 
     /// Whether every grouping gives the same answer.
     const EXACT: bool;
-    /// Whether [`Redo`] can mean anything but the overflow of a checked sum.
+    /// Whether [`Redo`] can mean anything but the overflow of a checked sum, or keys that have no order.
     const FALLIBLE: bool = false;
-    /// Whether, all the same, it can mean that some keys had no order. That is too rare to plan for.
-    const PARTIAL: bool = false;
+    /// Whether the lanes of a block can cancel, so that it has to be summed in order.
+    const CANCELS: bool = false;
+    /// Whether a difference can be out of range, which only the plain order would show.
+    const IS_UNSIGNED: bool = false;
+    /// Whether a step may own a value that a later one overwrites.
+    const OWNS_WRITES: bool = false;
     /// Whether the loop must run as it was written.
     const DECLINES: bool = false;
     /// Whether the fold needs lanes. If none in a loop does, every step goes to lane 0, and the
@@ -66,9 +70,53 @@ pub trait Fold {
             self.end_round(lanes, (offset / LANES) as u32);
         }
     }
-    /// Summarizes the iterations `block`, which is not empty. The lanes are not used again.
+    /// Summarizes the iterations `block`, which is not empty. The lanes absorb nothing more.
     fn seal(&self, lanes: &mut Self::Lanes, block: Range<usize>) -> Self::Part;
     fn merge(&self, left: Self::Part, right: Self::Part) -> Self::Part;
+    fn addend(step: &Self::Step) -> Self::Addend;
+
+    /// Whether `lanes`, which were sealed into `part`, have cancelled.
+    #[inline(always)]
+    fn has_cancelled(&self, _lanes: &Self::Lanes, _part: &Self::Part) -> bool {
+        false
+    }
+
+    /// Replaces each sum in `part` that has cancelled by that of its `addends`, in order.
+    #[inline(always)]
+    fn resum(
+        &self,
+        _lanes: &Self::Lanes,
+        _part: &mut Self::Part,
+        _addends: impl Iterator<Item = Self::Addend> + Clone,
+    ) {
+    }
+
+    /// As `seal`, for a block whose `addends` have been kept.
+    #[inline(always)]
+    fn seal_kept(&self, lanes: &mut Self::Lanes, block: Range<usize>, addends: &[Self::Addend]) -> Self::Part {
+        let mut part = self.seal(lanes, block);
+        if self.has_cancelled(lanes, &part) {
+            std::hint::cold_path();
+            self.resum(lanes, &mut part, addends.iter().copied());
+        }
+        part
+    }
+
+    /// Drops what the `earlier` step has written, or hands it to the next if that writes nothing.
+    #[inline(always)]
+    fn supersede(_earlier: &mut Self::Step, _next: &mut Self::Step) {}
+
+    /// The fold for a loop whose iterations cannot run again. If it is [fallible](Self::FALLIBLE), it must then
+    /// [`follow`](Self::follow) every step, and takes that result in the place of a [`Redo`].
+    #[inline(always)]
+    fn without_redo(self) -> Self {
+        self
+    }
+
+    /// Applies `step` to a state that is kept in iteration order, beside the lanes.
+    #[inline(always)]
+    fn follow(&self, _state: &mut Self::State, _step: &Self::Step) {}
+
     /// Whether every merge with `part` is sure to end in [`Redo`].
     #[inline(always)]
     fn is_lost(&self, _: &Self::Part) -> bool {
@@ -79,25 +127,22 @@ pub trait Fold {
     fn step(&self, state: Self::State, at: usize, step: Self::Step) -> Result<Self::State, Redo>;
 }
 
-/// Joins the lanes by halves: lane `j` with lane `j + 16`, then with `j + 8`, and so on.
-#[inline(always)]
-fn halve<T: Copy>(lanes: &[T; LANES], join: impl Fn(T, T) -> T) -> T {
-    let sixteenth = |j: usize| join(lanes[j], lanes[j + 16]);
-    let eighth = |j: usize| join(sixteenth(j), sixteenth(j + 8));
-    let mut four: [T; 4] = [lanes[0]; 4];
-    for (j, joined) in four.iter_mut().enumerate() {
-        *joined = join(eighth(j), eighth(j + 4));
-    }
-    // The compiler uses vectors for the above only if it ends in stores to memory.
-    std::hint::black_box(&mut four);
-    join(join(four[0], four[2]), join(four[1], four[3]))
+/// The items of a [`Fold`] that never has to sum a block again.
+macro_rules! no_addends {
+    () => {
+        type Addend = ();
+        #[inline(always)]
+        fn addend(_: &Self::Step) {}
+    };
 }
+use no_addends;
 
 impl Fold for () {
     type State = ();
     type Step = ();
     type Lanes = ();
     type Part = ();
+    no_addends!();
     const EXACT: bool = true;
     const LANED: bool = false;
     const MINGLES: bool = true;
@@ -129,9 +174,12 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
     type Step = (A::Step, B::Step);
     type Lanes = (A::Lanes, B::Lanes);
     type Part = (A::Part, B::Part);
+    type Addend = (A::Addend, B::Addend);
     const EXACT: bool = A::EXACT && B::EXACT;
     const FALLIBLE: bool = A::FALLIBLE || B::FALLIBLE;
-    const PARTIAL: bool = A::PARTIAL || B::PARTIAL;
+    const CANCELS: bool = A::CANCELS || B::CANCELS;
+    const IS_UNSIGNED: bool = A::IS_UNSIGNED || B::IS_UNSIGNED;
+    const OWNS_WRITES: bool = A::OWNS_WRITES || B::OWNS_WRITES;
     const DECLINES: bool = A::DECLINES || B::DECLINES;
     const LANED: bool = A::LANED || B::LANED;
     const MINGLES: bool = A::MINGLES && B::MINGLES;
@@ -169,6 +217,33 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
     #[inline(always)]
     fn merge(&self, left: Self::Part, right: Self::Part) -> Self::Part {
         (self.0.merge(left.0, right.0), self.1.merge(left.1, right.1))
+    }
+    #[inline(always)]
+    fn addend(step: &Self::Step) -> Self::Addend {
+        (A::addend(&step.0), B::addend(&step.1))
+    }
+    #[inline(always)]
+    fn has_cancelled(&self, lanes: &Self::Lanes, part: &Self::Part) -> bool {
+        self.0.has_cancelled(&lanes.0, &part.0) || self.1.has_cancelled(&lanes.1, &part.1)
+    }
+    #[inline]
+    fn resum(&self, lanes: &Self::Lanes, part: &mut Self::Part, addends: impl Iterator<Item = Self::Addend> + Clone) {
+        self.0.resum(&lanes.0, &mut part.0, addends.clone().map(|pair| pair.0));
+        self.1.resum(&lanes.1, &mut part.1, addends.map(|pair| pair.1));
+    }
+    #[inline(always)]
+    fn supersede(earlier: &mut Self::Step, next: &mut Self::Step) {
+        A::supersede(&mut earlier.0, &mut next.0);
+        B::supersede(&mut earlier.1, &mut next.1);
+    }
+    #[inline(always)]
+    fn without_redo(self) -> Self {
+        (self.0.without_redo(), self.1.without_redo())
+    }
+    #[inline(always)]
+    fn follow(&self, state: &mut Self::State, step: &Self::Step) {
+        self.0.follow(&mut state.0, &step.0);
+        self.1.follow(&mut state.1, &step.1);
     }
     #[inline(always)]
     fn is_lost(&self, part: &Self::Part) -> bool {

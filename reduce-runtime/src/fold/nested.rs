@@ -10,7 +10,7 @@ use std::marker::PhantomData;
 use std::ops::{AddAssign, Range, SubAssign};
 
 /// A reduction whose accumulator is a step of the outer loop.
-pub struct Nested<M, T> {
+pub struct Nested<M: Monoid<T>, T> {
     start: Partial<M, T>,
     inner: Reduction<M, T>,
 }
@@ -27,8 +27,10 @@ impl<M: Monoid<T>, T: Scalar> Fold for Nested<M, T> {
     type Step = Partial<M, T>;
     type Lanes = <Reduction<M, T> as Fold>::Lanes;
     type Part = Partial<M, T>;
+    type Addend = <Reduction<M, T> as Fold>::Addend;
     const EXACT: bool = <Reduction<M, T>>::EXACT;
     const LANED: bool = <Reduction<M, T>>::LANED;
+    const CANCELS: bool = <Reduction<M, T>>::CANCELS;
 
     #[inline(always)]
     fn start(&self) -> Self::State {
@@ -49,6 +51,18 @@ impl<M: Monoid<T>, T: Scalar> Fold for Nested<M, T> {
     #[inline(always)]
     fn seal(&self, lanes: &mut Self::Lanes, block: Range<usize>) -> Self::Part {
         self.inner.seal(lanes, block)
+    }
+    #[inline(always)]
+    fn addend(step: &Self::Step) -> Self::Addend {
+        <Reduction<M, T>>::addend(step)
+    }
+    #[inline(always)]
+    fn has_cancelled(&self, lanes: &Self::Lanes, part: &Self::Part) -> bool {
+        self.inner.has_cancelled(lanes, part)
+    }
+    #[inline(always)]
+    fn resum(&self, lanes: &Self::Lanes, part: &mut Self::Part, addends: impl Iterator<Item = Self::Addend> + Clone) {
+        self.inner.resum(lanes, part, addends);
     }
     #[inline(always)]
     fn merge(&self, left: Self::Part, right: Self::Part) -> Self::Part {
@@ -112,6 +126,7 @@ impl<T> Fold for Declined<T> {
     type Step = Self;
     type Lanes = Self;
     type Part = Self;
+    super::no_addends!();
     const EXACT: bool = true;
     const DECLINES: bool = true;
     const LANED: bool = false;

@@ -5,7 +5,7 @@ use super::{Fold, LANES, halve};
 use crate::algebra::Redo;
 use crate::algebra::number::Number;
 use crate::algebra::operand::{Lifted, Operand};
-use crate::algebra::ring::{Field, Overflow, Ring, smaller};
+use crate::algebra::ring::{Field, Ring, RingOf, smaller};
 use std::ops::Range;
 
 /// What one iteration multiplies the accumulator by.
@@ -69,12 +69,14 @@ pub struct FactorLanes<R> {
 
 pub struct Product<R: Ring> {
     start: R::Of,
+    /// Whether iterations can be run again.
+    can_redo: bool,
 }
 
 /// The fold of `place` under multiplication.
 #[inline(always)]
-pub fn product<O: Overflow<T>, T: Number>(_: O, place: &T) -> Product<O::Ring> {
-    Product { start: *place }
+pub fn product<T: Number>(place: &T) -> Product<RingOf<T>> {
+    Product { start: *place, can_redo: true }
 }
 
 /// A float product that ends at zero or infinity is redone: the plain loop may get there another way.
@@ -89,6 +91,7 @@ impl<R: Ring> Fold for Product<R> {
     type Lanes = FactorLanes<R>;
     /// `None` if a lane underflowed.
     type Part = Option<R::Gain>;
+    super::no_addends!();
     const EXACT: bool = R::EXACT;
     const FALLIBLE: bool = R::FALLIBLE;
     // Even integers gain from lanes, since a multiplication takes several cycles.
@@ -125,14 +128,29 @@ impl<R: Ring> Fold for Product<R> {
     }
     #[inline(always)]
     fn is_lost(&self, part: &Self::Part) -> bool {
-        part.is_none_or(R::is_lost_gain)
+        self.can_redo && part.is_none_or(R::is_lost_gain)
+    }
+    #[inline(always)]
+    fn without_redo(self) -> Self {
+        Self { can_redo: !R::FALLIBLE, ..self }
+    }
+    #[inline(always)]
+    fn follow(&self, state: &mut R::Of, step: &Factor<R>) {
+        if R::FALLIBLE {
+            *state = R::lift(*state).times(step.value).rounded().unwrap_or(*state);
+        }
     }
     #[inline(always)]
     fn apply(&self, state: R::Of, part: Self::Part) -> Result<R::Of, Redo> {
-        settle(R::lift(state).amplify(part.ok_or(Redo)?))
+        let regrouped = |start| settle(R::lift(start).amplify(part.ok_or(Redo)?));
+        if self.can_redo { regrouped(state) } else { regrouped(self.start).or(Ok(state)) }
     }
     #[inline(always)]
-    fn step(&self, state: R::Of, _: usize, step: Factor<R>) -> Result<R::Of, Redo> {
+    fn step(&self, mut state: R::Of, _: usize, step: Factor<R>) -> Result<R::Of, Redo> {
+        if !self.can_redo {
+            self.follow(&mut state, &step);
+            return Ok(state);
+        }
         // A running power that has vanished stays zero in any grouping.
         if R::lift(state).size() == 0.0 && !step.value.is_lost() {
             return R::lift(state).times(step.value).lower().ok_or(Redo);

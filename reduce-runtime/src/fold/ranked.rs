@@ -42,9 +42,9 @@ impl<O: Order, T: Copy + PartialOrd> Fold for Ranked<O, T> {
     type Step = Offer<T>;
     type Lanes = (Best<T>, usize);
     type Part = Best<T>;
+    super::no_addends!();
     const EXACT: bool = true;
     const FALLIBLE: bool = O::NAN_WINS;
-    const PARTIAL: bool = true;
     const LANED: bool = false;
 
     #[inline(always)]

@@ -11,6 +11,9 @@ use std::ops::Range;
 
 /// A way to compose the steps of a block.
 pub trait Composer<R: Ring> {
+    /// Whether each lane sums terms of its own.
+    const IS_LANED: bool;
+
     fn new() -> Self;
     fn absorb(&mut self, round: u32, lane: usize, step: Affine<R>);
     fn end_round(&mut self, round: u32);
@@ -42,7 +45,18 @@ pub struct Steady<R> {
     underflowed: bool,
 }
 
+impl<R: Ring> Steady<R> {
+    /// Whether the `len` steps seem to have added one value, other than zero. Lanes that took as many are then equal.
+    fn is_level(&self, len: usize) -> bool {
+        let (longer, shorter) = self.sums.split_at(len % LANES);
+        let are_equal = |sums: &[R]| sums.windows(2).all(|pair| pair[0].distance(pair[1]) == 0.0);
+        self.sums[0].size() != 0.0 && self.k.distance(R::ONE) != 0.0 && are_equal(longer) && are_equal(shorter)
+    }
+}
+
 impl<R: Ring> Composer<R> for Steady<R> {
+    const IS_LANED: bool = true;
+
     #[inline(always)]
     fn new() -> Self {
         Self { sums: [R::ZERO; LANES], k: R::ONE, underflowed: false }
@@ -77,6 +91,7 @@ impl<R: Ring> Composer<R> for Steady<R> {
         Stretch {
             peak: self.sums.iter().map(|sum: &R| sum.size()).fold(0.0, larger) * larger(1.0, stride.size()),
             lost: self.underflowed || !is_within(self.k, 31),
+            is_level: R::ROUNDS && self.is_level(len),
             ..Stretch::new(gain, offset)
         }
     }
@@ -85,6 +100,8 @@ impl<R: Ring> Composer<R> for Steady<R> {
 /// The rounds that are composed together, so that the compiler has a loop to turn into vectors.
 const ROUNDS: usize = 4;
 const BUFFERED: usize = ROUNDS * LANES;
+/// Fixed points that differ by less than this part are one, but for the rounding of `f32` operands.
+const LEVEL: f64 = 1.0 / (1 << 20) as f64;
 
 #[repr(C, align(64))]
 struct Maps<R, const N: usize> {
@@ -143,6 +160,19 @@ impl<R: Ring> Varying<R> {
         self.steps.k.iter().fold(true, |all: bool, &k: &R| all & is_within(k, 15))
     }
 
+    /// Whether the first `len` buffered steps have one fixed point, `x / (1 - k)`, other than zero. Those that change
+    /// nothing agree with any.
+    fn is_level(&self, len: usize) -> bool {
+        let pulls = self.steps.k[..len].iter().map(|k| R::ONE.plus(k.negated()));
+        let mut steps = pulls.zip(self.steps.x).filter(|(pull, x)| pull.size() != 0.0 || x.size() != 0.0);
+        let Some((first_pull, first_x)) = steps.next() else { return true };
+        let agrees = |(pull, x): (R, R)| {
+            let (left, right) = (x.times(first_pull), first_x.times(pull));
+            left.distance(right) < LEVEL * left.size()
+        };
+        agrees((first_pull, first_x)) && steps.all(agrees)
+    }
+
     /// Composes the maps one by one, which no coefficient can upset.
     #[inline(never)]
     fn flush_in_order(&mut self) {
@@ -153,6 +183,8 @@ impl<R: Ring> Varying<R> {
 }
 
 impl<R: Ring> Composer<R> for Varying<R> {
+    const IS_LANED: bool = false;
+
     #[inline(always)]
     fn new() -> Self {
         let composed: Stretch<R> = Stretch::new(R::ONE.gain(), R::ZERO);
@@ -182,6 +214,7 @@ impl<R: Ring> Composer<R> for Varying<R> {
 
     #[inline(never)]
     fn seal(&mut self, len: usize) -> Stretch<R> {
+        let is_level = R::ROUNDS && self.is_level((len - 1) % BUFFERED + 1);
         if let left @ 1.. = len % BUFFERED {
             self.steps.k[left..].fill(R::ONE);
             self.steps.x[left..].fill(R::ZERO);
@@ -189,12 +222,14 @@ impl<R: Ring> Composer<R> for Varying<R> {
         }
         // Terms may have cancelled between one flush and the next, where they were not watched.
         let hidden: f64 = self.largest * self.composed.growth;
-        Stretch { peak: larger(self.composed.peak, hidden), lost: self.underflowed, ..self.composed }
+        Stretch { peak: larger(self.composed.peak, hidden), lost: self.underflowed, is_level, ..self.composed }
     }
 }
 
 pub struct Recurrence<R: Ring, C> {
     start: R::Of,
+    /// Whether iterations can be run again.
+    can_redo: bool,
     composer: PhantomData<fn() -> C>,
 }
 
@@ -205,7 +240,7 @@ impl<R: Ring> Rings<R> {
     where
         R: Ring<Of = T>,
     {
-        Recurrence { start: *place, composer: PhantomData }
+        Recurrence { start: *place, can_redo: true, composer: PhantomData }
     }
 
     /// The fold of `place` where `k` may vary.
@@ -214,7 +249,7 @@ impl<R: Ring> Rings<R> {
     where
         R: Ring<Of = T>,
     {
-        Recurrence { start: *place, composer: PhantomData }
+        Recurrence { start: *place, can_redo: true, composer: PhantomData }
     }
 }
 
@@ -223,6 +258,7 @@ impl<R: Ring, C: Composer<R>> Fold for Recurrence<R, C> {
     type Step = Affine<R>;
     type Lanes = C;
     type Part = Stretch<R>;
+    super::no_addends!();
     const EXACT: bool = R::EXACT;
     const FALLIBLE: bool = R::FALLIBLE;
     const LANED: bool = true;
@@ -258,14 +294,29 @@ impl<R: Ring, C: Composer<R>> Fold for Recurrence<R, C> {
     }
     #[inline(always)]
     fn is_lost(&self, part: &Stretch<R>) -> bool {
-        part.is_lost()
+        self.can_redo && part.is_lost()
+    }
+    #[inline(always)]
+    fn without_redo(self) -> Self {
+        Self { can_redo: !R::FALLIBLE, ..self }
+    }
+    #[inline(always)]
+    fn follow(&self, state: &mut Running<R>, step: &Affine<R>) {
+        if R::FALLIBLE {
+            state.value = step.applied(R::lift(state.value)).rounded().unwrap_or(state.value);
+        }
     }
     #[inline(always)]
     fn apply(&self, state: Running<R>, part: Stretch<R>) -> Result<Running<R>, Redo> {
-        part.apply(state.value)
+        let regrouped = |start| part.apply(start, C::IS_LANED);
+        if self.can_redo { regrouped(state.value) } else { regrouped(self.start).or(Ok(state)) }
     }
     #[inline(always)]
-    fn step(&self, state: Running<R>, _: usize, step: Affine<R>) -> Result<Running<R>, Redo> {
-        state.step(step)
+    fn step(&self, mut state: Running<R>, _: usize, step: Affine<R>) -> Result<Running<R>, Redo> {
+        if self.can_redo {
+            return state.step(step);
+        }
+        self.follow(&mut state, &step);
+        Ok(state)
     }
 }

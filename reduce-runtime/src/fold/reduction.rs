@@ -3,6 +3,7 @@
 use super::scan::Observable;
 use super::{Fold, LANES, halve};
 use crate::algebra::Redo;
+use crate::algebra::cancellation::Addend;
 use crate::algebra::monoid::{Monoid, Partial};
 use crate::algebra::number::Scalar;
 use std::marker::PhantomData;
@@ -31,9 +32,11 @@ impl<M: Monoid<T>, T: Scalar> Fold for Reduction<M, T> {
     type Step = Partial<M, T>;
     type Lanes = [Partial<M, T>; LANES];
     type Part = Partial<M, T>;
+    type Addend = M::Addend;
     const EXACT: bool = !T::SCALAR_FACTS.is_float;
     const LANED: bool = T::SCALAR_FACTS.is_float;
-    const MINGLES: bool = true;
+    const CANCELS: bool = size_of::<M::Addend>() != 0;
+    const MINGLES: bool = <Partial<M, T>>::COMMUTES;
 
     #[inline(always)]
     fn is_ready(&self) -> bool {
@@ -53,11 +56,26 @@ impl<M: Monoid<T>, T: Scalar> Fold for Reduction<M, T> {
     }
     #[inline(always)]
     fn absorb(&self, lanes: &mut Self::Lanes, _: u32, lane: usize, step: Self::Step) {
+        let lane = if <Partial<M, T>>::COMMUTES { lane } else { 0 };
         lanes[lane] = lanes[lane].merge_in_lane(step);
     }
     #[inline(always)]
     fn seal(&self, lanes: &mut Self::Lanes, _: Range<usize>) -> Self::Part {
         halve(lanes, Partial::merge_in_lane)
+    }
+    #[inline(always)]
+    fn addend(step: &Self::Step) -> M::Addend {
+        Addend::of(step.value)
+    }
+    #[inline(always)]
+    fn has_cancelled(&self, lanes: &Self::Lanes, part: &Self::Part) -> bool {
+        <M::Addend as Addend<T>>::cancel(|lane| lanes[lane].value, part.value)
+    }
+    #[inline]
+    fn resum(&self, lanes: &Self::Lanes, part: &mut Self::Part, addends: impl Iterator<Item = M::Addend> + Clone) {
+        if self.has_cancelled(lanes, part) {
+            *part = Partial::of(addends.fold(M::identity(), |sum, addend| addend.onto(sum)));
+        }
     }
     #[inline(always)]
     fn merge(&self, left: Self::Part, right: Self::Part) -> Self::Part {

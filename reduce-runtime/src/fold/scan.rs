@@ -189,65 +189,101 @@ impl<const MINGLES: bool> Scans for End<MINGLES> {
     fn values((): &()) {}
 }
 
-impl<F: Scan, Rest: Scans> Scans for (Scanned<F>, Rest) {
-    type Carry = (F::State, Rest::Carry);
-    type Cursors = (Cursor<F>, Rest::Cursors);
-    type Values = (F::Value, Rest::Values);
+impl<F: Scan> Scans for Scanned<F> {
+    type Carry = F::State;
+    type Cursors = Cursor<F>;
+    type Values = F::Value;
 
     const ANY: bool = true;
-    const EXACT: bool = F::EXACT && Rest::EXACT;
-    const SLOW: bool = F::SLOW || Rest::SLOW;
-    const WEAVES: bool = F::WEAVES || Rest::WEAVES;
-    const OBSERVED: bool = F::OBSERVED || Rest::OBSERVED;
-    const MINGLES: bool = Rest::MINGLES;
+    const EXACT: bool = F::EXACT;
+    const SLOW: bool = F::SLOW;
+    const WEAVES: bool = F::WEAVES;
+    const OBSERVED: bool = F::OBSERVED;
+    const MINGLES: bool = true;
 
     #[inline(always)]
-    fn start(&self, strips: usize) -> Self::Carry {
-        (self.0.scan.start(strips), self.1.start(strips))
+    fn start(&self, strips: usize) -> F::State {
+        self.scan.start(strips)
     }
-
     #[inline(always)]
-    fn cursors(&self) -> Self::Cursors {
-        (Cursor { value: self.0.scan.initial(), step: self.0.scan.blank() }, self.1.cursors())
+    fn cursors(&self) -> Cursor<F> {
+        Cursor { value: self.scan.initial(), step: self.scan.blank() }
     }
-
     #[inline(always)]
-    fn resumed(&self, saved: &Self::Cursors, abridged: bool) -> Self::Cursors {
-        let mut step: F::Step = self.0.scan.blank();
+    fn resumed(&self, saved: &Cursor<F>, abridged: bool) -> Cursor<F> {
+        let mut step: F::Step = self.scan.blank();
         if abridged {
             F::abridge(&mut step);
         }
-        (Cursor { value: saved.0.value, step }, self.1.resumed(&saved.1, abridged))
+        Cursor { value: saved.value, step }
     }
+    #[inline(always)]
+    fn continued(saved: &Cursor<F>) -> Cursor<F> {
+        let mut cursor: Cursor<F> = *saved;
+        F::abridge(&mut cursor.step);
+        cursor
+    }
+    #[inline(always)]
+    fn keep(&self, stage: usize, saved: &mut Cursor<F>, ran: &Cursor<F>) {
+        if stage == self.stage {
+            saved.step = ran.step;
+        }
+    }
+    #[inline(always)]
+    fn advance(&self, stage: usize, carry: &mut F::State, strip: &mut Cursor<F>) -> Result<(), Redo> {
+        if stage == self.stage {
+            let incoming: F::Value = F::value(carry);
+            self.scan.cross(carry, &strip.step)?;
+            *strip = Cursor { value: if F::OBSERVED { incoming } else { F::value(carry) }, step: self.scan.blank() };
+        }
+        Ok(())
+    }
+    #[inline(always)]
+    fn values(cursor: &Cursor<F>) -> F::Value {
+        cursor.read(cursor.step)
+    }
+}
 
+impl<A: Scans, B: Scans> Scans for (A, B) {
+    type Carry = (A::Carry, B::Carry);
+    type Cursors = (A::Cursors, B::Cursors);
+    type Values = (A::Values, B::Values);
+
+    const ANY: bool = A::ANY || B::ANY;
+    const EXACT: bool = A::EXACT && B::EXACT;
+    const SLOW: bool = A::SLOW || B::SLOW;
+    const WEAVES: bool = A::WEAVES || B::WEAVES;
+    const OBSERVED: bool = A::OBSERVED || B::OBSERVED;
+    const MINGLES: bool = A::MINGLES && B::MINGLES;
+
+    #[inline(always)]
+    fn start(&self, strips: usize) -> Self::Carry {
+        (self.0.start(strips), self.1.start(strips))
+    }
+    #[inline(always)]
+    fn cursors(&self) -> Self::Cursors {
+        (self.0.cursors(), self.1.cursors())
+    }
+    #[inline(always)]
+    fn resumed(&self, saved: &Self::Cursors, abridged: bool) -> Self::Cursors {
+        (self.0.resumed(&saved.0, abridged), self.1.resumed(&saved.1, abridged))
+    }
     #[inline(always)]
     fn continued(saved: &Self::Cursors) -> Self::Cursors {
-        let mut cursor: Cursor<F> = saved.0;
-        F::abridge(&mut cursor.step);
-        (cursor, Rest::continued(&saved.1))
+        (A::continued(&saved.0), B::continued(&saved.1))
     }
-
     #[inline(always)]
     fn keep(&self, stage: usize, saved: &mut Self::Cursors, ran: &Self::Cursors) {
-        if stage == self.0.stage {
-            saved.0.step = ran.0.step;
-        }
+        self.0.keep(stage, &mut saved.0, &ran.0);
         self.1.keep(stage, &mut saved.1, &ran.1);
     }
-
     #[inline(always)]
     fn advance(&self, stage: usize, carry: &mut Self::Carry, strip: &mut Self::Cursors) -> Result<(), Redo> {
-        if stage == self.0.stage {
-            let incoming: F::Value = F::value(&carry.0);
-            self.0.scan.cross(&mut carry.0, &strip.0.step)?;
-            strip.0 =
-                Cursor { value: if F::OBSERVED { incoming } else { F::value(&carry.0) }, step: self.0.scan.blank() };
-        }
+        self.0.advance(stage, &mut carry.0, &mut strip.0)?;
         self.1.advance(stage, &mut carry.1, &mut strip.1)
     }
-
     #[inline(always)]
     fn values(cursors: &Self::Cursors) -> Self::Values {
-        (cursors.0.read(cursors.0.step), Rest::values(&cursors.1))
+        (A::values(&cursors.0), B::values(&cursors.1))
     }
 }

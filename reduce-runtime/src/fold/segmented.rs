@@ -2,26 +2,29 @@
 
 use super::scan::Scan;
 use crate::algebra::Redo;
-use crate::algebra::monoid::{Group, Partial};
+use crate::algebra::headroom::Headroom;
+use crate::algebra::monoid::{Group, Monoid, Partial};
 use crate::algebra::number::Number;
 use crate::algebra::operand::{Lifted, Operand};
 use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
 /// The sum since the start of the strip, or since the latest reset.
-pub struct Tail<M, T> {
+pub struct Tail<M: Monoid<T>, T> {
     sum: Partial<M, T>,
     is_reset: bool,
+    /// The incoming values from which nothing overflows before the latest reset.
+    earlier: M::Headroom,
 }
 
-impl<M, T: Copy> Copy for Tail<M, T> {}
-impl<M, T: Copy> Clone for Tail<M, T> {
+impl<M: Monoid<T>, T: Copy> Copy for Tail<M, T> {}
+impl<M: Monoid<T>, T: Copy> Clone for Tail<M, T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<M, T> Lifted for Tail<M, T> {
+impl<M: Monoid<T>, T> Lifted for Tail<M, T> {
     type Value = T;
 }
 
@@ -38,7 +41,12 @@ impl<M: Group<T>, T: Number> Tail<M, T> {
 
     #[inline(always)]
     pub fn reset(self, value: T) -> Self {
-        Self { sum: Partial::of(value), is_reset: true }
+        let earlier = match self.is_reset {
+            false => self.sum.headroom(),
+            true if self.sum.headroom().admits(M::identity()) => self.earlier,
+            true => Headroom::NONE,
+        };
+        Self { sum: Partial::of(value), is_reset: true, earlier }
     }
 
     #[inline(always)]
@@ -76,7 +84,7 @@ impl<M: Group<T>, T: Number> Scan for Segmented<M, T> {
     }
     #[inline(always)]
     fn blank(&self) -> Tail<M, T> {
-        Tail { sum: Partial::identity(), is_reset: false }
+        Tail { sum: Partial::identity(), is_reset: false, earlier: Headroom::ALL }
     }
     #[inline(always)]
     fn value(state: &T) -> T {
@@ -84,6 +92,9 @@ impl<M: Group<T>, T: Number> Scan for Segmented<M, T> {
     }
     #[inline(always)]
     fn cross(&self, state: &mut T, step: &Tail<M, T>) -> Result<(), Redo> {
+        if !step.earlier.admits(*state) {
+            return Err(Redo);
+        }
         step.sum.apply(step.base(*state)).map(|next: T| *state = next)
     }
 

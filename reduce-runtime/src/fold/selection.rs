@@ -114,6 +114,7 @@ impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O
     type Step = Offer<T>;
     type Lanes = KeyLanes<T>;
     type Part = Best<T>;
+    super::no_addends!();
     const EXACT: bool = true;
     const FALLIBLE: bool = O::NAN_WINS && T::SCALAR_FACTS.is_float;
     const LANED: bool = Self::TRACKED;

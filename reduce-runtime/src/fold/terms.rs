@@ -10,6 +10,8 @@ use std::ops::{AddAssign, Range, SubAssign};
 /// An operator, and the reason to trust it.
 pub trait Joiner<T> {
     const EXACT: bool;
+    /// As in [`Associative`].
+    const IS_UNSIGNED: bool;
     fn join(left: &mut T, right: T);
 }
 
@@ -30,9 +32,10 @@ impl<T: AddAssign> Summed for T {}
 pub struct Ordered<Op>(PhantomData<Op>);
 
 macro_rules! joiners {
-    ($([$($generics:tt)*] $joiner:ty, $exact:expr, $join:expr;)*) => {$(
+    ($([$($generics:tt)*] $joiner:ty, $exact:expr, $is_unsigned:expr, $join:expr;)*) => {$(
         impl<$($generics)*> Joiner<T> for $joiner {
             const EXACT: bool = $exact;
+            const IS_UNSIGNED: bool = $is_unsigned;
             #[inline(always)]
             fn join(left: &mut T, right: T) {
                 $join(left, right);
@@ -41,10 +44,10 @@ macro_rules! joiners {
     )*};
 }
 joiners! {
-    [Op, T: Associative<Op>] Declared<Op>, T::EXACT, T::combine;
-    [T: AddAssign] Vouched, false, T::add_assign;
-    [T: Ord] Ordered<op::Min>, true, keep_least;
-    [T: Ord] Ordered<op::Max>, true, keep_greatest;
+    [Op, T: Associative<Op>] Declared<Op>, T::EXACT, T::IS_UNSIGNED, T::combine;
+    [T: AddAssign] Vouched, false, false, T::add_assign;
+    [T: Ord] Ordered<op::Min>, true, false, keep_least;
+    [T: Ord] Ordered<op::Max>, true, false, keep_greatest;
 }
 
 #[diagnostic::on_unimplemented(
@@ -190,7 +193,9 @@ impl<T, J: Joiner<T>> Fold for Joining<T, J> {
     type Step = Terms<T, J>;
     type Lanes = Terms<T, J>;
     type Part = Terms<T, J>;
+    super::no_addends!();
     const EXACT: bool = J::EXACT;
+    const IS_UNSIGNED: bool = J::IS_UNSIGNED;
     const LANED: bool = false;
 
     #[inline(always)]

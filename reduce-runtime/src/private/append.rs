@@ -96,7 +96,7 @@ impl<C> Append<'_, C> {
 }
 
 impl<C: Sequence> Sinks for Append<'_, C> {
-    fn fork(&self, _: Holding, _: Range<usize>) -> Self {
+    unsafe fn fork(&self, _: Holding, _: Range<usize>) -> Self {
         Self(Slot::Own(C::default()))
     }
 

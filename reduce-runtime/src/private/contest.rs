@@ -92,7 +92,7 @@ impl<S: Clone, F> Contest<'_, S, F> {
 impl<S: Clone, F: Fn(&S, &S) -> Option<Ordering>> Sinks for Contest<'_, S, F> {
     const WRITES: bool = false;
 
-    fn fork(&self, _: Holding, _: Range<usize>) -> Self {
+    unsafe fn fork(&self, _: Holding, _: Range<usize>) -> Self {
         let verdict: Verdict = Verdict { won: false, is_first: false, has_nan: false, ..self.verdict };
         let start: &S = self.start.as_ref().unwrap_or(&self.variables);
         Self {

@@ -66,7 +66,7 @@ impl<T, I: Fn() -> T, M: Fn(T, T) -> T> Sinks for Custom<'_, T, I, M> {
         }
     }
 
-    fn fork(&self, _: Holding, iterations: Range<usize>) -> Self {
+    unsafe fn fork(&self, _: Holding, iterations: Range<usize>) -> Self {
         let starts: Starts = Starts::new(self.starts.stretch, iterations.start);
 
         Self { value: Slot::Own((self.identity)()), is_open: false, starts, closed: Vec::new(), home: None, ..*self }

@@ -55,7 +55,7 @@ impl<T> Sinks for Filling<'_, T> {
         }
     }
 
-    fn fork(&self, _: Holding, iterations: Range<usize>) -> Self {
+    unsafe fn fork(&self, _: Holding, iterations: Range<usize>) -> Self {
         let (start, end): (usize, usize) = (iterations.start.min(self.capacity), iterations.end.min(self.capacity));
         Self { spare: self.spare, capacity: self.capacity, start, next: start, end, vec: Slot::Own(Vec::new()) }
     }

@@ -32,7 +32,7 @@ impl<T, F: Fn(usize) -> T> Sinks for PerBlock<'_, T, F> {
         (self.starts, self.behind) = (Starts::new(extent.stretch, 0), extent.behind);
     }
 
-    fn fork(&self, _: Holding, iterations: Range<usize>) -> Self {
+    unsafe fn fork(&self, _: Holding, iterations: Range<usize>) -> Self {
         Self { home: None, value: None, starts: Starts::new(self.starts.stretch, iterations.start), ..*self }
     }
 

@@ -24,7 +24,7 @@ impl<T> Scratch<'_, T> {
 }
 
 impl<T: Copyable> Sinks for Scratch<'_, T> {
-    fn fork(&self, _: Holding, _: Range<usize>) -> Self {
+    unsafe fn fork(&self, _: Holding, _: Range<usize>) -> Self {
         let value: &T = match &self.value {
             Slot::Home(value) => value,
             Slot::Own(value) => value,

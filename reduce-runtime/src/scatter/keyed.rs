@@ -9,6 +9,7 @@ use super::part::At;
 use super::parts::Parts;
 use super::strategy::auto::Sample;
 use crate::executor::hands::Hands;
+use crate::scatter::hashing::Hashing;
 use crate::sinks::{Access, Extent, Holding, Sinks};
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -18,7 +19,7 @@ const LONGEST_LOG: usize = 256;
 
 /// Key `n` has two elements. Element `2n` takes the `and_modify` that first meets it, which counts only if
 /// the key turns out to have had a value. Element `2n + 1` takes all else.
-pub struct Keyed<'t, M: Map, P> {
+pub struct Keyed<'t, M: Map, P, H: Hashing> {
     /// `None` in a fork.
     map: Option<&'t mut M>,
     /// Whether the loop inserts, and so replaces values.
@@ -29,7 +30,10 @@ pub struct Keyed<'t, M: Map, P> {
     is_sample: bool,
     /// The keys of a sink that logs, and of one that does not.
     keys: Vec<M::Key>,
-    numbers: M::Numbers,
+    numbers: M::Numbers<H>,
+    pub(super) hasher: H,
+    /// Whether the latest `insert` was of a key that the sink had already.
+    ends_in_repeat: bool,
     /// By number: the value of a key that has none, or else the latest that was inserted.
     initials: Vec<Initial<M::Value>>,
     pub(super) parts: P,
@@ -40,18 +44,33 @@ pub struct Keyed<'t, M: Map, P> {
 }
 
 #[inline(always)]
-pub fn keyed<M: Map, P: Parts<M::Value>>(
+pub fn keyed<M: Map, P: Parts<M::Value>, H: Hashing>(
+    hasher: H,
     map: &mut M,
     parts: impl FnOnce(PhantomData<M::Value>) -> P,
-) -> Keyed<'_, M, P> {
-    Keyed::new(Some(map), parts(PhantomData), P::EXACT, !P::EXACT)
+) -> Keyed<'_, M, P, H> {
+    Keyed::new(hasher, Some(map), parts(PhantomData), P::EXACT, !P::EXACT)
 }
 
-impl<'t, M: Map, P: Parts<M::Value>> Keyed<'t, M, P> {
+impl<'t, M: Map, P: Parts<M::Value>, H: Hashing> Keyed<'t, M, P, H> {
     #[inline(always)]
-    pub(super) fn new(map: Option<&'t mut M>, parts: P, is_free: bool, logs: bool) -> Self {
-        let (keys, numbers, initials, sample) = Default::default();
-        Self { map, replaces: false, is_free, logs, is_sample: false, keys, numbers, initials, parts, room: 0, sample }
+    pub(super) fn new(hasher: H, map: Option<&'t mut M>, parts: P, is_free: bool, logs: bool) -> Self {
+        let ((keys, initials, sample), numbers) = (Default::default(), Numbers::new(&hasher));
+        Self {
+            map,
+            hasher,
+            ends_in_repeat: false,
+            replaces: false,
+            is_free,
+            logs,
+            is_sample: false,
+            keys,
+            numbers,
+            initials,
+            parts,
+            room: 0,
+            sample,
+        }
     }
 
     #[inline(always)]
@@ -62,7 +81,7 @@ impl<'t, M: Map, P: Parts<M::Value>> Keyed<'t, M, P> {
 
     /// The argument of `or_insert`, as one of `or_insert_with`.
     #[inline(always)]
-    pub fn ready(&self, value: M::Value) -> impl FnOnce() -> M::Value + use<M, P> {
+    pub fn ready(&self, value: M::Value) -> impl FnOnce() -> M::Value + use<M, P, H> {
         || value
     }
 
@@ -107,7 +126,7 @@ impl<'t, M: Map, P: Parts<M::Value>> Keyed<'t, M, P> {
     #[inline(always)]
     fn replace(&mut self, key: M::Key, value: Initial<M::Value>) {
         let number: usize = self.number(key);
-        self.replaces = true;
+        (self.replaces, self.ends_in_repeat) = (true, number < self.initials.len());
         match self.initials.get_mut(number) {
             Some(old) => *old = value,
             None => self.initials.push(value),
@@ -115,9 +134,9 @@ impl<'t, M: Map, P: Parts<M::Value>> Keyed<'t, M, P> {
     }
 
     /// Takes the keys out, in the order of their numbers, with their initial values.
-    pub(super) fn drain(&mut self) -> impl Iterator<Item = (M::Key, Initial<M::Value>)> + use<M, P> {
+    pub(super) fn drain(&mut self) -> impl Iterator<Item = (M::Key, Initial<M::Value>)> + use<M, P, H> {
         let mut numbered: Vec<Option<M::Key>> = (self.keys.len()..self.initials.len()).map(|_| None).collect();
-        for (key, number) in std::mem::take(&mut self.numbers) {
+        for (key, number) in std::mem::replace(&mut self.numbers, Numbers::new(&self.hasher)) {
             numbered[number] = Some(key);
         }
         let keys = std::mem::take(&mut self.keys).into_iter().chain(numbered.into_iter().flatten());
@@ -147,6 +166,9 @@ impl<'t, M: Map, P: Parts<M::Value>> Keyed<'t, M, P> {
     fn empty_into(&mut self, map: &mut M) {
         let mut queue: P::Queue = self.parts.queue();
         for (number, (key, initial)) in self.drain().enumerate() {
+            if self.replaces {
+                map.make_room();
+            }
             map.update(key, initial, |value: &mut M::Value, unused: Option<Initial<M::Value>>| {
                 match unused {
                     Some(inserted) if self.replaces => *value = inserted.value(),
@@ -154,6 +176,9 @@ impl<'t, M: Map, P: Parts<M::Value>> Keyed<'t, M, P> {
                 }
                 self.parts.apply_to(&mut queue, 2 * number + 1, Some(value));
             });
+        }
+        if std::mem::take(&mut self.ends_in_repeat) {
+            map.make_room();
         }
     }
 
@@ -166,7 +191,7 @@ impl<'t, M: Map, P: Parts<M::Value>> Keyed<'t, M, P> {
     }
 }
 
-impl<M: Map, P: Parts<M::Value>> Sinks for Keyed<'_, M, P> {
+impl<M: Map, P: Parts<M::Value>, H: Hashing> Sinks for Keyed<'_, M, P, H> {
     const EXACT: bool = P::EXACT;
     const SCATTERS: bool = true;
     const KEYED: bool = true;
@@ -180,10 +205,10 @@ impl<M: Map, P: Parts<M::Value>> Sinks for Keyed<'_, M, P> {
         self.parts = self.parts.fork(Holding::Log, 0);
     }
 
-    fn fork(&self, holding: Holding, _: Range<usize>) -> Self {
+    unsafe fn fork(&self, holding: Holding, _: Range<usize>) -> Self {
         let is_sample: bool = holding == Holding::Sample;
         let logs: bool = is_sample || (holding == Holding::Log && !self.is_free);
-        Self { is_sample, ..Self::new(None, self.parts.fork(Holding::Log, 0), self.is_free, logs) }
+        Self { is_sample, ..Self::new(self.hasher.clone(), None, self.parts.fork(Holding::Log, 0), self.is_free, logs) }
     }
 
     #[inline(always)]
@@ -204,6 +229,7 @@ impl<M: Map, P: Parts<M::Value>> Sinks for Keyed<'_, M, P> {
             self.flush([later]);
         } else if later.replaces {
             later.drain().for_each(|(key, value): (M::Key, Initial<M::Value>)| self.replace(key, value));
+            self.ends_in_repeat |= later.ends_in_repeat;
         } else {
             let number = |(key, initial): (M::Key, Initial<M::Value>)| self.element(key, || initial);
             let places: Vec<usize> = later.drain().map(number).collect();
@@ -216,7 +242,7 @@ impl<M: Map, P: Parts<M::Value>> Sinks for Keyed<'_, M, P> {
     fn sample(&mut self, sample: &mut Sample) {
         let mut forks: Vec<Self> = std::mem::take(&mut self.sample);
         let mut keys: Vec<M::Key> = forks.iter_mut().flat_map(|fork: &mut Self| fork.keys.drain(..)).collect();
-        sample.keys += M::Numbers::distinct(&keys);
+        sample.keys += <M::Numbers<H>>::distinct(&keys, &self.hasher);
         for fork in forks.iter_mut().rev() {
             fork.keys = keys.split_off(keys.len() - fork.initials.len());
         }
@@ -233,22 +259,22 @@ mod shipped {
     use super::*;
     use crate::ranks::wire::{Shipped, Wire};
 
-    impl<M: Map<Key: Wire, Value: Wire>, P: Parts<M::Value> + crate::scatter::parts::shipped::ShippedParts> Shipped
-        for Keyed<'_, M, P>
+    impl<M: Map<Key: Wire, Value: Wire>, P: Parts<M::Value> + crate::scatter::parts::shipped::ShippedParts, H: Hashing>
+        Shipped for Keyed<'_, M, P, H>
     {
-        type Cargo = (Vec<(M::Key, M::Value)>, bool, P::Cargo);
+        type Cargo = (Vec<(M::Key, M::Value)>, [bool; 2], P::Cargo);
 
         fn unload(mut self) -> Self::Cargo {
             let entries = self.drain().map(|(key, initial): (M::Key, Initial<M::Value>)| (key, initial.value()));
-            (entries.collect(), self.replaces, self.parts.unload())
+            (entries.collect(), [self.replaces, self.ends_in_repeat], self.parts.unload())
         }
 
         /// The keys get the numbers, and the parts the room, that they had.
-        fn load(&mut self, (entries, replaces, parts): Self::Cargo) {
+        fn load(&mut self, (entries, flags, parts): Self::Cargo) {
             entries
                 .into_iter()
                 .for_each(|(key, value): (M::Key, M::Value)| _ = self.parallel_reduce_entry(key, || value));
-            self.replaces = replaces;
+            [self.replaces, self.ends_in_repeat] = flags;
             self.parts.load(parts);
         }
     }

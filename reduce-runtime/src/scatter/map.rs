@@ -1,5 +1,6 @@
 //! The maps and sets that a loop may update.
 
+use super::hashing::Hashing;
 use super::strategy::auto::Distinct;
 use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, btree_map, hash_map};
@@ -22,32 +23,37 @@ impl<V> Initial<V> {
     }
 }
 
-/// Gives keys their numbers.
-pub trait Numbers<K>: Default + IntoIterator<Item = (K, usize)> {
+/// Gives keys their numbers. If it hashes them, it does so with an `H`.
+pub trait Numbers<K, H>: IntoIterator<Item = (K, usize)> {
+    fn new(hasher: &H) -> Self;
     /// The number of `key`, which is `next` if it had none.
     fn number(&mut self, key: K, next: usize) -> usize;
-    fn distinct(keys: &[K]) -> Distinct;
+    fn distinct(keys: &[K], hasher: &H) -> Distinct;
 }
 
-impl<K: Hash + Eq> Numbers<K> for foldhash::HashMap<K, usize> {
+impl<K: Hash + Eq, H: Hashing> Numbers<K, H> for HashMap<K, usize, H> {
+    fn new(hasher: &H) -> Self {
+        Self::with_hasher(hasher.clone())
+    }
     #[inline(always)]
     fn number(&mut self, key: K, next: usize) -> usize {
         // `get` is inlined, where `entry` is not.
         self.get(&key).copied().unwrap_or_else(|| *self.entry(key).or_insert(next))
     }
-
-    fn distinct(keys: &[K]) -> Distinct {
-        Distinct::of(keys, |key: &K| key)
+    fn distinct(keys: &[K], hasher: &H) -> Distinct {
+        Distinct::of(keys, |key: &K| key, hasher.clone())
     }
 }
 
-impl<K: Ord> Numbers<K> for BTreeMap<K, usize> {
+impl<K: Ord, H> Numbers<K, H> for BTreeMap<K, usize> {
+    fn new(_: &H) -> Self {
+        Self::new()
+    }
     #[inline(always)]
     fn number(&mut self, key: K, next: usize) -> usize {
         *self.entry(key).or_insert(next)
     }
-
-    fn distinct(keys: &[K]) -> Distinct {
+    fn distinct(keys: &[K], _: &H) -> Distinct {
         Distinct::by(keys, |keys: &[K]| BTreeSet::from_iter(keys).len())
     }
 }
@@ -61,7 +67,11 @@ impl<K: Ord> Numbers<K> for BTreeMap<K, usize> {
 pub trait Map {
     type Key;
     type Value;
-    type Numbers: Numbers<Self::Key>;
+    type Numbers<H: Hashing>: Numbers<Self::Key, H>;
+
+    /// Makes room as `insert` does. A hash table that is full grows even if it has the key, which changes its order.
+    #[inline(always)]
+    fn make_room(&mut self) {}
 
     /// Calls `update` with the value of `key`, and with `initial` if that was not needed.
     fn update(
@@ -73,12 +83,15 @@ pub trait Map {
 }
 
 macro_rules! maps {
-    ($([$($generics:tt)*] $map:ty, $set:ty, $module:ident, $numbers:ty;)*) => {$(
+    ($([$($generics:tt)*] $map:ty, $set:ty, $module:ident, $numbers:ty $(, $reserve:ident)?;)*) => {$(
         #[diagnostic::do_not_recommend]
         impl<V, $($generics)*> Map for $map {
             type Key = K;
             type Value = V;
-            type Numbers = $numbers;
+            type Numbers<H: Hashing> = $numbers;
+
+            $(#[inline(always)]
+            fn make_room(&mut self) { self.$reserve(1); })?
 
             fn update(&mut self, key: K, initial: Initial<V>, update: impl FnOnce(&mut V, Option<Initial<V>>)) {
                 match self.entry(key) {
@@ -92,14 +105,17 @@ macro_rules! maps {
         impl<$($generics)*> Map for $set {
             type Key = K;
             type Value = ();
-            type Numbers = $numbers;
+            type Numbers<H: Hashing> = $numbers;
+
+            $(#[inline(always)]
+            fn make_room(&mut self) { self.$reserve(1); })?
 
             fn update(&mut self, key: K, _: Initial<()>, _: impl FnOnce(&mut (), Option<Initial<()>>)) { self.insert(key); }
         }
     )*};
 }
 maps! {
-    [K: Hash + Eq, S: BuildHasher] HashMap<K, V, S>, HashSet<K, S>, hash_map, foldhash::HashMap<K, usize>;
+    [K: Hash + Eq, S: BuildHasher] HashMap<K, V, S>, HashSet<K, S>, hash_map, HashMap<K, usize, H>, reserve;
     [K: Ord] BTreeMap<K, V>, BTreeSet<K>, btree_map, BTreeMap<K, usize>;
 }
 
@@ -107,7 +123,12 @@ maps! {
 impl<M: Map> Map for &mut M {
     type Key = M::Key;
     type Value = M::Value;
-    type Numbers = M::Numbers;
+    type Numbers<H: Hashing> = M::Numbers<H>;
+
+    #[inline(always)]
+    fn make_room(&mut self) {
+        M::make_room(self);
+    }
 
     fn update(
         &mut self,

@@ -5,6 +5,7 @@
 //! thread, a [`strategy`] keeps the updates until they can be applied.
 
 pub mod choose;
+pub mod hashing;
 pub mod keyed;
 pub mod map;
 pub mod multiply;

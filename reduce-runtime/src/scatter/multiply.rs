@@ -1,14 +1,14 @@
 //! `leaf *= x` and `leaf /= x`. A copy holds the product in a range of its own, which it cannot leave.
 
 use super::update::{Operator, Update};
-use crate::algebra::monoid::overflow;
 use crate::algebra::number::{Arithmetic, Number};
 use crate::algebra::operand::{Lifted, Operand};
-use crate::algebra::ring::{Field, Overflow, Ring};
+use crate::algebra::ring::{Field, Ring, RingOf};
 use std::ops::Div;
 
+/// `CHECKS` if the operator panics on overflow.
 #[derive(Clone, Copy)]
-pub struct Multiplying<O>(pub O);
+pub struct Multiplying<const CHECKS: bool>;
 
 /// `/`, which is asked of a type only where a loop uses it.
 type Divide<T> = fn(T, T) -> T;
@@ -41,14 +41,13 @@ impl<R: Ring> Scaling<R> {
     }
 }
 
-impl<O: Overflow<T> + Copy, T: Number> Update<T> for Multiplying<O> {
-    type Step = Scaling<O::Ring>;
+impl<const CHECKS: bool, T: Number> Update<T> for Multiplying<CHECKS> {
+    type Step = Scaling<RingOf<T>>;
     /// `None` leaves the leaf's bits alone.
-    type Held = Option<<O::Ring as Ring>::Gain>;
+    type Held = Option<<RingOf<T> as Ring>::Gain>;
 
-    const EXACT: bool = O::Ring::EXACT;
-    // With overflow checks, products are kept in an `i128`.
-    const DECLINES: bool = O::Ring::EXACT && O::Ring::FALLIBLE && size_of::<T>() >= size_of::<i128>();
+    const EXACT: bool = <RingOf<T>>::EXACT;
+    const DECLINES: bool = CHECKS && T::SCALAR_FACTS.can_overflow;
 
     #[inline(always)]
     fn nothing() -> Self::Held {
@@ -60,30 +59,27 @@ impl<O: Overflow<T> + Copy, T: Number> Update<T> for Multiplying<O> {
     }
     #[inline(always)]
     fn merge(held: &mut Self::Held, later: Self::Held) {
-        *held = held.zip(later).map(|(held, later)| O::Ring::chain(held, later)).or(*held).or(later);
+        *held = held.zip(later).map(|(held, later)| <RingOf<T>>::chain(held, later)).or(*held).or(later);
     }
     #[inline(always)]
     fn step(self, leaf: &mut T, step: Self::Step) {
         let Some(operand) = step.operand else { return };
         *leaf = match step.divide {
             Some(divide) => divide(*leaf, operand),
-            None if O::Ring::EXACT && !O::Ring::FALLIBLE => {
-                O::Ring::lift(*leaf).times(step.factor).rounded().unwrap_or_else(|| overflow())
-            }
-            None => T::Arithmetic::times(*leaf, operand),
+            None => T::Arithmetic::times(*leaf, operand, CHECKS),
         };
     }
     #[inline(always)]
     fn apply(self, leaf: &mut T, held: Self::Held) {
         if let Some(gain) = held {
-            *leaf = O::Ring::lift(*leaf).amplify(gain).rounded().unwrap_or_else(|| overflow());
+            *leaf = <RingOf<T>>::lift(*leaf).amplify(gain).rounded().expect("every product of numbers has a value");
         }
     }
 }
 
-impl<O: Overflow<T> + Copy, T: Number> Operator<T> for Multiplying<O> {
+impl<const CHECKS: bool, T: Number> Operator<T> for Multiplying<CHECKS> {
     #[inline(always)]
     fn blank() -> Self::Step {
-        Scaling { operand: None, divide: None, factor: O::Ring::ONE }
+        Scaling { operand: None, divide: None, factor: <RingOf<T>>::ONE }
     }
 }

@@ -53,7 +53,7 @@ impl<T> Sinks for Placed<'_, T> {
         self.len.map(|_| 0)
     }
 
-    fn fork(&self, _: Holding, iterations: Range<usize>) -> Self {
+    unsafe fn fork(&self, _: Holding, iterations: Range<usize>) -> Self {
         Self { len: self.len, values: Vec::with_capacity(iterations.len()), ..placed(None) }
     }
 

@@ -5,6 +5,7 @@ use super::part::At;
 use super::parts::Parts;
 use super::strategy::auto::Sample;
 use crate::executor::hands::Hands;
+use crate::sinks::Steady;
 use crate::sinks::{Access, Extent, Holding, Sinks};
 use crate::source::dense::DenseMut;
 use std::marker::PhantomData;
@@ -71,7 +72,8 @@ impl<C: DenseMut + ?Sized, E, P: Parts<E>> Sinks for Slice<'_, C, E, P> {
     const ACCESSES: bool = true;
     const PATCHES: bool = P::IS_ARITHMETIC;
     /// An update goes to the elements, to the cells of a copy that grows only between kernels, or to the boxed log.
-    const STEADY: bool = true;
+    // SAFETY: an update changes an element, a cell of a copy, or a list that is behind a box.
+    const STEADY: Steady = unsafe { Steady::vouched() };
 
     #[inline(always)]
     fn cells(&self) -> Option<usize> {
@@ -102,7 +104,7 @@ impl<C: DenseMut + ?Sized, E, P: Parts<E>> Sinks for Slice<'_, C, E, P> {
         }
     }
 
-    fn fork(&self, holding: Holding, _: Range<usize>) -> Self {
+    unsafe fn fork(&self, holding: Holding, _: Range<usize>) -> Self {
         Self {
             elements: &mut [],
             access: if holding == Holding::Copy { Access::Copy } else { Access::Patch },

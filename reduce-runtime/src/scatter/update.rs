@@ -4,7 +4,7 @@ use crate::algebra::monoid::{Monoid, Partial};
 use crate::algebra::number::Scalar;
 use crate::fold::terms::{Terms, Vouched};
 use crate::private::append::Sequence;
-use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
 use std::ops::AddAssign;
 
@@ -44,7 +44,8 @@ impl<M: Monoid<T> + Copy, T: Scalar> Update<T> for Combining<M> {
     type Held = Partial<M, T>;
 
     const EXACT: bool = !T::SCALAR_FACTS.is_float;
-    const COMMUTES: bool = true;
+    const COMMUTES: bool = <Partial<M, T>>::COMMUTES;
+    const IS_ARITHMETIC: bool = true;
 
     #[inline(always)]
     fn nothing() -> Self::Held {
@@ -208,23 +209,86 @@ impl<C: Pushed> Update<C> for Pushing {
     note = "inside an element or a value, `insert` is known only on a `HashSet` and a `BTreeSet`",
     note = "use one of those, or keep the loop sequential with `#[reduce(skip)]`"
 )]
-pub trait Set: Default + IntoIterator + Extend<Self::Item> {
+pub trait Set {
+    type Item;
+    /// What some insertions come to.
+    type Held: Default;
+
     fn insert_item(&mut self, item: Self::Item);
+    fn hold(held: &mut Self::Held, item: Self::Item);
+    fn merge(held: &mut Self::Held, later: Self::Held);
+    fn insert_held(&mut self, held: Self::Held);
+}
+
+/// Insertions into a hash set. Its order depends on that of their first occurrences, and on whether a repeat finds it full.
+#[cfg_attr(
+    feature = "mpi",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(bound = "T: crate::ranks::wire::Wire + Hash + Eq, S: BuildHasher + Default")
+)]
+pub struct Insertions<T, S> {
+    numbers: HashMap<T, usize, S>,
+    ends_in_repeat: bool,
+}
+
+impl<T, S: Default> Default for Insertions<T, S> {
+    fn default() -> Self {
+        Self { numbers: HashMap::default(), ends_in_repeat: false }
+    }
+}
+
+impl<T, S> Insertions<T, S> {
+    fn in_order(self) -> impl Iterator<Item = T> {
+        let mut numbered = Vec::from_iter(self.numbers);
+        numbered.sort_unstable_by_key(|&(_, number)| number);
+        numbered.into_iter().map(|(item, _)| item)
+    }
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Hash + Eq, S: BuildHasher + Default> Set for HashSet<T, S> {
+    type Item = T;
+    type Held = Insertions<T, S>;
+
     #[inline(always)]
     fn insert_item(&mut self, item: T) {
         self.insert(item);
+    }
+    #[inline]
+    fn hold(held: &mut Self::Held, item: T) {
+        let next = held.numbers.len();
+        held.ends_in_repeat = *held.numbers.entry(item).or_insert(next) != next;
+    }
+    fn merge(held: &mut Self::Held, later: Self::Held) {
+        let ends_in_repeat = later.ends_in_repeat;
+        later.in_order().for_each(|item| Self::hold(held, item));
+        held.ends_in_repeat |= ends_in_repeat;
+    }
+    fn insert_held(&mut self, held: Self::Held) {
+        let ends_in_repeat = held.ends_in_repeat;
+        held.in_order().for_each(|item| self.insert_item(item));
+        self.reserve(usize::from(ends_in_repeat));
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Ord> Set for BTreeSet<T> {
+    type Item = T;
+    type Held = Self;
+
     #[inline(always)]
     fn insert_item(&mut self, item: T) {
         self.insert(item);
+    }
+    #[inline(always)]
+    fn hold(held: &mut Self, item: T) {
+        held.insert(item);
+    }
+    fn merge(held: &mut Self, later: Self) {
+        held.extend(later);
+    }
+    fn insert_held(&mut self, held: Self) {
+        self.extend(held);
     }
 }
 
@@ -234,26 +298,26 @@ pub struct Inserting;
 
 impl<C: Set> Update<C> for Inserting {
     type Step = C::Item;
-    type Held = C;
+    type Held = C::Held;
 
     #[inline(always)]
-    fn nothing() -> C {
-        C::default()
+    fn nothing() -> C::Held {
+        C::Held::default()
     }
     #[inline(always)]
-    fn hold(held: &mut C, item: C::Item) {
-        held.insert_item(item);
+    fn hold(held: &mut C::Held, item: C::Item) {
+        C::hold(held, item);
     }
     #[inline(always)]
-    fn merge(held: &mut C, later: C) {
-        held.extend(later);
+    fn merge(held: &mut C::Held, later: C::Held) {
+        C::merge(held, later);
     }
     #[inline(always)]
     fn step(self, leaf: &mut C, item: C::Item) {
         leaf.insert_item(item);
     }
     #[inline(always)]
-    fn apply(self, leaf: &mut C, held: C) {
-        leaf.extend(held);
+    fn apply(self, leaf: &mut C, held: C::Held) {
+        leaf.insert_held(held);
     }
 }

@@ -1,6 +1,7 @@
 //! Iterator adapters, as maps from an index to an index. Every map is one to one and stays below the
 //! inner length, so the duty of `View::get` passes to the inner source as it is.
 
+use super::count::Count;
 use super::prefetch::Lead;
 use super::{Source, View};
 use std::ops::Deref;
@@ -10,14 +11,21 @@ pub struct Zip<A, B>(pub(super) A, pub(super) B);
 
 impl<'b, M, A: View<'b, M>, B: View<'b, M>> View<'b, M> for Zip<A, B> {
     type Item = (A::Item, B::Item);
+    const IS_WIDE: bool = A::IS_WIDE || B::IS_WIDE;
     #[inline(always)]
     unsafe fn get(&self, i: usize) -> Self::Item {
         // SAFETY: `i` is below both lengths.
         unsafe { (self.0.get(i), self.1.get(i)) }
     }
+    #[inline(always)]
+    unsafe fn get_far(&self, i: u128) -> Self::Item {
+        // SAFETY: `i` is below both counts.
+        unsafe { (self.0.get_far(i), self.1.get_far(i)) }
+    }
 }
 
-impl<A: Source, B: Source> Source for Zip<A, B> {
+// SAFETY: the length is the lesser of two that can be trusted, and the two sources share no item.
+unsafe impl<A: Source, B: Source> Source for Zip<A, B> {
     const WRITES: bool = A::WRITES || B::WRITES;
     const WIDEST: usize = if A::WIDEST > B::WIDEST { A::WIDEST } else { B::WIDEST };
     fn position(&self, i: usize) -> u64 {
@@ -39,8 +47,14 @@ impl<A: Source, B: Source> Source for Zip<A, B> {
         self.1.prefetch::<N>(i, lead);
     }
     #[inline(always)]
-    fn is_cut(&self) -> bool {
-        self.0.is_cut() && self.1.is_cut()
+    fn count(&self) -> Count {
+        self.0.count().min(self.1.count())
+    }
+    /// The left side is asked first.
+    #[inline(always)]
+    fn ends_in_overflow(&self) -> bool {
+        (self.0.ends_in_overflow() && self.0.count() <= self.1.count())
+            || (self.1.ends_in_overflow() && self.1.count() < self.0.count())
     }
 }
 
@@ -57,7 +71,8 @@ impl<'b, M, S: View<'b, M, Item: Deref<Target: Clone>>> View<'b, M> for Cloned<S
     }
 }
 
-impl<S: Source> Source for Cloned<S>
+// SAFETY: the length is the inner one, and a clone is the caller's own.
+unsafe impl<S: Source> Source for Cloned<S>
 where
     Self: for<'b> View<'b, super::Lend> + for<'b> View<'b, super::Peek>,
 {
@@ -87,36 +102,72 @@ pub struct Window<S, const BACKWARDS: bool> {
     inner: S,
     first: usize,
     len: usize,
-    is_cut: bool,
+    /// Whether the window ends where the inner source does.
+    is_open: bool,
 }
 
 impl<S: Source> Window<S, false> {
-    /// At most `len` items, after the first `skipped`.
+    /// The items after the first `skipped`, as far as the inner length goes.
     #[inline(always)]
-    pub(super) fn forwards(inner: S, skipped: usize, len: usize) -> Self {
-        let left: usize = inner.len().saturating_sub(skipped);
-        Self { inner, first: skipped, len: left.min(len), is_cut: inner.is_cut() && left <= len }
+    pub(super) fn forwards(inner: S, skipped: usize) -> Self {
+        Self { inner, first: skipped, len: inner.len().saturating_sub(skipped), is_open: false }
+    }
+
+    #[inline(always)]
+    pub(super) fn skip(inner: S, skipped: usize) -> Self {
+        let len = if inner.len() < usize::MAX {
+            inner.len().saturating_sub(skipped)
+        } else {
+            inner.count().skip(skipped).len()
+        };
+        Self { inner, first: skipped, len, is_open: true }
+    }
+
+    #[inline(always)]
+    pub(super) fn take(inner: S, most: usize) -> Self {
+        Self { inner, first: 0, len: inner.len().min(most), is_open: inner.len() < most }
     }
 }
 
 impl<S: Source> Window<S, true> {
-    /// The items from `first` down. There are none if `first` is out of range.
+    /// The elements of a slice from `first` down. There are none if `first` is out of range.
     #[inline(always)]
     pub(super) fn backwards(inner: S, first: usize) -> Self {
-        Self { inner, first, len: if first < inner.len() { first + 1 } else { 0 }, is_cut: false }
+        Self { inner, first, len: if first < inner.len() { first + 1 } else { 0 }, is_open: false }
     }
-}
 
-impl<'b, M, S: View<'b, M>, const BACKWARDS: bool> View<'b, M> for Window<S, BACKWARDS> {
-    type Item = S::Item;
     #[inline(always)]
-    unsafe fn get(&self, i: usize) -> S::Item {
-        // SAFETY: both constructors keep all `len` indices below the inner length.
-        unsafe { self.inner.get(if BACKWARDS { self.first - i } else { self.first + i }) }
+    pub(super) fn rev(inner: S) -> Self {
+        let first = if inner.len() < usize::MAX { inner.len().wrapping_sub(1) } else { inner.count().last() as usize };
+        Self { inner, first, len: inner.len(), is_open: true }
     }
 }
 
-impl<S: Source, const BACKWARDS: bool> Source for Window<S, BACKWARDS> {
+impl<'b, M, S: Source + View<'b, M>, const BACKWARDS: bool> View<'b, M> for Window<S, BACKWARDS> {
+    type Item = <S as View<'b, M>>::Item;
+    const IS_WIDE: bool = <S as View<'b, M>>::IS_WIDE;
+    #[inline(always)]
+    unsafe fn get(&self, i: usize) -> Self::Item {
+        // SAFETY: every constructor keeps all the indices below the inner count.
+        unsafe {
+            if const { <S as View<'b, M>>::IS_WIDE } {
+                return <Self as View<'b, M>>::get_far(self, i as u128);
+            }
+            let inner = if BACKWARDS { self.first.wrapping_sub(i) } else { self.first.wrapping_add(i) };
+            <S as View<'b, M>>::get(&self.inner, inner)
+        }
+    }
+    #[inline(always)]
+    unsafe fn get_far(&self, i: u128) -> Self::Item {
+        let first = if BACKWARDS && self.is_open { self.inner.count().last() } else { self.first as u128 };
+        let inner = if BACKWARDS { first - i } else { first.wrapping_add(i) };
+        // SAFETY: as in `get`.
+        unsafe { <S as View<'b, M>>::get_far(&self.inner, inner) }
+    }
+}
+
+// SAFETY: the constructors keep the window within the inner source, and its map of indices is one to one.
+unsafe impl<S: Source, const BACKWARDS: bool> Source for Window<S, BACKWARDS> {
     const WRITES: bool = S::WRITES;
     const WIDEST: usize = S::WIDEST;
     fn position(&self, i: usize) -> u64 {
@@ -138,8 +189,12 @@ impl<S: Source, const BACKWARDS: bool> Source for Window<S, BACKWARDS> {
         self.inner.prefetch::<N>(inner, lead.reversed_if(BACKWARDS));
     }
     #[inline(always)]
-    fn is_cut(&self) -> bool {
-        self.is_cut
+    fn count(&self) -> Count {
+        if self.is_open { self.inner.count().skip(if BACKWARDS { 0 } else { self.first }) } else { Count::of(self.len) }
+    }
+    #[inline(always)]
+    fn ends_in_overflow(&self) -> bool {
+        self.inner.ends_in_overflow() && self.is_open
     }
 }
 
@@ -148,28 +203,39 @@ pub struct StepBy<S>(pub(super) S, pub(super) std::num::NonZeroUsize);
 
 impl<'b, M, S: View<'b, M>> View<'b, M> for StepBy<S> {
     type Item = S::Item;
+    const IS_WIDE: bool = S::IS_WIDE;
     #[inline(always)]
     unsafe fn get(&self, i: usize) -> S::Item {
-        // SAFETY: `i` is below the inner length divided by the step, rounded up.
-        unsafe { self.0.get(i * self.1.get()) }
+        // SAFETY: `i` is below the inner count divided by the step, rounded up.
+        unsafe { if const { S::IS_WIDE } { self.get_far(i as u128) } else { self.0.get(i.wrapping_mul(self.1.get())) } }
+    }
+    #[inline(always)]
+    unsafe fn get_far(&self, i: u128) -> S::Item {
+        // SAFETY: as in `get`.
+        unsafe { self.0.get_far(i.wrapping_mul(self.1.get() as u128)) }
     }
 }
 
-impl<S: Source> Source for StepBy<S> {
+// SAFETY: the count is that of the inner indices which are multiples of the step.
+unsafe impl<S: Source> Source for StepBy<S> {
     const WRITES: bool = S::WRITES;
     fn position(&self, i: usize) -> u64 {
         self.0.position(i.wrapping_mul(self.1.get()))
     }
     #[inline(always)]
     fn len(&self) -> usize {
-        self.0.len().div_ceil(self.1.get())
+        if self.0.len() < usize::MAX { self.0.len().div_ceil(self.1.get()) } else { self.count().len() }
     }
     #[inline(always)]
     fn spacing(&self) -> usize {
         self.0.spacing().saturating_mul(self.1.get())
     }
     #[inline(always)]
-    fn is_cut(&self) -> bool {
-        self.0.is_cut()
+    fn count(&self) -> Count {
+        self.0.count().step_by(self.1.get() as u128)
+    }
+    #[inline(always)]
+    fn ends_in_overflow(&self) -> bool {
+        self.0.ends_in_overflow()
     }
 }

@@ -38,6 +38,8 @@ const OVERLAPPING: u8 = 2;
 pub struct Chunks<S, Z, const KIND: u8> {
     slice: S,
     size: Z,
+    /// What `size` first gave, from which the count was made.
+    first_size: usize,
     count: usize,
 }
 
@@ -45,20 +47,22 @@ impl<S: Source, Z: Size, const KIND: u8> Chunks<S, Z, KIND> {
     #[inline(always)]
     #[track_caller]
     fn of(slice: S, size: Z) -> Indexed<Self> {
-        let count: usize = match (KIND, size.get()) {
+        let first_size = size.get();
+        let count: usize = match (KIND, first_size) {
             (OVERLAPPING, 0) => panic!("window size must be non-zero"),
             (_, 0) => panic!("chunk size must be non-zero"),
             (RAGGED, size) => slice.len().div_ceil(size),
             (EXACT, size) => slice.len() / size,
             (_, size) => slice.len().saturating_sub(size - 1),
         };
-        Indexed(Self { slice, size, count })
+        Indexed(Self { slice, size, first_size, count })
     }
 
     /// The start and length of chunk `i`, which lies within the slice if `i` is below the count.
     #[inline(always)]
     fn bounds(self, i: usize) -> (usize, usize) {
         let size: usize = self.size.get();
+        assert!(size == self.first_size, "the size of a chunk is a constant");
         let start: usize = if KIND == OVERLAPPING { i } else { i * size };
         (start, if KIND == RAGGED { size.min(self.slice.len() - start) } else { size })
     }
@@ -69,7 +73,7 @@ impl<'a, T, M, Z: Size, const KIND: u8> View<'_, M> for Chunks<&'a [T], Z, KIND>
     #[inline(always)]
     unsafe fn get(&self, i: usize) -> &'a [T] {
         let (start, len): (usize, usize) = self.bounds(i);
-        // SAFETY: `i` is below the count, and the size is a constant or a plain number.
+        // SAFETY: `i` is below the count, so the chunk is in range.
         unsafe { self.slice.get_unchecked(start..start + len) }
     }
 }
@@ -94,7 +98,8 @@ impl<'b, T, Z: Size, const KIND: u8> View<'b, Peek> for Chunks<SliceMut<'_, T>, 
     }
 }
 
-impl<S: Source, Z: Size, const KIND: u8> Source for Chunks<S, Z, KIND>
+// SAFETY: the count is that of the chunks of the size that `bounds` checks, and only shared ones overlap.
+unsafe impl<S: Source, Z: Size, const KIND: u8> Source for Chunks<S, Z, KIND>
 where
     Self: for<'b> View<'b, Lend> + for<'b> View<'b, Peek>,
 {

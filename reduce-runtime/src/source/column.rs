@@ -57,6 +57,11 @@ impl<T> Clone for Cells<'_, T> {
 pub struct Cell<'a, T>(&'a T);
 
 impl<'a, T> Cell<'a, T> {
+    /// Whether the index is known to be in range.
+    #[inline(always)]
+    pub fn is_checked(&self) -> bool {
+        true
+    }
     /// The element. The closure is the user's own access, which gives the same.
     #[inline(always)]
     pub fn or(&self, _: impl FnOnce() -> &'a T) -> &'a T {
@@ -73,7 +78,8 @@ impl<'a, T, M> View<'_, M> for Cells<'a, T> {
     }
 }
 
-impl<T> Source for Cells<'_, T> {
+// SAFETY: the length is that of the slice.
+unsafe impl<T> Source for Cells<'_, T> {
     const WIDEST: usize = size_of::<T>();
     #[inline(always)]
     fn len(&self) -> usize {
@@ -95,7 +101,7 @@ impl<S: Source> Indexed<S> {
     /// The column whose first iteration uses the index `first`, and the next one `first + 1`.
     #[inline(always)]
     pub fn ascending(self, first: Option<usize>) -> Indexed<Window<S, false>> {
-        Indexed(Window::forwards(self.0, first.unwrap_or(usize::MAX), usize::MAX))
+        Indexed(Window::forwards(self.0, first.unwrap_or(usize::MAX)))
     }
 
     /// As [`ascending`](Self::ascending), with `first - 1`.
@@ -110,6 +116,10 @@ impl<S: Source> Indexed<S> {
 pub struct Opaque;
 
 impl Opaque {
+    #[inline(always)]
+    pub fn is_checked(&self) -> bool {
+        false
+    }
     #[inline(always)]
     pub fn column(&self) -> Self {
         Self
@@ -140,7 +150,8 @@ impl<M> View<'_, M> for Opaque {
     }
 }
 
-impl Source for Opaque {
+// SAFETY: no item is read from memory.
+unsafe impl Source for Opaque {
     #[inline(always)]
     fn len(&self) -> usize {
         usize::MAX

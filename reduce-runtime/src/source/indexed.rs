@@ -1,9 +1,9 @@
 //! A source whose item `i` of `n` can be had directly, and its adapters.
 
 use super::adapters::{Cloned, StepBy, Window, Zip};
-use super::range::Counting;
+use super::range::Endless;
 use super::stream::Stream;
-use super::{Item, Lend, Source, View};
+use super::{Beyond, Item, Lend, Source, View};
 use std::marker::PhantomData;
 use std::num::NonZeroUsize;
 use std::ops::Range;
@@ -12,28 +12,14 @@ use std::ops::Range;
 pub struct Indexed<S>(pub(super) S);
 
 impl<S: Source> Indexed<S> {
-    /// The source, for an adapter that needs its true length.
-    #[inline(always)]
-    pub(super) fn whole(self) -> S {
-        assert!(!self.0.is_cut(), "parallel_reduce: this range has more than usize::MAX items");
-        self.0
-    }
-
-    /// The source, for an adapter that passes over `count` items at a time. A length that was cut
-    /// short does no harm if too many items are left for any loop to reach the last.
-    #[inline(always)]
-    fn long(self, count: usize) -> S {
-        if usize::BITS >= 64 && count <= 1 << 12 { self.0 } else { self.whole() }
-    }
-
     #[inline(always)]
     pub fn zip<'s, B: Partner<'s, S>>(self, other: B) -> B::Zipped {
         other.after(self)
     }
 
     #[inline(always)]
-    pub fn enumerate(self) -> Indexed<Zip<Counting<usize>, S>> {
-        Indexed(Zip(Counting::closed(0..=usize::MAX), self.0))
+    pub fn enumerate(self) -> Indexed<Zip<Endless<usize>, S>> {
+        Indexed(Zip(Endless::new(0, false), self.0))
     }
 
     #[inline(always)]
@@ -48,24 +34,23 @@ impl<S: Source> Indexed<S> {
 
     #[inline(always)]
     pub fn rev(self) -> Indexed<Window<S, true>> {
-        let source: S = self.whole();
-        Indexed(Window::backwards(source, source.len().wrapping_sub(1)))
+        Indexed(Window::rev(self.0))
     }
 
     #[inline(always)]
     pub fn skip(self, count: usize) -> Indexed<Window<S, false>> {
-        Indexed(Window::forwards(self.long(count), count, usize::MAX))
+        Indexed(Window::skip(self.0, count))
     }
 
     #[inline(always)]
     pub fn take(self, count: usize) -> Indexed<Window<S, false>> {
-        Indexed(Window::forwards(self.0, 0, count))
+        Indexed(Window::take(self.0, count))
     }
 
     #[inline(always)]
     #[track_caller]
     pub fn step_by(self, step: usize) -> Indexed<StepBy<S>> {
-        Indexed(StepBy(self.long(step), NonZeroUsize::new(step).expect("assertion failed: step != 0")))
+        Indexed(StepBy(self.0, NonZeroUsize::new(step).expect("assertion failed: step != 0")))
     }
 }
 
@@ -95,19 +80,22 @@ impl<'s, S: Source + 's, I: Iterator> Partner<'s, S> for Stream<I> {
 pub struct Every<'s, S> {
     source: S,
     left: Range<usize>,
+    /// `None` if this is only a part of the source.
+    beyond: Option<Beyond>,
     lifetime: PhantomData<&'s ()>,
 }
 
 impl<'s, S: Source + 's> Every<'s, S> {
     #[inline(always)]
     pub(super) fn of(indexed: Indexed<S>) -> Self {
-        Self::part(indexed.0, 0..indexed.0.len())
+        Self { source: indexed.0, left: 0..indexed.0.len(), beyond: Some(Beyond::default()), lifetime: PhantomData }
     }
 
+    /// # Safety
     /// The indices `left` must be in range, and the caller's alone for `'s`.
     #[inline(always)]
-    pub(super) fn part(source: S, left: Range<usize>) -> Self {
-        Self { source, left, lifetime: PhantomData }
+    pub(super) unsafe fn part(source: S, left: Range<usize>) -> Self {
+        Self { source, left, beyond: None, lifetime: PhantomData }
     }
 
     #[inline(always)]
@@ -121,7 +109,8 @@ impl<'s, S: Source + 's> Iterator for Every<'s, S> {
     type Item = Item<'s, S>;
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        self.take_out(Range::next)
+        // SAFETY: this iterator was given all the indices if it has a `beyond`.
+        self.take_out(Range::next).or_else(|| unsafe { self.beyond.as_mut()?.next(&self.source) })
     }
     #[inline(always)]
     fn size_hint(&self) -> (usize, Option<usize>) {

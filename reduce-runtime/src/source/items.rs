@@ -7,7 +7,7 @@
 use super::adapters::Window;
 use super::indexed::Indexed;
 use super::piece::Piece;
-use super::{Item, Lend, Source, View};
+use super::{Beyond, Item, Lend, Source, View};
 use std::marker::PhantomData;
 
 pub struct Items<'s, S> {
@@ -18,6 +18,7 @@ pub struct Items<'s, S> {
     /// Whether the loop asked for an item at `pause`, and so did not leave by `break`.
     reached: bool,
     is_in_order: bool,
+    beyond: Beyond,
     /// No inner loop has more iterations.
     pub(crate) longest_inner: usize,
     lifetime: PhantomData<&'s ()>,
@@ -46,14 +47,14 @@ impl<S: Source> Indexed<S> {
     /// Starts the loop. `head` is given the length, and returns how many items to yield before pausing.
     #[inline(always)]
     pub(crate) fn items<'s>(self, head: impl FnOnce(usize) -> usize) -> Items<'s, S> {
-        // No loop reaches the end of a range that a 64-bit length cuts short.
-        let source: S = if usize::BITS < 64 { self.whole() } else { self.0 };
+        let source: S = self.0;
         Items {
             source,
             next: 0,
             pause: head(source.len()).min(source.len()),
             reached: false,
             is_in_order: false,
+            beyond: Beyond::default(),
             longest_inner: usize::MAX,
             lifetime: PhantomData,
         }
@@ -93,7 +94,7 @@ impl<S: Source> Items<'_, S> {
     /// Lends the items that are left, numbered from zero.
     #[inline(always)]
     pub(crate) fn rest(&mut self) -> Piece<'_, Window<S, false>> {
-        Piece::new(Indexed(Window::forwards(self.source, self.next, usize::MAX)))
+        Piece::new(Indexed(Window::forwards(self.source, self.next)))
     }
 
     #[inline(always)]
@@ -122,8 +123,10 @@ impl<'s, S: Source + 's> Items<'s, S> {
 
     /// Appends what `make` makes of the items up to the pause.
     #[inline(always)]
-    pub fn extend_to_pause<T>(&mut self, vec: &mut Vec<T>, make: impl FnMut(Item<'s, S>) -> T) {
-        vec.extend(self.until_pause().map(make));
+    pub fn extend_to_pause<T>(&mut self, vec: &mut Vec<T>, mut make: impl FnMut(Item<'s, S>) -> T) {
+        vec.extend(self.until_pause().map(&mut make));
+        // A range may have more in store than its length tells.
+        self.for_each(|item| vec.push(make(item)));
     }
 }
 
@@ -134,6 +137,10 @@ impl<'s, S: Source + 's> Iterator for Items<'s, S> {
     fn next(&mut self) -> Option<Item<'s, S>> {
         if self.next >= self.pause {
             self.reached = true;
+            if (usize::BITS < 64 || self.source.ends_in_overflow()) && self.next == self.source.len() {
+                // SAFETY: no piece is ever lent an index from the length on.
+                return unsafe { self.beyond.next(&self.source) };
+            }
             return None;
         }
         // SAFETY: `pause` never exceeds the length. Knowing that, the compiler drops the bounds check of

@@ -9,11 +9,15 @@ use super::stream::Stream;
 use std::ops::{Deref, DerefMut, Range, RangeFrom, RangeInclusive};
 
 /// Holds a collection that the loop consumes, while the source points into it.
-pub struct Keep<C>(pub(super) Option<C>);
+pub struct Keep<C> {
+    pub(super) kept: Option<C>,
+    /// Whether the user's crate checks for overflow, as an open range then does.
+    checks_overflow: bool,
+}
 
 #[inline(always)]
-pub fn keep<C>() -> Keep<C> {
-    Keep(None)
+pub fn keep<C>(checks_overflow: bool) -> Keep<C> {
+    Keep { kept: None, checks_overflow }
 }
 
 pub trait IntoSource<'k> {
@@ -86,7 +90,6 @@ macro_rules! borrowed {
 borrowed! {
     [T: Integer] Range<T> => Counting<T>, Counting::half_open;
     [T: Integer] RangeInclusive<T> => Counting<T>, Counting::closed;
-    [T: Integer] RangeFrom<T> => Endless<T>, |range: Self| Endless(range.start);
     ['a, T] &'a [T] => &'a [T], std::convert::identity;
     ['a, T] &'a Vec<T> => &'a [T], Vec::as_slice;
     ['a, T] &'a Box<[T]> => &'a [T], Box::as_ref;
@@ -99,6 +102,15 @@ borrowed! {
     ['a, T] std::slice::IterMut<'a, T> => SliceMut<'a, T>, |items: Self| SliceMut::new(items.into_slice());
 }
 
+impl<T: Integer> IntoSource<'_> for RangeFrom<T> {
+    type Kept = ();
+    type Source = Endless<T>;
+    #[inline(always)]
+    fn into_source(self, keep: &mut Keep<()>) -> Indexed<Endless<T>> {
+        Indexed(Endless::new(self.start, keep.checks_overflow))
+    }
+}
+
 macro_rules! owned {
     ($([$($generics:tt)*] $from:ty;)*) => {$(
         impl<'k, T: Copy + 'k, $($generics)*> IntoSource<'k> for $from {
@@ -106,7 +118,7 @@ macro_rules! owned {
             type Source = Cloned<&'k [T]>;
             #[inline(always)]
             fn into_source(self, keep: &'k mut Keep<Self>) -> Indexed<Self::Source> {
-                let kept: &'k Self = keep.0.insert(self);
+                let kept: &'k Self = keep.kept.insert(self);
                 Indexed(Cloned(kept.as_slice()))
             }
         }

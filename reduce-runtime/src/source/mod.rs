@@ -7,6 +7,7 @@
 pub mod adapters;
 pub mod chunks;
 pub mod column;
+mod count;
 pub mod dense;
 pub mod indexed;
 pub mod items;
@@ -24,6 +25,7 @@ pub mod slots;
 pub mod stream;
 mod transposed;
 
+use count::Count;
 use prefetch::Lead;
 
 /// The items as the user's loop sees them.
@@ -38,12 +40,29 @@ pub struct Peek;
 pub trait View<'b, M, Implied = &'b Self> {
     type Item;
 
+    /// Whether the items are integers wider than a `usize`. Any others depend only on the low bits of their index, so
+    /// an adapter may let an index wrap.
+    const IS_WIDE: bool = false;
+
     /// # Safety
-    /// `i` is below the source's length, and the caller has sole use of that index for `'b`.
+    /// `i` is the low bits of an index below the source's count, and the caller has sole use of that index for `'b`.
     unsafe fn get(&self, i: usize) -> Self::Item;
+
+    /// The item at an index that a `usize` may be too small for.
+    ///
+    /// # Safety
+    /// As for `get`, where `i` is below the source's [`count`](Source::count).
+    #[inline(always)]
+    unsafe fn get_far(&self, i: u128) -> Self::Item {
+        // SAFETY: the caller's.
+        unsafe { self.get(i as usize) }
+    }
 }
 
-pub trait Source: Copy + for<'b> View<'b, Lend> + for<'b> View<'b, Peek> {
+/// # Safety
+/// [`len`](Self::len) and [`count`](Self::count) always give the same answer, which unchecked reads trust. Different
+/// indices give mutable items that do not overlap.
+pub unsafe trait Source: Copy + for<'b> View<'b, Lend> + for<'b> View<'b, Peek> {
     /// Whether an item can be changed, so that an iteration cannot be run twice.
     const WRITES: bool = false;
 
@@ -53,9 +72,15 @@ pub trait Source: Copy + for<'b> View<'b, Lend> + for<'b> View<'b, Peek> {
     /// The number of items, or `usize::MAX` if there are more.
     fn len(&self) -> usize;
 
-    /// Whether there are more items than [`len`](Self::len) can tell.
+    /// The true number of items. Only a range of integers has more than a `usize` can count.
     #[inline(always)]
-    fn is_cut(&self) -> bool {
+    fn count(&self) -> Count {
+        Count::of(self.len())
+    }
+
+    /// Whether asking for one more item than there are panics, as it does of `0u8..` with overflow checks.
+    #[inline(always)]
+    fn ends_in_overflow(&self) -> bool {
         false
     }
 
@@ -77,3 +102,27 @@ pub trait Source: Copy + for<'b> View<'b, Lend> + for<'b> View<'b, Peek> {
 
 pub type Item<'b, S> = <S as View<'b, Lend>>::Item;
 pub type Peeked<'b, S> = <S as View<'b, Peek>>::Item;
+
+/// The items that follow the first [`len`](Source::len). No loop gets that far into a range where a `usize` has 64 bits.
+#[derive(Default)]
+struct Beyond {
+    taken: u64,
+}
+
+impl Beyond {
+    /// # Safety
+    /// The caller has sole use, for `'s`, of the indices from `usize::MAX` on.
+    #[inline(always)]
+    unsafe fn next<'s, S: Source + 's>(&mut self, source: &S) -> Option<Item<'s, S>> {
+        let index = usize::MAX as u128 + u128::from(self.taken);
+        if usize::BITS < 64 && Count::Through(index) <= source.count() {
+            self.taken += 1;
+            // SAFETY: the index is below the count, and is given away once.
+            return Some(unsafe { <S as View<'s, Lend>>::get_far(source, index) });
+        }
+        if source.ends_in_overflow() {
+            crate::algebra::monoid::overflow();
+        }
+        None
+    }
+}

@@ -79,6 +79,12 @@ impl<'p, S: Source> Piece<'p, S> {
         unsafe { self.alias(range) }
     }
 
+    /// Lends all the indices.
+    #[inline(always)]
+    pub(crate) fn reborrow(&mut self) -> Piece<'_, S> {
+        Piece { loan: PhantomData, ..*self }
+    }
+
     /// As `lend`, to one of several threads.
     ///
     /// # Safety
@@ -216,7 +222,8 @@ impl<'p, S: Source> Piece<'p, S> {
     where
         S: 'p,
     {
-        Every::part(self.source, self.range())
+        // SAFETY: the indices are ours for `'p`, and the piece is used up.
+        unsafe { Every::part(self.source, self.range()) }
     }
 
     /// The item at `i`, to read.

@@ -155,7 +155,8 @@ macro_rules! views {
 }
 views!(Lend, Peek);
 
-impl<T, const N: usize> Source for Planes<'_, T, N> {
+// SAFETY: the length is that of the axis, and each element is in one plane.
+unsafe impl<T, const N: usize> Source for Planes<'_, T, N> {
     const WRITES: bool = true;
     #[inline(always)]
     fn len(&self) -> usize {

@@ -1,5 +1,6 @@
 //! Ranges of integers.
 
+use super::count::Count;
 use super::indexed::Indexed;
 use super::items::Progress;
 use super::{Source, View};
@@ -12,11 +13,19 @@ pub trait Integer: Copy + PartialOrd + 'static {
     const ZERO: Self;
     /// Wrapped, if there is no sign.
     const MINUS_ONE: Self;
+    const MIN: Self;
     const MAX: Self;
+
     /// `self + steps`, wrapped.
     fn ahead(self, steps: usize) -> Self;
+    /// The same for more steps.
+    fn far_ahead(self, steps: u128) -> Self;
     /// `end - self`, for an `end` that is not below `self`, if it fits.
     fn distance(self, end: Self) -> Option<usize>;
+    /// The same in a type that it always fits.
+    fn span(self, end: Self) -> u128;
+    /// `self + other`, if it fits.
+    fn plus(self, other: Self) -> Option<Self>;
     /// `self + count * step`, wrapped.
     fn strides(self, count: usize, step: Self) -> Self;
     /// `self - other`, saturated.
@@ -29,6 +38,7 @@ macro_rules! integers {
         impl Integer for $t {
             const ZERO: Self = 0;
             const MINUS_ONE: Self = !0;
+            const MIN: Self = <$t>::MIN;
             const MAX: Self = <$t>::MAX;
             #[inline(always)]
             fn ahead(self, steps: usize) -> Self {
@@ -37,6 +47,18 @@ macro_rules! integers {
             #[inline(always)]
             fn distance(self, end: Self) -> Option<usize> {
                 usize::try_from(end.abs_diff(self)).ok()
+            }
+            #[inline(always)]
+            fn far_ahead(self, steps: u128) -> Self {
+                self.wrapping_add(steps as $t)
+            }
+            #[inline(always)]
+            fn span(self, end: Self) -> u128 {
+                end.abs_diff(self) as u128
+            }
+            #[inline(always)]
+            fn plus(self, other: Self) -> Option<Self> {
+                self.checked_add(other)
             }
             #[inline(always)]
             fn strides(self, count: usize, step: Self) -> Self {
@@ -54,67 +76,54 @@ macro_rules! integers {
 }
 integers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
+/// Implements [`View`] for a source whose item `i` is `$near`, or `$far` if `i` is a `u128`.
+macro_rules! progression {
+    ($source:ident, |$this:ident, $i:ident| $near:expr, $far:expr) => {
+        impl<T: Integer, M> View<'_, M> for $source<T> {
+            type Item = T;
+            const IS_WIDE: bool = size_of::<T>() > size_of::<usize>();
+            #[inline(always)]
+            unsafe fn get(&self, $i: usize) -> T {
+                let $this = self;
+                $near
+            }
+            #[inline(always)]
+            unsafe fn get_far(&self, $i: u128) -> T {
+                let $this = self;
+                $far
+            }
+        }
+    };
+}
+
+/// A range that has both ends.
 #[derive(Clone, Copy)]
 pub struct Counting<T> {
     start: T,
+    /// The last item, if there is one.
+    last: T,
     len: usize,
-    is_cut: bool,
 }
 
 impl<T: Integer> Counting<T> {
     #[inline(always)]
-    fn new(start: T, len: Option<usize>) -> Self {
-        Self { start, len: len.unwrap_or(usize::MAX), is_cut: len.is_none() }
-    }
-
-    #[inline(always)]
     pub(super) fn half_open(range: std::ops::Range<T>) -> Self {
-        Self::new(range.start, if range.start < range.end { range.start.distance(range.end) } else { Some(0) })
+        let len = if range.start < range.end { range.start.distance(range.end).unwrap_or(usize::MAX) } else { 0 };
+        Self { start: range.start, last: range.end.strides(1, T::MINUS_ONE), len }
     }
 
     #[inline(always)]
     pub(super) fn closed(range: std::ops::RangeInclusive<T>) -> Self {
-        let (start, end): (T, T) = (*range.start(), *range.end());
-        Self::new(
-            start,
-            if range.is_empty() { Some(0) } else { start.distance(end).and_then(|d: usize| d.checked_add(1)) },
-        )
+        let (start, last): (T, T) = (*range.start(), *range.end());
+        let len = if range.is_empty() { 0 } else { start.distance(last).map_or(usize::MAX, |d| d.saturating_add(1)) };
+        Self { start, last, len }
     }
 }
 
-/// `start..`, which overflows where the standard iterator does.
-#[derive(Clone, Copy)]
-pub struct Endless<T>(pub(super) T);
+progression!(Counting, |this, i| this.start.ahead(i), this.start.far_ahead(i));
 
-impl<T: Integer, M> View<'_, M> for Endless<T> {
-    type Item = T;
-    #[inline(always)]
-    unsafe fn get(&self, i: usize) -> T {
-        debug_assert!(self.0.distance(T::MAX).is_none_or(|room: usize| i < room), "attempt to add with overflow");
-        self.0.ahead(i)
-    }
-}
-
-impl<T: Integer> Source for Endless<T> {
-    #[inline(always)]
-    fn len(&self) -> usize {
-        usize::MAX
-    }
-    #[inline(always)]
-    fn is_cut(&self) -> bool {
-        true
-    }
-}
-
-impl<T: Integer, M> View<'_, M> for Counting<T> {
-    type Item = T;
-    #[inline(always)]
-    unsafe fn get(&self, i: usize) -> T {
-        self.start.ahead(i)
-    }
-}
-
-impl<T: Integer> Source for Counting<T> {
+// SAFETY: no item is read from memory.
+unsafe impl<T: Integer> Source for Counting<T> {
     fn position(&self, i: usize) -> u64 {
         self.start.ahead(i).low_bits()
     }
@@ -123,30 +132,76 @@ impl<T: Integer> Source for Counting<T> {
         self.len
     }
     #[inline(always)]
-    fn is_cut(&self) -> bool {
-        self.is_cut
+    fn count(&self) -> Count {
+        if self.len == 0 { Count::Zero } else { Count::Through(self.start.span(self.last)) }
+    }
+}
+
+/// `start..`. As the standard iterator does, it wraps, or with overflow checks panics in place of the type's last value.
+#[derive(Clone, Copy)]
+pub struct Endless<T> {
+    start: T,
+    checks_overflow: bool,
+}
+
+impl<T: Integer> Endless<T> {
+    #[inline(always)]
+    pub(super) fn new(start: T, checks_overflow: bool) -> Self {
+        Self { start, checks_overflow }
+    }
+}
+
+progression!(Endless, |this, i| this.start.ahead(i), this.start.far_ahead(i));
+
+// SAFETY: no item is read from memory.
+unsafe impl<T: Integer> Source for Endless<T> {
+    #[inline(always)]
+    fn len(&self) -> usize {
+        if self.checks_overflow { Counting::half_open(self.start..T::MAX).len } else { usize::MAX }
+    }
+    #[inline(always)]
+    fn count(&self) -> Count {
+        if self.checks_overflow { Counting::half_open(self.start..T::MAX).count() } else { Count::Endless }
+    }
+    #[inline(always)]
+    fn ends_in_overflow(&self) -> bool {
+        self.checks_overflow
     }
 }
 
 /// The values of the counter in `while i < end { …; i += step }`.
 #[derive(Clone, Copy)]
 pub struct Stepping<T> {
-    start: T,
     step: T,
+    range: Counting<T>,
     len: usize,
 }
 
 impl<T: Integer> Indexed<Counting<T>> {
-    /// Every `step`th item. A step that is not positive never leaves the range.
+    /// Every `step`th item. The step is positive, as [`overshoots`] has found.
     #[inline(always)]
-    pub fn stepping(self, step: T) -> Indexed<Stepping<T>> {
-        let len: usize = match self.0.len {
-            0 => 0,
-            len if step > T::ZERO => len.div_ceil(T::ZERO.distance(step).unwrap_or(usize::MAX)),
-            _ => usize::MAX,
+    pub fn parallel_reduce_stepping(self, step: T) -> Indexed<Stepping<T>> {
+        let range = self.0;
+        let len = match T::ZERO.distance(step) {
+            Some(step) if range.len < usize::MAX => range.len.div_ceil(step),
+            _ => range.count().step_by(T::ZERO.span(step)).len(),
         };
-        Indexed(Stepping { start: self.0.start, step, len })
+        Indexed(Stepping { step, range, len })
     }
+}
+
+/// Whether the counter of `while i + margin < end { …; i += step }` may overflow, or fail to rise. Its values are then no
+/// range, and the loop runs as written.
+#[inline(always)]
+pub fn overshoots<T: Integer>(counter: T, end: T, step: T, margin: T) -> bool {
+    let highest = if counter > end { counter } else { end };
+    step <= T::ZERO || margin < T::ZERO || highest.plus(step).and_then(|past| past.plus(margin)).is_none()
+}
+
+/// The same for `while i >= end { …; i -= 1 }`.
+#[inline(always)]
+pub fn undershoots<T: Integer>(_counter: T, end: T) -> bool {
+    end == T::MIN
 }
 
 /// The bound of `i` in `while i + margin < end`.
@@ -173,17 +228,20 @@ pub fn stepped_down<T: Integer>(counter: T, progress: Progress) -> T {
     counter.strides(progress.done, T::MINUS_ONE)
 }
 
-impl<T: Integer, M> View<'_, M> for Stepping<T> {
-    type Item = T;
-    #[inline(always)]
-    unsafe fn get(&self, i: usize) -> T {
-        self.start.strides(i, self.step)
-    }
-}
+progression!(
+    Stepping,
+    |this, i| this.range.start.strides(i, this.step),
+    this.range.start.far_ahead(i * T::ZERO.span(this.step))
+);
 
-impl<T: Integer> Source for Stepping<T> {
+// SAFETY: no item is read from memory.
+unsafe impl<T: Integer> Source for Stepping<T> {
     fn position(&self, i: usize) -> u64 {
-        self.start.strides(i, self.step).low_bits()
+        self.range.start.strides(i, self.step).low_bits()
+    }
+    #[inline(always)]
+    fn count(&self) -> Count {
+        self.range.count().step_by(T::ZERO.span(self.step))
     }
     #[inline(always)]
     fn len(&self) -> usize {

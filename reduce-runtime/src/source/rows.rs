@@ -73,7 +73,8 @@ impl<'b, T> View<'b, Peek> for Rows<'_, T> {
     }
 }
 
-impl<T> Source for Rows<'_, T> {
+// SAFETY: `rows` counts only those that start inside the slice, and has checked that they do not overlap.
+unsafe impl<T> Source for Rows<'_, T> {
     const WRITES: bool = true;
     #[inline(always)]
     fn len(&self) -> usize {

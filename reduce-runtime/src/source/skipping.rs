@@ -3,7 +3,7 @@
 use super::indexed::Indexed;
 use super::leaf::{IntoSource, Keep};
 use super::{Source, View};
-use std::iter::{Cloned, Copied};
+use std::iter::Copied;
 use std::slice::{Chunks, ChunksExact, Iter, RChunks, RChunksExact, Windows};
 
 /// Only for the iterators below, whose lengths can be trusted.
@@ -25,7 +25,8 @@ impl<M, I: Clone + Iterator> View<'_, M> for Skipping<'_, I> {
     }
 }
 
-impl<I: Clone + Iterator> Source for Skipping<'_, I> {
+// SAFETY: only standard iterators, whose lengths can be trusted, are made into this.
+unsafe impl<I: Clone + Iterator> Source for Skipping<'_, I> {
     #[inline(always)]
     fn len(&self) -> usize {
         self.1
@@ -40,7 +41,7 @@ macro_rules! skipping {
             #[inline(always)]
             fn into_source(self, keep: &'k mut Keep<Self>) -> Indexed<Self::Source> {
                 let len: usize = self.len();
-                Indexed(Skipping(keep.0.insert(self), len))
+                Indexed(Skipping(keep.kept.insert(self), len))
             }
         }
     )*};
@@ -53,5 +54,4 @@ skipping! {
     [T] RChunksExact<'a, T>;
     [T] Windows<'a, T>;
     [T: Copy] Copied<Iter<'a, T>>;
-    [T: Copy] Cloned<Iter<'a, T>>;
 }

@@ -22,7 +22,8 @@ fn spacing<T>() -> usize {
     if std::mem::needs_drop::<T>() { usize::MAX } else { size_of::<T>() / align_of::<T>() }
 }
 
-impl<T> Source for &[T] {
+// SAFETY: the length is that of the slice.
+unsafe impl<T> Source for &[T] {
     const WIDEST: usize = size_of::<T>();
     #[inline(always)]
     fn len(&self) -> usize {
@@ -90,7 +91,8 @@ impl<'b, T> View<'b, Peek> for SliceMut<'_, T> {
     }
 }
 
-impl<T> Source for SliceMut<'_, T> {
+// SAFETY: the length is that of the slice, and each index has its own element.
+unsafe impl<T> Source for SliceMut<'_, T> {
     const WRITES: bool = true;
     const WIDEST: usize = size_of::<T>();
     #[inline(always)]

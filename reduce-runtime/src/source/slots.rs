@@ -42,7 +42,8 @@ impl<T> View<'_, Peek> for Slots<T> {
     }
 }
 
-impl<T> Source for Slots<T> {
+// SAFETY: `get` checks each index, and takes its item out.
+unsafe impl<T> Source for Slots<T> {
     const WRITES: bool = true;
     #[inline(always)]
     fn len(&self) -> usize {

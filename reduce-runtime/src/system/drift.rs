@@ -19,6 +19,11 @@ const CANCELLATION: f64 = (1 << 16) as f64;
 /// A value that has changed by less than this part has not moved, but for rounding.
 const STILL: f64 = 256.0 * f64::EPSILON;
 
+/// Constant data shows in the first strip if an average starts at it, and in the second if one step takes it there.
+const EARLY: usize = 2;
+/// The rounding errors of a strip's coefficients, in units of the last place.
+const STRIP_ERROR: f64 = 64.0;
+
 #[derive(Clone, Copy)]
 pub struct Drift<R, const N: usize> {
     /// The largest earlier values, amplified as their rounding errors have been since.
@@ -26,6 +31,8 @@ pub struct Drift<R, const N: usize> {
     /// The largest earlier magnitude of each variable.
     high: [f64; N],
     strips: usize,
+    /// The strips that have drawn a variable towards their data, as far as they are counted.
+    pulls: usize,
     /// For steady gains, once they are known.
     is_stable: Option<bool>,
 }
@@ -52,7 +59,7 @@ fn is_stable<R: Ring, const N: usize>(gains: [[R; N]; N], strips: usize) -> bool
 impl<R: Ring, const N: usize> Drift<R, N> {
     #[inline(always)]
     pub(super) fn new(start: [R; N], strips: usize) -> Self {
-        Self { noise: start, high: start.map(R::size), strips, is_stable: None }
+        Self { noise: start, high: start.map(R::size), strips, pulls: 0, is_stable: None }
     }
 
     /// Judges a strip that took the variables from `before` to `after`.
@@ -64,6 +71,14 @@ impl<R: Ring, const N: usize> Drift<R, N> {
         after: &[R; N],
     ) -> Result<(), Redo> {
         let gain = |i: usize, j: usize| (strip.gain)(i, j).gain(Rings::<R>(std::marker::PhantomData));
+        // The plain loop may hold an average exactly at constant data, where crossing strips would let it drift.
+        if self.pulls < EARLY {
+            let mut pulled = (0..N).filter(|&i| gain(i, i).distance(R::ONE) != 0.0).peekable();
+            self.pulls += usize::from(pulled.peek().is_some());
+            if pulled.any(|i| after[i].distance(before[i]) < STRIP_ERROR * R::EPSILON * after[i].size()) {
+                return Err(Redo);
+            }
+        }
         let mut cancels: bool = false;
         for (i, high) in self.high.iter_mut().enumerate() {
             *high = larger(*high, after[i].size());
@@ -81,7 +96,7 @@ impl<R: Ring, const N: usize> Drift<R, N> {
         for (i, amplified) in noise.iter_mut().enumerate() {
             *amplified = strip.sum(i, &self.noise, R::ZERO, |gain: R, value: R| value.times(gain), R::plus);
         }
-        let is_still = |i: usize| after[i].plus(before[i].negated()).size() < STILL * after[i].size();
+        let is_still = |i: usize| after[i].distance(before[i]) < STILL * after[i].size();
         let is_poised: bool = norm(&noise) > norm(&self.noise) && (0..N).all(is_still);
         let limit: f64 = if N == 1 { AMPLIFICATION } else { TRANSIENT } * self.high.into_iter().fold(0.0, larger);
         self.noise = if norm(&noise) > norm(after) { noise } else { *after };

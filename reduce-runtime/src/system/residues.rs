@@ -50,12 +50,13 @@ wholes!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 #[derive(Clone, Copy)]
 pub struct Residues<T, M>(M, PhantomData<T>);
 
-/// The modulus comes as a closure, so that a kernel is compiled for one that is constant.
-pub trait Modulus: Fn() -> i128 + Copy + Send + Sync {}
-impl<M: Fn() -> i128 + Copy + Send + Sync> Modulus for M {}
+/// The modulus comes as a closure, so that a kernel is compiled for one that is constant. The closure also tells
+/// whether the user's operators may wrap, which they may not where overflow is checked.
+pub trait Modulus: Fn() -> (i128, bool) + Copy + Send + Sync {}
+impl<M: Fn() -> (i128, bool) + Copy + Send + Sync> Modulus for M {}
 
 #[inline(always)]
-pub fn residues<T: Whole, M: Fn() -> i128>(modulus: M, _: &T) -> Residues<T, M> {
+pub fn residues<T: Whole, M: Fn() -> (i128, bool)>(modulus: M, _: &T) -> Residues<T, M> {
     Residues(modulus, PhantomData)
 }
 
@@ -73,7 +74,7 @@ fn reduced(value: u128, modulus: u64) -> u64 {
 impl<T, M: Modulus> Residues<T, M> {
     #[inline(always)]
     fn usable(&self) -> Option<u64> {
-        u64::try_from(self.0()).ok().filter(|&modulus: &u64| modulus > 0)
+        u64::try_from(self.0().0).ok().filter(|&modulus: &u64| modulus > 0)
     }
 
     #[inline(always)]
@@ -119,10 +120,14 @@ pub struct Bounds {
     wrapped: bool,
 }
 
-/// `saturating_add`, which on these types crashes the LLVM of Rust 1.95 once it is inlined in a debug build.
-#[cfg_attr(not(debug_assertions), inline(always))]
+/// `saturating_add`, which on these types crashes the LLVM of Rust 1.95 where it is inlined into unoptimized code.
+#[inline(always)]
 fn sum(left: i128, right: i128) -> i128 {
-    left.saturating_add(right)
+    match left.overflowing_add(right) {
+        (total, false) => total,
+        _ if right < 0 => i128::MIN,
+        _ => i128::MAX,
+    }
 }
 
 #[inline(always)]
@@ -202,7 +207,7 @@ impl<Of: Whole, M: Modulus, T: Whole, const N: usize> Row<Residues<Of, M>, T, N>
         let (least, most, modulus): (i128, i128, u64) = (T::MIN.wide(), T::MAX.wide(), self.algebra.modulus());
         let fits: bool = (low >= least.max(i128::MIN + 1)) & (high <= most.min(i128::MAX - 1));
         // Wrapping keeps the residue if the modulus divides the size of the type.
-        let is_harmless: bool = modulus.is_power_of_two() & (i128::from(modulus) - 1 <= most);
+        let is_harmless: bool = self.algebra.0().1 & modulus.is_power_of_two() & (i128::from(modulus) - 1 <= most);
         let (low, high): (i128, i128) = if fits | !is_harmless { (low, high) } else { (least, most) };
         self.watching(Bounds { low, high, wrapped: self.watch.wrapped | !(fits | is_harmless) })
     }
@@ -296,7 +301,7 @@ impl<Of: Whole, M: Modulus, T: Whole, const N: usize> Row<Residues<Of, M>, T, N>
     /// Notes an operand that is not the modulus, as after a cast that cuts it short.
     #[inline(always)]
     fn by(self, operand: i128) -> Self {
-        self.watching(Bounds { wrapped: self.watch.wrapped | (operand != self.algebra.0()), ..self.watch })
+        self.watching(Bounds { wrapped: self.watch.wrapped | (operand != self.algebra.0().0), ..self.watch })
     }
 
     #[inline(always)]

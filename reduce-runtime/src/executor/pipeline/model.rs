@@ -1,5 +1,5 @@
 //! Model checks of the hand-off between threads. Run with
-//! `RUSTFLAGS="--cfg loom" cargo test --release -p reduce-runtime --lib model`.
+//! `RUSTFLAGS="--cfg reduce_loom" cargo test --features loom --release -p reduce-runtime --lib model`.
 
 use super::{Flow, Task, run};
 use loom::cell::UnsafeCell;

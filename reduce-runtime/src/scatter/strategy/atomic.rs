@@ -1,17 +1,16 @@
 //! The strategy `atomic`: every thread updates the user's slice in place.
 
-use crate::algebra::monoid::{Monoid, Partial, Wraps, overflow};
+use crate::algebra::monoid::{Monoid, Partial};
 use crate::algebra::number::Scalar;
 use crate::executor::hands::Hands;
 use crate::sinks::{Holding, Sinks};
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{self, Ordering::Relaxed};
 
 #[diagnostic::on_unimplemented(
     message = "`strategy = atomic` cannot update a `{Self}`, which has no atomic operations",
     label = "the elements of this target have the type `{Self}`",
-    note = "floats and integers of up to 64 bits have them; for other types, remove the option"
+    note = "floats and integers of up to 64 bits have them, where the CPU does; for other types, remove the option"
 )]
 pub trait Atomic: Scalar {
     type Cell: Sync + 'static;
@@ -54,18 +53,21 @@ macro_rules! integers {
         atomics!($($t: $cell, <$t>::from, <$t>::from, |cell: &Self::Cell, x: $t| cell.fetch_add(x, Relaxed);)*);
     };
 }
-integers!(u8: AtomicU8, u16: AtomicU16, u32: AtomicU32, u64: AtomicU64, usize: AtomicUsize);
-integers!(i8: AtomicI8, i16: AtomicI16, i32: AtomicI32, i64: AtomicI64, isize: AtomicIsize);
+integers!(u8: AtomicU8, u16: AtomicU16, u32: AtomicU32, usize: AtomicUsize);
+integers!(i8: AtomicI8, i16: AtomicI16, i32: AtomicI32, isize: AtomicIsize);
+#[cfg(target_has_atomic = "64")]
+integers!(u64: AtomicU64, i64: AtomicI64);
 atomics! {
     f32: AtomicU32, f32::to_bits, f32::from_bits, |cell: &Self::Cell, x: f32| Self::update(cell, |old: f32| old + x);
+}
+#[cfg(target_has_atomic = "64")]
+atomics! {
     f64: AtomicU64, f64::to_bits, f64::from_bits, |cell: &Self::Cell, x: f64| Self::update(cell, |old: f64| old + x);
 }
 
 pub struct AtomicSink<'t, M, T: Atomic> {
     cells: &'t [T::Cell],
     is_reachable: bool,
-    /// With overflow checks, the elements that have wrapped. Another order may wrap and wrap back.
-    wraps: BTreeMap<usize, Wraps>,
     operator: std::marker::PhantomData<fn() -> M>,
 }
 
@@ -73,9 +75,9 @@ pub struct AtomicSink<'t, M, T: Atomic> {
 #[inline(always)]
 pub fn atomic_sink<M: Monoid<T>, T: Atomic>(_: M, target: Option<&mut [T]>) -> AtomicSink<'_, M, T> {
     AtomicSink {
-        is_reachable: target.is_some(),
+        // Whether a checked sum overflows depends on the order of its terms.
+        is_reachable: target.is_some() && <Partial<M, T>>::COMMUTES,
         cells: T::cells(target.unwrap_or_default()),
-        wraps: BTreeMap::new(),
         operator: std::marker::PhantomData,
     }
 }
@@ -91,16 +93,11 @@ impl<M: Monoid<T>, T: Atomic> AtomicSink<'_, M, T> {
     #[track_caller]
     pub fn emit(&mut self, update: Partial<M, T>, index: usize) {
         let cell: &T::Cell = &self.cells[index];
-        let updated = |old: T| Partial::of(old).merge(update);
-        let old: T = if M::ADDS { T::add(cell, update.value) } else { T::update(cell, |old: T| updated(old).value) };
-        if M::CHECKED && updated(old).wraps.any() {
-            self.count(index, updated(old).wraps);
+        if M::ADDS {
+            T::add(cell, update.value);
+        } else {
+            T::update(cell, |old| M::combine(old, update.value));
         }
-    }
-
-    fn count(&mut self, index: usize, wraps: Wraps) {
-        let total: &mut Wraps = self.wraps.entry(index).or_insert(Wraps::NONE);
-        *total = total.plus(wraps, 0);
     }
 }
 
@@ -111,19 +108,8 @@ impl<M: Monoid<T>, T: Atomic> Sinks for AtomicSink<'_, M, T> {
         self.is_reachable.then_some(self.cells.len())
     }
 
-    fn fork(&self, _: Holding, _: Range<usize>) -> Self {
-        Self { wraps: BTreeMap::new(), ..*self }
+    unsafe fn fork(&self, _: Holding, _: Range<usize>) -> Self {
+        Self { ..*self }
     }
-
-    fn join(&mut self, later: Self, _: Hands) {
-        for (index, wraps) in later.wraps {
-            self.count(index, wraps);
-        }
-    }
-
-    fn finish(&mut self) {
-        if self.wraps.values().any(|wraps: &Wraps| wraps.any()) {
-            overflow();
-        }
-    }
+    fn join(&mut self, _: Self, _: Hands) {}
 }

@@ -4,6 +4,8 @@
 use super::patch::REACH;
 use crate::executor::shape::{Shape, Strategy};
 use crate::sinks::{Holding, Sinks};
+use std::collections::HashMap;
+use std::hash::BuildHasher;
 use std::hash::Hash;
 use std::ops::AddAssign;
 
@@ -100,9 +102,9 @@ impl Distinct {
         Self { early: count(early), late: count(late), all: count(items) }
     }
 
-    pub fn of<'i, T, K: Hash + Eq>(items: &'i [T], key: impl Fn(&'i T) -> K) -> Self {
+    pub fn of<'i, T, K: Hash + Eq>(items: &'i [T], key: impl Fn(&'i T) -> K, hasher: impl BuildHasher) -> Self {
         // For each thing, whether it has been seen in the later half.
-        let mut seen: foldhash::HashMap<K, bool> = foldhash::HashMap::default();
+        let mut seen = HashMap::with_hasher(hasher);
         seen.reserve(items.len().min(SAMPLE));
         let (early, late): (&[T], &[T]) = items.split_at(items.len() / 2);
         seen.extend(early.iter().map(|item: &'i T| (key(item), false)));

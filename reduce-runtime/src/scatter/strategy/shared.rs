@@ -4,6 +4,7 @@
 //! an entry remembers which was the first: that one decides what `or_insert` inserts.
 
 use crate::executor::hands::Hands;
+use crate::scatter::hashing::Hashing;
 use crate::scatter::keyed::Keyed;
 use crate::scatter::map::{Initial, Map};
 use crate::scatter::parts::Parts;
@@ -24,51 +25,47 @@ pub trait Hashed: Hash + Eq {}
 #[diagnostic::do_not_recommend]
 impl<K: Hash + Eq> Hashed for K {}
 
-type Table<K, V, Row> = Arc<DashMap<K, Value<V, Row>, foldhash::fast::RandomState>>;
+type Table<K, V, Row, H> = Arc<DashMap<K, Value<V, Row>, H>>;
 
 struct Value<V, Row> {
     /// The start of the first batch that had the key, and its number there.
     first: (usize, usize),
-    /// The start of the batch that gave `initial`.
-    giver: usize,
     initial: Initial<V>,
     /// The two elements of the key.
     rows: [Row; 2],
 }
 
 impl<V, Row> Value<V, Row> {
-    fn absorb<P: Parts<V, Row = Row>>(&mut self, later: Self, replaces: bool) {
+    fn absorb<P: Parts<V, Row = Row>>(&mut self, later: Self) {
         later.rows.into_iter().for_each(|row: Row| P::merge_rows(&mut self.rows[1], row));
-        if replaces && later.giver > self.giver {
-            (self.giver, self.initial) = (later.giver, later.initial);
-        }
     }
 }
 
-/// Updates whose order matters stay in the batches' own maps.
-pub struct Shared<'t, M: Map, P: Parts<M::Value>> {
+/// Insertions, and other updates whose order matters, stay in the batches' own maps.
+pub struct Shared<'t, M: Map, P: Parts<M::Value>, H: Hashing> {
     /// Takes the body's updates.
-    pub own: Keyed<'t, M, P>,
+    pub own: Keyed<'t, M, P, H>,
     /// Of a fork. The first sink holds iterations from the end of the latest fork on.
     iterations: Range<usize>,
     /// Made by the first fork.
-    table: OnceLock<Table<M::Key, M::Value, P::Row>>,
+    table: OnceLock<Table<M::Key, M::Value, P::Row, H>>,
 }
 
 #[inline(always)]
-pub fn shared<M: Map<Key: Hashed>, P: Parts<M::Value>>(
+pub fn shared<M: Map<Key: Hashed>, P: Parts<M::Value>, H: Hashing>(
+    hasher: H,
     map: &mut M,
     parts: impl FnOnce(PhantomData<M::Value>) -> P,
-) -> Shared<'_, M, P> {
+) -> Shared<'_, M, P, H> {
     let is_free: bool = P::EXACT || P::SHAREABLE;
     Shared {
-        own: Keyed::new(Some(map), parts(PhantomData), is_free, !is_free),
+        own: Keyed::new(hasher, Some(map), parts(PhantomData), is_free, !is_free),
         iterations: 0..0,
         table: OnceLock::new(),
     }
 }
 
-impl<M: Map<Key: Hashed>, P: Parts<M::Value>> Sinks for Shared<'_, M, P> {
+impl<M: Map<Key: Hashed>, P: Parts<M::Value>, H: Hashing> Sinks for Shared<'_, M, P, H> {
     const EXACT: bool = P::EXACT;
     const SCATTERS: bool = true;
     const BUFFERS: bool = true;
@@ -81,10 +78,12 @@ impl<M: Map<Key: Hashed>, P: Parts<M::Value>> Sinks for Shared<'_, M, P> {
         self.own.prepare(extent);
     }
 
-    fn fork(&self, holding: Holding, iterations: Range<usize>) -> Self {
-        let table: Option<&Arc<_>> = P::SHAREABLE.then(|| self.table.get_or_init(Arc::default));
+    unsafe fn fork(&self, holding: Holding, iterations: Range<usize>) -> Self {
+        let table: Option<&Arc<_>> =
+            P::SHAREABLE.then(|| self.table.get_or_init(|| Arc::new(DashMap::with_hasher(self.own.hasher.clone()))));
         let table: OnceLock<Arc<_>> = table.cloned().map(OnceLock::from).unwrap_or_default();
-        Self { own: self.own.fork(holding, iterations.clone()), iterations, table }
+        // SAFETY: the caller's.
+        Self { own: unsafe { self.own.fork(holding, iterations.clone()) }, iterations, table }
     }
 
     #[inline(always)]
@@ -93,10 +92,13 @@ impl<M: Map<Key: Hashed>, P: Parts<M::Value>> Sinks for Shared<'_, M, P> {
     }
 
     fn seal(&mut self) {
-        let (Some(table), start): (_, usize) = (self.table.get(), self.iterations.start) else { return };
+        let (Some(table), start): (_, usize) = (self.table.get().filter(|_| !self.own.replaces), self.iterations.start)
+        else {
+            return;
+        };
         for (number, (mut key, initial)) in self.own.drain().enumerate() {
             let rows: [P::Row; 2] = [0, 1].map(|element: usize| self.own.parts.take_row(2 * number + element));
-            let mut value: Value<M::Value, P::Row> = Value { first: (start, number), giver: start, initial, rows };
+            let mut value: Value<M::Value, P::Row> = Value { first: (start, number), initial, rows };
             loop {
                 match table.entry(key) {
                     Entry::Vacant(entry) => break drop(entry.insert(value)),
@@ -104,19 +106,18 @@ impl<M: Map<Key: Hashed>, P: Parts<M::Value>> Sinks for Shared<'_, M, P> {
                     Entry::Occupied(entry) if value.first < entry.get().first => {
                         (key, value) = entry.replace_entry(value)
                     }
-                    Entry::Occupied(mut entry) => break entry.get_mut().absorb::<P>(value, self.own.replaces),
+                    Entry::Occupied(mut entry) => break entry.get_mut().absorb::<P>(value),
                 }
             }
         }
     }
 
     fn join(&mut self, later: Self, hands: Hands) {
-        if !P::SHAREABLE {
+        if !P::SHAREABLE || later.own.replaces {
             return self.own.join(later.own, hands);
         }
         self.seal();
         self.iterations.start = later.iterations.end;
-        self.own.replaces |= later.own.replaces;
     }
 
     fn finish(&mut self) {

@@ -1,0 +1,116 @@
+//! How a node can panic, and what would have to be tested to be sure that it does not.
+
+use super::Facts;
+use super::cost::integer;
+use super::places::Symbol;
+use crate::lower::calls::{Callee, Effect, is_in};
+use crate::lower::ir::{Body, Id, Kind, Op, Origin};
+use crate::lower::opacity::PARTIAL;
+
+/// Methods that panic if their argument is zero.
+const DIVIDING: &str = "chunks chunks_exact div_ceil div_euclid rem_euclid step_by windows";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Guard {
+    /// This divisor, length or `Option` shows whether the node passes.
+    Operand(Id),
+    /// An index, which is tested against a shared borrow of its base.
+    Read,
+    /// An index into a variable that the body changes.
+    Write,
+    /// An index that is in range if its container has given a column.
+    Column,
+    Assertion,
+    Panic,
+    /// No test would show it.
+    Impossible,
+}
+
+fn is_nonzero(body: &Body, id: Id) -> bool {
+    matches!(body[body.resolve(id)].kind, Kind::Literal(_)) && integer(body, id) != Some(0)
+}
+
+impl Facts<'_> {
+    /// The guard that `id` needs, if it can panic other than by overflow. An opaque call is not judged.
+    pub fn guard(&self, id: Id) -> Option<Guard> {
+        let (body, kids) = (self.body, &self.body[id].kids);
+        match &body[id].kind {
+            Kind::Index if self.column_of(id).is_some() => Some(Guard::Column),
+            Kind::Index => self.may_fail(id).then(|| self.index_guard(id)),
+            Kind::Binary(Op::Div | Op::Rem) | Kind::Assign(Some(Op::Div | Op::Rem)) => {
+                (!is_nonzero(body, kids[1])).then(|| Guard::Operand(kids[1]))
+            }
+            Kind::Call(callee) => self.call_guard(id, callee),
+            _ => None,
+        }
+    }
+
+    fn index_guard(&self, id: Id) -> Guard {
+        let body = self.body;
+        let (place, bases) = (body.whole_place(id), body.bases(body[id].kids[0]));
+        let is_own = matches!(self.places.root(body, id), Some((_, Symbol::Local(var)))
+            if body.vars[var].mutable && body.vars[var].origin != Origin::Outer);
+        let is_changed = body.assignment_to(place).or(body.lender_of(place)).is_some()
+            || is_own && body.method_on(place).is_some_and(|(_, callee)| callee.effect == Effect::Unknown)
+            || body.mutator_on(place).is_some();
+        let is_named = |&part: &Id| matches!(body[part].kind, Kind::Var(_) | Kind::Field(_) | Kind::Deref);
+        match (is_changed, bases.iter().all(is_named)) {
+            (false, _) => Guard::Read,
+            (true, true) => Guard::Write,
+            (true, false) => Guard::Impossible,
+        }
+    }
+
+    fn call_guard(&self, id: Id, callee: &Callee) -> Option<Guard> {
+        let (body, name) = (self.body, callee.name.as_str());
+        let operands = &body[id].kids[..body[id].kids.len() - usize::from(!callee.is_method && !name.ends_with('!'))];
+        let is_fixed = |&operand: &Id| self.values().is_invariant(operand);
+        let is_named = |names| (callee.is_method || callee.owner.is_some()) && is_in(names, name);
+        match (callee.effect, operands) {
+            // A closure can leave the stage only by unwinding, and has nothing to go on with where a panic aborts.
+            (Effect::Assert | Effect::Panic, _) if body.closure_around(id).is_some() => Some(Guard::Impossible),
+            (Effect::Assert, _) => Some(Guard::Assertion),
+            (Effect::Panic, _) => Some(Guard::Panic),
+            (_, &[receiver, ..]) if is_named("expect unwrap") => Some(Guard::Operand(receiver)),
+            (_, &[_, by]) if is_named(DIVIDING) => (!is_nonzero(body, by)).then_some(Guard::Operand(by)),
+            (_, [_, limits @ ..]) if is_named("clamp is_digit to_digit") => {
+                (!limits.iter().all(is_fixed)).then_some(Guard::Impossible)
+            }
+            (_, [.., length]) if is_named("with_capacity") || name == "vec!" && is_repeat(body, id) => {
+                (!is_fixed(length)).then_some(Guard::Impossible)
+            }
+            _ => (is_named(PARTIAL) || is_named("copy_from_slice in_bounds swap")).then_some(Guard::Impossible),
+        }
+    }
+
+    /// Whether `id` may panic by overflow, in a crate that checks for that.
+    pub fn may_overflow(&self, id: Id) -> bool {
+        let body = self.body;
+        let is_arithmetic = match &body[id].kind {
+            Kind::Binary(op) | Kind::Assign(Some(op)) => matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Shr),
+            Kind::Neg => !matches!(body[body[id].kids[0]].kind, Kind::Literal(_)),
+            Kind::Call(callee) => is_in("abs pow product sum", &callee.name),
+            _ => false,
+        };
+        is_arithmetic && !is_float(body, id) && !body.ancestry(id).any(|(parent, _)| self.column_of(parent).is_some())
+    }
+}
+
+fn is_repeat(body: &Body, call: Id) -> bool {
+    body[call].template.to_string().contains(';')
+}
+
+/// Whether the spelling of `id` shows it to be a float.
+fn is_float(body: &Body, id: Id) -> bool {
+    let id = body.resolve(id);
+    match &body[id].kind {
+        Kind::Literal(literal) => matches!(literal, syn::Lit::Float(_)),
+        Kind::Cast(to) => is_in("f32 f64", to),
+        Kind::Call(callee) if callee.name == "abs" => is_float(body, body[id].kids[0]),
+        Kind::Call(callee) => callee.effect == Effect::Math || is_in("powi sqrt", &callee.name),
+        Kind::Neg | Kind::Binary(Op::Add | Op::Sub | Op::Mul | Op::Div) | Kind::Assign(_) => {
+            body[id].kids.iter().any(|&kid| is_float(body, kid))
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,58 @@
+//! Loops that are held back by an opaque call, or by code that may panic.
+
+use super::{Refusal, refusal};
+use crate::lower::ir::{Body, Id, Kind};
+
+/// What running the loop in parallel would do to a call.
+#[derive(Clone, Copy)]
+pub enum Breach {
+    PastExit,
+    Again,
+    Early,
+    Needlessly,
+    Once,
+}
+
+/// The function that the opaque `call` is held back for: its own, or the one that it is given.
+fn function(body: &Body, call: Id) -> Option<String> {
+    let (Kind::Call(callee), Some(&last)) = (&body[call].kind, body[call].kids.last()) else { return None };
+    let is_given = callee.is_method && crate::lower::opacity::takes_function(&callee.name);
+    let name = if is_given || callee.name == "!" { body.text(last) } else { callee.name.clone() };
+    let name = name.rsplit([':', '.']).next()?.trim_matches([' ', '(', ')', '&']).to_owned();
+    syn::parse_str::<syn::Ident>(&name).is_ok().then_some(name)
+}
+
+pub fn needs_pure(body: &Body, call: Id, breach: Breach) -> Refusal {
+    let (subject, option) = match function(body, call) {
+        Some(name) => (format!("`{name}`"), format!("pure({name})")),
+        None => ("this call".to_owned(), "pure".to_owned()),
+    };
+    let note = match breach {
+        Breach::PastExit => "threads look for the exit in later iterations too, which the plain loop may never reach",
+        Breach::Again => "an iteration would run a second time, for a selection's winner or after a NaN",
+        Breach::Early => "it would run ahead of a call or a check that comes before it",
+        Breach::Needlessly => {
+            "a thread does not know what earlier iterations did, and would call it where the plain loop does not"
+        }
+        Breach::Once => {
+            "the loop has a parallel form only if a call gives the same value each time, however often it is made"
+        }
+    };
+    let help = format!("if it returns on every item and has no effects, add the option `{option}`");
+    let message = format!("this loop runs in order, as {subject} may have effects");
+    Refusal { is_held: true, ..refusal(&body.tokens(call), message, note, &help) }
+}
+
+pub fn may_panic_in_vain(body: &Body, id: Id, breach: Breach) -> Refusal {
+    let note = match breach {
+        Breach::PastExit => {
+            "threads look for the exit in later iterations too, where a panic would not be the plain loop's"
+        }
+        _ => "a thread does not know whether a key is new, and would run this where the plain loop does not",
+    };
+    let help = "use a form that cannot panic, such as `get` or `checked_div`";
+    Refusal {
+        is_held: true,
+        ..refusal(&body.tokens(id), "this loop runs in order, as this code may panic", note, help)
+    }
+}
