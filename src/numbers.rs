@@ -157,6 +157,14 @@ fn scaled_sum<T: Float>(items: &[T], scale: f64) -> f64 {
 fn wide_mean<T: Float>(items: &[T]) -> f64 {
     /// Exact, and small enough that no slice can overflow.
     const SCALE: f64 = 1.0 / (1u128 << 64) as f64;
+    // Equal items are their own mean, which their rounded sum may miss. Others differ from the first at once.
+    let bits = |&x: &T| f64::to_bits(x.into());
+    if let [first, .., last] = items
+        && bits(first) == bits(last)
+        && items.iter().all(|x| bits(x) == bits(first))
+    {
+        return (*first).into();
+    }
     match scaled_sum(items, 1.0) / items.len() as f64 {
         mean if mean.is_finite() => mean,
         _ => scaled_sum(items, SCALE) / items.len() as f64 / SCALE,
@@ -183,8 +191,6 @@ fn spread<T: Float>(items: &[T], divisor: usize) -> T {
     let mean: f64 = wide_mean(items);
     T::parallel_reduce_rounded(match scaled_squares(items, mean, 1.0) {
         squares if squares.is_finite() || !mean.is_finite() => squares / divisor as f64,
-        // Among huge items, even the rounding of the mean has a square that overflows.
-        _ if items.iter().all(|&x: &T| x.into() == items[0].into()) => 0.0,
         _ => scaled_squares(items, mean, SCALE) / divisor as f64 / SCALE / SCALE,
     })
 }

@@ -75,7 +75,7 @@ loops! {
         }
         sum
     }
-    drained_up_to_an_exit |m| {
+    drained_up_to_an_exit [pure(visit)] |m| {
         let (mut tokens, mut kept) = (m.spares(N), Vec::new());
         for token in tokens.drain(2..) {
             if m.visit(*token.0) == 30 {
@@ -104,7 +104,7 @@ loops! {
         }
         kept
     }
-    stores_up_to_an_exit |m| {
+    stores_up_to_an_exit [pure(token)] |m| {
         let mut out = m.spares(N);
         for i in 0..N {
             let token = m.token(i);

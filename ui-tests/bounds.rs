@@ -27,7 +27,7 @@ fn inserted(slots: &mut [Option<usize>], keys: &[usize]) {
     }
 }
 
-#[parallel_reduce]
+#[parallel_reduce(pure(make))]
 fn taped(out: &mut [Owned], make: fn(usize) -> Owned) {
     for i in 0..out.len() {
         let made = make(i);

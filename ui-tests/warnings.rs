@@ -28,7 +28,7 @@ fn explained(out: &mut [f64], bins: &mut [u32], values: &[f64]) -> (f64, usize) 
             (best, at) = (v, i);
         }
     }
-    while level < sum {
+    while values.len() < at {
         for v in values {
             level = 0.5 * level + v;
         }

@@ -3,6 +3,7 @@
 use crate::analysis::Analysis;
 use crate::analysis::class::{Class, Monoid};
 use crate::analysis::columns::{Column, Layout};
+use crate::analysis::decisions::deciding;
 use crate::analysis::scatter::Action;
 use crate::analysis::semiring::Semiring;
 use crate::analysis::system::System;
@@ -166,6 +167,13 @@ pub fn describe(analysis: &Analysis<'_>, plan: &Plan, options: &Options, is_nest
     let maps = places.targets.iter().filter(|target: &&Target| target.form == Form::Keyed);
     lines.extend(maps.map(|map: &Target| format!("`{}` gets its new keys in iteration order", body.text(map.base))));
     lines.extend(plan.exits.values().max().map(|stage: &usize| format!("pass {} finds the first exit", stage + 1)));
+    let deciding = deciding(analysis).iter().filter(|_| options.strategy != Strategy::Ordered);
+    lines.extend(deciding.map(|scalar| {
+        format!(
+            "the running `{}` makes a decision, so the loop runs as written if it is a float",
+            body.text(places.scalars[scalar].place)
+        )
+    }));
     lines.extend(is_nested.then(|| "an inner loop runs on SIMD lanes".to_owned()));
     if analysis.facts.lowered.source.is_plain() {
         let how: &str = if plan.stages.len() > 1 {

@@ -59,9 +59,9 @@ pub mod expansion {
     pub use crate::private::custom::custom;
     pub use crate::private::per_block::per_block;
     pub use crate::private::scratch::scratch;
-    pub use crate::probes::ask;
-    pub use crate::probes::findings::{Findings, answer};
+    pub use crate::probes::findings::Findings;
     pub use crate::probes::guards::{Subscript, give_up};
+    pub use crate::probes::{answer, ask};
     #[cfg(feature = "mpi")]
     pub use crate::ranks::link::Linked;
     pub use crate::scatter::choose::{Beats, choice, follower};

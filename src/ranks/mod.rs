@@ -8,7 +8,7 @@
 //! ```no_run
 //! use parallel_reduce::ranks::{self, mpi};
 //!
-//! let universe = mpi::initialize().unwrap();
+//! let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).unwrap();
 //! let piece = [1.5, 2.5];
 //! println!("{}", ranks::all_sum(&universe.world(), &piece));
 //! ```

@@ -83,7 +83,7 @@ fn an_exit_that_differs_is_caught() {
     fn is_late() -> bool {
         CALLS.fetch_add(1, Relaxed) > 6000
     }
-    #[parallel_reduce(check)]
+    #[parallel_reduce(check, pure(is_late))]
     fn searching(data: &Data) {
         for _ in 0..data.n {
             if is_late() {

@@ -20,7 +20,7 @@ cases! {
         (out, sum, seen, stop)
     }
 
-    close fn a_question_mark_returns_the_first_error(d) -> Result<f64, String> {
+    close fn a_question_mark_returns_the_first_error [pure(root)] (d) -> Result<f64, String> {
         let mut sum = 0.0;
         for x in if d.n.is_multiple_of(2) { d.x.clone() } else { d.x_with(-5.0) } {
             sum += root(x)?;
@@ -81,7 +81,7 @@ fn a_call_runs_once_for_each_iteration() {
         CALLS.fetch_add(1, Relaxed);
         Some(i as f64)
     }
-    #[parallel_reduce]
+    #[parallel_reduce(pure(counted))]
     fn running(out: &mut [f64]) -> Option<f64> {
         let mut sum = 0.0;
         for i in 0..out.len() {
@@ -124,24 +124,24 @@ fn an_early_exit_from_a_huge_range_returns() {
 #[test]
 fn growing_iterations_do_not_run_past_an_exit() {
     static CALLS: AtomicUsize = AtomicUsize::new(0);
-    fn level(depth: u32) -> f64 {
+    fn level(depth: u32) -> u32 {
         CALLS.fetch_add(1, Relaxed);
-        f64::from(depth)
+        depth
     }
-    #[parallel_reduce(threads = false)]
-    fn refined() -> f64 {
-        let mut sum = 0.0;
+    #[parallel_reduce(threads = false, pure(level))]
+    fn refined() -> u32 {
+        let mut sum = 0;
         for depth in 0..30 {
             sum += level(depth);
-            if sum > 20.0 {
+            if sum > 20 {
                 break;
             }
         }
         sum
     }
-    assert_eq!([refined(), refined()], [21.0; 2]);
-    // The iteration that exits runs twice.
-    assert_eq!(CALLS.load(Relaxed), 2 * 8);
+    assert_eq!([refined(), refined()], [21; 2]);
+    // The iteration that exits may run twice.
+    assert!((2 * 7..=2 * 8).contains(&CALLS.load(Relaxed)));
 }
 
 /// The outer loops stay sequential, as their candidates depend on the running best.

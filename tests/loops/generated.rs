@@ -73,7 +73,7 @@ cases! {
         (best, records, high, highs)
     }
 
-    exact fn a_call_inside_a_repeated_candidate_is_kept_once(d) -> (i64, i64, u32, i64) {
+    exact fn a_call_inside_a_repeated_candidate_is_kept_once [pure(mix)] (d) -> (i64, i64, u32, i64) {
         let mix = |v: i64| v.wrapping_mul(2_654_435_761) >> 7;
         let (mut a, mut b, mut least, mut with) = (5i64, 0i64, u32::MAX, -1);
         for &v in &d.ints {

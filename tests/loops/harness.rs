@@ -87,8 +87,9 @@ macro_rules! cases {
     (@tolerance exact) => { 0.0 };
     (@tolerance close) => { 1e-9 };
     (@tolerance rough) => { 1e-3 };
-    ($($tolerance:ident fn $name:ident $([$($option:tt)*])? ($data:ident) -> $result:ty $body:block)*) => {$(
+    ($($(#[$attribute:meta])* $tolerance:ident fn $name:ident $([$($option:tt)*])? ($data:ident) -> $result:ty $body:block)*) => {$(
         #[test]
+        $(#[$attribute])*
         fn $name() {
             use $crate::harness::Data;
             fn plain($data: &Data) -> $result $body

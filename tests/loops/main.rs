@@ -19,8 +19,13 @@ mod harness;
 mod threads;
 
 mod bits;
+mod calls;
+mod decisions;
 mod failures;
 mod nests;
+mod overflow;
+mod owners;
+mod ranges;
 mod recurrences;
 mod reductions;
 mod scans;

@@ -181,6 +181,7 @@ cases! {
 }
 
 cases! {
+    #[expect(deprecated)]
     exact fn a_value_that_is_not_needed_may_panic (d) -> BTreeMap<usize, usize> {
         let (mut counts, first) = (BTreeMap::from_iter((0..KEYS).map(|k| (k, 0))), [1, 2]);
         for (i, &k) in d.keys.iter().enumerate() {

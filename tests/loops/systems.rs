@@ -299,7 +299,7 @@ spreads! {
         residue as f64
     }
 
-    fn a_machine_spreads(w) = 20.0, {
+    fn a_machine_spreads [pure(see)] (w) = 20.0, {
         let (mut odd, mut count) = (false, 0.0);
         for i in 0..60 {
             if odd {
@@ -327,13 +327,13 @@ cases! {
     }
 
     exact fn a_reset_keeps_the_sign_of_zero (d) -> Vec<bool> {
-        let (mut tail, mut signs) = (0.0f64, Vec::new());
+        let (mut tail, mut tails) = (0.0f64, Vec::new());
         for &x in &d.ints {
             let x = if x < 0 { -0.0 } else { -(x as f64) };
             tail = if tail > 0.0 { tail + x } else { x };
-            signs.push(tail.is_sign_negative());
+            tails.push(tail);
         }
-        signs
+        Vec::from_iter(tails.into_iter().map(f64::is_sign_negative))
     }
 
     exact fn moduli_that_take_their_type_from_the_variable (d) -> (u128, u64, i64, u64, u64, u64, u32) {

@@ -28,10 +28,10 @@ impl Witness {
 
 /// Each function must use a second thread, though it has only 60 iterations.
 macro_rules! spreads {
-    ($(fn $name:ident($witness:ident) = $expected:expr, $body:block)*) => {$(
+    ($(fn $name:ident $([$($option:tt)*])? ($witness:ident) = $expected:expr, $body:block)*) => {$(
         #[test]
         fn $name() {
-            #[parallel_reduce::parallel_reduce]
+            #[parallel_reduce::parallel_reduce($($($option)*)?)]
             fn run($witness: &$crate::threads::Witness) -> f64 $body
             let witness = $crate::threads::Witness::default();
             assert_eq!($crate::harness::pool(2).install(|| run(&witness)), $expected);
@@ -74,7 +74,7 @@ spreads! {
         halves[1]
     }
 
-    fn a_short_heavy_search_spreads(w) = 58.0, {
+    fn a_short_heavy_search_spreads [pure(see)] (w) = 58.0, {
         for i in 0..60 {
             if w.see(i) > 57.5 {
                 return i as f64;

@@ -161,7 +161,7 @@ fn lookalikes(rows: &[[f64; 3]]) -> (Vec<f64>, f64, Vec<u8>) {
     let (mut plain, mut zero, mut order) = (0.0, 0.0, Vec::new());
     #[reduce(skip)]
     let mut note = |n: u8| (order.push(n), 0.0).1;
-    while plain == 0.0 && zero == 0.0 {
+    while f64::is_finite(plain) && zero == 0.0 {
         loop {
             #[reduce(exact = false)]
             for x in &rows[0] {

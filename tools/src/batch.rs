@@ -30,9 +30,11 @@ fn source(programs: &[Program], verdicts: &[Option<Verdict>]) -> String {
         let (plain, annotated): (String, String) = (format!("plain{number}"), format!("annotated{number}"));
         text += &format!("{}\n{}\n", program.plain(&plain), program.annotated(&annotated));
         cases += &format!(
-            "Case {{ number: {number}, plain: {plain}, annotated: {annotated}, is_long: {}, is_reproducible: {} }}, ",
+            "Case {{ number: {number}, plain: {plain}, annotated: {annotated}, is_long: {}, is_reproducible: {}, \
+             is_checked: {} }}, ",
             !program.has_option("block"),
             !program.has_option("strategy = atomic"),
+            program.has_option("check"),
         );
     }
     text + &format!("fn main() {{ run(&[{cases}]) }}\n")

@@ -10,7 +10,8 @@ use rand::{Rng, SeedableRng};
 const DEEPEST: usize = 2;
 
 /// The options, each with its chance.
-const OPTIONS: [(&str, f64); 6] = [
+const OPTIONS: [(&str, f64); 7] = [
+    ("pure", 0.7),
     ("strategy = ordered", 0.08),
     ("strategy = privatized", 0.12),
     ("strategy = atomic", 0.05),
@@ -249,6 +250,9 @@ pub fn program(seed: u64) -> Program {
     let root: Statement = if generator.random.random_bool(0.1) {
         variables.push(Variable { declaration: String::new(), place: "result".to_owned() });
         Statement::new(format!("CHAIN let result = {};", generator.rule("chain", 'I', 0)))
+    } else if generator.random.random_bool(0.05) {
+        variables.push(Variable { declaration: String::new(), place: "result".to_owned() });
+        generator.line("delicate")
     } else {
         for _ in 0..generator.pick(&[1, 1, 2, 2, 2, 3, 4]) {
             let class: &Class = CLASSES.choose(&mut generator.random).expect("the grammar has classes");
@@ -257,7 +261,7 @@ pub fn program(seed: u64) -> Program {
         let root: Statement = generator.line("loop");
         let mut body: Vec<Statement> = generator.body();
         // A `continue` would skip the step of the counter, and the plain loop would never end.
-        body.retain(|statement: &Statement| !root.text.contains("i += 1") || !statement.render().contains("continue"));
+        body.retain(|statement: &Statement| !root.text.contains(" += 1") || !statement.render().contains("continue"));
         Statement { body, ..root }
     };
     Program { seed, options: generator.options(), variables, root }

@@ -7,6 +7,7 @@ use rand::{Rng, SeedableRng};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub use std::cmp::Ordering;
 pub use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -76,6 +77,49 @@ pub fn checked(v: i64) -> Result<(), String> {
     if v % 100 == 17 { Err(v.to_string()) } else { Ok(()) }
 }
 
+/// What a program has done besides returning its result.
+static CALLS: AtomicU64 = AtomicU64::new(0);
+static ALIVE: AtomicU64 = AtomicU64::new(0);
+static MOST_ALIVE: AtomicU64 = AtomicU64::new(0);
+static PANICS: AtomicU64 = AtomicU64::new(0);
+/// A few for each thread of the largest pool.
+const FEW_ALIVE: u64 = 80;
+
+/// A call that no program vouches for. It adds a hash of its argument to `CALLS`.
+pub fn counted(v: i64) -> i64 {
+    CALLS.fetch_add((v as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) | 1, Relaxed);
+    v
+}
+
+/// A value with a destructor.
+pub struct Owned(pub i64);
+
+pub fn owned(v: i64) -> Owned {
+    MOST_ALIVE.fetch_max(ALIVE.fetch_add(1, Relaxed), Relaxed);
+    Owned(v)
+}
+
+impl Clone for Owned {
+    fn clone(&self) -> Self {
+        owned(self.0)
+    }
+}
+
+impl Debug for Owned {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        ALIVE.fetch_sub(1, Relaxed);
+    }
+}
+
+/// Terms whose neighbours cancel. A few of one sign already have no room for a quarter.
+pub const SWINGS: [f64; 2] = [(1u64 << 48) as f64, -((1u64 << 48) as f64)];
+
 /// Associative, and not commutative.
 pub fn compose(a: (u32, u32), b: (u32, u32)) -> (u32, u32) {
     (a.0.wrapping_mul(b.0), a.1.wrapping_mul(b.0).wrapping_add(b.1))
@@ -104,11 +148,20 @@ pub struct Case {
     pub is_long: bool,
     /// Whether its bits must be the same on every pool.
     pub is_reproducible: bool,
+    /// Whether it runs its iterations again, to check them.
+    pub is_checked: bool,
 }
 
-/// The function's result, or the message of its panic.
-fn outcome(function: Function, input: &Input) -> Result<String, String> {
-    catch_unwind(AssertUnwindSafe(|| format!("{:?}", function(input)))).map_err(|payload| {
+/// The function's result with what else it has done, or the message of its panic.
+fn outcome(case: &Case, function: Function, input: &Input) -> Result<String, String> {
+    [&CALLS, &ALIVE, &MOST_ALIVE, &PANICS].iter().for_each(|counter| counter.store(0, Relaxed));
+    let run = || {
+        let result = function(input);
+        let [calls, alive, most, panics] = [&CALLS, &ALIVE, &MOST_ALIVE, &PANICS].map(|counter| counter.load(Relaxed));
+        let (calls, most) = if case.is_checked { (0, 0) } else { (calls, most) };
+        format!("{result:?} calls={calls} leaked={alive} hoarded={} panics={panics}", most > FEW_ALIVE)
+    };
+    catch_unwind(AssertUnwindSafe(run)).map_err(|payload| {
         let fixed: Option<String> = payload.downcast_ref::<&str>().map(ToString::to_string);
         payload.downcast_ref::<String>().cloned().or(fixed).unwrap_or_default()
     })
@@ -125,11 +178,7 @@ fn difference(got: &str, expected: &str, tolerance: f64) -> Option<String> {
 }
 
 fn judge(case: &Case, input: &Input, pools: &[ThreadPool]) -> Result<(), String> {
-    let expected: Result<String, String> = outcome(case.plain, input);
-    // A debug build may miss an overflow of a running value.
-    if expected.as_ref().is_err_and(|message: &String| message.contains("overflow")) {
-        return Ok(());
-    }
+    let expected: Result<String, String> = outcome(case, case.plain, input);
     let mut first: Option<String> = None;
     for pool in pools {
         let threads: usize = pool.current_num_threads();
@@ -141,7 +190,7 @@ fn judge(case: &Case, input: &Input, pools: &[ThreadPool]) -> Result<(), String>
         } else {
             Level::Avx512
         });
-        let fault: Option<String> = match (pool.install(|| outcome(case.annotated, input)), &expected) {
+        let fault: Option<String> = match (pool.install(|| outcome(case, case.annotated, input)), &expected) {
             (Ok(got), Ok(expected)) => {
                 let bits: Option<String> = difference(&got, first.get_or_insert_with(|| got.clone()), 0.0);
                 let bits: Option<String> = bits.filter(|_| case.is_reproducible).map(|at| format!("other bits: {at}"));
@@ -158,7 +207,7 @@ fn judge(case: &Case, input: &Input, pools: &[ThreadPool]) -> Result<(), String>
 
 /// Prints a line for each case, from the one that the program's argument names.
 pub fn run(cases: &[Case]) {
-    std::panic::set_hook(Box::new(|_| {}));
+    std::panic::set_hook(Box::new(|_| _ = PANICS.fetch_add(1, Relaxed)));
     let pool = |threads: usize| ThreadPoolBuilder::new().num_threads(threads).build().expect("threads can start");
     let pools: [ThreadPool; 3] = POOLS.map(pool);
     let flavours =

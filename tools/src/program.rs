@@ -29,6 +29,9 @@ const SIGNATURE: &str = "(input: &Input) -> Result<String, String>";
 const PROLOGUE: &str =
     "let (n, limit, scale, ints, xs, words, keys, flags) = input.parts(); let mut o = ints.to_vec();";
 
+/// What the option `pure` stands for, where a program calls them.
+const PURE: [&str; 5] = ["checked", "clamp", "compose", "fold", "mix"];
+
 impl Statement {
     pub fn new(text: String) -> Self {
         Self { text, body: Vec::new(), other: Vec::new() }
@@ -57,7 +60,13 @@ impl Program {
     }
 
     pub fn annotated(&self, name: &str) -> String {
-        format!("#[parallel_reduce({})] {}", self.options.join(", "), self.function(name, "#[reduce]"))
+        let function = self.function(name, "#[reduce]");
+        let called = Vec::from_iter(PURE.into_iter().filter(|name| function.contains(&format!("{name}("))));
+        let spelled = |option: &String| match option.as_str() {
+            "pure" => (!called.is_empty()).then(|| format!("pure({})", called.join(", "))),
+            _ => Some(option.clone()),
+        };
+        format!("#[parallel_reduce({})] {function}", Vec::from_iter(self.options.iter().filter_map(spelled)).join(", "))
     }
 
     pub fn has_option(&self, start: &str) -> bool {

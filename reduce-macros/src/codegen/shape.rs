@@ -157,7 +157,7 @@ impl Emitter<'_> {
                 |id| stage.composed.iter().any(|it| self.analysis.groups[it].spine.links.contains_key(&id));
             let is_ahead =
                 |id| self.plan.looks_for_exit(number) || dependence.of_effect(self.body, id).meets(stage.guessed);
-            self.body.ids().any(|id| stage.runs(id) && facts.may_overflow(id) && is_ahead(id) && !is_composed(id))
+            self.body.ids().any(|id| stage.runs(id) && is_ahead(id) && facts.may_overflow(id) && !is_composed(id))
         };
         checks_overflow() && self.plan.stages.iter().enumerate().any(is_at_risk)
     }

@@ -7,7 +7,7 @@ use crate::desugar::adapters::is_iterator;
 use crate::lower::calls::{PRIMITIVES, is_in};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Ident, ItemMacro, Local, Pat, PatIdent, PatType, Receiver, ReceiverKind, Signature, Type};
@@ -88,13 +88,14 @@ impl Names {
         let mut uses = hygiene::identifiers(tokens);
         // A pattern such as `None` looks like a binding, and is none.
         uses.retain(|ident| !ident.to_string().starts_with(char::is_uppercase));
-        let condition = |ident| {
-            let name = self.name(ident);
-            let pasted = uses.iter().find(|other| self.name(other) == Name { is_pasted: true, ..name.clone() })?;
-            let (are_alike, expected) = (hygiene::are_alike(pasted, ident), name.is_pasted);
+        let named = Vec::from_iter(uses.iter().map(|ident| (self.name(ident), ident)));
+        let pasted = named.iter().filter(|(name, _)| name.is_pasted).map(|(name, ident)| (&name.text, *ident));
+        let pasted = BTreeMap::from_iter(pasted);
+        let condition = |(name, ident): &(Name, &Ident)| {
+            let (are_alike, expected) = (hygiene::are_alike(pasted.get(&name.text)?, ident), name.is_pasted);
             Some(quote!(#are_alike == #expected))
         };
-        uses.iter().filter(|ident| self.rebound.contains(&ident.unraw().to_string())).filter_map(condition).collect()
+        named.iter().filter_map(condition).collect()
     }
 
     pub fn may_be_mutated(&self, ident: &Ident) -> bool {

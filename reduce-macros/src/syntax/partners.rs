@@ -184,7 +184,7 @@ impl Search<'_> {
         let is_reset = |name: &Origin| {
             statements.iter().any(|statement| {
                 matches!(statement, Stmt::Expr(Expr::Assign(reset), _)
-                    if name_of(&reset.left).as_ref() == Some(name) && !origins(&reset.right).contains(name))
+                    if origins(&reset.left).contains(name) && !origins(&reset.right).contains(name))
             })
         };
         let is_integer = |name: &Origin| matches!(name, Origin::Named(name) if self.names.is_only_integer(name));

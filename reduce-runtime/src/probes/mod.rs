@@ -1,10 +1,15 @@
 //! Questions that an expansion asks of the user's types.
 //!
 //! `ask(&value).question()` finds the inherent method if the type has the question's trait, and that of [`Otherwise`]
-//! through `Deref` if not.
+//! through `Deref` if not. A deprecated question warns of a loop that runs in order.
 
 pub mod findings;
 pub mod guards;
+
+use crate::algebra::number::Scalar;
+use crate::source::stream::Drawn;
+use std::collections::{binary_heap, btree_map, btree_set, hash_map, hash_set, linked_list, vec_deque};
+use std::{iter, slice, str, thread, vec};
 
 pub struct Ask<'v, T: ?Sized>(&'v T);
 
@@ -23,3 +28,112 @@ impl<T: ?Sized> std::ops::Deref for Ask<'_, T> {
         &Otherwise
     }
 }
+
+/// An answer that is known from its type.
+pub struct Answer<const YES: bool>;
+
+/// The answer to `question`, which is never run, and so may name any expression.
+#[inline(always)]
+pub fn answer<const YES: bool>(_question: impl FnOnce() -> Answer<YES>) -> bool {
+    YES
+}
+
+/// Declares a question whose answer is yes for the types that have `$marker`.
+macro_rules! question {
+    ($(#[$note:meta])* $name:ident: $marker:path) => {
+        impl<T: $marker + ?Sized> Ask<'_, T> {
+            $(#[$note])*
+            pub fn $name(&self) -> Answer<true> {
+                Answer
+            }
+        }
+        impl Otherwise {
+            pub fn $name(&self) -> Answer<false> {
+                Answer
+            }
+        }
+    };
+}
+
+macro_rules! marked {
+    ($marker:ident for $([$($generics:tt)*] $t:ty),* $(,)?) => {$(impl<$($generics)*> $marker for $t {})*};
+    ($marker:ident for $($t:ty),* $(,)?) => {$(impl $marker for $t {})*};
+}
+
+pub trait Float {}
+marked!(Float for f32, f64);
+question! {
+    #[deprecated(note = "the running value of this float makes a decision, so the loop runs in order
+note: a regrouped float is rounded differently, and a comparison, a cast or a call could then go the other way
+help: decide after the loop, add `strategy = ordered` to share the rest of the work, or keep the loop sequential with `#[reduce(skip)]`")]
+    float_that_decides: Float
+}
+question! {
+    #[deprecated(note = "a running value of another loop is compared with this float, so this loop runs in order
+note: a regrouped total is rounded differently, and a running sum might never reach it
+help: compute the total in a function of its own if its last digits do not matter, or keep the loop sequential with `#[reduce(skip)]`")]
+    float_that_is_compared: Float
+}
+
+pub trait ThreadLocal {}
+marked!(ThreadLocal for [T] thread::LocalKey<T>, [T] &thread::LocalKey<T>);
+question! {
+    #[deprecated(note = "this is a thread-local, so the loop runs in order
+note: every other thread has a value of its own
+help: read it before the loop, or keep the loop sequential with `#[reduce(skip)]`")]
+    thread_local_in_loop: ThreadLocal
+}
+
+/// A type any two of whose values are ordered. `Ord` would not do, as a user's `PartialOrd` may disagree with it.
+pub trait Total {}
+marked!(Total for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, bool, char, str, String);
+marked!(Total for std::time::Duration, std::time::Instant, std::time::SystemTime);
+marked!(Total for
+    [T: Total + ?Sized] &T, [T: Total + ?Sized] Box<T>, [T: Total] [T], [T: Total, const N: usize] [T; N],
+    [T: Total] Vec<T>, [T: Total] Option<T>, [T: Total] std::cmp::Reverse<T>, [T: Total] std::num::Wrapping<T>,
+    [A: Total] (A,), [A: Total, B: Total] (A, B), [A: Total, B: Total, C: Total] (A, B, C),
+    [A: Total, B: Total, C: Total, D: Total] (A, B, C, D),
+);
+question!(is_total: Total);
+
+/// A key that is one primitive value. A NaN among those never wins, so its selection is never redone.
+pub trait Simple {}
+marked!(Simple for [T: Scalar] T);
+question!(is_simple: Simple);
+
+/// An iterator over what is in memory already.
+pub trait Stored {}
+marked!(Stored for
+    [I: Stored + Iterator] Drawn<I>, [I: Stored] &mut I, [I: Stored] iter::Enumerate<I>, [I: Stored] iter::Rev<I>,
+    [I: Stored] iter::Skip<I>, [I: Stored] iter::Take<I>, [I: Stored] iter::StepBy<I>, [I: Stored] iter::Copied<I>,
+    [I: Stored + Iterator<Item: std::ops::Deref<Target: Copy>>] iter::Cloned<I>,
+    [I: Stored, P] iter::Filter<I, P>, [I: Stored, P] iter::SkipWhile<I, P>,
+    [A: Stored, B: Stored] iter::Zip<A, B>, [A: Stored, B: Stored] iter::Chain<A, B>,
+    [S: crate::source::Source] crate::source::indexed::Every<'_, S>,
+    [T] std::ops::Range<T>, [T] std::ops::RangeInclusive<T>, [T] std::ops::RangeFrom<T>,
+    [T] slice::Iter<'_, T>, [T] slice::IterMut<'_, T>, [T] slice::Chunks<'_, T>, [T] slice::ChunksMut<'_, T>,
+    [T] slice::ChunksExact<'_, T>, [T] slice::ChunksExactMut<'_, T>, [T] slice::RChunks<'_, T>,
+    [T] slice::Windows<'_, T>, [T, P: FnMut(&T) -> bool] slice::Split<'_, T, P>,
+    [T] vec::IntoIter<T>, [T] vec::Drain<'_, T>, [T, const N: usize] std::array::IntoIter<T, N>,
+    [T] vec_deque::Iter<'_, T>, [T] vec_deque::IterMut<'_, T>, [T] vec_deque::IntoIter<T>, [T] vec_deque::Drain<'_, T>,
+    [T] linked_list::Iter<'_, T>, [T] linked_list::IntoIter<T>, [T] binary_heap::Iter<'_, T>,
+    [T] hash_set::Iter<'_, T>, [T] hash_set::IntoIter<T>, [T] btree_set::Iter<'_, T>, [T] btree_set::IntoIter<T>,
+    [K, V] hash_map::Iter<'_, K, V>, [K, V] hash_map::IterMut<'_, K, V>, [K, V] hash_map::IntoIter<K, V>,
+    [K, V] hash_map::Keys<'_, K, V>, [K, V] hash_map::Values<'_, K, V>, [K, V] hash_map::ValuesMut<'_, K, V>,
+    [K, V] hash_map::IntoKeys<K, V>, [K, V] hash_map::IntoValues<K, V>, [K, V] hash_map::Drain<'_, K, V>,
+    [K, V] btree_map::Iter<'_, K, V>, [K, V] btree_map::IterMut<'_, K, V>, [K, V] btree_map::IntoIter<K, V>,
+    [K, V] btree_map::Keys<'_, K, V>, [K, V] btree_map::Values<'_, K, V>, [K, V] btree_map::ValuesMut<'_, K, V>,
+    [K, V] btree_map::IntoKeys<K, V>, [K, V] btree_map::IntoValues<K, V>, [K, V] btree_map::Range<'_, K, V>,
+);
+marked!(Stored for
+    str::Bytes<'_>, str::Chars<'_>, str::CharIndices<'_>, str::Lines<'_>, str::SplitWhitespace<'_>,
+    str::SplitAsciiWhitespace<'_>, str::Split<'_, char>, str::Split<'_, &str>, str::SplitTerminator<'_, char>,
+);
+#[cfg(feature = "ndarray")]
+marked!(Stored for
+    [T, D] ndarray::iter::Iter<'_, T, D>, [T, D] ndarray::iter::IterMut<'_, T, D>,
+    [T, D] ndarray::iter::IndexedIter<'_, T, D>, [T, D] ndarray::iter::LanesIter<'_, T, D>,
+    [T, D] ndarray::iter::LanesIterMut<'_, T, D>, [T, D] ndarray::iter::AxisIter<'_, T, D>,
+    [T, D] ndarray::iter::AxisIterMut<'_, T, D>,
+);
+question!(is_stored: Stored);

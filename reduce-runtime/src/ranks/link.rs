@@ -3,6 +3,7 @@
 use super::schedule::{self, Move};
 use super::wire::Wire;
 use mpi::attribute::CommAttribute;
+use mpi::request::WaitGuard;
 use mpi::topology::{AnyCommunicator, SimpleCommunicator};
 use mpi::traits::{AsRaw, Communicator, Destination, Source};
 use std::mem::ManuallyDrop;
@@ -12,6 +13,12 @@ use std::rc::Rc;
 const PANICKED: i32 = 101;
 
 const DISAGREE: &str = "parallel_reduce: the ranks disagree";
+
+const UNSENDABLE: &str = "parallel_reduce: a value cannot pass between ranks, as its fields are not all written in one \
+    fixed order; `#[serde(tag)]`, `untagged`, `flatten` and `skip_serializing_if` are not supported";
+
+/// MPI counts in 32 bits, so a value travels in messages of this many bytes. The last one is shorter, and may be empty.
+const MESSAGE: usize = 1 << 26;
 
 /// Our duplicate of a user's communicator, which lives as long as that does.
 #[derive(Clone)]
@@ -72,29 +79,64 @@ fn encoded(value: &impl Wire) -> Vec<u8> {
         Ok(bytes)
     };
     let len: postcard::Result<usize> = postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default());
-    len.and_then(written).expect("parallel_reduce: a value could not be serialized")
+    len.and_then(written).unwrap_or_else(|error| panic!("{UNSENDABLE}: {error}"))
+}
+
+fn decoded<V: Wire>(bytes: &[u8]) -> postcard::Result<V> {
+    let (value, rest) = postcard::take_from_bytes(bytes)?;
+    if rest.is_empty() { Ok(value) } else { Err(postcard::Error::DeserializeBadEncoding) }
+}
+
+/// What another rank makes of `bytes`, which this rank has encoded. A field under `#[serde(skip)]` is lost, and a rank
+/// that kept its own would end with another result than the rest.
+fn as_received<V: Wire>(bytes: &[u8]) -> V {
+    decoded(bytes).unwrap_or_else(|error| panic!("{UNSENDABLE}: {error}"))
+}
+
+fn messages(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.chunks(MESSAGE).chain(bytes.len().is_multiple_of(MESSAGE).then_some(&[][..]))
 }
 
 impl Link {
     pub fn send(&self, peer: usize, value: &impl Wire) {
-        self.comm.process_at_rank(peer as i32).send(&encoded(value)[..]);
+        messages(&encoded(value)).for_each(|message| self.comm.process_at_rank(peer as i32).send(message));
     }
 
     pub fn receive<V: Wire>(&self, peer: usize) -> V {
-        let (bytes, _): (Vec<u8>, _) = self.comm.process_at_rank(peer as i32).receive_vec();
-        match postcard::take_from_bytes(&bytes) {
-            Ok((value, [])) => value,
-            _ => panic!("{DISAGREE}: rank {peer} is in another operation than rank {}, or has other types", self.rank),
+        let next = || self.comm.process_at_rank(peer as i32).receive_vec::<u8>().0;
+        let mut bytes = next();
+        let mut latest = bytes.len();
+        while latest == MESSAGE {
+            let message = next();
+            latest = message.len();
+            bytes.extend(message);
         }
+        decoded(&bytes).unwrap_or_else(|error| match error {
+            postcard::Error::WontImplement => panic!("{UNSENDABLE}: {error}"),
+            _ => panic!(
+                "{DISAGREE}: rank {peer} is in another operation than rank {}, or has other types; or a type has \
+             `#[serde(skip_serializing_if)]`, which is not supported",
+                self.rank
+            ),
+        })
     }
 
-    fn exchange<V: Wire>(&self, peer: usize, value: &V) -> V {
-        let bytes: Vec<u8> = encoded(value);
+    /// Returns our value as `peer` gets it, and theirs.
+    fn exchange<V: Wire>(&self, peer: usize, value: V) -> (V, V) {
+        let bytes = encoded(&value);
+        drop(value);
+        let ours = as_received(&bytes);
         mpi::request::scope(|scope| {
+            let process = self.comm.process_at_rank(peer as i32);
             let _sent =
-                mpi::request::WaitGuard::from(self.comm.process_at_rank(peer as i32).immediate_send(scope, &bytes[..]));
-            self.receive(peer)
+                Vec::from_iter(messages(&bytes).map(|message| WaitGuard::from(process.immediate_send(scope, message))));
+            (ours, self.receive(peer))
         })
+    }
+
+    /// `value`, as every rank has it if some are sent it and others make it.
+    fn settled<V: Wire>(&self, value: V) -> V {
+        if self.size.is_power_of_two() { value } else { as_received(&encoded(&value)) }
     }
 
     /// Makes the `moves`. `join` gets a value and the next, and whether ours is the second.
@@ -112,7 +154,11 @@ impl Link {
                 }
                 Move::Take(peer) => return self.receive(peer),
                 Move::Join(peer) => (peer, self.receive(peer)),
-                Move::Exchange(peer) => (peer, self.exchange(peer, &value)),
+                Move::Exchange(peer) => {
+                    let theirs;
+                    (value, theirs) = self.exchange(peer, value);
+                    (peer, theirs)
+                }
             };
             value = if peer < self.rank { join(theirs, value, true) } else { join(value, theirs, false) };
         }
@@ -125,7 +171,7 @@ impl Link {
         match root {
             Some(root) => Some(self.follow(schedule::to_root(self.rank, self.size, root), value, join))
                 .filter(|_| self.rank == root),
-            None => Some(self.follow(schedule::to_all(self.rank, self.size), value, join)),
+            None => Some(self.settled(self.follow(schedule::to_all(self.rank, self.size), value, join))),
         }
     }
 
@@ -157,6 +203,6 @@ impl Link {
             self.follow(moves().take(count - usize::from(told.is_some())), (values, self.rank, 0, len, extra), join);
         let before: usize = before + std::mem::replace(&mut all.2, before + len);
         told.into_iter().for_each(|peer: usize| self.send(peer, &all));
-        (before, all.3, all.4)
+        (before, all.3, self.settled(all.4))
     }
 }

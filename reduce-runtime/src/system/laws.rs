@@ -47,7 +47,7 @@ proptest! {
 
     #[test]
     fn integers_modulo(values: [u64; 5], m in 1..1u128 << 60) {
-        let algebra = residues(|| m as i128, &0u128);
+        let algebra = residues(|| (m as i128, false), &0u128);
         check(algebra, values.map(|v| u128::from(v) % m), [&|a, b| (a + b) % m, &|a, b| a * b % m], |row, k| row.times(k).remainder(m));
     }
 
