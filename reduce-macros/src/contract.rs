@@ -11,7 +11,7 @@ use crate::diagnostics::{self, Breach, Refusal};
 use crate::lower::calls::Effect;
 use crate::lower::ir::{Id, Kind};
 use crate::plan::{Plan, Role};
-use crate::rewrite::keys::{INSERT, READY};
+
 use crate::syntax::options::Options;
 
 struct Contract<'c> {
@@ -28,13 +28,23 @@ pub fn check(analysis: &Analysis<'_>, plan: &Plan, options: &Options) -> Result<
             return Err(diagnostics::needs_pure(facts.body, id, breach));
         }
         match facts.guard(id).filter(|_| !is_opaque) {
-            Some(Guard::Impossible) if contract.runs_past_exit(id) => {
+            Some(Guard::Impossible) if plan.runs_past_exit(id) => {
                 return Err(diagnostics::may_panic_in_vain(facts.body, id, Breach::PastExit));
             }
-            Some(_) if contract.makes_missing_value(id) => {
+            Some(Guard::Column) => {}
+            Some(_) if analysis.runs_needlessly(id) => {
                 return Err(diagnostics::may_panic_in_vain(facts.body, id, Breach::Needlessly));
             }
             _ => {}
+        }
+        if facts.body[id].kind == Kind::While
+            && let Some(check) = contract.check_overtaken_by_loop(id)
+        {
+            return Err(if facts.body.is_opaque(check) {
+                diagnostics::needs_pure(facts.body, check, Breach::Late)
+            } else {
+                diagnostics::may_panic_in_vain(facts.body, check, Breach::Late)
+            });
         }
     }
     Ok(())
@@ -43,9 +53,9 @@ pub fn check(analysis: &Analysis<'_>, plan: &Plan, options: &Options) -> Result<
 impl Contract<'_> {
     fn breach(&self, call: Id) -> Option<Breach> {
         let is_slot = self.analysis.facts.places.slots().any(|slot| slot == call);
-        if self.runs_past_exit(call) {
+        if self.plan.runs_past_exit(call) {
             Some(Breach::PastExit)
-        } else if is_slot || self.makes_missing_value(call) || self.follows_guess(call) {
+        } else if is_slot || self.analysis.runs_needlessly(call) || self.follows_guess(call) {
             Some(Breach::Needlessly)
         } else if self.plan.replays.values().flatten().any(|replay| replay.runs(call)) || self.may_be_redone() {
             Some(Breach::Again)
@@ -54,28 +64,12 @@ impl Contract<'_> {
         }
     }
 
-    fn runs_past_exit(&self, id: Id) -> bool {
-        self.plan.first_to_run(id).is_some_and(|stage| self.plan.looks_for_exit(stage))
-    }
-
-    /// Whether `id` is in the function of an `or_insert_with`, which a thread runs for each key that is new to it.
-    fn makes_missing_value(&self, id: Id) -> bool {
-        let body = self.analysis.facts.body;
-        let is_call = |id: Id, name: &str| matches!(&body[id].kind, Kind::Call(callee) if callee.name == name);
-        let mut slots = self.analysis.facts.places.slots().filter(|&slot| !is_call(slot, INSERT));
-        slots.any(|slot| {
-            let function = body[slot].kids[2];
-            !is_call(function, READY) && body.contains(body.resolve(function), id)
-        })
-    }
-
     /// Whether `call` depends on a state that is only guessed, or on a comparison with a thread's own best.
     fn follows_guess(&self, call: Id) -> bool {
-        let Analysis { facts, dependence, contests, choices, .. } = self.analysis;
+        let Analysis { facts, dependence, contests, .. } = self.analysis;
         let guessed = self.plan.stages.iter().filter(|stage| stage.runs(call)).map(|stage| stage.guessed);
         let unsure = guessed.chain(contests.iter().map(|contest| Set::all(&contest.members))).collect();
         dependence.of_effect(facts.body, call).meets(unsure)
-            || choices.iter().any(|choice| facts.body.contains(facts.body[choice.branch].kids[1], call))
     }
 
     /// Whether only the plain loop can settle some inputs, after every call has been made. Products and recurrences
@@ -87,6 +81,15 @@ impl Contract<'_> {
         };
         self.analysis.groups.iter().zip(&self.plan.roles).any(is_redone)
             || self.analysis.contests.iter().any(|contest| contest.wins[3])
+    }
+
+    /// What may panic before the inner loop `inner`, in a later stage. The loop need not end on an item that fails there.
+    fn check_overtaken_by_loop(&self, inner: Id) -> Option<Id> {
+        let (facts, plan) = (&self.analysis.facts, self.plan);
+        let own = facts.body.subtree(inner).filter_map(|id| plan.first_to_run(id)).min()?;
+        let may_panic = |id| facts.body.is_opaque(id) || facts.guard(id).is_some_and(|guard| guard != Guard::Column);
+        let is_overtaken = |&id: &Id| plan.first_to_run(id) > Some(own) && may_panic(id);
+        (0..facts.body[inner].first).find(is_overtaken).filter(|_| !plan.looks_for_exit(own))
     }
 
     /// Whether `call` runs in an earlier stage than a call or a check that comes before it.

@@ -21,6 +21,7 @@ use crate::lower::ir::Origin;
 use crate::lower::ir::{Body, Id, Kind};
 use crate::lower::source::Mutability;
 use crate::syntax::options::Strategy;
+use crate::syntax::profile::checks_overflow;
 use proc_macro2::Span;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -69,6 +70,10 @@ impl Plan {
     /// The first stage that makes an opaque call.
     pub fn call_stage(&self, body: &Body) -> Option<usize> {
         body.ids().filter(|&id| body.is_opaque(id)).filter_map(|id| self.first_to_run(id)).min()
+    }
+
+    pub fn runs_past_exit(&self, id: Id) -> bool {
+        self.first_to_run(id).is_some_and(|stage| self.looks_for_exit(stage))
     }
 
     /// Whether `stage` runs before the first exit is known, and so for iterations past it.
@@ -389,6 +394,7 @@ fn stages(
         let matters: bool = ahead == 0
             || matches!(body[id].kind, Kind::Assign(_))
             || facts.may_fail(id)
+            || checks_overflow() && facts.may_overflow(id)
             || facts.writers.effects.contains(&id);
         let is_place_part: bool =
             ahead > 0 && body[id].kind == Kind::Index && body.assignment_to(body.whole_place(id)).is_some();

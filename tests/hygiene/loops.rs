@@ -1,7 +1,7 @@
 //! Expansions in the strictest surroundings: no prelude, no `unsafe`, and every lint an error.
 
 #![no_implicit_prelude]
-#![forbid(unsafe_code)]
+#![forbid(unsafe_code, unused_must_use)]
 #![deny(warnings, clippy::pedantic, unused_qualifications, trivial_casts, trivial_numeric_casts)]
 
 use crate::library::parallel_reduce;

@@ -2,4 +2,6 @@
 
 use parallel_reduce as library;
 
+mod constants;
 mod loops;
+mod variables;

@@ -119,6 +119,19 @@ cases! {
     }
 
     #[expect(deprecated)]
+    exact fn a_payload_that_loses_may_panic(d) -> ([usize; 1], [i64; 1]) {
+        let (mut best, mut with) = ([usize::MAX], [0]);
+        for i in 0..d.n {
+            let k = d.keys[i] / 50;
+            if i < best[k] {
+                best[k] = i;
+                with[k] = [7][i];
+            }
+        }
+        (best, with)
+    }
+
+    #[expect(deprecated)]
     exact fn a_guessed_state_makes_no_call(d) -> (u32, (u64, u64)) {
         let (log, mut is_escaped, mut count) = (Log::default(), false, 0);
         for i in 0..d.n {
@@ -226,6 +239,46 @@ fn a_call_waits_for_the_guard_before_it() {
     }
     let starts = Vec::from_iter((0..5000).rev());
     assert_eq!(panic_message(|| pool(2).install(|| offsets(&starts, &mut [0; 5000]))), "not positive");
+}
+
+#[test]
+fn an_inner_loop_waits_for_the_guard_before_it() {
+    fn require_positive(x: u64) {
+        assert!(x > 0, "not positive");
+    }
+    #[expect(deprecated)]
+    #[parallel_reduce(block = 16)]
+    fn offsets(starts: &[u64], out: &mut [u64]) {
+        let mut sum = 0;
+        for i in 0..starts.len() {
+            require_positive(starts[i]);
+            let (mut m, mut twos) = (starts[i], 0);
+            while m & 1 == 0 {
+                (m, twos) = (m >> 1, twos | 1);
+            }
+            sum += twos;
+            out[i] = sum;
+        }
+    }
+    let starts = Vec::from_iter((0..5000).rev());
+    assert_eq!(panic_message(|| pool(2).install(|| offsets(&starts, &mut [0; 5000]))), "not positive");
+}
+
+#[test]
+fn an_inner_range_past_an_exit_is_not_waited_for() {
+    #[parallel_reduce(block = 16)]
+    fn first_empty(lengths: &[u64]) -> [Option<usize>; 2] {
+        let by_loop = lengths.iter().position(|&len| {
+            let mut bits = 0;
+            for j in 0..len {
+                bits |= std::hint::black_box(j);
+            }
+            bits == 0
+        });
+        [by_loop, lengths.iter().position(|&len| (0..len).all(|j| std::hint::black_box(j) != 1 || len == u64::MAX))]
+    }
+    let lengths = [vec![300; 20_000], vec![0], vec![u64::MAX; 20_000]].concat();
+    assert_eq!(pool(2).install(|| first_empty(&lengths)), [Some(20_000); 2]);
 }
 
 #[test]

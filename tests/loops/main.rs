@@ -20,8 +20,10 @@ mod threads;
 
 mod bits;
 mod calls;
+mod data;
 mod decisions;
 mod failures;
+mod golden;
 mod nests;
 mod overflow;
 mod owners;

@@ -83,6 +83,16 @@ overflows! {
         bits.into()
     }
 
+    fn the_payload_of_a_winner_that_is_beaten(n, fault) {
+        let (mut best, mut at) = (0, 0);
+        for i in 0..n {
+            if i > best {
+                (best, at) = (i, i.abs_diff(fault) - 1);
+            }
+        }
+        at as i128
+    }
+
     fn an_operand_past_an_exit(n, fault) {
         for i in 0..2 * n {
             if fault - i.min(n) * usize::from(i != n) - usize::from(i > n) * 2 * n == n && i > 0 {

@@ -3,7 +3,8 @@
 use parallel_reduce::parallel_reduce;
 use parallel_reduce::ranks::{self, mpi::topology::SimpleCommunicator, mpi::traits::*};
 
-pub const JOBS: [(&str, &str); 6] = [
+pub const JOBS: [(&str, &str); 7] = [
+    ("tag", "`#[serde(tag)]`"),
     ("start", "disagree on where a loop starts: rank 0 has 0, and rank 1 has 500"),
     ("type", "disagree on the hash of the items' type"),
     ("panic", "item 99000 is bad"),
@@ -34,6 +35,12 @@ fn own_range(world: &SimpleCommunicator, start: i32) -> f64 {
     (start..start + 500).map(f64::from).sum()
 }
 
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+#[serde(tag = "kind")]
+enum Tagged {
+    Mass { kilograms: f64 },
+}
+
 pub fn run(job: &str, world: &SimpleCommunicator) {
     let is_last = world.rank() == 2;
     match job {
@@ -41,6 +48,7 @@ pub fn run(job: &str, world: &SimpleCommunicator) {
         "length" => total(world, if is_last { 100_000 } else { 5 }, true),
         "options" => total(world, 1000, is_last),
         "start" => own_range(world, 500 * world.rank()),
+        "tag" => ranks::all_reduce(world, &[Tagged::Mass { kilograms: 1.0 }], |a, _| a).map_or(0.0, |_| 1.0),
         "type" if is_last => ranks::all_sum(world, &[1u64]) as f64,
         "type" => ranks::all_sum(world, &[-1i64]) as f64,
         _ => ranks::sum(world, world.rank(), &[1.0]).unwrap_or(0.0),

@@ -5,6 +5,7 @@
 mod failures;
 mod loops;
 mod pieces;
+mod wire;
 
 use parallel_reduce::ranks::mpi::{self, topology::SimpleCommunicator, traits::*};
 use std::process::{Command, Output};
@@ -36,6 +37,7 @@ fn run(job: &str, world: &SimpleCommunicator) {
         let sent = mpi::request::WaitGuard::from(world.process_at_rank(next).immediate_send(scope, &77u8));
         loops::run(world);
         pieces::run(world);
+        wire::run(world);
         assert_eq!(world.process_at_rank(previous).receive::<u8>().0, 77);
         drop(sent);
     });

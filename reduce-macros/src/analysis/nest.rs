@@ -4,6 +4,7 @@
 //! two stages that summed in different orders would disagree about its result.
 
 use super::Analysis;
+use super::Facts;
 use super::class::{Class, Monoid};
 use super::cost;
 use super::places::Symbol;
@@ -84,8 +85,13 @@ pub fn candidates(analysis: &Analysis<'_>, plan: &Plan) -> Vec<Id> {
         let around = body.ancestry(inner).map(|(parent, _): (Id, Id)| parent).chain([inner]);
         { around }.any(|id: Id| body[id].template.to_string().replace(' ', "").contains("#[reduce(skip)]"))
     };
+    // A stage that looks for an exit may have to leave such a loop halfway.
+    let may_be_left = |inner: Id| {
+        body.subtree(inner).any(|id| plan.runs_past_exit(id))
+            && body.subtree(inner).any(|id| analysis.facts.guard(id).is_some() || is_open(&analysis.facts, id))
+    };
     let is_candidate = |&inner: &Id| {
-        is_long_loop(body, inner)
+        is_long_loop(body, inner) && !may_be_left(inner)
             && body.closure_around(inner).is_none()
             && body.subtree(inner).all(|id: Id| is_plain(inner, id))
             && is_whole(inner)
@@ -94,4 +100,30 @@ pub fn candidates(analysis: &Analysis<'_>, plan: &Plan) -> Vec<Id> {
             && !body.ancestry(inner).any(|(parent, _): (Id, Id)| cost::effect(body, parent) == Some(Effect::Assert))
     };
     body.ids().filter(is_candidate).collect()
+}
+
+/// Whether the items of `source` may be too many to wait for, on an item that the plain loop never reaches.
+fn is_unbounded(facts: &Facts<'_>, source: Id) -> bool {
+    let (body, values) = (facts.body, facts.values());
+    let source = body.resolve(source);
+    let is_modest = |end: Id| {
+        values.is_invariant(end) || values.counts(end).is_some() || body.call(body.resolve(end), "len").is_some()
+    };
+    match (&body[source].kind, body.aggregate(source)) {
+        (Kind::Call(callee), _) if is_in("cycle from_fn repeat repeat_with successors", &callee.name) => true,
+        (Kind::Call(callee), _) => callee.is_method && is_unbounded(facts, body[source].kids[0]),
+        (_, Some(syn::Expr::Range(_))) => body.range(source).is_none_or(|(_, end, _)| !is_modest(end)),
+        _ => false,
+    }
+}
+
+/// Whether `id` is a loop, or the closure of a chain, that may take any number of steps.
+pub fn is_open(facts: &Facts<'_>, id: Id) -> bool {
+    let body = facts.body;
+    match body[id].kind {
+        Kind::While => true,
+        Kind::For => is_unbounded(facts, body[id].kids[0]),
+        Kind::Closure => body[id].parent.is_some_and(|call| is_unbounded(facts, call)),
+        _ => false,
+    }
 }

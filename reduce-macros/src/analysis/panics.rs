@@ -1,11 +1,15 @@
 //! How a node can panic, and what would have to be tested to be sure that it does not.
 
-use super::Facts;
+use super::choice::Choice;
+use super::class::Class;
 use super::cost::integer;
 use super::places::Symbol;
+use super::values::are_same;
+use super::{Analysis, Facts};
 use crate::lower::calls::{Callee, Effect, is_in};
 use crate::lower::ir::{Body, Id, Kind, Op, Origin};
 use crate::lower::opacity::PARTIAL;
+use crate::rewrite::keys::{INSERT, READY};
 
 /// Methods that panic if their argument is zero.
 const DIVIDING: &str = "chunks chunks_exact div_ceil div_euclid rem_euclid step_by windows";
@@ -112,5 +116,41 @@ fn is_float(body: &Body, id: Id) -> bool {
             body[id].kids.iter().any(|&kid| is_float(body, kid))
         }
         _ => false,
+    }
+}
+
+impl Analysis<'_> {
+    /// Whether a thread runs `id` more often than the plain loop does: as the value for a key that is new only to it, or
+    /// as the payload of a candidate that beats only its own best for an element.
+    pub fn runs_needlessly(&self, id: Id) -> bool {
+        let (body, places) = (self.facts.body, &self.facts.places);
+        let is_call = |id: Id, name: &str| matches!(&body[id].kind, Kind::Call(callee) if callee.name == name);
+        let mut makers = places.slots().filter(|&slot| !is_call(slot, INSERT)).map(|slot| body[slot].kids[2]);
+        let is_payload = |choice: &Choice| {
+            let is_place = choice.assignments().any(|(_, update)| body.contains(body[update].kids[0], id));
+            body.contains(body[choice.branch].kids[1], id) && !is_place && !body.contains(choice.key.1, id)
+        };
+        makers.any(|maker| !is_call(maker, READY) && body.contains(body.resolve(maker), id))
+            || self.choices.iter().any(is_payload)
+    }
+
+    /// Whether `id` may overflow, and runs for other winners than the plain loop has.
+    pub fn may_overflow_for_a_winner(&self, id: Id) -> bool {
+        let (facts, body) = (&self.facts, self.facts.body);
+        let is_unseen = |key: usize| match &self.groups[key].class {
+            Class::Selection(_) => !self.groups[key].observed,
+            class => matches!(class, Class::Contested(_)),
+        };
+        let is_next = body[id].kind == Kind::Binary(Op::Add)
+            && facts.values().counts(body[id].kids[0]).is_some()
+            && integer(body, body[id].kids[1]) == Some(1);
+        let is_candidate = || {
+            let tests = facts.control.literals(body, id).into_iter().flat_map(|guard| body.subtree(guard.test));
+            tests.flat_map(|part| body.subtree(body.resolve(part))).any(|part| are_same(body, part, id))
+        };
+        (self.dependence.control[id].iter().any(is_unseen) || self.runs_needlessly(id))
+            && facts.may_overflow(id)
+            && !is_next
+            && !is_candidate()
     }
 }

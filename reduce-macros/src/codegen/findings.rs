@@ -66,7 +66,8 @@ impl Emitter<'_> {
         places.filter(|_| self.options.strategy != Strategy::Ordered).filter_map(obstacle).collect()
     }
 
-    /// The integers whose overflow no stage would see, as their operators only ever run on composed steps.
+    /// The integers whose overflow no stage would see just when the plain loop does: those whose operators only ever run
+    /// on composed steps, and the payloads of winners.
     fn unchecked_integers(&self) -> Vec<Obstacle> {
         let is_unchecked = |&scalar: &usize| {
             let group = &self.analysis.groups[scalar];
@@ -81,10 +82,9 @@ impl Emitter<'_> {
             checks_overflow() && is_composed && group.spine.may_overflow() && !self.plan.is_serial(scalar)
         };
         let why = "only the plain order shows whether an integer overflows";
-        (0..self.analysis.groups.len())
-            .filter(is_unchecked)
-            .map(|it| (self.has_fact(it, "can_overflow"), why))
-            .collect()
+        let scalars = (0..self.analysis.groups.len()).filter(is_unchecked).map(|it| self.has_fact(it, "can_overflow"));
+        let has_payload = checks_overflow() && self.body.ids().any(|id| self.analysis.may_overflow_for_a_winner(id));
+        scalars.chain(has_payload.then(|| quote!(true))).map(|condition| (condition, why)).collect()
     }
 
     fn may_be_thread_local(&self, id: Id) -> bool {

@@ -15,7 +15,7 @@ impl Stage<'_> {
     }
 
     /// The statement that leaves the stage from `id`, unless `condition` holds.
-    fn require(&self, id: Id, condition: &TokenStream) -> TokenStream {
+    pub(super) fn require(&self, id: Id, condition: &TokenStream) -> TokenStream {
         let runtime = self.emitter.runtime(Span::mixed_site());
         let leave =
             if self.body.closure_around(id).is_some() { quote!(#runtime::give_up()) } else { quote!(return true) };

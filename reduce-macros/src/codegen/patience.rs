@@ -3,32 +3,16 @@
 use super::Emitter;
 use super::names::local;
 use super::stage::Stage;
-use crate::lower::calls::is_in;
-use crate::lower::ir::{Body, Id, Kind};
+use crate::analysis::nest::is_open;
+use crate::lower::ir::Id;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
-use syn::{Expr, ExprForLoop, ExprLoop, ExprWhile};
-
-/// Whether `id` is a loop without a last item, in which a jump can leave the stage.
-fn is_open(body: &Body, id: Id) -> bool {
-    let is_endless = |id: Id| match &body[id].kind {
-        Kind::Call(callee) => is_in("cycle from_fn repeat repeat_with successors", &callee.name),
-        _ => matches!(body.aggregate(id), Some(Expr::Range(range)) if range.end.is_none()),
-    };
-    let receiver = |&id: &Id| body[id].kids.first().copied().filter(|&kid: &Id| body.method_on(kid).is_some());
-    let is_open: bool = match body[id].kind {
-        Kind::While => true,
-        Kind::For => std::iter::successors(Some(body.resolve(body[id].kids[0])), receiver).any(is_endless),
-        _ => false,
-    };
-    is_open && body.closure_around(id).is_none()
-}
+use syn::{Expr, ExprClosure, ExprForLoop, ExprLoop, ExprWhile, Stmt};
 
 impl Emitter<'_> {
     /// Whether the stage `number` counts steps.
     fn counts_in(&self, number: usize) -> bool {
-        self.plan.exits.values().any(|&stage: &usize| number <= stage)
-            && self.body.ids().any(|id: Id| is_open(self.body, id))
+        self.plan.looks_for_exit(number) && self.body.ids().any(|id| is_open(&self.analysis.facts, id))
     }
 
     /// The statements before the loop, and before each run of the executor.
@@ -52,12 +36,12 @@ impl Stage<'_> {
     /// The statement at the start of an iteration.
     pub(super) fn patience(&self) -> Option<TokenStream> {
         let patience: Ident = local("patience");
-        self.counts().then(|| quote_spanned!(Span::mixed_site()=> let mut #patience = #patience;))
+        self.counts().then(|| quote_spanned!(Span::mixed_site()=> let #patience = &#patience.countdown();))
     }
 
-    /// `tokens`, which are the node `id`, with its steps counted if it is such a loop.
+    /// `tokens`, which are the node `id`, with its steps counted if it is such a loop or the closure of one.
     pub(super) fn counted(&self, id: Id, tokens: TokenStream) -> TokenStream {
-        if !is_open(self.body, id) || !self.counts() {
+        if !self.counts() || !is_open(&self.emitter.analysis.facts, id) {
             return tokens;
         }
         let Ok(mut whole) = syn::parse2::<Expr>(tokens.clone()) else { return tokens };
@@ -65,13 +49,19 @@ impl Stage<'_> {
         while let Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) = inner {
             inner = expr;
         }
-        if let Expr::While(ExprWhile { body, .. })
-        | Expr::Loop(ExprLoop { body, .. })
-        | Expr::ForLoop(ExprForLoop { body, .. }) = inner
-        {
-            let patience: Ident = local("patience");
-            body.stmts
-                .insert(0, syn::parse_quote_spanned!(Span::mixed_site()=> if #patience.runs_out() { return true; }));
+        let patience = local("patience");
+        let step = |at: Id| self.require(at, &quote_spanned!(Span::mixed_site()=> #patience.step()));
+        match inner {
+            Expr::While(ExprWhile { body, .. })
+            | Expr::Loop(ExprLoop { body, .. })
+            | Expr::ForLoop(ExprForLoop { body, .. }) => {
+                body.stmts.insert(0, Stmt::Expr(Expr::Verbatim(step(id)), None));
+            }
+            Expr::Closure(ExprClosure { body, .. }) => {
+                let step = step(self.body[id].kids[0]);
+                **body = syn::parse_quote_spanned!(Span::mixed_site()=> { #step #body });
+            }
+            _ => {}
         }
         whole.into_token_stream()
     }

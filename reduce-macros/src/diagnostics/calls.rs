@@ -3,12 +3,15 @@
 use super::{Refusal, refusal};
 use crate::lower::ir::{Body, Id, Kind};
 
+const LATE: &str = "an inner loop after it would run first, and might not end on an item that fails here";
+
 /// What running the loop in parallel would do to a call.
 #[derive(Clone, Copy)]
 pub enum Breach {
     PastExit,
     Again,
     Early,
+    Late,
     Needlessly,
     Once,
 }
@@ -31,6 +34,7 @@ pub fn needs_pure(body: &Body, call: Id, breach: Breach) -> Refusal {
         Breach::PastExit => "threads look for the exit in later iterations too, which the plain loop may never reach",
         Breach::Again => "an iteration would run a second time, for a selection's winner or after a NaN",
         Breach::Early => "it would run ahead of a call or a check that comes before it",
+        Breach::Late => LATE,
         Breach::Needlessly => {
             "a thread does not know what earlier iterations did, and would call it where the plain loop does not"
         }
@@ -48,7 +52,8 @@ pub fn may_panic_in_vain(body: &Body, id: Id, breach: Breach) -> Refusal {
         Breach::PastExit => {
             "threads look for the exit in later iterations too, where a panic would not be the plain loop's"
         }
-        _ => "a thread does not know whether a key is new, and would run this where the plain loop does not",
+        Breach::Late => LATE,
+        _ => "a thread does not know what earlier iterations did, and would run this where the plain loop does not",
     };
     let help = "use a form that cannot panic, such as `get` or `checked_div`";
     Refusal {

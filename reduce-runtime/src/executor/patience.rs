@@ -1,5 +1,7 @@
 //! Bounds the inner loops of code that runs past an exit, which may never end on an item that the plain loop does not reach.
 
+use std::cell::Cell;
+
 /// How many steps such loops may take in one iteration. The iteration then counts as an exit, and so is left to the
 /// user's own loop.
 #[derive(Clone, Copy)]
@@ -16,10 +18,20 @@ impl Patience {
         granted
     }
 
-    /// Counts a step.
+    /// The steps of one iteration.
     #[inline(always)]
-    pub fn runs_out(&mut self) -> bool {
-        self.0 -= 1;
-        self.0 == 0
+    pub fn countdown(self) -> Countdown {
+        Countdown(Cell::new(self.0))
+    }
+}
+
+pub struct Countdown(Cell<u64>);
+
+impl Countdown {
+    /// Counts a step, and returns whether there is patience for it.
+    #[inline(always)]
+    pub fn step(&self) -> bool {
+        self.0.set(self.0.get().wrapping_sub(1));
+        self.0.get() != 0
     }
 }
