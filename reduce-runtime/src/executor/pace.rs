@@ -286,11 +286,9 @@ impl<'a> Pacer<'a> {
                 <= u128::from(self.cost) * 3 / 2
     }
 
-    /// Whether there are other threads. The first few iterations are slow on a cold cache, so a pool is started only on
-    /// the word of an earlier run, or of one that has lasted a while.
-    fn has_helpers(&mut self, done: usize, segment: Option<usize>) -> bool {
-        let is_sure = done == 0 || segment.is_some() || picoseconds(self.earlier.0) >= 2 * WORTH_A_THREAD;
-        if !is_sure && !pool::is_started() {
+    /// Whether there are other threads.
+    fn has_helpers(&mut self, segment: Option<usize>) -> bool {
+        if segment.is_none() && !pool::is_due(self.earlier.0) {
             return false;
         }
         self.threads = pool::start();
@@ -327,7 +325,7 @@ impl<'a> Pacer<'a> {
         let least: usize = if is_slow { 1 } else { self.shape.block };
         // Sharing a block makes it slower, which would confirm an estimate that was too high.
         let is_doubtful: bool = is_slow && done == 0 && segment.is_none() && self.cost < 4 * WORTH_A_STEP;
-        if self.is_worth_spreading(sure) && left > least && !is_doubtful && self.has_helpers(done, segment) {
+        if self.is_worth_spreading(sure) && left > least && !is_doubtful && self.has_helpers(segment) {
             let threads: usize = self.threads.min(left / worth(self.entry)).max(2);
             let share: usize = left / (threads * BATCHES_PER_THREAD);
             let share: usize = if sure < left { share.min(worth(WORTH_A_THREAD)) } else { share };

@@ -6,10 +6,14 @@
 use std::error::Error;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::Duration;
 
 const HAS_THREADS: bool = !cfg!(all(target_family = "wasm", not(target_feature = "atomics")));
 /// Enough for a loop to find out whether threads would pay.
 const GUESS: usize = 2;
+const SURELY_LONG: Duration = Duration::from_millis(10);
+const DOUBTED_REQUESTS: u32 = 6;
 
 /// The threads of the global pool, or one if it could not be started.
 static GLOBAL: OnceLock<usize> = OnceLock::new();
@@ -27,11 +31,14 @@ pub fn threads() -> usize {
     known().unwrap_or(GUESS)
 }
 
-pub fn is_started() -> bool {
-    known().is_some()
+/// Whether a loop that asks for threads, and has run for `elapsed`, should get them. A short loop looks slow on a cold
+/// cache, so the global pool waits for a loop that has lasted a while, or for many requests.
+pub fn is_due(elapsed: Duration) -> bool {
+    static REQUESTS: AtomicU32 = AtomicU32::new(0);
+    known().is_some() || elapsed >= SURELY_LONG || REQUESTS.fetch_add(1, Relaxed) >= DOUBTED_REQUESTS
 }
 
-/// Starts the pool if that is due, and returns the threads that a loop has.
+/// Starts the pool if it is not running, and returns the threads that a loop has.
 pub fn start() -> usize {
     let start_global = || match rayon::ThreadPoolBuilder::new().build_global() {
         // Only a failure to spawn has a cause. Any other error says that the pool has been started before.
