@@ -54,13 +54,21 @@ macro_rules! addends {
 macro_rules! floats {
     ($($t:ty)*) => {$(
         addends!($t, |lane, sum| {
-            let mut sizes: [$t; LANES] = [0.0; LANES];
-            for (number, size) in sizes.iter_mut().enumerate() {
-                *size = lane(number).abs();
+            // Nearly always no lane is near its share of the limit, which vectors see at once.
+            let limit = sum.abs() * <$t>::from(SEVERE);
+            let share = limit / (2 * LANES) as $t;
+            let mut is_modest = limit.is_finite();
+            for number in 0..LANES {
+                is_modest &= lane(number).abs() <= share;
             }
+            if is_modest {
+                return false;
+            }
+            std::hint::cold_path();
+            let sizes: [$t; LANES] = std::array::from_fn(|number| lane(number).abs());
             let total = halve(&sizes, |left, right| left + right);
             // Lanes that are not finite may have overflowed where the plain sum does not.
-            !(total <= sum.abs() * <$t>::from(SEVERE) && total.is_finite())
+            !(total <= limit && total.is_finite())
         });
         #[cfg(feature = "num-complex")]
         addends!(num_complex::Complex<$t>, |lane, sum| {
