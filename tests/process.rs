@@ -1,4 +1,4 @@
-//! What a whole process can see: the panic hook, and rayon's global pool. Each test runs in a process of its own.
+//! What a whole process can see: the panic hook, and rayon's global pool. A test of those runs in a process of its own.
 
 use parallel_reduce::parallel_reduce;
 use std::collections::HashMap;
@@ -53,6 +53,19 @@ fn a_pool_that_cannot_start_leaves_the_caller_alone() {
         assert!(failing.build_global().is_err());
         assert_eq!([sum_of_calls(1_000_000), sum_of_roots(1_000_000)], [499_999_500_000; 2]);
     }
+}
+
+#[test]
+fn a_pool_that_is_gone_leaves_the_caller_alone() {
+    let ((dropped, is_dropped), (answer, answers)) = (std::sync::mpsc::channel(), std::sync::mpsc::channel());
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    pool.spawn(move || {
+        is_dropped.recv().unwrap();
+        answer.send(sum_of_calls(1_000_000)).unwrap();
+    });
+    drop(pool);
+    dropped.send(()).unwrap();
+    assert_eq!(answers.recv(), Ok(499_999_500_000));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-#![deny(deprecated)]
+#![deny(warnings, deprecated)]
 
 use parallel_reduce::parallel_reduce;
 

@@ -25,7 +25,7 @@ pub trait Hashed: Hash + Eq {}
 #[diagnostic::do_not_recommend]
 impl<K: Hash + Eq> Hashed for K {}
 
-type Table<K, V, Row, H> = Arc<DashMap<K, Value<V, Row>, H>>;
+type Table<M, Row, H> = Arc<DashMap<<M as Map>::Key, Value<<M as Map>::Value, Row>, H>>;
 
 struct Value<V, Row> {
     /// The start of the first batch that had the key, and its number there.
@@ -48,7 +48,7 @@ pub struct Shared<'t, M: Map, P: Parts<M::Value>, H: Hashing> {
     /// Of a fork. The first sink holds iterations from the end of the latest fork on.
     iterations: Range<usize>,
     /// Made by the first fork.
-    table: OnceLock<Table<M::Key, M::Value, P::Row, H>>,
+    table: OnceLock<Table<M, P::Row, H>>,
 }
 
 #[inline(always)]
