@@ -73,7 +73,13 @@ pub fn new_lints(compiler: &Compiler, programs: &[Program]) -> io::Result<BTreeS
     let lints: BTreeSet<(usize, String)> = BTreeSet::from_iter(compiler.lints(&source(programs, &verdicts))?);
     let is_new =
         |(line, name): &&(usize, String)| *line > 1 && line % 2 == 1 && !lints.contains(&(line - 1, name.clone()));
-    Ok(lints.iter().filter(is_new).map(|(line, name): &(usize, String)| (line / 2 - 1, name.clone())).collect())
+    // The library's own warnings come through this lint.
+    Ok(lints
+        .iter()
+        .filter(|(_, name)| name != "deprecated")
+        .filter(is_new)
+        .map(|(line, name): &(usize, String)| (line / 2 - 1, name.clone()))
+        .collect())
 }
 
 pub fn judge(compiler: &Compiler, programs: &[Program]) -> io::Result<Vec<Verdict>> {
