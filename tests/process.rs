@@ -102,6 +102,14 @@ fn nothing_past_an_exit_reaches_the_panic_hook() {
             100 => unreachable!(),
             _ => pick == 7,
         },
+        |pick, table, _m| {
+            let rest = &table.iter().as_slice()[pick..];
+            rest[0] == 7
+        },
+        |pick, table, _m| {
+            let found = table.get(pick);
+            *found.unwrap() == 7
+        },
         |pick, _t, _m| {
             let mut seen = [false; 8];
             seen[pick] = true;
@@ -116,6 +124,6 @@ fn nothing_past_an_exit_reaches_the_panic_hook() {
         let (table, map) = (Vec::from_iter(0..100), HashMap::from_iter((0..100).zip(0..)));
         let found = searches.map(|search| (0..5).all(|_| search(&picks, &table, &map) == Some(100_000)));
         drop(std::panic::take_hook());
-        assert_eq!((found, PANICS.load(Relaxed)), ([true; 11], 0));
+        assert_eq!((found, PANICS.load(Relaxed)), ([true; 13], 0));
     }
 }

@@ -98,6 +98,17 @@ cases! {
         (sum, (0..d.n).position(|i| log.note(i, i) == d.n / 3), log.calls())
     }
 
+    exact fn an_item_that_is_passed_over_still_gets_its_call(d) -> ([i64; 3], (u64, u64)) {
+        let log = Log::default();
+        let noted = |i: usize| log.note(i, d.ints[i]);
+        let sums = [
+            (0..d.n).map(noted).skip(5).sum(),
+            (0..d.n).map(|i| noted(i) + 1).step_by(3).sum(),
+            (0..d.n).map(noted).rev().skip(3).sum(),
+        ];
+        (sums, log.calls())
+    }
+
     exact fn a_call_that_the_exit_does_not_need_waits_for_it(d) -> (i64, (u64, u64)) {
         let (log, mut sum) = (Log::default(), 0);
         for i in 0..d.n {

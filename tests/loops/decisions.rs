@@ -34,6 +34,46 @@ cases! {
         }
     }
 
+    #[expect(deprecated)]
+    exact fn a_stored_running_sum_reaches_its_total(d) -> (Option<usize>, Vec<f64>) {
+        let (weights, mut acc, mut cumulative) = (vec![0.1; d.n], 0.0, Vec::new());
+        let total: f64 = weights.iter().sum();
+        for w in &weights {
+            acc += w;
+            cumulative.push(acc);
+        }
+        (cumulative.iter().position(|&reached| reached >= total), cumulative)
+    }
+
+    close fn a_variable_of_the_same_name_is_no_partner(d) -> (f64, f64) {
+        let mut sum = 0.0;
+        for x in &d.x {
+            sum += x * x;
+        }
+        let (norm, mut sum) = (sum, 0.0);
+        while sum < 2.0 {
+            sum += 0.3 + sum / 7.0;
+        }
+        (norm, sum)
+    }
+
+    close fn a_sum_that_starts_afresh_is_a_final_value(d) -> (f64, u32) {
+        let (mut sum, mut positive) = (0.0, 0);
+        for _ in 0..2 {
+            for row in d.x.chunks(500) {
+                sum = 0.0;
+                for x in row {
+                    sum += x;
+                }
+                positive += u32::from(sum > 0.0);
+            }
+        }
+        for x in &d.y {
+            sum += x;
+        }
+        (sum, positive)
+    }
+
     exact fn a_total_in_the_same_iteration_has_no_lanes(d) -> usize {
         let mut reached = 0;
         for row in d.x.chunks(300) {
@@ -121,7 +161,7 @@ cases! {
         [mean, m2]
     }
 
-    exact fn constant_data_leaves_an_average_constant(d) -> (f64, f64, bool) {
+    exact fn constant_data_leaves_an_average_constant(d) -> (f64, f64, Vec<f64>) {
         let (values, mut level, mut mean, mut smooth, mut out) = (vec![21.7; d.n], 21.7, 0.0, 21.7, vec![21.7; d.n]);
         for &x in &values {
             level += 0.013 * (x - level);
@@ -133,7 +173,7 @@ cases! {
             smooth += 0.013 * (values[i] - smooth);
             out[i] = smooth;
         }
-        (level, mean, out == values)
+        (level, mean, out)
     }
 }
 

@@ -258,3 +258,18 @@ fn an_inner_loop_that_is_merely_long_runs_to_its_end() {
     let lengths = [vec![500; 300], vec![17_000_000], vec![500; 300], vec![499, 500]].concat();
     assert_eq!(crate::harness::pool(2).install(|| total(&lengths)), 2 * (17_000_000 + 600 * 500 + 499));
 }
+
+cases! {
+    exact fn a_test_before_an_index_changes_no_borrow(d) -> [Option<usize>; 6] {
+        let (rows, goal, some) = ([d.keys.clone(), d.keys.clone()], d.n / 2, &mut Some(7));
+        let shifted = std::collections::VecDeque::from(d.keys.clone());
+        [
+            (0..d.n).find(|&i| rows[goal % 2][i] == 7 && i > goal),
+            (1..d.n).find(|&i| { let i = i - 1; shifted[i] == 7 && i > goal }),
+            (0..d.n).find(|&i| { let low = &i.to_le_bytes()[..2]; low[1] == 9 }),
+            (0..d.n).find(|&i| { let text = &i.to_string()[..]; text == "5000" }),
+            (0..d.n).find(|&i| d.keys[i] == some.unwrap() && i > goal),
+            (0..d.n).find(|&i| { let mut a = [(1, i); 2]; let (_, ref mut q) = a[i % 2]; *q += 1; a[1].1 > goal }),
+        ]
+    }
+}

@@ -46,7 +46,7 @@ pub fn flat_weight(body: &Body, nodes: impl Iterator<Item = Id>) -> Option<usize
     nodes.map(|id: Id| own_weight(body, id)).sum()
 }
 
-fn own_weight(body: &Body, id: Id) -> Option<usize> {
+pub fn own_weight(body: &Body, id: Id) -> Option<usize> {
     match (&body[id].kind, effect(body, id)) {
         (_, Some(Effect::Unknown | Effect::Copy)) => None,
         (_, Some(Effect::Math)) => Some(MATH_WEIGHT),

@@ -2,7 +2,7 @@
 
 use super::choice::Choice;
 use super::class::Class;
-use super::cost::integer;
+use super::cost::{integer, own_weight};
 use super::places::Symbol;
 use super::values::are_same;
 use super::{Analysis, Facts};
@@ -12,7 +12,8 @@ use crate::lower::opacity::PARTIAL;
 use crate::rewrite::keys::{INSERT, READY};
 
 /// Methods that panic if their argument is zero.
-const DIVIDING: &str = "chunks chunks_exact div_ceil div_euclid rem_euclid step_by windows";
+const DIVIDING: &str =
+    "chunks chunks_exact div_ceil div_euclid next_multiple_of rem_euclid step_by windows wrapping_div wrapping_rem";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Guard {
@@ -22,6 +23,10 @@ pub enum Guard {
     Read,
     /// An index into a variable that the body changes.
     Write,
+    /// An index into a temporary that a `let` may keep alive, which must therefore stay the base.
+    Temporary,
+    /// This `Option` is in a place, which the test must not move it from.
+    Place(Id),
     /// An index that is in range if its container has given a column.
     Column,
     Assertion,
@@ -39,6 +44,9 @@ impl Facts<'_> {
     pub fn guard(&self, id: Id) -> Option<Guard> {
         let (body, kids) = (self.body, &self.body[id].kids);
         match &body[id].kind {
+            // The parts of a column's access are evaluated before the loop.
+            _ if self.is_in_column(id) => None,
+            Kind::Index if body.text(kids[1]) == ".." => None,
             Kind::Index if self.column_of(id).is_some() => Some(Guard::Column),
             Kind::Index => self.may_fail(id).then(|| self.index_guard(id)),
             Kind::Binary(Op::Div | Op::Rem) | Kind::Assign(Some(Op::Div | Op::Rem)) => {
@@ -49,6 +57,10 @@ impl Facts<'_> {
         }
     }
 
+    fn is_in_column(&self, id: Id) -> bool {
+        !self.columns.is_empty() && self.body.ancestry(id).any(|(parent, _)| self.column_of(parent).is_some())
+    }
+
     fn index_guard(&self, id: Id) -> Guard {
         let body = self.body;
         let (place, bases) = (body.whole_place(id), body.bases(body[id].kids[0]));
@@ -56,12 +68,18 @@ impl Facts<'_> {
             if body.vars[var].mutable && body.vars[var].origin != Origin::Outer);
         let is_changed = body.assignment_to(place).or(body.lender_of(place)).is_some()
             || is_own && body.method_on(place).is_some_and(|(_, callee)| callee.effect == Effect::Unknown)
-            || body.mutator_on(place).is_some();
-        let is_named = |&part: &Id| matches!(body[part].kind, Kind::Var(_) | Kind::Field(_) | Kind::Deref);
-        match (is_changed, bases.iter().all(is_named)) {
-            (false, _) => Guard::Read,
-            (true, true) => Guard::Write,
-            (true, false) => Guard::Impossible,
+            || body.mutator_on(place).is_some()
+            || body.vars.iter().any(|var| {
+                var.borrows_mutably && matches!(var.origin, Origin::Local { value, .. } if value == Some(place))
+            });
+        let is_of_temporary = !matches!(body[bases[bases.len() - 1]].kind, Kind::Var(_) | Kind::Constant);
+        let is_plain_index =
+            || body.subtree(body[id].kids[1]).all(|part| own_weight(body, part).is_some_and(|weight| weight <= 1));
+        match (is_changed, is_of_temporary && may_be_kept(body, place)) {
+            (false, false) => Guard::Read,
+            (false, true) if bases.len() == 1 && is_plain_index() => Guard::Temporary,
+            (true, _) if is_named_place(body, bases[0]) => Guard::Write,
+            _ => Guard::Impossible,
         }
     }
 
@@ -75,9 +93,12 @@ impl Facts<'_> {
             (Effect::Assert | Effect::Panic, _) if body.closure_around(id).is_some() => Some(Guard::Impossible),
             (Effect::Assert, _) => Some(Guard::Assertion),
             (Effect::Panic, _) => Some(Guard::Panic),
+            (_, &[receiver, ..]) if is_named("expect unwrap") && is_named_place(body, receiver) => {
+                Some(Guard::Place(receiver))
+            }
             (_, &[receiver, ..]) if is_named("expect unwrap") => Some(Guard::Operand(receiver)),
             (_, &[_, by]) if is_named(DIVIDING) => (!is_nonzero(body, by)).then_some(Guard::Operand(by)),
-            (_, [_, limits @ ..]) if is_named("clamp is_digit to_digit") => {
+            (_, [_, limits @ ..]) if is_named("clamp from_str_radix is_digit repeat to_digit") => {
                 (!limits.iter().all(is_fixed)).then_some(Guard::Impossible)
             }
             (_, [.., length]) if is_named("with_capacity") || name == "vec!" && is_repeat(body, id) => {
@@ -93,11 +114,39 @@ impl Facts<'_> {
         let is_arithmetic = match &body[id].kind {
             Kind::Binary(op) | Kind::Assign(Some(op)) => matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Shr),
             Kind::Neg => !matches!(body[body[id].kids[0]].kind, Kind::Literal(_)),
-            Kind::Call(callee) => is_in("abs pow product sum", &callee.name),
+            Kind::Call(callee) => is_in("abs next_multiple_of next_power_of_two pow product sum", &callee.name),
             _ => false,
         };
-        is_arithmetic && !is_float(body, id) && !body.ancestry(id).any(|(parent, _)| self.column_of(parent).is_some())
+        is_arithmetic && !is_float(body, id) && !self.is_in_column(id)
     }
+}
+
+/// Whether `id` is a variable or a field of one, and so can be named twice at no cost.
+fn is_named_place(body: &Body, id: Id) -> bool {
+    body.bases(id).into_iter().all(|part| matches!(body[part].kind, Kind::Var(_) | Kind::Field(_) | Kind::Deref))
+}
+
+/// Whether a `let` may borrow `place`, which extends the life of a temporary in it.
+fn may_be_kept(body: &Body, place: Id) -> bool {
+    let extends = |id: Id| match &body[id].kind {
+        Kind::Call(callee) => callee.name.starts_with(char::is_uppercase),
+        kind => matches!(
+            kind,
+            Kind::Borrow { .. }
+                | Kind::Aggregate
+                | Kind::Cast(_)
+                | Kind::Block { .. }
+                | Kind::If
+                | Kind::Match
+                | Kind::Arm
+        ),
+    };
+    let is_borrowed = body[place].parent.is_some_and(|parent| match body[parent].kind {
+        Kind::Let { .. } => body[parent].template.to_string().contains("ref "),
+        ref kind => matches!(kind, Kind::Borrow { .. }),
+    });
+    let user = body.ancestry(place).find(|&(parent, _)| !extends(parent));
+    is_borrowed && user.is_some_and(|(user, _)| matches!(body[user].kind, Kind::Let { .. }))
 }
 
 fn is_repeat(body: &Body, call: Id) -> bool {

@@ -37,7 +37,7 @@ impl Stage<'_> {
         quote_spanned!(Span::mixed_site()=> (match (#value) { #name => { #test #name } }))
     }
 
-    /// The tokens for `id`, if it is an index, an assertion or a panic that needs a test.
+    /// The tokens for `id`, if it needs a test that its operands cannot make.
     pub(super) fn guarded(&self, id: Id) -> Option<TokenStream> {
         let (guard, kids) = (self.guard(id)?, &self.body[id].kids);
         let (runtime, kid) = (self.emitter.runtime(Span::mixed_site()), |position: usize| self.value(kids[position]));
@@ -56,10 +56,22 @@ impl Stage<'_> {
             }
             (Guard::Column, _) => {
                 let name = self.emitter.column_name(self.emitter.analysis.facts.column_of(id)?);
-                let (container, position) = (self.body.hoisted(kids[0]), self.body.hoisted(kids[1]));
-                let test = self.require_passing(id, &quote!(#runtime::Subscript(&#container, &(#position))));
+                let (container, position, test) = (kid(0), kid(1), in_range(quote!(#base)));
                 let access = self.body.fill(id, &mut |kid| self.value(kid));
-                quote_spanned!(span=> (*{ if !#name.is_checked() { #test } #name.or(|| &#access) }))
+                quote_spanned! {span=> (*if #name.is_checked() {
+                    #name.or(|| &#access)
+                } else {
+                    match (#position, &#container) { (#index, #base) => { #test #name.or(|| &#base[#index]) } }
+                })}
+            }
+            (Guard::Temporary, _) => {
+                let (container, position, test) = (kid(0), kid(1), in_range(quote!(&#base)));
+                quote_spanned!(span=> (match (#container, #position) { (#base, #index) => { #test #base } })[#position])
+            }
+            (Guard::Place(place), _) => {
+                let test = self.require_passing(id, &self.value(place));
+                let call = self.body.fill(id, &mut |kid| self.value(kid));
+                quote_spanned!(span=> ({ #test #call }))
             }
             (Guard::Assertion, Kind::Call(callee)) => {
                 let holds = match callee.name.trim_start_matches("debug_") {

@@ -7,6 +7,7 @@
 use super::Form;
 use super::closures::{self, Function};
 use crate::lower::calls::is_in;
+use crate::lower::opacity;
 use crate::syntax::carries::changes;
 use crate::syntax::fresh::fresh;
 use crate::syntax::groups::bare;
@@ -101,6 +102,8 @@ pub struct Pipeline {
     /// Whether a closure changes something outside it, or plainly may panic. It must then see every item
     /// that it would have seen.
     is_strict: bool,
+    /// Whether a closure makes an opaque call. It too must see every item, but may see them in any order.
+    calls_out: bool,
 }
 
 impl Pipeline {
@@ -116,6 +119,7 @@ impl Pipeline {
             exits: false,
             is_rewritten: false,
             is_strict: false,
+            calls_out: false,
         }
     }
 
@@ -167,6 +171,7 @@ impl Pipeline {
         self.before.extend(other.before);
         self.is_rewritten |= other.is_rewritten;
         self.is_strict |= other.is_strict;
+        self.calls_out |= other.calls_out;
         Some(self)
     }
 
@@ -185,11 +190,14 @@ impl Pipeline {
         };
         let is_closure = |argument: &&Expr| matches!(bare(argument), Expr::Closure(_));
         this.is_strict |= call.args.iter().filter(is_closure).any(|closure: &Expr| closures::is_strict(closure, names));
+        this.calls_out |= is_in("filter filter_map flat_map map take_while", &name)
+            && call.args.iter().any(|function| opacity::calls_out(function, names));
         match (name.as_str(), call.args.len()) {
             ("into_iter", 0) => {}
             // Whether `zip` draws one item too many is not specified, so only a change of state rules it out.
             ("zip", 1) if !changes(&Expr::MethodCall(call.clone()), names).is_empty() && this.is_strict => return None,
-            ("skip", 1) if this.is_strict => {
+            ("step_by", 1) if this.calls_out => return None,
+            ("skip", 1) if this.is_strict || this.calls_out => {
                 let (index, count): (Ident, &Expr) = (this.enumerate(span), &call.args[0]);
                 this.before.extend(quote!(let #next: usize = #count;));
                 this.stages.push(Stage::Filter(quote!(if #index >= #next)));

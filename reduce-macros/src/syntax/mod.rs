@@ -2,6 +2,7 @@
 
 pub mod carries;
 pub mod conditions;
+mod flows;
 pub mod fresh;
 pub mod groups;
 pub mod hygiene;
@@ -10,5 +11,6 @@ pub mod names;
 pub mod options;
 pub mod partners;
 pub mod profile;
+mod scopes;
 pub mod size;
 pub mod switch;

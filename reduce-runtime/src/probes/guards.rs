@@ -58,7 +58,7 @@ guarded!(|_it| true; [] f32, [] f64);
 #[cfg(feature = "num-complex")]
 guarded!(|_it| true; [] num_complex::Complex<f32>, [] num_complex::Complex<f64>);
 guarded!(|it| it.0.passes(); [T: Guarded] Wrapping<T>);
-guarded!(|it| T::passes(it); [T: Guarded] &T);
+guarded!(|it| T::passes(it); [T: Guarded] &T, [T: Guarded] &mut T);
 guarded!(|it| it.is_some(); [T] Option<T>);
 guarded!(|it| it.is_ok(); [T, E] Result<T, E>);
 

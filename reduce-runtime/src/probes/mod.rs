@@ -69,9 +69,9 @@ help: decide after the loop, add `strategy = ordered` to share the rest of the w
     float_that_decides: Float
 }
 question! {
-    #[deprecated(note = "a running value of another loop is compared with this float, so this loop runs in order
+    #[deprecated(note = "this float takes part in a comparison of a running value, so the loop runs in order
 note: a regrouped total is rounded differently, and a running sum might never reach it
-help: compute the total in a function of its own if its last digits do not matter, or keep the loop sequential with `#[reduce(skip)]`")]
+help: compute it in a function of its own if its last digits do not matter, or keep the loop sequential with `#[reduce(skip)]`")]
     float_that_is_compared: Float
 }
 
