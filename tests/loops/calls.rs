@@ -301,9 +301,12 @@ fn a_thread_local_is_the_callers() {
     }
     #[expect(deprecated)]
     #[parallel_reduce(block = 4)]
-    fn sums(values: &[i64]) -> [i64; 3] {
+    fn sums(values: &[i64]) -> [i64; 4] {
         let slow = |x| scaled(&SCALE, 0) + x;
+        let scale = || SCALE.get();
+        let through = |x| scale() * slow(x);
         [
+            values.iter().map(|&x| through(x)).sum(),
             values.iter().map(|&x| slow(x) * SCALE.get()).sum(),
             values.iter().map(|&x| SCALE.with(|scale| scale.get() * slow(x))).sum(),
             values.iter().map(|&x| scaled(&SCALE, x)).sum(),
@@ -311,5 +314,5 @@ fn a_thread_local_is_the_callers() {
     }
     let values = Data::new(300).ints;
     let sums = pool(2).install(|| (SCALE.set(3), sums(&values)).1);
-    assert_eq!(sums, [3 * values.iter().sum::<i64>(); 3]);
+    assert_eq!(sums, [3 * values.iter().sum::<i64>(); 4]);
 }

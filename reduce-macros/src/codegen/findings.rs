@@ -7,21 +7,18 @@ use crate::analysis::comparison::Comparator;
 use crate::analysis::cost::integer;
 use crate::analysis::decisions::deciding;
 use crate::analysis::semiring::Semiring;
-use crate::lower::calls::is_in;
 use crate::lower::ir::{Id, Kind, Origin};
 use crate::syntax::fresh::is_ours;
 use crate::syntax::hygiene::identifiers;
 use crate::syntax::options::Strategy;
 use crate::syntax::profile::{checks_overflow, is_optimized};
+use crate::syntax::thread_locals::{has_method, is_static};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::Expr;
 
 /// An array with more elements than this may take much of the stack.
 const LONGEST_SMALL_ARRAY: usize = 1024;
-
-/// The methods of a thread-local, by their number of arguments.
-const THREAD_LOCAL_METHODS: [&str; 2] = ["get take", "replace set try_with update with with_borrow"];
 
 /// A condition under which the loop runs as written, and the reason for the log.
 type Obstacle = (TokenStream, &'static str);
@@ -89,28 +86,27 @@ impl Emitter<'_> {
 
     fn may_be_thread_local(&self, id: Id) -> bool {
         let body = self.body;
-        let path = Vec::from_iter(body.text(id).split("::").map(|segment| segment.trim().to_owned()));
-        let is_item = match (&body[id].kind, path.split_last()) {
-            (Kind::Var(_) | Kind::Constant, Some((name, modules))) => {
-                name.starts_with(char::is_uppercase)
-                    && !name.contains(char::is_lowercase)
-                    && !modules.iter().any(|module| module.contains(|c: char| c.is_uppercase() || c == '<'))
-            }
-            _ => false,
+        let is_item = || {
+            matches!(body[id].kind, Kind::Var(_) | Kind::Constant)
+                && syn::parse2(body.tokens(id)).is_ok_and(|path| is_static(&path))
         };
-        let is_outer = !matches!(body[id].kind, Kind::Var(var) if body.vars[var].origin != Origin::Outer);
-        let is_used_so = body.method_on(id).is_some_and(|(call, callee)| {
-            THREAD_LOCAL_METHODS.get(body[call].kids.len() - 1).is_some_and(|methods| is_in(methods, &callee.name))
-        });
+        let is_used_so =
+            body.method_on(id).is_some_and(|(call, callee)| has_method(&callee.name, body[call].kids.len() - 1));
         let is_lent = body[id].parent.is_some_and(|parent| matches!(body[parent].kind, Kind::Borrow { .. }));
-        (is_used_so || is_item && is_lent && is_outer) && self.analysis.facts.values().is_invariant(id)
+        (is_used_so || is_lent && is_item()) && self.analysis.facts.values().is_invariant(id)
     }
 
     fn thread_locals(&self) -> Vec<Obstacle> {
-        let named =
-            self.body.ids().filter(|&id| !self.options.alone && !self.options.inner && self.may_be_thread_local(id));
-        let asked = |id| self.answer(&self.body.hoisted(id), "thread_local_in_loop", self.users_span(id));
-        named.map(|id| (asked(id), "it names a thread-local")).collect()
+        if self.options.alone || self.options.inner {
+            return Vec::new();
+        }
+        let named = self.body.ids().filter(|&id| self.may_be_thread_local(id));
+        let named = named.map(|id| (self.body.hoisted(id), self.users_span(id)));
+        let outer = self.body.vars.iter().filter(|var| var.origin == Origin::Outer);
+        let behind = self.names.definitions.thread_locals(outer.map(|var| var.ident.to_string())).into_iter();
+        let all = named.chain(behind.map(|path| (path.to_token_stream(), path.segments[0].ident.span())));
+        all.map(|(value, span)| (self.answer(&value, "thread_local_in_loop", span), "it names a thread-local"))
+            .collect()
     }
 
     /// Conditions that hold if the keys of a selection may have no order.

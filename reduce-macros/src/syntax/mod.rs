@@ -14,3 +14,4 @@ pub mod profile;
 mod scopes;
 pub mod size;
 pub mod switch;
+pub mod thread_locals;

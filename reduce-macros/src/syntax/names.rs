@@ -3,6 +3,7 @@
 use super::fresh::is_ours;
 use super::hygiene::{self, Text};
 use super::partners::Partners;
+use super::thread_locals::Definitions;
 use crate::desugar::adapters::is_iterator;
 use crate::lower::calls::{PRIMITIVES, is_in};
 use proc_macro2::TokenStream;
@@ -25,6 +26,7 @@ pub struct Names {
     /// Every identifier in the body.
     words: BTreeSet<String>,
     pub partners: Partners,
+    pub definitions: Definitions,
     /// Every name that is bound.
     bindings: BTreeSet<String>,
     /// Names that are somewhere bound as `mut`.
@@ -70,6 +72,7 @@ impl Names {
         names.visit_block(body);
         names.words =
             hygiene::identifiers(body.to_token_stream()).iter().map(|word| word.unraw().to_string()).collect();
+        names.definitions.visit_block(body);
         names.partners = Partners::of(body, &names);
         names
     }
