@@ -111,7 +111,8 @@ fn a_frame_that_fits_the_caller_fits_its_helpers() {
     fn calls() -> usize {
         (0..100).map(deep).sum()
     }
-    assert_eq!([on_stack(4 << 20, sieves), on_stack(4 << 20, calls)], [4950; 2]);
+    assert_eq!(on_stack(4 << 20, calls), 4950);
+    assert_eq!(on_stack(4 << 20, sieves), 4950);
 }
 
 #[test]

@@ -65,7 +65,8 @@ impl<I: Iterator, S: Fed<I::Item>> Supply<S> for &mut Drawn<I> {
             )
             .unwrap_or_else(|run| run())
         } else {
-            buffered::<P, X, I>(&program, source.piece, source.supply, sinks, extent, site)
+            let run = || buffered::<P, X, I>(&program, source.piece, source.supply, sinks, extent, site);
+            stack::with_room_if(const { P::SHAPE.costly } && stack::is_deep(), run)
         };
         ran.progress.plain = usize::MAX;
         ran

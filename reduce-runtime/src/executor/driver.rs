@@ -13,6 +13,7 @@ use super::sampled;
 use super::shape::{SHORT, SHORT_INNER_SUM, Shape, Strategy, Stretches};
 use super::sites::Sites;
 use super::spread::{Alone, Spread};
+use super::stack;
 use super::trial::{self, Race, Trial};
 use crate::algebra::Redo;
 use crate::algebra::monoid::overflow;
@@ -212,6 +213,7 @@ fn choose<P: Program, X: Spread<P>>((program, source, mut sinks): Packed<'_, P>,
         report!(debug, shape, "{len} iterations on 1 thread, in plain order");
         return in_order(&program, source, sinks);
     }
+    let is_deep = const { P::SHAPE.costly } && stack::is_deep();
     let is_one_block: bool = if P::Sinks::SCATTERS {
         is_always_in_order(shape, len) && (len <= shape.block || is_exact::<P>(extent))
     } else {
@@ -220,16 +222,23 @@ fn choose<P: Program, X: Spread<P>>((program, source, mut sinks): Packed<'_, P>,
     if const { P::AHEAD == 0 && !P::FOLLOWS && (!P::Sinks::SCATTERS || is_bare_scatter::<P>()) }
         && brief
         && is_one_block
+        && !is_deep
     {
         sinks.prepare(extent);
         report!(debug, shape, "{len} iterations on 1 thread");
         return one_block((program, source, sinks));
     }
-    if const { P::IS_FLAT && !X::HURRIES } {
-        in_parts::<P, X>((program, source, sinks), site, brief)
-    } else {
-        in_batches::<P, X>((program, source, sinks), site, extent, brief)
-    }
+    stack::with_room_if(
+        is_deep,
+        #[inline(always)]
+        || {
+            if const { P::IS_FLAT && !X::HURRIES } {
+                in_parts::<P, X>((program, source, sinks), site, brief)
+            } else {
+                in_batches::<P, X>((program, source, sinks), site, extent, brief)
+            }
+        },
+    )
 }
 
 #[inline(never)]

@@ -4,7 +4,18 @@
 //! keeps for the next loop. Only the pages that are touched take memory.
 
 #[cfg(switches_stacks)]
-pub use switched::{wanted, with_room};
+pub use switched::{is_deep, wanted, with_room};
+
+#[cfg(not(switches_stacks))]
+pub fn is_deep() -> bool {
+    false
+}
+
+/// Runs `work`, on a stack of its own if the present one `is_deep`.
+#[inline(always)]
+pub fn with_room_if<R>(is_deep: bool, work: impl FnOnce() -> R) -> R {
+    if is_deep { with_room(wanted(), work).unwrap_or_else(|work| work()) } else { work() }
+}
 
 #[cfg(not(switches_stacks))]
 pub fn wanted() -> usize {
@@ -20,6 +31,7 @@ pub fn with_room<R, F: FnOnce() -> R>(_: usize, work: F) -> Result<R, F> {
 mod switched {
     use corosensei::stack::DefaultStack;
     use std::cell::{Cell, OnceCell};
+    use std::ops::Range;
 
     /// An unoptimized kernel holds several copies of the body's variables.
     const COPIES: usize = 4;
@@ -28,43 +40,70 @@ mod switched {
     const UNLIMITED: usize = 4 << 30;
 
     thread_local! {
-        /// The size of the stack of ours that this thread is on, or zero.
-        static CURRENT: Cell<usize> = const { Cell::new(0) };
-        /// The stack that this thread used last, and its size.
-        static SPARE: Cell<Option<(DefaultStack, usize)>> = const { Cell::new(None) };
-        static NATIVE: OnceCell<usize> = const { OnceCell::new() };
+            /// The size of the stack of ours that this thread is on, or zero.
+            static CURRENT: Cell<usize> = const { Cell::new(0) };
+            /// The stack that this thread used last, and its size.
+            static SPARE: Cell<Option<(DefaultStack, usize)>> = const { Cell::new(None) };
+            /// The addresses of the thread's own stack, if the system tells them.
+    static NATIVE: OnceCell<Option<Range<usize>>> = const { OnceCell::new() };
+    /// The address below which the thread's own stack is deep. No address is above it until that has been asked.
+    static SHALLOW: Cell<usize> = const { Cell::new(usize::MAX) };
     }
 
     #[cfg(target_os = "linux")]
-    fn native_size() -> Option<usize> {
-        let (mut attributes, mut size) = (std::mem::MaybeUninit::uninit(), 0);
+    fn native_extent() -> Option<Range<usize>> {
+        let (mut attributes, mut low, mut size) = (std::mem::MaybeUninit::uninit(), std::ptr::null_mut(), 0);
         // SAFETY: the attributes are read and destroyed only once `pthread_getattr_np` has initialised them.
         unsafe {
             (libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0).then_some(())?;
-            libc::pthread_attr_getstacksize(attributes.as_ptr(), &raw mut size);
+            libc::pthread_attr_getstack(attributes.as_ptr(), &raw mut low, &raw mut size);
             libc::pthread_attr_destroy(attributes.as_mut_ptr());
         }
-        Some(size)
+        Some(low.addr()..low.addr() + size)
     }
 
     #[cfg(target_os = "macos")]
-    fn native_size() -> Option<usize> {
+    fn native_extent() -> Option<Range<usize>> {
         // SAFETY: the calling thread is a valid one.
-        Some(unsafe { libc::pthread_get_stacksize_np(libc::pthread_self()) })
+        let (high, size) = unsafe {
+            (
+                libc::pthread_get_stackaddr_np(libc::pthread_self()).addr(),
+                libc::pthread_get_stacksize_np(libc::pthread_self()),
+            )
+        };
+        Some(high - size..high)
     }
 
     #[cfg(not(any(target_os = "linux", target_os = "macos")))]
-    fn native_size() -> Option<usize> {
+    fn native_extent() -> Option<Range<usize>> {
         None
+    }
+
+    fn native() -> Option<Range<usize>> {
+        NATIVE.with(|extent| extent.get_or_init(native_extent).clone())
     }
 
     /// The bytes of stack in which a kernel can run any body that fits this thread.
     pub fn wanted() -> usize {
-        let native = || COPIES * native_size().filter(|&size| size < UNLIMITED).unwrap_or(USUAL);
         match CURRENT.get() {
-            0 => NATIVE.with(|size| *size.get_or_init(native)),
+            0 => COPIES * native().map(|extent| extent.len()).filter(|&size| size < UNLIMITED).unwrap_or(USUAL),
             current => current,
         }
+    }
+
+    /// Whether this thread may have used so much of its stack that a kernel would not fit. If the compiler has inlined a call
+    /// with a large frame into the user's own loop, each kernel has that frame again.
+    #[inline(always)]
+    pub fn is_deep() -> bool {
+        #[cold]
+        fn is_below_mark(here: usize) -> bool {
+            let Some(extent) = native() else { return true };
+            SHALLOW.set(extent.end - extent.len() / (COPIES + 1));
+            here < SHALLOW.get()
+        }
+        let local = 0u8;
+        let here = (&raw const local).addr();
+        here < SHALLOW.get() && is_below_mark(here)
     }
 
     /// Puts things back as they were, also after a panic.
