@@ -45,7 +45,7 @@ fn a_scan_of_a_scan() {
 
 #[test]
 fn an_exit_on_a_running_value_stops_the_stores() {
-    #[parallel_reduce(block = 1)]
+    #[parallel_reduce(block = 1, pure(seen))]
     fn run(seen: &(dyn Fn(usize) -> usize + Sync)) -> ([usize; 3], usize) {
         let (mut out, mut sum) = ([9; 3], 0);
         for i in 0..3 {
@@ -62,7 +62,7 @@ fn an_exit_on_a_running_value_stops_the_stores() {
 
 #[test]
 fn a_panic_past_an_exit_is_discarded_with_its_scatters() {
-    #[parallel_reduce(block = 1)]
+    #[parallel_reduce(block = 1, pure(is_last))]
     fn run(seen: &(dyn Fn(usize) -> usize + Sync)) -> [u32; 2] {
         let (mut bins, is_last) = ([0; 2], |i| if seen(i) == 2 { resume_unwind(Box::new(())) } else { i == 1 });
         for i in 0..3 {
