@@ -106,12 +106,16 @@ pub fn plan(analysis: &Analysis<'_>, keyword: Span, strategy: Strategy) -> Resul
     let mut serial =
         Vec::from_iter(analysis.groups.iter().map(|group| strategy == Strategy::Ordered && group.class.may_round()));
     // A scan that fails is left to the plain loop, which must not make a call again. One that runs in order cannot fail.
+    // A recurrence can follow its steps instead, if each is the arithmetic that the user wrote.
     loop {
         let plan = lay_out(analysis, &serial, strategy)?;
         let first_call = plan.call_stage(facts.body).unwrap_or(usize::MAX);
-        let is_at_risk = |&scalar: &usize| {
-            matches!(plan.roles[scalar], Role::Scanned(stage) if stage >= first_call)
-                && analysis.groups[scalar].class.has_fallible_scan()
+        let is_at_risk = |&scalar: &usize| match (plan.roles[scalar], &analysis.groups[scalar]) {
+            (Role::Scanned(stage), group) => stage >= first_call && group.class.has_fallible_scan(),
+            (Role::Folded, Group { class: Class::Recurrence { wraps: false, .. }, spine, .. }) => {
+                first_call != usize::MAX && !spine.is_one_step(facts.body)
+            }
+            _ => false,
         };
         let at_risk = Vec::from_iter((0..serial.len()).filter(|&scalar| !serial[scalar]).filter(is_at_risk));
         if at_risk.is_empty() {

@@ -171,6 +171,25 @@ cases! {
         (product, level, out.get(d.n / 2).map_or(0.0, |x| *x), log.calls())
     }
 
+    close fn a_reset_beside_a_call_clears_a_nan(d) -> (f64, f64, (u64, u64)) {
+        let (log, spoiled, infinite) = (Log::default(), d.x_with(f64::NAN), d.x_with(f64::NEG_INFINITY));
+        let (mut sum, mut level) = (0.0, 0.0);
+        for i in 0..d.n {
+            if d.keys[i] == 0 {
+                sum = 0.0;
+            }
+            sum += log.note(i, spoiled[i]);
+        }
+        for i in 0..d.n {
+            level += (log.note(i, infinite[i]) - level) / 4.0;
+        }
+        (sum, level, log.calls())
+    }
+
+    exact fn a_search_may_keep_an_inner_chain_for_its_last_stage(d) -> Option<usize> {
+        (0..d.n).flat_map(|i| (0..d.keys[i] % 3).map(move |j| i + j)).position(|k| k > d.n / 2)
+    }
+
     exact fn lanes_that_cancel_call_nothing_again(d) -> (f32, (u64, u64)) {
         let (log, mut sum) = (Log::default(), 0.0f32);
         for i in 0..d.n / 2 * 2 {

@@ -9,6 +9,7 @@ use super::class::{Class, Monoid};
 use super::cost;
 use super::places::Symbol;
 use super::values::Values;
+use crate::desugar::adapters::ADAPTERS;
 use crate::lower::Loop;
 use crate::lower::calls::{Effect, is_in};
 use crate::lower::ir::{Body, Id, Kind, Origin};
@@ -123,7 +124,12 @@ pub fn is_open(facts: &Facts<'_>, id: Id) -> bool {
     match body[id].kind {
         Kind::While => true,
         Kind::For => is_unbounded(facts, body[id].kids[0]),
-        Kind::Closure => body[id].parent.is_some_and(|call| is_unbounded(facts, call)),
+        // A chain that is not consumed at once may outlive its stage on the tape, and must not borrow the count.
+        Kind::Closure => body[id].parent.is_some_and(|call| {
+            let last = std::iter::successors(Some(call), |&call| Some(body.method_on(call)?.0)).last().unwrap_or(call);
+            let is_consumed = matches!(&body[last].kind, Kind::Call(callee) if !is_in(ADAPTERS, &callee.name));
+            is_consumed && is_unbounded(facts, call)
+        }),
         _ => false,
     }
 }

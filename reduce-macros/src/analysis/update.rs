@@ -156,6 +156,15 @@ impl Spine {
         })
     }
 
+    /// Whether an iteration does no more than `k * acc + x`. Any other update meets an infinity or a NaN differently once it
+    /// is composed into that form: a reset becomes a product with zero, which keeps a NaN.
+    pub fn is_one_step(&self, body: &Body) -> bool {
+        use Operation::{Add, Multiply, Subtract};
+        let operations = Vec::from_iter(self.operations().map(|(_, operation)| operation));
+        matches!(operations[..], [Multiply(_), Add(_) | Subtract(_)])
+            && self.links.keys().all(|&id| body.repeaters(id).next().is_none())
+    }
+
     /// Whether an operator on the spine panics if an integer overflows, in a crate that checks for that.
     pub fn may_overflow(&self) -> bool {
         use Operation::{Add, AddSpine, Multiply, Negate, Subtract};

@@ -24,7 +24,7 @@ const MAKERS: &str = "axis_iter axis_iter_mut bytes char_indices chars chunks ch
     rchunks row_iter split split_ascii_whitespace split_terminator split_whitespace values values_mut windows";
 
 /// Methods that give an iterator if they are called on one.
-const ADAPTERS: &str = "by_ref chain cloned copied cycle enumerate filter filter_map flat_map flatten fuse inspect map \
+pub const ADAPTERS: &str = "by_ref chain cloned copied cycle enumerate filter filter_map flat_map flatten fuse inspect map \
     map_while peekable rev scan skip skip_while step_by take take_while zip";
 
 /// The operands of `izip!(a, b, c)` or `iter::zip(a, b)`.
