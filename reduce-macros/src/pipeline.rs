@@ -68,8 +68,7 @@ fn suits_lanes(analysis: &Analysis<'_>, plan: &Plan) -> bool {
 fn strategy(analysis: &Analysis<'_>, form: &Form, names: &Names, options: &Options) -> Strategy {
     let places = &analysis.facts.places;
     let mut accesses = places.scattered.iter().map(|part| analysis.facts.body.tokens(part.accesses[0]));
-    let is_compared =
-        accesses.any(|place| syn::parse2(place).is_ok_and(|place| names.partners.has(&place, form.keyword)));
+    let is_compared = accesses.any(|place| names.partners.has(place, form.keyword));
     let is_free =
         options.strategy == Strategy::Auto && options.comm.is_none() && !places.scalars.iter().any(|it| it.is_custom());
     if is_compared && is_free { Strategy::Ordered } else { options.strategy }

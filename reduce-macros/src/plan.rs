@@ -40,6 +40,13 @@ pub enum Role {
     Private,
 }
 
+impl Role {
+    /// Whether the scalar is updated in iteration order, in a plan that is `ordered` or not.
+    fn is_serial(self, ordered: bool) -> bool {
+        matches!(self, Self::Scanned(stage) if ordered && stage % 2 == 1)
+    }
+}
+
 pub struct Plan {
     /// By scalar.
     pub roles: Vec<Role>,
@@ -82,7 +89,7 @@ impl Plan {
     }
     /// Whether `scalar` is updated in iteration order, by the user's own arithmetic.
     pub fn is_serial(&self, scalar: usize) -> bool {
-        matches!(self.roles[scalar], Role::Scanned(stage) if self.ordered && stage % 2 == 1)
+        self.roles[scalar].is_serial(self.ordered)
     }
 }
 
@@ -330,7 +337,7 @@ fn stages(
             .groups
             .iter()
             .zip(roles)
-            .filter(move |&(_, &role)| ordered && stage % 2 == 1 && role == Role::Scanned(stage));
+            .filter(move |&(_, &role)| role == Role::Scanned(stage) && role.is_serial(ordered));
         let operands =
             serial.flat_map(|(group, _)| group.spine.operations()).flat_map(|(_, operation)| operation.nodes());
         // A reference would not outlive the stage that made it.
@@ -388,8 +395,7 @@ fn stages(
         // A system that nothing reads is finished once its strips are crossed.
         let is_finished = |scalar: usize| {
             let class: &Class = &analysis.groups[scalar].class;
-            let is_serial = matches!(roles[scalar], Role::Scanned(stage) if ordered && stage % 2 == 1);
-            class.system().is_some() && !read.contains(scalar) && !is_serial
+            class.system().is_some() && !read.contains(scalar) && !roles[scalar].is_serial(ordered)
         };
         let is_carried: bool = matches!(body[id].kind, Kind::Assign(_))
             && matches!(facts.places.root(body, body[id].kids[0]), Some((_, Symbol::Scalar(scalar))) if !is_finished(scalar))

@@ -248,11 +248,12 @@ spreads! {
     }
 }
 
+fn require_positive(x: u64) {
+    assert!(x > 0, "not positive");
+}
+
 #[test]
 fn a_call_waits_for_the_guard_before_it() {
-    fn require_positive(x: u64) {
-        assert!(x > 0, "not positive");
-    }
     fn halvings(x: u64) -> u64 {
         assert!(x > 0, "the guard was skipped");
         x.ilog2().into()
@@ -273,9 +274,6 @@ fn a_call_waits_for_the_guard_before_it() {
 
 #[test]
 fn an_inner_loop_waits_for_the_guard_before_it() {
-    fn require_positive(x: u64) {
-        assert!(x > 0, "not positive");
-    }
     #[expect(deprecated)]
     #[parallel_reduce(block = 16)]
     fn offsets(starts: &[u64], out: &mut [u64]) {

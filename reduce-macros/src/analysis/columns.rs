@@ -104,6 +104,11 @@ impl Facts<'_> {
         }
     }
 
+    /// Whether `id` is part of the access of a column.
+    pub fn is_in_column(&self, id: Id) -> bool {
+        !self.columns.is_empty() && self.body.ancestry(id).any(|(parent, _)| self.column_of(parent).is_some())
+    }
+
     pub fn column_of(&self, id: Id) -> Option<usize> {
         self.columns.iter().position(|column: &Column| column.accesses.binary_search(&id).is_ok())
     }

@@ -97,7 +97,7 @@ impl Facts<'_> {
                 Kind::Binary(Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Shr) | Kind::Assign(_) | Kind::Jump { .. }
             )
         };
-        let is_index = |id: Id| self.body.ancestry(id).any(|(parent, _): (Id, Id)| self.column_of(parent).is_some());
-        self.body.subtree(id).all(|id: Id| is_index(id) || !(self.may_fail(id) || may_overflow(id)))
+
+        self.body.subtree(id).all(|id: Id| self.is_in_column(id) || !(self.may_fail(id) || may_overflow(id)))
     }
 }

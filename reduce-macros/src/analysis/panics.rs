@@ -57,10 +57,6 @@ impl Facts<'_> {
         }
     }
 
-    fn is_in_column(&self, id: Id) -> bool {
-        !self.columns.is_empty() && self.body.ancestry(id).any(|(parent, _)| self.column_of(parent).is_some())
-    }
-
     fn index_guard(&self, id: Id) -> Guard {
         let body = self.body;
         let (place, bases) = (body.whole_place(id), body.bases(body[id].kids[0]));

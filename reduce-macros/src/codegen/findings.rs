@@ -47,8 +47,7 @@ impl Emitter<'_> {
         let deciding = deciding(self.analysis);
         let obstacle = |(scalar, place): (usize, Id)| {
             let tokens = self.body.tokens(place);
-            let is_compared =
-                || syn::parse2(tokens.clone()).is_ok_and(|it| self.names.partners.has(&it, self.form.keyword));
+            let is_compared = || self.names.partners.has(tokens.clone(), self.form.keyword);
             let question = match self.analysis.groups[scalar].class.may_round() {
                 true if deciding.contains(scalar) => "float_that_decides",
                 true if is_compared() => "float_that_is_compared",
@@ -148,12 +147,12 @@ impl Emitter<'_> {
         let hygiene = hygiene.map(|holds| (quote!(!(#holds)), "a macro has given two of its variables one name"));
         let (conditions, reasons): (Vec<_>, Vec<_>) =
             hygiene.chain(self.deciding_floats()).chain(self.unchecked_integers()).chain(self.thread_locals()).unzip();
-        let is_bulky = self.long_arrays().map(|length| match self.body[length].kind {
-            _ if self.body[length].names_item || self.body.text(length) == "_" => quote!(true),
-            _ => {
-                let length = self.body.tokens(length);
-                quote!(::core::convert::identity::<::core::primitive::usize>(#length) > #LONGEST_SMALL_ARRAY)
+        let is_bulky = self.long_arrays().map(|length| {
+            if self.body[length].names_item || self.body.text(length) == "_" {
+                return quote!(true);
             }
+            let length = self.body.tokens(length);
+            quote!(::core::convert::identity::<::core::primitive::usize>(#length) > #LONGEST_SMALL_ARRAY)
         });
         let may_be_drawn = !self.options.inner && !matches!(self.form.source, Expr::Range(_));
         let is_stored =

@@ -41,7 +41,7 @@ impl Stage<'_> {
 
     /// `tokens`, which are the node `id`, with its steps counted if it is such a loop or the closure of one.
     pub(super) fn counted(&self, id: Id, tokens: TokenStream) -> TokenStream {
-        if !self.counts() || !is_open(&self.emitter.analysis.facts, id) {
+        if !is_open(&self.emitter.analysis.facts, id) || !self.counts() {
             return tokens;
         }
         let Ok(mut whole) = syn::parse2::<Expr>(tokens.clone()) else { return tokens };

@@ -15,7 +15,7 @@ use super::groups::bare;
 use super::hygiene::position;
 use super::names::Names;
 use super::scopes::{Scopes, Site};
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
 use std::collections::BTreeSet;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Stmt};
@@ -97,8 +97,9 @@ impl Partners {
     }
 
     /// Whether a running value is compared with `place`, which the loop at `keyword` accumulates.
-    pub fn has(&self, place: &Expr, keyword: Span) -> bool {
-        let (name, site) = (Origin::of(place, &self.scopes), position(keyword));
+    pub fn has(&self, place: TokenStream, keyword: Span) -> bool {
+        let Ok(place) = syn::parse2(place) else { return false };
+        let (name, site) = (Origin::of(&place, &self.scopes), position(keyword));
         self.compared.iter().any(|(origin, comparing)| {
             *comparing != Some(site) && (Some(origin) == name.as_ref() || *origin == Origin::Chain(site))
         })
