@@ -1,32 +1,27 @@
 //! The attribute macro of [`parallel-reduce`](https://docs.rs/parallel-reduce). Depend on that crate.
 
-mod analysis;
-mod codegen;
-mod contract;
-mod desugar;
-mod diagnostics;
-mod expand;
-mod explain;
-mod lower;
-mod pipeline;
-mod plan;
-mod ranks;
-mod rewrite;
-mod syntax;
+mod profile;
 
 use proc_macro::TokenStream;
+use reduce_compiler::Environment;
+
+fn expand(options: TokenStream, function: TokenStream, switch: &'static str) -> TokenStream {
+    let environment = Environment { has_mpi: cfg!(feature = "mpi"), switch, ..*profile::PROFILE };
+    reduce_compiler::expand(options.into(), function.into(), environment).into()
+}
 
 /// Runs the reductions in this function's loops on SIMD lanes and all cores.
 ///
 /// The crate documentation of `parallel-reduce` lists the options.
 #[proc_macro_attribute]
 pub fn parallel_reduce(options: TokenStream, function: TokenStream) -> TokenStream {
-    expand::function(options.into(), function.into(), syntax::switch::read()).into()
+    // Cargo builds this crate again, and so all that use it, when the variable changes.
+    expand(options, function, option_env!("PARALLEL_REDUCE").unwrap_or_default())
 }
 
 /// As [`macro@parallel_reduce`], whatever `PARALLEL_REDUCE` says. The functions over slices keep their promises so.
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn library_loops(options: TokenStream, function: TokenStream) -> TokenStream {
-    expand::function(options.into(), function.into(), Ok(syntax::switch::Switch::Off)).into()
+    expand(options, function, "")
 }

@@ -44,7 +44,7 @@ pub mod expansion {
     pub use crate::executor::spread::{Alone, Threads};
     pub use crate::executor::tape::forwarded;
     pub use crate::executor::tape::{Once, Repeated};
-    pub use crate::executor::tried::output;
+    pub use crate::executor::tried::{Trying, output};
     pub use crate::executor::vetted::vetted;
     pub use crate::fold::kind::Primitive;
     pub use crate::fold::kind::kind;
@@ -78,10 +78,10 @@ pub mod expansion {
     pub use crate::scatter::update::{Combining, Inserting, Pushing, Storing, Summing};
     pub use crate::source::chunks::{chunks, proof, windows};
     pub use crate::source::column::{Probed, lags, store_column};
+    pub use crate::source::counters::*;
     pub use crate::source::dense::{IndexedMut, dense_mut, layout};
     pub use crate::source::leaf::{iterator, keep, leaf};
     pub use crate::source::planes::{GridMut, flattened, planes};
-    pub use crate::source::range::{overshoots, short_of, stepped, stepped_down, undershoots, up_to};
     pub use crate::source::reach::{Reach, most_trips, trips};
     pub use crate::source::rows::rows;
     pub use crate::system::{

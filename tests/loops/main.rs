@@ -24,6 +24,7 @@ mod data;
 mod decisions;
 mod failures;
 mod golden;
+mod models;
 mod nests;
 mod overflow;
 mod owners;
@@ -84,5 +85,7 @@ mod places;
 mod programs;
 #[cfg(debug_assertions)]
 mod sources;
+#[cfg(debug_assertions)]
+mod spellings;
 #[cfg(debug_assertions)]
 mod stages;

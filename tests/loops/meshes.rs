@@ -131,14 +131,15 @@ fn in_patches(patch: usize, cells: &[[usize; 3]], x: &[f64]) -> Vec<[f64; 3]> {
 }
 
 #[test]
-fn a_patch_is_a_block_unless_that_would_be_too_wide() {
-    let x = Vec::from_iter((0..1 << 17).map(|i| (hash(i) % 100) as f64 / 3.0));
+fn a_patch_is_a_block_unless_its_cells_are_too_many() {
+    let x = Vec::from_iter((0..1 << 18).map(|i| (hash(i) % 100) as f64 / 3.0));
     let narrow = Vec::from_iter((0..x.len()).map(triangle));
     let wide = Vec::from_iter((0..x.len()).map(|i| [7 * i, 7 * i + 5, 7 * i + 11]));
-    for (cells, patch) in [(narrow, 8192), (wide, 4096)] {
+    for (cells, patch) in [(narrow, Some(8192)), (wide, None)] {
         let [one, many] = [1, 3].map(|threads| pool(threads).install(|| run(annotated::edges, &cells, &x)));
         assert!(one == many, "the bits depend on the pool");
-        assert!(one.0 == in_patches(patch, &cells, &x), "not in patches of {patch}");
+        let expected = patch.map_or_else(|| run(plain::edges, &cells, &x).0, |patch| in_patches(patch, &cells, &x));
+        assert!(one.0 == expected, "not in patches of {patch:?}");
     }
 }
 

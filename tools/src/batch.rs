@@ -18,19 +18,20 @@ pub enum Verdict {
     Disagrees(String),
 }
 
-/// Program `n` has its plain function on line `2n + 2`, and the other on the next.
+/// Program `n` has its plain function on line `3n + 2`, and its two annotated spellings on the next.
 fn source(programs: &[Program], verdicts: &[Option<Verdict>]) -> String {
     let mut text: String = "use {parallel_reduce::parallel_reduce, reduce_tools::harness::*};\n".to_owned();
     let mut cases: String = String::new();
     for (number, (program, verdict)) in programs.iter().zip(verdicts).enumerate() {
         if verdict.is_some() {
-            text += "\n\n";
+            text += "\n\n\n";
             continue;
         }
         let (plain, annotated): (String, String) = (format!("plain{number}"), format!("annotated{number}"));
-        text += &format!("{}\n{}\n", program.plain(&plain), program.annotated(&annotated));
+        let respelled = program.respelled(&format!("respelled{number}"));
+        text += &format!("{}\n{}\n{respelled}\n", program.plain(&plain), program.annotated(&annotated));
         cases += &format!(
-            "Case {{ number: {number}, plain: {plain}, annotated: {annotated}, is_long: {}, is_reproducible: {}, \
+            "Case {{ number: {number}, plain: {plain}, annotated: [{annotated}, respelled{number}], is_long: {}, is_reproducible: {}, \
              is_checked: {} }}, ",
             !program.has_option("block"),
             !program.has_option("strategy = atomic"),
@@ -42,10 +43,10 @@ fn source(programs: &[Program], verdicts: &[Option<Verdict>]) -> String {
 
 fn rejection(errors: &[Error], number: usize) -> Option<Verdict> {
     let on = |line: usize| errors.iter().filter(move |error: &&Error| error.line == Some(line));
-    if let Some(error) = on(2 * number + 2).next() {
+    if let Some(error) = on(3 * number + 2).next() {
         return Some(Verdict::IllTyped(error.message.clone()));
     }
-    let ours: Vec<&Error> = on(2 * number + 3).collect();
+    let ours: Vec<&Error> = on(3 * number + 3).chain(on(3 * number + 4)).collect();
     if let Some(error) = ours.iter().find(|error: &&&Error| !error.is_ours) {
         return Some(Verdict::BadError(error.message.clone()));
     }
@@ -54,7 +55,8 @@ fn rejection(errors: &[Error], number: usize) -> Option<Verdict> {
 
 /// Compiles the programs that can be into the file `batch`, and gives the verdicts on the others.
 fn compile(compiler: &Compiler, programs: &[Program], flags: &[&str]) -> io::Result<Vec<Option<Verdict>>> {
-    let mut verdicts: Vec<Option<Verdict>> = vec![None; programs.len()];
+    let mut verdicts =
+        Vec::from_iter(programs.iter().map(|program| program.compare_plans().err().map(Verdict::Disagrees)));
     loop {
         let (errors, _): (Vec<Error>, String) = compiler.compile("batch", &source(programs, &verdicts), flags)?;
         let Some(first) = errors.first() else { return Ok(verdicts) };
@@ -72,13 +74,13 @@ pub fn new_lints(compiler: &Compiler, programs: &[Program]) -> io::Result<BTreeS
     let verdicts: Vec<Option<Verdict>> = compile(compiler, programs, &["--emit=metadata"])?;
     let lints: BTreeSet<(usize, String)> = BTreeSet::from_iter(compiler.lints(&source(programs, &verdicts))?);
     let is_new =
-        |(line, name): &&(usize, String)| *line > 1 && line % 2 == 1 && !lints.contains(&(line - 1, name.clone()));
+        |(line, name): &&(usize, String)| *line > 1 && line % 3 == 0 && !lints.contains(&(line - 1, name.clone()));
     // The library's own warnings come through this lint.
     Ok(lints
         .iter()
         .filter(|(_, name)| name != "deprecated")
         .filter(is_new)
-        .map(|(line, name): &(usize, String)| (line / 2 - 1, name.clone()))
+        .map(|(line, name): &(usize, String)| (line / 3 - 1, name.clone()))
         .collect())
 }
 

@@ -143,7 +143,8 @@ pub type Function = fn(&Input) -> Result<String, String>;
 pub struct Case {
     pub number: usize,
     pub plain: Function,
-    pub annotated: Function,
+    /// In two spellings, which must have the same bits.
+    pub annotated: [Function; 2],
     /// Whether it needs long inputs to reach a merge.
     pub is_long: bool,
     /// Whether its bits must be the same on every pool.
@@ -180,7 +181,7 @@ fn difference(got: &str, expected: &str, tolerance: f64) -> Option<String> {
 fn judge(case: &Case, input: &Input, pools: &[ThreadPool]) -> Result<(), String> {
     let expected: Result<String, String> = outcome(case, case.plain, input);
     let mut first: Option<String> = None;
-    for pool in pools {
+    for (pool, annotated) in pools.iter().flat_map(|pool| case.annotated.map(|annotated| (pool, annotated))) {
         let threads: usize = pool.current_num_threads();
         parallel_reduce::__private::hurry(threads > 1);
         limit_instructions(if threads > 2 {
@@ -190,7 +191,7 @@ fn judge(case: &Case, input: &Input, pools: &[ThreadPool]) -> Result<(), String>
         } else {
             Level::Avx512
         });
-        let fault: Option<String> = match (pool.install(|| outcome(case, case.annotated, input)), &expected) {
+        let fault: Option<String> = match (pool.install(|| outcome(case, annotated, input)), &expected) {
             (Ok(got), Ok(expected)) => {
                 let bits: Option<String> = difference(&got, first.get_or_insert_with(|| got.clone()), 0.0);
                 let bits: Option<String> = bits.filter(|_| case.is_reproducible).map(|at| format!("other bits: {at}"));

@@ -7,4 +7,5 @@ pub mod generate;
 mod grammar;
 pub mod harness;
 pub mod program;
+mod respell;
 pub mod shrink;

@@ -1,5 +1,7 @@
 //! A generated function, in pieces that can be taken out.
 
+use crate::respell;
+
 /// Code whose holes `BODY` and `OTHER`, if it has them, stand for more statements.
 #[derive(Clone)]
 pub struct Statement {
@@ -67,6 +69,20 @@ impl Program {
             _ => Some(option.clone()),
         };
         format!("#[parallel_reduce({})] {function}", Vec::from_iter(self.options.iter().filter_map(spelled)).join(", "))
+    }
+
+    /// The annotated function in another spelling.
+    pub fn respelled(&self, name: &str) -> String {
+        let function = self.annotated(name);
+        respell::respelled(&function, self.seed).unwrap_or(function)
+    }
+
+    /// Requires that the two spellings have one plan, and that no pass breaks the IR.
+    pub fn compare_plans(&self) -> Result<(), String> {
+        let (first, second) = (respell::plans(&self.annotated("f"))?, respell::plans(&self.respelled("f"))?);
+        let taken = |plans: Vec<Option<String>>| std::collections::BTreeSet::from_iter(plans.into_iter().flatten());
+        let (first, second) = (taken(first), taken(second));
+        if first == second { Ok(()) } else { Err(format!("the plans differ: {first:?} and {second:?}")) }
     }
 
     pub fn has_option(&self, start: &str) -> bool {

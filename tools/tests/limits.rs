@@ -4,7 +4,12 @@ use reduce_tools::expansion::Expander;
 
 /// A loop with `open` and `close` this many times around `inner`.
 fn nested(count: usize, open: &str, inner: &str, close: &str) -> String {
-    format!("fn f(mut s: f64) {{ for i in 0..n {{ {}{inner}{}; }} }}", open.repeat(count), close.repeat(count))
+    let variables = String::from_iter((0..129).map(|number| format!("mut v{number}: f64, ")));
+    format!(
+        "fn f(n: usize, {variables} out: &mut [u8], mut s: f64) {{ for i in 0..n {{ {}{inner}{}; }} }}",
+        open.repeat(count),
+        close.repeat(count)
+    )
 }
 
 #[test]
@@ -37,7 +42,12 @@ fn no_size_overflows_the_stack_or_hangs() {
         for function in functions {
             let expansion =
                 expander.expand("#[parallel_reduce::parallel_reduce]", &[function]).unwrap().remove(0).unwrap();
-            assert_eq!((expansion.is_taken, expansion.is_past_limit), (is_inside, !is_inside), "{function:.100}");
+            assert_eq!(
+                (expansion.is_taken, expansion.is_past_limit),
+                (is_inside, !is_inside),
+                "{:.100}",
+                function.split_once('{').unwrap().1
+            );
         }
     }
 }

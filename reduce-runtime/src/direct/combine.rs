@@ -153,7 +153,7 @@ pub fn by_key<'k, K: Hash + Eq + Sync, T: Clone + Send + Sync, F: Fn(T, T) -> T 
         let stages = stages.commit(
             #[inline(always)]
             |(key, x), _, _, sink, _, _| {
-                let k: usize = sink.parallel_reduce_entry(key, || None);
+                let k: usize = sink.entry(key, || None);
                 let (parts, at) = sink.parts();
                 parts.0.emit(at, (x.clone(), op), k, 0);
             },

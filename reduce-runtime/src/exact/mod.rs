@@ -148,17 +148,17 @@ impl<T: Number, M: Group<T>> Exact<T, M> {
     }
 
     #[inline(always)]
-    pub fn parallel_reduce_add(&mut self, x: impl Operand<T>) {
+    pub fn add(&mut self, x: impl Operand<T>) {
         self.0.add(x.value());
     }
 
     #[inline(always)]
-    pub fn parallel_reduce_subtract(&mut self, x: impl Operand<T>) {
+    pub fn subtract(&mut self, x: impl Operand<T>) {
         self.0.subtract(x.value());
     }
 
     #[inline(always)]
-    pub fn parallel_reduce_add_product(&mut self, a: impl Operand<T>, b: impl Operand<T>) {
+    pub fn add_product(&mut self, a: impl Operand<T>, b: impl Operand<T>) {
         self.0.add_product(a.value(), b.value());
     }
 

@@ -91,53 +91,23 @@ impl<S: Source> Supply<S> for AtHand {
     #[inline(always)]
     fn run<P: Program<Source = S>, X: Spread<P>>(
         program: P,
-        source: Rest<'_, P>,
+        mut source: Rest<'_, P>,
         sinks: P::Sinks,
         sites: &Sites,
     ) -> Ran<P> {
-        let shape: &Shape = P::SHAPE;
-        let len: usize = source.piece.range().len();
-        // The macro moves what may be redone to an early stage, but cannot see that `v` is a `&mut [T]`.
-        let unrepeatable: bool = (P::Fold::FALLIBLE && has_effects::<P>()) || (shape.replays && source.writes);
-        let short: bool = shape.is_short(len);
-        if len == 0 {
-            // A column may come into range, as in `if i > 0 { out[i - 1] = … }`.
-            report!(
-                info,
-                shape,
-                "runs in order from iteration {}, where an index is out of range or rows overlap",
-                source.behind
-            );
-            return Outcome::deferred(source.behind);
+        // A light loop with an exit has run its head as written. A costly one takes that in short pieces, which have the same order.
+        let head = P::SHAPE.short().saturating_sub(source.behind);
+        let piece = head.min(P::SHAPE.short() - 1);
+        let is_head = const { shares_its_head::<P>() } && (1..source.piece.range().len()).contains(&piece);
+        if is_head {
+            source.piece.truncate(piece);
         }
-        if unrepeatable {
-            return fall_back::<P>("it changes its items, and an iteration may have to run twice");
-        } else if shape.is_cautious() && shape.speculates(0) {
-            return fall_back::<P>("code that may panic would have to run ahead");
-        } else if short && !shape.costly {
-            return forgo::<P>();
-        } else if sinks.cells().is_none() {
-            return fall_back::<P>(UNREACHABLE);
+        let mut ran = begin::<P, X>((program, source, sinks), sites);
+        if is_head {
+            ran.progress.plain =
+                if ran.progress.done == piece { 0 } else { ran.progress.plain.min(head - ran.progress.done) };
         }
-        if const { cfg!(unoptimized) && !P::SHAPE.costly && P::SHAPE.block == Shape::BLOCK }
-            && is_plain::<P>(len)
-            && X::threads() < UNOPTIMIZED_THREADS
-            && !is_hurried::<P, X>()
-        {
-            return forgo::<P>();
-        }
-        if const { P::SHAPE.costly } {
-            return choose::<P, X>((program, source, sinks), sites);
-        }
-        if len < SHORT_EXACT
-            && is_plain::<P>(len)
-            && gains_nothing_alone::<P>(len)
-            && shape.is_few(len)
-            && !is_hurried::<P, X>()
-        {
-            return forgo::<P>();
-        }
-        choose_apart::<P, X>((program, source, sinks), sites)
+        ran
     }
 
     #[inline(always)]
@@ -149,6 +119,69 @@ impl<S: Source> Supply<S> for AtHand {
             _ => in_blocks((program, source, sinks)),
         }
     }
+}
+
+/// Whether a costly loop's floats must have the order that a light one with an exit gives them. A flat sum keeps its own.
+const fn shares_its_head<P: Program>() -> bool {
+    let (shape, is_exact) = (P::SHAPE, P::Fold::EXACT && P::Scans::EXACT && P::Sinks::EXACT);
+    shape.costly
+        && shape.exit_stage.is_some()
+        && (shape.scans || P::Sinks::SCATTERS)
+        && matches!(shape.stretches, Stretches::Never)
+        && !is_exact
+}
+
+#[inline(always)]
+fn begin<P: Program, X: Spread<P>>((program, source, sinks): Packed<'_, P>, sites: &Sites) -> Ran<P> {
+    let shape: &Shape = P::SHAPE;
+    let len: usize = source.piece.range().len();
+    // The macro moves what may be redone to an early stage, but cannot see that `v` is a `&mut [T]`.
+    let unrepeatable: bool = (P::Fold::FALLIBLE && has_effects::<P>()) || (shape.replays && source.writes);
+    let short: bool = shape.is_short(len);
+    if len == 0 {
+        // A column may come into range, as in `if i > 0 { out[i - 1] = … }`.
+        report!(
+            info,
+            shape,
+            "runs in order from iteration {}, where an index is out of range or rows overlap",
+            source.behind
+        );
+        return Outcome::deferred(source.behind);
+    }
+    if unrepeatable {
+        return fall_back::<P>("it changes its items, and an iteration may have to run twice");
+    } else if shape.is_cautious() && shape.speculates(0) {
+        return fall_back::<P>("code that may panic would have to run ahead");
+    } else if short && const { !P::SHAPE.costly || lacks_plain_strips::<P>() } {
+        return forgo::<P>();
+    } else if sinks.cells().is_none() {
+        return fall_back::<P>(UNREACHABLE);
+    }
+    if const { cfg!(unoptimized) && !P::SHAPE.costly && P::SHAPE.block == Shape::BLOCK }
+        && is_plain::<P>(len)
+        && X::threads() < UNOPTIMIZED_THREADS
+        && !is_hurried::<P, X>()
+    {
+        return forgo::<P>();
+    }
+    if const { P::SHAPE.costly } {
+        return choose::<P, X>((program, source, sinks), sites);
+    }
+    if len < SHORT_EXACT
+        && is_plain::<P>(len)
+        && gains_nothing_alone::<P>(len)
+        && shape.is_few(len)
+        && !is_hurried::<P, X>()
+    {
+        return forgo::<P>();
+    }
+    choose_apart::<P, X>((program, source, sinks), sites)
+}
+
+/// Whether only the user's own loop gives a short scan the plain order.
+const fn lacks_plain_strips<P: Program>() -> bool {
+    let is_exact = P::Fold::EXACT && P::Scans::EXACT;
+    P::SHAPE.scans && !(is_exact || P::SHAPE.is_stepwise || P::SHAPE.nested)
 }
 
 /// Whether the plain loop gives `len` iterations the very values that we do, those of scatter targets too.
@@ -295,8 +328,8 @@ fn in_order<P: Program>(program: &P, source: Rest<'_, P>, mut sinks: P::Sinks) -
 fn one_block<P: Program>((program, source, mut sinks): Packed<'_, P>) -> Ran<P> {
     let Handover { piece, behind, .. } = source;
     let (fold, len): (&P::Fold, usize) = (program.fold(), piece.range().end);
-    let part = if const { P::SHAPE.inner } {
-        // An inner loop whose lanes cancel runs as written, which takes no more code.
+    let part = if const { P::SHAPE.inner && P::SHAPE.call_stage.is_none() } {
+        // An inner loop whose lanes cancel runs as written, which takes no more code, unless that would repeat a call.
         only_block(&program, piece, &mut sinks, |_, _| Err(Redo))
     } else {
         Ok(flat::summarize(&program, piece, &mut sinks))

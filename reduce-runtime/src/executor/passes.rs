@@ -42,7 +42,8 @@ impl<'r, P: Program> Passes<'r, P> {
     #[inline(always)]
     pub fn new(program: &'r P, mut sinks: P::Sinks, extent: Extent, short: bool) -> Self {
         let shape: &Shape = P::SHAPE;
-        let strip: usize = extent.len.filter(|_| P::Scans::ANY).map_or(1, |len: usize| shape.strip(len, P::STRIP));
+        let strip: usize =
+            extent.len.filter(|_| P::Scans::ANY).map_or(1, |len| shape.strip(len, P::STRIP, P::Scans::EXACT));
         let keeps: bool = P::Sinks::SCATTERS || P::Sinks::BUFFERS || size_of::<P::Tape>() != 0;
         let longest: usize = match P::AHEAD {
             _ if P::Fold::OWNS_WRITES => shape.block.min(LONGEST_KEPT),

@@ -11,9 +11,9 @@ const SHORT_SUM: usize = 128;
 pub(super) const SHORT_INNER_SUM: usize = 64;
 /// A body with fewer operations than this does little besides its updates.
 const LIGHT: usize = 32;
-/// As [`SHORT`], for a light running sum, which gains nothing on one thread.
+/// As [`SHORT`], for a running sum, which gains nothing on one thread.
 const SHORT_SCAN: usize = 1 << 16;
-/// As [`SHORT`], for a light [`Matrices::Filter`].
+/// As [`SHORT`], for a [`Matrices::Filter`].
 const SHORT_FILTER: usize = 1024;
 
 /// A light body with fewer operations than this in all is never worth a thread.
@@ -82,6 +82,8 @@ pub struct Shape {
     pub measures_rows: bool,
     /// Whether the odd stages run in iteration order, as `strategy = ordered` has them for scalars.
     pub ordered: bool,
+    /// Whether each float takes one term in an iteration, so that strips of one iteration have the plain order.
+    pub is_stepwise: bool,
     /// Whether each iteration updates about every element of the scatter targets.
     pub sweeps: bool,
     /// About how many updates of scatter targets an iteration makes.
@@ -133,6 +135,7 @@ impl Shape {
         nested: false,
         measures_rows: false,
         ordered: false,
+        is_stepwise: true,
         sweeps: false,
         updates: 1,
         only_updates: false,
@@ -184,7 +187,7 @@ impl Shape {
     #[inline(always)]
     pub(super) fn short(&self) -> usize {
         // A scan makes two passes, which a light body must be long to pay for.
-        if self.scans && self.is_light() {
+        if self.scans {
             return match self.matrices {
                 Matrices::Filter => self.block.min(SHORT_FILTER),
                 Matrices::None if self.block >= Self::BLOCK => SHORT_SCAN,
@@ -247,10 +250,15 @@ impl Shape {
         Some(if wanted >= self.block { self.block } else { 1 << wanted.ilog2().min(self.block.trailing_zeros()) })
     }
 
-    /// The iterations in one strip of a scan. It divides the block.
-    pub(super) fn strip(&self, len: usize, usual: usize) -> usize {
-        // Short strips let a short, heavy loop spread.
-        let longest: usize = if self.costly { (len / SHORT).clamp(1, LANES) } else { usual };
+    /// The iterations in one strip of a scan. It divides the block. Cost decides it only if every grouping `is_exact`.
+    pub(super) fn strip(&self, len: usize, usual: usize, is_exact: bool) -> usize {
+        let longest = match self.costly {
+            false => usual,
+            // Short strips let a short, heavy loop spread.
+            true if is_exact => (len / SHORT).clamp(1, LANES),
+            true if self.is_short(len) => 1,
+            true => usual,
+        };
         1 << longest.ilog2().min(self.block.trailing_zeros())
     }
 }

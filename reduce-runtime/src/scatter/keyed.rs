@@ -96,7 +96,7 @@ impl<'t, M: Map, P: Parts<M::Value>, H: Hashing> Keyed<'t, M, P, H> {
 
     /// The element for `and_modify(…).or_insert_with(initial)`.
     #[inline(always)]
-    pub fn parallel_reduce_modify(&mut self, key: M::Key, initial: impl FnOnce() -> M::Value) -> usize {
+    pub fn modify(&mut self, key: M::Key, initial: impl FnOnce() -> M::Value) -> usize {
         self.element(key, || Initial::of(initial))
     }
 
@@ -112,13 +112,13 @@ impl<'t, M: Map, P: Parts<M::Value>, H: Hashing> Keyed<'t, M, P, H> {
 
     /// The element for `or_insert_with(initial)`.
     #[inline(always)]
-    pub fn parallel_reduce_entry(&mut self, key: M::Key, initial: impl FnOnce() -> M::Value) -> usize {
-        self.parallel_reduce_modify(key, initial) | 1
+    pub fn entry(&mut self, key: M::Key, initial: impl FnOnce() -> M::Value) -> usize {
+        self.modify(key, initial) | 1
     }
 
     /// The result has the type that `insert` gives, and no meaning.
     #[inline(always)]
-    pub fn parallel_reduce_insert(&mut self, key: M::Key, value: M::Value) -> Option<M::Value> {
+    pub fn insert(&mut self, key: M::Key, value: M::Value) -> Option<M::Value> {
         self.replace(key, Initial::of(|| value));
         None
     }
@@ -271,9 +271,7 @@ mod shipped {
 
         /// The keys get the numbers, and the parts the room, that they had.
         fn load(&mut self, (entries, flags, parts): Self::Cargo) {
-            entries
-                .into_iter()
-                .for_each(|(key, value): (M::Key, M::Value)| _ = self.parallel_reduce_entry(key, || value));
+            entries.into_iter().for_each(|(key, value): (M::Key, M::Value)| _ = self.entry(key, || value));
             [self.replaces, self.ends_in_repeat] = flags;
             self.parts.load(parts);
         }

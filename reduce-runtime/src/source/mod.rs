@@ -8,6 +8,7 @@ pub mod adapters;
 pub mod chunks;
 pub mod column;
 mod count;
+pub mod counters;
 pub mod dense;
 pub mod indexed;
 pub mod items;

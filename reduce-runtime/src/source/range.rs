@@ -2,7 +2,6 @@
 
 use super::count::Count;
 use super::indexed::Indexed;
-use super::items::Progress;
 use super::{Source, View};
 
 #[diagnostic::on_unimplemented(
@@ -178,9 +177,9 @@ pub struct Stepping<T> {
 }
 
 impl<T: Integer> Indexed<Counting<T>> {
-    /// Every `step`th item. The step is positive, as [`overshoots`] has found.
+    /// Every `step`th item. The step is positive, as [`overshoots`](super::counters::overshoots) has found.
     #[inline(always)]
-    pub fn parallel_reduce_stepping(self, step: T) -> Indexed<Stepping<T>> {
+    pub fn stepping(self, step: T) -> Indexed<Stepping<T>> {
         let range = self.0;
         let len = match T::ZERO.distance(step) {
             Some(step) if range.len < usize::MAX => range.len.div_ceil(step),
@@ -188,44 +187,6 @@ impl<T: Integer> Indexed<Counting<T>> {
         };
         Indexed(Stepping { step, range, len })
     }
-}
-
-/// Whether the counter of `while i + margin < end { …; i += step }` may overflow, or fail to rise. Its values are then no
-/// range, and the loop runs as written.
-#[inline(always)]
-pub fn overshoots<T: Integer>(counter: T, end: T, step: T, margin: T) -> bool {
-    let highest = if counter > end { counter } else { end };
-    step <= T::ZERO || margin < T::ZERO || highest.plus(step).and_then(|past| past.plus(margin)).is_none()
-}
-
-/// The same for `while i >= end { …; i -= 1 }`.
-#[inline(always)]
-pub fn undershoots<T: Integer>(_counter: T, end: T) -> bool {
-    end == T::MIN
-}
-
-/// The bound of `i` in `while i + margin < end`.
-#[inline(always)]
-pub fn short_of<T: Integer>(end: T, margin: T) -> T {
-    end.less(margin)
-}
-
-/// The bound of `i` in `while i + margin <= end`.
-#[inline(always)]
-pub fn up_to<T: Integer>(end: T, margin: T) -> T {
-    if margin > T::ZERO { end.less(margin.strides(1, T::MINUS_ONE)) } else { end.less(margin).ahead(1) }
-}
-
-/// The counter of a `while` loop, once the executor has made `progress`.
-#[inline(always)]
-pub fn stepped<T: Integer>(counter: T, step: T, progress: Progress) -> T {
-    counter.strides(progress.done, step)
-}
-
-/// As [`stepped`], for a counter that goes down by one.
-#[inline(always)]
-pub fn stepped_down<T: Integer>(counter: T, progress: Progress) -> T {
-    counter.strides(progress.done, T::MINUS_ONE)
 }
 
 progression!(

@@ -1,5 +1,5 @@
 //! Which keeper a loop uses, and for how many iterations each. The choice changes the bits of a float
-//! target, so it depends only on the source text, the lengths, and the indices of the first iterations.
+//! target, so it depends only on the subscripts, the lengths, and the indices of the first iterations.
 
 use super::patch::REACH;
 use crate::executor::shape::{Shape, Strategy};
@@ -184,10 +184,15 @@ pub fn timed_copies(cells: usize, nanoseconds: usize, threads: usize) -> usize {
 }
 
 impl Outlook<'_> {
+    /// Whether the body is taken to do little but update. How it looks must not change the bits of a float.
+    fn is_light(&self) -> bool {
+        self.shape.only_updates || self.threads.is_none()
+    }
+
     /// Whether the choice waits for a sample.
     pub fn wants_sample<K: Sinks>(&self) -> bool {
         let Self { shape, len, cells, .. } = *self;
-        let shortest: usize = if shape.only_updates { SHORTEST_LIGHT } else { SHORTEST_INDEXED };
+        let shortest: usize = if self.is_light() { SHORTEST_LIGHT } else { SHORTEST_INDEXED };
         let is_large: bool =
             cells >= FEWEST_PAGED && (len / self.worthwhile(0)).min(MOST_CELLS / cells) < ENOUGH_COPIES;
         matches!(shape.strategy, Strategy::Auto | Strategy::Privatized)
@@ -218,6 +223,7 @@ impl Outlook<'_> {
         };
         match self.shape.strategy {
             Strategy::Auto => paying.min(fitting(size)),
+            Strategy::Privatized if self.threads.is_none() => (self.len / size / ITERATIONS_PER_CELL).max(2),
             Strategy::Privatized if self.shape.costly => (self.len / size).max(2),
             Strategy::Privatized => paying.max(2),
             Strategy::Atomic | Strategy::Ordered => 0,
@@ -242,7 +248,7 @@ impl Outlook<'_> {
     /// The iterations in a patch, if the indices of the sample are close enough together.
     pub fn patch<K: Sinks>(&self, sample: &Sample) -> Option<usize> {
         let longest: usize = (UPDATES_PER_PATCH * SAMPLE).checked_div(sample.updates)?.min(LONGEST_PATCH);
-        let per_cell: usize = if self.shape.only_updates { 2 } else { 1 };
+        let per_cell: usize = if self.is_light() { 2 } else { 1 };
         let pays = |&segment: &usize| {
             sample.cells_in(segment) <= (segment / SAMPLE * sample.updates / per_cell).min(REACH)
                 && sample.keys_in(segment) * ITERATIONS_PER_CELL <= segment

@@ -1,0 +1,169 @@
+//! Subscripts as sums of terms, each a product of invariants and at most one counter.
+//!
+//! `(i + 1) * n + j` is `i·n + n + j`. Unit strides, distances between accesses and the bounds of rows are all read from
+//! this form.
+
+use std::collections::BTreeMap;
+
+use super::Facts;
+use crate::ir::graph::Value;
+use crate::ir::source::Counter;
+use crate::ir::{Id, Intrinsic, Kind, Op, Origin, VarId};
+
+/// A longer sum is no affine form.
+const MOST_TERMS: usize = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum Atom {
+    Invariant(Value),
+    /// A counter of the loop itself.
+    Counter(VarId),
+    /// A variable that an inner `for` binds.
+    Inner(VarId),
+}
+
+#[derive(Clone, Default, Debug)]
+pub struct Affine {
+    /// The coefficient of each product. The atoms of a product are sorted, so its counter comes last.
+    pub terms: BTreeMap<Vec<Atom>, i128>,
+    /// A node for each invariant.
+    pub nodes: BTreeMap<Value, Id>,
+    /// The operations on a counter that may wrap where the subscript does not, as they have another type.
+    pub narrow: Vec<Id>,
+    /// The other operations on a counter.
+    wide: Vec<Id>,
+}
+
+/// A subscript that moves by one in each iteration, as long as its `narrow` parts do not wrap.
+#[derive(Clone, Debug)]
+pub struct UnitStep {
+    pub counter: VarId,
+    pub ascending: bool,
+    /// Each with whether it ascends.
+    pub narrow: Vec<(Id, bool)>,
+}
+
+fn varying(atoms: &[Atom]) -> Option<Atom> {
+    atoms.last().copied().filter(|atom| !matches!(atom, Atom::Invariant(_)))
+}
+
+impl Affine {
+    fn term(atoms: Vec<Atom>, coefficient: i128) -> Self {
+        Self { terms: [(atoms, coefficient)].into_iter().filter(|_| coefficient != 0).collect(), ..Self::default() }
+    }
+
+    /// `self + factor * other`.
+    pub fn plus(mut self, factor: i128, other: &Self) -> Option<Self> {
+        for (atoms, coefficient) in &other.terms {
+            let sum = self.terms.entry(atoms.clone()).or_default();
+            *sum = sum.checked_add(factor.checked_mul(*coefficient)?)?;
+        }
+        self.terms.retain(|_, coefficient| *coefficient != 0);
+        self.nodes.extend(&other.nodes);
+        self.narrow.extend(&other.narrow);
+        self.wide.extend(&other.wide);
+        (self.terms.len() <= MOST_TERMS).then_some(self)
+    }
+
+    pub fn times(&self, other: &Self) -> Option<Self> {
+        let mut product = Self::default().plus(0, self)?.plus(0, other)?;
+        for ((ours, a), (theirs, b)) in
+            self.terms.iter().flat_map(|ours| other.terms.iter().map(move |theirs| (ours, theirs)))
+        {
+            let mut atoms = [&ours[..], theirs].concat();
+            atoms.sort();
+            varying(ours).and(varying(theirs)).is_none().then_some(())?;
+            product = product.plus(*a, &Self::term(atoms, *b))?;
+        }
+        Some(product)
+    }
+
+    /// The value, if it is a number.
+    pub fn constant(&self) -> Option<i128> {
+        self.terms.keys().all(Vec::is_empty).then(|| self.terms.values().sum())
+    }
+
+    /// The counter of each term that has one.
+    pub fn varying(&self) -> impl Iterator<Item = Atom> {
+        self.terms.keys().filter_map(|atoms| varying(atoms))
+    }
+
+    /// What multiplies `counter`; or, given none, the terms that have no counter.
+    pub fn coefficient(&self, counter: Option<Atom>) -> Self {
+        let terms = self.terms.iter().filter(|(atoms, _)| varying(atoms) == counter);
+        let terms =
+            terms.map(|(atoms, &factor)| (atoms[..atoms.len() - usize::from(counter.is_some())].to_vec(), factor));
+        Self { terms: terms.collect(), nodes: self.nodes.clone(), ..Self::default() }
+    }
+}
+
+impl Facts<'_> {
+    pub fn counter(&self, var: VarId) -> Option<&Counter> {
+        self.counters.iter().find(|counter| counter.var == var)
+    }
+
+    pub fn affine(&self, id: Id) -> Option<Affine> {
+        (!self.tree.hides_effects(id)).then_some(())?;
+        let (tree, id) = (self.tree, self.tree.resolve(id));
+        // A subscript is written out before the loop, where a constant of the body is not in scope.
+        (!self.names_item(id)).then_some(())?;
+        let invariant = || {
+            let value = self.graph.values[id];
+            self.is_invariant(id)
+                .then(|| Affine { nodes: [(value, id)].into(), ..Affine::term(vec![Atom::Invariant(value)], 1) })
+        };
+        let form = match (&tree[id].kind, &tree[id].kids[..]) {
+            _ if let Some(number) = tree.integer(id) => return Some(Affine::term(Vec::new(), number as i128)),
+            (Kind::Binary(Op::Mul), &[left, right]) => self.affine(left)?.times(&self.affine(right)?),
+            (Kind::Binary(op @ (Op::Add | Op::Sub)), &[left, right]) => {
+                self.affine(left)?.plus(if *op == Op::Add { 1 } else { -1 }, &self.affine(right)?)
+            }
+            _ if self.is_invariant(id) => return invariant(),
+            (&Kind::Var(var), _) if self.counter(var).is_some() => {
+                return Some(Affine::term(vec![Atom::Counter(var)], 1));
+            }
+            (&Kind::Var(var), _) => {
+                let is_inner =
+                    matches!(tree.origin(var), Origin::Local { binder, .. } if tree[binder].kind == Kind::For);
+                return (is_inner && !tree.vars[var].mutable).then(|| Affine::term(vec![Atom::Inner(var)], 1));
+            }
+            (Kind::Cast(_), &[operand]) if tree.is_cast_to_integer(id) => {
+                let mut form = self.affine(operand)?;
+                let is_endless =
+                    |atom| matches!(atom, Atom::Counter(var) if self.counter(var).is_some_and(|it| it.endless));
+                form.narrow.append(&mut form.wide);
+                // A cast to `usize` that wraps gives an index that no slice has.
+                form.narrow.extend((!tree.is_cast_to(id, "usize")).then_some(id));
+                return Some(form).filter(|form| !form.varying().any(is_endless));
+            }
+            (_, &[start, count]) if let Some(Intrinsic::Induction(step)) = tree.intrinsic(id) => {
+                let mut form = self.affine(start)?.plus(step.into(), &self.affine(count)?)?;
+                form.narrow.push(id);
+                return Some(form);
+            }
+            _ => None,
+        };
+        let Some(mut form) = form else { return invariant() };
+        form.wide.extend((!self.is_invariant(id)).then_some(id));
+        Some(form)
+    }
+
+    /// How the subscript `id` moves, if that is by one in each iteration.
+    pub fn unit_step(&self, id: Id) -> Option<UnitStep> {
+        let direction = |form: &Affine| {
+            let [atom @ Atom::Counter(var)] = Vec::from_iter(form.varying())[..] else { return None };
+            let (counter, slope) = (self.counter(var)?, form.coefficient(Some(atom)).constant()?);
+            (counter.step.is_none() && slope.abs() == 1).then_some((var, counter.ascending == (slope == 1)))
+        };
+        let form = self.affine(id)?;
+        let narrow =
+            form.narrow.iter().map(|&part| Some((part, direction(&self.affine(part)?)?.1))).collect::<Option<_>>()?;
+        // The subscript is written out before the loop, where no inner counter is in scope even if it cancels.
+        let is_own = |&part: &Id| self.affine(part).is_some_and(|form| direction(&form).is_some());
+        direction(&form).filter(|_| form.wide.iter().all(is_own)).map(|(counter, ascending)| UnitStep {
+            counter,
+            ascending,
+            narrow,
+        })
+    }
+}

@@ -1,0 +1,135 @@
+//! What is known about a loop's body, whatever the classes of its variables turn out to be.
+//!
+//! In `for x in xs { sum += x; if sum > peak { peak = sum } }` the effects are writes of `sum` and `peak`. Evaluating the
+//! body shows that `peak` is given the very value that it was compared with. The dependences show that this value
+//! comes from the running `sum`.
+
+pub mod affine;
+pub mod comparison;
+pub mod copies;
+pub mod cycle;
+pub mod decisions;
+pub mod dependence;
+pub mod effects;
+mod evaluate;
+pub mod inner;
+pub mod ordering;
+pub mod panics;
+pub mod partners;
+pub mod places;
+pub mod stores;
+pub mod strides;
+pub mod targets;
+pub mod trace;
+
+use std::collections::BTreeSet;
+
+use crate::diagnostics::Refusal;
+use crate::ir::graph::{DefinitionId, Graph};
+use crate::ir::source::{Counter, Mutability};
+use crate::ir::{Effect, Id, Kind, Loop, Op, Tree};
+use effects::Effects;
+use places::Places;
+
+pub struct Facts<'l> {
+    pub code: &'l Loop,
+    pub tree: &'l Tree,
+    pub counters: Vec<Counter>,
+    pub effects: Effects,
+    pub graph: Graph,
+    /// This is empty until the body has been simplified.
+    pub places: Places,
+    /// By node.
+    invariant: Vec<bool>,
+    /// The numbers of the body's blocks that declare items.
+    scopes: BTreeSet<usize>,
+}
+
+impl<'l> Facts<'l> {
+    pub fn of(code: &'l Loop) -> Self {
+        let (tree, counters) = (&code.body, code.counters());
+        let effects = Effects::of(code, &counters);
+        let graph = evaluate::body(code, &effects);
+        let scopes = tree
+            .ids()
+            .filter_map(|id| if let Kind::Item { scope } = tree[id].kind { Some(scope) } else { None })
+            .collect();
+        let mut facts =
+            Self { code, tree, counters, effects, graph, places: Places::default(), invariant: Vec::new(), scopes };
+        for id in tree.ids() {
+            facts.invariant.push(facts.judge_invariant(id));
+        }
+        facts
+    }
+
+    /// These facts, with the places that outlive an iteration.
+    pub fn with_places(mut self) -> Result<Self, Refusal> {
+        self.places = Places::of(&self)?;
+        self.places.set_loads(strides::loads(&self));
+        Ok(self)
+    }
+
+    fn judge_invariant(&self, id: Id) -> bool {
+        let tree = self.tree;
+        let is_pure = match &tree[id].kind {
+            _ if self.names_item(id) => false,
+            _ if let Some(value) = tree.definition(id) => return self.invariant[value] && !tree.hides_effects(id),
+            _ if let Some(path) = tree.outer_path(id) => return !self.effects.is_written(&path),
+            Kind::Literal(_) | Kind::Constant(_) | Kind::ConstBlock | Kind::Field(_) | Kind::Deref | Kind::Index => {
+                true
+            }
+            Kind::Neg
+            | Kind::Not
+            | Kind::Cast(_)
+            | Kind::Binary(_)
+            | Kind::Borrow { mutable: false }
+            | Kind::Aggregate(_) => true,
+            Kind::Call(callee) => matches!(callee.effect, Effect::Trivial | Effect::Cheap | Effect::Math),
+            _ => false,
+        };
+        is_pure && tree[id].kids.iter().all(|&kid| self.invariant[kid])
+    }
+
+    /// Whether `id` has one value all through the loop, which can be had before the loop.
+    pub fn is_invariant(&self, id: Id) -> bool {
+        self.invariant[id]
+    }
+
+    /// Whether the node's own tokens may name an item of the body, and so mean something else outside it.
+    pub fn names_item(&self, id: Id) -> bool {
+        self.tree[id].syntax.scopes.iter().any(|scope| self.scopes.contains(scope))
+    }
+
+    /// Whether evaluating `id` before the loop cannot panic, short of `usize::MAX`.
+    pub fn is_harmless(&self, id: Id) -> bool {
+        let (tree, id) = (self.tree, self.tree.resolve(id));
+        let is_plain = match tree[id].kind {
+            Kind::Var(_) | Kind::Literal(_) | Kind::Constant(_) | Kind::Field(_) | Kind::Deref | Kind::Cast(_) => true,
+            Kind::Call(_) => {
+                tree.method(id, "len ncols nrows").is_some()
+                    || matches!(tree.intrinsic(id), Some(crate::ir::Intrinsic::Induction(_)))
+            }
+            ref kind => *kind == Kind::Binary(Op::Add),
+        };
+        is_plain && tree[id].kids.iter().all(|&kid| self.is_harmless(kid))
+    }
+
+    /// Whether `id` is sure to run in the next iteration.
+    pub fn is_certain(&self, id: Id) -> bool {
+        let Effects { exits, checks, .. } = &self.effects;
+        self.graph.is_unconditional(id) && exits.first().into_iter().chain(checks.first()).all(|&stop| stop > id)
+    }
+
+    /// The definition that reaches the place `id`.
+    pub fn reaching(&self, id: Id) -> Option<DefinitionId> {
+        self.tree.bases(id).find_map(|base| self.graph.reaching[base])
+    }
+
+    /// Whether an iteration changes anything but scalars, so that it cannot be run again.
+    pub fn has_effects(&self) -> bool {
+        let Places { effects, stores, targets, scalars, .. } = &self.places;
+        !(effects.is_empty() && stores.is_empty() && targets.is_empty())
+            || scalars.iter().any(|scalar| scalar.private.is_some())
+            || self.code.source.mutability() == Mutability::Mutable
+    }
+}

@@ -1,0 +1,161 @@
+//! Whether each iteration has a part of a container to itself: an element, a row or a plane.
+
+use super::Facts;
+use super::affine::{Affine, Atom, UnitStep};
+use crate::ir::{Id, Origin, VarId};
+
+/// The accesses to a container that is split among the iterations.
+#[derive(Clone)]
+pub struct Store {
+    pub accesses: Vec<Id>,
+    pub layout: Layout,
+}
+
+/// What an iteration has of the container.
+#[derive(Clone)]
+pub enum Layout {
+    Element(UnitStep),
+    /// All that its subscripts can reach in a flat slice. That rows are apart is tested before the loop.
+    Rows(Vec<Reach>),
+    /// The elements of an array that have its index along this axis.
+    Plane {
+        axis: usize,
+        step: UnitStep,
+    },
+}
+
+/// A subscript, in terms that the runtime can bound before the loop.
+#[derive(Clone)]
+pub enum Reach {
+    Invariant(Id),
+    Counter(VarId),
+    /// A sum of products, each with its coefficient.
+    Sum(Vec<(i128, Vec<Reach>)>),
+    /// From the first to the second, and whether that is included.
+    Between(Box<Reach>, Box<Reach>, bool),
+    /// Below the length of this container.
+    Within(Id),
+}
+
+/// The store that `accesses` make, if no two iterations share an element.
+pub fn owned(facts: &Facts<'_>, accesses: &[Id]) -> Option<Store> {
+    let tree = facts.tree;
+    (!accesses.iter().any(|&access| tree.hides_effects(tree[access].kids[1]))).then_some(())?;
+    let indices = Vec::from_iter(accesses.iter().map(|&access| tree.resolve(tree[access].kids[1])));
+    // The first index is computed before the loop, where the plain loop might never get to it.
+    let is_certain = accesses.iter().any(|&access| facts.is_certain(access));
+    let one_step = |indices: &[Id]| {
+        let form = |id| facts.affine(id).filter(|form| form.narrow.is_empty()).map(|form| form.terms);
+        let is_one = indices.iter().all(|&index| {
+            facts.graph.same(index, indices[0]) || form(index).is_some() && form(index) == form(indices[0])
+        });
+        facts.unit_step(indices[0]).filter(|_| is_one && (is_certain || facts.is_harmless(indices[0])))
+    };
+    let layout = if let Some(step) = one_step(&indices) {
+        Layout::Element(step)
+    } else if tree.is_list(indices[0]) {
+        let axes = tree[indices[0]].kids.len();
+        indices.iter().all(|&index| tree.is_list(index) && tree[index].kids.len() == axes).then_some(())?;
+        let plane = |axis| {
+            Some(Layout::Plane {
+                axis,
+                step: one_step(&Vec::from_iter(indices.iter().map(|&index| tree[index].kids[axis])))?,
+            })
+        };
+        (0..axes).find_map(plane)?
+    } else {
+        Layout::Rows(
+            indices
+                .iter()
+                .map(|&index| reach(facts, index))
+                .collect::<Option<_>>()
+                .filter(|_| may_be_rows(facts, &indices))?,
+        )
+    };
+    Some(Store { accesses: accesses.to_vec(), layout })
+}
+
+/// The source of the inner loop that binds `var`, less any adapters that only drop or reorder items.
+fn inner_source(facts: &Facts<'_>, var: VarId) -> Option<Id> {
+    let Origin::Local { value, .. } = facts.tree.origin(var) else { return None };
+    let sources = std::iter::successors(value, |&id| Some(facts.tree.method(id, "rev skip step_by take")?[0]));
+    sources.last().map(|source| facts.tree.resolve(source))
+}
+
+/// The container, if `var` is the index of an inner loop over its `iter().enumerate()`.
+fn enumerated(facts: &Facts<'_>, var: VarId) -> Option<Id> {
+    let tree = facts.tree;
+    (tree.pattern(tree.binder(var)?).tuple()?.first()?.variable() == Some(var)).then_some(())?;
+    let items = tree.method(inner_source(facts, var)?, "enumerate")?[0];
+    Some(tree.method(tree.method(items, "zip").map_or(items, |sides| sides[0]), "iter")?[0])
+}
+
+fn reach(facts: &Facts<'_>, index: Id) -> Option<Reach> {
+    let (tree, id) = (facts.tree, facts.tree.resolve(index));
+    if let Some((start, end, is_inclusive)) = tree.range(id) {
+        return Some(Reach::Between(Box::new(reach(facts, start)?), Box::new(reach(facts, end)?), is_inclusive));
+    }
+    let may_truncate = |&part: &Id| tree.is_cast_to_integer(part) && !tree.is_cast_to(part, "i64 isize u64");
+    let form = facts.affine(id).filter(|form| !form.narrow.iter().any(may_truncate))?;
+    let is_early = |&id: &Id| facts.is_invariant(id) && facts.is_harmless(id);
+    let factor = |atom: &Atom| match *atom {
+        Atom::Invariant(value) => Some(form.nodes[&value]).filter(is_early).map(Reach::Invariant),
+        Atom::Counter(var) => facts.counter(var).filter(|counter| !counter.endless).map(|_| Reach::Counter(var)),
+        Atom::Inner(var) => match enumerated(facts, var) {
+            Some(container) => Some(container).filter(is_early).map(Reach::Within),
+            None => reach(facts, inner_source(facts, var).filter(|&source| tree.range(source).is_some())?),
+        },
+    };
+    let term = |(atoms, &coefficient): (&Vec<Atom>, &i128)| {
+        Some((coefficient, atoms.iter().map(factor).collect::<Option<_>>()?))
+    };
+    form.terms.iter().map(term).collect::<Option<_>>().map(Reach::Sum)
+}
+
+/// Where the subscript `index` starts: with each inner counter at the start of its range. Also whether it goes on.
+fn start(facts: &Facts<'_>, index: Id) -> Option<(Affine, bool)> {
+    let range = facts.tree.range(facts.tree.resolve(index));
+    let form = facts.affine(range.map_or(index, |(start, ..)| start))?;
+    let (mut first, mut goes_on) = (form.clone(), range.is_some());
+    for (atoms, &coefficient) in &form.terms {
+        let Some(&atom @ Atom::Inner(var)) = atoms.last() else { continue };
+        first.terms.remove(atoms);
+        goes_on = true;
+        if enumerated(facts, var).is_none() {
+            let (mut factor, (low, _)) = (form.coefficient(Some(atom)), start(facts, inner_source(facts, var)?)?);
+            factor.terms = [(atoms[..atoms.len() - 1].to_vec(), coefficient)].into();
+            first = first.plus(1, &factor.times(&low)?)?;
+        }
+    }
+    Some((first, goes_on))
+}
+
+/// Whether the iterations may each have a row of their own. Rows that are sure to overlap, as those of `y[i + j]` or of
+/// `u[(i - 1) * n]` beside `u[i * n]`, are not left to the test at run time.
+fn may_be_rows(facts: &Facts<'_>, indices: &[Id]) -> bool {
+    let Some(starts) = indices.iter().map(|&index| start(facts, index)).collect::<Option<Vec<_>>>() else {
+        return false;
+    };
+    let (first, _) = &starts[0];
+    let Some(counter @ Atom::Counter(var)) = first.varying().next() else { return false };
+    let stride = first.coefficient(Some(counter));
+    let has_step = facts.counter(var).is_some_and(|counter| counter.step.is_some());
+    let is_in_row = |(form, goes_on): &(Affine, bool), (other, also_goes_on): &(Affine, bool)| {
+        let Some(offset) = form.coefficient(None).plus(-1, &other.coefficient(None)) else { return false };
+        let surplus = |(atoms, size): (&Vec<Atom>, &i128)| {
+            offset.terms.get(atoms).copied().unwrap_or(0) * size.signum() >= size.abs()
+        };
+        let is_short_of_it = !(*goes_on && *also_goes_on)
+            && stride.constant().is_none()
+            && offset.terms.iter().any(|(atoms, &it)| it < 0 && !stride.terms.contains_key(atoms));
+        has_step || !stride.terms.iter().all(surplus) || is_short_of_it
+    };
+    let is_unit = !has_step && stride.constant().is_some_and(|stride| stride.abs() == 1);
+    starts.iter().all(|start @ (form, goes_on)| {
+        form.varying().all(|atom| atom == counter)
+            && form.coefficient(Some(counter)).terms == stride.terms
+            && !(is_unit && *goes_on)
+            && is_in_row(start, &starts[0])
+            && is_in_row(&starts[0], start)
+    })
+}

@@ -1,0 +1,82 @@
+//! Reads with a unit stride, like `a[i + 1]`. Their bounds can be checked once for the whole loop, which is what lets
+//! LLVM use vectors.
+
+use std::collections::BTreeMap;
+
+use super::Facts;
+use super::affine::UnitStep;
+use crate::ir::graph::Literal;
+use crate::ir::{Effect, Id, Kind, Origin, Tree};
+use crate::syntax::is_in;
+
+/// Reads of one element, whose index moves by one in each iteration.
+#[derive(Clone)]
+pub struct Load {
+    pub accesses: Vec<Id>,
+    pub step: UnitStep,
+}
+
+/// Whether the element is only copied or computed with. A load's reference does not outlive the loop.
+fn is_used_by_value(tree: &Tree, access: Id) -> bool {
+    let place = tree.whole_place(access);
+    tree[place].parent.is_some_and(|user| match &tree[user].kind {
+        Kind::Borrow { .. } | Kind::Match | Kind::Matches => false,
+        Kind::Let => tree[user].kids.len() == 1 && tree.pattern(user).variable().is_some(),
+        Kind::Call(callee) if tree.method_on(place).is_some() => {
+            let lends = callee.name.starts_with("as_")
+                || is_in("bytes chunks chunks_exact first get iter last windows", &callee.name);
+            callee.effect != Effect::Unknown && !lends
+        }
+        _ => true,
+    })
+}
+
+pub(super) fn loads(facts: &Facts<'_>) -> Vec<Load> {
+    let tree = facts.tree;
+    // Under `if i < a.len()` or `if use_weights`, the slice may well be too short.
+    let may_protect = |literal: &Literal| {
+        let is_index = |id| {
+            tree.ancestry(id).any(|(parent, child)| tree[parent].kind == Kind::Index && tree[parent].kids[1] == child)
+        };
+        let counts = |id| tree.var(id).is_some() && facts.unit_step(id).is_some() && !is_index(id);
+        facts.is_invariant(literal.test) || tree.subtree(literal.test).any(counts)
+    };
+    // By guard: whether one of its literals may protect an access.
+    let mut protects = Vec::<bool>::new();
+    for guard in &facts.graph.guards {
+        let is_tangled =
+            |&jump: &Id| facts.graph.guard_of[jump] < protects.len() && protects[facts.graph.guard_of[jump]];
+        protects.push(
+            guard.parent.is_some_and(|parent| protects[parent])
+                || guard.literals.iter().any(may_protect)
+                || guard.jumps.iter().any(is_tangled),
+        );
+    }
+    let (mut loads, mut numbers) = (Vec::<Load>::new(), BTreeMap::new());
+    for access in tree.ids().filter(|&id| tree[id].kind == Kind::Index && facts.places.symbol(id).is_none()) {
+        let (base, index) = (tree[access].kids[0], tree[access].kids[1]);
+        let is_safe_early = facts.is_certain(access)
+            || facts.is_harmless(base) && facts.is_harmless(index) && !protects[facts.graph.guard_of[access]];
+        // Borrowing the result of a call would borrow a temporary.
+        let is_place = match tree[tree.base(base)].kind {
+            Kind::Var(var) => tree.origin(var) == Origin::Outer,
+            ref kind => matches!(kind, Kind::Constant(_)),
+        };
+        let is_once =
+            tree.repeaters(access).all(|inner| !tree.is_closure(inner) && !super::inner::is_long(tree, inner));
+        if is_safe_early
+            && is_place
+            && is_once
+            && facts.is_invariant(base)
+            && is_used_by_value(tree, access)
+            && let Some(step) = facts.unit_step(index)
+        {
+            let number = *numbers.entry(facts.graph.values[access]).or_insert_with(|| {
+                loads.push(Load { accesses: Vec::new(), step });
+                loads.len() - 1
+            });
+            loads[number].accesses.push(access);
+        }
+    }
+    loads
+}

@@ -1,0 +1,65 @@
+//! Bools that depend on themselves in any way. One stage runs their updates from each of their states.
+
+use std::rc::Rc;
+
+use super::semiring::Semiring;
+use super::system::System;
+use super::{Class, Classifier, Group};
+use crate::analysis::Facts;
+use crate::analysis::dependence::Set;
+use crate::analysis::places::Scalar;
+use crate::diagnostics::{self, Refusal};
+use crate::ir::{Id, Kind, Op, Tree};
+
+/// The work doubles with each.
+const MOST_BOOLS: usize = 3;
+
+/// Whether the syntax shows `id` to be a `bool`.
+fn is_bool(tree: &Tree, id: Id) -> bool {
+    let id = tree.resolve(id);
+    match tree[id].kind {
+        Kind::Binary(Op::BitAnd | Op::BitOr | Op::BitXor) | Kind::Not => {
+            tree[id].kids.iter().any(|&kid| is_bool(tree, kid))
+        }
+        Kind::Binary(op) => op.is_comparison() || matches!(op, Op::And | Op::Or),
+        ref kind => matches!(kind, Kind::Literal(syn::Lit::Bool(_))),
+    }
+}
+
+/// Whether `id` stands where only a `bool` can.
+fn is_test(tree: &Tree, id: Id) -> bool {
+    tree[id].parent.is_some_and(|parent| match tree[parent].kind {
+        Kind::If | Kind::While | Kind::Arm => tree[parent].kids[0] == id && tree[parent].kids.len() > 1,
+        Kind::Binary(Op::BitAnd | Op::BitOr | Op::BitXor) | Kind::Not => is_test(tree, parent),
+        ref kind => matches!(kind, Kind::Binary(Op::And | Op::Or)),
+    })
+}
+
+/// Whether `members` are all bools. One that is only a copy of another counts.
+pub fn suits(facts: &Facts<'_>, members: Set) -> bool {
+    let (tree, mut scalars) = (facts.tree, members.iter().map(|member| &facts.places.scalars[member]));
+    let values =
+        |scalar: &Scalar| Vec::from_iter(scalar.updates.iter().map(|&update| tree.resolve(tree[update].kids[1])));
+    let is_shown = |scalar: &Scalar| {
+        scalar.uses.iter().any(|&id| is_test(tree, id)) || values(scalar).into_iter().any(|value| is_bool(tree, value))
+    };
+    let is_member = |value: Id| {
+        facts
+            .places
+            .scalar_at(if tree[value].kind == Kind::Not { tree[value].kids[0] } else { value })
+            .is_some_and(|it| members.contains(it))
+    };
+    scalars.clone().any(is_shown) && scalars.all(|scalar| is_shown(scalar) || values(scalar).into_iter().any(is_member))
+}
+
+impl Classifier<'_> {
+    pub(super) fn machine(&self, members: Set) -> Result<Group, Refusal> {
+        if members.iter().count() > MOST_BOOLS {
+            return Err(diagnostics::too_many_coupled(self.facts.tree, &self.places_of(members), "bools", MOST_BOOLS));
+        }
+        let system =
+            System { members: members.iter().collect(), semiring: Semiring::Machine, kept: 0, is_invariant: false };
+        // The last stage takes the results of the machine's calls from the tape.
+        Ok(Group { observed: true, ..Class::System(Rc::new(system)).into() })
+    }
+}

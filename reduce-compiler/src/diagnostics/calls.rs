@@ -1,0 +1,52 @@
+//! Loops that are held back by an opaque call, or by code that may panic.
+
+use super::{Refusal, refusal};
+use crate::ir::nest::Assumption;
+use crate::ir::{Id, Tree};
+
+const LATE: &str = "an inner loop after it would run first, and might not end on an item that fails here";
+
+/// What running the loop in parallel would do to a call.
+#[derive(Clone, Copy)]
+pub enum Breach {
+    PastExit,
+    Again,
+    Early,
+    Late,
+    Needlessly,
+    Once,
+}
+
+pub fn needs_pure(call: &Assumption, breach: Breach) -> Refusal {
+    let (subject, option) = match call.name.as_str() {
+        "" => ("this call".to_owned(), "pure".to_owned()),
+        name => (format!("`{name}`"), format!("pure({name})")),
+    };
+    let note = match breach {
+        Breach::PastExit => "threads look for the exit in later iterations too, which the plain loop may never reach",
+        Breach::Again => "an iteration would run a second time, for a selection's winner or after a NaN",
+        Breach::Early => "it would run ahead of a call or a check that comes before it",
+        Breach::Late => LATE,
+        Breach::Needlessly => {
+            "a thread does not know what earlier iterations did, and would call it where the plain loop does not"
+        }
+        Breach::Once => {
+            "the loop has a parallel form only if a call gives the same value each time, however often it is made"
+        }
+    };
+    let help = format!("if it returns on every item and has no effects, add the option `{option}`");
+    let message = format!("this loop runs in order, as {subject} may have effects");
+    Refusal { is_held: true, ..refusal(call.extent, message, note, &help) }
+}
+
+pub fn may_panic_in_vain(tree: &Tree, id: Id, breach: Breach) -> Refusal {
+    let note = match breach {
+        Breach::PastExit => {
+            "threads look for the exit in later iterations too, where a panic would not be the plain loop's"
+        }
+        Breach::Late => LATE,
+        _ => "a thread does not know what earlier iterations did, and would run this where the plain loop does not",
+    };
+    let help = "use a form that cannot panic, such as `get` or `checked_div`";
+    Refusal { is_held: true, ..refusal(tree[id].extent, "this loop runs in order, as this code may panic", note, help) }
+}

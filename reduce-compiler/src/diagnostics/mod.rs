@@ -1,0 +1,79 @@
+//! Every refusal. Each points at the user's tokens, says why, and says what to do.
+
+mod calls;
+mod syntax;
+mod targets;
+mod updates;
+mod uses;
+
+pub use {calls::*, syntax::*, targets::*, updates::*, uses::*};
+
+use proc_macro2::{Ident, LineColumn, Span, TokenStream};
+use quote::{quote, quote_spanned};
+
+use crate::ir::Extent;
+use crate::syntax::errors;
+
+const SKIP: &str = "keep the loop sequential with `#[reduce(skip)]`";
+
+/// Why a loop is not taken.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    at: Extent,
+    pub message: Box<str>,
+    note: Box<str>,
+    help: Box<str>,
+    /// Whether it is an error even on a loop with no mark.
+    pub is_fatal: bool,
+    /// Whether the loop could be taken but for code that must run just when the plain loop runs it. That is never an error.
+    pub is_held: bool,
+}
+
+fn refusal(at: Extent, message: impl Into<String>, note: impl Into<String>, help: &str) -> Refusal {
+    let help = if help.is_empty() { SKIP.to_owned() } else { format!("{help}, or {SKIP}") };
+    Refusal {
+        at,
+        message: message.into().into(),
+        note: note.into().into(),
+        help: help.into(),
+        is_fatal: false,
+        is_held: false,
+    }
+}
+
+impl Refusal {
+    pub fn text(&self) -> String {
+        format!("{}\nnote: {}\nhelp: {}", self.message, self.note, self.help)
+    }
+
+    /// Tells apart refusals with different causes.
+    pub fn cause(&self) -> (LineColumn, Box<str>) {
+        (self.at.0.start(), self.message.clone())
+    }
+
+    pub fn error(&self) -> TokenStream {
+        let ends = [self.at.0, self.at.1].map(|span| Ident::new("at", span));
+        errors::tokens(syn::Error::new_spanned(quote!(#(#ends)*), self.text()))
+    }
+
+    pub fn warning(&self) -> TokenStream {
+        report("loop_left_sequential", self.at.0, &self.text())
+    }
+
+    pub fn explanation(&self) -> TokenStream {
+        explanation(self.at.0, &format!("this stays sequential, because {}\nnote: {}", self.message, self.note))
+    }
+}
+
+/// A statement that makes rustc warn at `span`. Stable Rust gives a macro no other way to.
+fn report(name: &str, span: Span, text: &str) -> TokenStream {
+    let (declared, used) = (Ident::new(name, Span::call_site()), Ident::new(name, span));
+    let usage = quote_spanned!(span=> #used(););
+    quote!({ #[deprecated(note = #text)] fn #declared() {} #usage })
+}
+
+/// A report that the user has asked for, which must not fail a build that denies warnings.
+pub fn explanation(span: Span, text: &str) -> TokenStream {
+    let report = report("explain", span, text);
+    quote!(#[warn(warnings, deprecated)] #report)
+}

@@ -1,0 +1,154 @@
+//! Uses of a variable that would see a partial result, or that fit no stage.
+
+use super::{Refusal, refusal};
+use crate::ir::{Id, Kind, Tree};
+
+pub fn overlapping(tree: &Tree, used: Id, written: Id) -> Refusal {
+    let (whole, part) = (tree.text(used), tree.text(written));
+    let note = format!(
+        "each thread has only its own share of `{part}`, so code that takes `{whole}` could see a value that the plain loop never has"
+    );
+    if let Some((_, callee)) =
+        [used, written].into_iter().find_map(|id| tree.method_on(id)).filter(|_| whole == part && whole != "self")
+    {
+        let message = format!("`{}` needs all of `{whole}`, which other iterations are changing", callee.name);
+        let help = "size a vector before the loop, and update a map only as in `*m.entry(k).or_insert(0) += x`";
+        return refusal(tree[used].extent, message, format!("each thread has only its own share of `{part}`"), help);
+    }
+    let help = match tree.method_on(used).filter(|_| whole == "self") {
+        Some((_, callee)) => format!(
+            "give `{0}` only the fields that it reads, as in `{part} += Self::{0}(&self.field, …)`",
+            callee.name
+        ),
+        None => "borrow the parts that are only read before the loop, as in `let weights = &self.weights;`, and use those in it".to_owned(),
+    };
+    refusal(tree[used].extent, format!("`{whole}` is used in a loop that updates `{part}`"), note, &help)
+}
+
+pub fn opaque_write(tree: &Tree, writer: Id, place: Id) -> Refusal {
+    let name = tree.text(place);
+    let how = match &tree[writer].kind {
+        Kind::Call(callee) => format!("`{}`", callee.name),
+        _ => "a `&mut`".to_owned(),
+    };
+    let note: &str = match how.as_str() {
+        "`insert`" => "`insert` is taken only as a statement: its result depends on the iterations before",
+        "`entry`" => {
+            "an entry is taken if it ends in `or_insert`, `or_insert_with` or `or_default`, its closures change only the value, and `and_modify` could not panic on a new key"
+        }
+        _ => "each iteration starts from what the one before left there, in a way that the macro cannot see",
+    };
+    let is_generator = name.to_lowercase().contains("rng")
+        || ["`gen", "`random", "`next_u", "`sample"].iter().any(|start| how.starts_with(start));
+    let help = if how == "`entry`" {
+        format!("write it as `*{name}.entry(k).or_insert(0) += x`")
+    } else if how == "`insert`" {
+        format!("drop its result, and look at `{name}` after the loop")
+    } else if how == "`swap`" {
+        format!("store only at the counter, as in `{name}[i] = old[j]`, where `old` is a copy from before the loop")
+    } else if is_generator {
+        format!(
+            "give each block a generator of its own with `#[reduce(per_block({name} = |block| StdRng::seed_from_u64(block as u64)))]`"
+        )
+    } else {
+        format!(
+            "add `#[reduce(scratch({name}))]` if every iteration resets it, or `#[reduce(custom({name}, identity = …, merge = …))]` if two of them can be merged"
+        )
+    };
+    refusal(
+        tree[writer].extent,
+        format!("`{name}` cannot be reduced in parallel: it is changed through {how}"),
+        note,
+        &help,
+    )
+}
+
+pub fn hidden_use(tree: &Tree, place: Id) -> Refusal {
+    let name = tree.text(place);
+    let (within, help) = if tree.is_captured(place) {
+        ("a format string", format!("pass it as an argument, as in `format!(\"{{}}\", {name})`"))
+    } else {
+        ("a closure", "write the closure's work as a `for` loop".to_owned())
+    };
+    refusal(
+        tree[place].extent,
+        format!("`{name}` is updated by the loop, and used inside {within}"),
+        "the macro cannot give that code the running value",
+        &help,
+    )
+}
+
+pub fn reads_appended(tree: &Tree, used: Id, place: Id) -> Refusal {
+    let name = tree.text(place);
+    let note = format!("each thread appends to its own part of `{name}`, and the parts are joined after the loop");
+    let help = format!(
+        "keep what is needed in a variable, such as a count for `{name}.len()`; add `#[reduce(scratch({name}))]` if every iteration clears it"
+    );
+    refusal(tree[used].extent, format!("`{name}` is used in a loop that appends to it"), note, &help)
+}
+
+pub fn observes_custom(tree: &Tree, observer: Id, place: Id) -> Refusal {
+    let name = tree.text(place);
+    let note = format!("under `custom`, `{name}` holds only the result of some of the iterations until the loop ends");
+    refusal(
+        tree[observer].extent,
+        format!("this depends on the running value of `{name}`"),
+        note,
+        "move it after the loop",
+    )
+}
+
+pub fn ordered_custom(tree: &Tree, place: Id) -> Refusal {
+    let message = format!("`{}` cannot be both `custom` and `ordered`", tree.text(place));
+    refusal(
+        tree[place].extent,
+        message,
+        "a merge regroups the updates, which `strategy = ordered` forbids",
+        "remove one of the options",
+    )
+}
+
+pub fn exit_beside_per_block(tree: &Tree, exit: Id, place: Id) -> Refusal {
+    let message = format!("a loop that has `per_block({} = …)` cannot exit early", tree.text(place));
+    refusal(
+        tree[exit].extent,
+        message,
+        "a block has its value only while the whole of it runs",
+        "count the cases and test that after the loop",
+    )
+}
+
+pub fn private_runs_ahead(tree: &Tree, used: Id) -> Refusal {
+    let note = "the code that decides an exit, a running value, or a float product or recurrence runs ahead of the rest, and has no copy of this variable";
+    let message = format!("`{}` is changed in place by code that must run ahead", tree.text(used));
+    refusal(tree[used].extent, message, note, "declare it inside the loop, or split the loop in two")
+}
+
+pub fn reads_own_store(tree: &Tree, store: Id) -> Refusal {
+    let note = "the code that decides an exit or a running value runs ahead, and may store nothing until earlier iterations are settled";
+    refusal(
+        tree[store].extent,
+        "an exit or a running value depends on this store",
+        note,
+        "compute the value in a `let`, and use that for both",
+    )
+}
+
+pub fn call_in_two_stages(tree: &Tree, call: Id) -> Refusal {
+    let note = "it feeds both an exit or running value and the code after that, and it changes a variable or sits in a closure, so its result cannot be kept";
+    refusal(
+        tree[call].extent,
+        "this call would have to run twice in each iteration",
+        note,
+        "move the work into a function that returns its result",
+    )
+}
+
+pub fn item_escapes(tree: &Tree, value: Id) -> Refusal {
+    refusal(
+        tree[value].extent,
+        "a borrow of a `&mut` item outlives its iteration",
+        "a thread is lent each item for one iteration only",
+        "keep the item's index, which `enumerate` gives",
+    )
+}

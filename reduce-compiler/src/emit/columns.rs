@@ -1,0 +1,148 @@
+//! The loads and the stores, which the runtime zips into the source as *columns*.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+
+use crate::analysis::affine::UnitStep;
+use crate::analysis::places::Places;
+use crate::analysis::stores::{self, Reach, Store};
+use crate::emit::Emitter;
+use crate::emit::names::{item, local, numbered};
+use crate::ir::source::Counter;
+use crate::ir::{Id, VarId};
+
+impl Emitter<'_> {
+    /// The variable that holds a column's item. An inner loop can see those of the outer one.
+    pub(super) fn column_name(&self, number: usize) -> Ident {
+        numbered(if self.is_inner() { "inner_column" } else { "column" }, number)
+    }
+
+    fn counter(&self, var: VarId) -> &Counter {
+        self.plan.counters.iter().find(|counter| counter.var == var).expect("the loop has this counter")
+    }
+
+    fn reach(&self, reach: &Reach) -> TokenStream {
+        let (runtime, items) = (self.runtime(), local("items"));
+        let of = |value: &dyn ToTokens| quote!(#runtime::Reach::of(#value));
+        let between = |start, end, is_inclusive: bool| {
+            let (start, end, past): (TokenStream, TokenStream, _) = (start, end, of(&u8::from(!is_inclusive)));
+            quote!(#start.through(#end - #past, #items.left()))
+        };
+        match reach {
+            Reach::Invariant(id) => of(&self.tree.hoisted(*id)),
+            Reach::Counter(var) => {
+                let counter @ Counter { ascending, step, .. } = self.counter(*var);
+                let (first, step) = (
+                    counter.first(self.tree, self.tree.vars[*var].ident.to_token_stream()),
+                    step.clone().unwrap_or(quote!(1)),
+                );
+                quote!(#runtime::Reach::counter(#first, #step, #ascending))
+            }
+            Reach::Sum(terms) => {
+                let terms = terms.iter().map(|(coefficient, factors)| {
+                    let (size, factors) =
+                        (of(&coefficient.unsigned_abs()), factors.iter().map(|factor| self.reach(factor)));
+                    if *coefficient < 0 { quote!(- #size #(* #factors)*) } else { quote!(+ #size #(* #factors)*) }
+                });
+                let zero = of(&0u8);
+                quote!((#zero #(#terms)*))
+            }
+            Reach::Between(start, end, is_inclusive) => between(self.reach(start), self.reach(end), *is_inclusive),
+            Reach::Within(container) => {
+                let container = self.tree.hoisted(*container);
+                between(of(&0u8), of(&quote!((#container).iter().count())), false)
+            }
+        }
+    }
+
+    /// What `base[…] = …` writes to, mutably.
+    pub(super) fn container(&self, base: &TokenStream, span: Span) -> TokenStream {
+        let runtime = self.options.runtime(span);
+        quote_spanned!(span=> { use #runtime::IndexedMut as _; #base.parallel_reduce_target() })
+    }
+
+    /// The elements of the container `base`, mutably.
+    pub(super) fn elements(&self, base: Id) -> TokenStream {
+        let (span, runtime) = self.site(base);
+        let container = self.container(&self.tree.tokens(base), span);
+        quote_spanned!(span=> #runtime::dense_mut(#container))
+    }
+
+    /// The array `base`, which has the tuple or array `index`, mutably.
+    pub(super) fn array(&self, base: Id, index: Id) -> TokenStream {
+        let ((span, runtime), base, like) =
+            (self.site(base), self.tree.tokens(base), self.tree.fill(index, &mut |_| quote!(0usize)));
+        quote_spanned!(span=> { use #runtime::GridMut as _; #base.parallel_reduce_grid(::core::option::Option::Some(#like)) })
+    }
+
+    /// The first value of `index`, which has `step`; and the column that walks through `whole` from the variable `first`.
+    fn stepping(&self, whole: &TokenStream, index: Id, step: &UnitStep, first: &Ident) -> (TokenStream, TokenStream) {
+        let (runtime, items, direction) =
+            (self.runtime(), local("items"), item(if step.ascending { "ascending" } else { "descending" }));
+        let start = |id| self.counter(step.counter).first(self.tree, self.tree.hoisted(id));
+        let stays = step.narrow.iter().map(|&(part, ascending)| (start(part), ascending));
+        let (start, stays) = (
+            start(index),
+            stays.map(|(part, ascending)| quote!(#runtime::stays_in_type(#part, #ascending, 0, #items.left()))),
+        );
+        (quote!(#start #(.filter(|_| #stays))*), quote!(#whole.#direction(#first)))
+    }
+
+    /// What must be computed before anything is borrowed, and the column in terms of that.
+    fn store(&self, store: &Store, first: &Ident) -> (TokenStream, TokenStream) {
+        let (base, index) =
+            (self.tree[store.accesses[0]].kids[0], self.tree.resolve(self.tree[store.accesses[0]].kids[1]));
+        let ((span, runtime), elements) = (self.site(base), self.elements(base));
+        match &store.layout {
+            stores::Layout::Element(step) => {
+                self.stepping(&quote!(#runtime::store_column(#elements)), index, step, first)
+            }
+            stores::Layout::Plane { axis, step } => {
+                let (array, axes) = (self.array(base, index), &self.tree[index].kids);
+                let count = axes.len();
+                self.stepping(
+                    &quote_spanned!(span=> #runtime::planes::<#count, _>(#array, #axis)),
+                    axes[*axis],
+                    step,
+                    first,
+                )
+            }
+            stores::Layout::Rows(reaches) => {
+                let all = reaches.iter().map(|reach| self.reach(reach)).reduce(|all, reach| quote!(#all.or(#reach)));
+                (all.unwrap_or_default(), quote!(#runtime::rows(#elements, #first)))
+            }
+        }
+    }
+
+    /// The statements that must come before anything is borrowed, and each column: the loads, and then the stores.
+    pub(super) fn columns(&self) -> (TokenStream, Vec<TokenStream>) {
+        let (tree, Places { loads, stores, lengths, .. }) = (self.tree, self.places);
+        let (lengths, calls) = (
+            (0..lengths.len()).map(|number| numbered("length", number)),
+            lengths.iter().map(|&call| tree.tokens(call)),
+        );
+        let firsts = Vec::from_iter((0..loads.len() + stores.len()).map(|number| numbered("first", number)));
+        let loaded = loads.iter().zip(&firsts).map(|(load, first)| {
+            let kids = &tree[load.accesses[0]].kids;
+            let ((_, runtime), base) = (self.site(kids[0]), tree.hoisted(kids[0]));
+            self.stepping(
+                &quote!({ use #runtime::Probed as _; #base.parallel_reduce_probe() }.column()),
+                kids[1],
+                &load.step,
+                first,
+            )
+        });
+        let stored = stores.iter().zip(&firsts[loads.len()..]).map(|(store, first)| self.store(store, first));
+        let (starts, columns): (Vec<_>, Vec<_>) = loaded.chain(stored).unzip();
+        (quote!(#(let #lengths = #calls;)* #(let #firsts = #starts;)*), columns)
+    }
+
+    /// The pattern of an item with its columns.
+    pub(super) fn item_pattern(&self) -> TokenStream {
+        let (pattern, columns) =
+            (self.code.pattern.tokens(self.tree), self.places.loads.len() + self.places.stores.len());
+        (0..columns)
+            .map(|number| self.column_name(number))
+            .fold(quote!((#pattern)), |earlier, name| quote!((#earlier, mut #name)))
+    }
+}

@@ -1,0 +1,249 @@
+//! From a plan to tokens. This decides nothing, and cannot fail.
+//!
+//! ```text
+//! let mut items = leaf(EXPR).source(…).start(SHAPE);
+//! loop {
+//!     for PATTERN in &mut items { BODY }        // as the user wrote it
+//!     if !items.is_paused() { break }
+//!     let outcome = items.hand_over().column(…).carrying(…).ahead(|…| …).commit(|…| …).run(SITES);
+//!     sum = outcome…;
+//!     items.resume(outcome.progress);
+//! }
+//! ```
+//!
+//! The user's own loop runs short inputs, the iteration that exits, and whatever must be redone. So `break`, `return`,
+//! `?` and panics mean what they always did, and types are inferred as before.
+
+mod audit;
+mod columns;
+mod findings;
+mod names;
+mod plain;
+mod private;
+mod scalars;
+mod shape;
+mod source;
+mod stage;
+mod system;
+mod targets;
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+
+use crate::analysis::places::{Places, Symbol};
+use crate::classify::Group;
+use crate::emit::names::{item, list, local, whole_label};
+use crate::emit::private::Sinks;
+use crate::emit::scalars::Scalars;
+use crate::ir::nest::{ChainResult, Setup};
+use crate::ir::{Id, Loop, Tree, VarId};
+use crate::plan::layout::Layout;
+use crate::plan::{Plan, Position};
+use crate::syntax::hygiene::at;
+use crate::syntax::options::Options;
+
+struct Emitter<'e> {
+    code: &'e Loop,
+    tree: &'e Tree,
+    plan: &'e Plan,
+    places: &'e Places,
+    groups: &'e [Group],
+    layout: &'e Layout,
+    options: &'e Options,
+    /// For an inner loop: the variables that stand for a scalar or a store of the outer one.
+    links: BTreeMap<VarId, Symbol>,
+}
+
+/// The expression that runs `code` by `plan`.
+pub fn expansion(code: &Loop, plan: &Plan, options: &Options) -> TokenStream {
+    Emitter::new(code, plan, options).expansion()
+}
+
+impl<'e> Emitter<'e> {
+    fn new(code: &'e Loop, plan: &'e Plan, options: &'e Options) -> Self {
+        let Plan { places, classes, layout, .. } = plan;
+        Self { code, tree: &code.body, plan, places, groups: &classes.groups, layout, options, links: BTreeMap::new() }
+    }
+
+    /// The path of the runtime.
+    fn runtime(&self) -> TokenStream {
+        self.options.runtime(Span::mixed_site())
+    }
+
+    /// The span of the node `id`, and a path of the runtime about which rustc reports there.
+    fn site(&self, id: Id) -> (Span, TokenStream) {
+        (self.tree.span(id), self.options.runtime(self.tree.span(id)))
+    }
+
+    /// The compiler's hygiene, at the loop's keyword.
+    fn span(&self) -> Span {
+        at(self.code.keyword)
+    }
+
+    fn is_inner(&self) -> bool {
+        self.plan.position != Position::Outer
+    }
+
+    fn expansion(&self) -> TokenStream {
+        let (Loop { before, result, exception, .. }, runtime, [items, patience]) =
+            (self.code, self.runtime(), ["items", "patience"].map(local));
+        let (mut run, shape) = (self.alternation(), self.shape());
+        if self.plan.tuning.has_short_copy {
+            let short = self.short_copy();
+            run = quote_spanned!(Span::mixed_site()=> if #items.is_whole() { #short } else { #run });
+        }
+        if let Some(ChainResult { accumulator, value, escape }) = result {
+            run = match value {
+                Some(value) => quote!(#run #value),
+                None => quote!(if false { #runtime::typed_as(&#accumulator) } else { #run #accumulator }),
+            };
+            run = escape.iter().fold(run, |run, label| quote!(#label: { #run }));
+        }
+        let start = match &self.plan.cost.inner_lengths {
+            Some(lengths) => {
+                let lengths = lengths.iter().map(|length| self.length(length));
+                quote!(start_nest(&#shape, [#(#lengths),*]))
+            }
+            None => quote!(start(&#shape)),
+        };
+        let (begin, recorded) = (
+            self.options.comm.as_ref().map(|comm| self.begin(comm)),
+            self.plan.audit.as_ref().map(|_| quote!(.recorded())),
+        );
+        let patience = self
+            .has_fuel()
+            .then(|| quote_spanned!(Span::mixed_site()=> let mut #patience = #runtime::Patience::FIRST;));
+        // The `match` keeps the temporaries of the source alive: as a `for` does, or to the end of a chain's statement.
+        let mut whole = self.with_source(|source| quote_spanned!(Span::mixed_site()=> match #source #recorded.#start { mut #items => { #begin #patience #before #run } }));
+        if let Some((condition, written)) = exception {
+            whole = quote_spanned!(Span::mixed_site()=> if #condition { #written } else { #whole });
+        }
+        if result.is_some() {
+            quote_spanned!(Span::mixed_site()=> (#whole))
+        } else {
+            quote_spanned!(Span::mixed_site()=> { #whole; })
+        }
+    }
+
+    fn has_fuel(&self) -> bool {
+        self.layout.stages.iter().any(|stage| !stage.fueled.is_empty())
+    }
+
+    /// The loop in which the user's own and the executor take turns.
+    fn alternation(&self) -> TokenStream {
+        let ([items, progress, patience], whole, plain) =
+            (["items", "progress", "patience"].map(local), whole_label(self.is_inner()), self.up_to_pause());
+        let handover = self.code.setups.iter().rfold(self.handover(), |inner, setup| match setup {
+            Setup::Around { before, after } => quote!({ #before let #progress = #inner; #after #progress }),
+            Setup::Once(condition) => quote!(if #condition { #inner } else { #items.defer() }),
+        });
+        let handover = self.plan.audit.iter().fold(handover, |handover, audit| self.audited(audit, &handover));
+        // Only a long loop gets here, unless its body is costly, and a short one should not pay for that. Of inner loops,
+        // only segments are likely to be short, and the hint would cost the others up to a quarter.
+        let is_cold = self.plan.cost.weight.is_some() && self.plan.position != Position::Inner { is_segment: false };
+        let cold = is_cold.then(|| quote!(::core::hint::cold_path();));
+        let granted = self.has_fuel().then(|| quote_spanned!(Span::mixed_site()=> let #patience = #patience.grant();));
+        quote_spanned! {Span::mixed_site()=>
+            #whole: loop {
+                #plain
+                if !#items.is_paused() {
+                    break #whole;
+                }
+                #cold
+                #granted
+                // Each stage has only part of the body, and the loop above has been linted whole.
+                #[allow(dead_code, unreachable_code, unreachable_patterns, unused_assignments, unused_braces, unused_imports)]
+                #[allow(path_statements, redundant_semicolons, unused_labels, unused_mut, unused_parens, unused_variables)]
+                #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+                let #progress = #handover;
+                #items.resume(#progress);
+            }
+        }
+    }
+
+    /// Joins the ranks of `comm`, and checks that they are in the same loop.
+    fn begin(&self, comm: &syn::Expr) -> TokenStream {
+        let (runtime, [link, items], Options { block, strategy, exact, .. }) =
+            (self.options.runtime(self.span()), ["link", "items"].map(local), self.options);
+        let text = format!("{} {block:?} {strategy:?} {exact}", self.tree.tokens(self.tree.root()));
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(text);
+        quote_spanned! {self.span()=>
+            let #link = { use #runtime::Linked as _; (#comm).parallel_reduce_link() };
+            #link.begin(&mut #items, #hash);
+        }
+    }
+
+    /// The call that starts the executor.
+    fn run(&self) -> TokenStream {
+        let (runtime, link, threads) =
+            (self.runtime(), local("link"), item(if self.options.alone { "Alone" } else { "Threads" }));
+        let sites =
+            quote_spanned!(Span::mixed_site()=> { static SITES: #runtime::Sites = #runtime::Sites::new(); &SITES });
+        match self.options {
+            _ if self.is_inner() => quote_spanned!(self.span()=> run_inner()),
+            Options { comm: Some(_), .. } => quote_spanned!(self.span()=> run_across(&#link, #runtime::#threads)),
+            _ if self.plan.audit.is_some() => quote_spanned!(self.span()=> run_checked(#runtime::#threads, #sites)),
+            Options { alone: true, .. } => quote_spanned!(self.span()=> run_alone(#sites)),
+            _ => quote_spanned!(self.span()=> run(#sites)),
+        }
+    }
+
+    /// Statements that shadow each number that the body only reads, if one of its uses is `wanted`.
+    fn copies(&self, wanted: impl Fn(&Id) -> bool) -> TokenStream {
+        let names = self
+            .plan
+            .tuning
+            .copies
+            .iter()
+            .filter(|(_, uses)| uses.iter().any(&wanted))
+            .map(|(_, uses)| self.tree.unparenthesized(uses[0]));
+        names.map(|name| quote_spanned!(Span::mixed_site()=> let #name = #name;)).collect()
+    }
+
+    /// The block that runs the executor, and gives its progress.
+    fn handover(&self) -> TokenStream {
+        let (runtime, [items, outcome, found, state, values]) =
+            (self.runtime(), ["items", "outcome", "findings", "state", "values"].map(local));
+        let (findings, copies, (starts, columns), constants) =
+            (self.findings(), self.copies(|_| true), self.columns(), self.shape());
+        let (Scalars { holds, scans, folds, released, results }, private) = (self.scalars(), self.private_sinks());
+        let (declared, sinks): (TokenStream, Vec<_>) =
+            (0..self.places.targets.len()).map(|target| self.target_sink(target)).unzip();
+        let (sinks, Sinks { before, after, .. }) = (list(&[sinks, private.sinks.clone()].concat()), private);
+        let slot = |&id: &Id| {
+            if self.tree[id].repeater.is_some() {
+                quote!(#runtime::Repeated::EMPTY)
+            } else {
+                quote!(#runtime::Once::EMPTY)
+            }
+        };
+        let tape = list(&Vec::from_iter(self.layout.tape.iter().map(slot)));
+        let mut ahead = Vec::from_iter((0..self.layout.stages.len()).map(|stage| self.closure(stage)));
+        let (last, run) = (ahead.pop(), self.run());
+        let shape = quote_spanned!(Span::mixed_site()=> {
+            struct Loop {}
+            impl #runtime::Shaped for Loop { const SHAPE: &'static #runtime::Shape = &#constants; }
+            Loop {}
+        });
+        quote_spanned! {Span::mixed_site()=> {
+            // The user may have done without the prelude.
+            use ::core::{clone::Clone as _, iter::Iterator as _};
+            let #found = #findings;
+            #copies #starts #before #holds #declared
+            let #outcome = #items.hand_over().given(#found)#(.column(#columns))*.carrying(#shape, #tape, #scans, #folds, #sinks)#(.ahead(#ahead))*.commit(#last).#run;
+            #released
+            if let ::core::option::Option::Some((#state, #values)) = #outcome.carried { #results #after }
+            #outcome.progress
+        }}
+    }
+
+    /// `part`, which has this `role` for `place`. If a bound of it fails, that is reported once, at `place`.
+    fn vetted(&self, role: &str, part: &TokenStream, place: Id) -> TokenStream {
+        let (span, runtime) = self.site(place);
+        let role = Ident::new(role, span);
+        quote_spanned!(span=> #runtime::vetted(#part).#role())
+    }
+}

@@ -1,0 +1,77 @@
+//! The user's own loop, which runs the iterations that the executor leaves.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+
+use crate::analysis::places::Symbol;
+use crate::emit::Emitter;
+use crate::emit::names::{local, numbered, whole_label};
+use crate::ir::nest::Plain;
+use crate::ir::{Id, Kind};
+
+impl Emitter<'_> {
+    /// Runs the items up to the pause, or the `whole` source.
+    fn for_loop(&self, is_labelled: bool, body: &TokenStream, whole: bool) -> TokenStream {
+        let ([items, range], pattern) = (["items", "range"].map(local), self.code.pattern.tokens(self.tree));
+        // Over a range LLVM keeps one counter, and over the runtime's items two.
+        let source = if whole && self.inner_range().is_some() {
+            quote!(#range)
+        } else {
+            quote_spanned!(self.span()=> &mut #items)
+        };
+        let label = self.code.label.iter().filter(|_| is_labelled);
+        // With the user's span, lints that judge a `for` loop by its source would now judge ours.
+        quote_spanned!(self.span()=> #(#label:)* for #pattern in #source #body)
+    }
+
+    /// A `for` gets here only as the copy for short inputs.
+    fn as_written(&self) -> TokenStream {
+        let (Plain::For(tree) | Plain::Fold(tree) | Plain::Extend(tree)) = &self.code.plain;
+        let (items, pattern, body) = (local("items"), self.code.pattern.tokens(self.tree), tree.tokens(tree.root()));
+        match (&self.code.plain, self.code.result.as_ref().map(|result| &result.accumulator)) {
+            (Plain::For(_), _) => self.for_loop(true, &body, true),
+            (Plain::Extend(_), list) => {
+                quote_spanned!(self.span()=> #items.extend_to_pause(&mut #list, |#pattern| #body);)
+            }
+            (Plain::Fold(_), None) => quote_spanned!(self.span()=> #items.fold_to_pause((), |(), #pattern| #body);),
+            (Plain::Fold(_), Some(state)) => {
+                quote_spanned!(self.span()=> #state = #items.fold_to_pause(#state, |mut #state, #pattern| { #body #state });)
+            }
+        }
+    }
+
+    /// The loop up to the pause. Its `break`s leave the whole loop, so that rustc sees that a value which is moved before
+    /// one is not used again.
+    pub(super) fn up_to_pause(&self) -> TokenStream {
+        let Plain::For(tree) = &self.code.plain else { return self.as_written() };
+        let (whole, label) = (whole_label(self.is_inner()), |id: Id| &tree[id].syntax.label);
+        let redirected = |id: Id| {
+            let is_own = tree[id].kind == Kind::Jump { leaves: true }
+                && tree[id].target.is_none()
+                && (label(id).is_none() || *label(id) == self.code.label);
+            is_own.then(|| syn::Token![break](tree[id].extent.0)).map(|keyword| quote!(#keyword #whole))
+        };
+        let is_named = tree.ids().any(|id| tree[id].target == Some(tree.root()) && label(id).is_some());
+        self.for_loop(is_named, &tree.faithful(tree.root(), &redirected), false)
+    }
+
+    /// The loop for short inputs. An inner one keeps in a register what it would reach through a pointer.
+    pub(super) fn short_copy(&self) -> TokenStream {
+        let (tree, scalars, runtime) = (self.tree, &self.places.scalars, self.runtime());
+        let is_far = |&scalar: &usize| {
+            tree[scalars[scalar].place].kind == Kind::Deref || matches!(self.link_of(scalar), Some(Symbol::Store(_)))
+        };
+        let far = Vec::from_iter((0..scalars.len()).filter(is_far));
+        if !self.is_inner() || far.is_empty() || !self.code.setups.is_empty() || self.code.result.is_some() {
+            return self.as_written();
+        }
+        let nearby = |id| {
+            self.places.scalar_at(id).filter(|scalar| far.contains(scalar)).map(|scalar| numbered("nearby", scalar))
+        };
+        let body = tree.rewritten(tree.root(), &|id| nearby(id).map(|name| quote!((*#name))));
+        far.iter().fold(self.for_loop(true, &body, true), |inner, &scalar| {
+            let (name, place) = (numbered("nearby", scalar), tree.tokens(scalars[scalar].place));
+            quote!(#runtime::kind(&#place).of().nearby(&mut #place, #[inline(always)] |#name| { #inner });)
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! The sinks of the variables that the last stage changes in place.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{quote, quote_spanned};
+
+use crate::analysis::comparison::Comparator;
+use crate::analysis::places::{Private, Scalar};
+use crate::classify::derived::Derived;
+use crate::emit::Emitter;
+use crate::emit::names::{local, numbered};
+use crate::ir::Id;
+use crate::syntax::options::Claim;
+
+#[derive(Default)]
+pub struct Sinks {
+    /// The statements before the run.
+    pub before: TokenStream,
+    pub sinks: Vec<TokenStream>,
+    /// The statements that take their results.
+    pub after: TokenStream,
+}
+
+impl Emitter<'_> {
+    /// Each private scalar, with its number.
+    pub(super) fn privates(&self) -> impl Iterator<Item = (usize, &Scalar, &Private)> {
+        self.places
+            .scalars
+            .iter()
+            .enumerate()
+            .filter_map(|(number, scalar)| Some((number, scalar, scalar.private.as_ref()?)))
+    }
+
+    pub(super) fn outcomes(&self, [less, equal, greater, unordered]: [bool; 4]) -> TokenStream {
+        let runtime = self.runtime();
+        quote!(#runtime::Outcomes { less: #less, equal: #equal, greater: #greater, unordered: #unordered })
+    }
+
+    /// The sink of `derived`, which leaves the winner's variables in `result`.
+    fn derived_sink(&self, Derived { members, choice }: &Derived, result: &Ident) -> TokenStream {
+        let variables @ [later, earlier] = &["later", "earlier"].map(local);
+        let [left, right] = variables.each_ref().map(|variables| {
+            let member =
+                |id| members.iter().position(|&member| Some(member) == self.places.scalar_at(id)).map(syn::Index::from);
+            let key = self.tree.resolved(choice.key, &|id| member(id).map(|position| quote!(#variables.#position)));
+            quote!((#key))
+        });
+        let compare = match choice.comparison.comparator {
+            Comparator::TotalCmp => quote!(::core::option::Option::Some(#left.total_cmp(&#right))),
+            Comparator::Cmp => quote!(::core::option::Option::Some(::core::cmp::Ord::cmp(&#left, &#right))),
+            Comparator::Operator(_) | Comparator::PartialCmp => {
+                quote!(::core::cmp::PartialOrd::partial_cmp(&#left, &#right))
+            }
+        };
+        let copies = members.iter().map(|&member| self.places.scalars[member].place).map(|place| {
+            let ((span, runtime), place) = (self.site(place), self.tree.tokens(place));
+            quote_spanned!(span=> #runtime::copy_of(&#place))
+        });
+        let (runtime, wins) = (self.options.runtime(self.span()), self.outcomes(choice.wins));
+        quote_spanned!(self.span()=> #runtime::contest((#(#copies,)*), &mut #result, #wins, &|#later, #earlier| #compare))
+    }
+
+    fn private_sink(&self, place: Id, private: &Private) -> TokenStream {
+        let ((span, runtime), place, star) =
+            (self.site(place), self.tree.tokens(place), private.by_reference.then(|| quote!(*)));
+        let place = quote_spanned!(span=> &mut #star #place);
+        match &private.claim {
+            Some(Claim::Custom { identity, merge, .. }) => {
+                quote_spanned!(span=> #runtime::custom(#place, &|| #identity, &#merge))
+            }
+            Some(Claim::Exact) => quote_spanned!(span=> #runtime::exact_sink(#place)),
+            Some(Claim::PerBlock(make)) => quote_spanned!(span=> #runtime::per_block(#place, &#make)),
+            Some(Claim::Scratch | Claim::Sum) => quote_spanned!(span=> #runtime::scratch(#place)),
+            None if private.pushes_once && self.layout.exits.is_empty() && self.options.comm.is_none() => {
+                quote_spanned!(span=> #runtime::append_one(#place))
+            }
+            None => quote_spanned!(span=> #runtime::append(#place)),
+        }
+    }
+
+    pub(super) fn private_sinks(&self) -> Sinks {
+        let sinks = self
+            .privates()
+            .map(|(_, scalar, private)| self.vetted("sink", &self.private_sink(scalar.place, private), scalar.place));
+        let mut all = Sinks { sinks: sinks.collect(), ..Sinks::default() };
+        for (number, derived) in self.plan.classes.derived.iter().enumerate() {
+            let (result, places) = (
+                numbered("winner", number),
+                Vec::from_iter(derived.members.iter().map(|&member| self.places.scalars[member].place)),
+            );
+            all.before.extend(quote!(let mut #result = ::core::option::Option::None;));
+            all.sinks.push(self.vetted("sink", &self.derived_sink(derived, &result), places[0]));
+            let (positions, places) =
+                ((0..places.len()).map(syn::Index::from), places.iter().map(|&place| self.tree.tokens(place)));
+            all.after.extend(
+                quote!(if let ::core::option::Option::Some(#result) = #result { #(#places = #result.#positions;)* }),
+            );
+        }
+        all
+    }
+}

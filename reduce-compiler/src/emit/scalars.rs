@@ -1,0 +1,197 @@
+//! The folds and scans of a loop, and the assignments of their results.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{quote, quote_spanned};
+
+use crate::analysis::cycle::{Monoid, Operation};
+use crate::analysis::places::Symbol;
+use crate::classify::{Class, Group};
+use crate::emit::Emitter;
+use crate::emit::names::{element, item, list, list_ending, local, numbered, numbered_at, variant};
+use crate::emit::system::starts;
+use crate::ir::Op;
+use crate::plan::layout::Role;
+
+#[derive(Default)]
+pub struct Scalars {
+    /// Borrows each place for the whole run, so that rustc rejects any use that the analysis missed.
+    pub holds: TokenStream,
+    pub scans: TokenStream,
+    pub folds: TokenStream,
+    /// The last use of those borrows.
+    pub released: TokenStream,
+    pub results: TokenStream,
+}
+
+impl Emitter<'_> {
+    pub(super) fn monoid(&self, monoid: Monoid) -> Ident {
+        if monoid == Monoid::Sum { self.options.sum() } else { variant(monoid) }
+    }
+
+    /// Whether the type of `scalar` chooses its fold, so that it need not be a number.
+    pub(super) fn is_open(&self, scalar: usize) -> bool {
+        let Group { class, cycle, .. } = &self.groups[scalar];
+        let is_general = |(id, operation)| {
+            (!cycle.links[&id].wraps || self.is_inner())
+                && !matches!(
+                    operation,
+                    Operation::Divide(_) | Operation::Negate | Operation::Invert | Operation::Reset(_)
+                )
+        };
+        let is_folded =
+            matches!(class, Class::Reduction(_) | Class::Product { .. }) && self.layout.roles[scalar] == Role::Folded;
+        is_folded && cycle.operations().all(is_general) || class.selection().is_some()
+    }
+
+    /// What `scalar` is to the outer loop, if this is an inner one.
+    pub(super) fn link_of(&self, scalar: usize) -> Option<Symbol> {
+        self.links.get(&self.tree.var(self.places.scalars[scalar].place)?).copied()
+    }
+
+    /// The scalar that has the scan of `scalar`.
+    fn leader(&self, scalar: usize) -> usize {
+        self.groups[scalar].class.system().map_or(scalar, |system| system.members[0])
+    }
+
+    /// The position of `scalar` among the scans, or among the folds.
+    pub(super) fn position(&self, scalar: usize) -> usize {
+        let kind = |scalar: usize| std::mem::discriminant(&self.layout.roles[scalar]);
+        (0..self.leader(scalar)).filter(|&other| self.leader(other) == other && kind(other) == kind(scalar)).count()
+    }
+
+    /// The value whose methods make the fold of `scalar`.
+    fn kind(&self, scalar: usize) -> TokenStream {
+        let ((_, runtime), held) = (self.site(self.places.scalars[scalar].place), numbered("held", scalar));
+        match self.is_open(scalar) || matches!(self.groups[scalar].class, Class::Recurrence { .. } | Class::System(_)) {
+            true if matches!(self.link_of(scalar), Some(Symbol::Scalar(_))) => {
+                quote!(#runtime::kind(&*#held).of_step())
+            }
+            true => quote!(#runtime::kind(&*#held).of()),
+            false => quote!(#runtime::Primitive),
+        }
+    }
+
+    fn reduction(&self, scalar: usize, monoid: Monoid) -> &'static str {
+        let is_function = |(id, _)| self.tree.callee(id).is_some_and(|callee| !callee.is_method());
+        match monoid {
+            _ if self.is_inner() => "inner",
+            Monoid::Sum if self.places.scalars[scalar].is_vector => "vector_sum",
+            Monoid::Min | Monoid::Max if self.groups[scalar].cycle.operations().all(is_function) => "extreme",
+            _ => "reduction",
+        }
+    }
+
+    fn fold(&self, scalar: usize) -> TokenStream {
+        let (span, runtime) = self.site(self.places.scalars[scalar].place);
+        let [held, kind] = ["held", "kind"].map(|name| numbered_at(name, scalar, span));
+        match &self.groups[scalar].class {
+            Class::System(system) if self.layout.is_serial(scalar) => {
+                let starts = starts(system);
+                quote_spanned!(span=> #runtime::previous(&#starts))
+            }
+            class if self.layout.is_serial(scalar) || *class == Class::Previous => {
+                quote_spanned!(span=> #runtime::previous(&*#held))
+            }
+            Class::System(system) => self.system(system, span),
+            Class::Segmented { wraps } => {
+                let monoid = self.monoid(if *wraps { Monoid::WrappingSum } else { Monoid::Sum });
+                quote_spanned!(span=> #runtime::segmented(#runtime::#monoid, &*#held))
+            }
+            Class::Reduction(monoid) => {
+                let (method, monoid) = (Ident::new(self.reduction(scalar, *monoid), span), self.monoid(*monoid));
+                quote_spanned!(span=> #kind.#method(#runtime::#monoid, &*#held))
+            }
+            Class::Product { wraps } => {
+                let overflow = item(if *wraps { "Wrapping" } else { "Plain" });
+                quote_spanned!(span=> #kind.product(#runtime::#overflow, &*#held))
+            }
+            Class::Recurrence { is_invariant, wraps } => {
+                let (rings, method) = (
+                    self.rings(scalar, *wraps, span),
+                    Ident::new(if *is_invariant { "steady" } else { "varying" }, span),
+                );
+                quote_spanned!(span=> #rings.#method(&*#held))
+            }
+            Class::Selection(selection) => {
+                let order = item(match selection.op {
+                    Op::Gt => "Above",
+                    Op::Lt => "Below",
+                    Op::Ge => "AtLeast",
+                    _ => "AtMost",
+                });
+                let order = if selection.unordered_wins {
+                    quote!(#runtime::Unless(#runtime::#order))
+                } else {
+                    quote!(#runtime::#order)
+                };
+                let is_tracked = self.layout.replays.contains_key(&scalar);
+                quote_spanned!(span=> #kind.selection::<#is_tracked, _, _>(#order, &*#held))
+            }
+            Class::Previous | Class::LastWrite | Class::Flag { .. } | Class::Private | Class::Derived(_) => {
+                quote_spanned!(span=> #runtime::last_write())
+            }
+        }
+    }
+
+    /// The statement that gives `scalar` its result.
+    fn result(&self, scalar: usize) -> TokenStream {
+        let (place, class, position) =
+            (self.tree.tokens(self.places.scalars[scalar].place), &self.groups[scalar].class, self.position(scalar));
+        let (state, kind, value) = (element("state", position), numbered("kind", scalar), local("value"));
+        match (self.layout.roles[scalar], class) {
+            (Role::Held | Role::Replayed | Role::Private, _) => TokenStream::new(),
+            (Role::Scanned(_), _) => {
+                let (value, member) =
+                    (element("values", position), class.system().map(|system| system.position(scalar)).into_iter());
+                quote!(#place = #value #([#member])*;)
+            }
+            (Role::Folded, Class::Reduction(_) | Class::Product { .. }) => quote!(#kind.settle(&mut #place, #state);),
+            (Role::Folded, Class::Recurrence { .. } | Class::Selection(_)) => quote!(#place = #state.value;),
+            (Role::Folded, _) => quote!(if let ::core::option::Option::Some(#value) = #state.0 { #place = #value; }),
+        }
+    }
+
+    /// The statements that borrow `scalar`. Under the option `exact`, they reject a sum of floats that would be rounded.
+    fn hold(&self, scalar: usize) -> TokenStream {
+        let (place, cycle) = (self.places.scalars[scalar].place, &self.groups[scalar].cycle);
+        let ((span, runtime), place, kind) = (self.site(place), self.tree.tokens(place), self.kind(scalar));
+        let (held, name) = (numbered_at("held", scalar, span), numbered("kind", scalar));
+        let is_sum = cycle.operations().any(|(id, it)| it.is_additive() && !cycle.links[&id].wraps)
+            && !cycle.has(|it| matches!(it, Operation::Multiply(_) | Operation::Divide(_)));
+        let (unrounded, held) = (
+            (self.options.exact && is_sum).then(|| quote_spanned!(span=> #runtime::unrounded(&*#held);)),
+            numbered("held", scalar),
+        );
+        quote!(let #held = &mut #place; let #name = #kind; #unrounded)
+    }
+
+    pub(super) fn scalars(&self) -> Scalars {
+        let (runtime, all, mut scans, mut folds) = (self.runtime(), 0..self.groups.len(), Vec::new(), Vec::new());
+        for scalar in all.clone().filter(|&scalar| self.leader(scalar) == scalar) {
+            let vetted = |role| self.vetted(role, &self.fold(scalar), self.places.scalars[scalar].place);
+            match self.layout.roles[scalar] {
+                Role::Folded => folds.push(vetted("fold")),
+                Role::Scanned(stage) => {
+                    scans.extend([vetted("scan")].map(|scan| quote!(#runtime::scanned(#scan, #stage))))
+                }
+                Role::Held | Role::Replayed | Role::Private => {}
+            }
+        }
+        let held = all.clone().filter(|&scalar| self.groups[scalar].class.traits().is_borrowed);
+        let (names, jams_strips) = (held.clone().map(|scalar| numbered("held", scalar)), self.plan.cost.jams_strips);
+        Scalars {
+            holds: held.map(|scalar| self.hold(scalar)).collect(),
+            scans: list_ending(&scans, &quote!(#runtime::End::<#jams_strips>)),
+            folds: list(&folds),
+            released: quote!(let _ = (#(#names,)*);),
+            // A replay starts from the key as it was before the loop, so it comes first.
+            results: self
+                .layout
+                .replays
+                .keys()
+                .map(|&key| self.replay(key))
+                .chain(all.map(|scalar| self.result(scalar)))
+                .collect(),
+        }
+    }
+}

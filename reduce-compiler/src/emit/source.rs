@@ -1,0 +1,64 @@
+//! The expression that makes the runtime's source.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+
+use crate::emit::Emitter;
+use crate::emit::names::local;
+use crate::ir::source::{self, Leaf, Source};
+use crate::syntax::hygiene::at;
+
+impl Emitter<'_> {
+    /// The source of an inner `for`, if it is a range that has both ends and leaves the second out.
+    pub(super) fn inner_range(&self) -> Option<&Leaf> {
+        let Source::Leaf(leaf @ Leaf { form: source::Form::Range { has_end: true, is_inclusive: false, .. }, .. }) =
+            &self.code.source
+        else {
+            return None;
+        };
+        (self.is_inner() && self.code.result.is_none()).then_some(leaf)
+    }
+
+    /// The expression that `then` makes of the source. An inner range is first bound, as a short loop runs over that.
+    pub(super) fn with_source(&self, then: impl FnOnce(TokenStream) -> TokenStream) -> TokenStream {
+        let Some(leaf) = self.inner_range() else { return then(self.source(&self.code.source)) };
+        let (range, written) = (local("range"), &leaf.tokens);
+        let copy = Leaf { tokens: quote!(::core::clone::Clone::clone(&#range)), is_adapted: false, ..leaf.clone() };
+        let rest = then(self.source(&Source::Leaf(copy)));
+        quote_spanned!(Span::mixed_site()=> match #written { #range => #rest })
+    }
+
+    fn source(&self, source: &Source) -> TokenStream {
+        let span = at(source.span());
+        let runtime = self.options.runtime(span);
+        match source {
+            Source::Leaf(Leaf { tokens, form, is_adapted, .. }) => {
+                let (leaf, checks) = (
+                    Ident::new(if *is_adapted { "iterator" } else { "leaf" }, span),
+                    self.options.environment.checks_overflow,
+                );
+                // A method call would only reborrow a `&mut`.
+                let reborrow = (*is_adapted && *form == source::Form::Exclusive).then(|| quote!(&mut *));
+                quote_spanned!(span=> #runtime::#leaf(#reborrow #tokens).source(&mut #runtime::keep(#checks)))
+            }
+            Source::Chunks { receiver, method, size: source::Argument { tokens, is_constant, .. } } => {
+                let size =
+                    if *is_constant { quote!(|| #tokens) } else { quote!(::core::convert::identity::<usize>(#tokens)) };
+                let all = quote!(::core::primitive::usize::MAX);
+                if method != "windows" {
+                    return quote_spanned!(span=> #runtime::chunks(#receiver.#method(#all), #size));
+                }
+                let proof = quote_spanned!(span=> if false { #runtime::proof(#receiver.#method(1)) } else { ::core::option::Option::None });
+                quote_spanned!(span=> #runtime::windows(#proof, #receiver.chunks(#all), #size))
+            }
+            Source::Zip(left, right) => {
+                let [left, right] = [left, right].map(|side| self.source(side));
+                quote!(#left.zip(#right))
+            }
+            Source::Adapter { inner, name, argument } => {
+                let (inner, argument) = (self.source(inner), argument.as_ref().map(|argument| &argument.tokens));
+                quote!(#inner.#name(#argument))
+            }
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! One stage as a closure: the user's own tokens, less what the stage does not run.
+
+mod inner;
+mod preconditions;
+mod private;
+mod rows;
+mod scatters;
+mod steps;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+
+use crate::analysis::places::Symbol;
+use crate::analysis::stores;
+use crate::classify::Class;
+use crate::emit::Emitter;
+use crate::emit::names::{element, element_at, local, numbered};
+use crate::ir::{Id, Kind, Tree};
+use crate::plan::Plan;
+use crate::plan::slice::Slice;
+use crate::syntax::hygiene::own;
+
+struct Stage<'s> {
+    emitter: &'s Emitter<'s>,
+    tree: &'s Tree,
+    plan: &'s Plan,
+    slice: &'s Slice,
+    /// `None` for the replay of a winning iteration, which uses the user's real variables.
+    number: Option<usize>,
+}
+
+impl Emitter<'_> {
+    fn stage<'s>(&'s self, slice: &'s Slice, number: Option<usize>) -> Stage<'s> {
+        Stage { emitter: self, tree: self.tree, plan: self.plan, slice, number }
+    }
+
+    pub(super) fn closure(&self, number: usize) -> TokenStream {
+        let stage = self.stage(&self.layout.stages[number], Some(number));
+        let (pattern, code, locals) = (self.item_pattern(), stage.effect(self.tree.root()), stage.locals());
+        let [tape, cursors, sinks, steps, short_rows] = ["tape", "cursors", "sinks", "steps", "short_rows"].map(local);
+        let inline =
+            if self.plan.tuning.has_large_frame { quote!(#[inline(never)]) } else { quote!(#[inline(always)]) };
+        // With the compiler's span the closure captures fields one by one, whatever the user's edition.
+        if stage.is_last() {
+            return quote_spanned!(self.span()=> #inline |#pattern, #tape, #cursors, #sinks, #steps, #short_rows| { #locals #code });
+        }
+        let iteration = stage.composing(quote_spanned!(Span::mixed_site()=> #locals 'iteration: { #code }));
+        quote_spanned!(self.span()=> #inline |#pattern, #tape, #cursors| { #iteration false })
+    }
+
+    /// Runs the winning iteration of the selection on `key` again, for its payload.
+    pub(super) fn replay(&self, key: usize) -> TokenStream {
+        let payload = self.groups[key].class.selection().into_iter().flat_map(|selection| &selection.payload);
+        let assignments = payload.map(|&scalar| self.tree.hoisted(self.places.scalars[scalar].updates[0]));
+        let code = self.layout.replays[&key]
+            .as_ref()
+            .map_or_else(|| quote!(#(#assignments;)*), |slice| self.stage(slice, None).effect(self.tree.root()));
+        let (state, [items, winner], pattern) =
+            (element("state", self.position(key)), ["items", "winner"].map(local), self.code.pattern.tokens(self.tree));
+        quote_spanned! {Span::mixed_site()=>
+            if let ::core::option::Option::Some(#winner) = #state.winner {
+                let (#pattern) = #items.peek_at(#winner);
+                'iteration: { #code }
+            }
+        }
+    }
+}
+
+impl Stage<'_> {
+    fn is_last(&self) -> bool {
+        self.number == Some(self.plan.layout.stages.len() - 1)
+    }
+
+    /// The variables that the stage keeps for itself.
+    fn locals(&self) -> TokenStream {
+        let (emitter, runtime, patience) = (self.emitter, self.emitter.runtime(), local("patience"));
+        let mut locals = if self.is_last() { self.private_locals() } else { TokenStream::new() };
+        locals.extend(
+            (!self.slice.fueled.is_empty())
+                .then(|| quote_spanned!(Span::mixed_site()=> let #patience = &#patience.countdown();)),
+        );
+        locals.extend(emitter.copies(|&id| self.slice.needed[id]));
+        for (number, uses) in self.slice.forwarded.iter().enumerate() {
+            let ((span, runtime), name, place) =
+                (emitter.site(uses[0]), numbered("copy", number), self.tree.resolved(uses[0], &|id| self.stored(id)));
+            locals.extend(quote_spanned!(span=> let mut #name = #runtime::forwarded(&#place);));
+        }
+        for (number, scalar) in
+            emitter.places.scalars.iter().enumerate().filter(|(_, it)| it.uses.iter().any(|&id| self.slice.needed[id]))
+        {
+            let (name, class) = (numbered("local", number), &emitter.groups[number].class);
+            if *class == Class::LastWrite && !self.is_last() {
+                locals.extend(quote!(let mut #name = #runtime::Written(::core::option::Option::None);));
+            } else if class.selection().is_some_and(|selection| !selection.repeats.is_empty()) {
+                let key = self.scalar(scalar.place, number);
+                locals.extend(quote!(let mut #name = #key;));
+            }
+        }
+        locals
+    }
+
+    fn is_live(&self, id: Id) -> bool {
+        self.slice.needed[self.tree.subtree(id)].contains(&true)
+    }
+
+    /// Statements that run what the stage needs of `id`, whose own value is not wanted.
+    fn effect(&self, id: Id) -> TokenStream {
+        let (kind, kids) = (&self.tree[id].kind, &self.tree[id].kids[..]);
+        let branches = &kids[usize::from(!self.tree.is_block(id) && kids.len() > 1)..];
+        match (kind, self.slice.needed[id].then(|| self.value(id))) {
+            (Kind::Item { .. }, _) => self.tree.tokens(id),
+            (Kind::Let | Kind::Statement, Some(statement)) => statement,
+            (Kind::Assign(_) | Kind::Jump { .. } | Kind::Exit | Kind::For, Some(value)) => quote!(#value;),
+            (_, Some(value)) => quote!(let _ = #value;),
+            _ if !self.is_live(id) => TokenStream::new(),
+            (Kind::Block { .. } | Kind::If | Kind::Match | Kind::For | Kind::While, _)
+                if *kind == Kind::While || branches.iter().any(|&kid| self.is_live(kid)) =>
+            {
+                let skeleton = self.with_lanes(id, &|| self.skeleton(id));
+                quote!(#skeleton;)
+            }
+            _ => kids.iter().map(|&kid| self.effect(kid)).collect(),
+        }
+    }
+
+    /// A block, branch or loop whose value is not wanted, with only the live code inside.
+    fn skeleton(&self, id: Id) -> TokenStream {
+        let kids = &self.tree[id].kids;
+        self.fill(id, &mut |kid| match (&self.tree[id].kind, &self.tree[kid].kind) {
+            (Kind::Block { .. }, _) => [self.marks(kid), self.effect(kid)].into_iter().collect(),
+            (_, Kind::Arm) => self.skeleton(kid),
+            // A later arm that is live needs this guard, so without one it makes no difference.
+            (Kind::Arm, _) if kid == kids[0] && kids.len() == 2 && !self.slice.needed[kid] => quote!(false),
+            _ if kid == kids[0] && kids.len() > 1 => self.value(kid),
+            _ => self.block_of(kid),
+        })
+    }
+
+    fn block_of(&self, id: Id) -> TokenStream {
+        let effect = self.effect(id);
+        quote!({ #effect })
+    }
+
+    /// The expression `id`, which the stage needs.
+    fn value(&self, id: Id) -> TokenStream {
+        self.tested_operand(id, self.lifted(id).unwrap_or_else(|| self.off_cycle(id)))
+    }
+
+    /// As [`value`](Self::value), for a node that is an operand.
+    fn off_cycle(&self, id: Id) -> TokenStream {
+        let computed = || self.carried(id).unwrap_or_else(|| self.written(id));
+        let (Ok(slot), Some(_), span) = (self.plan.layout.tape.binary_search(&id), self.number, self.tree.span(id))
+        else {
+            return computed();
+        };
+        // With one span, a value that cannot be kept gives one error.
+        let (slot, value) = (element_at("tape", slot, span), own("value", span));
+        if self.slice.taped.contains(&id) {
+            let taped = || quote_spanned!(span=> #slot.get());
+            return self.candidate(id, &taped).unwrap_or_else(taped);
+        }
+        let computed = computed();
+        let kept = quote_spanned!(span=> (match (#computed) { #value => #slot.put(#value) }));
+        if self.slice.guessed.is_empty() {
+            return kept;
+        }
+        quote!((match #slot.known() { ::core::option::Option::Some(#value) => #value, ::core::option::Option::None => #kept }))
+    }
+
+    /// The iteration's part of a container, if `id` names that.
+    fn stored(&self, id: Id) -> Option<TokenStream> {
+        let (places, Symbol::Store(store)) = (self.emitter.places, self.emitter.places.symbol(id)?) else {
+            return None;
+        };
+        let name = self.emitter.column_name(places.loads.len() + store);
+        Some(if matches!(places.stores[store].layout, stores::Layout::Element(_)) {
+            quote!((*#name))
+        } else {
+            quote!(#name)
+        })
+    }
+
+    /// What stands for `id` in a stage, if that is a load, a store or the length of one.
+    fn column(&self, id: Id) -> Option<TokenStream> {
+        let places = self.number.map(|_| self.emitter.places)?;
+        if let Some(copy) = self.slice.forwarded.iter().position(|uses| uses.contains(&id)) {
+            return Some(numbered("copy", copy).into_token_stream());
+        } else if let Some(load) = places.load_at(id) {
+            let (name, access) = (self.emitter.column_name(load), self.tree.fill(id, &mut |kid| self.value(kid)));
+            return Some(quote!((*#name.or(|| &#access))));
+        }
+        self.stored(id).or_else(|| {
+            Some(numbered("length", places.lengths.iter().position(|&call| call == id)?).into_token_stream())
+        })
+    }
+
+    /// `id` as the user wrote it, but for its children and its jumps.
+    fn written(&self, id: Id) -> TokenStream {
+        let (tree, decides) =
+            (self.tree, self.number.is_some() && self.plan.layout.exits.get(&id).copied() == self.number);
+        let exit = || if decides { quote!((return true)) } else { quote!(::core::unreachable!()) };
+        match tree[id].kind {
+            _ if let Some(tokens) = self.tested(id).or_else(|| self.column(id)) => tokens,
+            // A replay has the user's real variables.
+            _ if self.emitter.places.scalar_at(id).is_some() => tree.tokens(id),
+            Kind::Exit => exit(),
+            Kind::Try => {
+                let ((_, runtime), operand, value, exit) =
+                    (self.emitter.site(id), self.value(tree[id].kids[0]), local("value"), exit());
+                quote!((match #runtime::output(#operand) { ::core::option::Option::Some(#value) => #value, ::core::option::Option::None => #exit }))
+            }
+            Kind::Jump { .. } if tree[id].target == Some(tree.root()) && self.is_last() => quote!((return)),
+            Kind::Jump { .. } if tree[id].target == Some(tree.root()) => {
+                quote_spanned!(Span::mixed_site()=> (break 'iteration))
+            }
+            Kind::Block { has_tail } => self.fill(id, &mut |kid| {
+                let is_value = self.slice.needed[kid] && has_tail && tree[id].kids.last() == Some(&kid);
+                [self.marks(kid), if is_value { self.value(kid) } else { self.effect(kid) }].into_iter().collect()
+            }),
+            _ => self.with_lanes(id, &|| {
+                self.fill(id, &mut |kid| match self.slice.needed[kid].then(|| self.value(kid)) {
+                    Some(value) if self.plan.tuning.shared_receivers.contains(&kid) => quote!((*&#value)),
+                    Some(value) => value,
+                    None => self.block_of(kid),
+                })
+            }),
+        }
+    }
+}

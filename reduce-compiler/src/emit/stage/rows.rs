@@ -1,0 +1,114 @@
+//! The stage that composes a system. Each member's step is a row of its matrix.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+
+use super::Stage;
+use super::steps::Lift;
+use crate::analysis::cycle::{Monoid, Operand, Operation};
+use crate::classify::semiring::Semiring;
+use crate::classify::system::System;
+use crate::emit::names::{call, item, local, numbered};
+use crate::ir::{Id, Kind};
+
+/// The row that stands for `scalar`.
+pub fn row(system: &System, scalar: usize) -> TokenStream {
+    let (rows, position) = (numbered("rows", system.members[0]), system.position(scalar));
+    quote!(#rows[#position])
+}
+
+/// The method of a row for an `operation` that takes at most its operand.
+fn method(semiring: Semiring, operation: Operation) -> &'static str {
+    match (operation, operation.extreme()) {
+        (_, Some(_)) if matches!(semiring, Semiring::Tropical { .. }) => "extreme",
+        (_, Some((Monoid::Min, _))) => "min",
+        (_, Some(_)) => "max",
+        (Operation::Subtract(_), _) => "minus",
+        (Operation::Multiply(_), _) => "times",
+        (Operation::Divide(_), _) => "over",
+        (Operation::Negate, _) => "negated",
+        (Operation::Invert, _) => "inverted",
+        (Operation::And(_), _) => "and",
+        (Operation::Or(_), _) => "or",
+        (Operation::Xor(_), _) => "xor",
+        (Operation::ShiftRight(_), _) => "shift_right",
+        (Operation::Rotate { left: true, .. }, _) => "rotate_left",
+        (Operation::Rotate { .. }, _) => "rotate_right",
+        (Operation::Remainder { euclid: true, .. }, _) => "rem_euclid",
+        (Operation::Remainder { .. }, _) => "remainder",
+        (Operation::Saturating { subtracts: true, .. }, _) => "saturating_sub",
+        (Operation::Saturating { .. }, _) => "saturating_add",
+        _ => "with",
+    }
+}
+
+impl Stage<'_> {
+    /// `iteration`, with what the systems of this stage need around it.
+    pub(super) fn composing(&self, mut iteration: TokenStream) -> TokenStream {
+        let [cursors, before, table, state] = ["cursors", "before", "table", "state"].map(local);
+        for scalar in self.slice.composed.iter() {
+            let Some(system) = self.emitter.groups[scalar].class.system().filter(|system| system.members[0] == scalar)
+            else {
+                continue;
+            };
+            let (cursor, rows) = (self.cursor(scalar), numbered("rows", scalar));
+            iteration = match system.semiring {
+                Semiring::Machine => quote! {
+                    let (#before, mut #table) = (*#cursors, #cursor.step);
+                    for #state in &mut #table {
+                        *#cursors = #before;
+                        #cursor.value = *#state;
+                        #iteration
+                        *#state = #cursor.value;
+                    }
+                    #cursor.step = #table;
+                },
+                _ => quote!(let mut #rows = #cursor.step.open(); #iteration #cursor.step.close(#rows);),
+            };
+        }
+        iteration
+    }
+
+    /// The calls that apply the operations of the link `id` to a row.
+    pub(super) fn row_methods(&self, system: &System, lift: &Lift<'_>, id: Id) -> TokenStream {
+        let (tree, span, is_residue) =
+            (self.tree, self.tree.span(id), matches!(system.semiring, Semiring::Residues { .. }));
+        // After a cast the operands have another type than the variables.
+        let like =
+            lift.cycle.has_only(|operation| operation != Operation::Cast).then(|| row(system, system.members[0]));
+        let operand = |operand| self.operand(like.as_ref(), operand, span);
+        let apply = |&operation: &Operation| match operation {
+            Operation::Reset(value) => call(span, "reset", self.off_cycle(value)),
+            Operation::Clamp(low, high) => {
+                call(span, "clamp", TokenStream::from_iter([self.value(low), quote!(,), self.value(high)]))
+            }
+            Operation::Cast => {
+                let to = if let Kind::Cast(ty) = &tree[id].kind {
+                    ty.to_token_stream()
+                } else {
+                    tree.callee(id).and_then(|it| it.owner.as_deref()).map(item).into_token_stream()
+                };
+                quote_spanned!(span=> .cast::<#to>())
+            }
+            Operation::AddOther { other, negated: true } if is_residue => {
+                call(span, "minus_step", self.link(lift, other))
+            }
+            Operation::AddOther { other, negated: true } => call(
+                span,
+                "with_step",
+                TokenStream::from_iter([self.link(lift, other), call(span, "negated", quote!())]),
+            ),
+            Operation::AddOther { other, .. } | Operation::Join { other, .. } => {
+                call(span, "with_step", self.link(lift, other))
+            }
+            Operation::Multiply(Operand::PowerOfTwo(by)) if matches!(system.semiring, Semiring::Bits { .. }) => {
+                call(span, "shift_left", self.value(by))
+            }
+            _ => call(span, method(system.semiring, operation), operation.operand().map(operand)),
+        };
+        match &lift.cycle.links[&id].operations[..] {
+            &[Operation::Negate, Operation::Add(from)] if is_residue => call(span, "taken_from", operand(from)),
+            operations => operations.iter().map(apply).collect(),
+        }
+    }
+}

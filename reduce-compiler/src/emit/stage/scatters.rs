@@ -1,0 +1,140 @@
+//! The updates of the scatter targets in a stage, each of which goes to its sink.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{quote, quote_spanned};
+
+use super::Stage;
+use super::steps::Lift;
+use crate::analysis::cycle::{Monoid, assigned};
+use crate::analysis::targets;
+use crate::classify::Classes;
+use crate::classify::element::ElementSelection;
+use crate::classify::scatter::{Action, Scatter};
+use crate::emit::names::{call, element, local, numbered};
+use crate::ir::{Id, Intrinsic, Kind};
+use crate::syntax::hygiene::own;
+use crate::syntax::options::Strategy;
+
+impl Stage<'_> {
+    /// The tokens for `id`, if it updates a target or looks a key up.
+    pub(super) fn scattered(&self, id: Id) -> Option<TokenStream> {
+        let Classes { scatters, elements, .. } = &self.plan.classes;
+        if let Some(target) = self.plan.places.targets.iter().position(|target| target.lookups.contains(&id)) {
+            return Some(self.lookup(target, id));
+        }
+        let part = scatters.iter().position(|scatter| scatter.updates.contains(&id))?;
+        Some(match (elements.iter().find(|selection| selection.branch == id), scatters[part].action) {
+            (Some(selection), _) => self.choose(selection),
+            (None, Action::Choose(_)) => quote!({}),
+            (None, Action::Follow(_)) => {
+                let (payload, value) = (numbered("payload", part), self.value(self.tree[id].kids[1]));
+                quote!(#payload = #value)
+            }
+            (None, _) => self.update(part, id),
+        })
+    }
+
+    fn sink(&self, target: usize) -> TokenStream {
+        let is_shared = self.plan.places.targets[target].form == targets::Form::Keyed
+            && self.emitter.options.strategy == Strategy::Atomic;
+        [element("sinks", target)].into_iter().chain(is_shared.then(|| quote!(.own))).collect()
+    }
+
+    fn lookup(&self, target: usize, id: Id) -> TokenStream {
+        let (sink, [key, last]) = (self.sink(target), [1, 2].map(|kid| self.value(self.tree[id].kids[kid])));
+        let (method, last) = match self.tree.intrinsic(id) {
+            Some(Intrinsic::Entry { modifies, is_ready }) => {
+                (if modifies { "modify" } else { "entry" }, if is_ready { quote!(#sink.ready(#last)) } else { last })
+            }
+            _ => ("insert", last),
+        };
+        let call = call(self.tree.span(id), method, quote!(#key, #last));
+        quote!(#sink #call)
+    }
+
+    /// The sink of `part`, and the fields that lead to the part in its list.
+    fn sink_of(&self, part: usize) -> (TokenStream, TokenStream) {
+        let target = self.plan.places.parts[part].target;
+        let rest = self.emitter.sunk_parts(target).take_while(|&other| other != part).map(|_| quote!(.1));
+        (self.sink(target), quote!(#(#rest)* .0))
+    }
+
+    /// The element and the leaf of `place`, which is one of `part`.
+    fn position(&self, part: usize, place: Id) -> (TokenStream, TokenStream) {
+        let (target, indices) = (self.plan.places.parts[part].target, self.tree.indices(place));
+        let (strides, k, at) =
+            (numbered("strides", target), self.value(indices[0]), Ident::new("at", self.tree.span(place)));
+        let k = if self.plan.places.targets[target].grid.is_some() { quote!(#strides.#at(#k)) } else { k };
+        (k, indices.get(1).map_or_else(|| quote!(0), |&d| self.value(d)))
+    }
+
+    /// Calls the method `name` of `part`, with `step` and the variables `k` and `d`.
+    fn send(&self, part: usize, name: &str, step: &TokenStream, place: Id) -> TokenStream {
+        let ((sink, ours), span) = (self.sink_of(part), self.tree.span(place));
+        let ([parts, at, k, d], method) =
+            (["parts", "at", "k", "d"].map(|name| own(name, span)), Ident::new(name, span));
+        quote!({ let (#parts, #at) = #sink.parts(); #parts #ours.#method(#at, #step, #k, #d) })
+    }
+
+    /// Whether the updates of the element `index` of `part` are sure to need no log.
+    pub(super) fn is_near(&self, part: usize, index: Id) -> TokenStream {
+        let ((sink, ours), index, [parts, at]) = (self.sink_of(part), self.value(index), ["parts", "at"].map(local));
+        quote!({ let (#parts, #at) = #sink.parts(); #parts #ours.is_near(#at, #index) })
+    }
+
+    /// The step that the update `id` makes of `blank`.
+    fn operated(&self, scatter: &Scatter, blank: TokenStream, id: Id) -> TokenStream {
+        let step = self
+            .link(&Lift { cycle: &scatter.cycle, step: blank, is_open: false, system: None }, assigned(self.tree, id));
+        if !self.emitter.options.exact || scatter.action != Action::Combine(Monoid::Sum) {
+            return step;
+        }
+        let (span, runtime) = self.emitter.site(id);
+        let name = own("step", span);
+        quote_spanned!(span=> { let #name = #step; #runtime::unrounded_step(&#name); #name })
+    }
+
+    fn update(&self, part: usize, id: Id) -> TokenStream {
+        let (scatter, kids, span, [step, k, d]) =
+            (&self.plan.classes.scatters[part], &self.tree[id].kids, self.tree.span(id), ["step", "k", "d"].map(local));
+        let ((sink, ours), (index, inner)) = (self.sink_of(part), self.position(part, kids[0]));
+        let is_combined = matches!(scatter.action, Action::Combine(_) | Action::Multiply { .. });
+        let (given, emit) = ((!is_combined).then(|| self.value(kids[1])), self.send(part, "emit", &quote!(#step), id));
+        let value = match (self.emitter.is_direct(part), given) {
+            (true, Some(value)) => return quote_spanned!(span=> #sink.store(#value, #index)),
+            (true, None) => {
+                let (value, emit) = (self.operated(scatter, quote!(#sink.blank()), id), Ident::new("emit", span));
+                return quote!(match (#value, #index) { (#step, #k) => #sink.#emit(#step, #k) });
+            }
+            (false, Some(value)) => quote!(#sink.parts().0 #ours.step(#value)),
+            (false, None) => self.operated(scatter, quote!(#sink.parts().0 #ours.blank()), id),
+        };
+        // As Rust orders them: a method's receiver comes first, and an assignment's place last.
+        match self.tree[id].kind {
+            Kind::Call(_) => quote!(match (#index, #inner, #value) { (#k, #d, #step) => #emit }),
+            _ => quote!(match (#value, #index, #inner) { (#step, #k, #d) => #emit }),
+        }
+    }
+
+    /// The `if` runs where the candidate may win, and its assignments make up one step.
+    fn choose(&self, selection: &ElementSelection) -> TokenStream {
+        let (&ElementSelection { branch, guard, candidate, read, key: (part, _), .. }, [key, k, d]) =
+            (selection, ["key", "k", "d"].map(local));
+        let ((sink, ours), (index, inner)) = (self.sink_of(part), self.position(part, read));
+        let payloads = Vec::from_iter(selection.followers.iter().map(|&(part, _)| numbered("payload", part)));
+        let (admits, emit) = (
+            self.send(part, "admits", &quote!(#key), read),
+            self.send(part, "emit", &quote!((#key, (#k, #d, #(#payloads,)*))), read),
+        );
+        let (guard, candidate, then) = (
+            guard.map_or_else(|| quote!(true), |guard| self.value(guard)),
+            self.value(candidate),
+            self.value(self.tree[branch].kids[1]),
+        );
+        quote!(if #guard {
+            let #key = #candidate;
+            let (#key, #k, #d) = (#sink.parts().0 #ours.key(#key), #index, #inner);
+            if #admits { #(let #payloads;)* #then; #emit }
+        })
+    }
+}

@@ -1,0 +1,174 @@
+//! Brings `for` loops, `while` loops and iterator chains to one form, the [`Loop`].
+//!
+//! `v.iter().filter(|x| p(x)).count()` becomes a loop over `v.iter()` with the body
+//! `if { let x = &item; p(x) } { count += 1 }`, a `let mut count = 0` before it and `count` after it.
+
+mod adapters;
+mod admit;
+mod chain;
+mod closures;
+mod counted;
+pub mod exact;
+mod searches;
+
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+use syn::{Lifetime, Type};
+
+pub use admit::admit;
+pub use chain::is_chain;
+pub use closures::substitution;
+pub use counted::Increment;
+pub use searches::outcomes;
+
+use crate::analysis::effects::changes;
+use crate::diagnostics::{self, Refusal};
+use crate::ir::edit::{Edit, node};
+use crate::ir::source::Source;
+use crate::ir::{Id, Intrinsic, Kind, Loop, Path, Tree, VarId};
+use crate::syntax::options::{Claim, Declaration, Options, path_of};
+use adapters::Pipeline;
+
+/// What the code around a loop says about it.
+#[derive(Clone, Default)]
+pub struct Setting {
+    /// The type of a chain's value.
+    pub ty: Option<Type>,
+    /// The variable that a chain initialises.
+    pub name: Option<String>,
+    /// Whether any call with the name of an adapter is taken to give an iterator.
+    pub trusts_adapters: bool,
+    /// Whether the loop is inside one that has the threads.
+    pub is_inner: bool,
+    /// The keyword of an `unsafe` block that has nothing but the loop.
+    pub unsafety: Option<Span>,
+}
+
+impl Setting {
+    /// The setting of the value of `id`, in a function that returns `output`.
+    pub fn of(tree: &Tree, id: Id, output: Option<&Type>) -> Self {
+        let is_nameable =
+            |ty: &&Type| !crate::syntax::hygiene::identifiers(quote!(#ty)).iter().any(|word| word == "impl");
+        let (ty, name) = match tree[id].parent {
+            Some(binder) if tree[binder].kind == Kind::Let && tree[binder].kids[0] == id => {
+                let pattern = tree.pattern(binder);
+                (pattern.ty(), pattern.variable().map(|var| tree.vars[var].shown.clone()))
+            }
+            parent => (output.filter(|_| parent == Some(tree.root())), None),
+        };
+        Self { ty: ty.filter(is_nameable).cloned(), name, ..Self::default() }
+    }
+}
+
+/// The state of forming one loop.
+struct Former<'f, 't> {
+    edit: &'f mut Edit<'t>,
+    tree: &'t Tree,
+    /// The loop, or the last call of the chain.
+    id: Id,
+    setting: &'f Setting,
+    options: &'f Options,
+    /// The variables from outside it that it changes.
+    changed: Vec<VarId>,
+}
+
+impl<'f, 't> Former<'f, 't> {
+    fn new(edit: &'f mut Edit<'t>, id: Id, setting: &'f Setting, options: &'f Options) -> Self {
+        let tree = edit.tree;
+        Self {
+            edit,
+            tree,
+            id,
+            setting,
+            options,
+            changed: changes(tree, id).iter().map(|change| change.path.var).collect(),
+        }
+    }
+
+    fn keyword(&self) -> Span {
+        self.tree.keyword(self.id)
+    }
+
+    /// The statements of the block `id`, which then share a scope with those that are quoted around them.
+    fn statements(&self, id: Id) -> TokenStream {
+        let statements = self.tree[id].kids.iter().map(|&statement| node(statement));
+        let keyword = self.setting.unsafety.map(syn::Token![unsafe]);
+        if keyword.is_some() || self.tree[id].kids.iter().any(|&it| matches!(self.tree[it].kind, Kind::Item { .. })) {
+            return quote!(#keyword { #(#statements;)* };);
+        }
+        quote!(#(#statements;)*)
+    }
+
+    fn for_loop(&mut self) -> Loop {
+        let (tree, id) = (self.tree, self.id);
+        let (source, block, mut label) = (tree[id].kids[0], tree[id].kids[1], tree[id].syntax.label.clone());
+        let mut pipeline = self.pipeline(source);
+        if pipeline.is_bare() {
+            let (pattern, statements, block) =
+                (self.edit.pattern(tree.pattern(id)), self.statements(block), node(block));
+            let body = if self.setting.unsafety.is_some() { quote!({ #statements }) } else { quote!(#block) };
+            let body = self.edit.body(body, label.as_ref(), quote!(#pattern));
+            return Loop::new(self.keyword(), label, Source::of(tree, source), body);
+        } else if pipeline.is_nested() {
+            label = Some(self.relabel(&mut pipeline));
+        }
+        let (bound, statements) = (self.bind(&mut pipeline, tree.pattern(id), false), self.statements(block));
+        self.finish(&pipeline, label, quote!(#bound #statements))
+    }
+
+    /// Under `flat_map`, a `continue` ends an iteration of the innermost loop and a `break` leaves the outermost.
+    /// Returns the label for the latter.
+    fn relabel(&mut self, pipeline: &mut Pipeline) -> Lifetime {
+        let (tree, outermost) = (self.tree, self.edit.label(self.keyword()));
+        for jump in tree.subtree(self.id).filter(|&jump| tree[jump].target == Some(self.id)) {
+            if tree[jump].kind == (Kind::Jump { leaves: true }) {
+                self.edit.replace(jump, quote!(break #outermost));
+            } else if tree[jump].syntax.label.is_some() {
+                pipeline.innermost_label.clone_from(&tree[self.id].syntax.label);
+            }
+        }
+        outermost
+    }
+}
+
+/// The loop `id` of `tree`, which is a `for`, a `while` or a chain.
+pub fn of(tree: &Tree, id: Id, setting: &Setting, options: &Options) -> Result<Loop, Refusal> {
+    let mut edit = Edit::new(tree, tree.keyword(id));
+    let mut former = Former::new(&mut edit, id, setting, options);
+    let mut code = match (&tree[id].kind, tree[id].kids.len()) {
+        (Kind::For, _) => former.for_loop(),
+        (Kind::While, 1) => return Err(diagnostics::not_counted(former.keyword().into(), "it ends only by a `break`")),
+        (Kind::While, _) => former.counted()?,
+        _ => former.chain()?,
+    };
+    let body = &code.body;
+    // The function's attribute is outside its body, so a name in an option is matched by its text.
+    let claim = |declared: &Declaration| {
+        let (root, fields) = path_of(&declared.place)?;
+        let is_named = |path: &Path| root == &body.vars[path.var].name.text && !body.vars[path.var].is_ours;
+        Some((
+            Path { var: body.ids().filter_map(|id| body.outer_path(id)).find(is_named)?.var, fields },
+            declared.claim.clone(),
+        ))
+    };
+    let accumulates = body.ids().filter(|&id| body.intrinsic(id) == Some(Intrinsic::Accumulate));
+    let exact = accumulates.filter_map(|id| Some((body.outer_path(body[id].kids[0])?, Claim::Exact)));
+    for (path, claim) in Vec::from_iter(options.declared.iter().filter_map(claim).chain(exact)) {
+        if code.claim(&path).is_none() {
+            code.claims.push((path, claim));
+        }
+    }
+    Ok(code)
+}
+
+/// A `for` loop that does what the `for_each` at `id` does, so that its writes can be seen.
+pub fn inner_for(edit: &mut Edit<'_>, id: Id, options: &Options) -> Option<TokenStream> {
+    let setting = Setting::default();
+    let mut former = Former::new(edit, id, &setting, options);
+    let (mut pipeline, function) =
+        (former.pipeline(former.tree[id].kids[0]), former.function(former.tree[id].kids[1], 1)?);
+    let call = former.apply(&mut pipeline, &function, false);
+    let (body, Pipeline { before, pattern, quoted, returns, .. }) = (pipeline.around(&quote!(#call;)), pipeline);
+    returns.into_iter().for_each(|(id, jump)| edit.replace(id, jump));
+    Some(quote!({ #before for #pattern in (#quoted) { #body } }))
+}

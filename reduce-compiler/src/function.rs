@@ -1,0 +1,313 @@
+//! Finds the loops of a function, and takes the outermost of each nest that can be.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use proc_macro2::{LineColumn, Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::visit::Visit;
+use syn::visit_mut::VisitMut;
+use syn::{Error, Expr, ImplItemFn, ReturnType, Safety, Stmt, Type};
+
+use crate::analysis::effects::changes;
+use crate::analysis::partners::Partners;
+use crate::diagnostics::{self, Refusal};
+use crate::form::{self, Setting};
+use crate::ir::{Extent, Id, Kind, Tree, lower};
+use crate::pipeline::{self, Taken, Trace};
+use crate::plan::Surroundings;
+use crate::syntax::environment::Environment;
+use crate::syntax::hygiene::{Hygiene, identifiers};
+use crate::syntax::options::{Check, Options, path_of};
+use crate::syntax::thread_locals::Definitions;
+use crate::syntax::{conditions, errors, groups, marks, size};
+
+/// The options of the attribute, or `None` if the whole build leaves its loops as written.
+fn settings(tokens: TokenStream, environment: Environment) -> syn::Result<Option<Options>> {
+    let check = if environment.switch == "check" { Check::IfPossible } else { Check::Never };
+    let options = Options { check, environment, ..Options::default() }.with(tokens, false)?;
+    match environment.switch {
+        "" | "check" => Ok(Some(options)),
+        "plain" => Ok(None),
+        other => Err(Error::new(
+            Span::call_site(),
+            format!("the environment variable `PARALLEL_REDUCE` is `{other}`: expected `plain`, `check` or nothing"),
+        )),
+    }
+}
+
+pub fn expand(
+    attribute: TokenStream,
+    item: TokenStream,
+    environment: Environment,
+    traces: Option<&mut Vec<Trace>>,
+) -> TokenStream {
+    let refused = |error| TokenStream::from_iter([errors::tokens(error), marks::stripped(item.clone())]);
+    if let Err(error) = size::check(&item) {
+        return refused(error);
+    }
+    let mut function = match syn::parse2::<ImplItemFn>(item.clone()) {
+        Ok(function) => function,
+        Err(_)
+            if syn::parse2::<syn::Item>(item.clone()).is_ok()
+                || syn::parse2::<syn::TraitItem>(item.clone()).is_ok() =>
+        {
+            return refused(errors::not_a_function());
+        }
+        // rustc has reported the syntax error.
+        Err(_) => return item,
+    };
+    let path = Options { environment, ..Options::default() }
+        .with(attribute.clone(), false)
+        .unwrap_or_default()
+        .path("parallel_reduce", Span::call_site());
+    if let Some(copies) = conditions::split(&function, &quote!(#[#path(#attribute)])) {
+        return copies;
+    }
+    groups::make_visible(&mut function.block);
+    let outcome = settings(attribute, environment)
+        .map_err(errors::tokens)
+        .and_then(|options| options.map(|it| take_loops(&function, it, traces)).transpose());
+    let verbatim = |tokens| Stmt::Expr(Expr::Verbatim(tokens), None);
+    marks::Strip::default().visit_block_mut(&mut function.block);
+    match outcome {
+        Ok(None) => {}
+        Ok(Some(statements)) => {
+            function.block.stmts = vec![verbatim(statements)];
+            // The parameters of a chain's closures become variables that are in scope together.
+            function.attrs.push(syn::parse_quote!(#[allow(clippy::many_single_char_names)]));
+        }
+        Err(errors) => function.block.stmts.insert(0, verbatim(errors)),
+    }
+    function.into_token_stream()
+}
+
+/// The statements of `function` with its loops taken, after those that warn; or the statements that are errors.
+fn take_loops(
+    function: &ImplItemFn,
+    options: Options,
+    traces: Option<&mut Vec<Trace>>,
+) -> Result<TokenStream, TokenStream> {
+    if let Some(keyword) = &function.sig.constness {
+        return Err(errors::tokens(errors::constant_function(keyword)));
+    }
+    let (hygiene, mut definitions) = (Hygiene::of(function), Definitions::default());
+    let output = if let ReturnType::Type(_, ty) = &function.sig.output { Some(&**ty) } else { None };
+    let tree = &form::exact::move_sums(lower::function(function, &hygiene), output, &options);
+    definitions.visit_block(&function.block);
+    let surroundings = &Surroundings { hygiene, partners: Partners::of(tree), definitions };
+    let unsafety = if let Safety::Unsafe(keyword) = &function.sig.safety { Some(keyword.span.into()) } else { None };
+    let words = identifiers(function.block.to_token_stream())
+        .iter()
+        .map(|word| syn::ext::IdentExt::unraw(word).to_string())
+        .collect();
+    let mut finder =
+        Finder { tree, surroundings, output, words, unsafety, is_marked: None, traces, found: Found::default() };
+    finder.check_declared(&options).map_err(errors::tokens)?;
+    finder.visit(tree.root(), &options);
+    // `f().map(…).sum()` may be an array's methods, so it counts as a chain only if the function has nothing else to take.
+    for (id, options) in std::mem::take(&mut finder.found.doubtful).into_iter().filter({
+        let is_needed = finder.found.taken == 0;
+        move |_| is_needed
+    }) {
+        if !tree.ancestors(id).any(|outer| finder.found.expansions.contains_key(&outer)) {
+            finder.visit_loop(id, false, true, &options);
+        }
+    }
+    let Found { expansions, taken, mut errors, mut left, reports, .. } = finder.found;
+    if taken == 0 && errors.is_empty() {
+        let carries = left.iter().any(|left| left.carries);
+        left.retain(|left| left.carries || !carries);
+        errors.extend(left.iter().map(|left| left.refusal.error()));
+        errors.extend(left.is_empty().then(|| errors::tokens(errors::no_loop(&function.sig.ident))));
+    }
+    let warnings = left.iter().filter(|left| left.carries && !left.is_explained).map(|left| left.refusal.warning());
+    let statements =
+        tree[tree.root()].kids.iter().map(|&statement| tree.faithful(statement, &|id| expansions.get(&id).cloned()));
+    if errors.is_empty() { Ok(quote!(#(#warnings)* #reports #(#statements)*)) } else { Err(errors) }
+}
+
+/// A nest in which no level was taken.
+struct Left {
+    refusal: Refusal,
+    /// Whether it is a `for` loop that changes something outside itself.
+    carries: bool,
+    is_explained: bool,
+}
+
+#[derive(Default)]
+struct Found {
+    expansions: BTreeMap<Id, TokenStream>,
+    taken: usize,
+    /// How many of those are too short ever to leave the plain loop.
+    trifles: usize,
+    errors: TokenStream,
+    left: Vec<Left>,
+    /// The statements that explain a loop, or warn that it is held back.
+    reports: TokenStream,
+    /// The causes of those warnings.
+    held: BTreeSet<(LineColumn, Box<str>)>,
+    /// The calls that end a chain if what they are called on is an iterator.
+    doubtful: Vec<(Id, Options)>,
+}
+
+struct Finder<'f> {
+    tree: &'f Tree,
+    surroundings: &'f Surroundings,
+    output: Option<&'f Type>,
+    /// Every identifier in the body.
+    words: BTreeSet<String>,
+    /// The `unsafe` keyword that is in force.
+    unsafety: Option<Extent>,
+    /// Present if the next chain must be taken, with whether the name of an adapter then proves an iterator.
+    is_marked: Option<bool>,
+    traces: Option<&'f mut Vec<Trace>>,
+    found: Found,
+}
+
+impl Finder<'_> {
+    fn check_declared(&self, options: &Options) -> syn::Result<()> {
+        if let Some(name) =
+            options.pure.names.iter().find(|&name| !self.words.contains(&syn::ext::IdentExt::unraw(name).to_string()))
+        {
+            return Err(Error::new_spanned(name, format!("this function does not call `{name}`")));
+        }
+        let mut roots = options.declared.iter().filter_map(|declared| Some(path_of(&declared.place)?.0));
+        let unknown = roots.find(|&root| self.tree.vars.iter().all(|var| var.ident != *root && *root != var.name.text));
+        unknown.map_or(Ok(()), |root| Err(Error::new_spanned(root, format!("this function has no variable `{root}`"))))
+    }
+
+    fn visit(&mut self, id: Id, outer: &Options) {
+        let (tree, marks) = (self.tree, &self.tree[id].syntax.marks);
+        let options = match marks::options(marks, outer)
+            .and_then(|own| own.iter().try_for_each(|own| self.check_declared(own)).map(|()| own))
+        {
+            Ok(None) => return self.visit_unmarked(id, outer),
+            Ok(Some(options)) if options.skip && !matches!(tree[id].kind, Kind::Item { .. }) => return,
+            Ok(Some(options)) => options,
+            Err(error) => return self.found.errors.extend(errors::tokens(error)),
+        };
+        if tree.is_loop(id) {
+            return self.visit_loop(id, true, false, &options);
+        }
+        let outer = self.is_marked.replace(!tree.subtree(id).any(|inner| form::is_chain(tree, inner, false)));
+        self.visit_unmarked(id, &options);
+        if std::mem::replace(&mut self.is_marked, outer).is_some() {
+            self.found.errors.extend(errors::tokens(errors::misplaced(&marks[0])));
+        }
+    }
+
+    fn visit_unmarked(&mut self, id: Id, options: &Options) {
+        let (tree, is_trusted) = (self.tree, self.is_marked == Some(true));
+        match tree[id].kind {
+            // The option `exact` makes a loop of a marked `sum`.
+            Kind::For if tree[id].is_edited => {
+                let is_marked = self.is_marked.take().is_some();
+                self.visit_loop(id, is_marked, is_trusted, options);
+            }
+            Kind::For | Kind::While => self.visit_loop(id, false, false, options),
+            Kind::Unsafe => {
+                let outer = std::mem::replace(&mut self.unsafety, tree[id].syntax.keyword);
+                self.visit(tree[id].kids[0], options);
+                self.unsafety = outer;
+            }
+            _ if tree[id].syntax.verbatim.is_some() => {}
+            _ if form::is_chain(tree, id, is_trusted) => {
+                let is_marked = self.is_marked.take().is_some();
+                self.visit_loop(id, is_marked, is_trusted, options);
+            }
+            _ => {
+                self.found
+                    .doubtful
+                    .extend((self.unsafety.is_none() && form::is_chain(tree, id, true)).then(|| (id, options.clone())));
+                self.visit_kids(id, options);
+            }
+        }
+    }
+
+    /// Visits the children of `id` in the order in which they are written.
+    fn visit_kids(&mut self, id: Id, options: &Options) {
+        self.tree[id].kids.iter().for_each(|&kid| self.visit(kid, options));
+    }
+
+    /// The `unsafe` block that has nothing but the loop `id`, if the keyword can move into its body.
+    fn unsafe_around(&self, id: Id) -> Option<Id> {
+        let tree = self.tree;
+        let block = tree
+            .ancestors(id)
+            .take(3)
+            .find(|&outer| tree[outer].kind == Kind::Unsafe && tree.sole(tree[outer].kids[0]) == id)?;
+        let is_unchecked = |part| tree.callee(part).is_some_and(|callee| callee.name.contains("unchecked"));
+        let is_only = !tree.ancestors(block).any(|outer| tree[outer].kind == Kind::Unsafe);
+        (is_only && tree[id].kind == Kind::For && !tree.subtree(tree[id].kids[0]).any(is_unchecked)).then_some(block)
+    }
+
+    fn take(&mut self, id: Id, trusts_adapters: bool, options: &Options) -> Result<(Id, Taken), Refusal> {
+        let (tree, block) = (self.tree, self.unsafe_around(id));
+        // A mark inside a loop asks for that inner loop, so the outer one stays as written.
+        let mut inner_marks = (tree[id].first..id)
+            .map(|inner| &tree[inner].syntax.marks)
+            .filter(|marks| !marks::are_skip(marks))
+            .flatten();
+        if let Some(keyword) = self.unsafety.filter(|_| block.is_none()) {
+            return Err(diagnostics::unsafe_code(keyword));
+        } else if let Some(mark) = inner_marks.next_back() {
+            return Err(diagnostics::inner_mark(Extent(mark.pound_token.span, mark.bracket_token.span.join())));
+        }
+        let setting = Setting {
+            trusts_adapters,
+            unsafety: block.map(|block| tree.keyword(block)),
+            ..Setting::of(tree, id, self.output)
+        };
+        let mut trace =
+            self.traces.is_some().then(|| Trace { line: tree.keyword(id).start().line, ..Trace::default() });
+        let outcome = pipeline::take(tree, id, &setting, self.surroundings, options, trace.as_mut());
+        let text = || outcome.as_ref().map_or_else(Refusal::text, |taken| taken.explanation.clone());
+        self.traces
+            .iter_mut()
+            .for_each(|traces| traces.extend(trace.take().map(|trace| Trace { outcome: text(), ..trace })));
+        outcome.map(|taken| (block.unwrap_or(id), taken))
+    }
+
+    fn visit_loop(&mut self, id: Id, is_marked: bool, trusts_adapters: bool, options: &Options) {
+        let (marked, outcome) = (self.is_marked.take(), self.take(id, trusts_adapters, options));
+        let found = &mut self.found;
+        match outcome {
+            Ok((replaced, Taken { expansion, explanation, is_trifle })) => {
+                found.expansions.insert(replaced, expansion);
+                (found.taken, found.trifles) = (found.taken + 1, found.trifles + usize::from(is_trifle));
+                found
+                    .reports
+                    .extend(options.explain.then(|| diagnostics::explanation(self.tree.keyword(id), &explanation)));
+            }
+            Err(refusal) if refusal.is_held => {
+                let left = found.left.len();
+                self.visit_kids(id, options);
+                self.found.left.truncate(left);
+                self.found.taken += 1;
+                self.found.reports.extend(self.found.held.insert(refusal.cause()).then(|| refusal.warning()));
+            }
+            Err(refusal) if is_marked || refusal.is_fatal => found.errors.extend(refusal.error()),
+            Err(refusal) => self.leave(id, refusal, options),
+        }
+        self.is_marked = marked;
+    }
+
+    /// Leaves the loop `id` as written, and takes what can be taken inside it.
+    fn leave(&mut self, id: Id, refusal: Refusal, options: &Options) {
+        let carries = self.tree[id].kind == Kind::For && !changes(self.tree, id).is_empty();
+        let (taken, trifles, left) = (self.found.taken, self.found.trifles, self.found.left.len());
+        self.visit_kids(id, options);
+        let found = &mut self.found;
+        // A `for axis in 0..3` must not hide that the nest runs in order.
+        if carries && found.taken - taken == found.trifles - trifles {
+            (found.taken, found.trifles) = (taken, trifles);
+        }
+        if options.explain && !found.left[left..].iter().any(|inner| inner.refusal.cause() == refusal.cause()) {
+            found.reports.extend(refusal.explanation());
+        }
+        // A nest is reported once, at its innermost loop that carries a value.
+        if found.taken == taken && !found.left[left..].iter().any(|inner| inner.carries || !carries) {
+            found.left.push(Left { refusal, carries, is_explained: options.explain });
+        }
+    }
+}

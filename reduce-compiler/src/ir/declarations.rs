@@ -1,0 +1,142 @@
+//! What declarations show: the types of variables, and the names that a block's items bring into scope.
+
+use std::collections::BTreeMap;
+
+use proc_macro2::Ident;
+use quote::ToTokens;
+use syn::{Block, Expr, GenericParam, Generics, Item, Lit, Stmt, Type, UseTree, WherePredicate};
+
+use super::library::{PRIMITIVES, type_name};
+use super::{Id, Kind, Tree, TypeHints};
+use crate::syntax::hygiene::identifiers;
+use crate::syntax::is_in;
+
+/// What the bounds of each type parameter show.
+#[derive(Default)]
+pub struct Parameters(BTreeMap<String, TypeHints>);
+
+fn bounded(bounds: &dyn ToTokens, known: TypeHints) -> TypeHints {
+    let names = identifiers(bounds.to_token_stream());
+    let has = |wanted| names.iter().any(|name| is_in(wanted, &name.to_string()));
+    TypeHints {
+        is_iterator: known.is_iterator || has("Iterator ExactSizeIterator DoubleEndedIterator"),
+        is_stateful: known.is_stateful || has("FnMut"),
+        ..known
+    }
+}
+
+impl Parameters {
+    pub fn of(generics: &Generics) -> Self {
+        let inline = generics.params.iter().filter_map(|parameter| match parameter {
+            GenericParam::Type(parameter) => Some((parameter.ident.to_string(), &parameter.bounds)),
+            _ => None,
+        });
+        let clauses = generics.where_clause.iter().flat_map(|clause| &clause.predicates).filter_map(|it| match it {
+            WherePredicate::Type(predicate) => Some((type_name(&predicate.bounded_ty)?, &predicate.bounds)),
+            _ => None,
+        });
+        let mut all = BTreeMap::<String, TypeHints>::new();
+        for (name, bounds) in inline.chain(clauses) {
+            let hints = all.entry(name).or_default();
+            *hints = bounded(bounds, *hints);
+        }
+        Self(all)
+    }
+
+    /// What the written type `ty` adds to the `known` hints.
+    pub fn written(&self, ty: &Type, known: TypeHints) -> TypeHints {
+        let (is_exclusive, referent) = match ty {
+            Type::Reference(reference) if reference.mutability.is_some() => (true, &*reference.elem),
+            _ => (known.is_exclusive, ty),
+        };
+        let name = type_name(referent).unwrap_or_default();
+        let parameter = self.0.get(&name).copied().unwrap_or_default();
+        let hints = TypeHints {
+            is_written: true,
+            is_exclusive,
+            is_owned: known.is_owned,
+            is_iterator: known.is_iterator || parameter.is_iterator,
+            is_stateful: known.is_stateful || parameter.is_stateful,
+            is_string: known.is_string || name == "String",
+            is_integer: is_in(PRIMITIVES, &name) && name.starts_with(['i', 'u']),
+            is_float: is_in("f32 f64", &name),
+        };
+        bounded(ty, hints)
+    }
+}
+
+/// What the initial `value` of a variable shows about its type.
+pub fn initialised(tree: &Tree, value: Id, is_mutable: bool) -> TypeHints {
+    let (callee, kind) = (tree.callee(value), &tree[value].kind);
+    let is_named = |names| callee.is_some_and(|callee| is_in(names, &callee.name));
+    let is_float = matches!(kind, Kind::Literal(literal) if is_float_literal(literal));
+    TypeHints {
+        is_written: false,
+        is_exclusive: *kind == Kind::Borrow { mutable: true },
+        is_owned: is_named("new vec with_capacity"),
+        is_iterator: tree.is_iterator(value, false),
+        is_stateful: is_mutable && tree.is_closure(value),
+        is_string: is_named("format to_string")
+            || callee.is_some_and(|callee| callee.owner.as_deref() == Some("String")),
+        is_integer: matches!(kind, Kind::Literal(Lit::Int(_))) && !is_float,
+        is_float,
+    }
+}
+
+/// `2f64` is an integer token.
+pub fn is_float_literal(literal: &Lit) -> bool {
+    matches!(literal, Lit::Float(_)) || matches!(literal, Lit::Int(literal) if literal.suffix().starts_with('f'))
+}
+
+/// A name that an item brings into scope, all through its block.
+pub struct Declared {
+    /// `None` for `use …::*`, which is taken to bring only constants, types and modules.
+    pub name: Option<Ident>,
+    /// The value of a constant that is an integer literal.
+    pub value: Option<usize>,
+    /// The number of the block.
+    pub scope: usize,
+}
+
+impl Declared {
+    pub fn may_be(&self, ident: &Ident) -> bool {
+        self.name.as_ref().map_or_else(|| ident.to_string().starts_with(char::is_uppercase), |name| name == ident)
+    }
+}
+
+fn imported(tree: &UseTree, parent: Option<&Ident>) -> Vec<Option<Ident>> {
+    match tree {
+        UseTree::Path(path) => imported(&path.tree, Some(&path.ident)),
+        UseTree::Name(name) => vec![Some(parent.filter(|_| name.ident == "self").unwrap_or(&name.ident).clone())],
+        UseTree::Rename(renamed) => vec![Some(renamed.rename.clone())],
+        UseTree::Glob(_) => vec![None],
+        UseTree::Group(group) => group.items.iter().flat_map(|tree| imported(tree, parent)).collect(),
+    }
+}
+
+/// The names that the items of `block`, whose number is `scope`, declare.
+pub fn items(block: &Block, scope: usize) -> impl Iterator<Item = Declared> {
+    block.stmts.iter().flat_map(move |statement| {
+        let Stmt::Item(item) = statement else { return Vec::new() };
+        let value = match item {
+            Item::Const(constant) if let Expr::Lit(syn::ExprLit { lit: Lit::Int(it), .. }) = &*constant.expr => {
+                it.base10_parse().ok()
+            }
+            _ => None,
+        };
+        let names = match item {
+            Item::Use(import) => imported(&import.tree, None),
+            Item::Const(syn::ItemConst { ident, .. })
+            | Item::Enum(syn::ItemEnum { ident, .. })
+            | Item::Fn(syn::ItemFn { sig: syn::Signature { ident, .. }, .. })
+            | Item::Macro(syn::ItemMacro { ident: Some(ident), .. })
+            | Item::Mod(syn::ItemMod { ident, .. })
+            | Item::Static(syn::ItemStatic { ident, .. })
+            | Item::Struct(syn::ItemStruct { ident, .. })
+            | Item::Trait(syn::ItemTrait { ident, .. })
+            | Item::Type(syn::ItemType { ident, .. }) => vec![Some(ident.clone())],
+            _ => Vec::new(),
+        };
+        names.into_iter().map(|name| Declared { name, value, scope }).collect()
+    })
+}

@@ -1,0 +1,427 @@
+//! Questions about the shape of the tree around a node.
+
+use std::iter::successors;
+
+use syn::Member;
+
+use super::library::{ADAPTERS, MAKERS, PRIMITIVES};
+use super::pattern::{Pattern, Projection};
+use super::{Aggregate, Callee, Effect, Id, Intrinsic, Kind, Op, Origin, Tree, VarId};
+use crate::syntax::is_in;
+
+/// A variable with a longer value is not written out. Each `let t = t + t` doubles that length.
+const LONGEST_DEFINITION: usize = 256;
+
+/// A variable, and fields of it. `*` is left out, as Rust often supplies it.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Path {
+    pub var: VarId,
+    pub fields: Vec<Member>,
+}
+
+impl Path {
+    pub fn of(var: VarId) -> Self {
+        Self { var, fields: Vec::new() }
+    }
+
+    /// Whether this is `other`, or a field of it.
+    pub fn is_within(&self, other: &Self) -> bool {
+        self.var == other.var && self.fields.starts_with(&other.fields)
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.is_within(other) || other.is_within(self)
+    }
+}
+
+impl Tree {
+    /// Each ancestor, nearest first, with its child on the way to `id`.
+    pub fn ancestry(&self, id: Id) -> impl Iterator<Item = (Id, Id)> {
+        let up = |child: Id| self[child].parent.map(|parent| (parent, child));
+        successors(up(id), move |&(parent, _)| up(parent))
+    }
+
+    pub fn ancestors(&self, id: Id) -> impl Iterator<Item = Id> {
+        successors(self[id].parent, |&id| self[id].parent)
+    }
+
+    /// The kind of the node that uses `id`.
+    pub fn user(&self, id: Id) -> Option<&Kind> {
+        self[id].parent.map(|parent| &self[parent].kind)
+    }
+
+    /// The inner loops and closures that may run `id` more than once, nearest first.
+    pub fn repeaters(&self, id: Id) -> impl Iterator<Item = Id> {
+        successors(self[id].repeater, |&id| self[id].repeater)
+    }
+
+    /// Whether `a` may run before `b` in one iteration.
+    pub fn may_precede(&self, a: Id, b: Id) -> bool {
+        a < b || self.repeaters(a).any(|repeater| self.contains(repeater, b))
+    }
+
+    /// Whether `a` and `b` are in different branches of one `if` or `match`.
+    pub fn are_exclusive(&self, a: Id, b: Id) -> bool {
+        self.ancestors(a).find(|&outer| self.contains(outer, b)).is_some_and(|outer| {
+            let is_after_test = |id| id > self[outer].kids[0] && id != outer;
+            matches!(self[outer].kind, Kind::If | Kind::Match)
+                && is_after_test(a)
+                && is_after_test(b)
+                && !self.contains(a, b)
+                && (self[outer].kind == Kind::If || self[outer].kids[1..].iter().all(|&arm| self[arm].kids.len() == 1))
+        })
+    }
+
+    pub fn is_closure(&self, id: Id) -> bool {
+        matches!(self[id].kind, Kind::Closure { .. })
+    }
+
+    pub fn is_block(&self, id: Id) -> bool {
+        matches!(self[id].kind, Kind::Block { .. })
+    }
+
+    pub fn is_loop(&self, id: Id) -> bool {
+        matches!(self[id].kind, Kind::For | Kind::While)
+    }
+
+    pub fn is_assignment(&self, id: Id) -> bool {
+        matches!(self[id].kind, Kind::Assign(_))
+    }
+
+    pub fn is_jump(&self, id: Id) -> bool {
+        matches!(self[id].kind, Kind::Jump { .. })
+    }
+
+    /// Whether a `break` can end `id`.
+    pub fn is_breakable(&self, id: Id) -> bool {
+        self.is_loop(id) || self.is_block(id) && self[id].syntax.label.is_some()
+    }
+
+    /// Whether `id` leaves the tree's own loop.
+    pub fn is_exit(&self, id: Id) -> bool {
+        self[id].kind == Kind::Exit || self[id].kind == Kind::Try && self.closure_around(id).is_none()
+    }
+
+    /// The outermost closure around `id`.
+    pub fn closure_around(&self, id: Id) -> Option<Id> {
+        self.repeaters(id).filter(|&repeater| self.is_closure(repeater)).last()
+    }
+
+    pub fn var(&self, id: Id) -> Option<VarId> {
+        if let Kind::Var(var) = self[id].kind { Some(var) } else { None }
+    }
+
+    /// The node that binds `var`, if that is in this tree.
+    pub fn binder(&self, var: VarId) -> Option<Id> {
+        if let Origin::Local { binder, .. } = self.origin(var) { Some(binder) } else { None }
+    }
+
+    pub fn is_bound_in(&self, var: VarId, id: Id) -> bool {
+        self.binder(var).is_some_and(|binder| self.contains(id, binder))
+    }
+
+    /// The pattern of a `let`, an arm or a `for`.
+    pub fn pattern(&self, id: Id) -> &Pattern {
+        &self[id].syntax.patterns[0]
+    }
+
+    /// The two operands of `id`, if it applies `op`.
+    pub fn operands(&self, id: Id, op: Op) -> Option<[Id; 2]> {
+        (self[id].kind == Kind::Binary(op)).then(|| [self[id].kids[0], self[id].kids[1]])
+    }
+
+    /// The place and the value of `id`, if it is a plain `=`.
+    pub fn assignment(&self, id: Id) -> Option<[Id; 2]> {
+        (self[id].kind == Kind::Assign(None)).then(|| [self[id].kids[0], self[id].kids[1]])
+    }
+
+    fn is_projection(&self, id: Id) -> bool {
+        matches!(self[id].kind, Kind::Field(_) | Kind::Deref | Kind::Index)
+    }
+
+    /// The place that has `id` as its base: `id.field`, `*id` or `id[index]`.
+    pub fn projection_of(&self, id: Id) -> Option<Id> {
+        self[id].parent.filter(|&parent| self.is_projection(parent) && self[parent].kids[0] == id)
+    }
+
+    /// The longest place that starts with `id`.
+    pub fn whole_place(&self, id: Id) -> Id {
+        self.projection_of(id).map_or(id, |parent| self.whole_place(parent))
+    }
+
+    /// The place `id` and its bases, down to the variable or value that it starts with.
+    pub fn bases(&self, id: Id) -> impl Iterator<Item = Id> {
+        successors(Some(id), |&id| self.is_projection(id).then(|| self[id].kids[0]))
+    }
+
+    /// The variable or value that the place `id` starts with.
+    pub fn base(&self, id: Id) -> Id {
+        self.bases(id).last().unwrap_or(id)
+    }
+
+    /// The nodes `a[k]` and `a[k].sum[d]` of the place `id`.
+    pub fn accesses(&self, id: Id) -> Vec<Id> {
+        let mut accesses = Vec::from_iter(self.bases(id).filter(|&id| self[id].kind == Kind::Index));
+        accesses.reverse();
+        accesses
+    }
+
+    /// The `k` and `d` of the place `a[k].sum[d]`.
+    pub fn indices(&self, id: Id) -> Vec<Id> {
+        self.accesses(id).into_iter().map(|access| self[access].kids[1]).collect()
+    }
+
+    /// The fields of the place `id` from its first index on, with `None` for each index.
+    pub fn route(&self, id: Id) -> Vec<Option<Member>> {
+        let step = |id: Id| match &self[id].kind {
+            Kind::Field(member) => Some(Some(member.clone())),
+            kind => (*kind == Kind::Index).then_some(None),
+        };
+        Vec::from_iter(self.bases(id).filter_map(step)).into_iter().rev().skip_while(Option::is_some).collect()
+    }
+
+    /// The path that `id` names, if it is a variable or a field of one.
+    pub fn path(&self, id: Id) -> Option<Path> {
+        match &self[id].kind {
+            Kind::Var(var) => Some(Path::of(*var)),
+            Kind::Deref => self.path(self[id].kids[0]),
+            Kind::Field(member) => self.path(self[id].kids[0]).map(|mut path| {
+                path.fields.push(member.clone());
+                path
+            }),
+            _ => None,
+        }
+    }
+
+    /// As [`path`](Self::path), for a variable that is declared before the tree.
+    pub fn outer_path(&self, id: Id) -> Option<Path> {
+        self.path(id).filter(|path| self.origin(path.var) == Origin::Outer)
+    }
+
+    /// The `&mut` in front of `id`.
+    pub fn lender_of(&self, id: Id) -> Option<Id> {
+        self[id].parent.filter(|&parent| self[parent].kind == Kind::Borrow { mutable: true })
+    }
+
+    /// The assignment whose left side is `id`.
+    pub fn assignment_to(&self, id: Id) -> Option<Id> {
+        self[id].parent.filter(|&parent| self.is_assignment(parent) && self[parent].kids[0] == id)
+    }
+
+    /// Whether `id` is the left side of a plain `=`, and so is not read.
+    pub fn is_overwritten(&self, id: Id) -> bool {
+        self.assignment_to(id).is_some_and(|update| self[update].kind == Kind::Assign(None))
+    }
+
+    pub fn callee(&self, id: Id) -> Option<&Callee> {
+        if let Kind::Call(callee) = &self[id].kind { Some(callee) } else { None }
+    }
+
+    pub fn effect(&self, id: Id) -> Option<Effect> {
+        self.callee(id).map(|callee| callee.effect)
+    }
+
+    pub fn intrinsic(&self, id: Id) -> Option<Intrinsic> {
+        self.callee(id)?.intrinsic
+    }
+
+    /// Whether `id` is a call that must run exactly when the plain loop runs it.
+    pub fn is_opaque(&self, id: Id) -> bool {
+        self.callee(id).is_some_and(|callee| callee.is_opaque)
+    }
+
+    /// Whether `id` is a call that may take any time, and so should not run twice.
+    pub fn is_unknown(&self, id: Id) -> bool {
+        self.effect(id) == Some(Effect::Unknown)
+    }
+
+    /// The arguments of the call `id`, with a method's receiver first.
+    pub fn arguments(&self, id: Id) -> &[Id] {
+        &self[id].kids[..self[id].kids.len() - self.callee(id).map_or(0, Callee::trailing)]
+    }
+
+    /// The method call whose receiver is `id`.
+    pub fn method_on(&self, id: Id) -> Option<(Id, &Callee)> {
+        let parent = self[id].parent?;
+        self.callee(parent)
+            .filter(|callee| callee.is_method() && self[parent].kids[0] == id)
+            .map(|callee| (parent, callee))
+    }
+
+    /// The receiver and arguments of `id`, if it calls one of the methods in `names`.
+    pub fn method(&self, id: Id, names: &str) -> Option<&[Id]> {
+        self.callee(id).filter(|callee| callee.is_method() && is_in(names, &callee.name)).map(|_| &*self[id].kids)
+    }
+
+    /// The arguments of `id`, if it calls one of the functions or constructors in `names`.
+    pub fn function(&self, id: Id, names: &str) -> Option<&[Id]> {
+        self.callee(id).filter(|callee| !callee.is_method() && is_in(names, &callee.name)).map(|_| self.arguments(id))
+    }
+
+    /// Whether `id` calls `mem::replace`, `mem::swap` or `mem::take`.
+    pub fn is_exchange(&self, id: Id) -> bool {
+        self.callee(id)
+            .is_some_and(|callee| callee.owner.as_deref() == Some("mem") && is_in("replace swap take", &callee.name))
+    }
+
+    /// The last segment of the path `id`, if it names no variable.
+    pub fn constant_name(&self, id: Id) -> Option<String> {
+        let Kind::Constant(constant) = &self[id].kind else { return None };
+        Some(constant.path.path.segments.last()?.ident.to_string())
+    }
+
+    /// Whether `id` is a cast to one of the primitive types in `names`.
+    pub fn is_cast_to(&self, id: Id, names: &str) -> bool {
+        matches!(&self[id].kind, Kind::Cast(ty) if super::library::type_name(ty).is_some_and(|name| is_in(names, &name)))
+    }
+
+    pub fn is_cast_to_integer(&self, id: Id) -> bool {
+        self.is_cast_to(id, PRIMITIVES) && !self.is_cast_to(id, "f32 f64")
+    }
+
+    /// The one expression that is in some blocks, statements, arms or closures.
+    pub fn sole(&self, id: Id) -> Id {
+        match (&self[id].kind, &self[id].kids[..]) {
+            (Kind::Block { .. } | Kind::Statement | Kind::Arm | Kind::Closure { .. }, &[only]) => self.sole(only),
+            _ => id,
+        }
+    }
+
+    /// Whether nothing uses the value of `id`.
+    pub fn is_discarded(&self, id: Id) -> bool {
+        let Some(parent) = self[id].parent else { return true };
+        let is_head = self[parent].kids[0] == id && self[parent].kids.len() > 1;
+        match self[parent].kind {
+            Kind::Statement => true,
+            Kind::For | Kind::While => !is_head,
+            Kind::Block { .. } | Kind::Unsafe => self.is_discarded(parent),
+            Kind::If | Kind::Match | Kind::Arm => !is_head && self.is_discarded(parent),
+            _ => false,
+        }
+    }
+
+    /// The method call on `id` that seems to change it. One whose value is thrown away is there for that.
+    pub fn mutator_on(&self, id: Id) -> Option<Id> {
+        let (call, callee) = self.method_on(id)?;
+        (callee.mutates_receiver() || self.is_discarded(call) && !callee.is_check()).then_some(call)
+    }
+
+    /// The assignment, `&mut` or method call that plainly changes the place `id`.
+    pub fn changer_of(&self, id: Id) -> Option<Id> {
+        self.assignment_to(id).or(self.lender_of(id)).or_else(|| self.mutator_on(id))
+    }
+
+    /// Whether `id` is a variable that a format string names.
+    pub fn is_captured(&self, id: Id) -> bool {
+        let is_macro = |&parent: &Id| self.callee(parent).is_some_and(Callee::is_macro);
+        self[id].parent.filter(is_macro).is_some_and(|parent| !self.arguments(parent).contains(&id))
+    }
+
+    /// The expression that `id` stands for, if it is a variable that a plain `let` binds, or a block that has only
+    /// such `let`s before its value.
+    pub fn definition(&self, id: Id) -> Option<Id> {
+        if let (Kind::Block { has_tail: true }, Some((&tail, lets))) = (&self[id].kind, self[id].kids.split_last()) {
+            let is_plain = |&id: &Id| self[id].kind == Kind::Let && self[id].kids.len() == 1;
+            return (!self.is_breakable(id) && lets.iter().all(is_plain)).then_some(tail);
+        }
+        let var = self.var(id).filter(|&var| !self.vars[var].mutable)?;
+        let Origin::Local { value, whole: true, .. } = self.origin(var) else { return None };
+        value.filter(|&value| self[value].written_out <= LONGEST_DEFINITION)
+    }
+
+    /// Whether `id` is a block that does more than name the parts of its value, so that the value cannot stand for it.
+    pub fn hides_effects(&self, id: Id) -> bool {
+        let has_effect = |part| {
+            self.is_assignment(part)
+                || self.is_opaque(part)
+                || self.is_exit(part)
+                || self.is_jump(part)
+                || self.effect(part) == Some(Effect::Assert)
+        };
+        self.is_block(id) && self.subtree(id).any(has_effect)
+    }
+
+    /// `id`, with such variables and blocks replaced by their definitions.
+    pub fn resolve(&self, id: Id) -> Id {
+        self.definition(id).map_or(id, |value| self.resolve(value))
+    }
+
+    /// The value of `id`, if it is an integer literal or a constant that is known.
+    pub fn integer(&self, id: Id) -> Option<usize> {
+        match &self[self.resolve(id)].kind {
+            Kind::Literal(syn::Lit::Int(literal)) if !self.is_float_literal(id) => literal.base10_parse().ok(),
+            Kind::Constant(constant) => constant.value,
+            _ => None,
+        }
+    }
+
+    pub fn is_float_literal(&self, id: Id) -> bool {
+        matches!(&self[self.resolve(id)].kind, Kind::Literal(literal) if super::declarations::is_float_literal(literal))
+    }
+
+    /// The ends of a range that has both, and whether it includes the second.
+    pub fn range(&self, id: Id) -> Option<(Id, Id, bool)> {
+        match (&self[id].kind, &self[id].kids[..]) {
+            (Kind::Aggregate(Aggregate::Range { is_inclusive, .. }), &[start, end]) => {
+                Some((start, end, *is_inclusive))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn is_aggregate(&self, id: Id) -> bool {
+        matches!(self[id].kind, Kind::Aggregate(_))
+    }
+
+    /// Whether `id` is a tuple or an array of expressions.
+    pub fn is_list(&self, id: Id) -> bool {
+        matches!(self[id].kind, Kind::Aggregate(Aggregate::Tuple | Aggregate::Array))
+    }
+
+    /// The projection that gives each child of a tuple, an array or a struct, other than a `..rest`.
+    pub fn fields(&self, id: Id) -> Option<Vec<Projection>> {
+        let positions = 0..self[id].kids.len();
+        match &self[id].kind {
+            Kind::Aggregate(Aggregate::Tuple) => Some(positions.map(|index| Projection::Field(index.into())).collect()),
+            Kind::Aggregate(Aggregate::Array) => Some(positions.map(Projection::Element).collect()),
+            // A longer path may name a variant of an enum.
+            Kind::Aggregate(Aggregate::Struct { path, members, has_rest }) if *has_rest || path.segments.len() == 1 => {
+                Some(members.iter().cloned().map(Projection::Field).collect())
+            }
+            _ => None,
+        }
+    }
+
+    /// The operands of `izip!(a, b, c)` or `iter::zip(a, b)`.
+    pub fn zipped(&self, id: Id) -> Option<&[Id]> {
+        match &self[id].kind {
+            Kind::Foreign(super::Foreign::Macro(name)) => {
+                (name == "izip" && self[id].kids.len() > 1).then(|| &*self[id].kids)
+            }
+            Kind::Call(callee) if callee.owner.as_deref() == Some("iter") => {
+                self.function(id, "zip").filter(|it| it.len() == 2)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether `id` is one of rayon's iterators, going by its spelling.
+    pub fn is_parallel(&self, id: Id) -> bool {
+        self.callee(id)
+            .is_some_and(|it| it.is_method() && (it.name.contains("par_") || self.is_parallel(self[id].kids[0])))
+    }
+
+    /// Whether `id` is a sequential iterator, going by its spelling. A `trusting` caller takes the name of an adapter
+    /// as proof, though arrays and options have such methods too.
+    pub fn is_iterator(&self, id: Id, trusting: bool) -> bool {
+        match &self[id].kind {
+            Kind::Aggregate(Aggregate::Range { has_start, .. }) => *has_start,
+            Kind::Var(var) => self.vars[*var].hints.is_iterator,
+            _ if let Some(&[receiver, ..]) = self.method(id, MAKERS) => !self.is_parallel(receiver),
+            _ if let Some(&[receiver, ..]) = self.method(id, ADAPTERS) => {
+                self.is_iterator(receiver, false) || trusting && !self.is_parallel(receiver)
+            }
+            _ => self.zipped(id).is_some(),
+        }
+    }
+}

@@ -1,0 +1,387 @@
+//! The tree of a function or of a loop's body.
+//!
+//! Nodes are numbered children first. So outside inner loops a lower number runs earlier, and a subtree is a range.
+
+use std::ops::{Index, RangeInclusive};
+use std::rc::Rc;
+
+use proc_macro2::{Ident, Span, TokenStream};
+use syn::{Attribute, ExprPath, Lifetime, Lit, Member, Type};
+
+use super::callee::Callee;
+use super::pattern::Pattern;
+use super::template::Template;
+use crate::syntax::hygiene::Name;
+
+/// The number of a node.
+pub type Id = usize;
+/// The number of a variable. It is the same in a function's tree and in those of its loops.
+pub type VarId = usize;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[rustfmt::skip]
+pub enum Op { Add, Sub, Mul, Div, Rem, Shl, Shr, BitAnd, BitOr, BitXor, And, Or, Eq, Ne, Lt, Le, Gt, Ge }
+
+impl Op {
+    /// The test of order that holds with its operands swapped.
+    pub fn mirrored(self) -> Option<Self> {
+        match self {
+            Self::Lt => Some(Self::Gt),
+            Self::Gt => Some(Self::Lt),
+            Self::Le => Some(Self::Ge),
+            Self::Ge => Some(Self::Le),
+            _ => None,
+        }
+    }
+
+    pub fn is_arithmetic(self) -> bool {
+        matches!(self, Self::Add | Self::Sub | Self::Mul | Self::Div | Self::Rem | Self::Shl | Self::Shr)
+    }
+
+    pub fn is_comparison(self) -> bool {
+        self.mirrored().is_some() || matches!(self, Self::Eq | Self::Ne)
+    }
+}
+
+impl quote::ToTokens for Op {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        const SYMBOLS: [&str; 18] =
+            ["+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "&&", "||", "==", "!=", "<", "<=", ">", ">="];
+        tokens.extend(SYMBOLS[*self as usize].parse::<TokenStream>());
+    }
+}
+
+/// What a node is. The children of each kind are listed in brackets.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub enum Kind {
+    Var(VarId),
+    Literal(Lit),
+    /// A path that names no variable.
+    Constant(Rc<Constant>),
+    /// `const { … }`
+    ConstBlock,
+    /// `_`
+    Wildcard,
+    /// `[base]`
+    Field(Member),
+    /// `[base]`
+    Deref,
+    /// `[base, index]`
+    Index,
+    /// `[place]`
+    Borrow {
+        mutable: bool,
+    },
+    /// `[operand]`
+    Neg,
+    /// `[operand]`
+    Not,
+    /// `[operand]`
+    Cast(Rc<Type>),
+    /// `[left, right]`
+    Binary(Op),
+    /// `[place, value]`
+    Assign(Option<Op>),
+    /// `[receiver, arguments…]`, `[arguments…, function]`, or a macro's `[arguments…, captures…]`
+    Call(Rc<Callee>),
+    /// `[parts…]`
+    Aggregate(Aggregate),
+    /// `[statements…, tail]`
+    Block {
+        has_tail: bool,
+    },
+    /// `[block]`
+    Unsafe,
+    /// `[expression]`
+    Statement,
+    /// `[]`, `[value]` or `[value, else]`
+    Let,
+    /// An item, with the number of the block that declares it.
+    Item {
+        scope: usize,
+    },
+    /// `[condition, then]` or `[condition, then, else]`
+    If,
+    /// `let pattern = value` in a condition: `[value]`
+    Matches,
+    /// `[scrutinee, arms…]`
+    Match,
+    /// `[value]` or `[guard, value]`
+    Arm,
+    /// `[source, body]`
+    For,
+    /// `[condition, body]`, or `[body]` for `loop`
+    While,
+    /// `break` or `continue`: `[]` or `[value]`
+    Jump {
+        leaves: bool,
+    },
+    /// `[]` or `[value]`
+    Return,
+    /// Code that ends by leaving the loop. Only the user's own loop runs it, so it has no children.
+    Exit,
+    /// `[operand]`
+    Try,
+    /// `[body]`
+    Closure {
+        moves: bool,
+    },
+    /// Code that the compiler cannot read. Its children are the expressions that it is seen to have.
+    Foreign(Foreign),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct Constant {
+    pub path: ExprPath,
+    /// The number of the function's block that declares it, or zero.
+    pub scope: usize,
+    pub value: Option<usize>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub enum Aggregate {
+    Tuple,
+    Array,
+    /// `[value; length]`
+    Repeat,
+    /// A `..rest` is the last child.
+    Struct {
+        path: Rc<syn::Path>,
+        members: Vec<Member>,
+        has_rest: bool,
+    },
+    Range {
+        has_start: bool,
+        has_end: bool,
+        is_inclusive: bool,
+    },
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub enum Foreign {
+    Macro(String),
+    Async,
+    /// Anything else, as a message calls it.
+    Other(&'static str),
+}
+
+/// The spans of the first and the last token of some code that the user wrote.
+#[derive(Clone, Copy, Debug)]
+pub struct Extent(pub Span, pub Span);
+
+/// How a node is written.
+#[derive(Clone, Default)]
+pub struct Syntax {
+    pub template: Template,
+    pub patterns: Vec<Pattern>,
+    pub attributes: Vec<Attribute>,
+    /// The `#[reduce]` attributes, which are never printed.
+    pub marks: Vec<Attribute>,
+    /// The label that a block or a loop has, or that a jump names.
+    pub label: Option<Lifetime>,
+    /// The keyword of a loop, or the name of what is called.
+    pub keyword: Option<Extent>,
+    /// A closure's return type.
+    pub output: Option<Type>,
+    /// The tokens of a macro call, which are printed for as long as no rule has changed its arguments.
+    pub verbatim: Option<TokenStream>,
+    /// The numbers of the blocks whose items the template may name.
+    pub scopes: Vec<usize>,
+}
+
+#[derive(Clone)]
+pub struct Node {
+    pub kind: Kind,
+    pub kids: Vec<Id>,
+    pub parent: Option<Id>,
+    /// The lowest number in the subtree.
+    pub first: Id,
+    pub syntax: Rc<Syntax>,
+    /// The spans of the parentheses around it, the innermost first.
+    pub parentheses: Vec<Span>,
+    /// Where messages about it point. A node that a rule has made has the extent of what it replaces.
+    pub extent: Extent,
+    /// Whether a rule has made this node or one below it.
+    pub is_edited: bool,
+    /// The nearest inner loop or closure that may run it more than once.
+    pub repeater: Option<Id>,
+    /// The node that a jump ends. That is the root for a `continue` of the tree's own loop, and nothing for an exit.
+    pub target: Option<Id>,
+    /// The nodes in it, with each variable replaced by its [`definition`](Tree::definition).
+    pub written_out: usize,
+}
+
+/// What a variable's declaration shows about its type.
+#[derive(Clone, Copy, Default)]
+pub struct TypeHints {
+    /// Whether the type is written out.
+    pub is_written: bool,
+    /// Whether it is a `&mut`.
+    pub is_exclusive: bool,
+    /// Whether it is made by `Vec::new()` or the like, and so is no reference.
+    pub is_owned: bool,
+    pub is_iterator: bool,
+    /// Whether it is an `FnMut`.
+    pub is_stateful: bool,
+    pub is_string: bool,
+    pub is_integer: bool,
+    pub is_float: bool,
+}
+
+#[derive(Clone)]
+pub struct Var {
+    pub ident: Ident,
+    pub name: Name,
+    /// What messages call it, and where they point.
+    pub shown: String,
+    pub site: Span,
+    /// Whether the compiler has made it, or has given it another name than the user's tokens have.
+    pub is_ours: bool,
+    pub mutable: bool,
+    /// Whether it is bound by `ref mut`.
+    pub borrows_mutably: bool,
+    /// Whether it is declared with no value.
+    pub is_deferred: bool,
+    pub hints: TypeHints,
+    /// For a variable of the compiler's: the user's place that it holds, or holds an element of.
+    pub stands_for: Option<super::Path>,
+}
+
+impl Var {
+    /// Whether it, or what it refers to, can be changed.
+    pub fn may_change(&self) -> bool {
+        self.mutable || self.hints.is_exclusive
+    }
+
+    /// Whether a variable that is changed must be a `&mut` to what is changed.
+    pub fn is_reference(&self) -> bool {
+        !self.is_ours && (self.name.text == "self" || self.hints.is_exclusive || !(self.mutable || self.hints.is_owned))
+    }
+}
+
+/// Where a variable comes from, as one tree sees it.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Origin {
+    /// It is declared before the tree.
+    Outer,
+    /// The pattern of the tree's own loop binds it.
+    Item,
+    /// The node `binder` binds it, to all or part of `value`.
+    Local { binder: Id, value: Option<Id>, whole: bool },
+}
+
+#[derive(Clone, Default)]
+pub struct Tree {
+    pub(super) nodes: Vec<Node>,
+    pub vars: Vec<Rc<Var>>,
+    pub(super) origins: Vec<Origin>,
+}
+
+impl Index<Id> for Tree {
+    type Output = Node;
+
+    fn index(&self, id: Id) -> &Node {
+        &self.nodes[id]
+    }
+}
+
+impl Tree {
+    pub fn size(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn root(&self) -> Id {
+        self.nodes.len() - 1
+    }
+
+    pub fn ids(&self) -> RangeInclusive<Id> {
+        0..=self.root()
+    }
+
+    pub fn subtree(&self, id: Id) -> RangeInclusive<Id> {
+        self[id].first..=id
+    }
+
+    pub fn contains(&self, outer: Id, inner: Id) -> bool {
+        self.subtree(outer).contains(&inner)
+    }
+
+    pub fn origin(&self, var: VarId) -> Origin {
+        self.origins.get(var).copied().unwrap_or(Origin::Outer)
+    }
+
+    /// Changes what some nodes are, and leaves their children and tokens.
+    pub fn retag(&mut self, new: impl Fn(&Kind) -> Option<Kind>) {
+        for node in &mut self.nodes {
+            if let Some(kind) = new(&node.kind) {
+                node.kind = kind;
+            }
+        }
+    }
+
+    /// Notes that the calls which `pure` covers are not opaque.
+    pub fn vouch(&mut self, pure: &crate::syntax::options::Pure) {
+        self.retag(|kind| match kind {
+            Kind::Call(callee) if callee.is_opaque && callee.is_vouched(pure) => {
+                Some(Kind::Call(Rc::new(Callee { is_opaque: false, ..(**callee).clone() })))
+            }
+            _ => None,
+        });
+    }
+
+    /// Fills in what depends on a node's surroundings. The tree is the body of a loop with `label` and `items`.
+    pub(super) fn link(&mut self, label: Option<&Lifetime>, items: &[VarId]) {
+        self.origins = vec![Origin::Outer; self.vars.len()];
+        items.iter().for_each(|&item| self.origins[item] = Origin::Item);
+        for id in self.ids().rev() {
+            let Some(parent) = self[id].parent else { continue };
+            let repeats = match self[parent].kind {
+                Kind::For => id != self[parent].kids[0],
+                ref kind => matches!(kind, Kind::While | Kind::Closure { .. }),
+            };
+            self.nodes[id].repeater = if repeats { Some(parent) } else { self[parent].repeater };
+        }
+        for id in self.ids() {
+            let node = &self.nodes[id];
+            let value = match node.kind {
+                Kind::Closure { .. } => None,
+                Kind::Arm => node.parent.map(|choice| self.nodes[choice].kids[0]),
+                _ => node.kids.first().copied(),
+            };
+            for pattern in &node.syntax.patterns {
+                let whole = node.kind == Kind::Let && node.kids.len() < 2 && pattern.variable().is_some();
+                pattern
+                    .vars()
+                    .into_iter()
+                    .for_each(|var| self.origins[var] = Origin::Local { binder: id, value, whole });
+            }
+            let parts = match self.definition(id) {
+                Some(value) if self.var(id).is_some() => self[value].written_out,
+                _ => self[id].kids.iter().map(|&kid| self[kid].written_out).sum(),
+            };
+            self.nodes[id].written_out = parts + 1;
+            self.nodes[id].target = self.find_target(id, label);
+        }
+    }
+
+    fn find_target(&self, jump: Id, own: Option<&Lifetime>) -> Option<Id> {
+        let (Kind::Jump { leaves }, label) = (&self[jump].kind, self[jump].syntax.label.as_ref()) else { return None };
+        let is_target = |&(parent, child): &(Id, Id)| {
+            let is_named = label.is_some() && label == self[parent].syntax.label.as_ref();
+            match self[parent].kind {
+                Kind::For if child == self[parent].kids[0] => false,
+                Kind::For | Kind::While => is_named || label.is_none(),
+                Kind::Block { .. } => is_named,
+                _ => false,
+            }
+        };
+        let iteration = (!leaves && (label.is_none() || label == own)).then(|| self.root());
+        self.ancestry(jump).find(is_target).map(|(parent, _)| parent).or(iteration)
+    }
+}
+
+impl From<Span> for Extent {
+    fn from(span: Span) -> Self {
+        Self(span, span)
+    }
+}

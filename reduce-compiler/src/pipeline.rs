@@ -1,0 +1,120 @@
+//! The whole pipeline, for one loop.
+
+use std::rc::Rc;
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{quote, quote_spanned};
+
+use crate::analysis::Facts;
+use crate::diagnostics::Refusal;
+use crate::form::{self, Setting};
+use crate::ir::{Constant, Id, Kind, Loop, Tree, print, verify};
+use crate::plan::{self, Position, Surroundings};
+use crate::syntax::options::{Check, Options};
+use crate::{emit, simplify};
+
+/// A light loop over a literal range that is this short does not count as work that has been shared.
+const LONGEST_TRIFLE: usize = 64;
+
+/// What the passes make of one loop.
+#[derive(Clone, Default, Debug)]
+pub struct Trace {
+    /// The line of the loop's keyword, or of the chain's last method.
+    pub line: usize,
+    /// The IR as it is lowered, and after each rule that matches, with that rule's name.
+    pub passes: Vec<(String, String)>,
+    /// The first invariant of the IR that a pass has broken.
+    pub fault: Option<String>,
+    /// The plan in full, if the loop is taken.
+    pub plan: Option<String>,
+    /// All that the order of its float arithmetic depends on.
+    pub order: Option<String>,
+    /// What `explain` says of a loop that is taken, or else the refusal.
+    pub outcome: String,
+}
+
+impl Trace {
+    fn record(&mut self, pass: &str, code: &Loop) {
+        let graph = Facts::of(code).graph;
+        self.fault = self
+            .fault
+            .take()
+            .or(verify::check(&code.body, &code.pattern, &graph).err().map(|fault| format!("after `{pass}`: {fault}")));
+        self.passes.push((pass.to_owned(), print::body(code, &graph)));
+    }
+}
+
+pub struct Taken {
+    pub expansion: TokenStream,
+    pub explanation: String,
+    /// Whether the loop is light, and its literal range so short that it always runs as written.
+    pub is_trifle: bool,
+}
+
+fn take_form(
+    code: Loop,
+    surroundings: &Surroundings,
+    options: &Options,
+    mut trace: Option<&mut Trace>,
+) -> Result<Taken, Refusal> {
+    let original = (options.check != Check::Never).then(|| code.clone());
+    let code =
+        simplify::run(code, options, &mut |rule, code| trace.iter_mut().for_each(|trace| trace.record(rule, code)))?;
+    let plan = plan::of(&code, original.as_ref(), Position::Outer, surroundings, options)?;
+    if let Some(trace) = trace {
+        (trace.plan, trace.order) = (Some(plan.listing(&code)), Some(format!("{:?}", plan.order)));
+    }
+    let is_trifle = plan.fixed_trips(&code).is_some_and(|trips| trips <= LONGEST_TRIFLE);
+    Ok(Taken {
+        expansion: emit::expansion(&code, &plan, options),
+        explanation: plan.explanation(&code, options),
+        is_trifle,
+    })
+}
+
+/// Takes the loop or chain `id` of a function's `tree`.
+pub fn take(
+    tree: &Tree,
+    id: Id,
+    setting: &Setting,
+    surroundings: &Surroundings,
+    options: &Options,
+    mut trace: Option<&mut Trace>,
+) -> Result<Taken, Refusal> {
+    let code = form::admit(form::of(tree, id, setting, options)?, options)?;
+    trace.iter_mut().for_each(|trace| trace.record("lower", &code));
+    let Some((used, constant, is_distance)) = simplify::unknown_distance(&code) else {
+        return take_form(code, surroundings, options, trace);
+    };
+    // The number of variables in `y[i] = a * y[i - LAG] + x[i]` depends on a constant whose value only rustc knows. So there
+    // is a version for each value, and rustc compiles only the right one.
+    let (mut versions, mut refusal, name) = (Vec::new(), None, code.body.tokens(used));
+    for value in 1..=simplify::MOST_LAGS {
+        let (mut version, known) =
+            (code.clone(), Kind::Constant(Rc::new(Constant { value: Some(value), ..(*constant).clone() })));
+        version.body.retag(|kind| matches!(kind, Kind::Constant(other) if *other == constant).then(|| known.clone()));
+        match take_form(version, surroundings, options, trace.as_deref_mut().filter(|_| value == 1)) {
+            Ok(taken) => versions.push((value as i128, taken)),
+            Err(first) => refusal = refusal.or(Some(first)),
+        }
+    }
+    let Some((value, first)) = versions.first() else {
+        return Err(refusal.expect("a version that is not taken is refused"));
+    };
+    let values = Vec::from_iter(versions.iter().map(|(value, _)| value.to_string())).join(", ");
+    let explanation = format!(
+        "{}\nthat is if `{name}` is {value}; the loop runs as written unless it is one of {values}",
+        first.explanation
+    );
+    let (span, written) = (code.body[used].extent.0, tree.unparenthesized(id));
+    // A name of one letter is likely to be a generic parameter, which the warning cannot ask about.
+    let is_item = is_distance && constant.path.path.get_ident().is_some_and(|name| name.to_string().len() > 1);
+    let (runtime, check) = (options.runtime(span), Ident::new("distance_too_long", span));
+    let warning = is_item.then(|| quote!(#runtime::Distance::<#name>.#check();));
+    let branches = versions.iter().map(|(value, Taken { expansion, .. })| quote!(if const { (#name) as ::core::primitive::i128 == #value } { #expansion } else));
+    Ok(Taken {
+        expansion: quote_spanned!(proc_macro2::Span::mixed_site()=> { #warning #(#branches)* { #written } }),
+        explanation,
+        is_trifle: false,
+    })
+}

@@ -1,0 +1,161 @@
+//! Guesses at what an iteration costs. They choose among schedules that have the same bits, so a wrong one costs only
+//! speed.
+
+use super::layout::Layout;
+use super::order::{Order, Stretches};
+use super::{Planner, Position};
+use crate::analysis::inner::{is_long, trips};
+use crate::ir::{Effect, Id, Kind, Op, Tree};
+
+/// A body with fewer operations than this does little besides its updates.
+const LIGHT: usize = 32;
+/// A body with this many is costly, as one with an unknown call is.
+const COSTLY: usize = 1024;
+/// A `sin` or an `exp`, in simple operations.
+const MATH_WEIGHT: usize = 32;
+/// A guess at an inner loop of unknown length.
+const USUAL_TRIPS: u64 = 4;
+/// These give no more items than their receiver has.
+const NEVER_LONGER: &str =
+    "chunks chunks_exact cloned copied enumerate into_iter iter map rev skip step_by take windows";
+
+/// At least the length of an inner loop, in terms that are known before the outer one.
+#[derive(Debug)]
+pub enum Length {
+    Range { start: Option<Id>, end: Id, is_inclusive: bool },
+    Container(Id),
+    Least(Box<Length>, Box<Length>),
+}
+
+#[derive(Debug)]
+pub struct Cost {
+    /// The operations in an iteration, unless it may be so costly that even a short loop is worth threads.
+    pub weight: Option<usize>,
+    /// Whether some of the body runs only under a condition.
+    pub is_guarded: bool,
+    /// Whether the body reads at an index that changes, other than with a unit stride.
+    pub looks_up: bool,
+    /// About how many updates of scatter targets an iteration makes.
+    pub updates: u64,
+    /// Whether those are most of the work.
+    pub only_updates: bool,
+    /// The lengths of the inner loops, if nothing else is costly and they are known before the loop.
+    pub inner_lengths: Option<Vec<Length>>,
+    /// Whether the iterations of different strips may run in any order. That would change which panic is the first,
+    /// though not among divisions by zero, and it takes four copies of the code.
+    pub jams_strips: bool,
+}
+
+fn own_weight(tree: &Tree, id: Id) -> Option<usize> {
+    match (&tree[id].kind, tree.effect(id)) {
+        (_, Some(Effect::Unknown | Effect::Copy)) => None,
+        (_, Some(Effect::Math)) => Some(MATH_WEIGHT),
+        (Kind::Binary(_) | Kind::Assign(_) | Kind::Call(_) | Kind::Index | Kind::If | Kind::Arm, _) => Some(1),
+        _ => Some(0),
+    }
+}
+
+/// The operations in one iteration, if that can be told.
+fn weight(tree: &Tree) -> Option<usize> {
+    let own = |id| if tree.is_loop(id) { trips(tree, id) } else { own_weight(tree, id) };
+    let repeated = |id| {
+        tree.repeaters(id)
+            .try_fold(own(id)?, |weight, inner| weight.checked_mul(trips(tree, inner).map_or(1, |trips| trips + 1)))
+    };
+    tree.ids().try_fold(1, |total: usize, id| total.checked_add(repeated(id)?)).filter(|&total| total < COSTLY)
+}
+
+/// Whether `id` is a chain's last call or a `map` before it, and so only runs a closure that is in the body.
+fn is_link(tree: &Tree, id: Id) -> bool {
+    let has_closures = tree[id].kids.last().is_some_and(|&last| tree[id].kids.len() == 1 || tree.is_closure(last));
+    let is_map = || tree.method(id, "map").is_some() && tree.method_on(id).is_some_and(|(next, _)| is_link(tree, next));
+    tree.callee(id).is_some() && has_closures && (is_long(tree, id) || is_map())
+}
+
+impl Planner<'_> {
+    /// The length of `source`. That takes a reference to it, which only a variable is sure to allow, unless the loop
+    /// `borrows` it too.
+    fn length(&self, source: Id, borrows: bool) -> Option<Length> {
+        let tree = self.tree;
+        let is_early = |&id: &Id| self.facts.is_invariant(id) && self.facts.is_harmless(id);
+        match (&tree[source].kind, &tree[source].kids[..]) {
+            _ if let Some((start, end, is_inclusive)) = tree.range(source) => {
+                let is_letter = matches!(tree[tree.resolve(end)].kind, Kind::Literal(syn::Lit::Char(_)));
+                (is_early(&end) && !is_letter).then(|| Length::Range {
+                    start: Some(start).filter(is_early),
+                    end,
+                    is_inclusive,
+                })
+            }
+            (Kind::Borrow { .. }, &[place]) => self.length(place, true),
+            (_, sides @ [_, _]) if tree.method(source, "zip").is_some() => sides
+                .iter()
+                .filter_map(|&side| self.length(side, false))
+                .reduce(|left, right| Length::Least(Box::new(left), Box::new(right))),
+            (_, &[receiver, ..]) if tree.method(source, NEVER_LONGER).is_some() => {
+                self.length(receiver, tree.method(source, "into_iter").is_none())
+            }
+            (Kind::Var(_), _) => is_early(&source).then_some(Length::Container(source)),
+            (Kind::Field(_) | Kind::Deref | Kind::Constant(_), _) => {
+                (borrows && is_early(&source)).then_some(Length::Container(source))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn cost(&self, layout: &Layout, order: &Order) -> Cost {
+        let (tree, facts) = (self.tree, self.facts);
+        // An inner loop never has threads. A scan that is not light may be worth them at a length that keeps the plain order.
+        let weight = match (weight(tree), self.position) {
+            (weight, Position::Inner { .. }) => weight.or(Some(COSTLY)),
+            (weight, _) => {
+                weight.filter(|&weight| order.stretches != Stretches::Blocks && (weight < LIGHT || !order.has_scans))
+            }
+        };
+        let flat_weight = |wanted: &dyn Fn(&Id) -> bool| {
+            tree.ids().filter(wanted).map(|id| own_weight(tree, id)).sum::<Option<usize>>()
+        };
+        let (updates, long) = (
+            self.classes.scatters.iter().flat_map(|scatter| &scatter.updates),
+            tree.ids().filter(|&id| is_long(tree, id)),
+        );
+        let times = |&update: &Id| {
+            tree.repeaters(update)
+                .take(8)
+                .map(|inner| trips(tree, inner).map_or(USUAL_TRIPS, |it| it.max(1) as u64))
+                .product::<u64>()
+        };
+        let is_lookup =
+            |id: Id| tree[id].kind == Kind::Index && facts.may_fail(id) && !facts.is_invariant(tree[id].kids[1]);
+        let may_panic = |id: Id| {
+            tree.callee(id)
+                .map_or(tree[id].kind == Kind::Index && facts.may_fail(id) && !facts.is_invariant(id), |it| {
+                    it.is_check()
+                })
+        };
+        let is_only_nested = weight.is_none()
+            && order.stretches == Stretches::Never
+            && long.clone().next().is_some()
+            && flat_weight(&|&id| !is_link(tree, id)).is_some_and(|it| it < 4 * LIGHT);
+        let length =
+            |inner: Id| self.length(Some(tree[inner].kids[0]).filter(|_| tree[inner].kind != Kind::While)?, false);
+        Cost {
+            weight,
+            is_guarded: tree
+                .ids()
+                .any(|id| matches!(tree[id].kind, Kind::If | Kind::Match | Kind::Binary(Op::And | Op::Or))),
+            looks_up: tree.ids().any(is_lookup),
+            updates: updates.clone().map(times).sum::<u64>().clamp(1, 1 << 20),
+            only_updates: flat_weight(&|_| true).is_some_and(|it| it < LIGHT)
+                && long.clone().all(|inner| updates.clone().any(|&it| tree.contains(inner, it))),
+            inner_lengths: long.map(length).collect::<Option<_>>().filter(|_| is_only_nested),
+            jams_strips: weight.is_some_and(|weight| weight < 2 * LIGHT)
+                && layout.exits.is_empty()
+                && layout.tape.is_empty()
+                && !layout.is_ordered
+                && layout.stages.iter().all(|stage| stage.guessed.is_empty())
+                && facts.effects.checks.is_empty()
+                && !tree.ids().any(may_panic),
+        }
+    }
+}

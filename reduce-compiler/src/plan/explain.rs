@@ -1,0 +1,278 @@
+//! A plan in words, as the option `explain` reports it, and in full.
+
+use std::fmt::Write;
+
+use super::Plan;
+use super::fallbacks::Fallback;
+use super::layout::Role;
+use crate::analysis::cycle::Monoid;
+use crate::analysis::stores::Layout;
+use crate::analysis::targets::Form;
+use crate::classify::Class;
+use crate::classify::scatter::Action;
+use crate::classify::semiring::Semiring;
+use crate::classify::system::System;
+use crate::ir::{Loop, Op, Tree, source};
+use crate::syntax::options::{Claim, Options};
+
+/// Every light loop with fewer iterations than this runs as written, unless it has a block of its own.
+const SHORTEST_REGROUPED: usize = 128;
+
+fn monoid(monoid: Monoid) -> &'static str {
+    match monoid {
+        Monoid::Sum => "a sum",
+        Monoid::WrappingSum => "a wrapping sum",
+        Monoid::Min | Monoid::Least => "a minimum",
+        Monoid::Max | Monoid::Greatest => "a maximum",
+        Monoid::And => "a reduction by `&`",
+        Monoid::Or => "a reduction by `|`",
+        Monoid::Xor => "a reduction by `^`",
+    }
+}
+
+fn semiring(system: &System) -> String {
+    let name = match system.semiring {
+        Semiring::Ring { .. } => "(+, *)",
+        Semiring::Residues { .. } => "(+, *) with a modulus",
+        Semiring::Tropical { min: true } => "(min, +)",
+        Semiring::Tropical { min: false } => "(max, +)",
+        Semiring::Lattice { dual: true } => "(min, max)",
+        Semiring::Lattice { dual: false } => "(max, min)",
+        Semiring::Bits { xor: true } => "(xor, and)",
+        Semiring::Bits { xor: false } => "(or, and)",
+        Semiring::Clamped => return "a sum that is held between limits".to_owned(),
+        Semiring::Machine => return format!("a machine with {} states", 1 << system.members.len()),
+    };
+    format!("linear over {name}, with {} coefficients", if system.is_invariant { "invariant" } else { "varying" })
+}
+
+/// The entries of the matrix that are stored.
+fn entries(system: &System, names: &[String]) -> String {
+    let pairs = (0..names.len()).flat_map(|i| (0..names.len()).map(move |j| (i, j)));
+    let kept = Vec::from_iter(
+        pairs.filter(|&(i, j)| system.keeps(i, j)).map(|(i, j)| format!("{} from {}", names[i], names[j])),
+    );
+    format!(
+        "  matrix entries kept: {} of {}{}{}",
+        kept.len(),
+        names.len().pow(2),
+        if kept.is_empty() { "" } else { ": " },
+        kept.join(", ")
+    )
+}
+
+fn class(class: &Class, claim: Option<&Claim>) -> String {
+    let text = match class {
+        Class::Reduction(operator) => monoid(*operator),
+        Class::Product { .. } => "a product",
+        Class::Recurrence { is_invariant: true, .. } => {
+            "a linear recurrence over (+, *), with an invariant coefficient"
+        }
+        Class::Recurrence { is_invariant: false, .. } => "a linear recurrence over (+, *), with a varying coefficient",
+        Class::Segmented { .. } => "a sum that is reset",
+        Class::System(system) => return semiring(system),
+        Class::Selection(selection) => {
+            let extreme = if matches!(selection.op, Op::Gt | Op::Ge) { "maximum" } else { "minimum" };
+            return format!(
+                "a {extreme}, where the {} of equal values wins",
+                if matches!(selection.op, Op::Gt | Op::Lt) { "first" } else { "last" }
+            );
+        }
+        Class::LastWrite | Class::Previous => "the last value written",
+        Class::Derived(_) => "set by the iteration that wins the comparison",
+        Class::Flag { .. } => "changed at most once",
+        Class::Private => match claim {
+            None => "appended to, in order",
+            Some(Claim::Custom { exact: true, .. }) => "a selection",
+            Some(Claim::Custom { .. }) => "a reduction with its own merge",
+            Some(Claim::Exact) => "a sum that is rounded once",
+            Some(Claim::PerBlock(_)) => "made afresh for each block",
+            Some(Claim::Scratch | Claim::Sum) => "scratch space",
+        },
+    };
+    text.to_owned()
+}
+
+impl Plan {
+    /// The iterations of a light loop over a range of literals, whose length no option makes worth regrouping.
+    pub fn fixed_trips(&self, code: &Loop) -> Option<usize> {
+        let Some(source::Form::Range { trips, is_inclusive, .. }) = code.source.form() else { return None };
+        trips?
+            .checked_add(usize::from(is_inclusive))
+            .filter(|_| self.cost.weight.is_some() && self.order.block.is_none())
+    }
+
+    /// The reason for each fallback, and whether it is sure to hold.
+    fn reasons(&self, code: &Loop) -> Vec<(String, bool)> {
+        let (tree, name) = (&code.body, |scalar: usize| code.body.text(self.places.scalars[scalar].place));
+        let reason = |fallback: &Fallback| {
+            let (fact, condition, is_sure) = match *fallback {
+                Fallback::Decides { scalar, is_own: true, is_float } => {
+                    (format!("the running `{}` makes a decision", name(scalar)), "it is a float", is_float)
+                }
+                Fallback::Decides { scalar, is_float, .. } => {
+                    (format!("a running value is compared with `{}`", name(scalar)), "it is a float", is_float)
+                }
+                Fallback::Overflows { scalar, is_integer } => {
+                    (format!("this build checks `{}` for overflow", name(scalar)), "it is an integer", is_integer)
+                }
+                Fallback::PayloadOverflows => {
+                    ("this build checks a winner's payload for overflow".to_owned(), "", true)
+                }
+                Fallback::Mask(mask) => (
+                    format!("`{}` is taken as a remainder", tree.text(mask)),
+                    "it is not one less than a power of two",
+                    false,
+                ),
+                Fallback::ThreadLocal(_)
+                | Fallback::ThreadLocalBehind(_)
+                | Fallback::Hygiene(_)
+                | Fallback::PartialKey(_) => return None,
+            };
+            Some(if is_sure {
+                (fact, true)
+            } else {
+                (format!("{fact}, so the loop runs as written if {condition}"), false)
+            })
+        };
+        let mut reasons = Vec::from_iter(self.fallbacks.iter().filter_map(reason));
+        let mut sure = |holds: bool, reason: &str| reasons.extend(holds.then(|| (reason.to_owned(), true)));
+        sure(self.fixed_trips(code).is_some_and(|trips| trips < SHORTEST_REGROUPED), "it is too short to gain");
+        sure(
+            code.source.is_plain() && (self.layout.stages.len() > 1 || self.hazards.replays),
+            "it needs an item twice, and its source is a plain iterator",
+        );
+        sure(
+            self.hazards.may_overflow_ahead,
+            "this build checks for overflow, and an operator that may overflow would run ahead",
+        );
+        if code.source.is_plain() && self.classes.groups.iter().any(|group| group.class.traits().is_fallible) {
+            reasons.push(("a plain iterator cannot be redone, so the loop runs as written if it carries a float product or recurrence".to_owned(), false));
+        }
+        reasons
+    }
+
+    fn scalars(&self, tree: &Tree, lines: &mut Vec<String>) {
+        let name = |scalar: usize| format!("`{}`", tree.text(self.places.scalars[scalar].place));
+        for (number, (group, role)) in self.classes.groups.iter().zip(&self.layout.roles).enumerate() {
+            let class = class(&group.class, self.places.scalars[number].claim());
+            let what = match role {
+                Role::Replayed => "set by the iteration that wins the comparison".to_owned(),
+                Role::Scanned(_) if self.layout.is_serial(number) => format!("{class}, applied in iteration order"),
+                Role::Scanned(stage) => format!("{class}; pass {} works out its running value", stage + 1),
+                Role::Folded | Role::Held | Role::Private => class,
+            };
+            match group.class.system() {
+                None => lines.push(format!("{} is {what}", name(number))),
+                Some(system) if system.members[0] == number => {
+                    let names = Vec::from_iter(system.members.iter().copied().map(name));
+                    lines.push(format!("{} {} {what}", names.join(", "), if names.len() == 1 { "is" } else { "are" }));
+                    lines.extend(
+                        (!matches!(system.semiring, Semiring::Machine | Semiring::Clamped))
+                            .then(|| entries(system, &names)),
+                    );
+                }
+                Some(_) => {}
+            }
+        }
+    }
+
+    fn containers(&self, tree: &Tree, lines: &mut Vec<String>) {
+        for store in &self.places.stores {
+            let part = match store.layout {
+                Layout::Element(_) => "one element for each iteration",
+                Layout::Rows(_) => "one row for each iteration, unless the rows turn out to overlap",
+                Layout::Plane { .. } => "one index of an axis for each iteration",
+            };
+            lines.push(format!(
+                "`{}` is split among the threads, with {part}",
+                tree.text(tree[store.accesses[0]].kids[0])
+            ));
+        }
+        for (part, scatter) in self.places.parts.iter().zip(&self.classes.scatters) {
+            let target = &self.places.targets[part.target];
+            let (name, strategy) = (
+                tree.text(target.base),
+                if target.form == Form::Nested { self.order.strategy.without_atomics() } else { self.order.strategy },
+            );
+            let each = match target.form {
+                Form::Flat => format!("each element of `{name}`"),
+                Form::Nested => format!("each `{}`", tree.text(part.accesses[0])),
+                Form::Keyed => format!("each value of `{name}`"),
+            };
+            lines.push(match scatter.action {
+                Action::Combine(operator) => format!(
+                    "{each} is {}, by the strategy `{}`",
+                    monoid(operator),
+                    format!("{strategy:?}").to_lowercase()
+                ),
+                Action::Store => format!("the stores to `{name}` are made in iteration order"),
+                Action::Multiply { .. } => format!("{each} is a product"),
+                Action::Insert => format!("{each} is a union of sets"),
+                Action::Choose(_) => format!("{each} is a selection"),
+                Action::Follow(number) => format!("{each} follows `{}`", tree.text(self.classes.elements[number].read)),
+                Action::Push => format!("{each} is appended to in iteration order"),
+            });
+        }
+        let maps = self.places.targets.iter().filter(|target| target.form == Form::Keyed);
+        lines.extend(maps.map(|map| format!("`{}` gets its new keys in iteration order", tree.text(map.base))));
+    }
+
+    /// What `explain` says of `code`, whose plan this is.
+    pub fn explanation(&self, code: &Loop, options: &Options) -> String {
+        let reasons = self.reasons(code);
+        if let Some((reason, _)) = reasons.iter().find(|(_, is_sure)| *is_sure) {
+            return format!("this loop runs as written, because {reason}");
+        }
+        let how = if options.alone { "on one thread" } else { "in parallel" };
+        let mut lines = vec![match self.layout.stages.len() {
+            1 => format!("this loop runs {how}"),
+            stages => format!("this loop runs {how}, in {stages} passes over each block"),
+        }];
+        self.scalars(&code.body, &mut lines);
+        self.containers(&code.body, &mut lines);
+        lines.extend(self.layout.exit_stage.map(|stage| format!("pass {} finds the first exit", stage + 1)));
+        lines.extend(reasons.into_iter().map(|(reason, _)| reason));
+        lines.extend(self.order.is_nested.then(|| "an inner loop runs on SIMD lanes".to_owned()));
+        lines.extend(
+            code.source
+                .is_plain()
+                .then(|| "the source is a plain iterator, so one thread at a time takes items from it".to_owned()),
+        );
+        lines.dedup();
+        lines.join("\n")
+    }
+
+    /// The whole plan of `code`, as text.
+    pub fn listing(&self, code: &Loop) -> String {
+        let (tree, mut lines, mut text) = (&code.body, Vec::new(), String::new());
+        self.scalars(tree, &mut lines);
+        self.containers(tree, &mut lines);
+        lines.extend(
+            self.places.loads.iter().map(|load| format!("`{}` has a unit stride", tree.text(load.accesses[0]))),
+        );
+        for (number, stage) in self.layout.stages.iter().enumerate() {
+            let is_effect = |&id: &usize| {
+                tree.is_assignment(id)
+                    || tree.is_exit(id)
+                    || tree.is_opaque(id)
+                    || tree.callee(id).is_some() && tree.is_discarded(id)
+            };
+            let runs =
+                tree.ids().filter(|&id| stage.runs(id)).filter(is_effect).map(|id| {
+                    if tree[id].kids.is_empty() { "an exit".to_owned() } else { format!("`{}`", tree.text(id)) }
+                });
+            let taped = stage.taped.iter().map(|&id| format!("`{}` from the tape", tree.text(id)));
+            lines.push(
+                format!("stage {number}: {}", Vec::from_iter(runs.chain(taped)).join(", ")).trim_end().to_owned(),
+            );
+        }
+        lines.extend([format!("{:?}", self.order), format!("{:?}", self.cost)]);
+        for inner in self.inner.values() {
+            lines.push("inner loop:".to_owned());
+            lines.extend(inner.plan.listing(&inner.code).lines().map(|line| format!("    {line}")));
+        }
+        lines.iter().for_each(|line| _ = writeln!(text, "{line}"));
+        text
+    }
+}

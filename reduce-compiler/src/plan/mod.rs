@@ -1,0 +1,163 @@
+//! Decides how a loop runs. The result is plain data, and all that emission, `explain` and the messages need.
+//!
+//! ```text
+//! for i in 0..n { if x[i] < 0.0 { break } sum += f(x[i]); out[i] = sum; }
+//! ```
+//!
+//! Stage 0 finds the exit. Stage 1 calls `f`, tapes the results and sums each strip. The last stage runs from each strip's
+//! incoming sum, and stores. Only the last stage has effects, and it runs only on iterations that the plain loop is sure
+//! to reach.
+
+pub mod audit;
+mod contract;
+pub mod cost;
+pub mod explain;
+pub mod fallbacks;
+mod forwarding;
+pub mod layout;
+pub mod nests;
+pub mod order;
+mod ranks;
+pub mod slice;
+pub mod tuning;
+
+pub use contract::Hazards;
+
+use std::collections::BTreeMap;
+
+use crate::analysis::Facts;
+use crate::analysis::dependence::Dependence;
+use crate::analysis::partners::Partners;
+use crate::analysis::places::Places;
+use crate::classify::{self, Classes};
+use crate::diagnostics::{self, Refusal};
+use crate::ir::source::Counter;
+use crate::ir::{Id, Loop, Tree};
+use crate::syntax::hygiene::Hygiene;
+use crate::syntax::options::{Options, Strategy};
+use crate::syntax::thread_locals::Definitions;
+use layout::Layout;
+
+/// What the plan of a loop needs to know about the function around it.
+pub struct Surroundings {
+    pub hygiene: Hygiene,
+    pub partners: Partners,
+    pub definitions: Definitions,
+}
+
+/// Where a loop is in its nest.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Position {
+    /// It has the threads.
+    Outer,
+    /// It has only lanes. A segment is a range that the data places, such as a row of a sparse matrix.
+    Inner { is_segment: bool },
+}
+
+pub struct Plan {
+    pub position: Position,
+    pub counters: Vec<Counter>,
+    pub places: Places,
+    pub classes: Classes,
+    pub layout: Layout,
+    /// The inner loops that have lanes, by their nodes.
+    pub inner: BTreeMap<Id, nests::Inner>,
+    /// All that the order of float arithmetic depends on.
+    pub order: order::Order,
+    /// What chooses among the schedules that have that order.
+    pub cost: cost::Cost,
+    pub tuning: tuning::Tuning,
+    pub hazards: contract::Hazards,
+    /// The conditions under which the loop runs as written after all.
+    pub fallbacks: Vec<fallbacks::Fallback>,
+    pub audit: Option<audit::Audit>,
+}
+
+/// What is known about a loop whose places all have classes.
+struct Planner<'p> {
+    facts: &'p Facts<'p>,
+    tree: &'p Tree,
+    places: &'p Places,
+    dependence: &'p Dependence,
+    classes: &'p Classes,
+    surroundings: &'p Surroundings,
+    options: &'p Options,
+    position: Position,
+}
+
+impl Planner<'_> {
+    /// Scatter targets whose elements a running value is compared with get their updates in order.
+    fn strategy(&self) -> Strategy {
+        let is_compared = self.places.parts.iter().any(|part| self.is_compared(part.accesses[0]));
+        let is_free = self.options.strategy == Strategy::Auto
+            && self.options.comm.is_none()
+            && !self.places.scalars.iter().any(|it| it.is_custom());
+        if is_compared && is_free { Strategy::Ordered } else { self.options.strategy }
+    }
+
+    /// Whether a running value elsewhere in the function is compared with `place`.
+    fn is_compared(&self, place: Id) -> bool {
+        self.surroundings.partners.has(self.tree, place, self.facts.code.keyword.start())
+    }
+
+    fn check_worth(&self, strategy: Strategy) -> Result<(), Refusal> {
+        let (facts, has_effects) = (self.facts, self.facts.has_effects());
+        if !has_effects && self.classes.groups.is_empty() && facts.effects.exits.is_empty() {
+            Err(diagnostics::nothing_carried(facts.code.keyword.into()))
+        } else if let Some(derived) = self.classes.derived.iter().find(|it| has_effects && it.choice.unordered_wins()) {
+            Err(diagnostics::nan_wins(self.tree, derived.choice.comparison.node))
+        } else if let Some(scalar) =
+            self.places.scalars.iter().find(|it| strategy == Strategy::Ordered && it.restarts() && it.is_custom())
+        {
+            Err(diagnostics::ordered_custom(self.tree, scalar.place))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// The plan of `code`, which has been simplified. It is checked against the `original`, if there is one.
+pub fn of(
+    code: &Loop,
+    original: Option<&Loop>,
+    position: Position,
+    surroundings: &Surroundings,
+    options: &Options,
+) -> Result<Plan, Refusal> {
+    let facts = Facts::of(code).with_places()?;
+    let (classes, dependence) = classify::classify(&facts)?;
+    let planner = Planner {
+        facts: &facts,
+        tree: facts.tree,
+        places: &facts.places,
+        dependence: &dependence,
+        classes: &classes,
+        surroundings,
+        options,
+        position,
+    };
+    let strategy = planner.strategy();
+    planner.check_worth(strategy)?;
+    let layout = planner.layout(strategy)?;
+    planner.check_ranks(&layout)?;
+    planner.check_contract(&layout)?;
+    let inner = planner.inner_loops(&layout, strategy);
+    let order = planner.order(&layout, strategy, !inner.is_empty());
+    let (cost, hazards) = (planner.cost(&layout, &order), planner.hazards(&layout));
+    let (tuning, fallbacks) = (planner.tuning(&layout, &cost), planner.fallbacks(&layout, strategy));
+    let audit = original.map(|original| planner.audit(original, &order));
+    Ok(Plan {
+        position,
+        counters: facts.counters,
+        places: facts.places,
+        classes,
+        layout,
+        inner,
+        order,
+        cost,
+        tuning,
+        hazards,
+        fallbacks,
+        audit,
+    })
+}

@@ -1,0 +1,239 @@
+//! Forms of the expansion that help LLVM or rustc. None changes a result.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Planner;
+use super::cost::Cost;
+use super::layout::Layout;
+use crate::analysis::cycle::Operation;
+use crate::analysis::inner::counter_values;
+use crate::analysis::places::Symbol;
+use crate::analysis::targets::Form;
+use crate::classify::scatter::Action;
+use crate::ir::library::PRIMITIVES;
+use crate::ir::{Aggregate, Effect, Id, Kind, Origin, Tree, VarId};
+use crate::syntax::is_in;
+
+/// The most updates, and the most nodes, that a body may have once its short inner loops are written out.
+const MOST_UPDATES: usize = 32;
+const MOST_UNROLLED: usize = 1000;
+/// The most nodes that come twice in a versioned block.
+const MOST_VERSIONED: usize = 300;
+/// Beside a body with this many operations, the way back from the executor costs nothing.
+const HEAVY: usize = 128;
+/// An array with more elements than this may take much of the stack.
+pub const LONGEST_SMALL_ARRAY: usize = 1024;
+
+/// The end of a block, which comes twice, as `if covered { … } else { … }`.
+///
+/// An update that a patch does not cover calls the log, and LLVM joins no updates into vectors across a call. The test
+/// lets the first copy lose its calls.
+pub struct Versioned {
+    /// Its first statement.
+    pub from: Id,
+    /// The part and the index of each element that it updates more than once.
+    pub tested: Vec<(usize, Id)>,
+}
+
+pub struct Tuning {
+    /// The short inner loops around scatter updates, with the iterations of each. LLVM unrolls such a loop in the plain
+    /// code, and then shares loads and bounds checks among its iterations. Our updates look too large to it.
+    pub unrolled: BTreeMap<Id, usize>,
+    pub versioned: BTreeMap<Id, Versioned>,
+    /// The numbers that the body only reads, with their uses. A closure would borrow them, and LLVM must load a variable
+    /// whose address is taken again after each store that might change it.
+    pub copies: Vec<(VarId, Vec<Id>)>,
+    /// The `mut` variables under a method that only its name says is pure. Where parts of the body are left out, rustc
+    /// must confirm that.
+    pub shared_receivers: BTreeSet<Id>,
+    /// The lengths of the arrays `[x; n]` that are not known to be small. `None` if one cannot be named outside the body.
+    pub long_arrays: Vec<Option<Id>>,
+    /// Whether each copy of the body in a function could add a large array to its frame.
+    pub has_large_frame: bool,
+    /// Whether short inputs get a copy of the user's loop, and so pay nothing for the way back from the executor.
+    pub has_short_copy: bool,
+    /// By part: whether its sink takes a store as it comes, and keeps no list of them to the end.
+    pub stores_directly: Vec<bool>,
+    /// Whether an accumulator is subtracted from.
+    pub subtracts: bool,
+}
+
+/// Whether two copies of `id` mean what one does. Each copy of an item or a closure would have a type of its own.
+fn is_copyable(tree: &Tree, id: Id) -> bool {
+    tree.subtree(id).all(|id| !matches!(tree[id].kind, Kind::Item { .. } | Kind::Closure { .. }))
+}
+
+impl Planner<'_> {
+    fn unrolled(&self) -> BTreeMap<Id, usize> {
+        let (tree, updates) = (self.tree, self.classes.scatters.iter().flat_map(|scatter| &scatter.updates).copied());
+        let with_trips = |inner| {
+            let is_left =
+                self.facts.graph.jumps_to(inner).iter().any(|&jump| tree[jump].kind == Kind::Jump { leaves: true });
+            Some((inner, counter_values(tree, inner)?.len()))
+                .filter(|&(_, trips)| trips > 1 && is_copyable(tree, inner) && !is_left)
+        };
+        let loops = BTreeMap::from_iter(
+            BTreeSet::from_iter(updates.clone().flat_map(|update| tree.repeaters(update)))
+                .into_iter()
+                .filter_map(with_trips),
+        );
+        let copies =
+            |id| tree.repeaters(id).filter_map(|inner| loops.get(&inner).copied()).fold(1, usize::saturating_mul);
+        let is_small = updates.map(copies).fold(0, usize::saturating_add) <= MOST_UPDATES
+            && tree.ids().map(copies).fold(0, usize::saturating_add) <= MOST_UNROLLED;
+        if is_small { loops } else { BTreeMap::new() }
+    }
+
+    /// Whether `index` is a variable, or a cast of one, that has its value before the node `start`. A field or a `*`
+    /// could be on loan there, or run a user's `deref`.
+    fn is_known_at(&self, index: Id, start: Id) -> bool {
+        match (
+            &self.tree[index].kind,
+            self.tree.var(index).filter(|&var| !self.tree.vars[var].mutable).map(|var| self.tree.origin(var)),
+        ) {
+            (Kind::Cast(_), _) => self.is_known_at(self.tree[index].kids[0], start),
+            (_, Some(Origin::Local { value, .. })) => value.is_some_and(|value| value < start),
+            (_, origin) => origin == Some(Origin::Item),
+        }
+    }
+
+    /// The end of `block` that is worth two versions. `patched` has the updates that may go to a patch, and their parts.
+    fn versioned_end(&self, block: Id, patched: &BTreeMap<Id, usize>) -> Option<Versioned> {
+        let (tree, index) = (self.tree, |update: Id| self.tree.indices(self.tree[update].kids[0])[0]);
+        // Updates that are sure to follow each other show that their index is `Copy`.
+        let is_sure = |update| {
+            tree.ancestors(update)
+                .take_while(|&id| id < block)
+                .all(|id| matches!(tree[id].kind, Kind::Block { .. } | Kind::Statement | Kind::For))
+        };
+        let inside = Vec::from_iter(
+            patched
+                .range(tree.subtree(block))
+                .filter(|&(&update, _)| is_sure(update))
+                .map(|(&update, &part)| (update, part)),
+        );
+        let (_, from) = tree.ancestry(inside.first()?.0).find(|&(parent, _)| parent == block)?;
+        let start = tree[from].first;
+        (block - start <= MOST_VERSIONED
+            && tree.is_discarded(block)
+            && is_copyable(tree, block)
+            && !(start..block).any(|id| tree.is_jump(id)))
+        .then_some(())?;
+        let mut tested = Vec::<(usize, Id)>::new();
+        for &(update, part) in inside.iter().filter(|&&(update, _)| self.is_known_at(index(update), start)) {
+            let is_it =
+                |other_part: usize, other: Id| other_part == part && self.facts.graph.same(other, index(update));
+            let is_repeated = tree.repeaters(update).any(|inner| tree.contains(block, inner))
+                || inside.iter().any(|&(other, it)| other != update && is_it(it, index(other)));
+            if is_repeated && !tested.iter().any(|&(it, other)| is_it(it, other)) {
+                tested.push((part, index(update)));
+            }
+        }
+        (!tested.is_empty()).then_some(Versioned { from, tested })
+    }
+
+    /// The blocks whose end comes twice. None is inside another.
+    fn versioned(&self) -> BTreeMap<Id, Versioned> {
+        let is_patched = |&part: &usize| {
+            let target = &self.places.targets[self.places.parts[part].target];
+            matches!(self.classes.scatters[part].action, Action::Combine(_))
+                && target.form == Form::Nested
+                && target.grid.is_none()
+        };
+        let patched = (0..self.places.parts.len())
+            .filter(is_patched)
+            .flat_map(|part| self.classes.scatters[part].updates.iter().map(move |&it| (it, part)));
+        let (patched, mut blocks) = (BTreeMap::from_iter(patched), BTreeMap::new());
+        for block in self.tree.ids().filter(|&id| self.tree.is_block(id)) {
+            if blocks.range(self.tree.subtree(block)).next().is_none() {
+                blocks.extend(self.versioned_end(block, &patched).map(|end| (block, end)));
+            }
+        }
+        blocks
+    }
+
+    fn read_numbers(&self) -> Vec<(VarId, Vec<Id>)> {
+        let (tree, mut uses) = (self.tree, BTreeMap::<VarId, Vec<Id>>::new());
+        tree.ids()
+            .filter_map(|id| Some((tree.var(id)?, id)))
+            .for_each(|(var, id)| uses.entry(var).or_default().push(id));
+        // Such a use takes its variable by value, which compiles in a loop only for a `Copy` type.
+        let moves = |&id: &Id| {
+            let is_moving = |user: Id| {
+                matches!(tree[user].kind, Kind::Binary(op) if op.is_arithmetic())
+                    || tree.is_cast_to(user, PRIMITIVES)
+                    || tree.range(user).is_some()
+            };
+            tree[id].parent.is_some_and(is_moving)
+        };
+        // Such a use is sure to leave no reference to its variable behind.
+        let is_passing = |&id: &Id| match tree.user(id) {
+            Some(Kind::Binary(_) | Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Aggregate(_)) => true,
+            Some(Kind::Index | Kind::Assign(_) | Kind::Call(_)) => {
+                tree.projection_of(id).or(tree.assignment_to(id)).is_none() && tree.method_on(id).is_none()
+            }
+            _ => false,
+        };
+        let is_copied = |(number, uses): &(VarId, Vec<Id>)| {
+            let var = &tree.vars[*number];
+            // The copy would lack the user's `allow` for a name with a capital letter.
+            let is_plain = !(var.is_ours
+                || var.hints.is_exclusive
+                || var.name.text == "self"
+                || var.name.text.contains(char::is_uppercase));
+            is_plain
+                && self.facts.is_invariant(uses[0])
+                && tree.origin(*number) == Origin::Outer
+                && uses.iter().any(moves)
+                && uses.iter().all(is_passing)
+        };
+        uses.into_iter().filter(is_copied).collect()
+    }
+
+    fn is_shared_receiver(&self, id: Id) -> bool {
+        let tree = self.tree;
+        let is_pure = tree.method_on(id).is_some_and(|(call, callee)| {
+            let is_numeric = matches!(callee.effect, Effect::Trivial | Effect::Math)
+                || is_in("abs clamp pow powi sqrt", &callee.name);
+            is_numeric
+                && tree.mutator_on(id).is_none()
+                && !(is_in("min max", &callee.name) && tree[call].kids.len() == 1)
+        });
+        is_pure && matches!(self.places.root(tree, id), Some(Symbol::Local(var)) if tree.vars[var].mutable)
+    }
+
+    pub(super) fn tuning(&self, layout: &Layout, cost: &Cost) -> Tuning {
+        let (tree, scatters) = (self.tree, &self.classes.scatters);
+        let lengths =
+            tree.ids().filter(|&id| tree[id].kind == Kind::Aggregate(Aggregate::Repeat)).map(|id| tree[id].kids[1]);
+        let long = lengths.filter(|&length| tree.integer(length).is_none_or(|length| length > LONGEST_SMALL_ARRAY));
+        // An optimizer lets the copies of a body share a frame, so only a length that is sure to be large counts then.
+        let has_large_frame =
+            long.clone().any(|length| self.options.environment.is_unoptimized || tree.integer(length).is_some());
+        let is_nameable =
+            |&length: &Id| tree.subtree(length).all(|id| !self.facts.names_item(id) && tree[id].kind != Kind::Wildcard);
+        let is_partial = layout.stages.len() > 1 || !layout.replays.is_empty();
+        // Beside copies of other targets, a list of all the stores would be kept to the end.
+        let only_stores =
+            self.places.lookups().next().is_none() && scatters.iter().all(|scatter| scatter.action == Action::Store);
+        Tuning {
+            unrolled: if cost.weight.is_some() { self.unrolled() } else { BTreeMap::new() },
+            versioned: if layout.stages.len() == 1 { self.versioned() } else { BTreeMap::new() },
+            copies: self.read_numbers(),
+            shared_receivers: tree.ids().filter(|&id| is_partial && self.is_shared_receiver(id)).collect(),
+            long_arrays: long.map(|length| Some(length).filter(is_nameable)).collect(),
+            has_large_frame,
+            has_short_copy: !has_large_frame
+                && (cost.weight.is_some_and(|weight| weight < HEAVY) || cost.inner_lengths.is_some()),
+            stores_directly: scatters
+                .iter()
+                .map(|it| only_stores || !self.dependence.data(tree[it.updates[0]].kids[0]).is_empty())
+                .collect(),
+            subtracts: self
+                .classes
+                .groups
+                .iter()
+                .any(|group| group.cycle.has(|operation| matches!(operation, Operation::Subtract(_)))),
+        }
+    }
+}

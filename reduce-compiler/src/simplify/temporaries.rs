@@ -1,0 +1,186 @@
+//! Rules that keep temporaries from hiding what happens to carried state.
+
+use std::collections::BTreeMap;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::Rewriter;
+use crate::analysis::copies;
+use crate::analysis::effects::How;
+use crate::ir::edit::node;
+use crate::ir::library::{PRIMITIVES, type_name};
+use crate::ir::{Effect, Id, Kind, Op, Origin, Tree, VarId};
+use crate::syntax::is_in;
+
+/// A longer value stays in its variable, so that expressions do not grow without bound.
+const LONGEST_SUBSTITUTED: usize = 64;
+
+/// Whether the use `id` only takes the value of its variable, or of a field of that.
+fn is_by_value(tree: &Tree, id: Id) -> bool {
+    let place = tree.whole_place(id);
+    tree[place].parent.is_some_and(|user| match &tree[user].kind {
+        Kind::Borrow { mutable } => {
+            !mutable && tree[user].parent.is_some_and(|call| tree.method(call, "cmp partial_cmp total_cmp").is_some())
+        }
+        Kind::Call(callee) => {
+            !callee.is_macro()
+                && (tree.method_on(place).is_none() || !tree.is_opaque(user) && tree.mutator_on(place).is_none())
+        }
+        Kind::Let => tree.pattern(user).variable().is_some() || tree.is_list(tree.resolve(id)),
+        Kind::Match | Kind::Matches | Kind::For => false,
+        _ => tree.assignment_to(place).is_none(),
+    })
+}
+
+/// Whether `value` has the same type with or without the annotation of the `let` at `binder`.
+fn keeps_type(tree: &Tree, binder: Id, value: Id) -> bool {
+    let is_plain = match &tree[value].kind {
+        Kind::Call(callee) => callee.is_numeric() && callee.is_method(),
+        Kind::Binary(op) => !matches!(op, Op::Shl | Op::Shr),
+        kind => matches!(
+            kind,
+            Kind::Var(_) | Kind::Field(_) | Kind::Deref | Kind::Index | Kind::Neg | Kind::Not | Kind::Cast(_)
+        ),
+    };
+    tree.pattern(binder).ty().is_none_or(|ty| is_plain && type_name(ty).is_some_and(|name| is_in(PRIMITIVES, &name)))
+}
+
+/// Whether `value`, which the `let` at `binder` computes, can be computed at `uses` instead.
+fn can_move(rewriter: &Rewriter<'_>, binder: Id, value: Id, uses: &[Id]) -> bool {
+    let (tree, facts, first) = (rewriter.tree, rewriter.facts, uses[0]);
+    let is_expression = |part: Id| {
+        !matches!(
+            tree[part].kind,
+            Kind::Assign(_)
+                | Kind::Jump { .. }
+                | Kind::Exit
+                | Kind::Try
+                | Kind::Closure { .. }
+                | Kind::Borrow { mutable: true }
+        )
+    };
+    let is_read = |cell| tree.subtree(value).any(|part| facts.effects.cell_at[part] == Some(cell));
+    let is_fresh = |&used: &Id| {
+        facts
+            .effects
+            .between(binder, used)
+            .iter()
+            .all(|write| !is_read(write.cell) || tree.are_exclusive(write.at, used))
+    };
+    let is_call = |id| tree.is_opaque(id) || matches!(tree.effect(id), Some(Effect::Assert | Effect::Panic));
+    let is_in_order = || {
+        facts.graph.run_together(binder, first)
+            && !(binder..first).any(|id| tree.is_exit(id))
+            && !(tree.subtree(value).any(is_call) && (binder..first).any(is_call))
+    };
+    let is_load = tree.base(value) != value && rewriter.is_repeatable(value) || tree.var(value).is_some();
+    tree.subtree(value).count() <= LONGEST_SUBSTITUTED
+        && tree.subtree(value).all(is_expression)
+        && facts
+            .effects
+            .between(tree[value].first, value)
+            .iter()
+            .all(|write| write.how == How::Reached && !tree.is_opaque(write.at) && !tree.is_exchange(write.at))
+        && !matches!(tree[value].kind, Kind::Borrow { .. })
+        && keeps_type(tree, binder, value)
+        && (uses.len() == 1 || is_load)
+        && uses
+            .iter()
+            .all(|used| tree[*used].repeater == tree[binder].repeater && is_by_value(tree, *used) && is_fresh(used))
+        && (facts.is_total(value) || is_in_order())
+}
+
+/// `let old = a[k]; a[k] = old + x;` becomes `a[k] = a[k] + x;`, and `let better = x < low; if better { … }` becomes
+/// `if x < low { … }`. So goes a variable that the next statement only stores.
+pub fn substitute(rewriter: &mut Rewriter<'_>) {
+    let (tree, mut uses) = (rewriter.tree, BTreeMap::<VarId, Vec<Id>>::new());
+    tree.ids().filter_map(|id| Some((tree.var(id)?, id))).for_each(|(var, id)| uses.entry(var).or_default().push(id));
+    let mut candidates = Vec::from_iter(uses.iter().filter_map(|(&var, uses)| match tree.origin(var) {
+        Origin::Local { binder, value: Some(value), whole: true } => Some((binder, value, uses)),
+        _ => None,
+    }));
+    candidates.sort_unstable();
+    for (binder, value, uses) in candidates {
+        let is_free =
+            |edit: &crate::ir::edit::Edit<'_>| !edit.touches(binder) && uses.iter().all(|&used| !edit.touches(used));
+        let is_stored = |&used: &Id| {
+            let update =
+                tree[used].parent.filter(|&update| tree.is_assignment(update) && tree[update].first == binder + 1);
+            update.is_some_and(|update| tree.outer_path(tree.base(tree[update].kids[0])).is_some())
+        };
+        if (rewriter.reads_state(value) || uses.iter().all(is_stored))
+            && can_move(rewriter, binder, value, uses)
+            && is_free(&rewriter.edit)
+        {
+            rewriter.edit.replace(binder, TokenStream::new());
+            uses.iter().for_each(|&used| rewriter.edit.replace(used, node(value)));
+        }
+    }
+}
+
+/// In `t = a + b; a = b; b = t;` the outer `t` is set before it is read. An update passes through it, so that gets a
+/// variable of the body: `let own = a + b; t = own; a = b; b = own;`.
+pub fn localize(rewriter: &mut Rewriter<'_>) {
+    let (tree, effects) = (rewriter.tree, &rewriter.facts.effects);
+    for cell in (0..effects.outer).filter(|&cell| rewriter.carried().scalars.iter().all(|&(other, _)| other != cell)) {
+        let (path, related) = (&effects.cells[cell], effects.related(&effects.cells[cell]));
+        let is_plain = |it: &&crate::analysis::effects::Mention| {
+            it.path == *path
+                && it.access.is_none()
+                && it.writer == tree.assignment_to(it.top)
+                && tree.closure_around(it.top).is_none()
+        };
+        let is_passed = |it: &&crate::analysis::effects::Mention| it.writer.is_none() && rewriter.is_on_cycle(it.top);
+        if rewriter.facts.code.claim(path).is_some() || !related.iter().all(is_plain) || !related.iter().any(is_passed)
+        {
+            continue;
+        }
+        let (own, updates) =
+            (rewriter.edit.fresh_for(related[0].top), Vec::from_iter(related.iter().filter_map(|it| it.writer)));
+        related.iter().for_each(|mention| rewriter.edit.replace(mention.top, &own));
+        let store = |rewriter: &mut Rewriter<'_>, update: Id| {
+            let place = rewriter.edit.original(tree[update].kids[0]);
+            quote!(#place = #own;)
+        };
+        let statement = tree[updates[0]].parent.filter(|&it| tree[it].kind == Kind::Statement && updates.len() == 1);
+        if let Some(statement) = statement.filter(|&it| {
+            related.iter().all(|mention| tree[it].parent.is_some_and(|block| tree.contains(block, mention.top)))
+        }) {
+            let (value, store) = (node(tree[updates[0]].kids[1]), store(rewriter, updates[0]));
+            return rewriter.edit.replace(statement, quote!(let #own = #value; #store));
+        }
+        for update in updates {
+            let (whole, store) = (node(update), store(rewriter, update));
+            rewriter.edit.replace(update, quote!({ #whole; #store }));
+        }
+        let root = node(tree.root());
+        return rewriter.edit.replace(tree.root(), quote!({ let mut #own; #root }));
+    }
+}
+
+/// In `*y = b * x + s; s = x - a * *y;` an update passes through the store, so that gets a variable too:
+/// `let mut own = *y; own = b * x + s; *y = own; s = x - a * own;`.
+pub fn localize_stores(rewriter: &mut Rewriter<'_>) {
+    let (tree, facts) = (rewriter.tree, rewriter.facts);
+    let is_passed = |&id: &Id| {
+        let named = tree.bases(id).find(|&base| facts.effects.cell_at[base].is_some());
+        tree.whole_place(id) == id
+            && !tree.is_overwritten(id)
+            && named.is_some_and(|named| named != id && rewriter.is_on_cycle(named))
+    };
+    let mut passed = tree.ids().filter(is_passed);
+    let Some(uses) = passed.find_map(|read| copies::of(facts, read)?.into_iter().find(|uses| uses.contains(&read)))
+    else {
+        return;
+    };
+    let (own, start, root) = (rewriter.edit.fresh_for(uses[0]), rewriter.edit.written_out(uses[0]), node(tree.root()));
+    for &place in &uses {
+        rewriter.edit.replace(place, &own);
+        if let Some(update) = tree.assignment_to(place) {
+            let (whole, place) = (node(update), rewriter.edit.original(place));
+            rewriter.edit.replace(update, quote!({ #whole; #place = #own; }));
+        }
+    }
+    rewriter.edit.replace(tree.root(), quote!({ let mut #own = #start; #root }));
+}
