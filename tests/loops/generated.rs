@@ -30,7 +30,7 @@ cases! {
         (a, b, most, held)
     }
 
-    exact fn a_dropped_value_on_a_spine_is_computed_from_the_running_state(d) -> i64 {
+    exact fn a_dropped_value_on_a_cycle_is_computed_from_the_running_state(d) -> i64 {
         let mut best = 20;
         for i in 0..d.n {
             let mut open = d.ints[i];

@@ -72,7 +72,7 @@ cases! {
         [a, b, p, q]
     }
 
-    close fn a_temporary_joins_the_spine_late(d) -> f64 {
+    close fn a_temporary_joins_the_cycle_late(d) -> f64 {
         let mut acc = 1.0;
         for &x in &d.x {
             let mut t = x;

@@ -3,12 +3,16 @@
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// In seconds, for one run of rustc or of a batch. What takes longer hangs.
 const PATIENCE: &str = "600";
 
 /// Errors about types are rustc's, and ours only if they name one of our ways out.
 const WAYS_OUT: [&str; 3] = ["#[reduce(skip)]", "remove the option", "exact = false"];
+
+/// How many compilers this process has made. Each has a directory of its own.
+static MADE: AtomicUsize = AtomicUsize::new(0);
 
 pub struct Compiler {
     directory: PathBuf,
@@ -45,7 +49,16 @@ impl Compiler {
     pub fn new() -> std::io::Result<Self> {
         let profile: &str = if cfg!(debug_assertions) { "dev" } else { "release" };
         let built: Output = Command::new(env!("CARGO"))
-            .args(["build", "--package", "reduce-tools", "--lib", "--message-format=json", "--profile", profile])
+            .args([
+                "build",
+                "--quiet",
+                "--package",
+                "reduce-tools",
+                "--lib",
+                "--message-format=json",
+                "--profile",
+                profile,
+            ])
             .current_dir(env!("CARGO_MANIFEST_DIR"))
             .stderr(Stdio::inherit())
             .output()?;
@@ -57,7 +70,8 @@ impl Compiler {
             path.map(PathBuf::from).ok_or_else(|| std::io::Error::other(format!("cargo did not build {name}")))
         };
         let dependencies: PathBuf = library("parallel_reduce")?.with_file_name("");
-        let directory: PathBuf = dependencies.with_file_name(format!("generated-{}", std::process::id()));
+        let directory: PathBuf =
+            dependencies.with_file_name(format!("generated-{}-{}", std::process::id(), MADE.fetch_add(1, Relaxed)));
         std::fs::create_dir_all(&directory)?;
         let flags: Vec<String> = vec![
             format!("-Ldependency={}", dependencies.display()),

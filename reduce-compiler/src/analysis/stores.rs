@@ -49,7 +49,11 @@ pub fn owned(facts: &Facts<'_>, accesses: &[Id]) -> Option<Store> {
         let is_one = indices.iter().all(|&index| {
             facts.graph.same(index, indices[0]) || form(index).is_some() && form(index) == form(indices[0])
         });
-        facts.unit_step(indices[0]).filter(|_| is_one && (is_certain || facts.is_harmless(indices[0])))
+        // A subscript that is cut down to a byte or two is meant to come round again.
+        let repeats = |step: &UnitStep| step.narrow.iter().any(|&(part, _)| tree.is_cast_to(part, "i8 i16 u8 u16"));
+        facts
+            .unit_step(indices[0])
+            .filter(|step| is_one && !repeats(step) && (is_certain || facts.is_harmless(indices[0])))
     };
     let layout = if let Some(step) = one_step(&indices) {
         Layout::Element(step)

@@ -1,4 +1,4 @@
-//! A value on the spine of a system, in terms of the variables at the start of the strip.
+//! A value on the cycle of a system, in terms of the variables at the start of the strip.
 
 use super::Algebra;
 use crate::algebra::operand::Lifted;
