@@ -16,6 +16,10 @@ struct Totals {
     most: i64,
 }
 
+fn twice(v: i64) -> i64 {
+    2 * v
+}
+
 cases! {
     exact fn temporaries_for_values_and_tests(d) -> (Vec<i64>, i64, usize, Option<(usize, i64)>) {
         let (mut bins, mut low, mut at, mut best) = (vec![0; KEYS], i64::MAX, 0, None::<(usize, i64)>);
@@ -38,6 +42,41 @@ cases! {
             }
         }
         (bins, low, at, best)
+    }
+
+    exact fn a_temporary_keeps_its_place(d) -> ([i64; 4], Vec<(String, usize)>) {
+        let (mut sums, mut named, mut offset) = ([0; 4], Vec::new(), 0);
+        for &v in &d.ints {
+            let t = sums[0] + twice(v);
+            let twice = |v: i64| v + 1;
+            sums[0] = t + twice(v);
+        }
+        for &v in &d.ints {
+            let t = sums[1] + twice(v);
+            {
+                fn twice(v: i64) -> i64 { v + 1 }
+                sums[1] = t + twice(v);
+            }
+        }
+        for &v in &d.ints {
+            let cell = std::cell::Cell::new(v);
+            let alias = &cell;
+            let t = sums[2] + cell.get();
+            alias.set(0);
+            sums[2] = t;
+        }
+        for &v in &d.ints {
+            let cell = std::cell::RefCell::new(v);
+            let t = sums[3] + *cell.borrow();
+            sums[3] = t + cell.replace(1);
+        }
+        for &v in &d.ints {
+            let name = v.to_string();
+            let end = offset + name.len();
+            named.push((name, offset));
+            offset = end;
+        }
+        (sums, named)
     }
 
     exact fn variables_that_every_branch_sets(d) -> (i64, i64) {
@@ -75,6 +114,14 @@ cases! {
             totals = Totals { sum: totals.sum + v, most: totals.most.max(v), ..totals };
         }
         (totals, d.ints.iter().fold(start, |all, _| Totals { count: all.count + 1, ..all }))
+    }
+
+    exact fn a_struct_update_of_an_element(d) -> Vec<Totals> {
+        let mut bins = vec![Totals { sum: 1, count: 2, most: -500 }; KEYS];
+        for (&k, &v) in d.keys.iter().zip(&d.ints) {
+            bins[k] = Totals { sum: bins[k].sum + v, count: bins[k].count + 1, ..bins[k] };
+        }
+        bins
     }
 
     exact fn while_with_other_tests(d) -> ([i64; 3], [usize; 4]) {

@@ -90,6 +90,11 @@ pub struct Effects {
     holders: BTreeMap<Cell, BTreeSet<Cell>>,
 }
 
+/// Whether two [routes](Tree::route) into an element are sure to end in different fields.
+pub fn are_apart(a: &[Option<syn::Member>], b: &[Option<syn::Member>]) -> bool {
+    a.iter().zip(b).find(|(a, b)| a != b).is_some_and(|(a, b)| a.is_some() && b.is_some())
+}
+
 /// The whole expression that `id` is in, up to a statement, a branch, a binding or an operator.
 pub fn full_expression(tree: &Tree, id: Id) -> Id {
     use Kind::{Arm, Assign, Binary, Block, For, If, Let, Match, Matches, Statement, While};

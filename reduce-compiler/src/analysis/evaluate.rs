@@ -10,7 +10,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::effects::{Effects, How, Write};
+use super::effects::{Effects, How, Write, are_apart};
 use crate::ir::graph::*;
 use crate::ir::pattern::{Pattern, Projection, Shape};
 use crate::ir::{Effect, Id, Kind, Loop, Op, Tree};
@@ -67,11 +67,6 @@ pub fn body(code: &Loop, effects: &Effects) -> Graph {
     }
     walk.node(tree.root());
     walk.graph
-}
-
-/// Whether two routes into an element are sure to end in different fields.
-fn are_apart(a: &[Option<syn::Member>], b: &[Option<syn::Member>]) -> bool {
-    a.iter().zip(b).find(|(a, b)| a != b).is_some_and(|(a, b)| a.is_some() && b.is_some())
 }
 
 impl Evaluator<'_> {

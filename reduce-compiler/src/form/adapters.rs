@@ -13,7 +13,7 @@ use super::closures::{calls_out, is_strict};
 use crate::analysis::effects::changes;
 use crate::ir::edit::{Fresh, node};
 use crate::ir::library::ADAPTERS;
-use crate::ir::source::{Argument, Form, Leaf, Source};
+use crate::ir::source::{Argument, Form, Leaf, Mutability, Source};
 use crate::ir::{Id, Kind, Loop, Tree, VarId};
 use crate::syntax::hygiene::at;
 use crate::syntax::is_in;
@@ -71,6 +71,10 @@ pub struct Pipeline {
 impl Pipeline {
     pub fn is_bare(&self) -> bool {
         self.steps.is_empty() && !self.is_rewritten
+    }
+
+    pub fn mutability(&self) -> Mutability {
+        self.source.mutability()
     }
 
     pub fn is_nested(&self) -> bool {

@@ -11,7 +11,7 @@ use crate::diagnostics::{self, Refusal};
 use crate::ir::edit::{Fresh, node};
 use crate::ir::library::{PRIMITIVES, type_name};
 use crate::ir::nest::{ChainResult, Plain, Setup};
-use crate::ir::source::Form;
+use crate::ir::source::{Form, Mutability};
 use crate::ir::{Effect, Id, Intrinsic, Kind, Loop, Path, Tree};
 use crate::syntax::hygiene::at;
 use crate::syntax::is_in;
@@ -223,6 +223,9 @@ impl Chain<'_, '_, '_> {
         };
         if types.len() != 2 || !types.iter().all(is_vector) {
             return self.leave("it is not seen to make two `Vec`s, as in `let (a, b): (Vec<_>, Vec<_>) = …`");
+        }
+        if self.pipeline.mutability() == Mutability::Mutable {
+            return self.leave("its items are `&mut`, which a thread is lent for one iteration only");
         }
         let (accumulator, span) = (self.accumulator.clone(), self.former.keyword());
         let body = if self.name == "unzip" {

@@ -303,7 +303,10 @@ impl Tree {
     /// The method call on `id` that seems to change it. One whose value is thrown away is there for that.
     pub fn mutator_on(&self, id: Id) -> Option<Id> {
         let (call, callee) = self.method_on(id)?;
-        (callee.mutates_receiver() || self.is_discarded(call) && !callee.is_check()).then_some(call)
+        // The `replace` of a `str` takes two arguments, and that of an `Option` one.
+        let fills_option =
+            self.method(call, "get_or_insert get_or_insert_with replace").is_some_and(|kids| kids.len() == 2);
+        (callee.mutates_receiver() || fills_option || self.is_discarded(call) && !callee.is_check()).then_some(call)
     }
 
     /// The assignment, `&mut` or method call that plainly changes the place `id`.

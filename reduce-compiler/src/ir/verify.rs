@@ -51,6 +51,12 @@ impl<'t> Scopes<'t> {
             self.hiding.extend(visible.iter().rev().take_while(|&&other| other != var));
             self.strays.extend((!visible.contains(&var) && self.tree.origin(var) != Origin::Outer).then_some(id));
         }
+        // A variable can hide a function too.
+        if let Kind::Constant(constant) = &node.kind
+            && let Some(name) = constant.path.path.get_ident()
+        {
+            self.hiding.extend(self.visible.get(&(name.to_string(), false)).into_iter().flatten());
+        }
         // A pattern comes into scope after its value.
         let values = match node.kind {
             Kind::Let | Kind::Matches => node.kids.len(),

@@ -66,13 +66,41 @@ pub fn sink(rewriter: &mut Rewriter<'_>) {
     });
 }
 
+/// Whether the exchange `call` is seen to move numbers, which can be copied.
+fn moves_numbers(rewriter: &Rewriter<'_>, call: Id) -> bool {
+    let (tree, graph) = (rewriter.tree, &rewriter.facts.graph);
+    let is_arithmetic = |id: Id| match tree[id].kind {
+        Kind::Binary(op) | Kind::Assign(Some(op)) => !op.is_comparison(),
+        Kind::Call(ref callee) => callee.is_numeric(),
+        ref kind => matches!(kind, Kind::Neg | Kind::Cast(_)),
+    };
+    let moved = tree
+        .arguments(call)
+        .iter()
+        .map(|&it| tree.lender_of(tree[it].kids.first().copied().unwrap_or(it)).map_or(it, |_| tree[it].kids[0]));
+    let moved = Vec::from_iter(moved.chain([call]));
+    let is_moved = |id: Id| {
+        moved.iter().any(|&other| graph.same(id, other) || tree.path(id).is_some() && tree.path(id) == tree.path(other))
+    };
+    let is_declared =
+        |id| tree.var(id).is_some_and(|var| tree.vars[var].hints.is_integer || tree.vars[var].hints.is_float);
+    let is_copied = |id: Id| {
+        tree.lender_of(id).is_none()
+            && (tree[id].kind == Kind::Index
+                || tree.var(id).is_some_and(|var| rewriter.facts.code.pattern.copies().contains(&var)))
+    };
+    moved.iter().any(|&id| is_declared(id) || is_arithmetic(tree.resolve(id)) || is_copied(tree.resolve(id)))
+        || tree.ids().any(|id| tree[id].parent.is_some_and(is_arithmetic) && is_moved(id))
+}
+
 /// `mem::swap(&mut a, &mut b)` becomes `(a, b) = (b, a)`, and `mem::replace` and `mem::take` become assignments too.
-/// That copies the old value, so it is done only where carried scalars are involved.
+/// That copies the old value, so it is done only for numbers, and where carried scalars are involved.
 pub fn exchanges(rewriter: &mut Rewriter<'_>) {
     let (tree, effects) = (rewriter.tree, &rewriter.facts.effects);
     let is_exchange = |id| tree.is_exchange(id);
     rewriter.replace_each(|rewriter, id| {
-        let arguments = Some(id).filter(|&id| is_exchange(id)).map(|id| tree.arguments(id))?;
+        let arguments =
+            Some(id).filter(|&id| is_exchange(id) && moves_numbers(rewriter, id)).map(|id| tree.arguments(id))?;
         let lent =
             |argument: Id| (tree[argument].kind == Kind::Borrow { mutable: true }).then(|| tree[argument].kids[0]);
         let is_scalar = |&argument: &Id| {

@@ -7,10 +7,10 @@ use quote::quote;
 
 use super::Rewriter;
 use crate::analysis::copies;
-use crate::analysis::effects::How;
+use crate::analysis::effects::{How, Write, are_apart};
 use crate::ir::edit::node;
 use crate::ir::library::{PRIMITIVES, type_name};
-use crate::ir::{Effect, Id, Kind, Op, Origin, Tree, VarId};
+use crate::ir::{Id, Kind, Op, Origin, Tree, VarId};
 use crate::syntax::is_in;
 
 /// A longer value stays in its variable, so that expressions do not grow without bound.
@@ -46,6 +46,41 @@ fn keeps_type(tree: &Tree, binder: Id, value: Id) -> bool {
     tree.pattern(binder).ty().is_none_or(|ty| is_plain && type_name(ty).is_some_and(|name| is_in(PRIMITIVES, &name)))
 }
 
+/// Whether the code between the `let` at `binder` and its use `used` leaves `value` to mean and to do what it did.
+fn is_undisturbed(rewriter: &Rewriter<'_>, binder: Id, value: Id, used: Id) -> bool {
+    let (tree, facts, between) = (rewriter.tree, rewriter.facts, binder + 1..used);
+    let is_call = |id| tree.callee(id).is_some_and(|callee| !callee.is_numeric() && !callee.is_constructor());
+    // A call may read what any other changes, as that of a `Cell` does, and its temporaries may hold a lock.
+    let has_call = tree.subtree(value).any(is_call);
+    let is_active = |id| is_call(id) || tree.is_assignment(id) || facts.may_fail(id) && tree[id].kind != Kind::Index;
+    let is_inside = |&id: &Id| !matches!(tree[id].kind, Kind::Block { .. } | Kind::If | Kind::Arm);
+    let whole = tree.ancestors(used).take_while(is_inside).last().unwrap_or(used);
+    // A variable of the body that is only looked into may be moved later, or may borrow from one that changes.
+    let looked_into = tree.subtree(value).filter(|&id| {
+        tree.whole_place(id) != id || tree.method_on(id).is_some() || matches!(tree.user(id), Some(Kind::Borrow { .. }))
+    });
+    let locals =
+        Vec::from_iter(looked_into.filter_map(|id| tree.var(id)).filter(|&var| tree.origin(var) != Origin::Outer));
+    let is_taken = |id: Id| {
+        tree.var(id).is_some_and(|var| locals.contains(&var))
+            && tree.user(id) != Some(&Kind::Deref)
+            && !tree[tree.whole_place(id)]
+                .parent
+                .is_some_and(|user| matches!(tree[user].kind, Kind::Binary(_) | Kind::Cast(_) | Kind::Index))
+    };
+    let changes_local = || {
+        facts
+            .effects
+            .between(binder, used)
+            .iter()
+            .any(|write| write.cell >= facts.effects.outer && write.how != How::Reached)
+    };
+    let mut entered = tree.ancestors(used).take_while(|&id| !tree.contains(id, binder)).flat_map(|id| &tree[id].kids);
+    !(has_call && (between.clone().any(is_active) || (used..=whole).any(is_call)))
+        && (locals.is_empty() || !changes_local() && !between.clone().any(is_taken))
+        && !entered.any(|&id| matches!(tree[id].kind, Kind::Item { .. }))
+}
+
 /// Whether `value`, which the `let` at `binder` computes, can be computed at `uses` instead.
 fn can_move(rewriter: &Rewriter<'_>, binder: Id, value: Id, uses: &[Id]) -> bool {
     let (tree, facts, first) = (rewriter.tree, rewriter.facts, uses[0]);
@@ -60,20 +95,18 @@ fn can_move(rewriter: &Rewriter<'_>, binder: Id, value: Id, uses: &[Id]) -> bool
                 | Kind::Borrow { mutable: true }
         )
     };
-    let is_read = |cell| tree.subtree(value).any(|part| facts.effects.cell_at[part] == Some(cell));
+    let is_beside = |write: &Write, part| {
+        write.how == How::Assigned
+            && write.cell < facts.effects.outer
+            && are_apart(&tree.route(write.place), &tree.route(tree.whole_place(part)))
+    };
+    let is_read = |write: &Write| {
+        tree.subtree(value).any(|part| facts.effects.cell_at[part] == Some(write.cell) && !is_beside(write, part))
+    };
     let is_fresh = |&used: &Id| {
-        facts
-            .effects
-            .between(binder, used)
-            .iter()
-            .all(|write| !is_read(write.cell) || tree.are_exclusive(write.at, used))
+        facts.effects.between(binder, used).iter().all(|write| !is_read(write) || tree.are_exclusive(write.at, used))
     };
-    let is_call = |id| tree.is_opaque(id) || matches!(tree.effect(id), Some(Effect::Assert | Effect::Panic));
-    let is_in_order = || {
-        facts.graph.run_together(binder, first)
-            && !(binder..first).any(|id| tree.is_exit(id))
-            && !(tree.subtree(value).any(is_call) && (binder..first).any(is_call))
-    };
+    let is_in_order = || facts.graph.run_together(binder, first) && !(binder..first).any(|id| tree.is_exit(id));
     let is_load = tree.base(value) != value && rewriter.is_repeatable(value) || tree.var(value).is_some();
     tree.subtree(value).count() <= LONGEST_SUBSTITUTED
         && tree.subtree(value).all(is_expression)
@@ -88,6 +121,7 @@ fn can_move(rewriter: &Rewriter<'_>, binder: Id, value: Id, uses: &[Id]) -> bool
         && uses
             .iter()
             .all(|used| tree[*used].repeater == tree[binder].repeater && is_by_value(tree, *used) && is_fresh(used))
+        && uses.iter().all(|&used| is_undisturbed(rewriter, binder, value, used))
         && (facts.is_total(value) || is_in_order())
 }
 
