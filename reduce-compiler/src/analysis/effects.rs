@@ -300,6 +300,7 @@ impl Effects {
         let is_rebinding = assignment.is_some() && place == id;
         let is_plain = !is_rebinding
             && (assignment.or(tree.lender_of(place)).is_some()
+                || tree[place].parent.is_some_and(|call| tree.is_exchange(call) && tree[call].kids[0] == place)
                 || (has_mutable_items || !is_local) && changer.is_some()
                 || has_mutable_items && is_local && is_for_effect && place == id);
         let behind =

@@ -72,7 +72,7 @@ fn moves_numbers(rewriter: &Rewriter<'_>, call: Id) -> bool {
     let is_arithmetic = |id: Id| match tree[id].kind {
         Kind::Binary(op) | Kind::Assign(Some(op)) => !op.is_comparison(),
         Kind::Call(ref callee) => callee.is_numeric(),
-        ref kind => matches!(kind, Kind::Neg | Kind::Cast(_)),
+        ref kind => matches!(kind, Kind::Neg | Kind::Not | Kind::Cast(_)),
     };
     let moved = tree
         .arguments(call)
