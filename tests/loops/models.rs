@@ -67,10 +67,7 @@ fn varying_block(steps: &[Map]) -> Map {
 }
 
 /// Requires the bits of `model` from `annotated`, for inputs of these lengths.
-fn follows<R: PartialEq>(lengths: &[usize], annotated: fn(&Data) -> R, model: impl Fn(&Data) -> R)
-where
-    R: Send,
-{
+fn follows<R: PartialEq + Send>(lengths: &[usize], annotated: fn(&Data) -> R, model: impl Fn(&Data) -> R) {
     for data in lengths.iter().map(|&n| Data::new(n)) {
         assert!(pool(3).install(|| annotated(&data)) == model(&data), "n = {}", data.n);
     }
