@@ -231,6 +231,20 @@ fn a_call_in_a_subscript_is_made() {
     assert_eq!((calls.into_inner(), to), (2 * 70_001, vec![1; 70_001]));
 }
 
+#[test]
+fn an_element_that_is_false_skips_its_call() {
+    #[allow(deprecated, reason = "the loop is held back")]
+    #[parallel_reduce]
+    fn all(keys: &[usize], holds: &mut [bool], test: impl Fn() -> bool + Sync) {
+        for &k in keys {
+            holds[k] = holds[k] && test();
+        }
+    }
+    let (calls, mut holds) = (AtomicUsize::new(0), [true; KEYS]);
+    pool(3).install(|| all(&Data::new(70_001).keys, &mut holds, || calls.fetch_add(1, Relaxed) == usize::MAX));
+    assert_eq!((calls.into_inner(), holds), (KEYS, [false; KEYS]));
+}
+
 fn weight(x: f64) -> f64 {
     x * x + 0.1
 }

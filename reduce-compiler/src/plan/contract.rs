@@ -11,7 +11,7 @@ use crate::analysis::panics::Precondition;
 use crate::classify::Group;
 use crate::diagnostics::{self, Breach, Refusal};
 use crate::ir::nest::Assumption;
-use crate::ir::{Effect, Id, Intrinsic, Kind};
+use crate::ir::{Effect, Id, Intrinsic, Kind, Op};
 
 /// What the executor must know in order to fail as the plain loop does.
 #[derive(Clone, Copy, Debug)]
@@ -106,15 +106,25 @@ impl Planner<'_> {
         }
     }
 
-    /// Whether a thread runs `id` more often than the plain loop does: as the value for a key that is new only to it, or
-    /// as the payload of a candidate that beats only its own best for an element.
+    /// Whether a thread runs `id` more often than the plain loop does: as the value for a key that is new only to it, after
+    /// the `a[k] &&` of an element that it does not know, or as the payload of a candidate that beats only its own best for an element.
     pub(super) fn runs_needlessly(&self, id: Id) -> bool {
         let tree = self.tree;
         let makes_value = |lookup| {
             matches!(tree.intrinsic(lookup), Some(Intrinsic::Entry { is_ready: false, .. }))
                 && tree.contains(tree.resolve(tree[lookup].kids[2]), id)
         };
-        self.places.lookups().any(makes_value)
+        let is_skipped = |(link, side): (Id, Id)| {
+            let is_lazy = matches!(tree[link].kind, Kind::Binary(Op::And | Op::Or)) && tree[link].kids[1] == side;
+            is_lazy
+                && self
+                    .classes
+                    .scatters
+                    .iter()
+                    .any(|it| it.cycle.links.get(&link).is_some_and(|link| link.base != Some(side)))
+        };
+        tree.ancestry(id).any(is_skipped)
+            || self.places.lookups().any(makes_value)
             || self.classes.elements.iter().any(|selection| selection.is_payload(tree, id))
     }
 

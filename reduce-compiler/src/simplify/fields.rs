@@ -25,6 +25,8 @@ pub fn split_patterns(rewriter: &mut Rewriter<'_>) {
         let is_by_value =
             tree[value].kind == Kind::Deref || tree.var(value).is_some_and(|var| !tree.vars[var].is_reference());
         let is_element = |id| rewriter.is_shared_element(id);
+        let is_ours = !parts.is_empty()
+            && parts.iter().all(|(_, part)| part.variable().is_some_and(|var| tree.vars[var].is_ours));
         let (mut lets, steps) = (TokenStream::new(), parts.iter().map(|(step, _)| step));
         let values = match &tree[value].kind {
             Kind::Borrow { mutable: true } if is_element(tree[value].kids[0]) && parts.iter().all(is_name) => {
@@ -38,7 +40,7 @@ pub fn split_patterns(rewriter: &mut Rewriter<'_>) {
                 steps.map(|step| quote!(#whole #step)).collect()
             }
             _ if tree.fields(value).is_some_and(|fields| fields.iter().eq(steps))
-                && tree[value].kids.iter().any(|&kid| rewriter.reads_state(kid)) =>
+                && (is_ours || tree[value].kids.iter().any(|&kid| rewriter.reads_state(kid))) =>
             {
                 tree[value].kids.iter().map(|&kid| node(kid).into_token_stream()).collect()
             }

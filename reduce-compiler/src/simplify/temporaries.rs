@@ -139,9 +139,16 @@ pub fn substitute(rewriter: &mut Rewriter<'_>) {
         let is_free =
             |edit: &crate::ir::edit::Edit<'_>| !edit.touches(binder) && uses.iter().all(|&used| !edit.touches(used));
         let is_stored = |&used: &Id| {
-            let update =
-                tree[used].parent.filter(|&update| tree.is_assignment(update) && tree[update].first == binder + 1);
-            update.is_some_and(|update| tree.outer_path(tree.base(tree[update].kids[0])).is_some())
+            tree[used].parent.filter(|&user| tree[user].first == binder + 1).is_some_and(|user| match tree[user].kind {
+                Kind::Assign(_) => tree.outer_path(tree.base(tree[user].kids[0])).is_some(),
+                // An assignment to a tuple has become such a `let`.
+                Kind::Let => {
+                    tree.is_list(value)
+                        && tree.pattern(user).vars().iter().all(|&var| tree.vars[var].is_ours)
+                        && tree.pattern(user).tuple().is_some()
+                }
+                _ => false,
+            })
         };
         if (rewriter.reads_state(value) || uses.iter().all(is_stored))
             && can_move(rewriter, binder, value, uses)
