@@ -1,25 +1,22 @@
 //! Finds the loops of a function, and takes the outermost of each nest that can be.
 
-use std::collections::{BTreeMap, BTreeSet};
-
+use crate::analysis::{Partners, changes};
+use crate::diagnostics::Refusal;
+use crate::form::Setting;
+use crate::ir::{Extent, Id, Kind, Tree, lower};
+use crate::pipeline::{Taken, Trace};
+use crate::plan::Surroundings;
+use crate::syntax::{
+    Check, Definitions, Environment, Hygiene, Options, conditions, errors, groups, identifiers, marks, path_of, size,
+};
+use crate::{diagnostics, form, pipeline};
 use proc_macro2::{LineColumn, Span, TokenStream};
 use quote::{ToTokens, quote};
+use std::collections::{BTreeMap, BTreeSet};
+use syn::ext::IdentExt;
 use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 use syn::{Error, Expr, ImplItemFn, ReturnType, Safety, Stmt, Type};
-
-use crate::analysis::effects::changes;
-use crate::analysis::partners::Partners;
-use crate::diagnostics::{self, Refusal};
-use crate::form::{self, Setting};
-use crate::ir::{Extent, Id, Kind, Tree, lower};
-use crate::pipeline::{self, Taken, Trace};
-use crate::plan::Surroundings;
-use crate::syntax::environment::Environment;
-use crate::syntax::hygiene::{Hygiene, identifiers};
-use crate::syntax::options::{Check, Options, path_of};
-use crate::syntax::thread_locals::Definitions;
-use crate::syntax::{conditions, errors, groups, marks, size};
 
 /// The options of the attribute, or `None` if the whole build leaves its loops as written.
 fn settings(tokens: TokenStream, environment: Environment) -> syn::Result<Option<Options>> {
@@ -96,10 +93,7 @@ fn take_loops(
     definitions.visit_block(&function.block);
     let surroundings = &Surroundings { hygiene, partners: Partners::of(tree), definitions };
     let unsafety = if let Safety::Unsafe(keyword) = &function.sig.safety { Some(keyword.span.into()) } else { None };
-    let words = identifiers(function.block.to_token_stream())
-        .iter()
-        .map(|word| syn::ext::IdentExt::unraw(word).to_string())
-        .collect();
+    let words = identifiers(function.block.to_token_stream()).iter().map(|word| word.unraw().to_string()).collect();
     let mut finder =
         Finder { tree, surroundings, output, words, unsafety, is_marked: None, traces, found: Found::default() };
     finder.check_declared(&options).map_err(errors::tokens)?;
@@ -166,9 +160,7 @@ struct Finder<'f> {
 
 impl Finder<'_> {
     fn check_declared(&self, options: &Options) -> syn::Result<()> {
-        if let Some(name) =
-            options.pure.names.iter().find(|&name| !self.words.contains(&syn::ext::IdentExt::unraw(name).to_string()))
-        {
+        if let Some(name) = options.pure.names.iter().find(|&name| !self.words.contains(&name.unraw().to_string())) {
             return Err(Error::new_spanned(name, format!("this function does not call `{name}`")));
         }
         let mut roots = options.declared.iter().filter_map(|declared| Some(path_of(&declared.place)?.0));
@@ -232,10 +224,8 @@ impl Finder<'_> {
     /// The `unsafe` block that has nothing but the loop `id`, if the keyword can move into its body.
     fn unsafe_around(&self, id: Id) -> Option<Id> {
         let tree = self.tree;
-        let block = tree
-            .ancestors(id)
-            .take(3)
-            .find(|&outer| tree[outer].kind == Kind::Unsafe && tree.sole(tree[outer].kids[0]) == id)?;
+        let has_only_it = |&outer: &Id| tree[outer].kind == Kind::Unsafe && tree.sole(tree[outer].kids[0]) == id;
+        let block = tree.ancestors(id).take(3).find(has_only_it)?;
         let is_unchecked = |part| tree.callee(part).is_some_and(|callee| callee.name.contains("unchecked"));
         let is_only = !tree.ancestors(block).any(|outer| tree[outer].kind == Kind::Unsafe);
         (is_only && tree[id].kind == Kind::For && !tree.subtree(tree[id].kids[0]).any(is_unchecked)).then_some(block)
@@ -244,20 +234,15 @@ impl Finder<'_> {
     fn take(&mut self, id: Id, trusts_adapters: bool, options: &Options) -> Result<(Id, Taken), Refusal> {
         let (tree, block) = (self.tree, self.unsafe_around(id));
         // A mark inside a loop asks for that inner loop, so the outer one stays as written.
-        let mut inner_marks = (tree[id].first..id)
-            .map(|inner| &tree[inner].syntax.marks)
-            .filter(|marks| !marks::are_skip(marks))
-            .flatten();
+        let inner_marks = (tree[id].first..id).map(|inner| &tree[inner].syntax.marks);
+        let mut inner_marks = inner_marks.filter(|marks| !marks::are_skip(marks)).flatten();
         if let Some(keyword) = self.unsafety.filter(|_| block.is_none()) {
             return Err(diagnostics::unsafe_code(keyword));
         } else if let Some(mark) = inner_marks.next_back() {
-            return Err(diagnostics::inner_mark(Extent(mark.pound_token.span, mark.bracket_token.span.join())));
+            return Err(diagnostics::inner_mark(mark.into()));
         }
-        let setting = Setting {
-            trusts_adapters,
-            unsafety: block.map(|block| tree.keyword(block)),
-            ..Setting::of(tree, id, self.output)
-        };
+        let unsafety = block.map(|block| tree.keyword(block));
+        let setting = Setting { trusts_adapters, unsafety, ..Setting::of(tree, id, self.output) };
         let mut trace =
             self.traces.is_some().then(|| Trace { line: tree.keyword(id).start().line, ..Trace::default() });
         let outcome = pipeline::take(tree, id, &setting, self.surroundings, options, trace.as_mut());

@@ -1,17 +1,15 @@
 //! The whole pipeline, for one loop.
 
-use std::rc::Rc;
-
-use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
-
 use crate::analysis::Facts;
 use crate::diagnostics::Refusal;
-use crate::form::{self, Setting};
+use crate::form::Setting;
 use crate::ir::{Constant, Id, Kind, Loop, Tree, print, verify};
-use crate::plan::{self, Position, Surroundings};
-use crate::syntax::options::{Check, Options};
-use crate::{emit, simplify};
+use crate::plan::{Position, Surroundings};
+use crate::syntax::{Check, Options, hygienic};
+use crate::{emit, form, plan, simplify};
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+use std::rc::Rc;
 
 /// A light loop over a literal range that is this short does not count as work that has been shared.
 const LONGEST_TRIFLE: usize = 64;
@@ -36,10 +34,9 @@ pub struct Trace {
 impl Trace {
     fn record(&mut self, pass: &str, code: &Loop) {
         let graph = Facts::of(code).graph;
-        self.fault = self
-            .fault
-            .take()
-            .or(verify::check(&code.body, &code.pattern, &graph).err().map(|fault| format!("after `{pass}`: {fault}")));
+        if let Err(fault) = verify::check(&code.body, &code.pattern, &graph) {
+            self.fault.get_or_insert(format!("after `{pass}`: {fault}"));
+        }
         self.passes.push((pass.to_owned(), print::body(code, &graph)));
     }
 }
@@ -65,11 +62,8 @@ fn take_form(
         (trace.plan, trace.order) = (Some(plan.listing(&code)), Some(format!("{:?}", plan.order)));
     }
     let is_trifle = plan.fixed_trips(&code).is_some_and(|trips| trips <= LONGEST_TRIFLE);
-    Ok(Taken {
-        expansion: emit::expansion(&code, &plan, options),
-        explanation: plan.explanation(&code, options),
-        is_trifle,
-    })
+    let explanation = plan.explanation(&code, options);
+    Ok(Taken { expansion: emit::expansion(&code, &plan, options), explanation, is_trifle })
 }
 
 /// Takes the loop or chain `id` of a function's `tree`.
@@ -90,8 +84,8 @@ pub fn take(
     // is a version for each value, and rustc compiles only the right one.
     let (mut versions, mut refusal, name) = (Vec::new(), None, code.body.tokens(used));
     for value in 1..=simplify::MOST_LAGS {
-        let (mut version, known) =
-            (code.clone(), Kind::Constant(Rc::new(Constant { value: Some(value), ..(*constant).clone() })));
+        let mut version = code.clone();
+        let known = Kind::Constant(Rc::new(Constant { value: Some(value), ..(*constant).clone() }));
         version.body.retag(|kind| matches!(kind, Kind::Constant(other) if *other == constant).then(|| known.clone()));
         match take_form(version, surroundings, options, trace.as_deref_mut().filter(|_| value == 1)) {
             Ok(taken) => versions.push((value as i128, taken)),
@@ -102,19 +96,13 @@ pub fn take(
         return Err(refusal.expect("a version that is not taken is refused"));
     };
     let values = Vec::from_iter(versions.iter().map(|(value, _)| value.to_string())).join(", ");
-    let explanation = format!(
-        "{}\nthat is if `{name}` is {value}; the loop runs as written unless it is one of {values}",
-        first.explanation
-    );
+    let caveat = format!("that is if `{name}` is {value}; the loop runs as written unless it is one of {values}");
+    let explanation = format!("{}\n{caveat}", first.explanation);
     let (span, written) = (code.body[used].extent.0, tree.unparenthesized(id));
     // A name of one letter is likely to be a generic parameter, which the warning cannot ask about.
     let is_item = is_distance && constant.path.path.get_ident().is_some_and(|name| name.to_string().len() > 1);
     let (runtime, check) = (options.runtime(span), Ident::new("distance_too_long", span));
     let warning = is_item.then(|| quote!(#runtime::Distance::<#name>.#check();));
     let branches = versions.iter().map(|(value, Taken { expansion, .. })| quote!(if const { (#name) as ::core::primitive::i128 == #value } { #expansion } else));
-    Ok(Taken {
-        expansion: quote_spanned!(proc_macro2::Span::mixed_site()=> { #warning #(#branches)* { #written } }),
-        explanation,
-        is_trifle: false,
-    })
+    Ok(Taken { expansion: hygienic!({ #warning #(#branches)* { #written } }), explanation, is_trifle: false })
 }

@@ -3,12 +3,9 @@
 //! `(i + 1) * n + j` is `i·n + n + j`. Unit strides, distances between accesses and the bounds of rows are all read from
 //! this form.
 
-use std::collections::BTreeMap;
-
 use super::Facts;
-use crate::ir::graph::Value;
-use crate::ir::source::Counter;
-use crate::ir::{Id, Intrinsic, Kind, Op, Origin, VarId};
+use crate::ir::{Counter, Id, Intrinsic, Kind, Op, Origin, Value, VarId};
+use std::collections::BTreeMap;
 
 /// A longer sum is no affine form.
 const MOST_TERMS: usize = 16;
@@ -160,10 +157,7 @@ impl Facts<'_> {
             form.narrow.iter().map(|&part| Some((part, direction(&self.affine(part)?)?.1))).collect::<Option<_>>()?;
         // The subscript is written out before the loop, where no inner counter is in scope even if it cancels.
         let is_own = |&part: &Id| self.affine(part).is_some_and(|form| direction(&form).is_some());
-        direction(&form).filter(|_| form.wide.iter().all(is_own)).map(|(counter, ascending)| UnitStep {
-            counter,
-            ascending,
-            narrow,
-        })
+        let (counter, ascending) = direction(&form)?;
+        form.wide.iter().all(is_own).then_some(UnitStep { counter, ascending, narrow })
     }
 }

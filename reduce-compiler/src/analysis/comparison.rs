@@ -1,9 +1,9 @@
 //! A test on the order of two values, however it is spelled: `a < b`, `a.total_cmp(&b).is_lt()`,
 //! `a.partial_cmp(&b).unwrap_or(Equal) != Greater`. Each becomes a truth table over the outcomes of the comparison.
 
-use std::cmp::Ordering::{self, Equal, Greater, Less};
-
 use crate::ir::{Id, Kind, Op, Tree};
+use std::cmp::Ordering;
+use std::cmp::Ordering::{Equal, Greater, Less};
 
 /// The outcomes of comparing the left operand with the right.
 pub const OUTCOMES: [Option<Ordering>; 4] = [Some(Less), Some(Equal), Some(Greater), None];
@@ -101,10 +101,7 @@ fn table(tree: &Tree, id: Id) -> Option<(Id, Comparator, [Entry; 4])> {
 impl Comparison {
     pub fn of(tree: &Tree, test: Id) -> Option<Self> {
         let (node, comparator, entries) = table(tree, test)?;
-        Some(Self {
-            node,
-            comparator,
-            values: entries.map(|entry| if let Entry::Bool(value) = entry { Some(value) } else { None }),
-        })
+        let values = entries.map(|entry| if let Entry::Bool(value) = entry { Some(value) } else { None });
+        Some(Self { node, comparator, values })
     }
 }

@@ -1,19 +1,13 @@
 //! The stored places for which a variable could stand, so that a value need not be read back from memory.
 
+use super::{Facts, Share, stores};
+use crate::ir::{Cell, Id, Kind, Origin};
 use syn::Member;
-
-use super::Facts;
-use super::stores::{self, Layout};
-use crate::ir::graph::Cell;
-use crate::ir::{Id, Kind, Origin};
 
 /// The cell of the item or the element that `id` names, also behind a plain `let x = item`.
 fn stored(facts: &Facts<'_>, id: Id) -> Option<Cell> {
     let tree = facts.tree;
-    let renamed = tree[id]
-        .parent
-        .filter(|&binder| tree[binder].kind == Kind::Let)
-        .and_then(|binder| tree.pattern(binder).variable());
+    let renamed = tree.let_of(id).and_then(|binder| tree.pattern(binder).variable());
     match (&tree[id].kind, tree.var(tree.resolve(id))) {
         (Kind::Index, _) => facts.effects.cell_at[tree[id].kids[0]].filter(|&cell| cell < facts.effects.outer),
         (Kind::Var(_), Some(item))
@@ -32,8 +26,7 @@ pub fn of(facts: &Facts<'_>, place: Id) -> Option<Vec<Vec<Id>>> {
     let cell =
         tree.bases(place).find_map(|base| stored(facts, base)).filter(|cell| facts.effects.external.contains(cell))?;
     let wholes = Vec::from_iter(tree.ids().filter(|&id| stored(facts, id) == Some(cell)));
-    (cell >= facts.effects.outer || matches!(stores::owned(facts, &wholes)?.layout, Layout::Element(_)))
-        .then_some(())?;
+    (cell >= facts.effects.outer || matches!(stores::owned(facts, &wholes)?.share, Share::Element(_))).then_some(())?;
     for id in wholes {
         let place = tree.whole_place(id);
         let projections = tree.bases(place).take_while(|&base| base != id).map(|base| &tree[base].kind);

@@ -4,9 +4,9 @@
 //! Everything else is an operand. The operations on the cycle give the place its class, and the expansion applies them
 //! to a step that stands for `s`.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use crate::ir::{Id, Op, Tree, VarId};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Monoid {
@@ -191,15 +191,16 @@ impl Cycle {
             self.links.get(&id).is_some_and(|link| link.operations.is_empty() && link.base.is_none())
                 && tree.var(id).is_none_or(|var| !self.vars.contains(&var))
         };
-        (is_place(base) && is_place(tree[update].kids[0])).then(|| Single {
-            link,
-            operation,
-            is_before: tree[link].kids[0] != base,
-        })
+        let is_before = tree[link].kids[0] != base;
+        (is_place(base) && is_place(tree[update].kids[0])).then_some(Single { link, operation, is_before })
     }
 
     pub fn operations(&self) -> impl Iterator<Item = (Id, Operation)> + Clone {
-        self.links.iter().flat_map(|(&id, link)| link.operations.iter().map(move |&operation| (id, operation)))
+        self.operations_in(0..=Id::MAX)
+    }
+
+    pub fn operations_in(&self, nodes: RangeInclusive<Id>) -> impl Iterator<Item = (Id, Operation)> + Clone {
+        self.links.range(nodes).flat_map(|(&id, link)| link.operations.iter().map(move |&operation| (id, operation)))
     }
 
     pub fn has(&self, wanted: impl Fn(Operation) -> bool) -> bool {

@@ -3,11 +3,8 @@
 //! In `balance += x; if balance < 0.0 { … }` a regrouped `balance` could be on the other side of zero. A value that
 //! passes only through continuous operations is merely rounded differently.
 
-use super::Facts;
-use super::dependence::{Dependence, Set};
-use super::ordering::Pick;
-use crate::ir::library::APPENDS;
-use crate::ir::{Callee, Effect, Id, Intrinsic, Kind, Op};
+use super::{Dependence, Facts, Pick, Set};
+use crate::ir::{APPENDS, Callee, Effect, Id, Intrinsic, Kind, Op};
 use crate::syntax::is_in;
 
 const CONTINUOUS: &str = "abs clamp clone from into max min mul_add powi recip sqrt to_degrees to_owned to_radians";

@@ -1,8 +1,7 @@
 //! Which scalars' old values each node depends on, through data or through a condition.
 
 use super::Facts;
-use crate::ir::graph::{Event, Literal, Source};
-use crate::ir::{Id, Kind, Tree};
+use crate::ir::{Event, Id, Kind, Literal, Provenance, Tree};
 
 /// A set of scalars is one word.
 pub const MOST_SCALARS: usize = 128;
@@ -96,12 +95,8 @@ impl Dependence {
         let (definitions, guards) = (tree.size(), tree.size() + graph.definitions.len());
         let size = guards + graph.guards.len();
         let guards_of = graph.guard_of.iter().map(|guard| guards + guard).collect();
-        let mut this = Self {
-            sets: vec![Set::default(); size],
-            inputs: vec![Vec::new(); size],
-            guards: guards_of,
-            edges: Vec::new(),
-        };
+        let (sets, inputs) = (vec![Set::default(); size], vec![Vec::new(); size]);
+        let mut this = Self { sets, inputs, guards: guards_of, edges: Vec::new() };
         let mut order = Vec::new();
         for &event in &graph.timeline {
             let (position, inputs) = match event {
@@ -121,21 +116,19 @@ impl Dependence {
                 Event::Definition(number) => (
                     definitions + number,
                     match &graph.definitions[number].source {
-                        Source::Entry => Vec::new(),
-                        Source::Binding { value, .. } => Vec::from_iter(*value),
-                        Source::Write { at, previous } => {
+                        Provenance::Entry => Vec::new(),
+                        Provenance::Binding { value, .. } => Vec::from_iter(*value),
+                        Provenance::Write { at, previous } => {
                             this.running(tree, *at).chain([definitions + previous]).collect()
                         }
-                        Source::Phi(incoming) => incoming.iter().map(|other| definitions + other).collect(),
+                        Provenance::Phi(incoming) => incoming.iter().map(|other| definitions + other).collect(),
                     },
                 ),
                 Event::Guard(number) => {
                     let guard = &graph.guards[number];
                     let jumps = guard.jumps.iter().map(|&jump| this.guards[jump]);
-                    (
-                        guards + number,
-                        jumps.chain(guard.test).chain(guard.parent.map(|parent| guards + parent)).collect(),
-                    )
+                    let parent = guard.parent.map(|parent| guards + parent);
+                    (guards + number, jumps.chain(guard.test).chain(parent).collect())
                 }
             };
             this.inputs[position] = inputs;
@@ -157,11 +150,8 @@ impl Dependence {
     /// What the value of `id`, which names no cell, is made from.
     fn operands(&self, facts: &Facts<'_>, id: Id) -> Vec<usize> {
         let tree = facts.tree;
-        let results = facts
-            .graph
-            .jumps_to(id)
-            .iter()
-            .filter(|&&jump| tree.is_breakable(id) && (tree.is_block(id) || !tree[jump].kids.is_empty()));
+        let gives_value = |&&jump: &&Id| tree.is_breakable(id) && (tree.is_block(id) || !tree[jump].kids.is_empty());
+        let results = facts.graph.jumps_to(id).iter().filter(gives_value);
         let results = results.flat_map(|&jump| self.running(tree, jump));
         match tree[id].kind {
             Kind::Statement | Kind::Let | Kind::Assign(_) | Kind::Jump { .. } | Kind::For => Vec::new(),
@@ -186,6 +176,11 @@ impl Dependence {
         self.sets[self.guards[id]]
     }
 
+    /// Whether a test of the value of `scalar` decides whether one of its `updates` runs.
+    pub fn is_self_tested(&self, scalar: usize, updates: &[Id]) -> bool {
+        updates.iter().any(|&update| self.control(update).contains(scalar))
+    }
+
     /// All that running the assignment, call or jump `id` depends on.
     pub fn of_effect(&self, tree: &Tree, id: Id) -> Set {
         self.running(tree, id).map(|input| self.sets[input]).collect()
@@ -197,8 +192,8 @@ impl Dependence {
 
     /// By node: whether running one of `updates` depends on its value.
     pub fn feeding(&self, tree: &Tree, updates: impl Iterator<Item = Id>) -> Vec<bool> {
-        let (mut reached, mut work) =
-            (vec![false; self.sets.len()], Vec::from_iter(updates.flat_map(|update| self.running(tree, update))));
+        let mut reached = vec![false; self.sets.len()];
+        let mut work = Vec::from_iter(updates.flat_map(|update| self.running(tree, update)));
         while let Some(position) = work.pop() {
             if !std::mem::replace(&mut reached[position], true) {
                 work.extend(&self.inputs[position]);

@@ -1,13 +1,9 @@
 //! What each piece of a body may write. With no types to go by, this errs towards "may".
 
+use crate::ir::{APPENDS, Cell, Counter, Effect, Id, Kind, Loop, Mutability, Origin, Path, Tree, VarId};
+use crate::syntax::is_in;
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::successors;
-
-use crate::ir::graph::Cell;
-use crate::ir::library::APPENDS;
-use crate::ir::source::{Counter, Mutability};
-use crate::ir::{Effect, Id, Kind, Loop, Origin, Path, Tree, VarId};
-use crate::syntax::is_in;
 
 /// A use of a variable.
 pub struct Mention {
@@ -97,12 +93,9 @@ pub fn are_apart(a: &[Option<syn::Member>], b: &[Option<syn::Member>]) -> bool {
 
 /// The whole expression that `id` is in, up to a statement, a branch, a binding or an operator.
 pub fn full_expression(tree: &Tree, id: Id) -> Id {
-    use Kind::{Arm, Assign, Binary, Block, For, If, Let, Match, Matches, Statement, While};
+    use Kind::{Arm, Assign, Binary, Matches};
     let is_inside = |&parent: &Id| {
-        !matches!(
-            tree[parent].kind,
-            Statement | Block { .. } | Let | If | Matches | Match | Arm | For | While | Assign(_) | Binary(_)
-        )
+        !(tree[parent].kind.is_structure() || matches!(tree[parent].kind, Matches | Arm | Assign(_) | Binary(_)))
     };
     tree.ancestors(id).take_while(is_inside).last().unwrap_or(id)
 }
@@ -111,11 +104,8 @@ pub fn full_expression(tree: &Tree, id: Id) -> Id {
 /// `s.max(f(x))` but `f(x)`, and nothing if the value is only moved.
 fn writing_expression(tree: &Tree, place: Id) -> Option<Id> {
     // A slice has a `rotate_left` too, and a user's `clamp` may take a `&mut`.
-    let is_numeric = |id: Id| {
-        tree.callee(id).is_some_and(|callee| callee.is_numeric())
-            && !tree.is_discarded(id)
-            && tree[id].kids.iter().all(|&kid| tree[tree.resolve(kid)].kind != Kind::Borrow { mutable: true })
-    };
+    let lends = |id: Id| tree[id].kids.iter().any(|&kid| tree.lent(tree.resolve(kid)).is_some());
+    let is_numeric = |id| tree.callee(id).is_some_and(|it| it.is_numeric()) && !tree.is_discarded(id) && !lends(id);
     let inward = |&id: &Id| tree[id].kids.iter().copied().find(|&kid| is_numeric(id) && tree.contains(kid, place));
     let inner = successors(Some(full_expression(tree, place)), inward).last()?;
     let is_moved =
@@ -156,11 +146,8 @@ impl Effects {
         let tree = &code.body;
         for mention in self.mentions.iter().filter(|mention| mention.writer.is_some() || code.is_private(&mention.path))
         {
-            let claimed = code
-                .claims
-                .iter()
-                .map(|(path, _)| path)
-                .find(|path| mention.path.is_within(path) && code.is_private(path));
+            let mut claims = code.claims.iter().map(|(path, _)| path);
+            let claimed = claims.find(|path| mention.path.is_within(path) && code.is_private(path));
             let path = claimed.unwrap_or(&mention.path);
             if !self.cells.iter().any(|cell| path.is_within(cell)) {
                 self.cells.retain(|cell| !cell.is_within(path));
@@ -235,19 +222,14 @@ impl Effects {
             Origin::Local { value: Some(value), .. } => Some((value, cell, tree.vars[var].borrows_mutably)),
             _ => None,
         });
-        let assigned = tree
-            .ids()
-            .filter_map(|id| tree.assignment(id))
-            .filter_map(|[place, value]| Some((value, self.root(tree, place)?, false)));
+        let assignments = tree.ids().filter_map(|id| tree.assignment(id));
+        let assigned = assignments.filter_map(|[place, value]| Some((value, self.root(tree, place)?, false)));
         for (value, into, borrows_mutably) in BTreeSet::from_iter(bound.chain(assigned)) {
             let is_lent = |&(id, cell): &(Id, Cell)| {
                 borrows_mutably && self.is_mutable(tree, cell) || self.may_lend(tree, id, cell)
             };
-            let lent = tree
-                .subtree(value)
-                .filter_map(|id| Some((id, self.cell_at[id]?)))
-                .filter(is_lent)
-                .map(|(_, cell)| cell);
+            let named = tree.subtree(value).filter_map(|id| Some((id, self.cell_at[id]?)));
+            let lent = named.filter(is_lent).map(|(_, cell)| cell);
             // No reference to a variable outlives the expression that declares it.
             let is_outside = |&cell: &Cell| !tree.is_bound_in(self.cells[cell].var, value);
             let reached = Vec::from_iter(
@@ -311,14 +293,9 @@ impl Effects {
                 Some(_) => How::Changed,
                 None => How::Reached,
             };
-            let early = changer.filter(|&changer| changer != at).map(|at| Write {
-                at,
-                cell: changed,
-                place,
-                how: How::Lent,
-                is_plain,
-            });
-            self.writes.extend(early.into_iter().chain([Write { at, cell: changed, place, how, is_plain }]));
+            let write = Write { at, cell: changed, place, how, is_plain };
+            let early = changer.filter(|&changer| changer != at).map(|at| Write { at, how: How::Lent, ..write });
+            self.writes.extend(early.into_iter().chain([write]));
         }
     }
 }

@@ -8,12 +8,11 @@
 //! The walk follows the order of execution. It keeps the current definition of each cell, and the guard under which the
 //! current node runs. An exit changes no guard, as the executor runs no iteration that exits.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use super::effects::{Effects, How, Write, are_apart};
+use super::effects::Effects;
+use super::{How, Write, are_apart};
 use crate::ir::graph::*;
-use crate::ir::pattern::{Pattern, Projection, Shape};
-use crate::ir::{Effect, Id, Kind, Loop, Op, Tree};
+use crate::ir::{Effect, Id, Kind, Loop, Op, Pattern, Projection, Shape, Tree};
+use std::collections::{BTreeMap, BTreeSet};
 
 type Snapshot = Vec<Option<DefinitionId>>;
 
@@ -63,14 +62,14 @@ pub fn body(code: &Loop, effects: &Effects) -> Graph {
         let path = &effects.cells[cell];
         let whole = walk.graph.number(Operator::Input(path.var), Vec::new());
         let value = path.fields.iter().fold(whole, |base, field| walk.apply(Kind::Field(field.clone()), vec![base]));
-        walk.define(cell, Source::Entry, value, true);
+        walk.define(cell, Provenance::Entry, value, true);
     }
     walk.node(tree.root());
     walk.graph
 }
 
 impl Evaluator<'_> {
-    fn define(&mut self, cell: Cell, source: Source, value: Value, is_exposed: bool) -> DefinitionId {
+    fn define(&mut self, cell: Cell, source: Provenance, value: Value, is_exposed: bool) -> DefinitionId {
         let id = self.graph.definitions.len();
         self.graph.definitions.push(Definition { cell, source, value, is_exposed });
         self.graph.timeline.push(Event::Definition(id));
@@ -123,7 +122,7 @@ impl Evaluator<'_> {
                 for var in pattern.vars() {
                     let value =
                         value.filter(|_| matches!(shape, Shape::Bind { .. })).unwrap_or_else(|| self.graph.unknown());
-                    self.define(self.effects.locals[&var], Source::Binding { binder, value: from }, value, false);
+                    self.define(self.effects.locals[&var], Provenance::Binding { binder, value: from }, value, false);
                 }
             }
         }
@@ -156,7 +155,8 @@ impl Evaluator<'_> {
             }
             _ => self.graph.unknown(),
         };
-        let source = if how == How::Lent { Source::Phi(vec![previous]) } else { Source::Write { at, previous } };
+        let source =
+            if how == How::Lent { Provenance::Phi(vec![previous]) } else { Provenance::Write { at, previous } };
         self.define(cell, source, value, is_exposed && !is_whole);
     }
 
@@ -165,7 +165,7 @@ impl Evaluator<'_> {
         let Some(definition) = self.current[cell] else { return self.graph.unknown() };
         self.graph.reaching[id] = Some(definition);
         let (mut value, route) = (self.graph.definitions[definition].value, self.tree.route(self.tree.whole_place(id)));
-        while let Operation { operator: Operator::Stored(_, other), operands } = &self.graph[value]
+        while let Instruction { operator: Operator::Stored(_, other), operands } = &self.graph[value]
             && are_apart(other, &route)
         {
             value = operands[0];
@@ -245,7 +245,7 @@ impl Evaluator<'_> {
                 _ => self.graph.unknown(),
             };
             let is_exposed = incoming.iter().any(|&it| self.graph.definitions[it].is_exposed);
-            self.define(cell, Source::Phi(incoming), value, is_exposed);
+            self.define(cell, Provenance::Phi(incoming), value, is_exposed);
         }
         let falling = Vec::from_iter(fork.ends.iter().filter(|(_, flow)| !flow.has_jumped).map(|(_, flow)| flow.guard));
         self.flow = Flow { guard: fork.entry.guard, has_jumped: falling.is_empty(), is_dead: live.is_empty() };
@@ -324,7 +324,7 @@ impl Evaluator<'_> {
         let (entry, cells) = (self.flow, self.fork(id).cells);
         let renew = |this: &mut Self, cell: Cell| {
             let (previous, value) = (this.current[cell]?, this.graph.unknown());
-            Some(this.define(cell, Source::Phi(vec![previous]), value, this.graph.definitions[previous].is_exposed))
+            Some(this.define(cell, Provenance::Phi(vec![previous]), value, this.graph.definitions[previous].is_exposed))
         };
         let phis = Vec::from_iter(cells.iter().map(|&cell| renew(self, cell)));
         let literal = Literal { test: head.unwrap_or(id), value: self.graph.unknown(), holds: None };
@@ -337,17 +337,13 @@ impl Evaluator<'_> {
             this.node(kids[kids.len() - 1]);
         });
         for (position, phi) in phis.into_iter().enumerate().filter_map(|(position, phi)| Some((position, phi?))) {
-            let back_edges = fork
-                .ends
-                .iter()
-                .map(|(snapshot, _)| snapshot)
-                .chain([&tested])
-                .filter_map(|snapshot| snapshot[position]);
-            if let Source::Phi(incoming) = &mut self.graph.definitions[phi].source {
+            let ends = fork.ends.iter().map(|(snapshot, _)| snapshot).chain([&tested]);
+            let back_edges = ends.filter_map(|snapshot| snapshot[position]);
+            if let Provenance::Phi(incoming) = &mut self.graph.definitions[phi].source {
                 incoming.extend(back_edges);
             }
         }
-        let leaves = |&jump: &Id| tree[jump].target != Some(id) || tree[jump].kind == Kind::Jump { leaves: true };
+        let leaves = |&jump: &Id| tree[jump].target != Some(id) || tree.is_break(jump);
         self.graph.guards[guard].jumps = self.pending[fork.mark..].iter().copied().filter(leaves).collect();
         cells.iter().for_each(|&cell| _ = renew(self, cell));
         self.flow = entry;
@@ -399,16 +395,8 @@ impl Evaluator<'_> {
             Kind::Call(callee) if callee.mutates_receiver() || callee.is_lookup() || tree.is_exchange(id) => {
                 self.graph.unknown()
             }
-            Kind::Literal(_)
-            | Kind::Constant(_)
-            | Kind::Field(_)
-            | Kind::Deref
-            | Kind::Index
-            | Kind::Borrow { .. }
-            | Kind::Neg => self.apply(kind.clone(), operands),
-            Kind::Not | Kind::Cast(_) | Kind::Binary(_) | Kind::Call(_) | Kind::Aggregate(_) | Kind::Try => {
-                self.apply(kind.clone(), operands)
-            }
+            Kind::Borrow { .. } | Kind::Call(_) | Kind::Aggregate(_) | Kind::Try => self.apply(kind.clone(), operands),
+            _ if kind.is_leaf() || kind.is_operator() => self.apply(kind.clone(), operands),
             Kind::Assign(Some(op)) => self.apply(Kind::Binary(*op), operands),
             Kind::Assign(None) => operands[1],
             Kind::Block { has_tail: true } if !tree.is_breakable(id) && !tree.is_assignment(kids[kids.len() - 1]) => {
@@ -419,11 +407,8 @@ impl Evaluator<'_> {
         };
         self.graph.values[id] = self.with_fields(id, value);
         // An operation runs only if its operands have not jumped. A statement or a branch starts under the guard before it.
-        let is_structure = matches!(
-            kind,
-            Kind::Block { .. } | Kind::Statement | Kind::Let | Kind::If | Kind::Match | Kind::For | Kind::While
-        );
-        self.graph.guard_of[id] = if is_structure { entry } else { self.flow.guard };
+
+        self.graph.guard_of[id] = if kind.is_structure() { entry } else { self.flow.guard };
         self.graph.timeline.push(Event::Node(id));
         match kind {
             Kind::Let | Kind::Matches => self.bind_all(id, kids.first().copied()),

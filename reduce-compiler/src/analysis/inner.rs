@@ -1,11 +1,9 @@
 //! What the syntax shows of the lengths of inner loops.
 
-use std::ops::Range;
-
 use super::Facts;
-use crate::ir::library::ADAPTERS;
-use crate::ir::{Aggregate, Id, Kind, Origin, Tree};
+use crate::ir::{ADAPTERS, Aggregate, Id, Kind, Origin, Tree};
 use crate::syntax::is_in;
+use std::ops::Range;
 
 /// An inner loop with literal bounds and fewer iterations than this counts as straight code.
 const UNROLLED: usize = 32;

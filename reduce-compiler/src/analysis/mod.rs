@@ -4,32 +4,43 @@
 //! body shows that `peak` is given the very value that it was compared with. The dependences show that this value
 //! comes from the running `sum`.
 
-pub mod affine;
+mod affine;
 pub mod comparison;
 pub mod copies;
 pub mod cycle;
 pub mod decisions;
 pub mod dependence;
-pub mod effects;
+mod effects;
 mod evaluate;
 pub mod inner;
 pub mod ordering;
 pub mod panics;
 pub mod partners;
-pub mod places;
+mod places;
 pub mod stores;
-pub mod strides;
+mod strides;
 pub mod targets;
-pub mod trace;
+mod trace;
 
-use std::collections::BTreeSet;
+pub use affine::{Affine, Atom, UnitStep};
+pub use comparison::{Comparator, Comparison, OUTCOMES, holds};
+pub use cycle::{Cycle, Link, Monoid, Operand, Operation, Single, assigned};
+pub use decisions::deciding;
+pub use dependence::{Dependence, MOST_SCALARS, Reading, Set};
+pub use effects::{How, Mention, Write, are_apart, changes, full_expression};
+pub use inner::{counter_values, is_long, is_open, is_segment, trips};
+pub use ordering::{Choice, Pick, number, tests_of};
+pub use panics::{Precondition, is_float};
+pub use partners::Partners;
+pub use places::{Places, Private, Scalar, Symbol};
+pub use stores::{Reach, Share, Store};
+pub use targets::{Storage, Target, push_to};
+pub use trace::trace;
 
 use crate::diagnostics::Refusal;
-use crate::ir::graph::{DefinitionId, Graph};
-use crate::ir::source::{Counter, Mutability};
-use crate::ir::{Effect, Id, Kind, Loop, Op, Tree};
+use crate::ir::{Counter, DefinitionId, Effect, Graph, Id, Intrinsic, Kind, Loop, Mutability, Op, Tree};
 use effects::Effects;
-use places::Places;
+use std::collections::BTreeSet;
 
 pub struct Facts<'l> {
     pub code: &'l Loop,
@@ -50,10 +61,8 @@ impl<'l> Facts<'l> {
         let (tree, counters) = (&code.body, code.counters());
         let effects = Effects::of(code, &counters);
         let graph = evaluate::body(code, &effects);
-        let scopes = tree
-            .ids()
-            .filter_map(|id| if let Kind::Item { scope } = tree[id].kind { Some(scope) } else { None })
-            .collect();
+        let scope = |id: Id| if let Kind::Item { scope } = tree[id].kind { Some(scope) } else { None };
+        let scopes = tree.ids().filter_map(scope).collect();
         let mut facts =
             Self { code, tree, counters, effects, graph, places: Places::default(), invariant: Vec::new(), scopes };
         for id in tree.ids() {
@@ -75,17 +84,9 @@ impl<'l> Facts<'l> {
             _ if self.names_item(id) => false,
             _ if let Some(value) = tree.definition(id) => return self.invariant[value] && !tree.hides_effects(id),
             _ if let Some(path) = tree.outer_path(id) => return !self.effects.is_written(&path),
-            Kind::Literal(_) | Kind::Constant(_) | Kind::ConstBlock | Kind::Field(_) | Kind::Deref | Kind::Index => {
-                true
-            }
-            Kind::Neg
-            | Kind::Not
-            | Kind::Cast(_)
-            | Kind::Binary(_)
-            | Kind::Borrow { mutable: false }
-            | Kind::Aggregate(_) => true,
+            Kind::Literal(_) | Kind::Constant(_) | Kind::ConstBlock | Kind::Aggregate(_) => true,
             Kind::Call(callee) => matches!(callee.effect, Effect::Trivial | Effect::Cheap | Effect::Math),
-            _ => false,
+            kind => kind.is_operator() || tree.borrowed(id).is_some(),
         };
         is_pure && tree[id].kids.iter().all(|&kid| self.invariant[kid])
     }
@@ -107,7 +108,7 @@ impl<'l> Facts<'l> {
             Kind::Var(_) | Kind::Literal(_) | Kind::Constant(_) | Kind::Field(_) | Kind::Deref | Kind::Cast(_) => true,
             Kind::Call(_) => {
                 tree.method(id, "len ncols nrows").is_some()
-                    || matches!(tree.intrinsic(id), Some(crate::ir::Intrinsic::Induction(_)))
+                    || matches!(tree.intrinsic(id), Some(Intrinsic::Induction(_)))
             }
             ref kind => *kind == Kind::Binary(Op::Add),
         };

@@ -4,11 +4,8 @@
 //! into the other, the candidate. In `if word.len() > longest.len() { longest = word }`, putting `word` for `longest` in
 //! `longest.len()` gives `word.len()`. Selections of every kind, and the `if`s that are a `min` or a `max`, all pass here.
 
-use super::Facts;
-use super::comparison::{Comparator, Comparison, OUTCOMES, holds};
-use super::dependence::{Dependence, Set};
-use crate::ir::graph::{Literal, Proof, Value};
-use crate::ir::{Id, Kind, Op, Tree};
+use super::{Comparator, Comparison, Dependence, Facts, OUTCOMES, Set, holds};
+use crate::ir::{Id, Kind, Literal, Op, Proof, Tree, Value};
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub struct Choice {
@@ -77,12 +74,8 @@ impl Choice {
 
 /// The literals of `update` that depend on `set`.
 pub fn tests_of(facts: &Facts<'_>, dependence: &Dependence, update: Id, set: Set) -> Vec<Literal> {
-    facts
-        .graph
-        .literals(update)
-        .into_iter()
-        .filter(|literal| dependence.of_literal(facts.tree, literal).meets(set))
-        .collect()
+    let depends = |literal: &Literal| dependence.of_literal(facts.tree, literal).meets(set);
+    facts.graph.literals(update).into_iter().filter(depends).collect()
 }
 
 /// An `if` that takes the lesser or the greater of two values.
@@ -142,11 +135,8 @@ impl Pick {
                 facts.effects.root(tree, other) == facts.effects.root(tree, place) && graph.same(other, place)
             };
             let updates = made.each_ref().map(|arm| arm.iter().copied().find(is_it));
-            let outcomes = updates.map(|update| {
-                update.map_or(outcome(place), |update| {
-                    (graph.values[update], tree.assignment(update).map(|[_, value]| value))
-                })
-            });
+            let stored = |update: Id| (graph.values[update], tree.assignment(update).map(|[_, value]| value));
+            let outcomes = updates.map(|update| update.map_or(outcome(place), stored));
             let is_outer = tree.var(tree.base(place)).is_some_and(|var| !tree.is_bound_in(var, branch));
             Self::between(facts, branch, outcomes, updates.into_iter().flatten().collect()).filter(|_| is_outer)
         })
@@ -157,8 +147,7 @@ impl Pick {
         let sides =
             &tree[Comparison::of(tree, test).filter(|comparison| tree.contains(test, comparison.node))?.node].kids;
         let is_sum = |sum: Value, a: Value, b: Value| matches!(graph.applied(sum), Some((Kind::Binary(Op::Add), terms)) if terms == [a, b] || terms == [b, a]);
-        let is_inner =
-            |id: Id| tree.subtree(id).any(|part| tree.var(part).is_some_and(|var| tree.is_bound_in(var, branch)));
+        let is_inner = |id: Id| tree.subtree(id).any(|part| tree.is_local_to(part, branch));
         let mut addend = None;
         for (side, other, position) in
             [(0, 1, 0), (0, 1, 1), (1, 0, 0), (1, 0, 1)].map(|(a, b, position)| (sides[a], sides[b], position))
@@ -183,14 +172,8 @@ impl Pick {
                 Choice::of(facts, test, holds, &[(other.0, chosen.0)]).filter(|choice| !choice.unordered_wins())?;
             let written = |(_, node): Outcome, side: Id| node.filter(|&node| !is_inner(node)).unwrap_or(side);
             let (default, candidate) = (written(other, choice.key), written(chosen, choice.candidate));
-            Some(Self {
-                op: choice.operator()?,
-                default,
-                candidate,
-                updates: updates.clone(),
-                addend,
-                proof: choice.proof,
-            })
+            let Choice { proof, .. } = choice;
+            Some(Self { op: choice.operator()?, default, candidate, updates: updates.clone(), addend, proof })
         })
     }
 }

@@ -1,10 +1,7 @@
 //! How a node can panic, and what would have to be tested to be sure that it does not.
 
-use super::Facts;
-use super::places::Symbol;
-use crate::ir::callee::Style;
-use crate::ir::library::{DIVIDING, PARTIAL};
-use crate::ir::{Aggregate, Callee, Effect, Id, Intrinsic, Kind, Op, Origin, Tree};
+use super::{Facts, Symbol};
+use crate::ir::{Aggregate, Callee, DIVIDING, Effect, Id, Intrinsic, Kind, Op, Origin, PARTIAL, Style, Tree};
 use crate::syntax::is_in;
 
 /// The test that shows whether a node would panic.
@@ -29,23 +26,15 @@ pub enum Precondition {
 }
 
 fn is_nonzero(tree: &Tree, id: Id) -> bool {
-    matches!(tree[tree.resolve(id)].kind, Kind::Literal(_)) && tree.integer(id) != Some(0)
+    tree.is_literal(tree.resolve(id)) && tree.integer(id) != Some(0)
 }
 
 /// Whether a `let` may borrow `place`, which extends the life of a temporary in it.
 fn may_be_kept(tree: &Tree, place: Id) -> bool {
     let extends = |id: Id| match &tree[id].kind {
         Kind::Call(callee) => callee.is_constructor(),
-        kind => matches!(
-            kind,
-            Kind::Borrow { .. }
-                | Kind::Aggregate(_)
-                | Kind::Cast(_)
-                | Kind::Block { .. }
-                | Kind::If
-                | Kind::Match
-                | Kind::Arm
-        ),
+        Kind::Block { .. } | Kind::If | Kind::Match | Kind::Arm => true,
+        kind => matches!(kind, Kind::Borrow { .. } | Kind::Aggregate(_) | Kind::Cast(_)),
     };
     let is_borrowed = tree[place].parent.is_some_and(|parent| match tree[parent].kind {
         Kind::Let => tree.pattern(parent).variable().is_none(),
@@ -93,7 +82,7 @@ impl Facts<'_> {
         let tree = self.tree;
         let is_arithmetic = match &tree[id].kind {
             Kind::Binary(op) | Kind::Assign(Some(op)) => matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Shr),
-            Kind::Neg => !matches!(tree[tree[id].kids[0]].kind, Kind::Literal(_)),
+            Kind::Neg => !tree.is_literal(tree[id].kids[0]),
             Kind::Call(callee) => is_in("abs next_multiple_of next_power_of_two pow product sum", &callee.name),
             _ => false,
         };
@@ -180,11 +169,8 @@ impl Facts<'_> {
             {
                 unless(self.is_invariant(length))
             }
-            _ => unless(
-                !(is_named(PARTIAL)
-                    || is_named("copy_from_slice swap")
-                    || callee.intrinsic == Some(Intrinsic::InBounds)),
-            ),
+            _ if is_named(PARTIAL) || is_named("copy_from_slice swap") => Some(Precondition::Impossible),
+            _ => unless(callee.intrinsic != Some(Intrinsic::InBounds)),
         }
     }
 }

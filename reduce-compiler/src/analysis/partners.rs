@@ -10,13 +10,10 @@
 //! goes for running values that are stored, and compared later. The loop that compares need not be one that can be taken,
 //! so this reads the tree of the whole function, and errs towards finding a partner.
 
-use std::collections::{BTreeMap, BTreeSet};
-
+use crate::ir::{Id, Kind, Op, Pattern, Tree, VarId};
 use proc_macro2::LineColumn;
+use std::collections::{BTreeMap, BTreeSet};
 use syn::Member;
-
-use crate::ir::pattern::Pattern;
-use crate::ir::{Id, Kind, Op, Tree, VarId};
 
 /// What a value is made from.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,12 +83,8 @@ impl Survey {
                 (Kind::Closure { .. }, _)
                     if let Some(&[receiver, ..]) = tree[id].parent.map(|call| &tree[call].kids[..]) =>
                 {
-                    tree[id]
-                        .syntax
-                        .patterns
-                        .iter()
-                        .filter(|_| receiver != id)
-                        .for_each(|input| survey.bind(tree, input, receiver));
+                    let inputs = tree[id].syntax.patterns.iter().filter(|_| receiver != id);
+                    inputs.for_each(|input| survey.bind(tree, input, receiver));
                 }
                 (Kind::Assign(op @ (None | Some(Op::Add | Op::Sub | Op::Mul | Op::Div))), &[place, value]) => {
                     survey.assign(tree, place, value, op.is_some())
@@ -116,10 +109,9 @@ impl Survey {
         {
             return parts.into_iter().zip(&tree[value].kids).for_each(|(part, &value)| self.bind(tree, part, value));
         }
-        pattern
-            .vars()
-            .into_iter()
-            .for_each(|var| self.flows.entry(Root::Variable(var)).or_default().extend(roots(tree, value)));
+        for var in pattern.vars() {
+            self.flows.entry(Root::Variable(var)).or_default().extend(roots(tree, value));
+        }
     }
 
     fn assign(&mut self, tree: &Tree, place: Id, value: Id, is_compound: bool) {
@@ -135,11 +127,8 @@ impl Survey {
             self.accumulated.extend((!is_fresh).then_some(name));
         } else {
             let block = tree.ancestors(place).find(|&outer| tree.is_block(outer) || tree[outer].kind == Kind::Arm);
-            self.fresh.extend(
-                block
-                    .filter(|_| !is_element && !self.sources(from.clone()).contains(&name))
-                    .map(|block| (name.clone(), block)),
-            );
+            let is_fresh = !is_element && !self.sources(from.clone()).contains(&name);
+            self.fresh.extend(block.filter(|_| is_fresh).map(|block| (name.clone(), block)));
             self.stores.extend(is_element.then(|| (name.clone(), from.clone())));
             self.flows.entry(name).or_default().extend(from);
         }
@@ -175,11 +164,8 @@ impl Partners {
                 let is_apart = matches!(*name, Root::Variable(var) if tree.is_bound_in(var, id) || tree.vars[var].hints.is_integer);
                 own.accumulated.contains(name) && !is_reset && !is_apart
             };
-            let sides = own
-                .comparisons
-                .iter()
-                .map(|sides| own.sources(sides.clone()))
-                .filter(|sides| sides.iter().any(is_running));
+            let sides = own.comparisons.iter().map(|sides| own.sources(sides.clone()));
+            let sides = sides.filter(|sides| sides.iter().any(is_running));
             compared.extend(
                 function.sources(sides.flatten().collect()).into_iter().map(|it| (it, Some(tree.keyword(id).start()))),
             );

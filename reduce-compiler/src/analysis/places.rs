@@ -1,19 +1,13 @@
 //! The carried places: those that the body writes, and that outlive an iteration.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use super::Facts;
-use super::dependence::MOST_SCALARS;
-use super::effects::{How, Mention};
-use super::stores::{self, Layout, Store};
 use super::strides::Load;
-use super::targets::{Part, Target, lookup_in};
-use crate::diagnostics::{self, Refusal};
-use crate::ir::graph::Cell;
-use crate::ir::library::APPENDS;
-use crate::ir::{Id, Intrinsic, Kind, Op, Path, Tree, VarId};
-use crate::syntax::is_in;
-use crate::syntax::options::Claim;
+use super::targets::{Part, lookup_in};
+use super::{Facts, How, MOST_SCALARS, Mention, Share, Store, Target, stores};
+use crate::diagnostics;
+use crate::diagnostics::Refusal;
+use crate::ir::{APPENDS, Cell, Id, Intrinsic, Kind, Op, Path, Tree, VarId};
+use crate::syntax::{Claim, is_in};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// What a node names, where that is something whose value can change.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -176,10 +170,8 @@ impl Places {
 
     fn add(&mut self, tree: &Tree, scalar: Scalar) -> Result<(), Refusal> {
         if self.scalars.len() == MOST_SCALARS {
-            return Err(diagnostics::too_large(
-                tree[scalar.place].extent,
-                &format!("{MOST_SCALARS} carried variables"),
-            ));
+            let limit = format!("{MOST_SCALARS} carried variables");
+            return Err(diagnostics::too_large(tree[scalar.place].extent, &limit));
         }
         self.symbols.extend(scalar.uses.iter().map(|&id| (id, Symbol::Scalar(self.scalars.len()))));
         self.scalars.push(scalar);
@@ -207,7 +199,7 @@ impl Places {
             && let Some(store) = stores::owned(facts, &accesses)
         {
             let owned =
-                |&access: &Id| if matches!(store.layout, Layout::Element(_)) { access } else { tree[access].kids[0] };
+                |&access: &Id| if matches!(store.share, Share::Element(_)) { access } else { tree[access].kids[0] };
             self.symbols.extend(accesses.iter().map(owned).map(|id| (id, Symbol::Store(self.stores.len()))));
             self.stores.push(store);
             return Ok(());
@@ -222,11 +214,9 @@ impl Places {
     }
 
     pub(super) fn set_loads(&mut self, loads: Vec<Load>) {
-        self.load_at = loads
-            .iter()
-            .enumerate()
-            .flat_map(|(number, load)| load.accesses.iter().map(move |&id| (id, number)))
-            .collect();
+        for (number, load) in loads.iter().enumerate() {
+            self.load_at.extend(load.accesses.iter().map(|&id| (id, number)));
+        }
         self.loads = loads;
     }
 

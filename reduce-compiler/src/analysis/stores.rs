@@ -1,19 +1,18 @@
 //! Whether each iteration has a part of a container to itself: an element, a row or a plane.
 
-use super::Facts;
-use super::affine::{Affine, Atom, UnitStep};
+use super::{Affine, Atom, Facts, UnitStep};
 use crate::ir::{Id, Origin, VarId};
 
 /// The accesses to a container that is split among the iterations.
 #[derive(Clone)]
 pub struct Store {
     pub accesses: Vec<Id>,
-    pub layout: Layout,
+    pub share: Share,
 }
 
 /// What an iteration has of the container.
 #[derive(Clone)]
-pub enum Layout {
+pub enum Share {
     Element(UnitStep),
     /// All that its subscripts can reach in a flat slice. That rows are apart is tested before the loop.
     Rows(Vec<Reach>),
@@ -55,28 +54,19 @@ pub fn owned(facts: &Facts<'_>, accesses: &[Id]) -> Option<Store> {
             .unit_step(indices[0])
             .filter(|step| is_one && !repeats(step) && (is_certain || facts.is_harmless(indices[0])))
     };
-    let layout = if let Some(step) = one_step(&indices) {
-        Layout::Element(step)
+    let share = if let Some(step) = one_step(&indices) {
+        Share::Element(step)
     } else if tree.is_list(indices[0]) {
         let axes = tree[indices[0]].kids.len();
         indices.iter().all(|&index| tree.is_list(index) && tree[index].kids.len() == axes).then_some(())?;
-        let plane = |axis| {
-            Some(Layout::Plane {
-                axis,
-                step: one_step(&Vec::from_iter(indices.iter().map(|&index| tree[index].kids[axis])))?,
-            })
-        };
+        let along = |axis: usize| Vec::from_iter(indices.iter().map(|&index| tree[index].kids[axis]));
+        let plane = |axis| Some(Share::Plane { axis, step: one_step(&along(axis))? });
         (0..axes).find_map(plane)?
     } else {
-        Layout::Rows(
-            indices
-                .iter()
-                .map(|&index| reach(facts, index))
-                .collect::<Option<_>>()
-                .filter(|_| may_be_rows(facts, &indices))?,
-        )
+        let reaches = indices.iter().map(|&index| reach(facts, index)).collect::<Option<_>>()?;
+        may_be_rows(facts, &indices).then_some(Share::Rows(reaches))?
     };
-    Some(Store { accesses: accesses.to_vec(), layout })
+    Some(Store { accesses: accesses.to_vec(), share })
 }
 
 /// The source of the inner loop that binds `var`, less any adapters that only drop or reorder items.

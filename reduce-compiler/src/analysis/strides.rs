@@ -1,13 +1,10 @@
 //! Reads with a unit stride, like `a[i + 1]`. Their bounds can be checked once for the whole loop, which is what lets
 //! LLVM use vectors.
 
-use std::collections::BTreeMap;
-
-use super::Facts;
-use super::affine::UnitStep;
-use crate::ir::graph::Literal;
-use crate::ir::{Effect, Id, Kind, Origin, Tree};
+use super::{Facts, UnitStep};
+use crate::ir::{Effect, Id, Kind, Literal, Origin, Tree};
 use crate::syntax::is_in;
+use std::collections::BTreeMap;
 
 /// Reads of one element, whose index moves by one in each iteration.
 #[derive(Clone)]
@@ -34,23 +31,16 @@ fn is_used_by_value(tree: &Tree, access: Id) -> bool {
 pub(super) fn loads(facts: &Facts<'_>) -> Vec<Load> {
     let tree = facts.tree;
     // Under `if i < a.len()` or `if use_weights`, the slice may well be too short.
-    let may_protect = |literal: &Literal| {
-        let is_index = |id| {
-            tree.ancestry(id).any(|(parent, child)| tree[parent].kind == Kind::Index && tree[parent].kids[1] == child)
-        };
-        let counts = |id| tree.var(id).is_some() && facts.unit_step(id).is_some() && !is_index(id);
-        facts.is_invariant(literal.test) || tree.subtree(literal.test).any(counts)
-    };
+    let is_index = |id| tree.ancestors(id).chain([id]).any(|part| tree.is_subscript(part));
+    let counts = |id| tree.var(id).is_some() && facts.unit_step(id).is_some() && !is_index(id);
+    let may_protect = |literal: &Literal| facts.is_invariant(literal.test) || tree.subtree(literal.test).any(counts);
     // By guard: whether one of its literals may protect an access.
     let mut protects = Vec::<bool>::new();
     for guard in &facts.graph.guards {
         let is_tangled =
             |&jump: &Id| facts.graph.guard_of[jump] < protects.len() && protects[facts.graph.guard_of[jump]];
-        protects.push(
-            guard.parent.is_some_and(|parent| protects[parent])
-                || guard.literals.iter().any(may_protect)
-                || guard.jumps.iter().any(is_tangled),
-        );
+        let is_own = guard.literals.iter().any(may_protect) || guard.jumps.iter().any(is_tangled);
+        protects.push(is_own || guard.parent.is_some_and(|parent| protects[parent]));
     }
     let (mut loads, mut numbers) = (Vec::<Load>::new(), BTreeMap::new());
     for access in tree.ids().filter(|&id| tree[id].kind == Kind::Index && facts.places.symbol(id).is_none()) {

@@ -1,11 +1,12 @@
 //! Containers that are updated at an index or a key that comes from the data, and the parts of their elements: `a[k]`,
 //! `a[k].mass`, `a[k].sum[d]`.
 
-use crate::diagnostics::{self, Refusal};
+use crate::diagnostics;
+use crate::diagnostics::Refusal;
 use crate::ir::{Id, Intrinsic, Tree};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Form {
+pub enum Storage {
     /// Whole elements of a slice are assigned to.
     Flat,
     /// Parts of the elements are updated, or pushed to.
@@ -18,7 +19,7 @@ pub enum Form {
 #[derive(Clone)]
 pub struct Target {
     pub base: Id,
-    pub form: Form,
+    pub form: Storage,
     /// The calls that look a key up. Each gives the index of its value.
     pub lookups: Vec<Id>,
     /// Whether it is under `sum(x)`.
@@ -57,14 +58,12 @@ impl Target {
     ) -> Result<(Self, Vec<Vec<Id>>), Refusal> {
         let is_whole = |&element: &Id| tree.projection_of(element).is_none() && push_to(tree, element).is_none();
         let form = match (lookups.is_empty(), elements.iter().all(is_whole)) {
-            (false, _) => Form::Keyed,
-            (true, true) => Form::Flat,
-            (true, false) => Form::Nested,
+            (false, _) => Storage::Keyed,
+            (true, true) => Storage::Flat,
+            (true, false) => Storage::Nested,
         };
-        let grid = elements
-            .iter()
-            .map(|&element| tree.resolve(tree[element].kids[1]))
-            .find(|&index| tree.is_list(index) && form != Form::Keyed);
+        let mut indices = elements.iter().map(|&element| tree.resolve(tree[element].kids[1]));
+        let grid = indices.find(|&index| tree.is_list(index) && form != Storage::Keyed);
         let target = Self { base, form, lookups, is_vector, grid };
         target.check_lookups(tree, elements)?;
         let mut parts = Vec::<Vec<Id>>::new();

@@ -1,12 +1,10 @@
 //! Follows updates back to the old values, and so finds their [`Cycle`].
 
-use std::collections::BTreeSet;
-
-use super::Facts;
-use super::cycle::{Cycle, Link, Monoid, Operand, Operation};
-use super::places::Symbol;
-use crate::diagnostics::{self, Obstacle, Refusal};
+use super::{Cycle, Facts, Link, Monoid, Operand, Operation, Symbol};
+use crate::diagnostics;
+use crate::diagnostics::{Obstacle, Refusal};
 use crate::ir::{Callee, Effect, Id, Intrinsic, Kind, Op, Origin, Tree, VarId};
+use std::collections::BTreeSet;
 
 /// Tracing recurses, and `let`s can make an update longer than any expression.
 const LONGEST_UPDATE: usize = 512;
@@ -24,11 +22,7 @@ pub fn trace(
     // A variable holds a step from its first assignment on, though that may not depend on the old value yet.
     let (tree, mut vars) = (facts.tree, BTreeSet::new());
     loop {
-        let steps = BTreeSet::from_iter(
-            tree.ids()
-                .take_while(|_| !vars.is_empty())
-                .filter(|&id| tree.var(id).is_some_and(|var| vars.contains(&var))),
-        );
+        let steps = BTreeSet::from_iter(tree.uses_of(&vars));
         let depends = |id| depends(id) || steps.range(tree.subtree(id)).next().is_some();
         let mut tracer = Tracer { facts, tree, symbols, place, depends: &depends, cycle: Cycle::default(), depth: 0 };
         updates.iter().try_for_each(|&update| tracer.assignment(update))?;
@@ -79,10 +73,8 @@ impl Tracer<'_> {
 
     fn value(&mut self, id: Id) -> Traced {
         if self.depth == LONGEST_UPDATE {
-            return Err(diagnostics::too_large(
-                self.tree[id].extent,
-                &format!("{LONGEST_UPDATE} operators and variables in one update"),
-            ));
+            let limit = format!("{LONGEST_UPDATE} operators and variables in one update");
+            return Err(diagnostics::too_large(self.tree[id].extent, &limit));
         }
         self.depth += 1;
         match (self.cycle.links.contains_key(&id), (self.depends)(id)) {
@@ -164,11 +156,8 @@ impl Tracer<'_> {
         };
         self.cycle.writes.insert(binder);
         value.map_or(Ok(()), |value| self.value(value))?;
-        self.facts
-            .effects
-            .writers(self.facts.effects.locals[&var])
-            .into_iter()
-            .try_for_each(|writer| self.assignment(writer))
+        let effects = &self.facts.effects;
+        effects.writers(effects.locals[&var]).into_iter().try_for_each(|writer| self.assignment(writer))
     }
 
     /// `left` comes with whether it is on the cycle.
@@ -216,14 +205,8 @@ impl Tracer<'_> {
             |id| if callee.is_method() && id == arguments[0] { Operand::Loose(id) } else { Operand::Typed(id) };
         let sides = || if on_cycle[0] { (arguments[0], arguments[1]) } else { (arguments[1], arguments[0]) };
         let wrapping = |op, this: &mut Self| {
-            this.binary(
-                id,
-                op,
-                (arguments[0], on_cycle[0]),
-                arguments[1],
-                if on_cycle[0] { Operand::Typed } else { Operand::Loose },
-                true,
-            )
+            let operand = if on_cycle[0] { Operand::Typed } else { Operand::Loose };
+            this.binary(id, op, (arguments[0], on_cycle[0]), arguments[1], operand, true)
         };
         let pick = if let Some(Intrinsic::Pick(op)) = callee.intrinsic { Some(op) } else { None };
         let (base, operations) = match (callee.name.as_str(), &on_cycle[..]) {

@@ -3,11 +3,10 @@
 //! Each batch runs the user's code on copies of the variables, and the copies are compared by the key.
 
 use super::{Class, Classifier};
-use crate::analysis::dependence::Set;
-use crate::analysis::ordering::{Choice, tests_of};
-use crate::diagnostics::{self, Refusal};
-use crate::ir::Id;
-use crate::ir::source::Mutability;
+use crate::analysis::{Choice, Comparison, Set, tests_of};
+use crate::diagnostics;
+use crate::diagnostics::Refusal;
+use crate::ir::{Id, Mutability};
 
 pub struct Derived {
     /// The scalars that a win assigns.
@@ -31,7 +30,7 @@ impl Classifier<'_> {
             (self.facts, self.facts.tree, &self.dependence, &self.facts.places.scalars);
         let update = scalars[scalar].updates[0];
         let [test] = tests_of(facts, dependence, update, Set::of(scalar))[..] else { return None };
-        let operands = &tree[crate::analysis::comparison::Comparison::of(tree, test.test)?.node].kids;
+        let operands = &tree[Comparison::of(tree, test.test)?.node].kids;
         let keys = dependence.data(operands[usize::from(dependence.data(operands[1]).contains(scalar))]);
         let is_member = |&other: &usize| {
             let is_won = |own| {
@@ -61,11 +60,9 @@ impl Classifier<'_> {
     fn check_wins(&self, derived: &Derived) -> Result<(), Refusal> {
         let (facts, tree, all) = (self.facts, self.facts.tree, Set::from_iter(derived.members.iter().copied()));
         let is_decided = |id| self.dependence.control(id).meets(all);
-        let has_run = |id: Id| {
-            (0..derived.choice.comparison.node).any(|earlier| {
-                !is_decided(earlier) && tree[earlier].kind == tree[id].kind && facts.graph.same(earlier, id)
-            })
-        };
+        let undecided = || (0..derived.choice.comparison.node).filter(|&earlier| !is_decided(earlier));
+        let has_run =
+            |id: Id| undecided().any(|other| tree[other].kind == tree[id].kind && facts.graph.same(other, id));
         let is_risky = |&id: &Id| {
             is_decided(id) && facts.may_fail(id) && (!tree.is_unknown(id) || tree.is_discarded(id)) && !has_run(id)
         };

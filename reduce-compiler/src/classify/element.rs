@@ -1,11 +1,9 @@
 //! `if x < best[k] { best[k] = x; at[k] = i }`: a selection for each element of a target.
 
-use crate::analysis::Facts;
-use crate::analysis::ordering::Choice;
-use crate::analysis::targets::Form;
-use crate::diagnostics::{self, Refusal};
-use crate::ir::graph::Proof;
-use crate::ir::{Id, Kind, Op, Tree};
+use crate::analysis::{Choice, Facts, Storage};
+use crate::diagnostics;
+use crate::diagnostics::Refusal;
+use crate::ir::{Id, Kind, Op, Proof, Tree};
 
 /// One such `if`.
 #[derive(Clone)]
@@ -47,13 +45,10 @@ fn beside(facts: &Facts<'_>, read: Id, place: Id) -> Option<(usize, Proof)> {
         // Two arrays may lay their elements out differently.
         false => targets
             .iter()
-            .all(|&target| places.targets[target].form != Form::Keyed && places.targets[target].grid.is_none()),
+            .all(|&target| places.targets[target].form != Storage::Keyed && places.targets[target].grid.is_none()),
     };
     (is_reachable && ours.len() == theirs.len()).then_some(())?;
-    let proof = ours.iter().zip(&theirs).try_fold(Proof::default(), |proof, (&a, &b)| {
-        Some(proof.and(graph.equate(graph.values[a], graph.values[b])?))
-    })?;
-    Some((part, proof))
+    Some((part, graph.all_equal(&ours, &theirs)?))
 }
 
 fn selection(facts: &Facts<'_>, branch: Id) -> Option<ElementSelection> {
@@ -65,10 +60,8 @@ fn selection(facts: &Facts<'_>, branch: Id) -> Option<ElementSelection> {
         tree.operands(test, Op::And).map_or((None, test), |[guard, comparison]| (Some(guard), comparison));
     let read = *tree[comparison].kids.iter().rfind(|&&side| facts.places.part_at(side).is_some())?;
     let updates = assignments(tree, then)?;
-    let mut parts = updates
-        .iter()
-        .map(|&update| Some((beside(facts, read, tree[update].kids[0])?, update)))
-        .collect::<Option<Vec<_>>>()?;
+    let part_of = |&update: &Id| Some((beside(facts, read, tree[update].kids[0])?, update));
+    let mut parts = updates.iter().map(part_of).collect::<Option<Vec<_>>>()?;
     parts.sort_unstable_by_key(|&((part, _), _)| part);
     let mut followers = Vec::from_iter(parts.iter().map(|&((part, _), update)| (part, update)));
     followers.windows(2).all(|pair| pair[0].0 != pair[1].0).then_some(())?;
@@ -82,16 +75,9 @@ fn selection(facts: &Facts<'_>, branch: Id) -> Option<ElementSelection> {
             || tree.mutator_on(id).is_some()
     };
     let proof = parts.iter().fold(choice.proof, |proof, ((_, other), _)| proof.and(*other));
-    (!tree.subtree(then).any(leaves)).then_some(ElementSelection {
-        branch,
-        guard,
-        op: choice.operator()?,
-        candidate: choice.candidate,
-        read,
-        key,
-        followers,
-        proof,
-    })
+    let (op, candidate) = (choice.operator()?, choice.candidate);
+    let selection = ElementSelection { branch, guard, op, candidate, read, key, followers, proof };
+    (!tree.subtree(then).any(leaves)).then_some(selection)
 }
 
 impl ElementSelection {
@@ -125,14 +111,8 @@ pub fn find(facts: &Facts<'_>) -> Result<Vec<ElementSelection>, Refusal> {
             let is_lent = |&(other, _): &(usize, _)| {
                 other == part || target != places.parts[selection.key.0].target && places.parts[other].target == target
             };
-            if let Some(&access) = places
-                .parts
-                .iter()
-                .enumerate()
-                .filter(is_lent)
-                .flat_map(|(_, it)| &it.accesses)
-                .find(|access| !own.contains(access))
-            {
+            let mut accesses = places.parts.iter().enumerate().filter(is_lent).flat_map(|(_, it)| &it.accesses);
+            if let Some(&access) = accesses.find(|access| !own.contains(access)) {
                 return Err(diagnostics::beside_choice(tree, access, update, places.targets[target].base));
             }
         }

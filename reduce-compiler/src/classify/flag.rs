@@ -5,10 +5,8 @@
 //! once: `if first.is_none() && test(x) { first = Some(i) }`.
 
 use super::Class;
-use crate::analysis::Facts;
-use crate::analysis::places::Scalar;
-use crate::ir::graph::Literal;
-use crate::ir::{Id, Kind, Op};
+use crate::analysis::{Facts, Scalar};
+use crate::ir::{Id, Kind, Literal, Op, unanimous};
 
 /// Whether the scalar's one assignment runs only while it is `None`, or equal to a sentinel.
 fn is_set_once(facts: &Facts<'_>, scalar: &Scalar) -> bool {
@@ -52,8 +50,7 @@ fn is_monotone(facts: &Facts<'_>, scalar: &Scalar) -> bool {
             tree[parent].kids[0] == child && !tree[parent].kids[1..].iter().all(|&right| facts.is_total(right))
         })
     };
-    direction(&scalar.updates[0])
-        .is_some_and(|first| scalar.updates.iter().all(|update| direction(update) == Some(first)))
+    unanimous(scalar.updates.iter().map(direction)).is_some()
         && scalar.updates.iter().any(|&update| tree.assignment(update).is_some())
         && scalar.reads(tree).any(guards_code)
 }

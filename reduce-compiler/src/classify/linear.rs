@@ -1,9 +1,8 @@
 //! One variable that is linear over (+, ×): a product, `acc = k * acc + x`, or a running sum with resets.
 
 use super::{Class, Group};
-use crate::analysis::Facts;
-use crate::analysis::cycle::Cycle;
 use crate::analysis::cycle::Operation::{Add, AddOther, Divide, Multiply, Negate, Reset, Subtract};
+use crate::analysis::{Cycle, Facts};
 
 pub fn is_product(cycle: &Cycle) -> bool {
     cycle.has_only(|operation| matches!(operation, Multiply(_) | Divide(_) | Negate))
@@ -20,26 +19,18 @@ pub fn group(facts: &Facts<'_>, cycle: Cycle, observed: bool) -> Option<Group> {
     if is_product(&cycle) {
         return Some(Group { class: Class::Product { wraps }, cycle, observed });
     }
-    cycle
-        .has_only(|it| {
-            matches!(it, Add(_) | Subtract(_) | Multiply(_) | Divide(_) | Negate | AddOther { .. } | Reset(_))
-        })
-        .then_some(())?;
+    let is_linear =
+        |it| matches!(it, Add(_) | Subtract(_) | Multiply(_) | Divide(_) | Negate | AddOther { .. } | Reset(_));
+    cycle.has_only(is_linear).then_some(())?;
     // What may have to be redone is settled before anything is stored, and so is a scan.
     if observed || !wraps && facts.has_effects() {
-        return cycle.has_only(|it| it.is_additive() || it.is_reset()).then_some(Group {
-            class: Class::Segmented { wraps },
-            cycle,
-            observed: true,
-        });
+        let is_segmented = cycle.has_only(|it| it.is_additive() || it.is_reset());
+        return is_segmented.then_some(Group { class: Class::Segmented { wraps }, cycle, observed: true });
     }
     let is_fixed = |operation| match operation {
         Multiply(factor) | Divide(factor) => factor.nodes().into_iter().all(|id| facts.is_invariant(id)),
         _ => !operation.is_reset(),
     };
-    Some(Group {
-        class: Class::Recurrence { is_invariant: has_one_path(facts, &cycle) && cycle.has_only(is_fixed), wraps },
-        cycle,
-        observed,
-    })
+    let is_invariant = has_one_path(facts, &cycle) && cycle.has_only(is_fixed);
+    Some(Group { class: Class::Recurrence { is_invariant, wraps }, cycle, observed })
 }

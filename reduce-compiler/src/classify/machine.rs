@@ -1,15 +1,11 @@
 //! Bools that depend on themselves in any way. One stage runs their updates from each of their states.
 
-use std::rc::Rc;
-
-use super::semiring::Semiring;
-use super::system::System;
-use super::{Class, Classifier, Group};
-use crate::analysis::Facts;
-use crate::analysis::dependence::Set;
-use crate::analysis::places::Scalar;
-use crate::diagnostics::{self, Refusal};
+use super::{Class, Classifier, Group, Semiring, System};
+use crate::analysis::{Facts, Scalar, Set};
+use crate::diagnostics;
+use crate::diagnostics::Refusal;
 use crate::ir::{Id, Kind, Op, Tree};
+use std::rc::Rc;
 
 /// The work doubles with each.
 const MOST_BOOLS: usize = 3;
@@ -43,12 +39,8 @@ pub fn suits(facts: &Facts<'_>, members: Set) -> bool {
     let is_shown = |scalar: &Scalar| {
         scalar.uses.iter().any(|&id| is_test(tree, id)) || values(scalar).into_iter().any(|value| is_bool(tree, value))
     };
-    let is_member = |value: Id| {
-        facts
-            .places
-            .scalar_at(if tree[value].kind == Kind::Not { tree[value].kids[0] } else { value })
-            .is_some_and(|it| members.contains(it))
-    };
+    let unnegated = |value: Id| if tree[value].kind == Kind::Not { tree[value].kids[0] } else { value };
+    let is_member = |value| facts.places.scalar_at(unnegated(value)).is_some_and(|it| members.contains(it));
     scalars.clone().any(is_shown) && scalars.all(|scalar| is_shown(scalar) || values(scalar).into_iter().any(is_member))
 }
 

@@ -7,30 +7,30 @@
 //! learn of a new one.
 
 mod compensation;
-pub mod derived;
-pub mod element;
+mod derived;
+mod element;
 mod flag;
 mod last_write;
 mod linear;
 pub mod machine;
 mod private;
 mod reduction;
-pub mod scatter;
+mod scatter;
 pub mod selection;
-pub mod semiring;
+mod semiring;
 pub mod system;
 
-use std::rc::Rc;
+pub use derived::Derived;
+pub use element::ElementSelection;
+pub use scatter::{Action, Scatter};
+pub use semiring::{Semiring, is_evident_mask};
+pub use system::System;
 
-use crate::analysis::Facts;
-use crate::analysis::cycle::{Cycle, Monoid, Operation};
-use crate::analysis::dependence::{Dependence, Reading, Set};
-use crate::analysis::places::Symbol;
-use crate::analysis::trace::trace;
-use crate::diagnostics::{self, Obstacle, Refusal};
+use crate::analysis::{Cycle, Dependence, Facts, Monoid, Operation, Reading, Set, Symbol, tests_of, trace};
+use crate::diagnostics;
+use crate::diagnostics::{Obstacle, Refusal};
 use crate::ir::Id;
-use semiring::Semiring;
-use system::System;
+use std::rc::Rc;
 
 #[derive(Clone, PartialEq, Debug)]
 pub enum Class {
@@ -131,6 +131,22 @@ pub struct Classes {
     pub assumed: Option<Id>,
 }
 
+impl Classes {
+    pub fn system_of(&self, scalar: usize) -> Option<&System> {
+        self.groups[scalar].class.system()
+    }
+
+    /// The updates of all scatter targets.
+    pub fn scattered(&self) -> impl Iterator<Item = Id> + Clone {
+        self.scatters.iter().flat_map(|scatter| &scatter.updates).copied()
+    }
+
+    /// The costly candidates of all selections, each as it is compared and as it is assigned.
+    pub fn repeats(&self) -> impl Iterator<Item = (Id, Id)> {
+        self.groups.iter().filter_map(|group| group.class.selection()).flat_map(|it| &it.repeats).copied()
+    }
+}
+
 /// The state of classifying one body.
 struct Classifier<'c> {
     facts: &'c Facts<'c>,
@@ -144,8 +160,8 @@ pub fn classify(facts: &Facts<'_>) -> Result<(Classes, Dependence), Refusal> {
     let settle = |scalar| {
         private::class(scalar).or_else(|| last_write::class(facts, scalar)).or_else(|| flag::class(facts, scalar))
     };
-    let (settled, mut readings) =
-        (Vec::from_iter(scalars.iter().map(settle)), vec![Reading::Written; facts.effects.outer]);
+    let settled = Vec::from_iter(scalars.iter().map(settle));
+    let mut readings = vec![Reading::Written; facts.effects.outer];
     for (number, (scalar, class)) in scalars.iter().zip(&settled).enumerate() {
         readings[scalar.cell] = match class {
             None => Reading::Carried(number),
@@ -166,33 +182,22 @@ pub fn classify(facts: &Facts<'_>) -> Result<(Classes, Dependence), Refusal> {
         .chain(derived.iter().map(|it| it.choice.proof))
         .chain(elements.iter().map(|it| it.proof))
         .chain(scatters.iter().map(|it| it.proof));
-    let (assumed, order) = (
-        { proofs }.find_map(|proof| proof.assumed),
-        classifier.dependence.components().into_iter().flat_map(Set::iter).collect(),
-    );
+    let assumed = { proofs }.find_map(|proof| proof.assumed);
+    let order = classifier.dependence.components().into_iter().flat_map(Set::iter).collect();
     Ok((Classes { groups, order, derived, scatters, elements, assumed }, classifier.dependence))
 }
 
 /// The uses of `members`, and of the variables on their cycle, that are not part of an update.
 pub fn observers<'a>(facts: &'a Facts<'_>, members: Set, cycle: &'a Cycle) -> impl Iterator<Item = Id> + 'a {
     let scalars = members.iter().flat_map(|member| facts.places.scalars[member].uses.iter().copied());
-    let locals = facts
-        .tree
-        .ids()
-        .take_while(|_| !cycle.vars.is_empty())
-        .filter(|&id| facts.tree.var(id).is_some_and(|var| cycle.vars.contains(&var)));
+    let locals = facts.tree.uses_of(&cycle.vars);
     scalars.chain(locals).filter(|id| !cycle.links.contains_key(id))
 }
 
 impl Classifier<'_> {
     fn not_associative(&self, scalar: usize, at: Id, obstacle: Obstacle) -> Refusal {
-        diagnostics::not_associative(
-            self.facts.tree,
-            &self.facts.graph,
-            self.facts.places.scalars[scalar].place,
-            at,
-            obstacle,
-        )
+        let Facts { tree, graph, places, .. } = self.facts;
+        diagnostics::not_associative(tree, graph, places.scalars[scalar].place, at, obstacle)
     }
 
     fn places_of(&self, members: Set) -> Vec<Id> {
@@ -209,9 +214,7 @@ impl Classifier<'_> {
         let cycle =
             trace(facts, &symbols, self.places_of(members)[0], &updates, &|id| dependence.data(id).meets(members))?;
         if let Some(&write) = cycle.writes.iter().find(|&&write| dependence.control(write).meets(members)) {
-            let test = crate::analysis::ordering::tests_of(facts, dependence, write, members)
-                .first()
-                .map_or(write, |it| it.test);
+            let test = tests_of(facts, dependence, write, members).first().map_or(write, |it| it.test);
             let tested = dependence.control(write).iter().find(|&scalar| members.contains(scalar)).unwrap_or_default();
             return Err(self.not_associative(tested, test, Obstacle::Condition));
         } else if let Some(hidden) = observers(facts, members, &cycle).find(|&id| facts.tree.is_captured(id)) {
@@ -223,11 +226,7 @@ impl Classifier<'_> {
 
     /// The group of a scalar that depends on no other that depends on it. `None` if it needs a system.
     fn single(&self, scalar: usize) -> Result<Option<Group>, Refusal> {
-        if self.facts.places.scalars[scalar]
-            .updates
-            .iter()
-            .any(|&update| self.dependence.control(update).contains(scalar))
-        {
+        if self.dependence.is_self_tested(scalar, &self.facts.places.scalars[scalar].updates) {
             return self.selection(scalar).map(Some);
         }
         let (cycle, observed) = self.traced(Set::of(scalar))?;
@@ -249,12 +248,8 @@ impl Classifier<'_> {
             ([_], Some(class)) => return Ok(class.into()),
             (&[only], None) => self.single(only),
             (_, Some(_)) => {
-                return Err(diagnostics::coupled(
-                    self.facts.tree,
-                    scalars[all[0]].place,
-                    scalars[all[1]].place,
-                    scalars[all[1]].updates[0],
-                ));
+                let (first, second) = (&scalars[all[0]], &scalars[all[1]]);
+                return Err(diagnostics::coupled(self.facts.tree, first.place, second.place, second.updates[0]));
             }
             (_, None) => Ok(None),
         };

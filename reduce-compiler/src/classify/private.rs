@@ -2,9 +2,9 @@
 //! to, and those named by `custom`, `scratch` and `per_block`.
 
 use super::{Class, Classifier};
-use crate::analysis::dependence::Set;
-use crate::analysis::places::Scalar;
-use crate::diagnostics::{self, Refusal};
+use crate::analysis::{Scalar, Set};
+use crate::diagnostics;
+use crate::diagnostics::Refusal;
 use crate::ir::Id;
 
 /// The class of `scalar`, unless what it holds at the start of an iteration may matter.
@@ -16,17 +16,10 @@ impl Classifier<'_> {
     /// The first effect that depends on a scalar in `set`, other than an update of those.
     pub(super) fn observer(&self, set: Set) -> Option<Id> {
         let (tree, places, effects) = (self.facts.tree, &self.facts.places, &self.facts.effects);
-        let updates = places
-            .scalars
-            .iter()
-            .enumerate()
-            .filter(|&(number, _)| !set.contains(number))
-            .flat_map(|(_, scalar)| &scalar.updates);
-        let scattered = places
-            .targets
-            .iter()
-            .filter_map(|target| effects.root(tree, target.base))
-            .flat_map(|cell| effects.writers(cell));
+        let outside = (0..places.scalars.len()).filter(|&scalar| !set.contains(scalar));
+        let updates = outside.flat_map(|scalar| &places.scalars[scalar].updates);
+        let targets = places.targets.iter().filter_map(|target| effects.root(tree, target.base));
+        let scattered = targets.flat_map(|cell| effects.writers(cell));
         let others =
             updates.chain(&places.effects).chain(&effects.exits).chain(&effects.checks).copied().chain(scattered);
         others.filter(|&id| self.dependence.of_effect(tree, id).meets(set)).min()

@@ -1,8 +1,7 @@
 //! `s += x`, `m = m.max(x)`, `ok = ok && p`: every update applies one associative and commutative operator.
 
-use crate::analysis::Facts;
-use crate::analysis::cycle::{Cycle, Monoid, Operation};
-use crate::ir::Id;
+use crate::analysis::{Cycle, Facts, Monoid, Operation};
+use crate::ir::{Id, unanimous};
 
 /// The monoid that has the `operation` of the link `id`.
 pub fn monoid(facts: &Facts<'_>, cycle: &Cycle, id: Id, operation: Operation) -> Option<Monoid> {
@@ -22,6 +21,5 @@ pub fn monoid(facts: &Facts<'_>, cycle: &Cycle, id: Id, operation: Operation) ->
 
 /// The one monoid that has every operation of `cycle`.
 pub fn monoid_of(facts: &Facts<'_>, cycle: &Cycle) -> Option<Monoid> {
-    let mut monoids = cycle.operations().map(|(id, operation)| monoid(facts, cycle, id, operation));
-    monoids.next()?.filter(|&first| monoids.all(|other| other == Some(first)))
+    unanimous(cycle.operations().map(|(id, operation)| monoid(facts, cycle, id, operation)))
 }

@@ -1,18 +1,11 @@
 //! `a[k] ⊕= e`, where two iterations may share a `k`.
 
+use super::{Classifier, ElementSelection, linear, reduction};
+use crate::analysis::{Cycle, Facts, Monoid, Operation, Storage, Symbol, Target, assigned, is_long, push_to, trace};
+use crate::diagnostics;
+use crate::diagnostics::Refusal;
+use crate::ir::{Id, Kind, Op, Origin, Proof, Tree, unanimous};
 use std::collections::BTreeSet;
-
-use super::element::ElementSelection;
-use super::{Classifier, linear, reduction};
-use crate::analysis::Facts;
-use crate::analysis::cycle::{Cycle, Monoid, Operation, assigned};
-use crate::analysis::inner::is_long;
-use crate::analysis::places::Symbol;
-use crate::analysis::targets::{Form, Target, push_to};
-use crate::analysis::trace::trace;
-use crate::diagnostics::{self, Refusal};
-use crate::ir::graph::Proof;
-use crate::ir::{Id, Kind, Op, Origin, Tree};
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Action {
@@ -60,7 +53,7 @@ fn sweeps(facts: &Facts<'_>, index: Id) -> bool {
 }
 
 fn unsupported(tree: &Tree, at: Id, target: &Target) -> Refusal {
-    diagnostics::unsupported_scatter(tree, at, target.base, target.form == Form::Keyed)
+    diagnostics::unsupported_scatter(tree, at, target.base, target.form == Storage::Keyed)
 }
 
 /// A place has at most two indices, of which the first may be that of an array.
@@ -80,17 +73,9 @@ impl Classifier<'_> {
     fn check_read(&self, part: usize, updates: &[Id], read: Id) -> Result<Proof, Refusal> {
         let (tree, places, graph) = (self.facts.tree, &self.facts.places, &self.facts.graph);
         let target = &places.targets[places.parts[part].target];
-        let same_place = |update: Id| {
-            let mut pairs = tree.indices(tree[update].kids[0]).into_iter().zip(tree.indices(read));
-            pairs.try_fold(Proof::default(), |proof, (a, b)| {
-                Some(proof.and(graph.equate(graph.values[a], graph.values[b])?))
-            })
-        };
+        let same_place = |update: Id| graph.all_equal(&tree.indices(tree[update].kids[0]), &tree.indices(read));
         let is_decided = |&update: &Id| {
-            let tests = graph
-                .guards_of(update)
-                .filter_map(|guard| guard.test)
-                .chain(graph.literals(update).into_iter().map(|it| it.test));
+            let tests = graph.tests(update).chain(graph.literals(update).into_iter().map(|it| it.test));
             tests.flat_map(|test| tree.subtree(test)).any(|id| tree.resolve(id) == read) && same_place(update).is_some()
         };
         Err(match tree.ancestry(read).find(|(outer, _)| updates.binary_search(outer).is_ok()) {
@@ -105,19 +90,11 @@ impl Classifier<'_> {
             None if let Some(update) = updates.iter().copied().find(is_decided) => {
                 diagnostics::tests_element(tree, read, update, target.base)
             }
-            _ if target.form == Form::Keyed => diagnostics::reads_map(tree, read, target.base),
+            _ if target.form == Storage::Keyed => diagnostics::reads_map(tree, read, target.base),
             _ => {
-                let others = places
-                    .parts
-                    .iter()
-                    .filter(|other| other.target == places.parts[part].target)
-                    .flat_map(|other| &other.accesses);
-                let written = places.parts[part]
-                    .accesses
-                    .iter()
-                    .chain(others)
-                    .copied()
-                    .find(|&other| tree.changer_of(other).is_some());
+                let own = &places.parts[part];
+                let parts = [own].into_iter().chain(places.parts.iter().filter(|other| other.target == own.target));
+                let written = parts.flat_map(|it| &it.accesses).copied().find(|&it| tree.changer_of(it).is_some());
                 diagnostics::reads_target(tree, read, written.unwrap_or(read), target.base)
             }
         })
@@ -127,12 +104,7 @@ impl Classifier<'_> {
     fn action(&self, part: usize, updates: &[Id], cycle: &Cycle) -> Result<Action, Refusal> {
         let (facts, tree, accesses) = (self.facts, self.facts.tree, &self.facts.places.parts[part].accesses);
         let target = &facts.places.targets[facts.places.parts[part].target];
-        let operations = |update: Id| {
-            cycle
-                .links
-                .range(tree.subtree(update))
-                .flat_map(|(&id, link)| link.operations.iter().map(move |&it| (id, it)))
-        };
+        let operations = |update: Id| cycle.operations_in(tree.subtree(update));
         let monoid = |(id, operation)| match operation {
             Operation::Pick { op: op @ (Op::Lt | Op::Gt), is_default: true, .. } => {
                 Some(if op == Op::Lt { Monoid::Least } else { Monoid::Greatest })
@@ -147,16 +119,9 @@ impl Classifier<'_> {
         let is_placed = |&access: &Id| {
             !self.dependence.data(access).is_empty() || !tree.repeaters(access).any(|inner| is_long(tree, inner))
         };
-        let kind_of = |update| {
-            operations(update)
-                .next()
-                .map(|(id, operation)| (monoid((id, operation)), operation.is_reset(), cycle.links[&id].wraps))
-        };
-        let first = cycle
-            .operations()
-            .next()
-            .and_then(monoid)
-            .filter(|&first| cycle.operations().all(|other| monoid(other) == Some(first)));
+        let describe = |(id, operation)| (monoid((id, operation)), operation.is_reset(), cycle.links[&id].wraps);
+        let kind_of = |update| operations(update).next().map(describe);
+        let first = unanimous(cycle.operations().map(monoid));
         match (first, odd) {
             (Some(monoid), None) => Ok(Action::Combine(monoid)),
             (_, None) if linear::is_product(cycle) && !cycle.has(|it| it == Operation::Negate) => {
@@ -178,19 +143,14 @@ impl Classifier<'_> {
 
     pub(super) fn scatter(&self, selections: &[ElementSelection], part: usize) -> Result<Scatter, Refusal> {
         let (facts, tree, accesses) = (self.facts, self.facts.tree, &self.facts.places.parts[part].accesses);
-        let (target, sweeps) = (
-            &facts.places.targets[facts.places.parts[part].target],
-            accesses.iter().any(|&it| sweeps(facts, tree.indices(it)[0])),
-        );
+        let target = &facts.places.targets[facts.places.parts[part].target];
+        let sweeps = accesses.iter().any(|&it| sweeps(facts, tree.indices(it)[0]));
         if let Some(number) =
             selections.iter().position(|selection| selection.assignments().any(|(other, _)| other == part))
         {
             let action = if selections[number].key.0 == part { Action::Choose(number) } else { Action::Follow(number) };
-            let assignments = selections
-                .iter()
-                .flat_map(ElementSelection::assignments)
-                .filter(|&(other, _)| other == part)
-                .map(|(_, id)| id);
+            let all = selections.iter().flat_map(ElementSelection::assignments);
+            let assignments = all.filter(|&(other, _)| other == part).map(|(_, id)| id);
             let updates =
                 Vec::from_iter(assignments.chain(selections.iter().filter(|it| it.key.0 == part).map(|it| it.branch)));
             check_indices(tree, target, accesses[0], updates[0])?;

@@ -1,13 +1,11 @@
 //! `if e < best { best = e; at = i; }`: a plain order on one key, and a payload. Its keys run on lanes.
 
 use super::{Class, Classifier, Group};
-use crate::analysis::comparison::{Comparator, Comparison};
-use crate::analysis::dependence::Set;
-use crate::analysis::ordering::{Choice, tests_of};
-use crate::analysis::places::Symbol;
-use crate::diagnostics::{self, Obstacle, Refusal};
-use crate::ir::graph::Proof;
-use crate::ir::{Effect, Id, Kind, Op};
+use crate::analysis::{Choice, Comparator, Comparison, Set, Symbol, tests_of};
+use crate::diagnostics;
+use crate::diagnostics::{Obstacle, Refusal};
+use crate::ir::{Effect, Id, Kind, Op, Proof};
+use std::iter::successors;
 
 #[derive(Clone, PartialEq, Debug)]
 pub struct Selection {
@@ -28,13 +26,9 @@ impl Classifier<'_> {
         let (facts, tree, dependence, own) = (self.facts, self.facts.tree, &self.dependence, Set::of(scalar));
         let (tests, place) = (tests_of(facts, dependence, update, own), facts.places.scalars[scalar].place);
         let refusal = |obstacle| {
-            let others =
-                facts.places.scalars[scalar].updates.iter().flat_map(|&other| tests_of(facts, dependence, other, own));
-            self.not_associative(
-                scalar,
-                tests.iter().copied().chain(others).next().map_or(update, |it| it.test),
-                obstacle,
-            )
+            let updates = [&update].into_iter().chain(&facts.places.scalars[scalar].updates);
+            let test = updates.flat_map(|&other| tests_of(facts, dependence, other, own)).next();
+            self.not_associative(scalar, test.map_or(update, |it| it.test), obstacle)
         };
         let is_order =
             |test| matches!(Comparison::of(tree, test), Some(Comparison { comparator: Comparator::Operator(_), .. }));
@@ -43,16 +37,8 @@ impl Classifier<'_> {
         if !(is_new && test.holds.is_some() && is_order(test.test)) {
             return Err(refusal(Obstacle::Condition));
         }
-        let is_scalar = |key| {
-            let inner = |&id: &Id| {
-                if tree[id].kind == (Kind::Borrow { mutable: false }) {
-                    Some(tree[id].kids[0])
-                } else {
-                    tree.definition(id)
-                }
-            };
-            std::iter::successors(Some(key), inner).any(|id| facts.places.scalar_at(id) == Some(scalar))
-        };
+        let inner = |&id: &Id| tree.borrowed(id).or(tree.definition(id));
+        let is_scalar = |key| successors(Some(key), inner).any(|id| facts.places.scalar_at(id) == Some(scalar));
         let choice = Choice::of_updates(facts, &test, &[update])
             .filter(|it| is_scalar(it.key) && !dependence.data(it.candidate).meets(own));
         let (choice, op) = choice
@@ -66,11 +52,8 @@ impl Classifier<'_> {
             true => tree.subtree(test).any(|id| facts.may_fail(id)),
             false => !facts.is_total(test),
         };
-        let later = facts
-            .graph
-            .literals(update)
-            .into_iter()
-            .find(|it| dependence.control(it.test).meets(own) && is_risky(it.test));
+        let mut literals = facts.graph.literals(update).into_iter();
+        let later = literals.find(|it| dependence.control(it.test).meets(own) && is_risky(it.test));
         later.map_or(Ok((choice, op)), |later| Err(diagnostics::test_after_comparison(tree, place, later.test)))
     }
 
@@ -113,15 +96,9 @@ impl Classifier<'_> {
             || tree.ids().any(|id| self.dependence.of_effect(tree, id).contains(key) && is_visible(id));
         let is_costly = |id| matches!(tree.effect(id), Some(Effect::Unknown | Effect::Math));
         let pairs = wins.iter().zip(updates).map(|((choice, _), &update)| (choice.candidate, tree[update].kids[1]));
-        let repeats = pairs
-            .filter(|&(compared, assigned)| {
-                tree[compared].kind == tree[assigned].kind && tree.subtree(assigned).any(is_costly)
-            })
-            .collect();
+        let repeats = pairs.filter(|&(a, b)| tree[a].kind == tree[b].kind && tree.subtree(b).any(is_costly)).collect();
         let proof = wins.iter().fold(Proof::default(), |proof, (choice, _)| proof.and(choice.proof));
-        Ok(Group {
-            observed,
-            ..Class::Selection(Selection { op, unordered_wins: first.unordered_wins(), payload, repeats, proof }).into()
-        })
+        let selection = Selection { op, unordered_wins: first.unordered_wins(), payload, repeats, proof };
+        Ok(Group { observed, ..Class::Selection(selection).into() })
     }
 }

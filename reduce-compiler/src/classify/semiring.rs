@@ -1,6 +1,6 @@
 //! The semiring over which the operations of a cycle are linear.
 
-use crate::analysis::cycle::{Cycle, Monoid, Operand, Operation};
+use crate::analysis::{Cycle, Monoid, Operand, Operation};
 use crate::diagnostics::Obstacle;
 use crate::ir::{Id, Kind, Op, Tree};
 
@@ -62,11 +62,8 @@ impl Semiring {
         let direction = |min| if min { Monoid::Min } else { Monoid::Max };
         match (self, operation, operation.extreme()) {
             (_, Reset(_), _) => true,
-            (
-                Self::Ring { .. } | Self::Residues { .. },
-                Add(_) | Subtract(_) | Multiply(_) | Negate | AddOther { .. },
-                _,
-            ) => true,
+            (Self::Ring { .. } | Self::Residues { .. }, Add(_) | Subtract(_) | AddOther { .. }, _) => true,
+            (Self::Ring { .. } | Self::Residues { .. }, Multiply(_) | Negate, _) => true,
             (Self::Ring { .. }, Divide(_), _) | (Self::Residues { .. }, Cast, _) => true,
             (Self::Residues { is_mask, .. }, ..) => modulus(tree, operation).is_some_and(|(_, masks)| masks == is_mask),
             (Self::Tropical { .. } | Self::Clamped, Add(_) | Subtract(_), _)
@@ -75,11 +72,8 @@ impl Semiring {
             (Self::Clamped | Self::Lattice { .. }, Clamp(..), _)
             | (Self::Clamped | Self::Lattice { .. }, _, Some((_, false))) => true,
             (Self::Lattice { dual }, _, Some((by, true))) => by == direction(dual),
-            (
-                Self::Bits { .. },
-                And(_) | Or(_) | ShiftRight(_) | Rotate { .. } | Multiply(Operand::PowerOfTwo(_)),
-                _,
-            ) => true,
+            (Self::Bits { .. }, And(_) | Or(_) | ShiftRight(_) | Rotate { .. }, _) => true,
+            (Self::Bits { .. }, Multiply(Operand::PowerOfTwo(_)), _) => true,
             (Self::Bits { xor }, Xor(_) | Invert | Join { by: Monoid::Xor, .. }, _) => xor,
             (Self::Bits { xor }, Join { by: Monoid::Or, .. }, _) => !xor,
             _ => false,
@@ -89,10 +83,7 @@ impl Semiring {
     /// Whether `operation` leaves the coefficients of its row as they are.
     pub fn only_offsets(self, tree: &Tree, operation: Operation) -> bool {
         match (self, operation) {
-            (
-                Self::Ring { .. } | Self::Residues { .. },
-                Operation::Add(_) | Operation::Subtract(_) | Operation::Cast,
-            ) => true,
+            (Self::Ring { .. } | Self::Residues { .. }, it) if it.is_additive() || it == Operation::Cast => true,
             (Self::Residues { .. }, _) => modulus(tree, operation).is_some(),
             (Self::Tropical { .. }, _) => matches!(operation.extreme(), Some((_, false))),
             (Self::Bits { .. }, Operation::Xor(_) | Operation::Invert)
@@ -106,13 +97,10 @@ impl Semiring {
     pub fn of(tree: &Tree, cycle: &Cycle, variables: usize) -> Result<Self, (Id, Obstacle)> {
         let operations = Vec::from_iter(cycle.operations());
         let moduli = operations.iter().filter_map(|&(_, operation)| modulus(tree, operation));
+        let chosen = moduli.min_by_key(|&(_, is_mask)| is_mask);
         let candidates = [Self::Ring { wraps: cycle.wraps() }, Self::Bits { xor: true }, Self::Bits { xor: false }]
             .into_iter()
-            .chain(
-                moduli
-                    .min_by_key(|&(_, is_mask)| is_mask)
-                    .map(|(modulus, is_mask)| Self::Residues { modulus, is_mask }),
-            )
+            .chain(chosen.map(|(modulus, is_mask)| Self::Residues { modulus, is_mask }))
             .chain([false, true].map(|dual| Self::Lattice { dual }))
             .chain([false, true].map(|min| Self::Tropical { min }))
             .chain((variables == 1).then_some(Self::Clamped));

@@ -3,15 +3,13 @@
 //! In `a = (a + x) % m; b = (b + a) % m;` both are linear over the integers modulo `m`. Of the four coefficients between
 //! them, only that from `a` to `b` changes as iterations are composed.
 
-use std::rc::Rc;
-
-use super::semiring::{Semiring, modulus};
-use super::{Class, Classifier, Group, compensation, linear};
-use crate::analysis::Facts;
-use crate::analysis::cycle::{Cycle, Link, Operation, assigned};
-use crate::analysis::dependence::{Dependence, Set};
-use crate::diagnostics::{self, Obstacle, Refusal};
+use super::semiring::modulus;
+use super::{Class, Classifier, Group, Semiring, compensation, linear};
+use crate::analysis::{Cycle, Dependence, Facts, Link, Operation, Set, assigned};
+use crate::diagnostics;
+use crate::diagnostics::{Obstacle, Refusal};
 use crate::ir::{Id, Kind, Tree};
+use std::rc::Rc;
 
 /// A row of the pattern of coefficients is one byte.
 const MOST_COUPLED: usize = 8;
@@ -91,11 +89,9 @@ impl Linear<'_> {
     }
 
     fn is_invariant(&self) -> bool {
-        let is_fixed = |it: Operation| {
-            it.is_reset()
-                || self.semiring.only_offsets(self.tree, it)
-                || it.nodes().into_iter().all(|id| self.facts.is_invariant(id))
-        };
+        let has_fixed_operands = |it: Operation| it.nodes().into_iter().all(|id| self.facts.is_invariant(id));
+        let is_fixed =
+            |it: Operation| it.is_reset() || self.semiring.only_offsets(self.tree, it) || has_fixed_operands(it);
         linear::has_one_path(self.facts, self.cycle) && self.cycle.has_only(is_fixed)
     }
 
@@ -142,10 +138,8 @@ impl Linear<'_> {
                 let follows = |later| facts.graph.literals(later).iter().all(|literal| ours.contains(literal));
                 updates.iter().any(|&later| later >= update && self.is_reduced(assigned(tree, later)) && follows(later))
             };
-            updates
-                .iter()
-                .find(|&&update| !is_settled(update))
-                .map_or(Ok(()), |&update| Err((update, Obstacle::Unreduced)))?;
+            let unsettled = updates.iter().find(|&&update| !is_settled(update));
+            unsettled.map_or(Ok(()), |&update| Err((update, Obstacle::Unreduced)))?;
         }
         Ok(())
     }
@@ -160,14 +154,9 @@ impl Classifier<'_> {
         let (cycle, observed) = self.traced(set)?;
         // The message names the variable into which the node at fault flows.
         let refusal = |(at, obstacle): (Id, Obstacle)| {
-            let next = |&member: &usize| {
-                facts.places.scalars[member].updates.iter().find(|&&update| update >= at).map(|update| (update, member))
-            };
-            self.not_associative(
-                members.iter().filter_map(next).min().map_or(members[0], |(_, member)| member),
-                at,
-                obstacle,
-            )
+            let next = |member: usize| facts.places.scalars[member].updates.iter().find(|&&update| update >= at);
+            let reached = members.iter().filter_map(|&member| Some((next(member)?, member))).min();
+            self.not_associative(reached.map_or(members[0], |(_, member)| member), at, obstacle)
         };
         let semiring = Semiring::of(tree, &cycle, members.len()).map_err(refusal)?;
         let linear = Linear { facts, tree, dependence: &self.dependence, cycle: &cycle, semiring };

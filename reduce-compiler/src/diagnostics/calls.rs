@@ -1,8 +1,7 @@
 //! Loops that are held back by an opaque call, or by code that may panic.
 
-use super::{Refusal, refusal};
-use crate::ir::nest::Assumption;
-use crate::ir::{Id, Tree};
+use super::Refusal;
+use crate::ir::{Assumption, Id, Tree};
 
 const LATE: &str = "an inner loop after it would run first, and might not end on an item that fails here";
 
@@ -36,7 +35,7 @@ pub fn needs_pure(call: &Assumption, breach: Breach) -> Refusal {
     };
     let help = format!("if it returns on every item and has no effects, add the option `{option}`");
     let message = format!("this loop runs in order, as {subject} may have effects");
-    Refusal { is_held: true, ..refusal(call.extent, message, note, &help) }
+    Refusal { is_held: true, ..Refusal::new(call.extent, message).note(note).help(help) }
 }
 
 pub fn may_panic_in_vain(tree: &Tree, id: Id, breach: Breach) -> Refusal {
@@ -48,5 +47,8 @@ pub fn may_panic_in_vain(tree: &Tree, id: Id, breach: Breach) -> Refusal {
         _ => "a thread does not know what earlier iterations did, and would run this where the plain loop does not",
     };
     let help = "use a form that cannot panic, such as `get` or `checked_div`";
-    Refusal { is_held: true, ..refusal(tree[id].extent, "this loop runs in order, as this code may panic", note, help) }
+    Refusal {
+        is_held: true,
+        ..Refusal::new(tree[id].extent, "this loop runs in order, as this code may panic").note(note).help(help)
+    }
 }

@@ -8,11 +8,11 @@ mod uses;
 
 pub use {calls::*, syntax::*, targets::*, updates::*, uses::*};
 
-use proc_macro2::{Ident, LineColumn, Span, TokenStream};
-use quote::{quote, quote_spanned};
-
 use crate::ir::Extent;
 use crate::syntax::errors;
+use proc_macro2::{Ident, LineColumn, Span, TokenStream};
+use quote::{quote, quote_spanned};
+use std::fmt::Display;
 
 const SKIP: &str = "keep the loop sequential with `#[reduce(skip)]`";
 
@@ -29,19 +29,23 @@ pub struct Refusal {
     pub is_held: bool,
 }
 
-fn refusal(at: Extent, message: impl Into<String>, note: impl Into<String>, help: &str) -> Refusal {
-    let help = if help.is_empty() { SKIP.to_owned() } else { format!("{help}, or {SKIP}") };
-    Refusal {
-        at,
-        message: message.into().into(),
-        note: note.into().into(),
-        help: help.into(),
-        is_fatal: false,
-        is_held: false,
-    }
+fn not_reducible(at: Extent, name: &str, why: &str) -> Refusal {
+    Refusal::new(at, format!("`{name}` cannot be reduced in parallel: {why}"))
 }
 
 impl Refusal {
+    fn new(at: Extent, message: impl Into<Box<str>>) -> Self {
+        Self { at, message: message.into(), note: "".into(), help: SKIP.into(), is_fatal: false, is_held: false }
+    }
+
+    fn note(self, note: impl Into<Box<str>>) -> Self {
+        Self { note: note.into(), ..self }
+    }
+
+    fn help(self, help: impl Display) -> Self {
+        Self { help: format!("{help}, or {SKIP}").into(), ..self }
+    }
+
     pub fn text(&self) -> String {
         format!("{}\nnote: {}\nhelp: {}", self.message, self.note, self.help)
     }

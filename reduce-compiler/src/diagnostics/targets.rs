@@ -1,6 +1,6 @@
 //! Slices and maps through which iterations depend on each other.
 
-use super::{Refusal, refusal};
+use super::Refusal;
 use crate::ir::{Id, Tree};
 
 /// The second place of a message that has two.
@@ -8,28 +8,31 @@ fn quoted(tree: &Tree, id: Id) -> String {
     format!("`{}` on line {}", tree.text(id), tree.span(id).start().line)
 }
 
+fn dependence(tree: &Tree, at: Id, base: Id) -> Refusal {
+    Refusal::new(tree[at].extent, format!("iterations depend on each other through `{}`", tree.text(base)))
+}
+
 pub fn mixed_updates(tree: &Tree, update: Id, first: Id, base: Id) -> Refusal {
     let message = format!("`{}` takes two kinds of update", tree.text(base));
     let note =
         format!("this and {} may meet in one element, and their result depends on their order", quoted(tree, first));
-    refusal(tree[update].extent, message, note, "give each kind a target, a field or a loop of its own")
+    Refusal::new(tree[update].extent, message).note(note).help("give each kind a target, a field or a loop of its own")
 }
 
 pub fn beside_choice(tree: &Tree, access: Id, update: Id, base: Id) -> Refusal {
-    let message = format!("iterations depend on each other through `{}`", tree.text(base));
     let note =
         format!("whether {} runs is known only once all earlier iterations have been compared", quoted(tree, update));
-    refusal(tree[access].extent, message, note, "move this use to another loop, or to a target of its own")
+    dependence(tree, access, base).note(note).help("move this use to another loop, or to a target of its own")
 }
 
 pub fn whole_and_part(tree: &Tree, used: Id, other: Id, base: Id) -> Refusal {
     let note = format!("this and {} may overlap, and are not the same part of an element", quoted(tree, other));
     let help = "update each field by itself, and take a row's length from a variable";
-    refusal(tree[used].extent, format!("iterations depend on each other through `{}`", tree.text(base)), note, help)
+    dependence(tree, used, base).note(note).help(help)
 }
 
 pub fn tests_element(tree: &Tree, read: Id, update: Id, base: Id) -> Refusal {
-    let (name, place) = (tree.text(base), tree.text(read));
+    let place = tree.text(read);
     let note = format!(
         "this test sees what earlier iterations left in `{place}`, and decides whether {} runs",
         quoted(tree, update)
@@ -37,19 +40,14 @@ pub fn tests_element(tree: &Tree, read: Id, update: Id, base: Id) -> Refusal {
     let help = format!(
         "write a selection as `if x < {place} {{ {place} = x; … }}`, with the comparison last, no `else`, and only assignments at the same index, to slices or fields"
     );
-    refusal(tree[read].extent, format!("iterations depend on each other through `{name}`"), note, &help)
+    dependence(tree, read, base).note(note).help(help)
 }
 
 pub fn reads_target(tree: &Tree, read: Id, written: Id, base: Id) -> Refusal {
     let name = tree.text(base);
     let note =
         format!("`{}` may be the element that another iteration writes as {}", tree.text(read), quoted(tree, written));
-    refusal(
-        tree[read].extent,
-        format!("iterations depend on each other through `{name}`"),
-        note,
-        &format!("read from a copy of `{name}` if the old values are meant"),
-    )
+    dependence(tree, read, base).note(note).help(format!("read from a copy of `{name}` if the old values are meant"))
 }
 
 pub fn unsupported_scatter(tree: &Tree, at: Id, base: Id, is_map: bool) -> Refusal {
@@ -66,7 +64,9 @@ pub fn unsupported_scatter(tree: &Tree, at: Id, base: Id, is_map: bool) -> Refus
     let help = format!(
         "update an element or a field by one operator, as in `{place} += x` (or `-=`, `*=`, `/=`, `|=`, `&=`, `^=`, `min`, `max`, `=`, `push`, a set's `insert`), and {nested}"
     );
-    refusal(tree[at].extent, format!("this update of `{name}` cannot be combined across threads"), note, &help)
+    Refusal::new(tree[at].extent, format!("this update of `{name}` cannot be combined across threads"))
+        .note(note)
+        .help(help)
 }
 
 pub fn reads_map(tree: &Tree, read: Id, base: Id) -> Refusal {
@@ -75,16 +75,13 @@ pub fn reads_map(tree: &Tree, read: Id, base: Id) -> Refusal {
         "each thread has only its own share of `{name}` until the loop ends, so the loop cannot see what is there"
     );
     let help = format!("only update it, as in `*{name}.entry(k).or_insert(0) += x`, and read it after the loop");
-    refusal(tree[read].extent, format!("iterations depend on each other through `{name}`"), note, &help)
+    dependence(tree, read, base).note(note).help(help)
 }
 
 pub fn inserts_beside_entry(tree: &Tree, map: Id) -> Refusal {
     let name = tree.text(map);
     let note = "`insert` would undo the updates that other threads hold for the same key";
-    refusal(
-        tree[map].extent,
-        format!("`{name}` is changed by both `insert` and `entry`"),
-        note,
-        "use only one of the two in a loop",
-    )
+    Refusal::new(tree[map].extent, format!("`{name}` is changed by both `insert` and `entry`"))
+        .note(note)
+        .help("use only one of the two in a loop")
 }

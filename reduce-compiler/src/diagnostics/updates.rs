@@ -1,8 +1,7 @@
 //! Variables whose update cannot be regrouped.
 
-use super::{Refusal, refusal};
-use crate::ir::graph::Graph;
-use crate::ir::{Id, Kind, Op, Tree};
+use super::{Refusal, not_reducible};
+use crate::ir::{Graph, Id, Kind, Op, Tree};
 
 /// What stands between an update and a class.
 #[derive(Clone, Copy)]
@@ -27,10 +26,7 @@ pub enum Obstacle {
 /// Whether the body asks of two values which is greater, and has a further test for when they are equal.
 fn breaks_tie(tree: &Tree, graph: &Graph) -> bool {
     let orders = || tree.ids().filter(|&id| matches!(tree[id].kind, Kind::Binary(Op::Lt | Op::Gt)));
-    let is_tie = |id: Id| {
-        tree[id].kind == Kind::Binary(Op::Eq)
-            && tree[id].parent.is_some_and(|parent| tree[parent].kind == Kind::Binary(Op::And))
-    };
+    let is_tie = |id: Id| tree[id].kind == Kind::Binary(Op::Eq) && tree.user(id) == Some(&Kind::Binary(Op::And));
     tree.ids().filter(|&id| is_tie(id)).any(|tie| {
         let [a, b] = [tree[tie].kids[0], tree[tie].kids[1]];
         let compares =
@@ -69,28 +65,28 @@ pub fn not_associative(tree: &Tree, graph: &Graph, place: Id, at: Id, obstacle: 
         Obstacle::Lookup => ("it is an index into a table", format!("the next entry is found by the running `{name}`, and the macro cannot see how the entries follow from each other"), "compute the next value with operators, or hold a small state in `bool`s".into()),
         Obstacle::Storage => ("its new value cannot be traced to its old one", "the value is followed through operators, branches and `let` variables, but not through arrays, structs, references or outer variables".into(), "compute it in `let` variables inside the loop".into()),
     };
-    refusal(tree[at].extent, format!("`{name}` cannot be reduced in parallel: {why}"), note, &help)
+    Refusal::new(tree[at].extent, format!("`{name}` cannot be reduced in parallel: {why}")).note(note).help(help)
 }
 
 pub fn coupled(tree: &Tree, first: Id, second: Id, update: Id) -> Refusal {
     let (a, b) = (tree.text(first), tree.text(second));
     let note = "a thread that starts in the middle of the loop knows neither, and needs each to work out the other";
-    refusal(
+    Refusal::new(
         tree[update].extent,
         format!("`{a}` and `{b}` cannot be reduced in parallel: each depends on the other"),
-        note,
-        "update one of them without reading the other",
     )
+    .note(note)
+    .help("update one of them without reading the other")
 }
 
 pub fn too_many_coupled(tree: &Tree, members: &[Id], what: &str, most: usize) -> Refusal {
     let names: Vec<String> = members.iter().map(|&member| tree.text(member)).collect();
-    refusal(
+    Refusal::new(
         tree[members[most]].extent,
         format!("{} {what} depend on each other, and the most that are taken is {most}", members.len()),
-        format!("they are `{}`; the work of combining iterations grows faster than their number", names.join("`, `")),
-        "move those that the others do not read to a loop of their own",
     )
+    .note(format!("they are `{}`; the work of combining iterations grows faster than their number", names.join("`, `")))
+    .help("move those that the others do not read to a loop of their own")
 }
 
 pub fn in_every_state(tree: &Tree, flag: Id, at: Id) -> Refusal {
@@ -98,12 +94,9 @@ pub fn in_every_state(tree: &Tree, flag: Id, at: Id) -> Refusal {
     let note = format!(
         "a thread does not know `{name}`, so it runs the update from every state, and this could panic or would be called more than once"
     );
-    refusal(
-        tree[at].extent,
-        format!("`{name}` cannot be reduced in parallel: it decides whether this code runs"),
-        note,
-        &format!("compute this in a `let` that does not use `{name}`, before the test"),
-    )
+    not_reducible(tree[at].extent, &name, "it decides whether this code runs")
+        .note(note)
+        .help(format!("compute this in a `let` that does not use `{name}`, before the test"))
 }
 
 pub fn test_after_comparison(tree: &Tree, key: Id, test: Id) -> Refusal {
@@ -111,30 +104,21 @@ pub fn test_after_comparison(tree: &Tree, key: Id, test: Id) -> Refusal {
     let note = format!(
         "a thread does not know the running `{name}`, so it would run this on items that the plain loop spares"
     );
-    refusal(
-        tree[test].extent,
-        format!("`{name}` cannot be reduced in parallel: code that may panic follows its comparison"),
-        note,
-        "compute this before the comparison",
-    )
+    not_reducible(tree[test].extent, &name, "code that may panic follows its comparison")
+        .note(note)
+        .help("compute this before the comparison")
 }
 
 pub fn nan_wins(tree: &Tree, comparison: Id) -> Refusal {
     let note = "a NaN would win this comparison, and the loop would have to be run again, which its stores rule out";
-    refusal(
-        tree[comparison].extent,
-        "this comparison is not a plain order",
-        note,
-        "write it with `<` or `>` and no negation, or with `total_cmp`",
-    )
+    Refusal::new(tree[comparison].extent, "this comparison is not a plain order")
+        .note(note)
+        .help("write it with `<` or `>` and no negation, or with `total_cmp`")
 }
 
 pub fn hides_candidates(tree: &Tree, key: Id, jump: Id) -> Refusal {
     let name = tree.text(key);
-    refusal(
-        tree[jump].extent,
-        format!("`{name}` cannot be reduced in parallel: it decides when an inner loop ends"),
-        format!("which candidates are seen depends on the running `{name}`, and a thread does not know that"),
-        "let the inner loop run to its end",
-    )
+    not_reducible(tree[jump].extent, &name, "it decides when an inner loop ends")
+        .note(format!("which candidates are seen depends on the running `{name}`, and a thread does not know that"))
+        .help("let the inner loop run to its end")
 }

@@ -1,6 +1,6 @@
 //! Uses of a variable that would see a partial result, or that fit no stage.
 
-use super::{Refusal, refusal};
+use super::Refusal;
 use crate::ir::{Id, Kind, Tree};
 
 pub fn overlapping(tree: &Tree, used: Id, written: Id) -> Refusal {
@@ -13,7 +13,9 @@ pub fn overlapping(tree: &Tree, used: Id, written: Id) -> Refusal {
     {
         let message = format!("`{}` needs all of `{whole}`, which other iterations are changing", callee.name);
         let help = "size a vector before the loop, and update a map only as in `*m.entry(k).or_insert(0) += x`";
-        return refusal(tree[used].extent, message, format!("each thread has only its own share of `{part}`"), help);
+        return Refusal::new(tree[used].extent, message)
+            .note(format!("each thread has only its own share of `{part}`"))
+            .help(help);
     }
     let help = match tree.method_on(used).filter(|_| whole == "self") {
         Some((_, callee)) => format!(
@@ -22,7 +24,7 @@ pub fn overlapping(tree: &Tree, used: Id, written: Id) -> Refusal {
         ),
         None => "borrow the parts that are only read before the loop, as in `let weights = &self.weights;`, and use those in it".to_owned(),
     };
-    refusal(tree[used].extent, format!("`{whole}` is used in a loop that updates `{part}`"), note, &help)
+    Refusal::new(tree[used].extent, format!("`{whole}` is used in a loop that updates `{part}`")).note(note).help(help)
 }
 
 pub fn opaque_write(tree: &Tree, writer: Id, place: Id) -> Refusal {
@@ -55,12 +57,9 @@ pub fn opaque_write(tree: &Tree, writer: Id, place: Id) -> Refusal {
             "add `#[reduce(scratch({name}))]` if every iteration resets it, or `#[reduce(custom({name}, identity = …, merge = …))]` if two of them can be merged"
         )
     };
-    refusal(
-        tree[writer].extent,
-        format!("`{name}` cannot be reduced in parallel: it is changed through {how}"),
-        note,
-        &help,
-    )
+    Refusal::new(tree[writer].extent, format!("`{name}` cannot be reduced in parallel: it is changed through {how}"))
+        .note(note)
+        .help(help)
 }
 
 pub fn hidden_use(tree: &Tree, place: Id) -> Refusal {
@@ -70,12 +69,9 @@ pub fn hidden_use(tree: &Tree, place: Id) -> Refusal {
     } else {
         ("a closure", "write the closure's work as a `for` loop".to_owned())
     };
-    refusal(
-        tree[place].extent,
-        format!("`{name}` is updated by the loop, and used inside {within}"),
-        "the macro cannot give that code the running value",
-        &help,
-    )
+    Refusal::new(tree[place].extent, format!("`{name}` is updated by the loop, and used inside {within}"))
+        .note("the macro cannot give that code the running value")
+        .help(help)
 }
 
 pub fn reads_appended(tree: &Tree, used: Id, place: Id) -> Refusal {
@@ -84,71 +80,53 @@ pub fn reads_appended(tree: &Tree, used: Id, place: Id) -> Refusal {
     let help = format!(
         "keep what is needed in a variable, such as a count for `{name}.len()`; add `#[reduce(scratch({name}))]` if every iteration clears it"
     );
-    refusal(tree[used].extent, format!("`{name}` is used in a loop that appends to it"), note, &help)
+    Refusal::new(tree[used].extent, format!("`{name}` is used in a loop that appends to it")).note(note).help(help)
 }
 
 pub fn observes_custom(tree: &Tree, observer: Id, place: Id) -> Refusal {
     let name = tree.text(place);
     let note = format!("under `custom`, `{name}` holds only the result of some of the iterations until the loop ends");
-    refusal(
-        tree[observer].extent,
-        format!("this depends on the running value of `{name}`"),
-        note,
-        "move it after the loop",
-    )
+    Refusal::new(tree[observer].extent, format!("this depends on the running value of `{name}`"))
+        .note(note)
+        .help("move it after the loop")
 }
 
 pub fn ordered_custom(tree: &Tree, place: Id) -> Refusal {
     let message = format!("`{}` cannot be both `custom` and `ordered`", tree.text(place));
-    refusal(
-        tree[place].extent,
-        message,
-        "a merge regroups the updates, which `strategy = ordered` forbids",
-        "remove one of the options",
-    )
+    Refusal::new(tree[place].extent, message)
+        .note("a merge regroups the updates, which `strategy = ordered` forbids")
+        .help("remove one of the options")
 }
 
 pub fn exit_beside_per_block(tree: &Tree, exit: Id, place: Id) -> Refusal {
     let message = format!("a loop that has `per_block({} = …)` cannot exit early", tree.text(place));
-    refusal(
-        tree[exit].extent,
-        message,
-        "a block has its value only while the whole of it runs",
-        "count the cases and test that after the loop",
-    )
+    Refusal::new(tree[exit].extent, message)
+        .note("a block has its value only while the whole of it runs")
+        .help("count the cases and test that after the loop")
 }
 
 pub fn private_runs_ahead(tree: &Tree, used: Id) -> Refusal {
     let note = "the code that decides an exit, a running value, or a float product or recurrence runs ahead of the rest, and has no copy of this variable";
     let message = format!("`{}` is changed in place by code that must run ahead", tree.text(used));
-    refusal(tree[used].extent, message, note, "declare it inside the loop, or split the loop in two")
+    Refusal::new(tree[used].extent, message).note(note).help("declare it inside the loop, or split the loop in two")
 }
 
 pub fn reads_own_store(tree: &Tree, store: Id) -> Refusal {
     let note = "the code that decides an exit or a running value runs ahead, and may store nothing until earlier iterations are settled";
-    refusal(
-        tree[store].extent,
-        "an exit or a running value depends on this store",
-        note,
-        "compute the value in a `let`, and use that for both",
-    )
+    Refusal::new(tree[store].extent, "an exit or a running value depends on this store")
+        .note(note)
+        .help("compute the value in a `let`, and use that for both")
 }
 
 pub fn call_in_two_stages(tree: &Tree, call: Id) -> Refusal {
     let note = "it feeds both an exit or running value and the code after that, and it changes a variable or sits in a closure, so its result cannot be kept";
-    refusal(
-        tree[call].extent,
-        "this call would have to run twice in each iteration",
-        note,
-        "move the work into a function that returns its result",
-    )
+    Refusal::new(tree[call].extent, "this call would have to run twice in each iteration")
+        .note(note)
+        .help("move the work into a function that returns its result")
 }
 
 pub fn item_escapes(tree: &Tree, value: Id) -> Refusal {
-    refusal(
-        tree[value].extent,
-        "a borrow of a `&mut` item outlives its iteration",
-        "a thread is lent each item for one iteration only",
-        "keep the item's index, which `enumerate` gives",
-    )
+    Refusal::new(tree[value].extent, "a borrow of a `&mut` item outlives its iteration")
+        .note("a thread is lent each item for one iteration only")
+        .help("keep the item's index, which `enumerate` gives")
 }

@@ -10,16 +10,13 @@
 //! }
 //! ```
 
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
-
 use crate::emit::Emitter;
 use crate::emit::names::{item, local, numbered_at, variant};
-use crate::ir::nest::Setup;
-use crate::ir::{Id, Kind, Loop, Op, Path};
-use crate::plan::audit::{Audit, Rounding};
-use crate::syntax::hygiene::at;
-use crate::syntax::options::{Check, Claim};
+use crate::ir::{Id, Kind, Loop, Op, Path, Setup};
+use crate::plan::{Audit, Rounding};
+use crate::syntax::{Check, Claim, at, hygienic};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
 
 impl Emitter<'_> {
     fn place(&self, Path { var, fields }: &Path) -> TokenStream {
@@ -47,10 +44,8 @@ impl Emitter<'_> {
             }
             // Generic code need have no bound for the operator of a chain.
             Kind::Assign(Some(op @ (Op::Add | Op::Mul))) if is_result(tree[id].kids[0]) => {
-                let (step, checks) = (
-                    item(if op == Op::Add { "sum_step" } else { "product_step" }),
-                    self.options.environment.checks_overflow,
-                );
+                let step = item(if op == Op::Add { "sum_step" } else { "product_step" });
+                let checks = self.options.environment.checks_overflow;
                 let [place, term] = [0, 1].map(kid);
                 quote!(#place = #runtime::kind(&#place).of().#step(#place, #term, #checks))
             }
@@ -70,14 +65,14 @@ impl Emitter<'_> {
     /// The plain loop over the iterations that the executor has run.
     fn rerun(&self, plan: &Audit) -> TokenStream {
         let (Loop { label, setups, claims, body, .. }, runtime) = (&plan.original, self.runtime());
-        let ([items, audit, shape, number], pattern) =
-            (["items", "audit", "shape", "number"].map(local), self.code.pattern.tokens(self.tree));
+        let [items, audit, shape, number] = ["items", "audit", "shape", "number"].map(local);
+        let pattern = self.code.pattern.tokens(self.tree);
         let restarts = claims.iter().filter_map(|(path, claim)| {
             let (Claim::PerBlock(make), place) = (claim, self.place(path)) else { return None };
             Some(quote!(#runtime::restart(&mut #place, &#make, #number, #shape);))
         });
         let (label, body) = (label.iter(), self.noting(plan, body.root()));
-        let plain = quote_spanned! {Span::mixed_site()=>
+        let plain = hygienic! {
             #(#label:)* for (#number, (#pattern)) in ::core::iter::Iterator::enumerate(#items.replay(&#audit)) { #(#restarts)* #body }
         };
         setups.iter().rfold(plain, |inner, setup| {
@@ -102,8 +97,8 @@ impl Emitter<'_> {
     /// `handover`, with the check around it.
     pub(super) fn audited(&self, plan: &Audit, handover: &TokenStream) -> TokenStream {
         let [items, audit, shape, progress, drawn] = ["items", "audit", "shape", "progress", "drawn"].map(local);
-        let ([mut saves, mut states, mut rewinds, mut compares], is_required) =
-            (<[TokenStream; 4]>::default(), self.options.check == Check::Always);
+        let [mut saves, mut states, mut rewinds, mut compares] = <[TokenStream; 4]>::default();
+        let is_required = self.options.check == Check::Always;
         for (number, (path, span, name, rounding)) in self.watched(plan).enumerate() {
             let (place, rounding) = (self.place(&path), variant(rounding));
             let (runtime, saved) = (self.options.runtime(span), numbered_at("saved", number, span));
@@ -115,9 +110,9 @@ impl Emitter<'_> {
         }
         let (span, plain, rounding, constants) =
             (at(self.code.source.span()), self.rerun(plan), variant(plan.rounding), self.shape());
-        let (runtime, required) =
-            (self.options.runtime(span), is_required.then(|| quote_spanned!(span=> #drawn.required(&#items);)));
-        quote_spanned! {Span::mixed_site()=> {
+        let runtime = self.options.runtime(span);
+        let required = is_required.then(|| quote_spanned!(span=> #drawn.required(&#items);));
+        hygienic! { {
             use #runtime::Reborrowed as _;
             let #shape: &#runtime::Shape = &#constants;
             #saves

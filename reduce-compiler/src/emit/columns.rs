@@ -1,15 +1,11 @@
 //! The loads and the stores, which the runtime zips into the source as *columns*.
 
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
-
-use crate::analysis::affine::UnitStep;
-use crate::analysis::places::Places;
-use crate::analysis::stores::{self, Reach, Store};
+use crate::analysis::{Places, Reach, Share, Store, UnitStep};
 use crate::emit::Emitter;
 use crate::emit::names::{item, local, numbered};
-use crate::ir::source::Counter;
-use crate::ir::{Id, VarId};
+use crate::ir::{Counter, Id, VarId};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
 
 impl Emitter<'_> {
     /// The variable that holds a column's item. An inner loop can see those of the outer one.
@@ -32,16 +28,14 @@ impl Emitter<'_> {
             Reach::Invariant(id) => of(&self.tree.hoisted(*id)),
             Reach::Counter(var) => {
                 let counter @ Counter { ascending, step, .. } = self.counter(*var);
-                let (first, step) = (
-                    counter.first(self.tree, self.tree.vars[*var].ident.to_token_stream()),
-                    step.clone().unwrap_or(quote!(1)),
-                );
+                let first = counter.first(self.tree, self.tree.vars[*var].ident.to_token_stream());
+                let step = step.clone().unwrap_or(quote!(1));
                 quote!(#runtime::Reach::counter(#first, #step, #ascending))
             }
             Reach::Sum(terms) => {
                 let terms = terms.iter().map(|(coefficient, factors)| {
-                    let (size, factors) =
-                        (of(&coefficient.unsigned_abs()), factors.iter().map(|factor| self.reach(factor)));
+                    let size = of(&coefficient.unsigned_abs());
+                    let factors = factors.iter().map(|factor| self.reach(factor));
                     if *coefficient < 0 { quote!(- #size #(* #factors)*) } else { quote!(+ #size #(* #factors)*) }
                 });
                 let zero = of(&0u8);
@@ -81,33 +75,25 @@ impl Emitter<'_> {
             (self.runtime(), local("items"), item(if step.ascending { "ascending" } else { "descending" }));
         let start = |id| self.counter(step.counter).first(self.tree, self.tree.hoisted(id));
         let stays = step.narrow.iter().map(|&(part, ascending)| (start(part), ascending));
-        let (start, stays) = (
-            start(index),
-            stays.map(|(part, ascending)| quote!(#runtime::stays_in_type(#part, #ascending, 0, #items.left()))),
-        );
+        let start = start(index);
+        let stays = stays.map(|(part, ascending)| quote!(#runtime::stays_in_type(#part, #ascending, 0, #items.left())));
         (quote!(#start #(.filter(|_| #stays))*), quote!(#whole.#direction(#first)))
     }
 
     /// What must be computed before anything is borrowed, and the column in terms of that.
     fn store(&self, store: &Store, first: &Ident) -> (TokenStream, TokenStream) {
-        let (base, index) =
-            (self.tree[store.accesses[0]].kids[0], self.tree.resolve(self.tree[store.accesses[0]].kids[1]));
+        let base = self.tree[store.accesses[0]].kids[0];
+        let index = self.tree.resolve(self.tree[store.accesses[0]].kids[1]);
         let ((span, runtime), elements) = (self.site(base), self.elements(base));
-        match &store.layout {
-            stores::Layout::Element(step) => {
-                self.stepping(&quote!(#runtime::store_column(#elements)), index, step, first)
-            }
-            stores::Layout::Plane { axis, step } => {
+        match &store.share {
+            Share::Element(step) => self.stepping(&quote!(#runtime::store_column(#elements)), index, step, first),
+            Share::Plane { axis, step } => {
                 let (array, axes) = (self.array(base, index), &self.tree[index].kids);
                 let count = axes.len();
-                self.stepping(
-                    &quote_spanned!(span=> #runtime::planes::<#count, _>(#array, #axis)),
-                    axes[*axis],
-                    step,
-                    first,
-                )
+                let planes = quote_spanned!(span=> #runtime::planes::<#count, _>(#array, #axis));
+                self.stepping(&planes, axes[*axis], step, first)
             }
-            stores::Layout::Rows(reaches) => {
+            Share::Rows(reaches) => {
                 let all = reaches.iter().map(|reach| self.reach(reach)).reduce(|all, reach| quote!(#all.or(#reach)));
                 (all.unwrap_or_default(), quote!(#runtime::rows(#elements, #first)))
             }
@@ -117,20 +103,14 @@ impl Emitter<'_> {
     /// The statements that must come before anything is borrowed, and each column: the loads, and then the stores.
     pub(super) fn columns(&self) -> (TokenStream, Vec<TokenStream>) {
         let (tree, Places { loads, stores, lengths, .. }) = (self.tree, self.places);
-        let (lengths, calls) = (
-            (0..lengths.len()).map(|number| numbered("length", number)),
-            lengths.iter().map(|&call| tree.tokens(call)),
-        );
+        let calls = lengths.iter().map(|&call| tree.tokens(call));
+        let lengths = (0..lengths.len()).map(|number| numbered("length", number));
         let firsts = Vec::from_iter((0..loads.len() + stores.len()).map(|number| numbered("first", number)));
         let loaded = loads.iter().zip(&firsts).map(|(load, first)| {
             let kids = &tree[load.accesses[0]].kids;
             let ((_, runtime), base) = (self.site(kids[0]), tree.hoisted(kids[0]));
-            self.stepping(
-                &quote!({ use #runtime::Probed as _; #base.parallel_reduce_probe() }.column()),
-                kids[1],
-                &load.step,
-                first,
-            )
+            let column = quote!({ use #runtime::Probed as _; #base.parallel_reduce_probe() }.column());
+            self.stepping(&column, kids[1], &load.step, first)
         });
         let stored = stores.iter().zip(&firsts[loads.len()..]).map(|(store, first)| self.store(store, first));
         let (starts, columns): (Vec<_>, Vec<_>) = loaded.chain(stored).unzip();
@@ -139,8 +119,8 @@ impl Emitter<'_> {
 
     /// The pattern of an item with its columns.
     pub(super) fn item_pattern(&self) -> TokenStream {
-        let (pattern, columns) =
-            (self.code.pattern.tokens(self.tree), self.places.loads.len() + self.places.stores.len());
+        let pattern = self.code.pattern.tokens(self.tree);
+        let columns = self.places.loads.len() + self.places.stores.len();
         (0..columns)
             .map(|number| self.column_name(number))
             .fold(quote!((#pattern)), |earlier, name| quote!((#earlier, mut #name)))

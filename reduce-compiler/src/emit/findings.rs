@@ -1,21 +1,18 @@
 //! The plan's fallbacks, as questions to the user's types.
 
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
-
 use crate::emit::Emitter;
 use crate::emit::names::{item, local};
-use crate::ir::Id;
-use crate::ir::source;
-use crate::plan::fallbacks::Fallback;
-use crate::plan::tuning::LONGEST_SMALL_ARRAY;
-use crate::syntax::hygiene::{PREFIX, identifiers};
+use crate::ir::{Form, Id};
+use crate::plan::{Fallback, LONGEST_SMALL_ARRAY};
+use crate::syntax::{PREFIX, hygienic, identifiers};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote};
 
 impl Emitter<'_> {
     /// The answer to `question` about `value`. A warning that it gives points at `span`.
     fn answer(&self, value: impl ToTokens, question: &str, span: Span) -> TokenStream {
         let (runtime, question) = (self.runtime(), Ident::new(question, span));
-        quote_spanned!(Span::mixed_site()=> #runtime::answer(|| #runtime::ask(&#value).#question()))
+        hygienic!(#runtime::answer(|| #runtime::ask(&#value).#question()))
     }
 
     /// A span at `id` in the user's own code, as rustc shows no warning in that of a macro.
@@ -25,20 +22,18 @@ impl Emitter<'_> {
     }
 
     fn has_fact(&self, scalar: usize, fact: &str) -> TokenStream {
-        let (runtime, fact, place) = (self.runtime(), item(fact), self.tree.tokens(self.places.scalars[scalar].place));
+        let (runtime, fact, place) = (self.runtime(), item(fact), self.tree.tokens(self.place_of(scalar)));
         quote!(#runtime::kind(&#place).of().#fact(&#place))
     }
 
     /// The condition under which the loop runs as written, and the reason for the log.
     fn obstacle(&self, fallback: &Fallback) -> Option<(TokenStream, &'static str)> {
-        let (overflows, is_local) =
-            ("only the plain order shows whether an integer overflows", "it names a thread-local");
+        let overflows = "only the plain order shows whether an integer overflows";
+        let is_local = "it names a thread-local";
         Some(match *fallback {
             Fallback::Decides { scalar, is_own, .. } => {
-                let (place, question) = (
-                    self.places.scalars[scalar].place,
-                    if is_own { "float_that_decides" } else { "float_that_is_compared" },
-                );
+                let place = self.place_of(scalar);
+                let question = if is_own { "float_that_decides" } else { "float_that_is_compared" };
                 let warning = (!self.is_inner())
                     .then(|| self.answer(self.tree.tokens(place), question, self.users_span(place)))
                     .into_iter();
@@ -55,10 +50,8 @@ impl Emitter<'_> {
             }
             Fallback::Mask(mask) => {
                 let mask = self.tree.hoisted(mask);
-                (
-                    quote!(!((#mask) as ::core::primitive::u128).wrapping_add(1).is_power_of_two()),
-                    "its mask is not one less than a power of two",
-                )
+                let is_modulus = quote!(((#mask) as ::core::primitive::u128).wrapping_add(1).is_power_of_two());
+                (quote!(!#is_modulus), "its mask is not one less than a power of two")
             }
             Fallback::Hygiene(ref holds) => (quote!(!(#holds)), "a macro has given two of its variables one name"),
             Fallback::PartialKey(_) => return None,
@@ -85,7 +78,7 @@ impl Emitter<'_> {
                 }
                 None => quote!(true),
             });
-        let may_be_drawn = !self.is_inner() && !matches!(self.code.source.form(), Some(source::Form::Range { .. }));
+        let may_be_drawn = !self.is_inner() && !matches!(self.code.source.form(), Some(Form::Range { .. }));
         let is_stored = may_be_drawn.then(|| ask(&local("items").into_token_stream(), "is_stored")).into_iter();
         quote! {
             #runtime::Findings {

@@ -27,23 +27,18 @@ mod stage;
 mod system;
 mod targets;
 
-use std::collections::BTreeMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::{quote, quote_spanned};
-
-use crate::analysis::places::{Places, Symbol};
+use crate::analysis::{Places, Set, Symbol};
 use crate::classify::Group;
 use crate::emit::names::{item, list, local, whole_label};
 use crate::emit::private::Sinks;
 use crate::emit::scalars::Scalars;
-use crate::ir::nest::{ChainResult, Setup};
-use crate::ir::{Id, Loop, Tree, VarId};
-use crate::plan::layout::Layout;
-use crate::plan::{Plan, Position};
-use crate::syntax::hygiene::at;
-use crate::syntax::options::Options;
+use crate::ir::{ChainResult, Id, Loop, Setup, Tree, VarId};
+use crate::plan::{Layout, Plan, Position};
+use crate::syntax::{Options, at, hygienic};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 struct Emitter<'e> {
     code: &'e Loop,
@@ -55,6 +50,8 @@ struct Emitter<'e> {
     options: &'e Options,
     /// For an inner loop: the variables that stand for a scalar or a store of the outer one.
     links: BTreeMap<VarId, Symbol>,
+    /// The scalars whose types choose their folds, so that they need not be numbers.
+    open: Set,
 }
 
 /// The expression that runs `code` by `plan`.
@@ -65,7 +62,14 @@ pub fn expansion(code: &Loop, plan: &Plan, options: &Options) -> TokenStream {
 impl<'e> Emitter<'e> {
     fn new(code: &'e Loop, plan: &'e Plan, options: &'e Options) -> Self {
         let Plan { places, classes, layout, .. } = plan;
-        Self { code, tree: &code.body, plan, places, groups: &classes.groups, layout, options, links: BTreeMap::new() }
+        let (tree, groups) = (&code.body, &classes.groups);
+        let open = (0..groups.len()).filter(|&scalar| scalars::is_open(plan, scalar)).collect();
+        Self { code, tree, plan, places, groups, layout, options, links: BTreeMap::new(), open }
+    }
+
+    /// The node at which messages about `scalar` point.
+    fn place_of(&self, scalar: usize) -> Id {
+        self.places.scalars[scalar].place
     }
 
     /// The path of the runtime.
@@ -93,7 +97,7 @@ impl<'e> Emitter<'e> {
         let (mut run, shape) = (self.alternation(), self.shape());
         if self.plan.tuning.has_short_copy {
             let short = self.short_copy();
-            run = quote_spanned!(Span::mixed_site()=> if #items.is_whole() { #short } else { #run });
+            run = hygienic!(if #items.is_whole() { #short } else { #run });
         }
         if let Some(ChainResult { accumulator, value, escape }) = result {
             run = match value {
@@ -109,23 +113,17 @@ impl<'e> Emitter<'e> {
             }
             None => quote!(start(&#shape)),
         };
-        let (begin, recorded) = (
-            self.options.comm.as_ref().map(|comm| self.begin(comm)),
-            self.plan.audit.as_ref().map(|_| quote!(.recorded())),
-        );
-        let patience = self
-            .has_fuel()
-            .then(|| quote_spanned!(Span::mixed_site()=> let mut #patience = #runtime::Patience::FIRST;));
+        let begin = self.options.comm.as_ref().map(|comm| self.begin(comm));
+        let recorded = self.plan.audit.as_ref().map(|_| quote!(.recorded()));
+        let patience = self.has_fuel().then(|| hygienic!(let mut #patience = #runtime::Patience::FIRST;));
         // The `match` keeps the temporaries of the source alive: as a `for` does, or to the end of a chain's statement.
-        let mut whole = self.with_source(|source| quote_spanned!(Span::mixed_site()=> match #source #recorded.#start { mut #items => { #begin #patience #before #run } }));
+        let mut whole = self.with_source(
+            |source| hygienic!(match #source #recorded.#start { mut #items => { #begin #patience #before #run } }),
+        );
         if let Some((condition, written)) = exception {
-            whole = quote_spanned!(Span::mixed_site()=> if #condition { #written } else { #whole });
+            whole = hygienic!(if #condition { #written } else { #whole });
         }
-        if result.is_some() {
-            quote_spanned!(Span::mixed_site()=> (#whole))
-        } else {
-            quote_spanned!(Span::mixed_site()=> { #whole; })
-        }
+        if result.is_some() { hygienic!((#whole)) } else { hygienic!({ #whole; }) }
     }
 
     fn has_fuel(&self) -> bool {
@@ -145,8 +143,8 @@ impl<'e> Emitter<'e> {
         // only segments are likely to be short, and the hint would cost the others up to a quarter.
         let is_cold = self.plan.cost.weight.is_some() && self.plan.position != Position::Inner { is_segment: false };
         let cold = is_cold.then(|| quote!(::core::hint::cold_path();));
-        let granted = self.has_fuel().then(|| quote_spanned!(Span::mixed_site()=> let #patience = #patience.grant();));
-        quote_spanned! {Span::mixed_site()=>
+        let granted = self.has_fuel().then(|| hygienic!(let #patience = #patience.grant();));
+        hygienic! {
             #whole: loop {
                 #plain
                 if !#items.is_paused() {
@@ -180,8 +178,7 @@ impl<'e> Emitter<'e> {
     fn run(&self) -> TokenStream {
         let (runtime, link, threads) =
             (self.runtime(), local("link"), item(if self.options.alone { "Alone" } else { "Threads" }));
-        let sites =
-            quote_spanned!(Span::mixed_site()=> { static SITES: #runtime::Sites = #runtime::Sites::new(); &SITES });
+        let sites = hygienic!({ static SITES: #runtime::Sites = #runtime::Sites::new(); &SITES });
         match self.options {
             _ if self.is_inner() => quote_spanned!(self.span()=> run_inner()),
             Options { comm: Some(_), .. } => quote_spanned!(self.span()=> run_across(&#link, #runtime::#threads)),
@@ -193,42 +190,31 @@ impl<'e> Emitter<'e> {
 
     /// Statements that shadow each number that the body only reads, if one of its uses is `wanted`.
     fn copies(&self, wanted: impl Fn(&Id) -> bool) -> TokenStream {
-        let names = self
-            .plan
-            .tuning
-            .copies
-            .iter()
-            .filter(|(_, uses)| uses.iter().any(&wanted))
-            .map(|(_, uses)| self.tree.unparenthesized(uses[0]));
-        names.map(|name| quote_spanned!(Span::mixed_site()=> let #name = #name;)).collect()
+        let copies = self.plan.tuning.copies.iter().filter(|(_, uses)| uses.iter().any(&wanted));
+        let names = copies.map(|(_, uses)| self.tree.unparenthesized(uses[0]));
+        names.map(|name| hygienic!(let #name = #name;)).collect()
     }
 
     /// The block that runs the executor, and gives its progress.
     fn handover(&self) -> TokenStream {
-        let (runtime, [items, outcome, found, state, values]) =
-            (self.runtime(), ["items", "outcome", "findings", "state", "values"].map(local));
+        let runtime = self.runtime();
+        let [items, outcome, found, state, values] = ["items", "outcome", "findings", "state", "values"].map(local);
         let (findings, copies, (starts, columns), constants) =
             (self.findings(), self.copies(|_| true), self.columns(), self.shape());
         let (Scalars { holds, scans, folds, released, results }, private) = (self.scalars(), self.private_sinks());
         let (declared, sinks): (TokenStream, Vec<_>) =
             (0..self.places.targets.len()).map(|target| self.target_sink(target)).unzip();
         let (sinks, Sinks { before, after, .. }) = (list(&[sinks, private.sinks.clone()].concat()), private);
-        let slot = |&id: &Id| {
-            if self.tree[id].repeater.is_some() {
-                quote!(#runtime::Repeated::EMPTY)
-            } else {
-                quote!(#runtime::Once::EMPTY)
-            }
-        };
-        let tape = list(&Vec::from_iter(self.layout.tape.iter().map(slot)));
+        let slot = |&id: &Id| item(if self.tree[id].repeater.is_some() { "Repeated" } else { "Once" });
+        let tape = list(&Vec::from_iter(self.layout.tape.iter().map(slot).map(|slot| quote!(#runtime::#slot::EMPTY))));
         let mut ahead = Vec::from_iter((0..self.layout.stages.len()).map(|stage| self.closure(stage)));
         let (last, run) = (ahead.pop(), self.run());
-        let shape = quote_spanned!(Span::mixed_site()=> {
+        let shape = hygienic!({
             struct Loop {}
             impl #runtime::Shaped for Loop { const SHAPE: &'static #runtime::Shape = &#constants; }
             Loop {}
         });
-        quote_spanned! {Span::mixed_site()=> {
+        hygienic! { {
             // The user may have done without the prelude.
             use ::core::{clone::Clone as _, iter::Iterator as _};
             let #found = #findings;

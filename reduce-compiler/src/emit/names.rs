@@ -1,9 +1,8 @@
 //! The names that an expansion brings in, and the lists that hold its state.
 
+use crate::syntax::own;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-
-use crate::syntax::hygiene::own;
 
 /// A list holds this many elements directly, and the rest in sublists of this length. rustc gives up on a type that is
 /// nested 128 deep.

@@ -1,13 +1,11 @@
 //! The user's own loop, which runs the iterations that the executor leaves.
 
-use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
-
-use crate::analysis::places::Symbol;
+use crate::analysis::Symbol;
 use crate::emit::Emitter;
 use crate::emit::names::{local, numbered, whole_label};
-use crate::ir::nest::Plain;
-use crate::ir::{Id, Kind};
+use crate::ir::{Id, Kind, Plain};
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
 
 impl Emitter<'_> {
     /// Runs the items up to the pause, or the `whole` source.
@@ -46,7 +44,7 @@ impl Emitter<'_> {
         let Plain::For(tree) = &self.code.plain else { return self.as_written() };
         let (whole, label) = (whole_label(self.is_inner()), |id: Id| &tree[id].syntax.label);
         let redirected = |id: Id| {
-            let is_own = tree[id].kind == Kind::Jump { leaves: true }
+            let is_own = tree.is_break(id)
                 && tree[id].target.is_none()
                 && (label(id).is_none() || *label(id) == self.code.label);
             is_own.then(|| syn::Token![break](tree[id].extent.0)).map(|keyword| quote!(#keyword #whole))

@@ -1,15 +1,13 @@
 //! The sinks of the variables that the last stage changes in place.
 
-use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
-
-use crate::analysis::comparison::Comparator;
-use crate::analysis::places::{Private, Scalar};
-use crate::classify::derived::Derived;
+use crate::analysis::{Comparator, Private, Scalar};
+use crate::classify::Derived;
 use crate::emit::Emitter;
 use crate::emit::names::{local, numbered};
 use crate::ir::Id;
-use crate::syntax::options::Claim;
+use crate::syntax::Claim;
+use proc_macro2::{Ident, TokenStream};
+use quote::{quote, quote_spanned};
 
 #[derive(Default)]
 pub struct Sinks {
@@ -23,11 +21,8 @@ pub struct Sinks {
 impl Emitter<'_> {
     /// Each private scalar, with its number.
     pub(super) fn privates(&self) -> impl Iterator<Item = (usize, &Scalar, &Private)> {
-        self.places
-            .scalars
-            .iter()
-            .enumerate()
-            .filter_map(|(number, scalar)| Some((number, scalar, scalar.private.as_ref()?)))
+        let scalars = self.places.scalars.iter().enumerate();
+        scalars.filter_map(|(number, scalar)| Some((number, scalar, scalar.private.as_ref()?)))
     }
 
     pub(super) fn outcomes(&self, [less, equal, greater, unordered]: [bool; 4]) -> TokenStream {
@@ -51,7 +46,7 @@ impl Emitter<'_> {
                 quote!(::core::cmp::PartialOrd::partial_cmp(&#left, &#right))
             }
         };
-        let copies = members.iter().map(|&member| self.places.scalars[member].place).map(|place| {
+        let copies = members.iter().map(|&member| self.place_of(member)).map(|place| {
             let ((span, runtime), place) = (self.site(place), self.tree.tokens(place));
             quote_spanned!(span=> #runtime::copy_of(&#place))
         });
@@ -83,14 +78,12 @@ impl Emitter<'_> {
             .map(|(_, scalar, private)| self.vetted("sink", &self.private_sink(scalar.place, private), scalar.place));
         let mut all = Sinks { sinks: sinks.collect(), ..Sinks::default() };
         for (number, derived) in self.plan.classes.derived.iter().enumerate() {
-            let (result, places) = (
-                numbered("winner", number),
-                Vec::from_iter(derived.members.iter().map(|&member| self.places.scalars[member].place)),
-            );
+            let result = numbered("winner", number);
+            let places = Vec::from_iter(derived.members.iter().map(|&member| self.place_of(member)));
             all.before.extend(quote!(let mut #result = ::core::option::Option::None;));
             all.sinks.push(self.vetted("sink", &self.derived_sink(derived, &result), places[0]));
-            let (positions, places) =
-                ((0..places.len()).map(syn::Index::from), places.iter().map(|&place| self.tree.tokens(place)));
+            let positions = (0..places.len()).map(syn::Index::from);
+            let places = places.iter().map(|&place| self.tree.tokens(place));
             all.after.extend(
                 quote!(if let ::core::option::Option::Some(#result) = #result { #(#places = #result.#positions;)* }),
             );

@@ -1,16 +1,14 @@
 //! The folds and scans of a loop, and the assignments of their results.
 
-use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
-
-use crate::analysis::cycle::{Monoid, Operation};
-use crate::analysis::places::Symbol;
+use crate::analysis::{Monoid, Operation, Symbol};
 use crate::classify::{Class, Group};
 use crate::emit::Emitter;
 use crate::emit::names::{element, item, list, list_ending, local, numbered, numbered_at, variant};
 use crate::emit::system::starts;
 use crate::ir::Op;
-use crate::plan::layout::Role;
+use crate::plan::{Plan, Position, Role};
+use proc_macro2::{Ident, TokenStream};
+use quote::{quote, quote_spanned};
 
 #[derive(Default)]
 pub struct Scalars {
@@ -23,29 +21,26 @@ pub struct Scalars {
     pub results: TokenStream,
 }
 
+/// Whether the type of `scalar` chooses its fold, so that it need not be a number.
+pub fn is_open(plan: &Plan, scalar: usize) -> bool {
+    let Group { class, cycle, .. } = &plan.classes.groups[scalar];
+    let needs_number =
+        |it| matches!(it, Operation::Divide(_) | Operation::Negate | Operation::Invert | Operation::Reset(_));
+    let is_general =
+        |(id, operation)| (!cycle.links[&id].wraps || plan.position != Position::Outer) && !needs_number(operation);
+    let is_folded =
+        matches!(class, Class::Reduction(_) | Class::Product { .. }) && plan.layout.roles[scalar] == Role::Folded;
+    is_folded && cycle.operations().all(is_general) || class.selection().is_some()
+}
+
 impl Emitter<'_> {
     pub(super) fn monoid(&self, monoid: Monoid) -> Ident {
         if monoid == Monoid::Sum { self.options.sum() } else { variant(monoid) }
     }
 
-    /// Whether the type of `scalar` chooses its fold, so that it need not be a number.
-    pub(super) fn is_open(&self, scalar: usize) -> bool {
-        let Group { class, cycle, .. } = &self.groups[scalar];
-        let is_general = |(id, operation)| {
-            (!cycle.links[&id].wraps || self.is_inner())
-                && !matches!(
-                    operation,
-                    Operation::Divide(_) | Operation::Negate | Operation::Invert | Operation::Reset(_)
-                )
-        };
-        let is_folded =
-            matches!(class, Class::Reduction(_) | Class::Product { .. }) && self.layout.roles[scalar] == Role::Folded;
-        is_folded && cycle.operations().all(is_general) || class.selection().is_some()
-    }
-
     /// What `scalar` is to the outer loop, if this is an inner one.
     pub(super) fn link_of(&self, scalar: usize) -> Option<Symbol> {
-        self.links.get(&self.tree.var(self.places.scalars[scalar].place)?).copied()
+        self.links.get(&self.tree.var(self.place_of(scalar))?).copied()
     }
 
     /// The scalar that has the scan of `scalar`.
@@ -61,8 +56,10 @@ impl Emitter<'_> {
 
     /// The value whose methods make the fold of `scalar`.
     fn kind(&self, scalar: usize) -> TokenStream {
-        let ((_, runtime), held) = (self.site(self.places.scalars[scalar].place), numbered("held", scalar));
-        match self.is_open(scalar) || matches!(self.groups[scalar].class, Class::Recurrence { .. } | Class::System(_)) {
+        let ((_, runtime), held) = (self.site(self.place_of(scalar)), numbered("held", scalar));
+        match self.open.contains(scalar)
+            || matches!(self.groups[scalar].class, Class::Recurrence { .. } | Class::System(_))
+        {
             true if matches!(self.link_of(scalar), Some(Symbol::Scalar(_))) => {
                 quote!(#runtime::kind(&*#held).of_step())
             }
@@ -82,7 +79,7 @@ impl Emitter<'_> {
     }
 
     fn fold(&self, scalar: usize) -> TokenStream {
-        let (span, runtime) = self.site(self.places.scalars[scalar].place);
+        let (span, runtime) = self.site(self.place_of(scalar));
         let [held, kind] = ["held", "kind"].map(|name| numbered_at(name, scalar, span));
         match &self.groups[scalar].class {
             Class::System(system) if self.layout.is_serial(scalar) => {
@@ -106,10 +103,8 @@ impl Emitter<'_> {
                 quote_spanned!(span=> #kind.product(#runtime::#overflow, &*#held))
             }
             Class::Recurrence { is_invariant, wraps } => {
-                let (rings, method) = (
-                    self.rings(scalar, *wraps, span),
-                    Ident::new(if *is_invariant { "steady" } else { "varying" }, span),
-                );
+                let rings = self.rings(scalar, *wraps, span);
+                let method = Ident::new(if *is_invariant { "steady" } else { "varying" }, span);
                 quote_spanned!(span=> #rings.#method(&*#held))
             }
             Class::Selection(selection) => {
@@ -136,13 +131,13 @@ impl Emitter<'_> {
     /// The statement that gives `scalar` its result.
     fn result(&self, scalar: usize) -> TokenStream {
         let (place, class, position) =
-            (self.tree.tokens(self.places.scalars[scalar].place), &self.groups[scalar].class, self.position(scalar));
+            (self.tree.tokens(self.place_of(scalar)), &self.groups[scalar].class, self.position(scalar));
         let (state, kind, value) = (element("state", position), numbered("kind", scalar), local("value"));
         match (self.layout.roles[scalar], class) {
             (Role::Held | Role::Replayed | Role::Private, _) => TokenStream::new(),
             (Role::Scanned(_), _) => {
-                let (value, member) =
-                    (element("values", position), class.system().map(|system| system.position(scalar)).into_iter());
+                let value = element("values", position);
+                let member = class.system().map(|system| system.position(scalar)).into_iter();
                 quote!(#place = #value #([#member])*;)
             }
             (Role::Folded, Class::Reduction(_) | Class::Product { .. }) => quote!(#kind.settle(&mut #place, #state);),
@@ -153,22 +148,20 @@ impl Emitter<'_> {
 
     /// The statements that borrow `scalar`. Under the option `exact`, they reject a sum of floats that would be rounded.
     fn hold(&self, scalar: usize) -> TokenStream {
-        let (place, cycle) = (self.places.scalars[scalar].place, &self.groups[scalar].cycle);
+        let (place, cycle) = (self.place_of(scalar), &self.groups[scalar].cycle);
         let ((span, runtime), place, kind) = (self.site(place), self.tree.tokens(place), self.kind(scalar));
         let (held, name) = (numbered_at("held", scalar, span), numbered("kind", scalar));
         let is_sum = cycle.operations().any(|(id, it)| it.is_additive() && !cycle.links[&id].wraps)
             && !cycle.has(|it| matches!(it, Operation::Multiply(_) | Operation::Divide(_)));
-        let (unrounded, held) = (
-            (self.options.exact && is_sum).then(|| quote_spanned!(span=> #runtime::unrounded(&*#held);)),
-            numbered("held", scalar),
-        );
+        let unrounded = (self.options.exact && is_sum).then(|| quote_spanned!(span=> #runtime::unrounded(&*#held);));
+        let held = numbered("held", scalar);
         quote!(let #held = &mut #place; let #name = #kind; #unrounded)
     }
 
     pub(super) fn scalars(&self) -> Scalars {
         let (runtime, all, mut scans, mut folds) = (self.runtime(), 0..self.groups.len(), Vec::new(), Vec::new());
         for scalar in all.clone().filter(|&scalar| self.leader(scalar) == scalar) {
-            let vetted = |role| self.vetted(role, &self.fold(scalar), self.places.scalars[scalar].place);
+            let vetted = |role| self.vetted(role, &self.fold(scalar), self.place_of(scalar));
             match self.layout.roles[scalar] {
                 Role::Folded => folds.push(vetted("fold")),
                 Role::Scanned(stage) => {
@@ -179,19 +172,15 @@ impl Emitter<'_> {
         }
         let held = all.clone().filter(|&scalar| self.groups[scalar].class.traits().is_borrowed);
         let (names, jams_strips) = (held.clone().map(|scalar| numbered("held", scalar)), self.plan.cost.jams_strips);
+        // A replay starts from the key as it was before the loop, so it comes first.
+        let replays = self.layout.replays.keys().map(|&key| self.replay(key));
         Scalars {
             holds: held.map(|scalar| self.hold(scalar)).collect(),
             scans: list_ending(&scans, &quote!(#runtime::End::<#jams_strips>)),
             folds: list(&folds),
             released: quote!(let _ = (#(#names,)*);),
-            // A replay starts from the key as it was before the loop, so it comes first.
-            results: self
-                .layout
-                .replays
-                .keys()
-                .map(|&key| self.replay(key))
-                .chain(all.map(|scalar| self.result(scalar)))
-                .collect(),
+
+            results: replays.chain(all.map(|scalar| self.result(scalar))).collect(),
         }
     }
 }

@@ -1,13 +1,10 @@
 //! The plan, as the constants that the executor goes by.
 
-use proc_macro2::TokenStream;
-use quote::quote;
-
 use crate::emit::Emitter;
 use crate::emit::names::variant;
-use crate::plan::cost::{Cost, Length};
-use crate::plan::order::Order;
-use crate::plan::{Hazards, Plan};
+use crate::plan::{Cost, Hazards, Length, Order, Plan};
+use proc_macro2::TokenStream;
+use quote::quote;
 
 fn optional(stage: Option<usize>) -> TokenStream {
     stage.map_or_else(|| quote!(::core::option::Option::None), |stage| quote!(::core::option::Option::Some(#stage)))
@@ -59,8 +56,8 @@ impl Emitter<'_> {
             (optional(self.layout.exit_stage), optional(call_stage), weight.is_none(), weight.unwrap_or(0));
         let (has_arrays, subtracts, measures_rows) =
             (!tuning.long_arrays.is_empty(), tuning.subtracts, inner_lengths.is_some());
-        let (place, checks_overflow) =
-            (format!("{}:{}", keyword.file(), keyword.start().line), self.options.environment.checks_overflow);
+        let place = format!("{}:{}", keyword.file(), keyword.start().line);
+        let checks_overflow = self.options.environment.checks_overflow;
         quote!(#runtime::Shape {
                     place: #place,
                     block: #block,

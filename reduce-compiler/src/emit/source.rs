@@ -1,17 +1,16 @@
 //! The expression that makes the runtime's source.
 
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::{quote, quote_spanned};
-
 use crate::emit::Emitter;
 use crate::emit::names::local;
-use crate::ir::source::{self, Leaf, Source};
-use crate::syntax::hygiene::at;
+use crate::ir::{Argument, Form, Leaf, Source};
+use crate::syntax::{at, hygienic};
+use proc_macro2::{Ident, TokenStream};
+use quote::{quote, quote_spanned};
 
 impl Emitter<'_> {
     /// The source of an inner `for`, if it is a range that has both ends and leaves the second out.
     pub(super) fn inner_range(&self) -> Option<&Leaf> {
-        let Source::Leaf(leaf @ Leaf { form: source::Form::Range { has_end: true, is_inclusive: false, .. }, .. }) =
+        let Source::Leaf(leaf @ Leaf { form: Form::Range { has_end: true, is_inclusive: false, .. }, .. }) =
             &self.code.source
         else {
             return None;
@@ -25,7 +24,7 @@ impl Emitter<'_> {
         let (range, written) = (local("range"), &leaf.tokens);
         let copy = Leaf { tokens: quote!(::core::clone::Clone::clone(&#range)), is_adapted: false, ..leaf.clone() };
         let rest = then(self.source(&Source::Leaf(copy)));
-        quote_spanned!(Span::mixed_site()=> match #written { #range => #rest })
+        hygienic!(match #written { #range => #rest })
     }
 
     fn source(&self, source: &Source) -> TokenStream {
@@ -33,15 +32,13 @@ impl Emitter<'_> {
         let runtime = self.options.runtime(span);
         match source {
             Source::Leaf(Leaf { tokens, form, is_adapted, .. }) => {
-                let (leaf, checks) = (
-                    Ident::new(if *is_adapted { "iterator" } else { "leaf" }, span),
-                    self.options.environment.checks_overflow,
-                );
+                let leaf = Ident::new(if *is_adapted { "iterator" } else { "leaf" }, span);
+                let checks = self.options.environment.checks_overflow;
                 // A method call would only reborrow a `&mut`.
-                let reborrow = (*is_adapted && *form == source::Form::Exclusive).then(|| quote!(&mut *));
+                let reborrow = (*is_adapted && *form == Form::Exclusive).then(|| quote!(&mut *));
                 quote_spanned!(span=> #runtime::#leaf(#reborrow #tokens).source(&mut #runtime::keep(#checks)))
             }
-            Source::Chunks { receiver, method, size: source::Argument { tokens, is_constant, .. } } => {
+            Source::Chunks { receiver, method, size: Argument { tokens, is_constant, .. } } => {
                 let size =
                     if *is_constant { quote!(|| #tokens) } else { quote!(::core::convert::identity::<usize>(#tokens)) };
                 let all = quote!(::core::primitive::usize::MAX);

@@ -1,14 +1,12 @@
 //! The scan of variables that are updated together.
 
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::{quote, quote_spanned};
-
-use crate::analysis::cycle::Operation;
-use crate::classify::semiring::Semiring;
-use crate::classify::system::System;
+use crate::analysis::Operation;
+use crate::classify::{Semiring, System};
 use crate::emit::Emitter;
 use crate::emit::names::{item, numbered, numbered_at};
 use crate::ir::{Id, Kind};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
 
 /// The values of the members of `system` before the loop.
 pub fn starts(system: &System) -> TokenStream {

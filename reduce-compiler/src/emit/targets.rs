@@ -1,16 +1,13 @@
 //! The sinks of the scatter targets.
 
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::{quote, quote_spanned};
-
-use crate::analysis::cycle::Monoid;
-use crate::analysis::targets::{self, Target};
-use crate::classify::element::ElementSelection;
-use crate::classify::scatter::Action;
+use crate::analysis::{Monoid, Storage, Target};
+use crate::classify::{Action, ElementSelection};
 use crate::emit::Emitter;
 use crate::emit::names::{chained, local, numbered};
 use crate::ir::{Id, Op};
-use crate::syntax::options::Strategy;
+use crate::syntax::Strategy;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
 
 impl Emitter<'_> {
     /// `place`, with the variable `element` in the stead of its part `from`.
@@ -120,16 +117,14 @@ impl Emitter<'_> {
             Action::Combine(_) => self.options.strategy == Strategy::Atomic,
             action => action == Action::Store && self.plan.tuning.stores_directly[part],
         };
-        is_taken && self.places.targets[self.places.parts[part].target].form == targets::Form::Flat
+        is_taken && self.places.targets[self.places.parts[part].target].form == Storage::Flat
     }
 
     /// What must be declared first for the target `number`, which is no map, and its sink.
     fn slice_sink(&self, number: usize, target: &Target) -> (TokenStream, TokenStream) {
-        let ((span, runtime), parts, [name, strides, follower]) = (
-            self.site(target.base),
-            self.parts(number),
-            ["elements", "strides", "follower"].map(|it| numbered(it, number)),
-        );
+        let (span, runtime) = self.site(target.base);
+        let parts = self.parts(number);
+        let [name, strides, follower] = ["elements", "strides", "follower"].map(|it| numbered(it, number));
         let (before, mut elements) =
             match target.grid.map(|index| (self.tree[index].kids.len(), self.array(target.base, index))) {
                 Some((axes, array)) => (
@@ -166,7 +161,7 @@ impl Emitter<'_> {
     /// What must be declared first for the target `number`, and its sink.
     pub(super) fn target_sink(&self, number: usize) -> (TokenStream, TokenStream) {
         let target @ &Target { base, form, .. } = &self.places.targets[number];
-        let (before, sink) = if form == targets::Form::Keyed {
+        let (before, sink) = if form == Storage::Keyed {
             let ((span, runtime), map, parts) = (self.site(base), self.tree.tokens(base), self.parts(number));
             let star = self.tree.var(base).filter(|&var| self.tree.vars[var].is_reference()).map(|_| quote!(*));
             let sink = Ident::new(if self.options.strategy == Strategy::Atomic { "shared" } else { "keyed" }, span);

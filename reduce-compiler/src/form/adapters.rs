@@ -4,19 +4,16 @@
 //! the item `(r, q)`. Where an adapter does not commute with the closures before it, as `take` does not with `filter`,
 //! all of that stays a plain iterator.
 
+use super::Former;
+use super::closures::{calls_out, is_strict};
+use crate::analysis::changes;
+use crate::ir::{
+    ADAPTERS, Argument, Form, Fresh, Id, Kind, Leaf, Loop, Mutability, Pattern, Source, Tree, VarId, node,
+};
+use crate::syntax::{at, is_in};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::Lifetime;
-
-use super::Former;
-use super::closures::{calls_out, is_strict};
-use crate::analysis::effects::changes;
-use crate::ir::edit::{Fresh, node};
-use crate::ir::library::ADAPTERS;
-use crate::ir::source::{Argument, Form, Leaf, Mutability, Source};
-use crate::ir::{Id, Kind, Loop, Tree, VarId};
-use crate::syntax::hygiene::at;
-use crate::syntax::is_in;
 
 /// An item. A tuple is kept in parts, so that a counter in it stays recognizable.
 #[derive(Clone)]
@@ -49,6 +46,12 @@ pub struct Pipeline {
     pub quoted: TokenStream,
     pub pattern: TokenStream,
     pub item: Item,
+    pub work: Work,
+}
+
+/// What the adapters that have left the source do.
+#[derive(Default)]
+pub struct Work {
     steps: Vec<Step>,
     pub innermost_label: Option<Lifetime>,
     /// Statements that come before the loop, and the variables of theirs that the steps change.
@@ -70,7 +73,7 @@ pub struct Pipeline {
 
 impl Pipeline {
     pub fn is_bare(&self) -> bool {
-        self.steps.is_empty() && !self.is_rewritten
+        self.work.steps.is_empty() && !self.work.is_rewritten
     }
 
     pub fn mutability(&self) -> Mutability {
@@ -78,16 +81,16 @@ impl Pipeline {
     }
 
     pub fn is_nested(&self) -> bool {
-        self.steps.iter().any(|step| matches!(step, Step::Each(_)))
+        self.work.steps.iter().any(|step| matches!(step, Step::Each(_)))
     }
 
     /// Whether each item of the source gives exactly one.
     pub fn is_one_to_one(&self) -> bool {
-        !self.is_ordered && self.steps.iter().all(|step| matches!(step, Step::Statements(_)))
+        !self.work.is_ordered && self.work.steps.iter().all(|step| matches!(step, Step::Statements(_)))
     }
 
     pub fn is_reversible(&self) -> bool {
-        !(self.is_strict || self.is_ordered || self.is_nested())
+        !(self.work.is_strict || self.work.is_ordered || self.is_nested())
     }
 
     /// Calls the adapter `name` on the source.
@@ -102,19 +105,19 @@ impl Pipeline {
         let (Self { quoted, pattern, .. }, Self { quoted: right, pattern: second, .. }) = (&self, &other);
         (self.quoted, self.pattern) = (quote!(#quoted.zip(#right)), quote!((#pattern, #second)));
         (self.source, self.item) = (self.source.zip(other.source), Item::Tuple(vec![self.item, other.item]));
-        self.steps.extend(other.steps);
-        self.before.extend(other.before);
-        self.returns.extend(other.returns);
-        self.is_rewritten |= other.is_rewritten;
-        self.is_strict |= other.is_strict;
-        self.calls_out |= other.calls_out;
+        self.work.steps.extend(other.work.steps);
+        self.work.before.extend(other.work.before);
+        self.work.returns.extend(other.work.returns);
+        self.work.is_rewritten |= other.work.is_rewritten;
+        self.work.is_strict |= other.work.is_strict;
+        self.work.calls_out |= other.work.calls_out;
         Some(self)
     }
 
     /// The steps, followed by `rest` for each item that passes them.
     pub fn around(&self, rest: &dyn ToTokens) -> TokenStream {
-        let mut label = self.innermost_label.as_ref().map(|label| quote!(#label:));
-        self.steps.iter().rfold(quote!(#rest), |rest, step| match step {
+        let mut label = self.work.innermost_label.as_ref().map(|label| quote!(#label:));
+        self.work.steps.iter().rfold(quote!(#rest), |rest, step| match step {
             Step::Statements(statements) => quote!(#statements #rest),
             Step::Filter(head) => quote!(#head { #rest }),
             Step::Each(head) => [label.take().unwrap_or_default(), quote!(#head { #rest })].into_iter().collect(),
@@ -126,26 +129,8 @@ impl Former<'_, '_> {
     /// The pipeline that has the source `id` as it is.
     pub(super) fn leaf(&mut self, id: Id) -> Pipeline {
         let item = self.edit.fresh("the item", self.tree[id].extent.0);
-        let (steps, innermost_label, before, state, returns) = Default::default();
-        let [is_ordered, exits, is_rewritten, is_strict, calls_out] = [false; 5];
-        let (source, quoted, pattern, item) =
-            (Source::of(self.tree, id), node(id).into_token_stream(), quote!(#item), Item::One(item));
-        Pipeline {
-            source,
-            quoted,
-            pattern,
-            item,
-            steps,
-            innermost_label,
-            before,
-            state,
-            returns,
-            is_ordered,
-            exits,
-            is_rewritten,
-            is_strict,
-            calls_out,
-        }
+        let source = Source::of(self.tree, id);
+        Pipeline { source, quoted: node(id), pattern: quote!(#item), item: Item::One(item), work: Work::default() }
     }
 
     /// The pipeline whose source is `id.method()`, which has `form`.
@@ -178,9 +163,10 @@ impl Former<'_, '_> {
         if matches!(self.tree[whole].kind, Kind::Foreign(_)) {
             let is_path = |token: &proc_macro2::TokenTree| !matches!(token, proc_macro2::TokenTree::Group(_));
             let path = self.tree.unparenthesized(whole).into_iter().take_while(is_path);
-            all.before.extend(quote!(let _ = #(#path)* ([(); 0], [(); 0]);));
+            all.work.before.extend(quote!(let _ = #(#path)* ([(); 0], [(); 0]);));
         }
-        Some(Pipeline { item: Item::Tuple(parts), is_rewritten: true, ..all })
+        all.work.is_rewritten = true;
+        Some(Pipeline { item: Item::Tuple(parts), ..all })
     }
 
     fn adapted(&mut self, call: Id) -> Option<Pipeline> {
@@ -195,8 +181,8 @@ impl Former<'_, '_> {
         ((is_in(ADAPTERS, name) || name == "into_iter") && (tree.is_iterator(receiver, false) || is_trusted))
             .then_some(())?;
         let mut this = self.pipeline(receiver);
-        this.is_strict |= arguments.iter().any(|&argument| is_strict(tree, argument));
-        this.calls_out |=
+        this.work.is_strict |= arguments.iter().any(|&argument| is_strict(tree, argument));
+        this.work.calls_out |=
             is_in("filter filter_map flat_map map take_while", name) && arguments.iter().any(|&it| calls_out(tree, it));
         let (method, next) = (Ident::new(name, span), self.edit.fresh("the item", span));
         let function =
@@ -204,13 +190,13 @@ impl Former<'_, '_> {
         match (name, arguments) {
             ("into_iter", []) => {}
             // Whether `zip` draws one item too many is not specified, so only a change of state rules it out.
-            ("zip", [_]) if this.is_strict && !changes(tree, call).is_empty() => return None,
+            ("zip", [_]) if this.work.is_strict && !changes(tree, call).is_empty() => return None,
             ("zip", &[other]) => return this.zip(self.pipeline(other)),
-            ("step_by", [_]) if this.is_strict || this.calls_out => return None,
-            ("skip", &[count]) if this.is_strict || this.calls_out => {
+            ("step_by", [_]) if this.work.is_strict || this.work.calls_out => return None,
+            ("skip", &[count]) if this.work.is_strict || this.work.calls_out => {
                 let (index, count) = (self.enumerate(&mut this, span), node(count));
-                this.before.extend(quote!(let #next: usize = #count;));
-                this.steps.push(Step::Filter(quote!(if #index >= #next)));
+                this.work.before.extend(quote!(let #next: usize = #count;));
+                this.work.steps.push(Step::Filter(quote!(if #index >= #next)));
             }
             ("copied" | "cloned", []) if this.is_bare() => this.adapt(tree, method, None),
             ("skip" | "take" | "step_by", &[count]) if this.is_one_to_one() => this.adapt(tree, method, Some(count)),
@@ -220,18 +206,18 @@ impl Former<'_, '_> {
             }
             ("filter", [_]) => {
                 let test = self.apply(&mut this, &function?, true);
-                this.steps.push(Step::Filter(quote!(if #test)));
+                this.work.steps.push(Step::Filter(quote!(if #test)));
             }
             ("take_while", [_]) if !this.is_nested() => {
                 let test = self.apply(&mut this, &function?, true);
-                this.steps.push(Step::Statements(quote!(if !#test { break; })));
-                (this.is_ordered, this.exits) = (true, true);
+                this.work.steps.push(Step::Statements(quote!(if !#test { break; })));
+                (this.work.is_ordered, this.work.exits) = (true, true);
             }
             _ => {
                 let is_applied = is_in("map filter_map flat_map", name);
                 let value =
                     if is_applied { self.apply(&mut this, &function?, false) } else { this.item.to_token_stream() };
-                this.steps.push(match name {
+                this.work.steps.push(match name {
                     "copied" => Step::Statements(quote!(let #next = *#value;)),
                     "cloned" => Step::Statements(quote!(let #next = ::core::clone::Clone::clone(#value);)),
                     "map" => Step::Statements(quote!(let #next = #value;)),
@@ -255,10 +241,10 @@ impl Former<'_, '_> {
         }
         let count = self.edit.variable("the index", span);
         // With its type beside it, clippy would see more of the index than it does without the attribute.
-        pipeline.before.extend(quote!(let mut #count = 0; let _: ::core::primitive::usize = #count;));
-        pipeline.steps.push(Step::Statements(quote!(let #index = #count; #count += 1;)));
-        pipeline.state.push(count.var);
-        pipeline.is_ordered = true;
+        pipeline.work.before.extend(quote!(let mut #count = 0; let _: ::core::primitive::usize = #count;));
+        pipeline.work.steps.push(Step::Statements(quote!(let #index = #count; #count += 1;)));
+        pipeline.work.state.push(count.var);
+        pipeline.work.is_ordered = true;
         index
     }
 
@@ -269,7 +255,7 @@ impl Former<'_, '_> {
         }
         let name = self.edit.fresh("the item", pipeline.source.span());
         let item = std::mem::replace(&mut pipeline.item, Item::One(name.clone()));
-        pipeline.steps.push(Step::Statements(quote!(let #name = #item;)));
+        pipeline.work.steps.push(Step::Statements(quote!(let #name = #item;)));
         name
     }
 
@@ -279,8 +265,8 @@ impl Former<'_, '_> {
         pipeline: &Pipeline,
         label: Option<&Lifetime>,
         rest: &TokenStream,
-    ) -> (Tree, crate::ir::pattern::Pattern) {
-        pipeline.returns.iter().for_each(|(id, jump)| self.edit.replace(*id, jump));
+    ) -> (Tree, Pattern) {
+        pipeline.work.returns.iter().for_each(|(id, jump)| self.edit.replace(*id, jump));
         let body = pipeline.around(rest);
         self.edit.body(quote!({ #body }), label, pipeline.pattern.clone())
     }
@@ -289,6 +275,6 @@ impl Former<'_, '_> {
     pub(super) fn finish(&mut self, pipeline: &Pipeline, label: Option<Lifetime>, rest: TokenStream) -> Loop {
         let body = self.steps(pipeline, label.as_ref(), &rest);
         let code = Loop::new(self.keyword(), label, pipeline.source.clone().adapted(), body);
-        Loop { before: self.edit.printed(&pipeline.before), state: pipeline.state.clone(), ..code }
+        Loop { before: self.edit.printed(&pipeline.work.before), state: pipeline.work.state.clone(), ..code }
     }
 }

@@ -3,14 +3,13 @@
 //! Code that ends by leaving the loop becomes one [`Kind::Exit`] node. Only the user's own loop ever runs it, so it may do
 //! anything. In what is left, `get_unchecked` becomes indexing, and anything that the compiler cannot read is refused.
 
+use crate::diagnostics;
+use crate::diagnostics::Refusal;
+use crate::ir::{
+    Aggregate, Callee, Edit, Foreign, Id, Kind, Loop, OUTPUT, Origin, Tree, VISIBLE_FUNCTIONS, VISIBLE_METHODS, node,
+};
+use crate::syntax::{Options, is_in};
 use quote::quote;
-
-use crate::diagnostics::{self, Refusal};
-use crate::ir::edit::{Edit, node};
-use crate::ir::library::{OUTPUT, VISIBLE_FUNCTIONS, VISIBLE_METHODS};
-use crate::ir::{Aggregate, Callee, Foreign, Id, Kind, Loop, Origin, Tree};
-use crate::syntax::is_in;
-use crate::syntax::options::Options;
 
 /// A few steps of the analysis compare nodes in pairs.
 const MOST_NODES: usize = 20_000;
@@ -29,31 +28,23 @@ fn is_exit(tree: &Tree, id: Id) -> bool {
 /// operation is then a compile error, though not in our words.
 fn make_checked(edit: &mut Edit<'_>, id: Id) {
     let tree = edit.tree;
-    let calls = Vec::from_iter(
-        tree.subtree(id)
-            .filter(|&call| tree.method(call, "get_unchecked get_unchecked_mut").is_some_and(|it| it.len() == 2)),
-    );
+    let is_unchecked = |&call: &Id| matches!(tree.method(call, "get_unchecked get_unchecked_mut"), Some([_, _]));
+    let calls = Vec::from_iter(tree.subtree(id).filter(is_unchecked));
     let calls_function = |call| tree.callee(call).is_some_and(|callee| !callee.is_method() && !callee.is_macro());
     if calls.is_empty() || tree.subtree(id).any(calls_function) {
         return;
     }
     for call in calls {
-        let ([base, index], mutability) =
-            ([0, 1].map(|kid| node(tree[call].kids[kid])), tree.method(call, "get_unchecked_mut").map(|_| quote!(mut)));
+        let [base, index] = [0, 1].map(|kid| node(tree[call].kids[kid]));
+        let mutability = tree.method(call, "get_unchecked_mut").map(|_| quote!(mut));
         match tree[call].parent.filter(|&user| tree[user].kind == Kind::Deref) {
             Some(deref) => edit.replace(deref, quote!(#base[#index])),
             None => edit.replace(call, quote!(&#mutability #base[#index])),
         }
     }
     let block = tree[id].kids[0];
-    edit.replace(
-        id,
-        node(if let (Kind::Block { has_tail: true }, &[only]) = (&tree[block].kind, &tree[block].kids[..]) {
-            only
-        } else {
-            block
-        }),
-    );
+    let is_one_value = tree[block].kind == Kind::Block { has_tail: true } && tree[block].kids.len() == 1;
+    edit.replace(id, node(if is_one_value { tree[block].kids[0] } else { block }));
 }
 
 /// Whether the effect of the call `id` shows outside the iteration, though it compiles on a shared reference.
@@ -105,10 +96,7 @@ pub fn admit(mut code: Loop, options: &Options) -> Result<Loop, Refusal> {
     let is_conditional =
         |attribute: &&syn::Attribute| attribute.path().is_ident("cfg") || attribute.path().is_ident("cfg_attr");
     if let Some(attribute) = tree.ids().flat_map(|id| &tree[id].syntax.attributes).find(is_conditional) {
-        return Err(diagnostics::conditional_code(crate::ir::Extent(
-            attribute.pound_token.span,
-            attribute.bracket_token.span.join(),
-        )));
+        return Err(diagnostics::conditional_code(attribute.into()));
     } else if tree.size() > MOST_NODES {
         return Err(diagnostics::too_large(code.keyword.into(), &format!("{MOST_NODES} expressions")));
     }

@@ -1,21 +1,18 @@
 //! The method that ends an iterator chain, as the body of a loop.
 
-use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{GenericArgument, Type};
-
 use super::Former;
 use super::adapters::Pipeline;
 use super::closures::{Function, substitution};
-use crate::diagnostics::{self, Refusal};
-use crate::ir::edit::{Fresh, node};
-use crate::ir::library::{PRIMITIVES, type_name};
-use crate::ir::nest::{ChainResult, Plain, Setup};
-use crate::ir::source::{Form, Mutability};
-use crate::ir::{Effect, Id, Intrinsic, Kind, Loop, Path, Tree};
-use crate::syntax::hygiene::at;
-use crate::syntax::is_in;
-use crate::syntax::options::{Claim, path_of};
+use crate::diagnostics;
+use crate::diagnostics::Refusal;
+use crate::ir::{
+    ChainResult, Form, Fresh, Id, Intrinsic, Kind, Loop, Mutability, PRIMITIVES, Path, Plain, Setup, Tree, node,
+    type_name,
+};
+use crate::syntax::{Claim, at, is_in};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::{GenericArgument, Type};
 
 /// The methods that are taken, by their number of arguments.
 const ENDINGS: [&str; 3] = [
@@ -42,7 +39,7 @@ fn is_zipped_loan(tree: &Tree, source: Id) -> bool {
     let receivers = || {
         std::iter::successors(Some(source), |&id| tree.callee(id).filter(|it| it.is_method()).map(|_| tree[id].kids[0]))
     };
-    let is_loan = |id: Id| tree.method(id, "by_ref").is_some() || tree[id].kind == Kind::Borrow { mutable: true };
+    let is_loan = |id: Id| tree.method(id, "by_ref").is_some() || tree.lent(id).is_some();
     receivers().skip_while(|&id| tree.method(id, "zip").is_none()).any(is_loan)
 }
 
@@ -60,18 +57,12 @@ pub(super) struct Chain<'c, 'f, 't> {
 impl Former<'_, '_> {
     pub(super) fn chain(&mut self) -> Result<Loop, Refusal> {
         let (tree, id, span) = (self.tree, self.id, self.keyword());
-        let (callee, receiver, last) = (
-            tree.callee(id).expect("a chain ends in a call"),
-            tree[id].kids[0],
-            tree[id].kids[tree[id].kids.len() - 1],
-        );
+        let callee = tree.callee(id).expect("a chain ends in a call");
+        let receiver = tree[id].kids[0];
+        let last = tree[id].kids[tree[id].kids.len() - 1];
         let name = callee.name.as_str();
-        let first = tree[last]
-            .syntax
-            .patterns
-            .first()
-            .filter(|_| is_in("fold reduce try_fold", name))
-            .and_then(|first| first.variable());
+        let first = tree[last].syntax.patterns.first().filter(|_| is_in("fold reduce try_fold", name));
+        let first = first.and_then(|first| first.variable());
         let shown = first.map_or(self.setting.name.as_deref().unwrap_or(name), |var| &tree.vars[var].shown).to_owned();
         // These take `&mut self`, and leave the rest of an iterator to its owner.
         let is_kept = is_in("all any find find_map position rfind rposition try_fold try_for_each", name)
@@ -135,7 +126,7 @@ impl Chain<'_, '_, '_> {
     /// The plain loop that runs `statements` on each item.
     pub fn plain(&mut self, statements: &TokenStream) -> Plain {
         let (tree, _) = self.former.steps(&self.pipeline, None, statements);
-        if self.pipeline.exits { Plain::For(tree) } else { Plain::Fold(tree) }
+        if self.pipeline.work.exits { Plain::For(tree) } else { Plain::Fold(tree) }
     }
 
     /// The loop that starts with `accumulator = start`, and runs `body` on each item.
@@ -165,18 +156,12 @@ impl Chain<'_, '_, '_> {
         } else if setting.is_inner && name.is_some_and(|name| name.len() > 1 && !is_in(PRIMITIVES, &name)) {
             return self.leave("its type has no lanes");
         }
-        let is_named =
-            |place| path_of(place).is_some_and(|(root, _)| setting.name.as_ref().is_some_and(|name| root == name));
-        let is_vouched = self.name == "sum"
-            && options.declared.iter().any(|it| matches!(it.claim, Claim::Sum) && is_named(&it.place));
-        let (items, ty) = (
-            self.former.edit.fresh("the items", span),
-            self.ty().map_or_else(|| quote!(_), ToTokens::into_token_stream),
-        );
-        let (method, step) = (
-            Ident::new(self.name, self.former.keyword()),
-            format_ident!("{}{}_step", if setting.is_inner { "inner_" } else { "" }, self.name, span = span),
-        );
+        let mut claims = setting.name.iter().flat_map(|name| options.claims_on(name));
+        let is_vouched = self.name == "sum" && claims.any(|claim| matches!(claim, Claim::Sum));
+        let items = self.former.edit.fresh("the items", span);
+        let ty = self.ty().map_or_else(|| quote!(_), ToTokens::into_token_stream);
+        let method = Ident::new(self.name, self.former.keyword());
+        let step = format_ident!("{}{}_step", if setting.is_inner { "inner_" } else { "" }, self.name, span = span);
         let (accumulator, runtime, item, checks) =
             (self.accumulator.clone(), &self.runtime, &self.pipeline.item, options.environment.checks_overflow);
         let declaration = quote!(let #items = #runtime::Items::NONE;);
@@ -229,8 +214,8 @@ impl Chain<'_, '_, '_> {
         }
         let (accumulator, span) = (self.accumulator.clone(), self.former.keyword());
         let body = if self.name == "unzip" {
-            let ([first, second], item) =
-                (["the item"; 2].map(|shown| self.former.edit.fresh(shown, span)), &self.pipeline.item);
+            let [first, second] = ["the item"; 2].map(|shown| self.former.edit.fresh(shown, span));
+            let item = &self.pipeline.item;
             quote!(let (#first, #second) = #item; #accumulator.0.extend([#first]); #accumulator.1.extend([#second]);)
         } else {
             let (test, item) = (self.applied(true)?, &self.pipeline.item);
@@ -259,8 +244,8 @@ impl Chain<'_, '_, '_> {
             Function::Closure(closure) => closure,
         };
         let patterns = &self.former.tree[closure].syntax.patterns;
-        let (first, bound) =
-            (self.former.edit.pattern(&patterns[0]), self.former.bind(&mut self.pipeline, &patterns[1], false));
+        let first = self.former.edit.pattern(&patterns[0]);
+        let bound = self.former.bind(&mut self.pipeline, &patterns[1], false);
         let body = self.former.body_of(&mut self.pipeline, closure);
         quote!({ let #first = #old; #bound #body })
     }
@@ -276,8 +261,8 @@ impl Chain<'_, '_, '_> {
         let (tree, Function::Closure(closure)) = (self.former.tree, function) else {
             return self.stepped(function, place);
         };
-        let (patterns, body) =
-            (&tree[closure].syntax.patterns, body.unwrap_or_else(|| self.former.body_of(&mut self.pipeline, closure)));
+        let patterns = &tree[closure].syntax.patterns;
+        let body = body.unwrap_or_else(|| self.former.body_of(&mut self.pipeline, closure));
         let bound = patterns.get(1).map(|second| self.former.bind(&mut self.pipeline, second, false));
         let Some(uses) = substitution(tree, &patterns[0], place.clone(), false, closure) else {
             let first = self.former.edit.pattern(&patterns[0]);
@@ -318,10 +303,8 @@ impl Chain<'_, '_, '_> {
     }
 
     fn reduce(mut self) -> Result<Loop, Refusal> {
-        let (method, function) = (
-            Ident::new(self.name, self.former.keyword()),
-            if self.name == "reduce" { Some(self.function(2)?) } else { None },
-        );
+        let method = Ident::new(self.name, self.former.keyword());
+        let function = if self.name == "reduce" { Some(self.function(2)?) } else { None };
         Ok(self.seeded(|this, old, is_in_place| match (function, &this.pipeline.item) {
             (None, item) => quote!(::core::cmp::#method(#old, #item)),
             (Some(function), _) if is_in_place => this.stepped_in_place(function, old, None),
@@ -341,11 +324,8 @@ impl Chain<'_, '_, '_> {
         }
         let test = format_ident!("{}", if is_max { "is_le" } else { "is_gt" });
         Ok(self.seeded(|this, old, _| {
-            uses(0, old.clone())
-                .into_iter()
-                .chain(uses(1, quote!(#item)))
-                .flatten()
-                .for_each(|(id, part)| this.former.edit.replace(id, part));
+            let parts = [uses(0, old.clone()), uses(1, quote!(#item))].into_iter().flatten().flatten();
+            parts.for_each(|(id, part)| this.former.edit.replace(id, part));
             let order = this.former.body_of(&mut this.pipeline, closure);
             quote!(if (#order).#test() { #item } else { #old })
         }))
@@ -365,7 +345,7 @@ impl Chain<'_, '_, '_> {
             }
             // The comparator is written more than once, so it must not move what it captures.
             Function::Closure(id) => self.former.edit.borrowing(id).into_token_stream(),
-            Function::Named(_) => node(self.argument()).into_token_stream(),
+            Function::Named(_) => node(self.argument()),
         };
         let key = if by_key { Some(self.applied(true)?) } else { None };
         let (accumulator, runtime, item) = (self.accumulator.clone(), self.runtime.clone(), &self.pipeline.item);
@@ -374,8 +354,7 @@ impl Chain<'_, '_, '_> {
             key.map_or_else(|| quote!(#item), |key| quote!((#key, #item))),
             compare.clone(),
         ];
-        let offer =
-            self.former.edit.intrinsic(Intrinsic::Offer, Effect::Copy, quote!(#runtime::offer::<#is_max, _>), kids);
+        let offer = self.former.edit.intrinsic(Intrinsic::Offer, quote!(#runtime::offer::<#is_max, _>), kids);
         let mut code = self.simple(quote!(::core::option::Option::None), quote!(#offer;));
         let [left, right] = ["the best", "the item"].map(|shown| self.former.edit.fresh(shown, span));
         let (compare, _) = self.former.edit.body(quote!({ #compare }), None, quote!(_));

@@ -1,14 +1,11 @@
 //! Closures as plain expressions, so that the analysis sees inside them.
 
-use proc_macro2::TokenStream;
-use quote::quote;
-
 use super::Former;
 use super::adapters::{Item, Pipeline};
-use crate::analysis::effects::changes;
-use crate::ir::edit::node;
-use crate::ir::pattern::{Pattern, Shape};
-use crate::ir::{Callee, Foreign, Id, Kind, Op, Tree};
+use crate::analysis::changes;
+use crate::ir::{Callee, Foreign, Id, Kind, Op, Pattern, Shape, Tree, node};
+use proc_macro2::TokenStream;
+use quote::quote;
 
 /// An argument that can be applied to items in place.
 #[derive(Clone, Copy)]
@@ -22,7 +19,7 @@ pub enum Function {
 pub fn is_strict(tree: &Tree, function: Id) -> bool {
     let may_panic = |id: Id| match &tree[id].kind {
         Kind::Call(callee) => callee.is_check() || callee.is_macro(),
-        Kind::Binary(Op::Div | Op::Rem) => !matches!(tree[tree[id].kids[1]].kind, Kind::Literal(_)),
+        Kind::Binary(Op::Div | Op::Rem) => !tree.is_literal(tree[id].kids[1]),
         kind => matches!(kind, Kind::Index | Kind::Foreign(Foreign::Macro(_))),
     };
     tree.is_closure(function) && (tree.subtree(function).any(may_panic) || !changes(tree, function).is_empty())
@@ -86,15 +83,13 @@ impl Former<'_, '_> {
     /// The body of `closure`, as an expression. Each `return` in it becomes a `break` from a labelled block.
     pub(super) fn body_of(&mut self, pipeline: &mut Pipeline, closure: Id) -> TokenStream {
         let (tree, site) = (self.tree, self.tree[closure].extent.0);
-        let (mut body, returns) = (
-            quote::ToTokens::into_token_stream(node(tree[closure].kids[0])),
-            Vec::from_iter(escapes(tree, closure, Kind::Return)),
-        );
+        let mut body = node(tree[closure].kids[0]);
+        let returns = Vec::from_iter(escapes(tree, closure, Kind::Return));
         if !returns.is_empty() {
             let label = self.edit.label(site);
             for id in returns {
                 let value = tree[id].kids.first().map(|&value| node(value));
-                pipeline.returns.push((id, quote!(break #label #value)));
+                pipeline.work.returns.push((id, quote!(break #label #value)));
             }
             body = quote!(#label: { #body });
         }
@@ -128,11 +123,8 @@ impl Former<'_, '_> {
                     matches!(part.shape, Shape::Reference(_))
                         || part.variable().is_some_and(|var| tree.vars[var].mutable)
                 };
-                parts
-                    .into_iter()
-                    .zip(items)
-                    .map(|(part, item)| self.lets(part, item, by_reference && !moves(part)))
-                    .collect()
+                let pairs = parts.into_iter().zip(items);
+                pairs.map(|(part, item)| self.lets(part, item, by_reference && !moves(part))).collect()
             }
             (_, Item::Tuple(_)) if by_reference => None,
             _ => {
@@ -159,8 +151,8 @@ impl Former<'_, '_> {
             }
             Function::Named(id) => self.call(id, &[quote::ToTokens::to_token_stream(&pipeline.item)]),
             Function::Closure(id) => {
-                let (bound, body) =
-                    (self.bind(pipeline, self.tree.pattern(id), by_reference), self.body_of(pipeline, id));
+                let bound = self.bind(pipeline, self.tree.pattern(id), by_reference);
+                let body = self.body_of(pipeline, id);
                 quote!(({ #bound #body }))
             }
         }

@@ -1,16 +1,13 @@
 //! `while i < n { …; i += step }`, and its kin, as a loop over a range.
 
+use super::Former;
+use crate::analysis::{Mention, changes};
+use crate::diagnostics;
+use crate::diagnostics::Refusal;
+use crate::ir::{Argument, Form, Id, Kind, Leaf, Loop, Mutability, Op, Plain, Setup, Source, Tree, VarId, node};
+use crate::syntax::own;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
-
-use super::Former;
-use crate::analysis::effects::{Mention, changes};
-use crate::diagnostics::{self, Refusal};
-use crate::ir::edit::node;
-use crate::ir::nest::{Plain, Setup};
-use crate::ir::source::{Argument, Form, Leaf, Mutability, Source};
-use crate::ir::{Id, Kind, Loop, Op, Tree, VarId};
-use crate::syntax::hygiene::own;
 
 /// An update that adds to a variable, or subtracts from it.
 #[derive(Clone, Copy)]
@@ -73,16 +70,11 @@ fn conjuncts(tree: &Tree, condition: Id) -> Vec<Id> {
 /// Whether `id` has one value all through a loop that makes these `changes`.
 fn is_fixed(tree: &Tree, id: Id, changes: &[Mention], only_length: bool) -> bool {
     if let Some(path) = tree.path(id) {
-        return changes
-            .iter()
-            .filter(|change| change.path.overlaps(&path))
-            .all(|change| change.access.is_some() && only_length);
+        let mut own = changes.iter().filter(|change| change.path.overlaps(&path));
+        return own.all(|change| change.access.is_some() && only_length);
     }
-    let is_pure = match tree[id].kind {
-        Kind::Literal(_) | Kind::Constant(_) | Kind::Binary(_) | Kind::Cast(_) | Kind::Neg | Kind::Not => true,
-        Kind::Deref | Kind::Field(_) | Kind::Index => true,
-        _ => tree.method(id, "len nrows ncols min max saturating_sub div_ceil").is_some(),
-    };
+    let is_known_method = tree.method(id, "len nrows ncols min max saturating_sub div_ceil").is_some();
+    let is_pure = tree[id].kind.is_leaf() || tree[id].kind.is_operator() || is_known_method;
     is_pure && tree[id].kids.iter().all(|&kid| is_fixed(tree, kid, changes, tree.method(id, "len").is_some()))
 }
 
@@ -100,7 +92,7 @@ impl Former<'_, '_> {
     /// A float counter gathers rounding errors, so its values cannot be had directly.
     fn is_integer(&self, increment: &Increment, bound: Id) -> bool {
         let tree = self.tree;
-        let is_declared = |id| tree.var(id).is_some_and(|var| tree.vars[var].hints.is_integer);
+        let is_declared = |id| tree.hints(id).is_integer;
         let is_index =
             |id: Id| tree[id].kind == Kind::Index && tree[tree[id].kids[1]].kind == tree[increment.place].kind;
         tree.integer(increment.step).is_some()
@@ -114,10 +106,8 @@ impl Former<'_, '_> {
     /// under which the loop's values are no such range.
     fn range(&self, increment: &Increment, test: Test, is_met: bool) -> Option<(TokenStream, Option<TokenStream>)> {
         let (tree, runtime) = (self.tree, self.options.runtime(self.tree[increment.place].extent.0));
-        let ([counter, bound, step], margin) = (
-            [increment.place, test.bound, increment.step].map(|id| tree.tokens(id)),
-            test.margin.map(|id| tree.tokens(id)),
-        );
+        let [counter, bound, step] = [increment.place, test.bound, increment.step].map(|id| tree.tokens(id));
+        let margin = test.margin.map(|id| tree.tokens(id));
         let overshoots = Some(margin.clone().unwrap_or(quote!(0)))
             .map(|margin| quote!(#runtime::overshoots(#counter, #bound, #step, #margin)));
         Some(match (increment.ascends, test.op, margin) {
@@ -151,12 +141,10 @@ impl Former<'_, '_> {
         let mut increments =
             Vec::from_iter(increments.filter(|it| tree.var(it.place).is_some() && (it.ascends || it.is_unit(tree))));
         increments.sort_by_key(|increment| !increment.ascends);
-        let (increment, test) = (increments
-            .iter()
-            .find_map(|it| Some((it, test(tree, conditions[0], tree.var(it.place)?)?))))
-        .ok_or_else(|| {
-            refuse("it must start by comparing a counter, and one of its statements must be `i += step` or `i -= 1`")
-        })?;
+        let tested = increments.iter().find_map(|it| Some((it, test(tree, conditions[0], tree.var(it.place)?)?)));
+        let expected =
+            "it must start by comparing a counter, and one of its statements must be `i += step` or `i -= 1`";
+        let (increment, test) = tested.ok_or_else(|| refuse(expected))?;
         let name = tree.text(increment.place);
         if !self.is_regular(increment, &changes) {
             return Err(refuse(&format!("`{name}` does not take one step in every iteration")));
@@ -167,10 +155,7 @@ impl Former<'_, '_> {
         };
         let is_met = increment.is_unit(tree) && increments.iter().any(meets);
         let is_own_item = |&scope: &usize| tree[block].kids.iter().any(|&item| tree[item].kind == Kind::Item { scope });
-        let is_inner = |part| {
-            tree.var(part).is_some_and(|var| tree.is_bound_in(var, id))
-                || tree[part].syntax.scopes.iter().any(is_own_item)
-        };
+        let is_inner = |part| tree.is_local_to(part, id) || tree[part].syntax.scopes.iter().any(is_own_item);
         let is_outer = !tree.subtree(increment.step).any(is_inner);
         let mut limits = test.margin.into_iter().chain([increment.step]).chain((!is_met).then_some(test.bound));
         if !(is_outer && limits.all(|limit| is_fixed(tree, limit, &changes, false))) {
@@ -190,13 +175,8 @@ impl Former<'_, '_> {
     fn over_range(&mut self, increment: &Increment, op: Op, range: TokenStream, conditions: &[Id]) -> Loop {
         let (tree, id, span) = (self.tree, self.id, self.tree[increment.place].extent.0);
         let form = Form::Range { has_end: true, is_inclusive: matches!(op, Op::Le | Op::Ge), trips: None };
-        let source = Source::Leaf(Leaf {
-            tokens: quote!((#range)),
-            span,
-            form,
-            mutability: Mutability::Shared,
-            is_adapted: false,
-        });
+        let leaf = Leaf { tokens: quote!((#range)), span, form, mutability: Mutability::Shared, is_adapted: false };
+        let source = Source::Leaf(leaf);
         let source = match (increment.ascends, increment.is_unit(tree)) {
             (true, true) => source,
             (true, false) => {
@@ -204,19 +184,17 @@ impl Former<'_, '_> {
             }
             (false, _) => source.adapter(Ident::new("rev", Span::mixed_site()), None),
         };
-        let (item, counter, step, label) = (
-            self.edit.fresh_for(increment.place),
-            node(increment.place),
-            node(increment.step),
-            tree[id].syntax.label.clone(),
-        );
+        let item = self.edit.fresh_for(increment.place);
+        let counter = node(increment.place);
+        let step = node(increment.step);
+        let label = tree[id].syntax.label.clone();
         let (tested, stepped) = match (increment.ascends, op) {
             (true, _) => (quote!(#item), quote!(#item + #step)),
             (false, Op::Ge) => (quote!(#item), quote!(#item - 1)),
             (false, _) => (quote!(#item + 1), quote!(#item)),
         };
-        let (conditions, statements) =
-            (Vec::from_iter(conditions.iter().map(|&it| node(it))), self.statements(tree[id].kids[1]));
+        let conditions = Vec::from_iter(conditions.iter().map(|&it| node(it)));
+        let statements = self.statements(tree[id].kids[1]);
         let body = quote!(#(if !#conditions { break; })* #statements);
         let (plain, _) =
             self.edit.body(quote!({ let _ = &#counter; #counter = #tested; #body }), label.as_ref(), quote!(#item));
@@ -233,11 +211,9 @@ impl Former<'_, '_> {
             self.edit.replace(binder, TokenStream::new());
         }
         let body = self.edit.body(quote!({ #body }), label.as_ref(), quote!(#item));
-        let (runtime, progress, [counter, step]) = (
-            self.options.runtime(span),
-            own("progress", Span::mixed_site()),
-            [increment.place, increment.step].map(|id| tree.tokens(id)),
-        );
+        let runtime = self.options.runtime(span);
+        let progress = own("progress", Span::mixed_site());
+        let [counter, step] = [increment.place, increment.step].map(|id| tree.tokens(id));
         let after = if increment.ascends {
             quote!(#runtime::stepped(#counter, #step, #progress))
         } else {

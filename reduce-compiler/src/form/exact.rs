@@ -7,23 +7,16 @@
 //! The loop is then taken with `home.sum` as a variable that each batch has its own of. `home` rounds into `s` when it is
 //! dropped. This runs on the whole function, as a loop that stays sequential must be exact too.
 
-use std::collections::BTreeSet;
-use std::rc::Rc;
-
+use super::{Setting, is_chain};
+use crate::analysis::Mention;
+use crate::diagnostics;
+use crate::ir::{Callee, Edit, Effect, Foreign, Id, Intrinsic, Kind, Op, Path, Style, Tree, hole, node};
+use crate::syntax::{Options, at, hygienic, identifiers, is_in, marks};
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
+use std::collections::BTreeSet;
+use std::rc::Rc;
 use syn::Type;
-
-use super::{Setting, is_chain};
-use crate::analysis::effects::Mention;
-use crate::diagnostics;
-use crate::ir::callee::Style;
-use crate::ir::edit::{Edit, node};
-use crate::ir::template::hole;
-use crate::ir::{Callee, Effect, Foreign, Id, Intrinsic, Kind, Op, Path, Tree};
-use crate::syntax::hygiene::{at, identifiers};
-use crate::syntax::options::{Options, path_of};
-use crate::syntax::{is_in, marks};
 
 /// A method of the accumulator, and its arguments.
 type Term = (&'static str, Vec<Id>);
@@ -82,11 +75,7 @@ pub fn move_sums(tree: Tree, output: Option<&Type>, options: &Options) -> Tree {
     let mut mover =
         Mover { edit: Edit::new(&tree, tree[tree.root()].extent.0), tree: &tree, output, moved: BTreeSet::new() };
     mover.visit(tree.root(), options);
-    if mover.edit.is_empty() {
-        tree
-    } else {
-        mover.edit.body(quote::ToTokens::into_token_stream(node(tree.root())), None, quote!(_)).0
-    }
+    if mover.edit.is_empty() { tree } else { mover.edit.body(node(tree.root()), None, quote!(_)).0 }
 }
 
 impl Mover<'_> {
@@ -117,10 +106,8 @@ impl Mover<'_> {
 
     fn is_sum_of_numbers(&self, id: Id) -> bool {
         let is_other = |word: &Ident| is_in("Duration Option Result", &word.to_string());
-        let is_sum = self
-            .tree
-            .callee(id)
-            .is_some_and(|it| it.name == "sum" && (it.is_method() || it.owner.as_deref() == Some("Iterator")));
+        let is_sum =
+            self.tree.callee(id).is_some_and(|it| it.name == "sum" && (it.is_method() || it.is_of("Iterator")));
         is_sum
             && self.tree.arguments(id).len() == 1
             && !identifiers(self.ty(id).unwrap_or_default()).iter().any(is_other)
@@ -134,10 +121,8 @@ impl Mover<'_> {
         span: proc_macro2::Span,
         kids: Vec<TokenStream>,
     ) -> Ident {
-        let callee = Callee {
-            intrinsic,
-            ..Callee::new(method, Style::Method, if intrinsic.is_some() { Effect::Cheap } else { Effect::Copy })
-        };
+        let effect = if intrinsic.is_some() { Effect::Cheap } else { Effect::Copy };
+        let callee = Callee { intrinsic, ..Callee::new(method, Style::Method, effect) };
         let (receiver, method, arguments) = (hole(0), Ident::new(method, span), (1..kids.len()).map(hole));
         self.edit.built(Kind::Call(Rc::new(callee)), quote_spanned!(span=> #receiver.#method(#(#arguments),*)), kids)
     }
@@ -176,22 +161,17 @@ impl Mover<'_> {
     /// Gives an accumulator to each variable from outside the loop `id` that it only adds to.
     fn accumulators(&mut self, id: Id, options: &Options) {
         let tree = self.tree;
-        let additions = tree
-            .subtree(id)
-            .filter(|update| !self.moved.contains(update))
-            .filter_map(|update| Some((update, addition(tree, update)?)));
+        let unmoved = tree.subtree(id).filter(|update| !self.moved.contains(update));
+        let additions = unmoved.filter_map(|update| Some((update, addition(tree, update)?)));
         let additions = Vec::from_iter(additions.filter(|(update, (path, ..))| {
             !tree.is_bound_in(path.var, id) && !self.is_hidden(id, tree[*update].first, options)
         }));
-        let (mentions, mut before) =
-            (Vec::from_iter(tree.subtree(id).filter_map(|used| Mention::of(tree, used))), TokenStream::new());
+        let mentions = Vec::from_iter(tree.subtree(id).filter_map(|used| Mention::of(tree, used)));
+        let mut before = TokenStream::new();
         for (first, (path, _, [place, _])) in &additions {
             let own = Vec::from_iter(additions.iter().filter(|(_, (other, ..))| other == path));
             let is_own = |mention: &Mention| own.iter().any(|(_, (.., uses))| uses.contains(&mention.top));
-            let is_claimed = options
-                .declared
-                .iter()
-                .any(|it| path_of(&it.place).is_some_and(|(root, _)| *root == tree.vars[path.var].name.text));
+            let is_claimed = options.claims_on(&tree.vars[path.var].name.text).next().is_some();
             if own[0].0 != *first
                 || is_claimed
                 || tree.vars[path.var].hints.is_string
@@ -204,24 +184,20 @@ impl Mover<'_> {
             let runtime = options.runtime(span);
             before.extend(quote_spanned!(span=> let mut #home = #runtime::exactly(&mut #sum, #runtime::#monoid);));
             for (update, (_, terms, _)) in own {
-                let kids = |(_, values): &Term| {
-                    [quote_spanned!(span=> #home.sum)]
-                        .into_iter()
-                        .chain(values.iter().map(|&it| node(it)).map(|it| quote!(#it)))
-                        .collect()
+                let accumulator = quote_spanned!(span=> #home.sum);
+                let kids =
+                    |values: &[Id]| [accumulator.clone()].into_iter().chain(values.iter().copied().map(node)).collect();
+                let call = |(method, values): &Term| {
+                    self.call(method, Some(Intrinsic::Accumulate), tree.span(*update), kids(values))
                 };
-                let calls = Vec::from_iter(
-                    terms
-                        .iter()
-                        .map(|term| self.call(term.0, Some(Intrinsic::Accumulate), tree.span(*update), kids(term))),
-                );
+                let calls = Vec::from_iter(terms.iter().map(call));
                 self.edit.replace(*update, quote_spanned!(span=> { #(#calls;)* }));
                 self.moved.insert(*update);
             }
         }
         let whole = node(id);
         if !before.is_empty() {
-            self.edit.replace(id, quote_spanned!(proc_macro2::Span::mixed_site()=> { #before #whole }));
+            self.edit.replace(id, hygienic!({ #before #whole }));
         }
     }
 }

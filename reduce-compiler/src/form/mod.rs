@@ -11,6 +11,12 @@ mod counted;
 pub mod exact;
 mod searches;
 
+use crate::analysis::changes;
+use crate::diagnostics;
+use crate::diagnostics::Refusal;
+use crate::ir::{Edit, Id, Intrinsic, Kind, Loop, Path, Source, Tree, VarId, node};
+use crate::syntax::{Claim, Declaration, Options, identifiers, path_of};
+use adapters::{Pipeline, Work};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::{Lifetime, Type};
@@ -20,14 +26,6 @@ pub use chain::is_chain;
 pub use closures::substitution;
 pub use counted::Increment;
 pub use searches::outcomes;
-
-use crate::analysis::effects::changes;
-use crate::diagnostics::{self, Refusal};
-use crate::ir::edit::{Edit, node};
-use crate::ir::source::Source;
-use crate::ir::{Id, Intrinsic, Kind, Loop, Path, Tree, VarId};
-use crate::syntax::options::{Claim, Declaration, Options, path_of};
-use adapters::Pipeline;
 
 /// What the code around a loop says about it.
 #[derive(Clone, Default)]
@@ -47,8 +45,7 @@ pub struct Setting {
 impl Setting {
     /// The setting of the value of `id`, in a function that returns `output`.
     pub fn of(tree: &Tree, id: Id, output: Option<&Type>) -> Self {
-        let is_nameable =
-            |ty: &&Type| !crate::syntax::hygiene::identifiers(quote!(#ty)).iter().any(|word| word == "impl");
+        let is_nameable = |ty: &&Type| !identifiers(quote!(#ty)).iter().any(|word| word == "impl");
         let (ty, name) = match tree[id].parent {
             Some(binder) if tree[binder].kind == Kind::Let && tree[binder].kids[0] == id => {
                 let pattern = tree.pattern(binder);
@@ -75,14 +72,8 @@ struct Former<'f, 't> {
 impl<'f, 't> Former<'f, 't> {
     fn new(edit: &'f mut Edit<'t>, id: Id, setting: &'f Setting, options: &'f Options) -> Self {
         let tree = edit.tree;
-        Self {
-            edit,
-            tree,
-            id,
-            setting,
-            options,
-            changed: changes(tree, id).iter().map(|change| change.path.var).collect(),
-        }
+        let changed = changes(tree, id).iter().map(|change| change.path.var).collect();
+        Self { edit, tree, id, setting, options, changed }
     }
 
     fn keyword(&self) -> Span {
@@ -121,10 +112,10 @@ impl<'f, 't> Former<'f, 't> {
     fn relabel(&mut self, pipeline: &mut Pipeline) -> Lifetime {
         let (tree, outermost) = (self.tree, self.edit.label(self.keyword()));
         for jump in tree.subtree(self.id).filter(|&jump| tree[jump].target == Some(self.id)) {
-            if tree[jump].kind == (Kind::Jump { leaves: true }) {
+            if tree.is_break(jump) {
                 self.edit.replace(jump, quote!(break #outermost));
             } else if tree[jump].syntax.label.is_some() {
-                pipeline.innermost_label.clone_from(&tree[self.id].syntax.label);
+                pipeline.work.innermost_label.clone_from(&tree[self.id].syntax.label);
             }
         }
         outermost
@@ -146,10 +137,8 @@ pub fn of(tree: &Tree, id: Id, setting: &Setting, options: &Options) -> Result<L
     let claim = |declared: &Declaration| {
         let (root, fields) = path_of(&declared.place)?;
         let is_named = |path: &Path| root == &body.vars[path.var].name.text && !body.vars[path.var].is_ours;
-        Some((
-            Path { var: body.ids().filter_map(|id| body.outer_path(id)).find(is_named)?.var, fields },
-            declared.claim.clone(),
-        ))
+        let var = body.ids().filter_map(|id| body.outer_path(id)).find(is_named)?.var;
+        Some((Path { var, fields }, declared.claim.clone()))
     };
     let accumulates = body.ids().filter(|&id| body.intrinsic(id) == Some(Intrinsic::Accumulate));
     let exact = accumulates.filter_map(|id| Some((body.outer_path(body[id].kids[0])?, Claim::Exact)));
@@ -165,10 +154,11 @@ pub fn of(tree: &Tree, id: Id, setting: &Setting, options: &Options) -> Result<L
 pub fn inner_for(edit: &mut Edit<'_>, id: Id, options: &Options) -> Option<TokenStream> {
     let setting = Setting::default();
     let mut former = Former::new(edit, id, &setting, options);
-    let (mut pipeline, function) =
-        (former.pipeline(former.tree[id].kids[0]), former.function(former.tree[id].kids[1], 1)?);
+    let mut pipeline = former.pipeline(former.tree[id].kids[0]);
+    let function = former.function(former.tree[id].kids[1], 1)?;
     let call = former.apply(&mut pipeline, &function, false);
-    let (body, Pipeline { before, pattern, quoted, returns, .. }) = (pipeline.around(&quote!(#call;)), pipeline);
+    let body = pipeline.around(&quote!(#call;));
+    let Pipeline { pattern, quoted, work: Work { before, returns, .. }, .. } = pipeline;
     returns.into_iter().for_each(|(id, jump)| edit.replace(id, jump));
     Some(quote!({ #before for #pattern in (#quoted) { #body } }))
 }

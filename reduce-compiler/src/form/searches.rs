@@ -1,15 +1,12 @@
 //! The chains that may stop before their last item.
 
-use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote};
-
 use super::chain::Chain;
 use super::closures::{Function, escapes};
 use crate::diagnostics::Refusal;
-use crate::ir::edit::node;
-use crate::ir::nest::Plain;
-use crate::ir::{Effect, Id, Kind, Loop, Tree};
-use crate::syntax::hygiene::at;
+use crate::ir::{Effect, Id, Kind, Loop, Plain, Tree, node};
+use crate::syntax::at;
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote};
 
 /// The expressions whose value `id` may have.
 pub fn outcomes(tree: &Tree, id: Id) -> Vec<Id> {
@@ -35,11 +32,9 @@ impl Chain<'_, '_, '_> {
         if is_backwards {
             self.pipeline.adapt(tree, Ident::new("rev", at(span)), None);
         }
-        let (test, item, found) = (
-            self.applied(self.name.ends_with("find"))?,
-            &self.pipeline.item,
-            self.former.edit.fresh("the result", span),
-        );
+        let test = self.applied(self.name.ends_with("find"))?;
+        let item = &self.pipeline.item;
+        let found = self.former.edit.fresh("the result", span);
         let (some, none) = (quote!(::core::option::Option::Some), quote!(::core::option::Option::None));
         let (start, test, value) = match self.name {
             "any" => (quote!(false), test, quote!(true)),
@@ -62,13 +57,14 @@ impl Chain<'_, '_, '_> {
         let Some(function) = self.former.any_function(self.argument(), 1 + usize::from(is_fold)) else {
             return self.leave("its function must be a name, or a closure that changes nothing it moved");
         };
-        let ([label, escape, ended], [next, failure, witness]) = (
-            [span; 3].map(|it| self.former.edit.label(it)),
-            [span; 3].map(|it| self.former.edit.fresh("the result", it)),
-        );
+        let [label, escape, ended] = [span; 3].map(|it| self.former.edit.label(it));
+        let [next, failure, witness] = [span; 3].map(|it| self.former.edit.fresh("the result", it));
         let callable = match function {
             Function::Closure(closure) => self.former.edit.borrowing(closure).into_token_stream(),
-            Function::Named(id) => Some(node(id)).map(|name| quote!(&#name)).unwrap_or_default(),
+            Function::Named(id) => {
+                let name = node(id);
+                quote!(&#name)
+            }
         };
         let (runtime, item) = (self.runtime.clone(), self.pipeline.item.clone());
         let step = if is_fold {
@@ -90,10 +86,9 @@ impl Chain<'_, '_, '_> {
                 for outcome in values.flat_map(|&value| outcomes(tree, value)) {
                     let is_failure = tree.function(outcome, "Break Err").is_some()
                         || tree.constant_name(outcome).is_some_and(|name| name == "None");
-                    let (whole, success) = (
-                        node(outcome),
-                        tree.function(outcome, "Continue Ok Some").and_then(|it| it.first()).map(|&it| node(it)),
-                    );
+                    let whole = node(outcome);
+                    let success =
+                        tree.function(outcome, "Continue Ok Some").and_then(|it| it.first()).map(|&it| node(it));
                     let value = success.map_or_else(|| quote!(#whole?), ToTokens::into_token_stream);
                     self.former.edit.replace(outcome, if is_failure { quote!(break #label) } else { keep(value) });
                 }

@@ -1,12 +1,10 @@
 //! What the compiler knows about the function that a call runs.
 
-use syn::ext::IdentExt;
-use syn::{AngleBracketedGenericArguments, ExprMethodCall};
-
 use super::library::*;
 use super::{Id, Kind, Op, Tree};
-use crate::syntax::is_in;
-use crate::syntax::options::Pure;
+use crate::syntax::{Pure, is_in};
+use syn::ext::IdentExt;
+use syn::{AngleBracketedGenericArguments, ExprMethodCall};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Effect {
@@ -85,6 +83,16 @@ impl Callee {
         Self { name, owner: None, generics: None, style, effect, is_opaque: false, given: Vec::new(), intrinsic: None }
     }
 
+    pub fn intrinsic(name: &str, style: Style, intrinsic: Intrinsic) -> Self {
+        let effect = match intrinsic {
+            Intrinsic::Pick(_) | Intrinsic::Induction(_) => Effect::Trivial,
+            Intrinsic::InBounds | Intrinsic::Accumulate => Effect::Cheap,
+            Intrinsic::Offer => Effect::Copy,
+            Intrinsic::Entry { .. } | Intrinsic::Insert => Effect::Unknown,
+        };
+        Self { intrinsic: Some(intrinsic), ..Self::new(name, style, effect) }
+    }
+
     /// The callee of `call`, whose receiver and arguments are the nodes `kids`.
     pub(super) fn method(tree: &Tree, call: &ExprMethodCall, kids: &[Id]) -> Self {
         let (name, receiver, arguments) = (call.method.unraw().to_string(), kids[0], &kids[1..]);
@@ -109,12 +117,8 @@ impl Callee {
     /// stand.
     pub fn calling(self, tree: &Tree, functions: &[Id]) -> Self {
         let opaque = |&function: &Id| {
-            let function = if tree[function].kind == (Kind::Borrow { mutable: false }) {
-                tree[function].kids[0]
-            } else {
-                function
-            };
-            let is_seen = tree.is_closure(function) || matches!(tree[function].kind, Kind::Literal(_));
+            let function = tree.borrowed(function).unwrap_or(function);
+            let is_seen = tree.is_closure(function) || tree.is_literal(function);
             Some(Self::function(tree, function)).filter(|callee| callee.is_opaque && !is_seen).map(|callee| callee.name)
         };
         let given = Vec::from_iter(functions.iter().filter_map(opaque));
@@ -177,6 +181,11 @@ impl Callee {
 
     pub fn is_constructor(&self) -> bool {
         self.style == Style::Function && self.effect == Effect::Trivial && self.name.starts_with(char::is_uppercase)
+    }
+
+    /// Whether the function is in the type or the module `owner`.
+    pub fn is_of(&self, owner: &str) -> bool {
+        self.owner.as_deref() == Some(owner)
     }
 
     /// Whether this is like `f64::max`.

@@ -1,15 +1,11 @@
 //! What declarations show: the types of variables, and the names that a block's items bring into scope.
 
-use std::collections::BTreeMap;
-
+use super::{Id, Kind, PRIMITIVES, Tree, TypeHints, type_name};
+use crate::syntax::{identifiers, is_in};
 use proc_macro2::Ident;
 use quote::ToTokens;
+use std::collections::BTreeMap;
 use syn::{Block, Expr, GenericParam, Generics, Item, Lit, Stmt, Type, UseTree, WherePredicate};
-
-use super::library::{PRIMITIVES, type_name};
-use super::{Id, Kind, Tree, TypeHints};
-use crate::syntax::hygiene::identifiers;
-use crate::syntax::is_in;
 
 /// What the bounds of each type parameter show.
 #[derive(Default)]
@@ -76,8 +72,7 @@ pub fn initialised(tree: &Tree, value: Id, is_mutable: bool) -> TypeHints {
         is_owned: is_named("new vec with_capacity"),
         is_iterator: tree.is_iterator(value, false),
         is_stateful: is_mutable && tree.is_closure(value),
-        is_string: is_named("format to_string")
-            || callee.is_some_and(|callee| callee.owner.as_deref() == Some("String")),
+        is_string: is_named("format to_string") || callee.is_some_and(|callee| callee.is_of("String")),
         is_integer: matches!(kind, Kind::Literal(Lit::Int(_))) && !is_float,
         is_float,
     }

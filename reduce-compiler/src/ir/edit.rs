@@ -10,19 +10,17 @@
 //! replacements inside them. Braces and parentheses are added where the grammar needs them, and a variable that would
 //! hide another from its use is renamed.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
-
+use super::Vars;
+use super::lower::Lowerer;
+use super::template::{Hole, Template, group};
+use super::{Pattern, hole, *};
+use crate::syntax::{Hygiene, Name, PREFIX, at, own, substituted};
 use proc_macro2::{Delimiter, Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 use syn::parse::Parser;
 use syn::{Block, Expr, Lifetime, Pat, Stmt};
-
-use super::lower::Lowerer;
-use super::pattern::Pattern;
-use super::template::{Hole, Template, group, hole};
-use super::*;
-use crate::syntax::hygiene::{Hygiene, Name, PREFIX, at, own, substituted};
 
 const NODE: &str = "__node_";
 const PATTERN: &str = "__pattern_";
@@ -30,8 +28,8 @@ const BUILT: &str = "__built_";
 const ORIGINAL: &str = "__original_";
 
 /// Stands for the subtree `id` in a quotation.
-pub fn node(id: Id) -> Ident {
-    format_ident!("{NODE}{id}")
+pub fn node(id: Id) -> TokenStream {
+    format_ident!("{NODE}{id}").into_token_stream()
 }
 
 fn number_in(ident: &Ident, prefix: &str) -> Option<usize> {
@@ -62,7 +60,7 @@ pub struct Edit<'t> {
     pub tree: &'t Tree,
     /// Where messages point about a node that replaces none.
     site: Span,
-    vars: Vec<Rc<Var>>,
+    vars: Vars,
     replacements: BTreeMap<Id, TokenStream>,
     /// The replaced nodes at which messages about all of the replacement point.
     relocated: BTreeSet<Id>,
@@ -72,15 +70,8 @@ pub struct Edit<'t> {
 
 impl<'t> Edit<'t> {
     pub fn new(tree: &'t Tree, site: Span) -> Self {
-        Self {
-            tree,
-            site,
-            vars: tree.vars.clone(),
-            replacements: BTreeMap::new(),
-            relocated: BTreeSet::new(),
-            patterns: Vec::new(),
-            built: Vec::new(),
-        }
+        let (replacements, relocated, patterns, built) = Default::default();
+        Self { tree, site, vars: tree.vars.clone(), replacements, relocated, patterns, built }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -101,8 +92,8 @@ impl<'t> Edit<'t> {
 
     /// As [`replace`](Self::replace), where `id` may have been replaced already. `quoted` then stands for `id` within that.
     pub fn replace_inner(&mut self, id: Id, quoted: TokenStream) {
-        let outer = self.replacements.remove(&id).unwrap_or_else(|| node(id).into_token_stream());
-        self.replace(id, substituted(outer, &|ident| (*ident == node(id)).then(|| quote!((#quoted)))));
+        let outer = self.replacements.remove(&id).unwrap_or_else(|| node(id));
+        self.replace(id, substituted(outer, &|ident| (number_in(ident, NODE) == Some(id)).then(|| quote!((#quoted)))));
     }
 
     /// As [`replace`](Self::replace), where messages about the subtrees in `quoted` should point at `id` too.
@@ -139,21 +130,10 @@ impl<'t> Edit<'t> {
 
     /// A new variable, which messages show as `shown` at `site`.
     pub fn fresh(&mut self, shown: &str, site: Span) -> Fresh {
-        let (var, (mutable, borrows_mutably, is_deferred, hints)) = (self.vars.len(), Default::default());
-        let (ident, shown) = (own(&var.to_string(), site), shown.to_owned());
+        let var = self.vars.len();
+        let ident = own(&var.to_string(), site);
         let name = Name { text: ident.to_string(), is_pasted: false };
-        self.vars.push(Rc::new(Var {
-            ident: ident.clone(),
-            name,
-            shown,
-            site,
-            is_ours: true,
-            mutable,
-            borrows_mutably,
-            is_deferred,
-            hints,
-            stands_for: None,
-        }));
+        self.vars.push(Var { shown: shown.to_owned(), site, is_ours: true, ..Var::new(ident.clone(), name) });
         Fresh { var, ident }
     }
 
@@ -161,14 +141,14 @@ impl<'t> Edit<'t> {
     pub fn fresh_for(&mut self, id: Id) -> Fresh {
         let (tree, fresh) = (self.tree, self.fresh(&self.tree.text(id), self.tree[id].extent.0));
         let path = tree.bases(id).find_map(|base| tree.path(base));
-        Rc::make_mut(&mut self.vars[fresh.var]).stands_for =
+        self.vars.get_mut(fresh.var).stands_for =
             path.map(|path| tree.vars[path.var].stands_for.clone().unwrap_or(path));
         fresh
     }
 
     /// Notes that `fresh`, which is declared outside the tree, can be changed.
     pub fn mutable(&mut self, fresh: Fresh) -> Fresh {
-        Rc::make_mut(&mut self.vars[fresh.var]).mutable = true;
+        self.vars.get_mut(fresh.var).mutable = true;
         fresh
     }
 
@@ -202,14 +182,8 @@ impl<'t> Edit<'t> {
     }
 
     /// Stands for a call of the runtime's `function`.
-    pub fn intrinsic(
-        &mut self,
-        intrinsic: Intrinsic,
-        effect: Effect,
-        function: TokenStream,
-        kids: Vec<TokenStream>,
-    ) -> Ident {
-        let callee = Callee { intrinsic: Some(intrinsic), ..Callee::new("", callee::Style::Runtime, effect) };
+    pub fn intrinsic(&mut self, intrinsic: Intrinsic, function: TokenStream, kids: Vec<TokenStream>) -> Ident {
+        let callee = Callee::intrinsic("", callee::Style::Runtime, intrinsic);
         let holes = (0..kids.len()).map(hole);
         self.built(Kind::Call(Rc::new(callee)), quote!(#function(#(#holes),*)), kids)
     }
@@ -222,7 +196,7 @@ impl<'t> Edit<'t> {
     /// The body of `code`, which is the old tree, with the replacements made.
     pub fn apply(&mut self, code: &Loop) -> Tree {
         let pattern = self.pattern(&code.pattern).into_token_stream();
-        self.body(node(self.tree.root()).into_token_stream(), code.label.as_ref(), pattern).0
+        self.body(node(self.tree.root()), code.label.as_ref(), pattern).0
     }
 
     /// The tree of the block `quoted`, as the body of a loop that has `label`, and a pattern that is quoted too.
@@ -230,13 +204,8 @@ impl<'t> Edit<'t> {
         let hygiene = Hygiene::default();
         let mut lowerer = Lowerer::new(&hygiene);
         lowerer.tree.vars = self.vars.clone();
-        lowerer.splicer = Some(Splicer {
-            edit: self,
-            active: Vec::new(),
-            bound: BTreeSet::new(),
-            copies: BTreeMap::new(),
-            moved: Vec::new(),
-        });
+        let (active, bound, copies, moved) = Default::default();
+        lowerer.splicer = Some(Splicer { edit: self, active, bound, copies, moved });
         let pattern = lowerer.bind(&Pat::parse_multi.parse2(pattern).expect("a rule quotes a pattern"), None);
         let root = lowerer.quotation(quoted);
         if lowerer.tree.is_breakable(root) || !lowerer.tree.is_block(root) {
@@ -246,7 +215,7 @@ impl<'t> Edit<'t> {
         splicer.into_iter().flat_map(|splicer| splicer.moved).for_each(|id| tree.parenthesize(id));
         tree.link(label, &pattern.vars());
         for var in verify::hiding(&tree, &pattern) {
-            let var_mut = Rc::make_mut(&mut tree.vars[var]);
+            let var_mut = tree.vars.get_mut(var);
             var_mut.ident = own(&format!("renamed{var}"), var_mut.site);
             var_mut.is_ours = true;
         }
@@ -280,7 +249,7 @@ impl Splicer<'_> {
     pub fn pattern(&mut self, tree: &mut Tree, syntax: &Pat) -> Pattern {
         let mut pattern = Pattern::of(syntax, &mut |binding| match number_in(&binding.ident, PREFIX) {
             Some(var) => {
-                Rc::make_mut(&mut tree.vars[var]).mutable = binding.mutability.is_some();
+                tree.vars.get_mut(var).mutable = binding.mutability.is_some();
                 var
             }
             None => usize::MAX - number_in(&binding.ident, PATTERN).expect("a rule binds only its own variables"),
@@ -362,10 +331,9 @@ impl<'a> Lowerer<'a> {
         self.editing().moved.push(id);
         self.tree.nodes[id].is_edited = true;
         let edit = self.editing().edit;
-        self.tree
-            .subtree(id)
-            .filter(|_| edit.relocated.contains(&old))
-            .for_each(|part| self.tree.nodes[part].extent = edit.tree[old].extent);
+        if edit.relocated.contains(&old) {
+            self.tree.subtree(id).for_each(|part| self.tree.nodes[part].extent = edit.tree[old].extent);
+        }
         id
     }
 

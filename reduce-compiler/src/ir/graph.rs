@@ -4,12 +4,11 @@
 //! Values are numbered: two expressions that apply one operation to the same values have the same number, whatever
 //! temporaries, parentheses and references stand between. That is the compiler's only test of equality.
 
+use super::{Aggregate, Id, Kind, VarId};
+use crate::syntax::is_in;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Index;
-
 use syn::Member;
-
-use super::{Aggregate, Id, Kind, VarId};
 
 /// The number of a value.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
@@ -41,14 +40,14 @@ pub enum Operator {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
-pub struct Operation {
+pub struct Instruction {
     pub operator: Operator,
     pub operands: Vec<Value>,
 }
 
 /// Where a definition comes from.
 #[derive(Clone, Debug)]
-pub enum Source {
+pub enum Provenance {
     /// The cell has it when the iteration starts.
     Entry,
     /// The pattern of `binder` binds it to all or part of `value`.
@@ -67,7 +66,7 @@ pub enum Source {
 #[derive(Clone, Debug)]
 pub struct Definition {
     pub cell: Cell,
-    pub source: Source,
+    pub source: Provenance,
     pub value: Value,
     /// Whether some of what the cell held when the iteration started may be left in it.
     pub is_exposed: bool,
@@ -124,8 +123,8 @@ impl Proof {
 
 #[derive(Default)]
 pub struct Graph {
-    pub(super) operations: Vec<Operation>,
-    numbers: HashMap<Operation, Value>,
+    pub(super) operations: Vec<Instruction>,
+    numbers: HashMap<Instruction, Value>,
     /// By value: the operations in it, written out.
     sizes: Vec<usize>,
     /// By node. That of an assignment's place is what it held just before.
@@ -143,9 +142,9 @@ pub struct Graph {
 }
 
 impl Index<Value> for Graph {
-    type Output = Operation;
+    type Output = Instruction;
 
-    fn index(&self, value: Value) -> &Operation {
+    fn index(&self, value: Value) -> &Instruction {
         &self.operations[value.0]
     }
 }
@@ -157,7 +156,7 @@ impl Graph {
     /// The number of `operator` on `operands`.
     pub fn number(&mut self, operator: Operator, operands: Vec<Value>) -> Value {
         let size = operands.iter().fold(1, |size: usize, operand| size.saturating_add(self.sizes[operand.0]));
-        *self.numbers.entry(Operation { operator, operands }).or_insert_with_key(|operation| {
+        *self.numbers.entry(Instruction { operator, operands }).or_insert_with_key(|operation| {
             self.operations.push(operation.clone());
             self.sizes.push(size);
             Value(self.operations.len() - 1)
@@ -197,6 +196,16 @@ impl Graph {
         self.matches(a, b, &|_| None)
     }
 
+    /// As [`equate`](Self::equate), for the values of two nodes.
+    pub fn equal(&self, a: Id, b: Id) -> Option<Proof> {
+        self.equate(self.values[a], self.values[b])
+    }
+
+    /// As [`equal`](Self::equal), for each pair of nodes.
+    pub fn all_equal(&self, ours: &[Id], theirs: &[Id]) -> Option<Proof> {
+        ours.iter().zip(theirs).try_fold(Proof::default(), |proof, (&a, &b)| Some(proof.and(self.equal(a, b)?)))
+    }
+
     /// As [`equate`](Self::equate), where `substitute` may give another value for any part of `pattern`.
     pub fn matches(
         &self,
@@ -208,21 +217,14 @@ impl Graph {
             return self.equate(self.original(new), self.original(subject));
         }
         let (ours, theirs) = (&self[pattern], &self[subject]);
+        let untouched = |a, b, call| Some(self.matches(a, b, substitute)?.and(Proof { assumed: Some(call) }));
         let assumed = match (&ours.operator, &theirs.operator) {
             _ if pattern == subject && !self.has(pattern, &|part| substitute(part).is_some()) => {
                 return Some(Proof::default());
             }
             _ if self.sizes[pattern.0].min(self.sizes[subject.0]) > LARGEST_MATCHED => return None,
-            (&Operator::Touched(call), _) => {
-                return self
-                    .matches(ours.operands[0], subject, substitute)
-                    .map(|it| it.and(Proof { assumed: Some(call) }));
-            }
-            (_, &Operator::Touched(call)) => {
-                return self
-                    .matches(pattern, theirs.operands[0], substitute)
-                    .map(|it| it.and(Proof { assumed: Some(call) }));
-            }
+            (&Operator::Touched(call), _) => return untouched(ours.operands[0], subject, call),
+            (_, &Operator::Touched(call)) => return untouched(pattern, theirs.operands[0], call),
             (Operator::Opaque(a, first), Operator::Opaque(b, second)) if a == b => Some(*first.min(second)),
             (a @ (Operator::Apply(_) | Operator::Select), b) if a == b => None,
             _ => return None,
@@ -242,8 +244,7 @@ impl Graph {
     pub fn original(&self, value: Value) -> Value {
         match self.applied(value) {
             Some((Kind::Call(callee), &[receiver]))
-                if callee.is_method()
-                    && crate::syntax::is_in("as_slice as_str clone to_owned to_string to_vec", &callee.name) =>
+                if callee.is_method() && is_in("as_slice as_str clone to_owned to_string to_vec", &callee.name) =>
             {
                 self.original(receiver)
             }
@@ -253,11 +254,8 @@ impl Graph {
 
     /// The value of the node `id`, if it is `true` or `false`.
     pub fn boolean(&self, id: Id) -> Option<bool> {
-        if let (Kind::Literal(syn::Lit::Bool(literal)), _) = self.applied(self.values[id])? {
-            Some(literal.value)
-        } else {
-            None
-        }
+        let (Kind::Literal(syn::Lit::Bool(literal)), _) = self.applied(self.values[id])? else { return None };
+        Some(literal.value)
     }
 
     /// The steps of the condition under which `id` runs, the innermost first.
@@ -265,6 +263,11 @@ impl Graph {
         std::iter::successors(Some(&self.guards[self.guard_of[id]]), |guard| {
             guard.parent.map(|parent| &self.guards[parent])
         })
+    }
+
+    /// The expressions that decide those steps.
+    pub fn tests(&self, id: Id) -> impl Iterator<Item = Id> {
+        self.guards_of(id).filter_map(|guard| guard.test)
     }
 
     /// Everything that must hold for `id` to run, exits aside, in a canonical order.

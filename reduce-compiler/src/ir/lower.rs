@@ -3,24 +3,19 @@
 //! Lowering cannot fail. Code that the compiler cannot read becomes a [`Kind::Foreign`] node, which matters only if it
 //! ends up in the body of a loop.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
-
+use super::declarations::{Declared, Parameters};
+use super::edit::Splicer;
+use super::macros::Arguments;
+use super::template::{Hole, Template, capture_hole, group, pattern_hole, shorthand_hole};
+use super::{Pattern, Style, declarations, hole, macros, *};
+use crate::syntax::{Hygiene, identifiers, is_in, marks};
 use proc_macro2::{Delimiter, Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 use syn::parse::Parser;
-use syn::visit_mut::{self, VisitMut};
-use syn::{AttrStyle, Attribute, BinOp, Block, Expr, FnArg, ImplItemFn, Item, Pat, PatIdent, Stmt, UnOp};
-
-use super::callee::Style;
-use super::declarations::{self, Declared, Parameters};
-use super::edit::Splicer;
-use super::macros::{self, Arguments};
-use super::pattern::Pattern;
-use super::template::{Hole, Template, capture_hole, group, hole, pattern_hole, shorthand_hole};
-use super::*;
-use crate::syntax::hygiene::{Hygiene, identifiers};
-use crate::syntax::{is_in, marks};
+use syn::visit_mut::VisitMut;
+use syn::{AttrStyle, Attribute, BinOp, Block, Expr, FnArg, ImplItemFn, Item, Pat, PatIdent, Stmt, UnOp, visit_mut};
 
 /// The tree of the body of `function`. Its parameters are outer variables.
 pub fn function(function: &ImplItemFn, hygiene: &Hygiene) -> Tree {
@@ -203,20 +198,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn declare(&mut self, ident: &Ident, mutable: bool, borrows_mutably: bool) -> VarId {
-        let (name, (is_ours, is_deferred, hints)) = (self.hygiene.name(ident), Default::default());
-        let (ident, shown, site) = (ident.clone(), name.text.clone(), ident.span());
-        self.enter(Var {
-            ident,
-            name,
-            shown,
-            site,
-            is_ours,
-            mutable,
-            borrows_mutably,
-            is_deferred,
-            hints,
-            stands_for: None,
-        })
+        self.enter(Var { mutable, borrows_mutably, ..Var::new(ident.clone(), self.hygiene.name(ident)) })
     }
 
     /// Brings the variables of `syntax` into scope. A `let` matches it with `value`.
@@ -240,8 +222,7 @@ impl<'a> Lowerer<'a> {
             let hints = value
                 .map(|value| declarations::initialised(&self.tree, value, self.tree.vars[var].mutable))
                 .unwrap_or_default();
-            Rc::make_mut(&mut self.tree.vars[var]).hints =
-                pattern.ty().map_or(hints, |ty| self.parameters.written(ty, hints));
+            self.tree.vars.get_mut(var).hints = pattern.ty().map_or(hints, |ty| self.parameters.written(ty, hints));
         } else if let (Some(parts), Some(value)) = (pattern.tuple(), value.filter(|&value| self.tree.is_list(value))) {
             parts.into_iter().zip(self.tree[value].kids.clone()).for_each(|(part, value)| self.hint(part, Some(value)));
         }
@@ -293,10 +274,8 @@ impl<'a> Lowerer<'a> {
             this.blocks += 1;
             let scope = this.blocks;
             this.items.extend(declarations::items(&block, scope));
-            let statements = block.stmts.into_iter().enumerate();
-            Vec::from_iter(
-                statements.flat_map(|(index, statement)| this.statement(statement, has_tail && index == last, scope)),
-            )
+            let lower = |(index, statement)| this.statement(statement, has_tail && index == last, scope);
+            block.stmts.into_iter().enumerate().flat_map(lower).collect()
         });
         self.braces(kids, has_tail, syntax, &inner, span)
     }
@@ -320,15 +299,10 @@ impl<'a> Lowerer<'a> {
         let (inner, semicolon) = match statement {
             Stmt::Local(local) => return vec![self.local(local, marks)],
             Stmt::Item(item) => return vec![self.item(item, scope)],
-            Stmt::Expr(Expr::Verbatim(tokens), semicolon) if tokens.is_empty() => (
-                self.push(
-                    Kind::Block { has_tail: false },
-                    Vec::new(),
-                    Syntax { verbatim: Some(tokens), ..Syntax::default() },
-                    quote!({}),
-                ),
-                semicolon,
-            ),
+            Stmt::Expr(Expr::Verbatim(tokens), semicolon) if tokens.is_empty() => {
+                let syntax = Syntax { verbatim: Some(tokens), ..Syntax::default() };
+                (self.push(Kind::Block { has_tail: false }, Vec::new(), syntax, quote!({})), semicolon)
+            }
             Stmt::Expr(expr, semicolon) => (self.expr(expr), semicolon),
             Stmt::Macro(call) => (self.macro_call(call.mac, attributed(call.attrs).0), call.semi_token),
         };
@@ -372,7 +346,7 @@ impl<'a> Lowerer<'a> {
         }
         let (pattern, place) = (self.bind(&pat, kids.first().copied()), pattern_hole(0));
         for var in pattern.vars().into_iter().filter(|_| kids.is_empty()) {
-            Rc::make_mut(&mut self.tree.vars[var]).is_deferred = true;
+            self.tree.vars.get_mut(var).is_deferred = true;
         }
         let syntax = Syntax { patterns: vec![pattern], marks, ..attributed(attrs).0 };
         self.push(Kind::Let, kids, syntax, quote!(#let_token #place #rest #semi_token))
@@ -426,8 +400,8 @@ impl<'a> Lowerer<'a> {
                 Pat::Guard(guarded) => (*guarded.pat, Some((guarded.if_token, *guarded.guard))),
                 pattern => (pattern, None),
             };
-            let (syntax, (if_token, guard)) =
-                (Syntax { patterns: vec![this.bind(&pattern, None)], ..attributed(arm.attrs).0 }, guard.unzip());
+            let syntax = Syntax { patterns: vec![this.bind(&pattern, None)], ..attributed(arm.attrs).0 };
+            let (if_token, guard) = guard.unzip();
             let kids = Vec::from_iter(guard.into_iter().chain([*arm.body]).map(|expr| this.expr(expr)));
             let (place, test, arrow, value) =
                 (pattern_hole(0), if_token.map(|_| hole(0)), arm.fat_arrow_token, hole(kids.len() - 1));
@@ -523,12 +497,8 @@ impl<'a> Lowerer<'a> {
         match expr {
             Expr::Unsafe(syn::ExprUnsafe { unsafe_token, block, .. }) => {
                 let kids = vec![self.block(block, Syntax::default(), inner)];
-                self.push(
-                    Kind::Unsafe,
-                    kids,
-                    Syntax { keyword: extent_of(&unsafe_token), ..syntax },
-                    quote!(#unsafe_token #first),
-                )
+                syntax.keyword = extent_of(&unsafe_token);
+                self.push(Kind::Unsafe, kids, syntax, quote!(#unsafe_token #first))
             }
             Expr::Async(syn::ExprAsync { async_token, capture, block, .. }) => {
                 let kids = vec![self.block(block, Syntax::default(), inner)];
@@ -560,14 +530,8 @@ impl<'a> Lowerer<'a> {
                 let source = self.expr(*expr);
                 self.scoped(|this| {
                     syntax.patterns.push(this.bind(&pat, None));
-                    this.repeated(
-                        Kind::For,
-                        Some(source),
-                        body,
-                        syntax,
-                        inner,
-                        quote!(#for_token #place #in_token #first),
-                    )
+                    let head = quote!(#for_token #place #in_token #first);
+                    this.repeated(Kind::For, Some(source), body, syntax, inner, head)
                 })
             }
             Expr::While(syn::ExprWhile { while_token, cond, body, .. }) => self.scoped(|this| {

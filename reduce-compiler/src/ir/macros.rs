@@ -1,14 +1,12 @@
 //! The arguments of macro calls. An unknown macro can hide a write or a jump, so only a few of std's are read.
 
+use super::{Effect, hole};
+use crate::syntax::is_in;
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Lit, Token};
-
-use super::Effect;
-use super::template::hole;
-use crate::syntax::is_in;
 
 /// The macros that expand to a constant.
 pub const CONSTANTS: &str =
@@ -80,10 +78,8 @@ impl Arguments {
                 let widths = style.split_inclusive('$').filter_map(|part| part.strip_suffix('$'));
                 let widths = widths.filter_map(|part| part.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
                 for name in widths.map(|width| width.trim_start_matches('0')).chain([name.trim()]) {
-                    let ident = Ident::parse_any
-                        .parse_str(name)
-                        .ok()
-                        .map(|it| Ident::new(&it.unraw().to_string(), text.span()));
+                    let ident = Ident::parse_any.parse_str(name).ok();
+                    let ident = ident.map(|it| Ident::new(&it.unraw().to_string(), text.span()));
                     all.extend(ident.filter(|ident| !all.contains(ident) && !self.named.contains(ident)));
                 }
             }

@@ -4,24 +4,38 @@
 //! for its children, so what is printed from it has the user's spans and types. A [`Loop`] is a header and the tree of a
 //! body, in which inner loops are nodes. The [`Graph`](graph::Graph) gives each node of a body its value in SSA form.
 
-pub mod callee;
+mod callee;
 mod declarations;
-pub mod edit;
+mod edit;
 pub mod graph;
-pub mod library;
+mod library;
 pub mod lower;
 mod macros;
-pub mod nest;
-pub mod pattern;
+mod nest;
+mod pattern;
 pub mod print;
 mod query;
 mod quoting;
-pub mod source;
-pub mod template;
+mod source;
+mod template;
 mod tree;
 pub mod verify;
 
-pub use callee::{Callee, Effect, Intrinsic};
-pub use nest::Loop;
+pub use callee::{Callee, Effect, Intrinsic, Style};
+pub use edit::{Edit, Fresh, node};
+pub use graph::{Cell, DefinitionId, Event, Graph, GuardId, Literal, Proof, Provenance, Value};
+pub use library::{
+    ADAPTERS, APPENDS, DIVIDING, OUTPUT, PARTIAL, PRIMITIVES, VISIBLE_FUNCTIONS, VISIBLE_METHODS, type_name,
+};
+pub use nest::{Assumption, ChainResult, Loop, Plain, Setup};
+pub use pattern::{Pattern, Projection, Shape};
 pub use query::Path;
+pub use source::{Argument, Counter, Form, Leaf, Mutability, Source};
+pub use template::hole;
+
 pub use tree::*;
+
+/// The value that all of `votes` have, if there is one.
+pub fn unanimous<T: PartialEq>(mut votes: impl Iterator<Item = Option<T>>) -> Option<T> {
+    votes.next()?.filter(|first| votes.all(|other| other.as_ref() == Some(first)))
+}

@@ -1,13 +1,9 @@
 //! A loop in its one form, whether it is written as a `for`, a `while` or an iterator chain.
 
+use super::{Counter, Fresh, Path, Pattern, Source, Tree, VarId};
+use crate::syntax::Claim;
 use proc_macro2::{Span, TokenStream};
 use syn::Lifetime;
-
-use super::edit::Fresh;
-use super::pattern::Pattern;
-use super::source::{Counter, Source};
-use super::{Path, Tree, VarId};
-use crate::syntax::options::Claim;
 
 /// A loop. Its inner loops are nodes of its body.
 #[derive(Clone)]

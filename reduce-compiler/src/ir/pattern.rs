@@ -1,12 +1,11 @@
 //! Patterns, with their variables resolved.
 
+use super::{Tree, VarId};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::visit::{self, Visit};
-use syn::visit_mut::{self, VisitMut};
-use syn::{Member, Pat, PatIdent, Type};
-
-use super::{Tree, VarId};
+use syn::visit::Visit;
+use syn::visit_mut::VisitMut;
+use syn::{Member, Pat, PatIdent, Type, visit, visit_mut};
 
 /// A step from a tuple, a struct or an array to one of its parts.
 #[derive(Clone, PartialEq, Debug)]
@@ -88,10 +87,8 @@ impl Pattern {
         let is_rest = |part: &Pat| matches!(part, Pat::Rest(_) | Pat::Ident(PatIdent { subpat: Some(_), .. }));
         let shape = match syntax {
             Pat::Type(typed) => {
-                return Self {
-                    annotation: Some((typed.colon_token, (*typed.ty).clone())),
-                    ..Self::of(&typed.pat, declare)
-                };
+                let annotation = Some((typed.colon_token, (*typed.ty).clone()));
+                return Self { annotation, ..Self::of(&typed.pat, declare) };
             }
             Pat::Paren(inner) => Self::of(&inner.pat, declare).shape,
             Pat::Wild(_) => Shape::Wild,

@@ -9,13 +9,11 @@
 //! }
 //! ```
 
+use super::graph::Operator;
+use super::{Aggregate, Graph, Id, Kind, Loop, Tree, Value};
+use quote::ToTokens;
 use std::collections::BTreeSet;
 use std::fmt::Write;
-
-use quote::ToTokens;
-
-use super::graph::{Graph, Operator, Value};
-use super::{Aggregate, Id, Kind, Loop, Tree};
 
 struct Printer<'p> {
     tree: &'p Tree,
@@ -111,7 +109,7 @@ impl Printer<'_> {
             (Kind::Exit, _) => self.line("exit"),
             (kind, _) => {
                 kids.iter().for_each(|&kid| self.effects(kid));
-                if *kind == Kind::Try || tree.is_opaque(id) || tree.callee(id).is_some() && tree.is_discarded(id) {
+                if *kind == Kind::Try || tree.is_called_for_effect(id) {
                     self.value(self.graph.values[id]);
                 }
             }

@@ -1,13 +1,14 @@
 //! Questions about the shape of the tree around a node.
 
-use std::iter::successors;
-
-use syn::Member;
-
-use super::library::{ADAPTERS, MAKERS, PRIMITIVES};
-use super::pattern::{Pattern, Projection};
-use super::{Aggregate, Callee, Effect, Id, Intrinsic, Kind, Op, Origin, Tree, VarId};
+use super::library::MAKERS;
+use super::{
+    ADAPTERS, Aggregate, Callee, Effect, Id, Intrinsic, Kind, Op, Origin, PRIMITIVES, Pattern, Projection, Tree,
+    TypeHints, VarId,
+};
 use crate::syntax::is_in;
+use std::collections::{BTreeMap, BTreeSet};
+use std::iter::successors;
+use syn::Member;
 
 /// A variable with a longer value is not written out. Each `let t = t + t` doubles that length.
 const LONGEST_DEFINITION: usize = 256;
@@ -92,6 +93,19 @@ impl Tree {
         matches!(self[id].kind, Kind::Jump { .. })
     }
 
+    pub fn is_break(&self, id: Id) -> bool {
+        self[id].kind == Kind::Jump { leaves: true }
+    }
+
+    pub fn is_literal(&self, id: Id) -> bool {
+        matches!(self[id].kind, Kind::Literal(_))
+    }
+
+    /// Whether `id` is a jump or an exit.
+    pub fn leaves(&self, id: Id) -> bool {
+        self.is_jump(id) || self.is_exit(id)
+    }
+
     /// Whether a `break` can end `id`.
     pub fn is_breakable(&self, id: Id) -> bool {
         self.is_loop(id) || self.is_block(id) && self[id].syntax.label.is_some()
@@ -109,6 +123,34 @@ impl Tree {
 
     pub fn var(&self, id: Id) -> Option<VarId> {
         if let Kind::Var(var) = self[id].kind { Some(var) } else { None }
+    }
+
+    /// What the declaration of the variable `id` shows about its type. Of any other node nothing is known.
+    pub fn hints(&self, id: Id) -> TypeHints {
+        self.var(id).map(|var| self.vars[var].hints).unwrap_or_default()
+    }
+
+    /// Whether `id` is a variable that is bound in the subtree `scope`.
+    pub fn is_local_to(&self, id: Id, scope: Id) -> bool {
+        self.var(id).is_some_and(|var| self.is_bound_in(var, scope))
+    }
+
+    /// The uses of each variable.
+    pub fn uses(&self) -> BTreeMap<VarId, Vec<Id>> {
+        let mut uses = BTreeMap::<VarId, Vec<Id>>::new();
+        self.ids()
+            .filter_map(|id| Some((self.var(id)?, id)))
+            .for_each(|(var, id)| uses.entry(var).or_default().push(id));
+        uses
+    }
+
+    pub fn uses_of(&self, vars: &BTreeSet<VarId>) -> impl Iterator<Item = Id> {
+        self.ids().take_while(|_| !vars.is_empty()).filter(|&id| self.var(id).is_some_and(|var| vars.contains(&var)))
+    }
+
+    /// The `let` that has `id` as a child.
+    pub fn let_of(&self, id: Id) -> Option<Id> {
+        self[id].parent.filter(|&parent| self[parent].kind == Kind::Let)
     }
 
     /// The node that binds `var`, if that is in this tree.
@@ -198,6 +240,21 @@ impl Tree {
         self.path(id).filter(|path| self.origin(path.var) == Origin::Outer)
     }
 
+    /// The `place` of `&mut place`.
+    pub fn lent(&self, id: Id) -> Option<Id> {
+        (self[id].kind == Kind::Borrow { mutable: true }).then(|| self[id].kids[0])
+    }
+
+    /// The `place` of `&place`.
+    pub fn borrowed(&self, id: Id) -> Option<Id> {
+        (self[id].kind == Kind::Borrow { mutable: false }).then(|| self[id].kids[0])
+    }
+
+    /// Whether `id` is the `k` of `a[k]`.
+    pub fn is_subscript(&self, id: Id) -> bool {
+        self.user(id) == Some(&Kind::Index) && self.projection_of(id).is_none()
+    }
+
     /// The `&mut` in front of `id`.
     pub fn lender_of(&self, id: Id) -> Option<Id> {
         self[id].parent.filter(|&parent| self[parent].kind == Kind::Borrow { mutable: true })
@@ -235,6 +292,16 @@ impl Tree {
         self.effect(id) == Some(Effect::Unknown)
     }
 
+    /// Whether `id` is a call of `unwrap` or `expect`.
+    pub fn is_check(&self, id: Id) -> bool {
+        self.callee(id).is_some_and(Callee::is_check)
+    }
+
+    /// Whether `id` is a call that is opaque, or whose value nothing uses.
+    pub fn is_called_for_effect(&self, id: Id) -> bool {
+        self.is_opaque(id) || self.callee(id).is_some() && self.is_discarded(id)
+    }
+
     /// The arguments of the call `id`, with a method's receiver first.
     pub fn arguments(&self, id: Id) -> &[Id] {
         &self[id].kids[..self[id].kids.len() - self.callee(id).map_or(0, Callee::trailing)]
@@ -260,8 +327,7 @@ impl Tree {
 
     /// Whether `id` calls `mem::replace`, `mem::swap` or `mem::take`.
     pub fn is_exchange(&self, id: Id) -> bool {
-        self.callee(id)
-            .is_some_and(|callee| callee.owner.as_deref() == Some("mem") && is_in("replace swap take", &callee.name))
+        self.callee(id).is_some_and(|callee| callee.is_of("mem") && is_in("replace swap take", &callee.name))
     }
 
     /// The last segment of the path `id`, if it names no variable.
@@ -334,13 +400,8 @@ impl Tree {
 
     /// Whether `id` is a block that does more than name the parts of its value, so that the value cannot stand for it.
     pub fn hides_effects(&self, id: Id) -> bool {
-        let has_effect = |part| {
-            self.is_assignment(part)
-                || self.is_opaque(part)
-                || self.is_exit(part)
-                || self.is_jump(part)
-                || self.effect(part) == Some(Effect::Assert)
-        };
+        let acts = |part| self.is_assignment(part) || self.is_opaque(part) || self.effect(part) == Some(Effect::Assert);
+        let has_effect = |part| acts(part) || self.leaves(part);
         self.is_block(id) && self.subtree(id).any(has_effect)
     }
 
@@ -401,9 +462,7 @@ impl Tree {
             Kind::Foreign(super::Foreign::Macro(name)) => {
                 (name == "izip" && self[id].kids.len() > 1).then(|| &*self[id].kids)
             }
-            Kind::Call(callee) if callee.owner.as_deref() == Some("iter") => {
-                self.function(id, "zip").filter(|it| it.len() == 2)
-            }
+            Kind::Call(callee) if callee.is_of("iter") => self.function(id, "zip").filter(|it| it.len() == 2),
             _ => None,
         }
     }

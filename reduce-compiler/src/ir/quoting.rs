@@ -1,12 +1,11 @@
 //! From nodes back to tokens and text.
 
+use super::template::{Hole, group};
+use super::{Id, Intrinsic, Kind, Tree};
+use crate::syntax::{at, hygienic};
 use proc_macro2::{Delimiter, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::Member;
-
-use super::template::{Hole, group};
-use super::{Id, Intrinsic, Kind, Tree};
-use crate::syntax::hygiene::at;
 
 impl Tree {
     /// A span with the compiler's hygiene, which messages locate where `id` starts.
@@ -29,9 +28,9 @@ impl Tree {
             }
             _ => node.syntax.template.fill(&mut |hole| match hole {
                 Hole::Kid(index) if node.kind == Kind::Statement && self[node.kids[0]].is_edited => {
-                    let (value, has_semicolon) =
-                        (child(node.kids[index]), node.syntax.template.ends().is_some_and(|[_, last]| last.is_ok()));
-                    if has_semicolon { value } else { quote::quote_spanned!(Span::mixed_site()=> #value;) }
+                    let value = child(node.kids[index]);
+                    let has_semicolon = node.syntax.template.ends().is_some_and(|[_, last]| last.is_ok());
+                    if has_semicolon { value } else { hygienic!(#value;) }
                 }
                 Hole::Kid(index) => child(node.kids[index]),
                 Hole::Pattern(index) if is_typed => node.syntax.patterns[index].tokens(self),

@@ -1,15 +1,16 @@
 //! The expression after `in`, as a tree of adapters. The type of each leaf decides whether it has an item `i` of `n`, or
 //! is a plain iterator.
 
+use super::{Aggregate, Id, Kind, Pattern, Shape, Tree, VarId};
+use crate::syntax::{hygienic, is_in, own};
 use proc_macro2::{Ident, Span, TokenStream};
-
-use super::pattern::{Pattern, Shape};
-use super::{Aggregate, Id, Kind, Tree, VarId};
-use crate::syntax::is_in;
 
 /// Standard methods that give an iterator with no item `i` of `n`.
 const PLAIN: &str = "by_ref chain char_indices chars drain filter filter_map flat_map flatten into_keys into_values keys \
     lines map scan skip_while split split_whitespace take_while values values_mut";
+
+/// Standard methods that give an iterator whose items are no `&mut`.
+const SHARED: &str = "iter bytes chars char_indices chunks chunks_exact keys lines split_whitespace values windows";
 
 /// Whether the items of a source may be `&mut`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -89,8 +90,8 @@ impl Counter {
     /// The value that `expression` has in the executor's first iteration, as an `Option`. It may name only this counter.
     pub fn first(&self, tree: &Tree, expression: TokenStream) -> TokenStream {
         let (path, name) = (self.path.iter().copied().map(syn::Index::from), &tree.vars[self.var].ident);
-        let items = crate::syntax::hygiene::own("items", Span::mixed_site());
-        quote::quote_spanned!(Span::mixed_site()=> #items.first(|#items| { let #name = (*#items)#(.#path)*; #expression }))
+        let items = own("items", Span::mixed_site());
+        hygienic!(#items.first(|#items| { let #name = (*#items)#(.#path)*; #expression }))
     }
 }
 
@@ -99,7 +100,7 @@ impl Argument {
         let is_literal = tree.subtree(id).all(|part| matches!(tree[part].kind, Kind::Literal(_) | Kind::Binary(_)));
         Self {
             tokens: tree.tokens(id),
-            is_simple: matches!(tree[id].kind, Kind::Literal(_) | Kind::Var(_) | Kind::Constant(_)),
+            is_simple: tree[id].kind.is_leaf(),
             is_constant: is_literal || tree.constant_name(id).is_some_and(|name| !name.contains(char::is_lowercase)),
         }
     }
@@ -108,13 +109,7 @@ impl Argument {
 fn mutability_by_name(name: &str) -> Mutability {
     match name {
         _ if name.ends_with("_mut") => Mutability::Mutable,
-        _ if is_in(
-            "iter bytes chars char_indices chunks chunks_exact keys lines split_whitespace values windows",
-            name,
-        ) =>
-        {
-            Mutability::Shared
-        }
+        _ if is_in(SHARED, name) => Mutability::Shared,
         _ => Mutability::Unknown,
     }
 }
@@ -142,10 +137,8 @@ impl Leaf {
                     tree.method(id, "chain").or(tree.method(id, "filter skip_while take_while").map(|kids| &kids[..1]));
                 let inherited =
                     parts.and_then(|parts| parts.iter().map(|&part| Source::of(tree, part).mutability()).max());
-                (
-                    if is_in(PLAIN, &callee.name) { Form::Plain } else { Form::Other },
-                    inherited.unwrap_or(mutability_by_name(&callee.name)),
-                )
+                let form = if is_in(PLAIN, &callee.name) { Form::Plain } else { Form::Other };
+                (form, inherited.unwrap_or(mutability_by_name(&callee.name)))
             }
             _ => (Form::Other, Mutability::Unknown),
         };
@@ -255,11 +248,10 @@ impl Source {
             (Self::Adapter { inner, name, .. }, Some([index, item])) if name == "enumerate" => {
                 paired([counter(index, false), inner.counters(item, tree)])
             }
-            (Self::Adapter { inner, name, .. }, _) if is_in("rev skip take", &name.to_string()) => inner
-                .counters(pattern, tree)
-                .into_iter()
-                .map(|it| Counter { ascending: it.ascending != (name == "rev"), ..it })
-                .collect(),
+            (Self::Adapter { inner, name, .. }, _) if is_in("rev skip take", &name.to_string()) => {
+                let turned = |it: Counter| Counter { ascending: it.ascending != (name == "rev"), ..it };
+                inner.counters(pattern, tree).into_iter().map(turned).collect()
+            }
             (Self::Adapter { inner, argument: Some(step), .. }, _) if step.is_simple => {
                 let units = inner.counters(pattern, tree).into_iter().filter(|counter| counter.step.is_none());
                 units.map(|counter| Counter { step: Some(step.tokens.clone()), ..counter }).collect()

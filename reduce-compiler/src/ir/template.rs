@@ -1,5 +1,6 @@
 //! A node's own tokens, with holes where its children and its patterns go.
 
+use crate::syntax::identifiers;
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 
 const HOLE: &str = "__hole_";
@@ -75,7 +76,7 @@ impl Template {
     fn implied(pieces: &mut Vec<Piece>, kid: usize, is_field: bool) -> Piece {
         let long =
             Self(pieces.split_off(pieces.len() - if is_field { 2 } else { 3 })).fill(&mut |_| TokenStream::new());
-        let name = crate::syntax::hygiene::identifiers(long.clone()).remove(0);
+        let name = identifiers(long.clone()).remove(0);
         Piece::Implied { short: if is_field { quote::quote!(#name) } else { TokenStream::new() }, name, kid, long }
     }
 

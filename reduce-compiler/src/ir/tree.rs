@@ -2,16 +2,14 @@
 //!
 //! Nodes are numbered children first. So outside inner loops a lower number runs earlier, and a subtree is a range.
 
+use super::Pattern;
+use super::callee::Callee;
+use super::template::Template;
+use crate::syntax::{Name, Pure};
+use proc_macro2::{Ident, Span, TokenStream};
 use std::ops::{Index, RangeInclusive};
 use std::rc::Rc;
-
-use proc_macro2::{Ident, Span, TokenStream};
 use syn::{Attribute, ExprPath, Lifetime, Lit, Member, Type};
-
-use super::callee::Callee;
-use super::pattern::Pattern;
-use super::template::Template;
-use crate::syntax::hygiene::Name;
 
 /// The number of a node.
 pub type Id = usize;
@@ -128,6 +126,29 @@ pub enum Kind {
     },
     /// Code that the compiler cannot read. Its children are the expressions that it is seen to have.
     Foreign(Foreign),
+}
+
+impl Kind {
+    /// Whether the node is a name or a literal.
+    pub fn is_leaf(&self) -> bool {
+        matches!(self, Self::Var(_) | Self::Literal(_) | Self::Constant(_))
+    }
+
+    /// Whether the node applies one of Rust's operators that neither assign nor borrow.
+    pub fn is_operator(&self) -> bool {
+        matches!(
+            self,
+            Self::Field(_) | Self::Deref | Self::Index | Self::Neg | Self::Not | Self::Cast(_) | Self::Binary(_)
+        )
+    }
+
+    /// Whether the node is a statement, a block, a branch or a loop.
+    pub fn is_structure(&self) -> bool {
+        matches!(
+            self,
+            Self::Block { .. } | Self::Statement | Self::Let | Self::If | Self::Match | Self::For | Self::While
+        )
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
@@ -247,7 +268,35 @@ pub struct Var {
     pub stands_for: Option<super::Path>,
 }
 
+/// The variables of a tree. Trees share them until one is changed.
+#[derive(Clone, Default)]
+pub struct Vars(Rc<Vec<Rc<Var>>>);
+
+impl std::ops::Deref for Vars {
+    type Target = [Rc<Var>];
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl Vars {
+    pub(super) fn push(&mut self, var: impl Into<Rc<Var>>) {
+        Rc::make_mut(&mut self.0).push(var.into());
+    }
+
+    pub(super) fn get_mut(&mut self, var: VarId) -> &mut Var {
+        Rc::make_mut(&mut Rc::make_mut(&mut self.0)[var])
+    }
+}
+
 impl Var {
+    pub(super) fn new(ident: Ident, name: Name) -> Self {
+        let (shown, site) = (name.text.clone(), ident.span());
+        let (is_ours, mutable, borrows_mutably, is_deferred, hints, stands_for) = Default::default();
+        Self { ident, name, shown, site, is_ours, mutable, borrows_mutably, is_deferred, hints, stands_for }
+    }
+
     /// Whether it, or what it refers to, can be changed.
     pub fn may_change(&self) -> bool {
         self.mutable || self.hints.is_exclusive
@@ -273,7 +322,7 @@ pub enum Origin {
 #[derive(Clone, Default)]
 pub struct Tree {
     pub(super) nodes: Vec<Node>,
-    pub vars: Vec<Rc<Var>>,
+    pub vars: Vars,
     pub(super) origins: Vec<Origin>,
 }
 
@@ -320,7 +369,7 @@ impl Tree {
     }
 
     /// Notes that the calls which `pure` covers are not opaque.
-    pub fn vouch(&mut self, pure: &crate::syntax::options::Pure) {
+    pub fn vouch(&mut self, pure: &Pure) {
         self.retag(|kind| match kind {
             Kind::Call(callee) if callee.is_opaque && callee.is_vouched(pure) => {
                 Some(Kind::Call(Rc::new(Callee { is_opaque: false, ..(**callee).clone() })))
@@ -350,10 +399,8 @@ impl Tree {
             };
             for pattern in &node.syntax.patterns {
                 let whole = node.kind == Kind::Let && node.kids.len() < 2 && pattern.variable().is_some();
-                pattern
-                    .vars()
-                    .into_iter()
-                    .for_each(|var| self.origins[var] = Origin::Local { binder: id, value, whole });
+                let origin = Origin::Local { binder: id, value, whole };
+                pattern.vars().into_iter().for_each(|var| self.origins[var] = origin);
             }
             let parts = match self.definition(id) {
                 Some(value) if self.var(id).is_some() => self[value].written_out,
@@ -383,5 +430,11 @@ impl Tree {
 impl From<Span> for Extent {
     fn from(span: Span) -> Self {
         Self(span, span)
+    }
+}
+
+impl From<&Attribute> for Extent {
+    fn from(attribute: &Attribute) -> Self {
+        Self(attribute.pound_token.span, attribute.bracket_token.span.join())
     }
 }

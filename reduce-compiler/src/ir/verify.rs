@@ -1,10 +1,7 @@
 //! Checks the invariants of a tree and of its graph. The tests run this after every rule.
 
+use super::{Graph, Id, Kind, Origin, Pattern, Tree, VarId};
 use std::collections::{BTreeMap, BTreeSet};
-
-use super::graph::Graph;
-use super::pattern::Pattern;
-use super::{Id, Kind, Origin, Tree, VarId};
 
 /// A walk that resolves each name again, as rustc will.
 struct Scopes<'t> {
@@ -84,17 +81,10 @@ pub(super) fn hiding(tree: &Tree, items: &Pattern) -> BTreeSet<VarId> {
 
 fn has_right_arity(tree: &Tree, id: Id) -> bool {
     let allowed = match tree[id].kind {
-        Kind::Var(_)
-        | Kind::Literal(_)
-        | Kind::Constant(_)
-        | Kind::ConstBlock
-        | Kind::Wildcard
-        | Kind::Item { .. }
-        | Kind::Exit => 0..=0,
-        Kind::Field(_) | Kind::Deref | Kind::Borrow { .. } | Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Unsafe => {
-            1..=1
-        }
-        Kind::Statement | Kind::Matches | Kind::Try | Kind::Closure { .. } => 1..=1,
+        Kind::Var(_) | Kind::Literal(_) | Kind::Constant(_) | Kind::ConstBlock => 0..=0,
+        Kind::Wildcard | Kind::Item { .. } | Kind::Exit => 0..=0,
+        Kind::Field(_) | Kind::Deref | Kind::Borrow { .. } | Kind::Neg | Kind::Not | Kind::Cast(_) => 1..=1,
+        Kind::Unsafe | Kind::Statement | Kind::Matches | Kind::Try | Kind::Closure { .. } => 1..=1,
         Kind::Index | Kind::Binary(_) | Kind::Assign(_) | Kind::For => 2..=2,
         Kind::Jump { .. } | Kind::Return => 0..=1,
         Kind::Let => 0..=2,
@@ -109,7 +99,7 @@ fn has_right_arity(tree: &Tree, id: Id) -> bool {
 pub fn check(tree: &Tree, items: &Pattern, graph: &Graph) -> Result<(), String> {
     let scopes = Scopes::of(tree, items);
     let fault = |id: Id| {
-        let node = &tree[id];
+        let (node, value) = (&tree[id], graph.values[id]);
         let next = node.kids.iter().try_fold(node.first, |next, &kid| {
             (tree[kid].first == next && tree[kid].parent == Some(id)).then_some(kid + 1)
         });
@@ -120,19 +110,11 @@ pub fn check(tree: &Tree, items: &Pattern, graph: &Graph) -> Result<(), String> 
             (!tree.is_jump(id) || node.target.is_some(), "it jumps to no node"),
             (!scopes.strays.contains(&id), "its variable is not in scope"),
             (tree.var(id).is_none_or(|var| !scopes.hiding.contains(&var)), "its variable hides another from a use"),
-            (
-                tree.var(id).and_then(|var| tree.binder(var)).is_none() || graph.reaching[id].is_some(),
-                "no definition reaches it",
-            ),
-            (
-                graph[graph.values[id]].operands.iter().all(|&operand| operand < graph.values[id]),
-                "its value precedes an operand",
-            ),
+            (!tree.is_local_to(id, tree.root()) || graph.reaching[id].is_some(), "no definition reaches it"),
+            (graph[value].operands.iter().all(|&operand| operand < value), "its value precedes an operand"),
         ];
-        invariants
-            .into_iter()
-            .find(|(holds, _)| !holds)
-            .map(|(_, broken)| format!("node {id}, `{}`: {broken}", tree.text(id)))
+        let (_, broken) = invariants.into_iter().find(|(holds, _)| !holds)?;
+        Some(format!("node {id}, `{}`: {broken}", tree.text(id)))
     };
     tree.ids().find_map(fault).map_or(Ok(()), Err)
 }

@@ -1,19 +1,13 @@
 //! What the option `check` compares: the state after the executor, with that after the body as it was before any rule.
 
-use std::collections::BTreeSet;
-
-use proc_macro2::Span;
-
-use super::Planner;
-use super::order::Order;
-use crate::analysis::Facts;
-use crate::analysis::cycle::Monoid;
-use crate::analysis::effects::Mention;
-use crate::classify::Class;
-use crate::classify::scatter::Action;
+use super::{Order, Planner};
+use crate::analysis::{Facts, Mention, Monoid};
+use crate::classify::{Action, Class};
 use crate::form::is_chain;
 use crate::ir::{Id, Intrinsic, Kind, Loop, Op, Path};
-use crate::syntax::options::{Claim, Strategy};
+use crate::syntax::{Claim, Strategy};
+use proc_macro2::Span;
+use std::collections::BTreeSet;
 
 /// How far a float may be from the plain loop's. The runtime has the same names.
 #[derive(Clone, Copy, Debug)]
@@ -48,8 +42,8 @@ fn is_term(original: &Loop, id: Id) -> bool {
         None => tree.var(id).is_some_and(|var| tree.vars[var].mutable),
     };
     let is_custom = |&id: &Id| path(id).is_some_and(|path| matches!(original.claim(&path), Some(Claim::Custom { .. })));
-    let (kids, is_partial) =
-        (&tree[parent].kids, matches!(tree[id].kind, Kind::Literal(_) | Kind::Binary(Op::Add | Op::Sub)));
+    let kids = &tree[parent].kids;
+    let is_partial = matches!(tree[id].kind, Kind::Literal(_) | Kind::Binary(Op::Add | Op::Sub));
     match &tree[parent].kind {
         Kind::Assign(Some(Op::Add | Op::Sub | Op::Mul | Op::Div)) => id == kids[1],
         _ if is_changing(id) || is_partial && tree.callee(parent).is_none() => false,
@@ -73,12 +67,10 @@ impl Planner<'_> {
     fn watched(&self, original: &Loop) -> Vec<(Path, Span)> {
         let (tree, before, mut all) = (self.tree, Facts::of(original), Vec::<(Path, Span)>::new());
         // A variable that is declared with no value may still have none, if the loop does not need one.
-        let may_lack_value = |path: &Path| {
-            let is_it = |(scalar, group): (&crate::analysis::places::Scalar, &crate::classify::Group)| {
-                group.class == Class::LastWrite && tree.var(scalar.place) == Some(path.var)
-            };
-            tree.vars[path.var].is_deferred && self.places.scalars.iter().zip(&self.classes.groups).any(is_it)
-        };
+        let written =
+            || self.scalars().filter(|(_, group)| group.class == Class::LastWrite).map(|(it, _)| tree.var(it.place));
+        let may_lack_value =
+            |path: &Path| tree.vars[path.var].is_deferred && written().any(|var| var == Some(path.var));
         let is_watched = |path: &Path| match original.claim(path) {
             Some(Claim::Scratch | Claim::PerBlock(_)) => false,
             Some(Claim::Exact) => true,
@@ -101,21 +93,11 @@ impl Planner<'_> {
 
     fn rounding(&self, order: &Order, watched: Option<&Path>) -> Rounding {
         let (tree, places) = (self.tree, self.places);
-        let scalars = places
-            .scalars
-            .iter()
-            .zip(&self.classes.groups)
-            .filter(|(scalar, group)| group.class.traits().may_round || scalar.is_custom());
-        let parts = places
-            .parts
-            .iter()
-            .zip(&self.classes.scatters)
-            .filter(|(_, it)| matches!(it.action, Action::Combine(Monoid::Sum) | Action::Multiply { .. }));
-        let may_be_it = |place| {
-            tree.path(place)
-                .zip(watched)
-                .is_none_or(|(regrouped, watched)| tree.vars[regrouped.var].is_ours || regrouped.is_within(watched))
-        };
+        let scalars = self.scalars().filter(|(scalar, group)| group.class.traits().may_round || scalar.is_custom());
+        let rounds = |action| matches!(action, Action::Combine(Monoid::Sum) | Action::Multiply { .. });
+        let parts = places.parts.iter().zip(&self.classes.scatters).filter(|(_, it)| rounds(it.action));
+        let is_in = |(regrouped, watched): (Path, _)| tree.vars[regrouped.var].is_ours || regrouped.is_within(watched);
+        let may_be_it = |place| tree.path(place).zip(watched).is_none_or(is_in);
         if order.strategy == Strategy::Ordered {
             Rounding::Same
         } else if order.is_nested || scalars.clone().any(|(_, group)| group.observed) {
@@ -133,18 +115,13 @@ impl Planner<'_> {
 
     pub(super) fn audit(&self, original: &Loop, order: &Order) -> Audit {
         let tree = &original.body;
+        let with_rounding = |(path, span): (Path, Span)| (path.clone(), span, self.rounding(order, Some(&path)));
+        let is_sum = |&id: &Id| tree.method(id, "product sum").is_some() && is_chain(tree, id, false);
         Audit {
-            watched: self
-                .watched(original)
-                .into_iter()
-                .map(|(path, span)| (path.clone(), span, self.rounding(order, Some(&path))))
-                .collect(),
+            watched: self.watched(original).into_iter().map(with_rounding).collect(),
             rounding: self.rounding(order, None),
             terms: tree.ids().filter(|&id| is_term(original, id)).collect(),
-            chains: tree
-                .ids()
-                .filter(|&id| tree.method(id, "product sum").is_some() && is_chain(tree, id, false))
-                .collect(),
+            chains: tree.ids().filter(is_sum).collect(),
             original: original.clone(),
         }
     }

@@ -3,15 +3,12 @@
 //! Such a call runs as often as in the plain loop, never before a call or a check that precedes it in its iteration, and
 //! never for an iteration past an exit. Nor may any code panic where the plain loop does not run it.
 
-use super::Planner;
-use super::layout::{Layout, Role};
-use super::slice::Slice;
-use crate::analysis::dependence::Set;
-use crate::analysis::panics::Precondition;
+use super::{Layout, Planner, Role, Slice};
+use crate::analysis::{Precondition, Set};
 use crate::classify::Group;
-use crate::diagnostics::{self, Breach, Refusal};
-use crate::ir::nest::Assumption;
-use crate::ir::{Effect, Id, Intrinsic, Kind, Op};
+use crate::diagnostics;
+use crate::diagnostics::{Breach, Refusal};
+use crate::ir::{Assumption, Effect, Id, Intrinsic, Kind, Op};
 
 /// What the executor must know in order to fail as the plain loop does.
 #[derive(Clone, Copy, Debug)]
@@ -116,12 +113,8 @@ impl Planner<'_> {
         };
         let is_skipped = |(link, side): (Id, Id)| {
             let is_lazy = matches!(tree[link].kind, Kind::Binary(Op::And | Op::Or)) && tree[link].kids[1] == side;
-            is_lazy
-                && self
-                    .classes
-                    .scatters
-                    .iter()
-                    .any(|it| it.cycle.links.get(&link).is_some_and(|link| link.base != Some(side)))
+            let mut links = self.classes.scatters.iter().filter_map(|it| it.cycle.links.get(&link));
+            is_lazy && links.any(|link| link.base != Some(side))
         };
         tree.ancestry(id).any(is_skipped)
             || self.places.lookups().any(makes_value)

@@ -1,10 +1,9 @@
 //! Guesses at what an iteration costs. They choose among schedules that have the same bits, so a wrong one costs only
 //! speed.
 
-use super::layout::Layout;
-use super::order::{Order, Stretches};
-use super::{Planner, Position};
-use crate::analysis::inner::{is_long, trips};
+use super::order::Stretches;
+use super::{Layout, Order, Planner, Position};
+use crate::analysis::{is_long, trips};
 use crate::ir::{Effect, Id, Kind, Op, Tree};
 
 /// A body with fewer operations than this does little besides its updates.
@@ -58,10 +57,8 @@ fn own_weight(tree: &Tree, id: Id) -> Option<usize> {
 /// The operations in one iteration, if that can be told.
 fn weight(tree: &Tree) -> Option<usize> {
     let own = |id| if tree.is_loop(id) { trips(tree, id) } else { own_weight(tree, id) };
-    let repeated = |id| {
-        tree.repeaters(id)
-            .try_fold(own(id)?, |weight, inner| weight.checked_mul(trips(tree, inner).map_or(1, |trips| trips + 1)))
-    };
+    let times = |inner| trips(tree, inner).map_or(1, |trips| trips + 1);
+    let repeated = |id| tree.repeaters(id).map(times).try_fold(own(id)?, usize::checked_mul);
     tree.ids().try_fold(1, |total: usize, id| total.checked_add(repeated(id)?)).filter(|&total| total < COSTLY)
 }
 
@@ -81,11 +78,8 @@ impl Planner<'_> {
         match (&tree[source].kind, &tree[source].kids[..]) {
             _ if let Some((start, end, is_inclusive)) = tree.range(source) => {
                 let is_letter = matches!(tree[tree.resolve(end)].kind, Kind::Literal(syn::Lit::Char(_)));
-                (is_early(&end) && !is_letter).then(|| Length::Range {
-                    start: Some(start).filter(is_early),
-                    end,
-                    is_inclusive,
-                })
+                let start = Some(start).filter(is_early);
+                (is_early(&end) && !is_letter).then_some(Length::Range { start, end, is_inclusive })
             }
             (Kind::Borrow { .. }, &[place]) => self.length(place, true),
             (_, sides @ [_, _]) if tree.method(source, "zip").is_some() => sides
@@ -115,24 +109,14 @@ impl Planner<'_> {
         let flat_weight = |wanted: &dyn Fn(&Id) -> bool| {
             tree.ids().filter(wanted).map(|id| own_weight(tree, id)).sum::<Option<usize>>()
         };
-        let (updates, long) = (
-            self.classes.scatters.iter().flat_map(|scatter| &scatter.updates),
-            tree.ids().filter(|&id| is_long(tree, id)),
-        );
-        let times = |&update: &Id| {
-            tree.repeaters(update)
-                .take(8)
-                .map(|inner| trips(tree, inner).map_or(USUAL_TRIPS, |it| it.max(1) as u64))
-                .product::<u64>()
-        };
+        let updates = self.classes.scattered();
+        let long = tree.ids().filter(|&id| is_long(tree, id));
+        let guess = |inner| trips(tree, inner).map_or(USUAL_TRIPS, |it| it.max(1) as u64);
+        let times = |update| tree.repeaters(update).take(8).map(guess).product::<u64>();
         let is_lookup =
             |id: Id| tree[id].kind == Kind::Index && facts.may_fail(id) && !facts.is_invariant(tree[id].kids[1]);
-        let may_panic = |id: Id| {
-            tree.callee(id)
-                .map_or(tree[id].kind == Kind::Index && facts.may_fail(id) && !facts.is_invariant(id), |it| {
-                    it.is_check()
-                })
-        };
+        let may_panic =
+            |id: Id| tree.is_check(id) || tree[id].kind == Kind::Index && facts.may_fail(id) && !facts.is_invariant(id);
         let is_only_nested = weight.is_none()
             && order.stretches == Stretches::Never
             && long.clone().next().is_some()
@@ -147,7 +131,7 @@ impl Planner<'_> {
             looks_up: tree.ids().any(is_lookup),
             updates: updates.clone().map(times).sum::<u64>().clamp(1, 1 << 20),
             only_updates: flat_weight(&|_| true).is_some_and(|it| it < LIGHT)
-                && long.clone().all(|inner| updates.clone().any(|&it| tree.contains(inner, it))),
+                && long.clone().all(|inner| updates.clone().any(|it| tree.contains(inner, it))),
             inner_lengths: long.map(length).collect::<Option<_>>().filter(|_| is_only_nested),
             jams_strips: weight.is_some_and(|weight| weight < 2 * LIGHT)
                 && layout.exits.is_empty()

@@ -1,19 +1,11 @@
 //! A plan in words, as the option `explain` reports it, and in full.
 
+use super::{Fallback, Plan, Role};
+use crate::analysis::{Monoid, Share, Storage};
+use crate::classify::{Action, Class, Semiring, System};
+use crate::ir::{Form, Loop, Op, Tree};
+use crate::syntax::{Claim, Options};
 use std::fmt::Write;
-
-use super::Plan;
-use super::fallbacks::Fallback;
-use super::layout::Role;
-use crate::analysis::cycle::Monoid;
-use crate::analysis::stores::Layout;
-use crate::analysis::targets::Form;
-use crate::classify::Class;
-use crate::classify::scatter::Action;
-use crate::classify::semiring::Semiring;
-use crate::classify::system::System;
-use crate::ir::{Loop, Op, Tree, source};
-use crate::syntax::options::{Claim, Options};
 
 /// Every light loop with fewer iterations than this runs as written, unless it has a block of its own.
 const SHORTEST_REGROUPED: usize = 128;
@@ -52,13 +44,8 @@ fn entries(system: &System, names: &[String]) -> String {
     let kept = Vec::from_iter(
         pairs.filter(|&(i, j)| system.keeps(i, j)).map(|(i, j)| format!("{} from {}", names[i], names[j])),
     );
-    format!(
-        "  matrix entries kept: {} of {}{}{}",
-        kept.len(),
-        names.len().pow(2),
-        if kept.is_empty() { "" } else { ": " },
-        kept.join(", ")
-    )
+    let colon = if kept.is_empty() { "" } else { ": " };
+    format!("  matrix entries kept: {} of {}{colon}{}", kept.len(), names.len().pow(2), kept.join(", "))
 }
 
 fn class(class: &Class, claim: Option<&Claim>) -> String {
@@ -73,10 +60,8 @@ fn class(class: &Class, claim: Option<&Claim>) -> String {
         Class::System(system) => return semiring(system),
         Class::Selection(selection) => {
             let extreme = if matches!(selection.op, Op::Gt | Op::Ge) { "maximum" } else { "minimum" };
-            return format!(
-                "a {extreme}, where the {} of equal values wins",
-                if matches!(selection.op, Op::Gt | Op::Lt) { "first" } else { "last" }
-            );
+            let winner = if matches!(selection.op, Op::Gt | Op::Lt) { "first" } else { "last" };
+            return format!("a {extreme}, where the {winner} of equal values wins");
         }
         Class::LastWrite | Class::Previous => "the last value written",
         Class::Derived(_) => "set by the iteration that wins the comparison",
@@ -96,7 +81,7 @@ fn class(class: &Class, claim: Option<&Claim>) -> String {
 impl Plan {
     /// The iterations of a light loop over a range of literals, whose length no option makes worth regrouping.
     pub fn fixed_trips(&self, code: &Loop) -> Option<usize> {
-        let Some(source::Form::Range { trips, is_inclusive, .. }) = code.source.form() else { return None };
+        let Some(Form::Range { trips, is_inclusive, .. }) = code.source.form() else { return None };
         trips?
             .checked_add(usize::from(is_inclusive))
             .filter(|_| self.cost.weight.is_some() && self.order.block.is_none())
@@ -142,10 +127,8 @@ impl Plan {
             code.source.is_plain() && (self.layout.stages.len() > 1 || self.hazards.replays),
             "it needs an item twice, and its source is a plain iterator",
         );
-        sure(
-            self.hazards.may_overflow_ahead,
-            "this build checks for overflow, and an operator that may overflow would run ahead",
-        );
+        let runs_ahead = "this build checks for overflow, and an operator that may overflow would run ahead";
+        sure(self.hazards.may_overflow_ahead, runs_ahead);
         if code.source.is_plain() && self.classes.groups.iter().any(|group| group.class.traits().is_fallible) {
             reasons.push(("a plain iterator cannot be redone, so the loop runs as written if it carries a float product or recurrence".to_owned(), false));
         }
@@ -167,10 +150,8 @@ impl Plan {
                 Some(system) if system.members[0] == number => {
                     let names = Vec::from_iter(system.members.iter().copied().map(name));
                     lines.push(format!("{} {} {what}", names.join(", "), if names.len() == 1 { "is" } else { "are" }));
-                    lines.extend(
-                        (!matches!(system.semiring, Semiring::Machine | Semiring::Clamped))
-                            .then(|| entries(system, &names)),
-                    );
+                    let has_matrix = !matches!(system.semiring, Semiring::Machine | Semiring::Clamped);
+                    lines.extend(has_matrix.then(|| entries(system, &names)));
                 }
                 Some(_) => {}
             }
@@ -179,33 +160,31 @@ impl Plan {
 
     fn containers(&self, tree: &Tree, lines: &mut Vec<String>) {
         for store in &self.places.stores {
-            let part = match store.layout {
-                Layout::Element(_) => "one element for each iteration",
-                Layout::Rows(_) => "one row for each iteration, unless the rows turn out to overlap",
-                Layout::Plane { .. } => "one index of an axis for each iteration",
+            let part = match store.share {
+                Share::Element(_) => "one element for each iteration",
+                Share::Rows(_) => "one row for each iteration, unless the rows turn out to overlap",
+                Share::Plane { .. } => "one index of an axis for each iteration",
             };
-            lines.push(format!(
-                "`{}` is split among the threads, with {part}",
-                tree.text(tree[store.accesses[0]].kids[0])
-            ));
+            let name = tree.text(tree[store.accesses[0]].kids[0]);
+            lines.push(format!("`{name}` is split among the threads, with {part}"));
         }
         for (part, scatter) in self.places.parts.iter().zip(&self.classes.scatters) {
             let target = &self.places.targets[part.target];
-            let (name, strategy) = (
-                tree.text(target.base),
-                if target.form == Form::Nested { self.order.strategy.without_atomics() } else { self.order.strategy },
-            );
+            let name = tree.text(target.base);
+            let strategy = if target.form == Storage::Nested {
+                self.order.strategy.without_atomics()
+            } else {
+                self.order.strategy
+            };
             let each = match target.form {
-                Form::Flat => format!("each element of `{name}`"),
-                Form::Nested => format!("each `{}`", tree.text(part.accesses[0])),
-                Form::Keyed => format!("each value of `{name}`"),
+                Storage::Flat => format!("each element of `{name}`"),
+                Storage::Nested => format!("each `{}`", tree.text(part.accesses[0])),
+                Storage::Keyed => format!("each value of `{name}`"),
             };
             lines.push(match scatter.action {
-                Action::Combine(operator) => format!(
-                    "{each} is {}, by the strategy `{}`",
-                    monoid(operator),
-                    format!("{strategy:?}").to_lowercase()
-                ),
+                Action::Combine(operator) => {
+                    format!("{each} is {}, by the strategy `{}`", monoid(operator), strategy.name())
+                }
                 Action::Store => format!("the stores to `{name}` are made in iteration order"),
                 Action::Multiply { .. } => format!("{each} is a product"),
                 Action::Insert => format!("{each} is a union of sets"),
@@ -214,7 +193,7 @@ impl Plan {
                 Action::Push => format!("{each} is appended to in iteration order"),
             });
         }
-        let maps = self.places.targets.iter().filter(|target| target.form == Form::Keyed);
+        let maps = self.places.targets.iter().filter(|target| target.form == Storage::Keyed);
         lines.extend(maps.map(|map| format!("`{}` gets its new keys in iteration order", tree.text(map.base))));
     }
 
@@ -234,11 +213,8 @@ impl Plan {
         lines.extend(self.layout.exit_stage.map(|stage| format!("pass {} finds the first exit", stage + 1)));
         lines.extend(reasons.into_iter().map(|(reason, _)| reason));
         lines.extend(self.order.is_nested.then(|| "an inner loop runs on SIMD lanes".to_owned()));
-        lines.extend(
-            code.source
-                .is_plain()
-                .then(|| "the source is a plain iterator, so one thread at a time takes items from it".to_owned()),
-        );
+        let drawing = "the source is a plain iterator, so one thread at a time takes items from it";
+        lines.extend(code.source.is_plain().then(|| drawing.to_owned()));
         lines.dedup();
         lines.join("\n")
     }
@@ -252,12 +228,7 @@ impl Plan {
             self.places.loads.iter().map(|load| format!("`{}` has a unit stride", tree.text(load.accesses[0]))),
         );
         for (number, stage) in self.layout.stages.iter().enumerate() {
-            let is_effect = |&id: &usize| {
-                tree.is_assignment(id)
-                    || tree.is_exit(id)
-                    || tree.is_opaque(id)
-                    || tree.callee(id).is_some() && tree.is_discarded(id)
-            };
+            let is_effect = |&id: &usize| tree.is_assignment(id) || tree.is_exit(id) || tree.is_called_for_effect(id);
             let runs =
                 tree.ids().filter(|&id| stage.runs(id)).filter(is_effect).map(|id| {
                     if tree[id].kids.is_empty() { "an exit".to_owned() } else { format!("`{}`", tree.text(id)) }

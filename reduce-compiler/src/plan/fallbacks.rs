@@ -1,18 +1,12 @@
 //! What only the user's types and constants can tell about a loop. The expansion asks before each run of the executor,
 //! and leaves the loop as it is written if the answer is bad.
 
-use proc_macro2::TokenStream;
-
-use super::layout::Layout;
-use super::{Planner, Position};
-use crate::analysis::comparison::Comparator;
-use crate::analysis::decisions::deciding;
-use crate::analysis::panics::is_float;
-use crate::classify::Class;
-use crate::classify::semiring::{Semiring, is_evident_mask};
+use super::{Layout, Planner, Position};
+use crate::analysis::{Comparator, deciding, is_float};
+use crate::classify::{Class, Derived, Semiring, is_evident_mask};
 use crate::ir::{Id, Kind, Op, Origin};
-use crate::syntax::options::Strategy;
-use crate::syntax::thread_locals::{has_method, is_static};
+use crate::syntax::{Strategy, has_method, is_static};
+use proc_macro2::TokenStream;
 
 pub enum Fallback {
     /// The scalar's running value makes a decision, or one is compared with it. It keeps the plain order if it is a float.
@@ -37,11 +31,11 @@ impl Planner<'_> {
     fn deciding_floats(&self) -> impl Iterator<Item = Fallback> {
         let deciding = deciding(self.facts, self.dependence);
         self.places.scalars.iter().enumerate().filter_map(move |(number, scalar)| {
-            let (is_own, is_float) =
-                (deciding.contains(number), scalar.updates.iter().any(|&update| is_float(self.tree, update)));
+            let is_own = deciding.contains(number);
+            let is_float = scalar.updates.iter().any(|&update| is_float(self.tree, update));
             let matters =
                 self.classes.groups[number].class.traits().may_round && (is_own || self.is_compared(scalar.place));
-            let is_integer = self.tree.var(scalar.place).is_some_and(|var| self.tree.vars[var].hints.is_integer);
+            let is_integer = self.tree.hints(scalar.place).is_integer;
             (matters && !is_integer).then_some(Fallback::Decides { scalar: number, is_own, is_float })
         })
     }
@@ -52,15 +46,10 @@ impl Planner<'_> {
             Class::Product { .. } | Class::Recurrence { .. } => !group.observed,
             Class::System(system) => matches!(system.semiring, Semiring::Ring { .. }) && !layout.read.contains(scalar),
             Class::Segmented { .. } => group.cycle.links.values().any(|link| link.wraps),
-            Class::Reduction(_)
-            | Class::Selection(_)
-            | Class::Derived(_)
-            | Class::LastWrite
-            | Class::Previous
-            | Class::Flag { .. }
-            | Class::Private => false,
+            Class::Reduction(_) | Class::Selection(_) | Class::Derived(_) | Class::Private => false,
+            Class::LastWrite | Class::Previous | Class::Flag { .. } => false,
         };
-        let is_integer = self.tree.var(place.place).is_some_and(|var| self.tree.vars[var].hints.is_integer);
+        let is_integer = self.tree.hints(place.place).is_integer;
         let is_float = place.updates.iter().any(|&update| is_float(self.tree, update));
         (is_composed && group.cycle.may_overflow() && !layout.is_serial(scalar) && !is_float)
             .then_some(Fallback::Overflows { scalar, is_integer })
@@ -73,25 +62,17 @@ impl Planner<'_> {
             let group = &self.classes.groups[key];
             group.class.selection().is_some() && !group.observed || matches!(group.class, Class::Derived(_))
         };
-        let is_next = |[a, b]: [Id; 2]| {
-            [(a, b), (b, a)]
-                .into_iter()
-                .any(|(counter, one)| facts.unit_step(counter).is_some() && tree.integer(one) == Some(1))
-        };
-        let is_candidate = || {
-            facts
-                .graph
-                .literals(id)
-                .iter()
-                .any(|test| facts.graph.has(test.value, &|part| part == facts.graph.values[id]))
-        };
+        let is_successor = |counter, one| facts.unit_step(counter).is_some() && tree.integer(one) == Some(1);
+        let is_next = |[a, b]: [Id; 2]| is_successor(a, b) || is_successor(b, a);
+        let graph = &facts.graph;
+        let is_candidate = || graph.literals(id).iter().any(|test| graph.has(test.value, &|it| it == graph.values[id]));
         facts.may_overflow(id)
             && (self.dependence.control(id).iter().any(is_unseen) || self.runs_needlessly(id))
             && !tree.operands(id, Op::Add).is_some_and(is_next)
             && !is_candidate()
     }
 
-    fn thread_locals(&self) -> impl Iterator<Item = Fallback> {
+    fn thread_locals(&self) -> Vec<Fallback> {
         let tree = self.tree;
         let may_be_one = |&id: &Id| {
             let is_used_so =
@@ -99,23 +80,15 @@ impl Planner<'_> {
             let is_lent = matches!((tree.user(id), &tree[id].kind), (Some(Kind::Borrow { .. }), Kind::Constant(it)) if it.path.qself.is_none() && is_static(&it.path.path));
             (is_used_so || is_lent) && self.facts.is_invariant(id)
         };
-        let name = |id: Id| {
-            tree.var(id)
-                .filter(|&var| tree.origin(var) == Origin::Outer)
-                .map(|var| tree.vars[var].name.text.clone())
-                .or(tree.constant_name(id))
-        };
-        let behind = self
-            .surroundings
-            .definitions
-            .thread_locals(tree.ids().filter(|&id| !self.facts.names_item(id)).filter_map(name));
-        Vec::from_iter(
-            tree.ids()
-                .filter(may_be_one)
-                .map(Fallback::ThreadLocal)
-                .chain(behind.into_iter().cloned().map(Fallback::ThreadLocalBehind)),
-        )
-        .into_iter()
+        let outer = |id| tree.var(id).filter(|&var| tree.origin(var) == Origin::Outer);
+        let name = |id| outer(id).map(|var| tree.vars[var].name.text.clone()).or(tree.constant_name(id));
+        let names = tree.ids().filter(|&id| !self.facts.names_item(id)).filter_map(name);
+        let behind = self.surroundings.definitions.thread_locals(names).into_iter().cloned();
+        tree.ids()
+            .filter(may_be_one)
+            .map(Fallback::ThreadLocal)
+            .chain(behind.map(Fallback::ThreadLocalBehind))
+            .collect()
     }
 
     pub(super) fn fallbacks(&self, layout: &Layout, strategy: Strategy) -> Vec<Fallback> {
@@ -138,11 +111,8 @@ impl Planner<'_> {
                 all.extend((!is_evident_mask(tree, modulus)).then_some(Fallback::Mask(modulus)));
             }
         }
-        let partial = self
-            .classes
-            .derived
-            .iter()
-            .filter(|it| !matches!(it.choice.comparison.comparator, Comparator::Cmp | Comparator::TotalCmp));
+        let is_total = |it: &Derived| matches!(it.choice.comparison.comparator, Comparator::Cmp | Comparator::TotalCmp);
+        let partial = self.classes.derived.iter().filter(|it| !is_total(it));
         all.extend(partial.map(|derived| Fallback::PartialKey(derived.choice.key)));
         all
     }

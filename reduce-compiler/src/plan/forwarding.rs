@@ -3,10 +3,10 @@
 //! In `out[i] = f(x); p *= out[i];` the stage that composes `p` needs the stored value, but may store nothing. It keeps
 //! `out[i]` in a variable instead.
 
-use super::Planner;
-use super::slice::Slice;
+use super::{Planner, Slice};
 use crate::analysis::copies;
-use crate::diagnostics::{self, Refusal};
+use crate::diagnostics;
+use crate::diagnostics::Refusal;
 use crate::ir::Id;
 
 impl Planner<'_> {
@@ -21,11 +21,9 @@ impl Planner<'_> {
                 forwarded.extend(copies.into_iter().filter(|uses| tree.assignment_to(uses[0]).is_some()));
             }
         }
-        let updates = self.classes.scatters.iter().flat_map(|scatter| &scatter.updates);
-        let mut scattered = updates
-            .chain(self.places.parts.iter().flat_map(|part| &part.accesses))
-            .copied()
-            .chain(self.places.lookups());
+        let updates = self.classes.scattered();
+        let accesses = self.places.parts.iter().flat_map(|part| &part.accesses).copied();
+        let mut scattered = updates.chain(accesses).chain(self.places.lookups());
         scattered
             .find(|&effect| slice.needed[effect])
             .map_or(Ok(forwarded), |effect| Err(diagnostics::reads_own_store(tree, effect)))

@@ -1,20 +1,14 @@
 //! Lays a loop out in stages, and gives each scalar its role in them.
 
+use super::slice::Slicer;
+use super::{Planner, Slice};
+use crate::analysis::{Operation, Set, Symbol, is_long, is_open};
+use crate::classify::{Class, Group, Semiring, System, observers};
+use crate::diagnostics;
+use crate::diagnostics::{Obstacle, Refusal};
+use crate::ir::{Id, Kind, Mutability, Origin, Tree};
+use crate::syntax::Strategy;
 use std::collections::{BTreeMap, BTreeSet};
-
-use super::Planner;
-use super::slice::{Slice, Slicer};
-use crate::analysis::cycle::Operation;
-use crate::analysis::dependence::Set;
-use crate::analysis::inner::is_long;
-use crate::analysis::places::Symbol;
-use crate::classify::semiring::Semiring;
-use crate::classify::system::System;
-use crate::classify::{Class, Group, observers};
-use crate::diagnostics::{self, Obstacle, Refusal};
-use crate::ir::source::Mutability;
-use crate::ir::{Id, Kind, Origin, Tree};
-use crate::syntax::options::Strategy;
 
 /// How a scalar gets its value.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -86,10 +80,8 @@ impl Layout {
 
     /// The earliest stage in which the running values of `set` are all known.
     fn first_stage(&self, set: Set) -> usize {
-        set.iter()
-            .map(|scalar| if let Role::Scanned(stage) = self.roles[scalar] { stage + 1 } else { usize::MAX })
-            .max()
-            .unwrap_or(0)
+        let first = |scalar: usize| if let Role::Scanned(stage) = self.roles[scalar] { stage + 1 } else { usize::MAX };
+        set.iter().map(first).max().unwrap_or(0)
     }
 }
 
@@ -156,7 +148,7 @@ impl Planner<'_> {
         let mut tape = BTreeSet::from_iter(layout.stages.iter().flat_map(|stage| stage.taped.iter().copied()));
         layout.stages.iter().try_for_each(|stage| self.check_guesses(stage, &tape))?;
         // A stage assigns the candidate that it has compared, so nothing in the second copy is ever computed.
-        for &(_, assigned) in groups.iter().filter_map(|group| group.class.selection()).flat_map(|it| &it.repeats) {
+        for (_, assigned) in self.classes.repeats() {
             tape.retain(|&id| id == assigned || !self.tree.contains(assigned, id));
         }
         Ok(Layout { tape: Vec::from_iter(tape), ..layout })
@@ -168,11 +160,8 @@ impl Planner<'_> {
             let is_used = |stage: &Slice| self.places.scalars[scalar].uses.iter().any(|&id| stage.needed[id]);
             matches!(layout.roles[scalar], Role::Scanned(own) if layout.stages[own + 1..].iter().any(is_used))
         };
-        (0..layout.roles.len())
-            .filter(is_read)
-            .filter_map(|scalar| self.classes.groups[scalar].class.system())
-            .map(System::set)
-            .collect()
+        let read = (0..layout.roles.len()).filter(is_read);
+        read.filter_map(|scalar| self.classes.system_of(scalar)).map(System::set).collect()
     }
 
     /// The selections whose winning iteration can be run again. The others with a payload join `scanned`.
@@ -210,19 +199,13 @@ impl Planner<'_> {
             Kind::Var(var) if tree.origin(var) == Origin::Item => !tree.vars[var].mutable,
             Kind::Var(_) => self.facts.is_invariant(id),
             Kind::Call(_) => !tree.is_opaque(id),
-            Kind::Literal(_)
-            | Kind::Constant(_)
-            | Kind::Field(_)
-            | Kind::Deref
-            | Kind::Index
-            | Kind::Borrow { mutable: false } => true,
-            ref kind => matches!(kind, Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Binary(_) | Kind::Aggregate(_)),
+            ref kind => kind.is_leaf() || kind.is_operator() || tree.is_aggregate(id) || tree.borrowed(id).is_some(),
         };
         is_plain && !self.facts.names_item(id) && tree[id].kids.iter().all(|&kid| self.is_of_item(kid))
     }
 
     fn is_machine(&self, scalar: usize) -> bool {
-        self.classes.groups[scalar].class.system().is_some_and(|system| system.semiring == Semiring::Machine)
+        self.classes.system_of(scalar).is_some_and(|system| system.semiring == Semiring::Machine)
     }
 
     /// Gives each scalar its role, and each exit its stage. A scan that no exit needs comes after them all.
@@ -251,18 +234,12 @@ impl Planner<'_> {
             (first..).step_by(period).find(|&stage| !is_taken(stage)).unwrap_or(first)
         };
         let place = |layout: &mut Layout, decides: bool, earliest: usize| {
-            for &scalar in self
-                .classes
-                .order
-                .iter()
-                .filter(|&&scalar| scanned.contains(scalar) && deciding.contains(scalar) == decides)
-            {
+            let is_due = |&&scalar: &&usize| scanned.contains(scalar) && deciding.contains(scalar) == decides;
+            for &scalar in self.classes.order.iter().filter(is_due) {
                 if layout.roles[scalar] == Role::Folded {
-                    let first = layout
-                        .first_stage(dependence.edges[scalar].less(Set::of(scalar)))
-                        .max(earliest)
-                        .next_multiple_of(period);
-                    let stage = free(layout, first + usize::from(serial.contains(scalar)), self.is_machine(scalar));
+                    let first = layout.first_stage(dependence.edges[scalar].less(Set::of(scalar))).max(earliest);
+                    let first = first.next_multiple_of(period) + usize::from(serial.contains(scalar));
+                    let stage = free(layout, first, self.is_machine(scalar));
                     mates(scalar).iter().for_each(|mate| layout.roles[mate] = Role::Scanned(stage));
                 }
             }
@@ -287,8 +264,7 @@ impl Planner<'_> {
             .flat_map(|scalar| self.classes.groups[scalar].cycle.operations())
             .flat_map(|(_, operation)| operation.nodes());
         // A reference would not outlive the stage that made it.
-        let referent =
-            |id: Id| if self.tree[id].kind == (Kind::Borrow { mutable: false }) { self.tree[id].kids[0] } else { id };
+        let referent = |id| self.tree.borrowed(id).unwrap_or(id);
         operands.map(referent).filter(|&id| !self.facts.is_invariant(id)).collect()
     }
 
@@ -299,28 +275,23 @@ impl Planner<'_> {
         let ahead = scans.chain(layout.exit_stage).max().map_or(0, |last| last + 1);
         // The result of an inner loop is worth the tape, though it is a mere variable.
         let has_loops = tree.ids().any(|id| is_long(tree, id));
-        let (kept, mut stages) = (
-            Vec::from_iter((0..ahead).filter(|_| has_loops).flat_map(|stage| self.operands(layout, stage))),
-            Vec::new(),
-        );
+        let kept = Vec::from_iter((0..ahead).filter(|_| has_loops).flat_map(|stage| self.operands(layout, stage)));
+        let mut stages = Vec::new();
         for stage in 0..ahead {
             let is_available = |id| layout.first_stage(self.dependence.of_effect(tree, id)) <= stage;
             let exits = layout.exits.iter().filter(|&(_, &decider)| decider == stage).map(|(&exit, _)| exit);
             let roots = self.updates(layout, Role::Scanned(stage)).chain(exits).chain(self.operands(layout, stage + 1));
-            let (mut slice, scanned) =
-                (Slicer::new(self, &stages, &is_available, &kept).slice(roots), layout.with_role(Role::Scanned(stage)));
+            let mut slice = Slicer::new(self, &stages, &is_available, &kept).slice(roots);
+            let scanned = layout.with_role(Role::Scanned(stage));
             slice.guessed = scanned.clone().filter(|&scalar| self.is_machine(scalar)).collect();
             // The stage that composes the steps has no values to give.
             slice.composed = scanned.filter(|&scalar| !layout.is_serial(scalar)).collect();
             slice.forwarded = self.forwarded(&slice)?;
             self.check_ahead(layout, &slice)?;
             if layout.looks_for_exit(stage) {
-                slice.tests = tree
-                    .ids()
-                    .filter(|&id| slice.needed[id])
-                    .filter_map(|id| Some((id, self.facts.precondition(id)?)))
-                    .collect();
-                slice.fueled = tree.ids().filter(|&id| crate::analysis::inner::is_open(self.facts, id)).collect();
+                let needed = tree.ids().filter(|&id| slice.needed[id]);
+                slice.tests = needed.filter_map(|id| Some((id, self.facts.precondition(id)?))).collect();
+                slice.fueled = tree.ids().filter(|&id| is_open(self.facts, id)).collect();
             }
             stages.push(slice);
         }
@@ -337,13 +308,8 @@ impl Planner<'_> {
             if let Some(read) =
                 observers(self.facts, Set::default(), &self.classes.groups[scalar].cycle).find(|&id| slice.runs(id))
             {
-                return Err(diagnostics::not_associative(
-                    self.tree,
-                    &self.facts.graph,
-                    self.places.scalars[scalar].place,
-                    read,
-                    Obstacle::Storage,
-                ));
+                let place = self.places.scalars[scalar].place;
+                return Err(diagnostics::not_associative(self.tree, &self.facts.graph, place, read, Obstacle::Storage));
             }
         }
         let mut private = layout.with_role(Role::Private).flat_map(|scalar| &self.places.scalars[scalar].uses);
@@ -359,17 +325,14 @@ impl Planner<'_> {
         let left_out = self.updates(layout, Role::Replayed).chain(self.updates(layout, Role::Held)).chain(exits);
         let left_out = BTreeSet::from_iter(left_out.flat_map(|outer| tree.subtree(outer)));
         // A system that nothing reads is finished once its strips are crossed.
-        let is_finished = |scalar: usize| {
-            self.classes.groups[scalar].class.system().is_some()
-                && !layout.read.contains(scalar)
-                && !layout.is_serial(scalar)
-        };
+        let is_finished =
+            |it| self.classes.system_of(it).is_some() && !layout.read.contains(it) && !layout.is_serial(it);
         let scalars = (0..places.scalars.len())
             .filter(|&scalar| !is_finished(scalar))
             .flat_map(|scalar| &places.scalars[scalar].updates);
-        let scattered = self.classes.scatters.iter().flat_map(|scatter| &scatter.updates);
+        let scattered = self.classes.scattered();
         let carried =
-            BTreeSet::from_iter(scalars.chain(scattered).chain(&places.effects).copied().chain(places.lookups()));
+            BTreeSet::from_iter(scalars.chain(&places.effects).copied().chain(scattered).chain(places.lookups()));
         let is_root = |&id: &Id| {
             let matters = tree.is_assignment(id)
                 || facts.may_fail(id)

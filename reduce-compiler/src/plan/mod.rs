@@ -8,35 +8,36 @@
 //! incoming sum, and stores. Only the last stage has effects, and it runs only on iterations that the plain loop is sure
 //! to reach.
 
-pub mod audit;
+mod audit;
 mod contract;
-pub mod cost;
-pub mod explain;
-pub mod fallbacks;
+mod cost;
+mod explain;
+mod fallbacks;
 mod forwarding;
-pub mod layout;
-pub mod nests;
-pub mod order;
+mod layout;
+mod nests;
+mod order;
 mod ranks;
-pub mod slice;
-pub mod tuning;
+mod slice;
+mod tuning;
 
+pub use audit::{Audit, Rounding};
 pub use contract::Hazards;
+pub use cost::{Cost, Length};
+pub use fallbacks::Fallback;
+pub use layout::{Layout, Role};
+pub use nests::Inner;
+pub use order::Order;
+pub use slice::Slice;
+pub use tuning::{LONGEST_SMALL_ARRAY, Versioned};
 
+use crate::analysis::{Dependence, Facts, Partners, Places, Scalar};
+use crate::classify::{Classes, Group};
+use crate::diagnostics::Refusal;
+use crate::ir::{Counter, Id, Loop, Tree};
+use crate::syntax::{Definitions, Hygiene, Options, Strategy};
+use crate::{classify, diagnostics};
 use std::collections::BTreeMap;
-
-use crate::analysis::Facts;
-use crate::analysis::dependence::Dependence;
-use crate::analysis::partners::Partners;
-use crate::analysis::places::Places;
-use crate::classify::{self, Classes};
-use crate::diagnostics::{self, Refusal};
-use crate::ir::source::Counter;
-use crate::ir::{Id, Loop, Tree};
-use crate::syntax::hygiene::Hygiene;
-use crate::syntax::options::{Options, Strategy};
-use crate::syntax::thread_locals::Definitions;
-use layout::Layout;
 
 /// What the plan of a loop needs to know about the function around it.
 pub struct Surroundings {
@@ -86,6 +87,11 @@ struct Planner<'p> {
 }
 
 impl Planner<'_> {
+    /// Each scalar, with its class.
+    fn scalars(&self) -> impl Iterator<Item = (&Scalar, &Group)> + Clone {
+        self.places.scalars.iter().zip(&self.classes.groups)
+    }
+
     /// Scatter targets whose elements a running value is compared with get their updates in order.
     fn strategy(&self) -> Strategy {
         let is_compared = self.places.parts.iter().any(|part| self.is_compared(part.accesses[0]));
@@ -125,17 +131,10 @@ pub fn of(
     options: &Options,
 ) -> Result<Plan, Refusal> {
     let facts = Facts::of(code).with_places()?;
-    let (classes, dependence) = classify::classify(&facts)?;
-    let planner = Planner {
-        facts: &facts,
-        tree: facts.tree,
-        places: &facts.places,
-        dependence: &dependence,
-        classes: &classes,
-        surroundings,
-        options,
-        position,
-    };
+    let (classes, ref dependence) = classify::classify(&facts)?;
+    let (tree, places) = (facts.tree, &facts.places);
+    let planner =
+        Planner { facts: &facts, tree, places, dependence, classes: &classes, surroundings, options, position };
     let strategy = planner.strategy();
     planner.check_worth(strategy)?;
     let layout = planner.layout(strategy)?;
@@ -146,18 +145,6 @@ pub fn of(
     let (cost, hazards) = (planner.cost(&layout, &order), planner.hazards(&layout));
     let (tuning, fallbacks) = (planner.tuning(&layout, &cost), planner.fallbacks(&layout, strategy));
     let audit = original.map(|original| planner.audit(original, &order));
-    Ok(Plan {
-        position,
-        counters: facts.counters,
-        places: facts.places,
-        classes,
-        layout,
-        inner,
-        order,
-        cost,
-        tuning,
-        hazards,
-        fallbacks,
-        audit,
-    })
+    let Facts { counters, places, .. } = facts;
+    Ok(Plan { position, counters, places, classes, layout, inner, order, cost, tuning, hazards, fallbacks, audit })
 }

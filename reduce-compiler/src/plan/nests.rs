@@ -3,23 +3,15 @@
 //! An inner loop has lanes if it has nothing but reductions. Its subtree is planned as a loop of its own, in which each
 //! thing that the outer stage provides, such as the step of an outer sum, is a variable.
 
+use super::{Layout, Plan, Planner, Position, Role, Slice};
+use crate::analysis::{How, Monoid, Operand, Operation, Symbol, Write, is_long, is_segment};
+use crate::classify::{Class, Group};
+use crate::form::Setting;
+use crate::ir::{Edit, Effect, Fresh, Id, Kind, Loop, VarId, node};
+use crate::syntax::{Options, Strategy, marks};
+use crate::{form, simplify};
+use quote::quote;
 use std::collections::BTreeMap;
-
-use quote::{ToTokens, quote};
-
-use super::layout::{Layout, Role};
-use super::{Plan, Planner, Position};
-use crate::analysis::cycle::{Monoid, Operand, Operation};
-use crate::analysis::effects::How;
-use crate::analysis::inner::{is_long, is_segment};
-use crate::analysis::places::Symbol;
-use crate::classify::Class;
-use crate::form::{self, Setting};
-use crate::ir::edit::{Edit, Fresh, node};
-use crate::ir::{Effect, Id, Kind, Loop, VarId};
-use crate::simplify;
-use crate::syntax::marks;
-use crate::syntax::options::{Options, Strategy};
 
 pub struct Inner {
     pub code: Loop,
@@ -55,19 +47,13 @@ impl Planner<'_> {
     fn is_candidate(&self, layout: &Layout, inner: Id) -> bool {
         let tree = self.tree;
         // Two stages that summed in different orders would disagree about the result, so each has all of it or none.
-        let is_whole = |slice: &super::slice::Slice| {
-            let mut work = tree
-                .subtree(inner)
-                .filter(|&id| tree.is_assignment(id) || tree.callee(id).is_some())
-                .map(|id| slice.runs(id));
-            work.clone().all(|runs| runs) || !work.any(|runs| runs)
-        };
+        let work = || tree.subtree(inner).filter(|&id| tree.is_assignment(id) || tree.callee(id).is_some());
+        let is_whole = |slice: &Slice| work().all(|id| slice.runs(id)) || !work().any(|id| slice.runs(id));
         // The message of an assertion would quote our expansion.
         let is_kept =
             |outer: Id| marks::are_skip(&tree[outer].syntax.marks) || tree.effect(outer) == Some(Effect::Assert);
-        let is_unseen = |write: &crate::analysis::effects::Write| {
-            write.how == How::Reached && tree.subtree(write.at).any(|id| tree.is_opaque(id))
-        };
+        let is_unseen =
+            |write: &Write| write.how == How::Reached && tree.subtree(write.at).any(|id| tree.is_opaque(id));
         is_long(tree, inner)
             && (tree.is_loop(inner) || form::is_chain(tree, inner, false))
             && tree.closure_around(inner).is_none()
@@ -100,31 +86,20 @@ impl Planner<'_> {
             }
             // The step of a sum has only compound assignments.
             if let Some(scalar) = tree.assignment(id).and_then(|[place, _]| places.scalar_at(place)) {
-                let (operation, place) =
-                    (self.classes.groups[scalar].cycle.single(tree, id)?.operation, node(tree[id].kids[0]));
+                let operation = self.classes.groups[scalar].cycle.single(tree, id)?.operation;
+                let place = node(tree[id].kids[0]);
                 let term = match operation.operand()? {
                     Operand::Product(a, b) => Some([a, b].map(node)).map(|[a, b]| quote!(#a * #b))?,
-                    other => node(other.nodes()[0]).into_token_stream(),
+                    other => node(other.nodes()[0]),
                 };
-                edit.replace(
-                    id,
-                    if matches!(operation, Operation::Subtract(_)) {
-                        quote!(#place -= #term)
-                    } else {
-                        quote!(#place += #term)
-                    },
-                );
+                let op = if matches!(operation, Operation::Subtract(_)) { quote!(-=) } else { quote!(+=) };
+                edit.replace(id, quote!(#place #op #term));
             }
         }
         let whole = node(inner);
         let (outlined, _) = edit.body(quote!({ #whole }), None, quote!(_));
-        let code = form::of(
-            &outlined,
-            outlined[outlined.root()].kids[0],
-            &Setting { is_inner: true, ..Setting::default() },
-            options,
-        )
-        .ok()?;
+        let setting = Setting { is_inner: true, ..Setting::default() };
+        let code = form::of(&outlined, outlined[outlined.root()].kids[0], &setting, options).ok()?;
         Some((form::admit(code, options).ok()?, links.into_values().map(|(link, id)| (link.var, id)).collect()))
     }
 
@@ -133,12 +108,10 @@ impl Planner<'_> {
         let options = Options { library, pure, environment, ..Options::default() };
         let planned = |inner: Id| {
             let (code, links) = self.outlined(inner, &options)?;
-            let (code, position) = (
-                simplify::run(code, &options, &mut |_, _| {}).ok()?,
-                Position::Inner { is_segment: is_segment(self.facts, inner) },
-            );
+            let code = simplify::run(code, &options, &mut |_, _| {}).ok()?;
+            let position = Position::Inner { is_segment: is_segment(self.facts, inner) };
             let plan = super::of(&code, None, position, self.surroundings, &options).ok()?;
-            let is_reduction = |group: &crate::classify::Group| matches!(group.class, Class::Reduction(_));
+            let is_reduction = |group: &Group| matches!(group.class, Class::Reduction(_));
             let has_only_reductions = !plan.classes.groups.is_empty() && plan.classes.groups.iter().all(is_reduction);
             let is_flat =
                 plan.layout.stages.len() == 1 && plan.places.stores.is_empty() && plan.places.targets.is_empty();
@@ -146,10 +119,7 @@ impl Planner<'_> {
             (has_only_reductions && is_flat && has_no_loops)
                 .then_some((inner, Inner { code, plan, links, options: options.clone() }))
         };
-        self.tree
-            .ids()
-            .filter(|&inner| strategy != Strategy::Ordered && self.is_candidate(layout, inner))
-            .filter_map(planned)
-            .collect()
+        let is_candidate = |&inner: &Id| strategy != Strategy::Ordered && self.is_candidate(layout, inner);
+        self.tree.ids().filter(is_candidate).filter_map(planned).collect()
     }
 }

@@ -3,15 +3,11 @@
 //! This is read from classes, subscripts and options. It never depends on how costly the body looks, which is the
 //! business of [`Cost`](super::cost::Cost). The one exception keeps the bits that `custom` has always had.
 
-use super::layout::Layout;
-use super::{Planner, Position};
-use crate::analysis::cycle::{Monoid, Operation};
-use crate::analysis::inner::is_long;
-use crate::analysis::targets::Form;
-use crate::classify::semiring::Semiring;
-use crate::classify::{Class, Group};
+use super::{Layout, Planner, Position};
+use crate::analysis::{Monoid, Operation, Storage, is_long};
+use crate::classify::{Class, Group, Semiring};
 use crate::ir::Id;
-use crate::syntax::options::Strategy;
+use crate::syntax::Strategy;
 
 /// The updates of a sum are compared in pairs, if it has no more than this.
 const MOST_BRANCHES: usize = 16;
@@ -92,7 +88,7 @@ impl Planner<'_> {
         };
         Order {
             block: self.options.block,
-            strategy: if self.places.targets.iter().any(|it| it.form != Form::Nested) {
+            strategy: if self.places.targets.iter().any(|it| it.form != Storage::Nested) {
                 strategy
             } else {
                 strategy.without_atomics()

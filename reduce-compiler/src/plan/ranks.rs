@@ -1,11 +1,9 @@
 //! What the ranks of a communicator cannot share.
 
-use super::Planner;
-use super::layout::{Layout, Role};
+use super::{Layout, Planner, Role};
 use crate::diagnostics::{Refusal, not_across_ranks};
-use crate::ir::Id;
-use crate::ir::source::Mutability;
-use crate::syntax::options::Strategy;
+use crate::ir::{Id, Mutability};
+use crate::syntax::Strategy;
 
 impl Planner<'_> {
     pub(super) fn check_ranks(&self, layout: &Layout) -> Result<(), Refusal> {
@@ -20,17 +18,11 @@ impl Planner<'_> {
                        if it may be redone beside other updates, or if its payload is made by a macro or beside a `&mut`";
             refuse(places.scalars[scalar].place, "a running value", why)
         } else if let Some(&store) = places.effects.first().or(places.stores.first().map(|store| &store.accesses[0])) {
-            refuse(
-                store,
-                "a store for each iteration",
-                "each rank would be left with only its own; `push` gives every rank all of them",
-            )
+            let why = "each rank would be left with only its own; `push` gives every rank all of them";
+            refuse(store, "a store for each iteration", why)
         } else if self.facts.code.source.mutability() == Mutability::Mutable {
-            refuse(
-                self.tree.root(),
-                "items that can be changed",
-                "each rank would change only its own; loop over `iter()`",
-            )
+            let why = "each rank would change only its own; loop over `iter()`";
+            refuse(self.tree.root(), "items that can be changed", why)
         } else if let Some(target) = places.targets.first().filter(|_| self.options.strategy == Strategy::Atomic) {
             refuse(target.base, "`strategy = atomic`", "the ranks share no memory")
         } else {

@@ -4,17 +4,11 @@
 //! definitions that reach those, and the guards around them. What an earlier stage has computed is computed again if it
 //! is cheap, and read from the tape if not.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::Planner;
-use crate::analysis::dependence::Set;
-use crate::analysis::effects::Write;
-use crate::analysis::effects::full_expression;
-use crate::analysis::panics::Precondition;
-use crate::analysis::places::Symbol;
+use crate::analysis::{Precondition, Set, Symbol, Write, full_expression};
 use crate::classify::Class;
-use crate::ir::graph::{DefinitionId, GuardId, Source};
-use crate::ir::{Effect, Id, Kind, Op, Origin};
+use crate::ir::{DefinitionId, Effect, GuardId, Id, Kind, Op, Origin, Provenance};
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
 pub struct Slice {
@@ -79,18 +73,9 @@ impl<'a> Slicer<'a> {
         // One that may read a store or a private variable must wait for the last stage.
         let private = places.scalars.iter().filter(|scalar| scalar.private.is_some()).flat_map(|scalar| &scalar.uses);
         let first_effect = private.chain(&places.effects).min().copied().unwrap_or(tree.size());
-        let unwraps = (0..first_effect)
-            .filter(|&id| tree.callee(id).is_some_and(|callee| callee.is_check()))
-            .filter(is_due)
-            .collect();
-        Self {
-            unwraps,
-            planner,
-            earlier,
-            kept,
-            checks: planner.facts.effects.checks.iter().copied().filter(is_due).collect(),
-            work: Vec::new(),
-        }
+        let unwraps = (0..first_effect).filter(|&id| tree.is_check(id)).filter(is_due).collect();
+        let checks = planner.facts.effects.checks.iter().copied().filter(is_due).collect();
+        Self { unwraps, planner, earlier, kept, checks, work: Vec::new() }
     }
 
     fn need(&mut self, nodes: impl IntoIterator<Item = Id>) {
@@ -124,13 +109,15 @@ impl<'a> Slicer<'a> {
                     self.need(guard.jumps.iter().copied().chain(guard.test));
                 }
                 Need::Definition(number) => match &graph.definitions[number].source {
-                    Source::Entry => {}
-                    Source::Binding { binder, value } => {
+                    Provenance::Entry => {}
+                    Provenance::Binding { binder, value } => {
                         self.need(if tree[*binder].kind == Kind::Let { Some(*binder) } else { *value })
                     }
                     // The writes that this one hides may fix the variable's type.
-                    Source::Write { at, previous } => self.work.extend([Need::Node(*at), Need::Definition(*previous)]),
-                    Source::Phi(incoming) => self.work.extend(incoming.iter().copied().map(Need::Definition)),
+                    Provenance::Write { at, previous } => {
+                        self.work.extend([Need::Node(*at), Need::Definition(*previous)])
+                    }
+                    Provenance::Phi(incoming) => self.work.extend(incoming.iter().copied().map(Need::Definition)),
                 },
             }
         }
@@ -217,20 +204,10 @@ impl<'a> Slicer<'a> {
         {
             return false;
         }
-        let is_on_cycle = |inner| {
-            classes.groups.iter().any(|it| {
-                it.cycle.links.get(&inner).is_some_and(|link| link.base.is_some() || link.operations.is_empty())
-            })
-        };
+        let links = |inner| classes.groups.iter().filter_map(move |it| it.cycle.links.get(&inner));
+        let is_on_cycle = |inner| links(inner).any(|link| link.base.is_some() || link.operations.is_empty());
         // A selection's candidate is also kept in a variable, for the assignment.
-        let is_candidate = |inner| {
-            classes
-                .groups
-                .iter()
-                .filter_map(|it| it.class.selection())
-                .flat_map(|it| &it.repeats)
-                .any(|&(compared, _)| compared == inner)
-        };
+        let is_candidate = |inner| classes.repeats().any(|(compared, _)| compared == inner);
         let reaches_out = |inner: Id| {
             let is_effect = tree[inner].kind == Kind::Matches
                 || tree[inner].target.is_some_and(|target| !tree.contains(id, target));

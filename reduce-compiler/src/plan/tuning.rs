@@ -1,18 +1,11 @@
 //! Forms of the expansion that help LLVM or rustc. None changes a result.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use super::Planner;
-use super::cost::Cost;
-use super::layout::Layout;
-use crate::analysis::cycle::Operation;
-use crate::analysis::inner::counter_values;
-use crate::analysis::places::Symbol;
-use crate::analysis::targets::Form;
-use crate::classify::scatter::Action;
-use crate::ir::library::PRIMITIVES;
-use crate::ir::{Aggregate, Effect, Id, Kind, Origin, Tree, VarId};
+use super::{Cost, Layout, Planner};
+use crate::analysis::{Operation, Storage, Symbol, counter_values};
+use crate::classify::{Action, Group, Scatter};
+use crate::ir::{Aggregate, Effect, Id, Kind, Origin, PRIMITIVES, Tree, VarId};
 use crate::syntax::is_in;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The most updates, and the most nodes, that a body may have once its short inner loops are written out.
 const MOST_UPDATES: usize = 32;
@@ -65,18 +58,14 @@ fn is_copyable(tree: &Tree, id: Id) -> bool {
 
 impl Planner<'_> {
     fn unrolled(&self) -> BTreeMap<Id, usize> {
-        let (tree, updates) = (self.tree, self.classes.scatters.iter().flat_map(|scatter| &scatter.updates).copied());
+        let (tree, updates) = (self.tree, self.classes.scattered());
         let with_trips = |inner| {
-            let is_left =
-                self.facts.graph.jumps_to(inner).iter().any(|&jump| tree[jump].kind == Kind::Jump { leaves: true });
-            Some((inner, counter_values(tree, inner)?.len()))
-                .filter(|&(_, trips)| trips > 1 && is_copyable(tree, inner) && !is_left)
+            let is_left = self.facts.graph.jumps_to(inner).iter().any(|&jump| tree.is_break(jump));
+            let trips = counter_values(tree, inner)?.len();
+            (trips > 1 && is_copyable(tree, inner) && !is_left).then_some((inner, trips))
         };
-        let loops = BTreeMap::from_iter(
-            BTreeSet::from_iter(updates.clone().flat_map(|update| tree.repeaters(update)))
-                .into_iter()
-                .filter_map(with_trips),
-        );
+        let around = BTreeSet::from_iter(updates.clone().flat_map(|update| tree.repeaters(update)));
+        let loops = BTreeMap::from_iter(around.into_iter().filter_map(with_trips));
         let copies =
             |id| tree.repeaters(id).filter_map(|inner| loops.get(&inner).copied()).fold(1, usize::saturating_mul);
         let is_small = updates.map(copies).fold(0, usize::saturating_add) <= MOST_UPDATES
@@ -101,17 +90,10 @@ impl Planner<'_> {
     fn versioned_end(&self, block: Id, patched: &BTreeMap<Id, usize>) -> Option<Versioned> {
         let (tree, index) = (self.tree, |update: Id| self.tree.indices(self.tree[update].kids[0])[0]);
         // Updates that are sure to follow each other show that their index is `Copy`.
-        let is_sure = |update| {
-            tree.ancestors(update)
-                .take_while(|&id| id < block)
-                .all(|id| matches!(tree[id].kind, Kind::Block { .. } | Kind::Statement | Kind::For))
-        };
-        let inside = Vec::from_iter(
-            patched
-                .range(tree.subtree(block))
-                .filter(|&(&update, _)| is_sure(update))
-                .map(|(&update, &part)| (update, part)),
-        );
+        let is_straight = |id: Id| matches!(tree[id].kind, Kind::Block { .. } | Kind::Statement | Kind::For);
+        let is_sure = |update| tree.ancestors(update).take_while(|&id| id < block).all(is_straight);
+        let inside = patched.range(tree.subtree(block)).map(|(&update, &part)| (update, part));
+        let inside = Vec::from_iter(inside.filter(|&(update, _)| is_sure(update)));
         let (_, from) = tree.ancestry(inside.first()?.0).find(|&(parent, _)| parent == block)?;
         let start = tree[from].first;
         (block - start <= MOST_VERSIONED
@@ -137,7 +119,7 @@ impl Planner<'_> {
         let is_patched = |&part: &usize| {
             let target = &self.places.targets[self.places.parts[part].target];
             matches!(self.classes.scatters[part].action, Action::Combine(_))
-                && target.form == Form::Nested
+                && target.form == Storage::Nested
                 && target.grid.is_none()
         };
         let patched = (0..self.places.parts.len())
@@ -153,19 +135,11 @@ impl Planner<'_> {
     }
 
     fn read_numbers(&self) -> Vec<(VarId, Vec<Id>)> {
-        let (tree, mut uses) = (self.tree, BTreeMap::<VarId, Vec<Id>>::new());
-        tree.ids()
-            .filter_map(|id| Some((tree.var(id)?, id)))
-            .for_each(|(var, id)| uses.entry(var).or_default().push(id));
+        let (tree, uses) = (self.tree, self.tree.uses());
         // Such a use takes its variable by value, which compiles in a loop only for a `Copy` type.
-        let moves = |&id: &Id| {
-            let is_moving = |user: Id| {
-                matches!(tree[user].kind, Kind::Binary(op) if op.is_arithmetic())
-                    || tree.is_cast_to(user, PRIMITIVES)
-                    || tree.range(user).is_some()
-            };
-            tree[id].parent.is_some_and(is_moving)
-        };
+        let is_arithmetic = |user: Id| matches!(tree[user].kind, Kind::Binary(op) if op.is_arithmetic());
+        let is_moving = |user| is_arithmetic(user) || tree.is_cast_to(user, PRIMITIVES) || tree.range(user).is_some();
+        let moves = |&id: &Id| tree[id].parent.is_some_and(is_moving);
         // Such a use is sure to leave no reference to its variable behind.
         let is_passing = |&id: &Id| match tree.user(id) {
             Some(Kind::Binary(_) | Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Aggregate(_)) => true,
@@ -216,6 +190,9 @@ impl Planner<'_> {
         // Beside copies of other targets, a list of all the stores would be kept to the end.
         let only_stores =
             self.places.lookups().next().is_none() && scatters.iter().all(|scatter| scatter.action == Action::Store);
+        let is_direct = |it: &Scatter| only_stores || !self.dependence.data(tree[it.updates[0]].kids[0]).is_empty();
+        let subtracts = |group: &Group| group.cycle.has(|operation| matches!(operation, Operation::Subtract(_)));
+        let is_light = cost.weight.is_some_and(|weight| weight < HEAVY) || cost.inner_lengths.is_some();
         Tuning {
             unrolled: if cost.weight.is_some() { self.unrolled() } else { BTreeMap::new() },
             versioned: if layout.stages.len() == 1 { self.versioned() } else { BTreeMap::new() },
@@ -223,17 +200,9 @@ impl Planner<'_> {
             shared_receivers: tree.ids().filter(|&id| is_partial && self.is_shared_receiver(id)).collect(),
             long_arrays: long.map(|length| Some(length).filter(is_nameable)).collect(),
             has_large_frame,
-            has_short_copy: !has_large_frame
-                && (cost.weight.is_some_and(|weight| weight < HEAVY) || cost.inner_lengths.is_some()),
-            stores_directly: scatters
-                .iter()
-                .map(|it| only_stores || !self.dependence.data(tree[it.updates[0]].kids[0]).is_empty())
-                .collect(),
-            subtracts: self
-                .classes
-                .groups
-                .iter()
-                .any(|group| group.cycle.has(|operation| matches!(operation, Operation::Subtract(_)))),
+            has_short_copy: !has_large_frame && is_light,
+            stores_directly: scatters.iter().map(is_direct).collect(),
+            subtracts: self.classes.groups.iter().any(subtracts),
         }
     }
 }

@@ -1,28 +1,20 @@
 //! Rules that turn writes through a `&mut` into writes of the place that it names.
 
+use super::Rewriter;
+use crate::ir::{Fresh, Id, Intrinsic, Kind, Pattern, Setup, node};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-
-use super::Rewriter;
-use crate::ir::edit::{Fresh, node};
-use crate::ir::nest::Setup;
-use crate::ir::pattern::Pattern;
-use crate::ir::{Effect, Id, Intrinsic, Kind};
 
 /// `let p = &mut self.total; *p += x` becomes `self.total += x`.
 pub fn inline(rewriter: &mut Rewriter<'_>) {
     let (tree, graph) = (rewriter.tree, &rewriter.facts.graph);
     rewriter.replace_each(|rewriter, binder| {
         let (Kind::Let, &[value]) = (&tree[binder].kind, &tree[binder].kids[..]) else { return None };
-        let (var, place) = (
-            tree.pattern(binder).variable()?,
-            *tree[value].kids.first().filter(|_| tree[value].kind == Kind::Borrow { mutable: true })?,
-        );
+        let var = tree.pattern(binder).variable()?;
+        let place = tree.lent(value)?;
         (rewriter.open_cell(place).is_some() || rewriter.is_shared_element(place)).then_some(())?;
-        let (uses, indices) = (
-            Vec::from_iter((binder..=tree[binder].parent?).filter(|&id| tree.var(id) == Some(var))),
-            tree.indices(place),
-        );
+        let uses = Vec::from_iter((binder..=tree[binder].parent?).filter(|&id| tree.var(id) == Some(var)));
+        let indices = tree.indices(place);
         let is_plain = |&id: &Id| {
             tree.assignment_to(id).or(tree.lender_of(id)).is_none()
                 && !tree.is_captured(id)
@@ -37,12 +29,8 @@ pub fn inline(rewriter: &mut Rewriter<'_>) {
         let check = (!is_checked).then(|| {
             let (target, index) = (tree[tree.accesses(place)[0]].kids[0], &names[0]);
             let (runtime, target) = (rewriter.options.runtime(tree.span(target)), node(target));
-            let check = rewriter.edit.intrinsic(
-                Intrinsic::InBounds,
-                Effect::Cheap,
-                quote!(#runtime::in_bounds),
-                vec![quote!(#index), quote!(#target.len())],
-            );
+            let operands = vec![quote!(#index), quote!(#target.len())];
+            let check = rewriter.edit.intrinsic(Intrinsic::InBounds, quote!(#runtime::in_bounds), operands);
             quote!(let _ = #check;)
         });
         let values = Vec::from_iter(indices.iter().map(|&index| rewriter.edit.original(index)));
@@ -74,11 +62,8 @@ fn by_index(
     index: &Fresh,
 ) -> Option<(Lending, TokenStream)> {
     let (tree, kids) = (rewriter.tree, &rewriter.tree[source].kids);
-    let lends = tree.method(source, "iter_mut").is_some() || tree[source].kind == Kind::Borrow { mutable: true };
-    if lends
-        && pattern.variable().is_some()
-        && tree.outer_path(kids[0]).is_some_and(|path| !rewriter.facts.code.is_private(&path))
-    {
+    let lends = tree.method(source, "iter_mut").is_some() || tree.lent(source).is_some();
+    if lends && pattern.variable().is_some() && rewriter.open_path(kids[0]).is_some() {
         return Some((Lending { items: source, target: kids[0], item: pattern.clone() }, quote!(#index)));
     } else if tree.method(source, "take skip").is_some() {
         return by_index(rewriter, kids[0], pattern, index);
@@ -90,8 +75,8 @@ fn by_index(
         vec![(tree.method(source, "enumerate")?[0], 1)]
     };
     sides.into_iter().find_map(|(side, position)| {
-        let ((lending, own), other) =
-            (by_index(rewriter, side, parts[position], index)?, rewriter.edit.pattern(parts[1 - position]));
+        let (lending, own) = by_index(rewriter, side, parts[position], index)?;
+        let other = rewriter.edit.pattern(parts[1 - position]);
         Some((lending, if position == 0 { quote!((#own, #other)) } else { quote!((#other, #own)) }))
     })
 }

@@ -1,11 +1,9 @@
 //! Rules that bring every write of a variable to the form `place = value`, with one place and no branches.
 
-use quote::{ToTokens, quote};
-
 use super::Rewriter;
 use crate::form::outcomes;
-use crate::ir::edit::node;
-use crate::ir::{Aggregate, Id, Kind, Tree};
+use crate::ir::{Aggregate, Id, Kind, Tree, node};
+use quote::quote;
 
 fn is_same_path(tree: &Tree, a: Id, b: Id) -> bool {
     tree.path(a).is_some() && tree.path(a) == tree.path(b) && tree.bases(a).count() == tree.bases(b).count()
@@ -35,12 +33,8 @@ pub fn destructure(rewriter: &mut Rewriter<'_>) {
         let shown = |position: usize| {
             values.as_ref().map_or_else(|| "the assigned value".to_owned(), |values| tree.text(values[position]))
         };
-        let names = Vec::from_iter(
-            places
-                .iter()
-                .enumerate()
-                .map(|(position, &part)| rewriter.edit.fresh(&shown(position), tree[part].extent.0)),
-        );
+        let name = |position: usize| rewriter.edit.fresh(&shown(position), tree[places[position]].extent.0);
+        let names = Vec::from_iter((0..places.len()).map(name));
         let lets = match values.map(|values| values.into_iter().map(node)) {
             Some(values) => quote!(#(let #names = #values;)*),
             None if tree[place].kind == Kind::Aggregate(Aggregate::Tuple) => quote!(let (#(#names,)*) = #whole;),
@@ -62,7 +56,7 @@ pub fn sink(rewriter: &mut Rewriter<'_>) {
             let (place, new) = (node(place), node(outcome));
             rewriter.edit.replace(outcome, quote!(#place = #new));
         }
-        Some(node(value).into_token_stream())
+        Some(node(value))
     });
 }
 
@@ -74,21 +68,14 @@ fn moves_numbers(rewriter: &Rewriter<'_>, call: Id) -> bool {
         Kind::Call(ref callee) => callee.is_numeric(),
         ref kind => matches!(kind, Kind::Neg | Kind::Not | Kind::Cast(_)),
     };
-    let moved = tree
-        .arguments(call)
-        .iter()
-        .map(|&it| tree.lender_of(tree[it].kids.first().copied().unwrap_or(it)).map_or(it, |_| tree[it].kids[0]));
+    let moved = tree.arguments(call).iter().map(|&it| tree.lent(it).unwrap_or(it));
     let moved = Vec::from_iter(moved.chain([call]));
     let is_moved = |id: Id| {
         moved.iter().any(|&other| graph.same(id, other) || tree.path(id).is_some() && tree.path(id) == tree.path(other))
     };
-    let is_declared =
-        |id| tree.var(id).is_some_and(|var| tree.vars[var].hints.is_integer || tree.vars[var].hints.is_float);
-    let is_copied = |id: Id| {
-        tree.lender_of(id).is_none()
-            && (tree[id].kind == Kind::Index
-                || tree.var(id).is_some_and(|var| rewriter.facts.code.pattern.copies().contains(&var)))
-    };
+    let is_declared = |id| tree.hints(id).is_integer || tree.hints(id).is_float;
+    let is_item = |id| tree.var(id).is_some_and(|var| rewriter.facts.code.pattern.copies().contains(&var));
+    let is_copied = |id: Id| tree.lender_of(id).is_none() && (tree[id].kind == Kind::Index || is_item(id));
     moved.iter().any(|&id| is_declared(id) || is_arithmetic(tree.resolve(id)) || is_copied(tree.resolve(id)))
         || tree.ids().any(|id| tree[id].parent.is_some_and(is_arithmetic) && is_moved(id))
 }
@@ -101,8 +88,7 @@ pub fn exchanges(rewriter: &mut Rewriter<'_>) {
     rewriter.replace_each(|rewriter, id| {
         let arguments =
             Some(id).filter(|&id| is_exchange(id) && moves_numbers(rewriter, id)).map(|id| tree.arguments(id))?;
-        let lent =
-            |argument: Id| (tree[argument].kind == Kind::Borrow { mutable: true }).then(|| tree[argument].kids[0]);
+        let lent = |argument| tree.lent(argument);
         let is_scalar = |&argument: &Id| {
             let is_plain = |writer: Id| tree.is_assignment(writer) || tree[writer].parent.is_some_and(is_exchange);
             let path =
@@ -123,13 +109,13 @@ pub fn exchanges(rewriter: &mut Rewriter<'_>) {
         (arguments.iter().any(is_scalar) || arguments[1..].iter().any(is_carried) || is_operand && is_staged())
             .then_some(())?;
         let place = |argument: Id| match (lent(argument), node(argument)) {
-            (Some(place), _) => rewriter.is_repeatable(place).then(|| node(place).into_token_stream()),
+            (Some(place), _) => rewriter.is_repeatable(place).then(|| node(place)),
             (None, reference) => tree.var(argument).map(|_| quote!((*#reference))),
         };
         let (first, name) = (place(*arguments.first()?)?, &tree.callee(id)?.name);
         let value = match (name.as_str(), arguments) {
             ("swap", &[_, second]) => return place(second).map(|second| quote!((#first, #second) = (#second, #first))),
-            ("replace", &[_, value]) => node(value).into_token_stream(),
+            ("replace", &[_, value]) => node(value),
             ("take", [_]) => quote!(::core::default::Default::default()),
             _ => return None,
         };

@@ -1,10 +1,8 @@
 //! Rules for the tests of branches.
 
-use quote::quote;
-
 use super::Rewriter;
-use crate::ir::edit::node;
-use crate::ir::{Id, Kind, Op, Tree};
+use crate::ir::{Id, Kind, Op, Tree, node};
+use quote::quote;
 
 /// The value of `id`, if it is a `true` or a `false`.
 fn constant(tree: &Tree, id: Id) -> Option<bool> {
@@ -35,13 +33,13 @@ pub fn fold_constants(rewriter: &mut Rewriter<'_>) {
                 None => return Some(quote!({})),
             },
             (Kind::If, &[test, then, otherwise]) if tree.subtree(test).all(|part| tree[part].kind != Kind::Matches) => {
-                let (test, is_negated) =
-                    (node(test), !constant(tree, then).filter(|&value| constant(tree, otherwise) == Some(!value))?);
+                let test = node(test);
+                let is_negated = !constant(tree, then).filter(|&value| constant(tree, otherwise) == Some(!value))?;
                 return Some(if is_negated { quote!(!#test) } else { quote!(#test) });
             }
             _ => return None,
         };
-        Some(quote::ToTokens::into_token_stream(node(kept)))
+        Some(node(kept))
     });
 }
 

@@ -3,18 +3,13 @@
 //! The elements that earlier iterations have passed become variables, which are read from the slice before the executor
 //! starts. What is left is a plain store.
 
-use std::rc::Rc;
-
+use super::Rewriter;
+use crate::analysis::{Affine, Atom, Facts, UnitStep};
+use crate::ir::{Constant, Fresh, Id, Kind, Loop, Path, Setup, node};
+use crate::syntax::own;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
-
-use super::Rewriter;
-use crate::analysis::Facts;
-use crate::analysis::affine::{Affine, Atom, UnitStep};
-use crate::ir::edit::{Fresh, node};
-use crate::ir::nest::Setup;
-use crate::ir::{Constant, Id, Kind, Loop, Path};
-use crate::syntax::hygiene::own;
+use std::rc::Rc;
 
 /// Each element that is kept is one of a system's variables.
 pub const MOST_LAGS: usize = 8;
@@ -33,15 +28,13 @@ fn accesses(facts: &Facts<'_>, path: &Path) -> Option<Accesses> {
         Vec::from_iter(facts.effects.related(path).iter().filter(|it| it.path == *path).filter_map(|it| it.access));
     let store = *all.iter().find(|&&access| tree.assignment_to(access).is_some())?;
     let index = tree[store].kids[1];
-    let (step, form) =
-        (facts.unit_step(index).filter(|_| facts.is_harmless(index) || facts.is_certain(store))?, facts.affine(index)?);
+    let step = facts.unit_step(index).filter(|_| facts.is_harmless(index) || facts.is_certain(store))?;
+    let form = facts.affine(index)?;
     // Subscripts that may wrap are apart by their distance only if they wrap alike, as whole casts from one type do.
     let is_whole_cast = |index: Id| tree.is_cast_to(tree.resolve(index), "usize");
     let distance = |&access: &Id| {
-        let (other, is_plain) = (
-            tree[access].kids[1],
-            tree.whole_place(access) == access && tree.changer_of(access) == tree.assignment_to(access),
-        );
+        let other = tree[access].kids[1];
+        let is_plain = tree.whole_place(access) == access && tree.changer_of(access) == tree.assignment_to(access);
         let is_narrow = |narrow: &[(Id, bool)]| narrow.iter().any(|&(part, _)| tree.intrinsic(part).is_none());
         let wraps_alike = !(is_narrow(&facts.unit_step(other)?.narrow) || is_narrow(&step.narrow))
             || is_whole_cast(index) && is_whole_cast(other);
@@ -67,11 +60,8 @@ pub fn unknown_distance(code: &Loop) -> Option<(Id, Rc<Constant>, bool)> {
     let id = distances[0].nodes[&value];
     let Kind::Constant(constant) = &facts.tree[id].kind else { return None };
     let is_itself = distances.iter().all(|it| it.narrow.is_empty() && it.terms == [(vec![atom], 1)].into());
-    distances
-        .iter()
-        .flat_map(|it| it.terms.keys().flatten())
-        .all(|&other| other == atom)
-        .then(|| (id, constant.clone(), is_itself))
+    let is_alone = distances.iter().flat_map(|it| it.terms.keys().flatten()).all(|&other| other == atom);
+    is_alone.then(|| (id, constant.clone(), is_itself))
 }
 
 pub fn as_scalars(rewriter: &mut Rewriter<'_>) {
@@ -89,14 +79,11 @@ fn commoned(rewriter: &mut Rewriter<'_>, accesses: &Accesses) -> Option<()> {
     let distances = accesses.distances.iter().map(known).collect::<Option<Vec<_>>>()?;
     let furthest = distances.iter().map(|&(_, distance)| distance).max().filter(|&furthest| furthest > 0)?;
     let updates = Vec::from_iter(distances.iter().filter_map(|&(access, _)| tree.assignment_to(access)));
-    updates
-        .iter()
-        .all(|&update| updates.iter().all(|&other| other == update || !tree.contains(update, other)))
-        .then_some(())?;
+    let is_innermost = |&update: &Id| updates.iter().all(|&other| other == update || !tree.contains(update, other));
+    updates.iter().all(is_innermost).then_some(())?;
     let mut named = |distance| {
-        let fresh = rewriter
-            .edit
-            .fresh_for(distances.iter().find(|it| it.1 == distance).map_or(tree[store].kids[0], |it| it.0));
+        let access = distances.iter().find(|it| it.1 == distance).map_or(tree[store].kids[0], |it| it.0);
+        let fresh = rewriter.edit.fresh_for(access);
         if distance > 0 { rewriter.edit.mutable(fresh) } else { fresh }
     };
     let (next, value, lags) = (named(0), named(0), Vec::from_iter((1..=furthest).map(named)));
@@ -105,12 +92,9 @@ fn commoned(rewriter: &mut Rewriter<'_>, accesses: &Accesses) -> Option<()> {
     // One update that always runs can shift the variables at once. Otherwise the new value starts as the old one.
     let is_single = matches!(updates[..], [only] if facts.graph.is_unconditional(only) && distances.iter().all(|&(access, it)| it == 0 || access < only));
     // In `if y[i - 1] > y[i] { y[i] = y[i - 1] }`, the element is the default of the new value.
-    let is_compared = |access: Id| {
-        let has_lag = |test| distances.iter().any(|&(access, distance)| distance > 0 && tree.contains(test, access));
-        tree[access]
-            .parent
-            .is_some_and(|test| matches!(tree[test].kind, Kind::Binary(op) if op.mirrored().is_some()) && has_lag(test))
-    };
+    let has_lag = |test| distances.iter().any(|&(access, distance)| distance > 0 && tree.contains(test, access));
+    let is_order = |test: Id| matches!(tree[test].kind, Kind::Binary(op) if op.mirrored().is_some());
+    let is_compared = |access: Id| tree[access].parent.is_some_and(|test| is_order(test) && has_lag(test));
     for &(access, distance) in &distances {
         let is_after = updates.iter().any(|&update| update < access || tree[update].repeater.is_some());
         match distance {
@@ -121,17 +105,13 @@ fn commoned(rewriter: &mut Rewriter<'_>, accesses: &Accesses) -> Option<()> {
         }
     }
     for &update in &updates {
-        let ([old, new], element) =
-            ([0, 1].map(|kid| node(tree[update].kids[kid])), rewriter.edit.original(tree[update].kids[0]));
+        let [old, new] = [0, 1].map(|kid| node(tree[update].kids[kid]));
+        let element = rewriter.edit.original(tree[update].kids[0]);
         let new = if let Kind::Assign(Some(op)) = tree[update].kind { quote!(#old #op #new) } else { quote!(#new) };
-        rewriter.edit.replace(
-            update,
-            if is_single {
-                quote!({ let #next = #new; #element = #next; #shift })
-            } else {
-                quote!({ let #value = #new; #element = #value; #next = #value; })
-            },
-        );
+        match is_single {
+            true => rewriter.edit.replace(update, quote!({ let #next = #new; #element = #next; #shift })),
+            false => rewriter.edit.replace(update, quote!({ let #value = #new; #element = #value; #next = #value; })),
+        }
     }
     if !is_single {
         for &jump in facts.graph.jumps_to(tree.root()) {

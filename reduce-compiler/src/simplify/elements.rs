@@ -1,16 +1,12 @@
 //! Rules for an element whose index is the same in every iteration, like `acc[0]` or `y[i]` in a loop over `j`. It is a
 //! scalar like any other.
 
-use std::collections::BTreeSet;
-
+use super::Rewriter;
+use crate::analysis::counter_values;
+use crate::ir::{Id, Kind, Setup, Tree, node};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
-
-use super::Rewriter;
-use crate::analysis::inner::counter_values;
-use crate::ir::edit::node;
-use crate::ir::nest::Setup;
-use crate::ir::{Id, Kind, Tree};
+use std::collections::BTreeSet;
 
 /// The most iterations of an inner loop that is written out, and the most nodes that it may then have.
 const MOST_UNROLLED: usize = 8;
@@ -28,11 +24,9 @@ pub fn unroll(rewriter: &mut Rewriter<'_>) {
         let is_small = values.len() <= MOST_UNROLLED && values.len() * tree.subtree(inner).count() <= MOST_NODES;
         let is_straight = !tree.subtree(inner).any(|id| tree.is_exit(id)) && facts.graph.jumps_to(inner).is_empty();
         tree.pattern(inner).variable().filter(|&counter| is_small && is_straight && !tree.vars[counter].mutable)?;
-        let (counter, block, values) = (
-            rewriter.edit.pattern(tree.pattern(inner)),
-            node(tree[inner].kids[1]),
-            values.map(Literal::usize_suffixed),
-        );
+        let counter = rewriter.edit.pattern(tree.pattern(inner));
+        let block = node(tree[inner].kids[1]);
+        let values = values.map(Literal::usize_suffixed);
         Some(quote!({ #({ let #counter = #values; #block };)* }))
     });
 }
@@ -42,11 +36,8 @@ pub fn as_scalars(rewriter: &mut Rewriter<'_>) {
     let (tree, facts) = (rewriter.tree, rewriter.facts);
     for path in facts.effects.cells[..facts.effects.outer].iter().filter(|path| facts.code.claim(path).is_none()) {
         let fixed = |access: Id| facts.is_invariant(tree[access].kids[1]);
-        let accesses = facts
-            .effects
-            .related(path)
-            .into_iter()
-            .map(|it| it.access.filter(|&access| it.path == *path && fixed(access)));
+        let related = facts.effects.related(path).into_iter();
+        let accesses = related.map(|it| it.access.filter(|&access| it.path == *path && fixed(access)));
         if let Some(accesses) = accesses.collect::<Option<Vec<_>>>()
             && let Some(setup) = borrowed(rewriter, &accesses).or_else(|| copied(rewriter, &accesses))
         {
@@ -85,8 +76,8 @@ fn route(tree: &Tree, id: Id, access: Id) -> Option<Vec<Step<'_>>> {
 fn copied(rewriter: &mut Rewriter<'_>, accesses: &[Id]) -> Option<Setup> {
     let (tree, facts) = (rewriter.tree, rewriter.facts);
     let routed = |&access: &Id| Some((tree.whole_place(access), route(tree, tree.whole_place(access), access)?));
-    let (places, index) =
-        (accesses.iter().map(routed).collect::<Option<Vec<_>>>()?, |access: &Id| tree.integer(tree[*access].kids[1]));
+    let places = accesses.iter().map(routed).collect::<Option<Vec<_>>>()?;
+    let index = |access: &Id| tree.integer(tree[*access].kids[1]);
     let reached = accesses.iter().filter(|&&access| facts.is_certain(access)).filter_map(index).max();
     let is_safe = |(access, (place, route)): (&Id, &(Id, Vec<Step<'_>>))| {
         let is_in_range = match tree.accesses(*place).len() {

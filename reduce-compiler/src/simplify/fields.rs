@@ -1,14 +1,11 @@
 //! Rules that take a carried tuple, struct or array apart, so that each field is a place with a class of its own.
 
-use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
-use syn::Type;
-
 use super::Rewriter;
-use crate::analysis::effects::Mention;
-use crate::ir::edit::node;
-use crate::ir::pattern::{Pattern, Projection, Shape};
-use crate::ir::{Aggregate, Id, Kind};
+use crate::analysis::Mention;
+use crate::ir::{Aggregate, Id, Kind, Pattern, Projection, Shape, node};
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::Type;
 
 /// `let (sum, count) = acc;` becomes `let sum = acc.0; let count = acc.1;`. So does a `let` that borrows the fields of an
 /// element, and one that takes apart a tuple which is written out.
@@ -42,7 +39,7 @@ pub fn split_patterns(rewriter: &mut Rewriter<'_>) {
             _ if tree.fields(value).is_some_and(|fields| fields.iter().eq(steps))
                 && (is_ours || tree[value].kids.iter().any(|&kid| rewriter.reads_state(kid))) =>
             {
-                tree[value].kids.iter().map(|&kid| node(kid).into_token_stream()).collect()
+                tree[value].kids.iter().map(|&kid| node(kid)).collect()
             }
             _ => return None,
         };
@@ -70,18 +67,15 @@ fn by_field(rewriter: &Rewriter<'_>, id: Id) -> Option<TokenStream> {
 pub fn split_assignments(rewriter: &mut Rewriter<'_>) {
     let (tree, facts) = (rewriter.tree, rewriter.facts);
     let has_rest = |id: Id| matches!(tree[id].kind, Kind::Aggregate(Aggregate::Struct { has_rest: true, .. }));
-    let is_rest = |mention: &&Mention| {
-        tree[mention.top].parent.is_some_and(|user| {
-            has_rest(user)
-                && tree[user].kids.last() == Some(&mention.top)
-                && tree.user(user) == Some(&Kind::Assign(None))
-        })
+    let is_rest_of = |user: Id, id| {
+        has_rest(user) && tree[user].kids.last() == Some(&id) && tree.user(user) == Some(&Kind::Assign(None))
     };
+    let is_rest = |it: &&Mention| tree[it.top].parent.is_some_and(|user| is_rest_of(user, it.top));
     rewriter.replace_each(|rewriter, id| {
         let ([place, value], split) = (tree.assignment(id)?, by_field(rewriter, id)?);
         if rewriter.is_shared_element(place) && rewriter.is_repeatable(place) {
             // An element is split if its fields are read, by the new value or by the test that guards it.
-            let tests = facts.graph.guards_of(id).find_map(|guard| guard.test);
+            let tests = facts.graph.tests(id).next();
             let is_field =
                 |part: Id| matches!(tree[part].kind, Kind::Field(_)) && facts.graph.same(tree[part].kids[0], place);
             return (has_rest(value) || tests.into_iter().chain([value]).flat_map(|it| tree.subtree(it)).any(is_field))

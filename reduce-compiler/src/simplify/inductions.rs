@@ -3,24 +3,19 @@
 //! In `for x in xs { out[k] = f(x); k += 1 }` the value of `k` follows from the number of the iteration. Written so, it is
 //! no scan, and `out[k]` has a unit stride.
 
-use proc_macro2::Span;
-use quote::quote;
-
 use super::Rewriter;
 use crate::form::Increment;
-use crate::ir::edit::node;
-use crate::ir::nest::Setup;
-use crate::ir::{Effect, Id, Intrinsic, Kind, Op, Tree};
-use crate::syntax::hygiene::own;
+use crate::ir::{Id, Intrinsic, Kind, Op, Setup, Tree, node};
+use crate::syntax::own;
+use proc_macro2::Span;
+use quote::quote;
 
 /// Whether the value of `id` goes into a subscript, which shows that it is an integer.
 fn is_in_subscript(tree: &Tree, id: Id) -> bool {
     let passes = |&(parent, _): &(Id, Id)| {
         matches!(tree[parent].kind, Kind::Binary(Op::Add | Op::Sub | Op::Mul) | Kind::Cast(_))
     };
-    tree.ancestry(id)
-        .find(|pair| !passes(pair))
-        .is_some_and(|(user, child)| tree[user].kind == Kind::Index && tree[user].kids[1] == child)
+    tree.ancestry(id).find(|pair| !passes(pair)).is_some_and(|(_, child)| tree.is_subscript(child))
 }
 
 pub fn replace(rewriter: &mut Rewriter<'_>) {
@@ -41,11 +36,7 @@ pub fn replace(rewriter: &mut Rewriter<'_>) {
         let reads = Vec::from_iter(related.iter().map(|mention| mention.top).filter(|&id| !tree.contains(update, id)));
         let is_plain =
             |&id: &Id| tree.path(id).as_ref() == Some(path) && tree.bases(id).count() == tree.bases(place).count();
-        let is_indexing = |id: Id| {
-            tree[id].kind != Kind::Index
-                && tree.path(tree.resolve(id)).as_ref() == Some(path)
-                && is_in_subscript(tree, id)
-        };
+        let is_indexing = |id| tree.path(tree.resolve(id)).as_ref() == Some(path) && is_in_subscript(tree, id);
         if !reads.iter().all(is_plain) || !tree.ids().any(is_indexing) || facts.code.claim(path).is_some() {
             continue;
         }
@@ -54,14 +45,9 @@ pub fn replace(rewriter: &mut Rewriter<'_>) {
         let (start, runtime, variable) =
             (rewriter.edit.fresh_for(place), rewriter.options.runtime(tree.span(place)), tree.tokens(place));
         let kids = vec![quote!(#start), quote!(#ordinal)];
-        let before = rewriter.edit.intrinsic(
-            Intrinsic::Induction(step),
-            Effect::Trivial,
-            quote!(#runtime::advanced::<#step, _>),
-            kids,
-        );
-        let (size, progress) =
-            (node(Increment::of(tree, update).map_or(update, |it| it.step)), own("progress", Span::mixed_site()));
+        let before = rewriter.edit.intrinsic(Intrinsic::Induction(step), quote!(#runtime::advanced::<#step, _>), kids);
+        let size = node(Increment::of(tree, update).map_or(update, |it| it.step));
+        let progress = own("progress", Span::mixed_site());
         let after = if ascends { quote!(#before + #size) } else { quote!(#before - #size) };
         reads
             .iter()
@@ -69,9 +55,7 @@ pub fn replace(rewriter: &mut Rewriter<'_>) {
         // The step still panics if it overflows.
         rewriter.edit.replace(update, quote!({ let _ = #after; }));
         rewriter.before.extend(quote!(let #start = #variable;));
-        rewriter.setups.push(Setup::Around {
-            before: quote!(),
-            after: quote!(#variable = #runtime::stepped_by(#variable, #step, #progress);),
-        });
+        let after = quote!(#variable = #runtime::stepped_by(#variable, #step, #progress););
+        rewriter.setups.push(Setup::Around { before: quote!(), after });
     }
 }

@@ -1,17 +1,11 @@
 //! Rules for maps. `*m.entry(k).or_insert(z) += x` becomes `m[lookup(m, k, z)] += x`: a scatter, at the number of the key.
 
-use std::rc::Rc;
-
+use super::Rewriter;
+use crate::analysis::{How, Write};
+use crate::ir::{Callee, Effect, Id, Intrinsic, Kind, Op, Pattern, Shape, Style, Tree, hole, node};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
-
-use super::Rewriter;
-use crate::analysis::effects::How;
-use crate::ir::callee::Style;
-use crate::ir::edit::node;
-use crate::ir::pattern::{Pattern, Shape};
-use crate::ir::template::hole;
-use crate::ir::{Callee, Effect, Id, Intrinsic, Kind, Op, Tree};
+use std::rc::Rc;
 
 fn is_simple(pattern: &Pattern) -> bool {
     matches!(pattern.shape, Shape::Bind { .. } | Shape::Parts { .. })
@@ -46,15 +40,14 @@ pub fn entries(rewriter: &mut Rewriter<'_>) {
         let is_moved = copied.is_none()
             && tree.var(key).is_some()
             && tree.subtree(present).any(|part| tree[part].kind == tree[key].kind);
-        let leaves = tree.subtree(id).any(|part| tree.is_jump(part) || tree.is_exit(part));
-        let is_same =
-            tree.outer_path(map).filter(|path| !rewriter.facts.code.is_private(path))? == tree.outer_path(same_map)?;
+        let leaves = tree.subtree(id).any(|part| tree.leaves(part));
+        let is_same = rewriter.open_path(map)? == tree.outer_path(same_map)?;
         let proof = graph
-            .equate(graph.values[sought], graph.values[copied.unwrap_or(key)])
+            .equal(sought, copied.unwrap_or(key))
             .filter(|_| is_same && is_simple(pattern) && !is_moved && !leaves)?;
         rewriter.assumed = rewriter.assumed.or(proof.assumed);
-        let (pattern, [map, key, present, initial]) =
-            (rewriter.edit.pattern(pattern), [map, key, present, initial].map(node));
+        let pattern = rewriter.edit.pattern(pattern);
+        let [map, key, present, initial] = [map, key, present, initial].map(node);
         Some(quote!({ #map.entry(#key).and_modify(|#pattern| { #present; }).or_insert_with(|| #initial); }))
     });
 }
@@ -68,16 +61,12 @@ enum Initial {
 }
 
 impl Rewriter<'_> {
-    fn is_map(&self, id: Id) -> bool {
-        self.tree.outer_path(id).is_some_and(|path| !self.facts.code.is_private(&path))
-    }
-
     /// Whether `function` may change a variable that is not its own. It must not, as a thread cannot know whether a key is
     /// new, and so runs it more often than the plain loop does.
     fn has_effects(&self, function: Id) -> bool {
         let (tree, effects, function) = (self.tree, &self.facts.effects, self.tree.resolve(function));
         let is_claimed = |id| tree.outer_path(id).is_some_and(|path| self.facts.code.claim(&path).is_some());
-        let is_lent = |write: &&crate::analysis::effects::Write| {
+        let is_lent = |write: &&Write| {
             let var = effects.cells[write.cell].var;
             let may_change = tree.vars[var].may_change()
                 || write.cell != effects.root(tree, write.place).unwrap_or(write.cell)
@@ -106,24 +95,22 @@ impl Rewriter<'_> {
 
     /// The map and the key of `map.entry(key)`.
     fn entry(&self, id: Id) -> Option<[Id; 2]> {
-        self.tree.method(id, "entry")?.as_array().copied().filter(|&[map, _]| self.is_map(map))
+        self.tree.method(id, "entry")?.as_array().copied().filter(|&[map, _]| self.open_path(map).is_some())
     }
 
     fn lookup_call(&mut self, callee: Callee, [map, key]: [Id; 2], last: TokenStream) -> Ident {
         let ([a, b, c], name) = ([0, 1, 2].map(hole), Ident::new(&callee.name, self.tree.span(map)));
-        let kids = [map, key].map(|id| node(id).into_token_stream()).into_iter().chain([last]).collect();
+        let kids = [map, key].map(node).into_iter().chain([last]).collect();
         self.edit.built(Kind::Call(Rc::new(callee)), quote!(#a.#name(#b, #c)), kids)
     }
 
     /// The call that gives the index of the key's value.
     fn lookup(&mut self, entry: [Id; 2], initial: Initial, modifies: bool) -> Ident {
-        let intrinsic = Some(Intrinsic::Entry { modifies, is_ready: matches!(initial, Initial::Value(_)) });
-        let callee = Callee { intrinsic, ..Callee::new("entry", Style::Method, Effect::Unknown) };
+        let is_ready = matches!(initial, Initial::Value(_));
+        let callee = Callee::intrinsic("entry", Style::Method, Intrinsic::Entry { modifies, is_ready });
         match initial {
-            Initial::Value(value) => self.lookup_call(callee, entry, node(value).into_token_stream()),
-            Initial::Function(make) => {
-                self.lookup_call(callee.calling(self.tree, &[make]), entry, node(make).into_token_stream())
-            }
+            Initial::Value(value) => self.lookup_call(callee, entry, node(value)),
+            Initial::Function(make) => self.lookup_call(callee.calling(self.tree, &[make]), entry, node(make)),
             Initial::Default => self.lookup_call(callee, entry, quote!(::core::default::Default::default)),
         }
     }
@@ -132,10 +119,8 @@ impl Rewriter<'_> {
     fn modification(&mut self, id: Id) -> Option<TokenStream> {
         let (tree, graph, (modified, initial)) = (self.tree, &self.facts.graph, self.initial(id)?);
         let &[entry, closure] = tree.method(modified, "and_modify")?.as_array()?;
-        let (entry @ [map, key], pattern) = (
-            self.entry(entry)?,
-            tree[closure].syntax.patterns.first().filter(|it| is_simple(it) && tree.is_closure(closure))?,
-        );
+        let entry @ [map, key] = self.entry(entry)?;
+        let pattern = tree[closure].syntax.patterns.first().filter(|it| is_simple(it) && tree.is_closure(closure))?;
         let is_value = |id: Id| tree.var(tree[id].first).is_some_and(|var| tree.binder(var) == Some(closure));
         // A thread cannot know that a key is new, so it runs the closure even then.
         let may_panic = |&id: &Id| match &tree[id].kind {
@@ -145,24 +130,21 @@ impl Rewriter<'_> {
             }
             kind => matches!(kind, Kind::Index | Kind::Return | Kind::Try),
         };
-        let branches = |id| graph.guards_of(id).filter(|guard| guard.test.is_some()).count();
+        let branches = |id| graph.tests(id).count();
         let mut assumed = None;
         for risk in tree.subtree(closure).filter(may_panic) {
             let sure = (modified + 1..id).chain(tree.subtree(key)).filter(|&other| branches(other) == branches(id));
-            assumed =
-                assumed.or({ sure }.find_map(|other| graph.equate(graph.values[other], graph.values[risk]))?.assumed);
+            assumed = assumed.or({ sure }.find_map(|other| graph.equal(other, risk))?.assumed);
         }
         // The initial value is made before the closure runs.
         (!self.has_effects(closure)
             && !tree[id].kids.get(1).is_some_and(|&value| tree.var(value).is_none() && self.has_effects(value)))
         .then_some(())?;
         self.assumed = self.assumed.or(assumed);
-        let (slot, pattern, map, update) = (
-            self.lookup(entry, initial, true),
-            self.edit.pattern(&pattern.typed(None)),
-            node(map),
-            node(tree[closure].kids[0]),
-        );
+        let slot = self.lookup(entry, initial, true);
+        let pattern = self.edit.pattern(&pattern.typed(None));
+        let map = node(map);
+        let update = node(tree[closure].kids[0]);
         Some(quote!({ let #pattern = &mut #map[#slot]; #update; }))
     }
 
@@ -171,14 +153,12 @@ impl Rewriter<'_> {
         let (tree, graph) = (self.tree, &self.facts.graph);
         let &[modified, initial] = tree.method(id, "or_insert or_insert_with")?.as_array()?;
         let &[entry, closure] = tree.method(modified, "and_modify")?.as_array()?;
-        let (entry, &[list, pushed], &[item]) = (
-            self.entry(entry)?,
-            tree.method(tree.sole(closure), "push")?.as_array()?,
-            tree.function(tree.sole(initial), "vec")?.as_array()?,
-        );
+        let entry = self.entry(entry)?;
+        let &[list, pushed] = tree.method(tree.sole(closure), "push")?.as_array()?;
+        let &[item] = tree.function(tree.sole(initial), "vec")?.as_array()?;
         let original = |id| tree.method(id, "clone").map_or(id, |kids| kids[0]);
         let proof = graph
-            .equate(graph.values[original(pushed)], graph.values[original(item)])
+            .equal(original(pushed), original(item))
             .filter(|_| tree.var(list).and_then(|var| tree.binder(var)) == Some(closure))?;
         self.assumed = self.assumed.or(proof.assumed);
         let (slot, map, item) = (self.lookup(entry, Initial::Default, false), node(entry[0]), node(item));
@@ -191,16 +171,13 @@ impl Rewriter<'_> {
             .parent
             .is_some_and(|user| tree[user].kind == Kind::Let && matches!(tree.pattern(user).shape, Shape::Wild));
         let kids = tree.method(id, "insert").filter(|kids| {
-            (is_ignored || tree.is_discarded(id)) && self.is_map(kids[0]) && tree.intrinsic(id).is_none()
+            (is_ignored || tree.is_discarded(id)) && self.open_path(kids[0]).is_some() && tree.intrinsic(id).is_none()
         })?;
-        let callee =
-            Callee { intrinsic: Some(Intrinsic::Insert), ..Callee::new("insert", Style::Method, Effect::Unknown) };
+        let callee = Callee::intrinsic("insert", Style::Method, Intrinsic::Insert);
         // The result is unused, but other arms of a `match` may need its type.
         match *kids {
             [set, key] => Some(self.lookup_call(callee, [set, key], quote!(()))).map(|slot| quote!({ #slot; false })),
-            [map, key, value] => {
-                Some(self.lookup_call(callee, [map, key], node(value).into_token_stream()).into_token_stream())
-            }
+            [map, key, value] => Some(self.lookup_call(callee, [map, key], node(value)).into_token_stream()),
             _ => None,
         }
     }

@@ -17,22 +17,15 @@ mod picks;
 mod temporaries;
 mod ties;
 
+use crate::analysis::{Dependence, Facts, MOST_SCALARS, Reading, Set, stores};
+use crate::diagnostics::Refusal;
+use crate::ir::{Assumption, Cell, Edit, Fresh, Id, Kind, Loop, Path, Setup, Source, Tree, node};
+use crate::syntax::Options;
+use crate::{diagnostics, form};
+use quote::quote;
 use std::cell::OnceCell;
 
-use quote::quote;
-
 pub use distances::{MOST_LAGS, unknown_distance};
-
-use crate::analysis::dependence::{Dependence, MOST_SCALARS, Reading, Set};
-use crate::analysis::{Facts, stores};
-use crate::diagnostics::{self, Refusal};
-use crate::form;
-use crate::ir::edit::{Edit, Fresh, node};
-use crate::ir::graph::Cell;
-use crate::ir::nest::{Assumption, Setup};
-use crate::ir::source::Source;
-use crate::ir::{Id, Kind, Loop, Tree};
-use crate::syntax::options::Options;
 
 type Rule = fn(&mut Rewriter<'_>);
 
@@ -81,10 +74,8 @@ impl Carried {
         let (effects, tree, mut scalars) = (&facts.effects, facts.tree, Vec::new());
         let mut is_exposed = vec![false; effects.cells.len()];
         for id in tree.ids().filter(|&id| !tree.is_overwritten(tree.whole_place(id))) {
-            facts.graph.reaching[id]
-                .map(|it| &facts.graph.definitions[it])
-                .into_iter()
-                .for_each(|it| is_exposed[it.cell] |= it.is_exposed);
+            let reaching = facts.graph.reaching[id].map(|it| &facts.graph.definitions[it]);
+            reaching.into_iter().for_each(|it| is_exposed[it.cell] |= it.is_exposed);
         }
         let reading = |cell| match facts.code.is_private(&effects.cells[cell])
             || effects.external.contains(&cell)
@@ -97,10 +88,8 @@ impl Carried {
             _ => Reading::Written,
         };
         let readings = Vec::from_iter((0..effects.outer).map(reading));
-        let (dependence, mut on_cycle) = (
-            Dependence::of(facts, &readings, scalars.iter().map(|(_, updates)| &updates[..])),
-            vec![Set::default(); tree.size()],
-        );
+        let dependence = Dependence::of(facts, &readings, scalars.iter().map(|(_, updates)| &updates[..]));
+        let mut on_cycle = vec![Set::default(); tree.size()];
         for members in dependence.components() {
             let feeding = dependence.feeding(tree, members.iter().flat_map(|member| scalars[member].1.iter().copied()));
             tree.ids()
@@ -108,11 +97,6 @@ impl Carried {
                 .for_each(|id| on_cycle[id] = on_cycle[id] | members);
         }
         Self { scalars, dependence, on_cycle }
-    }
-
-    /// Whether a test of the scalar's own value decides whether one of its updates runs.
-    fn is_self_tested(&self, scalar: usize) -> bool {
-        self.scalars[scalar].1.iter().any(|&update| self.dependence.control(update).contains(scalar))
     }
 }
 
@@ -153,27 +137,20 @@ impl<'r> Rewriter<'r> {
             || self.tree.subtree(id).any(|part| self.tree[part].kind == Kind::Index && self.is_shared_element(part))
     }
 
-    /// The outer cell that the path `id` is, if no option has claimed it.
+    /// The outer path that `id` names, if no option has claimed it.
+    fn open_path(&self, id: Id) -> Option<Path> {
+        self.tree.outer_path(id).filter(|path| !self.facts.code.is_private(path))
+    }
+
     fn open_cell(&self, id: Id) -> Option<Cell> {
-        let path = self.tree.outer_path(id).filter(|path| !self.facts.code.is_private(path))?;
-        self.facts.effects.cell_of(&path)
+        self.facts.effects.cell_of(&self.open_path(id)?)
     }
 
     /// Whether the place `id` can be written out twice.
     fn is_repeatable(&self, id: Id) -> bool {
-        let is_plain = |part: Id| {
-            matches!(
-                self.tree[part].kind,
-                Kind::Var(_)
-                    | Kind::Literal(_)
-                    | Kind::Constant(_)
-                    | Kind::Field(_)
-                    | Kind::Deref
-                    | Kind::Index
-                    | Kind::Cast(_)
-                    | Kind::Binary(_)
-                    | Kind::Aggregate(_)
-            )
+        let is_plain = |part: Id| match &self.tree[part].kind {
+            Kind::Neg | Kind::Not => false,
+            kind => kind.is_operator() || kind.is_leaf() || self.tree.is_aggregate(part),
         };
         self.tree.subtree(id).all(|part| is_plain(part) || self.tree.method(part, "len min max").is_some())
     }
@@ -221,26 +198,15 @@ fn inner_loops(rewriter: &mut Rewriter<'_>) {
 fn step(code: &Loop, options: &Options) -> Option<(&'static str, Loop)> {
     let (facts, carried) = (&Facts::of(code), &OnceCell::new());
     let is_shared = |cell: Cell| {
-        let accesses = Vec::from_iter(
-            facts.effects.related(&facts.effects.cells[cell]).iter().filter_map(|mention| mention.access),
-        );
-        facts.effects.external.contains(&cell) && stores::owned(facts, &accesses).is_none()
+        let accesses = facts.effects.related(&facts.effects.cells[cell]).into_iter().filter_map(|it| it.access);
+        facts.effects.external.contains(&cell) && stores::owned(facts, &Vec::from_iter(accesses)).is_none()
     };
     let is_shared = &Vec::from_iter((0..facts.effects.outer).map(is_shared));
     RULES.into_iter().find_map(|(name, rule)| {
         let (tree, (setups, before, ordinal, assumed)) = (facts.tree, Default::default());
-        let mut rewriter = Rewriter {
-            facts,
-            tree,
-            options,
-            carried,
-            is_shared,
-            edit: Edit::new(tree, code.keyword),
-            setups,
-            before,
-            ordinal,
-            assumed,
-        };
+        let edit = Edit::new(tree, code.keyword);
+        let mut rewriter =
+            Rewriter { facts, tree, options, carried, is_shared, edit, setups, before, ordinal, assumed };
         rule(&mut rewriter);
         (!rewriter.edit.is_empty()).then(|| (name, rewriter.finish()))
     })

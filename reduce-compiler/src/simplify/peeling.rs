@@ -4,17 +4,12 @@
 //! case: `if best.is_none_or(|b| x > b) { best = Some(x) }` becomes `if x > *seed { *seed = x }`. So no block starts from
 //! `None`, where a NaN could seed it.
 
+use super::Rewriter;
+use crate::analysis::{Set, changes};
+use crate::form::substitution;
+use crate::ir::{Id, Kind, Literal, Op, Pattern, Setup, Shape, Tree, VarId, node, unanimous};
 use proc_macro2::TokenStream;
 use quote::quote;
-
-use super::Rewriter;
-use crate::analysis::dependence::Set;
-use crate::analysis::effects::changes;
-use crate::form::substitution;
-use crate::ir::edit::node;
-use crate::ir::nest::Setup;
-use crate::ir::pattern::{Pattern, Shape};
-use crate::ir::{Id, Kind, Op, Tree, VarId};
 
 /// The rewriting of the uses of an option that is known to be `Some(*seed)`.
 struct Seeded<'s> {
@@ -54,12 +49,10 @@ impl Seeded<'_> {
         }
         let is_plain = tree.is_closure(function)
             && !tree.subtree(function).any(|id| matches!(tree[id].kind, Kind::Return | Kind::Try));
-        self.match_content(
-            tree[function].syntax.patterns.first().filter(|_| is_plain && changes(tree, function).is_empty())?,
-            by_reference,
-            function,
-        )?;
-        Some(node(tree[function].kids[0])).map(|body| quote!(#body))
+        let pattern =
+            tree[function].syntax.patterns.first().filter(|_| is_plain && changes(tree, function).is_empty())?;
+        self.match_content(pattern, by_reference, function)?;
+        Some(node(tree[function].kids[0]))
     }
 
     /// Whether the pattern of `binder` matches the option, in `scope`.
@@ -77,16 +70,12 @@ impl Seeded<'_> {
 
     fn arms(&mut self, arms: &[Id], by_reference: bool) -> Option<TokenStream> {
         arms.iter().try_rfold(quote!(::core::unreachable!()), |rest, &arm| {
-            Some(
-                match (
-                    self.matches(arm, by_reference, arm)?,
-                    &self.tree[arm].kids.iter().map(|&kid| node(kid)).collect::<Vec<_>>()[..],
-                ) {
-                    (true, [guard, value]) => quote!(if #guard { #value } else { #rest }),
-                    (true, [value]) => quote!({ #value }),
-                    _ => rest,
-                },
-            )
+            let kids = Vec::from_iter(self.tree[arm].kids.iter().copied().map(node));
+            Some(match (self.matches(arm, by_reference, arm)?, &kids[..]) {
+                (true, [guard, value]) => quote!(if #guard { #value } else { #rest }),
+                (true, [value]) => quote!({ #value }),
+                _ => rest,
+            })
         })
     }
 
@@ -107,10 +96,8 @@ impl Seeded<'_> {
             }
             (Kind::Match, &[_, ref arms @ ..]) => self.arms(arms, by_reference)?,
             (Kind::Matches, _) => {
-                let scope = tree
-                    .ancestors(user)
-                    .find(|&outer| tree[outer].kind != Kind::Binary(Op::And))
-                    .filter(|&it| tree[it].kind == Kind::If)?;
+                let scope = tree.ancestors(user).find(|&outer| tree[outer].kind != Kind::Binary(Op::And));
+                let scope = scope.filter(|&it| tree[it].kind == Kind::If)?;
                 self.matches(user, by_reference, scope).map(|value| quote!(#value))?
             }
             (Kind::Let, &[_, _]) => {
@@ -155,7 +142,7 @@ pub fn options(rewriter: &mut Rewriter<'_>) {
         // An option that is set only while it is `None` changes at most once, and is a flag.
         let is_unset =
             |&update: &Id| {
-                let tests = |literal: &crate::ir::graph::Literal| {
+                let tests = |literal: &Literal| {
                     tree.method(literal.test, if literal.holds == Some(true) { "is_none" } else { "is_some" })
                 };
                 facts.graph.literals(update).iter().any(|it| {
@@ -191,7 +178,8 @@ fn opens_selection(rewriter: &Rewriter<'_>, id: Id, flag: Option<usize>) -> bool
     let branch =
         tree.ancestors(id).find(|&outer| !matches!(tree[outer].kind, Kind::Not | Kind::Binary(Op::Or | Op::And)));
     let is_chosen = |branch: Id, scalar: usize| {
-        carried.is_self_tested(scalar) && carried.scalars[scalar].1.iter().any(|&it| tree.contains(branch, it))
+        let (_, updates) = &carried.scalars[scalar];
+        carried.dependence.is_self_tested(scalar, updates) && updates.iter().any(|&it| tree.contains(branch, it))
     };
     branch.is_some_and(|branch| {
         tree[branch].kind == Kind::If
@@ -205,25 +193,16 @@ pub fn flags(rewriter: &mut Rewriter<'_>) {
     for (scalar, (cell, updates)) in rewriter.carried().scalars.iter().enumerate() {
         let (path, related) = (&facts.effects.cells[*cell], facts.effects.related(&facts.effects.cells[*cell]));
         let literal = |&update: &Id| tree.assignment(update).and_then(|[_, value]| facts.graph.boolean(value));
-        let Some(value) = updates
-            .first()
-            .and_then(literal)
-            .filter(|&value| updates.iter().all(|update| literal(update) == Some(value)))
-        else {
+        let Some(value) = unanimous(updates.iter().map(literal)) else {
             continue;
         };
         let Some(read) = related.iter().find(|mention| mention.writer.is_none()).map(|mention| mention.top) else {
             continue;
         };
         // The flag must be set by the branch that it opens, or else in every iteration.
-        let opens = |test: Id| {
-            tree.contains(test, read)
-                && tree
-                    .ancestors(read)
-                    .take_while(|&id| id <= test)
-                    .all(|id| matches!(tree[id].kind, Kind::Not | Kind::Binary(Op::Or)))
-        };
-        let tests = |id| Vec::from_iter(facts.graph.guards_of(id).filter_map(|guard| guard.test));
+        let passes = |id: Id| matches!(tree[id].kind, Kind::Not | Kind::Binary(Op::Or));
+        let opens = |test| tree.contains(test, read) && tree.ancestors(read).take_while(|&id| id <= test).all(passes);
+        let tests = |id| Vec::from_iter(facts.graph.tests(id));
         let is_prompt = |&update: &Id| tests(update).into_iter().all(|test| opens(test) || tests(read).contains(&test));
         if related.iter().all(|it| it.path == *path)
             && updates.iter().any(is_prompt)

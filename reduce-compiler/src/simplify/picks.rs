@@ -3,14 +3,11 @@
 //! `if t < 0 { t = 0 }` becomes `t = if_above(t, 0)`. The functions choose exactly as the `if` does, so the stages that
 //! run on real values keep its meaning for NaN.
 
+use super::Rewriter;
+use crate::analysis::{Choice, How, Pick, Set, Write, number, tests_of};
+use crate::ir::{Id, Intrinsic, Kind, Op, node, unanimous};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
-
-use super::Rewriter;
-use crate::analysis::dependence::Set;
-use crate::analysis::ordering::{Choice, Pick, number, tests_of};
-use crate::ir::edit::node;
-use crate::ir::{Effect, Id, Intrinsic, Kind, Op};
 
 /// Whether `members` is one scalar, and each of its updates keeps the better of it and a candidate in one way.
 fn is_selection(rewriter: &Rewriter<'_>, members: Set) -> bool {
@@ -20,8 +17,7 @@ fn is_selection(rewriter: &Rewriter<'_>, members: Set) -> bool {
         let choice = Choice::of_updates(facts, &test, &[update])?;
         (!carried.dependence.data(choice.candidate).meets(members)).then_some(choice.wins)
     };
-    let mut all = members.iter().flat_map(|member| &carried.scalars[member].1).map(wins);
-    members.iter().count() == 1 && all.next().flatten().is_some_and(|first| all.all(|other| other == Some(first)))
+    members.iter().count() == 1 && unanimous(members.iter().flat_map(|it| &carried.scalars[it].1).map(wins)).is_some()
 }
 
 /// Whether the test of `branch` is on the cycle of some scalars that are no plain selection.
@@ -66,14 +62,9 @@ fn rest(rewriter: &Rewriter<'_>, branch: Id, pick: &Pick) -> Option<Vec<Id>> {
     let is_picked = |id| picked.iter().any(|&part| tree.contains(part, id));
     let is_read = |cell| picked.iter().flat_map(|&part| tree.subtree(part)).any(|id| effects.cell_at[id] == Some(cell));
     let own = effects.root(tree, tree[pick.updates[0]].kids[0]);
-    let interferes = |id: Id| {
-        let skips_update =
-            tree.is_jump(id) && pick.updates.iter().any(|&update| id < update && !tree.are_exclusive(id, update));
-        tree.is_exit(id)
-            || skips_update
-            || effects.cell_at[id] == own
-            || effects.between(id, id).iter().any(|write| is_read(write.cell))
-    };
+    let skips_update = |id| tree.is_jump(id) && pick.updates.iter().any(|&it| id < it && !tree.are_exclusive(id, it));
+    let disturbs = |id| effects.between(id, id).iter().any(|write| is_read(write.cell));
+    let interferes = |id: Id| tree.is_exit(id) || skips_update(id) || effects.cell_at[id] == own || disturbs(id);
     let rest = Vec::from_iter(
         (tree[branch].first..branch)
             .filter(|&id| !is_picked(id) && !matches!(tree[id].kind, Kind::Block { .. } | Kind::Statement)),
@@ -94,14 +85,13 @@ fn picked(rewriter: &mut Rewriter<'_>, branch: Id, pick: &Pick) -> TokenStream {
     // Only a negative zero adds nothing to every float.
     let operand = |id: Id| {
         let sign = pick.addend.is_some_and(|(_, zero)| id == zero && tree.is_float_literal(id)).then(|| quote!(-));
-        Some(node(id)).map(|value| quote!(#sign #value)).unwrap_or_default()
+        {
+            let value = node(id);
+            quote!(#sign #value)
+        }
     };
-    let value = rewriter.edit.intrinsic(
-        Intrinsic::Pick(pick.op),
-        Effect::Trivial,
-        quote!(#runtime::#name),
-        vec![operand(pick.default), operand(pick.candidate)],
-    );
+    let operands = vec![operand(pick.default), operand(pick.candidate)];
+    let value = rewriter.edit.intrinsic(Intrinsic::Pick(pick.op), quote!(#runtime::#name), operands);
     let addend = pick.addend.map(|(rest, _)| node(rest)).into_iter();
     rewriter.assumed = rewriter.assumed.or(pick.proof.assumed);
     quote!(#value #(+ #addend)*)
@@ -113,7 +103,7 @@ pub fn as_picks(rewriter: &mut Rewriter<'_>) {
         // A pick evaluates the operands of the test once, where the `if` may do so twice.
         let test =
             *tree[branch].kids.first().filter(|&&test| tree[branch].kind == Kind::If && rewriter.reads_state(test))?;
-        let is_certain = |write: &crate::analysis::effects::Write| write.how != crate::analysis::effects::How::Reached;
+        let is_certain = |write: &Write| write.how != How::Reached;
         let pick = Pick::of(facts, branch)
             .filter(|_| !facts.effects.between(tree[test].first, test).iter().any(is_certain))?;
         let update =

@@ -1,17 +1,11 @@
 //! Rules that keep temporaries from hiding what happens to carried state.
 
-use std::collections::BTreeMap;
-
+use super::Rewriter;
+use crate::analysis::{How, Mention, Write, are_apart, copies};
+use crate::ir::{Edit, Id, Kind, Op, Origin, PRIMITIVES, Tree, node, type_name};
+use crate::syntax::is_in;
 use proc_macro2::TokenStream;
 use quote::quote;
-
-use super::Rewriter;
-use crate::analysis::copies;
-use crate::analysis::effects::{How, Write, are_apart};
-use crate::ir::edit::node;
-use crate::ir::library::{PRIMITIVES, type_name};
-use crate::ir::{Id, Kind, Op, Origin, Tree, VarId};
-use crate::syntax::is_in;
 
 /// A longer value stays in its variable, so that expressions do not grow without bound.
 const LONGEST_SUBSTITUTED: usize = 64;
@@ -38,10 +32,7 @@ fn keeps_type(tree: &Tree, binder: Id, value: Id) -> bool {
     let is_plain = match &tree[value].kind {
         Kind::Call(callee) => callee.is_numeric() && callee.is_method(),
         Kind::Binary(op) => !matches!(op, Op::Shl | Op::Shr),
-        kind => matches!(
-            kind,
-            Kind::Var(_) | Kind::Field(_) | Kind::Deref | Kind::Index | Kind::Neg | Kind::Not | Kind::Cast(_)
-        ),
+        kind => matches!(kind, Kind::Var(_)) || kind.is_operator(),
     };
     tree.pattern(binder).ty().is_none_or(|ty| is_plain && type_name(ty).is_some_and(|name| is_in(PRIMITIVES, &name)))
 }
@@ -61,20 +52,14 @@ fn is_undisturbed(rewriter: &Rewriter<'_>, binder: Id, value: Id, used: Id) -> b
     });
     let locals =
         Vec::from_iter(looked_into.filter_map(|id| tree.var(id)).filter(|&var| tree.origin(var) != Origin::Outer));
-    let is_taken = |id: Id| {
-        tree.var(id).is_some_and(|var| locals.contains(&var))
-            && tree.user(id) != Some(&Kind::Deref)
-            && !tree[tree.whole_place(id)]
-                .parent
-                .is_some_and(|user| matches!(tree[user].kind, Kind::Binary(_) | Kind::Cast(_) | Kind::Index))
+    let is_operand =
+        |id| matches!(tree.user(tree.whole_place(id)), Some(Kind::Binary(_) | Kind::Cast(_) | Kind::Index));
+    let is_taken = |id| {
+        tree.var(id).is_some_and(|var| locals.contains(&var)) && tree.user(id) != Some(&Kind::Deref) && !is_operand(id)
     };
-    let changes_local = || {
-        facts
-            .effects
-            .between(binder, used)
-            .iter()
-            .any(|write| write.cell >= facts.effects.outer && write.how != How::Reached)
-    };
+    let effects = &facts.effects;
+    let changes_local =
+        || effects.between(binder, used).iter().any(|it| it.cell >= effects.outer && it.how != How::Reached);
     let mut entered = tree.ancestors(used).take_while(|&id| !tree.contains(id, binder)).flat_map(|id| &tree[id].kids);
     !(has_call && (between.clone().any(is_active) || (used..=whole).any(is_call)))
         && (locals.is_empty() || !changes_local() && !between.clone().any(is_taken))
@@ -84,17 +69,8 @@ fn is_undisturbed(rewriter: &Rewriter<'_>, binder: Id, value: Id, used: Id) -> b
 /// Whether `value`, which the `let` at `binder` computes, can be computed at `uses` instead.
 fn can_move(rewriter: &Rewriter<'_>, binder: Id, value: Id, uses: &[Id]) -> bool {
     let (tree, facts, first) = (rewriter.tree, rewriter.facts, uses[0]);
-    let is_expression = |part: Id| {
-        !matches!(
-            tree[part].kind,
-            Kind::Assign(_)
-                | Kind::Jump { .. }
-                | Kind::Exit
-                | Kind::Try
-                | Kind::Closure { .. }
-                | Kind::Borrow { mutable: true }
-        )
-    };
+    let acts = |part| tree.is_assignment(part) || tree.leaves(part) || tree.lent(part).is_some();
+    let is_expression = |part: Id| !acts(part) && !tree.is_closure(part) && tree[part].kind != Kind::Try;
     let is_beside = |write: &Write, part| {
         write.how == How::Assigned
             && write.cell < facts.effects.outer
@@ -128,16 +104,14 @@ fn can_move(rewriter: &Rewriter<'_>, binder: Id, value: Id, uses: &[Id]) -> bool
 /// `let old = a[k]; a[k] = old + x;` becomes `a[k] = a[k] + x;`, and `let better = x < low; if better { … }` becomes
 /// `if x < low { … }`. So goes a variable that the next statement only stores.
 pub fn substitute(rewriter: &mut Rewriter<'_>) {
-    let (tree, mut uses) = (rewriter.tree, BTreeMap::<VarId, Vec<Id>>::new());
-    tree.ids().filter_map(|id| Some((tree.var(id)?, id))).for_each(|(var, id)| uses.entry(var).or_default().push(id));
+    let (tree, uses) = (rewriter.tree, rewriter.tree.uses());
     let mut candidates = Vec::from_iter(uses.iter().filter_map(|(&var, uses)| match tree.origin(var) {
         Origin::Local { binder, value: Some(value), whole: true } => Some((binder, value, uses)),
         _ => None,
     }));
     candidates.sort_unstable();
     for (binder, value, uses) in candidates {
-        let is_free =
-            |edit: &crate::ir::edit::Edit<'_>| !edit.touches(binder) && uses.iter().all(|&used| !edit.touches(used));
+        let is_free = |edit: &Edit<'_>| !edit.touches(binder) && uses.iter().all(|&used| !edit.touches(used));
         let is_stored = |&used: &Id| {
             tree[used].parent.filter(|&user| tree[user].first == binder + 1).is_some_and(|user| match tree[user].kind {
                 Kind::Assign(_) => tree.outer_path(tree.base(tree[user].kids[0])).is_some(),
@@ -166,19 +140,19 @@ pub fn localize(rewriter: &mut Rewriter<'_>) {
     let (tree, effects) = (rewriter.tree, &rewriter.facts.effects);
     for cell in (0..effects.outer).filter(|&cell| rewriter.carried().scalars.iter().all(|&(other, _)| other != cell)) {
         let (path, related) = (&effects.cells[cell], effects.related(&effects.cells[cell]));
-        let is_plain = |it: &&crate::analysis::effects::Mention| {
+        let is_plain = |it: &&Mention| {
             it.path == *path
                 && it.access.is_none()
                 && it.writer == tree.assignment_to(it.top)
                 && tree.closure_around(it.top).is_none()
         };
-        let is_passed = |it: &&crate::analysis::effects::Mention| it.writer.is_none() && rewriter.is_on_cycle(it.top);
+        let is_passed = |it: &&Mention| it.writer.is_none() && rewriter.is_on_cycle(it.top);
         if rewriter.facts.code.claim(path).is_some() || !related.iter().all(is_plain) || !related.iter().any(is_passed)
         {
             continue;
         }
-        let (own, updates) =
-            (rewriter.edit.fresh_for(related[0].top), Vec::from_iter(related.iter().filter_map(|it| it.writer)));
+        let own = rewriter.edit.fresh_for(related[0].top);
+        let updates = Vec::from_iter(related.iter().filter_map(|it| it.writer));
         related.iter().for_each(|mention| rewriter.edit.replace(mention.top, &own));
         let store = |rewriter: &mut Rewriter<'_>, update: Id| {
             let place = rewriter.edit.original(tree[update].kids[0]);

@@ -1,10 +1,8 @@
 //! The rule for a tie-break: `a < x || (a == x && b < y)` becomes `(a, b) < (x, y)`, which is one order.
 
-use quote::quote;
-
 use super::Rewriter;
-use crate::ir::edit::node;
-use crate::ir::{Id, Kind, Op, Tree};
+use crate::ir::{Id, Kind, Op, Tree, node};
+use quote::quote;
 
 /// The operands of a comparison by `op` or by its mirror image, the lesser first.
 fn ascending(tree: &Tree, id: Id, op: Op) -> Option<[Id; 2]> {
@@ -37,8 +35,7 @@ pub fn as_tuples(rewriter: &mut Rewriter<'_>) {
         let ([a, x], [p, q], strict) =
             (ascending(tree, first, Op::Lt)?, tree.operands(equal, Op::Eq)?, ascending(tree, second, Op::Lt));
         let [b, y] = strict.or_else(|| ascending(tree, second, Op::Le))?;
-        let equate = |a, b| graph.equate(graph.values[a], graph.values[b]);
-        let proof = [[p, q], [q, p]].into_iter().find_map(|[p, q]| Some(equate(a, p)?.and(equate(x, q)?)))?;
+        let proof = graph.all_equal(&[a, x], &[p, q]).or_else(|| graph.all_equal(&[a, x], &[q, p]))?;
         ([a, x, b, y].iter().all(|&part| tree.contains(id, part)) && is_plain(rewriter, b) && is_plain(rewriter, y))
             .then_some(())?;
         rewriter.assumed = rewriter.assumed.or(proof.assumed);

@@ -6,8 +6,8 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
-use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, ImplItemFn, Item, Meta, Token};
+use syn::visit_mut::VisitMut;
+use syn::{Attribute, ImplItemFn, Item, Meta, Token, visit_mut};
 
 /// The condition and the attributes of a `cfg_attr` that has a mark among them.
 fn conditional_mark(attribute: &Attribute) -> Option<(TokenStream, Vec<Attribute>)> {

@@ -2,8 +2,8 @@
 //! through a procedural macro. Left alone, `$a * x` with `$a = 1 + 2` would come out as `1 + 2 * x`.
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
-use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ExprParen, Macro, token};
+use syn::visit_mut::VisitMut;
+use syn::{Block, Expr, ExprParen, Macro, token, visit_mut};
 
 /// Replaces each invisible group by its content, in parentheses where they matter.
 pub fn make_visible(block: &mut Block) {
@@ -47,10 +47,8 @@ fn in_tokens(tokens: TokenStream) -> TokenStream {
         visible.set_span(span);
         visible
     };
-    tokens
-        .into_iter()
-        .map(|tree| if let TokenTree::Group(group) = tree { visible(group).into() } else { tree })
-        .collect()
+    let each = |tree| if let TokenTree::Group(group) = tree { visible(group).into() } else { tree };
+    tokens.into_iter().map(each).collect()
 }
 
 /// The expression inside any parentheses.

@@ -4,14 +4,13 @@
 //! into a function is written outside the function's braces, and the compiler takes it to differ from the same name
 //! inside them. The expansion has rustc confirm that guess, and runs the loop as written if it is wrong.
 
-use std::collections::BTreeSet;
-use std::ops::Range;
-
 use proc_macro2::{Ident, LineColumn, Span, TokenStream, TokenTree};
 use quote::quote;
+use std::collections::BTreeSet;
+use std::ops::Range;
 use syn::ext::IdentExt;
-use syn::visit::{self, Visit};
-use syn::{ImplItemFn, PatIdent};
+use syn::visit::Visit;
+use syn::{ImplItemFn, PatIdent, visit};
 
 /// Every name that the compiler binds starts with this. Hygiene keeps a binding apart from the user's variables, but
 /// not from the user's constants, which a pattern of the same name would match.
@@ -105,3 +104,7 @@ pub fn substituted(tokens: TokenStream, replace: &dyn Fn(&Ident) -> Option<Token
     };
     tokens.into_iter().map(each).collect()
 }
+
+/// As `quote!`, where the variables and labels that are written in the quotation are the compiler's own.
+macro_rules! hygienic { ($($tokens:tt)*) => { quote::quote_spanned!(proc_macro2::Span::mixed_site()=> $($tokens)*) }; }
+pub(crate) use hygienic;

@@ -1,9 +1,9 @@
 //! `#[reduce]` on a statement. It is no attribute of its own, so it must not reach the compiler.
 
-use super::options::Options;
+use super::Options;
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
-use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Error, Expr, Item, Meta, Result, Stmt};
+use syn::visit_mut::VisitMut;
+use syn::{Attribute, Error, Expr, Item, Meta, Result, Stmt, visit_mut};
 
 pub fn is_mark(attribute: &Attribute) -> bool {
     attribute.path().is_ident("reduce")

@@ -8,7 +8,13 @@ pub mod hygiene;
 pub mod marks;
 pub mod options;
 pub mod size;
-pub mod thread_locals;
+mod thread_locals;
+
+pub use environment::Environment;
+pub(crate) use hygiene::hygienic;
+pub use hygiene::{Hygiene, Name, PREFIX, at, identifiers, own, substituted};
+pub use options::{Check, Claim, Declaration, Options, Pure, Strategy, path_of};
+pub use thread_locals::{Definitions, has_method, is_static};
 
 /// Whether `name` is one of the words in `list`.
 pub fn is_in(list: &str, name: &str) -> bool {

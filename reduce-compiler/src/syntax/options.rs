@@ -1,11 +1,9 @@
 //! The options of `#[parallel_reduce(…)]` and of `#[reduce(…)]`.
 
 use super::groups::bare;
-use super::{environment::Environment, errors};
-use proc_macro2::Span;
-use proc_macro2::TokenStream;
-use quote::ToTokens;
-use quote::quote_spanned;
+use super::{Environment, errors};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote_spanned};
 use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
 use syn::parse::Parser;
@@ -23,6 +21,10 @@ pub enum Strategy {
 }
 
 impl Strategy {
+    pub fn name(self) -> &'static str {
+        STRATEGIES[self as usize].0
+    }
+
     /// For maps and parts of elements, which no atomic operation reaches.
     pub fn without_atomics(self) -> Self {
         if self == Self::Atomic { Self::Auto } else { self }
@@ -186,6 +188,12 @@ impl Options {
         Ok(options)
     }
 
+    /// What the user vouches for about the variable `name`, or about its fields.
+    pub fn claims_on(&self, name: &str) -> impl Iterator<Item = &Claim> {
+        let is_on_it = move |it: &&Declaration| path_of(&it.place).is_some_and(|(root, _)| root == name);
+        self.declared.iter().filter(is_on_it).map(|it| &it.claim)
+    }
+
     /// The path of `name` in this library. A trait bound that fails is reported at `span`.
     pub fn path(&self, name: &str, span: Span) -> TokenStream {
         let span = Span::mixed_site().located_at(span);
@@ -269,12 +277,9 @@ impl Options {
             }
             "crate" => self.library = Some(meta.value()?.call(Path::parse_mod_style)?),
             "threads" => {
-                let expected = |error: Error| {
-                    Error::new(
-                        error.span(),
-                        "expected `threads = false` or `threads = true`: the number of threads is that of rayon's pool",
-                    )
-                };
+                let message =
+                    "expected `threads = false` or `threads = true`: the number of threads is that of rayon's pool";
+                let expected = |error: Error| Error::new(error.span(), message);
                 self.alone = !meta.value().and_then(|value| value.parse::<LitBool>()).map_err(expected)?.value;
             }
             "sum" | "custom" | "scratch" | "per_block" => self.declare(name, meta)?,

@@ -29,10 +29,8 @@ pub fn check(function: &TokenStream) -> syn::Result<()> {
             if count > MOST_TOKENS {
                 return Err(errors::function_too_large(&tree, &format!("has more than {MOST_TOKENS} tokens")));
             } else if depth > DEEPEST {
-                return Err(errors::function_too_large(
-                    &tree,
-                    &format!("nests brackets and operators more than {DEEPEST} deep"),
-                ));
+                let how = format!("nests brackets and operators more than {DEEPEST} deep");
+                return Err(errors::function_too_large(&tree, &how));
             } else if let TokenTree::Group(group) = tree {
                 open.push((group.stream(), depth + 1));
             }

@@ -1,12 +1,11 @@
 //! The names that may be thread-locals, in the closures and functions that a function defines.
 
 use super::groups::bare;
-use super::hygiene::identifiers;
-use super::is_in;
+use super::{identifiers, is_in};
 use quote::ToTokens;
 use std::collections::{BTreeMap, BTreeSet};
-use syn::visit::{self, Visit};
-use syn::{Expr, ExprMethodCall, Ident, ItemFn, Local, Pat, Path};
+use syn::visit::Visit;
+use syn::{Expr, ExprMethodCall, Ident, ItemFn, Local, Pat, Path, visit};
 
 /// Whether a thread-local has the method `name`, with this many `arguments`.
 pub fn has_method(name: &str, arguments: usize) -> bool {

@@ -1,15 +1,13 @@
 //! The forms of an inner loop or a block in a stage: with lanes, with fuel, written out, or in two versions.
 
-use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
-
 use super::Stage;
 use crate::emit::Emitter;
 use crate::emit::names::{local, numbered_at};
 use crate::ir::Id;
-use crate::plan::nests::Inner;
-use crate::plan::tuning::Versioned;
-use crate::syntax::hygiene::substituted;
+use crate::plan::{Inner, Versioned};
+use crate::syntax::{hygienic, substituted};
+use proc_macro2::TokenStream;
+use quote::quote;
 
 impl Stage<'_> {
     /// The node `id` with lanes, if it is an inner loop that has them; and otherwise `plain`.
@@ -47,12 +45,9 @@ impl Stage<'_> {
     /// The loop or closure `id`, whose steps are counted.
     fn fueled(&self, id: Id, child: &mut dyn FnMut(Id) -> TokenStream) -> TokenStream {
         let patience = local("patience");
-        self.tree.fill(id, &mut |kid| match (
-            self.require(kid, &quote_spanned!(Span::mixed_site()=> #patience.step())),
-            child(kid),
-        ) {
+        self.tree.fill(id, &mut |kid| match (self.require(kid, &hygienic!(#patience.step())), child(kid)) {
             (step, body) if self.tree[id].kids.last() == Some(&kid) => {
-                quote_spanned!(Span::mixed_site()=> { #step #body })
+                hygienic!({ #step #body })
             }
             (_, head) => head,
         })

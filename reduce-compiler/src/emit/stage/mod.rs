@@ -7,18 +7,15 @@ mod rows;
 mod scatters;
 mod steps;
 
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
-
-use crate::analysis::places::Symbol;
-use crate::analysis::stores;
+use crate::analysis::{Share, Symbol};
 use crate::classify::Class;
 use crate::emit::Emitter;
 use crate::emit::names::{element, element_at, local, numbered};
 use crate::ir::{Id, Kind, Tree};
-use crate::plan::Plan;
-use crate::plan::slice::Slice;
-use crate::syntax::hygiene::own;
+use crate::plan::{Plan, Slice};
+use crate::syntax::{hygienic, own};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
 
 struct Stage<'s> {
     emitter: &'s Emitter<'s>,
@@ -44,7 +41,7 @@ impl Emitter<'_> {
         if stage.is_last() {
             return quote_spanned!(self.span()=> #inline |#pattern, #tape, #cursors, #sinks, #steps, #short_rows| { #locals #code });
         }
-        let iteration = stage.composing(quote_spanned!(Span::mixed_site()=> #locals 'iteration: { #code }));
+        let iteration = stage.composing(hygienic!(#locals 'iteration: { #code }));
         quote_spanned!(self.span()=> #inline |#pattern, #tape, #cursors| { #iteration false })
     }
 
@@ -57,7 +54,7 @@ impl Emitter<'_> {
             .map_or_else(|| quote!(#(#assignments;)*), |slice| self.stage(slice, None).effect(self.tree.root()));
         let (state, [items, winner], pattern) =
             (element("state", self.position(key)), ["items", "winner"].map(local), self.code.pattern.tokens(self.tree));
-        quote_spanned! {Span::mixed_site()=>
+        hygienic! {
             if let ::core::option::Option::Some(#winner) = #state.winner {
                 let (#pattern) = #items.peek_at(#winner);
                 'iteration: { #code }
@@ -75,10 +72,7 @@ impl Stage<'_> {
     fn locals(&self) -> TokenStream {
         let (emitter, runtime, patience) = (self.emitter, self.emitter.runtime(), local("patience"));
         let mut locals = if self.is_last() { self.private_locals() } else { TokenStream::new() };
-        locals.extend(
-            (!self.slice.fueled.is_empty())
-                .then(|| quote_spanned!(Span::mixed_site()=> let #patience = &#patience.countdown();)),
-        );
+        locals.extend((!self.slice.fueled.is_empty()).then(|| hygienic!(let #patience = &#patience.countdown();)));
         locals.extend(emitter.copies(|&id| self.slice.needed[id]));
         for (number, uses) in self.slice.forwarded.iter().enumerate() {
             let ((span, runtime), name, place) =
@@ -173,11 +167,7 @@ impl Stage<'_> {
             return None;
         };
         let name = self.emitter.column_name(places.loads.len() + store);
-        Some(if matches!(places.stores[store].layout, stores::Layout::Element(_)) {
-            quote!((*#name))
-        } else {
-            quote!(#name)
-        })
+        Some(if matches!(places.stores[store].share, Share::Element(_)) { quote!((*#name)) } else { quote!(#name) })
     }
 
     /// What stands for `id` in a stage, if that is a load, a store or the length of one.
@@ -196,8 +186,8 @@ impl Stage<'_> {
 
     /// `id` as the user wrote it, but for its children and its jumps.
     fn written(&self, id: Id) -> TokenStream {
-        let (tree, decides) =
-            (self.tree, self.number.is_some() && self.plan.layout.exits.get(&id).copied() == self.number);
+        let tree = self.tree;
+        let decides = self.number.is_some() && self.plan.layout.exits.get(&id).copied() == self.number;
         let exit = || if decides { quote!((return true)) } else { quote!(::core::unreachable!()) };
         match tree[id].kind {
             _ if let Some(tokens) = self.tested(id).or_else(|| self.column(id)) => tokens,
@@ -211,7 +201,7 @@ impl Stage<'_> {
             }
             Kind::Jump { .. } if tree[id].target == Some(tree.root()) && self.is_last() => quote!((return)),
             Kind::Jump { .. } if tree[id].target == Some(tree.root()) => {
-                quote_spanned!(Span::mixed_site()=> (break 'iteration))
+                hygienic!((break 'iteration))
             }
             Kind::Block { has_tail } => self.fill(id, &mut |kid| {
                 let is_value = self.slice.needed[kid] && has_tail && tree[id].kids.last() == Some(&kid);

@@ -1,13 +1,13 @@
 //! Tests before code that may panic, in the stages that run past an exit. An iteration that fails one counts as an
 //! exit, and so is left to the user's own loop.
 
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
-
 use super::Stage;
-use crate::analysis::panics::Precondition;
+use crate::analysis::Precondition;
 use crate::emit::names::local;
 use crate::ir::Id;
+use crate::syntax::hygienic;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
 
 impl Stage<'_> {
     /// The statement that leaves the stage from `id`, unless `condition` holds.
@@ -15,7 +15,7 @@ impl Stage<'_> {
         let runtime = self.emitter.runtime();
         let leave =
             if self.tree.closure_around(id).is_some() { quote!(#runtime::give_up()) } else { quote!(return true) };
-        quote_spanned!(Span::mixed_site()=> if !(#condition) { #leave; })
+        hygienic!(if !(#condition) { #leave; })
     }
 
     fn require_passing(&self, id: Id, operand: impl ToTokens) -> TokenStream {
@@ -30,13 +30,13 @@ impl Stage<'_> {
         }
         let name = local("operand");
         let test = self.require_passing(id, &name);
-        quote_spanned!(Span::mixed_site()=> (match (#value) { #name => { #test #name } }))
+        hygienic!((match (#value) { #name => { #test #name } }))
     }
 
     /// The access `id`, after the test of its index.
     fn tested_index(&self, id: Id, precondition: Precondition) -> TokenStream {
-        let ([container, position], [base, index]) =
-            ([0, 1].map(|kid| self.value(self.tree[id].kids[kid])), ["base", "index"].map(local));
+        let [container, position] = [0, 1].map(|kid| self.value(self.tree[id].kids[kid]));
+        let [base, index] = ["base", "index"].map(local);
         let (span, runtime) = (self.tree.span(id), self.emitter.runtime());
         let in_range = |base: TokenStream| self.require_passing(id, quote!(#runtime::Subscript(#base, &#index)));
         let [shared, direct, kept] = [quote!(#base), quote!(&#container), quote!(&#base)].map(in_range);
@@ -67,8 +67,8 @@ impl Stage<'_> {
                 self.tested_index(id, index)
             }
             Precondition::Place(place) => {
-                let (test, call) =
-                    (self.require_passing(id, self.value(place)), self.tree.fill(id, &mut |kid| self.value(kid)));
+                let test = self.require_passing(id, self.value(place));
+                let call = self.tree.fill(id, &mut |kid| self.value(kid));
                 quote_spanned!(self.tree.span(id)=> ({ #test #call }))
             }
             Precondition::Assertion => {

@@ -1,16 +1,13 @@
 //! The uses of the variables that the last stage changes in place.
 
-use proc_macro2::TokenStream;
-use quote::quote;
-
 use super::Stage;
-use crate::analysis::comparison::{Comparator, OUTCOMES, holds};
-use crate::analysis::places::Scalar;
-use crate::classify::Class;
-use crate::classify::derived::Derived;
+use crate::analysis::{Comparator, OUTCOMES, Scalar, holds};
+use crate::classify::{Class, Derived};
 use crate::emit::names::{element, local, numbered};
 use crate::ir::{Id, Kind};
-use crate::syntax::options::Claim;
+use crate::syntax::Claim;
+use proc_macro2::TokenStream;
+use quote::quote;
 
 impl Stage<'_> {
     /// The `let`s that take the private variables out of their sinks.
@@ -53,8 +50,8 @@ impl Stage<'_> {
             let variables = numbered("variables", derived);
             return Some(quote!(#variables.#position));
         }
-        let (scalar, [name, identity]) =
-            (&self.plan.places.scalars[number], ["private", "used"].map(|name| numbered(name, number)));
+        let scalar = &self.plan.places.scalars[number];
+        let [name, identity] = ["private", "used"].map(|name| numbered(name, number));
         Some(match scalar.private.as_ref()?.by_reference {
             true => quote!(#name),
             false if self.is_moved(id, scalar) => quote!(::core::mem::replace(#name, #identity())),

@@ -1,15 +1,13 @@
 //! The stage that composes a system. Each member's step is a row of its matrix.
 
-use proc_macro2::TokenStream;
-use quote::{ToTokens, quote, quote_spanned};
-
 use super::Stage;
 use super::steps::Lift;
-use crate::analysis::cycle::{Monoid, Operand, Operation};
-use crate::classify::semiring::Semiring;
-use crate::classify::system::System;
+use crate::analysis::{Monoid, Operand, Operation};
+use crate::classify::{Semiring, System};
 use crate::emit::names::{call, item, local, numbered};
 use crate::ir::{Id, Kind};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
 
 /// The row that stands for `scalar`.
 pub fn row(system: &System, scalar: usize) -> TokenStream {
@@ -93,11 +91,10 @@ impl Stage<'_> {
             Operation::AddOther { other, negated: true } if is_residue => {
                 call(span, "minus_step", self.link(lift, other))
             }
-            Operation::AddOther { other, negated: true } => call(
-                span,
-                "with_step",
-                TokenStream::from_iter([self.link(lift, other), call(span, "negated", quote!())]),
-            ),
+            Operation::AddOther { other, negated: true } => {
+                let (other, sign) = (self.link(lift, other), call(span, "negated", quote!()));
+                call(span, "with_step", quote!(#other #sign))
+            }
             Operation::AddOther { other, .. } | Operation::Join { other, .. } => {
                 call(span, "with_step", self.link(lift, other))
             }

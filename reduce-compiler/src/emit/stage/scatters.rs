@@ -1,19 +1,14 @@
 //! The updates of the scatter targets in a stage, each of which goes to its sink.
 
-use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
-
 use super::Stage;
 use super::steps::Lift;
-use crate::analysis::cycle::{Monoid, assigned};
-use crate::analysis::targets;
-use crate::classify::Classes;
-use crate::classify::element::ElementSelection;
-use crate::classify::scatter::{Action, Scatter};
+use crate::analysis::{Monoid, Storage, assigned};
+use crate::classify::{Action, Classes, ElementSelection, Scatter};
 use crate::emit::names::{call, element, local, numbered};
 use crate::ir::{Id, Intrinsic, Kind};
-use crate::syntax::hygiene::own;
-use crate::syntax::options::Strategy;
+use crate::syntax::{Strategy, own};
+use proc_macro2::{Ident, TokenStream};
+use quote::{quote, quote_spanned};
 
 impl Stage<'_> {
     /// The tokens for `id`, if it updates a target or looks a key up.
@@ -35,7 +30,7 @@ impl Stage<'_> {
     }
 
     fn sink(&self, target: usize) -> TokenStream {
-        let is_shared = self.plan.places.targets[target].form == targets::Form::Keyed
+        let is_shared = self.plan.places.targets[target].form == Storage::Keyed
             && self.emitter.options.strategy == Strategy::Atomic;
         [element("sinks", target)].into_iter().chain(is_shared.then(|| quote!(.own))).collect()
     }
@@ -71,8 +66,8 @@ impl Stage<'_> {
     /// Calls the method `name` of `part`, with `step` and the variables `k` and `d`.
     fn send(&self, part: usize, name: &str, step: &TokenStream, place: Id) -> TokenStream {
         let ((sink, ours), span) = (self.sink_of(part), self.tree.span(place));
-        let ([parts, at, k, d], method) =
-            (["parts", "at", "k", "d"].map(|name| own(name, span)), Ident::new(name, span));
+        let [parts, at, k, d] = ["parts", "at", "k", "d"].map(|name| own(name, span));
+        let method = Ident::new(name, span);
         quote!({ let (#parts, #at) = #sink.parts(); #parts #ours.#method(#at, #step, #k, #d) })
     }
 
@@ -118,19 +113,15 @@ impl Stage<'_> {
 
     /// The `if` runs where the candidate may win, and its assignments make up one step.
     fn choose(&self, selection: &ElementSelection) -> TokenStream {
-        let (&ElementSelection { branch, guard, candidate, read, key: (part, _), .. }, [key, k, d]) =
-            (selection, ["key", "k", "d"].map(local));
+        let &ElementSelection { branch, guard, candidate, read, key: (part, _), .. } = selection;
+        let [key, k, d] = ["key", "k", "d"].map(local);
         let ((sink, ours), (index, inner)) = (self.sink_of(part), self.position(part, read));
         let payloads = Vec::from_iter(selection.followers.iter().map(|&(part, _)| numbered("payload", part)));
-        let (admits, emit) = (
-            self.send(part, "admits", &quote!(#key), read),
-            self.send(part, "emit", &quote!((#key, (#k, #d, #(#payloads,)*))), read),
-        );
-        let (guard, candidate, then) = (
-            guard.map_or_else(|| quote!(true), |guard| self.value(guard)),
-            self.value(candidate),
-            self.value(self.tree[branch].kids[1]),
-        );
+        let admits = self.send(part, "admits", &quote!(#key), read);
+        let emit = self.send(part, "emit", &quote!((#key, (#k, #d, #(#payloads,)*))), read);
+        let guard = guard.map_or_else(|| quote!(true), |guard| self.value(guard));
+        let candidate = self.value(candidate);
+        let then = self.value(self.tree[branch].kids[1]);
         quote!(if #guard {
             let #key = #candidate;
             let (#key, #k, #d) = (#sink.parts().0 #ours.key(#key), #index, #inner);

@@ -1,18 +1,15 @@
 //! The uses of carried scalars in a stage. A place is never shadowed: each use is rewritten, to a *step* that stands for
 //! it or to its running value.
 
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
-
 use super::Stage;
 use super::rows::row;
-use crate::analysis::cycle::{Cycle, Link, Monoid, Operand, Operation, Single, assigned};
-use crate::analysis::places::Symbol;
-use crate::classify::system::System;
-use crate::classify::{Class, Group};
+use crate::analysis::{Cycle, Link, Monoid, Operand, Operation, Single, Symbol, assigned};
+use crate::classify::{Class, Group, System};
 use crate::emit::names::{call, element, item, local, numbered};
 use crate::ir::{Id, Kind};
-use crate::plan::layout::Role;
+use crate::plan::Role;
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
 
 /// A cycle, and what stands for its place.
 pub(super) struct Lift<'l> {
@@ -144,14 +141,10 @@ impl Stage<'_> {
     /// A costly candidate for a selection is computed once, where the user compares and then assigns it. `value` gives it.
     pub(super) fn candidate(&self, id: Id, value: &dyn Fn() -> TokenStream) -> Option<TokenStream> {
         self.emitter.groups.iter().enumerate().find_map(|(scalar, group)| {
-            let &(compared, _) = group
-                .class
-                .selection()?
-                .repeats
-                .iter()
-                .find(|&&(compared, assigned)| id == compared || id == assigned)?;
-            let (name, value) =
-                (numbered("local", scalar), (id == compared || self.slice.taped.contains(&id)).then(value));
+            let mut repeats = group.class.selection()?.repeats.iter();
+            let &(compared, _) = repeats.find(|&&(compared, assigned)| id == compared || id == assigned)?;
+            let name = numbered("local", scalar);
+            let value = (id == compared || self.slice.taped.contains(&id)).then(value);
             Some(value.map_or_else(|| quote!(#name), |value| quote!(({ #name = #value; #name }))))
         })
     }
@@ -160,8 +153,12 @@ impl Stage<'_> {
     fn on_cycle(&self, scalar: usize, id: Id) -> Option<TokenStream> {
         let Group { class, cycle, .. } = &self.emitter.groups[scalar];
         (cycle.writes.contains(&id) || cycle.links.contains_key(&id)).then_some(())?;
-        let lift =
-            Lift { cycle, step: self.step(scalar), is_open: self.emitter.is_open(scalar), system: class.system() };
+        let lift = Lift {
+            cycle,
+            step: self.step(scalar),
+            is_open: self.emitter.open.contains(scalar),
+            system: class.system(),
+        };
         Some(match self.tree[id].kind {
             Kind::Let => self.tree.fill_untyped(id, &mut |kid| self.value(kid)),
             _ if !cycle.writes.contains(&id) => self.link(&lift, id),
@@ -169,8 +166,8 @@ impl Stage<'_> {
                 self.in_place(&lift, &single)
             }
             _ => {
-                let (place, value) =
-                    (self.holder(&lift, self.tree[id].kids[0]), self.link(&lift, assigned(self.tree, id)));
+                let place = self.holder(&lift, self.tree[id].kids[0]);
+                let value = self.link(&lift, assigned(self.tree, id));
                 quote!(#place = #value)
             }
         })
@@ -200,8 +197,8 @@ impl Stage<'_> {
 
     /// `like` is a step of the type that the operand must have, if there is one.
     pub(super) fn operand(&self, like: Option<&TokenStream>, operand: Operand, span: Span) -> TokenStream {
-        let (runtime, values) =
-            (self.emitter.options.runtime(span), Vec::from_iter(operand.nodes().into_iter().map(|id| self.value(id))));
+        let runtime = self.emitter.options.runtime(span);
+        let values = Vec::from_iter(operand.nodes().into_iter().map(|id| self.value(id)));
         match (operand, like, &values[..]) {
             (Operand::Typed(_), Some(step), [value]) => quote_spanned!(span=> #runtime::like(&#step, #value)),
             (Operand::PowerOfTwo(_), Some(step), [bits]) => quote_spanned!(span=> #runtime::unit(&#step) << (#bits)),
