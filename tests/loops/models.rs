@@ -2,6 +2,7 @@
 
 use crate::harness::{Data, KEYS, pool};
 use parallel_reduce::parallel_reduce;
+use std::collections::{BTreeMap, BTreeSet};
 
 const BLOCK: usize = 8192;
 
@@ -216,20 +217,85 @@ fn coupled_variables() {
     });
 }
 
-/// `d.x`, summed by `d.keys` in about this many copies.
-fn scatter(d: &Data, copies: usize) -> Vec<f64> {
+/// A scan in strips. Each runs as written, from the value that `cross` makes of the strip before it.
+fn in_strips(d: &Data, step: fn(f64, f64) -> f64, cross: fn(f64, &[f64]) -> f64) -> Vec<f64> {
+    let (mut incoming, mut out) = (0.5, Vec::new());
+    for strip in d.x.chunks(if d.n < 8192 { d.n } else { 32 }) {
+        out.extend(strip.iter().scan(incoming, |level, &x| {
+            *level = step(*level, x);
+            Some(*level)
+        }));
+        incoming = cross(incoming, strip);
+    }
+    out
+}
+
+#[test]
+fn max_plus_scans() {
+    #[parallel_reduce]
+    fn annotated(d: &Data) -> Vec<f64> {
+        let (mut queue, mut out) = (0.5f64, vec![0.0; d.n]);
+        for i in 0..d.n {
+            queue = (queue + d.x[i] / 3.0).max(0.0);
+            out[i] = queue;
+        }
+        out
+    }
+    fn step(queue: f64, x: f64) -> f64 {
+        (queue + x / 3.0).max(0.0)
+    }
+    let cross = |incoming: f64, strip: &[f64]| {
+        let (shift, floor) =
+            strip.iter().fold((0.0, f64::NEG_INFINITY), |(shift, floor), &x| (shift + x / 3.0, step(floor, x)));
+        (incoming + shift).max(floor)
+    };
+    follows(&[8191, 8192, 70_001], annotated, |d| in_strips(d, step, cross));
+}
+
+#[test]
+fn clamped_scans() {
+    #[parallel_reduce]
+    fn annotated(d: &Data) -> Vec<f64> {
+        let (mut charge, mut out) = (0.5f64, vec![0.0; d.n]);
+        for i in 0..d.n {
+            charge = (charge + d.x[i] / 3.0).clamp(0.0, 5.0);
+            out[i] = charge;
+        }
+        out
+    }
+    fn step(charge: f64, x: f64) -> f64 {
+        (charge + x / 3.0).clamp(0.0, 5.0)
+    }
+    let cross = |incoming: f64, strip: &[f64]| {
+        let (shift, cap, floor) =
+            strip.iter().fold((0.0, f64::INFINITY, f64::NEG_INFINITY), |(shift, cap, floor), &x| {
+                (shift + x / 3.0, (cap + x / 3.0).min(5.0), step(floor, x))
+            });
+        (incoming + shift).min(cap).max(floor)
+    };
+    follows(&[8191, 8192, 70_001], annotated, |d| in_strips(d, step, cross));
+}
+
+/// `d.x`, summed by `d.keys` in about this many copies, after the first `sample` iterations.
+fn scatter(d: &Data, initial: f64, sample: usize, copies: usize) -> Vec<f64> {
     let added = |mut bins: Vec<f64>, (keys, terms): (&[usize], &[f64])| {
         keys.iter().zip(terms).for_each(|(&key, x)| bins[key] += x);
         bins
     };
     if copies < 2 {
-        return added(vec![0.5; KEYS], (&d.keys, &d.x));
+        return added(vec![initial; KEYS], (&d.keys, &d.x));
     }
     let share = d.n.div_ceil(1 << copies.min(64).ilog2());
     let share = if share < BLOCK { share } else { share.next_multiple_of(BLOCK) };
-    let copies = Vec::from_iter(d.keys.chunks(share).zip(d.x.chunks(share)).map(|part| added(vec![-0.0; KEYS], part)));
+    let part = |start: usize, end: usize| (&d.keys[start..end], &d.x[start..end]);
+    let copy = |start: usize| added(vec![-0.0; KEYS], part(start.max(sample), d.n.min(start + share)));
+    let copies = Vec::from_iter((0..d.n).step_by(share).map(copy));
     let join = |left: Vec<f64>, right: Vec<f64>| left.iter().zip(right).map(|(a, b)| a + b).collect();
-    join(vec![0.5; KEYS], tree(&copies, &join))
+    join(added(vec![initial; KEYS], part(0, sample)), tree(&copies, &join))
+}
+
+fn copies(n: usize, cells: usize) -> usize {
+    (n / (8 * cells + 8192)).max(if n >= 8 * cells + 16_384 { 2 } else { 0 })
 }
 
 #[test]
@@ -247,9 +313,26 @@ fn scatters() {
             annotated
         }};
     }
-    let copies = |n: usize| (n / (8 * KEYS + 8192)).max(if n >= 8 * KEYS + 16_384 { 2 } else { 0 });
-    follows(&[1001, 16_783, 16_784, 70_001, 200_000], annotated!(auto), |d| scatter(d, copies(d.n)));
-    follows(&[300, 5000, 70_001], annotated!(privatized), |d| scatter(d, (d.n / (8 * KEYS)).max(2)));
+
+    follows(&[1001, 16_783, 16_784, 70_001, 200_000], annotated!(auto), |d| scatter(d, 0.5, 0, copies(d.n, KEYS)));
+    follows(&[300, 5000, 70_001], annotated!(privatized), |d| scatter(d, 0.5, 0, (d.n / (8 * KEYS)).max(2)));
+}
+
+#[test]
+fn maps() {
+    #[parallel_reduce]
+    fn annotated(d: &Data) -> Vec<f64> {
+        let mut bins = BTreeMap::new();
+        for i in 0..d.n {
+            *bins.entry(d.keys[i]).or_insert(0.0) += d.x[i];
+        }
+        bins.into_values().collect()
+    }
+    follows(&[16_383, 16_784, 70_001, 200_000], annotated, |d| {
+        let [early, late, all] = [0..512, 512..1024, 0..1024].map(|part| BTreeSet::from_iter(&d.keys[part]).len());
+        let keys = (early * late / (early + late - all)).min(all + (all - early) * (d.n / 512));
+        scatter(d, 0.0, 1024, copies(d.n, keys).min((d.n / (64 * keys + 8192)).max(2)))
+    });
 }
 
 #[test]
