@@ -50,13 +50,21 @@ fn rejection(errors: &[Error], number: usize) -> Option<Verdict> {
     if let Some(error) = ours.iter().find(|error: &&&Error| !error.is_ours) {
         return Some(Verdict::BadError(error.message.clone()));
     }
-    Some(Verdict::Refused(ours.first()?.message.clone()))
+    let message = ours.first()?.message.clone();
+    let is_refused = |line| on(line).next().is_some();
+    Some(match is_refused(3 * number + 3) == is_refused(3 * number + 4) {
+        true => Verdict::Refused(message),
+        false => Verdict::Disagrees(format!("only one spelling is refused: {message}")),
+    })
 }
 
-/// Compiles the programs that can be into the file `batch`, and gives the verdicts on the others.
-fn compile(compiler: &Compiler, programs: &[Program], flags: &[&str]) -> io::Result<Vec<Option<Verdict>>> {
-    let mut verdicts =
-        Vec::from_iter(programs.iter().map(|program| program.compare_plans().err().map(Verdict::Disagrees)));
+/// Compiles the programs that have no verdict yet and can be compiled into the file `batch`, and judges the others.
+fn compile(
+    compiler: &Compiler,
+    programs: &[Program],
+    mut verdicts: Vec<Option<Verdict>>,
+    flags: &[&str],
+) -> io::Result<Vec<Option<Verdict>>> {
     loop {
         let (errors, _): (Vec<Error>, String) = compiler.compile("batch", &source(programs, &verdicts), flags)?;
         let Some(first) = errors.first() else { return Ok(verdicts) };
@@ -71,7 +79,7 @@ fn compile(compiler: &Compiler, programs: &[Program], flags: &[&str]) -> io::Res
 
 /// The lints that a program gets only with the attribute, each with the program's position.
 pub fn new_lints(compiler: &Compiler, programs: &[Program]) -> io::Result<BTreeSet<(usize, String)>> {
-    let verdicts: Vec<Option<Verdict>> = compile(compiler, programs, &["--emit=metadata"])?;
+    let verdicts: Vec<Option<Verdict>> = compile(compiler, programs, vec![None; programs.len()], &["--emit=metadata"])?;
     let lints: BTreeSet<(usize, String)> = BTreeSet::from_iter(compiler.lints(&source(programs, &verdicts))?);
     let is_new =
         |(line, name): &&(usize, String)| *line > 1 && line % 3 == 0 && !lints.contains(&(line - 1, name.clone()));
@@ -85,9 +93,9 @@ pub fn new_lints(compiler: &Compiler, programs: &[Program]) -> io::Result<BTreeS
 }
 
 pub fn judge(compiler: &Compiler, programs: &[Program]) -> io::Result<Vec<Verdict>> {
+    let verdicts = programs.iter().map(|program| program.compare_plans().err().map(Verdict::Disagrees)).collect();
     // Without its passes LLVM inlines nothing, which saves much of the time.
-    let mut verdicts: Vec<Option<Verdict>> =
-        compile(compiler, programs, &["-Cno-prepopulate-passes", "-Ccodegen-units=1"])?;
+    let mut verdicts = compile(compiler, programs, verdicts, &["-Cno-prepopulate-passes", "-Ccodegen-units=1"])?;
     while let Some(first) = verdicts.iter().position(Option::is_none) {
         let output: Output = patiently(&compiler.path("batch")).arg(first.to_string()).output()?;
         for (number, text) in String::from_utf8_lossy(&output.stdout).lines().filter_map(|line| line.split_once(' ')) {

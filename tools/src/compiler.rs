@@ -70,16 +70,25 @@ impl Compiler {
             path.map(PathBuf::from).ok_or_else(|| std::io::Error::other(format!("cargo did not build {name}")))
         };
         let dependencies: PathBuf = library("parallel_reduce")?.with_file_name("");
-        let directory: PathBuf =
-            dependencies.with_file_name(format!("generated-{}-{}", std::process::id(), MADE.fetch_add(1, Relaxed)));
-        std::fs::create_dir_all(&directory)?;
         let flags: Vec<String> = vec![
             format!("-Ldependency={}", dependencies.display()),
             format!("--extern=parallel_reduce={}", library("parallel_reduce")?.display()),
             format!("--extern=reduce_tools={}", library("reduce_tools")?.display()),
             format!("-Cdebug-assertions={}", cfg!(debug_assertions)),
         ];
+        Self::beside(&dependencies, flags)
+    }
+
+    fn beside(neighbour: &Path, flags: Vec<String>) -> std::io::Result<Self> {
+        let directory =
+            neighbour.with_file_name(format!("generated-{}-{}", std::process::id(), MADE.fetch_add(1, Relaxed)));
+        std::fs::create_dir_all(&directory)?;
         Ok(Self { directory, flags })
+    }
+
+    /// A compiler for the same build, which can run at the same time as this one.
+    pub fn another(&self) -> std::io::Result<Self> {
+        Self::beside(&self.directory, self.flags.clone())
     }
 
     /// Where the file `name` is kept while the tool runs.

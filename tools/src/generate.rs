@@ -247,11 +247,13 @@ pub fn program(seed: u64) -> Program {
     let mut generator: Generator =
         Generator { random, instances: Vec::new(), readable: Vec::new(), reads: 0.0, latest: String::new() };
     let mut variables: Vec<Variable> = Vec::new();
+    let mut is_delicate = false;
     let root: Statement = if generator.random.random_bool(0.1) {
         variables.push(Variable { declaration: String::new(), place: "result".to_owned() });
         Statement::new(format!("CHAIN let result = {};", generator.rule("chain", 'I', 0)))
     } else if generator.random.random_bool(0.05) {
         variables.push(Variable { declaration: String::new(), place: "result".to_owned() });
+        is_delicate = true;
         generator.line("delicate")
     } else {
         for _ in 0..generator.pick(&[1, 1, 2, 2, 2, 3, 4]) {
@@ -264,5 +266,8 @@ pub fn program(seed: u64) -> Program {
         body.retain(|statement: &Statement| !root.text.contains(" += 1") || !statement.render().contains("continue"));
         Statement { body, ..root }
     };
-    Program { seed, options: generator.options(), variables, root }
+    let mut options = generator.options();
+    // A delicate program tests the plain loop's rounding, which `exact` is there to change.
+    options.retain(|option| !(is_delicate && option == "exact"));
+    Program { seed, options, variables, root }
 }

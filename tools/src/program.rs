@@ -80,7 +80,11 @@ impl Program {
     /// Requires that the two spellings have one plan, and that no pass breaks the IR.
     pub fn compare_plans(&self) -> Result<(), String> {
         let (first, second) = (respell::plans(&self.annotated("f"))?, respell::plans(&self.respelled("f"))?);
-        let taken = |plans: Vec<Option<String>>| std::collections::BTreeSet::from_iter(plans.into_iter().flatten());
+        let taken = |plans: Vec<Option<String>>| {
+            let mut taken = Vec::from_iter(plans.into_iter().flatten());
+            taken.sort_unstable();
+            taken
+        };
         let (first, second) = (taken(first), taken(second));
         if first == second { Ok(()) } else { Err(format!("the plans differ: {first:?} and {second:?}")) }
     }

@@ -14,8 +14,7 @@ struct Respeller {
     seed: u64,
     random: StdRng,
     temporaries: usize,
-    /// Whether the function has the option `exact`, which takes a sum only if its update is one statement.
-    is_exact: bool,
+
     /// Whether the walk is in the body of a loop or a closure.
     is_inside: bool,
 }
@@ -58,7 +57,7 @@ impl Respeller {
     fn temporary(&mut self, statement: &mut Stmt) -> Option<Stmt> {
         let value = match statement {
             Stmt::Expr(Expr::If(branch), _) => &mut *branch.cond,
-            Stmt::Expr(Expr::Assign(_), _) if self.is_exact => return None,
+
             Stmt::Expr(expr, _) => assigned(expr)?,
             _ => return None,
         };
@@ -143,8 +142,8 @@ impl VisitMut for Respeller {
 /// `function` on one line, with temporaries added, operands swapped and branches flipped.
 pub fn respelled(function: &str, seed: u64) -> syn::Result<String> {
     let mut function = syn::parse_str::<ItemFn>(function)?;
-    let is_exact = function.attrs[0].to_token_stream().to_string().contains("exact");
-    Respeller { seed, is_exact, random: StdRng::seed_from_u64(seed), temporaries: 0, is_inside: false }
+
+    Respeller { seed, random: StdRng::seed_from_u64(seed), temporaries: 0, is_inside: false }
         .visit_block_mut(&mut function.block);
     Ok(function.into_token_stream().to_string())
 }

@@ -17,8 +17,9 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         return Err("usage: differential FIRST COUNT [SHRUNK]".into());
     };
     let counts @ [agree, refused, ill_typed, faults] = &[0; 4].map(AtomicU64::new);
+    let built = Compiler::new()?;
     Vec::from_iter(first..first + count).chunks(BATCH).par_bridge().try_for_each(|seeds| {
-        let (compiler, programs) = (Compiler::new()?, Vec::from_iter(seeds.iter().copied().map(generate::program)));
+        let (compiler, programs) = (built.another()?, Vec::from_iter(seeds.iter().copied().map(generate::program)));
         for (verdict, mut program) in batch::judge(&compiler, &programs)?.into_iter().zip(programs) {
             match verdict {
                 Verdict::Agrees => _ = agree.fetch_add(1, Relaxed),
