@@ -101,4 +101,19 @@ cases! {
         }
         [of_sum, of_local, of_item]
     }
+
+    #[allow(unused_variables, reason = "the statement is dead")]
+    close fn a_dead_statement_in_an_inner_sum(d) -> (f64, i64, Vec<i64>) {
+        let (mut sum, mut level, mut levels) = (0.0, 0, vec![0; d.n]);
+        for i in 0..d.n {
+            let v = d.ints[i];
+            for j in 0..d.keys[i] {
+                let v = v ^ j as i64;
+                sum += d.x[i];
+            }
+            level = (level + d.ints[i]).clamp(-20, 20);
+            levels[i] = level;
+        }
+        (sum, level, levels)
+    }
 }

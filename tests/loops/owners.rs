@@ -70,6 +70,23 @@ fn few_owned_values_are_alive() {
 }
 
 #[test]
+fn few_last_values_are_alive_beside_a_scatter() {
+    #[parallel_reduce(block = 8)]
+    fn latest(census: &Census, n: usize, bins: &mut [usize]) -> usize {
+        let mut last = census.render(0);
+        for i in 0..n {
+            last = census.render(i);
+            bins[ink(&last)] += 1;
+        }
+        last.0
+    }
+    let (census, mut bins) = (Census::default(), [0; 9]);
+    assert_eq!(pool(3).install(|| latest(&census, 45_000, &mut bins)), 44_999);
+    assert_eq!(bins, [5000; 9]);
+    assert!(census.most.into_inner() <= 3 * 16);
+}
+
+#[test]
 fn an_item_never_waits_for_the_next() {
     #[parallel_reduce]
     fn serve(jobs: mpsc::Receiver<usize>, answer: impl Fn(usize) -> usize + Sync) -> usize {

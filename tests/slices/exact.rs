@@ -86,6 +86,20 @@ fn ties_zeros_and_infinities() {
     assert_eq!(exact_sum(&[1.0, f32::EPSILON / 2.0, 1e-30]), 1.0 + f32::EPSILON);
 }
 
+#[test]
+fn a_sum_may_pass_through_a_temporary() {
+    #[parallel_reduce(exact)]
+    fn total(x: &[f64]) -> f64 {
+        let mut sum = 0.0;
+        for x in x {
+            let next = sum + x;
+            sum = next;
+        }
+        sum
+    }
+    assert_eq!(total(&[1e100, 0.25, -1e100].repeat(20_000)), 5000.0);
+}
+
 #[derive(Default)]
 struct Books {
     balance: f64,

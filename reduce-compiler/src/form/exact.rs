@@ -35,6 +35,14 @@ fn terms(tree: &Tree, value: Id, place: &Path) -> Option<(Vec<Term>, Id)> {
     }
 }
 
+/// The `let` of `value`, if that is a variable which only passes a sum on to the next statement.
+fn temporary(tree: &Tree, value: Id) -> Option<Id> {
+    let binder = tree.definition(value).and(tree.binder(tree.var(value)?))?;
+    let is_next = tree[tree[value].parent?].first == binder + 1;
+    (is_next && tree.subtree(tree[binder].parent?).filter(|&id| tree[id].kind == tree[value].kind).count() == 1)
+        .then_some(binder)
+}
+
 /// The terms of `id`, if it only adds to a path, and the uses of that path in it.
 fn addition(tree: &Tree, id: Id) -> Option<(Path, Vec<Term>, [Id; 2])> {
     let (Kind::Assign(op), &[place, value]) = (&tree[id].kind, &tree[id].kids[..]) else { return None };
@@ -43,7 +51,7 @@ fn addition(tree: &Tree, id: Id) -> Option<(Path, Vec<Term>, [Id; 2])> {
         Some(Op::Add) => (vec![("add", vec![value])], place),
         Some(Op::Sub) => (vec![("subtract", vec![value])], place),
         Some(_) => return None,
-        None => terms(tree, value, &path)?,
+        None => terms(tree, temporary(tree, value).map_or(value, |binder| tree[binder].kids[0]), &path)?,
     };
     Some((path, terms, [place, old]))
 }
@@ -192,6 +200,8 @@ impl Mover<'_> {
                 };
                 let calls = Vec::from_iter(terms.iter().map(call));
                 self.edit.replace(*update, quote_spanned!(span=> { #(#calls;)* }));
+                let passing = tree.assignment(*update).and_then(|[_, value]| temporary(tree, value));
+                passing.into_iter().for_each(|binder| self.edit.replace(binder, TokenStream::new()));
                 self.moved.insert(*update);
             }
         }

@@ -64,6 +64,9 @@ pub const MUTATORS: &str = "add_assign append by_ref clear clone_from copy_from_
     extend_from_slice fill gen gen_bool gen_range insert next next_u32 next_u64 pop pop_back pop_front push push_back \
     push_front push_str random random_bool random_range remove resize retain reverse shuffle sort sort_by \
     sort_by_key sort_unstable sort_unstable_by split_off sub_assign swap swap_remove take truncate";
+/// Those that do so if they have one argument, as on an `Option`. The `replace` of a `str` has two.
+pub const FILLERS: &str = "get_or_insert get_or_insert_with replace";
+
 /// Methods that append to a sequence.
 pub const APPENDS: &str = "append extend extend_from_slice push push_back push_str";
 /// Methods whose effect shows outside the iteration, though they compile on a shared reference.

@@ -1,5 +1,6 @@
 //! Questions about the shape of the tree around a node.
 
+use super::library::FILLERS;
 use super::library::MAKERS;
 use super::{
     ADAPTERS, Aggregate, Callee, Effect, Id, Intrinsic, Kind, Op, Origin, PRIMITIVES, Pattern, Projection, Tree,
@@ -369,9 +370,7 @@ impl Tree {
     /// The method call on `id` that seems to change it. One whose value is thrown away is there for that.
     pub fn mutator_on(&self, id: Id) -> Option<Id> {
         let (call, callee) = self.method_on(id)?;
-        // The `replace` of a `str` takes two arguments, and that of an `Option` one.
-        let fills_option =
-            self.method(call, "get_or_insert get_or_insert_with replace").is_some_and(|kids| kids.len() == 2);
+        let fills_option = matches!(self.method(call, FILLERS), Some([_, _]));
         (callee.mutates_receiver() || fills_option || self.is_discarded(call) && !callee.is_check()).then_some(call)
     }
 

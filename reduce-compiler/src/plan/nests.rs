@@ -44,11 +44,31 @@ impl Planner<'_> {
         }
     }
 
+    /// Whether `id` is a statement that no stage runs any of. The variables that it names may be missing from the stages.
+    fn is_dead(&self, layout: &Layout, id: Id) -> bool {
+        let tree = self.tree;
+        let is_live = |part: Id| {
+            matches!(tree[part].kind, Kind::Item { .. }) || layout.stages.iter().any(|stage| stage.needed[part])
+        };
+        tree.is_statement(id) && !tree.subtree(id).any(is_live)
+    }
+
     fn is_candidate(&self, layout: &Layout, inner: Id) -> bool {
         let tree = self.tree;
         // Two stages that summed in different orders would disagree about the result, so each has all of it or none.
-        let work = || tree.subtree(inner).filter(|&id| tree.is_assignment(id) || tree.callee(id).is_some());
-        let is_whole = |slice: &Slice| work().all(|id| slice.runs(id)) || !work().any(|id| slice.runs(id));
+        let is_work = |id: Id| {
+            tree.is_assignment(id)
+                || tree.callee(id).is_some()
+                || tree.is_local_to(id, tree.root())
+                    && !tree.is_local_to(id, inner)
+                    && !self.places.is_in_load(tree, id)
+        };
+        let is_run =
+            |id| !tree.ancestors(id).take_while(|&outer| outer < inner).any(|outer| self.is_dead(layout, outer));
+        let work = || tree.subtree(inner).filter(|&id| is_work(id) && is_run(id));
+        let is_whole = |slice: &Slice| {
+            work().all(|id| slice.runs(id)) || !work().any(|id| slice.runs(id) && tree.var(id).is_none())
+        };
         // The message of an assertion would quote our expansion.
         let is_kept =
             |outer: Id| marks::are_skip(&tree[outer].syntax.marks) || tree.effect(outer) == Some(Effect::Assert);
@@ -68,7 +88,7 @@ impl Planner<'_> {
     }
 
     /// The inner loop `inner` as a loop of its own, and its links.
-    fn outlined(&self, inner: Id, options: &Options) -> Option<(Loop, Vec<(VarId, Id)>)> {
+    fn outlined(&self, layout: &Layout, inner: Id, options: &Options) -> Option<(Loop, Vec<(VarId, Id)>)> {
         let (tree, places, mut edit) = (self.tree, self.places, Edit::new(self.tree, self.tree.keyword(inner)));
         let mut links = BTreeMap::<(Option<Symbol>, Option<usize>, Option<Id>), (Fresh, Id)>::new();
         for id in tree.subtree(inner).rev() {
@@ -83,6 +103,9 @@ impl Planner<'_> {
                     (if key.0.is_some() { edit.mutable(link) } else { link }, id)
                 });
                 edit.replace(id, &*link);
+            }
+            if self.is_dead(layout, id) {
+                edit.replace(id, quote!());
             }
             // The step of a sum has only compound assignments.
             if let Some(scalar) = tree.assignment(id).and_then(|[place, _]| places.scalar_at(place)) {
@@ -107,7 +130,7 @@ impl Planner<'_> {
         let Options { library, pure, environment, .. } = self.options.clone();
         let options = Options { library, pure, environment, ..Options::default() };
         let planned = |inner: Id| {
-            let (code, links) = self.outlined(inner, &options)?;
+            let (code, links) = self.outlined(layout, inner, &options)?;
             let code = simplify::run(code, &options, &mut |_, _| {}).ok()?;
             let position = Position::Inner { is_segment: is_segment(self.facts, inner) };
             let plan = super::of(&code, None, position, self.surroundings, &options).ok()?;

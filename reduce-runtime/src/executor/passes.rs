@@ -80,7 +80,7 @@ impl<'r, P: Program> Passes<'r, P> {
         if P::Sinks::SCATTERS {
             let most_open: usize = (2 * X::threads()).max(MOST_PATCHES);
             let fitting: usize = MOST_LOGGED / most_open / P::SHAPE.updates as usize;
-            self.cuts.longest = fitting.clamp(1, LONGEST_KEPT);
+            self.cuts.longest = fitting.clamp(1, if P::Fold::OWNS_WRITES { self.cuts.longest } else { LONGEST_KEPT });
             if !P::Fold::OWNS_WRITES {
                 self.cuts.most_open = if choice.holding == Holding::Patch { MOST_PATCHES } else { most_open };
             }

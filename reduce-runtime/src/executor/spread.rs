@@ -210,7 +210,11 @@ impl<P: Program> BatchTask<'_, '_, '_, P> {
                     && range.start.is_multiple_of(block)
                     && (range.len() == block || range.end == end))
             {
-                self.results.push(Piecework::Block(range.end, self.batch.block(program, range, sinks)));
+                let mut part = self.batch.block(program, range.clone(), sinks);
+                if let Some(Piecework::Block(_, earlier)) = self.results.last_mut() {
+                    P::Fold::supersede_part(earlier, &mut part);
+                }
+                self.results.push(Piecework::Block(range.end, part));
             } else {
                 self.results.push(Piecework::Steps(self.batch.steps(program, range, sinks)));
             }

@@ -89,6 +89,11 @@ impl<T, S: Fn() -> Written<T>> Fold for Last<S> {
     fn supersede(earlier: &mut Written<T>, next: &mut Written<T>) {
         next.0 = next.0.take().or(earlier.0.take());
     }
+
+    #[inline(always)]
+    fn supersede_part(earlier: &mut Written<T>, next: &mut Written<T>) {
+        Self::supersede(earlier, next);
+    }
     #[inline(always)]
     fn seal(&self, lanes: &mut Written<T>, _: Range<usize>) -> Written<T> {
         Written(lanes.0.take())

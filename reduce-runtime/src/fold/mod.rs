@@ -106,6 +106,10 @@ pub trait Fold: Sized {
     #[inline(always)]
     fn supersede(_earlier: &mut Self::Step, _next: &mut Self::Step) {}
 
+    /// The same for the parts of two blocks that follow each other.
+    #[inline(always)]
+    fn supersede_part(_earlier: &mut Self::Part, _next: &mut Self::Part) {}
+
     /// The fold for a loop whose iterations cannot run again. If it is [fallible](Self::FALLIBLE), it must then
     /// [`follow`](Self::follow) every step, and takes that result in the place of a [`Redo`].
     #[inline(always)]
@@ -235,6 +239,12 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
     fn supersede(earlier: &mut Self::Step, next: &mut Self::Step) {
         A::supersede(&mut earlier.0, &mut next.0);
         B::supersede(&mut earlier.1, &mut next.1);
+    }
+
+    #[inline(always)]
+    fn supersede_part(earlier: &mut Self::Part, next: &mut Self::Part) {
+        A::supersede_part(&mut earlier.0, &mut next.0);
+        B::supersede_part(&mut earlier.1, &mut next.1);
     }
     #[inline(always)]
     fn without_redo(self) -> Self {
