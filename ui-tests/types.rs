@@ -70,3 +70,30 @@ fn not_sync(values: &[f64], scale: std::rc::Rc<f64>) -> f64 {
 }
 
 fn main() {}
+
+mod namesakes {
+    mod mem {
+        pub fn take(count: &mut i64) -> i64 {
+            *count += 1;
+            *count
+        }
+    }
+
+    mod iter {
+        pub fn zip<'a>(left: &'a [i64], right: &'a [i64]) -> impl Iterator<Item = (&'a i64, &'a i64)> {
+            left.iter().zip(right.iter().rev())
+        }
+    }
+
+    #[parallel_reduce::parallel_reduce]
+    fn of_standard_functions(values: &[i64]) -> i64 {
+        let (mut count, mut sum) = (0, 0);
+        for v in values {
+            sum += mem::take(&mut count) + v;
+        }
+        for (a, b) in iter::zip(values, values) {
+            sum += a * b;
+        }
+        sum
+    }
+}

@@ -28,7 +28,7 @@ pub use source::dense::{Dense, DenseMut};
 pub mod expansion {
     pub use crate::algebra::chain::*;
     pub use crate::algebra::monoid::{And, CheckedSum, Greatest, Least, Max, Min, Or, Sum, WrappingSum, Xor};
-    pub use crate::algebra::operand::{is_std_function, like};
+    pub use crate::algebra::operand::{UsersOwn, is_standard, is_std_function, like};
     pub use crate::algebra::order::{Outcomes, if_above, if_at_least, if_at_most, if_below};
     pub use crate::algebra::ring::{Plain, Wrapping};
     pub use crate::algebra::semiring::{OnBothSides, OnLeft, OnRight};

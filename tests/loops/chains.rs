@@ -180,6 +180,26 @@ cases! {
         (k, sum)
     }
 
+    exact fn types_come_from_the_use_of_the_result(d) -> (Option<u8>, Option<u32>, usize, Vec<i64>, Vec<i64>) {
+        let texts = Vec::from_iter(d.ints.iter().map(|v| (v - 99).to_string()));
+        let small: Option<u8> = d.ints.iter().find_map(|&v| (v - 99).try_into().ok());
+        let parsed = texts.iter().find_map(|text| text.parse().ok());
+        let (above, rest): (Vec<&i64>, Vec<_>) = d.ints.iter().partition(|v| **v > 0);
+        let (copies, doubles): (Vec<i64>, Vec<_>) = d.ints.iter().map(|v| (v, v * 2)).unzip();
+        (small, parsed, above.len() * 3 + rest.len(), copies, doubles)
+    }
+
+    exact fn options_and_tuples_of_numbers_are_replaced(d) -> (usize, i64) {
+        use std::mem;
+        let (mut previous, mut pair, mut repeats, mut sum) = (None, (0, 0), 0, 0);
+        for &v in &d.ints {
+            repeats += usize::from(mem::replace(&mut previous, Some(v)) == Some(v));
+            let (a, b) = mem::replace(&mut pair, (v, v + 1));
+            sum += a * b * v;
+        }
+        (repeats, sum)
+    }
+
     close fn folds_over_arrays_and_operator_paths(d) -> ([f64; 2], f64) {
         (d.x.iter().fold([0.0, 0.0], |[a, b], x| [a + x, b + x * x]), d.y.iter().copied().fold(0.0, std::ops::Add::add))
     }

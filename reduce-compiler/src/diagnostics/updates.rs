@@ -63,7 +63,7 @@ pub fn not_associative(tree: &Tree, graph: &Graph, place: Id, at: Id, obstacle: 
         Obstacle::Checked => ("its update checks for overflow", "whether a running value overflows depends on the order of the items".into(), "accumulate in a wider type and check after the loop".into()),
         Obstacle::Call => ("its update is not known to be associative", format!("`{name}` passes through a call that the macro cannot regroup"), format!("move this call to the items or after the loop, so that `{name}` passes only through operators, `min`, `max`, `clamp` and the `wrapping_` methods")),
         Obstacle::Lookup => ("it is an index into a table", format!("the next entry is found by the running `{name}`, and the macro cannot see how the entries follow from each other"), "compute the next value with operators, or hold a small state in `bool`s".into()),
-        Obstacle::Storage => ("its new value cannot be traced to its old one", "the value is followed through operators, branches and `let` variables, but not through arrays, structs, references or outer variables".into(), "compute it in `let` variables inside the loop".into()),
+        Obstacle::Storage => ("its new value cannot be traced to its old one", "the value is followed through operators, branches and `let` variables, but not through a closure's `return`, arrays, structs, references or outer variables".into(), "compute it in `let` variables inside the loop".into()),
     };
     Refusal::new(tree[at].extent, format!("`{name}` cannot be reduced in parallel: {why}")).note(note).help(help)
 }

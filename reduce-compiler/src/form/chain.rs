@@ -221,7 +221,18 @@ impl Chain<'_, '_, '_> {
             let (test, item) = (self.applied(true)?, &self.pipeline.item);
             quote!(if #test { #accumulator.0.extend([#item]); } else { #accumulator.1.extend([#item]); })
         };
-        let mut code = self.simple(quote!((#(<#types>::new()),*)), body);
+        let (vectors, item) = (quote!(#(<#types>::new()),*), self.pipeline.item.to_token_stream());
+        // The two vectors of `partition` have one type.
+        let start = if self.name == "unzip" {
+            quote!((#vectors))
+        } else {
+            quote!(<(_, _) as ::core::convert::From<[_; 2]>>::from([#vectors]))
+        };
+        let plain = match self.name == "unzip" && self.pipeline.is_one_to_one() {
+            true => Plain::Extend(self.former.steps(&self.pipeline, None, &item).0),
+            false => Plain::For(self.former.steps(&self.pipeline, None, &body).0),
+        };
+        let mut code = self.finish(None, start, plain, body);
         code.before.extend(quote!(
             #[allow(unused_imports)]
             use ::core::iter::Extend as _;

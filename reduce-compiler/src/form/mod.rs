@@ -10,6 +10,7 @@ mod closures;
 mod counted;
 pub mod exact;
 mod searches;
+mod standard;
 
 use crate::analysis::changes;
 use crate::diagnostics;
@@ -132,6 +133,7 @@ pub fn of(tree: &Tree, id: Id, setting: &Setting, options: &Options) -> Result<L
         (Kind::While, _) => former.counted()?,
         _ => former.chain()?,
     };
+    code.before.extend(standard::proofs(tree, id, options));
     let body = &code.body;
     // The function's attribute is outside its body, so a name in an option is matched by its text.
     let claim = |declared: &Declaration| {

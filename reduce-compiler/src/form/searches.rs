@@ -3,7 +3,7 @@
 use super::chain::Chain;
 use super::closures::{Function, escapes};
 use crate::diagnostics::Refusal;
-use crate::ir::{Effect, Id, Kind, Loop, Plain, Tree, node};
+use crate::ir::{Effect, Id, Intrinsic, Kind, Loop, Mutability, Plain, Tree, node};
 use crate::syntax::at;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
@@ -33,6 +33,17 @@ impl Chain<'_, '_, '_> {
             self.pipeline.adapt(tree, Ident::new("rev", at(span)), None);
         }
         let test = self.applied(self.name.ends_with("find"))?;
+        // Only its use may tell the type of what is found, and a stage does not use it. It sees a `&mut` item as shared.
+        let is_tied = self.name == "find_map" && self.pipeline.mutability() != Mutability::Mutable;
+        let (runtime, witness) = (self.runtime.clone(), self.former.edit.fresh("the result", span));
+        let test = match is_tied {
+            true => self
+                .former
+                .edit
+                .intrinsic(Intrinsic::Tie, quote!(#runtime::tied), vec![quote!(&#witness), test])
+                .into_token_stream(),
+            false => test,
+        };
         let item = &self.pipeline.item;
         let found = self.former.edit.fresh("the result", span);
         let (some, none) = (quote!(::core::option::Option::Some), quote!(::core::option::Option::None));
@@ -46,7 +57,9 @@ impl Chain<'_, '_, '_> {
         let label = self.former.edit.label(span);
         let body = quote!(if #test { #accumulator = #value; break #label; });
         let plain = Plain::For(self.former.steps(&self.pipeline, Some(&label), &body).0);
-        Ok(self.finish(Some(label), start, plain, body))
+        let mut code = self.finish(Some(label), start, plain, body);
+        code.before.extend(is_tied.then(|| quote!(let #witness = #runtime::Items::NONE;)));
+        Ok(code)
     }
 
     /// `try_fold` and `try_for_each`. The plain loop calls the user's function, so that its `?` means what it did. In the

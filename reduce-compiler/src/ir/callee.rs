@@ -54,6 +54,8 @@ pub enum Intrinsic {
     Induction(i8),
     /// `[accumulator, terms…]`: an update of a sum under the option `exact`.
     Accumulate,
+    /// `[&witness, value]`: the value, whose type is then the same in every stage.
+    Tie,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
@@ -85,7 +87,7 @@ impl Callee {
 
     pub fn intrinsic(name: &str, style: Style, intrinsic: Intrinsic) -> Self {
         let effect = match intrinsic {
-            Intrinsic::Pick(_) | Intrinsic::Induction(_) => Effect::Trivial,
+            Intrinsic::Pick(_) | Intrinsic::Induction(_) | Intrinsic::Tie => Effect::Trivial,
             Intrinsic::InBounds | Intrinsic::Accumulate => Effect::Cheap,
             Intrinsic::Offer => Effect::Copy,
             Intrinsic::Entry { .. } | Intrinsic::Insert => Effect::Unknown,

@@ -7,6 +7,8 @@ use quote::ToTokens;
 use std::collections::BTreeMap;
 use syn::{Block, Expr, GenericParam, Generics, Item, Lit, Stmt, Type, UseTree, WherePredicate};
 
+const SEQUENCES: &str = "String Vec VecDeque";
+
 /// What the bounds of each type parameter show.
 #[derive(Default)]
 pub struct Parameters(BTreeMap<String, TypeHints>);
@@ -54,6 +56,7 @@ impl Parameters {
             is_iterator: known.is_iterator || parameter.is_iterator,
             is_stateful: known.is_stateful || parameter.is_stateful,
             is_string: known.is_string || name == "String",
+            is_sequence: known.is_sequence || is_in(SEQUENCES, &name),
             is_integer: is_in(PRIMITIVES, &name) && name.starts_with(['i', 'u']),
             is_float: is_in("f32 f64", &name),
         };
@@ -73,6 +76,8 @@ pub fn initialised(tree: &Tree, value: Id, is_mutable: bool) -> TypeHints {
         is_iterator: tree.is_iterator(value, false),
         is_stateful: is_mutable && tree.is_closure(value),
         is_string: is_named("format to_string") || callee.is_some_and(|callee| callee.is_of("String")),
+        is_sequence: is_named("vec")
+            || callee.and_then(|callee| callee.owner.as_ref()).is_some_and(|owner| is_in(SEQUENCES, owner)),
         is_integer: matches!(kind, Kind::Literal(Lit::Int(_))) && !is_float,
         is_float,
     }

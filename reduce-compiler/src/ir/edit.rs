@@ -139,7 +139,12 @@ impl<'t> Edit<'t> {
 
     /// A new variable that stands for the node `id`.
     pub fn fresh_for(&mut self, id: Id) -> Fresh {
-        let (tree, fresh) = (self.tree, self.fresh(&self.tree.text(id), self.tree[id].extent.0));
+        self.fresh_shown(&self.tree.text(id), id)
+    }
+
+    /// The same, where messages call it `shown`.
+    pub fn fresh_shown(&mut self, shown: &str, id: Id) -> Fresh {
+        let (tree, fresh) = (self.tree, self.fresh(shown, self.tree[id].extent.0));
         let path = tree.bases(id).find_map(|base| tree.path(base));
         self.vars.get_mut(fresh.var).stands_for =
             path.map(|path| tree.vars[path.var].stands_for.clone().unwrap_or(path));

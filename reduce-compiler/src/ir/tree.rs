@@ -245,6 +245,8 @@ pub struct TypeHints {
     /// Whether it is an `FnMut`.
     pub is_stateful: bool,
     pub is_string: bool,
+    /// Whether `insert` takes a position, where that of a map takes a key.
+    pub is_sequence: bool,
     pub is_integer: bool,
     pub is_float: bool,
 }

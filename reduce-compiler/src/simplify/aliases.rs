@@ -86,7 +86,7 @@ pub fn index_inner_loops(rewriter: &mut Rewriter<'_>) {
     let tree = rewriter.tree;
     rewriter.replace_each(|rewriter, inner| {
         let (Kind::For, &[source, body]) = (&tree[inner].kind, &tree[inner].kids[..]) else { return None };
-        let index = rewriter.edit.fresh("the index", tree[source].extent.0);
+        let index = rewriter.edit.fresh("_", tree[source].extent.0);
         let (Lending { items, target, item }, pattern) = by_index(rewriter, source, tree.pattern(inner), &index)?;
         let (span, [lent, whole]) = (tree[items].extent.0, [items, target].map(|id| tree.tokens(id)));
         let runtime = rewriter.options.runtime(span);

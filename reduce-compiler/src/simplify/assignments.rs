@@ -76,7 +76,12 @@ fn moves_numbers(rewriter: &Rewriter<'_>, call: Id) -> bool {
     let is_declared = |id| tree.hints(id).is_integer || tree.hints(id).is_float;
     let is_item = |id| tree.var(id).is_some_and(|var| rewriter.facts.code.pattern.copies().contains(&var));
     let is_copied = |id: Id| tree.lender_of(id).is_none() && (tree[id].kind == Kind::Index || is_item(id));
-    moved.iter().any(|&id| is_declared(id) || is_arithmetic(tree.resolve(id)) || is_copied(tree.resolve(id)))
+    let is_number = |id: Id| is_declared(id) || is_arithmetic(tree.resolve(id)) || is_copied(tree.resolve(id));
+    let has_only_numbers = |id: Id| {
+        let parts = tree.function(id, "Some").or(tree.is_list(id).then(|| &tree[id].kids[..]));
+        parts.is_some_and(|parts| parts.iter().all(|&part| is_number(part)))
+    };
+    moved.iter().any(|&id| is_number(id) || has_only_numbers(tree.resolve(id)))
         || tree.ids().any(|id| tree[id].parent.is_some_and(is_arithmetic) && is_moved(id))
 }
 

@@ -82,8 +82,10 @@ fn commoned(rewriter: &mut Rewriter<'_>, accesses: &Accesses) -> Option<()> {
     let is_innermost = |&update: &Id| updates.iter().all(|&other| other == update || !tree.contains(update, other));
     updates.iter().all(is_innermost).then_some(())?;
     let mut named = |distance| {
-        let access = distances.iter().find(|it| it.1 == distance).map_or(tree[store].kids[0], |it| it.0);
-        let fresh = rewriter.edit.fresh_for(access);
+        let fresh = match (distances.iter().find(|it| it.1 == distance), tree[store].kids[0]) {
+            (Some(&(access, _)), _) => rewriter.edit.fresh_for(access),
+            (None, base) => rewriter.edit.fresh_shown(&format!("{}[{distance} back]", tree.text(base)), base),
+        };
         if distance > 0 { rewriter.edit.mutable(fresh) } else { fresh }
     };
     let (next, value, lags) = (named(0), named(0), Vec::from_iter((1..=furthest).map(named)));

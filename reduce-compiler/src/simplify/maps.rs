@@ -171,7 +171,10 @@ impl Rewriter<'_> {
             .parent
             .is_some_and(|user| tree[user].kind == Kind::Let && matches!(tree.pattern(user).shape, Shape::Wild));
         let kids = tree.method(id, "insert").filter(|kids| {
-            (is_ignored || tree.is_discarded(id)) && self.open_path(kids[0]).is_some() && tree.intrinsic(id).is_none()
+            (is_ignored || tree.is_discarded(id))
+                && self.open_path(kids[0]).is_some()
+                && tree.intrinsic(id).is_none()
+                && !tree.hints(kids[0]).is_sequence
         })?;
         let callee = Callee::intrinsic("insert", Style::Method, Intrinsic::Insert);
         // The result is unused, but other arms of a `match` may need its type.

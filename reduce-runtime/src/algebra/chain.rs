@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::iter::{Product, Sum, empty};
 
 /// Carries the type of a chain's items from its loop to its starting value.
-pub struct Items<A>(std::marker::PhantomData<A>);
+pub struct Items<A>(std::marker::PhantomData<fn() -> A>);
 
 impl<A> Items<A> {
     pub const NONE: Self = Self(std::marker::PhantomData);
@@ -23,6 +23,12 @@ impl<A> Items<A> {
     pub fn one(&self, item: A) -> A {
         item
     }
+}
+
+/// Gives `value` one type wherever it is computed.
+#[inline(always)]
+pub fn tied<A>(_: &Items<A>, value: A) -> A {
+    value
 }
 
 /// Has the type of `_value`, and is never called. It lets the type that is expected of a chain reach its

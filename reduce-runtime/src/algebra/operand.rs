@@ -61,3 +61,24 @@ where
     Used: SameFunction<Standard>,
 {
 }
+
+#[diagnostic::on_unimplemented(
+    message = "this is not the standard library's function, though it has the name of one that the macro knows",
+    note = "rename its module, import the function by itself, or keep the loop sequential with `#[reduce(skip)]`"
+)]
+pub trait Standard {}
+
+#[diagnostic::do_not_recommend]
+impl Standard for std::mem::Discriminant<()> {}
+#[diagnostic::do_not_recommend]
+impl Standard for std::iter::Empty<()> {}
+#[diagnostic::do_not_recommend]
+impl Standard for dyn std::ops::Add<u8, Output = u8> {}
+#[diagnostic::do_not_recommend]
+impl Standard for dyn std::ops::Mul<u8, Output = u8> {}
+
+/// Stands for a standard type that a user's module lacks.
+pub struct UsersOwn<T>(T);
+
+/// Compiles only if `T` comes from the standard library's module or trait.
+pub fn is_standard<T: Standard + ?Sized>() {}

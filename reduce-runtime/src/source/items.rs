@@ -123,10 +123,12 @@ impl<'s, S: Source + 's> Items<'s, S> {
 
     /// Appends what `make` makes of the items up to the pause.
     #[inline(always)]
-    pub fn extend_to_pause<T>(&mut self, vec: &mut Vec<T>, mut make: impl FnMut(Item<'s, S>) -> T) {
-        vec.extend(self.until_pause().map(&mut make));
+    pub fn extend_to_pause<T>(&mut self, list: &mut impl Extend<T>, mut make: impl FnMut(Item<'s, S>) -> T) {
+        list.extend(self.until_pause().map(&mut make));
         // A range may have more in store than its length tells.
-        self.for_each(|item| vec.push(make(item)));
+        if usize::BITS < 64 || self.source.ends_in_overflow() {
+            list.extend(self.map(make));
+        }
     }
 }
 

@@ -163,11 +163,11 @@ impl<I: Iterator> Drawn<I> {
 
     /// Appends what `make` makes of the items up to the pause.
     #[inline(always)]
-    pub fn extend_to_pause<T>(&mut self, vec: &mut Vec<T>, make: impl FnMut(I::Item) -> T) {
+    pub fn extend_to_pause<T>(&mut self, list: &mut impl Extend<T>, make: impl FnMut(I::Item) -> T) {
         if self.state == State::Free {
-            vec.extend(self.iterator.by_ref().map(make))
+            list.extend(self.iterator.by_ref().map(make))
         } else {
-            vec.extend(self.map(make))
+            list.extend(self.map(make))
         }
     }
 }
