@@ -5,12 +5,12 @@
 
 use crate::map;
 use reduce_macros::library_loops;
-use reduce_runtime::primitives::{Shape, map_if_costly, threads};
+use reduce_runtime::primitives::{BLOCK, map_if_costly, threads};
 use std::ops::AddAssign;
 use std::sync::Mutex;
 
 /// The items in a block, unless another number is given: the same as in an annotated loop.
-pub const DEFAULT_BLOCK: usize = Shape::BLOCK;
+pub const DEFAULT_BLOCK: usize = BLOCK;
 
 /// Blocks that are folded side by side, since each application of an operator waits for the one before.
 const ABREAST: usize = 4;

@@ -114,7 +114,7 @@ impl Emitter<'_> {
         let required = is_required.then(|| quote_spanned!(span=> #drawn.required(&#items);));
         hygienic! { {
             use #runtime::Reborrowed as _;
-            let #shape: &#runtime::Shape = &#constants;
+            let #shape = #constants;
             #saves
             let mut #drawn = #runtime::rewinder(&#items).find(&mut #items);
             #required

@@ -92,8 +92,8 @@ impl<'e> Emitter<'e> {
     }
 
     fn expansion(&self) -> TokenStream {
-        let (Loop { before, result, exception, .. }, runtime, [items, patience]) =
-            (self.code, self.runtime(), ["items", "patience"].map(local));
+        let (Loop { before, result, exception, .. }, runtime, [items, fuel]) =
+            (self.code, self.runtime(), ["items", "fuel"].map(local));
         let (mut run, shape) = (self.alternation(), self.shape());
         if self.plan.tuning.has_short_copy {
             let short = self.short_copy();
@@ -109,16 +109,17 @@ impl<'e> Emitter<'e> {
         let start = match &self.plan.cost.inner_lengths {
             Some(lengths) => {
                 let lengths = lengths.iter().map(|length| self.length(length));
-                quote!(start_nest(&#shape, [#(#lengths),*]))
+                quote!(start_nest(#shape, [#(#lengths),*]))
             }
-            None => quote!(start(&#shape)),
+            None => quote!(start(#shape)),
         };
+        let declaration = self.declaration();
         let begin = self.options.comm.as_ref().map(|comm| self.begin(comm));
         let recorded = self.plan.audit.as_ref().map(|_| quote!(.recorded()));
-        let patience = self.has_fuel().then(|| hygienic!(let mut #patience = #runtime::Patience::FIRST;));
+        let fuel = self.has_fuel().then(|| hygienic!(let mut #fuel = #runtime::Fuel::FIRST;));
         // The `match` keeps the temporaries of the source alive: as a `for` does, or to the end of a chain's statement.
         let mut whole = self.with_source(
-            |source| hygienic!(match #source #recorded.#start { mut #items => { #begin #patience #before #run } }),
+            |source| hygienic!(match #source #recorded { #items => { #declaration match #items.#start { mut #items => { #begin #fuel #before #run } } } }),
         );
         if let Some((condition, written)) = exception {
             whole = hygienic!(if #condition { #written } else { #whole });
@@ -132,8 +133,8 @@ impl<'e> Emitter<'e> {
 
     /// The loop in which the user's own and the executor take turns.
     fn alternation(&self) -> TokenStream {
-        let ([items, progress, patience], whole, plain) =
-            (["items", "progress", "patience"].map(local), whole_label(self.is_inner()), self.up_to_pause());
+        let ([items, progress, fuel], whole, plain) =
+            (["items", "progress", "fuel"].map(local), whole_label(self.is_inner()), self.up_to_pause());
         let handover = self.code.setups.iter().rfold(self.handover(), |inner, setup| match setup {
             Setup::Around { before, after } => quote!({ #before let #progress = #inner; #after #progress }),
             Setup::Once(condition) => quote!(if #condition { #inner } else { #items.defer() }),
@@ -142,8 +143,8 @@ impl<'e> Emitter<'e> {
         // Only a long loop gets here, unless its body is costly, and a short one should not pay for that. Of inner loops,
         // only segments are likely to be short, and the hint would cost the others up to a quarter.
         let is_cold = self.plan.cost.weight.is_some() && self.plan.position != Position::Inner { is_segment: false };
-        let cold = is_cold.then(|| quote!(::core::hint::cold_path();));
-        let granted = self.has_fuel().then(|| hygienic!(let #patience = #patience.grant();));
+        let cold = is_cold.then(|| self.runtime()).map(|runtime| quote!(#runtime::cold_path();));
+        let granted = self.has_fuel().then(|| hygienic!(let #fuel = #fuel.grant();));
         hygienic! {
             #whole: loop {
                 #plain
@@ -176,15 +177,13 @@ impl<'e> Emitter<'e> {
 
     /// The call that starts the executor.
     fn run(&self) -> TokenStream {
-        let (runtime, link, threads) =
-            (self.runtime(), local("link"), item(if self.options.alone { "Alone" } else { "Threads" }));
+        let (runtime, link, shared) =
+            (self.runtime(), local("link"), (!self.options.alone).then(|| quote_spanned!(self.span()=> shared().)));
         let sites = hygienic!({ static SITES: #runtime::Sites = #runtime::Sites::new(); &SITES });
-        match self.options {
+        match self.options.comm {
             _ if self.is_inner() => quote_spanned!(self.span()=> run_inner()),
-            Options { comm: Some(_), .. } => quote_spanned!(self.span()=> run_across(&#link, #runtime::#threads)),
-            _ if self.plan.audit.is_some() => quote_spanned!(self.span()=> run_checked(#runtime::#threads, #sites)),
-            Options { alone: true, .. } => quote_spanned!(self.span()=> run_alone(#sites)),
-            _ => quote_spanned!(self.span()=> run(#sites)),
+            Some(_) => quote_spanned!(self.span()=> #shared run_across(&#link)),
+            None => quote_spanned!(self.span()=> #shared run(#sites)),
         }
     }
 
@@ -199,8 +198,8 @@ impl<'e> Emitter<'e> {
     fn handover(&self) -> TokenStream {
         let runtime = self.runtime();
         let [items, outcome, found, state, values] = ["items", "outcome", "findings", "state", "values"].map(local);
-        let (findings, copies, (starts, columns), constants) =
-            (self.findings(), self.copies(|_| true), self.columns(), self.shape());
+        let (findings, copies, (starts, columns), shaped) =
+            (self.findings(), self.copies(|_| true), self.columns(), self.shaped());
         let (Scalars { holds, scans, folds, released, results }, private) = (self.scalars(), self.private_sinks());
         let (declared, sinks): (TokenStream, Vec<_>) =
             (0..self.places.targets.len()).map(|target| self.target_sink(target)).unzip();
@@ -209,17 +208,12 @@ impl<'e> Emitter<'e> {
         let tape = list(&Vec::from_iter(self.layout.tape.iter().map(slot).map(|slot| quote!(#runtime::#slot::EMPTY))));
         let mut ahead = Vec::from_iter((0..self.layout.stages.len()).map(|stage| self.closure(stage)));
         let (last, run) = (ahead.pop(), self.run());
-        let shape = hygienic!({
-            struct Loop {}
-            impl #runtime::Shaped for Loop { const SHAPE: &'static #runtime::Shape = &#constants; }
-            Loop {}
-        });
         hygienic! { {
             // The user may have done without the prelude.
             use ::core::{clone::Clone as _, iter::Iterator as _};
             let #found = #findings;
             #copies #starts #before #holds #declared
-            let #outcome = #items.hand_over().given(#found)#(.column(#columns))*.carrying(#shape, #tape, #scans, #folds, #sinks)#(.ahead(#ahead))*.commit(#last).#run;
+            let #outcome = #items.hand_over().given(#found)#(.column(#columns))*.carrying(#shaped {}, #tape, #scans, #folds, #sinks)#(.ahead(#ahead))*.commit(#last).#run;
             #released
             if let ::core::option::Option::Some((#state, #values)) = #outcome.carried { #results #after }
             #outcome.progress
@@ -227,9 +221,9 @@ impl<'e> Emitter<'e> {
     }
 
     /// `part`, which has this `role` for `place`. If a bound of it fails, that is reported once, at `place`.
-    fn vetted(&self, role: &str, part: &TokenStream, place: Id) -> TokenStream {
+    fn unless_poisoned(&self, role: &str, part: &TokenStream, place: Id) -> TokenStream {
         let (span, runtime) = self.site(place);
         let role = Ident::new(role, span);
-        quote_spanned!(span=> #runtime::vetted(#part).#role())
+        quote_spanned!(span=> #runtime::unless_poisoned(#part).#role())
     }
 }

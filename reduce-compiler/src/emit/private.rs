@@ -73,15 +73,15 @@ impl Emitter<'_> {
     }
 
     pub(super) fn private_sinks(&self) -> Sinks {
-        let sinks = self
-            .privates()
-            .map(|(_, scalar, private)| self.vetted("sink", &self.private_sink(scalar.place, private), scalar.place));
+        let sinks = self.privates().map(|(_, scalar, private)| {
+            self.unless_poisoned("sink", &self.private_sink(scalar.place, private), scalar.place)
+        });
         let mut all = Sinks { sinks: sinks.collect(), ..Sinks::default() };
         for (number, derived) in self.plan.classes.derived.iter().enumerate() {
             let result = numbered("winner", number);
             let places = Vec::from_iter(derived.members.iter().map(|&member| self.place_of(member)));
             all.before.extend(quote!(let mut #result = ::core::option::Option::None;));
-            all.sinks.push(self.vetted("sink", &self.derived_sink(derived, &result), places[0]));
+            all.sinks.push(self.unless_poisoned("sink", &self.derived_sink(derived, &result), places[0]));
             let positions = (0..places.len()).map(syn::Index::from);
             let places = places.iter().map(|&place| self.tree.tokens(place));
             all.after.extend(

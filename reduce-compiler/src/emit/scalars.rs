@@ -161,11 +161,11 @@ impl Emitter<'_> {
     pub(super) fn scalars(&self) -> Scalars {
         let (runtime, all, mut scans, mut folds) = (self.runtime(), 0..self.groups.len(), Vec::new(), Vec::new());
         for scalar in all.clone().filter(|&scalar| self.leader(scalar) == scalar) {
-            let vetted = |role| self.vetted(role, &self.fold(scalar), self.place_of(scalar));
+            let unless_poisoned = |role| self.unless_poisoned(role, &self.fold(scalar), self.place_of(scalar));
             match self.layout.roles[scalar] {
-                Role::Folded => folds.push(vetted("fold")),
+                Role::Folded => folds.push(unless_poisoned("fold")),
                 Role::Scanned(stage) => {
-                    scans.extend([vetted("scan")].map(|scan| quote!(#runtime::scanned(#scan, #stage))))
+                    scans.extend([unless_poisoned("scan")].map(|scan| quote!(#runtime::scanned(#scan, #stage))))
                 }
                 Role::Held | Role::Replayed | Role::Private => {}
             }

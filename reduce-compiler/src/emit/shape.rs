@@ -1,14 +1,11 @@
 //! The plan, as the constants that the executor goes by.
 
-use crate::emit::Emitter;
-use crate::emit::names::variant;
-use crate::plan::{Cost, Hazards, Length, Order, Plan};
-use proc_macro2::TokenStream;
+use super::Emitter;
+use super::names::{item, variant};
+use crate::plan::{Length, Plan};
+use crate::syntax::hygienic;
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
-
-fn optional(stage: Option<usize>) -> TokenStream {
-    stage.map_or_else(|| quote!(::core::option::Option::None), |stage| quote!(::core::option::Option::Some(#stage)))
-}
 
 impl Emitter<'_> {
     pub(super) fn length(&self, length: &Length) -> TokenStream {
@@ -31,62 +28,71 @@ impl Emitter<'_> {
         }
     }
 
+    /// The type that stands for the loop, which is declared by [`declaration`](Self::declaration).
+    pub(super) fn shaped(&self) -> Ident {
+        Ident::new(if self.is_inner() { "__ReduceInnerLoop" } else { "__ReduceLoop" }, Span::mixed_site())
+    }
+
+    /// The expression for a reference to the loop's shape.
     pub(super) fn shape(&self) -> TokenStream {
+        let (runtime, shaped) = (self.runtime(), self.shaped());
+        quote!(<#shaped as #runtime::Shaped>::SHAPE)
+    }
+
+    /// The items that give the loop a type and a shape. They name only what is not the default.
+    pub(super) fn declaration(&self) -> TokenStream {
         let (Plan { order, cost, hazards, tuning, .. }, runtime, keyword) =
             (self.plan, self.runtime(), self.code.keyword);
-        let Order {
-            block,
-            strategy,
-            is_inner,
-            only_sums,
-            has_scans,
-            is_ordered,
-            is_stepwise,
-            is_nested,
-            matrices,
-            sweeps,
-            stretches,
-            ..
-        } = order;
-        let Cost { weight, is_guarded, looks_up, updates, only_updates, inner_lengths, .. } = cost;
-        let Hazards { call_stage, guesses, may_overflow_ahead, fails_in_stages, replays } = *hazards;
-        let (strategy, matrices, stretches) = (variant(strategy), variant(matrices), variant(stretches));
-        let block = block.map_or_else(|| quote!(#runtime::Shape::BLOCK), |block| quote!(#block));
-        let (exit_stage, call_stage, costly, weight) =
-            (optional(self.layout.exit_stage), optional(call_stage), weight.is_none(), weight.unwrap_or(0));
-        let (has_arrays, subtracts, measures_rows) =
-            (!tuning.long_arrays.is_empty(), tuning.subtracts, inner_lengths.is_some());
-        let place = format!("{}:{}", keyword.file(), keyword.start().line);
-        let checks_overflow = self.options.environment.checks_overflow;
-        quote!(#runtime::Shape {
+        let (environment, shaped) = (self.options.environment, self.shaped());
+        let flags = [
+            ("has_own_block", order.block.is_some()),
+            ("only_sums", order.only_sums),
+            ("inner", order.is_inner),
+            ("costly", cost.weight.is_none()),
+            ("guarded", cost.is_guarded),
+            ("looks_up", cost.looks_up),
+            ("replays", hazards.replays),
+            ("nested", order.is_nested),
+            ("measures_rows", cost.inner_lengths.is_some()),
+            ("ordered", order.is_ordered),
+            ("is_stepwise", order.is_stepwise),
+            ("sweeps", order.sweeps),
+            ("only_updates", cost.only_updates),
+            ("scans", order.has_scans),
+            ("guesses", hazards.guesses),
+            ("fails_in_stages", hazards.fails_in_stages),
+            ("checks_overflow", environment.checks_overflow),
+            ("may_overflow_ahead", hazards.may_overflow_ahead),
+            ("subtracts", tuning.subtracts),
+            ("has_arrays", !tuning.long_arrays.is_empty()),
+            ("is_checked", self.plan.audit.is_some()),
+            ("has_ranks", self.options.comm.is_some()),
+            ("is_unoptimized", environment.is_unoptimized),
+        ];
+        let flags = flags.into_iter().filter(|&(_, holds)| holds).map(|(name, _)| item(name));
+        let [block, exit_stage, call_stage] =
+            [order.block, self.layout.exit_stage, hazards.call_stage].map(Option::into_iter);
+        let (strategy, matrices, stretches) =
+            (variant(order.strategy), variant(order.matrices), variant(order.stretches));
+        let (place, weight, updates) =
+            (format!("{}:{}", keyword.file(), keyword.start().line), cost.weight.unwrap_or(0), cost.updates);
+        hygienic! {
+            struct #shaped {}
+            impl #runtime::Shaped for #shaped {
+                const SHAPE: &'static #runtime::Shape = &#runtime::Shape {
                     place: #place,
-                    block: #block,
-                    strategy: #runtime::Strategy::#strategy,
-                    only_sums: #only_sums,
-                    inner: #is_inner,
-                    costly: #costly,
                     weight: #weight,
-                    exit_stage: #exit_stage,
-                    replays: #replays,
-                    nested: #is_nested,
-                    ordered: #is_ordered,
-        is_stepwise: #is_stepwise,
-                    sweeps: #sweeps,
                     updates: #updates,
-                    scans: #has_scans,
+                    strategy: #runtime::Strategy::#strategy,
                     matrices: #runtime::Matrices::#matrices,
-                    guesses: #guesses,
-                    fails_in_stages: #fails_in_stages,
-                    checks_overflow: #checks_overflow,
-                    may_overflow_ahead: #may_overflow_ahead,
-                    call_stage: #call_stage,
-                    subtracts: #subtracts,
-                    has_arrays: #has_arrays,
-                    measures_rows: #measures_rows,
-                    guarded: #is_guarded,
-                    looks_up: #looks_up,
-                    only_updates: #only_updates,
                     stretches: #runtime::Stretches::#stretches,
-                })
+                    #(block: #block,)*
+                    #(exit_stage: ::core::option::Option::Some(#exit_stage),)*
+                    #(call_stage: ::core::option::Option::Some(#call_stage),)*
+                    #(#flags: true,)*
+                    ..#runtime::Shape::PLAIN
+                };
+            }
+        }
     }
 }

@@ -28,7 +28,7 @@ impl Emitter<'_> {
         // With no operator at all, as in a swap, either will do.
         let overflow = item(if wraps && cycle.links.values().any(|link| link.wraps) { "Wrapping" } else { "Plain" });
         let [kind, held] = ["kind", "held"].map(|name| numbered_at(name, scalar, span));
-        quote_spanned!(span=> #runtime::vetted(#kind.rings(#runtime::#overflow, #runtime::#side, &*#held)).algebra())
+        quote_spanned!(span=> #runtime::unless_poisoned(#kind.rings(#runtime::#overflow, #runtime::#side, &*#held)).algebra())
     }
 
     /// The modulus of the system that `first` leads, as an `i128`.

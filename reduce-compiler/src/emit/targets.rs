@@ -172,6 +172,6 @@ impl Emitter<'_> {
         } else {
             self.slice_sink(number, target)
         };
-        (before, self.vetted("sink", &sink, base))
+        (before, self.unless_poisoned("sink", &sink, base))
     }
 }

@@ -22,7 +22,6 @@ mod slice;
 mod tuning;
 
 pub use audit::{Audit, Rounding};
-pub use contract::Hazards;
 pub use cost::{Cost, Length};
 pub use fallbacks::Fallback;
 pub use layout::{Layout, Role};

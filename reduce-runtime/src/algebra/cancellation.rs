@@ -3,14 +3,35 @@
 //! In `1e6, -1e6, 1e6, …` neighbours cancel at once in the plain loop. In lanes, the terms of each sign pile up apart,
 //! and rounding there may swamp what is left once the lanes meet.
 
-use super::{LANES, halve};
+use super::halve;
+use crate::cpu::cold_path;
+use crate::order::{LANES, SEVERE};
 
-/// A block is summed in order if its lanes' magnitudes add up to more than this many times its sum. Part of the
-/// documented order of arithmetic.
-pub const SEVERE: f32 = 65_536.0;
+/// Terms that can be summed in order. A list of accumulators has a list of them.
+pub trait InOrder: Copy + Send + Sync + 'static {
+    const ZERO: Self;
+
+    fn then(self, later: Self) -> Self;
+}
+
+impl InOrder for () {
+    const ZERO: Self = ();
+
+    #[inline(always)]
+    fn then(self, (): ()) {}
+}
+
+impl<A: InOrder, B: InOrder> InOrder for (A, B) {
+    const ZERO: Self = (A::ZERO, B::ZERO);
+
+    #[inline(always)]
+    fn then(self, later: Self) -> Self {
+        (self.0.then(later.0), self.1.then(later.1))
+    }
+}
 
 /// What is kept of a term of a `T`, in case its block has to be summed in order.
-pub trait Addend<T>: Copy + Send + Sync + 'static {
+pub trait Addend<T>: InOrder {
     fn of(term: T) -> Self;
     /// `sum`, with this term added.
     fn onto(self, sum: T) -> T;
@@ -33,7 +54,16 @@ impl<T> Addend<T> for () {
 }
 
 macro_rules! addends {
-    ($t:ty, |$lane:ident, $sum:ident| $cancel:expr) => {
+    ($t:ty, $zero:expr, |$lane:ident, $sum:ident| $cancel:expr) => {
+        impl InOrder for $t {
+            const ZERO: Self = $zero;
+
+            #[inline(always)]
+            fn then(self, later: Self) -> Self {
+                self + later
+            }
+        }
+
         impl Addend<$t> for $t {
             #[inline(always)]
             fn of(term: $t) -> $t {
@@ -53,7 +83,7 @@ macro_rules! addends {
 
 macro_rules! floats {
     ($($t:ty)*) => {$(
-        addends!($t, |lane, sum| {
+        addends!($t, -0.0, |lane, sum| {
             // Nearly always no lane is near its share of the limit, which vectors see at once.
             let limit = sum.abs() * <$t>::from(SEVERE);
             let share = limit / (2 * LANES) as $t;
@@ -64,14 +94,14 @@ macro_rules! floats {
             if is_modest {
                 return false;
             }
-            std::hint::cold_path();
+            cold_path();
             let sizes: [$t; LANES] = std::array::from_fn(|number| lane(number).abs());
             let total = halve(&sizes, |left, right| left + right);
             // Lanes that are not finite may have overflowed where the plain sum does not.
             !(total <= limit && total.is_finite())
         });
         #[cfg(feature = "num-complex")]
-        addends!(num_complex::Complex<$t>, |lane, sum| {
+        addends!(num_complex::Complex<$t>, num_complex::Complex::new(-0.0, -0.0), |lane, sum| {
             <$t>::cancel(|number| lane(number).re, sum.re) || <$t>::cancel(|number| lane(number).im, sum.im)
         });
     )*};

@@ -23,7 +23,7 @@ fn size(z: Complex64) -> f64 {
 impl Gain {
     #[inline]
     fn new(z: Complex64, scale: Scaled) -> Self {
-        let power: f64 = f64::from_bits(size(z).to_bits() & 0x7FF << 52).max(f64::MIN_POSITIVE);
+        let power = f64::from_bits(size(z).to_bits() & 0x7FF << 52).max(f64::MIN_POSITIVE);
         Self(z / power, scale.times(Scaled::new(power)))
     }
 }

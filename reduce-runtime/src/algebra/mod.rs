@@ -4,30 +4,31 @@
 pub mod associative;
 pub mod cancellation;
 pub mod chain;
+pub mod comparison;
 #[cfg(feature = "num-complex")]
 mod complex;
+pub mod exact;
 pub mod headroom;
+pub mod line;
 pub mod monoid;
 pub mod number;
 pub mod operand;
-pub mod order;
 pub mod ring;
 pub mod scaled;
 pub mod semiring;
 
+use crate::order::LANES;
+
 /// A summary cannot be trusted, so its iterations must be run again, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Redo;
-
-/// Iteration `i` of a block goes to lane `i % LANES`. Part of the documented order of arithmetic.
-pub const LANES: usize = 32;
 
 /// Joins the lanes by halves: lane `j` with lane `j + 16`, then with `j + 8`, and so on.
 #[inline(always)]
 pub fn halve<T: Copy>(lanes: &[T; LANES], join: impl Fn(T, T) -> T) -> T {
     let sixteenth = |j: usize| join(lanes[j], lanes[j + 16]);
     let eighth = |j: usize| join(sixteenth(j), sixteenth(j + 8));
-    let mut four: [T; 4] = [lanes[0]; 4];
+    let mut four = [lanes[0]; 4];
     for (j, joined) in four.iter_mut().enumerate() {
         *joined = join(eighth(j), eighth(j + 4));
     }

@@ -4,8 +4,8 @@ use super::cancellation::Addend;
 use super::headroom::{Headroom, Interval};
 use super::monoid::{Group, Partial, Sum};
 use super::ring::{Modular, Ring};
-use crate::exact::{self, Accumulator};
-use crate::system::line::{Floats, Integers, Line};
+use crate::algebra::exact::{self, Accumulator};
+use crate::algebra::line::{Floats, Integers, Line};
 use std::num::Wrapping;
 
 /// A primitive integer or float, a [`Wrapping`] integer or, with the feature `num-complex`, a complex float.
@@ -212,7 +212,7 @@ mod complex {
     macro_rules! complex {
         ($($t:ty)*) => {$(
             scalar!(float Complex<$t>, Complex::ZERO, Complex::ZERO, Complex::ZERO, Complex::new(-0.0, -0.0), |_| false);
-            total_number!(Complex<$t>, Planar<$t>, super::Floats, [crate::exact::Wide; 2], Complex<$t>);
+            total_number!(Complex<$t>, Planar<$t>, super::Floats, [crate::algebra::exact::Wide; 2], Complex<$t>);
         )*};
     }
     complex!(f32 f64);

@@ -41,12 +41,12 @@ impl Scaled {
         if self.scale == 0 {
             return self.mantissa * value;
         }
-        let product: Self = self.times(Self::new(value));
+        let product = self.times(Self::new(value));
         // Six steps take any mantissa out of range.
         match product.scale {
             ..=-6 => product.mantissa * 0.0,
-            steps @ -5..=0 => (steps..0).fold(product.mantissa, |x: f64, _| x * DOWN),
-            steps => (0..steps.min(6)).fold(product.mantissa, |x: f64, _| x * UP),
+            steps @ -5..=0 => (steps..0).fold(product.mantissa, |x, _| x * DOWN),
+            steps => (0..steps.min(6)).fold(product.mantissa, |x, _| x * UP),
         }
     }
 

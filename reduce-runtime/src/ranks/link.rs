@@ -46,12 +46,12 @@ pub struct Link {
 pub trait Linked: Communicator {
     /// The first call on a communicator is collective.
     fn parallel_reduce_link(&self) -> Link {
-        let comm: Rc<SimpleCommunicator> = match self.get_attr::<Duplicate>() {
+        let comm = match self.get_attr::<Duplicate>() {
             Some(duplicate) => Rc::clone(&duplicate.0),
             None => {
                 assert!(!self.test_inter(), "parallel_reduce: an inter-communicator has no one order of ranks");
-                let comm: Rc<SimpleCommunicator> = Rc::new(self.duplicate());
-                let attribute: *mut Duplicate = Box::into_raw(Box::new(Duplicate(ManuallyDrop::new(Rc::clone(&comm)))));
+                let comm = Rc::new(self.duplicate());
+                let attribute = Box::into_raw(Box::new(Duplicate(ManuallyDrop::new(Rc::clone(&comm)))));
                 // SAFETY: this is `set_attr`, which needs no `&mut` since the attribute had no value to borrow.
                 unsafe { mpi::ffi::MPI_Comm_set_attr(self.as_raw(), Duplicate::get_key().as_raw(), attribute.cast()) };
                 comm
@@ -74,7 +74,7 @@ impl Drop for Link {
 fn encoded(value: &impl Wire) -> Vec<u8> {
     // Measuring first is faster than growing a vector.
     let written = |len: usize| {
-        let mut bytes: Vec<u8> = vec![0; len];
+        let mut bytes = vec![0; len];
         postcard::to_slice(value, &mut bytes)?;
         Ok(bytes)
     };
@@ -147,7 +147,7 @@ impl Link {
         mut join: impl FnMut(V, V, bool) -> V,
     ) -> V {
         for step in moves.flatten() {
-            let (peer, theirs): (usize, V) = match step {
+            let (peer, theirs) = match step {
                 Move::Send(peer) => {
                     self.send(peer, &value);
                     continue;
@@ -186,8 +186,7 @@ impl Link {
     ) -> (usize, usize, X) {
         /// The terms, the first rank, the length before the receiver if it is told that, the length, and the extra.
         type Survey<X> = (Vec<u64>, usize, usize, usize, X);
-        let (mut before, values): (usize, Vec<u64>) =
-            (0, terms.iter().map(|&(_, value): &(&str, u64)| value).collect());
+        let (mut before, values): (usize, Vec<u64>) = (0, terms.iter().map(|&(_, value)| value).collect());
         let join = |left: Survey<X>, right: Survey<X>, is_second: bool| {
             for ((name, _), (a, b)) in terms.iter().zip(left.0.iter().zip(&right.0)) {
                 assert!(a == b, "{DISAGREE} on {name}: rank {} has {a}, and rank {} has {b}", left.1, right.1);
@@ -197,12 +196,12 @@ impl Link {
         };
         let moves = || schedule::to_all(self.rank, self.size);
         // The second of a pair is told where it starts, along with the result.
-        let (count, last): (usize, Option<Move>) = (moves().count(), moves().last().flatten());
-        let told: Option<usize> = if let Some(Move::Send(peer)) = last { Some(peer) } else { None };
-        let mut all: Survey<X> =
+        let (count, last) = (moves().count(), moves().last().flatten());
+        let told = if let Some(Move::Send(peer)) = last { Some(peer) } else { None };
+        let mut all =
             self.follow(moves().take(count - usize::from(told.is_some())), (values, self.rank, 0, len, extra), join);
-        let before: usize = before + std::mem::replace(&mut all.2, before + len);
-        told.into_iter().for_each(|peer: usize| self.send(peer, &all));
+        let before = before + std::mem::replace(&mut all.2, before + len);
+        told.into_iter().for_each(|peer| self.send(peer, &all));
         (before, all.3, self.settled(all.4))
     }
 }

@@ -5,6 +5,8 @@
 
 #[cfg(feature = "mpi")]
 pub mod link;
+#[cfg(feature = "mpi")]
+mod loops;
 pub mod schedule;
 pub mod stretch;
 #[cfg(feature = "mpi")]

@@ -14,11 +14,11 @@ pub enum Move {
 
 /// The moves, by round, that leave the result with `root` alone after `ceil(log2 size)` rounds.
 pub fn to_root(rank: usize, size: usize, root: usize) -> impl Iterator<Item = Option<Move>> {
-    (0..size.next_power_of_two().ilog2()).map(move |level: u32| {
+    (0..size.next_power_of_two().ilog2()).map(move |level| {
         // Of the aligned group of `2^level` ranks that has `member`.
         let holder =
             |member: usize, level: u32| if member >> level == root >> level { root } else { member >> level << level };
-        let peer: usize = holder(rank ^ 1 << level, level);
+        let peer = holder(rank ^ 1 << level, level);
         (holder(rank, level) == rank && peer < size)
             .then(|| if holder(rank, level + 1) == rank { Move::Join(peer) } else { Move::Send(peer) })
     })
@@ -27,12 +27,11 @@ pub fn to_root(rank: usize, size: usize, root: usize) -> impl Iterator<Item = Op
 /// The moves, by round, that leave the result with every rank after at most `floor(log2 size) + 2` rounds.
 pub fn to_all(rank: usize, size: usize) -> impl Iterator<Item = Option<Move>> {
     // The first ranks pair up, which leaves a power of two to exchange.
-    let pairs: usize = size - (1 << size.ilog2());
-    let (is_paired, is_even): (bool, bool) = (rank < 2 * pairs, rank.is_multiple_of(2));
-    let seat: Option<usize> = if is_paired { is_even.then_some(rank / 2) } else { Some(rank - pairs) };
-    let exchange = move |level: u32| {
-        seat.map(|seat: usize| seat ^ 1 << level).map(|seat: usize| Move::Exchange(seat + seat.min(pairs)))
-    };
+    let pairs = size - (1 << size.ilog2());
+    let (is_paired, is_even) = (rank < 2 * pairs, rank.is_multiple_of(2));
+    let seat = if is_paired { is_even.then_some(rank / 2) } else { Some(rank - pairs) };
+    let exchange =
+        move |level: u32| seat.map(|seat| seat ^ 1 << level).map(|seat| Move::Exchange(seat + seat.min(pairs)));
     let paired = |even: Move, odd: Move| (pairs > 0).then_some(is_paired.then_some(if is_even { even } else { odd }));
     let (first, last) =
         (paired(Move::Join(rank ^ 1), Move::Send(rank ^ 1)), paired(Move::Send(rank ^ 1), Move::Take(rank ^ 1)));

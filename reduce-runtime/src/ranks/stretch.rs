@@ -37,12 +37,12 @@ impl<L, M> Rules<L, M> {
     {
         let mut items = items.into_iter();
         loop {
-            let is_head: bool = stretch.end < stretch.start.next_multiple_of(self.block);
-            let (open, room): (&mut Vec<I>, usize) =
+            let is_head = stretch.end < stretch.start.next_multiple_of(self.block);
+            let (open, room) =
                 (if is_head { &mut stretch.head } else { &mut stretch.tail }, self.block - stretch.end % self.block);
-            let before: usize = open.len();
+            let before = open.len();
             open.extend(items.by_ref().take(room));
-            let added: usize = open.len() - before;
+            let added = open.len() - before;
             stretch.end += added;
             if added < room {
                 return;
@@ -58,8 +58,8 @@ impl<L, M> Rules<L, M> {
         M: Fn(N, N) -> N,
     {
         if !stretch.tail.is_empty() {
-            let start: usize = stretch.end - stretch.tail.len();
-            let value: N = (self.leaf)(start, std::mem::take(&mut stretch.tail));
+            let start = stretch.end - stretch.tail.len();
+            let value = (self.leaf)(start, std::mem::take(&mut stretch.tail));
             self.push_node(stretch, Node { first_block: start / self.block, level: 0, value }, stretch.end);
         }
     }
@@ -69,9 +69,8 @@ impl<L, M> Rules<L, M> {
     where
         M: Fn(N, N) -> N,
     {
-        while let Some(left) = stretch
-            .nodes
-            .pop_if(|left: &mut Node<N>| left.level == node.level && left.first_block >> left.level & 1 == 0)
+        while let Some(left) =
+            stretch.nodes.pop_if(|left| left.level == node.level && left.first_block >> left.level & 1 == 0)
         {
             node = Node { level: left.level + 1, value: (self.merge)(left.value, node.value), ..left };
         }
@@ -85,9 +84,9 @@ impl<L, M> Rules<L, M> {
         M: Fn(N, N) -> N,
     {
         assert!(left.end == right.start, "stretches are joined in order");
-        let end: usize = right.end - right.tail.len();
+        let end = right.end - right.tail.len();
         self.push_items(&mut left, right.head);
-        right.nodes.into_iter().for_each(|node: Node<N>| self.push_node(&mut left, node, end));
+        right.nodes.into_iter().for_each(|node| self.push_node(&mut left, node, end));
         self.push_items(&mut left, right.tail);
         left
     }
@@ -99,12 +98,7 @@ impl<L, M> Rules<L, M> {
         M: Fn(N, N) -> N,
     {
         self.close(&mut whole);
-        whole
-            .nodes
-            .into_iter()
-            .rev()
-            .map(|node: Node<N>| node.value)
-            .reduce(|right: N, left: N| (self.merge)(left, right))
+        whole.nodes.into_iter().rev().map(|node| node.value).reduce(|right, left| (self.merge)(left, right))
     }
 }
 
@@ -118,7 +112,7 @@ impl<I, N> Stretch<I, N> {
 #[cfg(test)]
 mod tests {
     use super::{Rules, Stretch};
-    use crate::executor::tree::Tree;
+    use crate::order::Tree;
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed};
 
@@ -142,9 +136,9 @@ mod tests {
                 prop_assert!(joined.head.len() < block && joined.tail.len() < block && joined.nodes.len() <= 16);
                 stretches.insert(at, joined);
             }
-            let mut tree = Tree::new();
+            let mut tree = Tree::EMPTY;
             for items in Vec::from_iter(0..len).chunks(block) {
-                tree.push(leaf(items[0], items.to_vec()), rules.merge);
+                tree.push(leaf(items[0], items.to_vec()), 0, rules.merge);
             }
             prop_assert_eq!(rules.root(stretches.remove(0)), tree.root(rules.merge));
         }

@@ -1,6 +1,6 @@
 //! What can pass from one rank to another.
 
-use crate::sinks::Sinks;
+use crate::state::sinks::Sinks;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

@@ -185,7 +185,7 @@ unsafe impl<S: Source, const BACKWARDS: bool> Source for Window<S, BACKWARDS> {
 
     #[inline(always)]
     fn prefetch<const N: usize>(&self, i: usize, lead: Lead) {
-        let inner: usize = if BACKWARDS { self.first.wrapping_sub(i) } else { self.first.wrapping_add(i) };
+        let inner = if BACKWARDS { self.first.wrapping_sub(i) } else { self.first.wrapping_add(i) };
         self.inner.prefetch::<N>(inner, lead.reversed_if(BACKWARDS));
     }
     #[inline(always)]

@@ -48,7 +48,7 @@ impl<S: Source, Z: Size, const KIND: u8> Chunks<S, Z, KIND> {
     #[track_caller]
     fn of(slice: S, size: Z) -> Indexed<Self> {
         let first_size = size.get();
-        let count: usize = match (KIND, first_size) {
+        let count = match (KIND, first_size) {
             (OVERLAPPING, 0) => panic!("window size must be non-zero"),
             (_, 0) => panic!("chunk size must be non-zero"),
             (RAGGED, size) => slice.len().div_ceil(size),
@@ -61,9 +61,9 @@ impl<S: Source, Z: Size, const KIND: u8> Chunks<S, Z, KIND> {
     /// The start and length of chunk `i`, which lies within the slice if `i` is below the count.
     #[inline(always)]
     fn bounds(self, i: usize) -> (usize, usize) {
-        let size: usize = self.size.get();
+        let size = self.size.get();
         assert!(size == self.first_size, "the size of a chunk is a constant");
-        let start: usize = if KIND == OVERLAPPING { i } else { i * size };
+        let start = if KIND == OVERLAPPING { i } else { i * size };
         (start, if KIND == RAGGED { size.min(self.slice.len() - start) } else { size })
     }
 }
@@ -72,7 +72,7 @@ impl<'a, T, M, Z: Size, const KIND: u8> View<'_, M> for Chunks<&'a [T], Z, KIND>
     type Item = &'a [T];
     #[inline(always)]
     unsafe fn get(&self, i: usize) -> &'a [T] {
-        let (start, len): (usize, usize) = self.bounds(i);
+        let (start, len) = self.bounds(i);
         // SAFETY: `i` is below the count, so the chunk is in range.
         unsafe { self.slice.get_unchecked(start..start + len) }
     }
@@ -82,7 +82,7 @@ impl<'b, T, Z: Size, const KIND: u8> View<'b, Lend> for Chunks<SliceMut<'_, T>, 
     type Item = &'b mut [T];
     #[inline(always)]
     unsafe fn get(&self, i: usize) -> &'b mut [T] {
-        let (start, len): (usize, usize) = self.bounds(i);
+        let (start, len) = self.bounds(i);
         // SAFETY: the chunk is in range and overlaps no other, and the caller has sole use of it.
         unsafe { &mut *self.slice.part(start, len) }
     }
@@ -92,7 +92,7 @@ impl<'b, T, Z: Size, const KIND: u8> View<'b, Peek> for Chunks<SliceMut<'_, T>, 
     type Item = &'b [T];
     #[inline(always)]
     unsafe fn get(&self, i: usize) -> &'b [T] {
-        let (start, len): (usize, usize) = self.bounds(i);
+        let (start, len) = self.bounds(i);
         // SAFETY: as for `Lend`.
         unsafe { &*self.slice.part(start, len) }
     }

@@ -180,9 +180,9 @@ pub fn lags<const N: usize, T: Lagged>(
     index: Option<usize>,
     ascending: bool,
 ) -> Option<[T; N]> {
-    let (target, index): (&mut [T], usize) = (target?, index?);
-    let first: usize = if ascending { index.checked_sub(N)? } else { index.checked_add(1)? };
-    let mut lags: [T; N] = *target.get(first..)?.first_chunk()?;
+    let (target, index) = (target?, index?);
+    let first = if ascending { index.checked_sub(N)? } else { index.checked_add(1)? };
+    let mut lags = *target.get(first..)?.first_chunk()?;
     if ascending {
         lags.reverse();
     }

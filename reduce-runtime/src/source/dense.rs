@@ -136,8 +136,8 @@ pub struct Layout<T>(usize, Option<*const T>);
 
 #[inline(always)]
 pub fn layout<'a, T: 'a, I: IntoIterator<Item = &'a mut T, IntoIter: ByIndex>>(items: I) -> Layout<T> {
-    let mut items: I::IntoIter = items.into_iter();
-    Layout(items.size_hint().0, items.next().map(|first: &mut T| &raw const *first))
+    let mut items = items.into_iter();
+    Layout(items.size_hint().0, items.next().map(|first| &raw const *first))
 }
 
 impl<T> Layout<T> {
@@ -147,6 +147,6 @@ impl<T> Layout<T> {
     where
         T: 'a,
     {
-        self.0 == len && self.1.is_none_or(|item: *const T| std::ptr::eq(item, first()))
+        self.0 == len && self.1.is_none_or(|item| std::ptr::eq(item, first()))
     }
 }

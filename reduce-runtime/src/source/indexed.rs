@@ -101,7 +101,7 @@ impl<'s, S: Source + 's> Every<'s, S> {
     #[inline(always)]
     fn take_out(&mut self, choose: impl FnOnce(&mut Range<usize>) -> Option<usize>) -> Option<Item<'s, S>> {
         // SAFETY: each caller takes an index out of `left`, so it is in range and is given away once.
-        choose(&mut self.left).map(|i: usize| unsafe { <S as View<'s, Lend>>::get(&self.source, i) })
+        choose(&mut self.left).map(|i| unsafe { <S as View<'s, Lend>>::get(&self.source, i) })
     }
 }
 

@@ -24,6 +24,12 @@ pub struct Items<'s, S> {
     lifetime: PhantomData<&'s ()>,
 }
 
+/// What `collect` or `unzip` fills. A `Vec` has two ways to be extended, which would hide the type of its items.
+pub trait Collected<T>: Extend<T> {}
+
+impl<T> Collected<T> for Vec<T> {}
+impl<A, B, X: Extend<A>, Y: Extend<B>> Collected<(A, B)> for (X, Y) {}
+
 /// How far the executor got.
 #[derive(Clone, Copy)]
 pub struct Progress {
@@ -36,10 +42,22 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// Leaves to the plain loop a stretch that grows with the iterations that are `behind`.
-    #[inline(always)]
-    pub(crate) fn deferred(behind: usize) -> Self {
-        Self { done: 0, plain: 1 + behind / 4, is_in_order: false }
+    /// The executor has run `done` iterations after the first `behind`. If any are left, the plain loop takes the next, which
+    /// usually exits. If it does not, the executor is asked again after a stretch that grows, so that vain attempts stay few.
+    #[inline]
+    pub(crate) fn after(behind: usize, done: usize) -> Self {
+        Self { done, plain: 1 + (behind + done) / 4, is_in_order: false }
+    }
+
+    /// Keeps the plain loop to the `left` iterations of a head, of which the executor was given `len`.
+    pub(crate) fn end_head(&mut self, len: usize, left: usize) {
+        self.plain = if self.done == len { 0 } else { self.plain.min(left - self.done) };
+    }
+
+    /// Leaves the next `iterations` to the plain loop.
+    #[inline]
+    pub(crate) fn plain(iterations: usize) -> Self {
+        Self { done: 0, plain: iterations, is_in_order: false }
     }
 }
 
@@ -47,7 +65,7 @@ impl<S: Source> Indexed<S> {
     /// Starts the loop. `head` is given the length, and returns how many items to yield before pausing.
     #[inline(always)]
     pub(crate) fn items<'s>(self, head: impl FnOnce(usize) -> usize) -> Items<'s, S> {
-        let source: S = self.0;
+        let source = self.0;
         Items {
             source,
             next: 0,
@@ -110,10 +128,10 @@ impl<'s, S: Source + 's> Items<'s, S> {
     /// The items up to the pause, as an iterator whose length `Vec::extend` trusts.
     #[inline(always)]
     fn until_pause(&mut self) -> impl Iterator<Item = Item<'s, S>> {
-        let (source, start): (S, usize) = (self.source, std::mem::replace(&mut self.next, self.pause));
+        let (source, start) = (self.source, std::mem::replace(&mut self.next, self.pause));
         self.reached = true;
         // SAFETY: as in `next`.
-        (start..self.pause).map(move |i: usize| unsafe { <S as View<'s, Lend>>::get(&source, i) })
+        (start..self.pause).map(move |i| unsafe { <S as View<'s, Lend>>::get(&source, i) })
     }
 
     #[inline(always)]
@@ -123,7 +141,7 @@ impl<'s, S: Source + 's> Items<'s, S> {
 
     /// Appends what `make` makes of the items up to the pause.
     #[inline(always)]
-    pub fn extend_to_pause<T>(&mut self, list: &mut impl Extend<T>, mut make: impl FnMut(Item<'s, S>) -> T) {
+    pub fn extend_to_pause<T>(&mut self, list: &mut impl Collected<T>, mut make: impl FnMut(Item<'s, S>) -> T) {
         list.extend(self.until_pause().map(&mut make));
         // A range may have more in store than its length tells.
         if usize::BITS < 64 || self.source.ends_in_overflow() {
@@ -145,12 +163,12 @@ impl<'s, S: Source + 's> Iterator for Items<'s, S> {
             }
             return None;
         }
-        // SAFETY: `pause` never exceeds the length. Knowing that, the compiler drops the bounds check of
+        // Knowing this, the compiler drops the bounds check of
         // `a[i]` in a loop over `0..a.len()`, as it does in the plain one.
-        #[cfg(not(unoptimized))]
-        unsafe {
-            std::hint::assert_unchecked(self.next < self.source.len())
-        };
+        if self.next >= self.source.len() {
+            // SAFETY: `pause` never exceeds the length.
+            unsafe { std::hint::unreachable_unchecked() }
+        }
         self.next += 1;
         // SAFETY: the index is in range. `next` only grows, so the index is given away once,
         // and any piece that had it on loan borrowed `self` and is gone.

@@ -10,10 +10,10 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 /// The strips of a scan that run side by side. A CPU does not look far enough ahead to overlap them itself.
-pub const ABREAST: usize = 4;
+pub const JAMMED: usize = 4;
 
 /// The strips of an exact scan that share vectors, and the iterations that each runs before its state is put back.
-pub const WOVEN: usize = 8;
+pub const VECTOR_STRIPS: usize = 8;
 const RUN: usize = 8;
 
 /// The sole use, for `'p`, of the indices `start..end`, which are all below the source's length.
@@ -36,6 +36,16 @@ impl<'p, S: Source> Piece<'p, S> {
     }
 
     #[inline(always)]
+    pub(crate) fn start(&self) -> usize {
+        self.start
+    }
+
+    #[inline(always)]
+    pub(crate) fn end(&self) -> usize {
+        self.end
+    }
+
+    #[inline(always)]
     pub(crate) fn source_len(&self) -> usize {
         self.source.len()
     }
@@ -43,14 +53,14 @@ impl<'p, S: Source> Piece<'p, S> {
     /// Pairs each item with that of `other`, and gives up the indices that `other` lacks.
     #[inline(always)]
     pub(crate) fn zip<B: Source>(self, other: Indexed<B>) -> Piece<'p, Zip<S, B>> {
-        let end: usize = self.end.min(other.0.len());
+        let end = self.end.min(other.0.len());
         Piece { source: Zip(self.source, other.0), start: self.start.min(end), end, loan: PhantomData }
     }
 
     /// Splits off the indices below `at`.
     #[inline(always)]
     pub(crate) fn take_front(&mut self, at: usize) -> Self {
-        let at: usize = at.max(self.start).min(self.end);
+        let at = at.max(self.start).min(self.end);
         Self { start: std::mem::replace(&mut self.start, at), end: at, ..*self }
     }
 
@@ -61,7 +71,7 @@ impl<'p, S: Source> Piece<'p, S> {
         S: Fed<T>,
         'p: 'q,
     {
-        let mut front: Self = self.take_front(self.start + slots.len());
+        let mut front = self.take_front(self.start + slots.len());
         front.source.point(slots, front.start);
         front
     }
@@ -72,37 +82,46 @@ impl<'p, S: Source> Piece<'p, S> {
         self.end = at.max(self.start).min(self.end);
     }
 
-    /// Lends the indices in `range`. The copy can live in registers.
-    #[inline(always)]
-    pub(crate) fn lend(&mut self, range: Range<usize>) -> Piece<'_, S> {
-        // SAFETY: `self` is borrowed for as long as the result lives.
-        unsafe { self.alias(range) }
-    }
-
     /// Lends all the indices.
     #[inline(always)]
     pub(crate) fn reborrow(&mut self) -> Piece<'_, S> {
         Piece { loan: PhantomData, ..*self }
     }
 
-    /// As `lend`, to one of several threads.
+    /// The indices in `range`, for one of several threads or batches.
     ///
     /// # Safety
     /// No other use of an index in `range` overlaps with the result's.
     #[inline(always)]
-    pub(crate) unsafe fn alias(&self, range: Range<usize>) -> Piece<'_, S> {
+    pub(crate) unsafe fn alias(&self, range: Range<usize>) -> Self {
         assert!(self.start <= range.start && range.start <= range.end && range.end <= self.end);
         Piece { source: self.source, start: range.start, end: range.end, loan: PhantomData }
     }
 
-    /// Calls `visit` with each index and item.
+    /// Takes the first item.
     #[inline(always)]
-    pub(crate) fn each(self, mut visit: impl FnMut(usize, Item<'_, S>)) {
-        let mut i: usize = self.start;
-        while i < self.end {
-            // SAFETY: the index is ours, and the item cannot outlive the call.
-            visit(i, unsafe { <S as View<'_, Lend>>::get(&self.source, i) });
-            i += 1;
+    pub(crate) fn pop(&mut self) -> Item<'_, S> {
+        self.pop_as::<Lend>()
+    }
+
+    /// The same under the mode `M`.
+    #[inline(always)]
+    pub(crate) fn pop_as<M>(&mut self) -> <S as View<'_, M>>::Item
+    where
+        S: for<'b> View<'b, M>,
+    {
+        let i = self.start;
+        assert!(i < self.end);
+        self.start = i + 1;
+        // SAFETY: the index was ours, and is given away once.
+        unsafe { <S as View<'_, M>>::get(&self.source, i) }
+    }
+
+    /// Calls `visit` with each index and item.
+
+    pub(crate) fn each(mut self, mut visit: impl FnMut(usize, Item<'_, S>)) {
+        while self.start < self.end {
+            visit(self.start, self.pop());
         }
     }
 
@@ -123,11 +142,11 @@ impl<'p, S: Source> Piece<'p, S> {
         if self.end - self.start < N {
             return false;
         }
-        let base: usize = self.start;
+        let base = self.start;
         self.start += N;
-        let mut offset: usize = 0;
+        let mut offset = 0;
         while offset < N {
-            // SAFETY: as in `each`.
+            // SAFETY: as in `pop`.
             visit(offset, base + offset, unsafe { <S as View<'_, Lend>>::get(&self.source, base + offset) });
             offset += 1;
         }
@@ -137,7 +156,7 @@ impl<'p, S: Source> Piece<'p, S> {
     /// If four strips are left, takes them and runs them side by side. `visit` gets the number of each item's
     /// strip, which the compiler knows, and its offset there.
     #[inline(always)]
-    pub(crate) fn abreast<M>(
+    pub(crate) fn jammed<M>(
         &mut self,
         strip: usize,
         prefetches: bool,
@@ -146,16 +165,16 @@ impl<'p, S: Source> Piece<'p, S> {
     where
         S: for<'b> View<'b, M>,
     {
-        if (self.end - self.start) / ABREAST < strip {
+        if (self.end - self.start) / JAMMED < strip {
             return false;
         }
-        let base: usize = self.start;
-        self.start += ABREAST * strip;
+        let base = self.start;
+        self.start += JAMMED * strip;
         for offset in 0..strip {
             if prefetches {
-                self.source.prefetch::<1>(base.wrapping_add(ABREAST * (2 * strip + offset)), Lead::NONE);
+                self.source.prefetch::<1>(base.wrapping_add(JAMMED * (2 * strip + offset)), Lead::NONE);
             }
-            // SAFETY: as in `each`.
+            // SAFETY: as in `pop`.
             let item = |number: usize| unsafe { <S as View<'_, M>>::get(&self.source, base + number * strip + offset) };
             visit(0, offset, item(0));
             visit(1, offset, item(1));
@@ -165,35 +184,35 @@ impl<'p, S: Source> Piece<'p, S> {
         true
     }
 
-    /// As `abreast`, with a state for each strip, which `open` reads. The innermost loop is over the strips, so the
+    /// As `jammed`, with a state for each strip, which `open` reads. The innermost loop is over the strips, so the
     /// compiler can give each an element of a vector. `strip` must be a multiple of [`RUN`].
     #[inline(always)]
-    pub(crate) fn woven<M, T: Copy>(
+    pub(crate) fn outer_vectorized<M, T: Copy>(
         &mut self,
         strip: usize,
-        states: &mut [T; WOVEN],
+        states: &mut [T; VECTOR_STRIPS],
         open: impl Fn(&T) -> T,
         mut visit: impl FnMut(&mut T, <S as View<'_, M>>::Item),
     ) -> bool
     where
         S: for<'b> View<'b, M>,
     {
-        if (self.end - self.start) / WOVEN < strip {
+        if (self.end - self.start) / VECTOR_STRIPS < strip {
             return false;
         }
-        let base: usize = self.start;
-        self.start += WOVEN * strip;
-        let mut stored: Transposed<T, WOVEN> = Transposed::new(states);
-        let source: S = self.source;
+        let base = self.start;
+        self.start += VECTOR_STRIPS * strip;
+        let mut stored = Transposed::new(states);
+        let source = self.source;
         for run in 0..strip / RUN {
             stored.update(
                 #[inline(always)]
-                |number: usize, state: T| {
-                    let (mut state, first): (T, usize) = (open(&state), base + number * strip + run * RUN);
+                |number, state| {
+                    let (mut state, first) = (open(&state), base + number * strip + run * RUN);
                     // A loop would be unrolled too late for the one around it to get vectors.
                     macro_rules! run {
                         ($($offset:literal)*) => {$(
-                            // SAFETY: as in `each`.
+                            // SAFETY: as in `pop`.
                             visit(&mut state, unsafe { <S as View<'_, M>>::get(&source, first + $offset) });
                         )*};
                     }
@@ -204,17 +223,6 @@ impl<'p, S: Source> Piece<'p, S> {
         }
         stored.copy_to(states);
         true
-    }
-
-    /// The first index for which `test` holds.
-    #[inline(always)]
-    pub(crate) fn find(self, mut test: impl FnMut(usize, Peeked<'_, S>) -> bool) -> Option<usize> {
-        let mut i: usize = self.start;
-        // SAFETY: as in `each`.
-        while i < self.end && !test(i, unsafe { <S as View<'_, Peek>>::get(&self.source, i) }) {
-            i += 1;
-        }
-        (i < self.end).then_some(i)
     }
 
     /// The items, as an iterator.

@@ -77,10 +77,10 @@ impl<const N: usize> Strides<N> {
     #[track_caller]
     pub fn at(&self, index: impl Into<[usize; N]>) -> usize {
         let index: [usize; N] = index.into();
-        if (0..N).any(|axis: usize| index[axis] >= self.shape[axis]) {
+        if (0..N).any(|axis| index[axis] >= self.shape[axis]) {
             outside(index, self.shape);
         }
-        (0..N).map(|axis: usize| index[axis] * self.strides[axis]).sum()
+        (0..N).map(|axis| index[axis] * self.strides[axis]).sum()
     }
 }
 
@@ -94,12 +94,12 @@ fn outside<const N: usize>(index: [usize; N], shape: [usize; N]) -> ! {
 #[inline(always)]
 pub fn flattened<const N: usize, C: Gridded<N> + ?Sized>(array: &mut C) -> (Option<&mut [C::Element]>, Strides<N>) {
     let Grid { first, shape, strides, .. } = array.grid();
-    let len: usize = shape.iter().product();
-    let is_dense: bool = len > 0
-        && (0..N).all(|axis: usize| strides[axis] >= 0 || shape[axis] == 1)
-        && (0..N).map(|axis: usize| (shape[axis] - 1) * strides[axis].unsigned_abs()).sum::<usize>() == len - 1;
+    let len = shape.iter().product();
+    let is_dense = len > 0
+        && (0..N).all(|axis| strides[axis] >= 0 || shape[axis] == 1)
+        && (0..N).map(|axis| (shape[axis] - 1) * strides[axis].unsigned_abs()).sum::<usize>() == len - 1;
     // SAFETY: the array has `len` different elements among the `len` from `first` on, so it has them all.
-    let elements: Option<&mut [C::Element]> = is_dense.then(|| unsafe { std::slice::from_raw_parts_mut(first, len) });
+    let elements = is_dense.then(|| unsafe { std::slice::from_raw_parts_mut(first, len) });
     (elements, Strides { shape, strides: strides.map(isize::unsigned_abs) })
 }
 
@@ -119,7 +119,7 @@ impl<T, const N: usize, M> Plane<'_, T, N, M> {
             index[axis] == self.at && (0..N).all(|k: usize| index[k] < grid.shape[k]),
             "ndarray: index out of bounds"
         );
-        grid.first.wrapping_offset((0..N).map(|k: usize| index[k] as isize * grid.strides[k]).sum())
+        grid.first.wrapping_offset((0..N).map(|k| index[k] as isize * grid.strides[k]).sum())
     }
 }
 

@@ -15,9 +15,9 @@ type Leads = [u16; PAIRS];
 /// memory under way. Here the next page is asked for its last part, the one after it for the part before that, and so
 /// on. Each page is thus read once, from front to back, while the loop goes through the `pages` before it.
 const fn staggered(pages: usize) -> Leads {
-    let (mut leads, mut pair): (Leads, usize) = ([0; PAIRS], 0);
+    let (mut leads, mut pair) = ([0; PAIRS], 0);
     while pair < PAIRS {
-        let (part, within): (usize, usize) = (pair % pages, pair / pages);
+        let (part, within) = (pair % pages, pair / pages);
         leads[pair] = (((pages - part) * PAIRS + part * (PAIRS / pages) + within - pair) * PAIR) as u16;
         pair += 1;
     }
@@ -54,8 +54,8 @@ impl Lead {
         let on = |from: *const i8, bytes: usize| {
             if self.is_backwards { from.wrapping_sub(bytes) } else { from.wrapping_add(bytes) }
         };
-        let pair: *const i8 = on(first, line / 2 * PAIR);
-        let place: usize = if self.is_backwards { !pair.addr() } else { pair.addr() } / PAIR % PAIRS;
+        let pair = on(first, line / 2 * PAIR);
+        let place = if self.is_backwards { !pair.addr() } else { pair.addr() } / PAIR % PAIRS;
         on(on(pair, usize::from(self.leads[place])), line % 2 * LINE)
     }
 
@@ -63,8 +63,7 @@ impl Lead {
     /// little of them.
     #[inline(always)]
     pub fn prefetch<T, const N: usize>(self, first: *const T) {
-        let lines: usize = match N {
-            _ if cfg!(unoptimized) => return,
+        let lines = match N {
             1 => 1,
             _ if size_of::<T>() <= 16 => (N * size_of::<T>()).div_ceil(LINE),
             _ => 0,

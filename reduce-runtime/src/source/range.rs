@@ -113,7 +113,7 @@ impl<T: Integer> Counting<T> {
 
     #[inline(always)]
     pub(super) fn closed(range: std::ops::RangeInclusive<T>) -> Self {
-        let (start, last): (T, T) = (*range.start(), *range.end());
+        let (start, last) = (*range.start(), *range.end());
         let len = if range.is_empty() { 0 } else { start.distance(last).map_or(usize::MAX, |d| d.saturating_add(1)) };
         Self { start, last, len }
     }

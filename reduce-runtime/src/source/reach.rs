@@ -44,31 +44,30 @@ impl<T: Term> Term for &T {
 impl Reach {
     #[inline(always)]
     pub fn of(invariant: impl Term) -> Self {
-        Self(invariant.value().map(|low: isize| Band { slope: 0, low, high: low }))
+        Self(invariant.value().map(|low| Band { slope: 0, low, high: low }))
     }
 
     /// A counter that starts at `first`, if the loop has an iteration.
     #[inline(always)]
     pub fn counter(first: Option<impl Term>, step: impl Term, ascending: bool) -> Self {
-        let slope: Option<isize> =
-            step.value().and_then(|step: isize| if ascending { Some(step) } else { step.checked_neg() });
+        let slope = step.value().and_then(|step| if ascending { Some(step) } else { step.checked_neg() });
         Self(first.and_then(|first| first.value()).zip(slope).map(|(low, slope)| Band { slope, low, high: low }))
     }
 
     #[inline(always)]
     fn with(self, other: Self, combine: impl FnOnce(Band, Band) -> Option<Band>) -> Self {
-        Self(self.0.zip(other.0).and_then(|(a, b): (Band, Band)| combine(a, b)))
+        Self(self.0.zip(other.0).and_then(|(a, b)| combine(a, b)))
     }
 
     /// The values in `self..=last`. Bounds that move apart are taken over all `len` iterations.
     #[inline(always)]
     pub fn through(self, last: Self, len: usize) -> Self {
         let whole = |band: Band| {
-            let travel: isize = band.slope.checked_mul(isize::try_from(len.saturating_sub(1)).unwrap_or(isize::MAX))?;
+            let travel = band.slope.checked_mul(isize::try_from(len.saturating_sub(1)).unwrap_or(isize::MAX))?;
             Some((band.low.checked_add(travel.min(0))?, band.high.checked_add(travel.max(0))?))
         };
-        self.with(last, |a: Band, b: Band| {
-            let (slope, low, high): (isize, isize, isize) =
+        self.with(last, |a, b| {
+            let (slope, low, high) =
                 if a.slope == b.slope { (a.slope, a.low, b.high) } else { (0, whole(a)?.0, whole(b)?.1) };
             Some(Band { slope, low, high: high.max(low) })
         })
@@ -77,7 +76,7 @@ impl Reach {
     /// The values of both.
     #[inline(always)]
     pub fn or(self, other: Self) -> Self {
-        self.with(other, |a: Band, b: Band| {
+        self.with(other, |a, b| {
             (a.slope == b.slope).then_some(Band { slope: a.slope, low: a.low.min(b.low), high: a.high.max(b.high) })
         })
     }
@@ -87,7 +86,7 @@ impl Add for Reach {
     type Output = Self;
     #[inline(always)]
     fn add(self, other: Self) -> Self {
-        self.with(other, |a: Band, b: Band| {
+        self.with(other, |a, b| {
             Some(Band {
                 slope: a.slope.checked_add(b.slope)?,
                 low: a.low.checked_add(b.low)?,
@@ -110,9 +109,9 @@ impl Mul for Reach {
     #[inline(always)]
     fn mul(self, other: Self) -> Self {
         let is_fixed = |band: Band| band.slope == 0 && band.low == band.high;
-        self.with(other, |a: Band, b: Band| {
-            let (band, by): (Band, isize) = if is_fixed(b) { (a, b.low) } else { (b, is_fixed(a).then_some(a.low)?) };
-            let ends: (isize, isize) = (band.low.checked_mul(by)?, band.high.checked_mul(by)?);
+        self.with(other, |a, b| {
+            let (band, by) = if is_fixed(b) { (a, b.low) } else { (b, is_fixed(a).then_some(a.low)?) };
+            let ends = (band.low.checked_mul(by)?, band.high.checked_mul(by)?);
             Some(Band { slope: band.slope.checked_mul(by)?, low: ends.0.min(ends.1), high: ends.0.max(ends.1) })
         })
     }

@@ -30,9 +30,9 @@ impl<T> Clone for Rows<'_, T> {
 pub fn rows<T>(target: Option<&mut [T]>, reach: Reach) -> Indexed<Rows<'_, T>> {
     let slice: SliceMut<'_, T> = SliceMut::new(target.unwrap_or_default());
     let apart = |Band { slope, low, high }: Band| {
-        let start: usize = usize::try_from(low).ok().filter(|&start: &usize| start < slice.len())?;
-        let width: usize = high.abs_diff(low) + 1;
-        let room: usize = if slope > 0 { slice.len() - 1 - start } else { start };
+        let start = usize::try_from(low).ok().filter(|&start| start < slice.len())?;
+        let width = high.abs_diff(low) + 1;
+        let room = if slope > 0 { slice.len() - 1 - start } else { start };
         (width <= slope.unsigned_abs()).then(|| Rows {
             slice,
             start,
@@ -49,7 +49,7 @@ impl<T> Rows<'_, T> {
     /// `i` is below the count.
     #[inline(always)]
     unsafe fn row(self, i: usize) -> (*mut [T], usize) {
-        let start: usize = self.start.wrapping_add_signed((i as isize).wrapping_mul(self.stride));
+        let start = self.start.wrapping_add_signed((i as isize).wrapping_mul(self.stride));
         // SAFETY: the row starts inside the slice, and is cut off at its end.
         (unsafe { self.slice.part(start, self.width.min(self.slice.len() - start)) }, start)
     }

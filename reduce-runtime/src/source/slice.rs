@@ -8,12 +8,8 @@ impl<'a, T, M> View<'_, M> for &'a [T] {
     type Item = &'a T;
     #[inline(always)]
     unsafe fn get(&self, i: usize) -> &'a T {
-        // Unoptimized, the unchecked way makes two calls.
-        if cfg!(unoptimized) {
-            return &self[i];
-        }
-        // SAFETY: the caller keeps `i` below the length.
-        unsafe { self.get_unchecked(i) }
+        // SAFETY: the caller keeps `i` below the length. Unoptimized, `get_unchecked` would make two calls.
+        unsafe { &*(*self as *const [T] as *const T).add(i) }
     }
 }
 

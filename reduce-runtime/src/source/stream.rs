@@ -2,9 +2,11 @@
 
 use super::Source;
 use super::indexed::{Every, Indexed};
+use super::items::Collected;
 use super::items::Progress;
 use super::piece::Piece;
 use super::slots::Slots;
+use crate::cpu::cold_path;
 use std::iter;
 
 /// The methods are those of `Iterator`.
@@ -60,8 +62,7 @@ impl<I: Iterator> Stream<I> {
     /// Starts the loop. It pauses at once, unless `is_plain` holds for the most items that there can be.
     #[inline(always)]
     pub(crate) fn items(self, is_plain: impl FnOnce(usize) -> bool) -> Drawn<I> {
-        let state: State =
-            if is_plain(self.0.size_hint().1.unwrap_or(usize::MAX)) { State::Free } else { State::Counting(0) };
+        let state = if is_plain(self.0.size_hint().1.unwrap_or(usize::MAX)) { State::Free } else { State::Counting(0) };
         Drawn { iterator: self.0, first: None, state }
     }
 }
@@ -115,7 +116,7 @@ impl<I: Iterator> Drawn<I> {
         if self.state == State::Ended {
             return None;
         }
-        let item: Option<I::Item> = self.first.take().or_else(|| self.iterator.next());
+        let item = self.first.take().or_else(|| self.iterator.next());
         if item.is_none() {
             self.state = State::Ended;
         }
@@ -132,8 +133,8 @@ impl<I: Iterator> Drawn<I> {
             take(count, item);
             count + 1
         };
-        let early: usize = self.first.take().map_or(0, |item: I::Item| each(0, item));
-        let count: usize = self.iterator.by_ref().take(most - early).fold(early, each);
+        let early = self.first.take().map_or(0, |item| each(0, item));
+        let count = self.iterator.by_ref().take(most - early).fold(early, each);
         if count < most {
             self.state = State::Ended;
         }
@@ -163,7 +164,7 @@ impl<I: Iterator> Drawn<I> {
 
     /// Appends what `make` makes of the items up to the pause.
     #[inline(always)]
-    pub fn extend_to_pause<T>(&mut self, list: &mut impl Extend<T>, make: impl FnMut(I::Item) -> T) {
+    pub fn extend_to_pause<T>(&mut self, list: &mut impl Collected<T>, make: impl FnMut(I::Item) -> T) {
         if self.state == State::Free {
             list.extend(self.iterator.by_ref().map(make))
         } else {
@@ -180,7 +181,7 @@ impl<I: Iterator> Iterator for Drawn<I> {
         if self.state == State::Free {
             return self.iterator.next();
         }
-        std::hint::cold_path();
+        cold_path();
         self.state = match self.state {
             State::Counting(0) => State::Paused,
             State::Counting(usize::MAX) => State::Free,

@@ -17,7 +17,7 @@ impl<T: Copy, const N: usize> Transposed<T, N> {
 
     #[inline(always)]
     pub fn new(values: &[T; N]) -> Self {
-        let mut all: Self = Self(MaybeUninit::uninit());
+        let mut all = Self(MaybeUninit::uninit());
         for (i, &value) in values.iter().enumerate() {
             // SAFETY: `i` is below `N`.
             unsafe { all.set(i, value) };
@@ -47,7 +47,7 @@ impl<T: Copy, const N: usize> Transposed<T, N> {
     /// `i` is below `N`.
     #[inline(always)]
     unsafe fn get(&self, i: usize) -> T {
-        let mut value: MaybeUninit<Padded<T>> = MaybeUninit::uninit();
+        let mut value = MaybeUninit::<Padded<T>>::uninit();
         for w in 0..Self::WORDS {
             // SAFETY: both words are in bounds and aligned, and may hold any bytes.
             unsafe { *value.as_mut_ptr().cast::<Word>().add(w) = *self.0.as_ptr().cast::<Word>().add(w * N + i) };
@@ -60,7 +60,7 @@ impl<T: Copy, const N: usize> Transposed<T, N> {
     /// `i` is below `N`.
     #[inline(always)]
     unsafe fn set(&mut self, i: usize, value: T) {
-        let value: Padded<T> = Padded(value);
+        let value = Padded(value);
         for w in 0..Self::WORDS {
             // SAFETY: as in `get`.
             unsafe { *self.0.as_mut_ptr().cast::<Word>().add(w * N + i) = *(&raw const value).cast::<Word>().add(w) };

@@ -44,8 +44,8 @@ impl Stage<'_> {
 
     /// The loop or closure `id`, whose steps are counted.
     fn fueled(&self, id: Id, child: &mut dyn FnMut(Id) -> TokenStream) -> TokenStream {
-        let patience = local("patience");
-        self.tree.fill(id, &mut |kid| match (self.require(kid, &hygienic!(#patience.step())), child(kid)) {
+        let fuel = local("fuel");
+        self.tree.fill(id, &mut |kid| match (self.require(kid, &hygienic!(#fuel.step())), child(kid)) {
             (step, body) if self.tree[id].kids.last() == Some(&kid) => {
                 hygienic!({ #step #body })
             }

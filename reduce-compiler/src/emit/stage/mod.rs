@@ -70,9 +70,9 @@ impl Stage<'_> {
 
     /// The variables that the stage keeps for itself.
     fn locals(&self) -> TokenStream {
-        let (emitter, runtime, patience) = (self.emitter, self.emitter.runtime(), local("patience"));
+        let (emitter, runtime, fuel) = (self.emitter, self.emitter.runtime(), local("fuel"));
         let mut locals = if self.is_last() { self.private_locals() } else { TokenStream::new() };
-        locals.extend((!self.slice.fueled.is_empty()).then(|| hygienic!(let #patience = &#patience.countdown();)));
+        locals.extend((!self.slice.fueled.is_empty()).then(|| hygienic!(let #fuel = &#fuel.countdown();)));
         locals.extend(emitter.copies(|&id| self.slice.needed[id]));
         for (number, uses) in self.slice.forwarded.iter().enumerate() {
             let ((span, runtime), name, place) =

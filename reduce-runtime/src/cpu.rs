@@ -1,0 +1,147 @@
+//! Chooses the instruction set at run time. Rust never fuses or regroups float operations by itself,
+//! so every version of a kernel gives the same bits.
+
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
+
+/// The instructions that a kernel may use.
+#[derive(Clone, Copy, Debug)]
+pub enum Level {
+    /// Those that the program was built for.
+    Portable = 1,
+    /// With FMA.
+    Avx2,
+    Avx512,
+}
+
+const UNKNOWN: u8 = 0;
+
+/// Never above what the CPU has been found to have. One load per kernel, where the standard detection takes several.
+static LEVEL: AtomicU8 = AtomicU8::new(UNKNOWN);
+
+static IS_INTEL: AtomicBool = AtomicBool::new(false);
+
+/// Whether items are asked for ahead. Intel's CPUs gain from that, and AMD's lose up to a quarter.
+#[inline(always)]
+pub fn prefetches() -> bool {
+    IS_INTEL.load(Relaxed)
+}
+
+/// Keeps every loop in the process to `most`, or to what the CPU has. For tests.
+pub fn limit_instructions(most: Level) {
+    LEVEL.store((most as u8).min(found() as u8), Relaxed);
+}
+
+fn found() -> Level {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+        // VBMI2 rules out the early CPUs on which wide vectors slow the clock.
+        let is_wide = is_x86_feature_detected!("avx512f")
+            && is_x86_feature_detected!("avx512vl")
+            && is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("avx512dq")
+            && is_x86_feature_detected!("avx512vbmi2");
+        return if is_wide { Level::Avx512 } else { Level::Avx2 };
+    }
+    Level::Portable
+}
+
+#[cfg(target_arch = "x86_64")]
+#[cold]
+fn detect() -> u8 {
+    IS_INTEL.store(std::arch::x86_64::__cpuid(0).ebx.to_le_bytes() == *b"Genu", Relaxed);
+    _ = LEVEL.compare_exchange(UNKNOWN, found() as u8, Relaxed, Relaxed);
+    LEVEL.load(Relaxed)
+}
+
+/// What a kernel works on.
+pub trait Load {
+    /// Whether AVX-512 gains enough to be worth compiling the kernel once more.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    const IS_WIDE: bool = false;
+
+    /// Whether AVX-512 would load the items one by one, with gathers that take some CPUs several times as long.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    fn gathers(&self) -> bool {
+        false
+    }
+}
+
+impl Load for () {}
+
+/// Runs `kernel`, which must be `#[inline(always)]`, in a function of its own. The compiler vectorizes
+/// lanes only if they outlive that function, and knows that references are distinct only if they
+/// are its parameters.
+#[inline(always)]
+pub fn dispatch<A, B, C, D: Load>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&A, &mut B, &mut C, D) + Copy) {
+    dispatch_unless(false, a, b, c, d, kernel);
+}
+
+/// As [`dispatch`], but takes the portable version if `is_narrow`.
+#[inline(always)]
+pub fn dispatch_unless<A, B, C, D: Load>(
+    is_narrow: bool,
+    a: &A,
+    b: &mut B,
+    c: &mut C,
+    d: D,
+    kernel: impl Fn(&A, &mut B, &mut C, D) + Copy,
+) {
+    if let Some(d) = if is_narrow { Some(d) } else { in_vectors(a, b, c, d, kernel) } {
+        portable(a, b, c, d, kernel);
+    }
+}
+
+/// As [`dispatch`], but gives `d` back where that would take the portable version, which is thus not compiled.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+pub fn in_vectors<A, B, C, D: Load>(
+    a: &A,
+    b: &mut B,
+    c: &mut C,
+    d: D,
+    kernel: impl Fn(&A, &mut B, &mut C, D),
+) -> Option<D> {
+    #[cfg(target_arch = "x86_64")]
+    {
+        let level = match LEVEL.load(Relaxed) {
+            UNKNOWN => detect(),
+            level => level,
+        };
+        if const { D::IS_WIDE } && level == Level::Avx512 as u8 && !d.gathers() {
+            // SAFETY: the CPU has been found to have the features that `avx512` enables.
+            unsafe { avx512(a, b, c, d, kernel) };
+            return None;
+        }
+        if level >= Level::Avx2 as u8 {
+            // SAFETY: the same for `avx2`.
+            unsafe { avx2(a, b, c, d, kernel) };
+            return None;
+        }
+    }
+    Some(d)
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,fma,avx512f,avx512vl,avx512bw,avx512dq")]
+#[inline(never)]
+fn avx512<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&A, &mut B, &mut C, D)) {
+    kernel(a, b, c, d);
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,fma")]
+#[inline(never)]
+fn avx2<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&A, &mut B, &mut C, D)) {
+    kernel(a, b, c, d);
+}
+
+#[inline(never)]
+pub fn portable<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&A, &mut B, &mut C, D)) {
+    kernel(a, b, c, d);
+}
+
+/// Tells the compiler that the branch which calls this is seldom taken.
+#[cold]
+#[inline]
+pub fn cold_path() {}

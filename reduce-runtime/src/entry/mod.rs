@@ -1,0 +1,8 @@
+//! What an expansion calls: the builder that hands a loop over, and its questions and checks.
+
+pub mod builder;
+pub mod check;
+pub mod fuel;
+pub mod poison;
+pub mod probes;
+pub mod try_operator;

@@ -1,0 +1,74 @@
+//! A short loop, with no lanes or strips.
+
+use super::call_if;
+use super::outcome::{Ran, conclude};
+use super::program::{Carry, Cursors, Program};
+use crate::algebra::Redo;
+use crate::algebra::monoid::overflow;
+use crate::report::report;
+use crate::schedule::decide::Call;
+use crate::source::items::Progress;
+use crate::source::piece::Piece;
+use crate::state::fold::Fold;
+use crate::state::fold::scan::Scans;
+use crate::state::sinks::Sinks;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// Takes iteration `i` through the early stages, and returns its tape and its incoming values, unless it is the plain loop's.
+#[inline(always)]
+fn ahead<P: Program>(
+    program: &P,
+    piece: &mut Piece<'_, P::Source>,
+    i: usize,
+    carry: &mut Carry<P>,
+) -> Option<(P::Tape, Cursors<P>)> {
+    let scans = program.scans();
+    let (mut tape, mut cursors) = (P::Tape::default(), scans.cursors());
+    for stage in 0..P::AHEAD {
+        let is_serial = P::SHAPE.is_serial(stage);
+        if is_serial {
+            _ = scans.advance(stage, carry, &mut cursors);
+        }
+        let mut ran = cursors;
+        let mut exits = || program.ahead(stage, piece.reborrow().peek(i), &mut tape, &mut ran);
+        if if P::SHAPE.may_give_up(stage) { exits_or_gives_up(&mut exits) } else { exits() } {
+            return None;
+        }
+        if !is_serial {
+            scans.keep(stage, &mut cursors, &ran);
+        }
+        match scans.advance(stage, carry, if is_serial { &mut ran } else { &mut cursors }) {
+            Ok(()) => {}
+            Err(Redo) if P::SHAPE.has_called(stage) => overflow(),
+            Err(Redo) => return None,
+        }
+    }
+    Some((tape, cursors))
+}
+
+#[inline]
+fn exits_or_gives_up(exits: &mut dyn FnMut() -> bool) -> bool {
+    catch_unwind(AssertUnwindSafe(exits)).unwrap_or(true)
+}
+
+/// Takes each iteration through all the stages, as strips of one.
+#[inline(always)]
+pub fn in_order<P: Program>(program: &P, mut piece: Piece<'_, P::Source>, sinks: &mut P::Sinks, call: &Call) -> Ran<P> {
+    let (fold, scans, len) = (program.fold(), program.scans(), piece.end());
+    report!(debug, P::SHAPE, "{len} iterations on 1 thread, in plain order");
+    sinks.prepare(call.extent(P::PLAN));
+    let (mut state, mut carry, mut last) = (Ok(fold.start()), scans.start(len), scans.cursors());
+    while piece.start() < len {
+        let i = piece.start();
+        let ran =
+            call_if!(P::AHEAD > 0, ahead::<P>, (program, &mut piece, i, &mut carry), Some((P::Tape::default(), last)));
+        let Some((mut tape, mut cursors)) = ran else { break };
+        sinks.at(i);
+        let step = program.commit(piece.pop(), &mut tape, &mut cursors, sinks);
+        if let Ok(before) = state {
+            state = fold.step(before, i, step);
+        }
+        last = cursors;
+    }
+    conclude::<P>(state, sinks, &last, Progress::after(call.behind, piece.start()))
+}

@@ -1,0 +1,46 @@
+//! What the executor gives back to the user's own code.
+
+use super::program::{Cursors, Program};
+use crate::algebra::Redo;
+use crate::algebra::monoid::overflow;
+use crate::schedule::decide::Reason;
+use crate::schedule::plan::Plan;
+use crate::source::items::Progress;
+use crate::state::fold::Fold;
+use crate::state::fold::scan::Scans;
+use crate::state::sinks::Sinks;
+
+/// The user's variables after `progress`, unless they are as they were.
+pub struct Outcome<State, Values> {
+    pub progress: Progress,
+    pub carried: Option<(State, Values)>,
+}
+
+pub type Ran<P> = Outcome<<<P as Program>::Fold as Fold>::State, <<P as Program>::Scans as Scans>::Values>;
+
+/// Leaves every iteration to the plain loop, as the result of a run cannot be trusted.
+#[cold]
+fn redo(plan: &Plan) -> Progress {
+    // A loop that cannot be run again gets this far only if nothing but a checked sum can fail.
+    if !plan.can_redo() {
+        overflow();
+    }
+    Reason::Obstacle("regrouping met a NaN, an overflow or an unstable value").progress(plan.shape, 0)
+}
+
+/// Ends a run that has made `progress`.
+#[inline(always)]
+pub fn conclude<P: Program>(
+    state: Result<<P::Fold as Fold>::State, Redo>,
+    sinks: &mut P::Sinks,
+    cursors: &Cursors<P>,
+    progress: Progress,
+) -> Ran<P> {
+    match state {
+        Ok(state) if !sinks.is_lost() => {
+            sinks.finish();
+            Outcome { progress, carried: Some((state, P::Scans::values(cursors))) }
+        }
+        _ => Outcome { progress: redo(P::PLAN), carried: None },
+    }
+}

@@ -1,0 +1,180 @@
+//! A loop as the executor sees it.
+
+use super::tape::Tape;
+use crate::order::SHORT_INNER_SUM;
+use crate::schedule::plan::{FoldFacts, Plan, ScanFacts, SinkFacts};
+use crate::shape::{Shape, Shaped};
+use crate::source::{Item, Peeked, Source};
+use crate::state::fold::Fold;
+use crate::state::fold::scan::Scans;
+use crate::state::sinks::Sinks;
+use crate::tuning::LARGEST_TRANSPOSED;
+use std::marker::PhantomData;
+
+pub type Cursors<P> = <<P as Program>::Scans as Scans>::Cursors;
+pub type Carry<P> = <<P as Program>::Scans as Scans>::Carry;
+pub type Step<P> = <<P as Program>::Fold as Fold>::Step;
+pub type Part<P> = <<P as Program>::Fold as Fold>::Part;
+pub type Addend<P> = <<P as Program>::Fold as Fold>::Addend;
+pub type Lanes<P> = <<P as Program>::Fold as Fold>::Lanes;
+
+/// A loop's stages and carried state.
+pub trait Program {
+    type Source: Source;
+    type Tape: Tape;
+    type Scans: Scans;
+    type Fold: Fold;
+    type Sinks: Sinks;
+    const SHAPE: &'static Shape;
+    /// The number of stages before the last.
+    const AHEAD: usize;
+    const PLAN: &'static Plan = &Plan {
+        shape: Self::SHAPE,
+        ahead: Self::AHEAD,
+        fold: FoldFacts {
+            is_exact: Self::Fold::EXACT,
+            is_laned: Self::Fold::LANED,
+            is_fallible: Self::Fold::FALLIBLE,
+            is_unsigned: Self::Fold::IS_UNSIGNED,
+            owns_writes: Self::Fold::OWNS_WRITES,
+        },
+        scans: ScanFacts {
+            any: Self::Scans::ANY,
+            is_exact: Self::Scans::EXACT,
+            is_observed: Self::Scans::OBSERVED,
+            jams: Self::Scans::SLOW && Self::INTERLEAVES,
+        },
+        sinks: SinkFacts {
+            any: Self::Sinks::ANY,
+            is_exact: Self::Sinks::EXACT,
+            writes: Self::Sinks::WRITES,
+            scatters: Self::Sinks::SCATTERS,
+            has_access: Self::Sinks::ACCESSES,
+            takes_patches: Self::Sinks::PATCHES,
+            is_keyed: Self::Sinks::KEYED,
+            buffers: Self::Sinks::BUFFERS,
+        },
+        writes_items: Self::Source::WRITES,
+        has_tape: size_of::<Self::Tape>() != 0,
+        tape_owns: Self::Tape::OWNS,
+        largest: {
+            let (part, sinks) = (size_of::<(Part<Self>, Cursors<Self>)>(), size_of::<Self::Sinks>());
+            (if part > sinks { part } else { sinks }) + size_of::<Self::Tape>()
+        },
+    };
+
+    /// Whether a block whose lanes cancel runs again for its addends. An unoptimized kernel sums them as it goes.
+    const REMAKES_ADDENDS: bool =
+        Self::Fold::CANCELS && !Self::SHAPE.is_unoptimized && Self::PLAN.is_flat() && Self::PLAN.can_redo();
+    /// Whether a kernel lists them instead.
+    const LISTS_ADDENDS: bool = Self::Fold::CANCELS && !Self::SHAPE.is_unoptimized && !Self::REMAKES_ADDENDS;
+    /// Whether the last stage may be asked for its steps, as threads may share a block.
+    const KEEPS_STEPS: bool = !Self::Fold::EXACT && !Self::PLAN.is_flat();
+    /// Whether an inner loop has a kernel that is not called.
+    const INLINES_ROWS: bool = !Self::SHAPE.is_unoptimized && !Self::LISTS_ADDENDS;
+    /// Whether there is a kernel for short rows. Lanes that are never used still take the registers of the others.
+    const TELLS_ROWS: bool = Self::SHAPE.nested && Self::SHAPE.measures_rows && !Self::Sinks::ACCESSES;
+    /// Whether strips may run side by side. That gives the same bits, and gains nothing with overflow checks.
+    const INTERLEAVES: bool = Self::Scans::INTERLEAVES && !Self::SHAPE.checks_overflow && !Self::SHAPE.is_unoptimized;
+    /// Whether they may also share vectors.
+    const OUTER_VECTORS: bool =
+        Self::INTERLEAVES && Self::Scans::ANY && Self::Scans::EXACT && size_of::<Cursors<Self>>() <= LARGEST_TRANSPOSED;
+    const STRIP: usize = Self::PLAN.usual_strip();
+
+    fn scans(&self) -> &Self::Scans;
+    fn fold(&self) -> &Self::Fold;
+    /// No inner loop has more iterations, of those whose length is not a constant.
+    fn longest_inner(&self) -> usize;
+    /// Whether the last stage runs its inner loops as they were written, since none is long enough for lanes.
+    #[inline(always)]
+    fn has_short_rows(&self) -> bool {
+        Self::TELLS_ROWS && self.longest_inner() < SHORT_INNER_SUM
+    }
+    /// Runs an early stage of one iteration, and returns whether it exits.
+    fn ahead(
+        &self,
+        stage: usize,
+        item: Peeked<'_, Self::Source>,
+        tape: &mut Self::Tape,
+        cursors: &mut Cursors<Self>,
+    ) -> bool;
+    /// Runs the last stage of one iteration.
+    fn commit(
+        &self,
+        item: Item<'_, Self::Source>,
+        tape: &mut Self::Tape,
+        cursors: &mut Cursors<Self>,
+        sinks: &mut Self::Sinks,
+    ) -> Step<Self>;
+}
+
+/// A list of early stages, the latest last.
+pub trait EarlyStages<S: Source, T, C> {
+    const COUNT: usize;
+    fn run(&self, stage: usize, item: Peeked<'_, S>, tape: &mut T, cursors: &mut C) -> bool;
+}
+
+impl<S: Source, T, C> EarlyStages<S, T, C> for () {
+    const COUNT: usize = 0;
+    #[inline(always)]
+    fn run(&self, _: usize, _: Peeked<'_, S>, _: &mut T, _: &mut C) -> bool {
+        false
+    }
+}
+
+impl<S: Source, T, C, Earlier: EarlyStages<S, T, C>, F> EarlyStages<S, T, C> for (Earlier, F)
+where
+    F: Fn(Peeked<'_, S>, &mut T, &mut C) -> bool,
+{
+    const COUNT: usize = Earlier::COUNT + 1;
+    #[inline(always)]
+    fn run(&self, stage: usize, item: Peeked<'_, S>, tape: &mut T, cursors: &mut C) -> bool {
+        if stage < Earlier::COUNT { self.0.run(stage, item, tape, cursors) } else { self.1(item, tape, cursors) }
+    }
+}
+
+pub struct Closures<H, S, T, Sc, F, K, A, B> {
+    pub(crate) scans: Sc,
+    pub(crate) fold: F,
+    pub(crate) ahead: A,
+    pub(crate) body: B,
+    pub(crate) longest_inner: usize,
+    pub(crate) types: PhantomData<fn(H, S, T, K)>,
+}
+
+impl<H: Shaped, S: Source, T: Tape, Sc: Scans, F: Fold, K: Sinks, A, B> Program for Closures<H, S, T, Sc, F, K, A, B>
+where
+    A: EarlyStages<S, T, Sc::Cursors>,
+    B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
+{
+    type Source = S;
+    type Tape = T;
+    type Scans = Sc;
+    type Fold = F;
+    type Sinks = K;
+    const SHAPE: &'static Shape = H::SHAPE;
+    const AHEAD: usize = A::COUNT;
+
+    #[inline(always)]
+    fn scans(&self) -> &Sc {
+        &self.scans
+    }
+    #[inline(always)]
+    fn fold(&self) -> &F {
+        &self.fold
+    }
+    #[inline(always)]
+    fn longest_inner(&self) -> usize {
+        if H::SHAPE.costly { self.longest_inner } else { usize::MAX }
+    }
+    #[inline(always)]
+    fn ahead(&self, stage: usize, item: Peeked<'_, S>, tape: &mut T, cursors: &mut Sc::Cursors) -> bool {
+        self.ahead.run(stage, item, tape, cursors)
+    }
+    #[inline(always)]
+    fn commit(&self, item: Item<'_, S>, tape: &mut T, cursors: &mut Sc::Cursors, sinks: &mut K) -> F::Step {
+        let mut step = self.fold.blank();
+        (self.body)(item, tape, cursors, sinks, &mut step, self.has_short_rows());
+        step
+    }
+}

@@ -1,0 +1,97 @@
+//! Threads, from rayon's current pool: a [`team`] of helpers, and two schedulers on it, [`stealing`] and the ordered [`pipeline`].
+//!
+//! Asking rayon anything about its global pool starts that pool, after which the user can no longer configure it. So the
+//! pool is started only once a loop has work for it, and its size is a guess until then.
+
+pub mod clock;
+pub mod helpers;
+pub mod pipeline;
+pub mod stack;
+pub mod stealing;
+mod sync;
+mod team;
+
+use helpers::Helpers;
+use std::error::Error;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::Duration;
+
+const HAS_THREADS: bool = !cfg!(all(target_family = "wasm", not(target_feature = "atomics")));
+/// Enough for a loop to find out whether threads would pay.
+const GUESS: usize = 2;
+const SURELY_LONG: Duration = Duration::from_millis(10);
+const DOUBTED_REQUESTS: u32 = 6;
+
+/// The threads of the global pool, or one if it could not be started.
+static GLOBAL: OnceLock<usize> = OnceLock::new();
+
+fn known() -> Option<usize> {
+    match HAS_THREADS.then(rayon::current_thread_index) {
+        None => Some(1),
+        Some(Some(_)) => Some(rayon::current_num_threads()),
+        Some(None) => GLOBAL.get().copied(),
+    }
+}
+
+/// The threads that a loop can expect. Nothing that decides a result may depend on this.
+pub fn threads() -> usize {
+    known().unwrap_or(GUESS)
+}
+
+/// Whether a loop that asks for threads, and has run for `elapsed`, should get them. A short loop looks slow on a cold
+/// cache, so the global pool waits for a loop that has lasted a while, or for many requests.
+pub fn is_due(elapsed: Duration) -> bool {
+    static REQUESTS: AtomicU32 = AtomicU32::new(0);
+    known().is_some() || elapsed >= SURELY_LONG || REQUESTS.fetch_add(1, Relaxed) >= DOUBTED_REQUESTS
+}
+
+/// Starts the pool if it is not running, and returns the threads that a loop has.
+pub fn start() -> usize {
+    let start_global = || match rayon::ThreadPoolBuilder::new().build_global() {
+        // Only a failure to spawn has a cause. Any other error says that the pool has been started before.
+        Err(error) if error.source().is_some() => 1,
+        // rayon panics if that earlier start failed, and has no way to ask first.
+        _ => catch_unwind(rayon::current_num_threads).unwrap_or(1),
+    };
+    known().unwrap_or_else(|| *GLOBAL.get_or_init(start_global))
+}
+
+/// Runs `job` on another thread of the pool, at some time or never.
+#[cfg_attr(reduce_loom, expect(dead_code))]
+pub fn spawn(job: impl FnOnce() + Send + 'static) {
+    if start() > 1 {
+        // With debug assertions, rayon panics if a pool that is shutting down is given a job.
+        _ = catch_unwind(AssertUnwindSafe(|| rayon::spawn(job)));
+    }
+}
+
+/// Whether a loop may leave the calling thread. The driver does not know its types, so this stands for their bounds.
+#[derive(Clone, Copy)]
+pub struct Sharing(bool);
+
+impl Sharing {
+    pub const ALONE: Self = Self(false);
+
+    /// # Safety
+    /// The result goes only with a loop whose items and state are `Send`, and whose closures and sinks are also `Sync`.
+    pub const unsafe fn vouched() -> Self {
+        Self(true)
+    }
+
+    #[inline]
+    pub fn threads(self) -> usize {
+        if self.0 { threads() } else { 1 }
+    }
+
+    /// As many of the `wanted` helpers as the loop may have.
+    pub fn allow(self, wanted: usize) -> usize {
+        if self.0 { wanted } else { 0 }
+    }
+
+    /// The helpers that may merge the loop's sinks.
+    pub fn helpers(self) -> Helpers {
+        if self.0 { Helpers(start() - 1) } else { Helpers::NONE }
+    }
+}

@@ -1,0 +1,269 @@
+//! A loop whose iterations the ranks share. Every rank has the inputs, and gets the whole result.
+//!
+//! The choices that decide the bits are those of one process. Each rank runs its share into an outbox, and the
+//! outboxes are joined and then entered on every rank, as the batches of threads would be.
+
+use super::link::Link;
+use super::stretch::{Node, Rules, Stretch};
+use super::wire::{Shipped, Wire};
+use crate::entry::builder::Builder;
+use crate::kernel::batches::{State, Summary, Typed};
+use crate::kernel::collector::{Open, Piecework};
+use crate::kernel::outcome::{Outcome, Ran};
+use crate::kernel::program::{Closures, EarlyStages, Part, Program, Step};
+use crate::kernel::start::AtHand;
+use crate::kernel::tape::Tape;
+use crate::pool;
+use crate::pool::helpers::Helpers;
+use crate::pool::pipeline::Flow;
+use crate::schedule::batch::Batch;
+use crate::schedule::copies::{Choice, Outlook};
+use crate::schedule::cuts::Cuts;
+use crate::schedule::decide::{Call, Reason, Scatter, scatter};
+use crate::schedule::driver::{Driver, Job};
+use crate::schedule::plan::Plan;
+use crate::schedule::profile::{Glance, Site};
+use crate::schedule::table::{Stages, unbox};
+use crate::shape::{Shaped, Stretches};
+use crate::source::items::Items;
+use crate::source::piece::Piece;
+use crate::source::{Item, Source};
+use crate::state::fold::Fold;
+use crate::state::fold::scan::Scans;
+use crate::state::sinks::{Holding, Sinks};
+use std::ops::Range;
+
+/// Batches for each thread, so that uneven ones even out.
+const BATCHES: usize = 16;
+
+#[diagnostic::on_unimplemented(
+    message = "the ranks cannot share this loop: its source is a plain iterator, whose items come only in order",
+    note = "loop over a range or a slice, or collect the items first"
+)]
+pub trait Counted {
+    fn start_and_len(&self) -> [u64; 2];
+}
+
+#[diagnostic::do_not_recommend]
+impl<S: Source> Counted for Items<'_, S> {
+    fn start_and_len(&self) -> [u64; 2] {
+        self.span()
+    }
+}
+
+impl Link {
+    /// Checks that all ranks are about to run the same loop. `text` is a hash of it and its options.
+    pub fn begin(&self, items: &mut impl Counted, text: u64) {
+        let [start, len] = items.start_and_len();
+        let terms = [
+            ("which loop to run, or its options", text),
+            ("the length of a loop", len),
+            ("where a loop starts", start),
+        ];
+        self.agree(terms, 0, (), |(), ()| ());
+    }
+}
+
+/// The iterations of `all` that `link`'s rank runs.
+fn share(cuts: Cuts, all: Range<usize>, link: &Link) -> Range<usize> {
+    let part = |count: usize, rank: usize| (count as u128 * rank as u128).div_ceil(link.size as u128) as usize;
+    if cuts.segment.is_some() {
+        let next = |&start: &usize| (start < all.end).then(|| cuts.end(start, 1).min(all.end));
+        let ends: Vec<usize> = std::iter::successors(Some(all.start), next).collect();
+        return ends[part(ends.len() - 1, link.rank)]..ends[part(ends.len() - 1, link.rank + 1)];
+    }
+    // Cutting a block sends its steps, which only a loop of few blocks needs.
+    let unit = if all.len() / cuts.block >= BATCHES * link.size { cuts.block } else { cuts.stretch.unwrap_or(1) };
+    let cut = |rank: usize| match part(all.len(), rank) {
+        0 => all.start,
+        offset => (all.start + offset).next_multiple_of(unit).min(all.end),
+    };
+    cut(link.rank)..cut(link.rank + 1)
+}
+
+/// Runs `ours`, of a loop that has `len` iterations, and returns its results and its forks.
+///
+/// # Safety
+/// The driver and the stages are those of a `P`.
+unsafe fn run_share<P: Program>(
+    driver: &mut Driver<'_>,
+    stages: &dyn Stages,
+    ours: Range<usize>,
+    len: usize,
+) -> (Vec<Piecework<P::Fold>>, Vec<P::Sinks>) {
+    let (block, threads) = (driver.cuts.block, if driver.job.sharing.threads() > 1 { pool::start() } else { 1 });
+    let is_slow = P::SHAPE.costly && ours.len() < threads * block;
+    let batch = (ours.len() / (threads * BATCHES)).max(if is_slow { 1 } else { block });
+    let helpers = (threads - 1).min(ours.len() / batch / 2);
+    let (mut results, mut forks) = (Vec::new(), Vec::new());
+    let mut to_outbox = |batch: &mut Batch<'_>, fork| {
+        // SAFETY: the caller's.
+        let (typed, fork) = unsafe { (&mut *std::ptr::from_mut(batch.stages()).cast::<Typed<'_, P>>(), unbox(fork)) };
+        results.append(&mut typed.held.results);
+        forks.push(fork);
+        Flow::Continue
+    };
+    driver.spread(stages, ours, len, (batch, helpers), Some(&mut to_outbox));
+    (results, forks)
+}
+
+/// Runs the iterations up to `end`, in a loop that has `len`.
+///
+/// # Safety
+/// The driver and the stages are those of `program`.
+unsafe fn run<'l, P>(program: &'l P, driver: &mut Driver<'l>, stages: &dyn Stages, end: usize, len: usize, link: &Link)
+where
+    P: Program<Sinks: Shipped, Fold: Fold<Step: Wire, Part: Wire>>,
+{
+    let (fold, Driver { cuts, holding, .. }) = (program.fold(), &*driver);
+    let (cuts, holding) = (*cuts, *holding);
+    let ours = share(cuts, driver.totals.done..end, link);
+    // SAFETY: the caller's.
+    let (results, forks) = unsafe { run_share::<P>(driver, stages, ours.clone(), len) };
+    let totals = &mut driver.totals;
+    // SAFETY: as above.
+    let pattern = unsafe { totals.sinks.erased().restore::<P::Sinks>() }.empty_fork(Holding::Log);
+    let leaf = |start: usize, steps: Vec<Step<P>>| {
+        let (mut open, block) = (Open::new(fold), start..start + steps.len());
+        steps.into_iter().enumerate().for_each(|(offset, step)| open.absorb(fold, offset, step));
+        open.seal(fold, block)
+    };
+    let merge = |left: Part<P>, right: Part<P>| fold.merge(left, right);
+    let rules = Rules { block: cuts.block, leaf, merge };
+    // An exact fold has parts of any length, and no use for the tree.
+    let mut stretch = Stretch::new(ours.start);
+    let mut exact = None;
+    for result in results {
+        match result {
+            Piecework::Part(_, part) if P::Fold::EXACT => exact = exact.into_iter().chain([part]).reduce(merge),
+            Piecework::Part(end, value) => {
+                rules.push_node(&mut stretch, Node { first_block: (end - 1) / rules.block, level: 0, value }, end)
+            }
+            Piecework::Steps(steps) => rules.push_items(&mut stretch, steps),
+        }
+    }
+    let loaded = |cargo| {
+        // A patch is the fork that allocates least, and that adds up what it is joined with.
+        let mut fork = pattern.empty_fork(if holding == Holding::Log { Holding::Log } else { Holding::Patch });
+        fork.load(cargo);
+        fork
+    };
+    // Where the grouping of the forks is free, only their join travels on.
+    let is_free = !P::Sinks::SCATTERS && cuts.stretch.is_none();
+    let packed = |forks: Vec<P::Sinks>| -> Vec<_> {
+        let forks = forks.into_iter();
+        if is_free {
+            Vec::from_iter(
+                forks.reduce(|mut left, right| (left.join(right, Helpers::NONE), left).1).map(Shipped::unload),
+            )
+        } else {
+            forks.map(Shipped::unload).collect()
+        }
+    };
+    let cargo = packed(forks);
+
+    let all_ranks = link.join(None, (stretch, exact, cargo), |mut left, right| {
+        left.2.extend(right.2);
+        if is_free {
+            left.2 = packed(left.2.into_iter().map(loaded).collect());
+        }
+        let stretch = if P::Fold::EXACT { left.0 } else { rules.join(left.0, right.0) };
+        (stretch, left.1.into_iter().chain(right.1).reduce(merge), left.2)
+    });
+    let (Stretch { head, nodes, tail, .. }, exact, cargo) = all_ranks.expect("every rank gets the result");
+    // SAFETY: as above.
+    let collector = &mut unsafe { totals.summary.reborrow().restore::<Summary<P>>() }.collector;
+    collector.take(fold, Vec::from_iter((!head.is_empty()).then_some(Piecework::Steps(head))));
+    for Node { first_block, level, value } in nodes {
+        collector.subtree(fold, end.min((first_block + (1 << level)) * cuts.block), level as usize, value);
+    }
+    collector.take(fold, Vec::from_iter((!tail.is_empty()).then_some(Piecework::Steps(tail))));
+    exact.into_iter().for_each(|part| collector.subtree(fold, end, 0, part));
+    let is_lost = collector.flow() == Flow::Last;
+    for cargo in cargo {
+        // SAFETY: the fork has the type of the sinks, and no iterations.
+        unsafe { totals.enter_fork(Box::new(loaded(cargo)), holding) };
+    }
+    (totals.done, totals.is_stopped) = (end, is_lost || totals.sinks.status().is_lost);
+}
+
+/// Why every rank must run the whole of `call` by itself, if it must. This is collective.
+fn obstacle(plan: &Plan, call: &Call, link: &Link) -> Option<Reason> {
+    let (shape, len) = (plan.shape, call.len.unwrap_or(0));
+    if let Some(why) = call.obstacle {
+        return Some(Reason::Obstacle(why));
+    }
+    let terms = [
+        ("whether a minimum or a maximum starts as NaN", u64::from(call.is_ready)),
+        ("how far the slices of a loop reach", len as u64),
+        ("the length of a target", call.cells.map_or(u64::MAX, |cells| cells as u64)),
+    ];
+    link.agree(terms, 0, (), |(), ()| ());
+    if len == 0 || !call.is_ready {
+        return Some(Reason::NotReady);
+    }
+    let is_whole = shape.is_short(len) && !shape.costly
+        || shape.stretches != Stretches::Never && shape.stretch(call.len).is_none();
+    // The macro cannot see that `v` is a `&mut [T]`, whose items every rank must then change.
+    let is_unrepeatable = plan.writes_items || plan.fold.is_fallible && plan.has_effects();
+    (is_whole || is_unrepeatable || call.cells.is_none()).then_some(Reason::AsFast)
+}
+
+#[inline(never)]
+fn drive<P>(program: &P, mut piece: Piece<'_, P::Source>, mut sinks: P::Sinks, job: &Job<'_>, link: &Link) -> Ran<P>
+where
+    P: Program<Sinks: Shipped, Fold: Fold<Step: Wire, Part: Wire>>,
+{
+    let (&Job { plan, call, .. }, len) = (job, piece.end());
+    let (mut state, mut stages) =
+        (State::new(program, &mut sinks, &call, plan.shape.is_short(len)), Typed::new(program, piece.reborrow()));
+    // SAFETY: all is of this loop, and each iteration runs once.
+    let mut driver = unsafe { state.driver(job, &mut sinks) };
+    // SAFETY: as above.
+    let mut run =
+        |driver: &mut _, stages: &mut dyn Stages, end| unsafe { run(program, driver, stages, end, len, link) };
+    let choice = match scatter(plan, len, call.cells.unwrap_or(0), None) {
+        Scatter::Chosen(choice) => choice,
+        // Every rank runs the sample itself.
+        Scatter::Sampled { cells, threads } => {
+            driver.inspect(&mut stages, Outlook { plan, len, cells, threads }, &mut run)
+        }
+    };
+    // Pages give the bits of a copy, which is simpler to send.
+    driver.choose(Choice {
+        holding: if choice.holding == Holding::Pages { Holding::Copy } else { choice.holding },
+        ..choice
+    });
+    if !driver.totals.is_stopped && driver.totals.done < len {
+        run(&mut driver, &mut stages, len);
+    }
+    let progress = driver.finish();
+    drop(driver);
+    state.conclude(program, &mut sinks, progress)
+}
+
+impl<H: Shaped, S: Source, T: Tape, Sc: Scans, F: Fold, K: Sinks, A, B> Builder<'_, H, S, AtHand, T, Sc, F, K, A, B>
+where
+    A: EarlyStages<S, T, Sc::Cursors>,
+    B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
+{
+    /// Runs a loop of one stage on all the ranks.
+    pub fn run_across(self, link: &Link) -> Outcome<F::State, Sc::Values>
+    where
+        K: Shipped,
+        F: Fold<Step: Wire, Part: Wire>,
+    {
+        let (plan, call) = (<Closures<H, S, T, Sc, F, K, A, B>>::PLAN, self.call());
+        if let Some(reason) = obstacle(plan, &call, link) {
+            return Outcome { progress: reason.progress(plan.shape, call.behind), carried: None };
+        }
+        let job = Job {
+            plan,
+            call,
+            site: &Site::new(),
+            glance: Glance { is_brief: false, is_hurried: false },
+            sharing: self.sharing,
+        };
+        drive(&self.closures, self.source.piece, self.sinks, &job, link)
+    }
+}

@@ -1,0 +1,64 @@
+//! Where a batch may end.
+
+use super::copies::Choice;
+use super::plan::Plan;
+use crate::order::LANES;
+use crate::state::sinks::Holding;
+use crate::tuning::{LONGEST_KEPT, MOST_BLOCKS, MOST_LOGGED, MOST_PATCHES};
+
+#[derive(Clone, Copy)]
+pub struct Cuts {
+    pub block: usize,
+    pub strip: usize,
+    /// The fixed length of a batch, if each has a private copy of the targets.
+    pub segment: Option<usize>,
+    /// The iterations in a stretch, which no batch may cut.
+    pub stretch: Option<usize>,
+    /// About the most iterations in a batch.
+    pub longest: usize,
+    /// The most batches that may be in memory at once.
+    pub most_open: usize,
+}
+
+impl Cuts {
+    /// For a loop of `len` iterations, if that is known.
+    pub fn new(plan: &Plan, len: Option<usize>) -> Self {
+        let Plan { shape, fold, scans, sinks, .. } = plan;
+        let keeps = sinks.scatters || sinks.buffers || plan.has_tape || plan.follows();
+        let longest = match plan.ahead {
+            _ if fold.owns_writes => shape.block.min(LONGEST_KEPT),
+            _ if keeps || shape.exit_stage.is_some() => LONGEST_KEPT,
+            0 => shape.block.saturating_mul(MOST_BLOCKS),
+            _ if scans.is_observed => 2 * LONGEST_KEPT,
+            _ => 8 * LONGEST_KEPT,
+        };
+        let (strip, stretch) = (len.map_or(1, |len| plan.strip(len)), shape.stretch(len));
+        Self { block: shape.block, strip, segment: None, stretch, longest, most_open: usize::MAX }
+    }
+
+    /// These cuts, where forks hold their updates by `choice`. Logs and owned values must not pile up.
+    pub fn choosing(mut self, plan: &Plan, choice: Choice, threads: usize) -> Self {
+        self.segment = choice.segment;
+        if plan.sinks.scatters {
+            let most_open = (2 * threads).max(MOST_PATCHES);
+            self.longest = (MOST_LOGGED / most_open / plan.shape.updates as usize).clamp(1, self.longest);
+            self.most_open = if choice.holding == Holding::Patch { MOST_PATCHES } else { most_open };
+        }
+        if plan.fold.owns_writes {
+            self.most_open = 2 * threads;
+        }
+        self
+    }
+
+    /// The end of a batch of about `len` iterations from `start`.
+    pub fn end(&self, start: usize, len: usize) -> usize {
+        let (len, unit) = match (self.segment, len.clamp(1, self.longest)) {
+            (Some(segment), _) => (segment - start % segment, self.strip),
+            (None, len) if len >= self.block => (len, self.block),
+            (None, len) if len >= LANES => (len, self.strip.max(LANES)),
+            (None, len) => (len, self.strip),
+        };
+        let unit = if unit == self.block { unit } else { unit.max(self.stretch.unwrap_or(1)) };
+        start.saturating_add(len).checked_next_multiple_of(unit).unwrap_or(usize::MAX)
+    }
+}

@@ -1,0 +1,317 @@
+//! How one call of a loop runs. Every function here is pure.
+
+use super::budget::Budget;
+use super::copies::{Choice, Outlook, is_always_in_order};
+use super::plan::Plan;
+use super::profile::{Glance, Profile};
+use crate::order::{SHORT, SHORT_INNER_SUM};
+use crate::report::report;
+use crate::shape::{Shape, Strategy, Stretches};
+use crate::source::items::Progress;
+use crate::state::scatter::sample::Sample;
+use crate::state::sinks::Extent;
+use crate::tuning::{
+    LONGEST_NARROW, NEARBY_EXIT, SHORT_EXACT, SHORTEST_COSTLY_RACE, SHORTEST_RACE, SHORTEST_UNOPTIMIZED_TIMED,
+    WORTH_A_KERNEL, WORTH_A_STEP, WORTH_UNOPTIMIZED, WORTH_UNOPTIMIZED_PASSES,
+};
+
+/// What is known of one call.
+#[derive(Clone, Copy)]
+pub struct Call {
+    /// The iterations that are left. `None` for a plain iterator.
+    pub len: Option<usize>,
+    /// Those that have run.
+    pub behind: usize,
+    /// As in [`Progress`].
+    pub is_in_order: bool,
+    /// Whether the items themselves can be changed, as opposed to a column.
+    pub changes_items: bool,
+    /// Whether the items of a plain iterator may wait in a buffer, as nobody can tell that they do.
+    pub may_buffer: bool,
+    /// No inner loop has more iterations, of those whose length is not a constant.
+    pub longest_inner: usize,
+    /// The elements of the scatter targets, if they can be reached.
+    pub cells: Option<usize>,
+    /// Whether the folds can take over from the values that the variables have.
+    pub is_ready: bool,
+    /// Why the user's types leave only the plain loop, if they do.
+    pub obstacle: Option<&'static str>,
+}
+
+/// Why iterations are left to the user's own loop.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Reason {
+    /// An accumulator has no value yet.
+    NotReady,
+    /// A column may come into range later, as in `if i > 0 { out[i - 1] = … }`.
+    OutOfRange,
+    /// Only the plain loop gives the right result.
+    Obstacle(&'static str),
+    AsFast,
+    /// It is as fast on one thread, and there is too little work for more.
+    StaysAlone,
+    /// It has won the latest races against the executor.
+    WonRaces,
+    /// An exit may be near, so that threads are not worth waking yet.
+    NearbyExit,
+    /// This many iterations are timed.
+    Timed(usize),
+}
+
+/// A call for the driver.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Paced {
+    pub budget: Budget,
+    pub scatter: Scatter,
+    /// Whether the run is judged against the plain loop's time.
+    pub is_race: bool,
+}
+
+/// How the forks hold their updates.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Scatter {
+    Chosen(Choice),
+    /// The first iterations will tell. The fields are those of an [`Outlook`].
+    Sampled {
+        cells: usize,
+        threads: Option<usize>,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Schedule {
+    AsWritten(Reason),
+    /// Each iteration goes through all the stages in turn, on the calling thread.
+    InOrder,
+    /// One call of the kernel, on the calling thread.
+    OneBlock,
+    Paced(Paced),
+    /// The items of a plain iterator run as they are drawn.
+    AsDrawn,
+    /// They are drawn into a buffer, which the driver runs.
+    Buffered,
+}
+
+pub const UNREACHABLE: &str = "the elements of a target are not side by side, or their type has no lanes";
+
+impl Call {
+    #[inline]
+    pub fn extent(&self, plan: &Plan) -> Extent {
+        Extent { len: self.len, behind: self.behind, stretch: plan.shape.stretch(self.len) }
+    }
+
+    /// The strips of a scan.
+    pub fn strips(&self, plan: &Plan) -> usize {
+        self.len.map_or(0, |len| len.div_ceil(plan.strip(len)))
+    }
+
+    /// A light loop with an exit runs its head as written. A costly one takes that in short pieces, which have the same order.
+    /// If this call is cut to one, returns its length, and that of all that is left of the head.
+    pub fn keep_to_head(&mut self, plan: &Plan) -> Option<(usize, usize)> {
+        let left = plan.shape.short().saturating_sub(self.behind);
+        let len = Some(left.min(plan.shape.short() - 1)).filter(|len| (1..self.len.unwrap_or(0)).contains(len))?;
+        self.len = Some(len);
+        Some((len, left))
+    }
+
+    /// Whether the plain loop gives all but the scatter targets the very values that we do.
+    #[inline]
+    pub fn is_exact(&self, plan: &Plan) -> bool {
+        plan.is_exact() && plan.shape.stretch(self.len).is_none()
+    }
+}
+
+impl Reason {
+    /// Reports this, and says how far the plain loop should run.
+    #[inline]
+    pub fn progress(self, shape: &Shape, behind: usize) -> Progress {
+        match self {
+            Self::NotReady | Self::NearbyExit | Self::Timed(_) => {}
+            Self::OutOfRange => report!(
+                info,
+                shape,
+                "runs in order from iteration {behind}, where an index is out of range or rows overlap"
+            ),
+            Self::Obstacle(why) => report!(info, shape, "runs in order, as {why}"),
+            Self::AsFast | Self::StaysAlone | Self::WonRaces => {
+                report!(debug, shape, "runs as written, which is as fast")
+            }
+        }
+        match self {
+            Self::NotReady | Self::OutOfRange => Progress::after(behind, 0),
+            Self::NearbyExit => Progress::plain(NEARBY_EXIT),
+            Self::Timed(iterations) => Progress::plain(iterations),
+            _ => Progress::plain(usize::MAX),
+        }
+    }
+}
+
+pub fn decide(plan: &Plan, call: &Call, profile: &Profile) -> Schedule {
+    shortcut(plan, call, profile.glance).unwrap_or_else(|| paced(plan, call, profile))
+}
+
+/// The cases of [`decide`] that need only a glance at the profile. With a constant plan they take a few instructions, so a
+/// short loop asks this first.
+#[inline]
+pub fn shortcut(plan: &Plan, call: &Call, glance: Glance) -> Option<Schedule> {
+    let (shape, obstacle) = (plan.shape, |why| Some(Schedule::AsWritten(Reason::Obstacle(why))));
+    let len = match (call.is_ready, call.obstacle, call.len) {
+        (false, ..) => return Some(Schedule::AsWritten(Reason::NotReady)),
+        (_, Some(why), _) => return obstacle(why),
+        (.., None) => return Some(of_iterator(plan, call, glance)),
+        (.., Some(0)) => return Some(Schedule::AsWritten(Reason::OutOfRange)),
+        (.., Some(len)) => len,
+    };
+    // The macro moves what may be redone to an early stage, but cannot see that `v` is a `&mut [T]`.
+    if plan.fold.is_fallible && plan.has_effects() || shape.replays && call.changes_items {
+        return obstacle("it changes its items, and an iteration may have to run twice");
+    } else if shape.is_cautious() && shape.speculates(0) {
+        return obstacle("code that may panic would have to run ahead");
+    } else if shape.is_short(len) && (!shape.costly || plan.lacks_plain_strips()) {
+        return Some(Schedule::AsWritten(Reason::AsFast));
+    } else if call.cells.is_none() {
+        return obstacle(UNREACHABLE);
+    } else if !is_brief(plan, len, glance) {
+        return None;
+    }
+    let keeps_order = plan.sinks.scatters && is_always_in_order(shape, len);
+    let is_plain = call.is_exact(plan) && (plan.sinks.is_exact || shape.is_short(len) || keeps_order);
+    let is_one_block = if plan.sinks.scatters {
+        keeps_order && (len <= shape.block || call.is_exact(plan))
+    } else {
+        len <= shape.block
+    };
+    if is_plain && gains_nothing_alone(plan, len) || has_plain_rows(plan, call) {
+        Some(Schedule::AsWritten(Reason::AsFast))
+    } else if plan.has_in_order() && shape.is_short(len) {
+        Some(Schedule::InOrder)
+    } else if plan.has_one_block() && is_one_block {
+        Some(Schedule::OneBlock)
+    } else {
+        None
+    }
+}
+
+#[inline]
+fn of_iterator(plan: &Plan, call: &Call, glance: Glance) -> Schedule {
+    let is_light = !call.may_buffer || !may_buffer(plan) || glance.is_brief && !glance.is_hurried;
+    if plan.ahead > 0 || plan.fold.is_fallible || plan.shape.replays {
+        Schedule::AsWritten(Reason::Obstacle("its source is a plain iterator, on which nothing may run ahead or twice"))
+    } else if call.cells.is_none() {
+        Schedule::AsWritten(Reason::Obstacle(UNREACHABLE))
+    } else if !is_light {
+        Schedule::Buffered
+    } else if call.is_exact(plan) {
+        Schedule::AsWritten(Reason::AsFast)
+    } else {
+        Schedule::AsDrawn
+    }
+}
+
+/// Whether the items of a plain iterator are ever worth keeping for other threads.
+pub const fn may_buffer(plan: &Plan) -> bool {
+    !plan.shape.is_light() || plan.shape.is_checked || plan.shape.has_own_block
+}
+
+/// Whether they may ever run as they are drawn.
+pub const fn may_run_as_drawn(plan: &Plan) -> bool {
+    plan.ahead == 0 && !(plan.is_exact() && matches!(plan.shape.stretches, Stretches::Never))
+}
+
+/// Whether `len` iterations stay on the calling thread, and are not timed.
+#[inline]
+fn is_brief(plan: &Plan, len: usize, glance: Glance) -> bool {
+    let shape = plan.shape;
+    let is_vain =
+        plan.sinks.scatters && !plan.copies_by_time() && shape.logs_in_vain() && is_always_in_order(shape, len);
+    // A `custom` variable that is updated in place cannot be shared out.
+    let is_in_place = !matches!(shape.stretches, Stretches::Never) && shape.stretch(Some(len)).is_none();
+    is_in_place || (is_vain || glance.is_brief) && !glance.is_hurried
+}
+
+/// Whether one thread runs `len` exact iterations no faster than the plain loop does.
+#[inline]
+fn gains_nothing_alone(plan: &Plan, len: usize) -> bool {
+    let least = match plan.shape.weight {
+        _ if plan.shape.costly => SHORT_EXACT,
+        _ if plan.fold.is_laned => SHORT,
+        weight => (WORTH_A_KERNEL / weight.max(1)).min(SHORT_EXACT),
+    };
+    plan.needs_threads() && !plan.is_bare_scatter() || len < least
+}
+
+/// Whether a nest has the plain loop's values, and rows so short that a kernel only adds to them.
+#[inline]
+fn has_plain_rows(plan: &Plan, call: &Call) -> bool {
+    let (shape, is_exact) = (plan.shape, plan.fold.is_exact && plan.scans.is_exact && plan.sinks.is_exact);
+    let longest = if shape.nested { SHORT_INNER_SUM - 1 } else { LONGEST_NARROW };
+    shape.costly && is_exact && shape.stretch(call.len).is_none() && call.longest_inner <= longest
+}
+
+/// How the forks of `len` iterations hold their updates of `cells`. The `threads` are given if any grouping will do.
+pub fn scatter(plan: &Plan, len: usize, cells: usize, threads: Option<usize>) -> Scatter {
+    let outlook = Outlook { plan, len, cells, threads };
+    if !plan.sinks.scatters || plan.shape.is_short(len) {
+        Scatter::Chosen(Choice::IN_ORDER)
+    } else if plan.shape.stretch(Some(len)).is_none() && outlook.wants_sample() {
+        Scatter::Sampled { cells, threads }
+    } else {
+        Scatter::Chosen(outlook.whole(&Sample::default()))
+    }
+}
+
+fn paced(plan: &Plan, call: &Call, profile: &Profile) -> Schedule {
+    let (len, cells) = (call.len.unwrap_or(usize::MAX), call.cells.unwrap_or(0));
+    let scatter = match call.is_in_order {
+        true => Scatter::Chosen(Choice::IN_ORDER),
+        false => scatter(plan, len, cells, plan.sinks.is_exact.then_some(profile.threads)),
+    };
+    let logs = plan.sinks.scatters && scatter == Scatter::Chosen(Choice::IN_ORDER);
+    let is_brief = is_brief(plan, len, profile.glance);
+    if has_plain_rows(plan, call) && Budget::new(plan, profile, is_brief, false).stays_alone(plan, len) {
+        return Schedule::AsWritten(Reason::StaysAlone);
+    }
+    // One thread stops at the first exit, and so runs nothing past it.
+    let budget = Budget::new(plan, profile, is_brief || plan.shape.is_cautious(), logs);
+    let budget = Budget { copied: call.cells.filter(|_| logs && plan.copies_by_time()), ..budget };
+    let is_free = call.is_exact(plan) && (plan.sinks.is_exact || logs) && plan.needs_threads() && !budget.is_hurried;
+    match is_free.then(|| against_plain(plan, call, profile, &budget)).flatten() {
+        Some(reason) => Schedule::AsWritten(reason),
+        None => Schedule::Paced(Paced { budget, scatter, is_race: is_free && profile.plain_cost.is_some() }),
+    }
+}
+
+/// Why not to run a loop whose result is the plain loop's either way. An exact scan or an ordered scatter makes two passes,
+/// which may be slower even on several threads. So each long run times a little of the plain loop and then itself.
+fn against_plain(plan: &Plan, call: &Call, profile: &Profile, budget: &Budget) -> Option<Reason> {
+    let (Plan { shape, scans, sinks, .. }, len) = (plan, call.len?);
+    let is_one_pass = scans.jams && !scans.is_observed;
+    if !is_one_pass && budget.stays_alone(plan, len) {
+        return Some(Reason::StaysAlone);
+    } else if shape.exit_stage.is_some() && !shape.costly && call.behind < NEARBY_EXIT && sinks.is_exact {
+        return Some(Reason::NearbyExit);
+    } else if shape.has_own_block {
+        return None;
+    } else if shape.is_unoptimized {
+        let worth =
+            if scans.any || sinks.buffers || budget.logs { WORTH_UNOPTIMIZED_PASSES } else { WORTH_UNOPTIMIZED };
+        return match profile.plain_cost {
+            Some(cost) => (cost < worth).then_some(Reason::AsFast),
+            None if call.behind == 0 && len >= SHORTEST_UNOPTIMIZED_TIMED => Some(Reason::Timed((len / 64).min(2048))),
+            None => ((1..4 * worth).contains(&profile.cost) && !profile.is_sampled).then_some(Reason::AsFast),
+        };
+    }
+    let is_twice = (scans.any || sinks.buffers) && sinks.is_exact;
+    let is_copied = sinks.buffers || budget.logs && shape.strategy == Strategy::Auto;
+    let is_slight = !shape.costly || (1..WORTH_A_STEP).contains(&profile.cost);
+    let is_first = call.behind == 0 || call.is_in_order;
+    let is_in_doubt = is_twice && is_slight || is_copied && is_first && len >= SHORTEST_COSTLY_RACE;
+    (is_in_doubt && profile.plain_cost.is_none()).then(|| match len {
+        ..SHORTEST_RACE => Reason::AsFast,
+        _ if profile.is_resting => Reason::WonRaces,
+        _ => Reason::Timed((len / 256).clamp(2048, 16_384)),
+    })
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,150 @@
+use super::{Call, Paced, Reason, Scatter, Schedule, decide};
+use crate::schedule::copies::Choice;
+use crate::schedule::plan::{FoldFacts, Plan, ScanFacts, SinkFacts};
+use crate::schedule::profile::{Glance, Profile};
+use crate::shape::{Shape, Strategy};
+use crate::state::sinks::Holding;
+
+const NO_SINKS: SinkFacts = SinkFacts {
+    any: false,
+    is_exact: true,
+    writes: false,
+    scatters: false,
+    has_access: false,
+    takes_patches: true,
+    is_keyed: false,
+    buffers: false,
+};
+
+const INTEGER_SUM: Plan = Plan {
+    shape: &Shape { only_sums: true, ..Shape::PLAIN },
+    ahead: 0,
+    fold: FoldFacts { is_exact: true, is_laned: false, is_fallible: false, is_unsigned: false, owns_writes: false },
+    scans: ScanFacts { any: false, is_exact: true, is_observed: false, jams: false },
+    sinks: NO_SINKS,
+    writes_items: false,
+    has_tape: false,
+    tape_owns: false,
+    largest: 8,
+};
+const FLOAT_SUM: Plan = Plan { fold: FoldFacts { is_exact: false, is_laned: true, ..INTEGER_SUM.fold }, ..INTEGER_SUM };
+const INTEGER_SCAN: Plan = Plan {
+    shape: &Shape { scans: true, ..Shape::PLAIN },
+    ahead: 1,
+    scans: ScanFacts { any: true, is_observed: true, ..INTEGER_SUM.scans },
+    ..INTEGER_SUM
+};
+const FLOAT_SCATTER: Plan = Plan {
+    shape: &Shape { only_updates: true, ..Shape::PLAIN },
+    sinks: SinkFacts { any: true, is_exact: false, writes: true, scatters: true, has_access: true, ..NO_SINKS },
+    ..INTEGER_SUM
+};
+
+const UNKNOWN: Profile = Profile {
+    glance: Glance { is_brief: false, is_hurried: false },
+    threads: 4,
+    is_awake: false,
+    is_sampled: false,
+    cost: 0,
+    updates: 0,
+    plain_cost: None,
+    is_resting: false,
+};
+const BRIEF: Profile = Profile { glance: Glance { is_brief: true, is_hurried: false }, ..UNKNOWN };
+const AS_FAST: Schedule = Schedule::AsWritten(Reason::AsFast);
+
+fn call(len: usize) -> Call {
+    Call {
+        len: Some(len),
+        behind: 0,
+        is_in_order: false,
+        changes_items: false,
+        may_buffer: true,
+        longest_inner: usize::MAX,
+        cells: Some(100),
+        is_ready: true,
+        obstacle: None,
+    }
+}
+
+fn shaped(plan: Plan, shape: Shape) -> Plan {
+    Plan { shape: Box::leak(Box::new(shape)), ..plan }
+}
+
+fn paced(schedule: Schedule) -> Paced {
+    let Schedule::Paced(paced) = schedule else { panic!("{schedule:?}") };
+    paced
+}
+
+#[test]
+fn a_float_sum_has_lanes_from_128_items_on() {
+    assert_eq!(decide(&FLOAT_SUM, &call(127), &BRIEF), AS_FAST);
+    assert_eq!(decide(&FLOAT_SUM, &call(128), &BRIEF), Schedule::OneBlock);
+    assert_eq!(paced(decide(&FLOAT_SUM, &call(8193), &BRIEF)).budget.threads, 1);
+    assert_eq!(paced(decide(&FLOAT_SUM, &call(8193), &UNKNOWN)).budget.threads, 4);
+}
+
+#[test]
+fn an_integer_sum_waits_until_a_kernel_pays() {
+    assert_eq!(decide(&INTEGER_SUM, &call(511), &BRIEF), AS_FAST);
+    assert_eq!(decide(&INTEGER_SUM, &call(512), &BRIEF), Schedule::OneBlock);
+}
+
+#[test]
+fn a_short_costly_loop_may_have_threads() {
+    let plan = shaped(FLOAT_SUM, Shape { costly: true, ..*FLOAT_SUM.shape });
+    assert_eq!(decide(&plan, &call(8), &BRIEF), Schedule::InOrder);
+    assert_eq!(paced(decide(&plan, &call(8), &UNKNOWN)).budget.threads, 4);
+}
+
+#[test]
+fn an_exact_scan_races_the_plain_loop() {
+    let (first, second) = (call(1 << 20), Call { behind: 4096, ..call(1 << 20) });
+    let of = |call, profile| decide(&INTEGER_SCAN, &call, &profile);
+    assert_eq!(of(first, Profile { threads: 1, ..UNKNOWN }), Schedule::AsWritten(Reason::StaysAlone));
+    assert_eq!(of(first, UNKNOWN), Schedule::AsWritten(Reason::Timed(4096)));
+    assert!(paced(of(second, Profile { plain_cost: Some(500), ..UNKNOWN })).is_race);
+    assert_eq!(of(first, Profile { is_resting: true, ..UNKNOWN }), Schedule::AsWritten(Reason::WonRaces));
+}
+
+#[test]
+fn an_unoptimized_exact_loop_has_threads_only_for_slow_iterations() {
+    let light = Shape { is_unoptimized: true, ..*INTEGER_SUM.shape };
+    assert!(!shaped(INTEGER_SUM, light).needs_executor() && shaped(FLOAT_SUM, light).needs_executor());
+    let plan = shaped(INTEGER_SUM, Shape { costly: true, ..light });
+    let timed =
+        |cost| decide(&plan, &Call { behind: 1000, ..call(63_000) }, &Profile { plain_cost: Some(cost), ..UNKNOWN });
+    assert_eq!(decide(&plan, &call(64_000), &UNKNOWN), Schedule::AsWritten(Reason::Timed(1000)));
+    assert_eq!(timed(10_000), AS_FAST);
+    assert_eq!(paced(timed(100_000)).budget.threads, 4);
+}
+
+#[test]
+fn no_profile_changes_the_copies_of_a_float_scatter() {
+    let copies = Scatter::Chosen(Choice { holding: Holding::Copy, segment: Some(16_384) });
+    for profile in
+        [UNKNOWN, BRIEF, Profile { threads: 1, cost: 1, ..UNKNOWN }, Profile { threads: 64, cost: 1 << 40, ..UNKNOWN }]
+    {
+        assert_eq!(paced(decide(&FLOAT_SCATTER, &call(100_000 + 31_072), &profile)).scatter, copies);
+    }
+    let large = Call { cells: Some(1 << 20), ..call(1 << 20) };
+    assert!(matches!(paced(decide(&FLOAT_SCATTER, &large, &UNKNOWN)).scatter, Scatter::Sampled { .. }));
+    let ordered = shaped(FLOAT_SCATTER, Shape { strategy: Strategy::Ordered, ..*FLOAT_SCATTER.shape });
+    assert_eq!(paced(decide(&ordered, &large, &UNKNOWN)).scatter, Scatter::Chosen(Choice::IN_ORDER));
+}
+
+#[test]
+fn what_cannot_run_twice_is_left_alone_whatever_the_hurry() {
+    let plan = Plan { fold: FoldFacts { is_fallible: true, ..FLOAT_SUM.fold }, writes_items: true, ..FLOAT_SUM };
+    let hurried = Profile { glance: Glance { is_brief: false, is_hurried: true }, ..UNKNOWN };
+    assert!(matches!(decide(&plan, &call(1 << 20), &hurried), Schedule::AsWritten(Reason::Obstacle(_))));
+}
+
+#[test]
+fn a_plain_iterator_is_buffered_only_if_nobody_can_tell() {
+    let (plan, drawn) = (shaped(FLOAT_SUM, Shape { costly: true, ..*FLOAT_SUM.shape }), Call { len: None, ..call(0) });
+    assert_eq!(decide(&plan, &drawn, &UNKNOWN), Schedule::Buffered);
+    assert_eq!(decide(&plan, &Call { may_buffer: false, ..drawn }, &UNKNOWN), Schedule::AsDrawn);
+    assert_eq!(decide(&FLOAT_SUM, &drawn, &UNKNOWN), Schedule::AsDrawn);
+    assert_eq!(decide(&INTEGER_SUM, &drawn, &UNKNOWN), AS_FAST);
+}

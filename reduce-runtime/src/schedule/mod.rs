@@ -1,0 +1,23 @@
+//! Decides how a loop runs, and drives it. Nothing here is generic, so it is compiled once for all loops.
+//!
+//! [`decide`] makes a schedule of a loop's [`plan`], of the lengths of one call, and of the [`profile`] of its site. The
+//! [`driver`] then cuts the iterations into batches, and runs them through the loop's [`table`]. A [`batch`] goes through the
+//! stages that run ahead (exits and scans), each followed by a turn that is taken in iteration order, and then through
+//! the last stage, which has the effects.
+//!
+//! Timing and the number of threads decide where batches are cut and who runs them. They never decide the order of any
+//! arithmetic.
+
+pub mod batch;
+pub mod budget;
+pub mod copies;
+pub mod cuts;
+pub mod decide;
+pub mod driver;
+pub mod pacer;
+pub mod plan;
+pub mod profile;
+pub mod sites;
+pub mod spread;
+pub mod table;
+pub mod totals;

@@ -1,0 +1,180 @@
+//! All that is known of a loop before it runs: what the macro saw, and what the types of its state add.
+
+use crate::order::LANES;
+use crate::pool::stack;
+use crate::shape::{Shape, Strategy, Stretches};
+use crate::tuning::{BULKY, BULKY_COPIES};
+
+/// What the types of a loop's [folds](crate::state::fold::Fold) tell.
+#[derive(Clone, Copy)]
+pub struct FoldFacts {
+    pub is_exact: bool,
+    pub is_laned: bool,
+    pub is_fallible: bool,
+    pub is_unsigned: bool,
+    pub owns_writes: bool,
+}
+
+/// What the types of its [scans](crate::state::fold::scan::Scans) tell.
+#[derive(Clone, Copy)]
+pub struct ScanFacts {
+    pub any: bool,
+    pub is_exact: bool,
+    pub is_observed: bool,
+    /// Whether strips gain from running side by side, and may.
+    pub jams: bool,
+}
+
+/// What the types of its [sinks](crate::state::sinks::Sinks) tell.
+#[derive(Clone, Copy)]
+pub struct SinkFacts {
+    pub any: bool,
+    pub is_exact: bool,
+    pub writes: bool,
+    pub scatters: bool,
+    pub has_access: bool,
+    pub takes_patches: bool,
+    pub is_keyed: bool,
+    pub buffers: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Plan {
+    pub shape: &'static Shape,
+    /// The number of stages before the last.
+    pub ahead: usize,
+    pub fold: FoldFacts,
+    pub scans: ScanFacts,
+    pub sinks: SinkFacts,
+    /// Whether an item or a column can be changed.
+    pub writes_items: bool,
+    pub has_tape: bool,
+    /// Whether a value on the tape has a destructor.
+    pub tape_owns: bool,
+    /// The bytes of the largest thing that the executor keeps copies of on the stack.
+    pub largest: usize,
+}
+
+impl Plan {
+    /// Whether the plain loop gives all but the scatter targets the very values that we do, unless there are stretches.
+    #[inline]
+    pub const fn is_exact(&self) -> bool {
+        self.fold.is_exact && self.scans.is_exact && !self.shape.nested
+    }
+
+    /// Whether the executor is compiled at all. Unoptimized, it is several times slower than a light body, so only the bits
+    /// of floats call for it.
+    pub const fn needs_executor(&self) -> bool {
+        let shape = self.shape;
+        let keeps_order = self.sinks.is_exact || matches!(shape.strategy, Strategy::Ordered | Strategy::Atomic);
+        let is_plain = self.is_exact() && keeps_order && matches!(shape.stretches, Stretches::Never);
+        !(shape.is_unoptimized && is_plain) || shape.costly || shape.has_own_block || shape.is_checked
+    }
+
+    /// Whether the loop has one stage and no sinks, and its blocks are never shared. Each is then summarized by itself,
+    /// which takes far less code and time than batches do.
+    #[inline]
+    pub const fn is_flat(&self) -> bool {
+        let shape = self.shape;
+        let has_whole_blocks = shape.is_light() || self.fold.is_exact || shape.inner;
+        self.ahead == 0
+            && !self.sinks.any
+            && !self.fold.owns_writes
+            && has_whole_blocks
+            && !shape.is_checked
+            && !shape.has_ranks
+    }
+
+    #[inline]
+    pub const fn has_effects(&self) -> bool {
+        self.writes_items || self.sinks.writes
+    }
+
+    /// Whether an iteration can be run again, as it has changed nothing and has made no opaque call.
+    #[inline]
+    pub const fn can_redo(&self) -> bool {
+        !self.has_effects() && self.shape.call_stage.is_none()
+    }
+
+    /// Whether the fold must [follow](crate::state::fold::Fold::follow) every step.
+    #[inline]
+    pub const fn follows(&self) -> bool {
+        self.fold.is_fallible && self.shape.call_stage.is_some()
+    }
+
+    /// Whether timing may choose private copies of the scatter targets, where the number of iterations does not.
+    #[inline]
+    pub const fn copies_by_time(&self) -> bool {
+        let SinkFacts { has_access, is_exact, is_keyed, .. } = self.sinks;
+        self.ahead == 0
+            && has_access
+            && is_exact
+            && !is_keyed
+            && self.shape.costly
+            && matches!(self.shape.strategy, Strategy::Auto)
+    }
+
+    /// Whether one thread has nothing to gain over the plain loop.
+    #[inline]
+    pub const fn needs_threads(&self) -> bool {
+        self.ahead > 0 || self.sinks.any || self.shape.is_unoptimized
+    }
+
+    /// Whether the loop does little but make an update or two of slices. Our kernel has fewer bounds checks than the plain
+    /// loop, and is unrolled. With more updates it loses, as it must load its inputs again after each store.
+    #[inline]
+    pub const fn is_bare_scatter(&self) -> bool {
+        let shape = self.shape;
+        let is_bare = shape.only_updates && shape.updates <= 2 && !shape.costly && !shape.is_unoptimized;
+        self.ahead == 0 && self.sinks.has_access && !self.sinks.is_keyed && is_bare
+    }
+
+    /// Whether a brief call may run as one block, with no driver.
+    #[inline]
+    pub const fn has_one_block(&self) -> bool {
+        self.ahead == 0 && !self.follows() && (!self.sinks.scatters || self.is_bare_scatter())
+    }
+
+    /// Whether a brief, short call may need the stages, as its floats would have other bits in the user's own loop.
+    #[inline]
+    pub const fn has_in_order(&self) -> bool {
+        let is_plain = self.is_exact() && matches!(self.shape.stretches, Stretches::Never);
+        self.shape.costly && (self.shape.nested || !self.is_flat()) && !is_plain
+    }
+
+    /// Whether only the user's own loop gives a short scan the plain order.
+    #[inline]
+    pub const fn lacks_plain_strips(&self) -> bool {
+        self.shape.scans && !(self.is_exact() || self.shape.is_stepwise || self.shape.nested)
+    }
+
+    /// Whether a costly loop's floats must have the order that a light one with an exit gives them. A flat sum keeps its own.
+    #[inline]
+    pub const fn has_costly_head(&self) -> bool {
+        let (shape, is_exact) = (self.shape, self.fold.is_exact && self.scans.is_exact && self.sinks.is_exact);
+        let is_staged = shape.exit_stage.is_some() && (shape.scans || self.sinks.scatters);
+        shape.costly && is_staged && matches!(shape.stretches, Stretches::Never) && !is_exact
+    }
+
+    /// Whether the state or the body may not fit the caller's stack.
+    pub const fn may_be_bulky(&self) -> bool {
+        self.largest >= BULKY || self.shape.has_arrays
+    }
+
+    /// The bytes of a stack of its own that the loop needs, if it needs one. Its body may have a bulky array.
+    #[inline]
+    pub fn room(&self, is_bulky: bool) -> Option<usize> {
+        let needs_room = self.largest >= BULKY || is_bulky || self.shape.costly && stack::is_deep();
+        if needs_room { Some(stack::wanted().max(BULKY_COPIES * self.largest)) } else { None }
+    }
+
+    /// The usual length of a strip. Where it has no bearing on the result, a longer one has less overhead.
+    pub const fn usual_strip(&self) -> usize {
+        if self.scans.is_exact && !self.fold.is_laned { 32 * LANES } else { LANES }
+    }
+
+    /// The iterations in one strip of a loop that has `len`.
+    pub fn strip(&self, len: usize) -> usize {
+        if self.scans.any { self.shape.strip(len, self.usual_strip(), self.scans.is_exact) } else { 1 }
+    }
+}

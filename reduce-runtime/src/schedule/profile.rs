@@ -1,0 +1,188 @@
+//! What is remembered of a loop from one call to the next. All timing ends up here, and nothing here changes a result.
+
+use super::decide::{Call, Reason, Schedule, decide};
+use super::plan::Plan;
+use crate::pool;
+use crate::pool::Sharing;
+use crate::pool::clock::Moment;
+use crate::shape::Shape;
+use crate::tuning::{
+    AWAKE, LONG_SCATTER, LONGEST_REST, SHORTEST_RACE, UNOPTIMIZED_TOLL, WORTH_A_THREAD, WORTH_AN_AWAKE_THREAD,
+    WORTH_DRAWING, WORTH_TIMING,
+};
+use std::cell::Cell;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use std::time::Duration;
+
+static HURRIED: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    /// When the latest loop of this thread ended that was long enough to time.
+    static LATEST_END: Cell<Option<Moment>> = const { Cell::new(None) };
+    /// The site whose plain loop is being timed, the iterations that it is to run, and its start.
+    static TIMED: Cell<Option<(*const Site, [usize; 2], Moment)>> = const { Cell::new(None) };
+}
+
+/// Makes every loop in the process that may be shared at all be shared, in batches of odd lengths. For tests.
+pub fn hurry(hurried: bool) {
+    HURRIED.store(hurried, Relaxed);
+}
+
+/// Notes that a loop of this thread has ended, so that the next may find the pool awake.
+pub fn note_end() {
+    LATEST_END.set(Some(Moment::now()));
+}
+
+/// The sequence is irregular, so that no site is always passed over.
+#[inline]
+pub fn one_of_64() -> usize {
+    // A model must run the same way each time.
+    if cfg!(reduce_loom) {
+        return 16;
+    }
+    thread_local!(static STATE: Cell<u32> = const { Cell::new(1) });
+    let state = STATE.get().wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+    STATE.set(state);
+    (state >> 26) as usize
+}
+
+/// The picoseconds of each of `iterations` that took `time` in all. It is never zero.
+pub fn cost_of(time: Duration, iterations: usize) -> u64 {
+    u64::try_from(time.as_nanos() * 1000 / iterations.max(1) as u128).unwrap_or(u64::MAX).max(1)
+}
+
+/// The part of a profile that is cheap to read.
+#[derive(Clone, Copy)]
+pub struct Glance {
+    /// Whether the call is sure, or was last seen, to be too quick to time. For a plain iterator, whether an iteration is
+    /// too quick to be drawn ahead.
+    pub is_brief: bool,
+    /// Whether the loop is to be shared whatever that costs.
+    pub is_hurried: bool,
+}
+
+/// A site and its surroundings at the start of a call.
+#[derive(Clone, Copy)]
+pub struct Profile {
+    pub glance: Glance,
+    pub threads: usize,
+    /// Whether a loop has ended so recently that the pool has not gone to sleep.
+    pub is_awake: bool,
+    /// Whether this is one of the few calls that measure again what is known.
+    pub is_sampled: bool,
+    /// The picoseconds of an iteration when it was last timed, or zero.
+    pub cost: u64,
+    /// The updates that an iteration made when they were last logged, or zero.
+    pub updates: u64,
+    /// The picoseconds of an iteration of the plain loop, if that has just been timed.
+    pub plain_cost: Option<u64>,
+    /// Whether the executor sits this call out, as it has lost its latest races.
+    pub is_resting: bool,
+}
+
+/// One loop in the source text. Some targets have no atomics of 64 bits, and there a cost saturates.
+pub struct Site {
+    cost: AtomicUsize,
+    updates: AtomicUsize,
+    /// The races that the executor has lost in a row, and the calls that it is still to sit out.
+    losses: AtomicU32,
+    resting: AtomicU32,
+}
+
+impl Site {
+    pub const fn new() -> Self {
+        Self {
+            cost: AtomicUsize::new(0),
+            updates: AtomicUsize::new(0),
+            losses: AtomicU32::new(0),
+            resting: AtomicU32::new(0),
+        }
+    }
+
+    /// Whether `len` iterations were last seen to take less than `time`, and are not to be measured again.
+    #[inline]
+    pub fn is_below(&self, len: usize, time: u64) -> bool {
+        let cost = self.cost.load(Relaxed) as u64;
+        cost != 0 && cost.saturating_mul(len as u64) < time && one_of_64() != 0
+    }
+
+    #[inline]
+    pub fn glance(&self, shape: &Shape, len: Option<usize>, sharing: Sharing) -> Glance {
+        let is_brief = match len {
+            Some(len) => shape.is_few(len) || self.is_below(len, WORTH_TIMING),
+            None if shape.is_unoptimized => {
+                self.is_below(1, UNOPTIMIZED_TOLL * WORTH_DRAWING) || sharing.threads() == 1
+            }
+            None => shape.is_light() || self.is_below(1, WORTH_DRAWING) || sharing.threads() == 1,
+        };
+        Glance { is_brief, is_hurried: shape.is_checked || HURRIED.load(Relaxed) }
+    }
+
+    /// The profile, where the plain loop has run `behind` iterations. The pool is started first if its size `matters`.
+    pub fn profile(&self, glance: Glance, sharing: Sharing, behind: usize, matters: bool) -> Profile {
+        let threads = match sharing.threads() {
+            2.. if matters || glance.is_hurried => pool::start(),
+            threads => threads,
+        };
+        let timed = TIMED.get().filter(|&(site, ..)| std::ptr::eq(site, self)).inspect(|_| TIMED.set(None));
+        let plain_cost = timed
+            .and_then(|(_, [start, end], started)| (end == behind).then(|| cost_of(started.elapsed(), end - start)));
+        Profile {
+            glance,
+            threads,
+            is_awake: threads > 1 && LATEST_END.get().is_some_and(|end| end.elapsed() < AWAKE),
+            is_sampled: one_of_64() == 0,
+            cost: self.cost.load(Relaxed) as u64,
+            updates: self.updates.load(Relaxed) as u64,
+            plain_cost,
+            is_resting: self.resting.load(Relaxed) > 0,
+        }
+    }
+
+    /// Decides on a call, and notes what the next one should know of that.
+    pub fn schedule(&self, plan: &Plan, call: &Call, glance: Glance, sharing: Sharing) -> (Schedule, Profile) {
+        let len = call.len.unwrap_or(0);
+        let profile = self.profile(
+            glance,
+            sharing,
+            call.behind,
+            plan.sinks.scatters && plan.sinks.is_exact && len >= LONG_SCATTER,
+        );
+        let (schedule, work) = (decide(plan, call, &profile), profile.cost.saturating_mul(len as u64));
+        match schedule {
+            Schedule::AsWritten(Reason::Timed(timed)) => {
+                TIMED.set(Some((self, [call.behind, call.behind + timed], Moment::now())))
+            }
+            Schedule::AsWritten(Reason::WonRaces) => {
+                self.resting.store(self.resting.load(Relaxed).saturating_sub(1), Relaxed)
+            }
+            // The end of the plain loop is not seen. It may well take twice our time.
+            Schedule::AsWritten(Reason::StaysAlone)
+                if profile.threads > 1 && (2 * WORTH_AN_AWAKE_THREAD..2 * WORTH_A_THREAD).contains(&work) =>
+            {
+                LATEST_END.set(Some(Moment::now().after(Duration::from_nanos(2 * work / 1000))));
+            }
+            _ => {}
+        }
+        (schedule, profile)
+    }
+
+    pub fn note_cost(&self, cost: u64) {
+        self.cost.store(usize::try_from(cost).unwrap_or(usize::MAX), Relaxed);
+    }
+
+    pub fn note_updates(&self, updates: u64) {
+        self.updates.store(usize::try_from(updates).unwrap_or(usize::MAX), Relaxed);
+    }
+
+    /// Ends a race in which the executor ran `done` iterations in `time`.
+    pub fn note_race(&self, plain_cost: u64, time: Duration, done: usize) {
+        let has_lost = done >= SHORTEST_RACE / 2 && cost_of(time, done) > plain_cost.saturating_add(plain_cost / 20);
+        let losses = if has_lost { self.losses.load(Relaxed).wrapping_add(1) } else { 0 };
+        self.losses.store(losses, Relaxed);
+        // One loss may be a cold cache, or a pool that was asleep, as it is after every rest.
+        let rests = has_lost && losses % 2 == 0;
+        self.resting.store(if rests { 1 << (losses / 2 + 1).min(LONGEST_REST) } else { 0 }, Relaxed);
+    }
+}

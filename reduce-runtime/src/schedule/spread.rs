@@ -1,0 +1,123 @@
+//! Batches as tasks of the pipeline.
+
+use super::batch::{Batch, Memory};
+use super::cuts::Cuts;
+use super::plan::Plan;
+use super::table::{Erased, Fork, Stages};
+use crate::pool::clock::Moment;
+use crate::pool::pipeline;
+use crate::pool::pipeline::{Flow, Task};
+use crate::state::sinks::Holding;
+use crate::tuning::SHUFFLED;
+use std::ops::Range;
+use std::sync::Mutex;
+use std::time::Duration;
+
+/// Takes in a finished batch and its fork, and says `Last` if the loop stops there.
+pub type Enter<'e, 'l> = &'e mut dyn FnMut(&mut Batch<'_>, Fork<'l>) -> Flow;
+
+/// A panic in a turn ends the loop, and only one task has the turn at each stage.
+const NOT_POISONED: &str = "no turn follows one that panicked";
+
+/// What the batches of one run have in common.
+pub struct Spread<'s, 'l> {
+    pub plan: &'s Plan,
+    pub stages: &'s dyn Stages,
+    /// Empty sinks, to fork.
+    pub pattern: Fork<'l>,
+    pub cuts: Cuts,
+    pub holding: Holding,
+    pub is_short: bool,
+    /// Where the loop ends, if that is known.
+    pub len: usize,
+    pub carry: Mutex<Erased<'s>>,
+    /// With the time that the batches have taken.
+    pub enter: Mutex<(Enter<'s, 'l>, Duration)>,
+}
+
+struct BatchTask<'t, 's, 'l> {
+    spread: &'t Spread<'s, 'l>,
+    batch: Batch<'t>,
+    fork: Option<Fork<'l>>,
+    busy: Duration,
+}
+
+// SAFETY: `Spread::run` has helpers only if the loop may be shared.
+unsafe impl Sync for Spread<'_, '_> {}
+// SAFETY: as above.
+unsafe impl Send for BatchTask<'_, '_, '_> {}
+
+impl Task for BatchTask<'_, '_, '_> {
+    fn work(&mut self, stage: usize) -> Flow {
+        let (&Spread { plan, ref pattern, holding, is_short, len, .. }, started) = (self.spread, Moment::now());
+        if stage < plan.ahead {
+            self.batch.run_ahead(stage);
+        } else {
+            // SAFETY: the batch has its iterations to itself and is committed once, and the driver outlives its tasks.
+            let fork = self.fork.insert(unsafe { pattern.fork(holding, self.batch.range.clone()) });
+            self.batch.commit_apart(&mut **fork, is_short, len);
+            fork.seal();
+        }
+        self.busy += started.elapsed();
+        Flow::last_if(self.batch.is_stopped)
+    }
+
+    fn turn(&mut self, stage: usize) -> Flow {
+        let Some(fork) = self.fork.take() else {
+            self.batch.take_turn(stage, self.spread.carry.lock().expect(NOT_POISONED).reborrow());
+            return Flow::last_if(self.batch.is_stopped);
+        };
+        let (enter, busy) = &mut *self.spread.enter.lock().expect(NOT_POISONED);
+        *busy += self.busy;
+        enter(&mut self.batch, fork)
+    }
+}
+
+impl<'s, 'l> Spread<'s, 'l> {
+    /// Takes about `len` iterations from the front of `left`.
+    fn deal<'t>(&'t self, left: &mut Range<usize>, len: usize) -> Option<BatchTask<'t, 's, 'l>> {
+        let end = self.cuts.end(left.start, len).min(left.end);
+        let range = Some(std::mem::replace(&mut left.start, end)..end).filter(|range| !range.is_empty())?;
+        // SAFETY: the iterations have left `left`, which the caller of `run` has given up. A task takes its stages in order.
+        let batch = unsafe { Batch::new(self.plan, Memory::Own(self.stages.another()), range, self.cuts.strip) };
+        Some(BatchTask { spread: self, batch, fork: None, busy: Duration::ZERO })
+    }
+
+    /// Runs `left` on this thread, for the option `check`. Of each few batches the last has its effects first, as it might
+    /// on several threads.
+    fn out_of_order(&self, mut left: Range<usize>, len: usize) -> Flow {
+        while !left.is_empty() {
+            let mut tasks = Vec::<BatchTask<'_, '_, '_>>::new();
+            while tasks.len() < SHUFFLED && tasks.last().is_none_or(|task| !task.batch.is_stopped) {
+                let Some(mut task) = self.deal(&mut left, len) else { break };
+                for stage in 0..self.plan.ahead {
+                    task.work(stage);
+                    task.turn(stage);
+                }
+                tasks.push(task);
+            }
+            tasks.iter_mut().rev().for_each(|task| _ = task.work(self.plan.ahead));
+            if tasks.iter_mut().any(|task| task.turn(self.plan.ahead) == Flow::Last) {
+                return Flow::Last;
+            }
+        }
+        Flow::Continue
+    }
+
+    /// Runs `left` in batches of about `len`, and returns the time that they took in all.
+    ///
+    /// # Safety
+    /// Nothing else runs these iterations, and all the fields are of one loop. If there are `helpers`, it may be shared.
+    pub unsafe fn run(&self, mut left: Range<usize>, len: usize, helpers: usize) -> Duration {
+        if self.plan.shape.is_checked {
+            let (all, short) = (left.len(), left.len() / (SHUFFLED * SHUFFLED));
+            let end = if helpers == 0 { left.end } else { self.cuts.end(left.start, all / SHUFFLED).min(left.end) };
+            if self.out_of_order(std::mem::replace(&mut left.start, end)..end, short) == Flow::Last {
+                return Duration::ZERO;
+            }
+        }
+        let mut deal = || self.deal(&mut left, len).map(|task| Box::new(task) as Box<dyn Task>);
+        pipeline::run(self.plan.ahead + 1, helpers, self.cuts.most_open, &mut deal);
+        self.enter.lock().expect(NOT_POISONED).1
+    }
+}

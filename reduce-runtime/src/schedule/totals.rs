@@ -1,0 +1,88 @@
+//! What finished batches leave behind. Everything here is entered in iteration order.
+
+use super::batch::Batch;
+use super::table::{AnySinks, Erased, Fork};
+use crate::order::Tree;
+use crate::pool::helpers::Helpers;
+use crate::pool::pipeline::Flow;
+use crate::state::sinks::Holding;
+use std::panic::resume_unwind;
+
+pub struct Totals<'l> {
+    /// The folds, and the scanned variables after iteration `done - 1`.
+    pub summary: Erased<'l>,
+    copies: Tree<Fork<'l>>,
+    /// The user's targets.
+    pub sinks: &'l mut (dyn AnySinks<'l> + 'l),
+    /// Those that may merge large forks.
+    pub helpers: Helpers,
+    /// The updates that have passed through logs, but for those of a sample.
+    pub logged: usize,
+    pub done: usize,
+    /// Whether the executor must go no further.
+    pub is_stopped: bool,
+    /// Whether that is because a scan could not be trusted.
+    pub is_redone: bool,
+}
+
+/// Joins two forks of one loop.
+fn joined<'l>(helpers: Helpers) -> impl Fn(Fork<'l>, Fork<'l>) -> Fork<'l> {
+    move |mut left, right| {
+        // SAFETY: the tree is given only forks of the one `sinks`.
+        unsafe { left.join(right, helpers) };
+        left
+    }
+}
+
+impl<'l> Totals<'l> {
+    pub fn new(summary: Erased<'l>, sinks: &'l mut (dyn AnySinks<'l> + 'l)) -> Self {
+        Self {
+            summary,
+            copies: Tree::EMPTY,
+            sinks,
+            helpers: Helpers::NONE,
+            logged: 0,
+            done: 0,
+            is_stopped: false,
+            is_redone: false,
+        }
+    }
+
+    /// # Safety
+    /// `fork` is one of `sinks`.
+    pub unsafe fn enter_fork(&mut self, fork: Fork<'l>, holding: Holding) {
+        if matches!(holding, Holding::Copy | Holding::Pages) {
+            self.copies.push(fork, 0, joined(self.helpers));
+            return;
+        } else if holding != Holding::Sample {
+            self.logged += fork.status().logged;
+        }
+        // SAFETY: the caller's.
+        unsafe { self.sinks.join(fork, Helpers::NONE) };
+    }
+
+    /// Takes in all that `batch` has done, which may be in a `fork`.
+    ///
+    /// # Safety
+    /// `fork` is one of `sinks`.
+    pub unsafe fn enter(&mut self, batch: &mut Batch<'_>, fork: Option<Fork<'l>>, holding: Holding) {
+        let flow = batch.enter(self.summary.reborrow());
+        if let Some(fork) = fork {
+            // SAFETY: the caller's.
+            unsafe { self.enter_fork(fork, holding) };
+        }
+        if let Some(payload) = batch.panic.take() {
+            resume_unwind(payload);
+        }
+        (self.done, self.is_redone) = (batch.range.end, batch.is_redone);
+        self.is_stopped = batch.is_stopped || flow == Flow::Last || self.sinks.status().is_lost;
+    }
+
+    /// Applies the private copies to the user's targets.
+    pub fn finish(&mut self) {
+        if let Some(copy) = self.copies.root(joined(self.helpers)) {
+            // SAFETY: the tree has only forks of these sinks.
+            unsafe { self.sinks.join(copy, self.helpers) };
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! What the macro knows about a loop, as constants.
+
+use crate::order::{BLOCK, LANES, SHORT, SHORT_FILTER, SHORT_INNER_SUM, SHORT_SCAN, SHORT_SUM, STRETCHES};
+use crate::tuning::{FEW_OPERATIONS, LIGHT, SMALL_NEST};
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Strategy {
+    Auto,
+    Privatized,
+    Atomic,
+    Ordered,
+}
+
+/// How often a `custom` or `per_block` variable starts afresh.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Stretches {
+    Never,
+    /// For `custom`.
+    Long,
+    /// For `custom`, where the rest of the body is costly.
+    Short,
+    /// For `per_block`.
+    Blocks,
+}
+
+/// Those of a loop's scans, whose strips gain from running side by side.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Matrices {
+    None,
+    /// The loop carries only `p = k·p + x`, with an invariant `k`.
+    Filter,
+    Other,
+}
+
+#[derive(Clone, Copy)]
+pub struct Shape {
+    /// Its file and line.
+    pub place: &'static str,
+    /// Iterations in one serial block.
+    pub block: usize,
+    /// Whether the user has chosen that. The loop then runs in those blocks, whatever it costs.
+    pub has_own_block: bool,
+    pub strategy: Strategy,
+    /// Whether every accumulator is a sum.
+    pub only_sums: bool,
+    /// Whether the loop is inside one that has the threads.
+    pub inner: bool,
+    /// Whether the body has inner loops or unknown calls, so that even a short loop may be heavy.
+    pub costly: bool,
+    /// Roughly the operations in one iteration, if it is not costly.
+    pub weight: usize,
+    /// Whether some of the body runs only under a condition.
+    pub guarded: bool,
+    /// Whether the body reads at an index that changes, other than along a column.
+    pub looks_up: bool,
+    /// The last stage that can exit.
+    pub exit_stage: Option<usize>,
+    /// Whether an iteration may have to be run again, as a selection's winner is.
+    pub replays: bool,
+    /// Whether inner loops have lanes in the stages, which they lack in the user's own loop.
+    pub nested: bool,
+    /// Whether the lengths of the inner loops are bounded before the loop starts.
+    pub measures_rows: bool,
+    /// Whether the odd stages run in iteration order, as `strategy = ordered` has them for scalars.
+    pub ordered: bool,
+    /// Whether each float takes one term in an iteration, so that strips of one iteration have the plain order.
+    pub is_stepwise: bool,
+    /// Whether each iteration updates about every element of the scatter targets.
+    pub sweeps: bool,
+    /// About how many updates of scatter targets an iteration makes.
+    pub updates: u64,
+    /// Whether the body does little besides its updates of the scatter targets.
+    pub only_updates: bool,
+    pub stretches: Stretches,
+    /// Whether there is a scan.
+    pub scans: bool,
+    pub matrices: Matrices,
+    /// Whether a stage runs the body from states that the plain loop may never be in.
+    pub guesses: bool,
+    /// Whether more than one stage may panic, so that the first panic to come need not be the plain loop's.
+    pub fails_in_stages: bool,
+    /// Whether the user's crate checks integers for overflow.
+    pub checks_overflow: bool,
+    /// Whether an operator that decides an exit, or runs from a guessed state, may overflow and so panic.
+    pub may_overflow_ahead: bool,
+    /// The first stage that makes an opaque call. No iteration may run again once it has been through that.
+    pub call_stage: Option<usize>,
+    /// Whether an accumulator is subtracted from.
+    pub subtracts: bool,
+    /// Whether the body has an array that may take much of the stack.
+    pub has_arrays: bool,
+    /// Whether the loop has the option `check`, and so is cut into batches even where that cannot pay.
+    pub is_checked: bool,
+    /// Whether it has the option `comm`.
+    pub has_ranks: bool,
+    /// Whether the user's crate is unoptimized, so that vectors and unrolling only cost time.
+    pub is_unoptimized: bool,
+}
+
+/// A type that stands for one loop, so that the code for other shapes is never compiled for it.
+pub trait Shaped {
+    const SHAPE: &'static Shape;
+}
+
+impl Shape {
+    /// That of a light loop with no options and nothing special. An expansion names only what differs.
+    pub const PLAIN: Self = Self {
+        place: "a function over slices",
+        block: BLOCK,
+        has_own_block: false,
+        strategy: Strategy::Auto,
+        only_sums: false,
+        inner: false,
+        costly: false,
+        weight: 4,
+        guarded: false,
+        looks_up: false,
+        exit_stage: None,
+        replays: false,
+        nested: false,
+        measures_rows: false,
+        ordered: false,
+        is_stepwise: false,
+        sweeps: false,
+        updates: 1,
+        only_updates: false,
+        stretches: Stretches::Never,
+        scans: false,
+        matrices: Matrices::None,
+        guesses: false,
+        fails_in_stages: false,
+        checks_overflow: false,
+        may_overflow_ahead: false,
+        call_stage: None,
+        subtracts: false,
+        has_arrays: false,
+        is_checked: false,
+        has_ranks: false,
+        is_unoptimized: false,
+    };
+
+    /// Whether an iteration is sure to be too quick for threads to share a block.
+    pub(crate) const fn is_light(&self) -> bool {
+        !self.costly && self.weight < LIGHT
+    }
+
+    /// Whether threads that log their updates cannot gain. Timing would not tell, as an update that misses the cache
+    /// looks like work.
+    #[inline]
+    pub(crate) fn logs_in_vain(&self) -> bool {
+        self.only_updates && self.strategy == Strategy::Auto
+    }
+
+    /// Whether `len` iterations are sure to be too few to time.
+    #[inline]
+    pub(crate) fn is_few(&self, len: usize) -> bool {
+        !self.costly && len < FEW_OPERATIONS / self.weight.max(1)
+    }
+
+    /// How many iterations of `len` the plain loop runs before the executor is asked.
+    #[inline]
+    pub(crate) fn head(&self, len: usize) -> usize {
+        // A loop that exits at once should cost no more than the plain one.
+        if !self.costly && (self.is_short(len) || self.exit_stage.is_some()) { self.short() } else { 0 }
+    }
+
+    /// Whether `len` iterations run in plain order, where the inner loops have these lengths.
+    #[inline]
+    pub(crate) fn is_small_nest<const N: usize>(&self, len: usize, inner: [usize; N]) -> bool {
+        self.is_short(len)
+            && (!self.nested || inner.iter().all(|&trips| trips < SHORT_INNER_SUM))
+            && inner.iter().fold(len, |all, &trips| all.saturating_mul(trips)) < SMALL_NEST
+    }
+
+    #[inline]
+    pub(crate) fn short(&self) -> usize {
+        // A scan makes two passes, which a light body must be long to pay for.
+        if self.scans {
+            return match self.matrices {
+                Matrices::Filter => self.block.min(SHORT_FILTER),
+                Matrices::None if self.block >= BLOCK => SHORT_SCAN,
+                _ => self.block.min(BLOCK),
+            };
+        }
+        self.block.min(match (self.only_sums, self.inner) {
+            (true, true) => SHORT_INNER_SUM,
+            (true, false) => SHORT_SUM,
+            (false, _) => SHORT,
+        })
+    }
+
+    /// Whether `len` iterations run in plain order.
+    #[inline]
+    pub(crate) fn is_short(&self, len: usize) -> bool {
+        len < self.short()
+    }
+
+    /// Whether `stage` may run code that the plain loop would not.
+    #[inline]
+    pub(crate) fn speculates(&self, stage: usize) -> bool {
+        self.guesses || self.exit_stage.is_some_and(|last| stage < last)
+    }
+
+    /// Whether `stage` comes before the exits are known, and so may give up.
+    #[inline]
+    pub(crate) fn may_give_up(&self, stage: usize) -> bool {
+        self.exit_stage.is_some_and(|last| stage <= last)
+    }
+
+    /// Whether an iteration that has been through `stage` may have made an opaque call.
+    #[inline]
+    pub(crate) fn has_called(&self, stage: usize) -> bool {
+        self.call_stage.is_some_and(|first| first <= stage)
+    }
+
+    /// Whether no code may run that the plain loop would not, as a panic there would be seen.
+    #[inline]
+    pub(crate) fn is_cautious(&self) -> bool {
+        self.may_overflow_ahead || (cfg!(panic = "abort") && self.exit_stage.is_some())
+    }
+
+    #[inline]
+    pub(crate) fn is_serial(&self, stage: usize) -> bool {
+        self.ordered && stage % 2 == 1
+    }
+
+    /// The iterations in one stretch. It is the block, or divides it.
+    #[inline]
+    pub(crate) fn stretch(&self, len: Option<usize>) -> Option<usize> {
+        let wanted = match (self.stretches, len) {
+            (Stretches::Never, _) => return None,
+            (Stretches::Long, Some(len)) if self.is_short(len) => return None,
+            (Stretches::Long, Some(len)) => (len / STRETCHES).max(SHORT),
+            (Stretches::Short, Some(len)) => (len / STRETCHES).max(1),
+            (Stretches::Short, None) => LANES,
+            (Stretches::Blocks, _) | (Stretches::Long, None) => self.block,
+        };
+        Some(if wanted >= self.block { self.block } else { 1 << wanted.ilog2().min(self.block.trailing_zeros()) })
+    }
+
+    /// The iterations in one strip of a scan. It divides the block. Cost decides it only if every grouping `is_exact`.
+    pub(crate) fn strip(&self, len: usize, usual: usize, is_exact: bool) -> usize {
+        let longest = match self.costly {
+            false => usual,
+            // Short strips let a short, heavy loop spread.
+            true if is_exact => (len / SHORT).clamp(1, LANES),
+            true if self.is_short(len) => 1,
+            true => usual,
+        };
+        1 << longest.ilog2().min(self.block.trailing_zeros())
+    }
+}

@@ -1,0 +1,165 @@
+//! Scatters whose operator is a closure, with no identity.
+
+use super::{SLICES, source};
+use crate::schedule::sites::Sites;
+use crate::shape::{Shape, Shaped};
+use crate::state::fold::scan::End;
+use crate::state::scatter::hashing::Hashing;
+use crate::state::scatter::keyed::keyed;
+use crate::state::scatter::map::{Initial, Map};
+use crate::state::scatter::part::part;
+use crate::state::scatter::route::{only, path};
+use crate::state::scatter::slice::slice;
+use crate::state::scatter::update::Update;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::hash::{Hash, RandomState};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// `*cell = op(*cell, x)`, where the cell starts empty.
+struct Joining<'o, F>(&'o F);
+
+impl<F> Copy for Joining<'_, F> {}
+impl<F> Clone for Joining<'_, F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+#[inline(always)]
+fn join<T>(cell: &mut Option<T>, x: T, op: impl Fn(T, T) -> T) {
+    *cell = Some(match cell.take() {
+        Some(old) => op(old, x),
+        None => x,
+    });
+}
+
+impl<'o, T, F: Fn(T, T) -> T> Update<Option<T>> for Joining<'o, F> {
+    type Step = (T, &'o F);
+    type Held = Option<(T, &'o F)>;
+
+    const EXACT: bool = false;
+    const IS_ARITHMETIC: bool = true;
+
+    #[inline(always)]
+    fn nothing() -> Self::Held {
+        None
+    }
+    #[inline(always)]
+    fn hold(held: &mut Self::Held, step: Self::Step) {
+        join(held, step, |(old, _): Self::Step, (x, op): Self::Step| (op(old, x), op));
+    }
+    #[inline(always)]
+    fn merge(held: &mut Self::Held, later: Self::Held) {
+        later.into_iter().for_each(|step| <Self as Update<Option<T>>>::hold(held, step));
+    }
+    #[inline(always)]
+    fn step(self, cell: &mut Option<T>, (x, _): Self::Step) {
+        join(cell, x, self.0);
+    }
+    #[inline(always)]
+    fn apply(self, cell: &mut Option<T>, held: Self::Held) {
+        held.into_iter().for_each(|step| self.step(cell, step));
+    }
+}
+
+/// Joins each item into the cell at its index, and returns whether every index had one.
+pub fn scatter<T: Clone + Send + Sync, F: Fn(T, T) -> T + Sync>(
+    cells: &mut [Option<T>],
+    indices: &[usize],
+    items: &[T],
+    op: &F,
+) -> bool {
+    struct Loop;
+    impl Shaped for Loop {
+        const SHAPE: &'static Shape = &Shape { only_updates: true, ..SLICES };
+    }
+    static SITES: Sites = Sites::new();
+    let (len, has_missed) = (cells.len(), AtomicBool::new(false));
+    let mut pairs = source(indices).zip(source(items)).start(Loop::SHAPE);
+    loop {
+        for (&k, x) in &mut pairs {
+            let Some(cell) = cells.get_mut(k) else { return false };
+            join(cell, x.clone(), op);
+        }
+        if !pairs.is_paused() {
+            return !has_missed.into_inner();
+        }
+        let sink = slice(Some(&mut *cells), |like| (part(path(like, only, |cell| cell), Joining(op)), ()));
+        let stages = pairs.hand_over().carrying(Loop, (), End::<false>, (), sink);
+        let stages = stages.commit(
+            #[inline(always)]
+            |(&k, x), _, _, sink, _, _| {
+                if k >= len {
+                    return has_missed.store(true, Relaxed);
+                }
+                let (parts, at) = sink.parts();
+                parts.0.emit(at, (x.clone(), op), k, 0);
+            },
+        );
+        let progress = stages.shared().run(&SITES).progress;
+        pairs.resume(progress);
+    }
+}
+
+/// A map that keeps its keys in the order in which they came.
+struct Groups<K, V> {
+    numbers: HashMap<K, usize>,
+    values: Vec<V>,
+}
+
+impl<K: Hash + Eq, V> Map for Groups<K, V> {
+    type Key = K;
+    type Value = V;
+    type Numbers<H: Hashing> = HashMap<K, usize, H>;
+
+    #[inline(always)]
+    fn update(&mut self, key: K, initial: Initial<V>, update: impl FnOnce(&mut V, Option<Initial<V>>)) {
+        match self.numbers.entry(key) {
+            Entry::Occupied(entry) => update(&mut self.values[*entry.get()], Some(initial)),
+            Entry::Vacant(entry) => {
+                entry.insert(self.values.len());
+                update(self.values.push_mut(initial.value()), None);
+            }
+        }
+    }
+}
+
+/// Joins the items that have equal keys. The keys come in the order of their first occurrence.
+pub fn by_key<'k, K: Hash + Eq + Sync, T: Clone + Send + Sync, F: Fn(T, T) -> T + Sync>(
+    keys: &'k [K],
+    items: &[T],
+    op: &F,
+) -> impl Iterator<Item = (&'k K, T)> + use<'k, K, T, F> {
+    struct Loop;
+    impl Shaped for Loop {
+        const SHAPE: &'static Shape = &Shape { costly: true, ..SLICES };
+    }
+    static SITES: Sites = Sites::new();
+    let mut groups: Groups<&K, Option<T>> = Groups { numbers: HashMap::default(), values: Vec::new() };
+    let mut pairs = source(keys).zip(source(items)).start(Loop::SHAPE);
+    loop {
+        for (key, x) in &mut pairs {
+            groups.update(key, Initial::of(|| None), |cell, _| join(cell, x.clone(), op));
+        }
+        if !pairs.is_paused() {
+            break;
+        }
+        let sink =
+            keyed(RandomState::new(), &mut groups, |like| (part(path(like, only, |cell| cell), Joining(op)), ()));
+        let stages = pairs.hand_over().carrying(Loop, (), End::<false>, (), sink);
+        let stages = stages.commit(
+            #[inline(always)]
+            |(key, x), _, _, sink, _, _| {
+                let k = sink.entry(key, || None);
+                let (parts, at) = sink.parts();
+                parts.0.emit(at, (x.clone(), op), k, 0);
+            },
+        );
+        let progress = stages.shared().run(&SITES).progress;
+        pairs.resume(progress);
+    }
+    let mut firsts = vec![None; groups.values.len()];
+    groups.numbers.into_iter().for_each(|(key, number)| firsts[number] = Some(key));
+    firsts.into_iter().flatten().zip(groups.values.into_iter().flatten())
+}

@@ -1,0 +1,248 @@
+//! Chooses an accumulator's fold by its type.
+//!
+//! `kind(&place).of()` finds the inherent method if the type is primitive, or is not known yet, and
+//! that of [`Other`] through `Deref` if not. Both results have the same methods.
+
+use super::nested::{Declined, Nested};
+use super::product::{Product, product};
+use super::ranked::Ranked;
+use super::reduction::{Reduction, reduction};
+use super::selection::{Order, Selection};
+use super::terms::{Declared, Joiner, Joining, Ordered, Summed, Term, Terms, Vouched};
+use crate::algebra::associative::{Associative, op};
+use crate::algebra::monoid::{self, Monoid, Partial};
+use crate::algebra::number::{Arithmetic, Number, Scalar};
+use crate::algebra::operand::Operand;
+use crate::algebra::ring::RingOf;
+use crate::algebra::semiring::{Semiring, Side, Sided};
+use crate::state::fold::last::Handed;
+use crate::state::system::rings::Rings;
+use std::iter::Sum;
+use std::marker::PhantomData;
+
+pub struct Kind<T>(PhantomData<fn() -> T>);
+
+#[inline(always)]
+pub fn kind<T>(_: &T) -> Kind<T> {
+    Kind(PhantomData)
+}
+
+impl<T: Scalar> Kind<T> {
+    #[inline(always)]
+    pub fn of(&self) -> Primitive {
+        Primitive
+    }
+}
+
+impl<M: Monoid<T>, T> Kind<Partial<M, T>> {
+    /// As `of`, for the accumulator of an inner loop that is a step of the outer one.
+    #[inline(always)]
+    pub fn of_step(&self) -> OuterStep {
+        OuterStep
+    }
+}
+
+impl<T> std::ops::Deref for Kind<T> {
+    type Target = Other;
+    #[inline(always)]
+    fn deref(&self) -> &Other {
+        &Other
+    }
+}
+
+pub struct Primitive;
+
+impl Primitive {
+    #[inline(always)]
+    pub fn reduction<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
+        reduction(monoid, place)
+    }
+    /// By the standard `min` or `max` function.
+    #[inline(always)]
+    pub fn extreme<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
+        reduction(monoid, place)
+    }
+    /// Under `sum(x)`.
+    #[inline(always)]
+    pub fn vector_sum<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
+        reduction(monoid, place)
+    }
+    /// In an inner loop, which need not be regrouped.
+    #[inline(always)]
+    pub fn inner<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
+        reduction(monoid, place)
+    }
+    #[inline(always)]
+    pub fn product<O, T: Number>(&self, _: O, place: &T) -> Product<RingOf<T>> {
+        product(place)
+    }
+    #[inline(always)]
+    pub fn rings<O, S, T: Number>(&self, _: O, _: S, _: &T) -> Rings<RingOf<T>> {
+        Rings(PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn selection<const PAYLOAD: bool, O: Order, T: Scalar>(&self, order: O, place: &T) -> Selection<O, T, PAYLOAD> {
+        super::selection::selection(order, place)
+    }
+    /// One step of a chain's `sum`, in code that may have no bound for `+`, and that `checks` for overflow or not.
+    #[inline(always)]
+    pub fn sum_step<T: Number>(&self, sum: T, item: impl Operand<T>, checks: bool) -> T {
+        T::Arithmetic::plus(sum, item.value(), checks)
+    }
+    #[inline(always)]
+    pub fn inner_sum_step<T: Number>(&self, sum: T, item: impl Operand<T>, checks: bool) -> T {
+        self.sum_step(sum, item, checks)
+    }
+    #[inline(always)]
+    pub fn product_step<T: Number>(&self, product: T, item: impl Operand<T>, checks: bool) -> T {
+        T::Arithmetic::times(product, item.value(), checks)
+    }
+    /// Runs a short inner loop on a copy of its accumulator. The compiler cannot tell that an item of a
+    /// split slice overlaps nothing, so it would store and load that in every iteration.
+    #[inline(always)]
+    pub fn nearby<T: Copy>(&self, place: &mut T, run: impl FnOnce(&mut T)) {
+        let mut copy = *place;
+        run(&mut copy);
+        *place = copy;
+    }
+
+    /// Whether the operators of `place` panic on overflow, in a crate that checks for that.
+    #[inline(always)]
+    pub fn can_overflow<T: Scalar>(&self, _place: &T) -> bool {
+        T::SCALAR_FACTS.can_overflow
+    }
+    /// Whether regrouping may change the value of `place`.
+    #[inline(always)]
+    pub fn rounds<T: Scalar>(&self, _place: &T) -> bool {
+        T::SCALAR_FACTS.is_float
+    }
+
+    /// Gives `place` the result of a reduction or a product.
+    #[inline(always)]
+    pub fn settle<T>(&self, place: &mut T, state: T) {
+        *place = state;
+    }
+}
+
+pub struct OuterStep;
+
+impl OuterStep {
+    #[inline(always)]
+    pub fn inner<M: Monoid<T>, T: Copy>(&self, _: impl Spelled<Op = op::Add>, place: &Partial<M, T>) -> Nested<M, T> {
+        Nested::new(*place)
+    }
+    #[inline(always)]
+    pub fn settle<T>(&self, place: &mut T, state: T) {
+        *place = state;
+    }
+}
+
+/// The public name of a monoid's operator.
+pub trait Spelled {
+    type Op;
+}
+
+macro_rules! spelled {
+    ($($monoid:ident: $op:ty),*) => {$(
+        impl Spelled for monoid::$monoid {
+            type Op = $op;
+        }
+    )*};
+}
+spelled!(Sum: op::Add, CheckedSum: op::Add, WrappingSum: monoid::WrappingSum, Min: op::Min, Max: op::Max, And: op::BitAnd, Or: op::BitOr, Xor: op::BitXor);
+
+/// What a fold of another type leaves to be done to the user's variable.
+pub trait Settles<T> {
+    fn settle(self, place: &mut T);
+}
+
+impl<T, J: Joiner<T>> Settles<T> for Terms<T, J> {
+    #[inline(always)]
+    fn settle(self, place: &mut T) {
+        self.apply(place);
+    }
+}
+
+impl<T> Settles<T> for Declined<T> {
+    #[inline(always)]
+    fn settle(self, _: &mut T) {}
+}
+
+pub struct Other;
+
+impl Other {
+    #[inline(always)]
+    pub fn of(&self) -> Self {
+        Self
+    }
+    #[inline(always)]
+    pub fn of_step(&self) -> Self {
+        Self
+    }
+    #[inline(always)]
+    pub fn can_overflow<T>(&self, _place: &T) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    pub fn rounds<T>(&self, _place: &T) -> bool {
+        true
+    }
+    #[inline(always)]
+    pub fn reduction<M: Spelled, T: Associative<M::Op>>(&self, _: M, _: &T) -> Joining<T, Declared<M::Op>> {
+        Joining::NEW
+    }
+    #[inline(always)]
+    pub fn extreme<M: Spelled, T>(&self, _: M, _: &T) -> Joining<T, Ordered<M::Op>> {
+        Joining::NEW
+    }
+    #[inline(always)]
+    pub fn vector_sum<T: Summed>(&self, _: impl Spelled<Op = op::Add>, _: &T) -> Joining<T, Vouched> {
+        Joining::NEW
+    }
+    #[inline(always)]
+    pub fn inner<M, T>(&self, _: M, _: &T) -> Declined<T> {
+        Declined::NEW
+    }
+
+    #[inline(always)]
+    pub fn nearby<T>(&self, place: &mut T, run: impl FnOnce(&mut T)) {
+        run(place);
+    }
+    #[inline(always)]
+    pub fn product<T: Associative<op::Mul>>(
+        &self,
+        _: crate::algebra::ring::Plain,
+        _: &T,
+    ) -> Joining<T, Declared<op::Mul>> {
+        Joining::NEW
+    }
+    #[inline(always)]
+    pub fn rings<S: Side, T: Semiring>(&self, _: crate::algebra::ring::Plain, _: S, _: &T) -> Rings<Sided<T, S>> {
+        Rings(PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn selection<const PAYLOAD: bool, O: Order, T: Handed>(&self, _: O, place: &T) -> Ranked<O, T> {
+        Ranked::new(*place)
+    }
+    #[inline(always)]
+    pub fn sum_step<T: Associative<op::Add>>(&self, mut sum: T, item: impl Term<T>, _: bool) -> T {
+        sum.combine(item.owned());
+        sum
+    }
+    #[inline(always)]
+    pub fn inner_sum_step<T: Sum<A> + Sum, A>(&self, sum: T, item: A, _: bool) -> T {
+        [sum, std::iter::once(item).sum()].into_iter().sum()
+    }
+    #[inline(always)]
+    pub fn product_step<T: Associative<op::Mul>>(&self, mut product: T, item: impl Term<T>, _: bool) -> T {
+        product.combine(item.owned());
+        product
+    }
+    #[inline(always)]
+    pub fn settle<T>(&self, place: &mut T, state: impl Settles<T>) {
+        state.settle(place);
+    }
+}

@@ -1,0 +1,243 @@
+//! Carried state. Each class of accumulator is a [`Fold`], and so is a pair of folds.
+
+pub mod affine;
+pub mod kind;
+pub mod last;
+pub mod machine;
+pub mod nested;
+pub mod product;
+pub mod ranked;
+pub mod recurrence;
+pub mod reduction;
+pub mod scan;
+pub mod segmented;
+pub mod selection;
+pub mod terms;
+
+use crate::algebra::cancellation::InOrder;
+use crate::algebra::{Redo, halve};
+use std::ops::Range;
+
+/// How the iterations of a loop are summarized, and how summaries are joined.
+///
+/// The body turns a [`blank`](Self::blank) step into what one iteration does. The steps of a block
+/// are absorbed into lanes, one round of [`LANES`] at a time, and sealed into a part. Neighbouring
+/// parts merge, and the last one is applied to the starting state.
+pub trait Fold: Sized {
+    /// The user's variables.
+    type State;
+    type Step;
+    type Lanes;
+    type Part;
+    /// What must be kept of a step, in case its block has to be summed in order.
+    type Addend: InOrder;
+
+    /// Whether every grouping gives the same answer.
+    const EXACT: bool;
+    /// Whether [`Redo`] can mean anything but the overflow of a checked sum, or keys that have no order.
+    const FALLIBLE: bool = false;
+    /// Whether the lanes of a block can cancel, so that it has to be summed in order.
+    const CANCELS: bool = false;
+    /// Whether a difference can be out of range, which only the plain order would show.
+    const IS_UNSIGNED: bool = false;
+    /// Whether a step may own a value that a later one overwrites.
+    const OWNS_WRITES: bool = false;
+    /// Whether the loop must run as it was written.
+    const DECLINES: bool = false;
+    /// Whether the fold needs lanes. If none in a loop does, every step goes to lane 0, and the
+    /// compiler vectorizes as it sees fit.
+    const LANED: bool;
+    /// Whether steps may come in any order that keeps the order within each lane.
+    const INTERLEAVES: bool = Self::LANED;
+
+    /// Whether the fold can take over from the starting state. Until then the plain loop goes on.
+    #[inline(always)]
+    fn is_ready(&self) -> bool {
+        true
+    }
+    fn start(&self) -> Self::State;
+    fn blank(&self) -> Self::Step;
+    fn lanes(&self) -> Self::Lanes;
+    fn absorb(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: Self::Step);
+    /// Called after each full round.
+    #[inline(always)]
+    fn end_round(&self, _: &mut Self::Lanes, _round: u32) {}
+    /// Summarizes the iterations `block`, which is not empty. The lanes absorb nothing more.
+    fn seal(&self, lanes: &mut Self::Lanes, block: Range<usize>) -> Self::Part;
+    fn merge(&self, left: Self::Part, right: Self::Part) -> Self::Part;
+    fn addend(step: &Self::Step) -> Self::Addend;
+
+    /// Whether `lanes`, which were sealed into `part`, have cancelled.
+    #[inline(always)]
+    fn has_cancelled(&self, _lanes: &Self::Lanes, _part: &Self::Part) -> bool {
+        false
+    }
+
+    /// Replaces each sum in `part` that has cancelled by that of its addends in order, which is in `total`.
+    fn resum(&self, _lanes: &Self::Lanes, _part: &mut Self::Part, _total: Self::Addend) {}
+
+    /// Drops what the `earlier` step has written, or hands it to the next if that writes nothing.
+    #[inline(always)]
+    fn supersede(_earlier: &mut Self::Step, _next: &mut Self::Step) {}
+
+    /// The same for the parts of two blocks that follow each other.
+    #[inline(always)]
+    fn supersede_part(_earlier: &mut Self::Part, _next: &mut Self::Part) {}
+
+    /// The fold for a loop whose iterations cannot run again. If it is [fallible](Self::FALLIBLE), it must then
+    /// [`follow`](Self::follow) every step, and takes that result in the place of a [`Redo`].
+    #[inline(always)]
+    fn without_redo(self) -> Self {
+        self
+    }
+
+    /// Applies `step` to a state that is kept in iteration order, beside the lanes.
+    #[inline(always)]
+    fn follow(&self, _state: &mut Self::State, _step: &Self::Step) {}
+
+    /// Whether every merge with `part` is sure to end in [`Redo`].
+    #[inline(always)]
+    fn is_lost(&self, _: &Self::Part) -> bool {
+        false
+    }
+    fn apply(&self, state: Self::State, part: Self::Part) -> Result<Self::State, Redo>;
+    /// Applies the step of iteration `at` directly.
+    fn step(&self, state: Self::State, at: usize, step: Self::Step) -> Result<Self::State, Redo>;
+}
+
+/// The items of a [`Fold`] that never has to sum a block again.
+macro_rules! no_addends {
+    () => {
+        type Addend = ();
+        #[inline(always)]
+        fn addend(_: &Self::Step) {}
+    };
+}
+use no_addends;
+
+impl Fold for () {
+    type State = ();
+    type Step = ();
+    type Lanes = ();
+    type Part = ();
+    no_addends!();
+    const EXACT: bool = true;
+    const LANED: bool = false;
+    const INTERLEAVES: bool = true;
+
+    #[inline(always)]
+    fn start(&self) {}
+    #[inline(always)]
+    fn blank(&self) {}
+    #[inline(always)]
+    fn lanes(&self) {}
+    #[inline(always)]
+    fn absorb(&self, (): &mut (), _: u32, _: usize, (): ()) {}
+    #[inline(always)]
+    fn seal(&self, (): &mut (), _: Range<usize>) {}
+    #[inline(always)]
+    fn merge(&self, (): (), (): ()) {}
+    #[inline(always)]
+    fn apply(&self, (): (), (): ()) -> Result<(), Redo> {
+        Ok(())
+    }
+    #[inline(always)]
+    fn step(&self, (): (), _: usize, (): ()) -> Result<(), Redo> {
+        Ok(())
+    }
+}
+
+impl<A: Fold, B: Fold> Fold for (A, B) {
+    type State = (A::State, B::State);
+    type Step = (A::Step, B::Step);
+    type Lanes = (A::Lanes, B::Lanes);
+    type Part = (A::Part, B::Part);
+    type Addend = (A::Addend, B::Addend);
+    const EXACT: bool = A::EXACT && B::EXACT;
+    const FALLIBLE: bool = A::FALLIBLE || B::FALLIBLE;
+    const CANCELS: bool = A::CANCELS || B::CANCELS;
+    const IS_UNSIGNED: bool = A::IS_UNSIGNED || B::IS_UNSIGNED;
+    const OWNS_WRITES: bool = A::OWNS_WRITES || B::OWNS_WRITES;
+    const DECLINES: bool = A::DECLINES || B::DECLINES;
+    const LANED: bool = A::LANED || B::LANED;
+    const INTERLEAVES: bool = A::INTERLEAVES && B::INTERLEAVES;
+
+    #[inline(always)]
+    fn is_ready(&self) -> bool {
+        self.0.is_ready() && self.1.is_ready()
+    }
+    #[inline(always)]
+    fn start(&self) -> Self::State {
+        (self.0.start(), self.1.start())
+    }
+    #[inline(always)]
+    fn blank(&self) -> Self::Step {
+        (self.0.blank(), self.1.blank())
+    }
+    #[inline(always)]
+    fn lanes(&self) -> Self::Lanes {
+        (self.0.lanes(), self.1.lanes())
+    }
+    #[inline(always)]
+    fn absorb(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: Self::Step) {
+        self.0.absorb(&mut lanes.0, round, lane, step.0);
+        self.1.absorb(&mut lanes.1, round, lane, step.1);
+    }
+    #[inline(always)]
+    fn end_round(&self, lanes: &mut Self::Lanes, round: u32) {
+        self.0.end_round(&mut lanes.0, round);
+        self.1.end_round(&mut lanes.1, round);
+    }
+    #[inline(always)]
+    fn seal(&self, lanes: &mut Self::Lanes, block: Range<usize>) -> Self::Part {
+        (self.0.seal(&mut lanes.0, block.clone()), self.1.seal(&mut lanes.1, block))
+    }
+    #[inline(always)]
+    fn merge(&self, left: Self::Part, right: Self::Part) -> Self::Part {
+        (self.0.merge(left.0, right.0), self.1.merge(left.1, right.1))
+    }
+    #[inline(always)]
+    fn addend(step: &Self::Step) -> Self::Addend {
+        (A::addend(&step.0), B::addend(&step.1))
+    }
+    #[inline(always)]
+    fn has_cancelled(&self, lanes: &Self::Lanes, part: &Self::Part) -> bool {
+        self.0.has_cancelled(&lanes.0, &part.0) || self.1.has_cancelled(&lanes.1, &part.1)
+    }
+    fn resum(&self, lanes: &Self::Lanes, part: &mut Self::Part, total: Self::Addend) {
+        self.0.resum(&lanes.0, &mut part.0, total.0);
+        self.1.resum(&lanes.1, &mut part.1, total.1);
+    }
+    #[inline(always)]
+    fn supersede(earlier: &mut Self::Step, next: &mut Self::Step) {
+        A::supersede(&mut earlier.0, &mut next.0);
+        B::supersede(&mut earlier.1, &mut next.1);
+    }
+
+    #[inline(always)]
+    fn supersede_part(earlier: &mut Self::Part, next: &mut Self::Part) {
+        A::supersede_part(&mut earlier.0, &mut next.0);
+        B::supersede_part(&mut earlier.1, &mut next.1);
+    }
+    #[inline(always)]
+    fn without_redo(self) -> Self {
+        (self.0.without_redo(), self.1.without_redo())
+    }
+    #[inline(always)]
+    fn follow(&self, state: &mut Self::State, step: &Self::Step) {
+        self.0.follow(&mut state.0, &step.0);
+        self.1.follow(&mut state.1, &step.1);
+    }
+    #[inline(always)]
+    fn is_lost(&self, part: &Self::Part) -> bool {
+        self.0.is_lost(&part.0) || self.1.is_lost(&part.1)
+    }
+    #[inline(always)]
+    fn apply(&self, state: Self::State, part: Self::Part) -> Result<Self::State, Redo> {
+        Ok((self.0.apply(state.0, part.0)?, self.1.apply(state.1, part.1)?))
+    }
+    #[inline(always)]
+    fn step(&self, state: Self::State, at: usize, step: Self::Step) -> Result<Self::State, Redo> {
+        Ok((self.0.step(state.0, at, step.0)?, self.1.step(state.1, at, step.1)?))
+    }
+}

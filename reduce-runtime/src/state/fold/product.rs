@@ -1,0 +1,173 @@
+//! `p *= e` and `p /= e`.
+
+use super::scan::Observable;
+use super::{Fold, halve};
+use crate::algebra::Redo;
+use crate::algebra::number::Number;
+use crate::algebra::operand::{Lifted, Operand};
+use crate::algebra::ring::{Field, Ring, RingOf, smaller};
+use crate::order::LANES;
+use std::ops::Range;
+
+/// What one iteration multiplies the accumulator by.
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
+pub struct Factor<R> {
+    value: R,
+    /// The least magnitude on the way. An overflow stays visible in `value`; an underflow may not.
+    least: f64,
+}
+
+impl<R: Ring> Lifted for Factor<R> {
+    type Value = R::Of;
+}
+
+impl<R: Ring> Factor<R> {
+    #[inline(always)]
+    fn becomes(self, value: R) -> Self {
+        Self { value, least: smaller(self.least, value.size()) }
+    }
+
+    #[inline(always)]
+    pub fn times(self, operand: impl Operand<R::Of>) -> Self {
+        self.becomes(self.value.times(R::lift(operand.value())))
+    }
+
+    /// As `times`, where the operand is on the left.
+    #[inline(always)]
+    pub fn before(self, operand: impl Operand<R::Of>) -> Self {
+        self.times(operand)
+    }
+
+    #[inline(always)]
+    pub fn include(&mut self, operand: impl Operand<R::Of>) {
+        *self = self.times(operand);
+    }
+
+    #[inline(always)]
+    pub fn include_before(&mut self, operand: impl Operand<R::Of>) {
+        self.include(operand);
+    }
+
+    #[inline(always)]
+    pub fn over(self, operand: impl Operand<R::Of>) -> Self
+    where
+        R: Field,
+    {
+        self.becomes(self.value.over(R::lift(operand.value())))
+    }
+
+    #[inline(always)]
+    pub fn negated(self) -> Self {
+        self.becomes(self.value.negated())
+    }
+}
+
+pub struct FactorLanes<R> {
+    values: [R; LANES],
+    least: [f64; LANES],
+}
+
+pub struct Product<R: Ring> {
+    start: R::Of,
+    /// Whether iterations can be run again.
+    can_redo: bool,
+}
+
+/// The fold of `place` under multiplication.
+#[inline(always)]
+pub fn product<T: Number>(place: &T) -> Product<RingOf<T>> {
+    Product { start: *place, can_redo: true }
+}
+
+/// A float product that ends at zero or infinity is redone: the plain loop may get there another way.
+#[inline(always)]
+fn settle<R: Ring>(result: R) -> Result<R::Of, Redo> {
+    result.lower().filter(|&value| R::lift(value).size() >= f64::MIN_POSITIVE).ok_or(Redo)
+}
+
+impl<R: Ring> Fold for Product<R> {
+    type State = R::Of;
+    type Step = Factor<R>;
+    type Lanes = FactorLanes<R>;
+    /// `None` if a lane underflowed.
+    type Part = Option<R::Gain>;
+    super::no_addends!();
+    const EXACT: bool = R::EXACT;
+    const FALLIBLE: bool = R::FALLIBLE;
+    // Even integers gain from lanes, since a multiplication takes several cycles.
+    const LANED: bool = true;
+
+    #[inline(always)]
+    fn start(&self) -> R::Of {
+        self.start
+    }
+    #[inline(always)]
+    fn blank(&self) -> Factor<R> {
+        Factor { value: R::ONE, least: 1.0 }
+    }
+    #[inline(always)]
+    fn lanes(&self) -> FactorLanes<R> {
+        FactorLanes { values: [R::ONE; LANES], least: [1.0; LANES] }
+    }
+    #[inline(always)]
+    fn absorb(&self, lanes: &mut FactorLanes<R>, _: u32, lane: usize, step: Factor<R>) {
+        let value = lanes.values[lane].times(step.value);
+        lanes.values[lane] = value;
+        if !R::EXACT {
+            lanes.least[lane] = smaller(lanes.least[lane], smaller(step.least, value.size()));
+        }
+    }
+    #[inline]
+    fn seal(&self, lanes: &mut FactorLanes<R>, _: Range<usize>) -> Self::Part {
+        let sound = R::EXACT || halve(&lanes.least, smaller) >= f64::MIN_POSITIVE;
+        sound.then(|| halve(&lanes.values.map(R::gain), R::chain))
+    }
+    #[inline(always)]
+    fn merge(&self, left: Self::Part, right: Self::Part) -> Self::Part {
+        Some(R::chain(left?, right?))
+    }
+    #[inline(always)]
+    fn is_lost(&self, part: &Self::Part) -> bool {
+        self.can_redo && part.is_none_or(R::is_lost_gain)
+    }
+    #[inline(always)]
+    fn without_redo(self) -> Self {
+        Self { can_redo: !R::FALLIBLE, ..self }
+    }
+    #[inline(always)]
+    fn follow(&self, state: &mut R::Of, step: &Factor<R>) {
+        if R::FALLIBLE {
+            *state = R::lift(*state).times(step.value).rounded().unwrap_or(*state);
+        }
+    }
+    #[inline(always)]
+    fn apply(&self, state: R::Of, part: Self::Part) -> Result<R::Of, Redo> {
+        let regrouped = |start| settle(R::lift(start).amplify(part.ok_or(Redo)?));
+        if self.can_redo { regrouped(state) } else { regrouped(self.start).or(Ok(state)) }
+    }
+    #[inline(always)]
+    fn step(&self, mut state: R::Of, _: usize, step: Factor<R>) -> Result<R::Of, Redo> {
+        if !self.can_redo {
+            self.follow(&mut state, &step);
+            return Ok(state);
+        }
+        // A running power that has vanished stays zero in any grouping.
+        if R::lift(state).size() == 0.0 && !step.value.is_lost() {
+            return R::lift(state).times(step.value).lower().ok_or(Redo);
+        }
+        if step.least < f64::MIN_POSITIVE {
+            return Err(Redo);
+        }
+        settle(R::lift(state).times(step.value))
+    }
+}
+
+impl<R: Ring> Observable for Product<R> {
+    type Value = R::Of;
+
+    #[inline(always)]
+    fn value(state: &R::Of) -> R::Of {
+        *state
+    }
+}

@@ -1,0 +1,321 @@
+//! `p = k·p + x`. How a block is summarized depends on whether `k` is the same in every iteration.
+
+use super::affine::{Affine, Running, Stretch};
+use crate::order::{LANES, LEVEL};
+
+use super::Fold;
+use crate::algebra::Redo;
+use crate::algebra::ring::{Ring, larger};
+use crate::state::system::rings::Rings;
+use std::marker::PhantomData;
+use std::ops::Range;
+
+/// A way to compose the steps of a block.
+pub trait Composer<R: Ring> {
+    /// Whether each lane sums terms of its own.
+    const IS_LANED: bool;
+
+    fn new() -> Self;
+    fn absorb(&mut self, round: u32, lane: usize, step: Affine<R>);
+    fn end_round(&mut self, round: u32);
+    fn seal(&mut self, len: usize) -> Stretch<R>;
+}
+
+/// Whether `k` is zero, or within a factor of `2^bits` of one.
+#[inline(always)]
+fn is_within<R: Ring>(k: R, bits: u32) -> bool {
+    let limit = (1u64 << bits) as f64;
+    ((k.size() >= 1.0 / limit) | (k.size() == 0.0)) & (k.size() <= limit)
+}
+
+/// Composes neighbours, which halves the number of maps.
+#[inline(always)]
+fn pairs<R: Ring, const N: usize>(k: &[R], x: &[R]) -> ([R; N], [R; N]) {
+    let (mut gains, mut offsets) = ([R::ZERO; N], [R::ZERO; N]);
+    for j in 0..N {
+        gains[j] = k[2 * j].times(k[2 * j + 1]);
+        offsets[j] = x[2 * j].times(k[2 * j + 1]).plus(x[2 * j + 1]);
+    }
+    (gains, offsets)
+}
+
+/// For an invariant `k`: each lane takes every 32nd item, and steps by `k^32`.
+pub struct Steady<R> {
+    sums: [R; LANES],
+    k: R,
+    underflowed: bool,
+}
+
+impl<R: Ring> Steady<R> {
+    /// Whether the `len` steps seem to have added one value, other than zero. Lanes that took as many are then equal.
+    fn is_level(&self, len: usize) -> bool {
+        let (longer, shorter) = self.sums.split_at(len % LANES);
+        let are_equal = |sums: &[R]| sums.windows(2).all(|pair| pair[0].distance(pair[1]) == 0.0);
+        self.sums[0].size() != 0.0 && self.k.distance(R::ONE) != 0.0 && are_equal(longer) && are_equal(shorter)
+    }
+}
+
+impl<R: Ring> Composer<R> for Steady<R> {
+    const IS_LANED: bool = true;
+
+    #[inline(always)]
+    fn new() -> Self {
+        Self { sums: [R::ZERO; LANES], k: R::ONE, underflowed: false }
+    }
+
+    #[inline(always)]
+    fn absorb(&mut self, _: u32, lane: usize, step: Affine<R>) {
+        // The compiler hoists this out of the loop, along with `k` itself.
+        let square = |k: R| k.times(k);
+        let stride = square(square(square(square(square(step.k)))));
+        self.sums[lane] = self.sums[lane].times(stride).plus(step.x);
+        (self.k, self.underflowed) = (step.k, step.underflowed);
+    }
+
+    #[inline(always)]
+    fn end_round(&mut self, _: u32) {}
+
+    #[inline]
+    fn seal(&mut self, len: usize) -> Stretch<R> {
+        // The lanes of an unfinished round hold the newest items.
+        let sums = std::array::from_fn::<_, LANES, _>(|j| self.sums[(j + len) % LANES]);
+        let (k, x) = pairs::<R, 16>(&[self.k; LANES], &sums);
+        let (k, x) = pairs::<R, 8>(&k, &x);
+        let (k, x) = pairs::<R, 4>(&k, &x);
+        let (k, x) = pairs::<R, 2>(&k, &x);
+        let ([stride], [offset]) = pairs::<R, 1>(&k, &x);
+        let k = self.k.gain();
+        let gain = (0..len.ilog2()).rev().fold(k, |power, bit| {
+            let square = R::chain(power, power);
+            if len >> bit & 1 == 1 { R::chain(square, k) } else { square }
+        });
+        Stretch {
+            peak: self.sums.iter().map(|sum| sum.size()).fold(0.0, larger) * larger(1.0, stride.size()),
+            lost: self.underflowed || !is_within(self.k, 31),
+            is_level: R::ROUNDS && self.is_level(len),
+            ..Stretch::new(gain, offset)
+        }
+    }
+}
+
+/// The rounds that are composed together, so that the compiler has a loop to turn into vectors.
+const ROUNDS: usize = 4;
+const BUFFERED: usize = ROUNDS * LANES;
+
+#[repr(C, align(64))]
+struct Maps<R, const N: usize> {
+    k: [R; N],
+    x: [R; N],
+}
+
+impl<R: Ring, const N: usize> Maps<R, N> {
+    const IDENTITY: Self = Self { k: [R::ONE; N], x: [R::ZERO; N] };
+
+    /// Becomes the compositions of each four of `maps`.
+    #[inline(always)]
+    fn compose<const M: usize>(&mut self, maps: &Maps<R, M>) {
+        for j in 0..N {
+            let (k, x) = (&maps.k[4 * j..4 * j + 4], &maps.x[4 * j..4 * j + 4]);
+            self.k[j] = k[0].times(k[1]).times(k[2].times(k[3]));
+            self.x[j] = x[0].times(k[1]).plus(x[1]).times(k[2]).plus(x[2]).times(k[3]).plus(x[3]);
+        }
+    }
+}
+
+/// For a `k` that varies: maps are composed in fours, three times over, and the results in order.
+pub struct Varying<R: Ring> {
+    steps: Maps<R, BUFFERED>,
+    fours: Maps<R, { BUFFERED / 4 }>,
+    sixteens: Maps<R, { BUFFERED / 16 }>,
+    underflowed: bool,
+    /// The largest offset of four steps so far.
+    largest: f64,
+    composed: Stretch<R>,
+}
+
+impl<R: Ring> Varying<R> {
+    #[inline(always)]
+    fn flush(&mut self) {
+        // Exponents from -8 to 7 are those that leave these bits clear.
+        let excess = |all: u64, k: &R| all | k.bits().wrapping_sub((1023 - 8) << 52);
+        if R::ROUNDS && self.steps.k.iter().fold(0, excess) & 0x7F0 << 52 != 0 && !self.is_in_range() {
+            return self.flush_in_order();
+        }
+        self.fours.compose(&self.steps);
+        self.sixteens.compose(&self.fours);
+        let mut halves = Maps::<R, 2>::IDENTITY;
+        halves.compose(&self.sixteens);
+        let largest = self.fours.x.iter().fold(0, |largest, x| largest.max((x.bits() >> 31) as u32));
+        self.largest = larger(self.largest, f64::from_bits(u64::from(largest) << 31));
+        self.composed = self
+            .composed
+            .then(Stretch::new(halves.k[0].gain(), halves.x[0]))
+            .then(Stretch::new(halves.k[1].gain(), halves.x[1]));
+    }
+
+    /// Whether every product of 64 of the coefficients is zero or a normal `f64`.
+    #[inline(always)]
+    fn is_in_range(&self) -> bool {
+        self.steps.k.iter().fold(true, |all, &k| all & is_within(k, 15))
+    }
+
+    /// Whether the first `len` buffered steps have one fixed point, `x / (1 - k)`, other than zero. Those that change
+    /// nothing agree with any.
+    fn is_level(&self, len: usize) -> bool {
+        let pulls = self.steps.k[..len].iter().map(|k| R::ONE.plus(k.negated()));
+        let mut steps = pulls.zip(self.steps.x).filter(|(pull, x)| pull.size() != 0.0 || x.size() != 0.0);
+        let Some((first_pull, first_x)) = steps.next() else { return true };
+        let agrees = |(pull, x): (R, R)| {
+            let (left, right) = (x.times(first_pull), first_x.times(pull));
+            left.distance(right) < LEVEL * left.size()
+        };
+        agrees((first_pull, first_x)) && steps.all(agrees)
+    }
+
+    /// Composes the maps one by one, which no coefficient can upset.
+    #[inline(never)]
+    fn flush_in_order(&mut self) {
+        for (k, &x) in self.steps.k.iter().zip(&self.steps.x) {
+            self.composed = self.composed.then(Stretch::new(k.gain(), x));
+        }
+    }
+}
+
+impl<R: Ring> Composer<R> for Varying<R> {
+    const IS_LANED: bool = false;
+
+    #[inline(always)]
+    fn new() -> Self {
+        let composed = Stretch::new(R::ONE.gain(), R::ZERO);
+        Self {
+            steps: Maps::IDENTITY,
+            fours: Maps::IDENTITY,
+            sixteens: Maps::IDENTITY,
+            underflowed: false,
+            largest: 0.0,
+            composed,
+        }
+    }
+
+    #[inline(always)]
+    fn absorb(&mut self, round: u32, lane: usize, step: Affine<R>) {
+        let at = round as usize % ROUNDS * LANES + lane;
+        (self.steps.k[at], self.steps.x[at]) = (step.k, step.x);
+        self.underflowed |= step.underflowed;
+    }
+
+    #[inline(always)]
+    fn end_round(&mut self, round: u32) {
+        if round as usize % ROUNDS == ROUNDS - 1 {
+            self.flush();
+        }
+    }
+
+    #[inline(never)]
+    fn seal(&mut self, len: usize) -> Stretch<R> {
+        let is_level = R::ROUNDS && self.is_level((len - 1) % BUFFERED + 1);
+        if let left @ 1.. = len % BUFFERED {
+            self.steps.k[left..].fill(R::ONE);
+            self.steps.x[left..].fill(R::ZERO);
+            self.flush();
+        }
+        // Terms may have cancelled between one flush and the next, where they were not watched.
+        let hidden = self.largest * self.composed.growth;
+        Stretch { peak: larger(self.composed.peak, hidden), lost: self.underflowed, is_level, ..self.composed }
+    }
+}
+
+pub struct Recurrence<R: Ring, C> {
+    start: R::Of,
+    /// Whether iterations can be run again.
+    can_redo: bool,
+    composer: PhantomData<fn() -> C>,
+}
+
+impl<R: Ring> Rings<R> {
+    /// The fold of `place` where `k` is the same in every iteration.
+    #[inline(always)]
+    pub fn steady<T: Copy>(self, place: &T) -> Recurrence<R, Steady<R>>
+    where
+        R: Ring<Of = T>,
+    {
+        Recurrence { start: *place, can_redo: true, composer: PhantomData }
+    }
+
+    /// The fold of `place` where `k` may vary.
+    #[inline(always)]
+    pub fn varying<T: Copy>(self, place: &T) -> Recurrence<R, Varying<R>>
+    where
+        R: Ring<Of = T>,
+    {
+        Recurrence { start: *place, can_redo: true, composer: PhantomData }
+    }
+}
+
+impl<R: Ring, C: Composer<R>> Fold for Recurrence<R, C> {
+    type State = Running<R>;
+    type Step = Affine<R>;
+    type Lanes = C;
+    type Part = Stretch<R>;
+    super::no_addends!();
+    const EXACT: bool = R::EXACT;
+    const FALLIBLE: bool = R::FALLIBLE;
+    const LANED: bool = true;
+    const INTERLEAVES: bool = false;
+
+    #[inline(always)]
+    fn start(&self) -> Running<R> {
+        Running::new(self.start)
+    }
+    #[inline(always)]
+    fn blank(&self) -> Affine<R> {
+        Affine::IDENTITY
+    }
+    #[inline(always)]
+    fn lanes(&self) -> C {
+        C::new()
+    }
+    #[inline(always)]
+    fn absorb(&self, lanes: &mut C, round: u32, lane: usize, step: Affine<R>) {
+        lanes.absorb(round, lane, step);
+    }
+    #[inline(always)]
+    fn end_round(&self, lanes: &mut C, round: u32) {
+        lanes.end_round(round);
+    }
+    #[inline(always)]
+    fn seal(&self, lanes: &mut C, block: Range<usize>) -> Stretch<R> {
+        lanes.seal(block.len())
+    }
+    #[inline(always)]
+    fn merge(&self, left: Stretch<R>, right: Stretch<R>) -> Stretch<R> {
+        left.then(right)
+    }
+    #[inline(always)]
+    fn is_lost(&self, part: &Stretch<R>) -> bool {
+        self.can_redo && part.is_lost()
+    }
+    #[inline(always)]
+    fn without_redo(self) -> Self {
+        Self { can_redo: !R::FALLIBLE, ..self }
+    }
+    #[inline(always)]
+    fn follow(&self, state: &mut Running<R>, step: &Affine<R>) {
+        if R::FALLIBLE {
+            state.value = step.applied(R::lift(state.value)).rounded().unwrap_or(state.value);
+        }
+    }
+    #[inline(always)]
+    fn apply(&self, state: Running<R>, part: Stretch<R>) -> Result<Running<R>, Redo> {
+        let regrouped = |start| part.apply(start, C::IS_LANED);
+        if self.can_redo { regrouped(state.value) } else { regrouped(self.start).or(Ok(state)) }
+    }
+    #[inline(always)]
+    fn step(&self, mut state: Running<R>, _: usize, step: Affine<R>) -> Result<Running<R>, Redo> {
+        if self.can_redo {
+            return state.step(step);
+        }
+        self.follow(&mut state, &step);
+        Ok(state)
+    }
+}

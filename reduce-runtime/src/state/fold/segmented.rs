@@ -1,0 +1,106 @@
+//! A running sum that some iterations reset.
+
+use super::scan::Scan;
+use crate::algebra::Redo;
+use crate::algebra::headroom::Headroom;
+use crate::algebra::monoid::{Group, Monoid, Partial};
+use crate::algebra::number::Number;
+use crate::algebra::operand::{Lifted, Operand};
+use std::hint::select_unpredictable;
+use std::marker::PhantomData;
+
+/// The sum since the start of the strip, or since the latest reset.
+pub struct Tail<M: Monoid<T>, T> {
+    sum: Partial<M, T>,
+    is_reset: bool,
+    /// The incoming values from which nothing overflows before the latest reset.
+    earlier: M::Headroom,
+}
+
+impl<M: Monoid<T>, T: Copy> Copy for Tail<M, T> {}
+impl<M: Monoid<T>, T: Copy> Clone for Tail<M, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<M: Monoid<T>, T> Lifted for Tail<M, T> {
+    type Value = T;
+}
+
+impl<M: Group<T>, T: Number> Tail<M, T> {
+    #[inline(always)]
+    pub fn with(self, operand: impl Operand<T>) -> Self {
+        Self { sum: self.sum.with(operand), ..self }
+    }
+
+    #[inline(always)]
+    pub fn minus(self, operand: impl Operand<T>) -> Self {
+        Self { sum: self.sum.minus(operand), ..self }
+    }
+
+    #[inline(always)]
+    pub fn reset(self, value: T) -> Self {
+        let earlier = match self.is_reset {
+            false => self.sum.headroom(),
+            true if self.sum.headroom().admits(M::identity()) => self.earlier,
+            true => Headroom::NONE,
+        };
+        Self { sum: Partial::of(value), is_reset: true, earlier }
+    }
+
+    #[inline(always)]
+    fn base(self, incoming: T) -> T {
+        select_unpredictable(self.is_reset, M::identity(), incoming)
+    }
+}
+
+pub struct Segmented<M, T> {
+    start: T,
+    operator: PhantomData<fn() -> M>,
+}
+
+#[inline(always)]
+pub fn segmented<M: Group<T>, T: Number>(_: M, place: &T) -> Segmented<M, T> {
+    Segmented { start: *place, operator: PhantomData }
+}
+
+impl<M: Group<T>, T: Number> Scan for Segmented<M, T> {
+    type Value = T;
+    type State = T;
+    type Step = Tail<M, T>;
+
+    const EXACT: bool = !T::SCALAR_FACTS.is_float;
+    const SLOW: bool = T::SCALAR_FACTS.is_float;
+    const NEEDS_OUTER_VECTORS: bool = true;
+
+    #[inline(always)]
+    fn initial(&self) -> T {
+        self.start
+    }
+    #[inline(always)]
+    fn start(&self, _: usize) -> T {
+        self.start
+    }
+    #[inline(always)]
+    fn blank(&self) -> Tail<M, T> {
+        Tail { sum: Partial::identity(), is_reset: false, earlier: Headroom::ALL }
+    }
+    #[inline(always)]
+    fn value(state: &T) -> T {
+        *state
+    }
+    #[inline(always)]
+    fn cross(&self, state: &mut T, step: &Tail<M, T>) -> Result<(), Redo> {
+        if !step.earlier.admits(*state) {
+            return Err(Redo);
+        }
+        step.sum.apply(step.base(*state)).map(|next| *state = next)
+    }
+
+    /// As for a plain running sum, this never decreases between resets if the items are not negative.
+    #[inline(always)]
+    fn read(incoming: T, since: Tail<M, T>) -> T {
+        since.sum.apply_or_overflow(since.base(incoming))
+    }
+}

@@ -1,0 +1,197 @@
+//! `if e > best { best = e; … }`.
+//!
+//! Only the key and the winner's position are carried. The expansion gets the payload by running
+//! the winning iteration again. Every step and lane starts from the initial key, which can count any
+//! number of times; so a NaN never seeds a block, and an initial NaN is never beaten.
+
+use super::Fold;
+use super::scan::Observable;
+use crate::algebra::Redo;
+use crate::algebra::comparison::Outcomes;
+use crate::algebra::number::{Scalar, is_nan};
+use crate::order::LANES;
+use std::hint::select_unpredictable;
+use std::marker::PhantomData;
+use std::ops::Range;
+
+/// The comparison under which a later key replaces an earlier one.
+pub trait Order: 'static {
+    const LAST_TIE_WINS: bool;
+    /// Whether a NaN wins, and then loses to anything. That is no order, so a NaN means [`Redo`].
+    const NAN_WINS: bool = false;
+    const WINS: Outcomes;
+    fn beats<T: PartialOrd>(later: T, earlier: T) -> bool;
+}
+
+macro_rules! orders {
+    ($($name:ident: $operator:tt, $last_tie_wins:expr;)*) => {$(
+        #[doc = concat!("`if key ", stringify!($operator), " best`.")]
+        pub struct $name;
+        impl Order for $name {
+            const LAST_TIE_WINS: bool = $last_tie_wins;
+            const WINS: Outcomes = Outcomes { less: 0 $operator 1, equal: $last_tie_wins, greater: 1 $operator 0, unordered: false };
+            #[inline(always)]
+            fn beats<T: PartialOrd>(later: T, earlier: T) -> bool {
+                later $operator earlier
+            }
+        }
+    )*};
+}
+orders! {
+    Above: >, false;
+    Below: <, false;
+    AtLeast: >=, true;
+    AtMost: <=, true;
+}
+
+/// The order `O`, written as the negation of its opposite: `if !(key <= best)`.
+pub struct Unless<O>(pub O);
+
+impl<O: Order> Order for Unless<O> {
+    const LAST_TIE_WINS: bool = O::LAST_TIE_WINS;
+    const NAN_WINS: bool = true;
+    const WINS: Outcomes = Outcomes { unordered: true, ..O::WINS };
+    #[inline(always)]
+    fn beats<T: PartialOrd>(later: T, earlier: T) -> bool {
+        O::beats(later, earlier)
+    }
+}
+
+/// The key as one iteration sees and leaves it.
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
+pub struct Offer<T> {
+    pub key: T,
+    pub(super) won: bool,
+    saw_nan: bool,
+}
+
+impl<T: Copy + PartialEq> Offer<T> {
+    #[inline(always)]
+    pub(super) fn new(key: T) -> Self {
+        Self { key, won: false, saw_nan: false }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, key: T) {
+        *self = Self { key, won: true, saw_nan: self.saw_nan | is_nan(key) };
+    }
+}
+
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
+pub struct Best<T> {
+    pub value: T,
+    /// The iteration that set the key, if one did and positions are tracked.
+    pub winner: Option<usize>,
+    pub(super) saw_nan: bool,
+}
+
+pub struct KeyLanes<T> {
+    keys: [T; LANES],
+    /// One more than the round in which each lane was last won.
+    rounds: [u32; LANES],
+    saw_nan: [bool; LANES],
+}
+
+pub struct Selection<O, T, const PAYLOAD: bool> {
+    start: T,
+    order: PhantomData<fn() -> O>,
+}
+
+/// The fold of the key `place` under the order `O`.
+#[inline(always)]
+pub fn selection<const PAYLOAD: bool, O: Order, T: Scalar>(_: O, place: &T) -> Selection<O, T, PAYLOAD> {
+    Selection { start: *place, order: PhantomData }
+}
+
+impl<O: Order, T: Scalar, const PAYLOAD: bool> Selection<O, T, PAYLOAD> {
+    /// Equal floats can still differ in the sign of zero, so their ties are broken by position too.
+    const TRACKED: bool = PAYLOAD || T::SCALAR_FACTS.is_float;
+}
+
+impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O, T, PAYLOAD> {
+    type State = Best<T>;
+    type Step = Offer<T>;
+    type Lanes = KeyLanes<T>;
+    type Part = Best<T>;
+    super::no_addends!();
+    const EXACT: bool = true;
+    const FALLIBLE: bool = O::NAN_WINS && T::SCALAR_FACTS.is_float;
+    const LANED: bool = Self::TRACKED;
+    const INTERLEAVES: bool = true;
+
+    #[inline(always)]
+    fn start(&self) -> Best<T> {
+        Best { value: self.start, winner: None, saw_nan: is_nan(self.start) }
+    }
+    #[inline(always)]
+    fn blank(&self) -> Offer<T> {
+        Offer::new(self.start)
+    }
+    #[inline(always)]
+    fn lanes(&self) -> KeyLanes<T> {
+        KeyLanes { keys: [self.start; LANES], rounds: [0; LANES], saw_nan: [false; LANES] }
+    }
+    #[inline(always)]
+    fn absorb(&self, lanes: &mut KeyLanes<T>, round: u32, lane: usize, step: Offer<T>) {
+        let (key, since) = (lanes.keys[lane], lanes.rounds[lane]);
+        // A step that did not win holds the initial key, which beats a lane only by a tie.
+        let wins = O::beats(step.key, key) & (step.won | !(O::LAST_TIE_WINS && Self::TRACKED));
+        // An `if` would become a masked store, which is ten times slower on some CPUs.
+        lanes.keys[lane] = select_unpredictable(wins, step.key, key);
+        if Self::TRACKED {
+            lanes.rounds[lane] = select_unpredictable(wins, round + 1, since);
+        }
+        if Self::FALLIBLE {
+            lanes.saw_nan[lane] |= step.saw_nan;
+        }
+    }
+    #[inline(always)]
+    fn seal(&self, lanes: &mut KeyLanes<T>, block: Range<usize>) -> Best<T> {
+        let best = super::halve(&lanes.keys, |a: T, b: T| if O::beats(b, a) { b } else { a });
+        if !Self::TRACKED {
+            return Best { value: best, winner: Some(block.start), saw_nan: false };
+        }
+        // A rank orders the tied lanes by position, the preferred one highest. Zero is for the others.
+        let flip = if O::LAST_TIE_WINS { 0 } else { u32::MAX };
+        let ranks = std::array::from_fn(|lane: usize| {
+            let tied = (lanes.rounds[lane] != 0) & (lanes.keys[lane] == best);
+            if tied { (lanes.rounds[lane] * LANES as u32 + lane as u32) ^ flip } else { 0 }
+        });
+        let rank = super::halve(&ranks, u32::max);
+        let offset = (rank != 0).then(|| (rank ^ flip) as usize - LANES);
+        Best {
+            value: offset.map_or(self.start, |offset| lanes.keys[offset % LANES]),
+            winner: offset.map(|offset| block.start + offset),
+            saw_nan: Self::FALLIBLE && lanes.saw_nan.contains(&true),
+        }
+    }
+    #[inline(always)]
+    fn merge(&self, left: Best<T>, right: Best<T>) -> Best<T> {
+        let kept = if right.winner.is_some() && O::beats(right.value, left.value) { right } else { left };
+        Best { saw_nan: left.saw_nan | right.saw_nan, ..kept }
+    }
+    #[inline(always)]
+    fn is_lost(&self, part: &Best<T>) -> bool {
+        Self::FALLIBLE && part.saw_nan
+    }
+    #[inline(always)]
+    fn apply(&self, state: Best<T>, part: Best<T>) -> Result<Best<T>, Redo> {
+        let best = self.merge(state, part);
+        if self.is_lost(&best) { Err(Redo) } else { Ok(best) }
+    }
+    #[inline(always)]
+    fn step(&self, state: Best<T>, at: usize, step: Offer<T>) -> Result<Best<T>, Redo> {
+        self.apply(state, Best { value: step.key, winner: step.won.then_some(at), saw_nan: step.saw_nan })
+    }
+}
+
+impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Observable for Selection<O, T, PAYLOAD> {
+    type Value = T;
+
+    #[inline(always)]
+    fn value(state: &Best<T>) -> T {
+        state.value
+    }
+}

@@ -1,0 +1,124 @@
+//! `push`, `push_str` and `extend`: sequences, which are joined by concatenation.
+
+use super::Slot;
+use super::filling::Filling;
+use crate::pool::helpers::Helpers;
+use crate::state::sinks::{Holding, Sinks};
+use std::collections::VecDeque;
+use std::ops::Range;
+
+pub trait Sequence: Default {
+    /// Moves the items of `later` to the end.
+    fn concatenate(&mut self, later: &mut Self);
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a `{Self}` cannot be appended to in parallel",
+    note = "only on a `Vec`, a `VecDeque` and a `String` are `push`, `push_str` and `extend` known to append",
+    note = "collect into a `Vec`, name a merge with `custom(…)`, or keep the loop sequential with `#[reduce(skip)]`"
+)]
+pub trait Appended {
+    type Sequence: Sequence;
+    /// The sink for a loop that pushes exactly once in each iteration.
+    type Pushed<'t>
+    where
+        Self: 't;
+    fn sequence(&mut self) -> &mut Self::Sequence;
+    fn pushed(&mut self) -> Self::Pushed<'_>;
+}
+
+macro_rules! sequences {
+    ($([$($generics:tt)*] $sequence:ty, $concatenate:expr, $pushed:ty, $make:expr;)*) => {$(
+        impl<$($generics)*> Sequence for $sequence {
+            #[inline]
+            fn concatenate(&mut self, later: &mut Self) {
+                $concatenate(self, later);
+            }
+        }
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Appended for $sequence {
+            type Sequence = Self;
+            type Pushed<'t> = $pushed where Self: 't;
+            #[inline(always)]
+            fn sequence(&mut self) -> &mut Self {
+                self
+            }
+            #[inline(always)]
+            fn pushed(&mut self) -> Self::Pushed<'_> {
+                $make(self)
+            }
+        }
+    )*};
+}
+sequences! {
+    [T] Vec<T>, Vec::append, Filling<'t, T>, Filling::new;
+    [T] VecDeque<T>, VecDeque::append, Append<'t, Self>, append;
+    [] String, |text: &mut Self, later: &mut Self| text.push_str(later), Append<'t, Self>, append;
+}
+
+macro_rules! pointers {
+    ($($pointer:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<C: Appended> Appended for $pointer {
+            type Sequence = C::Sequence;
+            type Pushed<'t> = C::Pushed<'t> where Self: 't;
+            #[inline(always)]
+            fn sequence(&mut self) -> &mut C::Sequence {
+                C::sequence(self)
+            }
+            #[inline(always)]
+            fn pushed(&mut self) -> C::Pushed<'_> {
+                C::pushed(self)
+            }
+        }
+    )*};
+}
+pointers!(&mut C, Box<C>);
+
+pub struct Append<'t, C>(Slot<'t, C>);
+
+#[inline(always)]
+pub fn append<C: Appended>(place: &mut C) -> Append<'_, C::Sequence> {
+    Append(Slot::Home(place.sequence()))
+}
+
+/// As [`append`], where each iteration pushes exactly one item.
+#[inline(always)]
+pub fn append_one<C: Appended>(place: &mut C) -> C::Pushed<'_> {
+    place.pushed()
+}
+
+impl<C> Append<'_, C> {
+    #[inline(always)]
+    pub fn get(&mut self) -> &mut C {
+        self.0.get()
+    }
+}
+
+impl<C: Sequence> Sinks for Append<'_, C> {
+    unsafe fn fork(&self, _: Holding, _: Range<usize>) -> Self {
+        Self(Slot::Own(C::default()))
+    }
+
+    fn join(&mut self, mut later: Self, _: Helpers) {
+        self.get().concatenate(later.get());
+    }
+}
+
+#[cfg(feature = "mpi")]
+mod shipped {
+    use super::*;
+    use crate::ranks::wire::{Shipped, Wire};
+
+    impl<C: Sequence + Wire> Shipped for Append<'_, C> {
+        type Cargo = C;
+
+        fn unload(mut self) -> C {
+            std::mem::take(self.get())
+        }
+
+        fn load(&mut self, items: C) {
+            *self.get() = items;
+        }
+    }
+}

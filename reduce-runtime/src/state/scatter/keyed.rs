@@ -1,0 +1,282 @@
+//! The sink of a map or a set.
+//!
+//! A sink numbers the keys that it meets, and holds what is done to their values as it would for
+//! elements. The user's map gets them later, new keys in the order of their first occurrence. A sink
+//! that logs gives every lookup a new number, so that each update is applied by itself.
+
+use super::map::{Initial, Map, Numbers};
+use super::part::At;
+use super::parts::Parts;
+use super::sample::Sample;
+use crate::pool::helpers::Helpers;
+use crate::state::scatter::hashing::Hashing;
+use crate::state::sinks::{Access, Extent, Holding, Sinks};
+use std::marker::PhantomData;
+use std::ops::Range;
+
+/// The first sink applies its log at this length.
+const LONGEST_LOG: usize = 256;
+
+/// Key `n` has two elements. Element `2n` takes the `and_modify` that first meets it, which counts only if
+/// the key turns out to have had a value. Element `2n + 1` takes all else.
+pub struct Keyed<'t, M: Map, P, H: Hashing> {
+    /// `None` in a fork.
+    map: Option<&'t mut M>,
+    /// Whether the loop inserts, and so replaces values.
+    pub(super) replaces: bool,
+    /// Whether any grouping of the updates will do.
+    is_free: bool,
+    logs: bool,
+    is_sample: bool,
+    /// The keys of a sink that logs, and of one that does not.
+    keys: Vec<M::Key>,
+    numbers: M::Numbers<H>,
+    pub(super) hasher: H,
+    /// Whether the latest `insert` was of a key that the sink had already.
+    ends_in_repeat: bool,
+    /// By number: the value of a key that has none, or else the latest that was inserted.
+    initials: Vec<Initial<M::Value>>,
+    pub(super) parts: P,
+    /// The keys that the parts have elements for.
+    room: usize,
+    /// The forks of a sample.
+    sample: Vec<Self>,
+}
+
+#[inline(always)]
+pub fn keyed<M: Map, P: Parts<M::Value>, H: Hashing>(
+    hasher: H,
+    map: &mut M,
+    parts: impl FnOnce(PhantomData<M::Value>) -> P,
+) -> Keyed<'_, M, P, H> {
+    Keyed::new(hasher, Some(map), parts(PhantomData), P::EXACT, !P::EXACT)
+}
+
+impl<'t, M: Map, P: Parts<M::Value>, H: Hashing> Keyed<'t, M, P, H> {
+    #[inline(always)]
+    pub(super) fn new(hasher: H, map: Option<&'t mut M>, parts: P, is_free: bool, logs: bool) -> Self {
+        let ((keys, initials, sample), numbers) = (Default::default(), Numbers::new(&hasher));
+        Self {
+            map,
+            hasher,
+            ends_in_repeat: false,
+            replaces: false,
+            is_free,
+            logs,
+            is_sample: false,
+            keys,
+            numbers,
+            initials,
+            parts,
+            room: 0,
+            sample,
+        }
+    }
+
+    #[inline(always)]
+    pub fn parts(&mut self) -> (&mut P, At<'_, M::Value>) {
+        let access = if self.logs { Access::Patch } else { Access::Copy };
+        (&mut self.parts, At { access, elements: &mut [], len: 2 * self.initials.len() })
+    }
+
+    /// The argument of `or_insert`, as one of `or_insert_with`.
+    #[inline(always)]
+    pub fn ready(&self, value: M::Value) -> impl FnOnce() -> M::Value + use<M, P, H> {
+        || value
+    }
+
+    #[inline(always)]
+    fn number(&mut self, key: M::Key) -> usize {
+        if self.logs {
+            self.keys.push(key);
+            return self.initials.len();
+        }
+        self.numbers.number(key, self.initials.len())
+    }
+
+    /// The element for `and_modify(…).or_insert_with(initial)`.
+    #[inline(always)]
+    pub fn modify(&mut self, key: M::Key, initial: impl FnOnce() -> M::Value) -> usize {
+        self.element(key, || Initial::of(initial))
+    }
+
+    #[inline(always)]
+    fn element(&mut self, key: M::Key, initial: impl FnOnce() -> Initial<M::Value>) -> usize {
+        let number = self.number(key);
+        if number < self.initials.len() {
+            return 2 * number + 1;
+        }
+        self.add(initial());
+        2 * number
+    }
+
+    /// The element for `or_insert_with(initial)`.
+    #[inline(always)]
+    pub fn entry(&mut self, key: M::Key, initial: impl FnOnce() -> M::Value) -> usize {
+        self.modify(key, initial) | 1
+    }
+
+    /// The result has the type that `insert` gives, and no meaning.
+    #[inline(always)]
+    pub fn insert(&mut self, key: M::Key, value: M::Value) -> Option<M::Value> {
+        self.replace(key, Initial::of(|| value));
+        None
+    }
+
+    #[inline(always)]
+    fn replace(&mut self, key: M::Key, value: Initial<M::Value>) {
+        let number = self.number(key);
+        (self.replaces, self.ends_in_repeat) = (true, number < self.initials.len());
+        match self.initials.get_mut(number) {
+            Some(old) => *old = value,
+            None => self.initials.push(value),
+        }
+    }
+
+    /// Takes the keys out, in the order of their numbers, with their initial values.
+    pub(super) fn drain(&mut self) -> impl Iterator<Item = (M::Key, Initial<M::Value>)> + use<M, P, H> {
+        let mut numbered: Vec<Option<M::Key>> = (self.keys.len()..self.initials.len()).map(|_| None).collect();
+        for (key, number) in std::mem::replace(&mut self.numbers, Numbers::new(&self.hasher)) {
+            numbered[number] = Some(key);
+        }
+        let keys = std::mem::take(&mut self.keys).into_iter().chain(numbered.into_iter().flatten());
+        keys.zip(std::mem::take(&mut self.initials))
+    }
+
+    /// Adds a key that is known to be new, to a sink that has numbered none.
+    pub(super) fn adopt(&mut self, key: M::Key, initial: Initial<M::Value>, rows: [P::Row; 2]) {
+        let first = 2 * self.keys.len();
+        self.keys.push(key);
+        self.add(initial);
+        (first..).zip(rows).for_each(|(element, row)| self.parts.put_row(element, row));
+    }
+
+    /// Gives the latest key its value and its elements.
+    #[inline(never)]
+    fn add(&mut self, initial: Initial<M::Value>) {
+        self.initials.push(initial);
+        if !self.logs && self.room < self.initials.len() {
+            self.room = (2 * self.room).max(16);
+            self.parts.grow(2 * self.room);
+        }
+    }
+
+    /// Applies all that the sink holds.
+    #[inline(never)]
+    fn empty_into(&mut self, map: &mut M) {
+        let mut queue = self.parts.queue();
+        for (number, (key, initial)) in self.drain().enumerate() {
+            if self.replaces {
+                map.make_room();
+            }
+            map.update(key, initial, |value, unused| {
+                match unused {
+                    Some(inserted) if self.replaces => *value = inserted.value(),
+                    unused => self.parts.apply_to(&mut queue, 2 * number, unused.map(|_| &mut *value)),
+                }
+                self.parts.apply_to(&mut queue, 2 * number + 1, Some(value));
+            });
+        }
+        if std::mem::take(&mut self.ends_in_repeat) {
+            map.make_room();
+        }
+    }
+
+    /// Applies all that the first sink holds, and then `later`.
+    fn flush(&mut self, later: impl IntoIterator<Item = Self>) {
+        let Some(map) = self.map.take() else { return };
+        self.empty_into(map);
+        later.into_iter().for_each(|mut later| later.empty_into(map));
+        self.map = Some(map);
+    }
+}
+
+impl<M: Map, P: Parts<M::Value>, H: Hashing> Sinks for Keyed<'_, M, P, H> {
+    const EXACT: bool = P::EXACT;
+    const SCATTERS: bool = true;
+    const KEYED: bool = true;
+    const BUFFERS: bool = true;
+
+    fn cells(&self) -> Option<usize> {
+        (!P::DECLINES).then_some(0)
+    }
+
+    fn prepare(&mut self, _: Extent) {
+        self.parts = self.parts.fork(Holding::Log, 0);
+    }
+
+    unsafe fn fork(&self, holding: Holding, _: Range<usize>) -> Self {
+        let is_sample = holding == Holding::Sample;
+        let logs = is_sample || (holding == Holding::Log && !self.is_free);
+        Self { is_sample, ..Self::new(self.hasher.clone(), None, self.parts.fork(Holding::Log, 0), self.is_free, logs) }
+    }
+
+    #[inline(always)]
+    fn at(&mut self, _: usize) {
+        if !P::EXACT && self.keys.len() >= LONGEST_LOG && self.map.is_some() {
+            self.flush(None);
+        }
+    }
+
+    fn logged(&self) -> usize {
+        self.keys.len()
+    }
+
+    fn join(&mut self, mut later: Self, _: Helpers) {
+        if later.is_sample {
+            self.sample.push(later);
+        } else if self.logs {
+            self.flush([later]);
+        } else if later.replaces {
+            later.drain().for_each(|(key, value)| self.replace(key, value));
+            self.ends_in_repeat |= later.ends_in_repeat;
+        } else {
+            let number = |(key, initial): (M::Key, Initial<M::Value>)| self.element(key, || initial);
+            let places: Vec<usize> = later.drain().map(number).collect();
+            let place = |element: usize| places[element / 2] | (element % 2);
+            (0..2 * places.len()).for_each(|element| self.parts.take(place(element), &mut later.parts, element));
+            self.parts.take_log(&mut later.parts, &place);
+        }
+    }
+
+    fn sample(&mut self, sample: &mut Sample) {
+        let mut forks = std::mem::take(&mut self.sample);
+        let mut keys: Vec<M::Key> = forks.iter_mut().flat_map(|fork| fork.keys.drain(..)).collect();
+        sample.keys += <M::Numbers<H>>::distinct(&keys, &self.hasher);
+        for fork in forks.iter_mut().rev() {
+            fork.keys = keys.split_off(keys.len() - fork.initials.len());
+        }
+        self.flush(forks);
+    }
+
+    fn finish(&mut self) {
+        self.flush(None);
+    }
+}
+
+#[cfg(feature = "mpi")]
+mod shipped {
+    use super::*;
+    use crate::ranks::wire::{Shipped, Wire};
+
+    impl<
+        M: Map<Key: Wire, Value: Wire>,
+        P: Parts<M::Value> + crate::state::scatter::parts::shipped::ShippedParts,
+        H: Hashing,
+    > Shipped for Keyed<'_, M, P, H>
+    {
+        type Cargo = (Vec<(M::Key, M::Value)>, [bool; 2], P::Cargo);
+
+        fn unload(mut self) -> Self::Cargo {
+            let entries = self.drain().map(|(key, initial)| (key, initial.value()));
+            (entries.collect(), [self.replaces, self.ends_in_repeat], self.parts.unload())
+        }
+
+        /// The keys get the numbers, and the parts the room, that they had.
+        fn load(&mut self, (entries, flags, parts): Self::Cargo) {
+            entries.into_iter().for_each(|(key, value)| _ = self.entry(key, || value));
+            [self.replaces, self.ends_in_repeat] = flags;
+            self.parts.load(parts);
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! All that a fork keeps of the updates of one part. It does not know the part's route, so loops that make the same kind of
+//! update share this code.
+
+use super::ordered::Log;
+use super::paged::Paged;
+use super::patch::{Patch, Spares};
+use super::privatized::Private;
+use crate::pool::helpers::Helpers;
+use crate::state::scatter::sample::Sample;
+use crate::state::scatter::update::Update;
+use crate::state::sinks::Holding;
+
+/// Applies some held values to the cells of some elements, from the cell with this number on.
+pub type ApplyRun<'a, E, H> = &'a dyn Fn(&mut [E], usize, &mut [H]);
+
+/// The keepers that are not in use are empty.
+pub struct Kept<L, U: Update<L>> {
+    pub copy: Private<U::Held>,
+    /// Boxed, so that the compiler can see that logging leaves the rest of the sink alone.
+    pub aside: Option<Box<Aside<U::Held, U::Step>>>,
+}
+
+/// An update that the copy does not cover goes to the log, and may move on from there.
+pub struct Aside<H, S> {
+    pub log: Log<S>,
+    pages: Paged<H>,
+    patch: Option<Patch<H>>,
+    /// Once the loop may use patches.
+    spares: Option<Spares<H>>,
+}
+
+impl<L, U: Update<L>> Kept<L, U> {
+    /// For elements of `width` cells.
+    #[inline(always)]
+    pub fn new(width: usize) -> Self {
+        Self { copy: Private::new(width, Vec::new()), aside: None }
+    }
+
+    fn split(&mut self) -> (&mut Private<U::Held>, &mut Aside<U::Held, U::Step>) {
+        let new = || Box::new(Aside { log: Log::EMPTY, pages: Paged::EMPTY, patch: None, spares: None });
+        (&mut self.copy, self.aside.get_or_insert_with(new))
+    }
+
+    /// Must be called before an update is logged.
+    pub fn log(&mut self) -> &mut Log<U::Step> {
+        &mut self.split().1.log
+    }
+
+    pub fn logged(&self) -> usize {
+        if let Some(aside) = &self.aside { aside.log.len() } else { 0 }
+    }
+
+    /// The same keepers, with nothing done to `len` elements.
+    pub fn fork(&self, holding: Holding, len: usize) -> Self {
+        let (mut fork, width) = (Self::new(self.copy.width()), self.copy.width());
+        let (copy, aside) = fork.split();
+        match (holding, if let Some(aside) = &self.aside { &aside.spares } else { &None }) {
+            (Holding::Copy, _) => copy.cover(0..len, U::nothing),
+            (Holding::Pages, _) => aside.pages = Paged::new(len * width),
+            (Holding::Patch, Some(spares)) => {
+                let (patch, memory) = Patch::new(spares);
+                (aside.patch, *copy) = (Some(patch), Private::new(width, memory));
+            }
+            (_, spares) => aside.spares = spares.clone(),
+        }
+        fork
+    }
+
+    /// Moves logged updates to the patch or the pages, and returns whether a patch had to take any.
+    pub fn settle(&mut self, len: usize) -> bool {
+        let (copy, Aside { log, pages, patch, .. }) = self.split();
+        pages.settle::<L, U>(log);
+        if let Some(patch) = patch { patch.settle::<L, U>(copy, log, len) } else { false }
+    }
+
+    /// Takes in what a fork with the same holding has kept of the next iterations.
+    pub fn merge(&mut self, mut later: Self, helpers: Helpers) {
+        let ((copy, ours), (later, theirs)) = (self.split(), later.split());
+        ours.pages.merge::<L, U>(&mut theirs.pages, helpers);
+        ours.log.append(&mut theirs.log);
+        copy.merge::<L, U>(later, helpers);
+    }
+
+    /// Applies all but the log to `elements`.
+    pub fn apply<E>(&mut self, elements: &mut [E], helpers: Helpers, apply_run: ApplyRun<'_, E, U::Held>) {
+        let (copy, Aside { pages, patch, .. }) = self.split();
+        copy.apply(elements, helpers, apply_run);
+        pages.apply(elements, copy.width(), helpers, apply_run);
+        if let Some(patch) = patch.take() {
+            patch.retire(copy.take_memory());
+        }
+    }
+
+    /// Adds what has been logged to `sample`, which may lead to patches.
+    pub fn sample(&mut self, sample: &mut Sample) {
+        let (aside, mut cells) = (self.split().1, Vec::new());
+        for (cell, _) in &aside.log.cells {
+            cells.push(*cell);
+        }
+        sample.add_cells(cells);
+        if aside.spares.is_none() {
+            aside.spares = Some(Spares::default());
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! The strategy `privatized` on a large target: a copy that has only the pages that it touches.
+
+use super::kept::ApplyRun;
+use super::ordered::Log;
+use super::{SHARE, merge_run};
+use crate::pool::helpers::Helpers;
+use crate::state::scatter::update::Update;
+
+/// Cells.
+pub const PAGE: usize = 256;
+
+/// A page that has not been touched is empty.
+pub struct Paged<H>(Vec<Vec<H>>);
+
+impl<H> Paged<H> {
+    pub const EMPTY: Self = Self(Vec::new());
+
+    pub fn new(cells: usize) -> Self {
+        let mut pages = Vec::with_capacity(cells.div_ceil(PAGE));
+        while pages.len() * PAGE < cells {
+            pages.push(Vec::new());
+        }
+        Self(pages)
+    }
+
+    /// Takes the updates out of `log`, unless this is a copy of nothing.
+    pub fn settle<L, U: Update<L, Held = H>>(&mut self, log: &mut Log<U::Step>) {
+        if self.0.is_empty() {
+            return;
+        }
+        for (cell, step) in log.cells.drain(..) {
+            let page = &mut self.0[cell / PAGE];
+            if page.is_empty() {
+                page.reserve_exact(PAGE);
+                page.resize_with(PAGE, U::nothing);
+            }
+            U::hold(&mut page[cell % PAGE], step);
+        }
+    }
+
+    pub fn merge<L, U: Update<L, Held = H>>(&mut self, later: &mut Self, helpers: Helpers) {
+        let merge = |pages: &mut [Vec<H>], later: &mut [Vec<H>]| {
+            for number in 0..pages.len() {
+                let (page, mut later) = (&mut pages[number], std::mem::take(&mut later[number]));
+                if page.is_empty() { *page = later } else { merge_run::<L, U>(page, &mut later) }
+            }
+        };
+        // SAFETY: only parts of sinks are passed.
+        unsafe { helpers.zip((&mut self.0, SHARE / PAGE), (&mut later.0, SHARE / PAGE), &merge) };
+    }
+
+    pub fn apply<E>(&mut self, elements: &mut [E], width: usize, helpers: Helpers, apply_run: ApplyRun<'_, E, H>) {
+        let apply = |elements: &mut [E], pages: &mut [Vec<H>]| {
+            let mut number = 0;
+            while number < pages.len() {
+                if !pages[number].is_empty() {
+                    apply_run(elements, number * PAGE, &mut std::mem::take(&mut pages[number]));
+                }
+                number += 1;
+            }
+        };
+        // SAFETY: only parts of sinks are passed.
+        unsafe { helpers.zip((elements, SHARE), (&mut self.0, SHARE / PAGE * width.max(1)), &apply) };
+    }
+}

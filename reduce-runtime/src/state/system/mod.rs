@@ -1,0 +1,290 @@
+//! Variables whose updates are linear over a semiring.
+//!
+//! ```text
+//! a = (a + x) % m;        ⎡a⎤    ⎡1 0⎤ ⎡a⎤   ⎡x⎤
+//! b = (b + a) % m;        ⎣b⎦ ↦  ⎣1 1⎦ ⎣b⎦ + ⎣x⎦
+//! ```
+//!
+//! The expansion runs the user's updates on a [`Row`] for each variable, which says how that depends
+//! on the values at the start of the strip. Only the gains that can change are kept: here, the lower
+//! left one. The [`Algebra`] then takes the real values across the strip, or finds that it cannot.
+
+pub mod bits;
+pub mod clamped;
+mod drift;
+pub mod lattice;
+#[cfg(test)]
+mod laws;
+
+pub mod reach;
+pub mod residues;
+pub mod rings;
+mod row;
+pub mod tropical;
+
+use crate::algebra::Redo;
+use crate::state::fold::scan::Scan;
+use row::{Entry, Row};
+
+/// A semiring of gains, which act on offsets. Each has a zero, and a commutative `join`.
+pub trait Algebra: Copy + Send + Sync {
+    /// The type of the user's variables.
+    type Of: Copy + Send + Sync;
+    type Gain: Copy + Send;
+    type Offset: Copy + Send;
+    /// What the operations on a row in one iteration tell about whether it can be trusted.
+    type Watch: Copy;
+    /// The same, for a strip.
+    type Log: Copy + Default + Send;
+    /// What is remembered from strip to strip.
+    type Memory<const N: usize>: Copy + Send;
+
+    /// Whether every grouping gives the same answer.
+    const EXACT: bool;
+    /// Whether each iteration waits several cycles for the one before.
+    const SLOW: bool = true;
+
+    fn zero(self) -> Self::Gain;
+    fn one(self) -> Self::Gain;
+    fn nothing(self) -> Self::Offset;
+    fn join_gains(self, left: Self::Gain, right: Self::Gain) -> Self::Gain;
+    fn join(self, left: Self::Offset, right: Self::Offset) -> Self::Offset;
+
+    /// The watch of a variable as an iteration finds it.
+    fn watch(self) -> Self::Watch;
+    /// Takes in the watch of a variable as an iteration leaves it.
+    fn note(self, log: Self::Log, watch: Self::Watch) -> Self::Log;
+
+    fn memory<const N: usize>(self, start: [Self::Of; N], strips: usize) -> Self::Memory<N>;
+
+    /// The variables after a strip.
+    fn cross<const N: usize>(
+        self,
+        memory: &mut Self::Memory<N>,
+        before: [Self::Of; N],
+        strip: Crossing<'_, Self, N, impl Fn(usize, usize) -> Entry<Self::Gain>>,
+    ) -> Result<[Self::Of; N], Redo>;
+}
+
+/// What a strip does to the variables.
+pub struct Crossing<'c, A: Algebra, const N: usize, G> {
+    /// How variable `i` depends on variable `j`.
+    gain: G,
+    offsets: &'c [A::Offset; N],
+    log: A::Log,
+    /// If every strip has these gains: the log of the one in which they were computed.
+    steady: Option<A::Log>,
+}
+
+impl<A: Algebra, const N: usize, G: Fn(usize, usize) -> Entry<A::Gain>> Crossing<'_, A, N, G> {
+    /// Joins to `start` what row `i` makes of `values`.
+    #[inline(always)]
+    fn sum<V: Copy>(
+        &self,
+        i: usize,
+        values: &[V; N],
+        start: V,
+        act: impl Fn(A::Gain, V) -> V,
+        mut join: impl FnMut(V, V) -> V,
+    ) -> V {
+        let mut total = start;
+        for (j, &value) in values.iter().enumerate() {
+            match (self.gain)(i, j) {
+                Entry::Zero => {}
+                Entry::One => total = join(total, value),
+                Entry::Kept(gain) => total = join(total, act(gain, value)),
+            }
+        }
+        total
+    }
+}
+
+/// The most variables in a system. A row of the pattern is one byte.
+const WIDTH: usize = 8;
+
+/// The most bytes in a map. An unoptimized build keeps a hundred copies of one on the stack.
+const LARGEST_MAP: usize = 8192;
+
+/// What the iterations of a strip have done so far, to `N` variables.
+///
+/// Bit `8 * i + j` of `KEPT` is set if the gain from variable `j` to variable `i` is among the `K` that are
+/// stored. Any other is one on the diagonal, and zero off it.
+#[derive(Clone, Copy)]
+pub struct Map<A: Algebra, const N: usize, const K: usize, const KEPT: u64> {
+    algebra: A,
+    gains: [A::Gain; K],
+    offsets: [A::Offset; N],
+    log: A::Log,
+    /// False if the gains are known from an earlier strip, and are not computed.
+    has_gains: bool,
+}
+
+impl<A: Algebra, const N: usize, const K: usize, const KEPT: u64> Map<A, N, K, KEPT> {
+    #[inline(always)]
+    fn slot(i: usize, j: usize) -> Option<usize> {
+        let bit = 1 << (WIDTH * i + j);
+        (KEPT & bit != 0).then_some((KEPT & (bit - 1)).count_ones() as usize)
+    }
+
+    #[inline(always)]
+    fn entry(gains: &[A::Gain; K], i: usize, j: usize) -> Entry<A::Gain> {
+        match Self::slot(i, j) {
+            Some(slot) => Entry::Kept(gains[slot]),
+            None if i == j => Entry::One,
+            None => Entry::Zero,
+        }
+    }
+
+    /// The variables at the start of an iteration. The compiler knows which entries are constant, and
+    /// does no arithmetic on those.
+    #[inline(always)]
+    pub fn open(&self) -> [Row<A, A::Of, N>; N] {
+        let mut rows = [Row::of(self.algebra, self.algebra.nothing()); N];
+        for (i, row) in rows.iter_mut().enumerate() {
+            row.offset = self.offsets[i];
+            for j in 0..N {
+                row.gains[j] = if self.has_gains { Self::entry(&self.gains, i, j) } else { Entry::Zero };
+            }
+        }
+        rows
+    }
+
+    /// Takes the variables at the end of the iteration.
+    #[inline(always)]
+    pub fn close(&mut self, rows: [Row<A, A::Of, N>; N]) {
+        for (i, row) in rows.iter().enumerate() {
+            (self.offsets[i], self.log) = (row.offset, self.algebra.note(self.log, row.watch));
+            for j in 0..N {
+                match (Self::slot(i, j), row.gains[j]) {
+                    _ if !self.has_gains => {}
+                    (Some(slot), entry) => self.gains[slot] = entry.gain(self.algebra),
+                    (None, Entry::One) if i == j => {}
+                    (None, Entry::Zero) if i != j => {}
+                    (None, _) => unreachable!("the analysis found this gain to be constant"),
+                }
+            }
+        }
+    }
+}
+
+/// The gains are the same in every iteration if `STEADY`. Other code reads the variables if `OBSERVED`.
+pub struct System<A, T, const N: usize, const K: usize, const KEPT: u64, const STEADY: bool, const OBSERVED: bool> {
+    algebra: A,
+    start: [T; N],
+}
+
+#[inline(always)]
+pub fn system<const N: usize, const K: usize, const KEPT: u64, const STEADY: bool, const OBSERVED: bool, A, T>(
+    algebra: A,
+    start: [T; N],
+) -> System<A, T, N, K, KEPT, STEADY, OBSERVED>
+where
+    A: Algebra,
+{
+    const {
+        assert!(
+            N * N * size_of::<A::Gain>() <= LARGEST_MAP,
+            "too many wide variables are coupled: bit operators may join eight `u32`, four `u64` or two `u128`; keep the loop sequential with `#[reduce(skip)]`"
+        )
+    };
+    System { algebra, start }
+}
+
+#[derive(Clone, Copy)]
+pub struct State<A: Algebra, const N: usize, const K: usize> {
+    values: [A::Of; N],
+    memory: A::Memory<N>,
+    /// From the latest strip that had gains.
+    gains: [A::Gain; K],
+    log: A::Log,
+}
+
+impl<
+    A: Algebra<Of = T>,
+    T: Copy,
+    const N: usize,
+    const K: usize,
+    const KEPT: u64,
+    const STEADY: bool,
+    const OBSERVED: bool,
+> Scan for System<A, T, N, K, KEPT, STEADY, OBSERVED>
+{
+    type Value = [T; N];
+    type State = State<A, N, K>;
+    type Step = Map<A, N, K, KEPT>;
+
+    const EXACT: bool = A::EXACT;
+    const SLOW: bool = A::SLOW;
+    const NEEDS_OUTER_VECTORS: bool = true;
+    const OBSERVED: bool = OBSERVED;
+
+    #[inline(always)]
+    fn initial(&self) -> [T; N] {
+        self.start
+    }
+
+    #[inline(always)]
+    fn start(&self, strips: usize) -> Self::State {
+        let Map { gains, log, .. } = self.blank();
+        State { values: self.start, memory: self.algebra.memory(self.start, strips), gains, log }
+    }
+
+    #[inline(always)]
+    fn blank(&self) -> Self::Step {
+        let algebra = self.algebra;
+        let mut gains = [algebra.zero(); K];
+        for i in 0..N {
+            if let Some(slot) = Self::Step::slot(i, i) {
+                gains[slot] = algebra.one();
+            }
+        }
+        Map { algebra, gains, offsets: [algebra.nothing(); N], log: A::Log::default(), has_gains: true }
+    }
+
+    #[inline(always)]
+    fn abridge(step: &mut Self::Step) {
+        step.has_gains = !STEADY;
+    }
+
+    #[inline(always)]
+    fn value(state: &Self::State) -> [T; N] {
+        state.values
+    }
+
+    #[inline(always)]
+    fn cross(&self, state: &mut Self::State, step: &Self::Step) -> Result<(), Redo> {
+        if STEADY && step.has_gains {
+            (state.gains, state.log) = (step.gains, step.log);
+        }
+        let gains = if STEADY { &state.gains } else { &step.gains };
+        let strip = Crossing {
+            gain: |i: usize, j: usize| Self::Step::entry(gains, i, j),
+            offsets: &step.offsets,
+            log: step.log,
+            steady: STEADY.then_some(state.log),
+        };
+        state.values = self.algebra.cross(&mut state.memory, state.values, strip)?;
+        Ok(())
+    }
+}
+
+/// `each` of the numbers below `N`, unless one is `None`.
+#[inline(always)]
+fn all<T: Copy, const N: usize>(mut each: impl FnMut(usize) -> Option<T>) -> Result<[T; N], Redo> {
+    let mut values = [each(0).ok_or(Redo)?; N];
+    for (i, value) in values.iter_mut().enumerate().skip(1) {
+        *value = each(i).ok_or(Redo)?;
+    }
+    Ok(values)
+}
+
+/// The items of an [`Algebra`] that judges each strip by itself.
+macro_rules! no_memory {
+    () => {
+        type Memory<const N: usize> = ();
+
+        #[inline(always)]
+        fn memory<const N: usize>(self, _: [Self::Of; N], _: usize) {}
+    };
+}
+use no_memory;

@@ -1,0 +1,169 @@
+//! The constants that tune speed. None changes a result: those that do are in [`order`](crate::order).
+
+use std::time::Duration;
+
+// When the plain loop is as fast
+
+/// A body with fewer operations than this does little besides its updates.
+pub const LIGHT: usize = 32;
+
+/// A light body with fewer operations than this in all is never worth a thread.
+pub const FEW_OPERATIONS: usize = 32_768;
+
+/// A short loop around short ranges runs in plain order if they have fewer iterations than this in all.
+pub const SMALL_NEST: usize = 4096;
+
+/// Below this length the compiler's own vectors are as good as ours, where any order will do.
+pub const SHORT_EXACT: usize = 512;
+
+/// The operations that pay for calling a kernel, however few the iterations.
+pub const WORTH_A_KERNEL: usize = 2048;
+
+/// The plain loop looks this far for an exit, where any order will do, before threads are woken.
+pub const NEARBY_EXIT: usize = 1 << 16;
+
+/// A shorter loop is over before a race against the plain loop would pay.
+pub const SHORTEST_RACE: usize = 16_384;
+
+/// The same for a body that is not light, where the timed iterations must be a small part.
+pub const SHORTEST_COSTLY_RACE: usize = 65_536;
+
+/// The most calls that a site sits out after it has lost races, as a power of two.
+pub const LONGEST_REST: u32 = 8;
+
+// When threads pay
+
+/// Times are in picoseconds.
+pub const MICROSECOND: u64 = 1_000_000;
+
+/// About the least that an iteration of a scatter costs.
+pub const LEAST_COST: u64 = 1000;
+
+/// Below this, reading the clock would be felt.
+pub const WORTH_TIMING: u64 = 4 * MICROSECOND;
+
+/// The work that pays for waking one more thread.
+pub const WORTH_A_THREAD: u64 = 25 * MICROSECOND;
+
+/// The same, for a thread that is still awake.
+pub const WORTH_AN_AWAKE_THREAD: u64 = 5 * MICROSECOND;
+
+/// A thread of the pool looks for more work for at least this long before it sleeps.
+pub const AWAKE: Duration = Duration::from_micros(10);
+
+/// The work that pays for scheduling one batch.
+pub const WORTH_A_BATCH: u64 = 6 * MICROSECOND;
+
+/// A log of this much work is small, however many updates an iteration makes.
+pub const LONGEST_LOG: u64 = 100 * MICROSECOND;
+
+/// The work that pays for passing one update through memory.
+pub const WORTH_A_LOG: u64 = 8_000;
+
+/// The same for an update of a map, whose key is then hashed in turn.
+pub const WORTH_A_LOGGED_KEY: u64 = 40_000;
+
+/// The cost of an iteration that pays for sharing a block, whose steps then pass through memory.
+pub const WORTH_A_STEP: u64 = 20_000;
+
+/// The cost of an iteration that pays for keeping the item of a plain iterator for another thread.
+pub const WORTH_DRAWING: u64 = 25_000;
+
+/// More batches than threads, so that uneven ones even out.
+pub const BATCHES_PER_THREAD: usize = 16;
+
+/// A scatter of this length is sure to want threads, and must know their number to choose its copies.
+pub const LONG_SCATTER: usize = 1 << 18;
+
+/// Where the copies do not change the result: enough of them for uneven threads to even out.
+pub const COPIES_PER_THREAD: usize = 4;
+
+/// As [`SHORTEST_LIGHT`](crate::order::SHORTEST_LIGHT), for exact updates in a body that does more than make them.
+pub const SHORTEST_INDEXED: usize = 1 << 17;
+
+/// Fewer shares of a merge than this are not worth waking a thread.
+pub const FEWEST_SHARES: usize = 8;
+
+/// How many tasks for each thread may be dealt and not yet finished.
+pub const WINDOW_PER_THREAD: usize = 8;
+
+// Unoptimized builds
+
+/// The costs above are taken to be this many times higher.
+pub const UNOPTIMIZED_TOLL: u64 = 16;
+
+/// An iteration of the plain loop that costs less than this stays there, if the result is the same.
+pub const WORTH_UNOPTIMIZED: u64 = 40_000;
+
+/// The same, where the executor would make two passes, or keep a log.
+pub const WORTH_UNOPTIMIZED_PASSES: u64 = 400_000;
+
+/// A loop of this length times a little of the plain loop to find that out.
+pub const SHORTEST_UNOPTIMIZED_TIMED: usize = 1024;
+
+// Memory
+
+/// The most iterations in a batch that has tapes or logs. They should stay in the cache, as should items that
+/// are read twice.
+pub const LONGEST_KEPT: usize = 16_384;
+
+/// About the most updates in all the logs at once.
+pub const MOST_LOGGED: usize = 1 << 19;
+
+/// Patches are applied one by one, so more of them would only wait.
+pub const MOST_PATCHES: usize = 16;
+
+/// The most blocks in any batch, whose parts wait in memory.
+pub const MOST_BLOCKS: usize = 1024;
+
+/// The most parts that wait in memory.
+pub const MOST_PARTS: usize = 1 << 14;
+
+/// The iterations that run before a patch may grow again.
+pub const BETWEEN_PAUSES: usize = 512;
+
+/// The most items, and the most bytes of them, that are drawn ahead.
+pub const MOST_DRAWN: usize = 1 << 15;
+pub const MOST_DRAWN_BYTES: usize = 1 << 22;
+
+/// A loop whose state has this many bytes runs on a stack of its own.
+pub const BULKY: usize = 2048;
+
+/// The tree holds 64 copies of that state, and unoptimized code several hundred more.
+pub const BULKY_COPIES: usize = 1024;
+
+/// Under the option `check`, this many batches at a time have their effects backwards.
+pub const SHUFFLED: usize = 4;
+
+/// The first steps of a plain iterator wait on the stack, so larger ones than this need a stack of their own too.
+pub const BULKY_STEP: usize = 256;
+
+// Kernels
+
+/// The compiler does not unroll a scatter by itself, because of its bounds checks.
+pub const UNROLLED: usize = 4;
+
+/// The bytes of lanes that leave AVX2 too few registers for the body, and the most that AVX-512 can hold.
+pub const CROWDED: usize = 9 * 32;
+pub const WIDE_REGISTERS: usize = 32 * 64;
+
+/// The compiler loads items of up to this many numbers whole, and shuffles them.
+pub const WIDEST_SHUFFLED: usize = 4;
+
+/// A loop without lanes asks for its items this many at a time. Fewer would not fill the compiler's unrolled vectors.
+pub const BETWEEN_HINTS: usize = 64;
+
+/// With AVX2, the compiler leaves an inner loop over this many `f32`s to scalar code. The plain loop has vectors.
+pub const LONGEST_NARROW: usize = 32;
+
+/// A call would cost a shorter inner loop too much.
+pub const SHORTEST_CALLED: usize = 1024;
+
+/// The bytes of scanned state beyond which moving it in and out of vectors costs more than they gain.
+pub const LARGEST_TRANSPOSED: usize = 256;
+
+/// A loop of this length is likely to be in the cache, where the hints slow a kernel that does little but load.
+pub const LONGEST_CACHED: usize = 1 << 19;
+
+/// The same in bytes of one slice, for loops without lanes, which take less time for an item.
+pub const LARGEST_CACHED: usize = LONGEST_CACHED * size_of::<f64>();
