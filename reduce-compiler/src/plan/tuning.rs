@@ -192,15 +192,16 @@ impl Planner<'_> {
             self.places.lookups().next().is_none() && scatters.iter().all(|scatter| scatter.action == Action::Store);
         let is_direct = |it: &Scatter| only_stores || !self.dependence.data(tree[it.updates[0]].kids[0]).is_empty();
         let subtracts = |group: &Group| group.cycle.has(|operation| matches!(operation, Operation::Subtract(_)));
+        let is_optimized = !self.options.environment.is_unoptimized;
         let is_light = cost.weight.is_some_and(|weight| weight < HEAVY) || cost.inner_lengths.is_some();
         Tuning {
-            unrolled: if cost.weight.is_some() { self.unrolled() } else { BTreeMap::new() },
-            versioned: if layout.stages.len() == 1 { self.versioned() } else { BTreeMap::new() },
+            unrolled: if is_optimized && cost.weight.is_some() { self.unrolled() } else { BTreeMap::new() },
+            versioned: if is_optimized && layout.stages.len() == 1 { self.versioned() } else { BTreeMap::new() },
             copies: self.read_numbers(),
             shared_receivers: tree.ids().filter(|&id| is_partial && self.is_shared_receiver(id)).collect(),
             long_arrays: long.map(|length| Some(length).filter(is_nameable)).collect(),
             has_large_frame,
-            has_short_copy: !has_large_frame && is_light,
+            has_short_copy: is_optimized && !has_large_frame && is_light,
             stores_directly: scatters.iter().map(is_direct).collect(),
             subtracts: self.classes.groups.iter().any(subtracts),
         }

@@ -47,7 +47,7 @@ impl<T> Addend<T> for () {
     fn onto(self, sum: T) -> T {
         sum
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn cancel(_: impl Fn(usize) -> T, _: T) -> bool {
         false
     }
@@ -73,7 +73,7 @@ macro_rules! addends {
             fn onto(self, sum: $t) -> $t {
                 sum + self
             }
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn cancel($lane: impl Fn(usize) -> $t, $sum: $t) -> bool {
                 $cancel
             }

@@ -24,7 +24,7 @@ use crate::order::LANES;
 pub struct Redo;
 
 /// Joins the lanes by halves: lane `j` with lane `j + 16`, then with `j + 8`, and so on.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn halve<T: Copy>(lanes: &[T; LANES], join: impl Fn(T, T) -> T) -> T {
     let sixteenth = |j: usize| join(lanes[j], lanes[j + 16]);
     let eighth = |j: usize| join(sixteenth(j), sixteenth(j + 8));

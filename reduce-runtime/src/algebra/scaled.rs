@@ -14,12 +14,12 @@ const UP: f64 = f64::from_bits((1023 + 256) << 52);
 const DOWN: f64 = 1.0 / UP;
 
 impl Scaled {
-    #[inline(always)]
+    #[inline]
     pub fn new(value: f64) -> Self {
         Self { mantissa: value, scale: 0 }.normalized()
     }
 
-    #[inline(always)]
+    #[inline]
     fn normalized(mut self) -> Self {
         while self.mantissa.abs() < DOWN && self.mantissa != 0.0 {
             self = Self { mantissa: self.mantissa * UP, scale: self.scale - 1 };
@@ -30,13 +30,13 @@ impl Scaled {
         self
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn times(self, other: Self) -> Self {
         Self { mantissa: self.mantissa * other.mantissa, scale: self.scale + other.scale }.normalized()
     }
 
     /// `self × value`, which overflows or vanishes only if the result does.
-    #[inline(always)]
+    #[inline]
     pub fn scale(self, value: f64) -> f64 {
         if self.scale == 0 {
             return self.mantissa * value;
@@ -50,7 +50,7 @@ impl Scaled {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn is_finite(self) -> bool {
         self.mantissa.is_finite()
     }

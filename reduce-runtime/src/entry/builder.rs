@@ -29,7 +29,7 @@ use std::marker::PhantomData;
 
 impl<S: Source> Indexed<S> {
     /// Starts the user's loop.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn start<'s>(self, shape: &Shape) -> Items<'s, S> {
         self.items(|len| {
             if !shape.inner {
@@ -45,7 +45,7 @@ impl<S: Source> Indexed<S> {
     }
 
     /// As `start`, where the body is light but for inner loops of these lengths.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn start_nest<'s, const N: usize>(self, shape: &Shape, inner: [usize; N]) -> Items<'s, S> {
         let mut items = self.items(|len| if shape.is_small_nest(len, inner) { len } else { 0 });
         items.longest_inner = inner.into_iter().max().unwrap_or(0);
@@ -55,31 +55,31 @@ impl<S: Source> Indexed<S> {
 
 impl<S: Source> Items<'_, S> {
     /// The item `offset` places on, to read.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn peek_at(&mut self, offset: usize) -> Peeked<'_, Window<S, false>> {
         self.rest().peek(offset)
     }
 
     /// What `look` makes of the next item.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn first<R>(&mut self, look: impl FnOnce(&Peeked<'_, Window<S, false>>) -> R) -> Option<R> {
         Some(look(&self.peek_at(0)))
     }
 
     /// The most items that are left.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn left(&mut self) -> usize {
         self.rest().range().len()
     }
 
     /// Leaves some iterations to the plain loop, as the executor cannot start yet.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn defer(&self) -> Progress {
         Progress::after(self.behind(), 0)
     }
 
     /// Helpers the rest of the loop to the executor.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn hand_over(&mut self) -> Handover<'_, Window<S, false>, AtHand> {
         Handover {
             behind: self.behind(),
@@ -94,30 +94,30 @@ impl<S: Source> Items<'_, S> {
 }
 
 impl<I: Iterator> Stream<I> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn start(self, shape: &Shape) -> Drawn<I> {
         self.items(|most| !shape.costly && shape.is_short(most))
     }
 
     /// The length is not known, so it cannot decide the order.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn start_nest<const N: usize>(self, shape: &Shape, _: [usize; N]) -> Drawn<I> {
         self.start(shape)
     }
 }
 
 impl<I: Iterator> Drawn<I> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn left(&mut self) -> usize {
         usize::MAX
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn defer(&self) -> Progress {
         Progress::after(0, 0)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn hand_over(&mut self) -> Handover<'_, Slots<I::Item>, &mut Self> {
         Handover {
             behind: 0,
@@ -148,12 +148,12 @@ pub struct Handover<'p, S, D> {
 }
 
 impl<'p, S: Source, D> Handover<'p, S, D> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn given(self, findings: Findings) -> Self {
         Self { findings, ..self }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn column<C: Source>(self, column: Indexed<C>) -> Handover<'p, Zip<S, C>, D> {
         Handover {
             piece: self.piece.zip(column),
@@ -167,7 +167,7 @@ impl<'p, S: Source, D> Handover<'p, S, D> {
     }
 
     /// Names what the loop carries. The shape and the tape are given only for their types.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn carrying<H: Shaped, T, Sc: Scans, F: Fold, K: Sinks>(
         self,
         _: H,
@@ -192,7 +192,7 @@ pub struct Builder<'p, H, S, D, T, Sc, F, K, A, B> {
 
 impl<'p, H, S: Source, D, T, Sc: Scans, F: Fold, K, A> Builder<'p, H, S, D, T, Sc, F, K, A, ()> {
     /// Adds a stage that runs ahead.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn ahead<G>(self, stage: G) -> Builder<'p, H, S, D, T, Sc, F, K, (A, G), ()>
     where
         G: Fn(Peeked<'_, S>, &mut T, &mut Sc::Cursors) -> bool,
@@ -207,7 +207,7 @@ impl<'p, H, S: Source, D, T, Sc: Scans, F: Fold, K, A> Builder<'p, H, S, D, T, S
     }
 
     /// Adds the last stage.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn commit<B>(self, body: B) -> Builder<'p, H, S, D, T, Sc, F, K, A, B>
     where
         B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
@@ -225,7 +225,7 @@ impl<'p, H, S: Source, D, T, Sc: Scans, F: Fold, K, A> Builder<'p, H, S, D, T, S
 impl<H, S, D, T, Sc: Scans, F: Fold, K, A, B> Builder<'_, H, S, D, T, Sc, F, K, A, B> {
     /// Lets the loop run on rayon's current pool. rustc quotes the line of a bound that fails, with its comment.
     #[rustfmt::skip]
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn shared(self) -> Self
     where
         S: Send, // not needed under `threads = false`
@@ -248,7 +248,7 @@ where
     B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
 {
     /// What is known of this call.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn call(&self) -> Call {
         let (source, plan) = (&self.source, <Closures<H, S, T, Sc, F, K, A, B>>::PLAN);
         Call {
@@ -265,13 +265,13 @@ where
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn start(self, sites: &Sites) -> Outcome<F::State, Sc::Values> {
         let (call, Self { source, sinks, closures, sharing }) = (self.call(), self);
         start((closures, source.piece, sinks, source.supply), call, source.findings.is_bulky, sites, sharing)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn run(self, sites: &Sites) -> Outcome<F::State, Sc::Values> {
         call_if!(<Closures<H, S, T, Sc, F, K, A, B>>::PLAN.needs_executor(), Self::start, (self, sites), {
             let plan = <Closures<H, S, T, Sc, F, K, A, B>>::PLAN;
@@ -280,7 +280,7 @@ where
     }
 
     /// Runs an inner loop, which has one stage and only reductions. The compiler's own vectors serve exact operators.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn run_inner(self) -> Outcome<F::State, Sc::Values> {
         let plain = Outcome { progress: Progress::plain(usize::MAX), carried: None };
         let Handover { piece, behind, findings: Findings { obstacle: None, .. }, .. } = self.source else {

@@ -14,7 +14,7 @@ pub struct MaybePoisoned<P>(P);
 
 pub struct Poison;
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn unless_poisoned<P>(part: P) -> MaybePoisoned<P> {
     MaybePoisoned(part)
 }
@@ -30,7 +30,7 @@ impl<P> std::ops::Deref for MaybePoisoned<P> {
 macro_rules! roles {
     ($($method:ident: $role:ident),*) => {$(
         impl<P: $role> MaybePoisoned<P> {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             pub fn $method(self) -> P {
                 self.0
             }

@@ -158,7 +158,9 @@ impl<P: Program> Ahead<'_, P> {
             }
             let saved = &mut strips[next];
             *reached = self.piece.range().start;
-            if let Some(carry) = &mut self.carry {
+            if const { P::SHAPE.ordered }
+                && let Some(carry) = &mut self.carry
+            {
                 _ = scans.advance(stage, carry, saved);
             }
             let is_abridged = const { P::SHAPE.is_unoptimized && P::Scans::INTERLEAVES }
@@ -170,8 +172,8 @@ impl<P: Program> Ahead<'_, P> {
                 return Some(exit);
             }
             match &mut self.carry {
-                Some(carry) => _ = scans.advance(stage, carry, &mut cursors),
-                None => scans.keep(stage, saved, &cursors),
+                Some(carry) if const { P::SHAPE.ordered } => _ = scans.advance(stage, carry, &mut cursors),
+                _ => scans.keep(stage, saved, &cursors),
             }
             next += 1;
         }

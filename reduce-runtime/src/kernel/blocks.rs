@@ -52,7 +52,7 @@ fn remade<P: Program>(program: &P, mut piece: Piece<'_, P::Source>, sinks: &mut 
     total
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn one_block<P: Program>(program: &P, piece: Piece<'_, P::Source>, sinks: &mut P::Sinks, call: &Call) -> Ran<P> {
     let (fold, len) = (program.fold(), piece.end());
     report!(debug, P::SHAPE, "{len} iterations on 1 thread");
@@ -112,7 +112,7 @@ fn long_row<P: Program>((program, rest, sinks, _): &mut Packed<'_, P, ()>) -> Re
 }
 
 /// An inner loop of one block, which runs as written if its lanes cancel, unless that would repeat an effect.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn row<P: Program>((program, piece, sinks, _): &mut Packed<'_, P, ()>) -> Result<<P::Fold as Fold>::State, Redo> {
     match summarize(program, piece.reborrow(), sinks) {
         (_, true) if const { P::PLAN.can_redo() } => Err(Redo),
@@ -121,7 +121,7 @@ fn row<P: Program>((program, piece, sinks, _): &mut Packed<'_, P, ()>) -> Result
 }
 
 /// As [`row`], with no call. The outer loop has chosen the instructions.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn short_row<P: Program>(
     program: &P,
     piece: Piece<'_, P::Source>,
@@ -134,7 +134,7 @@ fn short_row<P: Program>(
 }
 
 /// Runs an inner loop, which has one stage and only reductions.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn inner<P: Program>(program: P, piece: Piece<'_, P::Source>, mut sinks: P::Sinks, behind: usize) -> Ran<P> {
     let (len, cursors) = (piece.end(), program.scans().cursors());
     if !program.fold().is_ready() {

@@ -15,7 +15,7 @@ use crate::state::sinks::Sinks;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Takes iteration `i` through the early stages, and returns its tape and its incoming values, unless it is the plain loop's.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn ahead<P: Program>(
     program: &P,
     piece: &mut Piece<'_, P::Source>,
@@ -52,7 +52,7 @@ fn exits_or_gives_up(exits: &mut dyn FnMut() -> bool) -> bool {
 }
 
 /// Takes each iteration through all the stages, as strips of one.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn in_order<P: Program>(program: &P, mut piece: Piece<'_, P::Source>, sinks: &mut P::Sinks, call: &Call) -> Ran<P> {
     let (fold, scans, len) = (program.fold(), program.scans(), piece.end());
     report!(debug, P::SHAPE, "{len} iterations on 1 thread, in plain order");

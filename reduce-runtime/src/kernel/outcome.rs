@@ -29,7 +29,7 @@ fn redo(plan: &Plan) -> Progress {
 }
 
 /// Ends a run that has made `progress`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn conclude<P: Program>(
     state: Result<<P::Fold as Fold>::State, Redo>,
     sinks: &mut P::Sinks,

@@ -86,7 +86,7 @@ fn with_room<P: Program, D: Supply<P::Source>>(
 }
 
 /// Runs one call, or some of it. This is inlined into the user's function, so that a short loop is soon back there.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn start<P: Program, D: Supply<P::Source>>(
     (program, mut piece, mut sinks, supply): Packed<'_, P, D>,
     mut call: Call,

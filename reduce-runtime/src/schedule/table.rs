@@ -16,7 +16,7 @@ pub struct Erased<'a>(*mut (), PhantomData<&'a mut ()>);
 
 impl<'a> Erased<'a> {
     pub fn of<T>(value: &'a mut T) -> Self {
-        Self((value as *mut T).cast(), PhantomData)
+        Self(value as *mut T as *mut (), PhantomData)
     }
 
     pub fn reborrow(&mut self) -> Erased<'_> {
@@ -27,7 +27,7 @@ impl<'a> Erased<'a> {
     /// This was made of a `T`.
     pub unsafe fn restore<T>(self) -> &'a mut T {
         // SAFETY: the caller's.
-        unsafe { &mut *self.0.cast() }
+        unsafe { &mut *(self.0 as *mut T) }
     }
 }
 
@@ -116,7 +116,7 @@ impl dyn AnySinks<'_> + '_ {
 /// `fork` was made of a `K`.
 pub unsafe fn unbox<K>(fork: Fork<'_>) -> K {
     // SAFETY: the caller's.
-    *unsafe { Box::from_raw(Box::into_raw(fork).cast()) }
+    *unsafe { Box::from_raw(Box::into_raw(fork) as *mut K) }
 }
 
 impl<'l, K: Sinks + 'l> AnySinks<'l> for K {

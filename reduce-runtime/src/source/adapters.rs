@@ -46,12 +46,12 @@ unsafe impl<A: Source, B: Source> Source for Zip<A, B> {
         self.0.prefetch::<N>(i, lead);
         self.1.prefetch::<N>(i, lead);
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn count(&self) -> Count {
         self.0.count().min(self.1.count())
     }
     /// The left side is asked first.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn ends_in_overflow(&self) -> bool {
         (self.0.ends_in_overflow() && self.0.count() <= self.1.count())
             || (self.1.ends_in_overflow() && self.1.count() < self.0.count())
@@ -108,12 +108,12 @@ pub struct Window<S, const BACKWARDS: bool> {
 
 impl<S: Source> Window<S, false> {
     /// The items after the first `skipped`, as far as the inner length goes.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn forwards(inner: S, skipped: usize) -> Self {
         Self { inner, first: skipped, len: inner.len().saturating_sub(skipped), is_open: false }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn skip(inner: S, skipped: usize) -> Self {
         let len = if inner.len() < usize::MAX {
             inner.len().saturating_sub(skipped)
@@ -123,7 +123,7 @@ impl<S: Source> Window<S, false> {
         Self { inner, first: skipped, len, is_open: true }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn take(inner: S, most: usize) -> Self {
         Self { inner, first: 0, len: inner.len().min(most), is_open: inner.len() < most }
     }
@@ -131,12 +131,12 @@ impl<S: Source> Window<S, false> {
 
 impl<S: Source> Window<S, true> {
     /// The elements of a slice from `first` down. There are none if `first` is out of range.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn backwards(inner: S, first: usize) -> Self {
         Self { inner, first, len: if first < inner.len() { first + 1 } else { 0 }, is_open: false }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn rev(inner: S) -> Self {
         let first = if inner.len() < usize::MAX { inner.len().wrapping_sub(1) } else { inner.count().last() as usize };
         Self { inner, first, len: inner.len(), is_open: true }
@@ -188,11 +188,11 @@ unsafe impl<S: Source, const BACKWARDS: bool> Source for Window<S, BACKWARDS> {
         let inner = if BACKWARDS { self.first.wrapping_sub(i) } else { self.first.wrapping_add(i) };
         self.inner.prefetch::<N>(inner, lead.reversed_if(BACKWARDS));
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn count(&self) -> Count {
         if self.is_open { self.inner.count().skip(if BACKWARDS { 0 } else { self.first }) } else { Count::of(self.len) }
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn ends_in_overflow(&self) -> bool {
         self.inner.ends_in_overflow() && self.is_open
     }
@@ -230,11 +230,11 @@ unsafe impl<S: Source> Source for StepBy<S> {
     fn spacing(&self) -> usize {
         self.0.spacing().saturating_mul(self.1.get())
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn count(&self) -> Count {
         self.0.count().step_by(self.1.get() as u128)
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn ends_in_overflow(&self) -> bool {
         self.0.ends_in_overflow()
     }

@@ -44,7 +44,7 @@ pub struct Chunks<S, Z, const KIND: u8> {
 }
 
 impl<S: Source, Z: Size, const KIND: u8> Chunks<S, Z, KIND> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     fn of(slice: S, size: Z) -> Indexed<Self> {
         let first_size = size.get();
@@ -128,7 +128,7 @@ macro_rules! wholes {
         #[diagnostic::do_not_recommend]
         impl<'a, T> Whole for slice::$iterator<'a, T> {
             type Cut<Z: Size> = Chunks<$slice, Z, $kind>;
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
             fn cut<Z: Size>(self, size: Z) -> Indexed<Self::Cut<Z>> {
                 Chunks::of($whole(self), size)
@@ -144,7 +144,7 @@ wholes! {
 }
 
 /// The chunks of `size` items, from the same method's result for `usize::MAX`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 #[track_caller]
 pub fn chunks<W: Whole, Z: Size>(whole: W, size: Z) -> Indexed<W::Cut<Z>> {
     whole.cut(size)
@@ -156,7 +156,7 @@ pub fn proof<T>(_: slice::Windows<'_, T>) -> Option<()> {
 }
 
 /// The windows of a slice.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 #[track_caller]
 pub fn windows<'a, T, Z: Size>(
     _proof: Option<()>,

@@ -25,12 +25,12 @@ pub trait Probed {
 impl<C: ?Sized> Probed for C {}
 
 impl<'a, C: Dense + ?Sized> Probe<'a, C> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn column(&self) -> Indexed<Cells<'a, C::Element>> {
         Indexed(Cells(self.0.elements().unwrap_or_default()))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn length(&self) -> usize {
         self.0.elements().map_or(usize::MAX, <[_]>::len)
     }
@@ -99,13 +99,13 @@ unsafe impl<T> Source for Cells<'_, T> {
 
 impl<S: Source> Indexed<S> {
     /// The column whose first iteration uses the index `first`, and the next one `first + 1`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn ascending(self, first: Option<usize>) -> Indexed<Window<S, false>> {
         Indexed(Window::forwards(self.0, first.unwrap_or(usize::MAX)))
     }
 
     /// As [`ascending`](Self::ascending), with `first - 1`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn descending(self, first: Option<usize>) -> Indexed<Window<S, true>> {
         Indexed(Window::backwards(self.0, first.unwrap_or(usize::MAX)))
     }
@@ -120,19 +120,19 @@ impl Opaque {
     pub fn is_checked(&self) -> bool {
         false
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn column(&self) -> Self {
         Self
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn length(&self) -> usize {
         usize::MAX
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn ascending<I>(self, _: I) -> Indexed<Self> {
         Indexed(self)
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn descending<I>(self, _: I) -> Indexed<Self> {
         Indexed(self)
     }
@@ -159,7 +159,7 @@ unsafe impl Source for Opaque {
 }
 
 /// The column of a slice that is written.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn store_column<T>(target: Option<&mut [T]>) -> Indexed<SliceMut<'_, T>> {
     Indexed(SliceMut::new(target.unwrap_or_default()))
 }
@@ -174,7 +174,7 @@ pub trait Lagged: Copy {}
 impl<T: Copy> Lagged for T {}
 
 /// The `N` elements that a loop has passed when it gets to `index`, the nearest first.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn lags<const N: usize, T: Lagged>(
     target: Option<&mut [T]>,
     index: Option<usize>,

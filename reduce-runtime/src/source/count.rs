@@ -9,13 +9,13 @@ pub enum Count {
 }
 
 impl Count {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of(len: usize) -> Self {
         if len == 0 { Self::Zero } else { Self::Through(len as u128 - 1) }
     }
 
     /// The count, or `usize::MAX` if it is greater.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn len(self) -> usize {
         match self {
             Self::Zero => 0,
@@ -25,12 +25,12 @@ impl Count {
     }
 
     /// The index of the last item, of a source that has one.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn last(self) -> u128 {
         if let Self::Through(last) = self { last } else { 0 }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn skip(self, skipped: usize) -> Self {
         match self {
             Self::Through(last) => last.checked_sub(skipped as u128).map_or(Self::Zero, Self::Through),
@@ -39,7 +39,7 @@ impl Count {
     }
 
     /// `step` is not zero.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn step_by(self, step: u128) -> Self {
         match self {
             Self::Through(last) => Self::Through(last / step),

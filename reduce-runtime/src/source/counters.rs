@@ -5,38 +5,38 @@ use super::range::Integer;
 
 /// Whether the counter of `while i + margin < end { …; i += step }` may overflow, or fail to rise. Its values are then no
 /// range, and the loop runs as written.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn overshoots<T: Integer>(counter: T, end: T, step: T, margin: T) -> bool {
     let highest = if counter > end { counter } else { end };
     step <= T::ZERO || margin < T::ZERO || highest.plus(step).and_then(|past| past.plus(margin)).is_none()
 }
 
 /// The same for `while i >= end { …; i -= 1 }`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn undershoots<T: Integer>(_counter: T, end: T) -> bool {
     end == T::MIN
 }
 
 /// The bound of `i` in `while i + margin < end`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn short_of<T: Integer>(end: T, margin: T) -> T {
     end.less(margin)
 }
 
 /// The bound of `i` in `while i + margin <= end`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn up_to<T: Integer>(end: T, margin: T) -> T {
     if margin > T::ZERO { end.less(margin.strides(1, T::MINUS_ONE)) } else { end.less(margin).ahead(1) }
 }
 
 /// The counter of a `while` loop, once the executor has made `progress`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn stepped<T: Integer>(counter: T, step: T, progress: Progress) -> T {
     counter.strides(progress.done, step)
 }
 
 /// As [`stepped`], for a step that is a small literal.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn stepped_by<T: Integer>(counter: T, step: i8, progress: Progress) -> T {
     counter.strides(progress.done, T::ZERO.far_ahead(step as u128))
 }
@@ -48,13 +48,13 @@ pub fn advanced<const STEP: i8, T: Integer>(start: T, count: usize) -> T {
 }
 
 /// Whether the counter of `while i != to { …; i += step }` passes over `to`, or moves away from it.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn misses<T: Integer>(from: T, to: T, step: T) -> bool {
     step <= T::ZERO || from > to || !from.span(to).is_multiple_of(T::ZERO.span(step))
 }
 
 /// The last value of `i` in `while i < j { …; i += 1; j -= 1 }`, or with `<=` or `!=`. `None` if a counter overflows first.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn meeting<T: Integer>(i: T, j: T, is_inclusive: bool, is_exact: bool) -> Option<T> {
     let gap = i.span(j);
     match (i > j, is_inclusive) {
@@ -66,7 +66,7 @@ pub fn meeting<T: Integer>(i: T, j: T, is_inclusive: bool, is_exact: bool) -> Op
 }
 
 /// Whether a value that moves by one is in its type from `behind` iterations before `first` until `left` more have run.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn stays_in_type<T: Integer>(first: Option<T>, ascending: bool, behind: usize, left: usize) -> bool {
     // No slice is longer than this, so a loop leaves its column before then.
     let ahead = left.min(isize::MAX as usize / 2).saturating_sub(1);
@@ -81,13 +81,13 @@ pub struct TooLong;
 
 impl TooLong {
     #[deprecated = "this loop runs as written: a recurrence can reach back 1 to 8 elements, and this constant is not in that range"]
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn distance_too_long(&self) {}
 }
 
 impl<const K: usize> std::ops::Deref for Distance<K> {
     type Target = TooLong;
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deref(&self) -> &TooLong {
         &TooLong
     }
@@ -97,7 +97,7 @@ macro_rules! distances {
     ($($k:literal)*) => {$(
         impl Distance<$k> {
             /// This hides the method that warns.
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             pub fn distance_too_long(&self) {}
         }
     )*};

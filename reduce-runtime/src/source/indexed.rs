@@ -12,42 +12,42 @@ use std::ops::Range;
 pub struct Indexed<S>(pub(super) S);
 
 impl<S: Source> Indexed<S> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn zip<'s, B: Partner<'s, S>>(self, other: B) -> B::Zipped {
         other.after(self)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn enumerate(self) -> Indexed<Zip<Endless<usize>, S>> {
         Indexed(Zip(Endless::new(0, false), self.0))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn copied(self) -> Indexed<Cloned<S>> {
         Indexed(Cloned(self.0))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn cloned(self) -> Indexed<Cloned<S>> {
         self.copied()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn rev(self) -> Indexed<Window<S, true>> {
         Indexed(Window::rev(self.0))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn skip(self, count: usize) -> Indexed<Window<S, false>> {
         Indexed(Window::skip(self.0, count))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn take(self, count: usize) -> Indexed<Window<S, false>> {
         Indexed(Window::take(self.0, count))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn step_by(self, step: usize) -> Indexed<StepBy<S>> {
         Indexed(StepBy(self.0, NonZeroUsize::new(step).expect("assertion failed: step != 0")))
@@ -62,7 +62,7 @@ pub trait Partner<'s, S> {
 
 impl<S, B> Partner<'_, S> for Indexed<B> {
     type Zipped = Indexed<Zip<S, B>>;
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn after(self, left: Indexed<S>) -> Self::Zipped {
         Indexed(Zip(left.0, self.0))
     }
@@ -70,7 +70,7 @@ impl<S, B> Partner<'_, S> for Indexed<B> {
 
 impl<'s, S: Source + 's, I: Iterator> Partner<'s, S> for Stream<I> {
     type Zipped = Stream<std::iter::Zip<Every<'s, S>, I>>;
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn after(self, left: Indexed<S>) -> Self::Zipped {
         Stream(Every::of(left).zip(self.0))
     }
@@ -86,7 +86,7 @@ pub struct Every<'s, S> {
 }
 
 impl<'s, S: Source + 's> Every<'s, S> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn of(indexed: Indexed<S>) -> Self {
         Self { source: indexed.0, left: 0..indexed.0.len(), beyond: Some(Beyond::default()), lifetime: PhantomData }
     }

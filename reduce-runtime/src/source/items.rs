@@ -63,7 +63,7 @@ impl Progress {
 
 impl<S: Source> Indexed<S> {
     /// Starts the loop. `head` is given the length, and returns how many items to yield before pausing.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn items<'s>(self, head: impl FnOnce(usize) -> usize) -> Items<'s, S> {
         let source = self.0;
         Items {
@@ -81,13 +81,13 @@ impl<S: Source> Indexed<S> {
 
 impl<S: Source> Items<'_, S> {
     /// Whether the user's loop is to run every item.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_whole(&self) -> bool {
         self.pause == self.source.len()
     }
 
     /// Whether the loop has stopped only because the executor should take over.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_paused(&self) -> bool {
         self.reached && self.next < self.source.len()
     }
@@ -99,23 +99,23 @@ impl<S: Source> Items<'_, S> {
     }
 
     /// The number of items that are behind.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn behind(&self) -> usize {
         self.next
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn is_in_order(&self) -> bool {
         self.is_in_order
     }
 
     /// Lends the items that are left, numbered from zero.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn rest(&mut self) -> Piece<'_, Window<S, false>> {
         Piece::new(Indexed(Window::forwards(self.source, self.next)))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn resume(&mut self, progress: Progress) {
         self.next = self.next.saturating_add(progress.done).min(self.source.len());
         self.pause = self.next.saturating_add(progress.plain).min(self.source.len());
@@ -126,7 +126,7 @@ impl<S: Source> Items<'_, S> {
 
 impl<'s, S: Source + 's> Items<'s, S> {
     /// The items up to the pause, as an iterator whose length `Vec::extend` trusts.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn until_pause(&mut self) -> impl Iterator<Item = Item<'s, S>> {
         let (source, start) = (self.source, std::mem::replace(&mut self.next, self.pause));
         self.reached = true;
@@ -140,7 +140,7 @@ impl<'s, S: Source + 's> Items<'s, S> {
     }
 
     /// Appends what `make` makes of the items up to the pause.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn extend_to_pause<T>(&mut self, list: &mut impl Collected<T>, mut make: impl FnMut(Item<'s, S>) -> T) {
         list.extend(self.until_pause().map(&mut make));
         // A range may have more in store than its length tells.

@@ -15,7 +15,7 @@ pub struct Keep<C> {
     checks_overflow: bool,
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn keep<C>(checks_overflow: bool) -> Keep<C> {
     Keep { kept: None, checks_overflow }
 }
@@ -33,13 +33,13 @@ pub struct Leaf<I>(Fallback<I>);
 pub struct Fallback<I>(Option<I>);
 
 /// The expression of `for _ in items`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn leaf<I: IntoIterator>(items: I) -> Leaf<I> {
     Leaf(Fallback(Some(items)))
 }
 
 /// As [`leaf`], for the receiver of a method that was taken to be an adapter of `Iterator`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn iterator<I: Iterator>(items: I) -> Leaf<I> {
     leaf(items)
 }
@@ -47,14 +47,14 @@ pub fn iterator<I: Iterator>(items: I) -> Leaf<I> {
 const ONCE: &str = "a leaf gives one source";
 
 impl<'k, I: IntoSource<'k>> Leaf<I> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn source(self, keep: &'k mut Keep<I::Kept>) -> Indexed<I::Source> {
         self.0.0.expect(ONCE).into_source(keep)
     }
 }
 
 impl<I: IntoIterator> Fallback<I> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn source(&mut self, _: &mut Keep<()>) -> Stream<I::IntoIter> {
         Stream(self.0.take().expect(ONCE).into_iter())
     }
@@ -62,14 +62,14 @@ impl<I: IntoIterator> Fallback<I> {
 
 impl<I> Deref for Leaf<I> {
     type Target = Fallback<I>;
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deref(&self) -> &Fallback<I> {
         &self.0
     }
 }
 
 impl<I> DerefMut for Leaf<I> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deref_mut(&mut self) -> &mut Fallback<I> {
         &mut self.0
     }
@@ -80,7 +80,7 @@ macro_rules! borrowed {
         impl<$($generics)*> IntoSource<'_> for $from {
             type Kept = ();
             type Source = $source;
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn into_source(self, _: &mut Keep<()>) -> Indexed<$source> {
                 Indexed($make(self))
             }
@@ -105,7 +105,7 @@ borrowed! {
 impl<T: Integer> IntoSource<'_> for RangeFrom<T> {
     type Kept = ();
     type Source = Endless<T>;
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn into_source(self, keep: &mut Keep<()>) -> Indexed<Endless<T>> {
         Indexed(Endless::new(self.start, keep.checks_overflow))
     }
@@ -116,7 +116,7 @@ macro_rules! owned {
         impl<'k, T: Copy + 'k, $($generics)*> IntoSource<'k> for $from {
             type Kept = Self;
             type Source = Cloned<&'k [T]>;
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn into_source(self, keep: &'k mut Keep<Self>) -> Indexed<Self::Source> {
                 let kept: &'k Self = keep.kept.insert(self);
                 Indexed(Cloned(kept.as_slice()))

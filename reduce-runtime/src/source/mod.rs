@@ -74,7 +74,7 @@ pub unsafe trait Source: Copy + for<'b> View<'b, Lend> + for<'b> View<'b, Peek> 
     fn len(&self) -> usize;
 
     /// The true number of items. Only a range of integers has more than a `usize` can count.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn count(&self) -> Count {
         Count::of(self.len())
     }
@@ -113,7 +113,7 @@ struct Beyond {
 impl Beyond {
     /// # Safety
     /// The caller has sole use, for `'s`, of the indices from `usize::MAX` on.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn next<'s, S: Source + 's>(&mut self, source: &S) -> Option<Item<'s, S>> {
         let index = usize::MAX as u128 + u128::from(self.taken);
         if usize::BITS < 64 && Count::Through(index) <= source.count() {

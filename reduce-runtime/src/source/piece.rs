@@ -25,7 +25,7 @@ pub struct Piece<'p, S> {
 }
 
 impl<'p, S: Source> Piece<'p, S> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn new(indexed: Indexed<S>) -> Self {
         Self { source: indexed.0, start: 0, end: indexed.0.len(), loan: PhantomData }
     }
@@ -51,7 +51,7 @@ impl<'p, S: Source> Piece<'p, S> {
     }
 
     /// Pairs each item with that of `other`, and gives up the indices that `other` lacks.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn zip<B: Source>(self, other: Indexed<B>) -> Piece<'p, Zip<S, B>> {
         let end = self.end.min(other.0.len());
         Piece { source: Zip(self.source, other.0), start: self.start.min(end), end, loan: PhantomData }
@@ -77,7 +77,7 @@ impl<'p, S: Source> Piece<'p, S> {
     }
 
     /// Gives up the indices from `at` on.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn truncate(&mut self, at: usize) {
         self.end = at.max(self.start).min(self.end);
     }
@@ -92,7 +92,7 @@ impl<'p, S: Source> Piece<'p, S> {
     ///
     /// # Safety
     /// No other use of an index in `range` overlaps with the result's.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) unsafe fn alias(&self, range: Range<usize>) -> Self {
         assert!(self.start <= range.start && range.start <= range.end && range.end <= self.end);
         Piece { source: self.source, start: range.start, end: range.end, loan: PhantomData }
@@ -235,7 +235,7 @@ impl<'p, S: Source> Piece<'p, S> {
     }
 
     /// The item at `i`, to read.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn peek(self, i: usize) -> Peeked<'p, S>
     where
         S: 'p,

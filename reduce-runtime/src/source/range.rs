@@ -105,13 +105,13 @@ pub struct Counting<T> {
 }
 
 impl<T: Integer> Counting<T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn half_open(range: std::ops::Range<T>) -> Self {
         let len = if range.start < range.end { range.start.distance(range.end).unwrap_or(usize::MAX) } else { 0 };
         Self { start: range.start, last: range.end.strides(1, T::MINUS_ONE), len }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn closed(range: std::ops::RangeInclusive<T>) -> Self {
         let (start, last) = (*range.start(), *range.end());
         let len = if range.is_empty() { 0 } else { start.distance(last).map_or(usize::MAX, |d| d.saturating_add(1)) };
@@ -130,7 +130,7 @@ unsafe impl<T: Integer> Source for Counting<T> {
     fn len(&self) -> usize {
         self.len
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn count(&self) -> Count {
         if self.len == 0 { Count::Zero } else { Count::Through(self.start.span(self.last)) }
     }
@@ -144,7 +144,7 @@ pub struct Endless<T> {
 }
 
 impl<T: Integer> Endless<T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn new(start: T, checks_overflow: bool) -> Self {
         Self { start, checks_overflow }
     }
@@ -158,7 +158,7 @@ unsafe impl<T: Integer> Source for Endless<T> {
     fn len(&self) -> usize {
         if self.checks_overflow { Counting::half_open(self.start..T::MAX).len } else { usize::MAX }
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn count(&self) -> Count {
         if self.checks_overflow { Counting::half_open(self.start..T::MAX).count() } else { Count::Endless }
     }
@@ -178,7 +178,7 @@ pub struct Stepping<T> {
 
 impl<T: Integer> Indexed<Counting<T>> {
     /// Every `step`th item. The step is positive, as [`overshoots`](super::counters::overshoots) has found.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn stepping(self, step: T) -> Indexed<Stepping<T>> {
         let range = self.0;
         let len = match T::ZERO.distance(step) {
@@ -200,7 +200,7 @@ unsafe impl<T: Integer> Source for Stepping<T> {
     fn position(&self, i: usize) -> u64 {
         self.range.start.strides(i, self.step).low_bits()
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn count(&self) -> Count {
         self.range.count().step_by(T::ZERO.span(self.step))
     }

@@ -24,7 +24,7 @@ macro_rules! terms {
     ($($t:ty)*) => {$(
         impl Term for $t {
             const IS_SIGNED: bool = <$t>::MIN != 0;
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn value(&self) -> Option<isize> {
                 isize::try_from(*self).ok()
             }
@@ -35,32 +35,32 @@ terms!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
 impl<T: Term> Term for &T {
     const IS_SIGNED: bool = T::IS_SIGNED;
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn value(&self) -> Option<isize> {
         T::value(self)
     }
 }
 
 impl Reach {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of(invariant: impl Term) -> Self {
         Self(invariant.value().map(|low| Band { slope: 0, low, high: low }))
     }
 
     /// A counter that starts at `first`, if the loop has an iteration.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn counter(first: Option<impl Term>, step: impl Term, ascending: bool) -> Self {
         let slope = step.value().and_then(|step| if ascending { Some(step) } else { step.checked_neg() });
         Self(first.and_then(|first| first.value()).zip(slope).map(|(low, slope)| Band { slope, low, high: low }))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn with(self, other: Self, combine: impl FnOnce(Band, Band) -> Option<Band>) -> Self {
         Self(self.0.zip(other.0).and_then(|(a, b)| combine(a, b)))
     }
 
     /// The values in `self..=last`. Bounds that move apart are taken over all `len` iterations.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn through(self, last: Self, len: usize) -> Self {
         let whole = |band: Band| {
             let travel = band.slope.checked_mul(isize::try_from(len.saturating_sub(1)).unwrap_or(isize::MAX))?;
@@ -74,7 +74,7 @@ impl Reach {
     }
 
     /// The values of both.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn or(self, other: Self) -> Self {
         self.with(other, |a, b| {
             (a.slope == b.slope).then_some(Band { slope: a.slope, low: a.low.min(b.low), high: a.high.max(b.high) })
@@ -84,7 +84,7 @@ impl Reach {
 
 impl Add for Reach {
     type Output = Self;
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn add(self, other: Self) -> Self {
         self.with(other, |a, b| {
             Some(Band {
@@ -98,7 +98,7 @@ impl Add for Reach {
 
 impl Sub for Reach {
     type Output = Self;
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn sub(self, other: Self) -> Self {
         self.add(other.mul(Self::of(-1)))
     }
@@ -106,7 +106,7 @@ impl Sub for Reach {
 
 impl Mul for Reach {
     type Output = Self;
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn mul(self, other: Self) -> Self {
         let is_fixed = |band: Band| band.slope == 0 && band.low == band.high;
         self.with(other, |a, b| {
@@ -118,14 +118,14 @@ impl Mul for Reach {
 }
 
 /// The length of a range that goes `past` its `end`, or more.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn trips(start: impl Term, end: impl Term, past: u8) -> usize {
     let length = |(start, end): (isize, isize)| end.saturating_sub(start).max(0).unsigned_abs() + usize::from(past);
     start.value().zip(end.value()).map_or(usize::MAX, length)
 }
 
 /// The same for any start.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn most_trips<T: Term>(end: T, past: u8) -> usize {
     if T::IS_SIGNED { usize::MAX } else { trips(0, end, past) }
 }

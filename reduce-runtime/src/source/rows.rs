@@ -26,7 +26,7 @@ impl<T> Clone for Rows<'_, T> {
 }
 
 /// The rows of `target` for an index with this `reach`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn rows<T>(target: Option<&mut [T]>, reach: Reach) -> Indexed<Rows<'_, T>> {
     let slice: SliceMut<'_, T> = SliceMut::new(target.unwrap_or_default());
     let apart = |Band { slope, low, high }: Band| {

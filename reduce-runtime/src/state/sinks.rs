@@ -80,12 +80,12 @@ pub trait Sinks: Sized {
     const STEADY: Steady = Steady::NO;
 
     /// The number of elements in the scatter targets, or `None` if one of them cannot be reached.
-    #[inline(always)]
+    #[inline]
     fn cells(&self) -> Option<usize> {
         Some(0)
     }
     /// Called on the first sink, before any iteration.
-    #[inline(always)]
+    #[inline]
     fn prepare(&mut self, _: Extent) {}
     /// A sink for `iterations`.
     ///
@@ -93,7 +93,6 @@ pub trait Sinks: Sized {
     /// No other sink of this loop runs any of them. Unless there are none, the fork is dropped before the first sink.
     unsafe fn fork(&self, holding: Holding, iterations: Range<usize>) -> Self;
     /// A fork that runs no iteration.
-    #[inline(always)]
     fn empty_fork(&self, holding: Holding) -> Self {
         // SAFETY: there are no iterations.
         unsafe { self.fork(holding, 0..0) }
@@ -124,12 +123,12 @@ pub trait Sinks: Sized {
         0
     }
     /// Whether the iterations must be run again, in order.
-    #[inline(always)]
+    #[inline]
     fn is_lost(&self) -> bool {
         false
     }
     /// Called on the first sink, once every fork has been joined.
-    #[inline(always)]
+    #[inline]
     fn finish(&mut self) {}
 }
 
@@ -139,9 +138,7 @@ impl Sinks for () {
     // SAFETY: there are no bytes to change.
     const STEADY: Steady = unsafe { Steady::vouched() };
 
-    #[inline(always)]
     unsafe fn fork(&self, _: Holding, _: Range<usize>) {}
-    #[inline(always)]
     fn join(&mut self, (): (), _: Helpers) {}
 }
 
@@ -155,16 +152,15 @@ impl<A: Sinks, B: Sinks> Sinks for (A, B) {
     const BUFFERS: bool = A::BUFFERS || B::BUFFERS;
     const STEADY: Steady = if A::STEADY.holds() { B::STEADY } else { Steady::NO };
 
-    #[inline(always)]
+    #[inline]
     fn cells(&self) -> Option<usize> {
         Some(self.0.cells()? + self.1.cells()?)
     }
-    #[inline(always)]
+    #[inline]
     fn prepare(&mut self, extent: Extent) {
         self.0.prepare(extent);
         self.1.prepare(extent);
     }
-    #[inline(always)]
     unsafe fn fork(&self, holding: Holding, iterations: Range<usize>) -> Self {
         // SAFETY: the caller's.
         unsafe { (self.0.fork(holding, iterations.clone()), self.1.fork(holding, iterations)) }
@@ -190,7 +186,6 @@ impl<A: Sinks, B: Sinks> Sinks for (A, B) {
         self.0.seal();
         self.1.seal();
     }
-    #[inline(always)]
     fn join(&mut self, later: Self, helpers: Helpers) {
         self.0.join(later.0, helpers);
         self.1.join(later.1, helpers);
@@ -202,11 +197,11 @@ impl<A: Sinks, B: Sinks> Sinks for (A, B) {
     fn logged(&self) -> usize {
         self.0.logged() + self.1.logged()
     }
-    #[inline(always)]
+    #[inline]
     fn is_lost(&self) -> bool {
         self.0.is_lost() || self.1.is_lost()
     }
-    #[inline(always)]
+    #[inline]
     fn finish(&mut self) {
         self.0.finish();
         self.1.finish();

@@ -21,7 +21,7 @@ impl Findings {
     pub const NONE: Self = Self { obstacle: None, has_partial_keys: false, is_stored: false, is_bulky: false };
 
     /// Leaves the loop as written if `holds`, for the reason `why`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn unless(self, holds: bool, why: &'static str) -> Self {
         if holds { Self { obstacle: Some(why), ..self } } else { self }
     }

@@ -13,7 +13,7 @@ use std::{iter, slice, str, thread, vec};
 
 pub struct Ask<'v, T: ?Sized>(&'v T);
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn ask<T: ?Sized>(value: &T) -> Ask<'_, T> {
     Ask(value)
 }
@@ -23,7 +23,7 @@ pub struct Otherwise;
 
 impl<T: ?Sized> std::ops::Deref for Ask<'_, T> {
     type Target = Otherwise;
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deref(&self) -> &Otherwise {
         &Otherwise
     }
@@ -33,7 +33,7 @@ impl<T: ?Sized> std::ops::Deref for Ask<'_, T> {
 pub struct Answer<const YES: bool>;
 
 /// The answer to `question`, which is never run, and so may name any expression.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn answer<const YES: bool>(_question: impl FnOnce() -> Answer<YES>) -> bool {
     YES
 }

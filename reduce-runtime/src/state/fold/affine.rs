@@ -123,7 +123,7 @@ pub struct Stretch<R: Ring> {
 }
 
 impl<R: Ring> Stretch<R> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn new(gain: R::Gain, offset: R) -> Self {
         Self {
             gain,
@@ -135,7 +135,7 @@ impl<R: Ring> Stretch<R> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn then(self, right: Self) -> Self {
         Self {
             gain: R::chain(self.gain, right.gain),
@@ -147,13 +147,13 @@ impl<R: Ring> Stretch<R> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn is_lost(&self) -> bool {
         self.lost || self.offset.is_lost() || R::is_lost_gain(self.gain)
     }
 
     /// `is_laned` if the terms were summed in lanes, where those of each sign may have piled up apart.
-    #[inline(always)]
+    #[inline]
     pub(super) fn apply(self, state: R::Of, is_laned: bool) -> Result<Running<R>, Redo> {
         let start = R::lift(state);
         let carried = start.amplify(self.gain);
@@ -181,7 +181,7 @@ pub struct Running<R: Ring> {
 }
 
 impl<R: Ring> Running<R> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn new(value: R::Of) -> Self {
         let size = R::lift(value).size();
         Self { value, noise: size, high: size }

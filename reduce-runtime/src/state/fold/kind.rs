@@ -22,7 +22,7 @@ use std::marker::PhantomData;
 
 pub struct Kind<T>(PhantomData<fn() -> T>);
 
-#[inline(always)]
+#[inline]
 pub fn kind<T>(_: &T) -> Kind<T> {
     Kind(PhantomData)
 }
@@ -36,7 +36,7 @@ impl<T: Scalar> Kind<T> {
 
 impl<M: Monoid<T>, T> Kind<Partial<M, T>> {
     /// As `of`, for the accumulator of an inner loop that is a step of the outer one.
-    #[inline(always)]
+    #[inline]
     pub fn of_step(&self) -> OuterStep {
         OuterStep
     }
@@ -44,7 +44,7 @@ impl<M: Monoid<T>, T> Kind<Partial<M, T>> {
 
 impl<T> std::ops::Deref for Kind<T> {
     type Target = Other;
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &Other {
         &Other
     }
@@ -53,35 +53,35 @@ impl<T> std::ops::Deref for Kind<T> {
 pub struct Primitive;
 
 impl Primitive {
-    #[inline(always)]
+    #[inline]
     pub fn reduction<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
         reduction(monoid, place)
     }
     /// By the standard `min` or `max` function.
-    #[inline(always)]
+    #[inline]
     pub fn extreme<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
         reduction(monoid, place)
     }
     /// Under `sum(x)`.
-    #[inline(always)]
+    #[inline]
     pub fn vector_sum<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
         reduction(monoid, place)
     }
     /// In an inner loop, which need not be regrouped.
-    #[inline(always)]
+    #[inline]
     pub fn inner<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
         reduction(monoid, place)
     }
-    #[inline(always)]
+    #[inline]
     pub fn product<O, T: Number>(&self, _: O, place: &T) -> Product<RingOf<T>> {
         product(place)
     }
-    #[inline(always)]
+    #[inline]
     pub fn rings<O, S, T: Number>(&self, _: O, _: S, _: &T) -> Rings<RingOf<T>> {
         Rings(PhantomData)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn selection<const PAYLOAD: bool, O: Order, T: Scalar>(&self, order: O, place: &T) -> Selection<O, T, PAYLOAD> {
         super::selection::selection(order, place)
     }
@@ -108,18 +108,18 @@ impl Primitive {
     }
 
     /// Whether the operators of `place` panic on overflow, in a crate that checks for that.
-    #[inline(always)]
+    #[inline]
     pub fn can_overflow<T: Scalar>(&self, _place: &T) -> bool {
         T::SCALAR_FACTS.can_overflow
     }
     /// Whether regrouping may change the value of `place`.
-    #[inline(always)]
+    #[inline]
     pub fn rounds<T: Scalar>(&self, _place: &T) -> bool {
         T::SCALAR_FACTS.is_float
     }
 
     /// Gives `place` the result of a reduction or a product.
-    #[inline(always)]
+    #[inline]
     pub fn settle<T>(&self, place: &mut T, state: T) {
         *place = state;
     }
@@ -128,11 +128,11 @@ impl Primitive {
 pub struct OuterStep;
 
 impl OuterStep {
-    #[inline(always)]
+    #[inline]
     pub fn inner<M: Monoid<T>, T: Copy>(&self, _: impl Spelled<Op = op::Add>, place: &Partial<M, T>) -> Nested<M, T> {
         Nested::new(*place)
     }
-    #[inline(always)]
+    #[inline]
     pub fn settle<T>(&self, place: &mut T, state: T) {
         *place = state;
     }
@@ -158,14 +158,14 @@ pub trait Settles<T> {
 }
 
 impl<T, J: Joiner<T>> Settles<T> for Terms<T, J> {
-    #[inline(always)]
+    #[inline]
     fn settle(self, place: &mut T) {
         self.apply(place);
     }
 }
 
 impl<T> Settles<T> for Declined<T> {
-    #[inline(always)]
+    #[inline]
     fn settle(self, _: &mut T) {}
 }
 
@@ -176,32 +176,32 @@ impl Other {
     pub fn of(&self) -> Self {
         Self
     }
-    #[inline(always)]
+    #[inline]
     pub fn of_step(&self) -> Self {
         Self
     }
-    #[inline(always)]
+    #[inline]
     pub fn can_overflow<T>(&self, _place: &T) -> bool {
         false
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn rounds<T>(&self, _place: &T) -> bool {
         true
     }
-    #[inline(always)]
+    #[inline]
     pub fn reduction<M: Spelled, T: Associative<M::Op>>(&self, _: M, _: &T) -> Joining<T, Declared<M::Op>> {
         Joining::NEW
     }
-    #[inline(always)]
+    #[inline]
     pub fn extreme<M: Spelled, T>(&self, _: M, _: &T) -> Joining<T, Ordered<M::Op>> {
         Joining::NEW
     }
-    #[inline(always)]
+    #[inline]
     pub fn vector_sum<T: Summed>(&self, _: impl Spelled<Op = op::Add>, _: &T) -> Joining<T, Vouched> {
         Joining::NEW
     }
-    #[inline(always)]
+    #[inline]
     pub fn inner<M, T>(&self, _: M, _: &T) -> Declined<T> {
         Declined::NEW
     }
@@ -210,7 +210,7 @@ impl Other {
     pub fn nearby<T>(&self, place: &mut T, run: impl FnOnce(&mut T)) {
         run(place);
     }
-    #[inline(always)]
+    #[inline]
     pub fn product<T: Associative<op::Mul>>(
         &self,
         _: crate::algebra::ring::Plain,
@@ -218,12 +218,12 @@ impl Other {
     ) -> Joining<T, Declared<op::Mul>> {
         Joining::NEW
     }
-    #[inline(always)]
+    #[inline]
     pub fn rings<S: Side, T: Semiring>(&self, _: crate::algebra::ring::Plain, _: S, _: &T) -> Rings<Sided<T, S>> {
         Rings(PhantomData)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn selection<const PAYLOAD: bool, O: Order, T: Handed>(&self, _: O, place: &T) -> Ranked<O, T> {
         Ranked::new(*place)
     }
@@ -241,7 +241,7 @@ impl Other {
         product.combine(item.owned());
         product
     }
-    #[inline(always)]
+    #[inline]
     pub fn settle<T>(&self, place: &mut T, state: impl Settles<T>) {
         state.settle(place);
     }

@@ -36,7 +36,7 @@ pub struct Last<S> {
 }
 
 /// For a variable whose old value the loop never reads. It may be uninitialised.
-#[inline(always)]
+#[inline]
 pub fn last_write<T>() -> Last<impl Fn() -> Written<T>> {
     Last { start: || Written(None) }
 }
@@ -51,7 +51,7 @@ pub trait Handed: Copy {}
 impl<T: Copy> Handed for T {}
 
 /// For a variable that later iterations read.
-#[inline(always)]
+#[inline]
 pub fn previous<T: Handed>(place: &T) -> Last<impl Fn() -> Written<T> + use<T>> {
     let start = *place;
     Last { start: move || Written(Some(start)) }
@@ -67,7 +67,7 @@ impl<T, S: Fn() -> Written<T>> Fold for Last<S> {
     const LANED: bool = false;
     const OWNS_WRITES: bool = std::mem::needs_drop::<T>();
 
-    #[inline(always)]
+    #[inline]
     fn start(&self) -> Written<T> {
         (self.start)()
     }
@@ -90,19 +90,17 @@ impl<T, S: Fn() -> Written<T>> Fold for Last<S> {
         next.0 = next.0.take().or(earlier.0.take());
     }
 
-    #[inline(always)]
     fn supersede_part(earlier: &mut Written<T>, next: &mut Written<T>) {
         Self::supersede(earlier, next);
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn seal(&self, lanes: &mut Written<T>, _: Range<usize>) -> Written<T> {
         Written(lanes.0.take())
     }
-    #[inline(always)]
     fn merge(&self, left: Written<T>, right: Written<T>) -> Written<T> {
         Written(right.0.or(left.0))
     }
-    #[inline(always)]
+    #[inline]
     fn apply(&self, state: Written<T>, part: Written<T>) -> Result<Written<T>, Redo> {
         Ok(self.merge(state, part))
     }

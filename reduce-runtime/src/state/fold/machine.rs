@@ -6,7 +6,7 @@ use crate::algebra::Redo;
 /// `N` bools have `STATES` states.
 pub struct Machine<const N: usize, const STATES: usize>([bool; N]);
 
-#[inline(always)]
+#[inline]
 pub fn machine<const N: usize, const STATES: usize>(start: [bool; N]) -> Machine<N, STATES> {
     Machine(start)
 }
@@ -20,11 +20,11 @@ impl<const N: usize, const STATES: usize> Scan for Machine<N, STATES> {
     const EXACT: bool = true;
     const SLOW: bool = false;
 
-    #[inline(always)]
+    #[inline]
     fn initial(&self) -> [bool; N] {
         self.0
     }
-    #[inline(always)]
+    #[inline]
     fn start(&self, _: usize) -> [bool; N] {
         self.0
     }
@@ -36,7 +36,7 @@ impl<const N: usize, const STATES: usize> Scan for Machine<N, STATES> {
     fn value(state: &[bool; N]) -> [bool; N] {
         *state
     }
-    #[inline(always)]
+    #[inline]
     fn cross(&self, state: &mut [bool; N], table: &Self::Step) -> Result<(), Redo> {
         *state = table[state.iter().rfold(0, |number, &bit| 2 * number + usize::from(bit))];
         Ok(())

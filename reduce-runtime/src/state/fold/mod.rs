@@ -51,7 +51,7 @@ pub trait Fold: Sized {
     const INTERLEAVES: bool = Self::LANED;
 
     /// Whether the fold can take over from the starting state. Until then the plain loop goes on.
-    #[inline(always)]
+    #[inline]
     fn is_ready(&self) -> bool {
         true
     }
@@ -68,7 +68,7 @@ pub trait Fold: Sized {
     fn addend(step: &Self::Step) -> Self::Addend;
 
     /// Whether `lanes`, which were sealed into `part`, have cancelled.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn has_cancelled(&self, _lanes: &Self::Lanes, _part: &Self::Part) -> bool {
         false
     }
@@ -81,12 +81,10 @@ pub trait Fold: Sized {
     fn supersede(_earlier: &mut Self::Step, _next: &mut Self::Step) {}
 
     /// The same for the parts of two blocks that follow each other.
-    #[inline(always)]
     fn supersede_part(_earlier: &mut Self::Part, _next: &mut Self::Part) {}
 
     /// The fold for a loop whose iterations cannot run again. If it is [fallible](Self::FALLIBLE), it must then
     /// [`follow`](Self::follow) every step, and takes that result in the place of a [`Redo`].
-    #[inline(always)]
     fn without_redo(self) -> Self {
         self
     }
@@ -96,7 +94,6 @@ pub trait Fold: Sized {
     fn follow(&self, _state: &mut Self::State, _step: &Self::Step) {}
 
     /// Whether every merge with `part` is sure to end in [`Redo`].
-    #[inline(always)]
     fn is_lost(&self, _: &Self::Part) -> bool {
         false
     }
@@ -125,7 +122,7 @@ impl Fold for () {
     const LANED: bool = false;
     const INTERLEAVES: bool = true;
 
-    #[inline(always)]
+    #[inline]
     fn start(&self) {}
     #[inline(always)]
     fn blank(&self) {}
@@ -133,11 +130,10 @@ impl Fold for () {
     fn lanes(&self) {}
     #[inline(always)]
     fn absorb(&self, (): &mut (), _: u32, _: usize, (): ()) {}
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn seal(&self, (): &mut (), _: Range<usize>) {}
-    #[inline(always)]
     fn merge(&self, (): (), (): ()) {}
-    #[inline(always)]
+    #[inline]
     fn apply(&self, (): (), (): ()) -> Result<(), Redo> {
         Ok(())
     }
@@ -162,11 +158,11 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
     const LANED: bool = A::LANED || B::LANED;
     const INTERLEAVES: bool = A::INTERLEAVES && B::INTERLEAVES;
 
-    #[inline(always)]
+    #[inline]
     fn is_ready(&self) -> bool {
         self.0.is_ready() && self.1.is_ready()
     }
-    #[inline(always)]
+    #[inline]
     fn start(&self) -> Self::State {
         (self.0.start(), self.1.start())
     }
@@ -188,11 +184,10 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
         self.0.end_round(&mut lanes.0, round);
         self.1.end_round(&mut lanes.1, round);
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn seal(&self, lanes: &mut Self::Lanes, block: Range<usize>) -> Self::Part {
         (self.0.seal(&mut lanes.0, block.clone()), self.1.seal(&mut lanes.1, block))
     }
-    #[inline(always)]
     fn merge(&self, left: Self::Part, right: Self::Part) -> Self::Part {
         (self.0.merge(left.0, right.0), self.1.merge(left.1, right.1))
     }
@@ -200,7 +195,7 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
     fn addend(step: &Self::Step) -> Self::Addend {
         (A::addend(&step.0), B::addend(&step.1))
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn has_cancelled(&self, lanes: &Self::Lanes, part: &Self::Part) -> bool {
         self.0.has_cancelled(&lanes.0, &part.0) || self.1.has_cancelled(&lanes.1, &part.1)
     }
@@ -214,12 +209,10 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
         B::supersede(&mut earlier.1, &mut next.1);
     }
 
-    #[inline(always)]
     fn supersede_part(earlier: &mut Self::Part, next: &mut Self::Part) {
         A::supersede_part(&mut earlier.0, &mut next.0);
         B::supersede_part(&mut earlier.1, &mut next.1);
     }
-    #[inline(always)]
     fn without_redo(self) -> Self {
         (self.0.without_redo(), self.1.without_redo())
     }
@@ -228,11 +221,10 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
         self.0.follow(&mut state.0, &step.0);
         self.1.follow(&mut state.1, &step.1);
     }
-    #[inline(always)]
     fn is_lost(&self, part: &Self::Part) -> bool {
         self.0.is_lost(&part.0) || self.1.is_lost(&part.1)
     }
-    #[inline(always)]
+    #[inline]
     fn apply(&self, state: Self::State, part: Self::Part) -> Result<Self::State, Redo> {
         Ok((self.0.apply(state.0, part.0)?, self.1.apply(state.1, part.1)?))
     }

@@ -32,7 +32,7 @@ impl<M: Monoid<T>, T: Scalar> Fold for Nested<M, T> {
     const LANED: bool = <Reduction<M, T>>::LANED;
     const CANCELS: bool = <Reduction<M, T>>::CANCELS;
 
-    #[inline(always)]
+    #[inline]
     fn start(&self) -> Self::State {
         self.start
     }
@@ -48,7 +48,7 @@ impl<M: Monoid<T>, T: Scalar> Fold for Nested<M, T> {
     fn absorb(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: Self::Step) {
         self.inner.absorb(lanes, round, lane, step);
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn seal(&self, lanes: &mut Self::Lanes, block: Range<usize>) -> Self::Part {
         self.inner.seal(lanes, block)
     }
@@ -56,18 +56,17 @@ impl<M: Monoid<T>, T: Scalar> Fold for Nested<M, T> {
     fn addend(step: &Self::Step) -> Self::Addend {
         <Reduction<M, T>>::addend(step)
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn has_cancelled(&self, lanes: &Self::Lanes, part: &Self::Part) -> bool {
         self.inner.has_cancelled(lanes, part)
     }
     fn resum(&self, lanes: &Self::Lanes, part: &mut Self::Part, total: Self::Addend) {
         self.inner.resum(lanes, part, total);
     }
-    #[inline(always)]
     fn merge(&self, left: Self::Part, right: Self::Part) -> Self::Part {
         left.merge(right)
     }
-    #[inline(always)]
+    #[inline]
     fn apply(&self, state: Self::State, part: Self::Part) -> Result<Self::State, Redo> {
         Ok(state.merge(part))
     }

@@ -75,7 +75,7 @@ pub struct Product<R: Ring> {
 }
 
 /// The fold of `place` under multiplication.
-#[inline(always)]
+#[inline]
 pub fn product<T: Number>(place: &T) -> Product<RingOf<T>> {
     Product { start: *place, can_redo: true }
 }
@@ -98,7 +98,7 @@ impl<R: Ring> Fold for Product<R> {
     // Even integers gain from lanes, since a multiplication takes several cycles.
     const LANED: bool = true;
 
-    #[inline(always)]
+    #[inline]
     fn start(&self) -> R::Of {
         self.start
     }
@@ -123,15 +123,12 @@ impl<R: Ring> Fold for Product<R> {
         let sound = R::EXACT || halve(&lanes.least, smaller) >= f64::MIN_POSITIVE;
         sound.then(|| halve(&lanes.values.map(R::gain), R::chain))
     }
-    #[inline(always)]
     fn merge(&self, left: Self::Part, right: Self::Part) -> Self::Part {
         Some(R::chain(left?, right?))
     }
-    #[inline(always)]
     fn is_lost(&self, part: &Self::Part) -> bool {
         self.can_redo && part.is_none_or(R::is_lost_gain)
     }
-    #[inline(always)]
     fn without_redo(self) -> Self {
         Self { can_redo: !R::FALLIBLE, ..self }
     }
@@ -141,7 +138,7 @@ impl<R: Ring> Fold for Product<R> {
             *state = R::lift(*state).times(step.value).rounded().unwrap_or(*state);
         }
     }
-    #[inline(always)]
+    #[inline]
     fn apply(&self, state: R::Of, part: Self::Part) -> Result<R::Of, Redo> {
         let regrouped = |start| settle(R::lift(start).amplify(part.ok_or(Redo)?));
         if self.can_redo { regrouped(state) } else { regrouped(self.start).or(Ok(state)) }

@@ -47,7 +47,7 @@ impl<O: Order, T: Copy + PartialOrd> Fold for Ranked<O, T> {
     const FALLIBLE: bool = O::NAN_WINS;
     const LANED: bool = false;
 
-    #[inline(always)]
+    #[inline]
     fn start(&self) -> Best<T> {
         Best { value: self.start, winner: None, saw_nan: false }
     }
@@ -64,20 +64,18 @@ impl<O: Order, T: Copy + PartialOrd> Fold for Ranked<O, T> {
         Self::meet(best, Self::at(*count, step));
         *count += 1;
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn seal(&self, (best, _): &mut Self::Lanes, block: Range<usize>) -> Best<T> {
         Best { winner: best.winner.map(|offset| block.start + offset), ..*best }
     }
-    #[inline(always)]
     fn merge(&self, mut left: Best<T>, right: Best<T>) -> Best<T> {
         Self::meet(&mut left, right);
         left
     }
-    #[inline(always)]
     fn is_lost(&self, part: &Best<T>) -> bool {
         part.saw_nan
     }
-    #[inline(always)]
+    #[inline]
     fn apply(&self, state: Best<T>, part: Best<T>) -> Result<Best<T>, Redo> {
         Some(self.merge(state, part)).filter(|best| !best.saw_nan).ok_or(Redo)
     }

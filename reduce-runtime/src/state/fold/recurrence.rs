@@ -29,7 +29,7 @@ fn is_within<R: Ring>(k: R, bits: u32) -> bool {
 }
 
 /// Composes neighbours, which halves the number of maps.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn pairs<R: Ring, const N: usize>(k: &[R], x: &[R]) -> ([R; N], [R; N]) {
     let (mut gains, mut offsets) = ([R::ZERO; N], [R::ZERO; N]);
     for j in 0..N {
@@ -112,7 +112,7 @@ impl<R: Ring, const N: usize> Maps<R, N> {
     const IDENTITY: Self = Self { k: [R::ONE; N], x: [R::ZERO; N] };
 
     /// Becomes the compositions of each four of `maps`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn compose<const M: usize>(&mut self, maps: &Maps<R, M>) {
         for j in 0..N {
             let (k, x) = (&maps.k[4 * j..4 * j + 4], &maps.x[4 * j..4 * j + 4]);
@@ -134,7 +134,7 @@ pub struct Varying<R: Ring> {
 }
 
 impl<R: Ring> Varying<R> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn flush(&mut self) {
         // Exponents from -8 to 7 are those that leave these bits clear.
         let excess = |all: u64, k: &R| all | k.bits().wrapping_sub((1023 - 8) << 52);
@@ -154,7 +154,7 @@ impl<R: Ring> Varying<R> {
     }
 
     /// Whether every product of 64 of the coefficients is zero or a normal `f64`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_in_range(&self) -> bool {
         self.steps.k.iter().fold(true, |all, &k| all & is_within(k, 15))
     }
@@ -234,7 +234,7 @@ pub struct Recurrence<R: Ring, C> {
 
 impl<R: Ring> Rings<R> {
     /// The fold of `place` where `k` is the same in every iteration.
-    #[inline(always)]
+    #[inline]
     pub fn steady<T: Copy>(self, place: &T) -> Recurrence<R, Steady<R>>
     where
         R: Ring<Of = T>,
@@ -243,7 +243,7 @@ impl<R: Ring> Rings<R> {
     }
 
     /// The fold of `place` where `k` may vary.
-    #[inline(always)]
+    #[inline]
     pub fn varying<T: Copy>(self, place: &T) -> Recurrence<R, Varying<R>>
     where
         R: Ring<Of = T>,
@@ -263,7 +263,7 @@ impl<R: Ring, C: Composer<R>> Fold for Recurrence<R, C> {
     const LANED: bool = true;
     const INTERLEAVES: bool = false;
 
-    #[inline(always)]
+    #[inline]
     fn start(&self) -> Running<R> {
         Running::new(self.start)
     }
@@ -283,19 +283,16 @@ impl<R: Ring, C: Composer<R>> Fold for Recurrence<R, C> {
     fn end_round(&self, lanes: &mut C, round: u32) {
         lanes.end_round(round);
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn seal(&self, lanes: &mut C, block: Range<usize>) -> Stretch<R> {
         lanes.seal(block.len())
     }
-    #[inline(always)]
     fn merge(&self, left: Stretch<R>, right: Stretch<R>) -> Stretch<R> {
         left.then(right)
     }
-    #[inline(always)]
     fn is_lost(&self, part: &Stretch<R>) -> bool {
         self.can_redo && part.is_lost()
     }
-    #[inline(always)]
     fn without_redo(self) -> Self {
         Self { can_redo: !R::FALLIBLE, ..self }
     }
@@ -305,7 +302,7 @@ impl<R: Ring, C: Composer<R>> Fold for Recurrence<R, C> {
             state.value = step.applied(R::lift(state.value)).rounded().unwrap_or(state.value);
         }
     }
-    #[inline(always)]
+    #[inline]
     fn apply(&self, state: Running<R>, part: Stretch<R>) -> Result<Running<R>, Redo> {
         let regrouped = |start| part.apply(start, C::IS_LANED);
         if self.can_redo { regrouped(state.value) } else { regrouped(self.start).or(Ok(state)) }

@@ -16,7 +16,7 @@ pub struct Reduction<M, T> {
 }
 
 /// The fold of `place` under the operator `M`.
-#[inline(always)]
+#[inline]
 pub fn reduction<M: Monoid<T>, T: Copy>(_: M, place: &T) -> Reduction<M, T> {
     Reduction::new(*place)
 }
@@ -39,11 +39,11 @@ impl<M: Monoid<T>, T: Scalar> Fold for Reduction<M, T> {
     const CANCELS: bool = size_of::<M::Addend>() != 0;
     const INTERLEAVES: bool = <Partial<M, T>>::COMMUTES;
 
-    #[inline(always)]
+    #[inline]
     fn is_ready(&self) -> bool {
         M::suits_lanes(self.start)
     }
-    #[inline(always)]
+    #[inline]
     fn start(&self) -> T {
         self.start
     }
@@ -60,7 +60,7 @@ impl<M: Monoid<T>, T: Scalar> Fold for Reduction<M, T> {
         let lane = if <Partial<M, T>>::COMMUTES { lane } else { 0 };
         lanes[lane] = lanes[lane].merge_in_lane(step);
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn seal(&self, lanes: &mut Self::Lanes, _: Range<usize>) -> Self::Part {
         halve(lanes, Partial::merge_in_lane)
     }
@@ -68,7 +68,7 @@ impl<M: Monoid<T>, T: Scalar> Fold for Reduction<M, T> {
     fn addend(step: &Self::Step) -> M::Addend {
         Addend::of(step.value)
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn has_cancelled(&self, lanes: &Self::Lanes, part: &Self::Part) -> bool {
         <M::Addend as Addend<T>>::cancel(|lane| lanes[lane].value, part.value)
     }
@@ -77,11 +77,10 @@ impl<M: Monoid<T>, T: Scalar> Fold for Reduction<M, T> {
             *part = Partial::of(total.onto(M::identity()));
         }
     }
-    #[inline(always)]
     fn merge(&self, left: Self::Part, right: Self::Part) -> Self::Part {
         left.merge(right)
     }
-    #[inline(always)]
+    #[inline]
     fn apply(&self, state: T, part: Self::Part) -> Result<T, Redo> {
         part.apply(state)
     }

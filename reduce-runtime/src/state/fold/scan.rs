@@ -63,11 +63,11 @@ impl<F: Observable> Scan for F {
     const EXACT: bool = F::EXACT;
     const SLOW: bool = F::LANED;
 
-    #[inline(always)]
+    #[inline]
     fn initial(&self) -> F::Value {
         F::value(&Fold::start(self))
     }
-    #[inline(always)]
+    #[inline]
     fn start(&self, _: usize) -> F::State {
         Fold::start(self)
     }
@@ -79,7 +79,7 @@ impl<F: Observable> Scan for F {
     fn value(state: &F::State) -> F::Value {
         F::value(state)
     }
-    #[inline(always)]
+    #[inline]
     fn cross(&self, state: &mut F::State, step: &F::Step) -> Result<(), Redo> {
         self.step(*state, 0, *step).map(|next| *state = next)
     }
@@ -116,7 +116,7 @@ pub struct Scanned<F> {
     stage: usize,
 }
 
-#[inline(always)]
+#[inline]
 pub fn scanned<F: Scan>(scan: F, stage: usize) -> Scanned<F> {
     Scanned { scan, stage }
 }
@@ -171,7 +171,7 @@ impl<const INTERLEAVES: bool> Scans for End<INTERLEAVES> {
     const OBSERVED: bool = false;
     const INTERLEAVES: bool = INTERLEAVES;
 
-    #[inline(always)]
+    #[inline]
     fn start(&self, _: usize) {}
     #[inline(always)]
     fn cursors(&self) {}
@@ -179,13 +179,13 @@ impl<const INTERLEAVES: bool> Scans for End<INTERLEAVES> {
     fn resumed(&self, (): &(), _: bool) {}
     #[inline(always)]
     fn continued((): &()) {}
-    #[inline(always)]
+    #[inline]
     fn keep(&self, _: usize, (): &mut (), (): &()) {}
-    #[inline(always)]
+    #[inline]
     fn advance(&self, _: usize, (): &mut (), (): &mut ()) -> Result<(), Redo> {
         Ok(())
     }
-    #[inline(always)]
+    #[inline]
     fn values((): &()) {}
 }
 
@@ -201,7 +201,7 @@ impl<F: Scan> Scans for Scanned<F> {
     const OBSERVED: bool = F::OBSERVED;
     const INTERLEAVES: bool = true;
 
-    #[inline(always)]
+    #[inline]
     fn start(&self, strips: usize) -> F::State {
         self.scan.start(strips)
     }
@@ -223,13 +223,13 @@ impl<F: Scan> Scans for Scanned<F> {
         F::abridge(&mut cursor.step);
         cursor
     }
-    #[inline(always)]
+    #[inline]
     fn keep(&self, stage: usize, saved: &mut Cursor<F>, ran: &Cursor<F>) {
         if stage == self.stage {
             saved.step = ran.step;
         }
     }
-    #[inline(always)]
+    #[inline]
     fn advance(&self, stage: usize, carry: &mut F::State, strip: &mut Cursor<F>) -> Result<(), Redo> {
         if stage == self.stage {
             let incoming = F::value(carry);
@@ -238,7 +238,7 @@ impl<F: Scan> Scans for Scanned<F> {
         }
         Ok(())
     }
-    #[inline(always)]
+    #[inline]
     fn values(cursor: &Cursor<F>) -> F::Value {
         cursor.read(cursor.step)
     }
@@ -256,7 +256,7 @@ impl<A: Scans, B: Scans> Scans for (A, B) {
     const OBSERVED: bool = A::OBSERVED || B::OBSERVED;
     const INTERLEAVES: bool = A::INTERLEAVES && B::INTERLEAVES;
 
-    #[inline(always)]
+    #[inline]
     fn start(&self, strips: usize) -> Self::Carry {
         (self.0.start(strips), self.1.start(strips))
     }
@@ -272,17 +272,17 @@ impl<A: Scans, B: Scans> Scans for (A, B) {
     fn continued(saved: &Self::Cursors) -> Self::Cursors {
         (A::continued(&saved.0), B::continued(&saved.1))
     }
-    #[inline(always)]
+    #[inline]
     fn keep(&self, stage: usize, saved: &mut Self::Cursors, ran: &Self::Cursors) {
         self.0.keep(stage, &mut saved.0, &ran.0);
         self.1.keep(stage, &mut saved.1, &ran.1);
     }
-    #[inline(always)]
+    #[inline]
     fn advance(&self, stage: usize, carry: &mut Self::Carry, strip: &mut Self::Cursors) -> Result<(), Redo> {
         self.0.advance(stage, &mut carry.0, &mut strip.0)?;
         self.1.advance(stage, &mut carry.1, &mut strip.1)
     }
-    #[inline(always)]
+    #[inline]
     fn values(cursors: &Self::Cursors) -> Self::Values {
         (A::values(&cursors.0), B::values(&cursors.1))
     }

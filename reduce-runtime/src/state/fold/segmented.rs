@@ -60,7 +60,7 @@ pub struct Segmented<M, T> {
     operator: PhantomData<fn() -> M>,
 }
 
-#[inline(always)]
+#[inline]
 pub fn segmented<M: Group<T>, T: Number>(_: M, place: &T) -> Segmented<M, T> {
     Segmented { start: *place, operator: PhantomData }
 }
@@ -74,11 +74,11 @@ impl<M: Group<T>, T: Number> Scan for Segmented<M, T> {
     const SLOW: bool = T::SCALAR_FACTS.is_float;
     const NEEDS_OUTER_VECTORS: bool = true;
 
-    #[inline(always)]
+    #[inline]
     fn initial(&self) -> T {
         self.start
     }
-    #[inline(always)]
+    #[inline]
     fn start(&self, _: usize) -> T {
         self.start
     }
@@ -90,7 +90,7 @@ impl<M: Group<T>, T: Number> Scan for Segmented<M, T> {
     fn value(state: &T) -> T {
         *state
     }
-    #[inline(always)]
+    #[inline]
     fn cross(&self, state: &mut T, step: &Tail<M, T>) -> Result<(), Redo> {
         if !step.earlier.admits(*state) {
             return Err(Redo);

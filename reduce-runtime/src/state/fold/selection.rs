@@ -100,7 +100,7 @@ pub struct Selection<O, T, const PAYLOAD: bool> {
 }
 
 /// The fold of the key `place` under the order `O`.
-#[inline(always)]
+#[inline]
 pub fn selection<const PAYLOAD: bool, O: Order, T: Scalar>(_: O, place: &T) -> Selection<O, T, PAYLOAD> {
     Selection { start: *place, order: PhantomData }
 }
@@ -121,7 +121,7 @@ impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O
     const LANED: bool = Self::TRACKED;
     const INTERLEAVES: bool = true;
 
-    #[inline(always)]
+    #[inline]
     fn start(&self) -> Best<T> {
         Best { value: self.start, winner: None, saw_nan: is_nan(self.start) }
     }
@@ -147,7 +147,7 @@ impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O
             lanes.saw_nan[lane] |= step.saw_nan;
         }
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn seal(&self, lanes: &mut KeyLanes<T>, block: Range<usize>) -> Best<T> {
         let best = super::halve(&lanes.keys, |a: T, b: T| if O::beats(b, a) { b } else { a });
         if !Self::TRACKED {
@@ -167,16 +167,14 @@ impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O
             saw_nan: Self::FALLIBLE && lanes.saw_nan.contains(&true),
         }
     }
-    #[inline(always)]
     fn merge(&self, left: Best<T>, right: Best<T>) -> Best<T> {
         let kept = if right.winner.is_some() && O::beats(right.value, left.value) { right } else { left };
         Best { saw_nan: left.saw_nan | right.saw_nan, ..kept }
     }
-    #[inline(always)]
     fn is_lost(&self, part: &Best<T>) -> bool {
         Self::FALLIBLE && part.saw_nan
     }
-    #[inline(always)]
+    #[inline]
     fn apply(&self, state: Best<T>, part: Best<T>) -> Result<Best<T>, Redo> {
         let best = self.merge(state, part);
         if self.is_lost(&best) { Err(Redo) } else { Ok(best) }

@@ -156,7 +156,7 @@ impl<T, J: Joiner<T>> Terms<T, J> {
         later.taken.into_iter().for_each(|taken| self.take_away(taken));
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn apply(self, place: &mut T) {
         if let Some(before) = self.before {
             let old = std::mem::replace(place, before);
@@ -198,7 +198,7 @@ impl<T, J: Joiner<T>> Fold for Joining<T, J> {
     const IS_UNSIGNED: bool = J::IS_UNSIGNED;
     const LANED: bool = false;
 
-    #[inline(always)]
+    #[inline]
     fn start(&self) -> Self::State {
         Terms::NONE
     }
@@ -214,16 +214,15 @@ impl<T, J: Joiner<T>> Fold for Joining<T, J> {
     fn absorb(&self, lanes: &mut Self::Lanes, _: u32, _: usize, step: Self::Step) {
         lanes.append(step);
     }
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn seal(&self, lanes: &mut Self::Lanes, _: Range<usize>) -> Self::Part {
         std::mem::replace(lanes, Terms::NONE)
     }
-    #[inline(always)]
     fn merge(&self, mut left: Self::Part, right: Self::Part) -> Self::Part {
         left.append(right);
         left
     }
-    #[inline(always)]
+    #[inline]
     fn apply(&self, state: Self::State, part: Self::Part) -> Result<Self::State, Redo> {
         Ok(self.merge(state, part))
     }

@@ -77,13 +77,13 @@ pointers!(&mut C, Box<C>);
 
 pub struct Append<'t, C>(Slot<'t, C>);
 
-#[inline(always)]
+#[inline]
 pub fn append<C: Appended>(place: &mut C) -> Append<'_, C::Sequence> {
     Append(Slot::Home(place.sequence()))
 }
 
 /// As [`append`], where each iteration pushes exactly one item.
-#[inline(always)]
+#[inline]
 pub fn append_one<C: Appended>(place: &mut C) -> C::Pushed<'_> {
     place.pushed()
 }

@@ -59,7 +59,7 @@ pub struct Contest<'t, S, F> {
 }
 
 /// Leaves the variables in `result`, if they were ever assigned.
-#[inline(always)]
+#[inline]
 pub fn contest<'t, S, F: Fn(&S, &S) -> Option<Ordering>>(
     variables: S,
     result: &'t mut Option<S>,

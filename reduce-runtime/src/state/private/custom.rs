@@ -21,7 +21,7 @@ pub struct Custom<'t, T, I, M> {
     home: Option<(&'t mut T, Box<Tree<Box<T>>>)>,
 }
 
-#[inline(always)]
+#[inline]
 pub fn custom<'t, T, I, M>(place: &'t mut T, identity: &'t I, merge: &'t M) -> Custom<'t, T, I, M>
 where
     I: Fn() -> T,
@@ -56,7 +56,7 @@ impl<T, I: Fn() -> T, M: Fn(T, T) -> T> Custom<'_, T, I, M> {
 }
 
 impl<T, I: Fn() -> T, M: Fn(T, T) -> T> Sinks for Custom<'_, T, I, M> {
-    #[inline(always)]
+    #[inline]
     fn prepare(&mut self, extent: Extent) {
         self.starts = Starts::new(extent.stretch, 0);
         if extent.stretch.is_some()

@@ -13,7 +13,7 @@ pub struct ExactSink<'t, T: Number, M: Group<T>> {
     own: Exact<T, M>,
 }
 
-#[inline(always)]
+#[inline]
 pub fn exact_sink<T: Number, M: Group<T>>(home: &mut Exact<T, M>) -> ExactSink<'_, T, M> {
     ExactSink { home: Some(home), own: Exact::zero() }
 }

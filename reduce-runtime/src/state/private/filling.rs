@@ -47,7 +47,7 @@ impl<'t, T> Filling<'t, T> {
 }
 
 impl<T> Sinks for Filling<'_, T> {
-    #[inline(always)]
+    #[inline]
     fn prepare(&mut self, extent: Extent) {
         if let Some(len) = extent.len {
             self.vec.get().reserve(len);

@@ -14,7 +14,7 @@ pub struct PerBlock<'t, T, F> {
     behind: usize,
 }
 
-#[inline(always)]
+#[inline]
 pub fn per_block<'t, T, F: Fn(usize) -> T>(place: &'t mut T, make: &'t F) -> PerBlock<'t, T, F> {
     PerBlock { home: Some(place), value: None, make, starts: Starts::NEVER, behind: 0 }
 }
@@ -27,7 +27,7 @@ impl<T, F> PerBlock<'_, T, F> {
 }
 
 impl<T, F: Fn(usize) -> T> Sinks for PerBlock<'_, T, F> {
-    #[inline(always)]
+    #[inline]
     fn prepare(&mut self, extent: Extent) {
         (self.starts, self.behind) = (Starts::new(extent.stretch, 0), extent.behind);
     }

@@ -10,7 +10,7 @@ pub struct Scratch<'t, T> {
     is_used: bool,
 }
 
-#[inline(always)]
+#[inline]
 pub fn scratch<T: Copyable>(place: &mut T) -> Scratch<'_, T> {
     Scratch { value: Slot::Home(place), is_used: false }
 }

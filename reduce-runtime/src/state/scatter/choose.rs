@@ -37,7 +37,7 @@ impl<C, K, V, G: Copy, F: Copy> Clone for Choosing<C, K, V, G, F> {
 }
 
 /// The part that `route` leads to, under such an update.
-#[inline(always)]
+#[inline]
 pub fn choice<R: Route, C: Comparison, K: Scalar + PartialOrd, V, G, F>(
     route: R,
     _: C,
@@ -125,7 +125,7 @@ pub struct Follower<'t, E> {
     pub is_reachable: bool,
 }
 
-#[inline(always)]
+#[inline]
 pub fn follower<E>(target: Option<&mut [E]>) -> Follower<'_, E> {
     Follower { is_reachable: target.is_some(), elements: Mutex::new(target.unwrap_or_default()) }
 }

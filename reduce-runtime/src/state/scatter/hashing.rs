@@ -37,7 +37,7 @@ impl<M: HasHasher> HasHasher for &mut M {
 
 pub struct HasherOf<'m, M>(&'m M);
 
-#[inline(always)]
+#[inline]
 pub fn hasher_of<M>(map: &M) -> HasherOf<'_, M> {
     HasherOf(map)
 }

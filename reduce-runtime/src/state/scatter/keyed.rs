@@ -43,7 +43,7 @@ pub struct Keyed<'t, M: Map, P, H: Hashing> {
     sample: Vec<Self>,
 }
 
-#[inline(always)]
+#[inline]
 pub fn keyed<M: Map, P: Parts<M::Value>, H: Hashing>(
     hasher: H,
     map: &mut M,
@@ -53,7 +53,7 @@ pub fn keyed<M: Map, P: Parts<M::Value>, H: Hashing>(
 }
 
 impl<'t, M: Map, P: Parts<M::Value>, H: Hashing> Keyed<'t, M, P, H> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn new(hasher: H, map: Option<&'t mut M>, parts: P, is_free: bool, logs: bool) -> Self {
         let ((keys, initials, sample), numbers) = (Default::default(), Numbers::new(&hasher));
         Self {

@@ -41,7 +41,7 @@ impl<K: Hash + Eq, H: Hashing> Numbers<K, H> for HashMap<K, usize, H> {
         self.get(&key).copied().unwrap_or_else(|| *self.entry(key).or_insert(next))
     }
     fn distinct(keys: &[K], hasher: &H) -> Distinct {
-        Distinct::of(keys, |key: &K| key, hasher.clone())
+        Distinct::of_hashed(keys.len(), &|key| hasher.hash_one(&keys[key]), &|a, b| keys[a] == keys[b])
     }
 }
 
@@ -54,7 +54,7 @@ impl<K: Ord, H> Numbers<K, H> for BTreeMap<K, usize> {
         *self.entry(key).or_insert(next)
     }
     fn distinct(keys: &[K], _: &H) -> Distinct {
-        Distinct::by(keys, |keys: &[K]| BTreeSet::from_iter(keys).len())
+        Distinct::of_ordered(keys.len(), &|a, b| keys[a].cmp(&keys[b]))
     }
 }
 
@@ -70,7 +70,6 @@ pub trait Map {
     type Numbers<H: Hashing>: Numbers<Self::Key, H>;
 
     /// Makes room as `insert` does. A hash table that is full grows even if it has the key, which changes its order.
-    #[inline(always)]
     fn make_room(&mut self) {}
 
     /// Calls `update` with the value of `key`, and with `initial` if that was not needed.
@@ -90,8 +89,7 @@ macro_rules! maps {
             type Value = V;
             type Numbers<H: Hashing> = $numbers;
 
-            $(#[inline(always)]
-            fn make_room(&mut self) { self.$reserve(1); })?
+            $(            fn make_room(&mut self) { self.$reserve(1); })?
 
             fn update(&mut self, key: K, initial: Initial<V>, update: impl FnOnce(&mut V, Option<Initial<V>>)) {
                 match self.entry(key) {
@@ -107,8 +105,7 @@ macro_rules! maps {
             type Value = ();
             type Numbers<H: Hashing> = $numbers;
 
-            $(#[inline(always)]
-            fn make_room(&mut self) { self.$reserve(1); })?
+            $(            fn make_room(&mut self) { self.$reserve(1); })?
 
             fn update(&mut self, key: K, _: Initial<()>, _: impl FnOnce(&mut (), Option<Initial<()>>)) { self.insert(key); }
         }
@@ -125,7 +122,6 @@ impl<M: Map> Map for &mut M {
     type Value = M::Value;
     type Numbers<H: Hashing> = M::Numbers<H>;
 
-    #[inline(always)]
     fn make_room(&mut self) {
         M::make_room(self);
     }

@@ -21,13 +21,13 @@ pub struct At<'e, E> {
     pub(super) len: usize,
 }
 
-#[inline(always)]
+#[inline]
 pub fn part<R: Route, U: Update<R::Leaf>>(route: R, update: U) -> Part<R, U> {
     Part::new(Cells { route, update, measured: 0 })
 }
 
 impl<R: Route, U: Update<R::Leaf>> Part<R, U> {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn new(cells: Cells<R, U>) -> Self {
         Self { cells, kept: Kept::new(cells.width()) }
     }

@@ -3,11 +3,11 @@
 use super::part::Part;
 use super::route::Route;
 use super::sample::Sample;
+use super::strategy::ordered::Queue;
 use super::strategy::{Cells, merge_run};
 use super::update::Update;
 use crate::pool::helpers::Helpers;
 use crate::state::sinks::Holding;
-use std::cmp::Reverse;
 
 pub trait Parts<E>: Sized {
     const EXACT: bool;
@@ -19,7 +19,7 @@ pub trait Parts<E>: Sized {
     const SHAREABLE: bool;
     /// What is held for one element, if the parts are shareable.
     type Row;
-    /// The logged updates, the next to apply last.
+    /// The logged updates, by element.
     type Queue;
 
     /// The number of leaves in `element`, if they can be reached.
@@ -63,7 +63,7 @@ impl<E> Parts<E> for () {
     type Row = ();
     type Queue = ();
 
-    #[inline(always)]
+    #[inline]
     fn leaves(&self, _: &mut E) -> Option<usize> {
         Some(0)
     }
@@ -82,13 +82,10 @@ impl<E> Parts<E> for () {
     fn covers(&self, _: usize) -> bool {
         true
     }
-    #[inline(always)]
     fn grow(&mut self, _: usize) {}
-    #[inline(always)]
     fn take(&mut self, _: usize, (): &mut (), _: usize) {}
     fn take_log(&mut self, (): &mut (), _: &dyn Fn(usize) -> usize) {}
     fn queue(&mut self) {}
-    #[inline(always)]
     fn apply_to(&mut self, (): &mut (), _: usize, _: Option<&mut E>) {}
     fn take_row(&mut self, _: usize) {}
     fn put_row(&mut self, _: usize, (): ()) {}
@@ -102,9 +99,9 @@ impl<E, R: Route<Element = E>, U: Update<R::Leaf>, Rest: Parts<E>> Parts<E> for 
     const FIXED: bool = R::WIDTH.is_some() && Rest::FIXED;
     const SHAREABLE: bool = U::COMMUTES && matches!(R::WIDTH, Some(1)) && Rest::SHAREABLE;
     type Row = (U::Held, Rest::Row);
-    type Queue = (Vec<(usize, usize, U::Step)>, Rest::Queue);
+    type Queue = (Queue<U::Step>, Rest::Queue);
 
-    #[inline(always)]
+    #[inline]
     fn leaves(&self, element: &mut E) -> Option<usize> {
         Some(self.0.cells.route.width(element)? + self.1.leaves(element)?)
     }
@@ -157,7 +154,6 @@ impl<E, R: Route<Element = E>, U: Update<R::Leaf>, Rest: Parts<E>> Parts<E> for 
         self.1.grow(len);
     }
 
-    #[inline(always)]
     fn take(&mut self, k: usize, other: &mut Self, from: usize) {
         let (held, later) = (self.0.kept.copy.row(k), other.0.kept.copy.row(from));
         merge_run::<R::Leaf, U>(held, later);
@@ -165,28 +161,21 @@ impl<E, R: Route<Element = E>, U: Update<R::Leaf>, Rest: Parts<E>> Parts<E> for 
     }
 
     fn take_log(&mut self, other: &mut Self, place: &dyn Fn(usize) -> usize) {
-        for (k, d, step) in other.0.kept.log().drain(self.0.cells.width()) {
-            self.0.kept.log().ragged.push((place(k), d, step));
-        }
+        self.0.kept.log().take(other.0.kept.log(), self.0.cells.width(), place);
         self.1.take_log(&mut other.1, place);
     }
 
     fn queue(&mut self) -> Self::Queue {
-        let width = self.0.cells.width();
-        let mut queue: Vec<(usize, usize, U::Step)> = self.0.kept.log().drain(width).collect();
-        queue.reverse();
-        queue.sort_by_key(|&(k, ..)| Reverse(k));
-        (queue, self.1.queue())
+        (self.0.kept.log().queue(self.0.cells.width()), self.1.queue())
     }
 
-    #[inline(always)]
     fn apply_to(&mut self, (queue, rest): &mut Self::Queue, k: usize, mut element: Option<&mut E>) {
         let cells = self.0.cells;
         match (element.as_deref_mut(), if self.0.kept.copy.has(k) { self.0.kept.copy.row(k) } else { &mut [] }) {
             (Some(element), held) => cells.apply_row(element, 0, held),
             (None, held) => held.fill_with(U::nothing),
         }
-        while let Some((_, d, step)) = queue.pop_if(|&mut (at, ..)| at == k) {
+        while let Some((d, step)) = queue.pop(k) {
             if let Some(element) = &mut element {
                 cells.step(element, d, step);
             }

@@ -16,7 +16,7 @@ pub struct Placed<'t, T> {
     run: Range<usize>,
 }
 
-#[inline(always)]
+#[inline]
 pub fn placed<T>(target: Option<&mut [T]>) -> Placed<'_, T> {
     Placed {
         len: target.as_deref().map(<[T]>::len),

@@ -31,7 +31,7 @@ impl<E, R: Copy, F: Copy> Clone for Path<E, R, F> {
 }
 
 /// `_element` gives the closures their types.
-#[inline(always)]
+#[inline]
 pub fn path<E, C: DenseMut + IndexMut<usize, Output = C::Element> + ?Sized, L, R, F>(
     _element: PhantomData<E>,
     row: R,

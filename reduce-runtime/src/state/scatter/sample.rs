@@ -1,8 +1,7 @@
 //! What the first iterations of a scatter updated, from which its strategy is chosen.
 
 use crate::order::SAMPLE;
-use std::collections::HashMap;
-use std::hash::{BuildHasher, Hash};
+use std::cmp::Ordering;
 use std::ops::AddAssign;
 
 /// What the first iterations of a loop did.
@@ -24,20 +23,35 @@ pub struct Distinct {
 }
 
 impl Distinct {
-    pub fn by<T>(items: &[T], count: impl Fn(&[T]) -> usize) -> Self {
-        let (early, late) = items.split_at(items.len() / 2);
-        Self { early: count(early), late: count(late), all: count(items) }
+    /// Of the things at the `sorted` positions. Those that are the `same` are among neighbours that are `alike`.
+    fn of_sorted(sorted: &[usize], alike: &dyn Fn(usize, usize) -> bool, same: &dyn Fn(usize, usize) -> bool) -> Self {
+        let (mut counts, mut seen) = (Self::default(), Vec::<(usize, [bool; 2])>::new());
+        for group in sorted.chunk_by(|&a, &b| alike(a, b)) {
+            for &thing in group {
+                let found = seen
+                    .iter()
+                    .position(|&(other, _)| same(other, thing))
+                    .unwrap_or_else(|| (seen.push((thing, [false; 2])), seen.len() - 1).1);
+                seen[found].1[usize::from(thing >= sorted.len() / 2)] = true;
+            }
+            seen.drain(..)
+                .for_each(|(_, [early, late])| counts += Self { early: early.into(), late: late.into(), all: 1 });
+        }
+        counts
     }
 
-    pub fn of<'i, T, K: Hash + Eq>(items: &'i [T], key: impl Fn(&'i T) -> K, hasher: impl BuildHasher) -> Self {
-        // For each thing, whether it has been seen in the later half.
-        let mut seen = HashMap::with_hasher(hasher);
-        seen.reserve(items.len().min(SAMPLE));
-        let (early, late) = items.split_at(items.len() / 2);
-        seen.extend(early.iter().map(|item| (key(item), false)));
-        let early = seen.len();
-        let late = late.iter().filter(|&item| seen.insert(key(item), true) != Some(true)).count();
-        Self { early, late, all: seen.len() }
+    /// Of `len` things that have an order. Each is known by its position, so that this is compiled once.
+    pub fn of_ordered(len: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Self {
+        let mut sorted = Vec::from_iter(0..len);
+        sorted.sort_unstable_by(|&a, &b| compare(a, b));
+        Self::of_sorted(&sorted, &|a, b| compare(a, b).is_eq(), &|_, _| true)
+    }
+
+    /// The same for things that have a hash.
+    pub fn of_hashed(len: usize, hash: &dyn Fn(usize) -> u64, same: &dyn Fn(usize, usize) -> bool) -> Self {
+        let (hashes, mut sorted) = (Vec::from_iter((0..len).map(hash)), Vec::from_iter(0..len));
+        sorted.sort_unstable_by_key(|&thing| hashes[thing]);
+        Self::of_sorted(&sorted, &|a, b| hashes[a] == hashes[b], same)
     }
 
     /// How many there are, if the halves are drawn from the same ones.

@@ -24,7 +24,7 @@ pub struct Slice<'t, C: ?Sized, E, P> {
     container: PhantomData<fn(&C)>,
 }
 
-#[inline(always)]
+#[inline]
 pub fn slice<E, P: Parts<E>>(
     target: Option<&mut [E]>,
     parts: impl FnOnce(PhantomData<E>) -> P,
@@ -33,7 +33,7 @@ pub fn slice<E, P: Parts<E>>(
 }
 
 /// As [`slice`], for a container whose type may tell its length.
-#[inline(always)]
+#[inline]
 pub fn dense<C: DenseMut + ?Sized, P: Parts<C::Element>>(
     target: &mut C,
     parts: impl FnOnce(PhantomData<C::Element>) -> P,
@@ -41,7 +41,7 @@ pub fn dense<C: DenseMut + ?Sized, P: Parts<C::Element>>(
     new(target.elements_mut(), parts)
 }
 
-#[inline(always)]
+#[inline]
 fn new<C: ?Sized, E, P: Parts<E>>(
     target: Option<&mut [E]>,
     parts: impl FnOnce(PhantomData<E>) -> P,
@@ -75,13 +75,13 @@ impl<C: DenseMut + ?Sized, E, P: Parts<E>> Sinks for Slice<'_, C, E, P> {
     // SAFETY: an update changes an element, a cell of a copy, or a list that is behind a box.
     const STEADY: Steady = unsafe { Steady::vouched() };
 
-    #[inline(always)]
+    #[inline]
     fn cells(&self) -> Option<usize> {
         Some(self.len.saturating_mul(self.leaves?))
     }
 
     /// With few iterations, rows are not worth measuring: a copy then logs their updates.
-    #[inline(always)]
+    #[inline]
     fn prepare(&mut self, extent: Extent) {
         if !P::FIXED && extent.len.is_some_and(|len| len >= self.len) {
             self.parts.measure(self.elements);

@@ -126,7 +126,7 @@ impl<T: Word, const XOR: bool> Algebra for Bits<T, XOR> {
     #[inline(always)]
     fn note(self, (): (), (): ()) {}
 
-    #[inline(always)]
+    #[inline]
     fn cross<const N: usize>(
         self,
         (): &mut (),

@@ -64,7 +64,7 @@ impl<T: Number> Algebra for Clamped<T> {
         log.and(watch)
     }
 
-    #[inline(always)]
+    #[inline]
     fn cross<const N: usize>(
         self,
         (): &mut (),

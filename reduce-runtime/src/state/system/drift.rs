@@ -24,7 +24,7 @@ pub struct Drift<R, const N: usize> {
     is_stable: Option<bool>,
 }
 
-#[inline(always)]
+#[inline]
 fn norm<R: Ring, const N: usize>(values: &[R; N]) -> f64 {
     values.iter().fold(0.0, |norm, value| larger(norm, value.size()))
 }
@@ -49,7 +49,7 @@ impl<R: Ring, const N: usize> Drift<R, N> {
     }
 
     /// Judges a strip that took the variables from `before` to `after`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn follow(
         &mut self,
         strip: &Crossing<'_, Rings<R>, N, impl Fn(usize, usize) -> Entry<R>>,

@@ -67,7 +67,7 @@ impl<T: Scalar + PartialOrd, const DUAL: bool> Algebra for Lattice<T, DUAL> {
         log | watch
     }
 
-    #[inline(always)]
+    #[inline]
     fn cross<const N: usize>(
         self,
         (): &mut (),

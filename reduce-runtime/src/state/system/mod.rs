@@ -78,7 +78,7 @@ pub struct Crossing<'c, A: Algebra, const N: usize, G> {
 
 impl<A: Algebra, const N: usize, G: Fn(usize, usize) -> Entry<A::Gain>> Crossing<'_, A, N, G> {
     /// Joins to `start` what row `i` makes of `values`.
-    #[inline(always)]
+    #[inline]
     fn sum<V: Copy>(
         &self,
         i: usize,
@@ -173,7 +173,7 @@ pub struct System<A, T, const N: usize, const K: usize, const KEPT: u64, const S
     start: [T; N],
 }
 
-#[inline(always)]
+#[inline]
 pub fn system<const N: usize, const K: usize, const KEPT: u64, const STEADY: bool, const OBSERVED: bool, A, T>(
     algebra: A,
     start: [T; N],
@@ -218,12 +218,12 @@ impl<
     const NEEDS_OUTER_VECTORS: bool = true;
     const OBSERVED: bool = OBSERVED;
 
-    #[inline(always)]
+    #[inline]
     fn initial(&self) -> [T; N] {
         self.start
     }
 
-    #[inline(always)]
+    #[inline]
     fn start(&self, strips: usize) -> Self::State {
         let Map { gains, log, .. } = self.blank();
         State { values: self.start, memory: self.algebra.memory(self.start, strips), gains, log }
@@ -251,7 +251,7 @@ impl<
         state.values
     }
 
-    #[inline(always)]
+    #[inline]
     fn cross(&self, state: &mut Self::State, step: &Self::Step) -> Result<(), Redo> {
         if STEADY && step.has_gains {
             (state.gains, state.log) = (step.gains, step.log);
@@ -269,7 +269,7 @@ impl<
 }
 
 /// `each` of the numbers below `N`, unless one is `None`.
-#[inline(always)]
+#[inline]
 fn all<T: Copy, const N: usize>(mut each: impl FnMut(usize) -> Option<T>) -> Result<[T; N], Redo> {
     let mut values = [each(0).ok_or(Redo)?; N];
     for (i, value) in values.iter_mut().enumerate().skip(1) {
@@ -283,7 +283,7 @@ macro_rules! no_memory {
     () => {
         type Memory<const N: usize> = ();
 
-        #[inline(always)]
+        #[inline]
         fn memory<const N: usize>(self, _: [Self::Of; N], _: usize) {}
     };
 }

@@ -35,7 +35,7 @@ impl<P: Point> Gauge<P> for Sizes<P> {
     fn and(self, other: Self) -> Self {
         Self { travel: self.travel.plus(other.travel), level: self.level.covering(other.level) }
     }
-    #[inline(always)]
+    #[inline]
     fn bounds(self, _: u64) -> Option<(P, P)> {
         (self.travel < P::HORIZON && self.level < P::HORIZON).then_some((self.travel, self.level))
     }
@@ -65,7 +65,7 @@ impl Gauge<i64> for Coarse {
     fn and(self, other: Self) -> Self {
         Self { travel: self.travel | other.travel, level: self.level | other.level }
     }
-    #[inline(always)]
+    #[inline]
     fn bounds(self, moves: u64) -> Option<(i64, i64)> {
         let is_within = self.travel / 2 < MOST_MOVED.cast_unsigned() && self.level / 2 < MOST_COMPARED.cast_unsigned();
         is_within.then_some((moves.cast_signed() * MOST_MOVED, MOST_COMPARED))
@@ -114,7 +114,7 @@ impl<G> Reach<G> {
     }
 
     /// Whether the operands are finite, and nothing overflows on the way from any of `starts`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn is_safe<T: Copy, L: Line<T>, P: Into<L::Wide>>(self, starts: impl Iterator<Item = L::Wide>) -> bool
     where
         G: Gauge<P>,

@@ -178,7 +178,7 @@ impl<T: Whole, M: Modulus> Algebra for Residues<T, M> {
         log | watch.wrapped | (watch.low < 0) | (watch.high >= i128::from(self.modulus()))
     }
 
-    #[inline(always)]
+    #[inline]
     fn cross<const N: usize>(
         self,
         (): &mut (),

@@ -71,12 +71,12 @@ impl<R: Ring> Algebra for Rings<R> {
     fn note(self, log: Range, watch: Range) -> Range {
         log.or(watch)
     }
-    #[inline(always)]
+    #[inline]
     fn memory<const N: usize>(self, start: [R::Of; N], strips: usize) -> Drift<R, N> {
         Drift::new(start.map(R::lift), strips)
     }
 
-    #[inline(always)]
+    #[inline]
     fn cross<const N: usize>(
         self,
         drift: &mut Drift<R, N>,

@@ -64,7 +64,7 @@ impl<T: Number, const MIN: bool> Algebra for Tropical<T, MIN> {
         log.and(watch)
     }
 
-    #[inline(always)]
+    #[inline]
     fn cross<const N: usize>(
         self,
         (): &mut (),

@@ -27,7 +27,7 @@ macro_rules! atomics {
         #[diagnostic::do_not_recommend]
         impl Atomic for $t {
             type Cell = atomic::$cell;
-            #[inline(always)]
+            #[inline]
             fn cells(slice: &mut [$t]) -> &[Self::Cell] {
                 const { assert!(size_of::<$t>() == size_of::<Self::Cell>()) };
                 let first: *mut Self::Cell = slice.as_mut_ptr().cast();
@@ -72,7 +72,7 @@ pub struct AtomicSink<'t, M, T: Atomic> {
 }
 
 /// The sink that updates `target` atomically, under the operator `M`.
-#[inline(always)]
+#[inline]
 pub fn atomic_sink<M: Monoid<T>, T: Atomic>(_: M, target: Option<&mut [T]>) -> AtomicSink<'_, M, T> {
     AtomicSink {
         // Whether a checked sum overflows depends on the order of its terms.

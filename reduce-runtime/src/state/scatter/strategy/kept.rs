@@ -31,7 +31,7 @@ pub struct Aside<H, S> {
 
 impl<L, U: Update<L>> Kept<L, U> {
     /// For elements of `width` cells.
-    #[inline(always)]
+    #[inline]
     pub fn new(width: usize) -> Self {
         Self { copy: Private::new(width, Vec::new()), aside: None }
     }

@@ -21,10 +21,52 @@ impl<S> Log<S> {
         self.cells.len() + self.ragged.len()
     }
 
-    /// Takes the updates out, each with its element and leaf. Those of one leaf stay in order.
-    #[inline(always)]
-    pub fn drain(&mut self, width: usize) -> impl Iterator<Item = (usize, usize, S)> {
-        let place = move |(cell, step): (usize, S)| (cell / width, cell % width, step);
-        self.cells.drain(..).map(place).chain(self.ragged.drain(..))
+    /// Moves the updates of `other`, whose element `k` has `width` leaves and is our `place(k)`. Those of one leaf stay in order.
+    pub fn take(&mut self, other: &mut Self, width: usize, place: &dyn Fn(usize) -> usize) {
+        for (cell, step) in other.cells.drain(..) {
+            self.ragged.push((place(cell / width), cell % width, step));
+        }
+        for (k, d, step) in other.ragged.drain(..) {
+            self.ragged.push((place(k), d, step));
+        }
+    }
+
+    /// Takes the updates out, for elements of `width` leaves.
+    pub fn queue(&mut self, width: usize) -> Queue<S> {
+        let mut queue = Queue { steps: Vec::with_capacity(self.len()), places: Vec::with_capacity(self.len()) };
+        for (cell, step) in self.cells.drain(..) {
+            queue.push(cell / width, cell % width, step);
+        }
+        for (k, d, step) in self.ragged.drain(..) {
+            queue.push(k, d, step);
+        }
+        last_first(&mut queue.places);
+        queue
+    }
+}
+
+/// Updates that are taken element by element.
+pub struct Queue<S> {
+    steps: Vec<Option<S>>,
+    /// The element of each, its position among the steps, and its leaf. The next is last.
+    places: Vec<[usize; 3]>,
+}
+
+/// Sorting is not generic, as it takes much code.
+fn last_first(places: &mut [[usize; 3]]) {
+    places.sort_unstable_by(|a, b| b.cmp(a));
+}
+
+impl<S> Queue<S> {
+    fn push(&mut self, k: usize, d: usize, step: S) {
+        self.places.push([k, self.steps.len(), d]);
+        self.steps.push(Some(step));
+    }
+
+    /// The next update of element `k`, with its leaf. Elements must come in order.
+    pub fn pop(&mut self, k: usize) -> Option<(usize, S)> {
+        let &[_, position, d] = self.places.last().filter(|place| place[0] == k)?;
+        self.places.pop();
+        Some((d, self.steps[position].take()?))
     }
 }

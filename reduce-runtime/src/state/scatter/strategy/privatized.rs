@@ -22,7 +22,7 @@ pub struct Private<H> {
 
 impl<H> Private<H> {
     /// A copy of no elements, in the memory of the empty `spare`.
-    #[inline(always)]
+    #[inline]
     pub fn new(width: usize, spare: Vec<H>) -> Self {
         Self { first: 0, len: 0, width, held: spare }
     }

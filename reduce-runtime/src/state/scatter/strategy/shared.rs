@@ -51,7 +51,7 @@ pub struct Shared<'t, M: Map, P: Parts<M::Value>, H: Hashing> {
     table: OnceLock<Table<M, P::Row, H>>,
 }
 
-#[inline(always)]
+#[inline]
 pub fn shared<M: Map<Key: Hashed>, P: Parts<M::Value>, H: Hashing>(
     hasher: H,
     map: &mut M,
