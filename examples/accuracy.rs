@@ -1,5 +1,5 @@
 //! The error of plain, tree and exact `f32` sums against their length.
-//! `cargo run --release --example accuracy docs/accuracy.svg` prints it, and draws the manual's plot.
+//! `cargo run --release --features plot --example accuracy docs/accuracy.svg` prints it, and draws the manual's plot.
 
 mod support;
 

@@ -1,13 +1,9 @@
-//! Finds whether the runtime is optimized, which no `cfg` tells, and whether the target can switch stacks.
+//! Finds whether the target can switch stacks.
 
 use std::env::var;
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    // Without optimization, vectors and lanes only cost time.
-    if var("OPT_LEVEL").is_ok_and(|level| level == "0") {
-        println!("cargo::rustc-cfg=unoptimized");
-    }
     let has = |name: &str| var(format!("CARGO_CFG_{name}")).is_ok();
     let is_supported = match var("CARGO_CFG_TARGET_ARCH").as_deref() {
         Ok("x86_64") => has("UNIX") || has("WINDOWS"),

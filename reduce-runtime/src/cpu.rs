@@ -13,6 +13,14 @@ pub enum Level {
     Avx512,
 }
 
+impl Level {
+    /// Whether vectors can compare and multiply wide integers.
+    #[inline(always)]
+    pub(crate) fn has_integer_vectors(self) -> bool {
+        !(cfg!(target_arch = "x86_64") && matches!(self, Self::Portable))
+    }
+}
+
 const UNKNOWN: u8 = 0;
 
 /// Never above what the CPU has been found to have. One load per kernel, where the standard detection takes several.
@@ -48,7 +56,10 @@ fn found() -> Level {
 #[cfg(target_arch = "x86_64")]
 #[cold]
 fn detect() -> u8 {
-    IS_INTEL.store(std::arch::x86_64::__cpuid(0).ebx.to_le_bytes() == *b"Genu", Relaxed);
+    #[allow(unused_unsafe, reason = "the function is safe from Rust 1.94 on")]
+    // SAFETY: every such CPU has the instruction.
+    let vendor = unsafe { std::arch::x86_64::__cpuid(0) }.ebx;
+    IS_INTEL.store(vendor.to_le_bytes() == *b"Genu", Relaxed);
     _ = LEVEL.compare_exchange(UNKNOWN, found() as u8, Relaxed, Relaxed);
     LEVEL.load(Relaxed)
 }
@@ -73,7 +84,13 @@ impl Load for () {}
 /// lanes only if they outlive that function, and knows that references are distinct only if they
 /// are its parameters.
 #[inline(always)]
-pub fn dispatch<A, B, C, D: Load>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&A, &mut B, &mut C, D) + Copy) {
+pub fn dispatch<A, B, C, D: Load>(
+    a: &A,
+    b: &mut B,
+    c: &mut C,
+    d: D,
+    kernel: impl Fn(&A, &mut B, &mut C, D, Level) + Copy,
+) {
     dispatch_unless(false, a, b, c, d, kernel);
 }
 
@@ -85,7 +102,7 @@ pub fn dispatch_unless<A, B, C, D: Load>(
     b: &mut B,
     c: &mut C,
     d: D,
-    kernel: impl Fn(&A, &mut B, &mut C, D) + Copy,
+    kernel: impl Fn(&A, &mut B, &mut C, D, Level) + Copy,
 ) {
     if let Some(d) = if is_narrow { Some(d) } else { in_vectors(a, b, c, d, kernel) } {
         portable(a, b, c, d, kernel);
@@ -100,7 +117,7 @@ pub fn in_vectors<A, B, C, D: Load>(
     b: &mut B,
     c: &mut C,
     d: D,
-    kernel: impl Fn(&A, &mut B, &mut C, D),
+    kernel: impl Fn(&A, &mut B, &mut C, D, Level),
 ) -> Option<D> {
     #[cfg(target_arch = "x86_64")]
     {
@@ -125,20 +142,20 @@ pub fn in_vectors<A, B, C, D: Load>(
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,fma,avx512f,avx512vl,avx512bw,avx512dq")]
 #[inline(never)]
-fn avx512<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&A, &mut B, &mut C, D)) {
-    kernel(a, b, c, d);
+fn avx512<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&A, &mut B, &mut C, D, Level)) {
+    kernel(a, b, c, d, Level::Avx512);
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,fma")]
 #[inline(never)]
-fn avx2<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&A, &mut B, &mut C, D)) {
-    kernel(a, b, c, d);
+fn avx2<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&A, &mut B, &mut C, D, Level)) {
+    kernel(a, b, c, d, Level::Avx2);
 }
 
 #[inline(never)]
-pub fn portable<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&A, &mut B, &mut C, D)) {
-    kernel(a, b, c, d);
+pub fn portable<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&A, &mut B, &mut C, D, Level)) {
+    kernel(a, b, c, d, Level::Portable);
 }
 
 /// Tells the compiler that the branch which calls this is seldom taken.

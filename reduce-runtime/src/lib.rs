@@ -7,6 +7,7 @@ mod algebra;
 mod cpu;
 mod entry;
 mod kernel;
+mod lean;
 mod order;
 mod pool;
 #[cfg(any(test, feature = "mpi"))]
@@ -18,6 +19,8 @@ mod slices;
 mod source;
 mod state;
 mod tuning;
+#[cfg(feature = "mpi")]
+mod wire;
 
 pub use algebra::associative::{Associative, op};
 pub use algebra::number::Number;
@@ -28,7 +31,7 @@ pub use source::dense::{Dense, DenseMut};
 #[doc(hidden)]
 pub mod expansion {
     pub use crate::algebra::chain::*;
-    pub use crate::algebra::comparison::{Outcomes, if_above, if_at_least, if_at_most, if_below};
+    pub use crate::algebra::comparison::{Beats, Outcomes, if_above, if_at_least, if_at_most, if_below};
     pub use crate::algebra::exact::{Exact, exactly, unrounded, unrounded_step, unrounded_total};
     pub use crate::algebra::monoid::{And, CheckedSum, Greatest, Least, Max, Min, Or, Sum, WrappingSum, Xor};
     pub use crate::algebra::operand::{UsersOwn, is_standard, is_std_function, like};
@@ -63,9 +66,9 @@ pub mod expansion {
     pub use crate::state::fold::kind::kind;
     pub use crate::state::fold::last::{Written, last_write, previous};
     pub use crate::state::fold::machine::machine;
-    pub use crate::state::fold::scan::{End, scanned};
+    pub use crate::state::fold::scan::scanned;
     pub use crate::state::fold::segmented::segmented;
-    pub use crate::state::fold::selection::{Above, AtLeast, AtMost, Below, Unless};
+
     pub use crate::state::private::append::{append, append_one};
     pub use crate::state::private::contest::contest;
     pub use crate::state::private::copy_of;
@@ -73,14 +76,14 @@ pub mod expansion {
     pub use crate::state::private::exact::exact_sink;
     pub use crate::state::private::per_block::per_block;
     pub use crate::state::private::scratch::scratch;
-    pub use crate::state::scatter::choose::{Beats, choice, follower};
+    pub use crate::state::scatter::choose::{choice, follower};
     pub use crate::state::scatter::hashing::hasher_of;
     pub use crate::state::scatter::in_bounds;
     pub use crate::state::scatter::keyed::keyed;
     pub use crate::state::scatter::multiply::Multiplying;
     pub use crate::state::scatter::part::part;
     pub use crate::state::scatter::placed::placed;
-    pub use crate::state::scatter::route::{apart, only, path};
+    pub use crate::state::scatter::route::{apart, field, path};
     pub use crate::state::scatter::slice::{dense, slice};
     pub use crate::state::scatter::strategy::atomic::atomic_sink;
     pub use crate::state::scatter::strategy::shared::shared;
@@ -111,8 +114,8 @@ pub mod primitives {
         crate::ranks::{
             link::{Link, Linked},
             stretch::{Node, Rules, Stretch},
-            wire::Wire,
         },
+        crate::wire::Wire,
         mpi,
     };
 }

@@ -1,6 +1,8 @@
 //! Every constant that fixes a bit of a result, and the tree in which blocks are joined. `docs/order.md` is their contract,
 //! so changing one is a breaking change. Those that only tune speed are in [`tuning`](crate::tuning).
 
+use crate::lean::counted;
+
 // Lanes, blocks and short loops
 
 /// The default of the option `block`.
@@ -149,11 +151,11 @@ impl<T> Tree<T> {
     /// Takes the root out.
     pub fn root(&mut self, merge: impl Fn(T, T) -> T) -> Option<T> {
         let mut root = None;
-        for level in 0..std::mem::take(&mut self.height) {
+        counted!(for level in 0..(std::mem::take(&mut self.height)) {
             if let Some(left) = self.subtrees[level].take() {
                 root = Some(if let Some(right) = root { merge(left, right) } else { left });
             }
-        }
+        });
         root
     }
 }

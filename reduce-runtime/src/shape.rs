@@ -75,6 +75,8 @@ pub struct Shape {
     /// Whether there is a scan.
     pub scans: bool,
     pub matrices: Matrices,
+    /// Whether the iterations of different strips may run in any order, as the body is light and can neither exit nor panic.
+    pub interleaves: bool,
     /// Whether a stage runs the body from states that the plain loop may never be in.
     pub guesses: bool,
     /// Whether more than one stage may panic, so that the first panic to come need not be the plain loop's.
@@ -127,6 +129,7 @@ impl Shape {
         stretches: Stretches::Never,
         scans: false,
         matrices: Matrices::None,
+        interleaves: false,
         guesses: false,
         fails_in_stages: false,
         checks_overflow: false,
@@ -173,20 +176,17 @@ impl Shape {
     }
 
     #[inline]
-    pub(crate) fn short(&self) -> usize {
-        // A scan makes two passes, which a light body must be long to pay for.
-        if self.scans {
-            return match self.matrices {
-                Matrices::Filter => self.block.min(SHORT_FILTER),
-                Matrices::None if self.block >= BLOCK => SHORT_SCAN,
-                _ => self.block.min(BLOCK),
-            };
-        }
-        self.block.min(match (self.only_sums, self.inner) {
-            (true, true) => SHORT_INNER_SUM,
-            (true, false) => SHORT_SUM,
-            (false, _) => SHORT,
-        })
+    pub(crate) const fn short(&self) -> usize {
+        let usual = match (self.scans, self.matrices, self.only_sums, self.inner) {
+            // A scan makes two passes, which a light body must be long to pay for.
+            (true, Matrices::None, ..) if self.block >= BLOCK => return SHORT_SCAN,
+            (true, Matrices::Filter, ..) => SHORT_FILTER,
+            (true, ..) => BLOCK,
+            (.., true, true) => SHORT_INNER_SUM,
+            (.., true, false) => SHORT_SUM,
+            (.., false, _) => SHORT,
+        };
+        if self.block < usual { self.block } else { usual }
     }
 
     /// Whether `len` iterations run in plain order.

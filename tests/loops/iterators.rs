@@ -138,3 +138,18 @@ spreads! {
         sum
     }
 }
+
+/// A first call has not been timed, and so draws its items into buffers, whose ends cut a block.
+#[test]
+fn a_light_body_loses_no_item_between_buffers() {
+    #[parallel_reduce::parallel_reduce(block = 40)]
+    fn total(items: &VecDeque<f64>) -> f64 {
+        let mut sum = 0.0;
+        for x in items {
+            sum += x;
+        }
+        sum
+    }
+    let items = VecDeque::from_iter((1..=100_000).map(f64::from));
+    assert_eq!(crate::harness::pool(2).install(|| total(&items)), 5_000_050_000.0);
+}

@@ -87,8 +87,8 @@ impl Compiler {
     }
 
     /// A compiler for the same build, which can run at the same time as this one.
-    pub fn another(&self) -> std::io::Result<Self> {
-        Self::beside(&self.directory, self.flags.clone())
+    pub fn another(&self, opt_level: u64) -> std::io::Result<Self> {
+        Self::beside(&self.directory, [&self.flags[..], &[format!("-Copt-level={opt_level}")]].concat())
     }
 
     /// Where the file `name` is kept while the tool runs.

@@ -109,8 +109,10 @@ impl Facts<'_> {
             self.is_invariant(id)
                 .then(|| Affine { nodes: [(value, id)].into(), ..Affine::term(vec![Atom::Invariant(value)], 1) })
         };
+        if let Some(number) = tree.integer(id) {
+            return Some(Affine::term(Vec::new(), number as i128));
+        }
         let form = match (&tree[id].kind, &tree[id].kids[..]) {
-            _ if let Some(number) = tree.integer(id) => return Some(Affine::term(Vec::new(), number as i128)),
             (Kind::Binary(Op::Mul), &[left, right]) => self.affine(left)?.times(&self.affine(right)?),
             (Kind::Binary(op @ (Op::Add | Op::Sub)), &[left, right]) => {
                 self.affine(left)?.plus(if *op == Op::Add { 1 } else { -1 }, &self.affine(right)?)
@@ -133,7 +135,8 @@ impl Facts<'_> {
                 form.narrow.extend((!tree.is_cast_to(id, "usize")).then_some(id));
                 return Some(form).filter(|form| !form.varying().any(is_endless));
             }
-            (_, &[start, count]) if let Some(Intrinsic::Induction(step)) = tree.intrinsic(id) => {
+            (_, &[start, count]) if tree.intrinsic(id).is_some() => {
+                let Some(Intrinsic::Induction(step)) = tree.intrinsic(id) else { return invariant() };
                 let mut form = self.affine(start)?.plus(step.into(), &self.affine(count)?)?;
                 form.narrow.push(id);
                 return Some(form);

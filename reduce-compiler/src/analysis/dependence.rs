@@ -100,7 +100,8 @@ impl Dependence {
         let mut order = Vec::new();
         for &event in &graph.timeline {
             let (position, inputs) = match event {
-                Event::Node(id) if let Some(cell) = facts.effects.cell_at[id] => {
+                Event::Node(id) if facts.effects.cell_at[id].is_some() => {
+                    let Some(cell) = facts.effects.cell_at[id] else { continue };
                     let (reading, place) = (readings.get(cell), tree.whole_place(id));
                     let is_read = !tree.is_overwritten(if reading.is_some() { place } else { id });
                     this.sets[id] = if let (Some(&Reading::Carried(scalar)), true) = (reading, is_read) {

@@ -84,7 +84,11 @@ impl Evaluator<'_> {
             |&operand: &Value| matches!(self.graph.applied(operand), Some((Kind::Literal(_) | Kind::Cast(_), _)));
         match kind {
             Kind::Deref | Kind::Borrow { mutable: false } => return operands[0],
-            Kind::Field(ref member) if let Some(part) = self.graph.field(operands[0], member) => return part,
+            Kind::Field(ref member) => {
+                if let Some(part) = self.graph.field(operands[0], member) {
+                    return part;
+                }
+            }
             Kind::Binary(op @ (Op::Gt | Op::Ge)) => {
                 kind = Kind::Binary(op.mirrored().unwrap_or(op));
                 operands.reverse();
@@ -143,7 +147,8 @@ impl Evaluator<'_> {
             How::Assigned if cell < self.effects.outer => {
                 self.graph.number(Operator::Stored(at, tree.route(place)), vec![old])
             }
-            How::Reached if let Some(call) = tree.subtree(at).find(|&id| tree.is_opaque(id)) => {
+            How::Reached if tree.subtree(at).any(|id| tree.is_opaque(id)) => {
+                let call = tree.subtree(at).find(|&id| tree.is_opaque(id)).unwrap_or(at);
                 self.graph.number(Operator::Touched(call), vec![old])
             }
             // Of the calls that are not opaque, only those of `mem` and those that are there for their effect can write.
@@ -389,7 +394,7 @@ impl Evaluator<'_> {
         let (kind, kids) = (&tree[id].kind, &tree[id].kids[..]);
         let operands = Vec::from_iter(kids.iter().map(|&kid| self.graph.values[kid]));
         let value = match kind {
-            _ if let Some(cell) = self.effects.cell_at[id] => self.read(id, cell),
+            _ if self.effects.cell_at[id].is_some() => self.read(id, self.effects.cell_at[id].unwrap_or_default()),
             Kind::Var(var) => self.graph.number(Operator::Input(*var), operands),
             Kind::Call(callee) if callee.is_opaque => self.graph.number(Operator::Opaque(kind.clone(), id), operands),
             Kind::Call(callee) if callee.mutates_receiver() || callee.is_lookup() || tree.is_exchange(id) => {

@@ -43,12 +43,11 @@ fn is_data(facts: &Facts<'_>, id: Id) -> bool {
 pub fn is_segment(facts: &Facts<'_>, id: Id) -> bool {
     let (tree, id) = (facts.tree, facts.tree.resolve(id));
     match (&tree[id].kind, &tree[id].kids[..]) {
-        _ if let Some((start, ..)) = tree.range(id) => is_data(facts, start),
         (Kind::While, &[test, _]) => tree[test].kids.iter().all(|&end| is_data(facts, end)),
         (Kind::Index, &[_, source]) | (Kind::For | Kind::Call(_) | Kind::Borrow { .. }, &[source, ..]) => {
             is_segment(facts, source)
         }
-        _ => false,
+        _ => tree.range(id).is_some_and(|(start, ..)| is_data(facts, start)),
     }
 }
 

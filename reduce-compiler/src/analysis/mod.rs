@@ -80,10 +80,13 @@ impl<'l> Facts<'l> {
 
     fn judge_invariant(&self, id: Id) -> bool {
         let tree = self.tree;
+        match (self.names_item(id), tree.definition(id), tree.outer_path(id)) {
+            (true, ..) => return false,
+            (_, Some(value), _) => return self.invariant[value] && !tree.hides_effects(id),
+            (.., Some(path)) => return !self.effects.is_written(&path),
+            _ => {}
+        }
         let is_pure = match &tree[id].kind {
-            _ if self.names_item(id) => false,
-            _ if let Some(value) = tree.definition(id) => return self.invariant[value] && !tree.hides_effects(id),
-            _ if let Some(path) = tree.outer_path(id) => return !self.effects.is_written(&path),
             Kind::Literal(_) | Kind::Constant(_) | Kind::ConstBlock | Kind::Aggregate(_) => true,
             Kind::Call(callee) => matches!(callee.effect, Effect::Trivial | Effect::Cheap | Effect::Math),
             kind => kind.is_operator() || tree.borrowed(id).is_some(),

@@ -111,8 +111,12 @@ impl Facts<'_> {
             {
                 None
             }
-            Kind::Index if let Some(load) = self.places.load_at(id) => Some(Precondition::Load(load)),
-            Kind::Index => self.may_fail(id).then(|| self.index_precondition(id)),
+
+            Kind::Index => self
+                .places
+                .load_at(id)
+                .map(Precondition::Load)
+                .or_else(|| self.may_fail(id).then(|| self.index_precondition(id))),
             Kind::Binary(Op::Div | Op::Rem) | Kind::Assign(Some(Op::Div | Op::Rem)) => {
                 self.may_fail(id).then(|| Precondition::Operand(kids[1]))
             }

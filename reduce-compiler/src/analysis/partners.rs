@@ -80,9 +80,8 @@ impl Survey {
             let kids = &tree[id].kids[..];
             match (&tree[id].kind, kids) {
                 (Kind::Let | Kind::Matches | Kind::For, &[value, ..]) => survey.bind(tree, tree.pattern(id), value),
-                (Kind::Closure { .. }, _)
-                    if let Some(&[receiver, ..]) = tree[id].parent.map(|call| &tree[call].kids[..]) =>
-                {
+                (Kind::Closure { .. }, _) => {
+                    let Some(&[receiver, ..]) = tree[id].parent.map(|call| &tree[call].kids[..]) else { continue };
                     let inputs = tree[id].syntax.patterns.iter().filter(|_| receiver != id);
                     inputs.for_each(|input| survey.bind(tree, input, receiver));
                 }
@@ -91,13 +90,12 @@ impl Survey {
                 }
                 (Kind::Binary(op), _) if op.is_comparison() => survey.comparisons.push(roots(tree, id)),
                 _ if tree.method(id, "partial_cmp total_cmp").is_some() => survey.comparisons.push(roots(tree, id)),
-                _ if let Some(&[list, value]) = tree.method(id, "push")
-                    && let Some(name) = root(tree, list) =>
-                {
+                _ => {
+                    let Some(&[list, value]) = tree.method(id, "push") else { continue };
+                    let Some(name) = root(tree, list) else { continue };
                     survey.stores.push((name.clone(), roots(tree, value)));
                     survey.flows.entry(name).or_default().extend(roots(tree, value));
                 }
-                _ => {}
             }
         }
         survey

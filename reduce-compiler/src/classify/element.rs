@@ -53,9 +53,10 @@ fn beside(facts: &Facts<'_>, read: Id, place: Id) -> Option<(usize, Proof)> {
 
 fn selection(facts: &Facts<'_>, branch: Id) -> Option<ElementSelection> {
     let (tree, graph) = (facts.tree, &facts.graph);
-    let &[test, then] = tree[branch].kids[..]
-        .as_array()
-        .filter(|_| tree[branch].kind == Kind::If && tree.closure_around(branch).is_none())?;
+    let (Kind::If, &[test, then], None) = (&tree[branch].kind, &tree[branch].kids[..], tree.closure_around(branch))
+    else {
+        return None;
+    };
     let (guard, comparison) =
         tree.operands(test, Op::And).map_or((None, test), |[guard, comparison]| (Some(guard), comparison));
     let read = *tree[comparison].kids.iter().rfind(|&&side| facts.places.part_at(side).is_some())?;

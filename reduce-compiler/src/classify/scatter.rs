@@ -78,17 +78,16 @@ impl Classifier<'_> {
             let tests = graph.tests(update).chain(graph.literals(update).into_iter().map(|it| it.test));
             tests.flat_map(|test| tree.subtree(test)).any(|id| tree.resolve(id) == read) && same_place(update).is_some()
         };
-        Err(match tree.ancestry(read).find(|(outer, _)| updates.binary_search(outer).is_ok()) {
-            Some((update, side))
-                if tree.is_assignment(update)
-                    && side == tree[update].kids[1]
-                    && let Some(proof) = same_place(update) =>
-            {
-                return Ok(proof);
-            }
+        let around = tree.ancestry(read).find(|(outer, _)| updates.binary_search(outer).is_ok());
+        let assigned = around.filter(|&(update, side)| tree.is_assignment(update) && side == tree[update].kids[1]);
+        if let Some(proof) = assigned.and_then(|(update, _)| same_place(update)) {
+            return Ok(proof);
+        }
+        Err(match around {
             None if tree.changer_of(read).is_some() => unsupported(tree, read, target),
-            None if let Some(update) = updates.iter().copied().find(is_decided) => {
-                diagnostics::tests_element(tree, read, update, target.base)
+            None if updates.iter().any(is_decided) => {
+                let update = updates.iter().copied().find(is_decided);
+                diagnostics::tests_element(tree, read, update.unwrap_or(read), target.base)
             }
             _ if target.form == Storage::Keyed => diagnostics::reads_map(tree, read, target.base),
             _ => {
@@ -134,10 +133,11 @@ impl Classifier<'_> {
                 Ok(Action::Store)
             }
             (_, Some(&odd)) => Err(unsupported(tree, odd, target)),
-            _ if let Some(&other) = updates.iter().find(|&&it| kind_of(it) != kind_of(updates[0])) => {
-                Err(diagnostics::mixed_updates(tree, other, updates[0], target.base))
-            }
-            _ => Err(unsupported(tree, updates[updates.len() - 1], target)),
+
+            _ => Err(match updates.iter().find(|&&it| kind_of(it) != kind_of(updates[0])) {
+                Some(&other) => diagnostics::mixed_updates(tree, other, updates[0], target.base),
+                None => unsupported(tree, updates[updates.len() - 1], target),
+            }),
         }
     }
 

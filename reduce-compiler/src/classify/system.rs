@@ -53,13 +53,15 @@ impl Linear<'_> {
         let depends =
             |id| self.tree.assignment_to(id).is_some() || self.dependence.of_effect(self.tree, id).contains(member);
         match self.cycle.links.get(&id).map(|link| (link.base, &link.operations[..])) {
-            Some((Some(base), &[only])) if let Some(other) = only.other() => match (depends(base), depends(other)) {
-                (true, false) => self.is_unit(base, member),
-                (false, true) => {
-                    !matches!(only, Operation::AddOther { negated: true, .. }) && self.is_unit(other, member)
-                }
-                _ => false,
-            },
+            Some((Some(base), &[only])) if only.other().is_some() => {
+                only.other().is_some_and(|other| match (depends(base), depends(other)) {
+                    (true, false) => self.is_unit(base, member),
+                    (false, true) => {
+                        !matches!(only, Operation::AddOther { negated: true, .. }) && self.is_unit(other, member)
+                    }
+                    _ => false,
+                })
+            }
             Some((Some(base), operations)) => {
                 operations.iter().all(|&it| self.semiring.only_offsets(self.tree, it)) && self.is_unit(base, member)
             }
@@ -162,11 +164,10 @@ impl Classifier<'_> {
         let linear = Linear { facts, tree, dependence: &self.dependence, cycle: &cycle, semiring };
         match semiring {
             Semiring::Residues { modulus, .. } => linear.check_residues(&members, modulus).map_err(refusal)?,
-            Semiring::Ring { wraps: false }
-                if members.len() > 1
-                    && let Some(at) = compensation::find(facts, &cycle) =>
-            {
-                return Err(refusal((at, Obstacle::Compensation)));
+            Semiring::Ring { wraps: false } if members.len() > 1 => {
+                if let Some(at) = compensation::find(facts, &cycle) {
+                    return Err(refusal((at, Obstacle::Compensation)));
+                }
             }
             _ => {}
         }

@@ -213,7 +213,7 @@ impl<'e> Emitter<'e> {
             use ::core::{clone::Clone as _, iter::Iterator as _};
             let #found = #findings;
             #copies #starts #before #holds #declared
-            let #outcome = #items.hand_over().given(#found)#(.column(#columns))*.carrying(#shaped {}, #tape, #scans, #folds, #sinks)#(.ahead(#ahead))*.commit(#last).#run;
+            let #outcome = #items.hand_over(#found)#(.column(#columns))*.carrying(#shaped {}, #tape, #scans, #folds, #sinks)#(.ahead(#ahead))*.commit(#last).#run;
             #released
             if let ::core::option::Option::Some((#state, #values)) = #outcome.carried { #results #after }
             #outcome.progress

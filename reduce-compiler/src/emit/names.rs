@@ -4,10 +4,6 @@ use crate::syntax::own;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
-/// A list holds this many elements directly, and the rest in sublists of this length. rustc gives up on a type that is
-/// nested 128 deep.
-const GROUP: usize = 8;
-
 /// A variable of the expansion.
 pub fn local(name: &str) -> Ident {
     own(name, Span::mixed_site())
@@ -43,31 +39,28 @@ pub fn call(span: Span, method: &str, arguments: impl ToTokens) -> TokenStream {
     quote_spanned!(span=> .#method(#arguments))
 }
 
-/// `(a, (b, END))`, which the runtime's traits take apart a pair at a time.
-pub fn chained(elements: &[TokenStream], end: &TokenStream) -> TokenStream {
-    elements.iter().rfold(end.clone(), |rest, element| quote!((#element, #rest)))
-}
-
-/// As [`chained`], in groups that keep the type shallow.
-pub fn list_ending(elements: &[TokenStream], end: &TokenStream) -> TokenStream {
-    let (direct, rest) = elements.split_at(elements.len().min(GROUP));
-    let groups = rest.chunks(GROUP).map(|group| chained(group, end));
-    chained(&Vec::from_iter(direct.iter().cloned().chain(groups)), end)
-}
-
+/// A balanced tree of pairs, which the runtime's traits take apart. One element stands alone, and none is `()`.
 pub fn list(elements: &[TokenStream]) -> TokenStream {
-    list_ending(elements, &quote!(()))
+    if elements.len() < 2 {
+        return elements.first().cloned().unwrap_or(quote!(()));
+    }
+    let (left, right) = elements.split_at(elements.len() / 2);
+    let [left, right] = [left, right].map(list);
+    quote!((#left, #right))
 }
 
-/// Element `position` of the [`list`] in the variable `name`.
-pub fn element(name: &str, position: usize) -> TokenStream {
-    element_at(name, position, Span::mixed_site())
+/// Element `position` of `whole`, which is a [`list`] of `len`.
+pub fn element(whole: TokenStream, position: usize, len: usize, span: Span) -> TokenStream {
+    let (side, half) = (syn::Index { index: u32::from(position >= len / 2), span }, len / 2);
+    match len {
+        0 | 1 => whole,
+        _ if position < half => element(quote_spanned!(span=> #whole.#side), position, half, span),
+        _ => element(quote_spanned!(span=> #whole.#side), position - half, len - half, span),
+    }
 }
 
-pub fn element_at(name: &str, position: usize, span: Span) -> TokenStream {
-    let slots =
-        position.checked_sub(GROUP).map_or_else(|| vec![position], |later| vec![GROUP + later / GROUP, later % GROUP]);
-    let fields = slots.into_iter().flat_map(|slot| std::iter::repeat_n(1, slot).chain([0]));
-    let (name, fields) = (own(name, span), fields.map(|index| syn::Index { index, span }));
-    quote_spanned!(span=> #name #(.#fields)*)
+/// As [`element`], of the list that the variable `name` points to.
+pub fn borrowed_element(name: &str, position: usize, len: usize, span: Span) -> TokenStream {
+    let name = own(name, span);
+    element(if len < 2 { quote_spanned!(span=> (*#name)) } else { quote!(#name) }, position, len, span)
 }

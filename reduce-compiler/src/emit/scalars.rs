@@ -3,12 +3,12 @@
 use crate::analysis::{Monoid, Operation, Symbol};
 use crate::classify::{Class, Group};
 use crate::emit::Emitter;
-use crate::emit::names::{element, item, list, list_ending, local, numbered, numbered_at, variant};
+use crate::emit::names::{borrowed_element, element, item, list, local, numbered, numbered_at, variant};
 use crate::emit::system::starts;
 use crate::ir::Op;
 use crate::plan::{Plan, Position, Role};
-use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
 
 #[derive(Default)]
 pub struct Scalars {
@@ -38,6 +38,12 @@ impl Emitter<'_> {
         if monoid == Monoid::Sum { self.options.sum() } else { variant(monoid) }
     }
 
+    /// The runtime's `Order` under which a candidate that is `op` to the key wins.
+    pub(super) fn order(&self, op: Op, unordered_wins: bool) -> TokenStream {
+        let (runtime, above, ties) = (self.runtime(), matches!(op, Op::Gt | Op::Ge), matches!(op, Op::Le | Op::Ge));
+        quote!(#runtime::Beats::<#above, #ties, #unordered_wins>)
+    }
+
     /// What `scalar` is to the outer loop, if this is an inner one.
     pub(super) fn link_of(&self, scalar: usize) -> Option<Symbol> {
         self.links.get(&self.tree.var(self.place_of(scalar))?).copied()
@@ -48,10 +54,16 @@ impl Emitter<'_> {
         self.groups[scalar].class.system().map_or(scalar, |system| system.members[0])
     }
 
-    /// The position of `scalar` among the scans, or among the folds.
-    pub(super) fn position(&self, scalar: usize) -> usize {
+    /// The part for `scalar` of the variable `name`, which has one for each scan, or for each fold.
+    pub(super) fn part_of(&self, name: &str, scalar: usize, is_borrowed: bool) -> TokenStream {
         let kind = |scalar: usize| std::mem::discriminant(&self.layout.roles[scalar]);
-        (0..self.leader(scalar)).filter(|&other| self.leader(other) == other && kind(other) == kind(scalar)).count()
+        let count = |end| (0..end).filter(|&other| self.leader(other) == other && kind(other) == kind(scalar)).count();
+        let (position, len, span) = (count(self.leader(scalar)), count(self.groups.len()), Span::mixed_site());
+        if is_borrowed {
+            borrowed_element(name, position, len, span)
+        } else {
+            element(local(name).into_token_stream(), position, len, span)
+        }
     }
 
     /// The value whose methods make the fold of `scalar`.
@@ -108,17 +120,7 @@ impl Emitter<'_> {
                 quote_spanned!(span=> #rings.#method(&*#held))
             }
             Class::Selection(selection) => {
-                let order = item(match selection.op {
-                    Op::Gt => "Above",
-                    Op::Lt => "Below",
-                    Op::Ge => "AtLeast",
-                    _ => "AtMost",
-                });
-                let order = if selection.unordered_wins {
-                    quote!(#runtime::Unless(#runtime::#order))
-                } else {
-                    quote!(#runtime::#order)
-                };
+                let order = self.order(selection.op, selection.unordered_wins);
                 let is_tracked = self.layout.replays.contains_key(&scalar);
                 quote_spanned!(span=> #kind.selection::<#is_tracked, _, _>(#order, &*#held))
             }
@@ -130,13 +132,12 @@ impl Emitter<'_> {
 
     /// The statement that gives `scalar` its result.
     fn result(&self, scalar: usize) -> TokenStream {
-        let (place, class, position) =
-            (self.tree.tokens(self.place_of(scalar)), &self.groups[scalar].class, self.position(scalar));
-        let (state, kind, value) = (element("state", position), numbered("kind", scalar), local("value"));
+        let (place, class) = (self.tree.tokens(self.place_of(scalar)), &self.groups[scalar].class);
+        let (state, kind, value) = (self.part_of("state", scalar, false), numbered("kind", scalar), local("value"));
         match (self.layout.roles[scalar], class) {
             (Role::Held | Role::Replayed | Role::Private, _) => TokenStream::new(),
             (Role::Scanned(_), _) => {
-                let value = element("values", position);
+                let value = self.part_of("values", scalar, false);
                 let member = class.system().map(|system| system.position(scalar)).into_iter();
                 quote!(#place = #value #([#member])*;)
             }
@@ -171,12 +172,12 @@ impl Emitter<'_> {
             }
         }
         let held = all.clone().filter(|&scalar| self.groups[scalar].class.traits().is_borrowed);
-        let (names, jams_strips) = (held.clone().map(|scalar| numbered("held", scalar)), self.plan.cost.jams_strips);
+        let names = held.clone().map(|scalar| numbered("held", scalar));
         // A replay starts from the key as it was before the loop, so it comes first.
         let replays = self.layout.replays.keys().map(|&key| self.replay(key));
         Scalars {
             holds: held.map(|scalar| self.hold(scalar)).collect(),
-            scans: list_ending(&scans, &quote!(#runtime::End::<#jams_strips>)),
+            scans: list(&scans),
             folds: list(&folds),
             released: quote!(let _ = (#(#names,)*);),
 

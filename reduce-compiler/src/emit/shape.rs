@@ -59,6 +59,7 @@ impl Emitter<'_> {
             ("sweeps", order.sweeps),
             ("only_updates", cost.only_updates),
             ("scans", order.has_scans),
+            ("interleaves", cost.jams_strips),
             ("guesses", hazards.guesses),
             ("fails_in_stages", hazards.fails_in_stages),
             ("checks_overflow", environment.checks_overflow),

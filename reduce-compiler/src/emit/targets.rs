@@ -3,8 +3,8 @@
 use crate::analysis::{Monoid, Storage, Target};
 use crate::classify::{Action, ElementSelection};
 use crate::emit::Emitter;
-use crate::emit::names::{chained, local, numbered};
-use crate::ir::{Id, Op};
+use crate::emit::names::{local, numbered};
+use crate::ir::Id;
 use crate::syntax::Strategy;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -59,12 +59,12 @@ impl Emitter<'_> {
     fn part(&self, target: &Target, part: usize) -> TokenStream {
         let (place, [element, like]) = (self.updated(part), ["element", "like"].map(local));
         let ((span, runtime), accesses) = (self.site(place), self.tree.accesses(place));
-        let row = match accesses[..] {
+        let route = |leaf: TokenStream| match accesses[..] {
             [outer, inner] => {
                 let row = self.container(&self.projected(self.tree[inner].kids[0], outer), span);
-                quote_spanned!(span=> |#element| #row)
+                quote_spanned!(span=> #runtime::path(#like, #[inline(always)] |#element| #row, #[inline(always)] |#element| #leaf))
             }
-            _ => quote_spanned!(span=> #runtime::only),
+            _ => quote_spanned!(span=> #runtime::field(#like, #[inline(always)] |#element| #leaf)),
         };
         let leaf = self.projected(place, accesses[accesses.len() - 1]);
         let update = match self.action(part) {
@@ -82,13 +82,13 @@ impl Emitter<'_> {
             Action::Insert => quote_spanned!(span=> #runtime::Inserting),
             Action::Choose(number) | Action::Follow(number) => {
                 let selection @ ElementSelection { op, .. } = &self.plan.classes.elements[number];
-                let (above, ties, follow) =
-                    (matches!(op, Op::Gt | Op::Ge), matches!(op, Op::Le | Op::Ge), self.follow(selection, span));
-                let path = quote_spanned!(span=> #runtime::path(#like, #row, |#element| #element));
-                return quote_spanned!(span=> #runtime::choice(#path, #runtime::Beats::<#above, #ties>, |#element| &mut #leaf, #follow));
+                let (route, order, follow) =
+                    (route(quote!(#element)), self.order(*op, false), self.follow(selection, span));
+                return quote_spanned!(span=> #runtime::choice(#route, #order, |#element| &mut #leaf, #follow));
             }
         };
-        quote_spanned!(span=> #runtime::part(#runtime::path(#like, #row, |#element| &mut #leaf), #update))
+        let route = route(quote_spanned!(span=> &mut #leaf));
+        quote_spanned!(span=> #runtime::part(#route, #update))
     }
 
     /// The closure that makes the parts of the target `number`. Where they take different updates, rustc must agree that
@@ -107,7 +107,8 @@ impl Emitter<'_> {
             .iter()
             .any(|&action| action != actions[0])
             .then(|| quote_spanned!(span=> #runtime::apart(#like, |#element| { let _ = (#(&mut #rows,)*); });));
-        let parts = chained(&Vec::from_iter(self.sunk_parts(number).map(|part| self.part(target, part))), &quote!(()));
+        let parts = Vec::from_iter(self.sunk_parts(number).map(|part| self.part(target, part)));
+        let parts = parts.iter().rfold(quote!(()), |rest, part| quote!((#part, #rest)));
         quote_spanned!(span=> |#like| { #proof #parts })
     }
 

@@ -115,9 +115,9 @@ impl Former<'_, '_> {
             (Shape::Wild, _) if pattern.ty().is_none() => Some(TokenStream::new()),
             (Shape::Reference(inner), _) if by_reference && pattern.ty().is_none() => self.lets(inner, item, false),
             (_, Item::Tuple(items))
-                if let Some(parts) = pattern.tuple().filter(|it| it.len() == items.len() && pattern.ty().is_none()) =>
+                if pattern.ty().is_none() && pattern.tuple().is_some_and(|parts| parts.len() == items.len()) =>
             {
-                let tree = self.tree;
+                let (tree, parts) = (self.tree, pattern.tuple()?);
                 // These patterns end the default binding mode.
                 let moves = |part: &Pattern| {
                     matches!(part.shape, Shape::Reference(_))

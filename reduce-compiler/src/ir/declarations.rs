@@ -119,9 +119,10 @@ pub fn items(block: &Block, scope: usize) -> impl Iterator<Item = Declared> {
     block.stmts.iter().flat_map(move |statement| {
         let Stmt::Item(item) = statement else { return Vec::new() };
         let value = match item {
-            Item::Const(constant) if let Expr::Lit(syn::ExprLit { lit: Lit::Int(it), .. }) = &*constant.expr => {
-                it.base10_parse().ok()
-            }
+            Item::Const(constant) => match &*constant.expr {
+                Expr::Lit(syn::ExprLit { lit: Lit::Int(it), .. }) => it.base10_parse().ok(),
+                _ => None,
+            },
             _ => None,
         };
         let names = match item {

@@ -131,7 +131,7 @@ impl Pattern {
     /// Puts the patterns that `spliced` gives in the place of the variables that stand for them.
     pub(super) fn splice<'p>(&mut self, spliced: &dyn Fn(VarId) -> Option<&'p Self>) {
         match (&mut self.shape, &mut self.syntax) {
-            (&mut Shape::Bind { var, .. }, _) if let Some(pattern) = spliced(var) => *self = pattern.clone(),
+            (&mut Shape::Bind { var, .. }, _) => spliced(var).into_iter().for_each(|pattern| *self = pattern.clone()),
             (Shape::Parts { parts, .. }, Pat::Tuple(tuple)) => {
                 for ((_, part), syntax) in parts.iter_mut().zip(&mut tuple.elems) {
                     part.splice(spliced);

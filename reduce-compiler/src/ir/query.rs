@@ -478,11 +478,14 @@ impl Tree {
         match &self[id].kind {
             Kind::Aggregate(Aggregate::Range { has_start, .. }) => *has_start,
             Kind::Var(var) => self.vars[*var].hints.is_iterator,
-            _ if let Some(&[receiver, ..]) = self.method(id, MAKERS) => !self.is_parallel(receiver),
-            _ if let Some(&[receiver, ..]) = self.method(id, ADAPTERS) => {
-                self.is_iterator(receiver, false) || trusting && !self.is_parallel(receiver)
-            }
-            _ => self.zipped(id).is_some(),
+
+            _ => match (self.method(id, MAKERS), self.method(id, ADAPTERS)) {
+                (Some(&[receiver, ..]), _) => !self.is_parallel(receiver),
+                (_, Some(&[receiver, ..])) => {
+                    self.is_iterator(receiver, false) || trusting && !self.is_parallel(receiver)
+                }
+                _ => self.zipped(id).is_some(),
+            },
         }
     }
 }

@@ -58,7 +58,8 @@ impl Template {
         for tree in tokens {
             let piece = match &tree {
                 TokenTree::Group(group) => Piece::Group(group.delimiter(), group.span(), Self::of(group.stream())),
-                TokenTree::Ident(ident) if let Some(rest) = ident.to_string().strip_prefix(HOLE) => {
+                TokenTree::Ident(ident) if ident.to_string().starts_with(HOLE) => {
+                    let rest = ident.to_string().split_off(HOLE.len());
                     match (rest.split_at(1).0, rest[1..].parse()) {
                         ("k", Ok(kid)) => Piece::Hole(Hole::Kid(kid)),
                         ("p", Ok(pattern)) => Piece::Hole(Hole::Pattern(pattern)),

@@ -45,12 +45,11 @@ impl Planner<'_> {
         }));
         for id in tree.ids() {
             match facts.precondition(id) {
-                _ if tree.is_opaque(id)
-                    && let Some(breach) = self.breach(layout, id, protective) =>
-                {
-                    return held(id, breach);
+                _ if tree.is_opaque(id) => {
+                    if let Some(breach) = self.breach(layout, id, protective) {
+                        return held(id, breach);
+                    }
                 }
-                _ if tree.is_opaque(id) => {}
                 Some(Precondition::Impossible) if layout.runs_past_exit(id) => return held(id, Breach::PastExit),
                 Some(Precondition::Load(_)) | None => {}
                 Some(_) if self.runs_needlessly(id) => return held(id, Breach::Needlessly),

@@ -75,12 +75,12 @@ impl Planner<'_> {
     fn length(&self, source: Id, borrows: bool) -> Option<Length> {
         let tree = self.tree;
         let is_early = |&id: &Id| self.facts.is_invariant(id) && self.facts.is_harmless(id);
+        if let Some((start, end, is_inclusive)) = tree.range(source) {
+            let is_letter = matches!(tree[tree.resolve(end)].kind, Kind::Literal(syn::Lit::Char(_)));
+            let start = Some(start).filter(is_early);
+            return (is_early(&end) && !is_letter).then_some(Length::Range { start, end, is_inclusive });
+        }
         match (&tree[source].kind, &tree[source].kids[..]) {
-            _ if let Some((start, end, is_inclusive)) = tree.range(source) => {
-                let is_letter = matches!(tree[tree.resolve(end)].kind, Kind::Literal(syn::Lit::Char(_)));
-                let start = Some(start).filter(is_early);
-                (is_early(&end) && !is_letter).then_some(Length::Range { start, end, is_inclusive })
-            }
             (Kind::Borrow { .. }, &[place]) => self.length(place, true),
             (_, sides @ [_, _]) if tree.method(source, "zip").is_some() => sides
                 .iter()

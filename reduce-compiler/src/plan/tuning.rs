@@ -45,6 +45,9 @@ pub struct Tuning {
     pub has_large_frame: bool,
     /// Whether short inputs get a copy of the user's loop, and so pay nothing for the way back from the executor.
     pub has_short_copy: bool,
+    /// Whether a stage that composes steady systems comes twice: for the strip that finds their gains, and for the rest. An
+    /// optimizer drops those gains by itself.
+    pub has_bare_rows: bool,
     /// By part: whether its sink takes a store as it comes, and keeps no list of them to the end.
     pub stores_directly: Vec<bool>,
     /// Whether an accumulator is subtracted from.
@@ -202,6 +205,7 @@ impl Planner<'_> {
             long_arrays: long.map(|length| Some(length).filter(is_nameable)).collect(),
             has_large_frame,
             has_short_copy: is_optimized && !has_large_frame && is_light,
+            has_bare_rows: !is_optimized && cost.jams_strips && is_copyable(tree, tree.root()),
             stores_directly: scatters.iter().map(is_direct).collect(),
             subtracts: self.classes.groups.iter().any(subtracts),
         }

@@ -28,7 +28,7 @@ pub fn fold_constants(rewriter: &mut Rewriter<'_>) {
                     _ => return None,
                 }
             }
-            (Kind::If, &[test, ref arms @ ..]) if let Some(value) = made(test) => match arms.get(usize::from(!value)) {
+            (Kind::If, &[test, ref arms @ ..]) if made(test).is_some() => match arms.get(usize::from(!made(test)?)) {
                 Some(&arm) => arm,
                 None => return Some(quote!({})),
             },

@@ -13,7 +13,7 @@ fn is_simple(pattern: &Pattern) -> bool {
 
 /// The value that `id` tests, the pattern of its content, and the code for `Some` and for `None`.
 fn cases(tree: &Tree, id: Id) -> Option<(Id, &Pattern, Id, Id)> {
-    let &[test, first, second] = tree[id].kids[..].as_array().filter(|_| tree.is_discarded(id))?;
+    let &[test, first, second] = tree.is_discarded(id).then_some(&tree[id].kids[..])? else { return None };
     let content = |binder| if let Shape::Some(content) = &tree.pattern(binder).shape { Some(&**content) } else { None };
     match (&tree[id].kind, &tree[first].kids[..], &tree[second].kids[..]) {
         (Kind::If, ..) if tree[test].kind == Kind::Matches => Some((tree[test].kids[0], content(test)?, first, second)),
@@ -95,7 +95,7 @@ impl Rewriter<'_> {
 
     /// The map and the key of `map.entry(key)`.
     fn entry(&self, id: Id) -> Option<[Id; 2]> {
-        self.tree.method(id, "entry")?.as_array().copied().filter(|&[map, _]| self.open_path(map).is_some())
+        self.tree.method(id, "entry")?.try_into().ok().filter(|&[map, _]: &[Id; 2]| self.open_path(map).is_some())
     }
 
     fn lookup_call(&mut self, callee: Callee, [map, key]: [Id; 2], last: TokenStream) -> Ident {
@@ -118,7 +118,7 @@ impl Rewriter<'_> {
     /// The statement `map.entry(key).and_modify(|value| …).or_insert(initial)`.
     fn modification(&mut self, id: Id) -> Option<TokenStream> {
         let (tree, graph, (modified, initial)) = (self.tree, &self.facts.graph, self.initial(id)?);
-        let &[entry, closure] = tree.method(modified, "and_modify")?.as_array()?;
+        let &[entry, closure] = tree.method(modified, "and_modify")? else { return None };
         let entry @ [map, key] = self.entry(entry)?;
         let pattern = tree[closure].syntax.patterns.first().filter(|it| is_simple(it) && tree.is_closure(closure))?;
         let is_value = |id: Id| tree.var(tree[id].first).is_some_and(|var| tree.binder(var) == Some(closure));
@@ -151,11 +151,11 @@ impl Rewriter<'_> {
     /// `map.entry(key).and_modify(|list| list.push(x)).or_insert(vec![x])`, which may move `x` in both places.
     fn grouping(&mut self, id: Id) -> Option<TokenStream> {
         let (tree, graph) = (self.tree, &self.facts.graph);
-        let &[modified, initial] = tree.method(id, "or_insert or_insert_with")?.as_array()?;
-        let &[entry, closure] = tree.method(modified, "and_modify")?.as_array()?;
+        let &[modified, initial] = tree.method(id, "or_insert or_insert_with")? else { return None };
+        let &[entry, closure] = tree.method(modified, "and_modify")? else { return None };
         let entry = self.entry(entry)?;
-        let &[list, pushed] = tree.method(tree.sole(closure), "push")?.as_array()?;
-        let &[item] = tree.function(tree.sole(initial), "vec")?.as_array()?;
+        let &[list, pushed] = tree.method(tree.sole(closure), "push")? else { return None };
+        let &[item] = tree.function(tree.sole(initial), "vec")? else { return None };
         let original = |id| tree.method(id, "clone").map_or(id, |kids| kids[0]);
         let proof = graph
             .equal(original(pushed), original(item))

@@ -43,7 +43,7 @@ fn limit(rewriter: &Rewriter<'_>, branch: Id) -> Option<(Id, Op, f64)> {
 pub fn unchain(rewriter: &mut Rewriter<'_>) {
     let tree = rewriter.tree;
     rewriter.replace_each(|rewriter, branch| {
-        let &[test, arm, second] = tree[branch].kids[..].as_array()?;
+        let &[test, arm, second] = &tree[branch].kids[..] else { return None };
         let ((first, _, value), (other, op, bound)) = (limit(rewriter, branch)?, limit(rewriter, tree.sole(second))?);
         // The second test must fail on the value that the first branch leaves.
         let is_passed = if matches!(op, Op::Gt | Op::Ge) { value > bound } else { value < bound };

@@ -99,7 +99,7 @@ pub fn substituted(tokens: TokenStream, replace: &dyn Fn(&Ident) -> Option<Token
             inner.set_span(group.span());
             TokenTree::Group(inner).into()
         }
-        TokenTree::Ident(ident) if let Some(tokens) = replace(&ident) => tokens,
+        TokenTree::Ident(ident) => replace(&ident).unwrap_or_else(|| TokenTree::Ident(ident).into()),
         other => TokenStream::from(other),
     };
     tokens.into_iter().map(each).collect()

@@ -113,7 +113,7 @@ impl Pure {
             Punctuated::<Expr, Token![,]>::parse_terminated(&content).map_err(|error| expected(error.span()))?;
         for argument in &arguments {
             self.names.push(match bare(argument) {
-                Expr::Path(path) if let Some(last) = path.path.segments.last() => last.ident.clone(),
+                Expr::Path(path) => path.path.segments[path.path.segments.len() - 1].ident.clone(),
                 Expr::Field(syn::ExprField { member: Member::Named(name), .. }) => name.clone(),
                 _ => return Err(expected(argument.span())),
             });

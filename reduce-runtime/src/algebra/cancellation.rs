@@ -5,6 +5,7 @@
 
 use super::halve;
 use crate::cpu::cold_path;
+use crate::lean::counted;
 use crate::order::{LANES, SEVERE};
 
 /// Terms that can be summed in order. A list of accumulators has a list of them.
@@ -88,14 +89,17 @@ macro_rules! floats {
             let limit = sum.abs() * <$t>::from(SEVERE);
             let share = limit / (2 * LANES) as $t;
             let mut is_modest = limit.is_finite();
-            for number in 0..LANES {
+            counted!(for number in 0..LANES {
                 is_modest &= lane(number).abs() <= share;
-            }
+            });
             if is_modest {
                 return false;
             }
             cold_path();
-            let sizes: [$t; LANES] = std::array::from_fn(|number| lane(number).abs());
+            let mut sizes = [0.0; LANES];
+            counted!(for number in 0..LANES {
+                sizes[number] = lane(number).abs();
+            });
             let total = halve(&sizes, |left, right| left + right);
             // Lanes that are not finite may have overflowed where the plain sum does not.
             !(total <= limit && total.is_finite())

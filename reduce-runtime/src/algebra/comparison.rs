@@ -23,6 +23,37 @@ impl Outcomes {
     }
 }
 
+/// The comparison under which a later key replaces an earlier one.
+pub trait Order: Copy + 'static {
+    const WINS: Outcomes;
+    /// Whether the last of equal keys wins.
+    const TIES: bool = Self::WINS.equal;
+
+    /// Whether `later` wins, of two keys that are ordered.
+    fn beats<T: PartialOrd>(later: T, earlier: T) -> bool;
+}
+
+/// `if key > best` if `ABOVE`, and else `if key < best`; with `>=` or `<=` if `TIES`.
+///
+/// Under `NAN` it is written as the negation of its opposite, as in `if !(key <= best)`. A NaN then wins, and loses to anything.
+/// That is no order, so the iterations must be redone.
+#[derive(Clone, Copy)]
+pub struct Beats<const ABOVE: bool, const TIES: bool, const NAN: bool>;
+
+impl<const ABOVE: bool, const TIES: bool, const NAN: bool> Order for Beats<ABOVE, TIES, NAN> {
+    const WINS: Outcomes = Outcomes { less: !ABOVE, equal: TIES, greater: ABOVE, unordered: NAN };
+
+    #[inline(always)]
+    fn beats<T: PartialOrd>(later: T, earlier: T) -> bool {
+        match (ABOVE, TIES) {
+            (true, false) => later > earlier,
+            (true, true) => later >= earlier,
+            (false, false) => later < earlier,
+            (false, true) => later <= earlier,
+        }
+    }
+}
+
 #[inline(always)]
 pub fn is_ordered<T: PartialOrd + ?Sized>(value: &T) -> bool {
     value.partial_cmp(value).is_some()

@@ -9,8 +9,8 @@ pub trait Headroom<T>: Copy + Send + Sync + 'static {
     /// That of additions which overflow from every start.
     const NONE: Self;
 
-    fn adding(term: T) -> Self;
-    fn subtracting(term: T) -> Self;
+    /// That of these additions, whose wrapped total is `sum`, followed by one of `term`, or by its subtraction unless `ADDS`.
+    fn step<const ADDS: bool>(self, sum: T, term: T) -> Self;
     /// That of these additions, whose wrapped total is `sum`, followed by the `later` ones.
     fn then(self, sum: T, later: Self) -> Self;
     fn admits(self, start: T) -> bool;
@@ -23,9 +23,7 @@ impl<T> Headroom<T> for () {
     const NONE: Self = ();
 
     #[inline(always)]
-    fn adding(_: T) {}
-    #[inline(always)]
-    fn subtracting(_: T) {}
+    fn step<const ADDS: bool>(self, _: T, _: T) {}
     #[inline(always)]
     fn then(self, _: T, (): ()) {}
     #[inline(always)]
@@ -49,25 +47,35 @@ macro_rules! intervals {
             const ALL: Self = Self { low: <$t>::MIN, high: <$t>::MAX };
             const NONE: Self = Self { low: <$t>::MAX, high: <$t>::MIN };
 
-            #[inline]
-            fn adding(term: $t) -> Self {
-                Self { low: <$t>::MIN.saturating_sub(term), high: <$t>::MAX.saturating_sub(term) }
+            #[inline(always)]
+            fn step<const ADDS: bool>(self, sum: $t, term: $t) -> Self {
+                // As in `then`. A start is ruled out if its value would leave the type, so all are if both ends would.
+                let (low, high) = (self.low.wrapping_add(sum), self.high.wrapping_add(sum));
+                let (sum, least, most, are_lost) = if ADDS {
+                    let are_lost = low.overflowing_add(term).1 & high.overflowing_add(term).1;
+                    (sum.wrapping_add(term), low.saturating_add(term), high.saturating_add(term), are_lost)
+                } else {
+                    let are_lost = low.overflowing_sub(term).1 & high.overflowing_sub(term).1;
+                    (sum.wrapping_sub(term), low.saturating_sub(term), high.saturating_sub(term), are_lost)
+                };
+                if are_lost | (self.low > self.high) {
+                    return Self::NONE;
+                }
+                Self { low: least.wrapping_sub(sum), high: most.wrapping_sub(sum) }
             }
-            #[inline]
-            fn subtracting(term: $t) -> Self {
-                Self { low: <$t>::MIN.saturating_add(term), high: <$t>::MAX.saturating_add(term) }
-            }
+
             #[inline]
             fn then(self, sum: $t, later: Self) -> Self {
                 // Between the ends of the interval nothing overflows, so wrapping arithmetic is exact there.
-                let low = later.low.max(self.low.wrapping_add(sum));
-                let high = later.high.min(self.high.wrapping_add(sum));
+                let (low, high) = (self.low.wrapping_add(sum), self.high.wrapping_add(sum));
+                let low = if later.low > low { later.low } else { low };
+                let high = if later.high < high { later.high } else { high };
                 if self.low > self.high || low > high {
                     return Self::NONE;
                 }
                 Self { low: low.wrapping_sub(sum), high: high.wrapping_sub(sum) }
             }
-            #[inline]
+            #[inline(always)]
             fn admits(self, start: $t) -> bool {
                 self.low <= start && start <= self.high
             }

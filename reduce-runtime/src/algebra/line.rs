@@ -1,10 +1,11 @@
 //! Numbers as points on a line that has ends at infinity, for updates that add and compare.
 
-use crate::state::system::reach::{Coarse, Gauge, Sizes};
-use std::hint::select_unpredictable;
+use super::gauge::{Coarse, Gauge, Sizes};
+use crate::lean::pick;
 use std::num::Wrapping;
 
-pub trait Point: Copy + PartialOrd + Default + Send + Sync + 'static {
+pub trait Point: Copy + PartialOrd + Send + Sync + 'static {
+    const ZERO: Self;
     /// Stands for infinity. It is still beyond every value once a strip's operands are added to it.
     const FAR: Self;
     /// No operand, and no sum of a strip's operands, reaches this.
@@ -21,17 +22,18 @@ pub trait Point: Copy + PartialOrd + Default + Send + Sync + 'static {
 
     #[inline(always)]
     fn higher(self, other: Self) -> Self {
-        select_unpredictable(other > self, other, self)
+        pick(other > self, other, self)
     }
     #[inline(always)]
     fn lower(self, other: Self) -> Self {
-        select_unpredictable(other < self, other, self)
+        pick(other < self, other, self)
     }
 }
 
 macro_rules! points {
     ($($t:ty)*) => {$(
         impl Point for $t {
+            const ZERO: Self = 0;
             const FAR: Self = 1 << (Self::BITS - 2);
             const HORIZON: Self = if Self::BITS == 64 { Self::FAR / 4 } else { Self::FAR >> 20 };
 
@@ -50,6 +52,7 @@ macro_rules! points {
 points!(i64 i128);
 
 impl Point for f64 {
+    const ZERO: Self = 0.0;
     const FAR: Self = f64::INFINITY;
     const HORIZON: Self = f64::INFINITY;
 

@@ -8,6 +8,7 @@ pub mod comparison;
 #[cfg(feature = "num-complex")]
 mod complex;
 pub mod exact;
+pub mod gauge;
 pub mod headroom;
 pub mod line;
 pub mod monoid;
@@ -17,6 +18,7 @@ pub mod ring;
 pub mod scaled;
 pub mod semiring;
 
+use crate::lean::counted;
 use crate::order::LANES;
 
 /// A summary cannot be trusted, so its iterations must be run again, in order.
@@ -26,12 +28,11 @@ pub struct Redo;
 /// Joins the lanes by halves: lane `j` with lane `j + 16`, then with `j + 8`, and so on.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn halve<T: Copy>(lanes: &[T; LANES], join: impl Fn(T, T) -> T) -> T {
-    let sixteenth = |j: usize| join(lanes[j], lanes[j + 16]);
-    let eighth = |j: usize| join(sixteenth(j), sixteenth(j + 8));
     let mut four = [lanes[0]; 4];
-    for (j, joined) in four.iter_mut().enumerate() {
-        *joined = join(eighth(j), eighth(j + 4));
-    }
+    counted!(for j in 0..4 {
+        let low = join(join(lanes[j], lanes[j + 16]), join(lanes[j + 8], lanes[j + 24]));
+        four[j] = join(low, join(join(lanes[j + 4], lanes[j + 20]), join(lanes[j + 12], lanes[j + 28])));
+    });
     // The compiler uses vectors for the above only if it ends in stores to memory.
     std::hint::black_box(&mut four);
     join(join(four[0], four[2]), join(four[1], four[3]))

@@ -5,7 +5,7 @@ use super::cancellation::Addend;
 use super::headroom::Headroom;
 use super::number::{Arithmetic, Number, Scalar, is_nan};
 use super::operand::{Lifted, Operand};
-use std::hint::select_unpredictable;
+use crate::lean::pick;
 use std::ops::{AddAssign, BitAnd, BitOr, BitXor, Not, SubAssign};
 
 /// A commutative, associative operator on `T`, with an identity.
@@ -81,7 +81,7 @@ macro_rules! sums {
             type Addend = <T::Arithmetic as Arithmetic<T>>::Addend;
             #[inline(always)]
             fn identity() -> T {
-                T::SCALAR_FACTS.zero
+                const { T::SCALAR_FACTS.zero }
             }
             #[inline(always)]
             fn combine(left: T, right: T) -> T {
@@ -130,20 +130,20 @@ macro_rules! monoids {
 // `min` and `max` are spelled with comparisons, which choose the same zero on every CPU. A lane is never
 // NaN, so it takes one instruction for what would be four.
 monoids! {
-    Min where [PartialOrd] = T::SCALAR_FACTS.top, |a, b| select_unpredictable((b < a) | is_nan(a), b, a), in lanes Least;
-    Max where [PartialOrd] = T::SCALAR_FACTS.bottom, |a, b| select_unpredictable((b > a) | is_nan(a), b, a), in lanes Greatest;
-    Least where [PartialOrd] = T::SCALAR_FACTS.greatest, |a, b| select_unpredictable(b < a, b, a);
-    Greatest where [PartialOrd] = T::SCALAR_FACTS.least, |a, b| select_unpredictable(b > a, b, a);
-    And where [BitAnd<Output = T> + Not<Output = T>] = !T::SCALAR_FACTS.zero, |a, b| a & b;
-    Or where [BitOr<Output = T>] = T::SCALAR_FACTS.zero, |a, b| a | b;
-    Xor where [BitXor<Output = T>] = T::SCALAR_FACTS.zero, |a, b| a ^ b;
+    Min where [PartialOrd] = const { T::SCALAR_FACTS.top }, |a, b| pick((b < a) | is_nan(a), b, a), in lanes Least;
+    Max where [PartialOrd] = const { T::SCALAR_FACTS.bottom }, |a, b| pick((b > a) | is_nan(a), b, a), in lanes Greatest;
+    Least where [PartialOrd] = const { T::SCALAR_FACTS.greatest }, |a, b| pick(b < a, b, a);
+    Greatest where [PartialOrd] = const { T::SCALAR_FACTS.least }, |a, b| pick(b > a, b, a);
+    And where [BitAnd<Output = T> + Not<Output = T>] = !const { T::SCALAR_FACTS.zero }, |a, b| a & b;
+    Or where [BitOr<Output = T>] = const { T::SCALAR_FACTS.zero }, |a, b| a | b;
+    Xor where [BitXor<Output = T>] = const { T::SCALAR_FACTS.zero }, |a, b| a ^ b;
 }
 
 /// What some iterations do to an accumulator. Integer sums wrap here, and are checked when applied.
 #[cfg_attr(
     feature = "mpi",
     derive(serde::Serialize, serde::Deserialize),
-    serde(bound = "T: crate::ranks::wire::Wire, M::Headroom: crate::ranks::wire::Wire")
+    serde(bound = "T: crate::wire::Wire, M::Headroom: crate::wire::Wire")
 )]
 pub struct Partial<M: Monoid<T>, T> {
     pub(crate) value: T,
@@ -168,7 +168,7 @@ impl<M: Monoid<T>, T: Copy> Partial<M, T> {
 
     #[inline(always)]
     pub(crate) fn of(value: T) -> Self {
-        Self { value, headroom: Headroom::adding(value) }
+        Self { value, headroom: M::Headroom::ALL.step::<true>(M::identity(), value) }
     }
 
     #[inline(always)]
@@ -201,13 +201,14 @@ impl<M: Monoid<T>, T: Copy> Partial<M, T> {
     /// As `apply`, where the iterations cannot be run again.
     #[inline(always)]
     pub(crate) fn apply_or_overflow(self, state: T) -> T {
-        self.apply(state).unwrap_or_else(|Redo| overflow())
+        if self.headroom.admits(state) { M::combine(state, self.value) } else { overflow() }
     }
 
     /// The accumulator, combined with `operand` by the monoid's own operator.
     #[inline(always)]
     pub fn with(self, operand: impl Operand<T>) -> Self {
-        self.merge(Self::of(operand.value()))
+        let term = operand.value();
+        Self { value: M::combine(self.value, term), headroom: self.headroom.step::<true>(self.value, term) }
     }
 
     /// As `with`, where the operand is on the left.
@@ -218,7 +219,9 @@ impl<M: Monoid<T>, T: Copy> Partial<M, T> {
 
     #[inline(always)]
     pub fn include(&mut self, operand: impl Operand<T>) {
-        *self = self.with(operand);
+        let term = operand.value();
+        self.headroom = self.headroom.step::<true>(self.value, term);
+        self.value = M::combine(self.value, term);
     }
 
     #[inline(always)]
@@ -245,7 +248,7 @@ impl<M: Group<T>, T: Number> Partial<M, T> {
     #[inline(always)]
     pub fn minus(self, operand: impl Operand<T>) -> Self {
         let term = operand.value();
-        let headroom = self.headroom.then(self.value, Headroom::subtracting(term));
+        let headroom = self.headroom.step::<false>(self.value, term);
         Self { value: T::Arithmetic::sub(self.value, term), headroom }
     }
 }

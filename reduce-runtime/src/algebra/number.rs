@@ -198,7 +198,7 @@ scalar!(char, can_overflow: false, char::MIN, char::MAX, '\0');
 
 #[inline(always)]
 #[expect(clippy::eq_op, reason = "only NaN is unordered with itself")]
-pub fn is_nan<T: PartialEq>(value: T) -> bool {
+pub fn is_nan<T: Copy + PartialEq>(value: T) -> bool {
     value != value
 }
 

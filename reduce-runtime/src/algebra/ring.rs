@@ -2,7 +2,7 @@
 
 use super::number::{Arithmetic, Number};
 use super::scaled::Scaled;
-use std::hint::select_unpredictable;
+use crate::lean::pick;
 use std::marker::PhantomData;
 
 /// Arithmetic that stands in for that of the user's type `Of` and never panics.
@@ -189,11 +189,12 @@ macro_rules! reals {
             const EPSILON: f64 = <$t>::EPSILON as f64;
             #[inline(always)]
             fn lift(value: $t) -> Self {
-                Self(f64::from(value), PhantomData)
+                Self(value as f64, PhantomData)
             }
             #[inline(always)]
             fn lower(self) -> Option<$t> {
-                self.rounded().filter(|value: &$t| value.is_finite())
+                let value = self.0 as $t;
+                if value.is_finite() { Some(value) } else { None }
             }
             #[inline(always)]
             fn rounded(self) -> Option<$t> {
@@ -258,11 +259,11 @@ reals!(f32 f64);
 /// The larger of two magnitudes, in one instruction. A NaN on the right is ignored.
 #[inline(always)]
 pub fn larger(left: f64, right: f64) -> f64 {
-    select_unpredictable(right > left, right, left)
+    pick(right > left, right, left)
 }
 
 /// The smaller of two magnitudes, as [`larger`].
 #[inline(always)]
 pub fn smaller(left: f64, right: f64) -> f64 {
-    select_unpredictable(right < left, right, left)
+    pick(right < left, right, left)
 }

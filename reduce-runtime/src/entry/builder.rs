@@ -4,15 +4,17 @@
 //! the types of its parameters.
 
 use crate::entry::probes::findings::Findings;
-use crate::kernel::blocks::inner;
 use crate::kernel::call_if;
+use crate::kernel::inner::inner;
 use crate::kernel::outcome::Outcome;
-use crate::kernel::program::{Closures, EarlyStages, Program};
-use crate::kernel::start::{AtHand, Supply, start};
+use crate::kernel::outcome::Ran;
+use crate::kernel::program::{EarlyStages, Loop, Program};
+use crate::kernel::start::{AtHand, Ready, Supply};
 use crate::kernel::tape::Tape;
 use crate::pool::Sharing;
 use crate::report::report;
 use crate::schedule::decide::Call;
+use crate::schedule::plan::Plan;
 use crate::schedule::sites::Sites;
 use crate::shape::{Shape, Shaped};
 use crate::source::adapters::{Window, Zip};
@@ -75,21 +77,20 @@ impl<S: Source> Items<'_, S> {
     /// Leaves some iterations to the plain loop, as the executor cannot start yet.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn defer(&self) -> Progress {
-        Progress::after(self.behind(), 0)
+        Progress::after(self.behind, 0)
     }
 
-    /// Helpers the rest of the loop to the executor.
+    /// Hands the rest of the loop to the executor.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn hand_over(&mut self) -> Handover<'_, Window<S, false>, AtHand> {
-        Handover {
-            behind: self.behind(),
-            is_in_order: self.is_in_order(),
+    pub fn hand_over(&mut self, findings: Findings) -> Handover<'_, Window<S, false>, AtHand> {
+        let setting = Setting {
+            findings,
+            behind: self.behind,
+            is_in_order: self.is_in_order,
             writes: S::WRITES,
             longest_inner: self.longest_inner,
-            piece: self.rest(),
-            supply: AtHand,
-            findings: Findings::NONE,
-        }
+        };
+        Handover { piece: self.rest(), supply: AtHand, setting }
     }
 }
 
@@ -118,52 +119,58 @@ impl<I: Iterator> Drawn<I> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn hand_over(&mut self) -> Handover<'_, Slots<I::Item>, &mut Self> {
-        Handover {
-            behind: 0,
-            is_in_order: true,
-            writes: true,
-            longest_inner: usize::MAX,
-            piece: Self::indices(),
-            supply: self,
-            findings: Findings::NONE,
+    pub fn hand_over(&mut self, findings: Findings) -> Handover<'_, Slots<I::Item>, &mut Self> {
+        let setting = Setting { findings, behind: 0, is_in_order: true, writes: true, longest_inner: usize::MAX };
+        Handover { piece: Self::indices(), supply: self, setting }
+    }
+}
+
+/// What is known of a call before its columns and its state are.
+#[derive(Clone, Copy)]
+struct Setting {
+    findings: Findings,
+    /// The iterations that have already run.
+    behind: usize,
+    /// As in [`Progress`].
+    is_in_order: bool,
+    /// Whether the items themselves can be changed, as opposed to a column.
+    writes: bool,
+    /// As in [`Items`].
+    longest_inner: usize,
+}
+
+impl Setting {
+    /// The call of `len` iterations, but for what its state has to tell.
+    #[inline]
+    fn call(&self, plan: &Plan, len: Option<usize>, owns_items: bool) -> Call {
+        Call {
+            len,
+            behind: self.behind,
+            is_in_order: self.is_in_order,
+            changes_items: self.writes,
+            // An iterator may wait for what a call or a destructor does with the item before, or may make each item anew.
+            may_buffer: self.findings.is_stored || !owns_items && plan.shape.call_stage.is_none(),
+            longest_inner: if plan.shape.costly { self.longest_inner } else { usize::MAX },
+            cells: None,
+            is_bulky: self.findings.is_bulky,
+            is_ready: false,
+            obstacle: self.findings.obstacle(plan),
         }
     }
 }
 
 /// The rest of a loop's source.
 pub struct Handover<'p, S, D> {
-    pub(crate) piece: Piece<'p, S>,
+    piece: Piece<'p, S>,
     /// Where the items come from.
-    pub(crate) supply: D,
-    /// The iterations that have already run.
-    pub(crate) behind: usize,
-    /// As in [`Progress`].
-    pub(crate) is_in_order: bool,
-    /// Whether the items themselves can be changed, as opposed to a column.
-    pub(crate) writes: bool,
-    /// As in [`Items`].
-    longest_inner: usize,
-    pub(crate) findings: Findings,
+    supply: D,
+    setting: Setting,
 }
 
 impl<'p, S: Source, D> Handover<'p, S, D> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn given(self, findings: Findings) -> Self {
-        Self { findings, ..self }
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn column<C: Source>(self, column: Indexed<C>) -> Handover<'p, Zip<S, C>, D> {
-        Handover {
-            piece: self.piece.zip(column),
-            supply: self.supply,
-            behind: self.behind,
-            is_in_order: self.is_in_order,
-            writes: self.writes,
-            longest_inner: self.longest_inner,
-            findings: self.findings,
-        }
+        Handover { piece: self.piece.zip(column), supply: self.supply, setting: self.setting }
     }
 
     /// Names what the loop carries. The shape and the tape are given only for their types.
@@ -175,122 +182,94 @@ impl<'p, S: Source, D> Handover<'p, S, D> {
         scans: Sc,
         fold: F,
         sinks: K,
-    ) -> Builder<'p, H, S, D, T, Sc, F, K, (), ()> {
-        let fold = if const { H::SHAPE.call_stage.is_some() } { fold.without_redo() } else { fold };
-        let closures =
-            Closures { scans, fold, ahead: (), body: (), longest_inner: self.longest_inner, types: PhantomData };
-        Builder { source: self, sinks, closures, sharing: Sharing::ALONE }
+    ) -> Builder<'p, H, S, D, T, Sc, F, K, ()> {
+        Builder { parts: (self, scans, fold, sinks), early: (), types: PhantomData }
     }
 }
 
-pub struct Builder<'p, H, S, D, T, Sc, F, K, A, B> {
-    pub(crate) source: Handover<'p, S, D>,
-    pub(crate) sinks: K,
-    pub(crate) closures: Closures<H, S, T, Sc, F, K, A, B>,
-    pub(crate) sharing: Sharing,
+pub struct Builder<'p, H, S, D, T, Sc, F, K, A> {
+    parts: (Handover<'p, S, D>, Sc, F, K),
+    early: A,
+    types: PhantomData<fn(H, T)>,
 }
 
-impl<'p, H, S: Source, D, T, Sc: Scans, F: Fold, K, A> Builder<'p, H, S, D, T, Sc, F, K, A, ()> {
+impl<'p, H: Shaped, S: Source, D: Supply<S>, T: Tape, Sc: Scans, F: Fold, K: Sinks, A>
+    Builder<'p, H, S, D, T, Sc, F, K, A>
+where
+    A: EarlyStages<S, T, Sc::Cursors>,
+{
     /// Adds a stage that runs ahead.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn ahead<G>(self, stage: G) -> Builder<'p, H, S, D, T, Sc, F, K, (A, G), ()>
+    pub fn ahead<G>(self, stage: G) -> Builder<'p, H, S, D, T, Sc, F, K, (A, G)>
     where
         G: Fn(Peeked<'_, S>, &mut T, &mut Sc::Cursors) -> bool,
     {
-        let Self { source, sinks, closures: Closures { scans, fold, ahead, longest_inner, types, .. }, .. } = self;
-        Builder {
-            source,
-            sinks,
-            closures: Closures { scans, fold, ahead: (ahead, stage), body: (), longest_inner, types },
-            sharing: Sharing::ALONE,
-        }
+        Builder { parts: self.parts, early: (self.early, stage), types: PhantomData }
     }
 
     /// Adds the last stage.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn commit<B>(self, body: B) -> Builder<'p, H, S, D, T, Sc, F, K, A, B>
+    #[expect(clippy::type_complexity, reason = "the tuple is the one list of a loop's types")]
+    pub fn commit<B>(self, last: B) -> Ready<'p, (H, S, T, Sc, F, K, A, B), D>
     where
         B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
     {
-        let Self { source, sinks, closures: Closures { scans, fold, ahead, longest_inner, types, .. }, .. } = self;
-        Builder {
-            source,
+        let Handover { ref piece, ref setting, .. } = self.parts.0;
+        let len = if S::IS_COUNTED { Some(piece.end()) } else { None };
+        let call = setting.call(<(H, S, T, Sc, F, K, A, B)>::PLAN, len, D::OWNS_ITEMS);
+        let Self { parts: (Handover { piece: items, supply, .. }, scans, fold, sinks), early, .. } = self;
+        let mut ready = Ready {
+            program: Loop { scans, fold, early, last, longest_inner: call.longest_inner },
+            items,
             sinks,
-            closures: Closures { scans, fold, ahead, body, longest_inner, types },
+            supply,
+            call,
             sharing: Sharing::ALONE,
+        };
+        if const { H::SHAPE.call_stage.is_some() && F::FALLIBLE } {
+            F::forbid_redo(&mut ready.program.fold);
         }
+        ready
     }
 }
 
-impl<H, S, D, T, Sc: Scans, F: Fold, K, A, B> Builder<'_, H, S, D, T, Sc, F, K, A, B> {
+impl<P: Program, D: Supply<P::Source>> Ready<'_, P, D> {
     /// Lets the loop run on rayon's current pool. rustc quotes the line of a bound that fails, with its comment.
     #[rustfmt::skip]
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn shared(self) -> Self
+    pub fn shared(mut self) -> Self
     where
-        S: Send, // not needed under `threads = false`
-        T: Send, // not needed under `threads = false`
-        Sc: Sync + Scans<Carry: Send, Cursors: Send>, // not needed under `threads = false`
-        F: Sync + Fold<State: Send, Step: Send, Lanes: Send, Part: Send>, // not needed under `threads = false`
-        K: Send + Sync, // not needed under `threads = false`
-        A: Sync, // not needed under `threads = false`
-        B: Sync, // not needed under `threads = false`
+        P::Source: Send, // not needed under `threads = false`
+        P::Tape: Send, // not needed under `threads = false`
+        P::Scans: Sync + Scans<Carry: Send, Cursors: Send>, // not needed under `threads = false`
+        P::Fold: Sync + Fold<State: Send, Step: Send, Lanes: Send, Part: Send>, // not needed under `threads = false`
+        P::Sinks: Send + Sync, // not needed under `threads = false`
+        P::Early: Sync, // not needed under `threads = false`
+        P::Last: Sync, // not needed under `threads = false`
     {
-        // SAFETY: those are the bounds. `ahead` and `commit`, which add closures, start again from a loop that is alone.
-        Self { sharing: unsafe { Sharing::vouched() }, ..self }
-    }
-}
-
-impl<H: Shaped, S: Source, D: Supply<S>, T: Tape, Sc: Scans, F: Fold, K: Sinks, A, B>
-    Builder<'_, H, S, D, T, Sc, F, K, A, B>
-where
-    A: EarlyStages<S, T, Sc::Cursors>,
-    B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
-{
-    /// What is known of this call.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn call(&self) -> Call {
-        let (source, plan) = (&self.source, <Closures<H, S, T, Sc, F, K, A, B>>::PLAN);
-        Call {
-            len: if D::IS_COUNTED { Some(source.piece.end()) } else { None },
-            behind: source.behind,
-            is_in_order: source.is_in_order,
-            changes_items: source.writes,
-            // An iterator may wait for what a call or a destructor does with the item before, or may make each item anew.
-            may_buffer: source.findings.is_stored || !D::OWNS_ITEMS && H::SHAPE.call_stage.is_none(),
-            longest_inner: self.closures.longest_inner(),
-            cells: self.sinks.cells(),
-            is_ready: self.closures.fold.is_ready(),
-            obstacle: source.findings.obstacle(plan),
-        }
+        // SAFETY: those are the bounds.
+        self.sharing = const { unsafe { Sharing::vouched() } };
+        self
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn start(self, sites: &Sites) -> Outcome<F::State, Sc::Values> {
-        let (call, Self { source, sinks, closures, sharing }) = (self.call(), self);
-        start((closures, source.piece, sinks, source.supply), call, source.findings.is_bulky, sites, sharing)
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn run(self, sites: &Sites) -> Outcome<F::State, Sc::Values> {
-        call_if!(<Closures<H, S, T, Sc, F, K, A, B>>::PLAN.needs_executor(), Self::start, (self, sites), {
-            let plan = <Closures<H, S, T, Sc, F, K, A, B>>::PLAN;
-            Outcome { progress: self.source.findings.leave(plan), carried: None }
-        })
-    }
-
-    /// Runs an inner loop, which has one stage and only reductions. The compiler's own vectors serve exact operators.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn run_inner(self) -> Outcome<F::State, Sc::Values> {
-        let plain = Outcome { progress: Progress::plain(usize::MAX), carried: None };
-        let Handover { piece, behind, findings: Findings { obstacle: None, .. }, .. } = self.source else {
-            return plain;
-        };
+    pub fn run(self, sites: &Sites) -> Ran<P> {
         call_if!(
-            D::IS_COUNTED && !F::EXACT && !F::DECLINES,
-            inner::<Closures<H, S, T, Sc, F, K, A, B>>,
-            (self.closures, piece, self.sinks, behind),
-            plain
+            P::PLAN.needs_executor(),
+            Self::start,
+            (self, sites),
+            Outcome { progress: self.call.leave(P::SHAPE), carried: None }
+        )
+    }
+
+    /// Runs an inner loop. The compiler's own vectors serve exact operators.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn run_inner(self) -> Ran<P> {
+        call_if!(
+            P::PLAN.is_counted && !P::Fold::EXACT && !P::Fold::DECLINES,
+            inner::<P, D>,
+            (self),
+            Outcome { progress: Progress::plain(usize::MAX), carried: None }
         )
     }
 }

@@ -2,7 +2,9 @@
 
 use super::program::{Carry, Cursors, Program};
 use super::{call_if, hints};
-use crate::cpu::{Load, dispatch};
+use crate::cpu::{Level, Load, dispatch};
+use crate::kernel::program::EarlyStages;
+use crate::kernel::program::Loop;
 use crate::order::LANES;
 use crate::source::Peek;
 use crate::source::piece::{JAMMED, Piece, VECTOR_STRIPS};
@@ -23,12 +25,18 @@ impl<P: Program> Load for Ahead<'_, P> {}
 impl<P: Program> Ahead<'_, P> {
     /// Returns the first iteration that exits. `reached` is as in [`Pass`](crate::schedule::table::Pass).
     #[inline(always)]
-    pub fn run(self, program: &P, strips: &mut [Cursors<P>], reached: &mut usize) -> Option<usize> {
-        call_if!(P::SHAPE.is_unoptimized, Self::strips, else Self::dispatch, (self, program, strips, reached))
+    pub fn run(self, program: &Loop<P>, strips: &mut [Cursors<P>], reached: &mut usize) -> Option<usize> {
+        call_if!(P::SHAPE.is_unoptimized, Self::strips, else Self::dispatch, (self, program, strips, reached, Level::Portable))
     }
 
     #[inline(always)]
-    fn dispatch(self, program: &P, mut strips: &mut [Cursors<P>], reached: &mut usize) -> Option<usize> {
+    fn dispatch(
+        self,
+        program: &Loop<P>,
+        mut strips: &mut [Cursors<P>],
+        reached: &mut usize,
+        _: Level,
+    ) -> Option<usize> {
         let mut found = (reached, None);
         dispatch(
             program,
@@ -36,7 +44,7 @@ impl<P: Program> Ahead<'_, P> {
             &mut found,
             self,
             #[inline(always)]
-            |program, strips, (reached, exit), ahead| *exit = ahead.strips(program, strips, reached),
+            |program, strips, (reached, exit), ahead, level| *exit = ahead.strips(program, strips, reached, level),
         );
         found.1
     }
@@ -45,53 +53,50 @@ impl<P: Program> Ahead<'_, P> {
     #[inline(always)]
     fn search(
         &mut self,
-        program: &P,
+        program: &Loop<P>,
         first: usize,
         end: usize,
         cursors: &mut Cursors<P>,
         reached: &mut usize,
     ) -> Option<usize> {
-        let (stage, mut piece) = (if P::AHEAD == 1 { 0 } else { self.stage }, self.piece.take_front(end));
-        let has_called = P::SHAPE.has_called(stage);
-        while piece.start() < piece.end() {
-            let i = piece.start();
-            if has_called {
+        let (stage, piece) = (if P::AHEAD == 1 { 0 } else { self.stage }, self.piece.take_front(end));
+        let (has_called, mut i, end) = (P::SHAPE.has_called(stage), piece.start(), piece.end());
+        while i < end {
+            if const { P::SHAPE.call_stage.is_some() } && has_called {
                 *reached = i;
             }
             let mut fresh = P::Tape::default();
-            let is_fresh = stage == 0 || const { !P::PLAN.has_tape };
-            let exits = program.ahead(
-                stage,
-                piece.pop_as::<Peek>(),
-                if is_fresh { &mut fresh } else { &mut self.tapes[i - first] },
-                cursors,
-            );
+            let is_fresh = const { !P::PLAN.has_tape } || stage == 0;
+            let tape = if const { !P::PLAN.has_tape } || is_fresh { &mut fresh } else { &mut self.tapes[i - first] };
+            // SAFETY: the index is the piece's, and comes once.
+            let exits = program.early.run(stage, unsafe { piece.item::<Peek>(i) }, tape, cursors);
             if const { P::PLAN.has_tape } && is_fresh {
                 self.tapes.push(fresh);
             }
             if exits {
                 return Some(i);
             }
+            i = i.wrapping_add(1);
         }
         None
     }
 
     /// Runs whole groups of strips side by side, and returns how many strips that was.
     #[inline(always)]
-    fn jammed(&mut self, program: &P, strips: &mut [Cursors<P>]) -> usize {
-        let (stage, scans) = (if P::AHEAD == 1 { 0 } else { self.stage }, program.scans());
+    fn jammed(&mut self, program: &Loop<P>, strips: &mut [Cursors<P>]) -> usize {
+        let (stage, scans) = (if P::AHEAD == 1 { 0 } else { self.stage }, &program.scans);
         let mut count = 0;
         for saved in strips.as_chunks_mut::<JAMMED>().0 {
             let mut cursors = scans.jammed(saved);
             if const { P::STRIP == LANES } && hints::come_in_bursts(&self.piece) {
                 self.piece.prefetch::<{ JAMMED * LANES }>(Lead::FAR);
             }
-            let ran: bool = self.piece.jammed::<Peek>(
+            let ran = self.piece.jammed::<Peek>(
                 P::STRIP,
                 // The CPU does not see a stream in strips that are this short.
                 P::STRIP == LANES,
                 #[inline(always)]
-                |strip, _, item| _ = program.ahead(stage, item, &mut P::Tape::default(), &mut cursors[strip]),
+                |strip, _, item| _ = program.early.run(stage, item, &mut P::Tape::default(), &mut cursors[strip]),
             );
             if !ran {
                 break;
@@ -106,17 +111,20 @@ impl<P: Program> Ahead<'_, P> {
 
     /// As `jammed`, in vectors.
     #[inline(always)]
-    fn outer_vectorized(&mut self, program: &P, strips: &mut [Cursors<P>]) -> usize {
-        let (stage, scans) = (if P::AHEAD == 1 { 0 } else { self.stage }, program.scans());
+    fn outer_vectorized(&mut self, program: &Loop<P>, strips: &mut [Cursors<P>], level: Level) -> usize {
+        if !level.has_integer_vectors() {
+            return 0;
+        }
+        let (stage, scans) = (if P::AHEAD == 1 { 0 } else { self.stage }, &program.scans);
         let mut count = 0;
         for saved in strips.as_chunks_mut::<VECTOR_STRIPS>().0 {
             let mut cursors = saved.map(|saved| scans.resumed(&saved, true));
-            let ran: bool = self.piece.outer_vectorized::<Peek, _>(
+            let ran = self.piece.outer_vectorized::<Peek, _>(
                 P::STRIP,
                 &mut cursors,
                 P::Scans::continued,
                 #[inline(always)]
-                |cursors, item| _ = program.ahead(stage, item, &mut P::Tape::default(), cursors),
+                |cursors, item| _ = program.early.run(stage, item, &mut P::Tape::default(), cursors),
             );
             if !ran {
                 break;
@@ -130,8 +138,14 @@ impl<P: Program> Ahead<'_, P> {
     }
 
     #[inline(always)]
-    fn strips(mut self, program: &P, strips: &mut [Cursors<P>], reached: &mut usize) -> Option<usize> {
-        let (stage, scans, first) = (self.stage, program.scans(), self.piece.start());
+    fn strips(
+        mut self,
+        program: &Loop<P>,
+        strips: &mut [Cursors<P>],
+        reached: &mut usize,
+        level: Level,
+    ) -> Option<usize> {
+        let (stage, scans, first) = (self.stage, &program.scans, self.piece.start());
         if !P::Scans::ANY {
             return self.search(program, first, usize::MAX, &mut scans.cursors(), reached);
         }
@@ -144,7 +158,7 @@ impl<P: Program> Ahead<'_, P> {
                 next += call_if!(
                     P::OUTER_VECTORS && P::Scans::NEEDS_OUTER_VECTORS,
                     Self::outer_vectorized,
-                    (&mut self, program, later),
+                    (&mut self, program, later, level),
                     call_if!(
                         P::PLAN.scans.jams && !(P::OUTER_VECTORS && P::Scans::NEEDS_OUTER_VECTORS),
                         Self::jammed,
@@ -157,13 +171,13 @@ impl<P: Program> Ahead<'_, P> {
                 return None;
             }
             let saved = &mut strips[next];
-            *reached = self.piece.range().start;
+            *reached = self.piece.start();
             if const { P::SHAPE.ordered }
                 && let Some(carry) = &mut self.carry
             {
                 _ = scans.advance(stage, carry, saved);
             }
-            let is_abridged = const { P::SHAPE.is_unoptimized && P::Scans::INTERLEAVES }
+            let is_abridged = const { P::SHAPE.is_unoptimized && P::SHAPE.interleaves }
                 && is_usual
                 && self.piece.end() - *reached >= P::STRIP;
             let mut cursors = scans.resumed(saved, is_abridged);

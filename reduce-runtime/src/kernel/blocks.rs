@@ -1,154 +1,137 @@
 //! Loops of one stage whose blocks are each summarized by themselves: brief ones, flat ones, and inner ones.
 
-use super::call_if;
 use super::collector::{Addends, Parts};
-use super::commit::Work;
-use super::outcome::{Outcome, Ran, conclude};
-use super::program::{Addend, Part, Program};
-use super::start::Packed;
+use super::handle::{Handle, Work};
+use super::outcome::{Outcome, conclude};
 use crate::algebra::Redo;
 use crate::algebra::cancellation::InOrder;
-use crate::cpu::cold_path;
 use crate::pool::pipeline::Flow;
 use crate::report::report;
-use crate::schedule::decide::{Call, Paced};
 use crate::schedule::driver::Job;
-use crate::schedule::table::Blocks;
+use crate::schedule::table::{AnySinks, Blocks, Erased};
 use crate::source::items::Progress;
-use crate::source::piece::Piece;
 use crate::state::fold::Fold;
 use crate::state::fold::scan::Scans;
-use crate::state::sinks::{Holding, Sinks};
-use crate::tuning::SHORTEST_CALLED;
+use std::ops::Range;
 use std::time::Duration;
 
-/// Summarizes a block, or any shorter stretch of an exact fold. Also says whether its lanes have cancelled.
-#[inline(never)]
-fn summarize<P: Program>(program: &P, mut piece: Piece<'_, P::Source>, sinks: &mut P::Sinks) -> (Part<P>, bool) {
-    let (range, fold) = (piece.range(), program.fold());
-    let (mut lanes, mut addends) = (fold.lanes(), Addends::NONE);
-    Work::alone(piece.reborrow(), &mut program.scans().cursors()).run(program, &mut lanes, &mut addends, sinks);
-    let mut part = fold.seal(&mut lanes, range);
-    let has_cancelled = P::Fold::CANCELS && fold.has_cancelled(&lanes, &part);
-    if has_cancelled {
-        cold_path();
-        fold.resum(
-            &lanes,
-            &mut part,
-            call_if!(P::REMAKES_ADDENDS, remade::<P>, (program, piece, sinks), addends.total()),
-        );
+/// The iterations that each method is given are its alone, and the sinks are of this loop.
+impl<T, Sc: Scans, F: Fold> Handle<'_, T, Sc, F> {
+    /// Summarizes a block, or any shorter stretch of an exact fold. `None` if its lanes cancel, and it `may_give_up`.
+    #[inline(never)]
+    unsafe fn summarize(&self, range: Range<usize>, mut sinks: Erased<'_>, may_give_up: bool) -> Option<F::Part> {
+        let (Range { start, end }, fold, cursors) = (range, self.fold, &mut self.scans.cursors());
+        let (mut lanes, mut addends) = (fold.lanes(), Addends::NONE);
+        // SAFETY: the caller's.
+        unsafe { self.commit(Work::alone(start..end, cursors), &mut lanes, &mut addends, sinks.reborrow()) };
+        let mut part = fold.seal(&mut lanes, start..end);
+        if F::CANCELS && fold.has_cancelled(&lanes, &part) {
+            if may_give_up {
+                return None;
+            }
+            let mut total = if self.plan.lists_addends() { addends.total() } else { InOrder::ZERO };
+            if !self.plan.lists_addends() {
+                let work = &mut Work { total: Some(&mut total), ..Work::alone(start..end, cursors) };
+                // SAFETY: the caller's.
+                unsafe { self.kernels.commit(work, &mut fold.lanes(), sinks) };
+            }
+            fold.resum(&lanes, &mut part, total);
+        }
+        Some(part)
     }
-    (part, has_cancelled)
-}
 
-/// Runs a block again, for the sums of its addends in order.
-#[cold]
-fn remade<P: Program>(program: &P, mut piece: Piece<'_, P::Source>, sinks: &mut P::Sinks) -> Addend<P> {
-    let mut total = Addend::<P>::ZERO;
-    while piece.start() < piece.end() {
-        let step = program.commit(piece.pop(), &mut P::Tape::default(), &mut program.scans().cursors(), sinks);
-        total = total.then(P::Fold::addend(&step));
+    /// As `summarize`, for a block that must have a part.
+    unsafe fn part(&self, range: Range<usize>, sinks: Erased<'_>) -> F::Part {
+        // SAFETY: the caller's.
+        let Some(part) = (unsafe { self.summarize(range, sinks, false) }) else {
+            unreachable!("the block has not given up")
+        };
+        part
     }
-    total
+
+    /// Runs an inner loop of `len` iterations. One block runs as written if its lanes cancel, unless that would repeat an effect.
+    pub unsafe fn row(&self, len: usize) -> Result<F::State, Redo> {
+        if len > self.plan.shape.block {
+            // SAFETY: the caller's.
+            return unsafe { self.long_row(len) };
+        }
+        // SAFETY: the caller's, and an inner loop has no sinks.
+        match unsafe { self.summarize(0..len, Erased::of(&mut ()), self.plan.can_redo()) } {
+            Some(part) => self.fold.apply(self.fold.start(), part),
+            None => Err(Redo),
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn long_row(&self, len: usize) -> Result<F::State, Redo> {
+        let flat = &mut Flat { handle: self, done: 0, parts: &mut { Parts::NONE } };
+        while flat.done < len {
+            flat.run(len.min(flat.done.saturating_add(self.plan.shape.block)));
+        }
+        flat.parts.finish(self.fold, self.fold.start())
+    }
 }
 
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub fn one_block<P: Program>(program: &P, piece: Piece<'_, P::Source>, sinks: &mut P::Sinks, call: &Call) -> Ran<P> {
-    let (fold, len) = (program.fold(), piece.end());
-    report!(debug, P::SHAPE, "{len} iterations on 1 thread");
-    sinks.prepare(call.extent(P::PLAN));
-    let state = fold.apply(fold.start(), summarize(program, piece, sinks).0);
-    conclude::<P>(state, sinks, &program.scans().cursors(), Progress::after(call.behind, len))
+/// Runs all of a call as one block.
+///
+/// # Safety
+/// The iterations of the call are its alone, and the sinks are of this loop.
+pub unsafe fn one_block<T, Sc: Scans, F: Fold>(
+    handle: &Handle<'_, T, Sc, F>,
+    sinks: &mut dyn AnySinks,
+    job: &Job<'_>,
+) -> Outcome<F::State, Sc::Values> {
+    let len = job.call.len.unwrap_or(0);
+    report!(debug, handle.plan.shape, "{len} iterations on 1 thread");
+    if handle.plan.sinks.any {
+        sinks.begin(job.call.extent(handle.plan));
+    }
+    // SAFETY: the caller's.
+    let state = handle.fold.apply(handle.fold.start(), unsafe { handle.part(0..len, sinks.erased()) });
+    conclude(handle.plan, state, Sc::values(&handle.scans.cursors()), sinks, Progress::after(job.call.behind, len))
 }
 
-struct Flat<'f, P: Program> {
-    program: &'f P,
-    rest: Piece<'f, P::Source>,
-    sinks: &'f mut P::Sinks,
-    parts: &'f mut Parts<P::Fold>,
+/// Runs a call of a [flat](crate::schedule::plan::Plan::is_flat) loop.
+///
+/// # Safety
+/// The iterations of the call are its alone, and the sinks are of this loop.
+pub unsafe fn in_blocks<T, Sc: Scans, F: Fold>(
+    handle: &Handle<'_, T, Sc, F>,
+    sinks: &mut dyn AnySinks,
+    job: &Job<'_>,
+) -> Outcome<F::State, Sc::Values> {
+    let flat = &mut Flat { handle, done: 0, parts: &mut { Parts::NONE } };
+    match job.run_blocks(flat) {
+        Ok(progress) => conclude(
+            handle.plan,
+            flat.parts.finish(handle.fold, handle.fold.start()),
+            Sc::values(&handle.scans.cursors()),
+            sinks,
+            progress,
+        ),
+        Err(progress) => Outcome { progress, carried: None },
+    }
 }
 
-impl<P: Program> Blocks for Flat<'_, P> {
+/// A loop that has no sinks, and the sole use of its iterations from `done` on.
+struct Flat<'f, T, Sc, F: Fold> {
+    handle: &'f Handle<'f, T, Sc, F>,
+    done: usize,
+    parts: &'f mut Parts<F>,
+}
+
+impl<T, Sc: Scans, F: Fold> Blocks for Flat<'_, T, Sc, F> {
     fn run(&mut self, end: usize) -> Flow {
-        self.parts.enter(self.program.fold(), summarize(self.program, self.rest.take_front(end), self.sinks).0, 0)
+        // SAFETY: the iterations are ours, and are given away once.
+        let part = unsafe { self.handle.part(self.done..end, Erased::of(&mut ())) };
+        self.done = end;
+        self.parts.enter(self.handle.fold, part, 0)
     }
 
     unsafe fn spread(&mut self, end: usize, len: usize, helpers: usize) -> (Flow, Option<Duration>) {
-        let (program, whole, sinks) = (self.program, self.rest.take_front(end), &*self.sinks);
+        let (handle, all) = (self.handle, self.done..end);
+        self.done = end;
         // SAFETY: the loop may be shared, and the ranges that the threads are given do not overlap.
-        unsafe {
-            let summarize = |range| summarize(program, whole.alias(range), &mut sinks.empty_fork(Holding::Log)).0;
-            self.parts.spread(program.fold(), whole.range(), len, helpers, &summarize)
-        }
+        unsafe { self.parts.spread(handle.fold, all, len, helpers, |range| handle.part(range, Erased::of(&mut ()))) }
     }
-}
-
-pub fn in_blocks<P: Program>(
-    program: &P,
-    mut rest: Piece<'_, P::Source>,
-    sinks: &mut P::Sinks,
-    job: &Job<'_>,
-    paced: Paced,
-) -> Ran<P> {
-    let (fold, parts) = (program.fold(), &mut { Parts::NONE });
-    let done = job.run_blocks(&mut Flat { program, rest: rest.reborrow(), sinks, parts }, paced.budget);
-    conclude::<P>(
-        parts.finish(fold, fold.start()),
-        sinks,
-        &program.scans().cursors(),
-        Progress::after(job.call.behind, done),
-    )
-}
-
-/// An inner loop of several blocks.
-#[inline(never)]
-fn long_row<P: Program>((program, rest, sinks, _): &mut Packed<'_, P, ()>) -> Result<<P::Fold as Fold>::State, Redo> {
-    let (fold, parts) = (program.fold(), &mut { Parts::NONE });
-    while rest.start() < rest.end() {
-        let block = rest.take_front(rest.start().saturating_add(P::SHAPE.block));
-        parts.enter(fold, summarize(program, block, sinks).0, 0);
-    }
-    parts.finish(fold, fold.start())
-}
-
-/// An inner loop of one block, which runs as written if its lanes cancel, unless that would repeat an effect.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn row<P: Program>((program, piece, sinks, _): &mut Packed<'_, P, ()>) -> Result<<P::Fold as Fold>::State, Redo> {
-    match summarize(program, piece.reborrow(), sinks) {
-        (_, true) if const { P::PLAN.can_redo() } => Err(Redo),
-        (part, _) => program.fold().apply(program.fold().start(), part),
-    }
-}
-
-/// As [`row`], with no call. The outer loop has chosen the instructions.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn short_row<P: Program>(
-    program: &P,
-    piece: Piece<'_, P::Source>,
-    sinks: &mut P::Sinks,
-) -> Result<<P::Fold as Fold>::State, Redo> {
-    let (fold, range) = (program.fold(), piece.range());
-    let mut lanes = Work::alone(piece, &mut program.scans().cursors()).inlined(program, sinks);
-    let part = fold.seal(&mut lanes, range);
-    if P::Fold::CANCELS && fold.has_cancelled(&lanes, &part) { Err(Redo) } else { fold.apply(fold.start(), part) }
-}
-
-/// Runs an inner loop, which has one stage and only reductions.
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub fn inner<P: Program>(program: P, piece: Piece<'_, P::Source>, mut sinks: P::Sinks, behind: usize) -> Ran<P> {
-    let (len, cursors) = (piece.end(), program.scans().cursors());
-    if !program.fold().is_ready() {
-        return Outcome { progress: Progress::after(behind, 0), carried: None };
-    } else if P::SHAPE.is_short(len) {
-        return Outcome { progress: Progress::plain(usize::MAX), carried: None };
-    }
-    let mut own = sinks.empty_fork(Holding::Log);
-    let state = if len > P::SHAPE.block {
-        long_row(&mut (program, piece, own, ()))
-    } else if P::INLINES_ROWS && len < SHORTEST_CALLED {
-        call_if!(P::INLINES_ROWS, short_row::<P>, (&program, piece, &mut own), unreachable!())
-    } else {
-        row(&mut (program, piece, own, ()))
-    };
-    conclude::<P>(state, &mut sinks, &cursors, Progress::after(behind, len))
 }

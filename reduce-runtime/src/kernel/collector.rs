@@ -5,25 +5,45 @@
 use super::call_if;
 use crate::algebra::Redo;
 use crate::algebra::cancellation::InOrder;
+use crate::lean::{drain, refill};
 use crate::order::{LANES, Tree};
 use crate::pool::pipeline::Flow;
 use crate::pool::stealing;
 use crate::pool::stealing::Vouched;
 use crate::schedule::plan::Plan;
 use crate::state::fold::Fold;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::time::Duration;
 
 /// The addends of a block so far, in case it has to be summed in order.
 pub struct Addends<A> {
     /// The sum of the earlier ones.
-    pub earlier: A,
+    earlier: A,
     /// A kernel lists them, as a running sum would keep it from using vectors.
-    pub later: Vec<A>,
+    later: Vec<A>,
 }
 
 impl<A: InOrder> Addends<A> {
     pub const NONE: Self = Self { earlier: A::ZERO, later: Vec::new() };
+
+    /// Places for the next `len`.
+    #[inline]
+    pub fn places(&mut self, len: usize) -> &mut [MaybeUninit<A>] {
+        if len == 0 {
+            return &mut [];
+        }
+        self.later.reserve(len);
+        &mut self.later.spare_capacity_mut()[..len]
+    }
+
+    /// # Safety
+    /// The latest [`places`](Self::places) were `len`, and each has been written.
+    #[inline]
+    pub unsafe fn fill(&mut self, len: usize) {
+        // SAFETY: the caller's.
+        unsafe { self.later.set_len(self.later.len() + len) };
+    }
 
     pub fn total(&mut self) -> A {
         let mut next = 0;
@@ -51,7 +71,7 @@ impl<F: Fold> Open<F> {
     pub fn absorb(&mut self, fold: &F, offset: usize, step: F::Step) {
         self.addends.earlier = self.addends.earlier.then(F::addend(&step));
         fold.absorb(&mut self.lanes, (offset / LANES) as u32, if F::LANED { offset % LANES } else { 0 }, step);
-        if offset % LANES == LANES - 1 {
+        if F::ENDS_ROUNDS && offset % LANES == LANES - 1 {
             fold.end_round(&mut self.lanes, (offset / LANES) as u32);
         }
     }
@@ -98,15 +118,12 @@ impl<F: Fold> Parts<F> {
         all: Range<usize>,
         len: usize,
         helpers: usize,
-        summarize: &dyn Fn(Range<usize>) -> F::Part,
+        summarize: impl Fn(Range<usize>) -> F::Part,
     ) -> (Flow, Option<Duration>) {
         let (count, mut parts) = (all.len().div_ceil(len), Vec::new());
-        parts.reserve_exact(count);
-        while parts.len() < count {
-            parts.push(None);
-        }
+        refill(&mut parts, count, || None);
         // SAFETY: the caller's, and each slot is written by one thread.
-        let shared = unsafe { Vouched::new((fold, summarize, parts.as_mut_ptr())) };
+        let shared = unsafe { Vouched::new((fold, &summarize, parts.as_mut_ptr())) };
         let usual = stealing::for_each(count, helpers, &|index| {
             let (&(fold, summarize, slots), start) = (shared.get(), all.start + index * len);
             let part = summarize(start..start + len.min(all.end - start));
@@ -177,11 +194,13 @@ impl<F: Fold> Collector<F> {
     }
 
     /// Notes that the lanes have taken the iterations up to `end`.
-    pub fn fill(&mut self, fold: &F, end: usize) {
+    #[inline(never)]
+    pub fn fill(&mut self, fold: &F, end: usize) -> Flow {
         self.filled.end = end;
         if F::EXACT || end % self.block == 0 {
             self.close(fold);
         }
+        self.flow()
     }
 
     fn close(&mut self, fold: &F) {
@@ -199,10 +218,10 @@ impl<F: Fold> Collector<F> {
     }
 
     /// Takes the steps of the next iterations, which must all be in one block.
-    pub fn steps(&mut self, fold: &F, steps: Vec<F::Step>) {
+    fn steps(&mut self, fold: &F, steps: &mut Vec<F::Step>) {
         let mut at = self.filled.end;
         self.open.addends.total();
-        for step in steps {
+        drain(steps, |step| {
             match (self.is_short, self.state.take()) {
                 (true, Some(state)) => match fold.step(state, at, step) {
                     Ok(state) => self.state = Some(state),
@@ -218,19 +237,21 @@ impl<F: Fold> Collector<F> {
                 (_, None) => {}
             }
             at += 1;
-        }
-        if self.is_short { self.filled = at..at } else { self.fill(fold, at) }
+        });
+        if self.is_short { self.filled = at..at } else { _ = self.fill(fold, at) }
     }
 
-    pub fn take(&mut self, fold: &F, results: Vec<Piecework<F>>) {
-        for result in results {
-            match result {
-                Piecework::Part(end, part) => self.subtree(fold, end, 0, part),
-                Piecework::Steps(steps) => call_if!(!F::EXACT, Self::steps, (self, fold, steps), unreachable!()),
-            }
-        }
+    /// Takes `results` in, and says `Last` if the result is lost.
+    #[inline(never)]
+    pub fn take(&mut self, fold: &F, results: &mut Vec<Piecework<F>>) -> Flow {
+        drain(results, |result| match result {
+            Piecework::Part(end, part) => self.subtree(fold, end, 0, part),
+            Piecework::Steps(mut steps) => call_if!(!F::EXACT, Self::steps, (self, fold, &mut steps), unreachable!()),
+        });
+        self.flow()
     }
 
+    #[inline(never)]
     pub fn finish(&mut self, fold: &F) -> Result<F::State, Redo> {
         self.close(fold);
         match self.state.take() {
@@ -253,15 +274,9 @@ impl<F: Fold> Held<F> {
         Self { open: Open::new(fold), steps: Vec::new(), results: Vec::new() }
     }
 
-    pub fn make_places(&mut self, fold: &F, len: usize) {
-        self.steps.reserve_exact(len - self.steps.len());
-        while self.steps.len() < len {
-            self.steps.push(fold.blank());
-        }
-    }
-
     /// Ends the iterations `whole`.
-    pub fn close(&mut self, fold: &F, whole: Range<usize>, keeps_steps: bool) {
+    #[inline(never)]
+    pub fn close(&mut self, fold: &F, whole: Range<usize>, keeps_steps: bool) -> Flow {
         let end = whole.end;
         let result = if !F::EXACT && keeps_steps {
             self.open.addends = Addends::NONE;
@@ -276,5 +291,6 @@ impl<F: Fold> Held<F> {
             Piecework::Part(end, part)
         };
         self.results.push(result);
+        Flow::Continue
     }
 }

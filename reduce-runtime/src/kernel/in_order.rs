@@ -5,8 +5,11 @@ use super::outcome::{Ran, conclude};
 use super::program::{Carry, Cursors, Program};
 use crate::algebra::Redo;
 use crate::algebra::monoid::overflow;
+use crate::kernel::program::EarlyStages;
+use crate::kernel::program::Loop;
 use crate::report::report;
 use crate::schedule::decide::Call;
+use crate::source::Lend;
 use crate::source::items::Progress;
 use crate::source::piece::Piece;
 use crate::state::fold::Fold;
@@ -17,12 +20,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// Takes iteration `i` through the early stages, and returns its tape and its incoming values, unless it is the plain loop's.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn ahead<P: Program>(
-    program: &P,
+    program: &Loop<P>,
     piece: &mut Piece<'_, P::Source>,
     i: usize,
     carry: &mut Carry<P>,
 ) -> Option<(P::Tape, Cursors<P>)> {
-    let scans = program.scans();
+    let scans = &program.scans;
     let (mut tape, mut cursors) = (P::Tape::default(), scans.cursors());
     for stage in 0..P::AHEAD {
         let is_serial = P::SHAPE.is_serial(stage);
@@ -30,7 +33,7 @@ fn ahead<P: Program>(
             _ = scans.advance(stage, carry, &mut cursors);
         }
         let mut ran = cursors;
-        let mut exits = || program.ahead(stage, piece.reborrow().peek(i), &mut tape, &mut ran);
+        let mut exits = || program.early.run(stage, piece.reborrow().peek(i), &mut tape, &mut ran);
         if if P::SHAPE.may_give_up(stage) { exits_or_gives_up(&mut exits) } else { exits() } {
             return None;
         }
@@ -53,22 +56,26 @@ fn exits_or_gives_up(exits: &mut dyn FnMut() -> bool) -> bool {
 
 /// Takes each iteration through all the stages, as strips of one.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn in_order<P: Program>(program: &P, mut piece: Piece<'_, P::Source>, sinks: &mut P::Sinks, call: &Call) -> Ran<P> {
-    let (fold, scans, len) = (program.fold(), program.scans(), piece.end());
+pub fn in_order<P: Program>(
+    program: &Loop<P>,
+    piece: &mut Piece<'_, P::Source>,
+    sinks: &mut P::Sinks,
+    call: &Call,
+) -> Ran<P> {
+    let (fold, scans, len) = (&program.fold, &program.scans, call.len.unwrap_or(0));
     report!(debug, P::SHAPE, "{len} iterations on 1 thread, in plain order");
     sinks.prepare(call.extent(P::PLAN));
     let (mut state, mut carry, mut last) = (Ok(fold.start()), scans.start(len), scans.cursors());
     while piece.start() < len {
         let i = piece.start();
-        let ran =
-            call_if!(P::AHEAD > 0, ahead::<P>, (program, &mut piece, i, &mut carry), Some((P::Tape::default(), last)));
+        let ran = call_if!(P::AHEAD > 0, ahead::<P>, (program, piece, i, &mut carry), Some((P::Tape::default(), last)));
         let Some((mut tape, mut cursors)) = ran else { break };
         sinks.at(i);
-        let step = program.commit(piece.pop(), &mut tape, &mut cursors, sinks);
+        let step = program.commit(piece.pop::<Lend>(), &mut tape, &mut cursors, sinks);
         if let Ok(before) = state {
             state = fold.step(before, i, step);
         }
         last = cursors;
     }
-    conclude::<P>(state, sinks, &last, Progress::after(call.behind, piece.start()))
+    conclude(P::PLAN, state, P::Scans::values(&last), sinks, Progress::after(call.behind, piece.start()))
 }

@@ -6,14 +6,18 @@
 use super::batches::{State, Typed};
 use super::call_if;
 use super::collector::{Open, Parts};
+use super::handle::Bound;
 use super::outcome::{Ran, conclude};
 use super::program::{Program, Step};
-use super::start::{Packed, Supply};
+use super::start::{Ready, Supply};
+use crate::kernel::program::Loop;
 use crate::order::SHORT;
 use crate::report::report;
 use crate::schedule::copies::Choice;
 use crate::schedule::decide::{Call, Schedule, may_buffer, may_run_as_drawn};
+use crate::schedule::driver::Driver;
 use crate::schedule::driver::Job;
+use crate::source::Lend;
 use crate::source::items::Progress;
 use crate::source::piece::Piece;
 use crate::source::slots::Fed;
@@ -27,17 +31,15 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 impl<I: Iterator, S: Fed<I::Item>> Supply<S> for &mut Drawn<I> {
-    const IS_COUNTED: bool = false;
     const OWNS_ITEMS: bool = std::mem::needs_drop::<I::Item>();
 
     #[inline(never)]
     fn run<P: Program<Source = S>>(
-        (program, piece, sinks, drawn): &mut Packed<'_, P, Self>,
+        Ready { program, items, sinks, supply: drawn, .. }: &mut Ready<'_, P, Self>,
         job: &Job<'_>,
-        schedule: &Option<Schedule>,
     ) -> Ran<P> {
-        let (program, piece) = (&*program, piece.reborrow());
-        let mut ran = match schedule {
+        let (program, piece) = (&*program, items.reborrow());
+        let mut ran = match job.shortcut {
             Some(Schedule::Buffered) => call_if!(
                 P::AHEAD == 0 && may_buffer(P::PLAN),
                 buffered::<P, I>,
@@ -58,23 +60,26 @@ impl<I: Iterator, S: Fed<I::Item>> Supply<S> for &mut Drawn<I> {
 
 #[inline(always)]
 fn as_drawn<P: Program<Source: Fed<I::Item>>, I: Iterator>(
-    program: &P,
+    program: &Loop<P>,
     mut piece: Piece<'_, P::Source>,
     drawn: &mut Drawn<I>,
     sinks: &mut P::Sinks,
     call: &Call,
 ) -> Ran<P> {
-    let (fold, shape, most) = (program.fold(), P::SHAPE, piece.end());
+    let (fold, shape, most) = (&program.fold, P::SHAPE, piece.end());
     sinks.prepare(call.extent(P::PLAN));
-    let mut step_of = |item: I::Item| {
-        sinks.at(piece.start());
-        program.commit(
-            piece.fed(&mut [Some(item)]).pop(),
-            &mut P::Tape::default(),
-            &mut program.scans().cursors(),
-            sinks,
-        )
-    };
+    let mut step_of = inlined(
+        #[inline(always)]
+        |item: I::Item| {
+            sinks.at(piece.start());
+            program.commit(
+                piece.fed(&mut [Some(item)]).pop::<Lend>(),
+                &mut P::Tape::default(),
+                &mut program.scans.cursors(),
+                sinks,
+            )
+        },
+    );
 
     // Until there are enough of them, it is not known whether the steps go into lanes.
     let mut early = ArrayVec::<Step<P>, SHORT>::new();
@@ -95,7 +100,11 @@ fn as_drawn<P: Program<Source: Fed<I::Item>>, I: Iterator>(
         steps.for_each(|(offset, step)| open.absorb(fold, offset, step));
         loop {
             let (filled, end) = (done - start, (start + shape.block).min(most));
-            done += drawn.draw_many(end - done, |k, item| open.absorb(fold, filled + k, step_of(item)));
+            done += drawn.draw_many(
+                end - done,
+                #[inline(always)]
+                |k, item| open.absorb(fold, filled + k, step_of(item)),
+            );
             if done > start {
                 parts.enter(fold, open.seal(fold, start..done), 0);
             }
@@ -106,12 +115,12 @@ fn as_drawn<P: Program<Source: Fed<I::Item>>, I: Iterator>(
         }
     };
     report!(debug, shape, "{done} items of a plain iterator on 1 thread");
-    conclude::<P>(state, sinks, &program.scans().cursors(), Progress::after(0, done))
+    conclude(P::PLAN, state, P::Scans::values(&program.scans.cursors()), sinks, Progress::after(0, done))
 }
 
 #[inline(never)]
 fn buffered<P: Program<Source: Fed<I::Item>>, I: Iterator>(
-    program: &P,
+    program: &Loop<P>,
     mut piece: Piece<'_, P::Source>,
     drawn: &mut Drawn<I>,
     sinks: &mut P::Sinks,
@@ -126,15 +135,16 @@ fn buffered<P: Program<Source: Fed<I::Item>>, I: Iterator>(
     };
     let mut slots = Vec::new();
     let mut panic = refill(&mut slots, piece.end());
-    let mut state = State::new(program, sinks, &job.call, P::SHAPE.is_short(slots.len()));
+    let is_short = P::SHAPE.is_short(slots.len());
+    let mut state = State::new(&program.scans, &program.fold, job, is_short);
     // SAFETY: all is of this loop, and each buffer has the next iterations.
-    let mut driver = unsafe { state.driver(job, sinks) };
+    let mut driver = unsafe { Driver::new(job, is_short, state.erased(), sinks) };
     driver.choose(Choice::IN_ORDER);
     while !slots.is_empty() {
         let end = piece.start() + slots.len();
         let (len, budget) =
             (if slots.len() < capacity { end } else { usize::MAX }, job.budget(job.site, false, P::Sinks::SCATTERS));
-        driver.run(&mut Typed::new(program, piece.fed(&mut slots)), end, len, job.site, budget);
+        driver.run(&mut Typed::new(&Bound(program, piece.fed(&mut slots)).handle()), end, len, job.site, budget);
         if panic.is_some() {
             break;
         }
@@ -145,10 +155,15 @@ fn buffered<P: Program<Source: Fed<I::Item>>, I: Iterator>(
     }
     let progress = driver.finish();
     drop(driver);
-    state.conclude(program, sinks, progress)
+    state.conclude(&program.fold, P::PLAN, sinks, progress)
 }
 
 /// What `work` panics with.
 fn caught(work: &mut dyn FnMut()) -> Option<Box<dyn Any + Send>> {
     catch_unwind(AssertUnwindSafe(work)).err()
+}
+
+/// Lets a closure that is bound by `let` have an attribute.
+fn inlined<F>(closure: F) -> F {
+    closure
 }

@@ -1,16 +1,17 @@
-//! The code that is compiled for each loop: its hot loops, and the [table](crate::schedule::table) through which the driver
-//! calls them.
+//! The generic code between a loop and the [table](crate::schedule::table) through which the driver sees it.
 //!
-//! Every generic function costs the user's build about a millisecond, however small it is, and so does each one of std that
-//! it calls. So code here prefers `match` and `while` to combinators and adapters, and leaves all it can to the driver.
+//! Only the way [in](start), the [`handle`]'s two kernels and the paths of short loops are compiled for each loop. The rest is
+//! compiled for each set of accumulators. All of it is [lean](crate::lean), and leaves what it can to the driver.
 
 mod ahead;
 pub mod batches;
 pub mod blocks;
 pub mod collector;
 mod commit;
+pub mod handle;
 mod hints;
 mod in_order;
+pub mod inner;
 pub mod iterators;
 pub mod outcome;
 pub mod program;

@@ -1,14 +1,14 @@
 //! What the executor gives back to the user's own code.
 
-use super::program::{Cursors, Program};
+use super::program::Program;
 use crate::algebra::Redo;
 use crate::algebra::monoid::overflow;
 use crate::schedule::decide::Reason;
 use crate::schedule::plan::Plan;
+use crate::schedule::table::AnySinks;
 use crate::source::items::Progress;
 use crate::state::fold::Fold;
 use crate::state::fold::scan::Scans;
-use crate::state::sinks::Sinks;
 
 /// The user's variables after `progress`, unless they are as they were.
 pub struct Outcome<State, Values> {
@@ -29,18 +29,16 @@ fn redo(plan: &Plan) -> Progress {
 }
 
 /// Ends a run that has made `progress`.
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub fn conclude<P: Program>(
-    state: Result<<P::Fold as Fold>::State, Redo>,
-    sinks: &mut P::Sinks,
-    cursors: &Cursors<P>,
+#[inline]
+pub fn conclude<State, Values>(
+    plan: &Plan,
+    state: Result<State, Redo>,
+    values: Values,
+    sinks: &mut dyn AnySinks,
     progress: Progress,
-) -> Ran<P> {
+) -> Outcome<State, Values> {
     match state {
-        Ok(state) if !sinks.is_lost() => {
-            sinks.finish();
-            Outcome { progress, carried: Some((state, P::Scans::values(cursors))) }
-        }
-        _ => Outcome { progress: redo(P::PLAN), carried: None },
+        Ok(state) if !plan.sinks.any || sinks.end() => Outcome { progress, carried: Some((state, values)) },
+        _ => Outcome { progress: redo(plan), carried: None },
     }
 }

@@ -9,32 +9,38 @@ use crate::state::fold::Fold;
 use crate::state::fold::scan::Scans;
 use crate::state::sinks::Sinks;
 use crate::tuning::LARGEST_TRANSPOSED;
-use std::marker::PhantomData;
 
 pub type Cursors<P> = <<P as Program>::Scans as Scans>::Cursors;
 pub type Carry<P> = <<P as Program>::Scans as Scans>::Carry;
 pub type Step<P> = <<P as Program>::Fold as Fold>::Step;
 pub type Part<P> = <<P as Program>::Fold as Fold>::Part;
-pub type Addend<P> = <<P as Program>::Fold as Fold>::Addend;
+
 pub type Lanes<P> = <<P as Program>::Fold as Fold>::Lanes;
 
-/// A loop's stages and carried state.
+/// The types of a loop's stages and carried state, and what follows from them.
 pub trait Program {
     type Source: Source;
     type Tape: Tape;
     type Scans: Scans;
     type Fold: Fold;
     type Sinks: Sinks;
+    type Early: EarlyStages<Self::Source, Self::Tape, Cursors<Self>>;
+    /// The last stage. It turns a blank step into that of its iteration, and is told whether [the rows are
+    /// short](Loop::has_short_rows).
+    type Last: Fn(Item<'_, Self::Source>, &mut Self::Tape, &mut Cursors<Self>, &mut Self::Sinks, &mut Step<Self>, bool);
+
     const SHAPE: &'static Shape;
     /// The number of stages before the last.
-    const AHEAD: usize;
+    const AHEAD: usize = Self::Early::COUNT;
     const PLAN: &'static Plan = &Plan {
         shape: Self::SHAPE,
         ahead: Self::AHEAD,
         fold: FoldFacts {
             is_exact: Self::Fold::EXACT,
+            rounds: Self::Fold::ROUNDS,
             is_laned: Self::Fold::LANED,
             is_fallible: Self::Fold::FALLIBLE,
+            cancels: Self::Fold::CANCELS,
             is_unsigned: Self::Fold::IS_UNSIGNED,
             owns_writes: Self::Fold::OWNS_WRITES,
         },
@@ -54,6 +60,7 @@ pub trait Program {
             is_keyed: Self::Sinks::KEYED,
             buffers: Self::Sinks::BUFFERS,
         },
+        is_counted: Self::Source::IS_COUNTED,
         writes_items: Self::Source::WRITES,
         has_tape: size_of::<Self::Tape>() != 0,
         tape_owns: Self::Tape::OWNS,
@@ -63,11 +70,9 @@ pub trait Program {
         },
     };
 
-    /// Whether a block whose lanes cancel runs again for its addends. An unoptimized kernel sums them as it goes.
-    const REMAKES_ADDENDS: bool =
-        Self::Fold::CANCELS && !Self::SHAPE.is_unoptimized && Self::PLAN.is_flat() && Self::PLAN.can_redo();
-    /// Whether a kernel lists them instead.
-    const LISTS_ADDENDS: bool = Self::Fold::CANCELS && !Self::SHAPE.is_unoptimized && !Self::REMAKES_ADDENDS;
+    /// Whether the last stage may be asked for the sum of its addends in order.
+    const SUMS_ADDENDS: bool = Self::Fold::CANCELS && !Self::LISTS_ADDENDS;
+    const LISTS_ADDENDS: bool = Self::PLAN.lists_addends();
     /// Whether the last stage may be asked for its steps, as threads may share a block.
     const KEEPS_STEPS: bool = !Self::Fold::EXACT && !Self::PLAN.is_flat();
     /// Whether an inner loop has a kernel that is not called.
@@ -75,42 +80,66 @@ pub trait Program {
     /// Whether there is a kernel for short rows. Lanes that are never used still take the registers of the others.
     const TELLS_ROWS: bool = Self::SHAPE.nested && Self::SHAPE.measures_rows && !Self::Sinks::ACCESSES;
     /// Whether strips may run side by side. That gives the same bits, and gains nothing with overflow checks.
-    const INTERLEAVES: bool = Self::Scans::INTERLEAVES && !Self::SHAPE.checks_overflow && !Self::SHAPE.is_unoptimized;
+    const INTERLEAVES: bool = Self::SHAPE.interleaves && !Self::SHAPE.checks_overflow && !Self::SHAPE.is_unoptimized;
     /// Whether they may also share vectors.
     const OUTER_VECTORS: bool =
         Self::INTERLEAVES && Self::Scans::ANY && Self::Scans::EXACT && size_of::<Cursors<Self>>() <= LARGEST_TRANSPOSED;
     const STRIP: usize = Self::PLAN.usual_strip();
+}
 
-    fn scans(&self) -> &Self::Scans;
-    fn fold(&self) -> &Self::Fold;
+impl<H: Shaped, S: Source, T: Tape, Sc: Scans, F: Fold, K: Sinks, A, B> Program for (H, S, T, Sc, F, K, A, B)
+where
+    A: EarlyStages<S, T, Sc::Cursors>,
+    B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
+{
+    type Source = S;
+    type Tape = T;
+    type Scans = Sc;
+    type Fold = F;
+    type Sinks = K;
+    type Early = A;
+    type Last = B;
+
+    const SHAPE: &'static Shape = H::SHAPE;
+}
+
+/// What the threads of a loop share.
+pub struct Loop<P: Program> {
+    pub scans: P::Scans,
+    pub fold: P::Fold,
+    pub early: P::Early,
+    pub last: P::Last,
     /// No inner loop has more iterations, of those whose length is not a constant.
-    fn longest_inner(&self) -> usize;
+    pub longest_inner: usize,
+}
+
+impl<P: Program> Loop<P> {
     /// Whether the last stage runs its inner loops as they were written, since none is long enough for lanes.
     #[inline(always)]
-    fn has_short_rows(&self) -> bool {
-        Self::TELLS_ROWS && self.longest_inner() < SHORT_INNER_SUM
+    pub fn has_short_rows(&self) -> bool {
+        P::TELLS_ROWS && self.longest_inner < SHORT_INNER_SUM
     }
-    /// Runs an early stage of one iteration, and returns whether it exits.
-    fn ahead(
-        &self,
-        stage: usize,
-        item: Peeked<'_, Self::Source>,
-        tape: &mut Self::Tape,
-        cursors: &mut Cursors<Self>,
-    ) -> bool;
+
     /// Runs the last stage of one iteration.
-    fn commit(
+    #[inline(always)]
+    pub fn commit(
         &self,
-        item: Item<'_, Self::Source>,
-        tape: &mut Self::Tape,
-        cursors: &mut Cursors<Self>,
-        sinks: &mut Self::Sinks,
-    ) -> Step<Self>;
+        item: Item<'_, P::Source>,
+        tape: &mut P::Tape,
+        cursors: &mut Cursors<P>,
+        sinks: &mut P::Sinks,
+    ) -> Step<P> {
+        let mut step = self.fold.blank();
+        (self.last)(item, tape, cursors, sinks, &mut step, self.has_short_rows());
+        step
+    }
 }
 
 /// A list of early stages, the latest last.
 pub trait EarlyStages<S: Source, T, C> {
     const COUNT: usize;
+
+    /// Runs one stage of one iteration, and returns whether it exits.
     fn run(&self, stage: usize, item: Peeked<'_, S>, tape: &mut T, cursors: &mut C) -> bool;
 }
 
@@ -129,52 +158,10 @@ where
     const COUNT: usize = Earlier::COUNT + 1;
     #[inline(always)]
     fn run(&self, stage: usize, item: Peeked<'_, S>, tape: &mut T, cursors: &mut C) -> bool {
-        if stage < Earlier::COUNT { self.0.run(stage, item, tape, cursors) } else { self.1(item, tape, cursors) }
-    }
-}
-
-pub struct Closures<H, S, T, Sc, F, K, A, B> {
-    pub(crate) scans: Sc,
-    pub(crate) fold: F,
-    pub(crate) ahead: A,
-    pub(crate) body: B,
-    pub(crate) longest_inner: usize,
-    pub(crate) types: PhantomData<fn(H, S, T, K)>,
-}
-
-impl<H: Shaped, S: Source, T: Tape, Sc: Scans, F: Fold, K: Sinks, A, B> Program for Closures<H, S, T, Sc, F, K, A, B>
-where
-    A: EarlyStages<S, T, Sc::Cursors>,
-    B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
-{
-    type Source = S;
-    type Tape = T;
-    type Scans = Sc;
-    type Fold = F;
-    type Sinks = K;
-    const SHAPE: &'static Shape = H::SHAPE;
-    const AHEAD: usize = A::COUNT;
-
-    #[inline(always)]
-    fn scans(&self) -> &Sc {
-        &self.scans
-    }
-    #[inline(always)]
-    fn fold(&self) -> &F {
-        &self.fold
-    }
-    #[inline(always)]
-    fn longest_inner(&self) -> usize {
-        if H::SHAPE.costly { self.longest_inner } else { usize::MAX }
-    }
-    #[inline(always)]
-    fn ahead(&self, stage: usize, item: Peeked<'_, S>, tape: &mut T, cursors: &mut Sc::Cursors) -> bool {
-        self.ahead.run(stage, item, tape, cursors)
-    }
-    #[inline(always)]
-    fn commit(&self, item: Item<'_, S>, tape: &mut T, cursors: &mut Sc::Cursors, sinks: &mut K) -> F::Step {
-        let mut step = self.fold.blank();
-        (self.body)(item, tape, cursors, sinks, &mut step, self.has_short_rows());
-        step
+        if const { Earlier::COUNT > 0 } && stage < Earlier::COUNT {
+            self.0.run(stage, item, tape, cursors)
+        } else {
+            self.1(item, tape, cursors)
+        }
     }
 }

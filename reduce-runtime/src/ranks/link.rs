@@ -1,7 +1,7 @@
 //! Messages among the ranks. All MPI calls are here, and are made by the calling thread.
 
 use super::schedule::{self, Move};
-use super::wire::Wire;
+use crate::wire::Wire;
 use mpi::attribute::CommAttribute;
 use mpi::request::WaitGuard;
 use mpi::topology::{AnyCommunicator, SimpleCommunicator};

@@ -5,14 +5,13 @@
 
 use super::link::Link;
 use super::stretch::{Node, Rules, Stretch};
-use super::wire::{Shipped, Wire};
-use crate::entry::builder::Builder;
 use crate::kernel::batches::{State, Summary, Typed};
 use crate::kernel::collector::{Open, Piecework};
+use crate::kernel::handle::Bound;
 use crate::kernel::outcome::{Outcome, Ran};
-use crate::kernel::program::{Closures, EarlyStages, Part, Program, Step};
+use crate::kernel::program::{Loop, Part, Program, Step};
 use crate::kernel::start::AtHand;
-use crate::kernel::tape::Tape;
+use crate::kernel::start::Ready;
 use crate::pool;
 use crate::pool::helpers::Helpers;
 use crate::pool::pipeline::Flow;
@@ -24,12 +23,13 @@ use crate::schedule::driver::{Driver, Job};
 use crate::schedule::plan::Plan;
 use crate::schedule::profile::{Glance, Site};
 use crate::schedule::table::{Stages, unbox};
-use crate::shape::{Shaped, Stretches};
+use crate::shape::Stretches;
+use crate::source::Source;
 use crate::source::items::Items;
-use crate::source::piece::Piece;
-use crate::source::{Item, Source};
 use crate::state::fold::Fold;
-use crate::state::fold::scan::Scans;
+use crate::state::shipped::Shipped;
+use crate::wire::Wire;
+
 use crate::state::sinks::{Holding, Sinks};
 use std::ops::Range;
 
@@ -98,7 +98,9 @@ unsafe fn run_share<P: Program>(
     let (mut results, mut forks) = (Vec::new(), Vec::new());
     let mut to_outbox = |batch: &mut Batch<'_>, fork| {
         // SAFETY: the caller's.
-        let (typed, fork) = unsafe { (&mut *std::ptr::from_mut(batch.stages()).cast::<Typed<'_, P>>(), unbox(fork)) };
+        let (typed, fork) = unsafe {
+            (&mut *std::ptr::from_mut(batch.stages()).cast::<Typed<'_, P::Tape, P::Scans, P::Fold>>(), unbox(fork))
+        };
         results.append(&mut typed.held.results);
         forks.push(fork);
         Flow::Continue
@@ -111,11 +113,17 @@ unsafe fn run_share<P: Program>(
 ///
 /// # Safety
 /// The driver and the stages are those of `program`.
-unsafe fn run<'l, P>(program: &'l P, driver: &mut Driver<'l>, stages: &dyn Stages, end: usize, len: usize, link: &Link)
-where
+unsafe fn run<'l, P>(
+    program: &'l Loop<P>,
+    driver: &mut Driver<'l>,
+    stages: &dyn Stages,
+    end: usize,
+    len: usize,
+    link: &Link,
+) where
     P: Program<Sinks: Shipped, Fold: Fold<Step: Wire, Part: Wire>>,
 {
-    let (fold, Driver { cuts, holding, .. }) = (program.fold(), &*driver);
+    let (fold, Driver { cuts, holding, .. }) = (&program.fold, &*driver);
     let (cuts, holding) = (*cuts, *holding);
     let ours = share(cuts, driver.totals.done..end, link);
     // SAFETY: the caller's.
@@ -172,12 +180,12 @@ where
     });
     let (Stretch { head, nodes, tail, .. }, exact, cargo) = all_ranks.expect("every rank gets the result");
     // SAFETY: as above.
-    let collector = &mut unsafe { totals.summary.reborrow().restore::<Summary<P>>() }.collector;
-    collector.take(fold, Vec::from_iter((!head.is_empty()).then_some(Piecework::Steps(head))));
+    let collector = &mut unsafe { totals.summary.reborrow().restore::<Summary<P::Scans, P::Fold>>() }.collector;
+    collector.take(fold, &mut Vec::from_iter((!head.is_empty()).then_some(Piecework::Steps(head))));
     for Node { first_block, level, value } in nodes {
         collector.subtree(fold, end.min((first_block + (1 << level)) * cuts.block), level as usize, value);
     }
-    collector.take(fold, Vec::from_iter((!tail.is_empty()).then_some(Piecework::Steps(tail))));
+    collector.take(fold, &mut Vec::from_iter((!tail.is_empty()).then_some(Piecework::Steps(tail))));
     exact.into_iter().for_each(|part| collector.subtree(fold, end, 0, part));
     let is_lost = collector.flow() == Flow::Last;
     for cargo in cargo {
@@ -210,15 +218,16 @@ fn obstacle(plan: &Plan, call: &Call, link: &Link) -> Option<Reason> {
 }
 
 #[inline(never)]
-fn drive<P>(program: &P, mut piece: Piece<'_, P::Source>, mut sinks: P::Sinks, job: &Job<'_>, link: &Link) -> Ran<P>
+fn drive<P>(Ready { program, items, sinks, .. }: &mut Ready<'_, P, AtHand>, job: &Job<'_>, link: &Link) -> Ran<P>
 where
     P: Program<Sinks: Shipped, Fold: Fold<Step: Wire, Part: Wire>>,
 {
-    let (&Job { plan, call, .. }, len) = (job, piece.end());
-    let (mut state, mut stages) =
-        (State::new(program, &mut sinks, &call, plan.shape.is_short(len)), Typed::new(program, piece.reborrow()));
+    let (&Job { plan, call, .. }, program, len) = (job, &*program, items.end());
+    let (bound, is_short) = (Bound(program, items.reborrow()), plan.shape.is_short(len));
+    let handle = bound.handle();
+    let (mut state, mut stages) = (State::new(&program.scans, &program.fold, job, is_short), Typed::new(&handle));
     // SAFETY: all is of this loop, and each iteration runs once.
-    let mut driver = unsafe { state.driver(job, &mut sinks) };
+    let mut driver = unsafe { Driver::new(job, is_short, state.erased(), sinks) };
     // SAFETY: as above.
     let mut run =
         |driver: &mut _, stages: &mut dyn Stages, end| unsafe { run(program, driver, stages, end, len, link) };
@@ -239,31 +248,22 @@ where
     }
     let progress = driver.finish();
     drop(driver);
-    state.conclude(program, &mut sinks, progress)
+    state.conclude(&program.fold, plan, sinks, progress)
 }
 
-impl<H: Shaped, S: Source, T: Tape, Sc: Scans, F: Fold, K: Sinks, A, B> Builder<'_, H, S, AtHand, T, Sc, F, K, A, B>
-where
-    A: EarlyStages<S, T, Sc::Cursors>,
-    B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
-{
+impl<P: Program> Ready<'_, P, AtHand> {
     /// Runs a loop of one stage on all the ranks.
-    pub fn run_across(self, link: &Link) -> Outcome<F::State, Sc::Values>
+    pub fn run_across(mut self, link: &Link) -> Ran<P>
     where
-        K: Shipped,
-        F: Fold<Step: Wire, Part: Wire>,
+        P::Sinks: Shipped,
+        P::Fold: Fold<Step: Wire, Part: Wire>,
     {
-        let (plan, call) = (<Closures<H, S, T, Sc, F, K, A, B>>::PLAN, self.call());
+        let (plan, call) =
+            (P::PLAN, Call { cells: self.sinks.cells(), is_ready: self.program.fold.is_ready(), ..self.call });
         if let Some(reason) = obstacle(plan, &call, link) {
             return Outcome { progress: reason.progress(plan.shape, call.behind), carried: None };
         }
-        let job = Job {
-            plan,
-            call,
-            site: &Site::new(),
-            glance: Glance { is_brief: false, is_hurried: false },
-            sharing: self.sharing,
-        };
-        drive(&self.closures, self.source.piece, self.sinks, &job, link)
+        let (glance, sharing) = (Glance { is_brief: false, is_hurried: false }, self.sharing);
+        drive(&mut self, &Job { plan, call, site: &Site::new(), glance, shortcut: None, sharing }, link)
     }
 }

@@ -9,5 +9,3 @@ pub mod link;
 mod loops;
 pub mod schedule;
 pub mod stretch;
-#[cfg(feature = "mpi")]
-pub mod wire;

@@ -127,7 +127,8 @@ mod tests {
             let rules = Rules { block, leaf, merge: |left: String, right: String| format!("({left} {right})") };
             let (mut stretches, mut len) = (Vec::new(), 0);
             for &(items, _) in &pieces {
-                rules.push_items(stretches.push_mut(Stretch::new(len)), len..len + items);
+                stretches.push(Stretch::new(len));
+                rules.push_items(stretches.last_mut().unwrap(), len..len + items);
                 len += items;
             }
             for (_, choice) in &pieces[1..] {

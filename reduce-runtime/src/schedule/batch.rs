@@ -5,6 +5,7 @@ use super::table::{AnySinks, Commit, Erased, Pass, Stages};
 use crate::algebra::monoid::overflow;
 use crate::order::LANES;
 use crate::pool::pipeline::Flow;
+use crate::schedule::table::Chore;
 use crate::state::sinks::Access;
 use crate::tuning::BETWEEN_PAUSES;
 use std::any::Any;
@@ -111,7 +112,7 @@ impl<'b> Batch<'b> {
         mut start: usize,
         whole: Range<usize>,
         keeps_steps: bool,
-        sinks: &mut dyn AnySinks<'_>,
+        sinks: &mut dyn AnySinks,
         mut totals: Option<Erased<'_>>,
     ) -> Flow {
         let is_paused = self.plan.sinks.has_access && self.plan.ahead == 0 && sinks.status().access == Access::Patch;
@@ -130,12 +131,12 @@ impl<'b> Batch<'b> {
             if end == whole.end {
                 return flow;
             }
-            (start, run) = (end, if sinks.settle() { LANES } else { BETWEEN_PAUSES });
+            (start, run) = (end, if sinks.tend(Chore::Settle) { LANES } else { BETWEEN_PAUSES });
         }
     }
 
     /// Runs the last stage straight into `totals`, which have every earlier iteration. A loop that `is_short` has no lanes.
-    pub fn commit_into(&mut self, mut totals: Erased<'_>, sinks: &mut dyn AnySinks<'_>, is_short: bool) {
+    pub fn commit_into(&mut self, mut totals: Erased<'_>, sinks: &mut dyn AnySinks, is_short: bool) {
         let (plan, block) = (self.plan, self.plan.shape.block);
         for Range { start, end } in by_block(self.range.clone(), block) {
             // A kernel starts with a round, so the iterations before the next come as steps.
@@ -159,7 +160,7 @@ impl<'b> Batch<'b> {
     }
 
     /// Runs the last stage, and holds its results for a later turn. The loop has `len` iterations.
-    pub fn commit_apart(&mut self, sinks: &mut dyn AnySinks<'_>, is_short: bool, len: usize) {
+    pub fn commit_apart(&mut self, sinks: &mut dyn AnySinks, is_short: bool, len: usize) {
         let (plan, block, end) = (self.plan, self.plan.shape.block, if self.is_stopped { self.range.end } else { len });
         for range in by_block(self.range.clone(), block) {
             let is_block = range.start % block == 0 && (range.len() == block || range.end == end);

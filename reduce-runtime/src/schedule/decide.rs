@@ -32,6 +32,8 @@ pub struct Call {
     pub longest_inner: usize,
     /// The elements of the scatter targets, if they can be reached.
     pub cells: Option<usize>,
+    /// Whether the body has an array that takes much of the stack.
+    pub is_bulky: bool,
     /// Whether the folds can take over from the values that the variables have.
     pub is_ready: bool,
     /// Why the user's types leave only the plain loop, if they do.
@@ -98,6 +100,11 @@ impl Call {
     #[inline]
     pub fn extent(&self, plan: &Plan) -> Extent {
         Extent { len: self.len, behind: self.behind, stretch: plan.shape.stretch(self.len) }
+    }
+
+    /// Leaves the rest to the plain loop, where no executor has been compiled.
+    pub fn leave(&self, shape: &Shape) -> Progress {
+        self.obstacle.map_or(Reason::AsFast, Reason::Obstacle).progress(shape, 0)
     }
 
     /// The strips of a scan.
@@ -183,9 +190,9 @@ pub fn shortcut(plan: &Plan, call: &Call, glance: Glance) -> Option<Schedule> {
     };
     if is_plain && gains_nothing_alone(plan, len) || has_plain_rows(plan, call) {
         Some(Schedule::AsWritten(Reason::AsFast))
-    } else if plan.has_in_order() && shape.is_short(len) {
+    } else if plan.has_in_order() && shape.is_short(len) && !call.is_bulky {
         Some(Schedule::InOrder)
-    } else if plan.has_one_block() && is_one_block {
+    } else if plan.has_one_block() && is_one_block && !shape.is_short(len) {
         Some(Schedule::OneBlock)
     } else {
         None

@@ -16,6 +16,7 @@ use crate::pool::Sharing;
 use crate::pool::clock::Moment;
 use crate::pool::pipeline::Flow;
 use crate::report::report;
+use crate::schedule::table::Chore;
 use crate::shape::Strategy;
 use crate::source::items::Progress;
 use crate::state::scatter::sample::Sample;
@@ -32,26 +33,46 @@ pub struct Job<'j> {
     pub call: Call,
     pub site: &'j Site,
     pub glance: Glance,
+    /// The schedule, if a [shortcut](super::decide::shortcut) has found it.
+    pub shortcut: Option<Schedule>,
     pub sharing: Sharing,
 }
 
 impl Job<'_> {
-    /// Decides on a call that has no shortcut. A race comes with the plain loop's cost and its own start.
-    pub fn pace(&self) -> Result<(Paced, Option<(u64, Moment)>), Progress> {
+    /// Decides on a call that has no shortcut, and lets `run` run it. An error is what is left to the plain loop instead.
+    fn pace(&self, run: impl FnOnce(Paced) -> Progress) -> Result<Progress, Progress> {
         match self.site.schedule(self.plan, &self.call, self.glance, self.sharing) {
             (Schedule::Paced(paced), profile) => {
-                Ok((paced, profile.plain_cost.filter(|_| paced.is_race).map(|cost| (cost, Moment::now()))))
+                let race = profile.plain_cost.filter(|_| paced.is_race).map(|cost| (cost, Moment::now()));
+                let progress = run(paced);
+                if let Some((plain_cost, started)) = race {
+                    self.site.note_race(plain_cost, started.elapsed(), progress.done);
+                }
+                Ok(progress)
             }
             (Schedule::AsWritten(reason), _) => Err(reason.progress(self.plan.shape, self.call.behind)),
             (other, _) => unreachable!("{other:?} is a shortcut"),
         }
     }
 
-    /// Ends a call in which the executor ran `done` iterations.
-    pub fn end(&self, race: Option<(u64, Moment)>, done: usize) {
-        if let Some((plain_cost, started)) = race {
-            self.site.note_race(plain_cost, started.elapsed(), done);
-        }
+    /// Runs a flat loop, unless it is left to the plain one.
+    pub fn run_blocks(&self, blocks: &mut dyn Blocks) -> Result<Progress, Progress> {
+        self.pace(|paced| Progress::after(self.call.behind, self.pace_blocks(blocks, paced.budget)))
+    }
+
+    /// Runs any other, unless it is left to the plain loop.
+    ///
+    /// # Safety
+    /// As for [`Driver::new`].
+    pub unsafe fn run_batches(
+        &self,
+        stages: &mut dyn Stages,
+        [summary, carry]: [Erased<'_>; 2],
+        sinks: &mut dyn AnySinks,
+    ) -> Result<Progress, Progress> {
+        let is_short = self.plan.shape.is_short(self.call.len.unwrap_or(0));
+        // SAFETY: the caller's.
+        self.pace(|paced| unsafe { Driver::new(self, is_short, [summary, carry], sinks) }.run_paced(stages, paced))
     }
 
     /// The budget of a run that is not the first of this call.
@@ -59,8 +80,8 @@ impl Job<'_> {
         Budget::new(self.plan, &site.profile(self.glance, self.sharing, 0, false), is_alone, logs)
     }
 
-    /// Runs a flat loop, and returns how many iterations that were.
-    pub fn run_blocks(&self, blocks: &mut dyn Blocks, budget: Budget) -> usize {
+    /// Returns how many iterations have run.
+    fn pace_blocks(&self, blocks: &mut dyn Blocks, budget: Budget) -> usize {
         let (Plan { shape, fold, .. }, len) = (self.plan, self.call.len.unwrap_or(0));
         let unit = |wanted: usize| if fold.is_exact { wanted.min(shape.block) } else { shape.block };
         let (mut pacer, mut pace) = (Pacer::new(self.site, self.plan, budget), Pace::Alone(0));
@@ -106,10 +127,11 @@ impl<'l> Driver<'l> {
     pub unsafe fn new(
         job: &'l Job<'l>,
         is_short: bool,
-        summary: Erased<'l>,
-        carry: Erased<'l>,
-        sinks: &'l mut (dyn AnySinks<'l> + 'l),
+        [summary, carry]: [Erased<'l>; 2],
+        sinks: &'l mut dyn AnySinks,
     ) -> Self {
+        assert!(!job.plan.is_flat(), "the kernel of a flat loop takes only whole blocks");
+        sinks.begin(job.call.extent(job.plan));
         let cuts = Cuts::new(job.plan, job.call.len);
         Self { job, totals: Totals::new(summary, sinks), carry, cuts, holding: Holding::Log, is_short }
     }
@@ -134,7 +156,7 @@ impl<'l> Driver<'l> {
         // SAFETY: the batch has its iterations to itself, and the fork ends in the totals.
         let mut fork = (*holding != Holding::Log).then(|| unsafe { totals.sinks.fork(*holding, batch.range.clone()) });
         batch.commit_into(totals.summary.reborrow(), fork.as_deref_mut().unwrap_or(totals.sinks), *is_short);
-        fork.iter_mut().for_each(|fork| fork.seal());
+        fork.iter_mut().for_each(|fork| _ = fork.tend(Chore::Seal));
         // SAFETY: the fork is one of these sinks.
         unsafe { totals.enter(&mut batch, fork, *holding) };
     }
@@ -227,7 +249,7 @@ impl<'l> Driver<'l> {
         let (site, mut sample) = (Site::new(), Sample::default());
         self.choose(Choice { holding: Holding::Sample, segment: None });
         self.run(stages, SAMPLE, outlook.len, &site, self.job.budget(&site, false, true));
-        self.totals.sinks.sample(&mut sample);
+        self.totals.sinks.tend(Chore::Sample(&mut sample));
         if let Some(segment) = outlook.patch(&sample) {
             let mut end = segment;
             while !self.totals.is_stopped && self.totals.done < outlook.len {
@@ -243,7 +265,7 @@ impl<'l> Driver<'l> {
     }
 
     /// Runs the whole call, or as much of it as should not be left to the plain loop.
-    pub fn run_paced(&mut self, stages: &mut dyn Stages, Paced { mut budget, scatter, .. }: Paced) -> Progress {
+    fn run_paced(&mut self, stages: &mut dyn Stages, Paced { mut budget, scatter, .. }: Paced) -> Progress {
         let (job @ &Job { plan, call, site, .. }, len) = (self.job, self.job.call.len.unwrap_or(0));
         let choice = match scatter {
             Scatter::Chosen(choice) => choice,

@@ -9,8 +9,10 @@ use crate::tuning::{BULKY, BULKY_COPIES};
 #[derive(Clone, Copy)]
 pub struct FoldFacts {
     pub is_exact: bool,
+    pub rounds: bool,
     pub is_laned: bool,
     pub is_fallible: bool,
+    pub cancels: bool,
     pub is_unsigned: bool,
     pub owns_writes: bool,
 }
@@ -46,6 +48,8 @@ pub struct Plan {
     pub fold: FoldFacts,
     pub scans: ScanFacts,
     pub sinks: SinkFacts,
+    /// Whether every item is at hand, as those of a plain iterator are not.
+    pub is_counted: bool,
     /// Whether an item or a column can be changed.
     pub writes_items: bool,
     pub has_tape: bool,
@@ -67,7 +71,11 @@ impl Plan {
     pub const fn needs_executor(&self) -> bool {
         let shape = self.shape;
         let keeps_order = self.sinks.is_exact || matches!(shape.strategy, Strategy::Ordered | Strategy::Atomic);
-        let is_plain = self.is_exact() && keeps_order && matches!(shape.stretches, Stretches::Never);
+        let is_plain = !self.fold.rounds
+            && self.scans.is_exact
+            && !shape.nested
+            && keeps_order
+            && matches!(shape.stretches, Stretches::Never);
         !(shape.is_unoptimized && is_plain) || shape.costly || shape.has_own_block || shape.is_checked
     }
 
@@ -76,7 +84,7 @@ impl Plan {
     #[inline]
     pub const fn is_flat(&self) -> bool {
         let shape = self.shape;
-        let has_whole_blocks = shape.is_light() || self.fold.is_exact || shape.inner;
+        let has_whole_blocks = self.is_counted && (shape.is_light() || self.fold.is_exact || shape.inner);
         self.ahead == 0
             && !self.sinks.any
             && !self.fold.owns_writes
@@ -94,6 +102,12 @@ impl Plan {
     #[inline]
     pub const fn can_redo(&self) -> bool {
         !self.has_effects() && self.shape.call_stage.is_none()
+    }
+
+    /// Whether the last stage lists its addends, in case their lanes cancel. If not, such a block runs again for them.
+    #[inline]
+    pub const fn lists_addends(&self) -> bool {
+        self.fold.cancels && !(self.is_flat() && self.can_redo())
     }
 
     /// Whether the fold must [follow](crate::state::fold::Fold::follow) every step.
@@ -139,7 +153,7 @@ impl Plan {
     #[inline]
     pub const fn has_in_order(&self) -> bool {
         let is_plain = self.is_exact() && matches!(self.shape.stretches, Stretches::Never);
-        self.shape.costly && (self.shape.nested || !self.is_flat()) && !is_plain
+        self.shape.costly && (self.shape.nested || !self.is_flat()) && !is_plain && self.largest < BULKY
     }
 
     /// Whether only the user's own loop gives a short scan the plain order.

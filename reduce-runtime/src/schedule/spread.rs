@@ -7,6 +7,7 @@ use super::table::{Erased, Fork, Stages};
 use crate::pool::clock::Moment;
 use crate::pool::pipeline;
 use crate::pool::pipeline::{Flow, Task};
+use crate::schedule::table::Chore;
 use crate::state::sinks::Holding;
 use crate::tuning::SHUFFLED;
 use std::ops::Range;
@@ -56,7 +57,7 @@ impl Task for BatchTask<'_, '_, '_> {
             // SAFETY: the batch has its iterations to itself and is committed once, and the driver outlives its tasks.
             let fork = self.fork.insert(unsafe { pattern.fork(holding, self.batch.range.clone()) });
             self.batch.commit_apart(&mut **fork, is_short, len);
-            fork.seal();
+            fork.tend(Chore::Seal);
         }
         self.busy += started.elapsed();
         Flow::last_if(self.batch.is_stopped)

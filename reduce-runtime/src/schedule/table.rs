@@ -1,4 +1,4 @@
-//! The calls through which the driver sees a loop. Only these are compiled for each one.
+//! The calls through which the driver sees a loop.
 //!
 //! The driver holds a loop's state without knowing its types. Each call here is given state *of its own loop*, which a
 //! [`Driver`](super::driver::Driver) has no way to mix with that of another.
@@ -6,6 +6,7 @@
 use crate::pool::helpers::Helpers;
 use crate::pool::pipeline::Flow;
 use crate::state::scatter::sample::Sample;
+use crate::state::sinks::Extent;
 use crate::state::sinks::{Access, Holding, Sinks};
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -84,7 +85,7 @@ pub trait Stages {
     unsafe fn enter(&mut self, has_run: bool, totals: Erased<'_>) -> Flow;
 }
 
-pub type Fork<'l> = Box<dyn AnySinks<'l> + 'l>;
+pub type Fork<'l> = Box<dyn AnySinks + 'l>;
 
 /// What the driver goes by of some sinks.
 pub struct Status {
@@ -93,20 +94,34 @@ pub struct Status {
     pub is_lost: bool,
 }
 
+/// A method of [`Sinks`] that only a scatter has a use for.
+pub enum Chore<'c> {
+    Settle,
+    Seal,
+    Sample(&'c mut Sample),
+}
+
 /// [`Sinks`] of any type.
-pub trait AnySinks<'l> {
+pub trait AnySinks {
+    fn begin(&mut self, extent: Extent);
+
+    /// Finishes the sinks, unless they are lost. Returns whether it did.
+    fn end(&mut self) -> bool;
+
     fn status(&self) -> Status;
-    unsafe fn fork(&self, holding: Holding, iterations: Range<usize>) -> Fork<'l>;
-    fn settle(&mut self) -> bool;
-    fn seal(&mut self);
-    fn sample(&mut self, sample: &mut Sample);
+
+    unsafe fn fork<'l>(&self, holding: Holding, iterations: Range<usize>) -> Fork<'l>
+    where
+        Self: 'l;
+    /// Does one of the chores of a scatter's sinks, and returns whether to [settle](Sinks::settle) again soon.
+    fn tend(&mut self, chore: Chore<'_>) -> bool;
 
     /// # Safety
     /// `later` is a fork of these sinks.
-    unsafe fn join(&mut self, later: Fork<'l>, helpers: Helpers);
+    unsafe fn join(&mut self, later: Fork<'_>, helpers: Helpers);
 }
 
-impl dyn AnySinks<'_> + '_ {
+impl dyn AnySinks + '_ {
     pub fn erased(&mut self) -> Erased<'_> {
         Erased((self as *mut Self).cast(), PhantomData)
     }
@@ -119,28 +134,42 @@ pub unsafe fn unbox<K>(fork: Fork<'_>) -> K {
     *unsafe { Box::from_raw(Box::into_raw(fork) as *mut K) }
 }
 
-impl<'l, K: Sinks + 'l> AnySinks<'l> for K {
+impl<K: Sinks> AnySinks for K {
+    #[inline]
+    fn begin(&mut self, extent: Extent) {
+        self.prepare(extent);
+    }
+
+    #[inline]
+    fn end(&mut self) -> bool {
+        let is_sound = !self.is_lost();
+        if is_sound {
+            self.finish();
+        }
+        is_sound
+    }
+
     fn status(&self) -> Status {
         Status { access: self.access(), logged: self.logged(), is_lost: self.is_lost() }
     }
-    unsafe fn fork(&self, holding: Holding, iterations: Range<usize>) -> Fork<'l> {
+    unsafe fn fork<'l>(&self, holding: Holding, iterations: Range<usize>) -> Fork<'l>
+    where
+        Self: 'l,
+    {
         // SAFETY: the caller's.
         Box::new(unsafe { Sinks::fork(self, holding, iterations) })
     }
-    fn settle(&mut self) -> bool {
-        K::ACCESSES && Sinks::settle(self)
-    }
-    fn seal(&mut self) {
-        if K::SCATTERS {
-            Sinks::seal(self);
+    fn tend(&mut self, chore: Chore<'_>) -> bool {
+        match chore {
+            _ if !K::SCATTERS => {}
+            Chore::Settle => return self.settle(),
+            Chore::Seal => self.seal(),
+            Chore::Sample(sample) => self.sample(sample),
         }
+        false
     }
-    fn sample(&mut self, sample: &mut Sample) {
-        if K::SCATTERS {
-            Sinks::sample(self, sample);
-        }
-    }
-    unsafe fn join(&mut self, later: Fork<'l>, helpers: Helpers) {
+
+    unsafe fn join(&mut self, later: Fork<'_>, helpers: Helpers) {
         // SAFETY: a fork has the type of the sinks that it came from.
         Sinks::join(self, unsafe { unbox(later) }, helpers);
     }

@@ -13,7 +13,7 @@ pub struct Totals<'l> {
     pub summary: Erased<'l>,
     copies: Tree<Fork<'l>>,
     /// The user's targets.
-    pub sinks: &'l mut (dyn AnySinks<'l> + 'l),
+    pub sinks: &'l mut dyn AnySinks,
     /// Those that may merge large forks.
     pub helpers: Helpers,
     /// The updates that have passed through logs, but for those of a sample.
@@ -35,7 +35,7 @@ fn joined<'l>(helpers: Helpers) -> impl Fn(Fork<'l>, Fork<'l>) -> Fork<'l> {
 }
 
 impl<'l> Totals<'l> {
-    pub fn new(summary: Erased<'l>, sinks: &'l mut (dyn AnySinks<'l> + 'l)) -> Self {
+    pub fn new(summary: Erased<'l>, sinks: &'l mut dyn AnySinks) -> Self {
         Self {
             summary,
             copies: Tree::EMPTY,

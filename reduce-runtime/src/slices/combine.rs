@@ -1,14 +1,14 @@
 //! Scatters whose operator is a closure, with no identity.
 
 use super::{SLICES, source};
+use crate::entry::probes::findings::Findings;
 use crate::schedule::sites::Sites;
 use crate::shape::{Shape, Shaped};
-use crate::state::fold::scan::End;
 use crate::state::scatter::hashing::Hashing;
 use crate::state::scatter::keyed::keyed;
 use crate::state::scatter::map::{Initial, Map};
 use crate::state::scatter::part::part;
-use crate::state::scatter::route::{only, path};
+use crate::state::scatter::route::field;
 use crate::state::scatter::slice::slice;
 use crate::state::scatter::update::Update;
 use std::collections::HashMap;
@@ -85,16 +85,15 @@ pub fn scatter<T: Clone + Send + Sync, F: Fn(T, T) -> T + Sync>(
         if !pairs.is_paused() {
             return !has_missed.into_inner();
         }
-        let sink = slice(Some(&mut *cells), |like| (part(path(like, only, |cell| cell), Joining(op)), ()));
-        let stages = pairs.hand_over().carrying(Loop, (), End::<false>, (), sink);
+        let sink = slice(Some(&mut *cells), |like| (part(field(like, |cell| cell), Joining(op)), ()));
+        let stages = pairs.hand_over(Findings::NONE).carrying(Loop, (), (), (), sink);
         let stages = stages.commit(
             #[inline(always)]
             |(&k, x), _, _, sink, _, _| {
                 if k >= len {
                     return has_missed.store(true, Relaxed);
                 }
-                let (parts, at) = sink.parts();
-                parts.0.emit(at, (x.clone(), op), k, 0);
+                sink.parts.0.emit(&mut sink.at, (x.clone(), op), k, 0);
             },
         );
         let progress = stages.shared().run(&SITES).progress;
@@ -119,7 +118,9 @@ impl<K: Hash + Eq, V> Map for Groups<K, V> {
             Entry::Occupied(entry) => update(&mut self.values[*entry.get()], Some(initial)),
             Entry::Vacant(entry) => {
                 entry.insert(self.values.len());
-                update(self.values.push_mut(initial.value()), None);
+                let mut value = initial.value();
+                update(&mut value, None);
+                self.values.push(value);
             }
         }
     }
@@ -145,15 +146,13 @@ pub fn by_key<'k, K: Hash + Eq + Sync, T: Clone + Send + Sync, F: Fn(T, T) -> T 
         if !pairs.is_paused() {
             break;
         }
-        let sink =
-            keyed(RandomState::new(), &mut groups, |like| (part(path(like, only, |cell| cell), Joining(op)), ()));
-        let stages = pairs.hand_over().carrying(Loop, (), End::<false>, (), sink);
+        let sink = keyed(RandomState::new(), &mut groups, |like| (part(field(like, |cell| cell), Joining(op)), ()));
+        let stages = pairs.hand_over(Findings::NONE).carrying(Loop, (), (), (), sink);
         let stages = stages.commit(
             #[inline(always)]
             |(key, x), _, _, sink, _, _| {
                 let k = sink.entry(key, || None);
-                let (parts, at) = sink.parts();
-                parts.0.emit(at, (x.clone(), op), k, 0);
+                sink.parts.0.emit(&mut sink.at, (x.clone(), op), k, 0);
             },
         );
         let progress = stages.shared().run(&SITES).progress;

@@ -2,11 +2,11 @@
 
 use super::out::Out;
 use super::{SLICES, source};
+use crate::entry::probes::findings::Findings;
 use crate::kernel::tape::Tape;
 use crate::schedule::sites::Sites;
 use crate::shape::{Shape, Shaped};
 use crate::source::leaf::{IntoSource, keep};
-use crate::state::fold::scan::End;
 use std::sync::Mutex;
 
 /// What passes between the stages of one run. The caller bounds the number of runs.
@@ -40,7 +40,7 @@ pub fn relay<R: Sync, T: Send, V: Default + Send>(
         if !pairs.is_paused() {
             return;
         }
-        let stages = pairs.hand_over().carrying(Loop, Summary(V::default()), End::<false>, (), ());
+        let stages = pairs.hand_over(Findings::NONE).carrying(Loop, Summary(V::default()), (), (), ());
         let stages = stages.ahead(|(run, _), tape, _| (tape.0 = summarize(run), false).1);
         let stages = stages.ahead(|_, tape, _| (pass(&mut tape.0), false).1);
         let stages = stages.commit(|(run, out), tape, _, _, _, _| finish(run, std::mem::take(&mut tape.0), out));

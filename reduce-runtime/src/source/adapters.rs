@@ -27,6 +27,7 @@ impl<'b, M, A: View<'b, M>, B: View<'b, M>> View<'b, M> for Zip<A, B> {
 // SAFETY: the length is the lesser of two that can be trusted, and the two sources share no item.
 unsafe impl<A: Source, B: Source> Source for Zip<A, B> {
     const WRITES: bool = A::WRITES || B::WRITES;
+    const IS_COUNTED: bool = A::IS_COUNTED && B::IS_COUNTED;
     const WIDEST: usize = if A::WIDEST > B::WIDEST { A::WIDEST } else { B::WIDEST };
     fn position(&self, i: usize) -> u64 {
         self.0.position(i).wrapping_add(self.1.position(i))

@@ -13,11 +13,11 @@ use std::marker::PhantomData;
 pub struct Items<'s, S> {
     source: S,
     /// Indices from here on have not been yielded, and belong to this iterator.
-    next: usize,
+    pub(crate) behind: usize,
     pause: usize,
     /// Whether the loop asked for an item at `pause`, and so did not leave by `break`.
     reached: bool,
-    is_in_order: bool,
+    pub(crate) is_in_order: bool,
     beyond: Beyond,
     /// No inner loop has more iterations.
     pub(crate) longest_inner: usize,
@@ -68,7 +68,7 @@ impl<S: Source> Indexed<S> {
         let source = self.0;
         Items {
             source,
-            next: 0,
+            behind: 0,
             pause: head(source.len()).min(source.len()),
             reached: false,
             is_in_order: false,
@@ -89,7 +89,7 @@ impl<S: Source> Items<'_, S> {
     /// Whether the loop has stopped only because the executor should take over.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_paused(&self) -> bool {
-        self.reached && self.next < self.source.len()
+        self.reached && self.behind < self.source.len()
     }
 
     /// The [`position`](Source::position) of the first item, and the number of items.
@@ -98,27 +98,16 @@ impl<S: Source> Items<'_, S> {
         [self.source.position(0), self.source.len() as u64]
     }
 
-    /// The number of items that are behind.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn behind(&self) -> usize {
-        self.next
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn is_in_order(&self) -> bool {
-        self.is_in_order
-    }
-
     /// Lends the items that are left, numbered from zero.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn rest(&mut self) -> Piece<'_, Window<S, false>> {
-        Piece::new(Indexed(Window::forwards(self.source, self.next)))
+        Piece::new(Indexed(Window::forwards(self.source, self.behind)))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn resume(&mut self, progress: Progress) {
-        self.next = self.next.saturating_add(progress.done).min(self.source.len());
-        self.pause = self.next.saturating_add(progress.plain).min(self.source.len());
+        self.behind = self.behind.saturating_add(progress.done).min(self.source.len());
+        self.pause = self.behind.saturating_add(progress.plain).min(self.source.len());
         self.reached = false;
         self.is_in_order |= progress.is_in_order;
     }
@@ -128,7 +117,7 @@ impl<'s, S: Source + 's> Items<'s, S> {
     /// The items up to the pause, as an iterator whose length `Vec::extend` trusts.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn until_pause(&mut self) -> impl Iterator<Item = Item<'s, S>> {
-        let (source, start) = (self.source, std::mem::replace(&mut self.next, self.pause));
+        let (source, start) = (self.source, std::mem::replace(&mut self.behind, self.pause));
         self.reached = true;
         // SAFETY: as in `next`.
         (start..self.pause).map(move |i| unsafe { <S as View<'s, Lend>>::get(&source, i) })
@@ -155,9 +144,9 @@ impl<'s, S: Source + 's> Iterator for Items<'s, S> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Item<'s, S>> {
-        if self.next >= self.pause {
+        if self.behind >= self.pause {
             self.reached = true;
-            if (usize::BITS < 64 || self.source.ends_in_overflow()) && self.next == self.source.len() {
+            if (usize::BITS < 64 || self.source.ends_in_overflow()) && self.behind == self.source.len() {
                 // SAFETY: no piece is ever lent an index from the length on.
                 return unsafe { self.beyond.next(&self.source) };
             }
@@ -165,13 +154,13 @@ impl<'s, S: Source + 's> Iterator for Items<'s, S> {
         }
         // Knowing this, the compiler drops the bounds check of
         // `a[i]` in a loop over `0..a.len()`, as it does in the plain one.
-        if self.next >= self.source.len() {
+        if self.behind >= self.source.len() {
             // SAFETY: `pause` never exceeds the length.
             unsafe { std::hint::unreachable_unchecked() }
         }
-        self.next += 1;
-        // SAFETY: the index is in range. `next` only grows, so the index is given away once,
+        self.behind += 1;
+        // SAFETY: the index is in range. `behind` only grows, so the index is given away once,
         // and any piece that had it on loan borrowed `self` and is gone.
-        Some(unsafe { <S as View<'s, Lend>>::get(&self.source, self.next - 1) })
+        Some(unsafe { <S as View<'s, Lend>>::get(&self.source, self.behind - 1) })
     }
 }

@@ -67,6 +67,8 @@ pub unsafe trait Source: Copy + for<'b> View<'b, Lend> + for<'b> View<'b, Peek> 
     /// Whether an item can be changed, so that an iteration cannot be run twice.
     const WRITES: bool = false;
 
+    /// Whether every item is at hand. Those of a plain iterator are not, nor is their number known.
+    const IS_COUNTED: bool = true;
     /// The bytes of the widest value that [`prefetch`](Self::prefetch) would ask for.
     const WIDEST: usize = 0;
 

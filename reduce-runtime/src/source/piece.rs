@@ -60,8 +60,18 @@ impl<'p, S: Source> Piece<'p, S> {
     /// Splits off the indices below `at`.
     #[inline(always)]
     pub(crate) fn take_front(&mut self, at: usize) -> Self {
-        let at = at.max(self.start).min(self.end);
-        Self { start: std::mem::replace(&mut self.start, at), end: at, ..*self }
+        let front = Self {
+            end: if at < self.start {
+                self.start
+            } else if at < self.end {
+                at
+            } else {
+                self.end
+            },
+            ..*self
+        };
+        self.start = front.end;
+        front
     }
 
     /// Splits off one index for each of `slots`, which hold their items.
@@ -76,12 +86,6 @@ impl<'p, S: Source> Piece<'p, S> {
         front
     }
 
-    /// Gives up the indices from `at` on.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn truncate(&mut self, at: usize) {
-        self.end = at.max(self.start).min(self.end);
-    }
-
     /// Lends all the indices.
     #[inline(always)]
     pub(crate) fn reborrow(&mut self) -> Piece<'_, S> {
@@ -93,27 +97,34 @@ impl<'p, S: Source> Piece<'p, S> {
     /// # Safety
     /// No other use of an index in `range` overlaps with the result's.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) unsafe fn alias(&self, range: Range<usize>) -> Self {
+    pub(crate) unsafe fn alias(&self, range: &Range<usize>) -> Self {
         assert!(self.start <= range.start && range.start <= range.end && range.end <= self.end);
         Piece { source: self.source, start: range.start, end: range.end, loan: PhantomData }
     }
 
-    /// Takes the first item.
+    /// Takes the first item, under the mode `M`.
     #[inline(always)]
-    pub(crate) fn pop(&mut self) -> Item<'_, S> {
-        self.pop_as::<Lend>()
-    }
-
-    /// The same under the mode `M`.
-    #[inline(always)]
-    pub(crate) fn pop_as<M>(&mut self) -> <S as View<'_, M>>::Item
+    pub(crate) fn pop<M>(&mut self) -> <S as View<'_, M>>::Item
     where
         S: for<'b> View<'b, M>,
     {
         let i = self.start;
         assert!(i < self.end);
-        self.start = i + 1;
+        self.start = i.wrapping_add(1);
         // SAFETY: the index was ours, and is given away once.
+        unsafe { <S as View<'_, M>>::get(&self.source, i) }
+    }
+
+    /// The item at `i`, for a loop that counts for itself.
+    ///
+    /// # Safety
+    /// The index is one of this piece's, and is not asked for again.
+    #[inline(always)]
+    pub(crate) unsafe fn item<M>(&self, i: usize) -> <S as View<'_, M>>::Item
+    where
+        S: for<'b> View<'b, M>,
+    {
+        // SAFETY: the caller's.
         unsafe { <S as View<'_, M>>::get(&self.source, i) }
     }
 
@@ -121,7 +132,7 @@ impl<'p, S: Source> Piece<'p, S> {
 
     pub(crate) fn each(mut self, mut visit: impl FnMut(usize, Item<'_, S>)) {
         while self.start < self.end {
-            visit(self.start, self.pop());
+            visit(self.start, self.pop::<Lend>());
         }
     }
 

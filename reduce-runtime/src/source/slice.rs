@@ -2,14 +2,15 @@
 
 use super::prefetch::Lead;
 use super::{Lend, Peek, Source, View};
+use crate::lean::borrow;
 use std::marker::PhantomData;
 
 impl<'a, T, M> View<'_, M> for &'a [T] {
     type Item = &'a T;
     #[inline(always)]
     unsafe fn get(&self, i: usize) -> &'a T {
-        // SAFETY: the caller keeps `i` below the length. Unoptimized, `get_unchecked` would make two calls.
-        unsafe { &*(*self as *const [T] as *const T).add(i) }
+        // SAFETY: the caller keeps `i` below the length.
+        unsafe { borrow!(&T, (*self as *const [T] as *const T).add(i)) }
     }
 }
 
@@ -74,7 +75,7 @@ impl<'b, T> View<'b, Lend> for SliceMut<'_, T> {
     #[inline(always)]
     unsafe fn get(&self, i: usize) -> &'b mut T {
         // SAFETY: the caller keeps `i` below the length, and has sole use of that element for `'b`.
-        unsafe { &mut *self.first.add(i) }
+        unsafe { borrow!(&mut T, self.first.add(i)) }
     }
 }
 
@@ -83,7 +84,7 @@ impl<'b, T> View<'b, Peek> for SliceMut<'_, T> {
     #[inline(always)]
     unsafe fn get(&self, i: usize) -> &'b T {
         // SAFETY: as for `Lend`.
-        unsafe { &*self.first.add(i) }
+        unsafe { borrow!(&T, self.first.add(i).cast_const()) }
     }
 }
 

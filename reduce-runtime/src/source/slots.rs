@@ -2,6 +2,7 @@
 
 use super::adapters::Zip;
 use super::{Lend, Peek, Source, View};
+use crate::lean::borrow;
 
 /// The source of a plain iterator. It has items only while it points at some.
 pub struct Slots<T> {
@@ -31,7 +32,8 @@ impl<T> View<'_, Lend> for Slots<T> {
     unsafe fn get(&self, i: usize) -> T {
         assert!(i - self.first < self.slots.len());
         // SAFETY: the slot exists, `Piece::fed` has borrowed it, and the caller has sole use of it.
-        unsafe { &mut *self.slots.cast::<Option<T>>().add(i - self.first) }.take().expect("an item is used once")
+        let slot = unsafe { borrow!(&mut Option<T>, (self.slots as *mut Option<T>).add(i - self.first)) };
+        if let Some(item) = slot.take() { item } else { unreachable!("an item is used once") }
     }
 }
 
@@ -45,6 +47,7 @@ impl<T> View<'_, Peek> for Slots<T> {
 // SAFETY: `get` checks each index, and takes its item out.
 unsafe impl<T> Source for Slots<T> {
     const WRITES: bool = true;
+    const IS_COUNTED: bool = false;
     #[inline(always)]
     fn len(&self) -> usize {
         usize::MAX

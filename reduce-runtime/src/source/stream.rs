@@ -129,12 +129,15 @@ impl<I: Iterator> Drawn<I> {
         if self.state == State::Ended || most == 0 {
             return 0;
         }
-        let mut each = |count: usize, item: I::Item| {
-            take(count, item);
-            count + 1
-        };
-        let early = self.first.take().map_or(0, |item| each(0, item));
-        let count = self.iterator.by_ref().take(most - early).fold(early, each);
+        let early = usize::from(self.first.is_some());
+        if let Some(item) = self.first.take() {
+            take(0, item);
+        }
+        let count = self.iterator.by_ref().take(most - early).fold(
+            early,
+            #[inline(always)]
+            |count, item| (take(count, item), count + 1).1,
+        );
         if count < most {
             self.state = State::Ended;
         }

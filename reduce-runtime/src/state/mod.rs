@@ -7,5 +7,7 @@
 pub mod fold;
 pub mod private;
 pub mod scatter;
+#[cfg(feature = "mpi")]
+pub mod shipped;
 pub mod sinks;
 pub mod system;

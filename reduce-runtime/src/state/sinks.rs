@@ -143,6 +143,7 @@ impl Sinks for () {
 }
 
 impl<A: Sinks, B: Sinks> Sinks for (A, B) {
+    const ANY: bool = A::ANY || B::ANY;
     const EXACT: bool = A::EXACT && B::EXACT;
     const WRITES: bool = A::WRITES || B::WRITES;
     const SCATTERS: bool = A::SCATTERS || B::SCATTERS;
@@ -154,7 +155,7 @@ impl<A: Sinks, B: Sinks> Sinks for (A, B) {
 
     #[inline]
     fn cells(&self) -> Option<usize> {
-        Some(self.0.cells()? + self.1.cells()?)
+        if let (Some(first), Some(second)) = (self.0.cells(), self.1.cells()) { Some(first + second) } else { None }
     }
     #[inline]
     fn prepare(&mut self, extent: Extent) {

@@ -19,7 +19,10 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     let counts @ [agree, refused, ill_typed, faults] = &[0; 4].map(AtomicU64::new);
     let built = Compiler::new()?;
     Vec::from_iter(first..first + count).chunks(BATCH).par_bridge().try_for_each(|seeds| {
-        let (compiler, programs) = (built.another()?, Vec::from_iter(seeds.iter().copied().map(generate::program)));
+        // An optimized build has other kernels than an unoptimized one, so batches take turns.
+        let opt_level = seeds[0] / BATCH as u64 % 2;
+        let (compiler, programs) =
+            (built.another(opt_level)?, Vec::from_iter(seeds.iter().copied().map(generate::program)));
         for (verdict, mut program) in batch::judge(&compiler, &programs)?.into_iter().zip(programs) {
             match verdict {
                 Verdict::Agrees => _ = agree.fetch_add(1, Relaxed),
@@ -33,7 +36,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
                         (program, fault) = shrink::shrink(&compiler, program, fault)?;
                     }
                     println!(
-                        "seed {}: {fault:?}\n{}\n{}\n",
+                        "seed {} at opt-level {opt_level}: {fault:?}\n{}\n{}\n",
                         program.seed,
                         program.annotated("faulty"),
                         program.respelled("respelled")

@@ -10,11 +10,11 @@ mod steps;
 use crate::analysis::{Share, Symbol};
 use crate::classify::Class;
 use crate::emit::Emitter;
-use crate::emit::names::{element, element_at, local, numbered};
+use crate::emit::names::{borrowed_element, local, numbered};
 use crate::ir::{Id, Kind, Tree};
 use crate::plan::{Plan, Slice};
 use crate::syntax::{hygienic, own};
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
 struct Stage<'s> {
@@ -53,7 +53,7 @@ impl Emitter<'_> {
             .as_ref()
             .map_or_else(|| quote!(#(#assignments;)*), |slice| self.stage(slice, None).effect(self.tree.root()));
         let (state, [items, winner], pattern) =
-            (element("state", self.position(key)), ["items", "winner"].map(local), self.code.pattern.tokens(self.tree));
+            (self.part_of("state", key, false), ["items", "winner"].map(local), self.code.pattern.tokens(self.tree));
         hygienic! {
             if let ::core::option::Option::Some(#winner) = #state.winner {
                 let (#pattern) = #items.peek_at(#winner);
@@ -66,6 +66,12 @@ impl Emitter<'_> {
 impl Stage<'_> {
     fn is_last(&self) -> bool {
         self.number == Some(self.plan.layout.stages.len() - 1)
+    }
+
+    /// The sink at `position`. Those of the targets come first, then those of the private scalars and of the derived selections.
+    fn sink_at(&self, position: usize) -> TokenStream {
+        let len = self.plan.places.targets.len() + self.emitter.privates().count() + self.plan.classes.derived.len();
+        borrowed_element("sinks", position, len, Span::mixed_site())
     }
 
     /// The variables that the stage keeps for itself.
@@ -148,7 +154,7 @@ impl Stage<'_> {
             return computed();
         };
         // With one span, a value that cannot be kept gives one error.
-        let (slot, value) = (element_at("tape", slot, span), own("value", span));
+        let (slot, value) = (borrowed_element("tape", slot, self.plan.layout.tape.len(), span), own("value", span));
         if self.slice.taped.contains(&id) {
             let taped = || quote_spanned!(span=> #slot.get());
             return self.candidate(id, &taped).unwrap_or_else(taped);
@@ -187,10 +193,12 @@ impl Stage<'_> {
     /// `id` as the user wrote it, but for its children and its jumps.
     fn written(&self, id: Id) -> TokenStream {
         let tree = self.tree;
+        if let Some(tokens) = self.tested(id).or_else(|| self.column(id)) {
+            return tokens;
+        }
         let decides = self.number.is_some() && self.plan.layout.exits.get(&id).copied() == self.number;
         let exit = || if decides { quote!((return true)) } else { quote!(::core::unreachable!()) };
         match tree[id].kind {
-            _ if let Some(tokens) = self.tested(id).or_else(|| self.column(id)) => tokens,
             // A replay has the user's real variables.
             _ if self.emitter.places.scalar_at(id).is_some() => tree.tokens(id),
             Kind::Exit => exit(),

@@ -3,7 +3,7 @@
 use super::Stage;
 use crate::analysis::{Comparator, OUTCOMES, Scalar, holds};
 use crate::classify::{Class, Derived};
-use crate::emit::names::{element, local, numbered};
+use crate::emit::names::{local, numbered};
 use crate::ir::{Id, Kind};
 use crate::syntax::Claim;
 use proc_macro2::TokenStream;
@@ -23,7 +23,7 @@ impl Stage<'_> {
         let derived = (0..self.plan.classes.derived.len())
             .map(|number| ["variables", "verdict"].map(|name| numbered(name, number)));
         let patterns = privates.chain(derived.map(|[variables, verdict]| quote!((#variables, #verdict))));
-        let sinks = (self.plan.places.targets.len()..).map(|position| element("sinks", position));
+        let sinks = (self.plan.places.targets.len()..).map(|position| self.sink_at(position));
         patterns.zip(sinks).map(|(pattern, sink)| quote!(let #pattern = #sink.get();)).collect()
     }
 

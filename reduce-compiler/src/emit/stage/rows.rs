@@ -42,29 +42,41 @@ fn method(semiring: Semiring, operation: Operation) -> &'static str {
 
 impl Stage<'_> {
     /// `iteration`, with what the systems of this stage need around it.
-    pub(super) fn composing(&self, mut iteration: TokenStream) -> TokenStream {
-        let [cursors, before, table, state] = ["cursors", "before", "table", "state"].map(local);
-        for scalar in self.slice.composed.iter() {
-            let Some(system) = self.emitter.groups[scalar].class.system().filter(|system| system.members[0] == scalar)
-            else {
-                continue;
-            };
-            let (cursor, rows) = (self.cursor(scalar), numbered("rows", scalar));
-            iteration = match system.semiring {
-                Semiring::Machine => quote! {
-                    let (#before, mut #table) = (*#cursors, #cursor.step);
-                    for #state in &mut #table {
-                        *#cursors = #before;
-                        #cursor.value = *#state;
-                        #iteration
-                        *#state = #cursor.value;
-                    }
-                    #cursor.step = #table;
-                },
-                _ => quote!(let mut #rows = #cursor.step.open(); #iteration #cursor.step.close(#rows);),
-            };
+    pub(super) fn composing(&self, iteration: TokenStream) -> TokenStream {
+        let system_of =
+            |scalar: usize| self.emitter.groups[scalar].class.system().filter(|system| system.members[0] == scalar);
+        let systems = Vec::from_iter(self.slice.composed.iter().filter_map(system_of));
+        let around = |has_gains| {
+            systems.iter().fold(iteration.clone(), |inner, system| self.composed(system, has_gains, &inner))
+        };
+        let steady = systems.iter().find(|system| system.is_invariant && system.semiring != Semiring::Machine);
+        match steady.filter(|_| self.plan.tuning.has_bare_rows) {
+            Some(system) => {
+                let (cursor, whole, bare) = (self.cursor(system.members[0]), around(true), around(false));
+                quote!(if #cursor.step.has_gains { #whole } else { #bare })
+            }
+            None => around(true),
         }
-        iteration
+    }
+
+    /// `iteration`, on the rows of `system`. Gains that never change are left out, unless the strip `has_gains`.
+    fn composed(&self, system: &System, has_gains: bool, iteration: &TokenStream) -> TokenStream {
+        let [cursors, before, table, state] = ["cursors", "before", "table", "state"].map(local);
+        let (cursor, rows) = (self.cursor(system.members[0]), numbered("rows", system.members[0]));
+        let gains = if has_gains || !system.is_invariant { system.members.len() } else { 0 };
+        match system.semiring {
+            Semiring::Machine => quote! {
+                let (#before, mut #table) = (*#cursors, #cursor.step);
+                for #state in &mut #table {
+                    *#cursors = #before;
+                    #cursor.value = *#state;
+                    #iteration
+                    *#state = #cursor.value;
+                }
+                #cursor.step = #table;
+            },
+            _ => quote!(let mut #rows = #cursor.step.open::<#gains>(); #iteration #cursor.step.close(#rows);),
+        }
     }
 
     /// The calls that apply the operations of the link `id` to a row.

@@ -4,7 +4,7 @@ use super::Stage;
 use super::steps::Lift;
 use crate::analysis::{Monoid, Storage, assigned};
 use crate::classify::{Action, Classes, ElementSelection, Scatter};
-use crate::emit::names::{call, element, local, numbered};
+use crate::emit::names::{call, local, numbered};
 use crate::ir::{Id, Intrinsic, Kind};
 use crate::syntax::{Strategy, own};
 use proc_macro2::{Ident, TokenStream};
@@ -32,7 +32,7 @@ impl Stage<'_> {
     fn sink(&self, target: usize) -> TokenStream {
         let is_shared = self.plan.places.targets[target].form == Storage::Keyed
             && self.emitter.options.strategy == Strategy::Atomic;
-        [element("sinks", target)].into_iter().chain(is_shared.then(|| quote!(.own))).collect()
+        [self.sink_at(target)].into_iter().chain(is_shared.then(|| quote!(.own))).collect()
     }
 
     fn lookup(&self, target: usize, id: Id) -> TokenStream {
@@ -66,15 +66,15 @@ impl Stage<'_> {
     /// Calls the method `name` of `part`, with `step` and the variables `k` and `d`.
     fn send(&self, part: usize, name: &str, step: &TokenStream, place: Id) -> TokenStream {
         let ((sink, ours), span) = (self.sink_of(part), self.tree.span(place));
-        let [parts, at, k, d] = ["parts", "at", "k", "d"].map(|name| own(name, span));
+        let [k, d] = ["k", "d"].map(|name| own(name, span));
         let method = Ident::new(name, span);
-        quote!({ let (#parts, #at) = #sink.parts(); #parts #ours.#method(#at, #step, #k, #d) })
+        quote!(#sink.parts #ours.#method(&mut #sink.at, #step, #k, #d))
     }
 
     /// Whether the updates of the element `index` of `part` are sure to need no log.
     pub(super) fn is_near(&self, part: usize, index: Id) -> TokenStream {
-        let ((sink, ours), index, [parts, at]) = (self.sink_of(part), self.value(index), ["parts", "at"].map(local));
-        quote!({ let (#parts, #at) = #sink.parts(); #parts #ours.is_near(#at, #index) })
+        let ((sink, ours), index) = (self.sink_of(part), self.value(index));
+        quote!(#sink.parts #ours.is_near(&#sink.at, #index))
     }
 
     /// The step that the update `id` makes of `blank`.
@@ -101,8 +101,8 @@ impl Stage<'_> {
                 let (value, emit) = (self.operated(scatter, quote!(#sink.blank()), id), Ident::new("emit", span));
                 return quote!(match (#value, #index) { (#step, #k) => #sink.#emit(#step, #k) });
             }
-            (false, Some(value)) => quote!(#sink.parts().0 #ours.step(#value)),
-            (false, None) => self.operated(scatter, quote!(#sink.parts().0 #ours.blank()), id),
+            (false, Some(value)) => quote!(#sink.parts #ours.step(#value)),
+            (false, None) => self.operated(scatter, quote!(#sink.parts #ours.blank()), id),
         };
         // As Rust orders them: a method's receiver comes first, and an assignment's place last.
         match self.tree[id].kind {
@@ -124,7 +124,7 @@ impl Stage<'_> {
         let then = self.value(self.tree[branch].kids[1]);
         quote!(if #guard {
             let #key = #candidate;
-            let (#key, #k, #d) = (#sink.parts().0 #ours.key(#key), #index, #inner);
+            let (#key, #k, #d) = (#sink.parts #ours.key(#key), #index, #inner);
             if #admits { #(let #payloads;)* #then; #emit }
         })
     }

@@ -5,7 +5,7 @@ use super::Stage;
 use super::rows::row;
 use crate::analysis::{Cycle, Link, Monoid, Operand, Operation, Single, Symbol, assigned};
 use crate::classify::{Class, Group, System};
-use crate::emit::names::{call, element, item, local, numbered};
+use crate::emit::names::{call, item, local, numbered};
 use crate::ir::{Id, Kind};
 use crate::plan::Role;
 use proc_macro2::{Span, TokenStream};
@@ -38,15 +38,17 @@ impl Stage<'_> {
     }
 
     pub(super) fn cursor(&self, scalar: usize) -> TokenStream {
-        element("cursors", self.emitter.position(scalar))
+        self.emitter.part_of("cursors", scalar, true)
     }
 
     /// The step of `scalar` in this stage.
     pub(super) fn step(&self, scalar: usize) -> TokenStream {
+        if let Some(system) = self.emitter.groups[scalar].class.system() {
+            return row(system, scalar);
+        }
         match (self.plan.layout.roles[scalar], self.cursor(scalar)) {
-            _ if let Some(system) = self.emitter.groups[scalar].class.system() => row(system, scalar),
             (Role::Scanned(_), cursor) => quote!(#cursor.step),
-            _ if self.is_last() => element("steps", self.emitter.position(scalar)),
+            _ if self.is_last() => self.emitter.part_of("steps", scalar, true),
             _ => numbered("local", scalar).into_token_stream(),
         }
     }
@@ -162,10 +164,11 @@ impl Stage<'_> {
         Some(match self.tree[id].kind {
             Kind::Let => self.tree.fill_untyped(id, &mut |kid| self.value(kid)),
             _ if !cycle.writes.contains(&id) => self.link(&lift, id),
-            _ if let Some(single) = cycle.single(self.tree, id).filter(|_| lift.is_open) => {
-                self.in_place(&lift, &single)
-            }
+
             _ => {
+                if let Some(single) = cycle.single(self.tree, id).filter(|_| lift.is_open) {
+                    return Some(self.in_place(&lift, &single));
+                }
                 let place = self.holder(&lift, self.tree[id].kids[0]);
                 let value = self.link(&lift, assigned(self.tree, id));
                 quote!(#place = #value)
@@ -236,8 +239,8 @@ impl Stage<'_> {
                 let (other, sign) = (self.link(lift, other), negated.then(|| call(span, "negated", &nothing)));
                 call(span, "with_step", quote!(#other #sign))
             }
-            Operation::Reset(value) if let Some(literal) = lift.cycle.links[&value].boolean => {
-                call(span, "with", literal)
+            Operation::Reset(value) if lift.cycle.links[&value].boolean.is_some() => {
+                call(span, "with", lift.cycle.links[&value].boolean)
             }
             Operation::Reset(value) => call(span, "reset", self.off_cycle(value)),
             Operation::Multiply(x) if !is_before => call(span, "times", operand(x)),

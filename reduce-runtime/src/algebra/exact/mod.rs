@@ -125,7 +125,7 @@ floats! {
 #[cfg_attr(
     feature = "mpi",
     derive(serde::Serialize, serde::Deserialize),
-    serde(bound = "<T::Arithmetic as Arithmetic<T>>::Exact<M>: crate::ranks::wire::Wire")
+    serde(bound = "<T::Arithmetic as Arithmetic<T>>::Exact<M>: crate::wire::Wire")
 )]
 pub struct Exact<T: Number, M: Group<T> = Sum>(<T::Arithmetic as Arithmetic<T>>::Exact<M>);
 

@@ -7,6 +7,7 @@
 use super::fixed::{Fixed, Format, power};
 use crate::algebra::ring::smaller;
 use crate::cpu::{cold_path, dispatch};
+use crate::lean::counted;
 
 const BUFFERED: usize = 512;
 const LANES: usize = 16;
@@ -61,11 +62,11 @@ impl Total {
         // The sum of the magnitudes shows a NaN, and bounds both each term and any sum of them.
         let (mut sums, mut least) = ([0.0; LANES], [f64::INFINITY; LANES]);
         for round in &*rounds {
-            for lane in 0..LANES {
+            counted!(for lane in 0..LANES {
                 sums[lane] += round[lane].abs();
                 // One step down turns a zero into a NaN, which is passed over.
                 least[lane] = smaller(least[lane], f64::from_bits(round[lane].abs().to_bits().wrapping_sub(1)));
-            }
+            });
         }
         std::hint::black_box((&mut sums, &mut least));
         let (bound, least): (f64, f64) = (sums.iter().sum(), least.into_iter().fold(f64::INFINITY, smaller));
@@ -79,12 +80,12 @@ impl Total {
             let constant = 1.5 * power(grid.max(-1074) + 52);
             let (mut sums, mut left) = ([0.0; LANES], [0.0f64; LANES]);
             for round in &mut *rounds {
-                for lane in 0..LANES {
+                counted!(for lane in 0..LANES {
                     let rounded = (constant + round[lane]) - constant;
                     sums[lane] += rounded;
                     round[lane] -= rounded;
                     left[lane] = f64::from_bits(left[lane].to_bits() | round[lane].to_bits());
-                }
+                });
             }
             std::hint::black_box((&mut sums, &mut left));
             self.finite.add(sums.iter().sum());
@@ -105,7 +106,7 @@ impl Inner {
             &mut self.buffer,
             (),
             #[inline(always)]
-            |&len: &usize, total: &mut Total, buffer: &mut [f64; BUFFERED], (): ()| total.add_all(&mut buffer[..len]),
+            |&len, total, buffer, (), _| total.add_all(&mut buffer[..len]),
         );
     }
 }

@@ -67,9 +67,7 @@ impl<S: Restore> Rewind for Items<'_, S> {
     }
 
     fn exchange(&mut self, saved: &mut Self::Saved, count: usize) {
-        let mut ran = self.rest().take_front(count);
-        ran.truncate(saved.len());
-        ran.each(|i, item| S::exchange(item, &mut saved[i]));
+        self.rest().take_front(count.min(saved.len())).each(|i, item| S::exchange(item, &mut saved[i]));
     }
 
     fn compare(&mut self, saved: &Self::Saved, audit: &Audit, rounding: Rounding) {

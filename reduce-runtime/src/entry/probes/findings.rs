@@ -1,8 +1,6 @@
 //! What the user's types mean for the way a loop runs.
 
-use crate::schedule::decide::Reason;
 use crate::schedule::plan::Plan;
-use crate::source::items::Progress;
 
 /// What the expansion has found out before it hands a loop over.
 #[derive(Clone, Copy)]
@@ -40,10 +38,5 @@ impl Findings {
         } else {
             None
         }
-    }
-
-    /// Leaves the rest to the plain loop, where no executor has been compiled.
-    pub(crate) fn leave(&self, plan: &Plan) -> Progress {
-        self.obstacle(plan).map_or(Reason::AsFast, Reason::Obstacle).progress(plan.shape, 0)
     }
 }

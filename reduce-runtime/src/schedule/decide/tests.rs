@@ -19,15 +19,25 @@ const NO_SINKS: SinkFacts = SinkFacts {
 const INTEGER_SUM: Plan = Plan {
     shape: &Shape { only_sums: true, ..Shape::PLAIN },
     ahead: 0,
-    fold: FoldFacts { is_exact: true, is_laned: false, is_fallible: false, is_unsigned: false, owns_writes: false },
+    fold: FoldFacts {
+        is_exact: true,
+        rounds: false,
+        is_laned: false,
+        is_fallible: false,
+        cancels: false,
+        is_unsigned: false,
+        owns_writes: false,
+    },
     scans: ScanFacts { any: false, is_exact: true, is_observed: false, jams: false },
     sinks: NO_SINKS,
+    is_counted: true,
     writes_items: false,
     has_tape: false,
     tape_owns: false,
     largest: 8,
 };
-const FLOAT_SUM: Plan = Plan { fold: FoldFacts { is_exact: false, is_laned: true, ..INTEGER_SUM.fold }, ..INTEGER_SUM };
+const FLOAT_SUM: Plan =
+    Plan { fold: FoldFacts { is_exact: false, rounds: true, is_laned: true, ..INTEGER_SUM.fold }, ..INTEGER_SUM };
 const INTEGER_SCAN: Plan = Plan {
     shape: &Shape { scans: true, ..Shape::PLAIN },
     ahead: 1,
@@ -62,6 +72,7 @@ fn call(len: usize) -> Call {
         may_buffer: true,
         longest_inner: usize::MAX,
         cells: Some(100),
+        is_bulky: false,
         is_ready: true,
         obstacle: None,
     }

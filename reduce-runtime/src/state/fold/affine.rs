@@ -16,36 +16,51 @@ use crate::order::{CANCELLATION, NEAR, SEVERE, STABLE_GROWTH};
 pub struct Affine<R> {
     pub(super) k: R,
     pub(super) x: R,
-    /// Until something is added, `x` is zero and is not computed with. The compiler folds this away.
-    has_x: bool,
-    /// Whether `k` has lost digits at the bottom of the range.
-    pub(super) underflowed: bool,
+    /// A whole word, as unoptimized code is slow to copy a struct whose bytes it has just set one by one.
+    flags: u64,
 }
+
+/// Until something is added, `x` is zero and is not computed with. The compiler folds this away.
+const HAS_X: u64 = 1;
+/// The same for `k`, which is one until it is scaled.
+const HAS_K: u64 = 2;
+/// `k` has lost digits at the bottom of the range.
+const UNDERFLOWED: u64 = 4;
 
 impl<R: Ring> Lifted for Affine<R> {
     type Value = R::Of;
 }
 
 impl<R: Ring> Affine<R> {
-    pub(super) const IDENTITY: Self = Self { k: R::ONE, x: R::ZERO, has_x: false, underflowed: false };
+    pub(super) const IDENTITY: Self = Self { k: R::ONE, x: R::ZERO, flags: 0 };
 
     #[inline(always)]
-    fn scaled(self, factor: R, scale: impl Fn(R, R) -> R) -> Self {
-        let k = scale(self.k, factor);
-        // A product with 1 is exact, which the compiler knows of an iteration's first factor.
-        let rounded = (self.k.size() != 1.0) & (self.k.size() != 0.0) & (factor.size() != 0.0);
-        let underflowed = self.underflowed | (rounded & (k.size() < f64::MIN_POSITIVE));
-        Self { k, x: if self.has_x { scale(self.x, factor) } else { self.x }, underflowed, ..self }
+    pub(super) fn has_underflowed(&self) -> bool {
+        self.flags & UNDERFLOWED != 0
+    }
+
+    /// The flags once `factor` has made `k` of the coefficient.
+    #[inline(always)]
+    fn scaled_flags(&self, factor: R, k: R) -> u64 {
+        // A product with 1 is exact.
+        if self.flags & HAS_K == 0 {
+            return self.flags | HAS_K;
+        }
+        let (before, factor) = (self.k.size(), factor.size());
+        let underflowed = (before != 1.0) & (before != 0.0) & (factor != 0.0) & (k.size() < f64::MIN_POSITIVE);
+        self.flags | if underflowed { UNDERFLOWED } else { 0 }
     }
 
     #[inline(always)]
     fn offset(self, x: R) -> Self {
-        Self { x: self.x.plus(x), has_x: true, ..self }
+        Self { k: self.k, x: self.x.plus(x), flags: self.flags | HAS_X }
     }
 
     #[inline(always)]
     pub fn times(self, operand: impl Operand<R::Of>) -> Self {
-        self.scaled(R::lift(operand.value()), R::times)
+        let factor = R::lift(operand.value());
+        let (k, x) = (self.k.times(factor), if self.flags & HAS_X != 0 { self.x.times(factor) } else { self.x });
+        Self { k, x, flags: self.scaled_flags(factor, k) }
     }
 
     #[inline(always)]
@@ -53,7 +68,9 @@ impl<R: Ring> Affine<R> {
     where
         R: Field,
     {
-        self.scaled(R::lift(operand.value()), R::over)
+        let divisor = R::lift(operand.value());
+        let (k, x) = (self.k.over(divisor), if self.flags & HAS_X != 0 { self.x.over(divisor) } else { self.x });
+        Self { k, x, flags: self.scaled_flags(divisor, k) }
     }
 
     #[inline(always)]
@@ -74,18 +91,13 @@ impl<R: Ring> Affine<R> {
     where
         R::Of: Subtracts,
     {
-        Self { k: self.k.negated(), x: if self.has_x { self.x.negated() } else { self.x }, ..self }
+        Self { k: self.k.negated(), x: if self.flags & HAS_X != 0 { self.x.negated() } else { self.x }, ..self }
     }
 
     /// The sum of two expressions that both depend on the accumulator.
     #[inline(always)]
     pub fn with_step(self, other: Self) -> Self {
-        Self {
-            k: self.k.plus(other.k),
-            x: self.x.plus(other.x),
-            has_x: self.has_x | other.has_x,
-            underflowed: self.underflowed | other.underflowed,
-        }
+        Self { k: self.k.plus(other.k), x: self.x.plus(other.x), flags: self.flags | other.flags | HAS_K }
     }
 
     /// What the step makes of `value`. One that is its fixed point but for rounding stays exactly as it is.
@@ -99,7 +111,7 @@ impl<R: Ring> Affine<R> {
     /// A value that does not depend on the accumulator.
     #[inline(always)]
     pub fn reset(self, value: R::Of) -> Self {
-        Self { k: R::ZERO, x: R::lift(value), has_x: true, underflowed: false }
+        Self { k: R::ZERO, x: R::lift(value), flags: HAS_X | HAS_K }
     }
 }
 
@@ -108,7 +120,7 @@ impl<R: Ring> Affine<R> {
 #[cfg_attr(
     feature = "mpi",
     derive(serde::Serialize, serde::Deserialize),
-    serde(bound = "R: crate::ranks::wire::Wire, R::Gain: crate::ranks::wire::Wire")
+    serde(bound = "R: crate::wire::Wire, R::Gain: crate::wire::Wire")
 )]
 pub struct Stretch<R: Ring> {
     pub(super) gain: R::Gain,
@@ -192,7 +204,7 @@ impl<R: Ring> Running<R> {
         let result = step.applied(R::lift(self.value));
         let noise = larger(self.noise * step.k.size(), result.size());
         let high = larger(self.high, result.size());
-        if step.underflowed || noise > CANCELLATION * high {
+        if step.has_underflowed() || noise > CANCELLATION * high {
             return Err(Redo);
         }
         Ok(Self { value: result.lower().ok_or(Redo)?, noise, high })

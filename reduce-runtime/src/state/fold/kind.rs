@@ -3,13 +3,14 @@
 //! `kind(&place).of()` finds the inherent method if the type is primitive, or is not known yet, and
 //! that of [`Other`] through `Deref` if not. Both results have the same methods.
 
-use super::nested::{Declined, Nested};
-use super::product::{Product, product};
+use super::declined::Declined;
+use super::product::Product;
 use super::ranked::Ranked;
-use super::reduction::{Reduction, reduction};
-use super::selection::{Order, Selection};
+use super::reduction::Reduction;
+use super::selection::Selection;
 use super::terms::{Declared, Joiner, Joining, Ordered, Summed, Term, Terms, Vouched};
 use crate::algebra::associative::{Associative, op};
+use crate::algebra::comparison::Order;
 use crate::algebra::monoid::{self, Monoid, Partial};
 use crate::algebra::number::{Arithmetic, Number, Scalar};
 use crate::algebra::operand::Operand;
@@ -50,31 +51,33 @@ impl<T> std::ops::Deref for Kind<T> {
     }
 }
 
+/// Only another type has different folds for these.
+macro_rules! reductions {
+    ($($(#[$note:meta])* $name:ident),*) => {$(
+        $(#[$note])*
+        #[inline]
+        pub fn $name<M: Monoid<T>, T: Copy>(&self, _: M, place: &T) -> Reduction<M, T> {
+            Reduction { start: *place, operator: PhantomData }
+        }
+    )*};
+}
+
 pub struct Primitive;
 
 impl Primitive {
-    #[inline]
-    pub fn reduction<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
-        reduction(monoid, place)
+    reductions! {
+        reduction,
+        /// By the standard `min` or `max` function.
+        extreme,
+        /// Under `sum(x)`.
+        vector_sum,
+        /// In an inner loop, which need not be regrouped.
+        inner
     }
-    /// By the standard `min` or `max` function.
-    #[inline]
-    pub fn extreme<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
-        reduction(monoid, place)
-    }
-    /// Under `sum(x)`.
-    #[inline]
-    pub fn vector_sum<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
-        reduction(monoid, place)
-    }
-    /// In an inner loop, which need not be regrouped.
-    #[inline]
-    pub fn inner<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
-        reduction(monoid, place)
-    }
+
     #[inline]
     pub fn product<O, T: Number>(&self, _: O, place: &T) -> Product<RingOf<T>> {
-        product(place)
+        Product { start: *place, can_redo: true }
     }
     #[inline]
     pub fn rings<O, S, T: Number>(&self, _: O, _: S, _: &T) -> Rings<RingOf<T>> {
@@ -82,8 +85,8 @@ impl Primitive {
     }
 
     #[inline]
-    pub fn selection<const PAYLOAD: bool, O: Order, T: Scalar>(&self, order: O, place: &T) -> Selection<O, T, PAYLOAD> {
-        super::selection::selection(order, place)
+    pub fn selection<const PAYLOAD: bool, O: Order, T: Scalar>(&self, _: O, place: &T) -> Selection<O, T, PAYLOAD> {
+        Selection { start: *place, order: PhantomData }
     }
     /// One step of a chain's `sum`, in code that may have no bound for `+`, and that `checks` for overflow or not.
     #[inline(always)]
@@ -110,12 +113,12 @@ impl Primitive {
     /// Whether the operators of `place` panic on overflow, in a crate that checks for that.
     #[inline]
     pub fn can_overflow<T: Scalar>(&self, _place: &T) -> bool {
-        T::SCALAR_FACTS.can_overflow
+        const { T::SCALAR_FACTS.can_overflow }
     }
     /// Whether regrouping may change the value of `place`.
     #[inline]
     pub fn rounds<T: Scalar>(&self, _place: &T) -> bool {
-        T::SCALAR_FACTS.is_float
+        const { T::SCALAR_FACTS.is_float }
     }
 
     /// Gives `place` the result of a reduction or a product.
@@ -129,8 +132,12 @@ pub struct OuterStep;
 
 impl OuterStep {
     #[inline]
-    pub fn inner<M: Monoid<T>, T: Copy>(&self, _: impl Spelled<Op = op::Add>, place: &Partial<M, T>) -> Nested<M, T> {
-        Nested::new(*place)
+    pub fn inner<M: Monoid<T>, T: Copy>(
+        &self,
+        _: impl Spelled<Op = op::Add>,
+        place: &Partial<M, T>,
+    ) -> Reduction<M, T, Partial<M, T>> {
+        Reduction { start: *place, operator: PhantomData }
     }
     #[inline]
     pub fn settle<T>(&self, place: &mut T, state: T) {
@@ -225,7 +232,7 @@ impl Other {
 
     #[inline]
     pub fn selection<const PAYLOAD: bool, O: Order, T: Handed>(&self, _: O, place: &T) -> Ranked<O, T> {
-        Ranked::new(*place)
+        Ranked { start: *place, order: PhantomData }
     }
     #[inline(always)]
     pub fn sum_step<T: Associative<op::Add>>(&self, mut sum: T, item: impl Term<T>, _: bool) -> T {

@@ -1,10 +1,11 @@
 //! Carried state. Each class of accumulator is a [`Fold`], and so is a pair of folds.
 
 pub mod affine;
+pub mod declined;
 pub mod kind;
 pub mod last;
 pub mod machine;
-pub mod nested;
+
 pub mod product;
 pub mod ranked;
 pub mod recurrence;
@@ -34,6 +35,8 @@ pub trait Fold: Sized {
 
     /// Whether every grouping gives the same answer.
     const EXACT: bool;
+    /// Whether the grouping can change more than which zero a `min` or a `max` gives.
+    const ROUNDS: bool = !Self::EXACT;
     /// Whether [`Redo`] can mean anything but the overflow of a checked sum, or keys that have no order.
     const FALLIBLE: bool = false;
     /// Whether the lanes of a block can cancel, so that it has to be summed in order.
@@ -50,6 +53,11 @@ pub trait Fold: Sized {
     /// Whether steps may come in any order that keeps the order within each lane.
     const INTERLEAVES: bool = Self::LANED;
 
+    /// Whether [`end_round`](Self::end_round) does anything.
+    const ENDS_ROUNDS: bool = false;
+    /// Whether one step may take the terms of many iterations, as merging them would cost more.
+    const RUNS_ON: bool = false;
+
     /// Whether the fold can take over from the starting state. Until then the plain loop goes on.
     #[inline]
     fn is_ready(&self) -> bool {
@@ -59,6 +67,16 @@ pub trait Fold: Sized {
     fn blank(&self) -> Self::Step;
     fn lanes(&self) -> Self::Lanes;
     fn absorb(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: Self::Step);
+    /// Absorbs `step`, and leaves the one for the next iteration in its place.
+    #[inline(always)]
+    fn renew(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: &mut Self::Step) {
+        self.absorb(lanes, round, lane, std::mem::replace(step, self.blank()));
+    }
+
+    /// Absorbs what [`renew`](Self::renew) has left in `step`, if it [runs on](Self::RUNS_ON).
+    #[inline]
+    fn flush(&self, _: &mut Self::Lanes, _step: &mut Self::Step) {}
+
     /// Called after each full round.
     #[inline(always)]
     fn end_round(&self, _: &mut Self::Lanes, _round: u32) {}
@@ -83,11 +101,9 @@ pub trait Fold: Sized {
     /// The same for the parts of two blocks that follow each other.
     fn supersede_part(_earlier: &mut Self::Part, _next: &mut Self::Part) {}
 
-    /// The fold for a loop whose iterations cannot run again. If it is [fallible](Self::FALLIBLE), it must then
-    /// [`follow`](Self::follow) every step, and takes that result in the place of a [`Redo`].
-    fn without_redo(self) -> Self {
-        self
-    }
+    /// Tells a [fallible](Self::FALLIBLE) fold that iterations cannot run again. It must then [`follow`](Self::follow) every step,
+    /// and takes that result in the place of a [`Redo`].
+    fn forbid_redo(&mut self) {}
 
     /// Applies `step` to a state that is kept in iteration order, beside the lanes.
     #[inline(always)]
@@ -110,7 +126,18 @@ macro_rules! no_addends {
         fn addend(_: &Self::Step) {}
     };
 }
-use no_addends;
+/// [`Fold::renew`] for steps that are `Copy`, which needs no call.
+macro_rules! renew_by_copy {
+    () => {
+        #[inline(always)]
+        fn renew(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: &mut Self::Step) {
+            self.absorb(lanes, round, lane, *step);
+            *step = self.blank();
+        }
+    };
+}
+
+use {no_addends, renew_by_copy};
 
 impl Fold for () {
     type State = ();
@@ -118,6 +145,7 @@ impl Fold for () {
     type Lanes = ();
     type Part = ();
     no_addends!();
+    renew_by_copy!();
     const EXACT: bool = true;
     const LANED: bool = false;
     const INTERLEAVES: bool = true;
@@ -130,6 +158,7 @@ impl Fold for () {
     fn lanes(&self) {}
     #[inline(always)]
     fn absorb(&self, (): &mut (), _: u32, _: usize, (): ()) {}
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn seal(&self, (): &mut (), _: Range<usize>) {}
     fn merge(&self, (): (), (): ()) {}
@@ -156,6 +185,9 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
     const OWNS_WRITES: bool = A::OWNS_WRITES || B::OWNS_WRITES;
     const DECLINES: bool = A::DECLINES || B::DECLINES;
     const LANED: bool = A::LANED || B::LANED;
+    const ENDS_ROUNDS: bool = A::ENDS_ROUNDS || B::ENDS_ROUNDS;
+    const RUNS_ON: bool = A::RUNS_ON || B::RUNS_ON;
+    const ROUNDS: bool = A::ROUNDS || B::ROUNDS;
     const INTERLEAVES: bool = A::INTERLEAVES && B::INTERLEAVES;
 
     #[inline]
@@ -180,13 +212,25 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
         self.1.absorb(&mut lanes.1, round, lane, step.1);
     }
     #[inline(always)]
+    fn renew(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: &mut Self::Step) {
+        self.0.renew(&mut lanes.0, round, lane, &mut step.0);
+        self.1.renew(&mut lanes.1, round, lane, &mut step.1);
+    }
+
+    #[inline]
+    fn flush(&self, lanes: &mut Self::Lanes, step: &mut Self::Step) {
+        self.0.flush(&mut lanes.0, &mut step.0);
+        self.1.flush(&mut lanes.1, &mut step.1);
+    }
+
+    #[inline(always)]
     fn end_round(&self, lanes: &mut Self::Lanes, round: u32) {
         self.0.end_round(&mut lanes.0, round);
         self.1.end_round(&mut lanes.1, round);
     }
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn seal(&self, lanes: &mut Self::Lanes, block: Range<usize>) -> Self::Part {
-        (self.0.seal(&mut lanes.0, block.clone()), self.1.seal(&mut lanes.1, block))
+        (self.0.seal(&mut lanes.0, block.start..block.end), self.1.seal(&mut lanes.1, block))
     }
     fn merge(&self, left: Self::Part, right: Self::Part) -> Self::Part {
         (self.0.merge(left.0, right.0), self.1.merge(left.1, right.1))
@@ -213,8 +257,9 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
         A::supersede_part(&mut earlier.0, &mut next.0);
         B::supersede_part(&mut earlier.1, &mut next.1);
     }
-    fn without_redo(self) -> Self {
-        (self.0.without_redo(), self.1.without_redo())
+    fn forbid_redo(&mut self) {
+        self.0.forbid_redo();
+        self.1.forbid_redo();
     }
     #[inline(always)]
     fn follow(&self, state: &mut Self::State, step: &Self::Step) {
@@ -226,10 +271,12 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
     }
     #[inline]
     fn apply(&self, state: Self::State, part: Self::Part) -> Result<Self::State, Redo> {
-        Ok((self.0.apply(state.0, part.0)?, self.1.apply(state.1, part.1)?))
+        let Ok(first) = self.0.apply(state.0, part.0) else { return Err(Redo) };
+        if let Ok(second) = self.1.apply(state.1, part.1) { Ok((first, second)) } else { Err(Redo) }
     }
     #[inline(always)]
     fn step(&self, state: Self::State, at: usize, step: Self::Step) -> Result<Self::State, Redo> {
-        Ok((self.0.step(state.0, at, step.0)?, self.1.step(state.1, at, step.1)?))
+        let Ok(first) = self.0.step(state.0, at, step.0) else { return Err(Redo) };
+        if let Ok(second) = self.1.step(state.1, at, step.1) { Ok((first, second)) } else { Err(Redo) }
     }
 }

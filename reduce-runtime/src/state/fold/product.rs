@@ -3,9 +3,9 @@
 use super::scan::Observable;
 use super::{Fold, halve};
 use crate::algebra::Redo;
-use crate::algebra::number::Number;
 use crate::algebra::operand::{Lifted, Operand};
-use crate::algebra::ring::{Field, Ring, RingOf, smaller};
+use crate::algebra::ring::{Field, Ring, smaller};
+use crate::lean::counted;
 use crate::order::LANES;
 use std::ops::Range;
 
@@ -69,15 +69,9 @@ pub struct FactorLanes<R> {
 }
 
 pub struct Product<R: Ring> {
-    start: R::Of,
+    pub(super) start: R::Of,
     /// Whether iterations can be run again.
-    can_redo: bool,
-}
-
-/// The fold of `place` under multiplication.
-#[inline]
-pub fn product<T: Number>(place: &T) -> Product<RingOf<T>> {
-    Product { start: *place, can_redo: true }
+    pub(super) can_redo: bool,
 }
 
 /// A float product that ends at zero or infinity is redone: the plain loop may get there another way.
@@ -93,6 +87,7 @@ impl<R: Ring> Fold for Product<R> {
     /// `None` if a lane underflowed.
     type Part = Option<R::Gain>;
     super::no_addends!();
+    super::renew_by_copy!();
     const EXACT: bool = R::EXACT;
     const FALLIBLE: bool = R::FALLIBLE;
     // Even integers gain from lanes, since a multiplication takes several cycles.
@@ -112,16 +107,20 @@ impl<R: Ring> Fold for Product<R> {
     }
     #[inline(always)]
     fn absorb(&self, lanes: &mut FactorLanes<R>, _: u32, lane: usize, step: Factor<R>) {
-        let value = lanes.values[lane].times(step.value);
-        lanes.values[lane] = value;
+        let (value, least) = (&mut lanes.values[lane], &mut lanes.least[lane]);
+        *value = value.times(step.value);
         if !R::EXACT {
-            lanes.least[lane] = smaller(lanes.least[lane], smaller(step.least, value.size()));
+            *least = smaller(*least, smaller(step.least, value.size()));
         }
     }
     #[inline]
     fn seal(&self, lanes: &mut FactorLanes<R>, _: Range<usize>) -> Self::Part {
         let sound = R::EXACT || halve(&lanes.least, smaller) >= f64::MIN_POSITIVE;
-        sound.then(|| halve(&lanes.values.map(R::gain), R::chain))
+        let mut gains = [R::ONE.gain(); LANES];
+        counted!(for lane in 0..LANES {
+            gains[lane] = lanes.values[lane].gain();
+        });
+        if sound { Some(halve(&gains, R::chain)) } else { None }
     }
     fn merge(&self, left: Self::Part, right: Self::Part) -> Self::Part {
         Some(R::chain(left?, right?))
@@ -129,8 +128,8 @@ impl<R: Ring> Fold for Product<R> {
     fn is_lost(&self, part: &Self::Part) -> bool {
         self.can_redo && part.is_none_or(R::is_lost_gain)
     }
-    fn without_redo(self) -> Self {
-        Self { can_redo: !R::FALLIBLE, ..self }
+    fn forbid_redo(&mut self) {
+        self.can_redo = !R::FALLIBLE;
     }
     #[inline(always)]
     fn follow(&self, state: &mut R::Of, step: &Factor<R>) {

@@ -1,22 +1,15 @@
 //! As [`selection`](super::selection), for a key that is not primitive: a reference, a tuple, a `Duration`.
 
 use super::Fold;
-use super::selection::{Best, Offer, Order};
+use super::selection::{Best, Offer};
 use crate::algebra::Redo;
-use crate::algebra::comparison::is_sound;
+use crate::algebra::comparison::{Order, is_sound};
 use std::marker::PhantomData;
 use std::ops::Range;
 
 pub struct Ranked<O, T> {
-    start: T,
-    order: PhantomData<fn() -> O>,
-}
-
-impl<O, T> Ranked<O, T> {
-    #[inline(always)]
-    pub(super) fn new(start: T) -> Self {
-        Self { start, order: PhantomData }
-    }
+    pub(super) start: T,
+    pub(super) order: PhantomData<fn() -> O>,
 }
 
 impl<O: Order, T: Copy + PartialOrd> Ranked<O, T> {
@@ -44,7 +37,7 @@ impl<O: Order, T: Copy + PartialOrd> Fold for Ranked<O, T> {
     type Part = Best<T>;
     super::no_addends!();
     const EXACT: bool = true;
-    const FALLIBLE: bool = O::NAN_WINS;
+    const FALLIBLE: bool = O::WINS.unordered;
     const LANED: bool = false;
 
     #[inline]

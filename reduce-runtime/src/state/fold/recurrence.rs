@@ -1,6 +1,7 @@
 //! `p = k·p + x`. How a block is summarized depends on whether `k` is the same in every iteration.
 
 use super::affine::{Affine, Running, Stretch};
+use crate::lean::counted;
 use crate::order::{LANES, LEVEL};
 
 use super::Fold;
@@ -16,8 +17,9 @@ pub trait Composer<R: Ring> {
     const IS_LANED: bool;
 
     fn new() -> Self;
-    fn absorb(&mut self, round: u32, lane: usize, step: Affine<R>);
-    fn end_round(&mut self, round: u32);
+    fn absorb(&mut self, round: u32, lane: usize, step: &Affine<R>);
+    #[inline(always)]
+    fn end_round(&mut self, _round: u32) {}
     fn seal(&mut self, len: usize) -> Stretch<R>;
 }
 
@@ -26,17 +28,6 @@ pub trait Composer<R: Ring> {
 fn is_within<R: Ring>(k: R, bits: u32) -> bool {
     let limit = (1u64 << bits) as f64;
     ((k.size() >= 1.0 / limit) | (k.size() == 0.0)) & (k.size() <= limit)
-}
-
-/// Composes neighbours, which halves the number of maps.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn pairs<R: Ring, const N: usize>(k: &[R], x: &[R]) -> ([R; N], [R; N]) {
-    let (mut gains, mut offsets) = ([R::ZERO; N], [R::ZERO; N]);
-    for j in 0..N {
-        gains[j] = k[2 * j].times(k[2 * j + 1]);
-        offsets[j] = x[2 * j].times(k[2 * j + 1]).plus(x[2 * j + 1]);
-    }
-    (gains, offsets)
 }
 
 /// For an invariant `k`: each lane takes every 32nd item, and steps by `k^32`.
@@ -49,9 +40,13 @@ pub struct Steady<R> {
 impl<R: Ring> Steady<R> {
     /// Whether the `len` steps seem to have added one value, other than zero. Lanes that took as many are then equal.
     fn is_level(&self, len: usize) -> bool {
-        let (longer, shorter) = self.sums.split_at(len % LANES);
-        let are_equal = |sums: &[R]| sums.windows(2).all(|pair| pair[0].distance(pair[1]) == 0.0);
-        self.sums[0].size() != 0.0 && self.k.distance(R::ONE) != 0.0 && are_equal(longer) && are_equal(shorter)
+        let mut are_equal = self.sums[0].size() != 0.0 && self.k.distance(R::ONE) != 0.0;
+        let mut lane = 1;
+        while are_equal && lane < LANES {
+            are_equal = lane == len % LANES || self.sums[lane - 1].distance(self.sums[lane]) == 0.0;
+            lane += 1;
+        }
+        are_equal
     }
 }
 
@@ -64,33 +59,42 @@ impl<R: Ring> Composer<R> for Steady<R> {
     }
 
     #[inline(always)]
-    fn absorb(&mut self, _: u32, lane: usize, step: Affine<R>) {
+    fn absorb(&mut self, _: u32, lane: usize, step: &Affine<R>) {
         // The compiler hoists this out of the loop, along with `k` itself.
-        let square = |k: R| k.times(k);
-        let stride = square(square(square(square(square(step.k)))));
-        self.sums[lane] = self.sums[lane].times(stride).plus(step.x);
-        (self.k, self.underflowed) = (step.k, step.underflowed);
+        let k2 = step.k.times(step.k);
+        let k4 = k2.times(k2);
+        let k8 = k4.times(k4);
+        let k16 = k8.times(k8);
+        let sum = &mut self.sums[lane];
+        *sum = sum.times(k16.times(k16)).plus(step.x);
+        (self.k, self.underflowed) = (step.k, step.has_underflowed());
     }
-
-    #[inline(always)]
-    fn end_round(&mut self, _: u32) {}
 
     #[inline]
     fn seal(&mut self, len: usize) -> Stretch<R> {
+        let (mut sums, mut peak, mut stride, mut width) = (self.sums, 0.0, self.k, LANES);
         // The lanes of an unfinished round hold the newest items.
-        let sums = std::array::from_fn::<_, LANES, _>(|j| self.sums[(j + len) % LANES]);
-        let (k, x) = pairs::<R, 16>(&[self.k; LANES], &sums);
-        let (k, x) = pairs::<R, 8>(&k, &x);
-        let (k, x) = pairs::<R, 4>(&k, &x);
-        let (k, x) = pairs::<R, 2>(&k, &x);
-        let ([stride], [offset]) = pairs::<R, 1>(&k, &x);
-        let k = self.k.gain();
-        let gain = (0..len.ilog2()).rev().fold(k, |power, bit| {
-            let square = R::chain(power, power);
-            if len >> bit & 1 == 1 { R::chain(square, k) } else { square }
+        counted!(for j in 0..LANES {
+            (sums[j], peak) = (self.sums[(j + len) % LANES], larger(peak, self.sums[j].size()));
+        });
+        // Composing neighbours halves the number of maps.
+        while width > 1 {
+            width /= 2;
+            counted!(for j in 0..width {
+                sums[j] = sums[2 * j].times(stride).plus(sums[2 * j + 1]);
+            });
+            stride = stride.times(stride);
+        }
+        let (k, bits, offset) = (self.k.gain(), len.ilog2() as usize, sums[0]);
+        let mut gain = k;
+        counted!(for done in 0..bits {
+            gain = R::chain(gain, gain);
+            if len >> (bits - 1 - done) & 1 == 1 {
+                gain = R::chain(gain, k);
+            }
         });
         Stretch {
-            peak: self.sums.iter().map(|sum| sum.size()).fold(0.0, larger) * larger(1.0, stride.size()),
+            peak: peak * larger(1.0, stride.size()),
             lost: self.underflowed || !is_within(self.k, 31),
             is_level: R::ROUNDS && self.is_level(len),
             ..Stretch::new(gain, offset)
@@ -114,11 +118,12 @@ impl<R: Ring, const N: usize> Maps<R, N> {
     /// Becomes the compositions of each four of `maps`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn compose<const M: usize>(&mut self, maps: &Maps<R, M>) {
-        for j in 0..N {
-            let (k, x) = (&maps.k[4 * j..4 * j + 4], &maps.x[4 * j..4 * j + 4]);
-            self.k[j] = k[0].times(k[1]).times(k[2].times(k[3]));
-            self.x[j] = x[0].times(k[1]).plus(x[1]).times(k[2]).plus(x[2]).times(k[3]).plus(x[3]);
-        }
+        let (k, x) = (&maps.k, &maps.x);
+        counted!(for j in 0..N {
+            let [a, b, c, d] = [4 * j, 4 * j + 1, 4 * j + 2, 4 * j + 3];
+            self.k[j] = k[a].times(k[b]).times(k[c].times(k[d]));
+            self.x[j] = x[a].times(k[b]).plus(x[b]).times(k[c]).plus(x[c]).times(k[d]).plus(x[d]);
+        });
     }
 }
 
@@ -137,15 +142,22 @@ impl<R: Ring> Varying<R> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn flush(&mut self) {
         // Exponents from -8 to 7 are those that leave these bits clear.
-        let excess = |all: u64, k: &R| all | k.bits().wrapping_sub((1023 - 8) << 52);
-        if R::ROUNDS && self.steps.k.iter().fold(0, excess) & 0x7F0 << 52 != 0 && !self.is_in_range() {
+        let mut excess = 0;
+        counted!(for j in 0..BUFFERED {
+            excess |= self.steps.k[j].bits().wrapping_sub((1023 - 8) << 52);
+        });
+        if R::ROUNDS && excess & 0x7F0 << 52 != 0 && !self.is_in_range() {
             return self.flush_in_order();
         }
         self.fours.compose(&self.steps);
         self.sixteens.compose(&self.fours);
         let mut halves = Maps::<R, 2>::IDENTITY;
         halves.compose(&self.sixteens);
-        let largest = self.fours.x.iter().fold(0, |largest, x| largest.max((x.bits() >> 31) as u32));
+        let mut largest = 0;
+        counted!(for j in 0..(BUFFERED / 4) {
+            let size = (self.fours.x[j].bits() >> 31) as u32;
+            largest = if size > largest { size } else { largest };
+        });
         self.largest = larger(self.largest, f64::from_bits(u64::from(largest) << 31));
         self.composed = self
             .composed
@@ -156,28 +168,37 @@ impl<R: Ring> Varying<R> {
     /// Whether every product of 64 of the coefficients is zero or a normal `f64`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_in_range(&self) -> bool {
-        self.steps.k.iter().fold(true, |all, &k| all & is_within(k, 15))
+        let mut all = true;
+        counted!(for j in 0..BUFFERED {
+            all &= is_within(self.steps.k[j], 15);
+        });
+        all
     }
 
     /// Whether the first `len` buffered steps have one fixed point, `x / (1 - k)`, other than zero. Those that change
     /// nothing agree with any.
     fn is_level(&self, len: usize) -> bool {
-        let pulls = self.steps.k[..len].iter().map(|k| R::ONE.plus(k.negated()));
-        let mut steps = pulls.zip(self.steps.x).filter(|(pull, x)| pull.size() != 0.0 || x.size() != 0.0);
-        let Some((first_pull, first_x)) = steps.next() else { return true };
-        let agrees = |(pull, x): (R, R)| {
-            let (left, right) = (x.times(first_pull), first_x.times(pull));
-            left.distance(right) < LEVEL * left.size()
-        };
-        agrees((first_pull, first_x)) && steps.all(agrees)
+        let mut first = None;
+        counted!(for j in 0..len {
+            let (pull, x) = (R::ONE.plus(self.steps.k[j].negated()), self.steps.x[j]);
+            if pull.size() != 0.0 || x.size() != 0.0 {
+                let (first_pull, first_x) = *first.get_or_insert((pull, x));
+                let (left, right) = (x.times(first_pull), first_x.times(pull));
+                let agrees = left.distance(right) < LEVEL * left.size();
+                if !agrees {
+                    return false;
+                }
+            }
+        });
+        true
     }
 
     /// Composes the maps one by one, which no coefficient can upset.
     #[inline(never)]
     fn flush_in_order(&mut self) {
-        for (k, &x) in self.steps.k.iter().zip(&self.steps.x) {
-            self.composed = self.composed.then(Stretch::new(k.gain(), x));
-        }
+        counted!(for j in 0..BUFFERED {
+            self.composed = self.composed.then(Stretch::new(self.steps.k[j].gain(), self.steps.x[j]));
+        });
     }
 }
 
@@ -198,10 +219,10 @@ impl<R: Ring> Composer<R> for Varying<R> {
     }
 
     #[inline(always)]
-    fn absorb(&mut self, round: u32, lane: usize, step: Affine<R>) {
+    fn absorb(&mut self, round: u32, lane: usize, step: &Affine<R>) {
         let at = round as usize % ROUNDS * LANES + lane;
         (self.steps.k[at], self.steps.x[at]) = (step.k, step.x);
-        self.underflowed |= step.underflowed;
+        self.underflowed |= step.has_underflowed();
     }
 
     #[inline(always)]
@@ -215,8 +236,9 @@ impl<R: Ring> Composer<R> for Varying<R> {
     fn seal(&mut self, len: usize) -> Stretch<R> {
         let is_level = R::ROUNDS && self.is_level((len - 1) % BUFFERED + 1);
         if let left @ 1.. = len % BUFFERED {
-            self.steps.k[left..].fill(R::ONE);
-            self.steps.x[left..].fill(R::ZERO);
+            counted!(for j in 0..(BUFFERED - left) {
+                (self.steps.k[left + j], self.steps.x[left + j]) = (R::ONE, R::ZERO);
+            });
             self.flush();
         }
         // Terms may have cancelled between one flush and the next, where they were not watched.
@@ -262,6 +284,7 @@ impl<R: Ring, C: Composer<R>> Fold for Recurrence<R, C> {
     const FALLIBLE: bool = R::FALLIBLE;
     const LANED: bool = true;
     const INTERLEAVES: bool = false;
+    const ENDS_ROUNDS: bool = !C::IS_LANED;
 
     #[inline]
     fn start(&self) -> Running<R> {
@@ -277,8 +300,14 @@ impl<R: Ring, C: Composer<R>> Fold for Recurrence<R, C> {
     }
     #[inline(always)]
     fn absorb(&self, lanes: &mut C, round: u32, lane: usize, step: Affine<R>) {
-        lanes.absorb(round, lane, step);
+        lanes.absorb(round, lane, &step);
     }
+    #[inline(always)]
+    fn renew(&self, lanes: &mut C, round: u32, lane: usize, step: &mut Affine<R>) {
+        lanes.absorb(round, lane, step);
+        *step = Affine::IDENTITY;
+    }
+
     #[inline(always)]
     fn end_round(&self, lanes: &mut C, round: u32) {
         lanes.end_round(round);
@@ -293,8 +322,8 @@ impl<R: Ring, C: Composer<R>> Fold for Recurrence<R, C> {
     fn is_lost(&self, part: &Stretch<R>) -> bool {
         self.can_redo && part.is_lost()
     }
-    fn without_redo(self) -> Self {
-        Self { can_redo: !R::FALLIBLE, ..self }
+    fn forbid_redo(&mut self) {
+        self.can_redo = !R::FALLIBLE;
     }
     #[inline(always)]
     fn follow(&self, state: &mut Running<R>, step: &Affine<R>) {

@@ -10,26 +10,44 @@ use crate::order::LANES;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-pub struct Reduction<M, T> {
-    start: T,
-    operator: PhantomData<fn() -> M>,
+/// What a reduction adds to: a variable, or the step of the loop around an inner one.
+pub trait Accumulator<M: Monoid<T>, T>: Copy {
+    fn is_ready(self) -> bool;
+
+    fn taking(self, part: Partial<M, T>) -> Result<Self, Redo>;
 }
 
-/// The fold of `place` under the operator `M`.
-#[inline]
-pub fn reduction<M: Monoid<T>, T: Copy>(_: M, place: &T) -> Reduction<M, T> {
-    Reduction::new(*place)
-}
-
-impl<M, T> Reduction<M, T> {
+impl<M: Monoid<T>, T: Scalar> Accumulator<M, T> for T {
     #[inline(always)]
-    pub(super) fn new(start: T) -> Self {
-        Self { start, operator: PhantomData }
+    fn is_ready(self) -> bool {
+        M::suits_lanes(self)
+    }
+
+    #[inline(always)]
+    fn taking(self, part: Partial<M, T>) -> Result<T, Redo> {
+        part.apply(self)
     }
 }
 
-impl<M: Monoid<T>, T: Scalar> Fold for Reduction<M, T> {
-    type State = T;
+impl<M: Monoid<T>, T: Copy> Accumulator<M, T> for Partial<M, T> {
+    #[inline(always)]
+    fn is_ready(self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn taking(self, part: Self) -> Result<Self, Redo> {
+        Ok(self.merge(part))
+    }
+}
+
+pub struct Reduction<M, T, A = T> {
+    pub(super) start: A,
+    pub(super) operator: PhantomData<fn() -> (M, T)>,
+}
+
+impl<M: Monoid<T>, T: Scalar, A: Accumulator<M, T>> Fold for Reduction<M, T, A> {
+    type State = A;
     type Step = Partial<M, T>;
     type Lanes = [Partial<M, T>; LANES];
     type Part = Partial<M, T>;
@@ -38,13 +56,15 @@ impl<M: Monoid<T>, T: Scalar> Fold for Reduction<M, T> {
     const LANED: bool = T::SCALAR_FACTS.is_float;
     const CANCELS: bool = size_of::<M::Addend>() != 0;
     const INTERLEAVES: bool = <Partial<M, T>>::COMMUTES;
+    const RUNS_ON: bool = !<Partial<M, T>>::COMMUTES;
+    const ROUNDS: bool = T::SCALAR_FACTS.is_float && M::ADDS;
 
     #[inline]
     fn is_ready(&self) -> bool {
-        M::suits_lanes(self.start)
+        self.start.is_ready()
     }
     #[inline]
-    fn start(&self) -> T {
+    fn start(&self) -> A {
         self.start
     }
     #[inline(always)]
@@ -57,12 +77,26 @@ impl<M: Monoid<T>, T: Scalar> Fold for Reduction<M, T> {
     }
     #[inline(always)]
     fn absorb(&self, lanes: &mut Self::Lanes, _: u32, lane: usize, step: Self::Step) {
-        let lane = if <Partial<M, T>>::COMMUTES { lane } else { 0 };
-        lanes[lane] = lanes[lane].merge_in_lane(step);
+        let lane = &mut lanes[if Self::RUNS_ON { 0 } else { lane }];
+        *lane = lane.merge_in_lane(step);
+    }
+
+    #[inline(always)]
+    fn renew(&self, lanes: &mut Self::Lanes, _: u32, lane: usize, step: &mut Self::Step) {
+        if !Self::RUNS_ON {
+            (lanes[lane], *step) = (lanes[lane].merge_in_lane(*step), Partial::identity());
+        }
+    }
+
+    #[inline]
+    fn flush(&self, lanes: &mut Self::Lanes, step: &mut Self::Step) {
+        if Self::RUNS_ON {
+            self.absorb(lanes, 0, 0, *step);
+        }
     }
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn seal(&self, lanes: &mut Self::Lanes, _: Range<usize>) -> Self::Part {
-        halve(lanes, Partial::merge_in_lane)
+        if Self::RUNS_ON { lanes[0] } else { halve(lanes, Partial::merge_in_lane) }
     }
     #[inline(always)]
     fn addend(step: &Self::Step) -> M::Addend {
@@ -70,7 +104,11 @@ impl<M: Monoid<T>, T: Scalar> Fold for Reduction<M, T> {
     }
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn has_cancelled(&self, lanes: &Self::Lanes, part: &Self::Part) -> bool {
-        <M::Addend as Addend<T>>::cancel(|lane| lanes[lane].value, part.value)
+        <M::Addend as Addend<T>>::cancel(
+            #[inline(always)]
+            |lane| lanes[lane].value,
+            part.value,
+        )
     }
     fn resum(&self, lanes: &Self::Lanes, part: &mut Self::Part, total: M::Addend) {
         if self.has_cancelled(lanes, part) {
@@ -81,12 +119,12 @@ impl<M: Monoid<T>, T: Scalar> Fold for Reduction<M, T> {
         left.merge(right)
     }
     #[inline]
-    fn apply(&self, state: T, part: Self::Part) -> Result<T, Redo> {
-        part.apply(state)
+    fn apply(&self, state: A, part: Self::Part) -> Result<A, Redo> {
+        state.taking(part)
     }
     #[inline(always)]
-    fn step(&self, state: T, _: usize, step: Self::Step) -> Result<T, Redo> {
-        step.apply(state)
+    fn step(&self, state: A, _: usize, step: Self::Step) -> Result<A, Redo> {
+        state.taking(step)
     }
 }
 

@@ -81,7 +81,9 @@ impl<F: Observable> Scan for F {
     }
     #[inline]
     fn cross(&self, state: &mut F::State, step: &F::Step) -> Result<(), Redo> {
-        self.step(*state, 0, *step).map(|next| *state = next)
+        let Ok(next) = self.step(*state, 0, *step) else { return Err(Redo) };
+        *state = next;
+        Ok(())
     }
     #[inline(always)]
     fn read(value: F::Value, step: F::Step) -> F::Value {
@@ -132,8 +134,6 @@ pub trait Scans {
     const SLOW: bool;
     const NEEDS_OUTER_VECTORS: bool;
     const OBSERVED: bool;
-    /// Whether the iterations of different strips may run in any order.
-    const INTERLEAVES: bool;
 
     fn start(&self, strips: usize) -> Self::Carry;
     fn cursors(&self) -> Self::Cursors;
@@ -156,10 +156,7 @@ pub trait Scans {
     fn values(cursors: &Self::Cursors) -> Self::Values;
 }
 
-/// Ends a list of scans. `INTERLEAVES` if the body is light, and can neither exit nor panic.
-pub struct End<const INTERLEAVES: bool>;
-
-impl<const INTERLEAVES: bool> Scans for End<INTERLEAVES> {
+impl Scans for () {
     type Carry = ();
     type Cursors = ();
     type Values = ();
@@ -169,7 +166,6 @@ impl<const INTERLEAVES: bool> Scans for End<INTERLEAVES> {
     const SLOW: bool = false;
     const NEEDS_OUTER_VECTORS: bool = false;
     const OBSERVED: bool = false;
-    const INTERLEAVES: bool = INTERLEAVES;
 
     #[inline]
     fn start(&self, _: usize) {}
@@ -199,7 +195,6 @@ impl<F: Scan> Scans for Scanned<F> {
     const SLOW: bool = F::SLOW;
     const NEEDS_OUTER_VECTORS: bool = F::NEEDS_OUTER_VECTORS;
     const OBSERVED: bool = F::OBSERVED;
-    const INTERLEAVES: bool = true;
 
     #[inline]
     fn start(&self, strips: usize) -> F::State {
@@ -233,7 +228,7 @@ impl<F: Scan> Scans for Scanned<F> {
     fn advance(&self, stage: usize, carry: &mut F::State, strip: &mut Cursor<F>) -> Result<(), Redo> {
         if stage == self.stage {
             let incoming = F::value(carry);
-            self.scan.cross(carry, &strip.step)?;
+            let Ok(()) = self.scan.cross(carry, &strip.step) else { return Err(Redo) };
             *strip = Cursor { value: if F::OBSERVED { incoming } else { F::value(carry) }, step: self.scan.blank() };
         }
         Ok(())
@@ -254,7 +249,6 @@ impl<A: Scans, B: Scans> Scans for (A, B) {
     const SLOW: bool = A::SLOW || B::SLOW;
     const NEEDS_OUTER_VECTORS: bool = A::NEEDS_OUTER_VECTORS || B::NEEDS_OUTER_VECTORS;
     const OBSERVED: bool = A::OBSERVED || B::OBSERVED;
-    const INTERLEAVES: bool = A::INTERLEAVES && B::INTERLEAVES;
 
     #[inline]
     fn start(&self, strips: usize) -> Self::Carry {
@@ -279,7 +273,7 @@ impl<A: Scans, B: Scans> Scans for (A, B) {
     }
     #[inline]
     fn advance(&self, stage: usize, carry: &mut Self::Carry, strip: &mut Self::Cursors) -> Result<(), Redo> {
-        self.0.advance(stage, &mut carry.0, &mut strip.0)?;
+        let Ok(()) = self.0.advance(stage, &mut carry.0, &mut strip.0) else { return Err(Redo) };
         self.1.advance(stage, &mut carry.1, &mut strip.1)
     }
     #[inline]

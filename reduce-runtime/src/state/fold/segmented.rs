@@ -6,7 +6,7 @@ use crate::algebra::headroom::Headroom;
 use crate::algebra::monoid::{Group, Monoid, Partial};
 use crate::algebra::number::Number;
 use crate::algebra::operand::{Lifted, Operand};
-use std::hint::select_unpredictable;
+use crate::lean::pick;
 use std::marker::PhantomData;
 
 /// The sum since the start of the strip, or since the latest reset.
@@ -51,7 +51,7 @@ impl<M: Group<T>, T: Number> Tail<M, T> {
 
     #[inline(always)]
     fn base(self, incoming: T) -> T {
-        select_unpredictable(self.is_reset, M::identity(), incoming)
+        pick(self.is_reset, M::identity(), incoming)
     }
 }
 

@@ -7,55 +7,13 @@
 use super::Fold;
 use super::scan::Observable;
 use crate::algebra::Redo;
-use crate::algebra::comparison::Outcomes;
+use crate::algebra::comparison::Order;
 use crate::algebra::number::{Scalar, is_nan};
+use crate::lean::counted;
+use crate::lean::pick;
 use crate::order::LANES;
-use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::ops::Range;
-
-/// The comparison under which a later key replaces an earlier one.
-pub trait Order: 'static {
-    const LAST_TIE_WINS: bool;
-    /// Whether a NaN wins, and then loses to anything. That is no order, so a NaN means [`Redo`].
-    const NAN_WINS: bool = false;
-    const WINS: Outcomes;
-    fn beats<T: PartialOrd>(later: T, earlier: T) -> bool;
-}
-
-macro_rules! orders {
-    ($($name:ident: $operator:tt, $last_tie_wins:expr;)*) => {$(
-        #[doc = concat!("`if key ", stringify!($operator), " best`.")]
-        pub struct $name;
-        impl Order for $name {
-            const LAST_TIE_WINS: bool = $last_tie_wins;
-            const WINS: Outcomes = Outcomes { less: 0 $operator 1, equal: $last_tie_wins, greater: 1 $operator 0, unordered: false };
-            #[inline(always)]
-            fn beats<T: PartialOrd>(later: T, earlier: T) -> bool {
-                later $operator earlier
-            }
-        }
-    )*};
-}
-orders! {
-    Above: >, false;
-    Below: <, false;
-    AtLeast: >=, true;
-    AtMost: <=, true;
-}
-
-/// The order `O`, written as the negation of its opposite: `if !(key <= best)`.
-pub struct Unless<O>(pub O);
-
-impl<O: Order> Order for Unless<O> {
-    const LAST_TIE_WINS: bool = O::LAST_TIE_WINS;
-    const NAN_WINS: bool = true;
-    const WINS: Outcomes = Outcomes { unordered: true, ..O::WINS };
-    #[inline(always)]
-    fn beats<T: PartialOrd>(later: T, earlier: T) -> bool {
-        O::beats(later, earlier)
-    }
-}
 
 /// The key as one iteration sees and leaves it.
 #[derive(Clone, Copy)]
@@ -95,14 +53,8 @@ pub struct KeyLanes<T> {
 }
 
 pub struct Selection<O, T, const PAYLOAD: bool> {
-    start: T,
-    order: PhantomData<fn() -> O>,
-}
-
-/// The fold of the key `place` under the order `O`.
-#[inline]
-pub fn selection<const PAYLOAD: bool, O: Order, T: Scalar>(_: O, place: &T) -> Selection<O, T, PAYLOAD> {
-    Selection { start: *place, order: PhantomData }
+    pub(super) start: T,
+    pub(super) order: PhantomData<fn() -> O>,
 }
 
 impl<O: Order, T: Scalar, const PAYLOAD: bool> Selection<O, T, PAYLOAD> {
@@ -116,8 +68,9 @@ impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O
     type Lanes = KeyLanes<T>;
     type Part = Best<T>;
     super::no_addends!();
+    super::renew_by_copy!();
     const EXACT: bool = true;
-    const FALLIBLE: bool = O::NAN_WINS && T::SCALAR_FACTS.is_float;
+    const FALLIBLE: bool = O::WINS.unordered && T::SCALAR_FACTS.is_float;
     const LANED: bool = Self::TRACKED;
     const INTERLEAVES: bool = true;
 
@@ -137,11 +90,11 @@ impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O
     fn absorb(&self, lanes: &mut KeyLanes<T>, round: u32, lane: usize, step: Offer<T>) {
         let (key, since) = (lanes.keys[lane], lanes.rounds[lane]);
         // A step that did not win holds the initial key, which beats a lane only by a tie.
-        let wins = O::beats(step.key, key) & (step.won | !(O::LAST_TIE_WINS && Self::TRACKED));
+        let wins = O::beats(step.key, key) & (step.won | !(O::TIES && Self::TRACKED));
         // An `if` would become a masked store, which is ten times slower on some CPUs.
-        lanes.keys[lane] = select_unpredictable(wins, step.key, key);
+        lanes.keys[lane] = pick(wins, step.key, key);
         if Self::TRACKED {
-            lanes.rounds[lane] = select_unpredictable(wins, round + 1, since);
+            lanes.rounds[lane] = pick(wins, round + 1, since);
         }
         if Self::FALLIBLE {
             lanes.saw_nan[lane] |= step.saw_nan;
@@ -154,19 +107,20 @@ impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O
             return Best { value: best, winner: Some(block.start), saw_nan: false };
         }
         // A rank orders the tied lanes by position, the preferred one highest. Zero is for the others.
-        let flip = if O::LAST_TIE_WINS { 0 } else { u32::MAX };
-        let ranks = std::array::from_fn(|lane: usize| {
+        let flip = if O::TIES { 0 } else { u32::MAX };
+        let mut ranks = [0; LANES];
+        counted!(for lane in 0..LANES {
             let tied = (lanes.rounds[lane] != 0) & (lanes.keys[lane] == best);
-            if tied { (lanes.rounds[lane] * LANES as u32 + lane as u32) ^ flip } else { 0 }
+            ranks[lane] = if tied { (lanes.rounds[lane] * LANES as u32 + lane as u32) ^ flip } else { 0 };
         });
-        let rank = super::halve(&ranks, u32::max);
-        let offset = (rank != 0).then(|| (rank ^ flip) as usize - LANES);
-        Best {
-            value: offset.map_or(self.start, |offset| lanes.keys[offset % LANES]),
-            winner: offset.map(|offset| block.start + offset),
-            saw_nan: Self::FALLIBLE && lanes.saw_nan.contains(&true),
+        let (rank, saw_nan) = (super::halve(&ranks, u32::max), Self::FALLIBLE && lanes.saw_nan != [false; LANES]);
+        if rank == 0 {
+            return Best { value: self.start, winner: None, saw_nan };
         }
+        let offset = (rank ^ flip) as usize - LANES;
+        Best { value: lanes.keys[offset % LANES], winner: Some(block.start + offset), saw_nan }
     }
+
     fn merge(&self, left: Best<T>, right: Best<T>) -> Best<T> {
         let kept = if right.winner.is_some() && O::beats(right.value, left.value) { right } else { left };
         Best { saw_nan: left.saw_nan | right.saw_nan, ..kept }

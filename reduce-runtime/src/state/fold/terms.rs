@@ -118,7 +118,9 @@ impl<T, J: Joiner<T>> Terms<T, J> {
     #[inline(always)]
     pub fn include_before(&mut self, operand: impl Term<T>) {
         let mut before = operand.owned();
-        self.before.take().into_iter().for_each(|earlier| J::join(&mut before, earlier));
+        if let Some(earlier) = self.before.take() {
+            J::join(&mut before, earlier);
+        }
         self.before = Some(before);
     }
 
@@ -151,9 +153,15 @@ impl<T, J: Joiner<T>> Terms<T, J> {
     /// Takes in the terms of later iterations.
     #[inline(always)]
     pub(crate) fn append(&mut self, later: Self) {
-        later.before.into_iter().for_each(|before| self.include_before(before));
-        later.after.into_iter().for_each(|after| self.include(after));
-        later.taken.into_iter().for_each(|taken| self.take_away(taken));
+        if let Some(before) = later.before {
+            self.include_before(before);
+        }
+        if let Some(after) = later.after {
+            self.include(after);
+        }
+        if let Some(taken) = later.taken {
+            self.take_away(taken);
+        }
     }
 
     #[inline]
@@ -162,8 +170,12 @@ impl<T, J: Joiner<T>> Terms<T, J> {
             let old = std::mem::replace(place, before);
             J::join(place, old);
         }
-        self.after.into_iter().for_each(|after| J::join(place, after));
-        self.taken.into_iter().for_each(|(taken, subtract)| subtract(place, taken));
+        if let Some(after) = self.after {
+            J::join(place, after);
+        }
+        if let Some((taken, subtract)) = self.taken {
+            subtract(place, taken);
+        }
     }
 }
 

@@ -108,7 +108,8 @@ impl<C: Sequence> Sinks for Append<'_, C> {
 #[cfg(feature = "mpi")]
 mod shipped {
     use super::*;
-    use crate::ranks::wire::{Shipped, Wire};
+    use crate::state::shipped::Shipped;
+    use crate::wire::Wire;
 
     impl<C: Sequence + Wire> Shipped for Append<'_, C> {
         type Cargo = C;

@@ -137,7 +137,8 @@ impl<S: Clone, F: Fn(&S, &S) -> Option<Ordering>> Sinks for Contest<'_, S, F> {
 #[cfg(feature = "mpi")]
 mod shipped {
     use super::*;
-    use crate::ranks::wire::{Shipped, Wire};
+    use crate::state::shipped::Shipped;
+    use crate::wire::Wire;
 
     impl<S: Clone + Wire, F: Fn(&S, &S) -> Option<Ordering>> Shipped for Contest<'_, S, F> {
         type Cargo = (S, bool, bool);

@@ -105,7 +105,8 @@ impl<T, I: Fn() -> T, M: Fn(T, T) -> T> Sinks for Custom<'_, T, I, M> {
 #[cfg(feature = "mpi")]
 mod shipped {
     use super::*;
-    use crate::ranks::wire::{Shipped, Wire};
+    use crate::state::shipped::Shipped;
+    use crate::wire::Wire;
 
     impl<T: Wire, I: Fn() -> T, M: Fn(T, T) -> T> Shipped for Custom<'_, T, I, M> {
         type Cargo = (Vec<T>, T);

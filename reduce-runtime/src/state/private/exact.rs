@@ -46,7 +46,8 @@ impl<T: Number, M: Group<T>> Sinks for ExactSink<'_, T, M> {
 #[cfg(feature = "mpi")]
 mod shipped {
     use super::*;
-    use crate::ranks::wire::{Shipped, Wire};
+    use crate::state::shipped::Shipped;
+    use crate::wire::Wire;
 
     impl<T: Number, M: Group<T>> Shipped for ExactSink<'_, T, M>
     where

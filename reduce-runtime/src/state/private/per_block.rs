@@ -57,7 +57,7 @@ impl<T, F: Fn(usize) -> T> Sinks for PerBlock<'_, T, F> {
 #[cfg(feature = "mpi")]
 mod shipped {
     use super::*;
-    use crate::ranks::wire::Shipped;
+    use crate::state::shipped::Shipped;
 
     impl<T, F: Fn(usize) -> T> Shipped for PerBlock<'_, T, F> {
         type Cargo = ();

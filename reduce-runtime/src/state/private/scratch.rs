@@ -43,7 +43,7 @@ impl<T: Copyable> Sinks for Scratch<'_, T> {
 #[cfg(feature = "mpi")]
 mod shipped {
     use super::*;
-    use crate::ranks::wire::Shipped;
+    use crate::state::shipped::Shipped;
 
     impl<T: Copyable> Shipped for Scratch<'_, T> {
         type Cargo = ();

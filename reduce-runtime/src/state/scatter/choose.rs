@@ -3,24 +3,12 @@
 use super::part::{At, Part};
 use super::route::Route;
 use super::update::Update;
-use crate::algebra::comparison::Outcomes;
+use crate::algebra::comparison::Order;
 use crate::algebra::number::{Scalar, is_nan};
 use crate::algebra::operand::Operand;
 use crate::state::sinks::Access;
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
-
-/// The comparison that a candidate must pass.
-#[derive(Clone, Copy)]
-pub struct Beats<const ABOVE: bool, const TIES: bool>;
-
-pub trait Comparison: Copy {
-    const WINS: Outcomes;
-}
-
-impl<const ABOVE: bool, const TIES: bool> Comparison for Beats<ABOVE, TIES> {
-    const WINS: Outcomes = Outcomes { less: !ABOVE, equal: TIES, greater: ABOVE, unordered: false };
-}
 
 /// `key` finds the key in a leaf, and `follow` makes the user's other assignments.
 pub struct Choosing<C, K, V, G, F> {
@@ -38,7 +26,7 @@ impl<C, K, V, G: Copy, F: Copy> Clone for Choosing<C, K, V, G, F> {
 
 /// The part that `route` leads to, under such an update.
 #[inline]
-pub fn choice<R: Route, C: Comparison, K: Scalar + PartialOrd, V, G, F>(
+pub fn choice<R: Route, C: Order, K: Scalar + PartialOrd, V, G, F>(
     route: R,
     _: C,
     key: G,
@@ -53,11 +41,11 @@ where
 
 /// A NaN never wins, and is never beaten.
 #[inline(always)]
-fn wins<C: Comparison, K: Scalar + PartialOrd>(candidate: K, key: Option<K>) -> bool {
-    key.map_or(!is_nan(candidate), |key| C::WINS.has(candidate.partial_cmp(&key)))
+fn wins<C: Order, K: Scalar + PartialOrd>(candidate: K, key: Option<K>) -> bool {
+    if let Some(key) = key { C::beats(candidate, key) } else { !is_nan(candidate) }
 }
 
-impl<L, C: Comparison, K: Scalar + PartialOrd, V, G, F> Update<L> for Choosing<C, K, V, G, F>
+impl<L, C: Order, K: Scalar + PartialOrd, V, G, F> Update<L> for Choosing<C, K, V, G, F>
 where
     G: Copy + Fn(&mut L) -> &mut K,
     F: Copy + Fn(&mut L, V),
@@ -77,7 +65,9 @@ where
     }
     #[inline(always)]
     fn merge(held: &mut Self::Held, later: Self::Held) {
-        later.into_iter().for_each(|step| <Self as Update<L>>::hold(held, step));
+        if let Some(step) = later {
+            <Self as Update<L>>::hold(held, step);
+        }
     }
     #[inline(always)]
     fn step(self, leaf: &mut L, (candidate, payload): (K, V)) {
@@ -88,11 +78,13 @@ where
     }
     #[inline(always)]
     fn apply(self, leaf: &mut L, held: Self::Held) {
-        held.into_iter().for_each(|step| self.step(leaf, step));
+        if let Some(step) = held {
+            self.step(leaf, step);
+        }
     }
 }
 
-impl<R: Route, C: Comparison, K: Scalar + PartialOrd, V, G, F> Part<R, Choosing<C, K, V, G, F>>
+impl<R: Route, C: Order, K: Scalar + PartialOrd, V, G, F> Part<R, Choosing<C, K, V, G, F>>
 where
     G: Copy + Fn(&mut R::Leaf) -> &mut K,
     F: Copy + Fn(&mut R::Leaf, V),
@@ -106,11 +98,11 @@ where
     /// Whether `candidate` may win, so that its payload is worth computing.
     #[inline(always)]
     #[track_caller]
-    pub fn admits(&mut self, at: At<'_, R::Element>, candidate: K, k: usize, d: usize) -> bool {
+    pub fn admits(&mut self, at: &mut At<'_, R::Element>, candidate: K, k: usize, d: usize) -> bool {
         let key = if at.access == Access::Direct {
-            Some(self.cells.route.visit(&mut at.elements[k], d, |leaf| *(self.cells.update.key)(leaf)))
-        } else if self.holds(&at, k, d) {
-            self.held(&at, k, d).as_ref().map(|held| held.0)
+            Some(*(self.cells.update.key)(self.cells.route.leaf(&mut at.elements[k], d)))
+        } else if self.holds(at, k, d) {
+            self.held(at, k, d).as_ref().map(|held| held.0)
         } else {
             // Even a NaN goes to the log, which checks its indices.
             return true;

@@ -8,6 +8,7 @@ use super::map::{Initial, Map, Numbers};
 use super::part::At;
 use super::parts::Parts;
 use super::sample::Sample;
+use crate::lean::{counted, drain, refill};
 use crate::pool::helpers::Helpers;
 use crate::state::scatter::hashing::Hashing;
 use crate::state::sinks::{Access, Extent, Holding, Sinks};
@@ -16,6 +17,8 @@ use std::ops::Range;
 
 /// The first sink applies its log at this length.
 const LONGEST_LOG: usize = 256;
+
+type TakeKey<'f, M, P> = &'f mut dyn FnMut(usize, <M as Map>::Key, Initial<<M as Map>::Value>, &mut P);
 
 /// Key `n` has two elements. Element `2n` takes the `and_modify` that first meets it, which counts only if
 /// the key turns out to have had a value. Element `2n + 1` takes all else.
@@ -36,7 +39,9 @@ pub struct Keyed<'t, M: Map, P, H: Hashing> {
     ends_in_repeat: bool,
     /// By number: the value of a key that has none, or else the latest that was inserted.
     initials: Vec<Initial<M::Value>>,
-    pub(super) parts: P,
+    pub parts: P,
+    /// Every element that the sink gives out is in range.
+    pub at: At<'t, M::Value>,
     /// The keys that the parts have elements for.
     room: usize,
     /// The forks of a sample.
@@ -55,7 +60,7 @@ pub fn keyed<M: Map, P: Parts<M::Value>, H: Hashing>(
 impl<'t, M: Map, P: Parts<M::Value>, H: Hashing> Keyed<'t, M, P, H> {
     #[inline]
     pub(super) fn new(hasher: H, map: Option<&'t mut M>, parts: P, is_free: bool, logs: bool) -> Self {
-        let ((keys, initials, sample), numbers) = (Default::default(), Numbers::new(&hasher));
+        let (keys, initials, sample, numbers) = (Vec::new(), Vec::new(), Vec::new(), Numbers::new(&hasher));
         Self {
             map,
             hasher,
@@ -68,15 +73,10 @@ impl<'t, M: Map, P: Parts<M::Value>, H: Hashing> Keyed<'t, M, P, H> {
             numbers,
             initials,
             parts,
+            at: At { access: if logs { Access::Patch } else { Access::Copy }, elements: &mut [], len: usize::MAX },
             room: 0,
             sample,
         }
-    }
-
-    #[inline(always)]
-    pub fn parts(&mut self) -> (&mut P, At<'_, M::Value>) {
-        let access = if self.logs { Access::Patch } else { Access::Copy };
-        (&mut self.parts, At { access, elements: &mut [], len: 2 * self.initials.len() })
     }
 
     /// The argument of `or_insert`, as one of `or_insert_with`.
@@ -133,22 +133,29 @@ impl<'t, M: Map, P: Parts<M::Value>, H: Hashing> Keyed<'t, M, P, H> {
         }
     }
 
-    /// Takes the keys out, in the order of their numbers, with their initial values.
-    pub(super) fn drain(&mut self) -> impl Iterator<Item = (M::Key, Initial<M::Value>)> + use<M, P, H> {
-        let mut numbered: Vec<Option<M::Key>> = (self.keys.len()..self.initials.len()).map(|_| None).collect();
+    /// Takes the keys out in the order of their numbers, and gives `take` each with its number, its initial value and the parts.
+    pub(super) fn drain(&mut self, take: TakeKey<'_, M, P>) {
+        let mut keys = Vec::new();
+        drain(&mut self.keys, |key| keys.push(Some(key)));
+        refill(&mut keys, self.initials.len(), || None);
         for (key, number) in std::mem::replace(&mut self.numbers, Numbers::new(&self.hasher)) {
-            numbered[number] = Some(key);
+            keys[number] = Some(key);
         }
-        let keys = std::mem::take(&mut self.keys).into_iter().chain(numbered.into_iter().flatten());
-        keys.zip(std::mem::take(&mut self.initials))
+        let mut number = 0;
+        drain(&mut self.initials, |initial| {
+            let Some(key) = keys[number].take() else { unreachable!("each number has a key") };
+            take(number, key, initial, &mut self.parts);
+            number += 1;
+        });
     }
 
     /// Adds a key that is known to be new, to a sink that has numbered none.
-    pub(super) fn adopt(&mut self, key: M::Key, initial: Initial<M::Value>, rows: [P::Row; 2]) {
+    pub(super) fn adopt(&mut self, key: M::Key, initial: Initial<M::Value>, [modified, updated]: [P::Row; 2]) {
         let first = 2 * self.keys.len();
         self.keys.push(key);
         self.add(initial);
-        (first..).zip(rows).for_each(|(element, row)| self.parts.put_row(element, row));
+        self.parts.put_row(first, modified);
+        self.parts.put_row(first + 1, updated);
     }
 
     /// Gives the latest key its value and its elements.
@@ -164,29 +171,33 @@ impl<'t, M: Map, P: Parts<M::Value>, H: Hashing> Keyed<'t, M, P, H> {
     /// Applies all that the sink holds.
     #[inline(never)]
     fn empty_into(&mut self, map: &mut M) {
-        let mut queue = self.parts.queue();
-        for (number, (key, initial)) in self.drain().enumerate() {
-            if self.replaces {
+        let (mut queue, replaces) = (self.parts.queue(), self.replaces);
+        self.drain(&mut |number, key, initial, parts| {
+            if replaces {
                 map.make_room();
             }
             map.update(key, initial, |value, unused| {
                 match unused {
-                    Some(inserted) if self.replaces => *value = inserted.value(),
-                    unused => self.parts.apply_to(&mut queue, 2 * number, unused.map(|_| &mut *value)),
+                    Some(inserted) if replaces => *value = inserted.value(),
+                    Some(_) => parts.apply_to(&mut queue, 2 * number, Some(value)),
+                    None => parts.apply_to(&mut queue, 2 * number, None),
                 }
-                self.parts.apply_to(&mut queue, 2 * number + 1, Some(value));
+                parts.apply_to(&mut queue, 2 * number + 1, Some(value));
             });
-        }
+        });
         if std::mem::take(&mut self.ends_in_repeat) {
             map.make_room();
         }
     }
 
     /// Applies all that the first sink holds, and then `later`.
-    fn flush(&mut self, later: impl IntoIterator<Item = Self>) {
+    #[inline(never)]
+    fn flush(&mut self, later: &mut [Self]) {
         let Some(map) = self.map.take() else { return };
         self.empty_into(map);
-        later.into_iter().for_each(|mut later| later.empty_into(map));
+        counted!(for fork in 0..(later.len()) {
+            later[fork].empty_into(map);
+        });
         self.map = Some(map);
     }
 }
@@ -214,7 +225,7 @@ impl<M: Map, P: Parts<M::Value>, H: Hashing> Sinks for Keyed<'_, M, P, H> {
     #[inline(always)]
     fn at(&mut self, _: usize) {
         if !P::EXACT && self.keys.len() >= LONGEST_LOG && self.map.is_some() {
-            self.flush(None);
+            self.flush(&mut []);
         }
     }
 
@@ -226,38 +237,44 @@ impl<M: Map, P: Parts<M::Value>, H: Hashing> Sinks for Keyed<'_, M, P, H> {
         if later.is_sample {
             self.sample.push(later);
         } else if self.logs {
-            self.flush([later]);
+            self.flush(&mut [later]);
         } else if later.replaces {
-            later.drain().for_each(|(key, value)| self.replace(key, value));
+            later.drain(&mut |_, key, value, _| self.replace(key, value));
             self.ends_in_repeat |= later.ends_in_repeat;
         } else {
-            let number = |(key, initial): (M::Key, Initial<M::Value>)| self.element(key, || initial);
-            let places: Vec<usize> = later.drain().map(number).collect();
+            let mut places = Vec::new();
+            later.drain(&mut |_, key, initial, _| places.push(self.element(key, || initial)));
             let place = |element: usize| places[element / 2] | (element % 2);
-            (0..2 * places.len()).for_each(|element| self.parts.take(place(element), &mut later.parts, element));
+            counted!(for element in 0..(2 * places.len()) {
+                self.parts.take(place(element), &mut later.parts, element);
+            });
             self.parts.take_log(&mut later.parts, &place);
         }
     }
 
     fn sample(&mut self, sample: &mut Sample) {
         let mut forks = std::mem::take(&mut self.sample);
-        let mut keys: Vec<M::Key> = forks.iter_mut().flat_map(|fork| fork.keys.drain(..)).collect();
+        let mut keys = Vec::new();
+        counted!(for fork in 0..(forks.len()) {
+            let own = &*forks[fork].keys;
+            counted!(for key in 0..(own.len()) {
+                keys.push(&own[key]);
+            });
+        });
         sample.keys += <M::Numbers<H>>::distinct(&keys, &self.hasher);
-        for fork in forks.iter_mut().rev() {
-            fork.keys = keys.split_off(keys.len() - fork.initials.len());
-        }
-        self.flush(forks);
+        self.flush(&mut forks);
     }
 
     fn finish(&mut self) {
-        self.flush(None);
+        self.flush(&mut []);
     }
 }
 
 #[cfg(feature = "mpi")]
 mod shipped {
     use super::*;
-    use crate::ranks::wire::{Shipped, Wire};
+    use crate::state::shipped::Shipped;
+    use crate::wire::Wire;
 
     impl<
         M: Map<Key: Wire, Value: Wire>,
@@ -268,8 +285,9 @@ mod shipped {
         type Cargo = (Vec<(M::Key, M::Value)>, [bool; 2], P::Cargo);
 
         fn unload(mut self) -> Self::Cargo {
-            let entries = self.drain().map(|(key, initial)| (key, initial.value()));
-            (entries.collect(), [self.replaces, self.ends_in_repeat], self.parts.unload())
+            let mut entries = Vec::new();
+            self.drain(&mut |_, key, initial, _| entries.push((key, initial.value())));
+            (entries, [self.replaces, self.ends_in_repeat], self.parts.unload())
         }
 
         /// The keys get the numbers, and the parts the room, that they had.

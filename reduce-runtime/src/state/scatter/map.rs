@@ -28,7 +28,7 @@ pub trait Numbers<K, H>: IntoIterator<Item = (K, usize)> {
     fn new(hasher: &H) -> Self;
     /// The number of `key`, which is `next` if it had none.
     fn number(&mut self, key: K, next: usize) -> usize;
-    fn distinct(keys: &[K], hasher: &H) -> Distinct;
+    fn distinct(keys: &[&K], hasher: &H) -> Distinct;
 }
 
 impl<K: Hash + Eq, H: Hashing> Numbers<K, H> for HashMap<K, usize, H> {
@@ -40,8 +40,8 @@ impl<K: Hash + Eq, H: Hashing> Numbers<K, H> for HashMap<K, usize, H> {
         // `get` is inlined, where `entry` is not.
         self.get(&key).copied().unwrap_or_else(|| *self.entry(key).or_insert(next))
     }
-    fn distinct(keys: &[K], hasher: &H) -> Distinct {
-        Distinct::of_hashed(keys.len(), &|key| hasher.hash_one(&keys[key]), &|a, b| keys[a] == keys[b])
+    fn distinct(keys: &[&K], hasher: &H) -> Distinct {
+        Distinct::of_hashed(keys.len(), &|key| hasher.hash_one(keys[key]), &|a, b| keys[a] == keys[b])
     }
 }
 
@@ -53,8 +53,8 @@ impl<K: Ord, H> Numbers<K, H> for BTreeMap<K, usize> {
     fn number(&mut self, key: K, next: usize) -> usize {
         *self.entry(key).or_insert(next)
     }
-    fn distinct(keys: &[K], _: &H) -> Distinct {
-        Distinct::of_ordered(keys.len(), &|a, b| keys[a].cmp(&keys[b]))
+    fn distinct(keys: &[&K], _: &H) -> Distinct {
+        Distinct::of_ordered(keys.len(), &|a, b| keys[a].cmp(keys[b]))
     }
 }
 

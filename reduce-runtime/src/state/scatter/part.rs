@@ -16,7 +16,7 @@ pub struct Part<R: Route, U: Update<R::Leaf>> {
 /// Where the updates of all the parts of a target go.
 pub struct At<'e, E> {
     pub(super) access: Access,
-    /// The user's, under [`Access::Direct`].
+    /// The user's, under [`Access::Direct`]. Otherwise there are none.
     pub(super) elements: &'e mut [E],
     pub(super) len: usize,
 }
@@ -49,7 +49,7 @@ impl<R: Route, U: Update<R::Leaf>> Part<R, U> {
 
     /// Whether element `k` is not beyond a patch. It only tells the compiler what `holds` will find.
     #[inline(always)]
-    pub fn is_near(&self, at: At<'_, R::Element>, k: usize) -> bool {
+    pub fn is_near(&self, at: &At<'_, R::Element>, k: usize) -> bool {
         !matches!(at.access, Access::Patch) || self.kept.copy.has(k)
     }
 
@@ -75,13 +75,20 @@ impl<R: Route, U: Update<R::Leaf>> Part<R, U> {
 
     #[inline(always)]
     #[track_caller]
-    pub fn emit(&mut self, at: At<'_, R::Element>, step: U::Step, k: usize, d: usize) {
+    pub fn emit(&mut self, at: &mut At<'_, R::Element>, step: U::Step, k: usize, d: usize) {
         if let Access::Direct = at.access {
             self.cells.step(&mut at.elements[k], d, step);
-        } else if self.holds(&at, k, d) {
-            U::hold(self.held(&at, k, d), step);
+        } else if self.holds(at, k, d) {
+            U::hold(self.held(at, k, d), step);
         } else {
-            log(self.kept.aside.as_deref_mut(), step, [k, d], at.len, self.cells.width(), const { R::WIDTH.is_some() });
+            log(
+                if let Some(aside) = &mut self.kept.aside { Some(aside) } else { None },
+                step,
+                [k, d],
+                at.len,
+                self.cells.width(),
+                const { R::WIDTH.is_some() },
+            );
         }
     }
 }

@@ -6,6 +6,7 @@ use super::sample::Sample;
 use super::strategy::ordered::Queue;
 use super::strategy::{Cells, merge_run};
 use super::update::Update;
+use crate::lean::counted;
 use crate::pool::helpers::Helpers;
 use crate::state::sinks::Holding;
 
@@ -103,13 +104,20 @@ impl<E, R: Route<Element = E>, U: Update<R::Leaf>, Rest: Parts<E>> Parts<E> for 
 
     #[inline]
     fn leaves(&self, element: &mut E) -> Option<usize> {
-        Some(self.0.cells.route.width(element)? + self.1.leaves(element)?)
+        if let (Some(ours), Some(rest)) = (self.0.cells.route.width(element), self.1.leaves(element)) {
+            Some(ours + rest)
+        } else {
+            None
+        }
     }
 
     fn measure(&mut self, elements: &mut [E]) {
         if const { R::WIDTH.is_none() } {
-            let widths = elements.iter_mut().map(|element| self.0.cells.route.width(element).unwrap_or(0));
-            self.0 = Part::new(Cells { measured: widths.min().unwrap_or(0), ..self.0.cells });
+            let mut measured = if elements.is_empty() { 0 } else { usize::MAX };
+            counted!(for k in 0..(elements.len()) {
+                measured = measured.min(self.0.cells.route.width(&mut elements[k]).unwrap_or(0));
+            });
+            self.0 = Part::new(Cells { measured, ..self.0.cells });
         }
         self.1.measure(elements);
     }
@@ -173,7 +181,9 @@ impl<E, R: Route<Element = E>, U: Update<R::Leaf>, Rest: Parts<E>> Parts<E> for 
         let cells = self.0.cells;
         match (element.as_deref_mut(), if self.0.kept.copy.has(k) { self.0.kept.copy.row(k) } else { &mut [] }) {
             (Some(element), held) => cells.apply_row(element, 0, held),
-            (None, held) => held.fill_with(U::nothing),
+            (None, held) => counted!(for d in 0..(held.len()) {
+                held[d] = U::nothing();
+            }),
         }
         while let Some((d, step)) = queue.pop(k) {
             if let Some(element) = &mut element {
@@ -202,8 +212,8 @@ impl<E, R: Route<Element = E>, U: Update<R::Leaf>, Rest: Parts<E>> Parts<E> for 
 #[cfg(feature = "mpi")]
 pub mod shipped {
     use super::*;
-    use crate::ranks::wire::Wire;
     use crate::state::scatter::strategy::ordered::Log;
+    use crate::wire::Wire;
     use std::ops::Range;
 
     pub trait ShippedParts {

@@ -75,7 +75,8 @@ impl<T> Sinks for Placed<'_, T> {
 #[cfg(feature = "mpi")]
 mod shipped {
     use super::*;
-    use crate::ranks::wire::{Shipped, Wire};
+    use crate::state::shipped::Shipped;
+    use crate::wire::Wire;
 
     impl<T: Wire> Shipped for Placed<'_, T> {
         type Cargo = (Vec<T>, Vec<Range<usize>>, Range<usize>);

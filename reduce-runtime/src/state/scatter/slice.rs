@@ -13,14 +13,11 @@ use std::ops::Range;
 
 /// `C` is the user's container, or `[E]`.
 pub struct Slice<'t, C: ?Sized, E, P> {
-    /// Empty in a fork.
-    elements: &'t mut [E],
-    len: usize,
+    pub at: At<'t, E>,
     /// In the first element, unless the target cannot be reached.
     leaves: Option<usize>,
-    access: Access,
     is_sample: bool,
-    parts: P,
+    pub parts: P,
     container: PhantomData<fn(&C)>,
 }
 
@@ -46,23 +43,19 @@ fn new<C: ?Sized, E, P: Parts<E>>(
     target: Option<&mut [E]>,
     parts: impl FnOnce(PhantomData<E>) -> P,
 ) -> Slice<'_, C, E, P> {
-    let (is_reachable, elements, parts): (bool, &mut [E], P) =
-        (target.is_some() && !P::DECLINES, target.unwrap_or_default(), parts(PhantomData));
+    let parts = parts(PhantomData);
+    let (leaves, elements) = match target {
+        Some(elements) if !P::DECLINES => {
+            (if elements.is_empty() { Some(0) } else { parts.leaves(&mut elements[0]) }, elements)
+        }
+        _ => (None, &mut [] as &mut [E]),
+    };
     Slice {
-        leaves: elements.first_mut().map_or(Some(0), |first| parts.leaves(first)).filter(|_| is_reachable),
-        len: elements.len(),
-        elements,
-        access: Access::Direct,
+        leaves,
+        at: At { access: Access::Direct, len: elements.len(), elements },
         is_sample: false,
         parts,
         container: PhantomData,
-    }
-}
-
-impl<C: ?Sized, E, P> Slice<'_, C, E, P> {
-    #[inline(always)]
-    pub fn parts(&mut self) -> (&mut P, At<'_, E>) {
-        (&mut self.parts, At { access: self.access, elements: self.elements, len: self.len })
     }
 }
 
@@ -77,61 +70,61 @@ impl<C: DenseMut + ?Sized, E, P: Parts<E>> Sinks for Slice<'_, C, E, P> {
 
     #[inline]
     fn cells(&self) -> Option<usize> {
-        Some(self.len.saturating_mul(self.leaves?))
+        if let Some(leaves) = self.leaves { Some(self.at.len.saturating_mul(leaves)) } else { None }
     }
 
     /// With few iterations, rows are not worth measuring: a copy then logs their updates.
     #[inline]
     fn prepare(&mut self, extent: Extent) {
-        if !P::FIXED && extent.len.is_some_and(|len| len >= self.len) {
-            self.parts.measure(self.elements);
+        if const { !P::FIXED } && extent.len >= Some(self.at.len) {
+            self.parts.measure(self.at.elements);
         }
     }
 
     #[inline(always)]
     fn access(&self) -> Access {
-        self.access
+        self.at.access
     }
 
     #[inline(always)]
     fn assume(&mut self, access: Access) {
-        self.access = access;
+        self.at.access = access;
         // A byte then indexes an array of 256 unchecked, as in the plain loop.
         match (C::FIXED_LEN, access) {
-            (Some(len), Access::Direct) => assert!(self.elements.len() == len),
+            (Some(len), Access::Direct) => assert!(self.at.elements.len() == len),
             (Some(len), Access::Copy) => assert!(self.parts.covers(len)),
             _ => {}
         }
     }
 
     unsafe fn fork(&self, holding: Holding, _: Range<usize>) -> Self {
+        let access = if let Holding::Copy = holding { Access::Copy } else { Access::Patch };
         Self {
-            elements: &mut [],
-            access: if holding == Holding::Copy { Access::Copy } else { Access::Patch },
+            at: At { access, elements: &mut [], len: self.at.len },
             is_sample: holding == Holding::Sample,
-            parts: self.parts.fork(holding, self.len),
+            parts: self.parts.fork(holding, self.at.len),
             ..*self
         }
     }
 
     fn settle(&mut self) -> bool {
-        self.parts.settle(self.len)
+        self.parts.settle(self.at.len)
     }
 
     fn seal(&mut self) {
-        self.settle();
+        self.parts.settle(self.at.len);
     }
 
     fn join(&mut self, later: Self, helpers: Helpers) {
-        if self.access == Access::Direct && !later.is_sample {
-            later.parts.apply(self.elements, helpers);
+        if self.at.access == Access::Direct && !later.is_sample {
+            later.parts.apply(self.at.elements, helpers);
         } else {
             self.parts.merge(later.parts, helpers);
         }
     }
 
     fn sample(&mut self, sample: &mut Sample) {
-        self.parts.sample(sample, self.elements);
+        self.parts.sample(sample, self.at.elements);
     }
 
     fn logged(&self) -> usize {
@@ -142,7 +135,7 @@ impl<C: DenseMut + ?Sized, E, P: Parts<E>> Sinks for Slice<'_, C, E, P> {
 #[cfg(feature = "mpi")]
 mod shipped {
     use super::*;
-    use crate::ranks::wire::Shipped;
+    use crate::state::shipped::Shipped;
 
     impl<C: DenseMut + ?Sized, E, P: Parts<E> + crate::state::scatter::parts::shipped::ShippedParts> Shipped
         for Slice<'_, C, E, P>

@@ -142,7 +142,9 @@ impl<T> Update<T> for Storing {
     }
     #[inline(always)]
     fn apply(self, leaf: &mut T, held: Option<T>) {
-        held.into_iter().for_each(|value| *leaf = value);
+        if let Some(value) = held {
+            *leaf = value;
+        }
     }
 }
 
@@ -224,7 +226,7 @@ pub trait Set {
 #[cfg_attr(
     feature = "mpi",
     derive(serde::Serialize, serde::Deserialize),
-    serde(bound = "T: crate::ranks::wire::Wire + Hash + Eq, S: BuildHasher + Default")
+    serde(bound = "T: crate::wire::Wire + Hash + Eq, S: BuildHasher + Default")
 )]
 pub struct Insertions<T, S> {
     numbers: HashMap<T, usize, S>,

@@ -98,6 +98,7 @@ impl<T: Word, const XOR: bool> Algebra for Bits<T, XOR> {
     type Log = ();
     no_memory!();
 
+    const EMPTY: Self::Log = ();
     const EXACT: bool = true;
 
     #[inline(always)]

@@ -1,10 +1,11 @@
 //! `p ↦ max(min(p + shift, cap), floor)`: one variable that is added to, and held from both sides.
 //! Such maps compose, though the maximum of two of them is not one.
 
-use super::reach::{Reach, Sizes};
+use super::reach::Reach;
 use super::row::{Entry, Row};
 use super::{Algebra, Crossing, all, no_memory};
 use crate::algebra::Redo;
+use crate::algebra::gauge::{Gauge, Sizes};
 use crate::algebra::line::{Line, Point};
 use crate::algebra::number::{LineOf, Number, Wide, is_nan};
 use crate::algebra::operand::Operand;
@@ -33,6 +34,7 @@ impl<T: Number> Algebra for Clamped<T> {
     type Log = Reach<Sizes<Wide<T>>>;
     no_memory!();
 
+    const EMPTY: Self::Log = Reach::of(Sizes::NONE);
     const EXACT: bool = !T::SCALAR_FACTS.is_float;
     const SLOW: bool = T::SCALAR_FACTS.is_float;
 
@@ -42,7 +44,7 @@ impl<T: Number> Algebra for Clamped<T> {
     }
     #[inline(always)]
     fn one(self) -> Self::Gain {
-        Capped { shift: Wide::<T>::default(), cap: Wide::<T>::FAR }
+        Capped { shift: Wide::<T>::ZERO, cap: Wide::<T>::FAR }
     }
     #[inline(always)]
     fn nothing(self) -> Wide<T> {
@@ -57,7 +59,7 @@ impl<T: Number> Algebra for Clamped<T> {
     }
     #[inline(always)]
     fn watch(self) -> Self::Watch {
-        Reach::default()
+        Self::EMPTY
     }
     #[inline(always)]
     fn note(self, log: Self::Log, watch: Self::Watch) -> Self::Log {
@@ -103,7 +105,7 @@ impl<T: Number, const N: usize> Row<Clamped<T>, T, N> {
     #[inline(always)]
     pub fn with(self, operand: impl Operand<T>) -> Self {
         let by = LineOf::<T>::wide(operand.value());
-        self.shifted(by).watching(self.watch.moved(by, by < Wide::<T>::default()))
+        self.shifted(by).watching(self.watch.moved(by, by < Wide::<T>::ZERO))
     }
 
     #[inline(always)]

@@ -7,8 +7,8 @@
 use super::Crossing;
 use super::rings::Rings;
 use super::row::Entry;
-use crate::algebra::Redo;
 use crate::algebra::ring::{Ring, larger};
+use crate::lean::counted;
 use crate::order::{AMPLIFICATION, COUPLED_CANCELLATION, EARLY_STRIPS, STILL, STRIP_ERROR, TRANSIENT};
 
 #[derive(Clone, Copy)]
@@ -24,68 +24,91 @@ pub struct Drift<R, const N: usize> {
     is_stable: Option<bool>,
 }
 
+/// The largest magnitude among `values`.
 #[inline]
-fn norm<R: Ring, const N: usize>(values: &[R; N]) -> f64 {
-    values.iter().fold(0.0, |norm, value| larger(norm, value.size()))
+pub fn norm<R: Ring, const N: usize>(values: &[R; N]) -> f64 {
+    let mut norm = 0.0;
+    counted!(for i in 0..N {
+        norm = larger(norm, values[i].size());
+    });
+    norm
 }
 
 /// Whether `gains` amplify little in `strips` repetitions. The trace of a power is the sum of the
 /// powers of the eigenvalues, so it does not depend on the units of the variables.
 #[cold]
-fn is_stable<R: Ring, const N: usize>(gains: [[R; N]; N], strips: usize) -> bool {
-    let square = |power: &[[R; N]; N]| {
-        let entry = |i: usize, j: usize| (0..N).fold(R::ZERO, |sum, k| sum.plus(power[i][k].times(power[k][j])));
-        Some(std::array::from_fn(|i: usize| std::array::from_fn(|j: usize| entry(i, j))))
-    };
-    let trace = |power: [[R; N]; N]| (0..N).fold(R::ZERO, |sum, i| sum.plus(power[i][i]));
-    let mut powers = std::iter::successors(Some(gains), square).take(strips.max(1).ilog2() as usize + 2);
-    powers.all(|power| trace(power).size() <= AMPLIFICATION)
+fn is_stable<R: Ring, const N: usize>(mut power: [[R; N]; N], strips: usize) -> bool {
+    counted!(for _squarings in 0..(strips.max(1).ilog2() as usize + 2) {
+        let (mut trace, mut square) = (R::ZERO, [[R::ZERO; N]; N]);
+        counted!(for i in 0..N {
+            trace = trace.plus(power[i][i]);
+            counted!(for n in 0..(N * N) {
+                let (j, k) = (n / N, n % N);
+                square[i][j] = square[i][j].plus(power[i][k].times(power[k][j]));
+            });
+        });
+        let is_modest = trace.size() <= AMPLIFICATION;
+        if !is_modest {
+            return false;
+        }
+        power = square;
+    });
+    true
 }
 
 impl<R: Ring, const N: usize> Drift<R, N> {
     #[inline(always)]
     pub(super) fn new(start: [R; N], strips: usize) -> Self {
-        Self { noise: start, high: start.map(R::size), strips, pulls: 0, is_stable: None }
+        let mut high = [0.0; N];
+        counted!(for i in 0..N {
+            high[i] = start[i].size();
+        });
+        Self { noise: start, high, strips, pulls: 0, is_stable: None }
     }
 
-    /// Judges a strip that took the variables from `before` to `after`.
+    /// Whether a strip that took the variables from `before` to `after` can be trusted.
     #[inline]
-    pub(super) fn follow(
+    pub(super) fn follows(
         &mut self,
         strip: &Crossing<'_, Rings<R>, N, impl Fn(usize, usize) -> Entry<R>>,
         before: &[R; N],
         after: &[R; N],
-    ) -> Result<(), Redo> {
-        let gain = |i: usize, j: usize| (strip.gain)(i, j).gain(Rings::<R>(std::marker::PhantomData));
-        // The plain loop may hold an average exactly at constant data, where crossing strips would let it drift.
-        if self.pulls < EARLY_STRIPS {
-            let mut pulled = (0..N).filter(|&i| gain(i, i).distance(R::ONE) != 0.0).peekable();
-            self.pulls += usize::from(pulled.peek().is_some());
-            if pulled.any(|i| after[i].distance(before[i]) < STRIP_ERROR * R::EPSILON * after[i].size()) {
-                return Err(Redo);
+    ) -> bool {
+        let (mut gains, mut cancels, mut is_pulled, mut highest) = ([[R::ZERO; N]; N], false, false, 0.0);
+        counted!(for i in 0..N {
+            let size = after[i].size();
+            self.high[i] = larger(self.high[i], size);
+            highest = larger(highest, self.high[i]);
+            counted!(for j in 0..N {
+                gains[i][j] = (strip.gain)(i, j).gain(Rings::<R>(std::marker::PhantomData));
+                cancels |= N > 1 && gains[i][j].size() * before[j].size() > COUPLED_CANCELLATION * self.high[i];
+            });
+            // The plain loop may hold an average exactly at constant data, where crossing strips would let it drift.
+            if self.pulls < EARLY_STRIPS && gains[i][i].distance(R::ONE) != 0.0 {
+                is_pulled = true;
+                if after[i].distance(before[i]) < STRIP_ERROR * R::EPSILON * size {
+                    return false;
+                }
             }
-        }
-        let mut cancels = false;
-        for (i, high) in self.high.iter_mut().enumerate() {
-            *high = larger(*high, after[i].size());
-            cancels |= N > 1 && (0..N).any(|j| gain(i, j).size() * before[j].size() > COUPLED_CANCELLATION * *high);
-        }
+        });
+        self.pulls += is_pulled as usize;
         if strip.steady.is_some() {
-            let gains = || std::array::from_fn(|i: usize| std::array::from_fn(|j: usize| gain(i, j)));
-            if *self.is_stable.get_or_insert_with(|| is_stable::<R, N>(gains(), self.strips)) {
-                return if cancels { Err(Redo) } else { Ok(()) };
+            let is_stable = if let Some(known) = self.is_stable { known } else { is_stable(gains, self.strips) };
+            self.is_stable = Some(is_stable);
+            if is_stable {
+                return !cancels;
             }
             // One variable is sound for as long as it grows at least half as fast as its errors.
-            cancels |= N > 1 || 2.0 * after[0].size() < before[0].size() * (1.0 + gain(0, 0).size());
+            cancels |= N > 1 || 2.0 * after[0].size() < before[0].size() * (1.0 + gains[0][0].size());
         }
-        let mut noise = self.noise;
-        for (i, amplified) in noise.iter_mut().enumerate() {
-            *amplified = strip.sum(i, &self.noise, R::ZERO, |gain, value| value.times(gain), R::plus);
-        }
-        let is_still = |i: usize| after[i].distance(before[i]) < STILL * after[i].size();
-        let is_poised = norm(&noise) > norm(&self.noise) && (0..N).all(is_still);
-        let limit = if N == 1 { AMPLIFICATION } else { TRANSIENT } * self.high.into_iter().fold(0.0, larger);
-        self.noise = if norm(&noise) > norm(after) { noise } else { *after };
-        if cancels || is_poised || norm(&noise) > limit { Err(Redo) } else { Ok(()) }
+        let (mut noise, mut is_still) = (self.noise, true);
+        counted!(for i in 0..N {
+            noise[i] = strip.sum(i, &self.noise, R::ZERO, |gain, value| value.times(gain), R::plus);
+            is_still &= after[i].distance(before[i]) < STILL * after[i].size();
+        });
+        let (size, limit) = (norm(&noise), if N == 1 { AMPLIFICATION } else { TRANSIENT } * highest);
+        let is_poised = size > norm(&self.noise) && is_still;
+        self.noise = if size > norm(after) { noise } else { *after };
+        !(cancels || is_poised || size > limit)
     }
 }

@@ -5,7 +5,7 @@ use super::{Algebra, Crossing, all, no_memory};
 use crate::algebra::Redo;
 use crate::algebra::number::{Scalar, is_nan};
 use crate::algebra::operand::Operand;
-use std::hint::select_unpredictable;
+use crate::lean::pick;
 use std::marker::PhantomData;
 
 #[derive(Clone, Copy)]
@@ -17,8 +17,8 @@ pub fn lattice<const DUAL: bool, T: Scalar + PartialOrd>(_: &T) -> Lattice<T, DU
 }
 
 #[inline(always)]
-fn extreme<T: PartialOrd>(least: bool, left: T, right: T) -> T {
-    select_unpredictable(if least { right < left } else { right > left }, right, left)
+fn extreme<T: Copy + PartialOrd>(least: bool, left: T, right: T) -> T {
+    pick(if least { right < left } else { right > left }, right, left)
 }
 
 /// Whether `value` has no place of its own in the order. The grouping would decide between the two zeros.
@@ -36,15 +36,16 @@ impl<T: Scalar + PartialOrd, const DUAL: bool> Algebra for Lattice<T, DUAL> {
     type Log = bool;
     no_memory!();
 
+    const EMPTY: Self::Log = false;
     const EXACT: bool = true;
 
     #[inline(always)]
     fn zero(self) -> T {
-        if DUAL { T::SCALAR_FACTS.greatest } else { T::SCALAR_FACTS.least }
+        if DUAL { const { T::SCALAR_FACTS.greatest } } else { const { T::SCALAR_FACTS.least } }
     }
     #[inline(always)]
     fn one(self) -> T {
-        if DUAL { T::SCALAR_FACTS.least } else { T::SCALAR_FACTS.greatest }
+        if DUAL { const { T::SCALAR_FACTS.least } } else { const { T::SCALAR_FACTS.greatest } }
     }
     #[inline(always)]
     fn nothing(self) -> T {

@@ -23,6 +23,7 @@ mod row;
 pub mod tropical;
 
 use crate::algebra::Redo;
+use crate::lean::{counted, unrolled};
 use crate::state::fold::scan::Scan;
 use row::{Entry, Row};
 
@@ -35,10 +36,12 @@ pub trait Algebra: Copy + Send + Sync {
     /// What the operations on a row in one iteration tell about whether it can be trusted.
     type Watch: Copy;
     /// The same, for a strip.
-    type Log: Copy + Default + Send;
+    type Log: Copy + Send;
     /// What is remembered from strip to strip.
     type Memory<const N: usize>: Copy + Send;
 
+    /// That of no iterations.
+    const EMPTY: Self::Log;
     /// Whether every grouping gives the same answer.
     const EXACT: bool;
     /// Whether each iteration waits several cycles for the one before.
@@ -88,13 +91,13 @@ impl<A: Algebra, const N: usize, G: Fn(usize, usize) -> Entry<A::Gain>> Crossing
         mut join: impl FnMut(V, V) -> V,
     ) -> V {
         let mut total = start;
-        for (j, &value) in values.iter().enumerate() {
+        counted!(for j in 0..N {
             match (self.gain)(i, j) {
                 Entry::Zero => {}
-                Entry::One => total = join(total, value),
-                Entry::Kept(gain) => total = join(total, act(gain, value)),
+                Entry::One => total = join(total, values[j]),
+                Entry::Kept(gain) => total = join(total, act(gain, values[j])),
             }
-        }
+        });
         total
     }
 }
@@ -116,54 +119,79 @@ pub struct Map<A: Algebra, const N: usize, const K: usize, const KEPT: u64> {
     offsets: [A::Offset; N],
     log: A::Log,
     /// False if the gains are known from an earlier strip, and are not computed.
-    has_gains: bool,
+    pub has_gains: bool,
 }
 
 impl<A: Algebra, const N: usize, const K: usize, const KEPT: u64> Map<A, N, K, KEPT> {
     #[inline(always)]
-    fn slot(i: usize, j: usize) -> Option<usize> {
-        let bit = 1 << (WIDTH * i + j);
-        (KEPT & bit != 0).then_some((KEPT & (bit - 1)).count_ones() as usize)
+    fn is_kept(i: usize, j: usize) -> bool {
+        KEPT >> (WIDTH * i + j) & 1 == 1
+    }
+
+    /// The place of a gain among those that are kept.
+    #[inline(always)]
+    fn slot(i: usize, j: usize) -> usize {
+        (KEPT & !(u64::MAX << (WIDTH * i + j))).count_ones() as usize
     }
 
     #[inline(always)]
     fn entry(gains: &[A::Gain; K], i: usize, j: usize) -> Entry<A::Gain> {
-        match Self::slot(i, j) {
-            Some(slot) => Entry::Kept(gains[slot]),
-            None if i == j => Entry::One,
-            None => Entry::Zero,
+        match Self::is_kept(i, j) {
+            true => Entry::Kept(gains[Self::slot(i, j)]),
+            false if i == j => Entry::One,
+            false => Entry::Zero,
+        }
+    }
+
+    #[inline(always)]
+    fn load<const G: usize>(&self, i: usize, row: &mut Row<A, A::Of, G>) {
+        row.offset = self.offsets[i];
+        if const { G > 0 } && self.has_gains {
+            unrolled!(for j in 0..G {
+                row.gains[j] = Self::entry(&self.gains, i, j);
+            });
+        }
+    }
+
+    #[inline(always)]
+    fn store<const G: usize>(&mut self, i: usize, row: &Row<A, A::Of, G>) {
+        (self.offsets[i], self.log) = (row.offset, self.algebra.note(self.log, row.watch));
+        if const { G > 0 } && self.has_gains {
+            unrolled!(for j in 0..G {
+                self.store_gain(i, j, row.gains[j]);
+            });
+        }
+    }
+
+    #[inline(always)]
+    fn store_gain(&mut self, i: usize, j: usize, entry: Entry<A::Gain>) {
+        if Self::is_kept(i, j) {
+            self.gains[Self::slot(i, j)] = entry.gain(self.algebra);
+        } else {
+            assert!(
+                if i == j { matches!(entry, Entry::One) } else { matches!(entry, Entry::Zero) },
+                "the analysis found this gain to be constant"
+            );
         }
     }
 
     /// The variables at the start of an iteration. The compiler knows which entries are constant, and
-    /// does no arithmetic on those.
+    /// does no arithmetic on those. `G` is `N`, or may be zero if the map has no gains.
     #[inline(always)]
-    pub fn open(&self) -> [Row<A, A::Of, N>; N] {
+    pub fn open<const G: usize>(&self) -> [Row<A, A::Of, G>; N] {
         let mut rows = [Row::of(self.algebra, self.algebra.nothing()); N];
-        for (i, row) in rows.iter_mut().enumerate() {
-            row.offset = self.offsets[i];
-            for j in 0..N {
-                row.gains[j] = if self.has_gains { Self::entry(&self.gains, i, j) } else { Entry::Zero };
-            }
-        }
+        unrolled!(for i in 0..N {
+            self.load(i, &mut rows[i]);
+        });
         rows
     }
 
     /// Takes the variables at the end of the iteration.
     #[inline(always)]
-    pub fn close(&mut self, rows: [Row<A, A::Of, N>; N]) {
-        for (i, row) in rows.iter().enumerate() {
-            (self.offsets[i], self.log) = (row.offset, self.algebra.note(self.log, row.watch));
-            for j in 0..N {
-                match (Self::slot(i, j), row.gains[j]) {
-                    _ if !self.has_gains => {}
-                    (Some(slot), entry) => self.gains[slot] = entry.gain(self.algebra),
-                    (None, Entry::One) if i == j => {}
-                    (None, Entry::Zero) if i != j => {}
-                    (None, _) => unreachable!("the analysis found this gain to be constant"),
-                }
-            }
-        }
+    pub fn close<const G: usize>(&mut self, rows: [Row<A, A::Of, G>; N]) {
+        unrolled!(for i in 0..N {
+            self.store(i, &rows[i]);
+        });
     }
 }
 
@@ -233,12 +261,12 @@ impl<
     fn blank(&self) -> Self::Step {
         let algebra = self.algebra;
         let mut gains = [algebra.zero(); K];
-        for i in 0..N {
-            if let Some(slot) = Self::Step::slot(i, i) {
-                gains[slot] = algebra.one();
+        unrolled!(for i in 0..N {
+            if Self::Step::is_kept(i, i) {
+                gains[Self::Step::slot(i, i)] = algebra.one();
             }
-        }
-        Map { algebra, gains, offsets: [algebra.nothing(); N], log: A::Log::default(), has_gains: true }
+        });
+        Map { algebra, gains, offsets: [algebra.nothing(); N], log: A::EMPTY, has_gains: true }
     }
 
     #[inline(always)]
@@ -258,12 +286,13 @@ impl<
         }
         let gains = if STEADY { &state.gains } else { &step.gains };
         let strip = Crossing {
-            gain: |i: usize, j: usize| Self::Step::entry(gains, i, j),
+            gain: |i, j| Self::Step::entry(gains, i, j),
             offsets: &step.offsets,
             log: step.log,
-            steady: STEADY.then_some(state.log),
+            steady: if STEADY { Some(state.log) } else { None },
         };
-        state.values = self.algebra.cross(&mut state.memory, state.values, strip)?;
+        let Ok(values) = self.algebra.cross(&mut state.memory, state.values, strip) else { return Err(Redo) };
+        state.values = values;
         Ok(())
     }
 }
@@ -271,10 +300,12 @@ impl<
 /// `each` of the numbers below `N`, unless one is `None`.
 #[inline]
 fn all<T: Copy, const N: usize>(mut each: impl FnMut(usize) -> Option<T>) -> Result<[T; N], Redo> {
-    let mut values = [each(0).ok_or(Redo)?; N];
-    for (i, value) in values.iter_mut().enumerate().skip(1) {
-        *value = each(i).ok_or(Redo)?;
-    }
+    let Some(first) = each(0) else { return Err(Redo) };
+    let mut values = [first; N];
+    counted!(for i in 0..(N - 1) {
+        let Some(value) = each(i + 1) else { return Err(Redo) };
+        values[i + 1] = value;
+    });
     Ok(values)
 }
 

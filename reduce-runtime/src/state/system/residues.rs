@@ -147,6 +147,7 @@ impl<T: Whole, M: Modulus> Algebra for Residues<T, M> {
     type Log = bool;
     no_memory!();
 
+    const EMPTY: Self::Log = false;
     const EXACT: bool = true;
 
     #[inline(always)]

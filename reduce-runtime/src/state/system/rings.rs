@@ -1,11 +1,12 @@
 //! (+, ×), on numbers and on the user's own semirings.
 
-use super::drift::Drift;
+use super::drift::{Drift, norm};
 use super::row::{Entry, Row};
-use super::{Algebra, Crossing, all};
+use super::{Algebra, Crossing};
 use crate::algebra::Redo;
 use crate::algebra::operand::Operand;
 use crate::algebra::ring::{Field, Ring, Subtracts};
+use crate::lean::counted;
 use crate::order::{NEGLIGIBLE, VANISHED};
 use std::marker::PhantomData;
 
@@ -17,21 +18,12 @@ pub trait Lawful {}
 
 impl<R: Ring> Lawful for Rings<R> {}
 
-/// What has happened to the gains of floats.
-#[derive(Clone, Copy, Default)]
-pub struct Range {
-    /// Whether one has lost digits at the bottom of the range.
-    underflowed: bool,
-    /// Whether one has grown, so that the lost digits might have come to matter.
-    grew: bool,
-}
-
-impl Range {
-    #[inline(always)]
-    fn or(self, other: Self) -> Self {
-        Self { underflowed: self.underflowed | other.underflowed, grew: self.grew | other.grew }
-    }
-}
+/// What has happened to the gains of floats, as the bits of a word. Unoptimized code is slow to copy a struct with a byte in it.
+type Range = u64;
+/// One has lost digits at the bottom of the range.
+const UNDERFLOWED: Range = 1;
+/// One has grown, so that the lost digits might have come to matter.
+const GREW: Range = 2;
 
 impl<R: Ring> Algebra for Rings<R> {
     type Of = R::Of;
@@ -41,6 +33,7 @@ impl<R: Ring> Algebra for Rings<R> {
     type Log = Range;
     type Memory<const N: usize> = Drift<R, N>;
 
+    const EMPTY: Self::Log = 0;
     const EXACT: bool = R::EXACT;
 
     #[inline(always)]
@@ -65,15 +58,15 @@ impl<R: Ring> Algebra for Rings<R> {
     }
     #[inline(always)]
     fn watch(self) -> Range {
-        Range::default()
+        0
     }
     #[inline(always)]
     fn note(self, log: Range, watch: Range) -> Range {
-        log.or(watch)
+        log | watch
     }
     #[inline]
     fn memory<const N: usize>(self, start: [R::Of; N], strips: usize) -> Drift<R, N> {
-        Drift::new(start.map(R::lift), strips)
+        Drift::new(lifted(start), strips)
     }
 
     #[inline]
@@ -83,42 +76,63 @@ impl<R: Ring> Algebra for Rings<R> {
         before: [R::Of; N],
         strip: Crossing<'_, Self, N, impl Fn(usize, usize) -> Entry<R>>,
     ) -> Result<[R::Of; N], Redo> {
-        let before = all(|i: usize| Some(R::lift(before[i])))?;
-        let range = strip.steady.unwrap_or(strip.log);
+        let (lifted, range) = (lifted::<R, N>(before), if let Some(range) = strip.steady { range } else { strip.log });
         // Arithmetic on subnormal numbers is slow on some CPUs.
         let act = |gain: R, value: R| {
-            value.times(if range.underflowed && gain.size() < f64::MIN_POSITIVE { R::ZERO } else { gain })
+            value.times(if range & UNDERFLOWED != 0 && gain.size() < f64::MIN_POSITIVE { R::ZERO } else { gain })
         };
-        let after = all(|i: usize| Some(strip.sum(i, &before, strip.offsets[i], act, R::plus)))?;
-        if R::ROUNDS {
-            let matters =
-                |i: usize| before.iter().any(|value| value.size() * VANISHED > after[i].size().max(NEGLIGIBLE));
-            if range.underflowed && (range.grew || (0..N).any(matters)) {
-                return Err(Redo);
-            }
-            drift.follow(&strip, &before, &after)?;
-        }
-        all(|i: usize| after[i].lower())
+        let (mut after, mut lowered) = (lifted, before);
+        counted!(for i in 0..N {
+            after[i] = strip.sum(i, &lifted, strip.offsets[i], act, R::plus);
+            let is_lost = R::ROUNDS
+                && range & UNDERFLOWED != 0
+                && (range & GREW != 0 || norm(&lifted) * VANISHED > after[i].size().max(NEGLIGIBLE));
+            let (Some(value), false) = (after[i].lower(), is_lost) else { return Err(Redo) };
+            lowered[i] = value;
+        });
+        if R::ROUNDS && !drift.follows(&strip, &lifted, &after) { Err(Redo) } else { Ok(lowered) }
     }
 }
 
+#[inline]
+fn lifted<R: Ring, const N: usize>(values: [R::Of; N]) -> [R; N] {
+    let mut lifted = [R::ZERO; N];
+    counted!(for i in 0..N {
+        lifted[i] = R::lift(values[i]);
+    });
+    lifted
+}
+
 impl<R: Ring<Of = T>, T: Copy, const N: usize> Row<Rings<R>, T, N> {
+    /// Scales the gains by `factor` as `scale` does, which `grows` them or not.
     #[inline(always)]
-    fn by(self, factor: R, grows: bool, scale: impl Fn(R, R) -> R) -> Self {
+    fn by(self, factor: R, grows: bool, scale: impl Fn(R) -> R + Copy) -> Self {
         let mut range = self.watch;
-        let change = |gain: R| {
-            let scaled = scale(gain, factor);
-            let underflowed = (scaled.size() < f64::MIN_POSITIVE) & (gain.size() != 0.0) & (factor.size() != 0.0);
-            range = range.or(Range { underflowed, grew: grows });
-            scaled
-        };
-        self.scaled(change, scale(self.offset, factor)).watching(range)
+        let row = self.scaled(
+            #[inline(always)]
+            |gain| {
+                let scaled = scale(gain);
+                let underflowed = (scaled.size() < f64::MIN_POSITIVE) & (gain.size() != 0.0) & (factor.size() != 0.0);
+                range |= (underflowed as Range * UNDERFLOWED) | (grows as Range * GREW);
+                scaled
+            },
+            scale(self.offset),
+        );
+        row.watching(range)
     }
 
     #[inline(always)]
     pub fn times(self, operand: impl Operand<T>) -> Self {
         let factor = R::lift(operand.value());
-        self.by(factor, factor.size() > 1.0, R::times)
+        if const { N == 0 } {
+            return Self { offset: self.offset.times(factor), ..self };
+        }
+        self.by(
+            factor,
+            factor.size() > 1.0,
+            #[inline(always)]
+            move |value| value.times(factor),
+        )
     }
 
     #[inline(always)]
@@ -127,7 +141,12 @@ impl<R: Ring<Of = T>, T: Copy, const N: usize> Row<Rings<R>, T, N> {
         R: Field,
     {
         let divisor = R::lift(operand.value());
-        self.by(divisor, divisor.size() < 1.0, R::over)
+        self.by(
+            divisor,
+            divisor.size() < 1.0,
+            #[inline(always)]
+            move |value| value.over(divisor),
+        )
     }
 
     #[inline(always)]
@@ -153,7 +172,7 @@ impl<R: Ring<Of = T>, T: Copy, const N: usize> Row<Rings<R>, T, N> {
 
     #[inline(always)]
     pub fn with_step(self, other: Self) -> Self {
-        self.joined(other).watching(self.watch.or(other.watch))
+        self.joined(other).watching(self.watch | other.watch)
     }
 
     #[inline(always)]

@@ -2,6 +2,7 @@
 
 use super::Algebra;
 use crate::algebra::operand::Lifted;
+use crate::lean::unrolled;
 use std::marker::PhantomData;
 
 #[derive(Clone, Copy)]
@@ -23,7 +24,7 @@ impl<G> Entry<G> {
 }
 
 /// The join of the offset and of each gain applied to its variable. It stands for a `T`. Each algebra
-/// adds the operators that are linear in it.
+/// adds the operators that are linear in it. A row of no gains has only the offset.
 #[derive(Clone, Copy)]
 pub struct Row<A: Algebra, T, const N: usize> {
     pub(super) algebra: A,
@@ -47,29 +48,35 @@ impl<A: Algebra, T, const N: usize> Row<A, T, N> {
     /// Changes every gain that is not zero, and sets the offset.
     #[inline(always)]
     pub(super) fn scaled(mut self, mut change: impl FnMut(A::Gain) -> A::Gain, offset: A::Offset) -> Self {
-        for entry in &mut self.gains {
-            if !matches!(entry, Entry::Zero) {
-                *entry = Entry::Kept(change(entry.gain(self.algebra)));
+        unrolled!(for j in 0..N {
+            let entry = &mut self.gains[j];
+            match *entry {
+                Entry::Zero => {}
+                Entry::One => *entry = Entry::Kept(change(self.algebra.one())),
+                Entry::Kept(gain) => *entry = Entry::Kept(change(gain)),
             }
-        }
-        Self { offset, ..self }
+        });
+        self.offset = offset;
+        self
     }
 
     #[inline(always)]
-    pub(super) fn offset_by(self, offset: A::Offset) -> Self {
-        Self { offset: self.algebra.join(self.offset, offset), ..self }
+    pub(super) fn offset_by(mut self, offset: A::Offset) -> Self {
+        self.offset = self.algebra.join(self.offset, offset);
+        self
     }
 
     #[inline(always)]
     pub(super) fn joined(mut self, other: Self) -> Self {
         let algebra = self.algebra;
-        for (ours, theirs) in self.gains.iter_mut().zip(&other.gains) {
-            *ours = match (*ours, *theirs) {
+        unrolled!(for j in 0..N {
+            self.gains[j] = match (self.gains[j], other.gains[j]) {
                 (Entry::Zero, entry) | (entry, Entry::Zero) => entry,
                 (left, right) => Entry::Kept(algebra.join_gains(left.gain(algebra), right.gain(algebra))),
             };
-        }
-        self.offset_by(other.offset)
+        });
+        self.offset = algebra.join(self.offset, other.offset);
+        self
     }
 
     #[inline(always)]

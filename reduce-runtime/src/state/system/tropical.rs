@@ -4,6 +4,7 @@ use super::reach::Reach;
 use super::row::{Entry, Row};
 use super::{Algebra, Crossing, all, no_memory};
 use crate::algebra::Redo;
+use crate::algebra::gauge::Gauge;
 use crate::algebra::line::{Line, Point};
 use crate::algebra::number::{LineOf, Near, Number, Wide, is_nan};
 use crate::algebra::operand::Operand;
@@ -32,6 +33,7 @@ impl<T: Number, const MIN: bool> Algebra for Tropical<T, MIN> {
     type Log = Reach<<LineOf<T> as Line<T>>::Gauge>;
     no_memory!();
 
+    const EMPTY: Self::Log = Reach::of(<LineOf<T> as Line<T>>::Gauge::NONE);
     const EXACT: bool = !T::SCALAR_FACTS.is_float;
     const SLOW: bool = T::SCALAR_FACTS.is_float;
 
@@ -41,7 +43,7 @@ impl<T: Number, const MIN: bool> Algebra for Tropical<T, MIN> {
     }
     #[inline(always)]
     fn one(self) -> Near<T> {
-        Near::<T>::default()
+        Near::<T>::ZERO
     }
     #[inline(always)]
     fn nothing(self) -> Near<T> {
@@ -57,7 +59,7 @@ impl<T: Number, const MIN: bool> Algebra for Tropical<T, MIN> {
     }
     #[inline(always)]
     fn watch(self) -> Self::Watch {
-        Reach::default()
+        Self::EMPTY
     }
     #[inline(always)]
     fn note(self, log: Self::Log, watch: Self::Watch) -> Self::Log {
@@ -91,7 +93,7 @@ impl<T: Number, const MIN: bool> Algebra for Tropical<T, MIN> {
 impl<T: Number, const MIN: bool, const N: usize> Row<Tropical<T, MIN>, T, N> {
     #[inline(always)]
     fn shifted(self, by: Near<T>, subtracts: bool) -> Self {
-        let is_signed: bool = LineOf::<T>::wide(LineOf::<T>::ENDS[0]) < Wide::<T>::default();
+        let is_signed: bool = LineOf::<T>::wide(LineOf::<T>::ENDS[0]) < Wide::<T>::ZERO;
         let shift = Tropical::<T, MIN>::mirrored(if subtracts { by.negated() } else { by });
         self.scaled(|gain| gain.plus(shift), self.offset.plus(shift))
             .watching(self.watch.moved(by, subtracts | is_signed))

@@ -38,7 +38,11 @@ macro_rules! atomics {
             }
             #[inline(always)]
             fn update(cell: &Self::Cell, change: impl Fn($t) -> $t) -> $t {
-                $decode(cell.update(Relaxed, Relaxed, |old| $encode(change($decode(old)))))
+                let mut old = cell.load(Relaxed);
+                while let Err(other) = cell.compare_exchange_weak(old, $encode(change($decode(old))), Relaxed, Relaxed) {
+                    old = other;
+                }
+                $decode(old)
             }
             #[inline(always)]
             fn add(cell: &Self::Cell, value: $t) -> $t {

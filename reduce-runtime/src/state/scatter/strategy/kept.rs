@@ -5,6 +5,7 @@ use super::ordered::Log;
 use super::paged::Paged;
 use super::patch::{Patch, Spares};
 use super::privatized::Private;
+use crate::lean::counted;
 use crate::pool::helpers::Helpers;
 use crate::state::scatter::sample::Sample;
 use crate::state::scatter::update::Update;
@@ -37,8 +38,13 @@ impl<L, U: Update<L>> Kept<L, U> {
     }
 
     fn split(&mut self) -> (&mut Private<U::Held>, &mut Aside<U::Held, U::Step>) {
-        let new = || Box::new(Aside { log: Log::EMPTY, pages: Paged::EMPTY, patch: None, spares: None });
-        (&mut self.copy, self.aside.get_or_insert_with(new))
+        match &mut self.aside {
+            Some(aside) => (&mut self.copy, aside),
+            none => (
+                &mut self.copy,
+                none.insert(Box::new(Aside { log: Log::EMPTY, pages: Paged::EMPTY, patch: None, spares: None })),
+            ),
+        }
     }
 
     /// Must be called before an update is logged.
@@ -51,6 +57,7 @@ impl<L, U: Update<L>> Kept<L, U> {
     }
 
     /// The same keepers, with nothing done to `len` elements.
+    #[inline(never)]
     pub fn fork(&self, holding: Holding, len: usize) -> Self {
         let (mut fork, width) = (Self::new(self.copy.width()), self.copy.width());
         let (copy, aside) = fork.split();
@@ -67,6 +74,7 @@ impl<L, U: Update<L>> Kept<L, U> {
     }
 
     /// Moves logged updates to the patch or the pages, and returns whether a patch had to take any.
+    #[inline(never)]
     pub fn settle(&mut self, len: usize) -> bool {
         let (copy, Aside { log, pages, patch, .. }) = self.split();
         pages.settle::<L, U>(log);
@@ -74,6 +82,7 @@ impl<L, U: Update<L>> Kept<L, U> {
     }
 
     /// Takes in what a fork with the same holding has kept of the next iterations.
+    #[inline(never)]
     pub fn merge(&mut self, mut later: Self, helpers: Helpers) {
         let ((copy, ours), (later, theirs)) = (self.split(), later.split());
         ours.pages.merge::<L, U>(&mut theirs.pages, helpers);
@@ -82,6 +91,7 @@ impl<L, U: Update<L>> Kept<L, U> {
     }
 
     /// Applies all but the log to `elements`.
+    #[inline(never)]
     pub fn apply<E>(&mut self, elements: &mut [E], helpers: Helpers, apply_run: ApplyRun<'_, E, U::Held>) {
         let (copy, Aside { pages, patch, .. }) = self.split();
         copy.apply(elements, helpers, apply_run);
@@ -92,11 +102,13 @@ impl<L, U: Update<L>> Kept<L, U> {
     }
 
     /// Adds what has been logged to `sample`, which may lead to patches.
+    #[inline(never)]
     pub fn sample(&mut self, sample: &mut Sample) {
         let (aside, mut cells) = (self.split().1, Vec::new());
-        for (cell, _) in &aside.log.cells {
-            cells.push(*cell);
-        }
+        let logged = &*aside.log.cells;
+        counted!(for update in 0..(logged.len()) {
+            cells.push(logged[update].0);
+        });
         sample.add_cells(cells);
         if aside.spares.is_none() {
             aside.spares = Some(Spares::default());

@@ -23,6 +23,7 @@ pub mod shared;
 
 use super::route::Route;
 use super::update::Update;
+use crate::lean::{counted, drain};
 use ordered::Log;
 
 /// The cells of a part, and what is done to them.
@@ -46,60 +47,59 @@ impl<R: Route, U: Update<R::Leaf>> Cells<R, U> {
     #[inline(always)]
     #[track_caller]
     pub fn step(self, element: &mut R::Element, d: usize, step: U::Step) {
-        self.route.visit(
-            element,
-            d,
-            #[inline(always)]
-            |leaf| self.update.step(leaf, step),
-        );
+        self.update.step(self.route.leaf(element, d), step);
     }
 
     /// Applies `held` to the leaves from `first` on, and leaves nothing in it.
     #[inline(always)]
     pub fn apply_row(self, element: &mut R::Element, first: usize, held: &mut [U::Held]) {
-        let mut d = 0;
-        while d < held.len() {
-            let held = std::mem::replace(&mut held[d], U::nothing());
-            self.route.visit(element, first + d, |leaf| self.update.apply(leaf, held));
-            d += 1;
-        }
+        counted!(for d in 0..(held.len()) {
+            self.update.apply(self.route.leaf(element, first + d), std::mem::replace(&mut held[d], U::nothing()));
+        });
     }
 
     /// As `apply_row`, for the cells from `first` on. Those past the last element hold nothing.
     pub fn apply_run(self, elements: &mut [R::Element], first: usize, held: &mut [U::Held]) {
         let width = self.width();
-        let (head, mut next) = (((width - first % width) % width).min(held.len()), first / width);
+        let (k, d) = (first / width, first % width);
+        let head = if const { matches!(R::WIDTH, Some(1)) } || d == 0 { 0 } else { (width - d).min(held.len()) };
         let (head, held) = held.split_at_mut(head);
-        if first % width > 0 {
-            self.apply_row(&mut elements[next], first % width, head);
-            next += 1;
+        if const { !matches!(R::WIDTH, Some(1)) } && d > 0 {
+            self.apply_row(&mut elements[k], d, head);
         }
-        let rows = (held.len() / width).min(elements.len() - next);
-        let ((whole, tail), (elements, later)) = (held.split_at_mut(rows * width), elements[next..].split_at_mut(rows));
-        let mut k = 0;
-        while k < rows {
-            self.apply_row(&mut elements[k], 0, &mut whole[k * width..(k + 1) * width]);
-            k += 1;
-        }
-        if let [element, ..] = later {
-            self.apply_row(element, 0, tail);
+        let elements = elements.split_at_mut(k + usize::from(d > 0)).1;
+        let rows = (held.len() / width).min(elements.len());
+        let (whole, tail) = held.split_at_mut(rows * width);
+        counted!(for k in 0..rows {
+            counted!(for d in 0..width {
+                self.update.apply(
+                    self.route.leaf(&mut elements[k], d),
+                    std::mem::replace(&mut whole[k * width + d], U::nothing()),
+                );
+            });
+        });
+        if const { !matches!(R::WIDTH, Some(1)) } && rows < elements.len() {
+            self.apply_row(&mut elements[rows], 0, tail);
         }
     }
 
     /// Applies the updates in `log`, and leaves it empty.
     pub fn apply_log(self, elements: &mut [R::Element], log: &mut Log<U::Step>) {
-        for (cell, step) in log.cells.drain(..) {
-            self.step(&mut elements[cell / self.width()], cell % self.width(), step);
-        }
-        for (k, d, step) in log.ragged.drain(..) {
-            self.step(&mut elements[k], d, step);
+        let width = self.width();
+        drain(
+            &mut log.cells,
+            #[inline(always)]
+            |(cell, step)| self.step(&mut elements[cell / width], cell % width, step),
+        );
+        if const { R::WIDTH.is_none() } {
+            drain(&mut log.ragged, |(k, d, step)| self.step(&mut elements[k], d, step));
         }
     }
 }
 
 /// Merges `later` into `held`, cell by cell, and leaves nothing in it.
 pub fn merge_run<L, U: Update<L>>(held: &mut [U::Held], later: &mut [U::Held]) {
-    for (held, later) in held.iter_mut().zip(later) {
-        U::merge(held, std::mem::replace(later, U::nothing()));
-    }
+    counted!(for cell in 0..(held.len().min(later.len())) {
+        U::merge(&mut held[cell], std::mem::replace(&mut later[cell], U::nothing()));
+    });
 }

@@ -1,6 +1,8 @@
 //! The strategy `ordered`: a fork lists its updates, and the lists are applied in iteration order. Floats
 //! get the plain loop's bits.
 
+use crate::lean::drain;
+
 #[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Log<S> {
     /// By cell.
@@ -23,23 +25,15 @@ impl<S> Log<S> {
 
     /// Moves the updates of `other`, whose element `k` has `width` leaves and is our `place(k)`. Those of one leaf stay in order.
     pub fn take(&mut self, other: &mut Self, width: usize, place: &dyn Fn(usize) -> usize) {
-        for (cell, step) in other.cells.drain(..) {
-            self.ragged.push((place(cell / width), cell % width, step));
-        }
-        for (k, d, step) in other.ragged.drain(..) {
-            self.ragged.push((place(k), d, step));
-        }
+        drain(&mut other.cells, |(cell, step)| self.ragged.push((place(cell / width), cell % width, step)));
+        drain(&mut other.ragged, |(k, d, step)| self.ragged.push((place(k), d, step)));
     }
 
     /// Takes the updates out, for elements of `width` leaves.
     pub fn queue(&mut self, width: usize) -> Queue<S> {
         let mut queue = Queue { steps: Vec::with_capacity(self.len()), places: Vec::with_capacity(self.len()) };
-        for (cell, step) in self.cells.drain(..) {
-            queue.push(cell / width, cell % width, step);
-        }
-        for (k, d, step) in self.ragged.drain(..) {
-            queue.push(k, d, step);
-        }
+        drain(&mut self.cells, |(cell, step)| queue.push(cell / width, cell % width, step));
+        drain(&mut self.ragged, |(k, d, step)| queue.push(k, d, step));
         last_first(&mut queue.places);
         queue
     }

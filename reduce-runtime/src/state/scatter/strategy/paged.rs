@@ -3,6 +3,7 @@
 use super::kept::ApplyRun;
 use super::ordered::Log;
 use super::{SHARE, merge_run};
+use crate::lean::{counted, drain, refill};
 use crate::pool::helpers::Helpers;
 use crate::state::scatter::update::Update;
 
@@ -16,10 +17,8 @@ impl<H> Paged<H> {
     pub const EMPTY: Self = Self(Vec::new());
 
     pub fn new(cells: usize) -> Self {
-        let mut pages = Vec::with_capacity(cells.div_ceil(PAGE));
-        while pages.len() * PAGE < cells {
-            pages.push(Vec::new());
-        }
+        let mut pages = Vec::new();
+        refill(&mut pages, cells.div_ceil(PAGE), Vec::new);
         Self(pages)
     }
 
@@ -28,22 +27,22 @@ impl<H> Paged<H> {
         if self.0.is_empty() {
             return;
         }
-        for (cell, step) in log.cells.drain(..) {
-            let page = &mut self.0[cell / PAGE];
+        let pages = &mut *self.0;
+        drain(&mut log.cells, |(cell, step)| {
+            let page = &mut pages[cell / PAGE];
             if page.is_empty() {
-                page.reserve_exact(PAGE);
-                page.resize_with(PAGE, U::nothing);
+                refill(page, PAGE, U::nothing);
             }
-            U::hold(&mut page[cell % PAGE], step);
-        }
+            U::hold(&mut (**page)[cell % PAGE], step);
+        });
     }
 
     pub fn merge<L, U: Update<L, Held = H>>(&mut self, later: &mut Self, helpers: Helpers) {
         let merge = |pages: &mut [Vec<H>], later: &mut [Vec<H>]| {
-            for number in 0..pages.len() {
+            counted!(for number in 0..(pages.len()) {
                 let (page, mut later) = (&mut pages[number], std::mem::take(&mut later[number]));
                 if page.is_empty() { *page = later } else { merge_run::<L, U>(page, &mut later) }
-            }
+            });
         };
         // SAFETY: only parts of sinks are passed.
         unsafe { helpers.zip((&mut self.0, SHARE / PAGE), (&mut later.0, SHARE / PAGE), &merge) };
@@ -51,13 +50,11 @@ impl<H> Paged<H> {
 
     pub fn apply<E>(&mut self, elements: &mut [E], width: usize, helpers: Helpers, apply_run: ApplyRun<'_, E, H>) {
         let apply = |elements: &mut [E], pages: &mut [Vec<H>]| {
-            let mut number = 0;
-            while number < pages.len() {
+            counted!(for number in 0..(pages.len()) {
                 if !pages[number].is_empty() {
                     apply_run(elements, number * PAGE, &mut std::mem::take(&mut pages[number]));
                 }
-                number += 1;
-            }
+            });
         };
         // SAFETY: only parts of sinks are passed.
         unsafe { helpers.zip((elements, SHARE), (&mut self.0, SHARE / PAGE * width.max(1)), &apply) };

@@ -8,6 +8,7 @@
 
 use super::ordered::Log;
 use super::privatized::Private;
+use crate::lean::drain;
 use crate::order::PATCH_REACH;
 use crate::state::scatter::update::Update;
 use std::ops::Range;
@@ -90,9 +91,11 @@ impl<H> Patch<H> {
         }
         let (reach, wanted) = self.span.grow(cells.len(), &|update| cells[update].0 / width, width, len, copy.len());
         copy.cover(wanted, U::nothing);
-        for (cell, step) in log.cells.extract_if(self.span.far.., |(cell, _)| reach.contains(&(*cell / width))) {
-            U::hold(&mut copy.row(cell / width)[cell % width], step);
-        }
+        let mut later = log.cells.split_off(self.span.far);
+        drain(&mut later, |(cell, step)| match cell / width {
+            k if reach.start <= k && k < reach.end => U::hold(&mut copy.row(k)[cell % width], step),
+            _ => log.cells.push((cell, step)),
+        });
         self.span.far = log.cells.len();
         self.span.far < logged
     }

@@ -3,6 +3,7 @@
 
 use super::kept::ApplyRun;
 use super::{SHARE, merge_run};
+use crate::lean::{borrow, counted, refill};
 use crate::pool::helpers::Helpers;
 use crate::state::scatter::in_bounds;
 use crate::state::scatter::update::Update;
@@ -47,12 +48,13 @@ impl<H> Private<H> {
         let cells = elements.len().strict_mul(self.width());
         // The spare room keeps other threads' copies off our cache lines.
         self.held.reserve(cells.strict_sub(self.held.len()) + PADDING / size_of::<H>().max(1));
-        self.held.resize_with(cells, nothing);
+        refill(&mut self.held, cells, nothing);
         let width = self.width();
         // The cells that were there move up, and the new ones take their places.
-        for cell in (0..if before > 0 { self.len * width } else { 0 }).rev() {
-            self.held.swap(cell, cell + before * width);
-        }
+        let old = if before > 0 { self.len * width } else { 0 };
+        counted!(for moved in 0..old {
+            self.held.swap(old - 1 - moved, old - 1 - moved + before * width);
+        });
         (self.first, self.len) = (elements.start, elements.len());
     }
 
@@ -78,7 +80,7 @@ impl<H> Private<H> {
         assert!(n < self.len, "an element that is covered");
         in_bounds(d, width);
         // SAFETY: `held` never shrinks while it covers an element, and `len` is set only once it has `len * width` cells.
-        unsafe { &mut *self.held.as_mut_ptr().add(n.wrapping_mul(width).wrapping_add(d)) }
+        unsafe { borrow!(&mut H, self.held.as_mut_ptr().add(n.wrapping_mul(width).wrapping_add(d))) }
     }
 
     /// Takes the cells out, and leaves a copy of no elements.

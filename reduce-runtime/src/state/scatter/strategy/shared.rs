@@ -95,8 +95,8 @@ impl<M: Map<Key: Hashed>, P: Parts<M::Value>, H: Hashing> Sinks for Shared<'_, M
         let (Some(table), start) = (self.table.get().filter(|_| !self.own.replaces), self.iterations.start) else {
             return;
         };
-        for (number, (mut key, initial)) in self.own.drain().enumerate() {
-            let rows = [0, 1].map(|element| self.own.parts.take_row(2 * number + element));
+        self.own.drain(&mut |number, mut key, initial, parts| {
+            let rows = [parts.take_row(2 * number), parts.take_row(2 * number + 1)];
             let mut value = Value { first: (start, number), initial, rows };
             loop {
                 match table.entry(key) {
@@ -108,7 +108,7 @@ impl<M: Map<Key: Hashed>, P: Parts<M::Value>, H: Hashing> Sinks for Shared<'_, M
                     Entry::Occupied(mut entry) => break entry.get_mut().absorb::<P>(value),
                 }
             }
-        }
+        });
     }
 
     fn join(&mut self, later: Self, helpers: Helpers) {

@@ -1,19 +1,7 @@
-//! What can pass from one rank to another.
+//! Forks that can leave the process.
 
-use crate::state::sinks::Sinks;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
-/// A type that serde can write and read back. Floats keep their bits.
-#[diagnostic::on_unimplemented(
-    message = "a `{Self}` cannot be sent to other ranks",
-    note = "a result must implement serde's `Serialize` and `Deserialize`, and borrow nothing",
-    note = "for a sum of your own type, or a product at an index, use `custom(…)`"
-)]
-pub trait Wire: Serialize + DeserializeOwned {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Serialize + DeserializeOwned> Wire for T {}
+use super::sinks::Sinks;
+use crate::wire::Wire;
 
 /// Sinks whose forks can be rebuilt on another rank.
 #[diagnostic::on_unimplemented(

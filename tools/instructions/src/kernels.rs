@@ -1,0 +1,105 @@
+//! A loop of each kind, with about one and a half times the instructions that it takes for an item.
+
+use parallel_reduce::parallel_reduce;
+
+pub struct Kernel {
+    pub name: &'static str,
+    pub run: fn(&[f32], &mut [f32]) -> f32,
+    pub most: f64,
+    pub most_unoptimized: f64,
+}
+
+pub const KERNELS: &[Kernel] = &[
+    Kernel { name: "dot", run: dot, most: 99.0, most_unoptimized: 999.0 },
+    Kernel { name: "moments", run: moments, most: 99.0, most_unoptimized: 999.0 },
+    Kernel { name: "argmax", run: argmax, most: 99.0, most_unoptimized: 999.0 },
+    Kernel { name: "horner", run: horner, most: 99.0, most_unoptimized: 999.0 },
+    Kernel { name: "discount", run: discount, most: 99.0, most_unoptimized: 999.0 },
+    Kernel { name: "matvec", run: matvec, most: 99.0, most_unoptimized: 999.0 },
+    Kernel { name: "low_pass", run: low_pass, most: 99.0, most_unoptimized: 999.0 },
+    Kernel { name: "binning", run: binning, most: 99.0, most_unoptimized: 999.0 },
+];
+
+#[parallel_reduce]
+fn dot(x: &[f32], y: &mut [f32]) -> f32 {
+    let mut sum = 0.0;
+    for i in 0..x.len() {
+        sum += x[i] * y[i];
+    }
+    sum
+}
+
+#[parallel_reduce]
+fn moments(x: &[f32], _: &mut [f32]) -> f32 {
+    let (mut sum, mut squares, mut count) = (0.0, 0.0, 0u32);
+    for &x in x {
+        if x > 0.25 {
+            sum += x;
+            squares += x * x;
+            count += 1;
+        }
+    }
+    sum + squares + count as f32
+}
+
+#[parallel_reduce]
+fn argmax(x: &[f32], _: &mut [f32]) -> f32 {
+    let (mut at, mut best) = (0, f32::MIN);
+    for (i, &x) in x.iter().enumerate() {
+        if x > best {
+            best = x;
+            at = i;
+        }
+    }
+    at as f32
+}
+
+#[parallel_reduce]
+fn horner(x: &[f32], _: &mut [f32]) -> f32 {
+    let mut value = 0.0;
+    for &x in x {
+        value = 0.9 * value + x;
+    }
+    value
+}
+
+#[parallel_reduce]
+fn discount(x: &[f32], _: &mut [f32]) -> f32 {
+    let mut value = 0.0;
+    for &x in x {
+        value = value * (0.9 + 0.01 * x) + x;
+    }
+    value
+}
+
+#[parallel_reduce]
+fn matvec(x: &[f32], out: &mut [f32]) -> f32 {
+    let width = 700;
+    for i in 0..x.len() / width {
+        let mut sum = 0.0;
+        for j in 0..width {
+            sum += x[i * width + j] * x[j];
+        }
+        out[i] = sum;
+    }
+    out[0]
+}
+
+#[parallel_reduce]
+fn low_pass(x: &[f32], out: &mut [f32]) -> f32 {
+    let mut level = 0.0;
+    for i in 0..x.len() {
+        level = 0.9 * level + x[i];
+        out[i] = level;
+    }
+    level
+}
+
+#[parallel_reduce]
+fn binning(x: &[f32], _: &mut [f32]) -> f32 {
+    let mut bins = [0.0; 256];
+    for &x in x {
+        bins[usize::from((x.to_bits() >> 8) as u8)] += x;
+    }
+    bins[0]
+}
