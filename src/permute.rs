@@ -3,7 +3,7 @@
 use crate::error::{Error, check_len};
 use crate::map;
 use reduce_macros::library_loops;
-use reduce_runtime::primitives::{Out, by_key, scatter};
+use reduce_runtime::primitives::{Out, by_key, cold_path, scatter};
 use std::hash::Hash;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -56,7 +56,7 @@ pub fn backpermute<T: Clone + Send + Sync>(items: &[T], indices: &[usize]) -> Re
     let Some(first) = items.first() else { return find_outside(indices, 0).map(|()| Vec::new()) };
     let has_missed: AtomicBool = AtomicBool::new(false);
     let miss = || {
-        std::hint::cold_path();
+        cold_path();
         has_missed.store(true, Relaxed);
         first
     };

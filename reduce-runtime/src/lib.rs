@@ -102,6 +102,7 @@ pub mod expansion {
 #[doc(hidden)]
 pub mod primitives {
     pub use crate::algebra::exact::Exact;
+    pub use crate::cpu::cold_path;
     pub use crate::order::BLOCK;
     pub use crate::pool::threads;
     pub use crate::slices::combine::{by_key, scatter};

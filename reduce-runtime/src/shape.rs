@@ -47,6 +47,8 @@ pub struct Shape {
     pub inner: bool,
     /// Whether the body has inner loops or unknown calls, so that even a short loop may be heavy.
     pub costly: bool,
+    /// Whether that is for more than its updates of maps and of lists, so that threads may pay in an unoptimized build.
+    pub may_be_slow: bool,
     /// Roughly the operations in one iteration, if it is not costly.
     pub weight: usize,
     /// Whether some of the body runs only under a condition.
@@ -114,6 +116,7 @@ impl Shape {
         only_sums: false,
         inner: false,
         costly: false,
+        may_be_slow: false,
         weight: 4,
         guarded: false,
         looks_up: false,
@@ -168,8 +171,8 @@ impl Shape {
     }
 
     /// Whether `len` iterations run in plain order, where the inner loops have these lengths.
-    #[inline]
-    pub(crate) fn is_small_nest<const N: usize>(&self, len: usize, inner: [usize; N]) -> bool {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn is_small_nest(&self, len: usize, inner: &[usize]) -> bool {
         self.is_short(len)
             && (!self.nested || inner.iter().all(|&trips| trips < SHORT_INNER_SUM))
             && inner.iter().fold(len, |all, &trips| all.saturating_mul(trips)) < SMALL_NEST

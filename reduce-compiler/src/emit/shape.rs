@@ -49,6 +49,7 @@ impl Emitter<'_> {
             ("only_sums", order.only_sums),
             ("inner", order.is_inner),
             ("costly", cost.weight.is_none()),
+            ("may_be_slow", cost.may_be_slow),
             ("guarded", cost.is_guarded),
             ("looks_up", cost.looks_up),
             ("replays", hazards.replays),

@@ -30,6 +30,8 @@ pub enum Length {
 pub struct Cost {
     /// The operations in an iteration, unless it may be so costly that even a short loop is worth threads.
     pub weight: Option<usize>,
+    /// Whether it has no weight for more than its updates of maps and of lists.
+    pub may_be_slow: bool,
     /// Whether some of the body runs only under a condition.
     pub is_guarded: bool,
     /// Whether the body reads at an index that changes, other than with a unit stride.
@@ -123,8 +125,13 @@ impl Planner<'_> {
             && flat_weight(&|&id| !is_link(tree, id)).is_some_and(|it| it < 4 * LIGHT);
         let length =
             |inner: Id| self.length(Some(tree[inner].kids[0]).filter(|_| tree[inner].kind != Kind::While)?, false);
+        let is_update = |id| updates.clone().chain(self.places.lookups()).any(|it| it == id);
+        let only_hashes = self.places.lookups().next().is_some()
+            && long.clone().next().is_none()
+            && flat_weight(&|&id| !is_update(id)).is_some_and(|it| it < LIGHT);
         Cost {
             weight,
+            may_be_slow: weight.is_none() && !only_hashes,
             is_guarded: tree
                 .ids()
                 .any(|id| matches!(tree[id].kind, Kind::If | Kind::Match | Kind::Binary(Op::And | Op::Or))),

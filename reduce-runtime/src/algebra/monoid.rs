@@ -87,6 +87,11 @@ macro_rules! sums {
             fn combine(left: T, right: T) -> T {
                 T::Arithmetic::add(left, right)
             }
+
+            #[inline(always)]
+            fn combine_in_lane(lane: T, right: T) -> T {
+                T::Arithmetic::add(lane, right)
+            }
         }
     )*};
 }
@@ -178,7 +183,8 @@ impl<M: Monoid<T>, T: Copy> Partial<M, T> {
 
     #[inline(always)]
     pub(crate) fn merge(self, right: Self) -> Self {
-        Self { value: M::combine(self.value, right.value), headroom: self.headroom.then(self.value, right.headroom) }
+        let headroom = if Self::COMMUTES { self.headroom } else { self.headroom.then(self.value, right.headroom) };
+        Self { value: M::combine(self.value, right.value), headroom }
     }
 
     #[inline(always)]
@@ -208,7 +214,8 @@ impl<M: Monoid<T>, T: Copy> Partial<M, T> {
     #[inline(always)]
     pub fn with(self, operand: impl Operand<T>) -> Self {
         let term = operand.value();
-        Self { value: M::combine(self.value, term), headroom: self.headroom.step::<true>(self.value, term) }
+        let headroom = if Self::COMMUTES { self.headroom } else { self.headroom.step::<true>(self.value, term) };
+        Self { value: M::combine(self.value, term), headroom }
     }
 
     /// As `with`, where the operand is on the left.
@@ -220,7 +227,9 @@ impl<M: Monoid<T>, T: Copy> Partial<M, T> {
     #[inline(always)]
     pub fn include(&mut self, operand: impl Operand<T>) {
         let term = operand.value();
-        self.headroom = self.headroom.step::<true>(self.value, term);
+        if !Self::COMMUTES {
+            self.headroom = self.headroom.step::<true>(self.value, term);
+        }
         self.value = M::combine(self.value, term);
     }
 
@@ -233,7 +242,12 @@ impl<M: Monoid<T>, T: Copy> Partial<M, T> {
 impl<M: Monoid<T>, T: Copy, X: Operand<T>> AddAssign<X> for Partial<M, T> {
     #[inline(always)]
     fn add_assign(&mut self, operand: X) {
-        self.include(operand);
+        // This is `include`. With debug information, one more call would cost an unoptimized loop a tenth of its speed.
+        let term = operand.value();
+        if !Self::COMMUTES {
+            self.headroom = self.headroom.step::<true>(self.value, term);
+        }
+        self.value = M::combine(self.value, term);
     }
 }
 

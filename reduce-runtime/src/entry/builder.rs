@@ -7,13 +7,13 @@ use crate::entry::probes::findings::Findings;
 use crate::kernel::call_if;
 use crate::kernel::inner::inner;
 use crate::kernel::outcome::Outcome;
-use crate::kernel::outcome::Ran;
 use crate::kernel::program::{EarlyStages, Loop, Program};
 use crate::kernel::start::{AtHand, Ready, Supply};
 use crate::kernel::tape::Tape;
 use crate::pool::Sharing;
 use crate::report::report;
 use crate::schedule::decide::Call;
+use crate::schedule::decide::Reason;
 use crate::schedule::plan::Plan;
 use crate::schedule::sites::Sites;
 use crate::shape::{Shape, Shaped};
@@ -29,28 +29,34 @@ use crate::state::fold::scan::Scans;
 use crate::state::sinks::Sinks;
 use std::marker::PhantomData;
 
+/// How many of `len` iterations the user's loop runs first.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn head(shape: &Shape, len: usize) -> usize {
+    if !shape.inner {
+        report!(trace, shape, "{len} iterations, of which the first {} run as written", shape.head(len).min(len));
+    }
+    shape.head(len)
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn longest(lengths: &[usize]) -> usize {
+    lengths.iter().copied().max().unwrap_or(0)
+}
+
 impl<S: Source> Indexed<S> {
     /// Starts the user's loop.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn start<'s>(self, shape: &Shape) -> Items<'s, S> {
-        self.items(|len| {
-            if !shape.inner {
-                report!(
-                    trace,
-                    shape,
-                    "{len} iterations, of which the first {} run as written",
-                    shape.head(len).min(len)
-                );
-            }
-            shape.head(len)
-        })
+        let head = head(shape, self.len());
+        self.items(head)
     }
 
     /// As `start`, where the body is light but for inner loops of these lengths.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn start_nest<'s, const N: usize>(self, shape: &Shape, inner: [usize; N]) -> Items<'s, S> {
-        let mut items = self.items(|len| if shape.is_small_nest(len, inner) { len } else { 0 });
-        items.longest_inner = inner.into_iter().max().unwrap_or(0);
+        let head = if shape.is_small_nest(self.len(), &inner) { usize::MAX } else { 0 };
+        let mut items = self.items(head);
+        items.longest_inner = longest(&inner);
         items
     }
 }
@@ -140,9 +146,13 @@ struct Setting {
 }
 
 impl Setting {
-    /// The call of `len` iterations, but for what its state has to tell.
+    /// Leaves the rest to the plain loop, where no executor has been compiled.
+    fn leave(&self, plan: &Plan) -> Progress {
+        self.findings.obstacle(plan).map_or(Reason::AsFast, Reason::Obstacle).progress(plan.shape, 0)
+    }
+
     #[inline]
-    fn call(&self, plan: &Plan, len: Option<usize>, owns_items: bool) -> Call {
+    fn call(&self, plan: &Plan, len: Option<usize>, owns_items: bool, cells: Option<usize>, is_ready: bool) -> Call {
         Call {
             len,
             behind: self.behind,
@@ -151,9 +161,9 @@ impl Setting {
             // An iterator may wait for what a call or a destructor does with the item before, or may make each item anew.
             may_buffer: self.findings.is_stored || !owns_items && plan.shape.call_stage.is_none(),
             longest_inner: if plan.shape.costly { self.longest_inner } else { usize::MAX },
-            cells: None,
+            cells,
             is_bulky: self.findings.is_bulky,
-            is_ready: false,
+            is_ready,
             obstacle: self.findings.obstacle(plan),
         }
     }
@@ -175,99 +185,122 @@ impl<'p, S: Source, D> Handover<'p, S, D> {
 
     /// Names what the loop carries. The shape and the tape are given only for their types.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn carrying<H: Shaped, T, Sc: Scans, F: Fold, K: Sinks>(
+    pub fn carrying<H, T, Sc: Scans, F: Fold, K>(
         self,
         _: H,
         _: T,
         scans: Sc,
         fold: F,
         sinks: K,
-    ) -> Builder<'p, H, S, D, T, Sc, F, K, ()> {
-        Builder { parts: (self, scans, fold, sinks), early: (), types: PhantomData }
+    ) -> Builder<'p, H, S, D, T, Sc, F, K, (), ()> {
+        Builder { parts: (self, scans, fold, sinks), early: (), last: (), sharing: Sharing::ALONE, types: PhantomData }
     }
 }
 
-pub struct Builder<'p, H, S, D, T, Sc, F, K, A> {
+/// It has no bounds, as rustc would prove them again for each call in the user's function.
+pub struct Builder<'p, H, S, D, T, Sc, F, K, A, B> {
     parts: (Handover<'p, S, D>, Sc, F, K),
     early: A,
+    last: B,
+    sharing: Sharing,
     types: PhantomData<fn(H, T)>,
 }
 
-impl<'p, H: Shaped, S: Source, D: Supply<S>, T: Tape, Sc: Scans, F: Fold, K: Sinks, A>
-    Builder<'p, H, S, D, T, Sc, F, K, A>
-where
-    A: EarlyStages<S, T, Sc::Cursors>,
-{
+impl<'p, H, S: Source, D, T, Sc: Scans, F: Fold, K, A> Builder<'p, H, S, D, T, Sc, F, K, A, ()> {
     /// Adds a stage that runs ahead.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn ahead<G>(self, stage: G) -> Builder<'p, H, S, D, T, Sc, F, K, (A, G)>
+    pub fn ahead<G>(self, stage: G) -> Builder<'p, H, S, D, T, Sc, F, K, (A, G), ()>
     where
         G: Fn(Peeked<'_, S>, &mut T, &mut Sc::Cursors) -> bool,
     {
-        Builder { parts: self.parts, early: (self.early, stage), types: PhantomData }
+        Builder { parts: self.parts, early: (self.early, stage), last: (), sharing: Sharing::ALONE, types: PhantomData }
     }
 
     /// Adds the last stage.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    #[expect(clippy::type_complexity, reason = "the tuple is the one list of a loop's types")]
-    pub fn commit<B>(self, last: B) -> Ready<'p, (H, S, T, Sc, F, K, A, B), D>
+    pub fn commit<B>(self, last: B) -> Builder<'p, H, S, D, T, Sc, F, K, A, B>
     where
         B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
     {
-        let Handover { ref piece, ref setting, .. } = self.parts.0;
-        let len = if S::IS_COUNTED { Some(piece.end()) } else { None };
-        let call = setting.call(<(H, S, T, Sc, F, K, A, B)>::PLAN, len, D::OWNS_ITEMS);
-        let Self { parts: (Handover { piece: items, supply, .. }, scans, fold, sinks), early, .. } = self;
-        let mut ready = Ready {
-            program: Loop { scans, fold, early, last, longest_inner: call.longest_inner },
-            items,
-            sinks,
-            supply,
-            call,
-            sharing: Sharing::ALONE,
-        };
-        if const { H::SHAPE.call_stage.is_some() && F::FALLIBLE } {
-            F::forbid_redo(&mut ready.program.fold);
-        }
-        ready
+        Builder { parts: self.parts, early: self.early, last, sharing: Sharing::ALONE, types: PhantomData }
     }
 }
 
-impl<P: Program, D: Supply<P::Source>> Ready<'_, P, D> {
+impl<H, S, D, T, Sc: Scans, F: Fold, K, A, B> Builder<'_, H, S, D, T, Sc, F, K, A, B> {
     /// Lets the loop run on rayon's current pool. rustc quotes the line of a bound that fails, with its comment.
     #[rustfmt::skip]
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn shared(mut self) -> Self
     where
-        P::Source: Send, // not needed under `threads = false`
-        P::Tape: Send, // not needed under `threads = false`
-        P::Scans: Sync + Scans<Carry: Send, Cursors: Send>, // not needed under `threads = false`
-        P::Fold: Sync + Fold<State: Send, Step: Send, Lanes: Send, Part: Send>, // not needed under `threads = false`
-        P::Sinks: Send + Sync, // not needed under `threads = false`
-        P::Early: Sync, // not needed under `threads = false`
-        P::Last: Sync, // not needed under `threads = false`
+        S: Send, // not needed under `threads = false`
+        T: Send, // not needed under `threads = false`
+        Sc: Sync + Scans<Carry: Send, Cursors: Send>, // not needed under `threads = false`
+        F: Sync + Fold<State: Send, Step: Send, Lanes: Send, Part: Send>, // not needed under `threads = false`
+        K: Send + Sync, // not needed under `threads = false`
+        A: Sync, // not needed under `threads = false`
+        B: Sync, // not needed under `threads = false`
     {
-        // SAFETY: those are the bounds.
+        // SAFETY: those are the bounds. `ahead` and `commit`, which add closures, start again from a loop that is alone.
         self.sharing = const { unsafe { Sharing::vouched() } };
         self
     }
+}
+
+impl<'p, H: Shaped, S: Source, D: Supply<S>, T: Tape, Sc: Scans, F: Fold, K: Sinks, A, B>
+    Builder<'p, H, S, D, T, Sc, F, K, A, B>
+where
+    A: EarlyStages<S, T, Sc::Cursors>,
+    B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
+{
+    const PLAN: &'static Plan = <(H, S, T, Sc, F, K, A, B)>::PLAN;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn run(self, sites: &Sites) -> Ran<P> {
+    #[expect(clippy::type_complexity, reason = "the tuple is the one list of a loop's types")]
+    pub(crate) fn ready(mut self) -> Ready<'p, (H, S, T, Sc, F, K, A, B), D> {
+        let (source, _, fold, sinks) = &mut self.parts;
+        if const { H::SHAPE.call_stage.is_some() && F::FALLIBLE } {
+            fold.forbid_redo();
+        }
+        let len = if S::IS_COUNTED { Some(source.piece.end()) } else { None };
+        let call = source.setting.call(Self::PLAN, len, D::OWNS_ITEMS, sinks.cells(), fold.is_ready());
+        let Self { parts: (Handover { piece: items, supply, .. }, scans, fold, sinks), early, last, sharing, .. } =
+            self;
+        Ready {
+            program: Loop { scans, fold, early, last, longest_inner: call.longest_inner },
+            items,
+            sinks,
+            supply,
+            call,
+            sharing,
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn start(self, sites: &Sites) -> Outcome<F::State, Sc::Values> {
+        self.ready().start(sites)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn start_inner(self) -> Outcome<F::State, Sc::Values> {
+        inner(self.ready())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn run(self, sites: &Sites) -> Outcome<F::State, Sc::Values> {
         call_if!(
-            P::PLAN.needs_executor(),
+            Self::PLAN.needs_executor(),
             Self::start,
             (self, sites),
-            Outcome { progress: self.call.leave(P::SHAPE), carried: None }
+            Outcome { progress: self.parts.0.setting.leave(Self::PLAN), carried: None }
         )
     }
 
     /// Runs an inner loop. The compiler's own vectors serve exact operators.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn run_inner(self) -> Ran<P> {
+    pub fn run_inner(self) -> Outcome<F::State, Sc::Values> {
         call_if!(
-            P::PLAN.is_counted && !P::Fold::EXACT && !P::Fold::DECLINES,
-            inner::<P, D>,
+            S::IS_COUNTED && !F::EXACT && !F::DECLINES,
+            Self::start_inner,
             (self),
             Outcome { progress: Progress::plain(usize::MAX), carried: None }
         )

@@ -326,7 +326,7 @@ impl<P: Program> LastStage<'_, '_, P> {
                     &mut cursors,
                     sinks,
                     &mut step,
-                    program.has_short_rows(),
+                    P::TELLS_ROWS && program.has_short_rows(),
                 );
                 if P::LISTS_ADDENDS {
                     addends[i.wrapping_sub(first)] = MaybeUninit::new(P::Fold::addend(&step));
@@ -346,12 +346,7 @@ impl<P: Program> LastStage<'_, '_, P> {
                     }
                     kept[offset] = std::mem::replace(&mut step, fold.blank());
                 } else {
-                    fold.renew(
-                        lanes,
-                        (offset / LANES) as u32,
-                        if P::Fold::LANED { offset % LANES } else { 0 },
-                        &mut step,
-                    );
+                    fold.renew(lanes, offset, &mut step);
                     if const { P::Fold::ENDS_ROUNDS && !TAIL } && offset % LANES == LANES - 1 {
                         fold.end_round(lanes, (offset / LANES) as u32);
                     }

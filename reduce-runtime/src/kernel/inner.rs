@@ -37,9 +37,9 @@ fn inlined<P: Program, D>(Ready { program, items, sinks, .. }: &mut Ready<'_, P,
 pub fn inner<P: Program, D>(mut ready: Ready<'_, P, D>) -> Ran<P> {
     let (len, behind, values) =
         (ready.items.end(), ready.call.behind, P::Scans::values(&ready.program.scans.cursors()));
-    if ready.call.obstacle.is_some() || len < const { P::SHAPE.short() } && ready.program.fold.is_ready() {
+    if ready.call.obstacle.is_some() || len < const { P::SHAPE.short() } && ready.call.is_ready {
         return Outcome { progress: Progress::plain(usize::MAX), carried: None };
-    } else if !ready.program.fold.is_ready() {
+    } else if !ready.call.is_ready {
         return Outcome { progress: Progress::after(behind, 0), carried: None };
     }
     let state = if P::INLINES_ROWS && len < SHORTEST_CALLED && len <= P::SHAPE.block {

@@ -6,25 +6,23 @@ use super::in_order::in_order;
 use super::outcome::{Outcome, Ran};
 use super::program::{Loop, Program, Step};
 use crate::pool::{Sharing, stack};
-use crate::schedule::decide::{Call, Schedule, shortcut};
+use crate::schedule::decide::{Call, Schedule};
 use crate::schedule::driver::Job;
 use crate::schedule::sites::Sites;
 use crate::schedule::table::AnySinks;
 use crate::source::Source;
 use crate::source::items::Progress;
 use crate::source::piece::Piece;
-use crate::state::fold::Fold;
-use crate::state::sinks::Sinks;
 use crate::tuning::BULKY_STEP;
 
 /// A loop with all that one call of it needs.
 pub struct Ready<'p, P: Program, D> {
-    pub(crate) program: Loop<P>,
-    pub(crate) items: Piece<'p, P::Source>,
-    pub(crate) sinks: P::Sinks,
-    pub(crate) supply: D,
-    pub(crate) call: Call,
-    pub(crate) sharing: Sharing,
+    pub program: Loop<P>,
+    pub items: Piece<'p, P::Source>,
+    pub sinks: P::Sinks,
+    pub supply: D,
+    pub call: Call,
+    pub sharing: Sharing,
 }
 
 /// Where a loop's items come from.
@@ -74,32 +72,30 @@ impl<P: Program, D: Supply<P::Source>> Ready<'_, P, D> {
 
     /// Runs one call, or some of it. This is inlined into the user's function, so that a short loop is soon back there.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn start(mut self, sites: &Sites) -> Ran<P> {
-        let mut call = Call { cells: self.sinks.cells(), is_ready: self.program.fold.is_ready(), ..self.call };
-        let head = if const { P::PLAN.has_costly_head() } { call.keep_to_head(P::PLAN) } else { None };
-        let (plan, site, sharing) = (P::PLAN, sites.of(D::run::<P> as *const ()), self.sharing);
-        let glance = site.glance(plan.shape, call.len, sharing);
-        let mut ran = match shortcut(plan, &call, glance) {
+    pub fn start(mut self, sites: &Sites) -> Ran<P> {
+        let job = Job::new(P::PLAN, &self.call, sites, D::run::<P> as *const (), self.sharing);
+        let mut ran = match job.shortcut {
             Some(Schedule::AsWritten(reason)) => {
-                Outcome { progress: reason.progress(plan.shape, call.behind), carried: None }
+                Outcome { progress: reason.progress(P::SHAPE, job.call.behind), carried: None }
             }
             Some(Schedule::InOrder) if const { P::PLAN.has_in_order() } => call_if!(
                 P::PLAN.is_counted && P::PLAN.has_in_order(),
                 in_order::<P>,
-                (&self.program, &mut self.items, &mut self.sinks, &call),
+                (&self.program, &mut self.items, &mut self.sinks, &job.call),
                 unreachable!()
             ),
-            shortcut => {
+            _ => {
                 // Only this path needs the loop in memory. On the others its fields stay in registers.
-                let (ready, job) = (&mut { self }, &Job { plan, call, site, glance, shortcut, sharing });
-                match if Self::MAY_NEED_ROOM { plan.room(call.is_bulky || Self::HAS_BULKY_STEPS) } else { None } {
+                let (ready, job) = (&mut { self }, &{ job });
+                match if Self::MAY_NEED_ROOM { P::PLAN.room(job.call.is_bulky || Self::HAS_BULKY_STEPS) } else { None }
+                {
                     Some(room) => call_if!(Self::MAY_NEED_ROOM, Self::with_room, (ready, job, room), unreachable!()),
                     None => D::run(ready, job),
                 }
             }
         };
         if const { P::PLAN.has_costly_head() }
-            && let Some((len, left)) = head
+            && let Some((len, left)) = job.head
         {
             ran.progress.end_head(len, left);
         }

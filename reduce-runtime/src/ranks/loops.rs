@@ -5,13 +5,16 @@
 
 use super::link::Link;
 use super::stretch::{Node, Rules, Stretch};
+use crate::entry::builder::Builder;
 use crate::kernel::batches::{State, Summary, Typed};
 use crate::kernel::collector::{Open, Piecework};
 use crate::kernel::handle::Bound;
 use crate::kernel::outcome::{Outcome, Ran};
+use crate::kernel::program::EarlyStages;
 use crate::kernel::program::{Loop, Part, Program, Step};
 use crate::kernel::start::AtHand;
 use crate::kernel::start::Ready;
+use crate::kernel::tape::Tape;
 use crate::pool;
 use crate::pool::helpers::Helpers;
 use crate::pool::pipeline::Flow;
@@ -23,10 +26,13 @@ use crate::schedule::driver::{Driver, Job};
 use crate::schedule::plan::Plan;
 use crate::schedule::profile::{Glance, Site};
 use crate::schedule::table::{Stages, unbox};
+use crate::shape::Shaped;
 use crate::shape::Stretches;
+use crate::source::Item;
 use crate::source::Source;
 use crate::source::items::Items;
 use crate::state::fold::Fold;
+use crate::state::fold::scan::Scans;
 use crate::state::shipped::Shipped;
 use crate::wire::Wire;
 
@@ -251,19 +257,23 @@ where
     state.conclude(&program.fold, plan, sinks, progress)
 }
 
-impl<P: Program> Ready<'_, P, AtHand> {
+impl<H: Shaped, S: Source, T: Tape, Sc: Scans, F: Fold, K: Sinks, A, B> Builder<'_, H, S, AtHand, T, Sc, F, K, A, B>
+where
+    A: EarlyStages<S, T, Sc::Cursors>,
+    B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
+{
     /// Runs a loop of one stage on all the ranks.
-    pub fn run_across(mut self, link: &Link) -> Ran<P>
+    pub fn run_across(self, link: &Link) -> Outcome<F::State, Sc::Values>
     where
-        P::Sinks: Shipped,
-        P::Fold: Fold<Step: Wire, Part: Wire>,
+        K: Shipped,
+        F: Fold<Step: Wire, Part: Wire>,
     {
-        let (plan, call) =
-            (P::PLAN, Call { cells: self.sinks.cells(), is_ready: self.program.fold.is_ready(), ..self.call });
+        let ready = &mut self.ready();
+        let (plan, call) = (<(H, S, T, Sc, F, K, A, B)>::PLAN, ready.call);
         if let Some(reason) = obstacle(plan, &call, link) {
             return Outcome { progress: reason.progress(plan.shape, call.behind), carried: None };
         }
-        let (glance, sharing) = (Glance { is_brief: false, is_hurried: false }, self.sharing);
-        drive(&mut self, &Job { plan, call, site: &Site::new(), glance, shortcut: None, sharing }, link)
+        let (glance, sharing) = (Glance { is_brief: false, is_hurried: false }, ready.sharing);
+        drive(ready, &Job { plan, call, site: &Site::new(), glance, shortcut: None, head: None, sharing }, link)
     }
 }

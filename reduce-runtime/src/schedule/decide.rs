@@ -102,11 +102,6 @@ impl Call {
         Extent { len: self.len, behind: self.behind, stretch: plan.shape.stretch(self.len) }
     }
 
-    /// Leaves the rest to the plain loop, where no executor has been compiled.
-    pub fn leave(&self, shape: &Shape) -> Progress {
-        self.obstacle.map_or(Reason::AsFast, Reason::Obstacle).progress(shape, 0)
-    }
-
     /// The strips of a scan.
     pub fn strips(&self, plan: &Plan) -> usize {
         self.len.map_or(0, |len| len.div_ceil(plan.strip(len)))

@@ -4,10 +4,11 @@ use super::batch::{Batch, Memory};
 use super::budget::Budget;
 use super::copies::{Choice, Outlook};
 use super::cuts::Cuts;
-use super::decide::{Call, Paced, Scatter, Schedule};
+use super::decide::{Call, Paced, Scatter, Schedule, shortcut};
 use super::pacer::{Pace, Pacer};
 use super::plan::Plan;
 use super::profile::{Glance, Site};
+use super::sites::Sites;
 use super::spread::{Enter, Spread};
 use super::table::{AnySinks, Blocks, Erased, Stages};
 use super::totals::Totals;
@@ -35,10 +36,21 @@ pub struct Job<'j> {
     pub glance: Glance,
     /// The schedule, if a [shortcut](super::decide::shortcut) has found it.
     pub shortcut: Option<Schedule>,
+    /// As [`Call::keep_to_head`] gives it.
+    pub head: Option<(usize, usize)>,
     pub sharing: Sharing,
 }
 
-impl Job<'_> {
+impl<'j> Job<'j> {
+    /// Looks for a shortcut. The loop's instance is known by the address of some `code` that is its own.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn new(plan: &'static Plan, call: &Call, sites: &'j Sites, code: *const (), sharing: Sharing) -> Self {
+        let (site, mut call) = (sites.of(code), *call);
+        let head = if plan.has_costly_head() { call.keep_to_head(plan) } else { None };
+        let glance = site.glance(plan.shape, call.len, sharing);
+        Self { plan, call, site, glance, shortcut: shortcut(plan, &call, glance), head, sharing }
+    }
+
     /// Decides on a call that has no shortcut, and lets `run` run it. An error is what is left to the plain loop instead.
     fn pace(&self, run: impl FnOnce(Paced) -> Progress) -> Result<Progress, Progress> {
         match self.site.schedule(self.plan, &self.call, self.glance, self.sharing) {

@@ -76,7 +76,7 @@ impl Plan {
             && !shape.nested
             && keeps_order
             && matches!(shape.stretches, Stretches::Never);
-        !(shape.is_unoptimized && is_plain) || shape.costly || shape.has_own_block || shape.is_checked
+        !(shape.is_unoptimized && is_plain) || shape.may_be_slow || shape.has_own_block || shape.is_checked
     }
 
     /// Whether the loop has one stage and no sinks, and its blocks are never shared. Each is then summarized by itself,

@@ -134,7 +134,7 @@ pub fn by_key<'k, K: Hash + Eq + Sync, T: Clone + Send + Sync, F: Fn(T, T) -> T 
 ) -> impl Iterator<Item = (&'k K, T)> + use<'k, K, T, F> {
     struct Loop;
     impl Shaped for Loop {
-        const SHAPE: &'static Shape = &Shape { costly: true, ..SLICES };
+        const SHAPE: &'static Shape = &Shape { costly: true, may_be_slow: true, ..SLICES };
     }
     static SITES: Sites = Sites::new();
     let mut groups: Groups<&K, Option<T>> = Groups { numbers: HashMap::default(), values: Vec::new() };

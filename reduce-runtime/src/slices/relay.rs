@@ -25,7 +25,7 @@ pub fn relay<R: Sync, T: Send, V: Default + Send>(
 ) {
     struct Loop;
     impl Shaped for Loop {
-        const SHAPE: &'static Shape = &Shape { costly: true, ordered: true, ..SLICES };
+        const SHAPE: &'static Shape = &Shape { costly: true, may_be_slow: true, ordered: true, ..SLICES };
     }
     static SITES: Sites = Sites::new();
     let pass = Mutex::new(pass);

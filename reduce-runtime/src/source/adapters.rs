@@ -27,6 +27,7 @@ impl<'b, M, A: View<'b, M>, B: View<'b, M>> View<'b, M> for Zip<A, B> {
 // SAFETY: the length is the lesser of two that can be trusted, and the two sources share no item.
 unsafe impl<A: Source, B: Source> Source for Zip<A, B> {
     const WRITES: bool = A::WRITES || B::WRITES;
+    const IS_OPEN: bool = A::IS_OPEN || B::IS_OPEN;
     const IS_COUNTED: bool = A::IS_COUNTED && B::IS_COUNTED;
     const WIDEST: usize = if A::WIDEST > B::WIDEST { A::WIDEST } else { B::WIDEST };
     fn position(&self, i: usize) -> u64 {
@@ -170,6 +171,7 @@ impl<'b, M, S: Source + View<'b, M>, const BACKWARDS: bool> View<'b, M> for Wind
 // SAFETY: the constructors keep the window within the inner source, and its map of indices is one to one.
 unsafe impl<S: Source, const BACKWARDS: bool> Source for Window<S, BACKWARDS> {
     const WRITES: bool = S::WRITES;
+    const IS_OPEN: bool = S::IS_OPEN;
     const WIDEST: usize = S::WIDEST;
     fn position(&self, i: usize) -> u64 {
         self.inner.position(if BACKWARDS { self.first.wrapping_sub(i) } else { self.first.wrapping_add(i) })
@@ -220,6 +222,7 @@ impl<'b, M, S: View<'b, M>> View<'b, M> for StepBy<S> {
 // SAFETY: the count is that of the inner indices which are multiples of the step.
 unsafe impl<S: Source> Source for StepBy<S> {
     const WRITES: bool = S::WRITES;
+    const IS_OPEN: bool = S::IS_OPEN;
     fn position(&self, i: usize) -> u64 {
         self.0.position(i.wrapping_mul(self.1.get()))
     }

@@ -13,6 +13,11 @@ pub struct Indexed<S>(pub(super) S);
 
 impl<S: Source> Indexed<S> {
     #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn zip<'s, B: Partner<'s, S>>(self, other: B) -> B::Zipped {
         other.after(self)
     }
@@ -88,7 +93,7 @@ pub struct Every<'s, S> {
 impl<'s, S: Source + 's> Every<'s, S> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn of(indexed: Indexed<S>) -> Self {
-        Self { source: indexed.0, left: 0..indexed.0.len(), beyond: Some(Beyond::default()), lifetime: PhantomData }
+        Self { source: indexed.0, left: 0..indexed.0.len(), beyond: Some(Beyond { taken: 0 }), lifetime: PhantomData }
     }
 
     /// # Safety

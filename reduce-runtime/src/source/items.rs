@@ -62,17 +62,17 @@ impl Progress {
 }
 
 impl<S: Source> Indexed<S> {
-    /// Starts the loop. `head` is given the length, and returns how many items to yield before pausing.
+    /// Starts the loop, which pauses after its `head`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn items<'s>(self, head: impl FnOnce(usize) -> usize) -> Items<'s, S> {
-        let source = self.0;
+    pub(crate) fn items<'s>(self, head: usize) -> Items<'s, S> {
+        let (source, len) = (self.0, self.0.len());
         Items {
             source,
             behind: 0,
-            pause: head(source.len()).min(source.len()),
+            pause: if head < len { head } else { len },
             reached: false,
             is_in_order: false,
-            beyond: Beyond::default(),
+            beyond: Beyond { taken: 0 },
             longest_inner: usize::MAX,
             lifetime: PhantomData,
         }
@@ -133,7 +133,7 @@ impl<'s, S: Source + 's> Items<'s, S> {
     pub fn extend_to_pause<T>(&mut self, list: &mut impl Collected<T>, mut make: impl FnMut(Item<'s, S>) -> T) {
         list.extend(self.until_pause().map(&mut make));
         // A range may have more in store than its length tells.
-        if usize::BITS < 64 || self.source.ends_in_overflow() {
+        if const { usize::BITS < 64 } || const { S::IS_OPEN } && self.source.ends_in_overflow() {
             list.extend(self.map(make));
         }
     }
@@ -146,9 +146,11 @@ impl<'s, S: Source + 's> Iterator for Items<'s, S> {
     fn next(&mut self) -> Option<Item<'s, S>> {
         if self.behind >= self.pause {
             self.reached = true;
-            if (usize::BITS < 64 || self.source.ends_in_overflow()) && self.behind == self.source.len() {
+            if const { usize::BITS < 64 } && self.behind == self.source.len() {
                 // SAFETY: no piece is ever lent an index from the length on.
                 return unsafe { self.beyond.next(&self.source) };
+            } else if const { S::IS_OPEN } && self.behind == self.source.len() && self.source.ends_in_overflow() {
+                crate::algebra::monoid::overflow();
             }
             return None;
         }

@@ -49,7 +49,7 @@ const ONCE: &str = "a leaf gives one source";
 impl<'k, I: IntoSource<'k>> Leaf<I> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn source(self, keep: &'k mut Keep<I::Kept>) -> Indexed<I::Source> {
-        self.0.0.expect(ONCE).into_source(keep)
+        if let Some(items) = self.0.0 { items.into_source(keep) } else { unreachable!("{ONCE}") }
     }
 }
 

@@ -69,6 +69,8 @@ pub unsafe trait Source: Copy + for<'b> View<'b, Lend> + for<'b> View<'b, Peek> 
 
     /// Whether every item is at hand. Those of a plain iterator are not, nor is their number known.
     const IS_COUNTED: bool = true;
+    /// Whether it may [end in an overflow](Self::ends_in_overflow).
+    const IS_OPEN: bool = false;
     /// The bytes of the widest value that [`prefetch`](Self::prefetch) would ask for.
     const WIDEST: usize = 0;
 
@@ -107,7 +109,6 @@ pub type Item<'b, S> = <S as View<'b, Lend>>::Item;
 pub type Peeked<'b, S> = <S as View<'b, Peek>>::Item;
 
 /// The items that follow the first [`len`](Source::len). No loop gets that far into a range where a `usize` has 64 bits.
-#[derive(Default)]
 struct Beyond {
     taken: u64,
 }

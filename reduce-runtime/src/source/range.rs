@@ -154,6 +154,8 @@ progression!(Endless, |this, i| this.start.ahead(i), this.start.far_ahead(i));
 
 // SAFETY: no item is read from memory.
 unsafe impl<T: Integer> Source for Endless<T> {
+    const IS_OPEN: bool = true;
+
     #[inline(always)]
     fn len(&self) -> usize {
         if self.checks_overflow { Counting::half_open(self.start..T::MAX).len } else { usize::MAX }

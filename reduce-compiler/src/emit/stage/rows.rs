@@ -15,6 +15,11 @@ pub fn row(system: &System, scalar: usize) -> TokenStream {
     quote!(#rows[#position])
 }
 
+/// Whether the rows of `system` have a form without gains.
+fn may_be_bare(system: &System) -> bool {
+    system.is_invariant && matches!(system.semiring, Semiring::Ring { .. })
+}
+
 /// The method of a row for an `operation` that takes at most its operand.
 fn method(semiring: Semiring, operation: Operation) -> &'static str {
     match (operation, operation.extreme()) {
@@ -49,7 +54,7 @@ impl Stage<'_> {
         let around = |has_gains| {
             systems.iter().fold(iteration.clone(), |inner, system| self.composed(system, has_gains, &inner))
         };
-        let steady = systems.iter().find(|system| system.is_invariant && system.semiring != Semiring::Machine);
+        let steady = systems.iter().find(|system| may_be_bare(system));
         match steady.filter(|_| self.plan.tuning.has_bare_rows) {
             Some(system) => {
                 let (cursor, whole, bare) = (self.cursor(system.members[0]), around(true), around(false));
@@ -63,7 +68,9 @@ impl Stage<'_> {
     fn composed(&self, system: &System, has_gains: bool, iteration: &TokenStream) -> TokenStream {
         let [cursors, before, table, state] = ["cursors", "before", "table", "state"].map(local);
         let (cursor, rows) = (self.cursor(system.members[0]), numbered("rows", system.members[0]));
-        let gains = if has_gains || !system.is_invariant { system.members.len() } else { 0 };
+        let [get, set] =
+            if has_gains || !may_be_bare(system) { ["row", "set_row"] } else { ["bare", "set_bare"] }.map(item);
+        let positions = Vec::from_iter(0..system.members.len());
         match system.semiring {
             Semiring::Machine => quote! {
                 let (#before, mut #table) = (*#cursors, #cursor.step);
@@ -75,7 +82,11 @@ impl Stage<'_> {
                 }
                 #cursor.step = #table;
             },
-            _ => quote!(let mut #rows = #cursor.step.open::<#gains>(); #iteration #cursor.step.close(#rows);),
+            _ => quote! {
+                let mut #rows = [#(#cursor.step.#get(#positions)),*];
+                #iteration
+                #(#cursor.step.#set(#positions, &#rows[#positions]);)*
+            },
         }
     }
 

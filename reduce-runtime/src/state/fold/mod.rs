@@ -17,6 +17,7 @@ pub mod terms;
 
 use crate::algebra::cancellation::InOrder;
 use crate::algebra::{Redo, halve};
+use crate::order::LANES;
 use std::ops::Range;
 
 /// How the iterations of a loop are summarized, and how summaries are joined.
@@ -67,10 +68,10 @@ pub trait Fold: Sized {
     fn blank(&self) -> Self::Step;
     fn lanes(&self) -> Self::Lanes;
     fn absorb(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: Self::Step);
-    /// Absorbs `step`, and leaves the one for the next iteration in its place.
+    /// Absorbs the step that is `offset` places into its block, and leaves the one for the next iteration in its place.
     #[inline(always)]
-    fn renew(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: &mut Self::Step) {
-        self.absorb(lanes, round, lane, std::mem::replace(step, self.blank()));
+    fn renew(&self, lanes: &mut Self::Lanes, offset: usize, step: &mut Self::Step) {
+        self.absorb(lanes, (offset / LANES) as u32, offset % LANES, std::mem::replace(step, self.blank()));
     }
 
     /// Absorbs what [`renew`](Self::renew) has left in `step`, if it [runs on](Self::RUNS_ON).
@@ -130,8 +131,8 @@ macro_rules! no_addends {
 macro_rules! renew_by_copy {
     () => {
         #[inline(always)]
-        fn renew(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: &mut Self::Step) {
-            self.absorb(lanes, round, lane, *step);
+        fn renew(&self, lanes: &mut Self::Lanes, offset: usize, step: &mut Self::Step) {
+            self.absorb(lanes, (offset / LANES) as u32, if Self::LANED { offset % LANES } else { 0 }, *step);
             *step = self.blank();
         }
     };
@@ -212,9 +213,9 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
         self.1.absorb(&mut lanes.1, round, lane, step.1);
     }
     #[inline(always)]
-    fn renew(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: &mut Self::Step) {
-        self.0.renew(&mut lanes.0, round, lane, &mut step.0);
-        self.1.renew(&mut lanes.1, round, lane, &mut step.1);
+    fn renew(&self, lanes: &mut Self::Lanes, offset: usize, step: &mut Self::Step) {
+        self.0.renew(&mut lanes.0, offset, &mut step.0);
+        self.1.renew(&mut lanes.1, offset, &mut step.1);
     }
 
     #[inline]

@@ -303,8 +303,8 @@ impl<R: Ring, C: Composer<R>> Fold for Recurrence<R, C> {
         lanes.absorb(round, lane, &step);
     }
     #[inline(always)]
-    fn renew(&self, lanes: &mut C, round: u32, lane: usize, step: &mut Affine<R>) {
-        lanes.absorb(round, lane, step);
+    fn renew(&self, lanes: &mut C, offset: usize, step: &mut Affine<R>) {
+        lanes.absorb((offset / LANES) as u32, offset % LANES, step);
         *step = Affine::IDENTITY;
     }
 

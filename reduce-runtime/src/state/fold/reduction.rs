@@ -82,9 +82,11 @@ impl<M: Monoid<T>, T: Scalar, A: Accumulator<M, T>> Fold for Reduction<M, T, A> 
     }
 
     #[inline(always)]
-    fn renew(&self, lanes: &mut Self::Lanes, _: u32, lane: usize, step: &mut Self::Step) {
+    fn renew(&self, lanes: &mut Self::Lanes, offset: usize, step: &mut Self::Step) {
         if !Self::RUNS_ON {
-            (lanes[lane], *step) = (lanes[lane].merge_in_lane(*step), Partial::identity());
+            let lane = &mut lanes[if Self::LANED { offset % LANES } else { 0 }].value;
+            *lane = M::combine_in_lane(*lane, step.value);
+            step.value = M::identity();
         }
     }
 

@@ -21,8 +21,7 @@ fn check<A: Algebra<Of: PartialEq + Debug>>(
     let value = |make: &dyn Fn([Rows<A>; 3]) -> Rows<A>| {
         let scan = system::<3, 9, 0x07_07_07, false, true, _, _>(algebra, [a, b, c]);
         let (mut map, mut state) = (scan.blank(), scan.start(1));
-        let rows = map.open::<3>();
-        map.close([make(rows), rows[1], rows[2]]);
+        map.set_row(0, &make([0, 1, 2].map(|i| map.row(i))));
         scan.cross(&mut state, &map).unwrap();
         state.values[0]
     };

@@ -9,6 +9,7 @@
 //! on the values at the start of the strip. Only the gains that can change are kept: here, the lower
 //! left one. The [`Algebra`] then takes the real values across the strip, or finds that it cannot.
 
+mod bare;
 pub mod bits;
 pub mod clamped;
 mod drift;
@@ -144,27 +145,7 @@ impl<A: Algebra, const N: usize, const K: usize, const KEPT: u64> Map<A, N, K, K
     }
 
     #[inline(always)]
-    fn load<const G: usize>(&self, i: usize, row: &mut Row<A, A::Of, G>) {
-        row.offset = self.offsets[i];
-        if const { G > 0 } && self.has_gains {
-            unrolled!(for j in 0..G {
-                row.gains[j] = Self::entry(&self.gains, i, j);
-            });
-        }
-    }
-
-    #[inline(always)]
-    fn store<const G: usize>(&mut self, i: usize, row: &Row<A, A::Of, G>) {
-        (self.offsets[i], self.log) = (row.offset, self.algebra.note(self.log, row.watch));
-        if const { G > 0 } && self.has_gains {
-            unrolled!(for j in 0..G {
-                self.store_gain(i, j, row.gains[j]);
-            });
-        }
-    }
-
-    #[inline(always)]
-    fn store_gain(&mut self, i: usize, j: usize, entry: Entry<A::Gain>) {
+    fn set_gain(&mut self, i: usize, j: usize, entry: Entry<A::Gain>) {
         if Self::is_kept(i, j) {
             self.gains[Self::slot(i, j)] = entry.gain(self.algebra);
         } else {
@@ -175,23 +156,27 @@ impl<A: Algebra, const N: usize, const K: usize, const KEPT: u64> Map<A, N, K, K
         }
     }
 
-    /// The variables at the start of an iteration. The compiler knows which entries are constant, and
-    /// does no arithmetic on those. `G` is `N`, or may be zero if the map has no gains.
+    /// Variable `i` at the start of an iteration. The compiler knows which entries are constant, and does no arithmetic on those.
     #[inline(always)]
-    pub fn open<const G: usize>(&self) -> [Row<A, A::Of, G>; N] {
-        let mut rows = [Row::of(self.algebra, self.algebra.nothing()); N];
-        unrolled!(for i in 0..N {
-            self.load(i, &mut rows[i]);
-        });
-        rows
+    pub fn row(&self, i: usize) -> Row<A, A::Of, N> {
+        let mut row = Row::of(self.algebra, self.offsets[i]);
+        if self.has_gains {
+            unrolled!(for j in 0..N {
+                row.gains[j] = Self::entry(&self.gains, i, j);
+            });
+        }
+        row
     }
 
-    /// Takes the variables at the end of the iteration.
+    /// Takes variable `i` at the end of the iteration.
     #[inline(always)]
-    pub fn close<const G: usize>(&mut self, rows: [Row<A, A::Of, G>; N]) {
-        unrolled!(for i in 0..N {
-            self.store(i, &rows[i]);
-        });
+    pub fn set_row(&mut self, i: usize, row: &Row<A, A::Of, N>) {
+        (self.offsets[i], self.log) = (row.offset, self.algebra.note(self.log, row.watch));
+        if self.has_gains {
+            unrolled!(for j in 0..N {
+                self.set_gain(i, j, row.gains[j]);
+            });
+        }
     }
 }
 

@@ -124,9 +124,7 @@ impl<R: Ring<Of = T>, T: Copy, const N: usize> Row<Rings<R>, T, N> {
     #[inline(always)]
     pub fn times(self, operand: impl Operand<T>) -> Self {
         let factor = R::lift(operand.value());
-        if const { N == 0 } {
-            return Self { offset: self.offset.times(factor), ..self };
-        }
+
         self.by(
             factor,
             factor.size() > 1.0,

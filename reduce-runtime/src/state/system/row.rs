@@ -24,7 +24,7 @@ impl<G> Entry<G> {
 }
 
 /// The join of the offset and of each gain applied to its variable. It stands for a `T`. Each algebra
-/// adds the operators that are linear in it. A row of no gains has only the offset.
+/// adds the operators that are linear in it.
 #[derive(Clone, Copy)]
 pub struct Row<A: Algebra, T, const N: usize> {
     pub(super) algebra: A,

@@ -5,6 +5,7 @@ use super::ordered::Log;
 use super::paged::Paged;
 use super::patch::{Patch, Spares};
 use super::privatized::Private;
+use super::spare::Memory;
 use crate::lean::counted;
 use crate::pool::helpers::Helpers;
 use crate::state::scatter::sample::Sample;
@@ -25,9 +26,16 @@ pub struct Kept<L, U: Update<L>> {
 pub struct Aside<H, S> {
     pub log: Log<S>,
     pages: Paged<H>,
-    patch: Option<Patch<H>>,
+    patch: Option<Patch>,
     /// Once the loop may use patches.
-    spares: Option<Spares<H>>,
+    spares: Option<Spares>,
+}
+
+impl<H, S> Aside<H, S> {
+    #[inline(never)]
+    fn new() -> Box<Self> {
+        Box::new(Self { log: Log::EMPTY, pages: Paged::EMPTY, patch: None, spares: None })
+    }
 }
 
 impl<L, U: Update<L>> Kept<L, U> {
@@ -40,10 +48,7 @@ impl<L, U: Update<L>> Kept<L, U> {
     fn split(&mut self) -> (&mut Private<U::Held>, &mut Aside<U::Held, U::Step>) {
         match &mut self.aside {
             Some(aside) => (&mut self.copy, aside),
-            none => (
-                &mut self.copy,
-                none.insert(Box::new(Aside { log: Log::EMPTY, pages: Paged::EMPTY, patch: None, spares: None })),
-            ),
+            none => (&mut self.copy, none.insert(Aside::new())),
         }
     }
 
@@ -59,18 +64,17 @@ impl<L, U: Update<L>> Kept<L, U> {
     /// The same keepers, with nothing done to `len` elements.
     #[inline(never)]
     pub fn fork(&self, holding: Holding, len: usize) -> Self {
-        let (mut fork, width) = (Self::new(self.copy.width()), self.copy.width());
-        let (copy, aside) = fork.split();
+        let (width, mut aside) = (self.copy.width(), Aside::new());
+        let mut copy = Private::new(width, Vec::new());
         match (holding, if let Some(aside) = &self.aside { &aside.spares } else { &None }) {
             (Holding::Copy, _) => copy.cover(0..len, U::nothing),
-            (Holding::Pages, _) => aside.pages = Paged::new(len * width),
+            (Holding::Pages, _) => aside.pages.cover(len * width),
             (Holding::Patch, Some(spares)) => {
-                let (patch, memory) = Patch::new(spares);
-                (aside.patch, *copy) = (Some(patch), Private::new(width, memory));
+                copy = Private::new(width, Patch::start(&mut aside.patch, spares).into_vec())
             }
-            (_, spares) => aside.spares = spares.clone(),
+            (_, spares) => aside.spares.clone_from(spares),
         }
-        fork
+        Self { copy, aside: Some(aside) }
     }
 
     /// Moves logged updates to the patch or the pages, and returns whether a patch had to take any.
@@ -97,7 +101,7 @@ impl<L, U: Update<L>> Kept<L, U> {
         copy.apply(elements, helpers, apply_run);
         pages.apply(elements, copy.width(), helpers, apply_run);
         if let Some(patch) = patch.take() {
-            patch.retire(copy.take_memory());
+            patch.retire(Memory::of(copy.take_memory()));
         }
     }
 

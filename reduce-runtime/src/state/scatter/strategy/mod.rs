@@ -20,6 +20,7 @@ pub mod paged;
 pub mod patch;
 pub mod privatized;
 pub mod shared;
+mod spare;
 
 use super::route::Route;
 use super::update::Update;

@@ -16,10 +16,8 @@ pub struct Paged<H>(Vec<Vec<H>>);
 impl<H> Paged<H> {
     pub const EMPTY: Self = Self(Vec::new());
 
-    pub fn new(cells: usize) -> Self {
-        let mut pages = Vec::new();
-        refill(&mut pages, cells.div_ceil(PAGE), Vec::new);
-        Self(pages)
+    pub fn cover(&mut self, cells: usize) {
+        refill(&mut self.0, cells.div_ceil(PAGE), Vec::new);
     }
 
     /// Takes the updates out of `log`, unless this is a copy of nothing.

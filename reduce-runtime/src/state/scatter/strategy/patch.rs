@@ -8,6 +8,7 @@
 
 use super::ordered::Log;
 use super::privatized::Private;
+use super::spare::Memory;
 use crate::lean::drain;
 use crate::order::PATCH_REACH;
 use crate::state::scatter::update::Update;
@@ -18,18 +19,18 @@ use std::sync::{Arc, Mutex};
 const MARGIN: usize = 256;
 
 /// What a patch leaves for the next.
-pub struct Spare<H> {
-    memory: Vec<H>,
+pub struct Spare {
+    memory: Memory,
     /// The elements that it covered below its first update, and from there on.
     extent: (usize, usize),
 }
 
-pub type Spares<H> = Arc<Mutex<Vec<Spare<H>>>>;
+pub type Spares = Arc<Mutex<Vec<Spare>>>;
 
 const NOT_POISONED: &str = "nothing panics under the lock of the spares";
 
-pub struct Patch<H> {
-    spares: Spares<H>,
+pub struct Patch {
+    spares: Spares,
     span: Span,
 }
 
@@ -69,22 +70,18 @@ impl Span {
     }
 }
 
-impl<H> Patch<H> {
-    /// A patch, and the memory for its copy.
-    pub fn new(spares: &Spares<H>) -> (Self, Vec<H>) {
+impl Patch {
+    /// Puts a patch in `place`, and returns the memory for its copy.
+    pub fn start(place: &mut Option<Self>, spares: &Spares) -> Memory {
         let spare = spares.lock().expect(NOT_POISONED).pop();
-        let Spare { memory, extent } = spare.unwrap_or(Spare { memory: Vec::new(), extent: (0, 1) });
-        (Self { spares: Arc::clone(spares), span: Span { extent, anchor: None, far: 0 } }, memory)
+        let Spare { memory, extent } = spare.unwrap_or(Spare { memory: Memory::NONE, extent: (0, 1) });
+        *place = Some(Self { spares: Arc::clone(spares), span: Span { extent, anchor: None, far: 0 } });
+        memory
     }
 
     /// Moves the updates that are within reach from `log` to `copy`, and returns whether there were any. The
     /// target has `len` elements.
-    pub fn settle<L, U: Update<L, Held = H>>(
-        &mut self,
-        copy: &mut Private<H>,
-        log: &mut Log<U::Step>,
-        len: usize,
-    ) -> bool {
+    pub fn settle<L, U: Update<L>>(&mut self, copy: &mut Private<U::Held>, log: &mut Log<U::Step>, len: usize) -> bool {
         let (width, logged, cells) = (copy.width(), log.cells.len(), &log.cells[self.span.far..]);
         if cells.is_empty() {
             return false;
@@ -100,8 +97,7 @@ impl<H> Patch<H> {
         self.span.far < logged
     }
 
-    pub fn retire(self, mut memory: Vec<H>) {
-        memory.clear();
+    pub fn retire(self, memory: Memory) {
         self.spares.lock().expect(NOT_POISONED).push(Spare { memory, extent: self.span.extent });
     }
 }
