@@ -15,15 +15,15 @@ macro_rules! counted {
     }};
 }
 
-/// `&*pointer` or `&mut *pointer`, without the tests for alignment and null that debug assertions would add to each iteration.
+/// `&*pointer` or `&mut *pointer`. With debug assertions, rustc would test the alignment and for null in each iteration.
 macro_rules! borrow {
-    (&mut $t:ty, $pointer:expr) => {{
+    (&$($mutable:ident)? [$t:ty], $pointer:expr) => {{
+        #[cfg(debug_assertions)]
         #[expect(clippy::transmute_ptr_to_ref, reason = "that is the point")]
-        std::mem::transmute::<*mut $t, &mut $t>($pointer)
-    }};
-    (&$t:ty, $pointer:expr) => {{
-        #[expect(clippy::transmute_ptr_to_ref, reason = "that is the point")]
-        std::mem::transmute::<*const $t, &$t>($pointer)
+        let reference = std::mem::transmute::<*const $t, &$($mutable)? $t>($pointer);
+        #[cfg(not(debug_assertions))]
+        let reference = &$($mutable)? *$pointer;
+        reference
     }};
 }
 

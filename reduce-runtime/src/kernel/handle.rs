@@ -116,7 +116,7 @@ impl<T, Sc: Scans, F: Fold> Handle<'_, T, Sc, F> {
     ///
     /// # Safety
     /// As for [`Kernels::commit`].
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn commit(
         &self,
         work: Work<'_, T, Sc, F>,

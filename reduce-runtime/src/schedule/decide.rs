@@ -154,7 +154,7 @@ pub fn decide(plan: &Plan, call: &Call, profile: &Profile) -> Schedule {
 
 /// The cases of [`decide`] that need only a glance at the profile. With a constant plan they take a few instructions, so a
 /// short loop asks this first.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn shortcut(plan: &Plan, call: &Call, glance: Glance) -> Option<Schedule> {
     let (shape, obstacle) = (plan.shape, |why| Some(Schedule::AsWritten(Reason::Obstacle(why))));
     let len = match (call.is_ready, call.obstacle, call.len) {

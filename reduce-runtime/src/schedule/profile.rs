@@ -107,7 +107,7 @@ impl Site {
         cost != 0 && cost.saturating_mul(len as u64) < time && one_of_64() != 0
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn glance(&self, shape: &Shape, len: Option<usize>, sharing: Sharing) -> Glance {
         let is_brief = match len {
             Some(len) => shape.is_few(len) || self.is_below(len, WORTH_TIMING),

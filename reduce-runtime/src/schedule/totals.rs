@@ -11,7 +11,8 @@ use std::panic::resume_unwind;
 pub struct Totals<'l> {
     /// The folds, and the scanned variables after iteration `done - 1`.
     pub summary: Erased<'l>,
-    copies: Tree<Fork<'l>>,
+    /// Once there is one. Setting the tree up would take a short loop a tenth of its time.
+    copies: Option<Box<Tree<Fork<'l>>>>,
     /// The user's targets.
     pub sinks: &'l mut dyn AnySinks,
     /// Those that may merge large forks.
@@ -38,7 +39,7 @@ impl<'l> Totals<'l> {
     pub fn new(summary: Erased<'l>, sinks: &'l mut dyn AnySinks) -> Self {
         Self {
             summary,
-            copies: Tree::EMPTY,
+            copies: None,
             sinks,
             helpers: Helpers::NONE,
             logged: 0,
@@ -52,7 +53,7 @@ impl<'l> Totals<'l> {
     /// `fork` is one of `sinks`.
     pub unsafe fn enter_fork(&mut self, fork: Fork<'l>, holding: Holding) {
         if matches!(holding, Holding::Copy | Holding::Pages) {
-            self.copies.push(fork, 0, joined(self.helpers));
+            self.copies.get_or_insert_with(|| Box::new(Tree::EMPTY)).push(fork, 0, joined(self.helpers));
             return;
         } else if holding != Holding::Sample {
             self.logged += fork.status().logged;
@@ -80,7 +81,7 @@ impl<'l> Totals<'l> {
 
     /// Applies the private copies to the user's targets.
     pub fn finish(&mut self) {
-        if let Some(copy) = self.copies.root(joined(self.helpers)) {
+        if let Some(copy) = self.copies.take().and_then(|mut copies| copies.root(joined(self.helpers))) {
             // SAFETY: the tree has only forks of these sinks.
             unsafe { self.sinks.join(copy, self.helpers) };
         }

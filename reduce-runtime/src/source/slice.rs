@@ -10,7 +10,7 @@ impl<'a, T, M> View<'_, M> for &'a [T] {
     #[inline(always)]
     unsafe fn get(&self, i: usize) -> &'a T {
         // SAFETY: the caller keeps `i` below the length.
-        unsafe { borrow!(&T, (*self as *const [T] as *const T).add(i)) }
+        unsafe { borrow!(&[T], (*self as *const [T] as *const T).add(i)) }
     }
 }
 
@@ -75,7 +75,7 @@ impl<'b, T> View<'b, Lend> for SliceMut<'_, T> {
     #[inline(always)]
     unsafe fn get(&self, i: usize) -> &'b mut T {
         // SAFETY: the caller keeps `i` below the length, and has sole use of that element for `'b`.
-        unsafe { borrow!(&mut T, self.first.add(i)) }
+        unsafe { borrow!(&mut [T], self.first.add(i)) }
     }
 }
 
@@ -84,7 +84,7 @@ impl<'b, T> View<'b, Peek> for SliceMut<'_, T> {
     #[inline(always)]
     unsafe fn get(&self, i: usize) -> &'b T {
         // SAFETY: as for `Lend`.
-        unsafe { borrow!(&T, self.first.add(i).cast_const()) }
+        unsafe { borrow!(&[T], self.first.add(i)) }
     }
 }
 

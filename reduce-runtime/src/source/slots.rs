@@ -32,7 +32,7 @@ impl<T> View<'_, Lend> for Slots<T> {
     unsafe fn get(&self, i: usize) -> T {
         assert!(i - self.first < self.slots.len());
         // SAFETY: the slot exists, `Piece::fed` has borrowed it, and the caller has sole use of it.
-        let slot = unsafe { borrow!(&mut Option<T>, (self.slots as *mut Option<T>).add(i - self.first)) };
+        let slot = unsafe { borrow!(&mut [Option<T>], (self.slots as *mut Option<T>).add(i - self.first)) };
         if let Some(item) = slot.take() { item } else { unreachable!("an item is used once") }
     }
 }

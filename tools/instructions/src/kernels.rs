@@ -14,6 +14,7 @@ pub const KERNELS: &[Kernel] = &[
     Kernel { name: "moments", run: moments, most: 99.0, most_unoptimized: 999.0 },
     Kernel { name: "argmax", run: argmax, most: 99.0, most_unoptimized: 999.0 },
     Kernel { name: "horner", run: horner, most: 99.0, most_unoptimized: 999.0 },
+    Kernel { name: "hash", run: hash, most: 99.0, most_unoptimized: 999.0 },
     Kernel { name: "discount", run: discount, most: 99.0, most_unoptimized: 999.0 },
     Kernel { name: "matvec", run: matvec, most: 99.0, most_unoptimized: 999.0 },
     Kernel { name: "low_pass", run: low_pass, most: 99.0, most_unoptimized: 999.0 },
@@ -61,6 +62,15 @@ fn horner(x: &[f32], _: &mut [f32]) -> f32 {
         value = 0.9 * value + x;
     }
     value
+}
+
+#[parallel_reduce]
+fn hash(x: &[f32], _: &mut [f32]) -> f32 {
+    let mut hash = 7u32;
+    for x in x {
+        hash = hash.wrapping_mul(31).wrapping_add(x.to_bits());
+    }
+    hash as f32
 }
 
 #[parallel_reduce]

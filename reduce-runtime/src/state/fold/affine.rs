@@ -135,7 +135,7 @@ pub struct Stretch<R: Ring> {
 }
 
 impl<R: Ring> Stretch<R> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn new(gain: R::Gain, offset: R) -> Self {
         Self {
             gain,
@@ -147,7 +147,8 @@ impl<R: Ring> Stretch<R> {
         }
     }
 
-    #[inline]
+    // A call would take the address of a kernel's lanes, and so cost it its vectors.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn then(self, right: Self) -> Self {
         Self {
             gain: R::chain(self.gain, right.gain),

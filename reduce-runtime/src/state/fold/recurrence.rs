@@ -67,7 +67,10 @@ impl<R: Ring> Composer<R> for Steady<R> {
         let k16 = k8.times(k8);
         let sum = &mut self.sums[lane];
         *sum = sum.times(k16.times(k16)).plus(step.x);
-        (self.k, self.underflowed) = (step.k, step.has_underflowed());
+        // A store for each lane would come between those of the sums, and cost them their vectors.
+        if lane == 0 {
+            (self.k, self.underflowed) = (step.k, step.has_underflowed());
+        }
     }
 
     #[inline]
@@ -106,6 +109,7 @@ impl<R: Ring> Composer<R> for Steady<R> {
 const ROUNDS: usize = 4;
 const BUFFERED: usize = ROUNDS * LANES;
 
+#[derive(Clone, Copy)]
 #[repr(C, align(64))]
 struct Maps<R, const N: usize> {
     k: [R; N],
@@ -114,6 +118,16 @@ struct Maps<R, const N: usize> {
 
 impl<R: Ring, const N: usize> Maps<R, N> {
     const IDENTITY: Self = Self { k: [R::ONE; N], x: [R::ZERO; N] };
+
+    /// Composes the maps one by one after `composed`, which no coefficient can upset. A kernel calls this on a copy, as it
+    /// loses its vectors if a call is given the address of its lanes.
+    #[inline(never)]
+    fn after(&self, mut composed: Stretch<R>) -> Stretch<R> {
+        counted!(for j in 0..N {
+            composed = composed.then(Stretch::new(self.k[j].gain(), self.x[j]));
+        });
+        composed
+    }
 
     /// Becomes the compositions of each four of `maps`.
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -147,7 +161,8 @@ impl<R: Ring> Varying<R> {
             excess |= self.steps.k[j].bits().wrapping_sub((1023 - 8) << 52);
         });
         if R::ROUNDS && excess & 0x7F0 << 52 != 0 && !self.is_in_range() {
-            return self.flush_in_order();
+            let steps = self.steps;
+            return self.composed = steps.after(self.composed);
         }
         self.fours.compose(&self.steps);
         self.sixteens.compose(&self.fours);
@@ -191,14 +206,6 @@ impl<R: Ring> Varying<R> {
             }
         });
         true
-    }
-
-    /// Composes the maps one by one, which no coefficient can upset.
-    #[inline(never)]
-    fn flush_in_order(&mut self) {
-        counted!(for j in 0..BUFFERED {
-            self.composed = self.composed.then(Stretch::new(self.steps.k[j].gain(), self.steps.x[j]));
-        });
     }
 }
 

@@ -80,7 +80,7 @@ impl<H> Private<H> {
         assert!(n < self.len, "an element that is covered");
         in_bounds(d, width);
         // SAFETY: `held` never shrinks while it covers an element, and `len` is set only once it has `len * width` cells.
-        unsafe { borrow!(&mut H, self.held.as_mut_ptr().add(n.wrapping_mul(width).wrapping_add(d))) }
+        unsafe { borrow!(&mut [H], self.held.as_mut_ptr().add(n.wrapping_mul(width).wrapping_add(d))) }
     }
 
     /// Takes the cells out, and leaves a copy of no elements.
