@@ -66,6 +66,16 @@ spreads! {
         out[10]
     }
 
+    fn a_scan_of_values_with_a_destructor_spreads(w) = 110.0, {
+        let (mut ends, mut end) = (Vec::new(), 0);
+        for i in 0..60 {
+            let text = w.see(i).to_string();
+            end += text.len();
+            ends.push((end, text));
+        }
+        ends[59].0 as f64
+    }
+
     fn a_short_heavy_scatter_spreads(w) = 900.0, {
         let mut halves = [0.0; 2];
         for i in 0..60 {

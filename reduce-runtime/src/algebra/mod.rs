@@ -18,6 +18,19 @@ pub mod ring;
 pub mod scaled;
 pub mod semiring;
 
+pub(crate) use associative::{Associative, keep_greatest, keep_least, op};
+pub(crate) use cancellation::{Addend, InOrder};
+pub(crate) use comparison::{Order, Outcomes, is_ordered, is_sound};
+pub(crate) use exact::Exact;
+pub(crate) use gauge::{Gauge, Sizes};
+pub(crate) use headroom::Headroom;
+pub(crate) use line::{Line, Point};
+pub(crate) use monoid::{Group, Monoid, Partial, overflow};
+pub(crate) use number::{Arithmetic, LineOf, Near, Number, Scalar, Wide, is_nan};
+pub(crate) use operand::{Lifted, Operand};
+pub(crate) use ring::{Field, Ring, RingOf, Subtracts, larger, smaller};
+pub(crate) use semiring::{Semiring, Side, Sided};
+
 use crate::lean::counted;
 use crate::order::LANES;
 

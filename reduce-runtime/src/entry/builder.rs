@@ -4,29 +4,14 @@
 //! the types of its parameters.
 
 use crate::entry::probes::findings::Findings;
-use crate::kernel::call_if;
 use crate::kernel::inner::inner;
-use crate::kernel::outcome::Outcome;
-use crate::kernel::program::{EarlyStages, Loop, Program};
-use crate::kernel::start::{AtHand, Ready, Supply};
-use crate::kernel::tape::Tape;
+use crate::kernel::{AtHand, EarlyStages, Loop, Outcome, Program, Ready, Supply, Tape, call_if};
 use crate::pool::Sharing;
 use crate::report::report;
-use crate::schedule::decide::Call;
-use crate::schedule::decide::Reason;
-use crate::schedule::plan::Plan;
-use crate::schedule::sites::Sites;
+use crate::schedule::{Call, Plan, Reason, Sites};
 use crate::shape::{Shape, Shaped};
-use crate::source::adapters::{Window, Zip};
-use crate::source::indexed::Indexed;
-use crate::source::items::{Items, Progress};
-use crate::source::piece::Piece;
-use crate::source::slots::Slots;
-use crate::source::stream::{Drawn, Stream};
-use crate::source::{Item, Peeked, Source};
-use crate::state::fold::Fold;
-use crate::state::fold::scan::Scans;
-use crate::state::sinks::Sinks;
+use crate::source::{Drawn, Indexed, Item, Items, Peeked, Piece, Progress, Slots, Source, Stream, Window, Zip};
+use crate::state::{Fold, Scans, Sinks};
 use std::marker::PhantomData;
 
 /// How many of `len` iterations the user's loop runs first.

@@ -6,3 +6,5 @@ pub mod fuel;
 pub mod poison;
 pub mod probes;
 pub mod try_operator;
+
+pub(crate) use probes::findings::Findings;

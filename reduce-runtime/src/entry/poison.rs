@@ -4,11 +4,7 @@
 //! inherent method if the part is sound. If not, it finds that of [`Poison`], whose result has no type, and rustc says
 //! nothing more of it. Such a result never compiles, as nothing can tell its type.
 
-use crate::state::fold::Fold;
-use crate::state::fold::scan::Scan;
-use crate::state::sinks::Sinks;
-
-use crate::state::system::rings::Lawful;
+use crate::state::{Fold, Lawful, Scan, Sinks};
 
 pub struct MaybePoisoned<P>(P);
 

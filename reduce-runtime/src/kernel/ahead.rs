@@ -3,13 +3,11 @@
 use super::program::{Carry, Cursors, Program};
 use super::{call_if, hints};
 use crate::cpu::{Level, Load, dispatch};
-use crate::kernel::program::EarlyStages;
-use crate::kernel::program::Loop;
+use crate::kernel::program::{EarlyStages, Loop};
 use crate::order::LANES;
-use crate::source::Peek;
-use crate::source::piece::{JAMMED, Piece, VECTOR_STRIPS};
 use crate::source::prefetch::Lead;
-use crate::state::fold::scan::Scans;
+use crate::source::{JAMMED, Peek, Piece, VECTOR_STRIPS};
+use crate::state::Scans;
 
 pub struct Ahead<'b, P: Program> {
     pub stage: usize,

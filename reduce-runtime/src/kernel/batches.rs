@@ -5,13 +5,10 @@ use super::handle::{Handle, Work};
 use super::outcome::{Outcome, conclude};
 use crate::algebra::Redo;
 use crate::lean::{counted, refill};
-use crate::pool::pipeline::Flow;
-use crate::schedule::driver::Job;
-use crate::schedule::plan::Plan;
-use crate::schedule::table::{AnySinks, Commit, Erased, Pass, Stages};
-use crate::source::items::Progress;
-use crate::state::fold::Fold;
-use crate::state::fold::scan::Scans;
+use crate::pool::Flow;
+use crate::schedule::{AnySinks, Commit, Erased, Job, Pass, Plan, Stages};
+use crate::source::Progress;
+use crate::state::{Fold, Scans};
 use std::ops::Range;
 
 /// What the batches of a run add up to.

@@ -3,16 +3,14 @@
 use super::collector::{Addends, Parts};
 use super::handle::{Handle, Work};
 use super::outcome::{Outcome, conclude};
-use crate::algebra::Redo;
-use crate::algebra::cancellation::InOrder;
-use crate::pool::pipeline::Flow;
+use crate::algebra::{InOrder, Redo};
+use crate::pool::Flow;
 use crate::report::report;
-use crate::schedule::driver::Job;
-use crate::schedule::table::{AnySinks, Blocks, Erased};
-use crate::source::items::Progress;
-use crate::state::fold::Fold;
-use crate::state::fold::scan::Scans;
+use crate::schedule::{AnySinks, Blocks, Erased, Job, Pass};
+use crate::source::Progress;
+use crate::state::{Fold, Scans};
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 /// The iterations that each method is given are its alone, and the sinks are of this loop.
@@ -72,7 +70,7 @@ impl<T, Sc: Scans, F: Fold> Handle<'_, T, Sc, F> {
     }
 }
 
-/// Runs all of a call as one block.
+/// Runs all of a call as one block, up to the first exit.
 ///
 /// # Safety
 /// The iterations of the call are its alone, and the sinks are of this loop.
@@ -81,7 +79,14 @@ pub unsafe fn one_block<T, Sc: Scans, F: Fold>(
     sinks: &mut dyn AnySinks,
     job: &Job<'_>,
 ) -> Outcome<F::State, Sc::Values> {
-    let len = job.call.len.unwrap_or(0);
+    let mut len = job.call.len.unwrap_or(0);
+    if handle.plan.ahead > 0 {
+        // SAFETY: the caller's.
+        len = first_exit(len, &mut |pass| unsafe { handle.kernels.ahead(pass, &mut Vec::new(), &mut [], None) });
+        if len == 0 {
+            return Outcome { progress: Progress::after(job.call.behind, 0), carried: None };
+        }
+    }
     report!(debug, handle.plan.shape, "{len} iterations on 1 thread");
     if handle.plan.sinks.any {
         sinks.begin(job.call.extent(handle.plan));
@@ -111,6 +116,12 @@ pub unsafe fn in_blocks<T, Sc: Scans, F: Fold>(
         ),
         Err(progress) => Outcome { progress, carried: None },
     }
+}
+
+/// The first of `len` iterations that `search` finds to exit. If it panics, the plain loop will tell what that means.
+fn first_exit(len: usize, search: &mut dyn FnMut(&mut Pass) -> Option<usize>) -> usize {
+    let pass = &mut Pass { stage: 0, range: 0..len, strip: 1, reached: 0 };
+    catch_unwind(AssertUnwindSafe(|| search(pass))).map_or(0, |exit| exit.unwrap_or(len))
 }
 
 /// A loop that has no sinks, and the sole use of its iterations from `done` on.

@@ -3,15 +3,12 @@
 //! These depend only on the fold, so loops with the same accumulators share them.
 
 use super::call_if;
-use crate::algebra::Redo;
-use crate::algebra::cancellation::InOrder;
+use crate::algebra::{InOrder, Redo};
 use crate::lean::{drain, refill};
 use crate::order::{LANES, Tree};
-use crate::pool::pipeline::Flow;
-use crate::pool::stealing;
-use crate::pool::stealing::Vouched;
-use crate::schedule::plan::Plan;
-use crate::state::fold::Fold;
+use crate::pool::{Flow, Vouched, stealing};
+use crate::schedule::Plan;
+use crate::state::Fold;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::time::Duration;
@@ -19,7 +16,7 @@ use std::time::Duration;
 /// The addends of a block so far, in case it has to be summed in order.
 pub struct Addends<A> {
     /// The sum of the earlier ones.
-    earlier: A,
+    pub earlier: A,
     /// A kernel lists them, as a running sum would keep it from using vectors.
     later: Vec<A>,
 }
@@ -70,6 +67,12 @@ impl<F: Fold> Open<F> {
     #[inline(always)]
     pub fn absorb(&mut self, fold: &F, offset: usize, step: F::Step) {
         self.addends.earlier = self.addends.earlier.then(F::addend(&step));
+        self.absorb_in_lane(fold, offset, step);
+    }
+
+    /// The same, where the caller adds the addend.
+    #[inline(always)]
+    pub fn absorb_in_lane(&mut self, fold: &F, offset: usize, step: F::Step) {
         fold.absorb(&mut self.lanes, (offset / LANES) as u32, if F::LANED { offset % LANES } else { 0 }, step);
         if F::ENDS_ROUNDS && offset % LANES == LANES - 1 {
             fold.end_round(&mut self.lanes, (offset / LANES) as u32);

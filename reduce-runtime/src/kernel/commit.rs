@@ -4,15 +4,12 @@ use super::handle::WorkOf;
 use super::program::{Lanes, Loop, Program};
 use super::promoted::Promoted;
 use super::{call_if, hints};
-use crate::algebra::cancellation::InOrder;
+use crate::algebra::InOrder;
 use crate::cpu::{Level, Load, dispatch, dispatch_unless, in_vectors, portable, prefetches};
 use crate::order::LANES;
-use crate::source::piece::{JAMMED, Piece, VECTOR_STRIPS};
 use crate::source::prefetch::Lead;
-use crate::source::{Lend, Source};
-use crate::state::fold::Fold;
-use crate::state::fold::scan::Scans;
-use crate::state::sinks::{Access, Sinks};
+use crate::source::{JAMMED, Lend, Piece, Source, VECTOR_STRIPS};
+use crate::state::{Access, Fold, Scans, Sinks};
 use crate::tuning::{BETWEEN_HINTS, CROWDED, LONGEST_NARROW, UNROLLED, WIDE_REGISTERS, WIDEST_SHUFFLED};
 use std::mem::MaybeUninit;
 

@@ -7,11 +7,9 @@ use super::call_if;
 use super::collector::Addends;
 use super::commit::LastStage;
 use super::program::{Carry, Cursors, Lanes, Loop, Program};
-use crate::schedule::plan::Plan;
-use crate::schedule::table::{Erased, Pass};
-use crate::source::piece::Piece;
-use crate::state::fold::Fold;
-use crate::state::fold::scan::Scans;
+use crate::schedule::{Erased, Pass, Plan};
+use crate::source::Piece;
+use crate::state::{Fold, Scans};
 use std::mem::MaybeUninit;
 use std::ops::Range;
 

@@ -1,9 +1,8 @@
 //! Decides whether a loop asks for its items ahead, and how far.
 
 use crate::cpu::prefetches;
-use crate::source::Source;
-use crate::source::piece::Piece;
 use crate::source::prefetch::Lead;
+use crate::source::{Piece, Source};
 use crate::tuning::{LARGEST_CACHED, LONGEST_CACHED};
 
 /// Whether a loop with lanes gains from hints, however light it is.

@@ -3,18 +3,12 @@
 use super::call_if;
 use super::outcome::{Ran, conclude};
 use super::program::{Carry, Cursors, Program};
-use crate::algebra::Redo;
-use crate::algebra::monoid::overflow;
-use crate::kernel::program::EarlyStages;
-use crate::kernel::program::Loop;
+use crate::algebra::{Redo, overflow};
+use crate::kernel::program::{EarlyStages, Loop};
 use crate::report::report;
-use crate::schedule::decide::Call;
-use crate::source::Lend;
-use crate::source::items::Progress;
-use crate::source::piece::Piece;
-use crate::state::fold::Fold;
-use crate::state::fold::scan::Scans;
-use crate::state::sinks::Sinks;
+use crate::schedule::Call;
+use crate::source::{Lend, Piece, Progress};
+use crate::state::{Fold, Scans, Sinks};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Takes iteration `i` through the early stages, and returns its tape and its incoming values, unless it is the plain loop's.

@@ -7,10 +7,8 @@ use super::outcome::{Outcome, Ran, conclude};
 use super::program::Program;
 use super::start::Ready;
 use crate::algebra::Redo;
-use crate::source::items::Progress;
-use crate::state::fold::Fold;
-use crate::state::fold::scan::Scans;
-use crate::state::sinks::Sinks;
+use crate::source::Progress;
+use crate::state::{Fold, Scans, Sinks};
 use crate::tuning::SHORTEST_CALLED;
 
 type Row<P> = Result<<<P as Program>::Fold as Fold>::State, Redo>;

@@ -10,21 +10,13 @@ use super::handle::Bound;
 use super::outcome::{Ran, conclude};
 use super::program::{Program, Step};
 use super::start::{Ready, Supply};
+use crate::algebra::InOrder;
 use crate::kernel::program::Loop;
 use crate::order::SHORT;
 use crate::report::report;
-use crate::schedule::copies::Choice;
-use crate::schedule::decide::{Call, Schedule, may_buffer, may_run_as_drawn};
-use crate::schedule::driver::Driver;
-use crate::schedule::driver::Job;
-use crate::source::Lend;
-use crate::source::items::Progress;
-use crate::source::piece::Piece;
-use crate::source::slots::Fed;
-use crate::source::stream::Drawn;
-use crate::state::fold::Fold;
-use crate::state::fold::scan::Scans;
-use crate::state::sinks::Sinks;
+use crate::schedule::{Call, Choice, Driver, Job, Schedule, may_buffer, may_run_as_drawn};
+use crate::source::{Drawn, Fed, Lend, Piece, Progress};
+use crate::state::{Fold, Scans, Sinks};
 use crate::tuning::{MOST_DRAWN, MOST_DRAWN_BYTES};
 use arrayvec::ArrayVec;
 use std::any::Any;
@@ -100,11 +92,18 @@ fn as_drawn<P: Program<Source: Fed<I::Item>>, I: Iterator>(
         steps.for_each(|(offset, step)| open.absorb(fold, offset, step));
         loop {
             let (filled, end) = (done - start, (start + shape.block).min(most));
+            // A variable of its own stays in a register, where the lanes cannot.
+            let mut total = open.addends.earlier;
             done += drawn.draw_many(
                 end - done,
                 #[inline(always)]
-                |k, item| open.absorb(fold, filled + k, step_of(item)),
+                |k, item| {
+                    let step = step_of(item);
+                    total = total.then(P::Fold::addend(&step));
+                    open.absorb_in_lane(fold, filled + k, step);
+                },
             );
+            open.addends.earlier = total;
             if done > start {
                 parts.enter(fold, open.seal(fold, start..done), 0);
             }

@@ -19,6 +19,11 @@ mod promoted;
 pub mod start;
 pub mod tape;
 
+pub(crate) use outcome::Outcome;
+pub(crate) use program::{EarlyStages, Loop, Program};
+pub(crate) use start::{AtHand, Ready, Supply};
+pub(crate) use tape::Tape;
+
 /// Calls `$function` if the constant `$condition` holds, and else calls `$other` or evaluates `$otherwise`.
 ///
 /// rustc instantiates all that a function names, even under an `if` that is constant. It does not look into a constant that

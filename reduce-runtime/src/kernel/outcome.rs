@@ -1,14 +1,10 @@
 //! What the executor gives back to the user's own code.
 
 use super::program::Program;
-use crate::algebra::Redo;
-use crate::algebra::monoid::overflow;
-use crate::schedule::decide::Reason;
-use crate::schedule::plan::Plan;
-use crate::schedule::table::AnySinks;
-use crate::source::items::Progress;
-use crate::state::fold::Fold;
-use crate::state::fold::scan::Scans;
+use crate::algebra::{Redo, overflow};
+use crate::schedule::{AnySinks, Plan, Reason};
+use crate::source::Progress;
+use crate::state::{Fold, Scans};
 
 /// The user's variables after `progress`, unless they are as they were.
 pub struct Outcome<State, Values> {

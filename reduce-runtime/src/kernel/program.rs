@@ -2,12 +2,10 @@
 
 use super::tape::Tape;
 use crate::order::SHORT_INNER_SUM;
-use crate::schedule::plan::{FoldFacts, Plan, ScanFacts, SinkFacts};
+use crate::schedule::{FoldFacts, Plan, ScanFacts, SinkFacts};
 use crate::shape::{Shape, Shaped};
 use crate::source::{Item, Peeked, Source};
-use crate::state::fold::Fold;
-use crate::state::fold::scan::Scans;
-use crate::state::sinks::Sinks;
+use crate::state::{Fold, Scans, Sinks};
 use crate::tuning::LARGEST_TRANSPOSED;
 
 pub type Cursors<P> = <<P as Program>::Scans as Scans>::Cursors;

@@ -4,7 +4,7 @@
 //! store for one that may change the sinks, and loads and tests their fields again. A local has no such limit, unless
 //! it must be written back on a panic.
 
-use crate::state::sinks::Sinks;
+use crate::state::Sinks;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 

@@ -6,13 +6,8 @@ use super::in_order::in_order;
 use super::outcome::{Outcome, Ran};
 use super::program::{Loop, Program, Step};
 use crate::pool::{Sharing, stack};
-use crate::schedule::decide::{Call, Schedule};
-use crate::schedule::driver::Job;
-use crate::schedule::sites::Sites;
-use crate::schedule::table::AnySinks;
-use crate::source::Source;
-use crate::source::items::Progress;
-use crate::source::piece::Piece;
+use crate::schedule::{AnySinks, Call, Job, Schedule, Sites};
+use crate::source::{Piece, Progress, Source};
 use crate::tuning::BULKY_STEP;
 
 /// A loop with all that one call of it needs.

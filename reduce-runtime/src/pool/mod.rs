@@ -11,6 +11,10 @@ pub mod stealing;
 mod sync;
 mod team;
 
+pub(crate) use clock::Moment;
+pub(crate) use pipeline::{Flow, Task};
+pub(crate) use stealing::Vouched;
+
 use helpers::Helpers;
 use std::error::Error;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -2,11 +2,11 @@
 
 use super::plan::Plan;
 use super::table::{AnySinks, Commit, Erased, Pass, Stages};
-use crate::algebra::monoid::overflow;
+use crate::algebra::overflow;
 use crate::order::LANES;
-use crate::pool::pipeline::Flow;
+use crate::pool::Flow;
 use crate::schedule::table::Chore;
-use crate::state::sinks::Access;
+use crate::state::Access;
 use crate::tuning::BETWEEN_PAUSES;
 use std::any::Any;
 use std::ops::Range;

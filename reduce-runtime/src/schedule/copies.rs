@@ -8,8 +8,7 @@ use crate::order::{
     SWEEPS_PER_COPY, UPDATES_PER_COPY, UPDATES_PER_PATCH,
 };
 use crate::shape::{Shape, Strategy};
-use crate::state::scatter::sample::Sample;
-use crate::state::sinks::Holding;
+use crate::state::{Holding, Sample};
 use crate::tuning::{COPIES_PER_THREAD, SHORTEST_INDEXED};
 
 /// How forks hold their updates, and the iterations that each one takes, unless any number will do.

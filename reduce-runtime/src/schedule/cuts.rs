@@ -3,7 +3,7 @@
 use super::copies::Choice;
 use super::plan::Plan;
 use crate::order::LANES;
-use crate::state::sinks::Holding;
+use crate::state::Holding;
 use crate::tuning::{LONGEST_KEPT, MOST_BLOCKS, MOST_LOGGED, MOST_PATCHES};
 
 #[derive(Clone, Copy)]
@@ -26,6 +26,7 @@ impl Cuts {
         let Plan { shape, fold, scans, sinks, .. } = plan;
         let keeps = sinks.scatters || sinks.buffers || plan.has_tape || plan.follows();
         let longest = match plan.ahead {
+            _ if plan.tape_owns => 1,
             _ if fold.owns_writes => shape.block.min(LONGEST_KEPT),
             _ if keeps || shape.exit_stage.is_some() => LONGEST_KEPT,
             0 => shape.block.saturating_mul(MOST_BLOCKS),
@@ -44,7 +45,7 @@ impl Cuts {
             self.longest = (MOST_LOGGED / most_open / plan.shape.updates as usize).clamp(1, self.longest);
             self.most_open = if choice.holding == Holding::Patch { MOST_PATCHES } else { most_open };
         }
-        if plan.fold.owns_writes {
+        if plan.fold.owns_writes || plan.tape_owns {
             self.most_open = 2 * threads;
         }
         self

@@ -7,12 +7,11 @@ use super::profile::{Glance, Profile};
 use crate::order::{SHORT, SHORT_INNER_SUM};
 use crate::report::report;
 use crate::shape::{Shape, Strategy, Stretches};
-use crate::source::items::Progress;
-use crate::state::scatter::sample::Sample;
-use crate::state::sinks::Extent;
+use crate::source::Progress;
+use crate::state::{Extent, Sample};
 use crate::tuning::{
     LONGEST_NARROW, NEARBY_EXIT, SHORT_EXACT, SHORTEST_COSTLY_RACE, SHORTEST_RACE, SHORTEST_UNOPTIMIZED_TIMED,
-    WORTH_A_KERNEL, WORTH_A_STEP, WORTH_UNOPTIMIZED, WORTH_UNOPTIMIZED_PASSES,
+    UNOPTIMIZED_TOLL, WORTH_A_BATCH, WORTH_A_KERNEL, WORTH_A_STEP, WORTH_UNOPTIMIZED, WORTH_UNOPTIMIZED_PASSES,
 };
 
 /// What is known of one call.
@@ -294,6 +293,12 @@ fn against_plain(plan: &Plan, call: &Call, profile: &Profile, budget: &Budget) -
         return Some(Reason::NearbyExit);
     } else if shape.has_own_block {
         return None;
+    } else if plan.tape_owns {
+        return match profile.plain_cost {
+            Some(cost) => (cost < WORTH_A_BATCH * if shape.is_unoptimized { UNOPTIMIZED_TOLL } else { 1 })
+                .then_some(Reason::AsFast),
+            None => Some(if call.behind == 0 { Reason::Timed(len.div_ceil(64).min(256)) } else { Reason::AsFast }),
+        };
     } else if shape.is_unoptimized {
         let worth =
             if scans.any || sinks.buffers || budget.logs { WORTH_UNOPTIMIZED_PASSES } else { WORTH_UNOPTIMIZED };

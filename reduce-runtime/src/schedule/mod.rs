@@ -21,3 +21,11 @@ pub mod sites;
 pub mod spread;
 pub mod table;
 pub mod totals;
+
+pub(crate) use copies::Choice;
+pub(crate) use decide::{Call, Reason, Schedule, may_buffer, may_run_as_drawn};
+pub(crate) use driver::{Driver, Job};
+pub(crate) use plan::{FoldFacts, Plan, ScanFacts, SinkFacts};
+pub(crate) use profile::{Site, cost_of};
+pub(crate) use sites::Sites;
+pub(crate) use table::{AnySinks, Blocks, Commit, Erased, Pass, Stages};

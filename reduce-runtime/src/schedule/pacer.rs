@@ -5,7 +5,7 @@ use super::plan::Plan;
 use super::profile::{Site, cost_of, note_end, one_of_64};
 use crate::order::LANES;
 use crate::pool;
-use crate::pool::clock::Moment;
+use crate::pool::Moment;
 use crate::shape::Strategy;
 use crate::tuning::{BATCHES_PER_THREAD, LEAST_COST, LONGEST_LOG, WORTH_A_BATCH, WORTH_A_STEP, WORTH_A_THREAD};
 use std::time::Duration;

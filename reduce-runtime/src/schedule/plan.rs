@@ -79,6 +79,14 @@ impl Plan {
         !(shape.is_unoptimized && is_plain) || shape.may_be_slow || shape.has_own_block || shape.is_checked
     }
 
+    /// Whether values with a destructor may wait on the tape. Each batch is then one iteration, so that few are alive, and that
+    /// must change no bit.
+    #[inline]
+    pub const fn may_own_tape(&self) -> bool {
+        let is_free = self.is_exact() && !self.sinks.scatters && matches!(self.shape.stretches, Stretches::Never);
+        is_free && self.shape.may_be_slow
+    }
+
     /// Whether the loop has one stage and no sinks, and its blocks are never shared. Each is then summarized by itself,
     /// which takes far less code and time than batches do.
     #[inline]
@@ -146,7 +154,10 @@ impl Plan {
     /// Whether a brief call may run as one block, with no driver.
     #[inline]
     pub const fn has_one_block(&self) -> bool {
-        self.ahead == 0 && !self.follows() && (!self.sinks.scatters || self.is_bare_scatter())
+        let only_searches = self.ahead == 1
+            && self.shape.exit_stage.is_some()
+            && !(self.scans.any || self.has_tape || self.shape.costly);
+        (self.ahead == 0 || only_searches) && !self.follows() && (!self.sinks.scatters || self.is_bare_scatter())
     }
 
     /// Whether a brief, short call may need the stages, as its floats would have other bits in the user's own loop.
@@ -189,6 +200,10 @@ impl Plan {
 
     /// The iterations in one strip of a loop that has `len`.
     pub fn strip(&self, len: usize) -> usize {
-        if self.scans.any { self.shape.strip(len, self.usual_strip(), self.scans.is_exact) } else { 1 }
+        if self.scans.any && !self.tape_owns {
+            self.shape.strip(len, self.usual_strip(), self.scans.is_exact)
+        } else {
+            1
+        }
     }
 }

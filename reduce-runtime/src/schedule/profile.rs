@@ -3,8 +3,7 @@
 use super::decide::{Call, Reason, Schedule, decide};
 use super::plan::Plan;
 use crate::pool;
-use crate::pool::Sharing;
-use crate::pool::clock::Moment;
+use crate::pool::{Moment, Sharing};
 use crate::shape::Shape;
 use crate::tuning::{
     AWAKE, LONG_SCATTER, LONGEST_REST, SHORTEST_RACE, UNOPTIMIZED_TOLL, WORTH_A_THREAD, WORTH_AN_AWAKE_THREAD,

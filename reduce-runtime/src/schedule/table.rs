@@ -3,11 +3,9 @@
 //! The driver holds a loop's state without knowing its types. Each call here is given state *of its own loop*, which a
 //! [`Driver`](super::driver::Driver) has no way to mix with that of another.
 
+use crate::pool::Flow;
 use crate::pool::helpers::Helpers;
-use crate::pool::pipeline::Flow;
-use crate::state::scatter::sample::Sample;
-use crate::state::sinks::Extent;
-use crate::state::sinks::{Access, Holding, Sinks};
+use crate::state::{Access, Extent, Holding, Sample, Sinks};
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::time::Duration;

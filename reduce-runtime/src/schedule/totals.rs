@@ -3,9 +3,9 @@
 use super::batch::Batch;
 use super::table::{AnySinks, Erased, Fork};
 use crate::order::Tree;
+use crate::pool::Flow;
 use crate::pool::helpers::Helpers;
-use crate::pool::pipeline::Flow;
-use crate::state::sinks::Holding;
+use crate::state::Holding;
 use std::panic::resume_unwind;
 
 pub struct Totals<'l> {

@@ -1,16 +1,10 @@
 //! Scatters whose operator is a closure, with no identity.
 
 use super::{SLICES, source};
-use crate::entry::probes::findings::Findings;
-use crate::schedule::sites::Sites;
+use crate::entry::Findings;
+use crate::schedule::Sites;
 use crate::shape::{Shape, Shaped};
-use crate::state::scatter::hashing::Hashing;
-use crate::state::scatter::keyed::keyed;
-use crate::state::scatter::map::{Initial, Map};
-use crate::state::scatter::part::part;
-use crate::state::scatter::route::field;
-use crate::state::scatter::slice::slice;
-use crate::state::scatter::update::Update;
+use crate::state::{Hashing, Initial, Map, Update, field, keyed, part, slice};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::hash::{Hash, RandomState};

@@ -1,9 +1,8 @@
 //! Finds out whether a function is slow enough to be worth mapping ahead, on all threads.
 
 use crate::pool;
-use crate::pool::clock::Moment;
-use crate::schedule::profile::{Site, cost_of};
-use crate::schedule::sites::Sites;
+use crate::pool::Moment;
+use crate::schedule::{Site, Sites, cost_of};
 use crate::tuning::{WORTH_A_THREAD, WORTH_DRAWING};
 
 static SITES: Sites = Sites::new();

@@ -7,8 +7,7 @@ pub mod out;
 pub mod relay;
 
 use crate::shape::Shape;
-use crate::source::indexed::Indexed;
-use crate::source::leaf::{IntoSource, keep};
+use crate::source::{Indexed, IntoSource, keep};
 
 fn source<T>(items: &[T]) -> Indexed<&[T]> {
     items.into_source(&mut keep(false))

@@ -2,11 +2,11 @@
 
 use super::out::Out;
 use super::{SLICES, source};
-use crate::entry::probes::findings::Findings;
-use crate::kernel::tape::Tape;
-use crate::schedule::sites::Sites;
+use crate::entry::Findings;
+use crate::kernel::Tape;
+use crate::schedule::Sites;
 use crate::shape::{Shape, Shaped};
-use crate::source::leaf::{IntoSource, keep};
+use crate::source::{IntoSource, keep};
 use std::sync::Mutex;
 
 /// What passes between the stages of one run. The caller bounds the number of runs.

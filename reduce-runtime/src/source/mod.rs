@@ -26,6 +26,16 @@ pub mod slots;
 pub mod stream;
 mod transposed;
 
+pub(crate) use adapters::{Window, Zip};
+pub(crate) use dense::{Dense, DenseMut};
+pub(crate) use indexed::{Every, Indexed};
+pub(crate) use items::{Items, Progress};
+pub(crate) use leaf::{IntoSource, keep};
+pub(crate) use piece::{JAMMED, Piece, VECTOR_STRIPS};
+pub(crate) use restore::Restore;
+pub(crate) use slots::{Fed, Slots};
+pub(crate) use stream::{Drawn, Stream};
+
 use count::Count;
 use prefetch::Lead;
 

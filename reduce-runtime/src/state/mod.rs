@@ -11,3 +11,16 @@ pub mod scatter;
 pub mod shipped;
 pub mod sinks;
 pub mod system;
+
+pub(crate) use fold::Fold;
+pub(crate) use fold::scan::{Scan, Scans};
+pub(crate) use scatter::hashing::Hashing;
+pub(crate) use scatter::keyed::keyed;
+pub(crate) use scatter::map::{Initial, Map};
+pub(crate) use scatter::part::part;
+pub(crate) use scatter::route::field;
+pub(crate) use scatter::sample::Sample;
+pub(crate) use scatter::slice::slice;
+pub(crate) use scatter::update::Update;
+pub(crate) use sinks::{Access, Extent, Holding, Sinks};
+pub(crate) use system::rings::Lawful;

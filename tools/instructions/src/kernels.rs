@@ -1,4 +1,4 @@
-//! A loop of each kind, with about one and a half times the instructions that it takes for an item.
+//! A loop of each kind, with a limit on its instructions for each item. The limits leave a margin of a third to a half.
 
 use parallel_reduce::parallel_reduce;
 
@@ -10,15 +10,15 @@ pub struct Kernel {
 }
 
 pub const KERNELS: &[Kernel] = &[
-    Kernel { name: "dot", run: dot, most: 99.0, most_unoptimized: 999.0 },
-    Kernel { name: "moments", run: moments, most: 99.0, most_unoptimized: 999.0 },
-    Kernel { name: "argmax", run: argmax, most: 99.0, most_unoptimized: 999.0 },
-    Kernel { name: "horner", run: horner, most: 99.0, most_unoptimized: 999.0 },
-    Kernel { name: "hash", run: hash, most: 99.0, most_unoptimized: 999.0 },
-    Kernel { name: "discount", run: discount, most: 99.0, most_unoptimized: 999.0 },
-    Kernel { name: "matvec", run: matvec, most: 99.0, most_unoptimized: 999.0 },
-    Kernel { name: "low_pass", run: low_pass, most: 99.0, most_unoptimized: 999.0 },
-    Kernel { name: "binning", run: binning, most: 99.0, most_unoptimized: 999.0 },
+    Kernel { name: "dot", run: dot, most: 0.9, most_unoptimized: 160.0 },
+    Kernel { name: "moments", run: moments, most: 2.4, most_unoptimized: 190.0 },
+    Kernel { name: "argmax", run: argmax, most: 1.9, most_unoptimized: 130.0 },
+    Kernel { name: "horner", run: horner, most: 1.6, most_unoptimized: 160.0 },
+    Kernel { name: "hash", run: hash, most: 0.8, most_unoptimized: 80.0 },
+    Kernel { name: "discount", run: discount, most: 12.0, most_unoptimized: 320.0 },
+    Kernel { name: "matvec", run: matvec, most: 2.2, most_unoptimized: 180.0 },
+    Kernel { name: "low_pass", run: low_pass, most: 14.0, most_unoptimized: 340.0 },
+    Kernel { name: "binning", run: binning, most: 9.0, most_unoptimized: 190.0 },
 ];
 
 #[parallel_reduce]

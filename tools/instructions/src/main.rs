@@ -1,7 +1,7 @@
 //! Counts the instructions that some loops take for each item on one thread, and fails if one takes too many.
 //!
 //! One branch in a kernel can cost it its vectors, and no result shows that. With `--release` this guards those; without, it guards
-//! the speed of unoptimized builds. valgrind does the counting, so the figures do not depend on the load, and it offers AVX2.
+//! the speed of unoptimized builds that have no debug information. valgrind does the counting, so the figures do not depend on the load, and it offers AVX2.
 
 mod kernels;
 

@@ -4,12 +4,7 @@
 
 use super::state::{NoWay, Saves};
 use super::{Audit, Rounding};
-use crate::source::Source;
-use crate::source::adapters::Window;
-use crate::source::indexed::{Every, Indexed};
-use crate::source::items::Items;
-use crate::source::restore::Restore;
-use crate::source::stream::{Drawn, Stream};
+use crate::source::{Drawn, Every, Indexed, Items, Restore, Source, Stream, Window};
 use std::marker::PhantomData;
 use std::ops::Deref;
 

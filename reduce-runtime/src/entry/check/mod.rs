@@ -9,7 +9,7 @@ pub mod state;
 pub mod terms;
 
 use crate::shape::Shape;
-use crate::source::items::Progress;
+use crate::source::Progress;
 use difference::{Difference, Tolerance};
 use std::collections::BTreeSet;
 use std::fmt::Debug;

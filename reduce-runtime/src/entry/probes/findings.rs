@@ -1,6 +1,6 @@
 //! What the user's types mean for the way a loop runs.
 
-use crate::schedule::plan::Plan;
+use crate::schedule::Plan;
 
 /// What the expansion has found out before it hands a loop over.
 #[derive(Clone, Copy)]
@@ -31,7 +31,7 @@ impl Findings {
             self.obstacle
         } else if self.has_partial_keys && !plan.can_redo() {
             Some("the keys of a selection may have no order, and its iterations cannot run again")
-        } else if plan.tape_owns {
+        } else if plan.tape_owns && !plan.may_own_tape() {
             Some("a value with a destructor would have to wait for a later stage")
         } else if plan.fold.is_unsigned && plan.shape.subtracts {
             Some("only the plain order shows whether a difference is negative")

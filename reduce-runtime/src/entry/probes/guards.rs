@@ -4,7 +4,7 @@
 //! unless it is sure to pass. Nothing is sure of a type that is not known.
 
 use super::{Ask, Otherwise};
-use crate::source::dense::Dense;
+use crate::source::Dense;
 use std::borrow::Borrow;
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::hash::{BuildHasher, Hash};

@@ -6,8 +6,8 @@
 pub mod findings;
 pub mod guards;
 
-use crate::algebra::number::Scalar;
-use crate::source::stream::Drawn;
+use crate::algebra::Scalar;
+use crate::source::Drawn;
 use std::collections::{binary_heap, btree_map, btree_set, hash_map, hash_set, linked_list, vec_deque};
 use std::{iter, slice, str, thread, vec};
 

@@ -3,7 +3,7 @@ use crate::schedule::copies::Choice;
 use crate::schedule::plan::{FoldFacts, Plan, ScanFacts, SinkFacts};
 use crate::schedule::profile::{Glance, Profile};
 use crate::shape::{Shape, Strategy};
-use crate::state::sinks::Holding;
+use crate::state::Holding;
 
 const NO_SINKS: SinkFacts = SinkFacts {
     any: false,

@@ -5,9 +5,7 @@
 //! while its map is `2^n·p - (2^n - 1)`. So a map also records how large its terms were, and a
 //! result that is far smaller than they are, in a recurrence that amplifies errors, is redone.
 
-use crate::algebra::Redo;
-use crate::algebra::operand::{Lifted, Operand};
-use crate::algebra::ring::{Field, Ring, Subtracts, larger, smaller};
+use crate::algebra::{Field, Lifted, Operand, Redo, Ring, Subtracts, larger, smaller};
 use crate::order::{CANCELLATION, NEAR, SEVERE, STABLE_GROWTH};
 
 /// What one iteration makes of the accumulator.

@@ -1,8 +1,7 @@
 //! The fold of an inner loop's accumulator that is not a number.
 
 use super::Fold;
-use crate::algebra::Redo;
-use crate::algebra::operand::Lifted;
+use crate::algebra::{Lifted, Redo};
 use std::marker::PhantomData;
 use std::ops::{AddAssign, Range, SubAssign};
 

@@ -9,13 +9,10 @@ use super::ranked::Ranked;
 use super::reduction::Reduction;
 use super::selection::Selection;
 use super::terms::{Declared, Joiner, Joining, Ordered, Summed, Term, Terms, Vouched};
-use crate::algebra::associative::{Associative, op};
-use crate::algebra::comparison::Order;
-use crate::algebra::monoid::{self, Monoid, Partial};
-use crate::algebra::number::{Arithmetic, Number, Scalar};
-use crate::algebra::operand::Operand;
-use crate::algebra::ring::RingOf;
-use crate::algebra::semiring::{Semiring, Side, Sided};
+
+use crate::algebra::{
+    Arithmetic, Associative, Monoid, Number, Operand, Order, Partial, RingOf, Scalar, Semiring, Side, Sided, monoid, op,
+};
 use crate::state::fold::last::Handed;
 use crate::state::system::rings::Rings;
 use std::iter::Sum;
@@ -51,28 +48,30 @@ impl<T> std::ops::Deref for Kind<T> {
     }
 }
 
-/// Only another type has different folds for these.
-macro_rules! reductions {
-    ($($(#[$note:meta])* $name:ident),*) => {$(
-        $(#[$note])*
-        #[inline]
-        pub fn $name<M: Monoid<T>, T: Copy>(&self, _: M, place: &T) -> Reduction<M, T> {
-            Reduction { start: *place, operator: PhantomData }
-        }
-    )*};
-}
-
 pub struct Primitive;
 
 impl Primitive {
-    reductions! {
-        reduction,
-        /// By the standard `min` or `max` function.
-        extreme,
-        /// Under `sum(x)`.
-        vector_sum,
-        /// In an inner loop, which need not be regrouped.
-        inner
+    #[inline]
+    pub fn reduction<M: Monoid<T>, T: Copy>(&self, _: M, place: &T) -> Reduction<M, T> {
+        Reduction { start: *place, operator: PhantomData }
+    }
+
+    /// By the standard `min` or `max` function.
+    #[inline]
+    pub fn extreme<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
+        self.reduction(monoid, place)
+    }
+
+    /// Under `sum(x)`.
+    #[inline]
+    pub fn vector_sum<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
+        self.reduction(monoid, place)
+    }
+
+    /// In an inner loop, which need not be regrouped.
+    #[inline]
+    pub fn inner<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
+        self.reduction(monoid, place)
     }
 
     #[inline]

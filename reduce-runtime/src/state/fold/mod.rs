@@ -15,8 +15,7 @@ pub mod segmented;
 pub mod selection;
 pub mod terms;
 
-use crate::algebra::cancellation::InOrder;
-use crate::algebra::{Redo, halve};
+use crate::algebra::{InOrder, Redo, halve};
 use crate::order::LANES;
 use std::ops::Range;
 

@@ -2,9 +2,7 @@
 
 use super::scan::Observable;
 use super::{Fold, halve};
-use crate::algebra::Redo;
-use crate::algebra::operand::{Lifted, Operand};
-use crate::algebra::ring::{Field, Ring, smaller};
+use crate::algebra::{Field, Lifted, Operand, Redo, Ring, smaller};
 use crate::lean::counted;
 use crate::order::LANES;
 use std::ops::Range;

@@ -2,8 +2,7 @@
 
 use super::Fold;
 use super::selection::{Best, Offer};
-use crate::algebra::Redo;
-use crate::algebra::comparison::{Order, is_sound};
+use crate::algebra::{Order, Redo, is_sound};
 use std::marker::PhantomData;
 use std::ops::Range;
 

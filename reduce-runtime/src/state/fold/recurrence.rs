@@ -1,13 +1,12 @@
 //! `p = k·p + x`. How a block is summarized depends on whether `k` is the same in every iteration.
 
 use super::affine::{Affine, Running, Stretch};
+use crate::algebra::{Redo, Ring, larger};
 use crate::lean::counted;
 use crate::order::{LANES, LEVEL};
+use crate::state::system::rings::Rings;
 
 use super::Fold;
-use crate::algebra::Redo;
-use crate::algebra::ring::{Ring, larger};
-use crate::state::system::rings::Rings;
 use std::marker::PhantomData;
 use std::ops::Range;
 

@@ -2,10 +2,7 @@
 
 use super::scan::Observable;
 use super::{Fold, halve};
-use crate::algebra::Redo;
-use crate::algebra::cancellation::Addend;
-use crate::algebra::monoid::{Monoid, Partial};
-use crate::algebra::number::Scalar;
+use crate::algebra::{Addend, Monoid, Partial, Redo, Scalar};
 use crate::order::LANES;
 use std::marker::PhantomData;
 use std::ops::Range;

@@ -1,11 +1,7 @@
 //! A running sum that some iterations reset.
 
 use super::scan::Scan;
-use crate::algebra::Redo;
-use crate::algebra::headroom::Headroom;
-use crate::algebra::monoid::{Group, Monoid, Partial};
-use crate::algebra::number::Number;
-use crate::algebra::operand::{Lifted, Operand};
+use crate::algebra::{Group, Headroom, Lifted, Monoid, Number, Operand, Partial, Redo};
 use crate::lean::pick;
 use std::marker::PhantomData;
 

@@ -6,11 +6,8 @@
 
 use super::Fold;
 use super::scan::Observable;
-use crate::algebra::Redo;
-use crate::algebra::comparison::Order;
-use crate::algebra::number::{Scalar, is_nan};
-use crate::lean::counted;
-use crate::lean::pick;
+use crate::algebra::{Order, Redo, Scalar, is_nan};
+use crate::lean::{counted, pick};
 use crate::order::LANES;
 use std::marker::PhantomData;
 use std::ops::Range;

@@ -1,9 +1,7 @@
 //! An associative operator with no known identity, which need not commute.
 
 use super::Fold;
-use crate::algebra::Redo;
-use crate::algebra::associative::{Associative, keep_greatest, keep_least, op};
-use crate::algebra::operand::Lifted;
+use crate::algebra::{Associative, Lifted, Redo, keep_greatest, keep_least, op};
 use std::marker::PhantomData;
 use std::ops::{AddAssign, Range, SubAssign};
 

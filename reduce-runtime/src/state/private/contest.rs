@@ -6,7 +6,7 @@
 //! A key such as `(1.0, NaN)` can win by its first part, and then no tie beats it. Whether it does win depends on the
 //! batches before, so a batch sets such a winner aside and starts afresh, and all that it set aside are offered in order.
 
-use crate::algebra::comparison::{Outcomes, is_ordered, is_sound};
+use crate::algebra::{Outcomes, is_ordered, is_sound};
 use crate::cpu::cold_path;
 use crate::pool::helpers::Helpers;
 use crate::state::sinks::{Holding, Sinks};

@@ -1,8 +1,6 @@
 //! The sink of an exact sum. Even the first has its own accumulator, which the hot loop thus reaches directly.
 
-use crate::algebra::exact::Exact;
-use crate::algebra::monoid::Group;
-use crate::algebra::number::Number;
+use crate::algebra::{Exact, Group, Number};
 use crate::pool::helpers::Helpers;
 use crate::state::sinks::{Holding, Sinks};
 use std::ops::Range;

@@ -3,9 +3,7 @@
 use super::part::{At, Part};
 use super::route::Route;
 use super::update::Update;
-use crate::algebra::comparison::Order;
-use crate::algebra::number::{Scalar, is_nan};
-use crate::algebra::operand::Operand;
+use crate::algebra::{Operand, Order, Scalar, is_nan};
 use crate::state::sinks::Access;
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};

@@ -1,9 +1,7 @@
 //! `leaf *= x` and `leaf /= x`. A copy holds the product in a range of its own, which it cannot leave.
 
 use super::update::{Operator, Update};
-use crate::algebra::number::{Arithmetic, Number};
-use crate::algebra::operand::{Lifted, Operand};
-use crate::algebra::ring::{Field, Ring, RingOf};
+use crate::algebra::{Arithmetic, Field, Lifted, Number, Operand, Ring, RingOf};
 use std::ops::Div;
 
 /// `CHECKS` if the operator panics on overflow.

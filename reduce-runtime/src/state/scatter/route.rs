@@ -1,6 +1,6 @@
 //! From an element of a target to the leaves that one part of it has: `.mass`, `.sum[d]`, or itself.
 
-use crate::source::dense::DenseMut;
+use crate::source::DenseMut;
 use std::marker::PhantomData;
 use std::ops::IndexMut;
 

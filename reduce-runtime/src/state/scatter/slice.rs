@@ -5,9 +5,8 @@ use super::part::At;
 use super::parts::Parts;
 use super::sample::Sample;
 use crate::pool::helpers::Helpers;
-use crate::source::dense::DenseMut;
-use crate::state::sinks::Steady;
-use crate::state::sinks::{Access, Extent, Holding, Sinks};
+use crate::source::DenseMut;
+use crate::state::sinks::{Access, Extent, Holding, Sinks, Steady};
 use std::marker::PhantomData;
 use std::ops::Range;
 

@@ -1,7 +1,6 @@
 //! What can be done to a leaf of an element, and how a private copy holds that.
 
-use crate::algebra::monoid::{Monoid, Partial};
-use crate::algebra::number::Scalar;
+use crate::algebra::{Monoid, Partial, Scalar};
 use crate::state::fold::terms::{Terms, Vouched};
 use crate::state::private::append::Sequence;
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};

@@ -4,8 +4,7 @@
 
 use super::Map;
 use super::rings::Rings;
-use crate::algebra::operand::{Lifted, Operand};
-use crate::algebra::ring::{Field, Ring, Subtracts};
+use crate::algebra::{Field, Lifted, Operand, Ring, Subtracts};
 
 #[derive(Clone, Copy)]
 pub struct Bare<R>(R);

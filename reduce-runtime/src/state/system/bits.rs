@@ -3,8 +3,7 @@
 
 use super::row::{Entry, Row};
 use super::{Algebra, Crossing, all, no_memory};
-use crate::algebra::Redo;
-use crate::algebra::operand::{Lifted, Operand};
+use crate::algebra::{Lifted, Operand, Redo};
 use std::marker::PhantomData;
 use std::num::Wrapping;
 use std::ops::{BitAnd, BitOr, BitXor, Not, Shl, Shr};

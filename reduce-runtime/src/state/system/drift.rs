@@ -7,7 +7,7 @@
 use super::Crossing;
 use super::rings::Rings;
 use super::row::Entry;
-use crate::algebra::ring::{Ring, larger};
+use crate::algebra::{Ring, larger};
 use crate::lean::counted;
 use crate::order::{AMPLIFICATION, COUPLED_CANCELLATION, EARLY_STRIPS, STILL, STRIP_ERROR, TRANSIENT};
 

@@ -2,9 +2,7 @@
 
 use super::row::{Entry, Row};
 use super::{Algebra, Crossing, all, no_memory};
-use crate::algebra::Redo;
-use crate::algebra::number::{Scalar, is_nan};
-use crate::algebra::operand::Operand;
+use crate::algebra::{Operand, Redo, Scalar, is_nan};
 use crate::lean::pick;
 use std::marker::PhantomData;
 

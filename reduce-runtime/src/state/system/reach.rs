@@ -1,8 +1,7 @@
 //! Updates that add and compare regroup only while the user's additions do not overflow. So a strip
 //! notes how far its operands can take a value, and is redone if that could leave the type.
 
-use crate::algebra::gauge::Gauge;
-use crate::algebra::line::{Line, Point};
+use crate::algebra::{Gauge, Line, Point};
 
 /// With no more operations than this in a strip, their sum stays within the horizon.
 const MOST_MOVES: u64 = 1 << 18;

@@ -6,8 +6,7 @@
 
 use super::row::{Entry, Row};
 use super::{Algebra, Crossing, all, no_memory};
-use crate::algebra::Redo;
-use crate::algebra::operand::Operand;
+use crate::algebra::{Operand, Redo};
 use std::marker::PhantomData;
 use std::num::Wrapping;
 

@@ -3,9 +3,7 @@
 use super::drift::{Drift, norm};
 use super::row::{Entry, Row};
 use super::{Algebra, Crossing};
-use crate::algebra::Redo;
-use crate::algebra::operand::Operand;
-use crate::algebra::ring::{Field, Ring, Subtracts};
+use crate::algebra::{Field, Operand, Redo, Ring, Subtracts};
 use crate::lean::counted;
 use crate::order::{NEGLIGIBLE, VANISHED};
 use std::marker::PhantomData;

@@ -1,7 +1,7 @@
 //! A value on the cycle of a system, in terms of the variables at the start of the strip.
 
 use super::Algebra;
-use crate::algebra::operand::Lifted;
+use crate::algebra::Lifted;
 use crate::lean::unrolled;
 use std::marker::PhantomData;
 

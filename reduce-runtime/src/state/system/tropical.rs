@@ -3,11 +3,7 @@
 use super::reach::Reach;
 use super::row::{Entry, Row};
 use super::{Algebra, Crossing, all, no_memory};
-use crate::algebra::Redo;
-use crate::algebra::gauge::Gauge;
-use crate::algebra::line::{Line, Point};
-use crate::algebra::number::{LineOf, Near, Number, Wide, is_nan};
-use crate::algebra::operand::Operand;
+use crate::algebra::{Gauge, Line, LineOf, Near, Number, Operand, Point, Redo, Wide, is_nan};
 use std::marker::PhantomData;
 
 #[derive(Clone, Copy)]

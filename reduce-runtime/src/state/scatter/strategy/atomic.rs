@@ -1,7 +1,6 @@
 //! The strategy `atomic`: every thread updates the user's slice in place.
 
-use crate::algebra::monoid::{Monoid, Partial};
-use crate::algebra::number::Scalar;
+use crate::algebra::{Monoid, Partial, Scalar};
 use crate::pool::helpers::Helpers;
 use crate::state::sinks::{Holding, Sinks};
 use std::ops::Range;
