@@ -13,7 +13,7 @@ use std::sync::Mutex;
 pub const DEFAULT_BLOCK: usize = BLOCK;
 
 /// Blocks that are folded side by side, since each application of an operator waits for the one before.
-const ABREAST: usize = 4;
+const JAMMED: usize = 4;
 
 /// With this many for each thread, blocks are shared evenly even in fours.
 const BLOCKS_PER_THREAD: usize = 8;
@@ -43,9 +43,9 @@ pub(crate) fn in_tree<T: Send, F: Fn(T, T) -> T + Sync>(
 
 /// Four whole blocks, as they would be joined in the tree.
 #[inline(always)]
-fn abreast<'a, I, T>(items: &'a [I], map: impl Fn(&'a I) -> T, op: impl Fn(T, T) -> T) -> T {
-    let block: usize = items.len() / ABREAST;
-    let [a, b, c, d]: [&[I]; ABREAST] = [0, 1, 2, 3].map(|number: usize| &items[number * block..][..block]);
+fn jammed<'a, I, T>(items: &'a [I], map: impl Fn(&'a I) -> T, op: impl Fn(T, T) -> T) -> T {
+    let block: usize = items.len() / JAMMED;
+    let [a, b, c, d]: [&[I]; JAMMED] = [0, 1, 2, 3].map(|number: usize| &items[number * block..][..block]);
     let mut totals: (T, T, T, T) = (map(&a[0]), map(&b[0]), map(&c[0]), map(&d[0]));
     for i in 1..block {
         totals =
@@ -69,11 +69,11 @@ fn in_blocks<'a, I: Sync, T: Send>(
     if !is_many {
         return one_by_one(items);
     }
-    let group = |number: usize| match run(items, ABREAST * block, number) {
-        whole if whole.len() == ABREAST * block => Some(abreast(whole, map, op)),
+    let group = |number: usize| match run(items, JAMMED * block, number) {
+        whole if whole.len() == JAMMED * block => Some(jammed(whole, map, op)),
         last => one_by_one(last),
     };
-    in_tree(items.len().div_ceil(ABREAST * block), group, op)
+    in_tree(items.len().div_ceil(JAMMED * block), group, op)
 }
 
 /// Reduces values that have been computed already.

@@ -29,6 +29,19 @@ fn always<R: PartialEq + Debug + Send + Sync + 'static>(expected: R, run: fn(&(d
 }
 
 #[test]
+fn the_blocks_of_a_flat_loop_are_each_counted_once() {
+    #[parallel_reduce(block = 1)]
+    fn run(seen: &(dyn Fn(usize) -> usize + Sync)) -> usize {
+        let mut sum = 0;
+        for i in 0..3 {
+            sum += 1 << seen(i);
+        }
+        sum
+    }
+    always(7, run);
+}
+
+#[test]
 fn a_scan_of_a_scan() {
     #[parallel_reduce(block = 1)]
     fn run(seen: &(dyn Fn(usize) -> usize + Sync)) -> ([usize; 3], usize) {

@@ -9,8 +9,10 @@ pub trait Headroom<T>: Copy + Send + Sync + 'static {
     /// That of additions which overflow from every start.
     const NONE: Self;
 
-    /// That of these additions, whose wrapped total is `sum`, followed by one of `term`, or by its subtraction unless `ADDS`.
-    fn step<const ADDS: bool>(self, sum: T, term: T) -> Self;
+    /// That of these additions, whose wrapped total is `sum`, followed by one of `term`.
+    fn adding(self, sum: T, term: T) -> Self;
+
+    fn subtracting(self, sum: T, term: T) -> Self;
     /// That of these additions, whose wrapped total is `sum`, followed by the `later` ones.
     fn then(self, sum: T, later: Self) -> Self;
     fn admits(self, start: T) -> bool;
@@ -23,7 +25,10 @@ impl<T> Headroom<T> for () {
     const NONE: Self = ();
 
     #[inline(always)]
-    fn step<const ADDS: bool>(self, _: T, _: T) {}
+    fn adding(self, _: T, _: T) {}
+
+    #[inline(always)]
+    fn subtracting(self, _: T, _: T) {}
     #[inline(always)]
     fn then(self, _: T, (): ()) {}
     #[inline(always)]
@@ -40,6 +45,25 @@ pub struct Interval<T> {
     high: T,
 }
 
+/// One more operation. It has no branch, as unoptimized code would pass all its values through memory at each.
+macro_rules! step {
+    ($t:ty, $name:ident, $wrapping:ident, $overflowing:ident, $saturating:ident) => {
+        #[inline(always)]
+        fn $name(self, sum: $t, term: $t) -> Self {
+            // As in `then`. A start is ruled out if its value would leave the type, so all are if both ends would.
+            let low = self.low.wrapping_add(sum);
+            let high = self.high.wrapping_add(sum);
+            let are_lost = low.$overflowing(term).1 & high.$overflowing(term).1 | (self.low > self.high);
+            let kept = (are_lost as $t).wrapping_sub(1);
+            let sum = sum.$wrapping(term);
+            Self {
+                low: low.$saturating(term).wrapping_sub(sum) & kept | <$t>::MAX & !kept,
+                high: high.$saturating(term).wrapping_sub(sum) & kept | <$t>::MIN & !kept,
+            }
+        }
+    };
+}
+
 macro_rules! intervals {
     ($($t:ty)*) => {$(
         impl Headroom<$t> for Interval<$t> {
@@ -47,22 +71,8 @@ macro_rules! intervals {
             const ALL: Self = Self { low: <$t>::MIN, high: <$t>::MAX };
             const NONE: Self = Self { low: <$t>::MAX, high: <$t>::MIN };
 
-            #[inline(always)]
-            fn step<const ADDS: bool>(self, sum: $t, term: $t) -> Self {
-                // As in `then`. A start is ruled out if its value would leave the type, so all are if both ends would.
-                let (low, high) = (self.low.wrapping_add(sum), self.high.wrapping_add(sum));
-                let (sum, least, most, are_lost) = if ADDS {
-                    let are_lost = low.overflowing_add(term).1 & high.overflowing_add(term).1;
-                    (sum.wrapping_add(term), low.saturating_add(term), high.saturating_add(term), are_lost)
-                } else {
-                    let are_lost = low.overflowing_sub(term).1 & high.overflowing_sub(term).1;
-                    (sum.wrapping_sub(term), low.saturating_sub(term), high.saturating_sub(term), are_lost)
-                };
-                if are_lost | (self.low > self.high) {
-                    return Self::NONE;
-                }
-                Self { low: least.wrapping_sub(sum), high: most.wrapping_sub(sum) }
-            }
+            step!($t, adding, wrapping_add, overflowing_add, saturating_add);
+            step!($t, subtracting, wrapping_sub, overflowing_sub, saturating_sub);
 
             #[inline]
             fn then(self, sum: $t, later: Self) -> Self {

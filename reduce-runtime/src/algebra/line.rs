@@ -8,6 +8,7 @@ pub trait Point: Copy + PartialOrd + Send + Sync + 'static {
     const ZERO: Self;
     /// Stands for infinity. It is still beyond every value once a strip's operands are added to it.
     const FAR: Self;
+    const FAR_BELOW: Self;
     /// No operand, and no sum of a strip's operands, reaches this.
     const HORIZON: Self;
 
@@ -35,6 +36,7 @@ macro_rules! points {
         impl Point for $t {
             const ZERO: Self = 0;
             const FAR: Self = 1 << (Self::BITS - 2);
+            const FAR_BELOW: Self = -Self::FAR;
             const HORIZON: Self = if Self::BITS == 64 { Self::FAR / 4 } else { Self::FAR >> 20 };
 
             #[inline(always)]
@@ -54,6 +56,7 @@ points!(i64 i128);
 impl Point for f64 {
     const ZERO: Self = 0.0;
     const FAR: Self = f64::INFINITY;
+    const FAR_BELOW: Self = f64::NEG_INFINITY;
     const HORIZON: Self = f64::INFINITY;
 
     #[inline(always)]

@@ -173,7 +173,7 @@ impl<M: Monoid<T>, T: Copy> Partial<M, T> {
 
     #[inline(always)]
     pub(crate) fn of(value: T) -> Self {
-        Self { value, headroom: M::Headroom::ALL.step::<true>(M::identity(), value) }
+        Self { value, headroom: M::Headroom::ALL.adding(M::identity(), value) }
     }
 
     #[inline(always)]
@@ -214,7 +214,7 @@ impl<M: Monoid<T>, T: Copy> Partial<M, T> {
     #[inline(always)]
     pub fn with(self, operand: impl Operand<T>) -> Self {
         let term = operand.value();
-        let headroom = if Self::COMMUTES { self.headroom } else { self.headroom.step::<true>(self.value, term) };
+        let headroom = if Self::COMMUTES { self.headroom } else { self.headroom.adding(self.value, term) };
         Self { value: M::combine(self.value, term), headroom }
     }
 
@@ -228,7 +228,7 @@ impl<M: Monoid<T>, T: Copy> Partial<M, T> {
     pub fn include(&mut self, operand: impl Operand<T>) {
         let term = operand.value();
         if !Self::COMMUTES {
-            self.headroom = self.headroom.step::<true>(self.value, term);
+            self.headroom = self.headroom.adding(self.value, term);
         }
         self.value = M::combine(self.value, term);
     }
@@ -245,7 +245,7 @@ impl<M: Monoid<T>, T: Copy, X: Operand<T>> AddAssign<X> for Partial<M, T> {
         // This is `include`. With debug information, one more call would cost an unoptimized loop a tenth of its speed.
         let term = operand.value();
         if !Self::COMMUTES {
-            self.headroom = self.headroom.step::<true>(self.value, term);
+            self.headroom = self.headroom.adding(self.value, term);
         }
         self.value = M::combine(self.value, term);
     }
@@ -262,7 +262,7 @@ impl<M: Group<T>, T: Number> Partial<M, T> {
     #[inline(always)]
     pub fn minus(self, operand: impl Operand<T>) -> Self {
         let term = operand.value();
-        let headroom = self.headroom.step::<false>(self.value, term);
+        let headroom = self.headroom.subtracting(self.value, term);
         Self { value: T::Arithmetic::sub(self.value, term), headroom }
     }
 }

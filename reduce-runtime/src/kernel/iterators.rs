@@ -15,7 +15,7 @@ use crate::kernel::program::Loop;
 use crate::order::SHORT;
 use crate::report::report;
 use crate::schedule::{Call, Choice, Driver, Job, Schedule, may_buffer, may_run_as_drawn};
-use crate::source::{Drawn, Fed, Lend, Piece, Progress};
+use crate::source::{Drawn, Fed, Piece, Progress};
 use crate::state::{Fold, Scans, Sinks};
 use crate::tuning::{MOST_DRAWN, MOST_DRAWN_BYTES};
 use arrayvec::ArrayVec;
@@ -64,12 +64,7 @@ fn as_drawn<P: Program<Source: Fed<I::Item>>, I: Iterator>(
         #[inline(always)]
         |item: I::Item| {
             sinks.at(piece.start());
-            program.commit(
-                piece.fed(&mut [Some(item)]).pop::<Lend>(),
-                &mut P::Tape::default(),
-                &mut program.scans.cursors(),
-                sinks,
-            )
+            program.commit(piece.pop_with(item), &mut P::Tape::default(), &mut program.scans.cursors(), sinks)
         },
     );
 

@@ -15,7 +15,7 @@ pub struct Promoted<'s, S> {
 }
 
 impl<'s, S: Sinks> Promoted<'s, S> {
-    /// A twin of `sinks` in `slot` if they are steady, and else `sinks` itself. Only for running iterations.
+    /// A copy of `sinks` in `slot` if they are steady, and else `sinks` itself. Only for running iterations.
     #[inline(always)]
     pub fn or_same<'t>(sinks: &'s mut S, slot: &'t mut Option<Self>) -> &'t mut S {
         if const { !(S::STEADY.holds() && S::ACCESSES) } {

@@ -86,6 +86,19 @@ impl<'p, S: Source> Piece<'p, S> {
         front
     }
 
+    /// Takes the first index, for the item `drawn`.
+    #[inline(always)]
+    pub(crate) fn pop_with<T>(&mut self, drawn: T) -> Item<'_, S>
+    where
+        S: Fed<T>,
+    {
+        let i = self.start;
+        assert!(i < self.end);
+        self.start = i.wrapping_add(1);
+        // SAFETY: the index was ours, and is given away once.
+        unsafe { self.source.complete(i, drawn) }
+    }
+
     /// Lends all the indices.
     #[inline(always)]
     pub(crate) fn reborrow(&mut self) -> Piece<'_, S> {

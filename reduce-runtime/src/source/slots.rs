@@ -1,7 +1,7 @@
 //! Items that have been drawn from a plain iterator, and wait for their iterations.
 
 use super::adapters::Zip;
-use super::{Lend, Peek, Source, View};
+use super::{Item, Lend, Peek, Source, View};
 use crate::lean::borrow;
 
 /// The source of a plain iterator. It has items only while it points at some.
@@ -57,6 +57,14 @@ unsafe impl<T> Source for Slots<T> {
 /// [`Slots`], with any columns zipped on.
 pub trait Fed<T>: Source {
     fn point(&mut self, slots: *mut [Option<T>], first: usize);
+
+    /// The item at `i`, of which the iterator has given `drawn`.
+    ///
+    /// # Safety
+    /// As for [`View::get`].
+    unsafe fn complete<'b>(&self, i: usize, drawn: T) -> Item<'b, Self>
+    where
+        Self: 'b;
 }
 
 impl<T> Fed<T> for Slots<T> {
@@ -64,11 +72,28 @@ impl<T> Fed<T> for Slots<T> {
     fn point(&mut self, slots: *mut [Option<T>], first: usize) {
         *self = Self { slots, first };
     }
+
+    #[inline(always)]
+    unsafe fn complete<'b>(&self, _: usize, drawn: T) -> Item<'b, Self>
+    where
+        Self: 'b,
+    {
+        drawn
+    }
 }
 
 impl<T, A: Fed<T>, B: Source> Fed<T> for Zip<A, B> {
     #[inline(always)]
     fn point(&mut self, slots: *mut [Option<T>], first: usize) {
         self.0.point(slots, first);
+    }
+
+    #[inline(always)]
+    unsafe fn complete<'b>(&self, i: usize, drawn: T) -> Item<'b, Self>
+    where
+        Self: 'b,
+    {
+        // SAFETY: the caller's.
+        unsafe { (self.0.complete(i, drawn), <B as View<'b, Lend>>::get(&self.1, i)) }
     }
 }

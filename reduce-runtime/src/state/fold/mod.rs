@@ -126,18 +126,8 @@ macro_rules! no_addends {
         fn addend(_: &Self::Step) {}
     };
 }
-/// [`Fold::renew`] for steps that are `Copy`, which needs no call.
-macro_rules! renew_by_copy {
-    () => {
-        #[inline(always)]
-        fn renew(&self, lanes: &mut Self::Lanes, offset: usize, step: &mut Self::Step) {
-            self.absorb(lanes, (offset / LANES) as u32, if Self::LANED { offset % LANES } else { 0 }, *step);
-            *step = self.blank();
-        }
-    };
-}
 
-use {no_addends, renew_by_copy};
+use no_addends;
 
 impl Fold for () {
     type State = ();
@@ -145,7 +135,7 @@ impl Fold for () {
     type Lanes = ();
     type Part = ();
     no_addends!();
-    renew_by_copy!();
+
     const EXACT: bool = true;
     const LANED: bool = false;
     const INTERLEAVES: bool = true;
@@ -158,6 +148,9 @@ impl Fold for () {
     fn lanes(&self) {}
     #[inline(always)]
     fn absorb(&self, (): &mut (), _: u32, _: usize, (): ()) {}
+
+    #[inline(always)]
+    fn renew(&self, (): &mut (), _: usize, (): &mut ()) {}
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn seal(&self, (): &mut (), _: Range<usize>) {}

@@ -85,7 +85,7 @@ impl<R: Ring> Fold for Product<R> {
     /// `None` if a lane underflowed.
     type Part = Option<R::Gain>;
     super::no_addends!();
-    super::renew_by_copy!();
+
     const EXACT: bool = R::EXACT;
     const FALLIBLE: bool = R::FALLIBLE;
     // Even integers gain from lanes, since a multiplication takes several cycles.
@@ -111,6 +111,17 @@ impl<R: Ring> Fold for Product<R> {
             *least = smaller(*least, smaller(step.least, value.size()));
         }
     }
+    /// Only whether a magnitude has underflowed matters, and a branch tells that sooner than a minimum does.
+    #[inline(always)]
+    fn renew(&self, lanes: &mut FactorLanes<R>, offset: usize, step: &mut Factor<R>) {
+        let value = &mut lanes.values[offset % LANES];
+        *value = value.times(step.value);
+        if !R::EXACT && (step.least < f64::MIN_POSITIVE || value.size() < f64::MIN_POSITIVE) {
+            lanes.least[offset % LANES] = 0.0;
+        }
+        *step = self.blank();
+    }
+
     #[inline]
     fn seal(&self, lanes: &mut FactorLanes<R>, _: Range<usize>) -> Self::Part {
         let sound = R::EXACT || halve(&lanes.least, smaller) >= f64::MIN_POSITIVE;

@@ -29,7 +29,9 @@ impl<T: Copy + PartialEq> Offer<T> {
 
     #[inline(always)]
     pub fn set(&mut self, key: T) {
-        *self = Self { key, won: true, saw_nan: self.saw_nan | is_nan(key) };
+        self.key = key;
+        self.won = true;
+        self.saw_nan |= is_nan(key);
     }
 }
 
@@ -65,7 +67,7 @@ impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O
     type Lanes = KeyLanes<T>;
     type Part = Best<T>;
     super::no_addends!();
-    super::renew_by_copy!();
+
     const EXACT: bool = true;
     const FALLIBLE: bool = O::WINS.unordered && T::SCALAR_FACTS.is_float;
     const LANED: bool = Self::TRACKED;
@@ -97,6 +99,16 @@ impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O
             lanes.saw_nan[lane] |= step.saw_nan;
         }
     }
+    /// One by one, a key seldom wins, and a branch costs less than choosing each time.
+    #[inline(always)]
+    fn renew(&self, lanes: &mut KeyLanes<T>, offset: usize, step: &mut Offer<T>) {
+        let lane = if Self::TRACKED { offset % LANES } else { 0 };
+        if !Self::TRACKED || Self::FALLIBLE || O::beats(step.key, lanes.keys[lane]) {
+            self.absorb(lanes, (offset / LANES) as u32, lane, *step);
+        }
+        (step.key, step.won, step.saw_nan) = (self.start, false, false);
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn seal(&self, lanes: &mut KeyLanes<T>, block: Range<usize>) -> Best<T> {
         let best = super::halve(&lanes.keys, |a: T, b: T| if O::beats(b, a) { b } else { a });

@@ -97,21 +97,12 @@ impl<T: Word, const XOR: bool> Algebra for Bits<T, XOR> {
     type Log = ();
     no_memory!();
 
+    const ZERO: Self::Gain = T::ZERO;
+    const ONE: Self::Gain = T::IDENTITY;
+    const NOTHING: Self::Offset = T::NONE;
     const EMPTY: Self::Log = ();
     const EXACT: bool = true;
 
-    #[inline(always)]
-    fn zero(self) -> T::Matrix {
-        T::ZERO
-    }
-    #[inline(always)]
-    fn one(self) -> T::Matrix {
-        T::IDENTITY
-    }
-    #[inline(always)]
-    fn nothing(self) -> T {
-        T::NONE
-    }
     #[inline(always)]
     fn join_gains(self, mut left: T::Matrix, right: T::Matrix) -> T::Matrix {
         left.as_mut().iter_mut().zip(right.as_ref()).for_each(|(ours, &theirs)| *ours = self.join(*ours, theirs));

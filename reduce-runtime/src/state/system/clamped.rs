@@ -30,22 +30,13 @@ impl<T: Number> Algebra for Clamped<T> {
     type Log = Reach<Sizes<Wide<T>>>;
     no_memory!();
 
+    const ZERO: Self::Gain = Capped { shift: Wide::<T>::ZERO, cap: Self::NOTHING };
+    const ONE: Self::Gain = Capped { shift: Wide::<T>::ZERO, cap: Wide::<T>::FAR };
+    const NOTHING: Self::Offset = Wide::<T>::FAR_BELOW;
     const EMPTY: Self::Log = Reach::of(Sizes::NONE);
     const EXACT: bool = !T::SCALAR_FACTS.is_float;
     const SLOW: bool = T::SCALAR_FACTS.is_float;
 
-    #[inline(always)]
-    fn zero(self) -> Self::Gain {
-        Capped { cap: self.nothing(), ..self.one() }
-    }
-    #[inline(always)]
-    fn one(self) -> Self::Gain {
-        Capped { shift: Wide::<T>::ZERO, cap: Wide::<T>::FAR }
-    }
-    #[inline(always)]
-    fn nothing(self) -> Wide<T> {
-        Wide::<T>::FAR.negated()
-    }
     fn join_gains(self, _: Self::Gain, _: Self::Gain) -> Self::Gain {
         unreachable!("these rows are never joined")
     }
@@ -142,6 +133,6 @@ impl<T: Number, const N: usize> Row<Clamped<T>, T, N> {
 
     #[inline(always)]
     pub fn reset(self, value: T) -> Self {
-        Self::of(self.algebra, self.algebra.nothing()).watching(self.watch).max(value)
+        Self::of(self.algebra, Clamped::<T>::NOTHING).watching(self.watch).max(value)
     }
 }

@@ -80,7 +80,7 @@ impl<R: Ring, const N: usize> Drift<R, N> {
             self.high[i] = larger(self.high[i], size);
             highest = larger(highest, self.high[i]);
             counted!(for j in 0..N {
-                gains[i][j] = (strip.gain)(i, j).gain(Rings::<R>(std::marker::PhantomData));
+                gains[i][j] = (strip.gain)(i, j).gain::<Rings<R>>();
                 cancels |= N > 1 && gains[i][j].size() * before[j].size() > COUPLED_CANCELLATION * self.high[i];
             });
             // The plain loop may hold an average exactly at constant data, where crossing strips would let it drift.

@@ -34,21 +34,12 @@ impl<T: Scalar + PartialOrd, const DUAL: bool> Algebra for Lattice<T, DUAL> {
     type Log = bool;
     no_memory!();
 
+    const ZERO: Self::Gain = if DUAL { T::SCALAR_FACTS.greatest } else { T::SCALAR_FACTS.least };
+    const ONE: Self::Gain = if DUAL { T::SCALAR_FACTS.least } else { T::SCALAR_FACTS.greatest };
+    const NOTHING: Self::Offset = Self::ZERO;
     const EMPTY: Self::Log = false;
     const EXACT: bool = true;
 
-    #[inline(always)]
-    fn zero(self) -> T {
-        if DUAL { const { T::SCALAR_FACTS.greatest } } else { const { T::SCALAR_FACTS.least } }
-    }
-    #[inline(always)]
-    fn one(self) -> T {
-        if DUAL { const { T::SCALAR_FACTS.least } } else { const { T::SCALAR_FACTS.greatest } }
-    }
-    #[inline(always)]
-    fn nothing(self) -> T {
-        self.zero()
-    }
     #[inline(always)]
     fn join_gains(self, left: T, right: T) -> T {
         extreme(DUAL, left, right)

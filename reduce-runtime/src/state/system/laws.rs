@@ -25,7 +25,7 @@ fn check<A: Algebra<Of: PartialEq + Debug>>(
         scan.cross(&mut state, &map).unwrap();
         state.values[0]
     };
-    let zero = Row::of(algebra, algebra.nothing());
+    let zero = Row::of(algebra, A::NOTHING);
     assert_eq!(value(&|[a, ..]| a), a, "one");
     assert_eq!(value(&|[a, ..]| a.joined(zero)), a, "zero");
     assert_eq!(value(&|[a, ..]| a.joined(scale(zero, k))), a, "zero absorbs");

@@ -41,16 +41,17 @@ pub trait Algebra: Copy + Send + Sync {
     /// What is remembered from strip to strip.
     type Memory<const N: usize>: Copy + Send;
 
-    /// That of no iterations.
+    const ZERO: Self::Gain;
+    const ONE: Self::Gain;
+    /// The zero of the offsets.
+    const NOTHING: Self::Offset;
+    /// The log of no iterations.
     const EMPTY: Self::Log;
     /// Whether every grouping gives the same answer.
     const EXACT: bool;
     /// Whether each iteration waits several cycles for the one before.
     const SLOW: bool = true;
 
-    fn zero(self) -> Self::Gain;
-    fn one(self) -> Self::Gain;
-    fn nothing(self) -> Self::Offset;
     fn join_gains(self, left: Self::Gain, right: Self::Gain) -> Self::Gain;
     fn join(self, left: Self::Offset, right: Self::Offset) -> Self::Offset;
 
@@ -147,7 +148,7 @@ impl<A: Algebra, const N: usize, const K: usize, const KEPT: u64> Map<A, N, K, K
     #[inline(always)]
     fn set_gain(&mut self, i: usize, j: usize, entry: Entry<A::Gain>) {
         if Self::is_kept(i, j) {
-            self.gains[Self::slot(i, j)] = entry.gain(self.algebra);
+            self.gains[Self::slot(i, j)] = entry.gain::<A>();
         } else {
             assert!(
                 if i == j { matches!(entry, Entry::One) } else { matches!(entry, Entry::Zero) },
@@ -245,13 +246,13 @@ impl<
     #[inline(always)]
     fn blank(&self) -> Self::Step {
         let algebra = self.algebra;
-        let mut gains = [algebra.zero(); K];
+        let mut gains = [A::ZERO; K];
         unrolled!(for i in 0..N {
             if Self::Step::is_kept(i, i) {
-                gains[Self::Step::slot(i, i)] = algebra.one();
+                gains[Self::Step::slot(i, i)] = A::ONE;
             }
         });
-        Map { algebra, gains, offsets: [algebra.nothing(); N], log: A::EMPTY, has_gains: true }
+        Map { algebra, gains, offsets: [A::NOTHING; N], log: A::EMPTY, has_gains: true }
     }
 
     #[inline(always)]

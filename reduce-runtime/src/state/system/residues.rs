@@ -146,21 +146,12 @@ impl<T: Whole, M: Modulus> Algebra for Residues<T, M> {
     type Log = bool;
     no_memory!();
 
+    const ZERO: Self::Gain = 0;
+    const ONE: Self::Gain = 1;
+    const NOTHING: Self::Offset = 0;
     const EMPTY: Self::Log = false;
     const EXACT: bool = true;
 
-    #[inline(always)]
-    fn zero(self) -> u64 {
-        0
-    }
-    #[inline(always)]
-    fn one(self) -> u64 {
-        1
-    }
-    #[inline(always)]
-    fn nothing(self) -> u64 {
-        0
-    }
     #[inline(always)]
     fn join_gains(self, left: u64, right: u64) -> u64 {
         self.add(left, right)

@@ -31,21 +31,12 @@ impl<R: Ring> Algebra for Rings<R> {
     type Log = Range;
     type Memory<const N: usize> = Drift<R, N>;
 
+    const ZERO: Self::Gain = R::ZERO;
+    const ONE: Self::Gain = R::ONE;
+    const NOTHING: Self::Offset = R::ZERO;
     const EMPTY: Self::Log = 0;
     const EXACT: bool = R::EXACT;
 
-    #[inline(always)]
-    fn zero(self) -> R {
-        R::ZERO
-    }
-    #[inline(always)]
-    fn one(self) -> R {
-        R::ONE
-    }
-    #[inline(always)]
-    fn nothing(self) -> R {
-        R::ZERO
-    }
     #[inline(always)]
     fn join_gains(self, left: R, right: R) -> R {
         left.plus(right)

@@ -14,10 +14,10 @@ pub enum Entry<G> {
 
 impl<G> Entry<G> {
     #[inline(always)]
-    pub(super) fn gain<A: Algebra<Gain = G>>(self, algebra: A) -> G {
+    pub(super) fn gain<A: Algebra<Gain = G>>(self) -> G {
         match self {
-            Self::Zero => algebra.zero(),
-            Self::One => algebra.one(),
+            Self::Zero => A::ZERO,
+            Self::One => A::ONE,
             Self::Kept(gain) => gain,
         }
     }
@@ -52,7 +52,7 @@ impl<A: Algebra, T, const N: usize> Row<A, T, N> {
             let entry = &mut self.gains[j];
             match *entry {
                 Entry::Zero => {}
-                Entry::One => *entry = Entry::Kept(change(self.algebra.one())),
+                Entry::One => *entry = Entry::Kept(change(A::ONE)),
                 Entry::Kept(gain) => *entry = Entry::Kept(change(gain)),
             }
         });
@@ -72,7 +72,7 @@ impl<A: Algebra, T, const N: usize> Row<A, T, N> {
         unrolled!(for j in 0..N {
             self.gains[j] = match (self.gains[j], other.gains[j]) {
                 (Entry::Zero, entry) | (entry, Entry::Zero) => entry,
-                (left, right) => Entry::Kept(algebra.join_gains(left.gain(algebra), right.gain(algebra))),
+                (left, right) => Entry::Kept(algebra.join_gains(left.gain::<A>(), right.gain::<A>())),
             };
         });
         self.offset = algebra.join(self.offset, other.offset);

@@ -29,22 +29,13 @@ impl<T: Number, const MIN: bool> Algebra for Tropical<T, MIN> {
     type Log = Reach<<LineOf<T> as Line<T>>::Gauge>;
     no_memory!();
 
+    const ZERO: Self::Gain = Near::<T>::FAR_BELOW;
+    const ONE: Self::Gain = Near::<T>::ZERO;
+    const NOTHING: Self::Offset = Self::ZERO;
     const EMPTY: Self::Log = Reach::of(<LineOf<T> as Line<T>>::Gauge::NONE);
     const EXACT: bool = !T::SCALAR_FACTS.is_float;
     const SLOW: bool = T::SCALAR_FACTS.is_float;
 
-    #[inline(always)]
-    fn zero(self) -> Near<T> {
-        Near::<T>::FAR.negated()
-    }
-    #[inline(always)]
-    fn one(self) -> Near<T> {
-        Near::<T>::ZERO
-    }
-    #[inline(always)]
-    fn nothing(self) -> Near<T> {
-        self.zero()
-    }
     #[inline(always)]
     fn join_gains(self, left: Near<T>, right: Near<T>) -> Near<T> {
         left.higher(right)
@@ -76,7 +67,7 @@ impl<T: Number, const MIN: bool> Algebra for Tropical<T, MIN> {
             return Err(Redo);
         }
         let is_absent = |point: Near<T>| point <= Near::<T>::HORIZON.negated();
-        let absent = Wide::<T>::FAR.negated();
+        let absent = Wide::<T>::FAR_BELOW;
         let act = |gain: Near<T>, value: Wide<T>| if is_absent(gain) { absent } else { value.plus(gain.into()) };
         let before = before.map(Self::mirrored);
         all(|i: usize| {
@@ -119,6 +110,6 @@ impl<T: Number, const MIN: bool, const N: usize> Row<Tropical<T, MIN>, T, N> {
 
     #[inline(always)]
     pub fn reset(self, value: T) -> Self {
-        Self::of(self.algebra, self.algebra.nothing()).watching(self.watch).extreme(value)
+        Self::of(self.algebra, Tropical::<T, MIN>::NOTHING).watching(self.watch).extreme(value)
     }
 }
