@@ -1,6 +1,8 @@
 //! Finds exactly the overflows that a plain sum of integers would meet, without knowing where the sum starts.
 
-/// The values from which a run of additions can start without overflowing on its way.
+use crate::lean::pick;
+
+/// The values at which a run of additions can end without overflowing on its way.
 pub trait Headroom<T>: Copy + Send + Sync + 'static {
     /// Whether any value is ruled out. Additions must then be joined in their order.
     const IS_LIMITED: bool;
@@ -9,13 +11,17 @@ pub trait Headroom<T>: Copy + Send + Sync + 'static {
     /// That of additions which overflow from every start.
     const NONE: Self;
 
-    /// That of these additions, whose wrapped total is `sum`, followed by one of `term`.
-    fn adding(self, sum: T, term: T) -> Self;
+    fn adding(self, term: T) -> Self;
 
-    fn subtracting(self, sum: T, term: T) -> Self;
-    /// That of these additions, whose wrapped total is `sum`, followed by the `later` ones.
-    fn then(self, sum: T, later: Self) -> Self;
-    fn admits(self, start: T) -> bool;
+    fn subtracting(self, term: T) -> Self;
+
+    /// The values at which the additions can start instead, where their wrapped total is `sum`.
+    fn rewound(self, sum: T) -> Self;
+
+    /// That of these additions followed by the `later` ones, whose wrapped total is `sum`.
+    fn then(self, later: Self, sum: T) -> Self;
+
+    fn admits(self, value: T) -> bool;
 }
 
 /// Floats, wrapping integers and unchecked builds never overflow.
@@ -25,74 +31,89 @@ impl<T> Headroom<T> for () {
     const NONE: Self = ();
 
     #[inline(always)]
-    fn adding(self, _: T, _: T) {}
+    fn adding(self, _: T) {}
 
     #[inline(always)]
-    fn subtracting(self, _: T, _: T) {}
+    fn subtracting(self, _: T) {}
+
     #[inline(always)]
-    fn then(self, _: T, (): ()) {}
+    fn rewound(self, _: T) {}
+
+    #[inline(always)]
+    fn then(self, (): (), _: T) {}
+
     #[inline(always)]
     fn admits(self, _: T) -> bool {
         true
     }
 }
 
-/// The starts from `low` through `high`.
+/// The values from `low` through `high`, or none unless `lost` is zero. Each field waits for only an instruction or two of the
+/// addition before, and there is no branch.
 #[derive(Clone, Copy)]
 #[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Interval<T> {
     low: T,
     high: T,
+    lost: T,
 }
 
-/// One more operation. It has no branch, as unoptimized code would pass all its values through memory at each.
+/// One more operation. A value is ruled out if it would leave the type, so all are if both ends would.
 macro_rules! step {
-    ($t:ty, $name:ident, $wrapping:ident, $overflowing:ident, $saturating:ident) => {
+    ($t:ty, $name:ident, $overflowing:ident, $saturating:ident) => {
         #[inline(always)]
-        fn $name(self, sum: $t, term: $t) -> Self {
-            // As in `then`. A start is ruled out if its value would leave the type, so all are if both ends would.
-            let low = self.low.wrapping_add(sum);
-            let high = self.high.wrapping_add(sum);
-            let are_lost = low.$overflowing(term).1 & high.$overflowing(term).1 | (self.low > self.high);
-            let kept = (are_lost as $t).wrapping_sub(1);
-            let sum = sum.$wrapping(term);
-            Self {
-                low: low.$saturating(term).wrapping_sub(sum) & kept | <$t>::MAX & !kept,
-                high: high.$saturating(term).wrapping_sub(sum) & kept | <$t>::MIN & !kept,
-            }
+        fn $name(self, term: $t) -> Self {
+            let (low, is_under) = self.low.$overflowing(term);
+            let (high, is_over) = self.high.$overflowing(term);
+            // An end can leave on the other side only if both do, and then neither matters.
+            let lost = self.lost | (is_under & is_over) as $t;
+            Self { low: pick(is_under, <$t>::MIN, low), high: pick(is_over, <$t>::MAX, high), lost }
+        }
+    };
+    // With no sign, the `near` end is the last to leave.
+    ($t:ty, $name:ident, $overflowing:ident, $saturating:ident, $near:ident, $far:ident) => {
+        #[inline(always)]
+        fn $name(self, term: $t) -> Self {
+            let (near, is_lost) = self.$near.$overflowing(term);
+            Self { $near: near, $far: self.$far.$saturating(term), lost: self.lost | is_lost as $t }
         }
     };
 }
 
 macro_rules! intervals {
-    ($($t:ty)*) => {$(
+    ($($t:ty $(: $low:ident $high:ident)?),*) => {$(
         impl Headroom<$t> for Interval<$t> {
             const IS_LIMITED: bool = true;
-            const ALL: Self = Self { low: <$t>::MIN, high: <$t>::MAX };
-            const NONE: Self = Self { low: <$t>::MAX, high: <$t>::MIN };
+            const ALL: Self = Self { low: <$t>::MIN, high: <$t>::MAX, lost: 0 };
+            const NONE: Self = Self { lost: 1, ..Self::ALL };
 
-            step!($t, adding, wrapping_add, overflowing_add, saturating_add);
-            step!($t, subtracting, wrapping_sub, overflowing_sub, saturating_sub);
+            step!($t, adding, overflowing_add, saturating_add $(, $low, $high)?);
+            step!($t, subtracting, overflowing_sub, saturating_sub $(, $high, $low)?);
+
+            #[inline(always)]
+            fn rewound(self, sum: $t) -> Self {
+                // Between the ends of the interval nothing overflows, so wrapping arithmetic is exact there.
+                Self { low: self.low.wrapping_sub(sum), high: self.high.wrapping_sub(sum), lost: self.lost }
+            }
 
             #[inline]
-            fn then(self, sum: $t, later: Self) -> Self {
-                // Between the ends of the interval nothing overflows, so wrapping arithmetic is exact there.
-                let (low, high) = (self.low.wrapping_add(sum), self.high.wrapping_add(sum));
-                let low = if later.low > low { later.low } else { low };
-                let high = if later.high < high { later.high } else { high };
-                if self.low > self.high || low > high {
-                    return Self::NONE;
-                }
-                Self { low: low.wrapping_sub(sum), high: high.wrapping_sub(sum) }
+            fn then(self, later: Self, sum: $t) -> Self {
+                let starts = later.rewound(sum);
+                let low = if starts.low > self.low { starts.low } else { self.low };
+                let high = if starts.high < self.high { starts.high } else { self.high };
+                Self { low: low.wrapping_add(sum), high: high.wrapping_add(sum), lost: self.lost | later.lost | (low > high) as $t }
             }
+
             #[inline(always)]
-            fn admits(self, start: $t) -> bool {
-                self.low <= start && start <= self.high
+            fn admits(self, value: $t) -> bool {
+                (self.lost == 0) & (self.low <= value) & (value <= self.high)
             }
         }
     )*};
 }
-intervals!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+
+intervals!(u8: low high, u16: low high, u32: low high, u64: low high, u128: low high, usize: low high);
+intervals!(i8, i16, i32, i64, i128, isize);
 
 #[cfg(test)]
 mod tests {

@@ -173,7 +173,7 @@ impl<M: Monoid<T>, T: Copy> Partial<M, T> {
 
     #[inline(always)]
     pub(crate) fn of(value: T) -> Self {
-        Self { value, headroom: M::Headroom::ALL.adding(M::identity(), value) }
+        Self { value, headroom: M::Headroom::ALL.adding(value) }
     }
 
     #[inline(always)]
@@ -183,38 +183,38 @@ impl<M: Monoid<T>, T: Copy> Partial<M, T> {
 
     #[inline(always)]
     pub(crate) fn merge(self, right: Self) -> Self {
-        let headroom = if Self::COMMUTES { self.headroom } else { self.headroom.then(self.value, right.headroom) };
+        let headroom = if Self::COMMUTES { self.headroom } else { self.headroom.then(right.headroom, right.value) };
         Self { value: M::combine(self.value, right.value), headroom }
     }
 
     #[inline(always)]
     pub(crate) fn merge_in_lane(self, right: Self) -> Self {
         let value = M::combine_in_lane(self.value, right.value);
-        Self { value, headroom: self.headroom.then(self.value, right.headroom) }
+        Self { value, headroom: self.headroom.then(right.headroom, right.value) }
     }
 
     /// The values that the accumulator may have before these iterations.
     #[inline(always)]
     pub(crate) fn headroom(self) -> M::Headroom {
-        self.headroom
+        self.headroom.rewound(self.value)
     }
 
     #[inline(always)]
     pub(crate) fn apply(self, state: T) -> Result<T, Redo> {
-        if self.headroom.admits(state) { Ok(M::combine(state, self.value)) } else { Err(Redo) }
+        if Self::COMMUTES || self.headroom().admits(state) { Ok(M::combine(state, self.value)) } else { Err(Redo) }
     }
 
     /// As `apply`, where the iterations cannot be run again.
     #[inline(always)]
     pub(crate) fn apply_or_overflow(self, state: T) -> T {
-        if self.headroom.admits(state) { M::combine(state, self.value) } else { overflow() }
+        if Self::COMMUTES || self.headroom().admits(state) { M::combine(state, self.value) } else { overflow() }
     }
 
     /// The accumulator, combined with `operand` by the monoid's own operator.
     #[inline(always)]
     pub fn with(self, operand: impl Operand<T>) -> Self {
         let term = operand.value();
-        let headroom = if Self::COMMUTES { self.headroom } else { self.headroom.adding(self.value, term) };
+        let headroom = if Self::COMMUTES { self.headroom } else { self.headroom.adding(term) };
         Self { value: M::combine(self.value, term), headroom }
     }
 
@@ -228,7 +228,7 @@ impl<M: Monoid<T>, T: Copy> Partial<M, T> {
     pub fn include(&mut self, operand: impl Operand<T>) {
         let term = operand.value();
         if !Self::COMMUTES {
-            self.headroom = self.headroom.adding(self.value, term);
+            self.headroom = self.headroom.adding(term);
         }
         self.value = M::combine(self.value, term);
     }
@@ -245,7 +245,7 @@ impl<M: Monoid<T>, T: Copy, X: Operand<T>> AddAssign<X> for Partial<M, T> {
         // This is `include`. With debug information, one more call would cost an unoptimized loop a tenth of its speed.
         let term = operand.value();
         if !Self::COMMUTES {
-            self.headroom = self.headroom.adding(self.value, term);
+            self.headroom = self.headroom.adding(term);
         }
         self.value = M::combine(self.value, term);
     }
@@ -262,7 +262,7 @@ impl<M: Group<T>, T: Number> Partial<M, T> {
     #[inline(always)]
     pub fn minus(self, operand: impl Operand<T>) -> Self {
         let term = operand.value();
-        let headroom = self.headroom.subtracting(self.value, term);
+        let headroom = self.headroom.subtracting(term);
         Self { value: T::Arithmetic::sub(self.value, term), headroom }
     }
 }

@@ -24,6 +24,7 @@ impl<P: Program> Load for LastStage<'_, '_, P> {
     /// Lanes that take few registers wait for their own additions, and then wide loads only straddle cache lines.
     const IS_WIDE: bool = P::SHAPE.is_light()
         && !P::SHAPE.looks_up
+        && !P::Fold::RUNS_ON
         && !P::Scans::ANY
         && !P::Sinks::ANY
         && if P::Fold::LANED {
@@ -40,7 +41,7 @@ impl<P: Program> Load for LastStage<'_, '_, P> {
 
 impl<P: Program> LastStage<'_, '_, P> {
     /// Whether the iterations run in rounds of [`LANES`], which the compiler turns into vectors.
-    const HAS_ROUNDS: bool = P::Fold::LANED && !P::Scans::ANY && !P::Sinks::ACCESSES;
+    const HAS_ROUNDS: bool = P::Fold::LANED && !P::Fold::RUNS_ON && !P::Scans::ANY && !P::Sinks::ACCESSES;
     /// Whether those that are left after the rounds are so quick that one version of them serves every CPU.
     const SHARES_TAIL: bool = Self::HAS_ROUNDS && !P::SHAPE.costly;
     /// Whether the body gains nothing from the instructions of newer CPUs.
@@ -122,7 +123,7 @@ impl<P: Program> LastStage<'_, '_, P> {
                 false => kernel!(dispatch, Access::Direct, rows::<false>),
             }
         } else {
-            if const { P::Fold::LANED && P::PLAN.is_flat() && !P::SHAPE.inner && size_of::<Lanes<P>>() < CROWDED }
+            if const { Self::HAS_ROUNDS && P::PLAN.is_flat() && !P::SHAPE.inner && size_of::<Lanes<P>>() < CROWDED }
                 && !hints::are_due(&self.piece)
             {
                 let Some(unrun) = kernel!(in_vectors, Access::Direct, absorb::<false>) else { return };
@@ -142,7 +143,7 @@ impl<P: Program> LastStage<'_, '_, P> {
     /// For a body that scatters, and so gains nothing from vectors.
     #[inline(always)]
     fn scatter<const UNROLLS: bool>(mut self, program: &Loop<P>, lanes: &mut Lanes<P>, sinks: &mut P::Sinks, _: Level) {
-        if const { UNROLLS && !P::Fold::LANED && !P::Scans::ANY && P::SHAPE.only_updates }
+        if const { UNROLLS && !P::Fold::LANED && !P::Fold::RUNS_ON && !P::Scans::ANY && P::SHAPE.only_updates }
             && !self.is_one_by_one()
             && !self.streams()
         {

@@ -39,6 +39,7 @@ pub trait Program {
             is_laned: Self::Fold::LANED,
             is_fallible: Self::Fold::FALLIBLE,
             cancels: Self::Fold::CANCELS,
+            checks_sums: Self::Fold::RUNS_ON,
             is_unsigned: Self::Fold::IS_UNSIGNED,
             owns_writes: Self::Fold::OWNS_WRITES,
         },
@@ -74,7 +75,7 @@ pub trait Program {
     /// Whether the last stage may be asked for its steps, as threads may share a block.
     const KEEPS_STEPS: bool = !Self::Fold::EXACT && !Self::PLAN.is_flat();
     /// Whether an inner loop has a kernel that is not called.
-    const INLINES_ROWS: bool = !Self::SHAPE.is_unoptimized && !Self::LISTS_ADDENDS;
+    const INLINES_ROWS: bool = !Self::SHAPE.is_unoptimized && !Self::LISTS_ADDENDS && !Self::Fold::RUNS_ON;
     /// Whether there is a kernel for short rows. Lanes that are never used still take the registers of the others.
     const TELLS_ROWS: bool = Self::SHAPE.nested && Self::SHAPE.measures_rows && !Self::Sinks::ACCESSES;
     /// Whether strips may run side by side. That gives the same bits, and gains nothing with overflow checks.

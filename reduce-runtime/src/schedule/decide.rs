@@ -308,7 +308,7 @@ fn against_plain(plan: &Plan, call: &Call, profile: &Profile, budget: &Budget) -
             None => ((1..4 * worth).contains(&profile.cost) && !profile.is_sampled).then_some(Reason::AsFast),
         };
     }
-    let is_twice = (scans.any || sinks.buffers) && sinks.is_exact;
+    let is_twice = (scans.any || sinks.buffers || plan.fold.checks_sums) && sinks.is_exact;
     let is_copied = sinks.buffers || budget.logs && shape.strategy == Strategy::Auto;
     let is_slight = !shape.costly || (1..WORTH_A_STEP).contains(&profile.cost);
     let is_first = call.behind == 0 || call.is_in_order;

@@ -13,6 +13,8 @@ pub struct FoldFacts {
     pub is_laned: bool,
     pub is_fallible: bool,
     pub cancels: bool,
+    /// Whether a sum looks for overflow, which takes it a few times as long as the plain loop.
+    pub checks_sums: bool,
     pub is_unsigned: bool,
     pub owns_writes: bool,
 }
@@ -139,7 +141,7 @@ impl Plan {
     /// Whether one thread has nothing to gain over the plain loop.
     #[inline]
     pub const fn needs_threads(&self) -> bool {
-        self.ahead > 0 || self.sinks.any || self.shape.is_unoptimized
+        self.ahead > 0 || self.sinks.any || self.fold.checks_sums || self.shape.is_unoptimized
     }
 
     /// Whether the loop does little but make an update or two of slices. Our kernel has fewer bounds checks than the plain

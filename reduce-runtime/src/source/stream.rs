@@ -129,17 +129,19 @@ impl<I: Iterator> Drawn<I> {
         if self.state == State::Ended || most == 0 {
             return 0;
         }
-        let early = usize::from(self.first.is_some());
+        let mut count = 0;
         if let Some(item) = self.first.take() {
             take(0, item);
+            count = 1;
         }
-        let count = self.iterator.by_ref().take(most - early).fold(
-            early,
-            #[inline(always)]
-            |count, item| (take(count, item), count + 1).1,
-        );
-        if count < most {
-            self.state = State::Ended;
+        // The iterator's own `try_fold` may not be inlined, and all that `take` changes would then be in memory.
+        while count < most {
+            let Some(item) = self.iterator.next() else {
+                self.state = State::Ended;
+                break;
+            };
+            take(count, item);
+            count += 1;
         }
         count
     }

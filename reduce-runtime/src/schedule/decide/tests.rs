@@ -25,6 +25,7 @@ const INTEGER_SUM: Plan = Plan {
         is_laned: false,
         is_fallible: false,
         cancels: false,
+        checks_sums: false,
         is_unsigned: false,
         owns_writes: false,
     },

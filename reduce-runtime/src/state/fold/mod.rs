@@ -55,7 +55,7 @@ pub trait Fold: Sized {
 
     /// Whether [`end_round`](Self::end_round) does anything.
     const ENDS_ROUNDS: bool = false;
-    /// Whether one step may take the terms of many iterations, as merging them would cost more.
+    /// Whether one step may take the terms of many iterations. That is so for a checked sum, whose steps are costly to merge.
     const RUNS_ON: bool = false;
 
     /// Whether the fold can take over from the starting state. Until then the plain loop goes on.
