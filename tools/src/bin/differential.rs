@@ -19,8 +19,8 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     let counts @ [agree, refused, ill_typed, faults] = &[0; 4].map(AtomicU64::new);
     let built = Compiler::new()?;
     Vec::from_iter(first..first + count).chunks(BATCH).par_bridge().try_for_each(|seeds| {
-        // An optimized build has other kernels than an unoptimized one, so every fourth batch has those.
-        let opt_level = u64::from(seeds[0] / BATCH as u64 % 4 == 1);
+        // An optimized build has other kernels than an unoptimized one, and builds slower, so every tenth batch has those.
+        let opt_level = u64::from(seeds[0] / BATCH as u64 % 10 == 1);
         let (compiler, programs) =
             (built.another(opt_level)?, Vec::from_iter(seeds.iter().copied().map(generate::program)));
         for (verdict, mut program) in batch::judge(&compiler, &programs)?.into_iter().zip(programs) {
