@@ -97,4 +97,11 @@ fn term(steps: &[f32], mut at: glam::Vec2) {
     }
 }
 
+#[parallel_reduce(exact)]
+fn joined(words: &[&str], named: &mut (u8, String)) {
+    for word in words {
+        named.1 += word;
+    }
+}
+
 fn main() {}

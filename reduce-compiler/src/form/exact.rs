@@ -121,18 +121,21 @@ impl Mover<'_> {
             && !identifiers(self.ty(id).unwrap_or_default()).iter().any(is_other)
     }
 
-    /// A call of the accumulator's `method`.
-    fn call(
+    /// A call of the accumulator's `method` that adds to it. The call is written as a path, since a method that is missing
+    /// for a type which is no number would be an error in rustc's words.
+    fn accumulate(
         &mut self,
         method: &str,
-        intrinsic: Option<Intrinsic>,
+        options: &Options,
         span: proc_macro2::Span,
         kids: Vec<TokenStream>,
     ) -> Ident {
-        let effect = if intrinsic.is_some() { Effect::Cheap } else { Effect::Copy };
-        let callee = Callee { intrinsic, ..Callee::new(method, Style::Method, effect) };
+        let callee =
+            Callee { intrinsic: Some(Intrinsic::Accumulate), ..Callee::new(method, Style::Method, Effect::Cheap) };
         let (receiver, method, arguments) = (hole(0), Ident::new(method, span), (1..kids.len()).map(hole));
-        self.edit.built(Kind::Call(Rc::new(callee)), quote_spanned!(span=> #receiver.#method(#(#arguments),*)), kids)
+        let runtime = options.runtime(span);
+        let call = quote_spanned!(span=> #runtime::Exact::#method(&mut #receiver, #(#arguments),*));
+        self.edit.built(Kind::Call(Rc::new(callee)), call, kids)
     }
 
     /// Makes a loop of `items.sum()`. If the call is no chain, a sum of floats is an error.
@@ -150,8 +153,10 @@ impl Mover<'_> {
         let zero = Kind::Call(Rc::new(Callee::new("zero", Style::Runtime, Effect::Copy)));
         let zero =
             self.edit.built(zero, quote_spanned!(span=> #runtime::Exact::<#ty, #runtime::#monoid>::zero()), Vec::new());
-        let add = self.call("add", Some(Intrinsic::Accumulate), span, vec![quote!(#sum), quote!(#item)]);
-        let value = self.call("value", None, span, vec![quote!(#sum)]);
+        let add = self.accumulate("add", options, span, vec![quote!(#sum), quote!(#item)]);
+        let (value, whole_sum) = (Kind::Call(Rc::new(Callee::new("value", Style::Method, Effect::Copy))), hole(0));
+        let value =
+            self.edit.built(value, quote_spanned!(span=> #runtime::Exact::value(#whole_sum)), vec![quote!(#sum)]);
         self.edit.replace(id, quote_spanned!(span=> (match () { () => { let mut #sum = #zero; #keyword #item in (#items) { #add; } #value } })));
     }
 
@@ -195,9 +200,7 @@ impl Mover<'_> {
                 let accumulator = quote_spanned!(span=> #home.sum);
                 let kids =
                     |values: &[Id]| [accumulator.clone()].into_iter().chain(values.iter().copied().map(node)).collect();
-                let call = |(method, values): &Term| {
-                    self.call(method, Some(Intrinsic::Accumulate), tree.span(*update), kids(values))
-                };
+                let call = |(method, values): &Term| self.accumulate(method, options, tree.span(*update), kids(values));
                 let calls = Vec::from_iter(terms.iter().map(call));
                 self.edit.replace(*update, quote_spanned!(span=> { #(#calls;)* }));
                 let passing = tree.assignment(*update).and_then(|[_, value]| temporary(tree, value));

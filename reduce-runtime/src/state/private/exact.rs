@@ -6,9 +6,10 @@ use crate::state::sinks::{Holding, Sinks};
 use std::ops::Range;
 
 pub struct ExactSink<'t, T: Number, M: Group<T>> {
-    /// `None` in a fork.
-    home: Option<&'t mut Exact<T, M>>,
     own: Exact<T, M>,
+    /// `None` in a fork. This field is last, so that rustc knows the sink to have a size even where `T` is no number, and
+    /// reports only that.
+    home: Option<&'t mut Exact<T, M>>,
 }
 
 #[inline]
