@@ -89,7 +89,7 @@ impl<T, Sc: Scans, F: Fold> Stages for Typed<'_, T, Sc, F> {
         }
         // SAFETY: the iterations are the batch's alone, and the carry is this loop's.
         unsafe {
-            let carry = if let Some(carry) = carry { Some(carry.restore()) } else { None };
+            let carry = Erased::restore_any(carry);
             self.handle.kernels.ahead(pass, &mut self.tapes, self.strips.split_at_mut(strips).0, carry)
         }
     }
@@ -109,8 +109,7 @@ impl<T, Sc: Scans, F: Fold> Stages for Typed<'_, T, Sc, F> {
         let (&Commit { range: Range { start, end }, first, strip, ref whole, keeps_steps }, fold) =
             (commit, self.handle.fold);
         // SAFETY: the totals are this loop's.
-        let mut summary =
-            if let Some(totals) = totals { Some(unsafe { totals.restore::<Summary<Sc, F>>() }) } else { None };
+        let mut summary = unsafe { Erased::restore_any::<Summary<Sc, F>>(totals) };
         if !F::EXACT && keeps_steps {
             refill(&mut self.held.steps, whole.len(), || fold.blank());
         }

@@ -200,7 +200,7 @@ impl<F: Fold> Collector<F> {
     #[inline(never)]
     pub fn fill(&mut self, fold: &F, end: usize) -> Flow {
         self.filled.end = end;
-        if F::EXACT || end % self.block == 0 {
+        if F::EXACT || end.is_multiple_of(self.block) {
             self.close(fold);
         }
         self.flow()

@@ -28,6 +28,13 @@ impl<'a> Erased<'a> {
         // SAFETY: the caller's.
         unsafe { &mut *(self.0 as *mut T) }
     }
+
+    /// # Safety
+    /// The `value`, if there is one, was made of a `T`.
+    pub unsafe fn restore_any<T>(value: Option<Self>) -> Option<&'a mut T> {
+        // SAFETY: the caller's.
+        Some(unsafe { &mut *(value?.0 as *mut T) })
+    }
 }
 
 /// A [flat](super::plan::Plan::is_flat) loop. Each call takes the next iterations, and says `Last` if the result is lost.

@@ -142,7 +142,6 @@ impl<'p, S: Source> Piece<'p, S> {
     }
 
     /// Calls `visit` with each index and item.
-
     pub(crate) fn each(mut self, mut visit: impl FnMut(usize, Item<'_, S>)) {
         while self.start < self.end {
             visit(self.start, self.pop::<Lend>());

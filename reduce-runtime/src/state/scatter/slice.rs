@@ -69,7 +69,7 @@ impl<C: DenseMut + ?Sized, E, P: Parts<E>> Sinks for Slice<'_, C, E, P> {
 
     #[inline]
     fn cells(&self) -> Option<usize> {
-        if let Some(leaves) = self.leaves { Some(self.at.len.saturating_mul(leaves)) } else { None }
+        Some(self.at.len.saturating_mul(self.leaves?))
     }
 
     /// With few iterations, rows are not worth measuring: a copy then logs their updates.

@@ -19,7 +19,7 @@ pub type ApplyRun<'a, E, H> = &'a dyn Fn(&mut [E], usize, &mut [H]);
 pub struct Kept<L, U: Update<L>> {
     pub copy: Private<U::Held>,
     /// Boxed, so that the compiler can see that logging leaves the rest of the sink alone.
-    pub aside: Option<Box<Aside<U::Held, U::Step>>>,
+    pub aside: Option<Box<AsideOf<L, U>>>,
 }
 
 /// An update that the copy does not cover goes to the log, and may move on from there.
@@ -30,6 +30,8 @@ pub struct Aside<H, S> {
     /// Once the loop may use patches.
     spares: Option<Spares>,
 }
+
+type AsideOf<L, U> = Aside<<U as Update<L>>::Held, <U as Update<L>>::Step>;
 
 impl<H, S> Aside<H, S> {
     #[inline(never)]
@@ -45,7 +47,7 @@ impl<L, U: Update<L>> Kept<L, U> {
         Self { copy: Private::new(width, Vec::new()), aside: None }
     }
 
-    fn split(&mut self) -> (&mut Private<U::Held>, &mut Aside<U::Held, U::Step>) {
+    fn split(&mut self) -> (&mut Private<U::Held>, &mut AsideOf<L, U>) {
         match &mut self.aside {
             Some(aside) => (&mut self.copy, aside),
             none => (&mut self.copy, none.insert(Aside::new())),
