@@ -145,9 +145,11 @@ pub const UNROLLED: usize = 4;
 
 /// The bytes of lanes that leave AVX2 too few registers for the body, and the most that AVX-512 can hold.
 pub const CROWDED: usize = 9 * 32;
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only x86-64 has a choice of widths"))]
 pub const WIDE_REGISTERS: usize = 32 * 64;
 
 /// The compiler loads items of up to this many numbers whole, and shuffles them.
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only x86-64 has a choice of widths"))]
 pub const WIDEST_SHUFFLED: usize = 4;
 
 /// A loop without lanes asks for its items this many at a time. Fewer would not fill the compiler's unrolled vectors.
