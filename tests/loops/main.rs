@@ -8,6 +8,7 @@
     clippy::filter_map_bool_then,
     clippy::swap_with_temporary,
     clippy::manual_clamp,
+    clippy::nonminimal_bool,
     clippy::mem_replace_option_with_some,
     clippy::needless_late_init,
     clippy::unwrap_or_default,

@@ -54,6 +54,18 @@ cases! {
         (sums, counts, bits)
     }
 
+    exact fn a_block_may_hold_the_element(d) -> (Vec<i64>, Vec<i64>, Vec<i64>) {
+        let (mut least, mut sums, mut most) = (vec![0; KEYS], vec![0; KEYS], vec![0i64; KEYS]);
+        for (i, &key) in d.keys.iter().enumerate() {
+            let v = d.ints[i];
+            let lesser = if !(v < least[key]) { least[key] } else { v };
+            least[key] = lesser;
+            sums[key] = { sums[key] } + v;
+            most[key] = { let _next = key + 1; most[key] }.max(v);
+        }
+        (least, sums, most)
+    }
+
     close fn stores_beside_copies [strategy = privatized] (d) -> (Vec<f64>, Vec<usize>, Vec<i64>) {
         let (mut sums, mut last, mut kept, mut count) = (vec![0.0; KEYS], vec![0; KEYS], vec![0; d.n], 0);
         for (i, &key) in d.keys.iter().enumerate() {

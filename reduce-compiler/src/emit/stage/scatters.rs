@@ -3,7 +3,7 @@
 use super::Stage;
 use super::steps::Lift;
 use crate::analysis::{Monoid, Storage, assigned};
-use crate::classify::{Action, Classes, ElementSelection, Scatter};
+use crate::classify::{Action, Classes, ElementSelection};
 use crate::emit::names::{call, local, numbered};
 use crate::ir::{Id, Intrinsic, Kind};
 use crate::syntax::{Strategy, own};
@@ -11,13 +11,19 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 
 impl Stage<'_> {
-    /// The tokens for `id`, if it updates a target or looks a key up.
+    /// The tokens for `id`, if it updates a target, reads the element that is being updated, or looks a key up.
     pub(super) fn scattered(&self, id: Id) -> Option<TokenStream> {
         let Classes { scatters, elements, .. } = &self.plan.classes;
         if let Some(target) = self.plan.places.targets.iter().position(|target| target.lookups.contains(&id)) {
             return Some(self.lookup(target, id));
         }
-        let part = scatters.iter().position(|scatter| scatter.updates.contains(&id))?;
+        let Some(part) = scatters.iter().position(|scatter| scatter.updates.contains(&id)) else {
+            // A block or a branch may stand between an operation and the element, as in `a[k] = { a[k] } + x`.
+            let part = scatters
+                .iter()
+                .position(|it| it.cycle.links.get(&id).is_some_and(|link| link.operations.is_empty()))?;
+            return Some(self.step_of(part, id));
+        };
         Some(match (elements.iter().find(|selection| selection.branch == id), scatters[part].action) {
             (Some(selection), _) => self.choose(selection),
             (None, Action::Choose(_)) => quote!({}),
@@ -77,10 +83,16 @@ impl Stage<'_> {
         quote!(#sink.parts #ours.is_near(&#sink.at, #index))
     }
 
-    /// The step that the update `id` makes of `blank`.
-    fn operated(&self, scatter: &Scatter, blank: TokenStream, id: Id) -> TokenStream {
-        let step = self
-            .link(&Lift { cycle: &scatter.cycle, step: blank, is_open: false, system: None }, assigned(self.tree, id));
+    /// The node `id` of the cycle of `part`, with a blank step in the place of the element.
+    fn step_of(&self, part: usize, id: Id) -> TokenStream {
+        let (sink, ours) = self.sink_of(part);
+        let step = if self.emitter.is_direct(part) { quote!(#sink.blank()) } else { quote!(#sink.parts #ours.blank()) };
+        self.link(&Lift { cycle: &self.plan.classes.scatters[part].cycle, step, is_open: false, system: None }, id)
+    }
+
+    /// The step that the update `id` of `part` makes.
+    fn operated(&self, part: usize, id: Id) -> TokenStream {
+        let (scatter, step) = (&self.plan.classes.scatters[part], self.step_of(part, assigned(self.tree, id)));
         if !self.emitter.options.exact || scatter.action != Action::Combine(Monoid::Sum) {
             return step;
         }
@@ -98,11 +110,11 @@ impl Stage<'_> {
         let value = match (self.emitter.is_direct(part), given) {
             (true, Some(value)) => return quote_spanned!(span=> #sink.store(#value, #index)),
             (true, None) => {
-                let (value, emit) = (self.operated(scatter, quote!(#sink.blank()), id), Ident::new("emit", span));
+                let (value, emit) = (self.operated(part, id), Ident::new("emit", span));
                 return quote!(match (#value, #index) { (#step, #k) => #sink.#emit(#step, #k) });
             }
             (false, Some(value)) => quote!(#sink.parts #ours.step(#value)),
-            (false, None) => self.operated(scatter, quote!(#sink.parts #ours.blank()), id),
+            (false, None) => self.operated(part, id),
         };
         // As Rust orders them: a method's receiver comes first, and an assignment's place last.
         match self.tree[id].kind {
