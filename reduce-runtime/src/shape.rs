@@ -152,19 +152,19 @@ impl Shape {
 
     /// Whether threads that log their updates cannot gain. Timing would not tell, as an update that misses the cache
     /// looks like work.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn logs_in_vain(&self) -> bool {
         self.only_updates && self.strategy == Strategy::Auto
     }
 
     /// Whether `len` iterations are sure to be too few to time.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn is_few(&self, len: usize) -> bool {
         !self.costly && len < FEW_OPERATIONS / self.weight.max(1)
     }
 
     /// How many iterations of `len` the plain loop runs before the executor is asked.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn head(&self, len: usize) -> usize {
         // A loop that exits at once should cost no more than the plain one.
         if !self.costly && (self.is_short(len) || self.exit_stage.is_some()) { self.short() } else { 0 }
@@ -178,7 +178,7 @@ impl Shape {
             && inner.iter().fold(len, |all, &trips| all.saturating_mul(trips)) < SMALL_NEST
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) const fn short(&self) -> usize {
         let usual = match (self.scans, self.matrices, self.only_sums, self.inner) {
             // A scan makes two passes, which a light body must be long to pay for.
@@ -193,42 +193,42 @@ impl Shape {
     }
 
     /// Whether `len` iterations run in plain order.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn is_short(&self, len: usize) -> bool {
         len < self.short()
     }
 
     /// Whether `stage` may run code that the plain loop would not.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn speculates(&self, stage: usize) -> bool {
         self.guesses || self.exit_stage.is_some_and(|last| stage < last)
     }
 
     /// Whether `stage` comes before the exits are known, and so may give up.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn may_give_up(&self, stage: usize) -> bool {
         self.exit_stage.is_some_and(|last| stage <= last)
     }
 
     /// Whether an iteration that has been through `stage` may have made an opaque call.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn has_called(&self, stage: usize) -> bool {
         self.call_stage.is_some_and(|first| first <= stage)
     }
 
     /// Whether no code may run that the plain loop would not, as a panic there would be seen.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn is_cautious(&self) -> bool {
         self.may_overflow_ahead || (cfg!(panic = "abort") && self.exit_stage.is_some())
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn is_serial(&self, stage: usize) -> bool {
         self.ordered && stage % 2 == 1
     }
 
     /// The iterations in one stretch. It is the block, or divides it.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn stretch(&self, len: Option<usize>) -> Option<usize> {
         let wanted = match (self.stretches, len) {
             (Stretches::Never, _) => return None,

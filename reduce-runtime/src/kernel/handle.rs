@@ -35,7 +35,7 @@ pub type WorkOf<'w, P> = Work<'w, <P as Program>::Tape, <P as Program>::Scans, <
 
 impl<'w, T, Sc: Scans, F: Fold> Work<'w, T, Sc, F> {
     /// A block of a loop that has one stage.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn alone(range: Range<usize>, cursors: &'w mut Sc::Cursors) -> Self {
         Self {
             range,
@@ -103,7 +103,7 @@ pub struct Handle<'h, T, Sc, F> {
 }
 
 impl<P: Program> Bound<'_, P> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn handle(&self) -> Handle<'_, P::Tape, P::Scans, P::Fold> {
         Handle { kernels: self, scans: &self.0.scans, fold: &self.0.fold, plan: P::PLAN }
     }

@@ -25,7 +25,7 @@ fn redo(plan: &Plan) -> Progress {
 }
 
 /// Ends a run that has made `progress`.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn conclude<State, Values>(
     plan: &Plan,
     state: Result<State, Redo>,

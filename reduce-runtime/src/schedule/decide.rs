@@ -96,7 +96,7 @@ pub enum Schedule {
 pub const UNREACHABLE: &str = "the elements of a target are not side by side, or their type has no lanes";
 
 impl Call {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn extent(&self, plan: &Plan) -> Extent {
         Extent { len: self.len, behind: self.behind, stretch: plan.shape.stretch(self.len) }
     }
@@ -116,7 +116,7 @@ impl Call {
     }
 
     /// Whether the plain loop gives all but the scatter targets the very values that we do.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_exact(&self, plan: &Plan) -> bool {
         plan.is_exact() && plan.shape.stretch(self.len).is_none()
     }
@@ -124,7 +124,7 @@ impl Call {
 
 impl Reason {
     /// Reports this, and says how far the plain loop should run.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn progress(self, shape: &Shape, behind: usize) -> Progress {
         match self {
             Self::NotReady | Self::NearbyExit | Self::Timed(_) => {}
@@ -193,7 +193,7 @@ pub fn shortcut(plan: &Plan, call: &Call, glance: Glance) -> Option<Schedule> {
     }
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn of_iterator(plan: &Plan, call: &Call, glance: Glance) -> Schedule {
     let is_light = !call.may_buffer || !may_buffer(plan) || glance.is_brief && !glance.is_hurried;
     if plan.ahead > 0 || plan.fold.is_fallible || plan.shape.replays {
@@ -220,7 +220,7 @@ pub const fn may_run_as_drawn(plan: &Plan) -> bool {
 }
 
 /// Whether `len` iterations stay on the calling thread, and are not timed.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn is_brief(plan: &Plan, len: usize, glance: Glance) -> bool {
     let shape = plan.shape;
     let is_vain =
@@ -231,7 +231,7 @@ fn is_brief(plan: &Plan, len: usize, glance: Glance) -> bool {
 }
 
 /// Whether one thread runs `len` exact iterations no faster than the plain loop does.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn gains_nothing_alone(plan: &Plan, len: usize) -> bool {
     let least = match plan.shape.weight {
         _ if plan.shape.costly => SHORT_EXACT,
@@ -242,7 +242,7 @@ fn gains_nothing_alone(plan: &Plan, len: usize) -> bool {
 }
 
 /// Whether a nest has the plain loop's values, and rows so short that a kernel only adds to them.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn has_plain_rows(plan: &Plan, call: &Call) -> bool {
     let (shape, is_exact) = (plan.shape, plan.fold.is_exact && plan.scans.is_exact && plan.sinks.is_exact);
     let longest = if shape.nested { SHORT_INNER_SUM - 1 } else { LONGEST_NARROW };

@@ -63,7 +63,7 @@ pub struct Plan {
 
 impl Plan {
     /// Whether the plain loop gives all but the scatter targets the very values that we do, unless there are stretches.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn is_exact(&self) -> bool {
         self.fold.is_exact && self.scans.is_exact && !self.shape.nested
     }
@@ -83,7 +83,7 @@ impl Plan {
 
     /// Whether values with a destructor may wait on the tape. Each batch is then one iteration, so that few are alive, and that
     /// must change no bit.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn may_own_tape(&self) -> bool {
         let is_free = self.is_exact() && !self.sinks.scatters && matches!(self.shape.stretches, Stretches::Never);
         is_free && self.shape.may_be_slow
@@ -91,7 +91,7 @@ impl Plan {
 
     /// Whether the loop has one stage and no sinks, and its blocks are never shared. Each is then summarized by itself,
     /// which takes far less code and time than batches do.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn is_flat(&self) -> bool {
         let shape = self.shape;
         let has_whole_blocks = self.is_counted && (shape.is_light() || self.fold.is_exact || shape.inner);
@@ -103,31 +103,31 @@ impl Plan {
             && !shape.has_ranks
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn has_effects(&self) -> bool {
         self.writes_items || self.sinks.writes
     }
 
     /// Whether an iteration can be run again, as it has changed nothing and has made no opaque call.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn can_redo(&self) -> bool {
         !self.has_effects() && self.shape.call_stage.is_none()
     }
 
     /// Whether the last stage lists its addends, in case their lanes cancel. If not, such a block runs again for them.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn lists_addends(&self) -> bool {
         self.fold.cancels && !(self.is_flat() && self.can_redo())
     }
 
     /// Whether the fold must [follow](crate::state::fold::Fold::follow) every step.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn follows(&self) -> bool {
         self.fold.is_fallible && self.shape.call_stage.is_some()
     }
 
     /// Whether timing may choose private copies of the scatter targets, where the number of iterations does not.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn copies_by_time(&self) -> bool {
         let SinkFacts { has_access, is_exact, is_keyed, .. } = self.sinks;
         self.ahead == 0
@@ -139,14 +139,14 @@ impl Plan {
     }
 
     /// Whether one thread has nothing to gain over the plain loop.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn needs_threads(&self) -> bool {
         self.ahead > 0 || self.sinks.any || self.fold.checks_sums || self.shape.is_unoptimized
     }
 
     /// Whether the loop does little but make an update or two of slices. Our kernel has fewer bounds checks than the plain
     /// loop, and is unrolled. With more updates it loses, as it must load its inputs again after each store.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn is_bare_scatter(&self) -> bool {
         let shape = self.shape;
         let is_bare = shape.only_updates && shape.updates <= 2 && !shape.costly && !shape.is_unoptimized;
@@ -154,7 +154,7 @@ impl Plan {
     }
 
     /// Whether a brief call may run as one block, with no driver.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn has_one_block(&self) -> bool {
         let only_searches = self.ahead == 1
             && self.shape.exit_stage.is_some()
@@ -163,20 +163,20 @@ impl Plan {
     }
 
     /// Whether a brief, short call may need the stages, as its floats would have other bits in the user's own loop.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn has_in_order(&self) -> bool {
         let is_plain = self.is_exact() && matches!(self.shape.stretches, Stretches::Never);
         self.shape.costly && (self.shape.nested || !self.is_flat()) && !is_plain && self.largest < BULKY
     }
 
     /// Whether only the user's own loop gives a short scan the plain order.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn lacks_plain_strips(&self) -> bool {
         self.shape.scans && !(self.is_exact() || self.shape.is_stepwise || self.shape.nested)
     }
 
     /// Whether a costly loop's floats must have the order that a light one with an exit gives them. A flat sum keeps its own.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn has_costly_head(&self) -> bool {
         let (shape, is_exact) = (self.shape, self.fold.is_exact && self.scans.is_exact && self.sinks.is_exact);
         let is_staged = shape.exit_stage.is_some() && (shape.scans || self.sinks.scatters);
@@ -189,7 +189,7 @@ impl Plan {
     }
 
     /// The bytes of a stack of its own that the loop needs, if it needs one. Its body may have a bulky array.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn room(&self, is_bulky: bool) -> Option<usize> {
         let needs_room = self.largest >= BULKY || is_bulky || self.shape.costly && stack::is_deep();
         if needs_room { Some(stack::wanted().max(BULKY_COPIES * self.largest)) } else { None }

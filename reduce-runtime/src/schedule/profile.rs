@@ -34,7 +34,7 @@ pub fn note_end() {
 }
 
 /// The sequence is irregular, so that no site is always passed over.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn one_of_64() -> usize {
     // A model must run the same way each time.
     if cfg!(reduce_loom) {
@@ -100,7 +100,7 @@ impl Site {
     }
 
     /// Whether `len` iterations were last seen to take less than `time`, and are not to be measured again.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_below(&self, len: usize, time: u64) -> bool {
         let cost = self.cost.load(Relaxed) as u64;
         cost != 0 && cost.saturating_mul(len as u64) < time && one_of_64() != 0

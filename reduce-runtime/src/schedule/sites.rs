@@ -21,7 +21,7 @@ impl Sites {
         Self { owner: AtomicUsize::new(0), first: Site::new() }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn of(&self, code: *const ()) -> &Site {
         if self.owner.load(Relaxed) == code.addr() { &self.first } else { self.claim(code.addr()) }
     }

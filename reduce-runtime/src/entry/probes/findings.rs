@@ -25,7 +25,7 @@ impl Findings {
     }
 
     /// Why the user's types leave only the plain loop, if they do.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn obstacle(&self, plan: &Plan) -> Option<&'static str> {
         if self.obstacle.is_some() {
             self.obstacle
