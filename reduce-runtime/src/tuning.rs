@@ -28,6 +28,25 @@ pub const SHORTEST_RACE: usize = 16_384;
 /// The same for a body that is not light, where the timed iterations must be a small part.
 pub const SHORTEST_COSTLY_RACE: usize = 65_536;
 
+/// How much of the plain loop is timed: one iteration in so many, within limits.
+pub struct Timed {
+    one_in: usize,
+    least: usize,
+    most: usize,
+}
+
+impl Timed {
+    pub fn of(&self, len: usize) -> usize {
+        (len / self.one_in).clamp(self.least, self.most)
+    }
+}
+
+pub const TIMED_FOR_A_RACE: Timed = Timed { one_in: 256, least: 2048, most: 16_384 };
+pub const TIMED_UNOPTIMIZED: Timed = Timed { one_in: 64, least: 1, most: 2048 };
+
+/// For a loop whose tape has destructors.
+pub const TIMED_OWNING: Timed = Timed { one_in: 64, least: 1, most: 256 };
+
 /// The most calls that a site sits out after it has lost races, as a power of two.
 pub const LONGEST_REST: u32 = 8;
 

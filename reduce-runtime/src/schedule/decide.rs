@@ -4,15 +4,13 @@ use super::budget::Budget;
 use super::copies::{Choice, Outlook, is_always_in_order};
 use super::plan::Plan;
 use super::profile::{Glance, Profile};
+use super::race::against_plain;
 use crate::order::{SHORT, SHORT_INNER_SUM};
 use crate::report::report;
-use crate::shape::{Shape, Strategy, Stretches};
+use crate::shape::{Shape, Stretches};
 use crate::source::Progress;
 use crate::state::{Extent, Sample};
-use crate::tuning::{
-    LONGEST_NARROW, NEARBY_EXIT, SHORT_EXACT, SHORTEST_COSTLY_RACE, SHORTEST_RACE, SHORTEST_UNOPTIMIZED_TIMED,
-    UNOPTIMIZED_TOLL, WORTH_A_BATCH, WORTH_A_KERNEL, WORTH_A_STEP, WORTH_UNOPTIMIZED, WORTH_UNOPTIMIZED_PASSES,
-};
+use crate::tuning::{LONGEST_NARROW, NEARBY_EXIT, SHORT_EXACT, WORTH_A_KERNEL};
 
 /// What is known of one call.
 #[derive(Clone, Copy)]
@@ -263,11 +261,11 @@ pub fn scatter(plan: &Plan, len: usize, cells: usize, threads: Option<usize>) ->
 
 fn paced(plan: &Plan, call: &Call, profile: &Profile) -> Schedule {
     let (len, cells) = (call.len.unwrap_or(usize::MAX), call.cells.unwrap_or(0));
-    let scatter = match call.is_in_order {
+    let holding = match call.is_in_order {
         true => Scatter::Chosen(Choice::IN_ORDER),
         false => scatter(plan, len, cells, plan.sinks.is_exact.then_some(profile.threads)),
     };
-    let logs = plan.sinks.scatters && scatter == Scatter::Chosen(Choice::IN_ORDER);
+    let logs = plan.sinks.scatters && holding == Scatter::Chosen(Choice::IN_ORDER);
     let is_brief = is_brief(plan, len, profile.glance);
     if has_plain_rows(plan, call) && Budget::new(plan, profile, is_brief, false).stays_alone(plan, len) {
         return Schedule::AsWritten(Reason::StaysAlone);
@@ -278,46 +276,8 @@ fn paced(plan: &Plan, call: &Call, profile: &Profile) -> Schedule {
     let is_free = call.is_exact(plan) && (plan.sinks.is_exact || logs) && plan.needs_threads() && !budget.is_hurried;
     match is_free.then(|| against_plain(plan, call, profile, &budget)).flatten() {
         Some(reason) => Schedule::AsWritten(reason),
-        None => Schedule::Paced(Paced { budget, scatter, is_race: is_free && profile.plain_cost.is_some() }),
+        None => Schedule::Paced(Paced { budget, scatter: holding, is_race: is_free && profile.plain_cost.is_some() }),
     }
-}
-
-/// Why not to run a loop whose result is the plain loop's either way. An exact scan or an ordered scatter makes two passes,
-/// which may be slower even on several threads. So each long run times a little of the plain loop and then itself.
-fn against_plain(plan: &Plan, call: &Call, profile: &Profile, budget: &Budget) -> Option<Reason> {
-    let (Plan { shape, scans, sinks, .. }, len) = (plan, call.len?);
-    let is_one_pass = scans.jams && !scans.is_observed;
-    if !is_one_pass && budget.stays_alone(plan, len) {
-        return Some(Reason::StaysAlone);
-    } else if shape.exit_stage.is_some() && !shape.costly && call.behind < NEARBY_EXIT && sinks.is_exact {
-        return Some(Reason::NearbyExit);
-    } else if shape.has_own_block {
-        return None;
-    } else if plan.tape_owns {
-        return match profile.plain_cost {
-            Some(cost) => (cost < WORTH_A_BATCH * if shape.is_unoptimized { UNOPTIMIZED_TOLL } else { 1 })
-                .then_some(Reason::AsFast),
-            None => Some(if call.behind == 0 { Reason::Timed(len.div_ceil(64).min(256)) } else { Reason::AsFast }),
-        };
-    } else if shape.is_unoptimized {
-        let worth =
-            if scans.any || sinks.buffers || budget.logs { WORTH_UNOPTIMIZED_PASSES } else { WORTH_UNOPTIMIZED };
-        return match profile.plain_cost {
-            Some(cost) => (cost < worth).then_some(Reason::AsFast),
-            None if call.behind == 0 && len >= SHORTEST_UNOPTIMIZED_TIMED => Some(Reason::Timed((len / 64).min(2048))),
-            None => ((1..4 * worth).contains(&profile.cost) && !profile.is_sampled).then_some(Reason::AsFast),
-        };
-    }
-    let is_twice = (scans.any || sinks.buffers || plan.fold.checks_sums) && sinks.is_exact;
-    let is_copied = sinks.buffers || budget.logs && shape.strategy == Strategy::Auto;
-    let is_slight = !shape.costly || (1..WORTH_A_STEP).contains(&profile.cost);
-    let is_first = call.behind == 0 || call.is_in_order;
-    let is_in_doubt = is_twice && is_slight || is_copied && is_first && len >= SHORTEST_COSTLY_RACE;
-    (is_in_doubt && profile.plain_cost.is_none()).then(|| match len {
-        ..SHORTEST_RACE => Reason::AsFast,
-        _ if profile.is_resting => Reason::WonRaces,
-        _ => Reason::Timed((len / 256).clamp(2048, 16_384)),
-    })
 }
 
 #[cfg(test)]

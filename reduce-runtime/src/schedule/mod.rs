@@ -17,6 +17,7 @@ pub mod driver;
 pub mod pacer;
 pub mod plan;
 pub mod profile;
+mod race;
 pub mod sites;
 pub mod spread;
 pub mod table;

@@ -33,7 +33,7 @@ impl<'a> Erased<'a> {
     /// The `value`, if there is one, was made of a `T`.
     pub unsafe fn restore_any<T>(value: Option<Self>) -> Option<&'a mut T> {
         // SAFETY: the caller's.
-        Some(unsafe { &mut *(value?.0 as *mut T) })
+        Some(unsafe { value?.restore() })
     }
 }
 
@@ -118,6 +118,7 @@ pub trait AnySinks {
     unsafe fn fork<'l>(&self, holding: Holding, iterations: Range<usize>) -> Fork<'l>
     where
         Self: 'l;
+
     /// Does one of the chores of a scatter's sinks, and returns whether to [settle](Sinks::settle) again soon.
     fn tend(&mut self, chore: Chore<'_>) -> bool;
 
@@ -157,6 +158,7 @@ impl<K: Sinks> AnySinks for K {
     fn status(&self) -> Status {
         Status { access: self.access(), logged: self.logged(), is_lost: self.is_lost() }
     }
+
     unsafe fn fork<'l>(&self, holding: Holding, iterations: Range<usize>) -> Fork<'l>
     where
         Self: 'l,
@@ -164,6 +166,7 @@ impl<K: Sinks> AnySinks for K {
         // SAFETY: the caller's.
         Box::new(unsafe { Sinks::fork(self, holding, iterations) })
     }
+
     fn tend(&mut self, chore: Chore<'_>) -> bool {
         match chore {
             _ if !K::SCATTERS => {}

@@ -1,0 +1,67 @@
+//! Whether a loop whose result is the plain loop's either way should be left to the plain loop. Every function here is pure.
+
+use super::budget::Budget;
+use super::decide::{Call, Reason};
+use super::plan::Plan;
+use super::profile::Profile;
+use crate::shape::Strategy;
+use crate::tuning::{
+    NEARBY_EXIT, SHORTEST_COSTLY_RACE, SHORTEST_RACE, SHORTEST_UNOPTIMIZED_TIMED, TIMED_FOR_A_RACE, TIMED_OWNING,
+    TIMED_UNOPTIMIZED, UNOPTIMIZED_TOLL, WORTH_A_BATCH, WORTH_A_STEP, WORTH_UNOPTIMIZED, WORTH_UNOPTIMIZED_PASSES,
+};
+
+/// Why not to run such a loop, if there is a reason.
+pub fn against_plain(plan: &Plan, call: &Call, profile: &Profile, budget: &Budget) -> Option<Reason> {
+    let (Plan { shape, scans, sinks, .. }, len) = (plan, call.len?);
+    let is_one_pass = scans.jams && !scans.is_observed;
+    if !is_one_pass && budget.stays_alone(plan, len) {
+        Some(Reason::StaysAlone)
+    } else if shape.exit_stage.is_some() && !shape.costly && call.behind < NEARBY_EXIT && sinks.is_exact {
+        Some(Reason::NearbyExit)
+    } else if shape.has_own_block {
+        None
+    } else if plan.tape_owns {
+        with_owning_tape(plan, call.behind, len, profile)
+    } else if shape.is_unoptimized {
+        unoptimized(plan, call.behind, len, profile, budget)
+    } else {
+        in_two_passes(plan, call, len, profile, budget)
+    }
+}
+
+/// Each batch of a loop whose tape has destructors is one iteration, which must therefore pay for a batch.
+fn with_owning_tape(plan: &Plan, behind: usize, len: usize, profile: &Profile) -> Option<Reason> {
+    let worth = WORTH_A_BATCH * if plan.shape.is_unoptimized { UNOPTIMIZED_TOLL } else { 1 };
+    match profile.plain_cost {
+        Some(cost) => (cost < worth).then_some(Reason::AsFast),
+        None if behind == 0 => Some(Reason::Timed(TIMED_OWNING.of(len))),
+        None => Some(Reason::AsFast),
+    }
+}
+
+/// An unoptimized executor adds more to an iteration than a light body takes.
+fn unoptimized(plan: &Plan, behind: usize, len: usize, profile: &Profile, budget: &Budget) -> Option<Reason> {
+    let has_passes = plan.scans.any || plan.sinks.buffers || budget.logs;
+    let worth = if has_passes { WORTH_UNOPTIMIZED_PASSES } else { WORTH_UNOPTIMIZED };
+    match profile.plain_cost {
+        Some(cost) => (cost < worth).then_some(Reason::AsFast),
+        None if behind == 0 && len >= SHORTEST_UNOPTIMIZED_TIMED => Some(Reason::Timed(TIMED_UNOPTIMIZED.of(len))),
+        None => ((1..4 * worth).contains(&profile.cost) && !profile.is_sampled).then_some(Reason::AsFast),
+    }
+}
+
+/// An exact scan or an ordered scatter makes two passes, which may be slower even on several threads. So each long run times
+/// a little of the plain loop and then itself.
+fn in_two_passes(plan: &Plan, call: &Call, len: usize, profile: &Profile, budget: &Budget) -> Option<Reason> {
+    let Plan { shape, scans, sinks, .. } = plan;
+    let is_twice = (scans.any || sinks.buffers || plan.fold.checks_sums) && sinks.is_exact;
+    let is_copied = sinks.buffers || budget.logs && shape.strategy == Strategy::Auto;
+    let is_slight = !shape.costly || (1..WORTH_A_STEP).contains(&profile.cost);
+    let is_first = call.behind == 0 || call.is_in_order;
+    let is_in_doubt = is_twice && is_slight || is_copied && is_first && len >= SHORTEST_COSTLY_RACE;
+    (is_in_doubt && profile.plain_cost.is_none()).then(|| match len {
+        ..SHORTEST_RACE => Reason::AsFast,
+        _ if profile.is_resting => Reason::WonRaces,
+        _ => Reason::Timed(TIMED_FOR_A_RACE.of(len)),
+    })
+}
