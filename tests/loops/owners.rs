@@ -70,6 +70,25 @@ fn few_owned_values_are_alive() {
 }
 
 #[test]
+fn an_inner_loop_keeps_few_owned_values_alive() {
+    #[parallel_reduce]
+    fn running_totals(census: &Census, out: &mut [usize], steps: usize) {
+        let mut total = 0;
+        for i in 0..out.len() {
+            for step in 0..steps {
+                let image = census.render(step);
+                total += ink(&image);
+                out[i] += total + image.0;
+            }
+        }
+    }
+    let (census, mut out) = (Census::default(), vec![0; 300]);
+    pool(3).install(|| running_totals(&census, &mut out, 900));
+    assert!(out.windows(2).all(|pair| pair[1] - pair[0] == 900 * 4 * 900));
+    assert!(census.most.into_inner() <= 3 * 16);
+}
+
+#[test]
 fn few_last_values_are_alive_beside_a_scatter() {
     #[parallel_reduce(block = 8)]
     fn latest(census: &Census, n: usize, bins: &mut [usize]) -> usize {

@@ -63,6 +63,7 @@ pub trait Program {
         writes_items: Self::Source::WRITES,
         has_tape: size_of::<Self::Tape>() != 0,
         tape_owns: Self::Tape::OWNS,
+        tape_hoards: Self::Tape::HOARDS,
         largest: {
             let (part, sinks) = (size_of::<(Part<Self>, Cursors<Self>)>(), size_of::<Self::Sinks>());
             (if part > sinks { part } else { sinks }) + size_of::<Self::Tape>()

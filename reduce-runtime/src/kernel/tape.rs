@@ -14,17 +14,21 @@ impl<T: Clone> Taped for T {}
 pub trait Tape: Default {
     /// Whether a value has a destructor. A batch would keep thousands of those alive.
     const OWNS: bool = false;
+    /// Whether there is such a value for each step of an inner loop, so that even one iteration would keep any number alive.
+    const HOARDS: bool = false;
 }
 
 impl Tape for () {}
 impl<A: Tape, B: Tape> Tape for (A, B) {
     const OWNS: bool = A::OWNS || B::OWNS;
+    const HOARDS: bool = A::HOARDS || B::HOARDS;
 }
 impl<T> Tape for Once<T> {
     const OWNS: bool = std::mem::needs_drop::<T>();
 }
 impl<T> Tape for Repeated<T> {
     const OWNS: bool = std::mem::needs_drop::<T>();
+    const HOARDS: bool = Self::OWNS;
 }
 
 /// The value of an expression that an iteration evaluates at most once.

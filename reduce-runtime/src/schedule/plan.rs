@@ -57,6 +57,8 @@ pub struct Plan {
     pub has_tape: bool,
     /// Whether a value on the tape has a destructor.
     pub tape_owns: bool,
+    /// Whether the tape has such a value for each step of an inner loop.
+    pub tape_hoards: bool,
     /// The bytes of the largest thing that the executor keeps copies of on the stack.
     pub largest: usize,
 }
@@ -86,7 +88,7 @@ impl Plan {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn may_own_tape(&self) -> bool {
         let is_free = self.is_exact() && !self.sinks.scatters && matches!(self.shape.stretches, Stretches::Never);
-        is_free && self.shape.may_be_slow
+        is_free && self.shape.may_be_slow && !self.tape_hoards
     }
 
     /// Whether the loop has one stage and no sinks, and its blocks are never shared. Each is then summarized by itself,

@@ -35,6 +35,7 @@ const INTEGER_SUM: Plan = Plan {
     writes_items: false,
     has_tape: false,
     tape_owns: false,
+    tape_hoards: false,
     largest: 8,
 };
 const FLOAT_SUM: Plan =
