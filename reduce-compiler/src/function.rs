@@ -257,7 +257,7 @@ impl Finder<'_> {
         let (marked, outcome) = (self.is_marked.take(), self.take(id, trusts_adapters, options));
         let found = &mut self.found;
         match outcome {
-            Ok((replaced, Taken { expansion, explanation, is_trifle })) => {
+            Ok((replaced, Taken { expansion, explanation, is_trifle, .. })) => {
                 found.expansions.insert(replaced, expansion);
                 (found.taken, found.trifles) = (found.taken + 1, found.trifles + usize::from(is_trifle));
                 found

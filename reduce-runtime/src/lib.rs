@@ -8,6 +8,7 @@ mod cpu;
 mod entry;
 mod kernel;
 mod lean;
+mod nest;
 mod order;
 mod pool;
 #[cfg(any(test, feature = "mpi"))]
@@ -96,6 +97,17 @@ pub mod expansion {
         system,
         tropical::tropical,
     };
+
+    /// The names that the expansion of an affine nest uses.
+    pub mod nest {
+        pub use crate::nest::bands::{Band, Outline, apart, is_small, operations};
+        pub use crate::nest::domain::{Domain, Span, widened};
+        pub use crate::nest::line::Walk;
+        pub use crate::nest::source::{Container, Undense};
+        pub use crate::nest::table::{Along, Greater, Lesser, Ownership, Target, Untabled, Whole};
+        pub use crate::nest::tiles::{PANEL_ROWS, Panel, Trapezoid, tile};
+        pub use crate::nest::typed::{Capture, Typed, Unshared, Untyped};
+    }
 }
 
 /// What the functions over slices need beyond annotated loops.

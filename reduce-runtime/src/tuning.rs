@@ -188,3 +188,20 @@ pub const LONGEST_CACHED: usize = 1 << 19;
 
 /// The same in bytes of one slice, for loops without lanes, which take less time for an item.
 pub const LARGEST_CACHED: usize = LONGEST_CACHED * size_of::<f64>();
+
+// Affine nests
+
+/// A nest with fewer operations than this does not pay for the tests before it.
+pub const SMALLEST_TILED: usize = 16_384;
+
+/// The bytes of the largest value that each lane has a copy of.
+pub const LARGEST_IN_LANES: usize = 128;
+
+/// The elements of a block's rows that stay in the second-level cache.
+pub const LARGEST_PANEL: usize = 1 << 16;
+
+/// This many rows pay for packing the columns that they share.
+pub const TALLEST_BLOCK: usize = 128;
+
+/// More bands than threads, so that uneven ones even out.
+pub const BANDS_PER_THREAD: usize = 4;

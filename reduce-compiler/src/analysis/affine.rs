@@ -75,6 +75,34 @@ impl Affine {
         Some(product)
     }
 
+    pub fn number(value: i128) -> Self {
+        Self::term(Vec::new(), value)
+    }
+
+    /// The counter `var` of an inner loop.
+    pub fn counter(var: VarId) -> Self {
+        Self::term(vec![Atom::Inner(var)], 1)
+    }
+
+    /// The quotient and the remainder by `divisor`, as polynomials. A constant is rounded to the nearest multiple.
+    pub fn divided(&self, divisor: &Self) -> Option<(Self, Self)> {
+        let (leading, &factor) = divisor.terms.iter().max_by_key(|(atoms, _)| atoms.len())?;
+        let share = |(atoms, &coefficient): (&Vec<Atom>, &i128)| {
+            let mut rest = atoms.clone();
+            for atom in leading {
+                rest.remove(rest.iter().position(|other| other == atom)?);
+            }
+            let times = if atoms.is_empty() { (coefficient + factor / 2).div_euclid(factor) } else { coefficient / factor };
+            (times != 0 && (atoms.is_empty() || coefficient % factor == 0)).then(|| Self::term(rest, times))
+        };
+        let (mut quotient, mut remainder) = (Self::default(), self.clone());
+        for _ in 0..MOST_TERMS {
+            let Some(part) = remainder.terms.iter().find_map(share) else { return Some((quotient, remainder)) };
+            (quotient, remainder) = (quotient.plus(1, &part)?, remainder.plus(-1, &part.times(divisor)?)?);
+        }
+        None
+    }
+
     /// The value, if it is a number.
     pub fn constant(&self) -> Option<i128> {
         self.terms.keys().all(Vec::is_empty).then(|| self.terms.values().sum())
@@ -124,7 +152,7 @@ impl Facts<'_> {
             (&Kind::Var(var), _) => {
                 let is_inner =
                     matches!(tree.origin(var), Origin::Local { binder, .. } if tree[binder].kind == Kind::For);
-                return (is_inner && !tree.vars[var].mutable).then(|| Affine::term(vec![Atom::Inner(var)], 1));
+                return (is_inner && !tree.vars[var].mutable).then(|| Affine::counter(var));
             }
             (Kind::Cast(_), &[operand]) if tree.is_cast_to_integer(id) => {
                 let mut form = self.affine(operand)?;

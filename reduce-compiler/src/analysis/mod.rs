@@ -13,10 +13,12 @@ pub mod dependence;
 mod effects;
 mod evaluate;
 pub mod inner;
+pub mod nest;
 pub mod ordering;
 pub mod panics;
 pub mod partners;
 mod places;
+pub mod polyhedron;
 pub mod stores;
 mod strides;
 pub mod targets;
@@ -76,6 +78,14 @@ impl<'l> Facts<'l> {
         self.places = Places::of(&self)?;
         self.places.set_loads(strides::loads(&self));
         Ok(self)
+    }
+
+    /// These facts, where the `nodes` are known to be invariant too.
+    pub fn with_invariants(mut self, nodes: &[Id]) -> Self {
+        for id in self.tree.ids() {
+            self.invariant[id] = nodes.contains(&id) || self.judge_invariant(id);
+        }
+        self
     }
 
     fn judge_invariant(&self, id: Id) -> bool {

@@ -18,6 +18,7 @@ mod audit;
 mod columns;
 mod findings;
 mod names;
+pub mod nest;
 mod plain;
 mod private;
 mod scalars;
@@ -88,7 +89,7 @@ impl<'e> Emitter<'e> {
     }
 
     fn is_inner(&self) -> bool {
-        self.plan.position != Position::Outer
+        self.plan.position.is_inner()
     }
 
     fn expansion(&self) -> TokenStream {

@@ -6,7 +6,7 @@ use crate::emit::Emitter;
 use crate::emit::names::{borrowed_element, element, item, list, local, numbered, numbered_at, variant};
 use crate::emit::system::starts;
 use crate::ir::Op;
-use crate::plan::{Plan, Position, Role};
+use crate::plan::{Plan, Role};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
@@ -27,7 +27,7 @@ pub fn is_open(plan: &Plan, scalar: usize) -> bool {
     let needs_number =
         |it| matches!(it, Operation::Divide(_) | Operation::Negate | Operation::Invert | Operation::Reset(_));
     let is_general =
-        |(id, operation)| (!cycle.links[&id].wraps || plan.position != Position::Outer) && !needs_number(operation);
+        |(id, operation)| (!cycle.links[&id].wraps || plan.position.is_inner()) && !needs_number(operation);
     let is_folded =
         matches!(class, Class::Reduction(_) | Class::Product { .. }) && plan.layout.roles[scalar] == Role::Folded;
     is_folded && cycle.operations().all(is_general) || class.selection().is_some()

@@ -152,6 +152,14 @@ pub fn of(tree: &Tree, id: Id, setting: &Setting, options: &Options) -> Result<L
     Ok(code)
 }
 
+/// A loop of one iteration whose body is the `for` loop `id`. Every loop of the nest is then an inner one, with its bounds in
+/// the tree.
+pub fn around(tree: &Tree, id: Id) -> Loop {
+    let whole = node(id);
+    let body = Edit::new(tree, tree.keyword(id)).body(quote!({ #whole; }), None, quote!(_));
+    Loop::new(tree.keyword(id), None, Source::of(tree, tree[id].kids[0]), body)
+}
+
 /// A `for` loop that does what the `for_each` at `id` does, so that its writes can be seen.
 pub fn inner_for(edit: &mut Edit<'_>, id: Id, options: &Options) -> Option<TokenStream> {
     let setting = Setting::default();

@@ -47,7 +47,7 @@ pub struct Cost {
     pub jams_strips: bool,
 }
 
-fn own_weight(tree: &Tree, id: Id) -> Option<usize> {
+pub(super) fn own_weight(tree: &Tree, id: Id) -> Option<usize> {
     match (&tree[id].kind, tree.effect(id)) {
         (_, Some(Effect::Unknown | Effect::Copy)) => None,
         (_, Some(Effect::Math)) => Some(MATH_WEIGHT),

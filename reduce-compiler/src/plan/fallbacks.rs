@@ -1,7 +1,7 @@
 //! What only the user's types and constants can tell about a loop. The expansion asks before each run of the executor,
 //! and leaves the loop as it is written if the answer is bad.
 
-use super::{Layout, Planner, Position};
+use super::{Layout, Planner};
 use crate::analysis::{Comparator, deciding, is_float};
 use crate::classify::{Class, Derived, Semiring, is_evident_mask};
 use crate::ir::{Id, Kind, Op, Origin};
@@ -100,7 +100,7 @@ impl Planner<'_> {
             all.extend((0..groups.len()).filter_map(|scalar| self.overflows(layout, scalar)));
             all.extend(tree.ids().any(|id| self.overflows_for_a_winner(id)).then_some(Fallback::PayloadOverflows));
         }
-        if !self.options.alone && self.position == Position::Outer {
+        if !self.options.alone && !self.position.is_inner() {
             all.extend(self.thread_locals());
         }
         for (number, (scalar, group)) in self.places.scalars.iter().zip(groups).enumerate() {

@@ -19,6 +19,7 @@ mod nests;
 mod order;
 mod ranks;
 mod slice;
+pub mod tiling;
 mod tuning;
 
 pub use audit::{Audit, Rounding};
@@ -48,10 +49,16 @@ pub struct Surroundings {
 /// Where a loop is in its nest.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Position {
-    /// It has the threads.
-    Outer,
+    /// It has the threads. Its inner loops may be regrouped, unless they have the plain order as those of a tiled nest do.
+    Outer { regroups_rows: bool },
     /// It has only lanes. A segment is a range that the data places, such as a row of a sparse matrix.
     Inner { is_segment: bool },
+}
+
+impl Position {
+    pub fn is_inner(self) -> bool {
+        matches!(self, Self::Inner { .. })
+    }
 }
 
 pub struct Plan {
@@ -71,6 +78,14 @@ pub struct Plan {
     /// The conditions under which the loop runs as written after all.
     pub fallbacks: Vec<fallbacks::Fallback>,
     pub audit: Option<audit::Audit>,
+}
+
+impl Plan {
+    /// Whether the loop only stores, and gives the plain loop's bits on whatever types it has.
+    pub fn only_stores(&self) -> bool {
+        let carries = self.classes.groups.iter().any(|group| group.class != classify::Class::LastWrite);
+        !carries && self.places.targets.is_empty() && !self.order.is_nested
+    }
 }
 
 /// What is known about a loop whose places all have classes.

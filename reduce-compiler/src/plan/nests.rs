@@ -142,7 +142,8 @@ impl Planner<'_> {
             (has_only_reductions && is_flat && has_no_loops)
                 .then_some((inner, Inner { code, plan, links, options: options.clone() }))
         };
-        let is_candidate = |&inner: &Id| strategy != Strategy::Ordered && self.is_candidate(layout, inner);
+        let regroups = strategy != Strategy::Ordered && self.position != Position::Outer { regroups_rows: false };
+        let is_candidate = |&inner: &Id| regroups && self.is_candidate(layout, inner);
         self.tree.ids().filter(is_candidate).filter_map(planned).collect()
     }
 }

@@ -3,7 +3,7 @@
 //! This is read from classes, subscripts and options. It never depends on how costly the body looks, which is the
 //! business of [`Cost`](super::cost::Cost). The one exception keeps the bits that `custom` has always had.
 
-use super::{Layout, Planner, Position};
+use super::{Layout, Planner};
 use crate::analysis::{Monoid, Operation, Storage, is_long};
 use crate::classify::{Class, Group, Semiring};
 use crate::ir::Id;
@@ -93,7 +93,7 @@ impl Planner<'_> {
             } else {
                 strategy.without_atomics()
             },
-            is_inner: self.position != Position::Outer,
+            is_inner: self.position.is_inner(),
             only_sums: groups
                 .iter()
                 .all(|it| matches!(it.class, Class::Reduction(Monoid::Sum | Monoid::WrappingSum) | Class::LastWrite)),

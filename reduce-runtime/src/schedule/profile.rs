@@ -28,6 +28,11 @@ pub fn hurry(hurried: bool) {
     HURRIED.store(hurried, Relaxed);
 }
 
+#[inline]
+pub fn is_hurried() -> bool {
+    HURRIED.load(Relaxed)
+}
+
 /// Notes that a loop of this thread has ended, so that the next may find the pool awake.
 pub fn note_end() {
     LATEST_END.set(Some(Moment::now()));
@@ -115,7 +120,7 @@ impl Site {
             }
             None => shape.is_light() || self.is_below(1, WORTH_DRAWING) || sharing.threads() == 1,
         };
-        Glance { is_brief, is_hurried: shape.is_checked || HURRIED.load(Relaxed) }
+        Glance { is_brief, is_hurried: shape.is_checked || is_hurried() }
     }
 
     /// The profile, where the plain loop has run `behind` iterations. The pool is started first if its size `matters`.

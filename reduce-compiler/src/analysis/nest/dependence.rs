@@ -1,0 +1,77 @@
+//! Whether two accesses of a nest can meet in one element.
+//!
+//! Each access has its own copy of the counters, within their bounds. The sizes are unknown, but not negative.
+
+use super::{LevelId, Nest};
+use crate::analysis::polyhedron::{Linear, is_feasible};
+use crate::analysis::{Affine, Atom};
+
+/// Which of two iterations a counter belongs to.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum Side {
+    First,
+    Second,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum Unknown {
+    Counter(Side, LevelId),
+    /// A product of sizes.
+    Size(Vec<Atom>),
+}
+
+impl Side {
+    pub fn counter(self, level: LevelId) -> Linear<Unknown> {
+        Linear::unknown(Unknown::Counter(self, level))
+    }
+}
+
+impl Nest {
+    /// `form`, in which each counter is multiplied by a number, in the iteration `side`.
+    pub fn linear(&self, form: &Affine, side: Side) -> Linear<Unknown> {
+        let term = |atoms: &Vec<Atom>| match atoms[..] {
+            [] => Linear::number(1),
+            [Atom::Inner(var)] => side.counter(self.level_of(var).expect("a counter is of a level")),
+            _ => Linear::unknown(Unknown::Size(atoms.clone())),
+        };
+        form.terms.iter().fold(Linear::number(0), |sum, (atoms, &factor)| sum.plus(factor, &term(atoms)))
+    }
+
+    /// Whether the bodies of two `levels` may have an iteration each for which all `zeros` are zero and no `bounds` negative.
+    pub fn admits(&self, levels: [LevelId; 2], zeros: Vec<Linear<Unknown>>, mut bounds: Vec<Linear<Unknown>>) -> bool {
+        for (side, innermost) in [Side::First, Side::Second].into_iter().zip(levels) {
+            for level in self.chain(innermost) {
+                let ([low, high], counter) = (self.levels[level].ends.each_ref().map(|end| self.linear(end, side)), side.counter(level));
+                bounds.extend([high.plus(-1, &counter), counter.plus(-1, &low)]);
+            }
+        }
+        let unknowns = zeros.iter().chain(&bounds).flat_map(|constraint| constraint.factors.keys());
+        bounds.extend(Vec::from_iter(unknowns.filter(|it| matches!(it, Unknown::Size(_))).cloned().map(Linear::unknown)));
+        is_feasible(zeros, bounds)
+    }
+
+    /// Whether two `accesses`, one of which writes, may have one element in iterations that agree in the counters of the
+    /// `same` loops, and for which no `bounds` are negative.
+    pub fn may_meet(&self, accesses: [usize; 2], same: &[LevelId], bounds: Vec<Linear<Unknown>>) -> bool {
+        let [first, second] = accesses.map(|access| &self.accesses[access]);
+        let gap = |(a, b)| self.linear(a, Side::First).plus(-1, &self.linear(b, Side::Second));
+        let counters = same.iter().map(|&level| Side::First.counter(level).plus(-1, &Side::Second.counter(level)));
+        first.array == second.array
+            && first.write.or(second.write).is_some()
+            && self.admits([first.level, second.level], first.axes.iter().zip(&second.axes).map(gap).chain(counters).collect(), bounds)
+    }
+
+    /// The constraint that the first iteration of `level` runs before the second.
+    pub fn precedes(&self, level: LevelId) -> Linear<Unknown> {
+        let [first, second] = [Side::First, Side::Second].map(|side| side.counter(level));
+        if self.levels[level].is_reversed { second.below(&first) } else { first.below(&second) }
+    }
+
+    /// The pairs of `accesses` whose first may meet the second in a later iteration of `level`, and the same of the `outer` loops.
+    pub fn carried(&self, accesses: &[usize], level: LevelId, outer: &[LevelId]) -> Vec<[usize; 2]> {
+        let key = |access: usize| Some(&self.accesses[access]).map(|it| (it.cell, it.level, it.write.is_some()));
+        let distinct = Vec::from_iter(accesses.iter().filter(|&&a| accesses.iter().find(|&&b| key(a) == key(b)) == Some(&a)));
+        let pairs = distinct.iter().flat_map(|&&first| distinct.iter().map(move |&&second| [first, second]));
+        pairs.filter(|&pair| self.may_meet(pair, outer, vec![self.precedes(level)])).collect()
+    }
+}

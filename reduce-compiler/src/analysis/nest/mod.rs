@@ -1,0 +1,315 @@
+//! An affine nest: loops over ranges whose bounds and subscripts are sums of counters times invariants.
+//!
+//! ```text
+//! for i in 0..n { for j in 0..n { let mut s = 0.0; for k in 0..n { s += a[i * n + k] * b[k * n + j] } c[i * n + j] = s } }
+//! ```
+//!
+//! This has three levels, the local `s`, and three accesses. The written `c` gets two axes, `i` and `j`, which holds if its
+//! rows are found apart before the nest. No two iterations of `i` or of `j` then meet, so those loops may run in any order.
+
+mod axes;
+mod dependence;
+mod locals;
+mod sizes;
+mod vocabulary;
+
+pub use dependence::Side;
+pub use locals::{Local, is_scoped};
+pub use sizes::Size;
+pub use vocabulary::is_candidate;
+
+use super::{Affine, Atom, Facts, changes, trips};
+use crate::ir::{Id, Kind, Loop, Shape, Tree, Value, VarId};
+use std::collections::BTreeSet;
+
+/// A nest with more loops or accesses is not analysed, as accesses are compared in pairs.
+const MOST_LEVELS: usize = 16;
+const MOST_ACCESSES: usize = 96;
+/// The most subscripts that the runtime takes.
+const MOST_AXES: usize = 4;
+
+/// The number of a loop of the nest. A loop comes before those in it.
+pub type LevelId = usize;
+
+/// One loop of a nest.
+pub struct Level {
+    pub node: Id,
+    pub counter: Option<VarId>,
+    pub parent: Option<LevelId>,
+    /// The lowest and the highest value of the counter.
+    pub ends: [Affine; 2],
+    /// The two ends of the range as it is written.
+    pub written: [Id; 2],
+    pub is_reversed: bool,
+    /// Whether it has a few iterations, as its literal bounds show.
+    pub is_short: bool,
+}
+
+/// What a loop's body has, in order.
+#[derive(Clone, Debug)]
+pub enum Item {
+    Statement(Id),
+    Loop(LevelId, Vec<Item>),
+}
+
+/// A container, with a number of subscripts.
+pub struct Array {
+    /// A node that names it.
+    pub base: Id,
+    pub depth: usize,
+    pub is_written: bool,
+    /// What each axis moves the subscript by, if there is one subscript and several axes.
+    pub strides: Option<Vec<Affine>>,
+}
+
+/// One mention of an element.
+pub struct Access {
+    /// The last `[…]`.
+    pub node: Id,
+    pub array: usize,
+    /// The element's coordinates.
+    pub axes: Vec<Affine>,
+    pub level: LevelId,
+    /// The assignment that changes the element, or a part of it.
+    pub write: Option<Id>,
+    /// The first access that has the same array and coordinates.
+    pub cell: usize,
+    /// Whether an iteration may pass it by.
+    pub is_guarded: bool,
+}
+
+#[derive(Default)]
+pub struct Nest {
+    pub levels: Vec<Level>,
+    /// The body of the outermost loop.
+    pub body: Vec<Item>,
+    pub arrays: Vec<Array>,
+    pub accesses: Vec<Access>,
+    /// The variables that a statement of some loop's body declares.
+    pub locals: Vec<Local>,
+    /// The invariants in bounds and subscripts.
+    pub sizes: Vec<Size>,
+    /// The values of the `let`s that those name. They are written out wherever they are used.
+    pub aliases: BTreeSet<Id>,
+    /// The operations in them that must not wrap, with their values.
+    pub checked: Vec<(Id, Affine)>,
+    /// The places outside the nest that it reads. Each has the nodes that name it.
+    pub captures: Vec<Vec<Id>>,
+    /// The nodes that ask a written array for its length, with their sizes.
+    pub lengths: Vec<(Id, usize)>,
+    pub has_opaque_calls: bool,
+}
+
+/// The state of analysing a nest.
+struct Reader<'r> {
+    facts: &'r Facts<'r>,
+    tree: &'r Tree,
+    checks_overflow: bool,
+    nest: Nest,
+}
+
+/// The range of the `for` loop `id`, and whether it is reversed.
+fn range_of(tree: &Tree, id: Id) -> Option<((Id, Id, bool), bool)> {
+    let source = *tree[id].kids.first().filter(|_| tree[id].kind == Kind::For)?;
+    let reversed = tree.method(source, "rev").filter(|arguments| arguments.len() == 1);
+    Some((tree.range(reversed.map_or(source, |arguments| arguments[0]))?, reversed.is_some()))
+}
+
+/// The assignment that writes the place `id`, alone or as part of a tuple.
+fn writer(tree: &Tree, id: Id) -> Option<Id> {
+    let place = tree.whole_place(id);
+    tree.assignment_to(tree.ancestors(place).take_while(|&list| tree.is_list(list)).last().unwrap_or(place))
+}
+
+/// The container that the subscripts of `access` apply to, and those subscripts.
+pub fn subscripts(tree: &Tree, access: Id) -> (Id, Vec<Id>) {
+    let chain = Vec::from_iter(tree.bases(access).take_while(|&part| tree[part].kind == Kind::Index));
+    (tree[chain[chain.len() - 1]].kids[0], chain.iter().rev().map(|&part| tree[part].kids[1]).collect())
+}
+
+impl Reader<'_> {
+    fn level(&mut self, id: Id, parent: Option<LevelId>) -> Option<Item> {
+        let (tree, number) = (self.tree, self.nest.levels.len());
+        let ((start, end, is_inclusive), is_reversed) = range_of(tree, id)?;
+        let counter = match tree.pattern(id).shape {
+            Shape::Wild => None,
+            _ => Some(tree.pattern(id).variable().filter(|&var| !tree.vars[var].mutable)?),
+        };
+        let ends = [self.form(start)?, self.form(end)?.plus(-i128::from(!is_inclusive), &Affine::number(1))?];
+        (number < MOST_LEVELS && ends.iter().all(has_literal_slopes)).then_some(())?;
+        let is_short = trips(tree, id).is_some();
+        self.nest.levels.push(Level { node: id, counter, parent, ends, written: [start, end], is_reversed, is_short });
+        let mut items = Vec::new();
+        for &statement in &tree[tree[id].kids[1]].kids {
+            let inner = if tree[statement].kind == Kind::Statement { tree[statement].kids[0] } else { statement };
+            if tree.is_loop(inner) {
+                items.push(self.level(inner, Some(number))?);
+            } else {
+                self.statement(statement, number)?;
+                items.push(Item::Statement(statement));
+            }
+        }
+        Some(Item::Loop(number, items))
+    }
+
+    /// The number of the array that `base` names.
+    fn array(&mut self, base: Id, depth: usize) -> usize {
+        let is_same = |array: &Array| array.depth == depth && self.is_same_place(array.base, base);
+        self.nest.arrays.iter().position(is_same).unwrap_or_else(|| {
+            self.nest.arrays.push(Array { base, depth, is_written: false, strides: None });
+            self.nest.arrays.len() - 1
+        })
+    }
+
+    fn is_same_place(&self, a: Id, b: Id) -> bool {
+        let tree = self.tree;
+        tree[a].kind == tree[b].kind && tree[a].kids.iter().zip(&tree[b].kids).all(|(&a, &b)| self.is_same_place(a, b))
+    }
+
+    fn access(&mut self, node: Id, level: LevelId) -> Option<()> {
+        let (tree, (base, indices)) = (self.tree, subscripts(self.tree, node));
+        let axes = indices.iter().map(|&index| self.form(index)).collect::<Option<Vec<_>>>()?;
+        let (array, write) = (self.array(base, axes.len()), writer(tree, node));
+        let tests = || self.facts.graph.guards_of(node).filter(|guard| !guard.repeats).filter_map(|guard| guard.test);
+        // Under `if j > 0`, `a[j - 1]` would fail the test before the nest.
+        let is_counter = |id| !tree.ancestors(id).any(|it| tree.is_subscript(it)) && !tree.is_subscript(id) && self.moves(id);
+        let is_shifted = |axis: &Affine| {
+            let units = axis.varying().filter(|&atom| axis.coefficient(Some(atom)).constant().is_some());
+            axis.varying().next().is_some() && !axis.coefficient(None).terms.is_empty() || units.count() > 1
+        };
+        let is_protected = tests().any(|test| tree.subtree(test).any(is_counter)) && axes.iter().any(is_shifted);
+        (!is_protected && axes.len() <= MOST_AXES && self.nest.accesses.len() < MOST_ACCESSES).then_some(())?;
+        let is_guarded = tests().next().is_some();
+        self.nest.arrays[array].is_written |= write.is_some();
+        self.nest.accesses.push(Access { node, array, axes, level, write, cell: 0, is_guarded });
+        Some(())
+    }
+
+    /// Whether `id` is a variable whose value comes from counters and invariants, and changes.
+    fn moves(&self, id: Id) -> bool {
+        self.tree.var(id).is_some() && self.facts.affine(id).is_some_and(|form| form.varying().next().is_some())
+    }
+
+    /// Checks that nothing is changed or named but in the ways that have been found.
+    fn check_places(&self) -> Option<()> {
+        let (tree, nest) = (self.tree, &self.nest);
+        let written = || nest.arrays.iter().filter(|array| array.is_written);
+        let is_known = |place: Id| {
+            let is_array = written().any(|array| tree.path(array.base) == tree.path(place));
+            is_array || nest.locals.iter().any(|local| tree.var(place) == Some(local.var))
+        };
+        let read = nest.arrays.iter().filter(|array| !array.is_written).map(|array| array.base);
+        let read = Vec::from_iter(read.chain(nest.captures.iter().flatten().copied()));
+        // Two fields can be borrowed apart only if no `Deref` stands between them and their variable.
+        let is_apart = |array: &Array| {
+            let Some(path) = tree.outer_path(array.base) else { return false };
+            let others = nest.arrays.iter().filter(|other| !std::ptr::eq(*other, array)).map(|other| other.base);
+            let mut paths = others.chain(read.iter().copied()).filter_map(|other| tree.outer_path(other));
+            let var = &tree.vars[path.var];
+            let is_plain = var.name.text == "self" || var.hints.is_exclusive;
+            paths.all(|other| other.var != path.var || is_plain && other.fields.first() != path.fields.first() && !other.overlaps(&path))
+        };
+        let is_sound = changes(tree, tree.root()).iter().all(|change| is_known(change.top))
+            && read.iter().all(|&place| self.facts.is_invariant(place))
+            && written().all(is_apart);
+        (is_sound && written().next().is_some()).then_some(())
+    }
+}
+
+/// Whether each counter in `form` is multiplied by a number.
+fn has_literal_slopes(form: &Affine) -> bool {
+    form.varying().all(|atom| form.coefficient(Some(atom)).constant().is_some())
+}
+
+impl Nest {
+    /// The nest that is the only statement of `code`, if it is affine. `is_scoped` says of an outer variable whether no other
+    /// code sees what the nest leaves in it.
+    pub fn of(code: &Loop, is_scoped: &dyn Fn(VarId) -> bool, checks_overflow: bool) -> Option<Self> {
+        let tree = &code.body;
+        let lengths = sizes::fixed_lengths(tree);
+        let facts = &Facts::of(code).with_invariants(&lengths);
+        let mut reader = Reader { facts, tree, checks_overflow, nest: Self::default() };
+        let Item::Loop(_, body) = reader.level(tree.sole(tree.root()), None)? else { return None };
+        reader.nest.body = body;
+        reader.find_locals(is_scoped)?;
+        reader.find_sizes(&lengths)?;
+        reader.check_places()?;
+        let mut nest = reader.nest;
+        (0..nest.arrays.len()).try_for_each(|array| nest.find_axes(array))?;
+        for number in 0..nest.accesses.len() {
+            let Access { array, axes, .. } = &nest.accesses[number];
+            let is_same = |other: &Access| other.array == *array && other.axes.iter().zip(axes).all(|(a, b)| a.terms == b.terms);
+            nest.accesses[number].cell = nest.accesses.iter().position(is_same)?;
+        }
+        Some(nest)
+    }
+
+    /// The loop `level`, and those around it, the innermost first.
+    pub fn chain(&self, level: LevelId) -> impl Iterator<Item = LevelId> + Clone {
+        std::iter::successors(Some(level), |&level| self.levels[level].parent)
+    }
+
+    pub fn level_of(&self, counter: VarId) -> Option<LevelId> {
+        self.levels.iter().position(|level| level.counter == Some(counter))
+    }
+
+    /// What multiplies the counter of `level` in `form`.
+    pub fn slope(&self, form: &Affine, level: LevelId) -> Affine {
+        self.levels[level].counter.map(|var| form.coefficient(Some(Atom::Inner(var)))).unwrap_or_default()
+    }
+
+    pub fn has(&self, form: &Affine, level: LevelId) -> bool {
+        !self.slope(form, level).terms.is_empty()
+    }
+
+    /// Whether the element of `access` changes with the counter of `level`.
+    pub fn moves(&self, access: usize, level: LevelId) -> bool {
+        self.accesses[access].axes.iter().any(|axis| self.has(axis, level))
+    }
+
+    /// Whether its row does.
+    pub fn changes_row(&self, access: usize, level: LevelId) -> bool {
+        self.accesses[access].axes.iter().rev().skip(1).any(|axis| self.has(axis, level))
+    }
+
+    /// Whether the iterations of `level` take neighbours in memory.
+    pub fn is_contiguous(&self, access: usize, level: LevelId) -> bool {
+        let last = self.accesses[access].axes.last().and_then(|axis| self.slope(axis, level).constant());
+        matches!(last, Some(1 | -1)) && !self.changes_row(access, level)
+    }
+
+    /// Whether the bounds of `inner` name the counter of `level`.
+    pub fn is_bounded_by(&self, inner: LevelId, level: LevelId) -> bool {
+        self.levels[inner].ends.iter().any(|end| self.has(end, level))
+    }
+
+    pub fn size(&self, value: Value) -> usize {
+        self.sizes.iter().position(|size| size.value == value).expect("each invariant of a form is a size")
+    }
+}
+
+impl Item {
+    /// Calls `visit` with each of `items` and with all that they have, the outer first.
+    fn walk<'i>(items: &'i [Self], visit: &mut dyn FnMut(&'i Self)) {
+        for item in items {
+            visit(item);
+            if let Self::Loop(_, body) = item {
+                Self::walk(body, visit);
+            }
+        }
+    }
+
+    /// The statements of `items`, at any depth.
+    pub fn statements(items: &[Self]) -> Vec<Id> {
+        let mut all = Vec::new();
+        Self::walk(items, &mut |item| if let Self::Statement(id) = item { all.push(*id) });
+        all
+    }
+
+    /// The loops of `items` with their bodies, at any depth.
+    pub fn loops(items: &[Self]) -> Vec<(LevelId, &[Self])> {
+        let mut all = Vec::new();
+        Self::walk(items, &mut |item| if let Self::Loop(level, body) = item { all.push((*level, &body[..])) });
+        all
+    }
+}

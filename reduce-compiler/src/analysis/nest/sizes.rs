@@ -1,0 +1,113 @@
+//! The invariants in a nest's bounds and subscripts, which are evaluated before it, and the arithmetic on them.
+
+use super::{Item, LevelId, Reader, subscripts, writer};
+use crate::analysis::{Affine, Atom};
+use crate::ir::{Effect, Id, Kind, Op, Tree, Value};
+
+/// The runtime multiplies a factor by this many sizes at most, and each is below the largest factor.
+const HIGHEST_DEGREE: usize = 3;
+const LARGEST_FACTOR: i128 = 1 << 30;
+
+pub struct Size {
+    pub value: Value,
+    pub node: Id,
+    /// The loop that must have an iteration for the plain nest to evaluate it.
+    pub level: Option<LevelId>,
+}
+
+/// The calls of `len` on an array, or on a row of one, of which the nest only assigns elements.
+pub(super) fn fixed_lengths(tree: &Tree) -> Vec<Id> {
+    let elements = Vec::from_iter(tree.ids().filter(|&id| tree[id].kind == Kind::Index && writer(tree, id).is_some()));
+    let is_fixed = |receiver: Id| {
+        let (base, indices) = if tree[receiver].kind == Kind::Index { subscripts(tree, receiver) } else { (receiver, Vec::new()) };
+        let is_deeper = |&element: &Id| {
+            let (other, theirs) = subscripts(tree, element);
+            tree.outer_path(other) == tree.outer_path(base) && theirs.len() > indices.len()
+        };
+        tree.outer_path(base).is_some() && indices.iter().all(|&index| tree.integer(index).is_some()) && elements.iter().any(is_deeper)
+    };
+    tree.ids().filter(|&id| matches!(tree.method(id, "len"), Some(&[receiver]) if is_fixed(receiver))).collect()
+}
+
+impl Reader<'_> {
+    /// The affine form of `id`, if the runtime can evaluate it.
+    pub(super) fn form(&self, id: Id) -> Option<Affine> {
+        let is_modest = |(atoms, factor): (&Vec<Atom>, &i128)| {
+            atoms.iter().filter(|atom| matches!(atom, Atom::Invariant(_))).count() <= HIGHEST_DEGREE && factor.abs() < LARGEST_FACTOR
+        };
+        let is_number = |&node: &Id| !self.tree.is_aggregate(node) && (!self.tree.is_literal(node) || self.tree.integer(node).is_some());
+        self.facts.affine(id).filter(|form| form.terms.iter().all(is_modest) && form.nodes.values().all(is_number))
+    }
+
+    /// Whether evaluating the invariant `id` may panic.
+    fn may_panic(&self, id: Id) -> bool {
+        let (tree, id) = (self.tree, self.tree.resolve(id));
+        let is_own = match tree[id].kind {
+            Kind::Binary(Op::Div | Op::Rem) => tree.integer(tree[id].kids[1]).is_none_or(|divisor| divisor == 0),
+            Kind::Binary(op) => op.is_arithmetic() && self.checks_overflow,
+            Kind::Neg => self.checks_overflow,
+            ref kind => *kind == Kind::Index || tree.effect(id) == Some(Effect::Cheap),
+        };
+        is_own || tree[id].kids.iter().any(|&kid| self.may_panic(kid))
+    }
+
+    /// Lists the invariant `node`, unless evaluating it before the nest may be a panic that the plain nest has not.
+    fn size(&mut self, node: Id) -> Option<usize> {
+        let (tree, nest, value) = (self.tree, &self.nest, self.facts.graph.values[node]);
+        let level = nest.levels.iter().rposition(|level| tree.contains(tree[level.node].kids[1], node));
+        let is_rectangular = |level: LevelId| nest.levels[level].ends.iter().all(|end| end.varying().next().is_none());
+        let is_sure = self.facts.graph.guards_of(node).all(|guard| guard.repeats || guard.test.is_none())
+            && level.is_none_or(|level| nest.chain(level).all(is_rectangular));
+        self.note_aliases(node);
+        if let Some(known) = self.nest.sizes.iter().position(|size| size.value == value) {
+            return Some(known);
+        }
+        (is_sure || !self.may_panic(node)).then_some(())?;
+        self.nest.sizes.push(Size { value, node, level });
+        Some(self.nest.sizes.len() - 1)
+    }
+
+    fn note_aliases(&mut self, id: Id) {
+        let tree = self.tree;
+        for value in tree.subtree(id).filter(|&part| tree.var(part).is_some()).filter_map(|part| tree.definition(part)) {
+            self.nest.aliases.insert(value);
+            self.note_aliases(value);
+        }
+    }
+
+    /// Lists the sizes in the bound or the subscript `id`, and its operations that must not wrap.
+    ///
+    /// Without overflow checks a sum or a product may wrap on the way to a right result, but not where it `must_fit` its
+    /// type, as a bound or the operand of a cast must.
+    fn arithmetic(&mut self, id: Id, must_fit: bool) -> Option<()> {
+        self.note_aliases(id);
+        let (tree, id) = (self.tree, self.tree.resolve(id));
+        let (form, casts) = (self.form(id)?, matches!(tree[id].kind, Kind::Cast(_)));
+        if form.nodes.values().any(|&node| node == id) {
+            return self.size(id).map(drop);
+        } else if !tree[id].kids.is_empty() && (casts || must_fit || self.checks_overflow) {
+            self.nest.checked.push((id, form));
+        }
+        tree[id].kids.iter().try_for_each(|&kid| self.arithmetic(kid, casts))
+    }
+
+    pub(super) fn find_sizes(&mut self, lengths: &[Id]) -> Option<()> {
+        let (tree, nest) = (self.tree, &self.nest);
+        let bounds = nest.levels.iter().flat_map(|level| level.written).map(|bound| (bound, true));
+        let indices = nest.accesses.iter().flat_map(|access| subscripts(tree, access.node).1);
+        for (id, must_fit) in Vec::from_iter(bounds.chain(indices.map(|index| (index, false)))) {
+            self.arithmetic(id, must_fit)?;
+        }
+        for &length in lengths {
+            let size = self.size(length)?;
+            self.nest.lengths.push((length, size));
+        }
+        // An alias is dropped where it stands, and so must have nothing but its value.
+        let is_plain = |&value: &Id| tree.subtree(value).all(|part| !tree.is_block(part) && !tree.is_opaque(part));
+        self.nest.aliases.iter().all(is_plain).then_some(())?;
+        let aliases = &self.nest.aliases;
+        self.nest.locals.retain(|local| !tree[local.declaration].kids.first().is_some_and(|it| aliases.contains(it)));
+        self.find_captures(&Item::statements(&self.nest.body));
+        Some(())
+    }
+}

@@ -1,0 +1,104 @@
+//! What the statements of an affine nest may have.
+//!
+//! Their tokens are printed once for all lanes, with other places for the elements and the variables. So nothing may jump,
+//! borrow one of those, or change one other than by an assignment.
+
+use super::{LevelId, Reader, range_of, subscripts, writer};
+use crate::analysis::trips;
+use crate::ir::{Aggregate, Callee, Effect, Id, Kind, Pattern, Shape, Tree};
+use crate::syntax::is_in;
+
+/// The methods of std that lend from their receiver or change it, among those whose effect is known.
+const LENDING: &str = "as_bytes as_ptr as_ref as_slice as_str bytes chunks chunks_exact first get iter last windows";
+
+/// Whether the loop `id` is worth analysing as a nest.
+pub fn is_candidate(tree: &Tree, id: Id) -> bool {
+    let mut parts = tree.subtree(id);
+    let is_plain = |part| (!tree.is_loop(part) || range_of(tree, part).is_some()) && (part == id || tree[part].syntax.marks.is_empty());
+    tree.is_loop(id) && parts.clone().all(is_plain) && parts.any(|part| tree[part].kind == Kind::Index && writer(tree, part).is_some())
+}
+
+fn binds_values(pattern: &Pattern) -> bool {
+    match &pattern.shape {
+        Shape::Parts { parts, .. } => parts.iter().all(|(_, part)| binds_values(part)),
+        shape => matches!(shape, Shape::Wild | Shape::Bind { by_reference: false, .. }),
+    }
+}
+
+impl Reader<'_> {
+    /// Whether the place `id` is in something from outside the nest that cannot change.
+    fn is_fixed(&self, id: Id) -> bool {
+        self.tree.bases(id).find(|&part| self.is_outer_place(part)).is_some_and(|place| self.facts.is_invariant(place))
+    }
+
+    fn allows_call(&self, id: Id, callee: &Callee) -> bool {
+        let tree = self.tree;
+        let lends = callee.is_method() && (!matches!(callee.effect, Effect::Trivial | Effect::Cheap | Effect::Math) || is_in(LENDING, &callee.name));
+        let is_sure = !callee.is_macro() && !callee.is_check() && !callee.mutates_receiver() && !tree.is_discarded(id);
+        is_sure && !tree.is_exchange(id) && (!lends || self.is_fixed(tree[id].kids[0]))
+    }
+
+    /// Whether `index` is a literal, or the counter of a short loop.
+    fn is_small_index(&self, index: Id) -> bool {
+        let binder = self.tree.var(index).and_then(|var| self.tree.binder(var));
+        self.tree.integer(index).is_some() || binder.is_some_and(|binder| trips(self.tree, binder).is_some())
+    }
+
+    fn is_outer_place(&self, id: Id) -> bool {
+        self.tree.outer_path(id).is_some() || matches!(self.tree[id].kind, Kind::Constant(_))
+    }
+
+    /// Notes that `id` is a place outside the nest, which it reads.
+    fn capture(&mut self, id: Id) {
+        match self.nest.captures.iter().position(|nodes| self.is_same_place(nodes[0], id)) {
+            Some(known) => self.nest.captures[known].push(id),
+            None => self.nest.captures.push(vec![id]),
+        }
+    }
+
+    /// Lists the accesses and the captures of the statement `id`, if it has nothing that a kernel cannot have.
+    pub(super) fn statement(&mut self, id: Id, level: LevelId) -> Option<()> {
+        let tree = self.tree;
+        for part in tree.subtree(id) {
+            let is_row = tree.projection_of(part).is_some_and(|it| tree[it].kind == Kind::Index);
+            let is_allowed = match &tree[part].kind {
+                Kind::Index if is_row || self.facts.is_invariant(part) => true,
+                Kind::Index => match subscripts(tree, part) {
+                    _ if tree.method_on(part).is_some_and(|(call, _)| self.facts.is_invariant(call)) => true,
+                    (base, _) if self.is_outer_place(base) => self.access(part, level).is_some(),
+                    (_, indices) => indices.iter().all(|&index| self.is_small_index(index)),
+                },
+                Kind::Call(callee) => {
+                    self.nest.has_opaque_calls |= callee.is_opaque;
+                    self.allows_call(part, callee)
+                }
+                Kind::Borrow { mutable } => !mutable && tree[part].parent.is_some_and(|it| tree.callee(it).is_some()) && self.is_fixed(tree[part].kids[0]),
+                Kind::Deref => writer(tree, part).is_none() || tree.outer_path(part).is_some(),
+                Kind::Let => tree[part].kids.len() == 1 && binds_values(tree.pattern(part)),
+                Kind::Arm => tree.pattern(part).vars().is_empty(),
+                Kind::Block { .. } => !tree.is_breakable(part),
+                Kind::Aggregate(aggregate) => !matches!(aggregate, Aggregate::Range { .. }),
+                Kind::Assign(_) | Kind::Statement | Kind::If | Kind::Match => true,
+                kind => kind.is_leaf() || kind.is_operator(),
+            };
+            is_allowed.then_some(())?;
+        }
+        Some(())
+    }
+
+    /// Lists the places outside the nest that its statements read. The locals and the aliases are known.
+    pub(super) fn find_captures(&mut self, statements: &[Id]) {
+        let tree = self.tree;
+        for part in statements.iter().flat_map(|&statement| tree.subtree(statement)) {
+            let is_whole = tree.projection_of(part).is_none_or(|it| tree[it].kind == Kind::Index);
+            let is_array = |array: &super::Array| self.is_same_place(array.base, part);
+            let array = self.nest.arrays.iter().find(|array| is_array(array) && tree.projection_of(part).is_some());
+            let is_local = self.nest.locals.iter().any(|local| tree.var(tree.base(part)) == Some(local.var));
+            let is_measured = self.nest.lengths.iter().any(|&(length, _)| tree.contains(length, part));
+            let is_read = array.map_or(tree.outer_path(part).is_some() && is_whole, |array| !array.is_written);
+            if is_read && !is_local && !is_measured {
+                self.capture(part);
+            }
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! The user's statements as one lane of a kernel runs them, and the lines and registers that their elements are in.
+
+use super::Emitter;
+use super::kernel::Lanes;
+use crate::analysis::nest::LevelId;
+use crate::emit::names::{item, local, numbered};
+use crate::ir::{Id, Kind};
+use crate::plan::tiling::Route;
+use crate::syntax::hygienic;
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+
+impl Emitter<'_> {
+    /// Those of the `lanes` that have a line each for `cell`. The others share one.
+    fn with_lines(&self, cell: usize, lanes: Lanes) -> Lanes {
+        lanes.only(|level| self.nest.moves(cell, level), |level| self.nest.changes_row(cell, level))
+    }
+
+    /// Those that have different elements.
+    fn with_elements(&self, access: usize, lanes: Lanes) -> Lanes {
+        lanes.only(|level| self.nest.moves(access, level), |level| self.nest.moves(access, level))
+    }
+
+    /// The loop whose lanes are spread along each line of `cell`, and their number.
+    fn along_line(&self, cell: usize, lanes: Lanes) -> Option<(LevelId, usize)> {
+        lanes.lanes.filter(|&(level, _)| self.nest.moves(cell, level) && !self.nest.changes_row(cell, level))
+    }
+
+    /// The statement that makes the lines of `cell`: for one step, or for the pass of a loop that has a stride.
+    pub(super) fn line(&self, cell: usize, pass: Option<(LevelId, isize)>, lanes: Lanes) -> TokenStream {
+        let (Self { nest, names, .. }, access, name) = (self, &self.nest.accesses[cell], numbered("line", cell));
+        let slope = |level| self.number(&nest.slope(&access.axes[access.axes.len() - 1], level));
+        let (steps, stride) = pass.map_or((quote!(1), quote!(0)), |(level, stride)| {
+            let (pass, slope) = (local("pass"), slope(level));
+            (quote!(#pass.steps), quote!(#slope.wrapping_mul(#stride)))
+        });
+        let (count, spacing) = self.along_line(cell, lanes).map_or((1, quote!(0)), |(level, count)| (count, slope(level)));
+        let is_foreign = self.tiling.ownership.iter().flatten().flatten().any(|it| it.foreign.contains(&cell));
+        let method = item(if nest.arrays[access.array].is_written && !is_foreign { "own_line" } else { "line" });
+        let (array, first) = (numbered("array", access.array), access.axes.iter().map(|axis| self.number(axis)));
+        let walk = quote!(#names::Walk { steps: #steps, stride: #stride, lanes: #count, spacing: #spacing });
+        let lines = self.each(self.with_lines(cell, lanes), &quote!(#array.#method([#(#first),*], #walk)));
+        hygienic!(let #name = #lines;)
+    }
+
+    /// A lane's line of `cell`, and the arguments that find its element there. A `hoisted` line is for a whole pass.
+    fn on_line(&self, cell: usize, hoisted: bool, lanes: Lanes) -> (TokenStream, TokenStream) {
+        let (name, index) = (numbered("line", cell), self.with_lines(cell, lanes).index());
+        let [step, lane] = [("step", hoisted), ("lane", self.along_line(cell, lanes).is_some())].map(|(name, varies)| {
+            let name = local(name);
+            if varies { quote!(#name) } else { quote!(0) }
+        });
+        (quote!(#name #index), quote!(#step, #lane))
+    }
+
+    pub(super) fn load(&self, cell: usize, hoisted: bool, lanes: Lanes) -> TokenStream {
+        let (name, (line, at)) = (numbered("register", cell), self.on_line(cell, hoisted, lanes));
+        let values = self.each(self.with_elements(cell, lanes), &quote!(#line.get(#at)));
+        hygienic!(let mut #name = #values;)
+    }
+
+    pub(super) fn store(&self, cell: usize, hoisted: bool, lanes: Lanes) -> TokenStream {
+        let (name, (line, at), own) = (numbered("register", cell), self.on_line(cell, hoisted, lanes), self.with_elements(cell, lanes));
+        let index = own.index();
+        let stores = self.each(own, &quote!(#line.set(#at, &#name #index)));
+        quote!(#stores;)
+    }
+
+    /// The element of `access`, from its line.
+    fn element(&self, access: usize, hoisted: bool, lanes: Lanes) -> TokenStream {
+        let access = &self.nest.accesses[access];
+        let (line, at) = self.on_line(access.cell, hoisted, lanes);
+        if self.nest.arrays[access.array].is_written {
+            return quote!(#line.get(#at));
+        }
+        let written = self.tree.fill(access.node, &mut |kid| self.value(kid, &[], lanes));
+        hygienic!((*#line.at(#at, #[inline(always)] || &#written)))
+    }
+
+    /// The tile of the values that the place of `access` has.
+    pub(super) fn copy(&self, access: usize, lanes: Lanes) -> TokenStream {
+        let (tree, node, line) = (self.tree, self.nest.accesses[access].node, self.line(self.nest.accesses[access].cell, None, lanes));
+        let place = tree.rewritten(tree.whole_place(node), &|id| (id == node).then(|| self.element(access, false, lanes)));
+        let values = self.each(self.with_elements(access, lanes), &place);
+        quote!(({ #line #values }))
+    }
+
+    /// The statement that makes the lines of the panel of `access`, for one pass.
+    pub(super) fn panel_line(&self, access: usize, lanes: Lanes) -> TokenStream {
+        let (name, panel, [pass, block], own) = (numbered("packed", access), numbered("panel", access), ["pass", "block"].map(local), self.with_elements(access, lanes));
+        let number = own.groups.map_or(quote!(0), |(rows, _)| Some(numbered("counter", rows)).map(|row| quote!(#block.number(#row))).unwrap_or_default());
+        let count = own.lanes.map_or(1, |(_, count)| count);
+        let lines = self.each(Lanes { lanes: None, ..own }, &quote!(#panel.line(#number, #pass.steps, #count)));
+        hygienic!(let #name = #lines;)
+    }
+
+    /// The name that the local `number` has in the segment that declares it.
+    pub(super) fn variable(&self, number: usize) -> Ident {
+        let local = &self.nest.locals[number];
+        if self.tree[local.declaration].kind == Kind::Let { self.tree.vars[local.var].ident.clone() } else { numbered("scoped", number) }
+    }
+
+    /// What stands for the variable or the outer place `id` in a `segment`, if it is one.
+    fn place(&self, id: Id, segment: &[Id], lanes: Lanes) -> Option<TokenStream> {
+        let Self { tree, nest, .. } = self;
+        let integer = |id, value: Ident| Some(numbered("integer", id)).map(|proof| quote!(#proof.at(#value)));
+        if let Some(capture) = nest.captures.iter().position(|nodes| nodes.contains(&id)) {
+            return Some(numbered("capture", capture)).map(|name| quote!((*#name.get())));
+        } else if let Some(&(_, size)) = nest.lengths.iter().find(|(length, _)| *length == id) {
+            return integer(id, numbered("size", size));
+        } else if let Some(level) = nest.level_of(tree.var(id)?) {
+            return integer(nest.levels[level].node, numbered("counter", level));
+        }
+        let Some(number) = nest.locals.iter().position(|local| local.uses.contains(&id)) else {
+            return self.alias(id, &|value| self.value(value, segment, lanes));
+        };
+        let is_outside = |level| self.tiling.laned.get(&number).is_some_and(|outer| outer.contains(&level));
+        let (name, copier, own) = (numbered("local", number), numbered("copier", number), self.variable(number));
+        let index = lanes.only(is_outside, is_outside).index();
+        Some(match nest.locals[number].writes.contains(&id) {
+            _ if segment.contains(&nest.locals[number].declaration) => quote!(#own),
+            true => quote!(#name #index),
+            false => quote!(#copier.copy(&#name #index)),
+        })
+    }
+
+    /// The tokens of the node `id` in a `segment`.
+    fn value(&self, id: Id, segment: &[Id], lanes: Lanes) -> TokenStream {
+        let Self { tree, nest, tiling, .. } = self;
+        let routed = |id: Id| {
+            let is_copied = |access: usize| matches!(tiling.routes[access], Route::Held | Route::Packed);
+            let stands_at = |access: usize| Some(nest.accesses[access].node).map(|it| if is_copied(access) { tree.whole_place(it) } else { it });
+            let access = (0..nest.accesses.len()).find(|&access| stands_at(access) == Some(id))?;
+            let own = self.with_elements(access, lanes);
+            let (index, [step, lane]) = (own.index(), ["step", "lane"].map(local));
+            Some(match tiling.routes[access] {
+                Route::Line { hoisted } => self.element(access, hoisted, lanes),
+                Route::Register => Some(numbered("register", nest.accesses[access].cell)).map(|name| quote!(#name #index))?,
+                Route::Held => Some(numbered("held", access)).map(|name| quote!(#name #index))?,
+                Route::Packed => {
+                    let (name, group) = (numbered("packed", access), Lanes { lanes: None, ..own }.index());
+                    let lane = own.lanes.map_or(quote!(0), |_| quote!(#lane));
+                    quote!((*#name #group.borrow(#step, #lane)))
+                }
+            })
+        };
+        let dropped = |id: Id| (tree[id].kind == Kind::Let && nest.aliases.contains(&tree[id].kids[0])).then(TokenStream::new);
+        tree.rewritten(id, &|id| routed(id).or_else(|| self.place(id, segment, lanes)).or_else(|| dropped(id)))
+    }
+
+    /// The tokens of the statement `id` of a `segment`.
+    pub(super) fn statement(&self, id: Id, segment: &[Id], lanes: Lanes) -> TokenStream {
+        let (tree, nest) = (self.tree, self.nest);
+        match nest.locals.iter().position(|local| local.declaration == id).filter(|_| tree[id].kind != Kind::Let) {
+            Some(number) => {
+                let (name, typed) = (self.variable(number), super::types::type_of_local(number));
+                let value = self.value(tree[tree[id].kids[0]].kids[1], segment, lanes);
+                hygienic!(let mut #name = #typed.of(#value);)
+            }
+            None => Some(self.value(id, segment, lanes)).map(|code| quote!(#code;)).unwrap_or_default(),
+        }
+    }
+}

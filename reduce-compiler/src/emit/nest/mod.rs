@@ -1,0 +1,107 @@
+//! From the plan of an affine nest to tokens.
+//!
+//! ```text
+//! let type0 = Typed::NEW; …
+//! if false { NEST }                          // as the user wrote it, so that rustc infers each type
+//! let (sizes, operations) = …;
+//! if is_small(operations) { NEST }
+//! else if (|| { TESTS?; OUTLINE.run(|band| KERNEL); Some(()) })().is_none() { OTHERWISE }
+//! ```
+
+mod elements;
+mod kernel;
+mod prologue;
+mod types;
+
+use crate::analysis::nest::{LevelId, Nest};
+use crate::analysis::{Affine, Atom};
+use crate::emit::names::{local, numbered};
+use crate::ir::Tree;
+use crate::plan::tiling::Tiling;
+use crate::syntax::{Options, hygienic};
+use proc_macro2::{Literal, Span, TokenStream};
+use quote::quote;
+
+struct Emitter<'e> {
+    tree: &'e Tree,
+    nest: &'e Nest,
+    tiling: &'e Tiling,
+    /// The path of the runtime, and that of its names for nests.
+    runtime: TokenStream,
+    names: TokenStream,
+}
+
+/// The expression that runs `nest` by `tiling`, or else runs `otherwise`. A small nest runs as `written`, if that is given.
+pub fn expansion(tree: &Tree, nest: &Nest, tiling: &Tiling, options: &Options, written: Option<&TokenStream>, otherwise: &TokenStream) -> TokenStream {
+    let runtime = options.runtime(Span::mixed_site());
+    let emitter = Emitter { tree, nest, tiling, names: quote!(#runtime::nest), runtime };
+    let (Emitter { names, runtime, .. }, [sizes, operations, measured, is_run]) = (&emitter, ["sizes", "operations", "measured", "is_run"].map(local));
+    let (types, typed, measure, tiled) = (emitter.types(), emitter.typed_copy(), emitter.measure(), emitter.tiled());
+    let small = written.map(|written| hygienic!(if #names::is_small(#operations) { #written } else));
+    let allowances = quote! {
+        #[allow(dead_code, unreachable_code, unreachable_patterns, unused_assignments, unused_braces, unused_imports)]
+        #[allow(path_statements, redundant_semicolons, unused_labels, unused_mut, unused_parens, unused_variables)]
+        #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+    };
+    hygienic! { {
+        #types
+        #allowances
+        let #measured = {
+            use #names::Untyped as _;
+            if false { #typed }
+            #measure
+        };
+        let (#sizes, #operations) = #measured;
+        #small {
+            #allowances
+            let #is_run = !#names::is_small(#operations) && {
+                use #names::{Undense as _, Unshared as _, Untabled as _, Untyped as _};
+                use #runtime::GridMut as _;
+                #names::apart(|| { #tiled })
+            };
+            if !#is_run { #otherwise }
+        }
+    } }
+}
+
+impl Emitter<'_> {
+    /// The value of `form` as an `isize`, from the sizes and the counters that are in scope. It wraps where it is not tested.
+    fn number(&self, form: &Affine) -> TokenStream {
+        let atom = |atom: &Atom| match *atom {
+            Atom::Invariant(value) => numbered("size", self.nest.size(value)),
+            Atom::Inner(var) | Atom::Counter(var) => numbered("counter", self.nest.level_of(var).expect("a counter is of a level")),
+        };
+        let terms = form.terms.iter().map(|(atoms, &factor)| {
+            let (factor, atoms) = (Literal::isize_suffixed(factor as isize), atoms.iter().map(atom));
+            quote!((#factor)#(.wrapping_mul(#atoms))*)
+        });
+        quote!(0isize #(.wrapping_add(#terms))*)
+    }
+
+    /// The exact value of a form that has no counter, as an `i128`.
+    fn wide_number(&self, form: &Affine) -> TokenStream {
+        let wide = local("wide");
+        let terms = form.terms.iter().map(|(atoms, &factor)| {
+            let sizes = atoms.iter().filter_map(|atom| if let Atom::Invariant(value) = *atom { Some(self.nest.size(value)) } else { None });
+            quote!((#factor) #(* #wide[#sizes])*)
+        });
+        quote!(0i128 #(+ #terms)*)
+    }
+
+    /// `form` as the runtime's `Domain` takes it.
+    fn factors(&self, form: &Affine) -> TokenStream {
+        let slopes = (0..self.nest.levels.len()).map(|level| self.nest.slope(form, level));
+        let factors = slopes.chain([form.coefficient(None)]).map(|factor| self.wide_number(&factor));
+        quote!(&[#(#factors),*])
+    }
+
+    /// The runtime's `Span` of the counter of `level`, for the present counters of the loops around it.
+    fn range(&self, level: LevelId) -> TokenStream {
+        if level == 0 {
+            let band = local("band");
+            return quote!(#band.counters);
+        }
+        let (names, [low, high]) = (&self.names, self.nest.levels[level].ends.each_ref().map(|end| self.number(end)));
+        quote!(#names::Span { low: #low, high: #high })
+    }
+}

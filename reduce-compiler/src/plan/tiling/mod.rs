@@ -1,0 +1,214 @@
+//! Plans an affine nest: which loop has the threads, which the lanes, and which run side by side in a tile of registers.
+//!
+//! Every plan here keeps the order of each element's updates, and so has the plain nest's bits.
+//!
+//! ```text
+//! for i { for j { s = 0.0; for k { s += a[i][k] * b[k][j] } c[i][j] = s } }
+//! ```
+//!
+//! Threads take bands of `i`. A tile has four values of `i` and eight of `j`, and so 32 sums that step through `k` together.
+//! The eight columns of `b` are packed once for all the tiles of a band.
+
+mod explain;
+mod order;
+mod owners;
+mod routes;
+mod schedule;
+
+pub use order::keeps_plain_order;
+pub use owners::{Owner, Ownership};
+
+use super::cost::own_weight;
+use crate::analysis::nest::{Item, LevelId, Nest};
+use crate::ir::{Effect, Id, Tree};
+use std::collections::BTreeMap;
+
+/// The lanes of a vector of `f32`, or of two of `f64`.
+pub const VECTOR: usize = 8;
+/// The rows of a tile.
+pub const GROUPS: usize = 4;
+
+pub enum Step {
+    Segment(Segment),
+    Loop(Loop),
+    Tile(Tile),
+}
+
+/// Statements that run for all lanes at once. Every lane reads its elements before any lane stores.
+pub struct Segment {
+    pub statements: Vec<Id>,
+    /// The cells that need a line here.
+    pub lines: Vec<usize>,
+    /// The cells that are loaded before the statements and stored after them.
+    pub registers: Vec<usize>,
+    /// The locals that it declares for later steps.
+    pub exports: Vec<usize>,
+}
+
+pub struct Loop {
+    pub level: LevelId,
+    /// How many iterations run side by side, for as long as there are that many. The last is one.
+    pub widths: Vec<usize>,
+    /// The cells that have one line for all iterations.
+    pub lines: Vec<usize>,
+    /// The cells of written arrays that stay in registers for all iterations, each with whether it is stored afterwards.
+    pub registers: Vec<(usize, bool)>,
+    /// The other accesses whose values are read once for all iterations.
+    pub held: Vec<usize>,
+    /// The accesses that come from a panel.
+    pub packed: Vec<usize>,
+    pub body: Vec<Step>,
+}
+
+/// Two loops, of which the outer has groups of lanes and the inner the lanes.
+pub struct Tile {
+    pub rows: LevelId,
+    pub columns: LevelId,
+    /// The accesses that are copied into panels, each with the inner loop that reads it.
+    pub panels: Vec<(usize, LevelId)>,
+    pub body: Vec<Step>,
+}
+
+/// How a statement gets at the element of an access.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Route {
+    /// By a line, which the loop around it has if it is `hoisted`, and otherwise its segment.
+    Line { hoisted: bool },
+    Register,
+    Held,
+    Packed,
+}
+
+pub struct Tiling {
+    pub steps: Vec<Step>,
+    /// By access.
+    pub routes: Vec<Route>,
+    /// By array, for those that are written. `None` if the nest stays on one thread.
+    pub ownership: Option<Vec<Option<Ownership>>>,
+    /// The locals that more than one segment names, each with the loops around it. It has a value for each of their lanes.
+    pub laned: BTreeMap<usize, Vec<LevelId>>,
+    /// Some loops, each with the fewest iterations that pay for the lanes that it has or serves.
+    pub shortest: Vec<(LevelId, usize)>,
+    /// By level: the operations in one iteration, less those of inner loops.
+    pub weights: Vec<usize>,
+    /// Whether most of the time goes to calls that lanes do not speed up.
+    pub is_scalar: bool,
+}
+
+/// The state of planning a nest.
+struct Tiler<'t> {
+    tree: &'t Tree,
+    nest: &'t Nest,
+    checks_overflow: bool,
+}
+
+/// A guess at the operations of a call that the compiler cannot read.
+const CALL_WEIGHT: usize = 16;
+
+impl Tiler<'_> {
+    /// The accesses of `items`, at any depth.
+    fn accesses(&self, items: &[Item]) -> Vec<usize> {
+        self.accesses_of(&Item::statements(items))
+    }
+
+    fn accesses_of(&self, statements: &[Id]) -> Vec<usize> {
+        let is_inside = |&access: &usize| self.is_in(statements, self.nest.accesses[access].node);
+        (0..self.nest.accesses.len()).filter(is_inside).collect()
+    }
+
+    fn is_in(&self, statements: &[Id], id: Id) -> bool {
+        statements.iter().any(|&statement| self.tree.contains(statement, id))
+    }
+
+    fn weight(&self, statements: &[Id]) -> usize {
+        let tree = self.tree;
+        let is_address = |id| tree.ancestors(id).chain([id]).any(|it| tree.is_subscript(it) || self.nest.aliases.contains(&it));
+        let nodes = statements.iter().flat_map(|&statement| tree.subtree(statement)).filter(|&id| !is_address(id));
+        nodes.map(|id| own_weight(tree, id).unwrap_or(CALL_WEIGHT)).sum()
+    }
+
+    /// Whether an iteration of a loop with this `body` leaves a variable to the next.
+    fn carries_local(&self, body: &[Item]) -> bool {
+        let statements = Item::statements(body);
+        let outer = self.nest.locals.iter().filter(|local| !statements.contains(&local.declaration));
+        outer.flat_map(|local| &local.writes).any(|&write| self.is_in(&statements, write))
+    }
+
+    /// Whether the iterations of `level` are independent, for given counters of the `outer` loops.
+    fn is_parallel(&self, level: LevelId, body: &[Item], outer: &[LevelId]) -> bool {
+        !self.carries_local(body) && self.nest.carried(&self.accesses(body), level, outer).is_empty()
+    }
+
+    /// Whether they can also run side by side, as their inner loops have the same bounds.
+    fn may_jam(&self, level: LevelId, body: &[Item], outer: &[LevelId]) -> bool {
+        let is_even = Item::loops(body).iter().all(|&(inner, _)| !self.nest.is_bounded_by(inner, level));
+        is_even && self.is_parallel(level, body, outer)
+    }
+
+    /// The loops of `items` that are long, and have no long loop in them.
+    fn leaves<'i>(&self, items: &'i [Item]) -> Vec<(LevelId, &'i [Item])> {
+        let is_long = |&(level, _): &(LevelId, &[Item])| !self.nest.levels[level].is_short;
+        Item::loops(items).into_iter().filter(|it| is_long(it) && !Item::loops(it.1).iter().any(is_long)).collect()
+    }
+}
+
+impl Step {
+    /// Calls `visit` with each of `steps` and with all that they have, the outer first.
+    pub fn walk<'s>(steps: &'s [Self], visit: &mut dyn FnMut(&'s Self)) {
+        for step in steps {
+            visit(step);
+            if let Self::Loop(Loop { body, .. }) | Self::Tile(Tile { body, .. }) = step {
+                Self::walk(body, visit);
+            }
+        }
+    }
+}
+
+impl Tiling {
+    /// The plan of `nest`, unless it has neither lanes nor threads.
+    pub fn of(tree: &Tree, nest: &Nest, has_threads: bool, checks_overflow: bool) -> Option<Self> {
+        let (tiler, whole) = (Tiler { tree, nest, checks_overflow }, [Item::Loop(0, nest.body.clone())]);
+        let ownership = (has_threads && tiler.is_parallel(0, &nest.body, &[])).then(|| tiler.ownership()).flatten();
+        let own = |(_, body): (LevelId, &[Item])| {
+            Vec::from_iter(body.iter().filter_map(|item| if let Item::Statement(id) = item { Some(*id) } else { None }))
+        };
+        let calls = |id| matches!(tree.effect(id), Some(Effect::Math));
+        let is_scalar = |it| own(it).into_iter().flat_map(|statement| tree.subtree(statement)).any(calls);
+        let mut tiling = Self {
+            steps: Vec::new(),
+            routes: vec![Route::Line { hoisted: false }; nest.accesses.len()],
+            ownership,
+            laned: BTreeMap::new(),
+            shortest: Vec::new(),
+            weights: Item::loops(&whole).into_iter().map(|it| tiler.weight(&own(it))).collect(),
+            is_scalar: tiler.leaves(&whole).into_iter().all(is_scalar),
+        };
+        tiling.steps = tiler.steps(&tiler.schedule(&whole, &[]), &[], &[], &mut tiling)?;
+        (tiling.has_lanes() || tiling.ownership.is_some()).then_some(tiling)
+    }
+
+    pub fn has_lanes(&self) -> bool {
+        !self.shortest.is_empty()
+    }
+
+    /// Whether a loop has the lanes for another inside it.
+    pub fn jams(&self) -> bool {
+        let (mut jams, has_loop) = (false, |body: &[Step]| body.iter().any(|step| matches!(step, Step::Loop(_))));
+        Step::walk(&self.steps, &mut |step| {
+            jams |= matches!(step, Step::Tile(_)) || matches!(step, Step::Loop(it) if it.widths.len() > 1 && has_loop(&it.body));
+        });
+        jams
+    }
+
+    /// The number that the height of a band is a multiple of, and the height below which it runs slower.
+    pub fn band(&self) -> (usize, usize) {
+        /// This many rows pay for packing the columns that they share.
+        const PACKED_ROWS: usize = 64;
+        let own = |step: &Step| match step {
+            Step::Tile(_) => (GROUPS, PACKED_ROWS),
+            Step::Loop(Loop { widths, .. }) => (widths[0].min(VECTOR), widths[0]),
+            Step::Segment(_) => (1, 1),
+        };
+        self.steps.iter().map(own).fold((1, 1), |(a, b), (c, d)| (a.max(c), b.max(d)))
+    }
+}

@@ -1,0 +1,31 @@
+//! Whether the inner sums of a nest keep the plain order. This is read from subscripts and dependences, and never from costs.
+
+use super::Tiler;
+use crate::analysis::nest::{Item, LevelId, Nest};
+use crate::ir::Tree;
+
+impl Tiler<'_> {
+    /// Whether each iteration of `outer` has other elements of `access`, and not the same ones or a window that slides.
+    fn is_new_in(&self, access: usize, outer: LevelId) -> bool {
+        self.nest.moves(access, outer) && !self.nest.is_contiguous(access, outer)
+    }
+
+    /// Whether the inner loop `leaf` walks its memory contiguously, and reads some that no loop around it reads again.
+    fn streams(&self, leaf: LevelId, body: &[Item]) -> bool {
+        let moving = Vec::from_iter(self.accesses(body).into_iter().filter(|&access| self.nest.moves(access, leaf)));
+        let is_new = |&access: &usize| self.nest.chain(leaf).skip(1).all(|outer| self.is_new_in(access, outer));
+        moving.iter().all(|&access| self.nest.is_contiguous(access, leaf)) && moving.iter().any(is_new)
+    }
+}
+
+/// Whether the outermost loop of `nest` is parallel, no innermost loop streams, and each can have lanes across a loop around it.
+pub fn keeps_plain_order(tree: &Tree, nest: &Nest) -> bool {
+    let (tiler, whole) = (Tiler { tree, nest, checks_overflow: false }, [Item::Loop(0, nest.body.clone())]);
+    let loops = Item::loops(&whole);
+    let outer = |level| Vec::from_iter(nest.chain(level).skip(1));
+    let may_jam = |level: LevelId| tiler.may_jam(level, loops[level].1, &outer(level));
+    let is_served = |&(leaf, body): &(LevelId, &[Item])| {
+        may_jam(leaf) || !tiler.streams(leaf, body) && outer(leaf).into_iter().any(may_jam)
+    };
+    tiler.is_parallel(0, &nest.body, &[]) && tiler.leaves(&whole).iter().all(is_served)
+}

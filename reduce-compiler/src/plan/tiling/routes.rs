@@ -1,0 +1,120 @@
+//! Cuts a loop's statements into segments, and says where each element and variable is kept.
+//!
+//! An element that a loop does not move from stays in a register. Any other comes from a line, which is made before the loop
+//! if the row stays the same.
+
+use super::schedule::Shape;
+use super::{GROUPS, Loop, Route, Segment, Step, Tile, Tiler, Tiling, VECTOR};
+use crate::analysis::nest::{Item, LevelId};
+use crate::ir::Id;
+use std::collections::BTreeSet;
+
+/// A shorter loop does not pay for its lines, unless a loop around it has whole vectors.
+const SHORTEST_INNER: usize = 16;
+
+impl Tiler<'_> {
+    fn cells(&self, accesses: impl Iterator<Item = usize>) -> Vec<usize> {
+        Vec::from_iter(BTreeSet::from_iter(accesses.map(|access| self.nest.accesses[access].cell)))
+    }
+
+    /// Whether the element that `first` writes may be that of another cell, `second`, which comes later in an iteration.
+    fn is_stale(&self, first: usize, second: usize, outer: &[LevelId]) -> bool {
+        let [ours, theirs] = [first, second].map(|access| &self.nest.accesses[access]);
+        ours.write.is_some_and(|write| theirs.write.unwrap_or(theirs.node) >= write)
+            && ours.cell != theirs.cell
+            && self.nest.may_meet([first, second], outer, Vec::new())
+    }
+
+    /// `statements`, cut so that no segment has an element under two names after it has changed. `None` if one statement does.
+    pub(super) fn cut(&self, statements: &[Id], outer: &[LevelId]) -> Option<Vec<Vec<Id>>> {
+        let mut segments = Vec::<Vec<Id>>::new();
+        for &statement in statements {
+            let own = self.accesses_of(&[statement]);
+            let follows = |earlier: &[usize]| earlier.iter().any(|&first| own.iter().any(|&second| self.is_stale(first, second, outer)));
+            (!follows(&own)).then_some(())?;
+            match segments.last_mut().filter(|last| !follows(&self.accesses_of(last))) {
+                Some(last) => last.push(statement),
+                None => segments.push(vec![statement]),
+            }
+        }
+        Some(segments)
+    }
+
+    fn segment(&self, statements: Vec<Id>, outer: &[LevelId], tiling: &mut Tiling) -> Step {
+        let (nest, accesses) = (self.nest, self.accesses_of(&statements));
+        let those = |tiling: &Tiling, route| Vec::from_iter(accesses.iter().copied().filter(|&it| tiling.routes[it] == route));
+        let (own, hoisted) = (those(tiling, Route::Line { hoisted: false }), those(tiling, Route::Line { hoisted: true }));
+        let registers = self.cells(own.iter().chain(&hoisted).copied().filter(|&it| nest.accesses[it].write.is_some()));
+        for &access in accesses.iter().filter(|&&access| registers.contains(&nest.accesses[access].cell)) {
+            tiling.routes[access] = Route::Register;
+        }
+        let is_exported = |&local: &usize| {
+            let local = &nest.locals[local];
+            statements.contains(&local.declaration) && local.uses.iter().any(|&used| !self.is_in(&statements, used))
+        };
+        let exports = Vec::from_iter((0..nest.locals.len()).filter(is_exported));
+        tiling.laned.extend(exports.iter().map(|&local| (local, outer.to_vec())));
+        Step::Segment(Segment { statements, lines: self.cells(own.into_iter()), registers, exports })
+    }
+
+    /// Routes the accesses that are directly in the loop `level`.
+    fn routed(&self, level: LevelId, widths: &[usize], body: &[Item], outer: &[LevelId], panels: &[(usize, LevelId)], tiling: &mut Tiling) -> Loop {
+        let (nest, all) = (self.nest, self.accesses(body));
+        let own = Vec::from_iter(body.iter().filter_map(|item| if let Item::Statement(id) = item { Some(*id) } else { None }));
+        let (own, cell) = (self.accesses_of(&own), |access: usize| nest.accesses[access].cell);
+        // No other name may reach an element while it is in a register, and no inner loop may need it.
+        let is_alone = |access: usize| {
+            let (same, others): (Vec<_>, Vec<_>) = all.iter().partition(|&&other| cell(other) == cell(access));
+            let meets = |&first: &usize| others.iter().any(|&second| nest.may_meet([first, second], outer, Vec::new()));
+            same.iter().all(|it| own.contains(it)) && !same.iter().any(meets)
+        };
+        for &access in &own {
+            let is_still = widths == [1] && !nest.moves(access, level);
+            tiling.routes[access] = match nest.arrays[nest.accesses[access].array].is_written {
+                _ if panels.contains(&(access, level)) => Route::Packed,
+                true if is_still && is_alone(access) => Route::Register,
+                false if is_still && self.may_copy(access) => Route::Held,
+                _ => Route::Line { hoisted: !nest.changes_row(access, level) },
+            };
+        }
+        let routes = &tiling.routes;
+        let those = |route| own.iter().copied().filter(move |&access| routes[access] == route);
+        let is_stored = |register: usize| own.iter().any(|&it| cell(it) == register && nest.accesses[it].write.is_some());
+        Loop {
+            level,
+            widths: widths.to_vec(),
+            lines: self.cells(those(Route::Line { hoisted: true })),
+            registers: self.cells(those(Route::Register)).into_iter().map(|it| (it, is_stored(it))).collect(),
+            held: those(Route::Held).collect(),
+            packed: those(Route::Packed).collect(),
+            body: Vec::new(),
+        }
+    }
+
+    /// The steps of `shapes`, which are inside the `outer` loops and a tile that has these `panels`.
+    pub(super) fn steps(&self, shapes: &[Shape], outer: &[LevelId], panels: &[(usize, LevelId)], tiling: &mut Tiling) -> Option<Vec<Step>> {
+        let mut steps = Vec::new();
+        for run in shapes.chunk_by(|a, b| matches!((a, b), (Shape::Statement(_), Shape::Statement(_)))) {
+            match &run[0] {
+                Shape::Statement(_) => {
+                    let items = Vec::from_iter(run.iter().map(Shape::item).filter(|item| !self.is_alias(item)));
+                    steps.extend(self.cut(&Item::statements(&items), outer)?.into_iter().map(|it| self.segment(it, outer, tiling)));
+                }
+                Shape::Loop { level, widths, body } => {
+                    let items = Vec::from_iter(body.iter().map(Shape::item));
+                    let leaves = self.leaves(&items).into_iter().map(|(leaf, _)| (leaf, SHORTEST_INNER));
+                    tiling.shortest.extend((widths[0] > 1).then_some((*level, widths[0].min(if leaves.len() > 0 { VECTOR } else { SHORTEST_INNER }))));
+                    tiling.shortest.extend(leaves.filter(|_| (2..VECTOR).contains(&widths[0])));
+                    let routed = self.routed(*level, widths, &items, outer, panels, tiling);
+                    steps.push(Step::Loop(Loop { body: self.steps(body, &[outer, &[*level]].concat(), panels, tiling)?, ..routed }));
+                }
+                &Shape::Tile { rows, columns, ref panels, ref body } => {
+                    tiling.shortest.push((rows, GROUPS));
+                    let body = self.steps(body, &[outer, &[rows, columns]].concat(), panels, tiling)?;
+                    steps.push(Step::Tile(Tile { rows, columns, panels: panels.clone(), body }));
+                }
+            }
+        }
+        Some(steps)
+    }
+}

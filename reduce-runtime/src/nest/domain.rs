@@ -1,0 +1,87 @@
+//! The iterations of a nest, and the values that an affine form takes over them.
+
+/// A nest with a larger size runs in another way. The product of four such numbers cannot overflow an `i128`.
+const LARGEST_SIZE: isize = 1 << 30;
+
+/// The factor of each counter, the outermost first, and then a constant.
+pub type Form<'f> = &'f [i128];
+
+/// The integers from `low` to `high`, both included.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Span {
+    pub low: isize,
+    pub high: isize,
+}
+
+impl Span {
+    pub(super) fn len(self) -> usize {
+        if self.high < self.low { 0 } else { self.high.abs_diff(self.low).saturating_add(1) }
+    }
+
+    /// The indices of a slice that the span stands for, unless it has a negative one.
+    pub(super) fn indices(self) -> Option<std::ops::RangeInclusive<usize>> {
+        Some(usize::try_from(self.low).ok()?..=usize::try_from(self.high).ok()?)
+    }
+
+    #[inline(always)]
+    pub(super) fn has(self, inner: Self) -> bool {
+        self.low <= inner.low && inner.high <= self.high
+    }
+
+    #[inline(always)]
+    pub(super) fn meets(self, other: Self) -> bool {
+        self.low.max(other.low) <= self.high.min(other.high)
+    }
+}
+
+/// The invariants of a nest, if all are small and none is negative. The compiler's proofs assume the latter.
+pub fn widened<const N: usize>(sizes: [isize; N]) -> Option<[i128; N]> {
+    sizes.iter().all(|size| (0..LARGEST_SIZE).contains(size)).then(|| sizes.map(|size| size as i128))
+}
+
+/// The first and the last value of each counter. Those of a loop name only the counters of the loops around it.
+pub struct Domain<'d>(pub &'d [[Form<'d>; 2]]);
+
+impl Domain<'_> {
+    /// A bound on `sign * form` from above. Each counter, from the innermost out, is replaced by the end that raises the value.
+    fn greatest(&self, form: Form<'_>, sign: i128) -> Option<i128> {
+        let mut form = arrayvec::ArrayVec::<i128, 32>::from_iter(form.iter().map(|factor| sign * factor));
+        for (level, ends) in self.0.iter().enumerate().rev() {
+            let factor = std::mem::take(&mut form[level]);
+            for (sum, &term) in form.iter_mut().zip(ends[usize::from(factor > 0)]).filter(|_| factor != 0) {
+                *sum = sum.checked_add(factor.checked_mul(term)?)?;
+            }
+        }
+        form.pop()
+    }
+
+    /// A span that has every value of each of `forms`.
+    pub fn span(&self, forms: &[Form<'_>]) -> Option<Span> {
+        let end = |sign| {
+            let greatest = forms.iter().try_fold(i128::MIN, |most, form| Some(most.max(self.greatest(form, sign)?)))?;
+            isize::try_from(greatest.checked_mul(sign)?).ok().filter(|end| end.unsigned_abs() < isize::MAX as usize / 2)
+        };
+        Some(Span { low: end(-1)?, high: end(1)? })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Domain, Span};
+
+    #[test]
+    fn a_span_over_a_triangle_is_exact() {
+        // The nest is `for i in 0..10 { for j in i..10 { … } }`.
+        let triangle = Domain(&[[&[0, 0, 0], &[0, 0, 9]], [&[1, 0, 0], &[0, 0, 9]]]);
+        for (a, b) in (-3..=3).flat_map(|a| (-3..=3).map(move |b| (a, b))) {
+            let values = || (0..10).flat_map(|i| (i..10).map(move |j| a * i + b * j + 5));
+            let expected = Span { low: values().min().unwrap(), high: values().max().unwrap() };
+            assert_eq!(triangle.span(&[&[a as i128, b as i128, 5]]), Some(expected));
+        }
+    }
+
+    #[test]
+    fn a_span_that_would_overflow_is_none() {
+        assert_eq!(Domain(&[[&[0, 0], &[0, 1 << 100]]]).span(&[&[1 << 100, 0]]), None);
+    }
+}

@@ -1,0 +1,97 @@
+//! The arrays that a nest only reads.
+
+use super::domain::Span;
+use super::line::{Fixed, Line, Walk, strayed};
+use super::typed::copies;
+use crate::source::dense::Dense;
+
+/// The item of a slice that takes `N` subscripts in all.
+pub trait Rows<const N: usize>: Sized {
+    type Element;
+
+    /// The row of `items` that all but the last subscript choose.
+    fn row<'i>(items: &'i [Self], at: &[isize]) -> Option<&'i [Self::Element]>;
+
+    /// Whether `items` has every element whose subscripts are in `spans`.
+    fn cover(items: &[Self], spans: &[Span]) -> bool;
+}
+
+impl<T> Rows<1> for T {
+    type Element = T;
+
+    #[inline(always)]
+    fn row<'i>(items: &'i [T], _: &[isize]) -> Option<&'i [T]> {
+        Some(items)
+    }
+
+    fn cover(items: &[T], spans: &[Span]) -> bool {
+        spans[0].indices().is_some_and(|indices| items.get(indices).is_some())
+    }
+}
+
+macro_rules! ranks {
+    ($($rank:literal $lower:literal),*) => {$(
+        impl<C: Dense<Element: Rows<$lower>>> Rows<$rank> for C {
+            type Element = <C::Element as Rows<$lower>>::Element;
+
+            #[inline(always)]
+            fn row<'i>(items: &'i [C], at: &[isize]) -> Option<&'i [Self::Element]> {
+                Rows::<$lower>::row(items.get(at[0] as usize)?.elements()?, &at[1..])
+            }
+
+            fn cover(items: &[C], spans: &[Span]) -> bool {
+                let covers = |item: &C| item.elements().is_some_and(|inner| Rows::<$lower>::cover(inner, &spans[1..]));
+                spans[0].indices().and_then(|indices| items.get(indices)).is_some_and(|items| items.iter().all(covers))
+            }
+        }
+    )*};
+}
+ranks!(2 1, 3 2, 4 3);
+
+/// Asks whether a container with `N` subscripts is [`Dense`] at every level.
+pub struct Container<'s, C: ?Sized, const N: usize>(pub &'s C);
+
+impl<'s, C: Dense<Element: Rows<N> + Sync> + ?Sized, const N: usize> Container<'s, C, N> {
+    /// The source, if it has every element whose subscripts are in `spans`.
+    pub fn reduce_source(self, spans: [Span; N]) -> Option<Direct<'s, C::Element, N>> {
+        self.0.elements().filter(|items| Rows::cover(items, &spans)).map(Direct)
+    }
+}
+
+/// The answer for any other container.
+pub trait Undense<const N: usize>: Sized {
+    fn reduce_source(self, _: [Span; N]) -> Option<Opaque> {
+        Some(Opaque)
+    }
+}
+
+impl<C: ?Sized, const N: usize> Undense<N> for Container<'_, C, N> {}
+
+/// An array whose rows are slices.
+pub struct Direct<'s, R, const N: usize>(&'s [R]);
+
+copies!([R, const N: usize] Direct<'_, R, N>);
+
+impl<'s, R: Rows<N>, const N: usize> Direct<'s, R, N> {
+    #[inline(always)]
+    pub fn line(self, first: [isize; N], walk: Walk) -> Line<'s, R::Element, Fixed> {
+        let Some(row) = R::row(self.0, &first) else { strayed() };
+        Line::over(row, first[N - 1], walk)
+    }
+}
+
+/// An array with an `Index` of its own, or a line of it. The user's own expression gives each element.
+#[derive(Clone, Copy)]
+pub struct Opaque;
+
+impl Opaque {
+    #[inline(always)]
+    pub fn line<const N: usize>(self, _: [isize; N], _: Walk) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    pub fn at<'s, T: ?Sized>(&self, _step: usize, _lane: usize, written: impl FnOnce() -> &'s T) -> &'s T {
+        written()
+    }
+}

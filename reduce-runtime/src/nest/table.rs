@@ -1,0 +1,310 @@
+//! The arrays that a nest writes.
+//!
+//! Whatever its storage, such an array becomes a table of pointers to the rows of a box around the elements that the nest
+//! uses. Each element has an [`Owner`], which is a value of the outermost counter. A thread claims some of those values, and
+//! no two claims overlap. It may then write what they own, and read that and what no iteration owns.
+
+use super::bands::Band;
+use super::domain::Span;
+use super::line::{Line, Owned, Seen, Walk, strayed};
+use super::typed::Typed;
+use crate::source::dense::DenseMut;
+use crate::tuning::LARGEST_IN_LANES;
+use std::marker::PhantomData;
+use std::sync::{Mutex, PoisonError};
+
+/// The coordinate that tells which iteration has an element to itself. It never falls as the last subscript rises.
+pub trait Owner {
+    fn of(at: &[isize]) -> isize;
+}
+
+/// A row, a column or a plane.
+pub struct Along<const AXIS: usize>;
+/// An element above the diagonal goes with its row, and so does its mirror image.
+pub struct Lesser;
+/// An element below the diagonal goes with its row, and so does its mirror image.
+pub struct Greater;
+/// All elements go together, so only one thread can have any.
+pub struct Whole;
+
+impl<const AXIS: usize> Owner for Along<AXIS> {
+    #[inline(always)]
+    fn of(at: &[isize]) -> isize {
+        at[AXIS]
+    }
+}
+
+impl Owner for Lesser {
+    #[inline(always)]
+    fn of(at: &[isize]) -> isize {
+        at[0].min(at[1])
+    }
+}
+
+impl Owner for Greater {
+    #[inline(always)]
+    fn of(at: &[isize]) -> isize {
+        at[0].max(at[1])
+    }
+}
+
+impl Owner for Whole {
+    #[inline(always)]
+    fn of(_: &[isize]) -> isize {
+        0
+    }
+}
+
+/// The iteration `i` of the outermost loop, which has these `counters`, owns the coordinate `slope * i + offset`.
+#[derive(Clone, Copy)]
+pub struct Ownership {
+    pub counters: Span,
+    pub slope: isize,
+    pub offset: isize,
+}
+
+impl Ownership {
+    fn of(self, counters: Span) -> Span {
+        let [a, b] = [counters.low, counters.high].map(|it| it.saturating_mul(self.slope).saturating_add(self.offset));
+        Span { low: a.min(b), high: a.max(b) }
+    }
+}
+
+/// A container that takes `N` subscripts, and is [`DenseMut`] at every level.
+pub trait RowsMut<const N: usize> {
+    type Element;
+
+    /// Lists the start of each row of the box `spans`, if the container has all of that.
+    fn list(&mut self, spans: &[Span], rows: &mut Vec<*mut Self::Element>) -> Option<()>;
+}
+
+impl<C: DenseMut + ?Sized> RowsMut<1> for C {
+    type Element = C::Element;
+
+    fn list(&mut self, spans: &[Span], rows: &mut Vec<*mut C::Element>) -> Option<()> {
+        rows.push(self.elements_mut()?.get_mut(spans[0].indices()?)?.as_mut_ptr());
+        Some(())
+    }
+}
+
+macro_rules! ranks {
+    ($($rank:literal $lower:literal),*) => {$(
+        impl<C: DenseMut<Element: RowsMut<$lower>> + ?Sized> RowsMut<$rank> for C {
+            type Element = <C::Element as RowsMut<$lower>>::Element;
+
+            fn list(&mut self, spans: &[Span], rows: &mut Vec<*mut Self::Element>) -> Option<()> {
+                let items = self.elements_mut()?.get_mut(spans[0].indices()?)?;
+                rows.reserve(items.len());
+                items.iter_mut().try_for_each(|item| item.list(&spans[1..], rows))
+            }
+        }
+    )*};
+}
+ranks!(2 1, 3 2, 4 3);
+
+/// Asks whether a container with `DEPTH` subscripts and elements of type `T` can become a table.
+pub struct Target<'t, C: ?Sized, T, const DEPTH: usize>(pub &'t mut C, pub Typed<T>);
+
+impl<'t, C: RowsMut<N, Element = T> + ?Sized, T: Copy + Send + Sync, const N: usize> Target<'t, C, T, N> {
+    /// The table of the box `spans`, if the container has all of that.
+    pub fn reduce_table<O>(self, _: O, spans: [Span; N], ownership: Ownership) -> Option<Table<'t, T, O, N>> {
+        let mut rows = Vec::new();
+        self.0.list(&spans, &mut rows)?;
+        Table::new(rows, spans, ownership)
+    }
+}
+
+impl<'t, C: DenseMut<Element = T> + ?Sized, T: Copy + Send + Sync> Target<'t, C, T, 1> {
+    /// As `reduce_table`, where each coordinate moves the one subscript by its stride. No two may give one element.
+    pub fn reduce_flat_table<O, const N: usize>(
+        self,
+        _: O,
+        spans: [Span; N],
+        ownership: Ownership,
+        strides: [i128; N],
+    ) -> Option<Table<'t, T, O, N>> {
+        let elements = self.0.elements_mut()?;
+        let (starts, first) = (row_starts(&spans, &strides, elements.len())?, elements.as_mut_ptr());
+        Table::new(starts.into_iter().map(|start| first.wrapping_add(start)).collect(), spans, ownership)
+    }
+}
+
+/// Where each row of the box `spans` starts in a slice of `len` elements, if all are inside it and none overlap.
+fn row_starts(spans: &[Span], strides: &[i128], len: usize) -> Option<Vec<usize>> {
+    let (mut first, mut extent) = (0i128, 1i128);
+    for (span, &stride) in spans.iter().zip(strides).rev() {
+        (span.len() > 0 && (stride >= extent || span.len() == 1)).then_some(())?;
+        first = first.checked_add(stride.checked_mul(span.low as i128)?)?;
+        extent = extent.checked_add(stride.checked_mul(span.len() as i128 - 1)?)?;
+    }
+    (strides.last() == Some(&1) && first.checked_add(extent)? <= len as i128).then_some(())?;
+    let mut starts = vec![usize::try_from(first).ok()?];
+    for (span, &stride) in spans[..spans.len() - 1].iter().zip(strides) {
+        let outer = std::mem::replace(&mut starts, Vec::with_capacity(span.len()));
+        outer.into_iter().for_each(|start| starts.extend((0..span.len()).map(|row| start + row * stride as usize)));
+    }
+    Some(starts)
+}
+
+/// The answers for any other container.
+pub trait Untabled<'t, T>: Sized {
+    fn reduce_table<O, const N: usize>(self, _: O, _: [Span; N], _: Ownership) -> Option<Table<'t, T, O, N>> {
+        None
+    }
+
+    fn reduce_flat_table<O, const N: usize>(
+        self,
+        _: O,
+        _: [Span; N],
+        _: Ownership,
+        _: [i128; N],
+    ) -> Option<Table<'t, T, O, N>> {
+        None
+    }
+}
+
+impl<'t, C: ?Sized, T, const DEPTH: usize> Untabled<'t, T> for Target<'t, C, T, DEPTH> {}
+
+/// A box of different elements, which are borrowed for `'t`, and whose type is `Copy`, `Send` and `Sync`.
+pub struct Table<'t, T, O, const N: usize> {
+    /// The first element of each row, with the last of the other subscripts changing fastest.
+    rows: Vec<*mut T>,
+    spans: [Span; N],
+    ownership: Ownership,
+    claims: Mutex<Vec<Span>>,
+    borrow: PhantomData<(&'t mut T, O)>,
+}
+
+// SAFETY: the elements may go to any thread, and only a claim reaches them.
+unsafe impl<T, O, const N: usize> Sync for Table<'_, T, O, N> {}
+
+impl<T, O, const N: usize> Table<'_, T, O, N> {
+    fn new(rows: Vec<*mut T>, spans: [Span; N], ownership: Ownership) -> Option<Self> {
+        let is_fit = size_of::<T>() <= LARGEST_IN_LANES && spans.iter().all(|span| span.len() > 0);
+        is_fit.then(|| Self { rows, spans, ownership, claims: Mutex::default(), borrow: PhantomData })
+    }
+
+    /// Takes the elements that the iterations of `band` own.
+    #[inline(always)]
+    pub fn claim(&self, band: Band) -> Claim<'_, T, O, N> {
+        let (all, own) = (self.ownership.of(self.ownership.counters), self.ownership.of(band.counters));
+        enter(&self.claims, all, own);
+        let others = [Span { high: own.low.saturating_sub(1), ..all }, Span { low: own.high.saturating_add(1), ..all }];
+        Claim { rows: &self.rows, spans: self.spans, own, others, claims: &self.claims, owner: PhantomData }
+    }
+}
+
+fn enter(claims: &Mutex<Vec<Span>>, all: Span, own: Span) {
+    let mut claims = claims.lock().unwrap_or_else(PoisonError::into_inner);
+    if !all.has(own) || claims.iter().any(|claim| claim.meets(own)) {
+        strayed();
+    }
+    claims.push(own);
+}
+
+fn leave(claims: &Mutex<Vec<Span>>, own: Span) {
+    claims.lock().unwrap_or_else(PoisonError::into_inner).retain(|&claim| claim != own);
+}
+
+/// One thread's view of a table.
+pub struct Claim<'c, T, O, const N: usize> {
+    rows: &'c [*mut T],
+    spans: [Span; N],
+    /// The owners that this thread has.
+    own: Span,
+    /// Those that other threads may have.
+    others: [Span; 2],
+    claims: &'c Mutex<Vec<Span>>,
+    owner: PhantomData<O>,
+}
+
+impl<T, O: Owner, const N: usize> Claim<'_, T, O, N> {
+    /// The element `first`, and the owners of a `walk` from there that stays in the box.
+    #[inline(always)]
+    fn locate(&self, first: [isize; N], walk: Walk) -> (*mut T, Span) {
+        let (reach, mut row) = (walk.reach(first[N - 1]), 0usize);
+        for (&at, span) in first.iter().zip(&self.spans).take(N - 1) {
+            let (index, last) = (at.wrapping_sub(span.low) as usize, span.high.wrapping_sub(span.low) as usize);
+            if index > last {
+                strayed();
+            }
+            row = row.wrapping_mul(last.wrapping_add(1)).wrapping_add(index);
+        }
+        if !self.spans[N - 1].has(reach) {
+            strayed();
+        }
+        let (mut low, mut high) = (first, first);
+        (low[N - 1], high[N - 1]) = (reach.low, reach.high);
+        // SAFETY: the element is in the box, each of whose rows is listed.
+        let element = unsafe { self.rows.get_unchecked(row).offset(first[N - 1].wrapping_sub(self.spans[N - 1].low)) };
+        (element, Span { low: O::of(&low), high: O::of(&high) })
+    }
+
+    /// A line of elements that this thread has.
+    #[inline(always)]
+    pub fn own_line(&self, first: [isize; N], walk: Walk) -> Line<'_, T, Owned> {
+        let (first, owners) = self.locate(first, walk);
+        if !self.own.has(owners) {
+            strayed();
+        }
+        // SAFETY: the walk is in one row, and no other claim has its owners or may read what they own.
+        unsafe { Line::new(first, walk) }
+    }
+
+    /// A line of elements that no other thread may have.
+    #[inline(always)]
+    pub fn line(&self, first: [isize; N], walk: Walk) -> Line<'_, T, Seen> {
+        let (first, owners) = self.locate(first, walk);
+        if self.others[0].meets(owners) || self.others[1].meets(owners) {
+            strayed();
+        }
+        // SAFETY: the walk is in one row, and no other claim has its owners.
+        unsafe { Line::new(first, walk) }
+    }
+}
+
+impl<T, O, const N: usize> Drop for Claim<'_, T, O, N> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        leave(self.claims, self.own);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Along, Band, Ownership, Span, Target, Typed, Walk, row_starts};
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    const fn span(low: isize, high: isize) -> Span {
+        Span { low, high }
+    }
+
+    #[test]
+    fn flat_rows_must_be_apart_and_inside() {
+        let spans = [span(1, 2), span(-1, 2)];
+        assert_eq!(row_starts(&spans, &[4, 1], 11), Some(vec![3, 7]));
+        assert_eq!(row_starts(&spans, &[4, 1], 10), None);
+        assert_eq!(row_starts(&spans, &[3, 1], 99), None);
+        assert_eq!(row_starts(&spans, &[0, 1], 99), None);
+        assert_eq!(row_starts(&[span(0, 2), span(-1, 2)], &[4, 1], 99), None);
+    }
+
+    #[test]
+    fn a_claim_writes_its_own_rows_and_reads_those_that_nobody_owns() {
+        let mut rows = vec![vec![0, 1], vec![2, 3], vec![4, 5]];
+        let ownership = Ownership { counters: span(1, 2), slope: 1, offset: 0 };
+        let target = Target::<_, i32, 2>(&mut rows, Typed::NEW);
+        let table = target.reduce_table(Along::<0>, [span(0, 2), span(0, 1)], ownership).unwrap();
+        let (band, walk) = (Band { counters: span(1, 1) }, Walk { steps: 2, stride: 1, lanes: 1, spacing: 0 });
+        let claim = table.claim(band);
+        claim.own_line([1, 0], walk).set(0, 0, &claim.line([0, 0], walk).get(1, 0));
+        let strays = |run: &dyn Fn()| catch_unwind(AssertUnwindSafe(run)).is_err();
+        assert!(strays(&|| _ = table.claim(band)));
+        assert!(strays(&|| _ = table.claim(Band { counters: span(0, 0) })));
+        assert!(strays(&|| _ = claim.line([2, 0], walk)));
+        assert!(strays(&|| _ = claim.own_line([0, 0], walk)));
+        assert!(strays(&|| _ = claim.own_line([1, 1], walk)));
+        drop(claim);
+        assert_eq!(rows, [[0, 1], [1, 3], [4, 5]]);
+    }
+}
