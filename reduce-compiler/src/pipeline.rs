@@ -92,6 +92,7 @@ fn affine_nest(tree: &Tree, id: Id, surroundings: &Surroundings, options: &Optio
     (is_free && nest::is_candidate(tree, id) && surroundings.hygiene.conditions(tree.tokens(id)).is_empty()).then_some(())?;
     let is_declared = |declared: &Declaration| path_of(&declared.place).is_some_and(|(root, _)| identifiers(tree.tokens(id)).contains(root));
     let code = form::admit(form::around(tree, id), options).ok().filter(|_| !options.declared.iter().any(is_declared))?;
+    let code = simplify::nests::run(code);
     let nest = Nest::of(&code, &|var| nest::is_scoped(tree, id, var), options.environment.checks_overflow)?;
     Some((code, nest))
 }
@@ -114,10 +115,12 @@ pub fn take(
     let Some((Loop { body, .. }, nest)) = &nest else { return outer };
     let Some(tiling) = Tiling::of(body, nest, !options.alone, options.environment.checks_overflow) else { return outer };
     let is_deep = nest.levels.iter().filter(|level| !level.is_short).count() > 1;
+    let gains = is_deep && tiling.has_lanes() && !tiling.is_scalar && (tiling.ownership.is_some() || options.alone);
     let is_tiled = match &outer {
         // Opaque calls change places only among iterations that the user has let run on any thread.
         _ if nest.has_opaque_calls && (options.alone || outer.is_err() || !tiling.jams()) => false,
-        Ok(Taken { level: Level::Stores, .. }) => is_deep && tiling.has_lanes() && !tiling.is_scalar,
+        // A plan that gives each iteration a row would find at run time that the rows of a nest that rereads overlap.
+        Ok(Taken { level: Level::Stores, .. }) => gains || tiling.rereads,
         Ok(Taken { level, .. }) => *level == Level::Other && is_deep && is_plain,
         Err(refusal) => !refusal.is_fatal && !refusal.is_held && (is_plain || nest.levels.len() == 1),
     };

@@ -105,7 +105,7 @@ pub mod expansion {
         pub use crate::nest::line::Walk;
         pub use crate::nest::source::{Container, Undense};
         pub use crate::nest::table::{Along, Greater, Lesser, Ownership, Target, Untabled, Whole};
-        pub use crate::nest::tiles::{PANEL_ROWS, Panel, Trapezoid, tile};
+        pub use crate::nest::tiles::{PANEL_ROWS, Panel, Stagger, Trapezoid, pinned, tile};
         pub use crate::nest::typed::{Capture, Typed, Unshared, Untyped};
     }
 }

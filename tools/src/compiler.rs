@@ -86,9 +86,10 @@ impl Compiler {
         Ok(Self { directory, flags })
     }
 
-    /// A compiler for the same build, which can run at the same time as this one.
-    pub fn another(&self, opt_level: u64) -> std::io::Result<Self> {
-        Self::beside(&self.directory, [&self.flags[..], &[format!("-Copt-level={opt_level}")]].concat())
+    /// A compiler for the same build, which can run at the same time as this one. It may let integers wrap.
+    pub fn another(&self, opt_level: u64, wraps: bool) -> std::io::Result<Self> {
+        let own = [format!("-Copt-level={opt_level}")].into_iter().chain(wraps.then(|| "-Coverflow-checks=off".to_owned()));
+        Self::beside(&self.directory, self.flags.iter().cloned().chain(own).collect())
     }
 
     /// Where the file `name` is kept while the tool runs.

@@ -6,6 +6,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::fmt::Debug;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -136,6 +137,36 @@ pub fn show(values: &[&dyn Debug]) -> String {
         entries.join(" / ")
     };
     values.iter().map(text).collect::<Vec<String>>().join("; ")
+}
+
+/// The sizes of a nest's loops, and the side of its arrays.
+pub fn extents(n: usize) -> (usize, usize, usize, usize) {
+    let (tall, wide) = (n % 20, n % 47);
+    (tall, wide, n % 10, tall.max(wide).max(9) + [2, 3, 14][n % 3])
+}
+
+pub fn flat(len: usize, seed: u32) -> Vec<u32> {
+    (0..len as u32).map(|at| (at ^ seed << 20).wrapping_mul(0x9E37_79B9).rotate_left(13).wrapping_mul(0x85EB_CA6B)).collect()
+}
+
+/// A square, of which one row may be short.
+pub fn rows(side: usize, is_ragged: bool, seed: u32) -> Vec<Vec<u32>> {
+    (0..side).map(|row| flat(if is_ragged && row == 5 { side - 3 } else { side }, seed * 100 + row as u32)).collect()
+}
+
+/// A container with an `Index` of its own.
+#[derive(Hash)]
+pub struct Mirrored(pub Vec<Vec<u32>>);
+
+impl std::ops::Index<usize> for Mirrored {
+    type Output = [u32];
+    fn index(&self, row: usize) -> &[u32] {
+        &self.0[self.0.len() - 1 - row]
+    }
+}
+
+pub fn digest(value: &impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
 pub type Function = fn(&Input) -> Result<String, String>;

@@ -6,6 +6,7 @@ pub mod expansion;
 pub mod generate;
 mod grammar;
 pub mod harness;
+pub mod nests;
 pub mod program;
 mod respell;
 pub mod shrink;

@@ -89,6 +89,11 @@ impl Program {
         if first == second { Ok(()) } else { Err(format!("the plans differ: {first:?} and {second:?}")) }
     }
 
+    /// Whether its loop is planned as an affine nest.
+    pub fn is_tiled(&self) -> bool {
+        respell::plans(&self.annotated("f")).is_ok_and(|plans| plans.iter().flatten().any(|plan| plan.starts_with("plain")))
+    }
+
     pub fn has_option(&self, start: &str) -> bool {
         self.options.iter().any(|option: &String| option.starts_with(start))
     }

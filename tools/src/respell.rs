@@ -155,6 +155,8 @@ pub fn plans(function: &str) -> Result<Vec<Option<String>>, String> {
     let options = function.attrs.remove(0).meta.require_list().map_err(|error| error.to_string())?.tokens.clone();
     let summary = |Trace { fault, order, outcome, .. }| {
         let mut lines = Vec::from_iter(outcome.lines().map(|line| String::from_iter(line.split('`').step_by(2))));
+        // A tiled nest has the plain order however it runs, and its costs may differ with the spelling.
+        lines.retain(|_| order.as_deref() != Some("plain"));
         lines.sort_unstable();
         fault.map_or(Ok(order.map(|order| format!("{order}\n{}", lines.join("\n")))), Err)
     };

@@ -27,7 +27,8 @@ fn smaller(statement: &Statement) -> Vec<Statement> {
 fn candidates(program: &Program) -> Vec<Program> {
     let mut roots: Vec<Statement> = smaller(&program.root);
     const SIMPLEST: &str = "LOOP for i in 0..n { let v = ints[i]; BODY }";
-    if program.root.text != SIMPLEST && !program.root.body.is_empty() {
+    let is_nest = program.variables.iter().any(|variable| variable.place.starts_with("digest"));
+    if program.root.text != SIMPLEST && !program.root.body.is_empty() && !is_nest {
         roots.push(Statement { text: SIMPLEST.to_owned(), ..program.root.clone() });
     }
     let mut programs: Vec<Program> = roots.into_iter().map(|root| Program { root, ..program.clone() }).collect();
@@ -35,7 +36,7 @@ fn candidates(program: &Program) -> Vec<Program> {
         let options: Vec<String> = program.options.iter().filter(|&other| other != option).cloned().collect();
         programs.push(Program { options, ..program.clone() });
     }
-    for candidate in &mut programs {
+    for candidate in programs.iter_mut().filter(|_| !is_nest) {
         let text: String = candidate.root.render() + &candidate.options.concat();
         candidate.variables.retain(|variable: &Variable| text.contains(&variable.place));
     }

@@ -12,6 +12,7 @@ mod elements;
 mod fields;
 mod inductions;
 mod maps;
+pub mod nests;
 mod peeling;
 mod picks;
 mod temporaries;

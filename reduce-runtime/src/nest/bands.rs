@@ -16,6 +16,8 @@ const UNIT: usize = 64;
 #[derive(Clone, Copy)]
 pub struct Band {
     pub counters: Span,
+    /// Those of all the bands that may run at the same time.
+    pub all: Span,
 }
 
 /// What the compiler knows of a nest.
@@ -56,11 +58,18 @@ impl Outline {
         (gains || is_hurried()).then_some(())
     }
 
-    /// Calls `kernel`, which must be `#[inline(always)]`, with bands that have each of `counters` once.
+    /// Calls `kernel`, which must be `#[inline(always)]`, with bands that have each counter of `parts` once. Each part ends
+    /// before the next starts.
     #[inline(always)]
-    pub fn run<K: Fn(Band) + Sync>(&self, sites: &Sites, counters: Span, operations: usize, kernel: K) {
-        let site = sites.of(in_vectors::<K> as *const ());
-        self.drive(site, counters, operations.div_ceil(UNIT), &|band| in_vectors(&kernel, band));
+    pub fn run<K: Fn(Band) + Sync>(&self, sites: &Sites, parts: &[Span], operations: usize, kernel: K) {
+        self.drive_all(sites.of(in_vectors::<K> as *const ()), parts, operations, &|band| in_vectors(&kernel, band));
+    }
+
+    fn drive_all(&self, site: &Site, parts: &[Span], operations: usize, kernel: &(dyn Fn(Band) + Sync)) {
+        let each = operations / parts.iter().map(|part| part.len()).sum::<usize>().max(1);
+        for &part in parts.iter().filter(|part| part.len() > 0) {
+            self.drive(site, part, (each * part.len()).div_ceil(UNIT), kernel);
+        }
     }
 
     /// The height of the bands for `len` iterations on `threads`.
@@ -73,10 +82,10 @@ impl Outline {
     fn drive(&self, site: &Site, all: Span, units: usize, kernel: &(dyn Fn(Band) + Sync)) {
         let run = |start: usize, end: usize| {
             let low = all.low + start as isize;
-            kernel(Band { counters: Span { low, high: all.high.min(all.low + end as isize - 1) } });
+            kernel(Band { counters: Span { low, high: all.high.min(all.low + end as isize - 1) }, all });
         };
         let (len, glance) = (all.len(), Glance { is_brief: false, is_hurried: is_hurried() });
-        let threads = if !self.is_shared || !glance.is_hurried && site.is_below(units, WORTH_TIMING) {
+        let threads = if !self.is_shared || len == 1 || !glance.is_hurried && site.is_below(units, WORTH_TIMING) {
             run(0, len);
             1
         } else {

@@ -3,6 +3,9 @@
 /// A nest with a larger size runs in another way. The product of four such numbers cannot overflow an `i128`.
 const LARGEST_SIZE: isize = 1 << 30;
 
+/// The most loops that the compiler puts in one nest.
+const MOST_LEVELS: usize = 16;
+
 /// The factor of each counter, the outermost first, and then a constant.
 pub type Form<'f> = &'f [i128];
 
@@ -34,9 +37,22 @@ impl Span {
     }
 }
 
+/// Whether an array of this `shape` has every element whose subscripts are in `spans`.
+pub(super) fn fit(spans: &[Span], shape: &[usize]) -> bool {
+    spans.iter().zip(shape).all(|(span, &len)| span.indices().is_some_and(|indices| *indices.end() < len))
+}
+
 /// The invariants of a nest, if all are small and none is negative. The compiler's proofs assume the latter.
 pub fn widened<const N: usize>(sizes: [isize; N]) -> Option<[i128; N]> {
     sizes.iter().all(|size| (0..LARGEST_SIZE).contains(size)).then(|| sizes.map(|size| size as i128))
+}
+
+/// Adds `factor * form` to `sums`, unless that overflows.
+fn add(sums: &mut [isize], factor: isize, form: Form<'_>) -> Option<()> {
+    for (sum, &term) in sums.iter_mut().zip(form) {
+        *sum = sum.checked_add(factor.checked_mul(term.try_into().ok()?)?)?;
+    }
+    Some(())
 }
 
 /// The first and the last value of each counter. Those of a loop name only the counters of the loops around it.
@@ -44,24 +60,24 @@ pub struct Domain<'d>(pub &'d [[Form<'d>; 2]]);
 
 impl Domain<'_> {
     /// A bound on `sign * form` from above. Each counter, from the innermost out, is replaced by the end that raises the value.
-    fn greatest(&self, form: Form<'_>, sign: i128) -> Option<i128> {
-        let mut form = arrayvec::ArrayVec::<i128, 32>::from_iter(form.iter().map(|factor| sign * factor));
+    fn greatest(&self, form: Form<'_>, sign: isize) -> Option<isize> {
+        let mut sums = [0isize; MOST_LEVELS + 1];
+        add(&mut sums, sign, form)?;
         for (level, ends) in self.0.iter().enumerate().rev() {
-            let factor = std::mem::take(&mut form[level]);
-            for (sum, &term) in form.iter_mut().zip(ends[usize::from(factor > 0)]).filter(|_| factor != 0) {
-                *sum = sum.checked_add(factor.checked_mul(term)?)?;
+            let factor = sums[level];
+            if factor != 0 {
+                add(&mut sums, factor, ends[usize::from(factor > 0)])?;
             }
         }
-        form.pop()
+        Some(sums[self.0.len()]).filter(|end| end.unsigned_abs() < isize::MAX as usize / 2)
     }
 
     /// A span that has every value of each of `forms`.
     pub fn span(&self, forms: &[Form<'_>]) -> Option<Span> {
-        let end = |sign| {
-            let greatest = forms.iter().try_fold(i128::MIN, |most, form| Some(most.max(self.greatest(form, sign)?)))?;
-            isize::try_from(greatest.checked_mul(sign)?).ok().filter(|end| end.unsigned_abs() < isize::MAX as usize / 2)
+        let widen = |span: Span, form: &Form<'_>| {
+            Some(Span { low: span.low.min(-self.greatest(form, -1)?), high: span.high.max(self.greatest(form, 1)?) })
         };
-        Some(Span { low: end(-1)?, high: end(1)? })
+        forms.iter().try_fold(Span { low: isize::MAX, high: isize::MIN }, widen)
     }
 }
 
@@ -82,6 +98,6 @@ mod tests {
 
     #[test]
     fn a_span_that_would_overflow_is_none() {
-        assert_eq!(Domain(&[[&[0, 0], &[0, 1 << 100]]]).span(&[&[1 << 100, 0]]), None);
+        assert_eq!(Domain(&[[&[0, 0], &[0, 1 << 40]]]).span(&[&[1 << 40, 0]]), None);
     }
 }

@@ -1,6 +1,6 @@
 //! The arrays that a nest only reads.
 
-use super::domain::Span;
+use super::domain::{Span, fit};
 use super::line::{Fixed, Line, Walk, strayed};
 use super::typed::copies;
 use crate::source::dense::Dense;
@@ -58,8 +58,53 @@ impl<'s, C: Dense<Element: Rows<N> + Sync> + ?Sized, const N: usize> Container<'
     }
 }
 
-/// The answer for any other container.
+/// An array whose one subscript has `N` parts, as in `a[[i, j]]`.
+pub trait Matrix<const N: usize> {
+    type Element;
+
+    /// The elements and the shape, if the last subscript changes fastest and there are no gaps.
+    fn in_order(&self) -> Option<(&[Self::Element], [usize; N])>;
+}
+
+#[cfg(feature = "ndarray")]
+mod arrays {
+    use super::Matrix;
+    use ndarray::{ArrayBase, ArrayRef, Data, Dim, Dimension};
+
+    macro_rules! arrays {
+        ($([$($generics:tt)*] $element:ty, $array:ty;)*) => {$(
+            impl<$($generics)*, const N: usize> Matrix<N> for $array
+            where
+                Dim<[usize; N]>: Dimension,
+            {
+                type Element = $element;
+                fn in_order(&self) -> Option<(&[$element], [usize; N])> {
+                    Some((self.as_slice()?, self.shape().try_into().ok()?))
+                }
+            }
+        )*};
+    }
+    arrays! {
+        [S: Data] S::Elem, ArrayBase<S, Dim<[usize; N]>>;
+        [S: Data] S::Elem, &ArrayBase<S, Dim<[usize; N]>>;
+        [T] T, ArrayRef<T, Dim<[usize; N]>>;
+        [T] T, &ArrayRef<T, Dim<[usize; N]>>;
+    }
+}
+
+impl<'s, C: Matrix<N, Element: Sync> + ?Sized, const N: usize> Container<'s, C, N> {
+    /// As `reduce_source`, for a [`Matrix`].
+    pub fn reduce_grid_source(self, spans: [Span; N]) -> Option<Shaped<'s, C::Element, N>> {
+        self.0.in_order().filter(|(_, shape)| fit(&spans, shape)).map(|(elements, shape)| Shaped(elements, shape))
+    }
+}
+
+/// The answers for any other container.
 pub trait Undense<const N: usize>: Sized {
+    fn reduce_grid_source(self, _: [Span; N]) -> Option<Opaque> {
+        Some(Opaque)
+    }
+
     fn reduce_source(self, _: [Span; N]) -> Option<Opaque> {
         Some(Opaque)
     }
@@ -77,6 +122,19 @@ impl<'s, R: Rows<N>, const N: usize> Direct<'s, R, N> {
     pub fn line(self, first: [isize; N], walk: Walk) -> Line<'s, R::Element, Fixed> {
         let Some(row) = R::row(self.0, &first) else { strayed() };
         Line::over(row, first[N - 1], walk)
+    }
+}
+
+/// The elements of a [`Matrix`], and its shape.
+pub struct Shaped<'s, T, const N: usize>(&'s [T], [usize; N]);
+
+copies!([T, const N: usize] Shaped<'_, T, N>);
+
+impl<'s, T, const N: usize> Shaped<'s, T, N> {
+    #[inline(always)]
+    pub fn line(self, first: [isize; N], walk: Walk) -> Line<'s, T, Fixed> {
+        let offset = |offset: isize, (at, len): (isize, usize)| offset.wrapping_mul(len as isize).wrapping_add(at);
+        Line::over(self.0, first.into_iter().zip(self.1).fold(0, offset), walk)
     }
 }
 

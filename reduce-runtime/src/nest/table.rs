@@ -5,10 +5,11 @@
 //! no two claims overlap. It may then write what they own, and read that and what no iteration owns.
 
 use super::bands::Band;
-use super::domain::Span;
+use super::domain::{Span, fit};
 use super::line::{Line, Owned, Seen, Walk, strayed};
 use super::typed::Typed;
 use crate::source::dense::DenseMut;
+use crate::source::planes::{Gridded, Strides, flattened};
 use crate::tuning::LARGEST_IN_LANES;
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
@@ -55,10 +56,9 @@ impl Owner for Whole {
     }
 }
 
-/// The iteration `i` of the outermost loop, which has these `counters`, owns the coordinate `slope * i + offset`.
+/// The iteration `i` of the outermost loop owns the coordinate `slope * i + offset`.
 #[derive(Clone, Copy)]
 pub struct Ownership {
-    pub counters: Span,
     pub slope: isize,
     pub offset: isize,
 }
@@ -110,7 +110,8 @@ impl<'t, C: RowsMut<N, Element = T> + ?Sized, T: Copy + Send + Sync, const N: us
     pub fn reduce_table<O>(self, _: O, spans: [Span; N], ownership: Ownership) -> Option<Table<'t, T, O, N>> {
         let mut rows = Vec::new();
         self.0.list(&spans, &mut rows)?;
-        Table::new(rows, spans, ownership)
+        // SAFETY: each row is in a slice of its own, which is borrowed.
+        unsafe { Table::new(rows, spans, ownership) }
     }
 }
 
@@ -123,10 +124,27 @@ impl<'t, C: DenseMut<Element = T> + ?Sized, T: Copy + Send + Sync> Target<'t, C,
         ownership: Ownership,
         strides: [i128; N],
     ) -> Option<Table<'t, T, O, N>> {
-        let elements = self.0.elements_mut()?;
-        let (starts, first) = (row_starts(&spans, &strides, elements.len())?, elements.as_mut_ptr());
-        Table::new(starts.into_iter().map(|start| first.wrapping_add(start)).collect(), spans, ownership)
+        strided(self.0.elements_mut()?, spans, ownership, strides)
     }
+}
+
+impl<'t, C: Gridded<N, Element = T> + ?Sized, T: Copy + Send + Sync, const N: usize> Target<'t, C, T, N> {
+    /// As `reduce_table`, for an array whose one subscript has `N` parts.
+    pub fn reduce_grid_table<O>(self, _: O, spans: [Span; N], ownership: Ownership) -> Option<Table<'t, T, O, N>> {
+        let (elements, Strides { shape, strides }) = flattened(self.0);
+        strided(elements.filter(|_| fit(&spans, &shape))?, spans, ownership, strides.map(|stride| stride as i128))
+    }
+}
+
+fn strided<T: Copy + Send + Sync, O, const N: usize>(
+    elements: &mut [T],
+    spans: [Span; N],
+    ownership: Ownership,
+    strides: [i128; N],
+) -> Option<Table<'_, T, O, N>> {
+    let (starts, first) = (row_starts(&spans, &strides, elements.len())?, elements.as_mut_ptr());
+    // SAFETY: the rows are apart, and inside the slice, which is borrowed.
+    unsafe { Table::new(starts.into_iter().map(|start| first.wrapping_add(start)).collect(), spans, ownership) }
 }
 
 /// Where each row of the box `spans` starts in a slice of `len` elements, if all are inside it and none overlap.
@@ -152,6 +170,10 @@ pub trait Untabled<'t, T>: Sized {
         None
     }
 
+    fn reduce_grid_table<O, const N: usize>(self, _: O, _: [Span; N], _: Ownership) -> Option<Table<'t, T, O, N>> {
+        None
+    }
+
     fn reduce_flat_table<O, const N: usize>(
         self,
         _: O,
@@ -171,7 +193,11 @@ pub struct Table<'t, T, O, const N: usize> {
     rows: Vec<*mut T>,
     spans: [Span; N],
     ownership: Ownership,
-    claims: Mutex<Vec<Span>>,
+    claims: Mutex<Vec<Stake>>,
+    /// What the first element was at the start.
+    first: T,
+    /// The elements, if the table is a private copy.
+    _storage: Vec<T>,
     borrow: PhantomData<(&'t mut T, O)>,
 }
 
@@ -179,31 +205,52 @@ pub struct Table<'t, T, O, const N: usize> {
 unsafe impl<T, O, const N: usize> Sync for Table<'_, T, O, N> {}
 
 impl<T, O, const N: usize> Table<'_, T, O, N> {
-    fn new(rows: Vec<*mut T>, spans: [Span; N], ownership: Ownership) -> Option<Self> {
-        let is_fit = size_of::<T>() <= LARGEST_IN_LANES && spans.iter().all(|span| span.len() > 0);
-        is_fit.then(|| Self { rows, spans, ownership, claims: Mutex::default(), borrow: PhantomData })
+    /// # Safety
+    /// The `rows` are as the type says.
+    unsafe fn new(rows: Vec<*mut T>, spans: [Span; N], ownership: Ownership) -> Option<Self> {
+        (size_of::<T>() <= LARGEST_IN_LANES && spans.iter().all(|span| span.len() > 0)).then_some(())?;
+        // SAFETY: the box has an element, whose type is `Copy`.
+        let first = unsafe { rows[0].read() };
+        Some(Self { rows, spans, ownership, claims: Mutex::default(), first, _storage: Vec::new(), borrow: PhantomData })
+    }
+
+    /// A table of the same shape for a band to work in, unless that `is_last`. It is for a buffer that each iteration fills.
+    pub fn private_unless(&self, is_last: bool) -> Option<Self> {
+        let width = Some(self.spans[N - 1].len()).filter(|_| !is_last)?;
+        // SAFETY: the type is `Copy`.
+        let copy = |_| unsafe { std::ptr::read(&self.first) };
+        let mut storage = Vec::from_iter((0..self.rows.len() * width).map(copy));
+        let rows = storage.chunks_exact_mut(width).map(<[T]>::as_mut_ptr).collect();
+        // SAFETY: the rows are apart, and the table keeps their storage.
+        Some(Self { _storage: storage, ..unsafe { Self::new(rows, self.spans, self.ownership) }? })
     }
 
     /// Takes the elements that the iterations of `band` own.
     #[inline(always)]
     pub fn claim(&self, band: Band) -> Claim<'_, T, O, N> {
-        let (all, own) = (self.ownership.of(self.ownership.counters), self.ownership.of(band.counters));
-        enter(&self.claims, all, own);
+        let (all, own) = (self.ownership.of(band.all), self.ownership.of(band.counters));
+        enter(&self.claims, Stake { own, all });
         let others = [Span { high: own.low.saturating_sub(1), ..all }, Span { low: own.high.saturating_add(1), ..all }];
         Claim { rows: &self.rows, spans: self.spans, own, others, claims: &self.claims, owner: PhantomData }
     }
 }
 
-fn enter(claims: &Mutex<Vec<Span>>, all: Span, own: Span) {
-    let mut claims = claims.lock().unwrap_or_else(PoisonError::into_inner);
-    if !all.has(own) || claims.iter().any(|claim| claim.meets(own)) {
-        strayed();
-    }
-    claims.push(own);
+/// The owners that a claim has, and those that it leaves to others as well.
+struct Stake {
+    own: Span,
+    all: Span,
 }
 
-fn leave(claims: &Mutex<Vec<Span>>, own: Span) {
-    claims.lock().unwrap_or_else(PoisonError::into_inner).retain(|&claim| claim != own);
+fn enter(claims: &Mutex<Vec<Stake>>, new: Stake) {
+    let mut claims = claims.lock().unwrap_or_else(PoisonError::into_inner);
+    if !new.all.has(new.own) || claims.iter().any(|old| old.all != new.all || old.own.meets(new.own)) {
+        strayed();
+    }
+    claims.push(new);
+}
+
+fn leave(claims: &Mutex<Vec<Stake>>, own: Span) {
+    claims.lock().unwrap_or_else(PoisonError::into_inner).retain(|stake| stake.own != own);
 }
 
 /// One thread's view of a table.
@@ -214,7 +261,7 @@ pub struct Claim<'c, T, O, const N: usize> {
     own: Span,
     /// Those that other threads may have.
     others: [Span; 2],
-    claims: &'c Mutex<Vec<Span>>,
+    claims: &'c Mutex<Vec<Stake>>,
     owner: PhantomData<O>,
 }
 
@@ -292,15 +339,16 @@ mod tests {
     #[test]
     fn a_claim_writes_its_own_rows_and_reads_those_that_nobody_owns() {
         let mut rows = vec![vec![0, 1], vec![2, 3], vec![4, 5]];
-        let ownership = Ownership { counters: span(1, 2), slope: 1, offset: 0 };
+        let ownership = Ownership { slope: 1, offset: 0 };
         let target = Target::<_, i32, 2>(&mut rows, Typed::NEW);
         let table = target.reduce_table(Along::<0>, [span(0, 2), span(0, 1)], ownership).unwrap();
-        let (band, walk) = (Band { counters: span(1, 1) }, Walk { steps: 2, stride: 1, lanes: 1, spacing: 0 });
+        let (band, walk) = (Band { counters: span(1, 1), all: span(1, 2) }, Walk { steps: 2, stride: 1, lanes: 1, spacing: 0 });
         let claim = table.claim(band);
         claim.own_line([1, 0], walk).set(0, 0, &claim.line([0, 0], walk).get(1, 0));
         let strays = |run: &dyn Fn()| catch_unwind(AssertUnwindSafe(run)).is_err();
         assert!(strays(&|| _ = table.claim(band)));
-        assert!(strays(&|| _ = table.claim(Band { counters: span(0, 0) })));
+        assert!(strays(&|| _ = table.claim(Band { counters: span(0, 0), ..band })));
+        assert!(strays(&|| _ = table.claim(Band { counters: span(0, 0), all: span(0, 0) })));
         assert!(strays(&|| _ = claim.line([2, 0], walk)));
         assert!(strays(&|| _ = claim.own_line([0, 0], walk)));
         assert!(strays(&|| _ = claim.own_line([1, 1], walk)));

@@ -47,12 +47,30 @@ impl Span {
     #[inline(always)]
     pub fn pass(&mut self, stride: isize) -> Option<Pass> {
         let steps = self.trips() / stride.unsigned_abs();
-        let (first, end) = match stride {
-            0.. => (self.low, &mut self.low),
-            _ => (self.high.wrapping_add(stride + 1), &mut self.high),
-        };
-        *end = end.wrapping_add((steps as isize).wrapping_mul(stride));
+        let first = if stride > 0 { self.low } else { self.high.wrapping_add(stride + 1) };
+        self.skip((steps as isize).wrapping_mul(stride));
         (steps > 0).then_some(Pass { first, steps, stride })
+    }
+
+    /// The next counter of a loop that has this `step`.
+    #[inline(always)]
+    pub fn next(self, step: isize) -> Option<isize> {
+        (self.low <= self.high).then_some(if step > 0 { self.low } else { self.high })
+    }
+
+    /// Leaves out some iterations, at the high end if their `count` is negative.
+    #[inline(always)]
+    pub fn skip(&mut self, count: isize) {
+        *self = Self { low: self.low.wrapping_add(count.max(0)), high: self.high.wrapping_add(count.min(0)) };
+    }
+
+    /// The iterations before `pivot`, that one and those after it, in the order of a loop that may be `reversed`.
+    #[inline(always)]
+    pub fn around(self, pivot: isize, is_reversed: bool) -> [Self; 3] {
+        let below = Self { high: self.high.min(pivot.wrapping_sub(1)), ..self };
+        let above = Self { low: self.low.max(pivot.wrapping_add(1)), ..self };
+        let own = Self { low: self.low.max(pivot), high: self.high.min(pivot) };
+        if is_reversed { [above, own, below] } else { [below, own, above] }
     }
 
     /// The part of the span in which `slope * i + offset` is not negative.
@@ -64,6 +82,36 @@ impl Span {
             _ => Self { high: self.high.min(offset.div_euclid(-slope)), ..self },
         }
     }
+}
+
+/// The inner loops of some iterations, cut so that their middles can run side by side.
+pub struct Stagger<const LANES: usize> {
+    pub heads: [Span; LANES],
+    /// The counters of the first lane.
+    pub middle: Span,
+    pub tails: [Span; LANES],
+}
+
+impl<const LANES: usize> Stagger<LANES> {
+    /// The cut of `ranges`, if they have a middle. There the counter of each lane is `skew` below that of the lane before.
+    #[inline(always)]
+    pub fn of([ranges]: [[Span; LANES]; 1], skew: isize, is_reversed: bool) -> Option<Self> {
+        let (mut middle, shift) = (ranges[0], |lane: usize| skew * lane as isize);
+        for (lane, range) in ranges.iter().enumerate() {
+            middle = Span { low: middle.low.max(range.low + shift(lane)), high: middle.high.min(range.high + shift(lane)) };
+        }
+        let [below] = tile(|_, lane| Span { high: middle.low - shift(lane) - 1, ..ranges[lane] });
+        let [above] = tile(|_, lane| Span { low: middle.high - shift(lane) + 1, ..ranges[lane] });
+        let (heads, tails) = if is_reversed { (above, below) } else { (below, above) };
+        (middle.low <= middle.high).then_some(Self { heads, middle, tails })
+    }
+}
+
+/// `values`, which LLVM must store side by side. It then keeps them in vectors on the way there.
+#[inline(always)]
+pub fn pinned<T>(mut values: T) -> T {
+    std::hint::black_box(&mut values);
+    values
 }
 
 /// The iterations of two loops. In the row `i`, an end of the columns is at `slope * i + offset`.

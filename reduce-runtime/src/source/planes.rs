@@ -68,8 +68,8 @@ pub fn planes<const N: usize, C: Gridded<N> + ?Sized>(
 /// Where the elements of an array are in its slice.
 #[derive(Clone, Copy)]
 pub struct Strides<const N: usize> {
-    shape: [usize; N],
-    strides: [usize; N],
+    pub(crate) shape: [usize; N],
+    pub(crate) strides: [usize; N],
 }
 
 impl<const N: usize> Strides<N> {

@@ -1,10 +1,10 @@
-//! `differential FIRST COUNT [SHRUNK]` tries the programs of `COUNT` seeds from `FIRST` on, on all cores, and shrinks the
-//! first `SHRUNK` that fail, or three.
+//! `differential [nests] FIRST COUNT [SHRUNK]` tries the programs, or the nests, of `COUNT` seeds from `FIRST` on, on all
+//! cores, and shrinks the first `SHRUNK` that fail, or three.
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
 use reduce_tools::batch::{self, Verdict};
 use reduce_tools::compiler::Compiler;
-use reduce_tools::{generate, shrink};
+use reduce_tools::{generate, nests, shrink};
 use std::error::Error;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -12,20 +12,27 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 const BATCH: usize = 50;
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
-    let numbers = std::env::args().skip(1).map(|text| text.parse()).collect::<Result<Vec<u64>, _>>()?;
+    let mut arguments = std::env::args().skip(1).peekable();
+    let are_nests = arguments.next_if_eq("nests").is_some();
+    let numbers = arguments.map(|text| text.parse()).collect::<Result<Vec<u64>, _>>()?;
     let &[first, count, ref rest @ ..] = &numbers[..] else {
-        return Err("usage: differential FIRST COUNT [SHRUNK]".into());
+        return Err("usage: differential [nests] FIRST COUNT [SHRUNK]".into());
     };
-    let counts @ [agree, refused, ill_typed, faults] = &[0; 4].map(AtomicU64::new);
+    let counts @ [agree, tiled, refused, ill_typed, faults] = &[0; 5].map(AtomicU64::new);
     let built = Compiler::new()?;
     Vec::from_iter(first..first + count).chunks(BATCH).par_bridge().try_for_each(|seeds| {
         // An optimized build has other kernels than an unoptimized one, and builds slower, so every tenth batch has those.
-        let opt_level = u64::from(seeds[0] / BATCH as u64 % 10 == 1);
-        let (compiler, programs) =
-            (built.another(opt_level)?, Vec::from_iter(seeds.iter().copied().map(generate::program)));
+        // Only an optimized build tiles a nest, and every other batch of those lets its integers wrap.
+        let number = seeds[0] / BATCH as u64;
+        let (opt_level, wraps) = (u64::from(are_nests || number % 10 == 1), are_nests && number % 2 == 1);
+        let program = if are_nests { nests::program } else { generate::program };
+        let (compiler, programs) = (built.another(opt_level, wraps)?, Vec::from_iter(seeds.iter().copied().map(program)));
         for (verdict, mut program) in batch::judge(&compiler, &programs)?.into_iter().zip(programs) {
             match verdict {
-                Verdict::Agrees => _ = agree.fetch_add(1, Relaxed),
+                Verdict::Agrees => {
+                    agree.fetch_add(1, Relaxed);
+                    tiled.fetch_add(u64::from(are_nests && program.is_tiled()), Relaxed);
+                }
                 Verdict::Refused(_) => _ = refused.fetch_add(1, Relaxed),
                 Verdict::IllTyped(why) => {
                     ill_typed.fetch_add(1, Relaxed);
@@ -44,12 +51,13 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
                 }
             }
         }
-        let [agree, refused, ill_typed, faults] = counts.each_ref().map(|count| count.load(Relaxed));
-        println!("{agree} agree, {refused} refused, {ill_typed} ill-typed, {faults} faults");
+        let [agree, tiled, refused, ill_typed, faults] = counts.each_ref().map(|count| count.load(Relaxed));
+        println!("{agree} agree ({tiled} in tiles), {refused} refused, {ill_typed} ill-typed, {faults} faults");
         std::io::Result::Ok(())
     })?;
     // A macro that refused everything would have no faults.
-    Ok(if faults.load(Relaxed) == 0 && 2 * agree.load(Relaxed) >= count {
+    let is_tried = if are_nests { 5 * tiled.load(Relaxed) >= count } else { 2 * agree.load(Relaxed) >= count };
+    Ok(if faults.load(Relaxed) == 0 && is_tried {
         ExitCode::SUCCESS
     } else {
         ExitCode::FAILURE

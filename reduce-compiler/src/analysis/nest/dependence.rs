@@ -16,6 +16,8 @@ pub enum Side {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Unknown {
     Counter(Side, LevelId),
+    /// Any number that a question has besides.
+    Extra,
     /// A product of sizes.
     Size(Vec<Atom>),
 }
@@ -72,6 +74,33 @@ impl Nest {
         let key = |access: usize| Some(&self.accesses[access]).map(|it| (it.cell, it.level, it.write.is_some()));
         let distinct = Vec::from_iter(accesses.iter().filter(|&&a| accesses.iter().find(|&&b| key(a) == key(b)) == Some(&a)));
         let pairs = distinct.iter().flat_map(|&&first| distinct.iter().map(move |&&second| [first, second]));
-        pairs.filter(|&pair| self.may_meet(pair, outer, vec![self.precedes(level)])).collect()
+        let meets = |pair, side: &Vec<_>| self.may_meet(pair, outer, [&side[..], &[self.precedes(level)]].concat());
+        let sides = self.sides(level);
+        pairs.filter(|&pair| sides.iter().any(|side| meets(pair, side))).collect()
+    }
+
+    /// For each part of `level` that has several iterations: the constraints that both are in it.
+    pub fn sides(&self, level: LevelId) -> Vec<Vec<Linear<Unknown>>> {
+        let Some(pivot) = &self.levels[level].pivot else { return vec![Vec::new()] };
+        let both = [Side::First, Side::Second].map(|side| (side.counter(level), self.linear(pivot, side)));
+        let below = both.iter().map(|(counter, pivot)| counter.below(pivot));
+        vec![below.collect(), both.iter().map(|(counter, pivot)| pivot.below(counter)).collect()]
+    }
+
+    /// Gives `level` a pivot, if that is all that makes its iterations depend on each other.
+    pub(super) fn find_pivot(&mut self, level: LevelId) {
+        let inside = Vec::from_iter((0..self.accesses.len()).filter(|&it| self.chain(self.accesses[it].level).any(|it| it == level)));
+        let outer = Vec::from_iter(self.chain(level).skip(1));
+        let is_outer = |form: &Affine| form.varying().all(|atom| matches!(atom, Atom::Inner(var) if self.level_of(var).is_some_and(|it| outer.contains(&it))));
+        let candidate = |(ours, theirs): (&Affine, &Affine)| {
+            let gap = theirs.clone().plus(-1, ours)?.plus(1, &Affine::counter(self.levels[level].counter?))?;
+            (is_outer(&gap) && is_outer(theirs)).then_some(gap)
+        };
+        let first = self.carried(&inside, level, &outer).first().map(|pair| pair.map(|access| &self.accesses[access].axes));
+        let pivot = first.and_then(|[a, b]| a.iter().zip(b).chain(b.iter().zip(a)).find_map(candidate));
+        self.levels[level].pivot = pivot;
+        if self.levels[level].pivot.is_some() && !self.carried(&inside, level, &outer).is_empty() {
+            self.levels[level].pivot = None;
+        }
     }
 }

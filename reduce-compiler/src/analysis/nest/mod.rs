@@ -8,12 +8,13 @@
 //! rows are found apart before the nest. No two iterations of `i` or of `j` then meet, so those loops may run in any order.
 
 mod axes;
+mod buffers;
 mod dependence;
 mod locals;
 mod sizes;
 mod vocabulary;
 
-pub use dependence::Side;
+pub use dependence::{Side, Unknown};
 pub use locals::{Local, is_scoped};
 pub use sizes::Size;
 pub use vocabulary::is_candidate;
@@ -43,6 +44,9 @@ pub struct Level {
     pub is_reversed: bool,
     /// Whether it has a few iterations, as its literal bounds show.
     pub is_short: bool,
+    /// The one iteration that others depend on, as `k` is in `d[i][j] = d[i][k] + d[k][j]`. Those on one side of it are
+    /// independent.
+    pub pivot: Option<Affine>,
 }
 
 /// What a loop's body has, in order.
@@ -57,7 +61,11 @@ pub struct Array {
     /// A node that names it.
     pub base: Id,
     pub depth: usize,
+    /// Whether it has one subscript, which is a tuple or an array of `depth` numbers.
+    pub is_grid: bool,
     pub is_written: bool,
+    /// Whether each iteration of the outermost loop overwrites all that it uses of it.
+    pub is_buffer: bool,
     /// What each axis moves the subscript by, if there is one subscript and several axes.
     pub strides: Option<Vec<Affine>>,
 }
@@ -127,6 +135,14 @@ pub fn subscripts(tree: &Tree, access: Id) -> (Id, Vec<Id>) {
     (tree[chain[chain.len() - 1]].kids[0], chain.iter().rev().map(|&part| tree[part].kids[1]).collect())
 }
 
+/// The numbers that choose the element of `access`.
+fn coordinates(tree: &Tree, access: Id) -> Vec<Id> {
+    match &subscripts(tree, access).1[..] {
+        &[list] if tree.is_list(list) && tree[list].kids.len() > 1 => tree[list].kids.clone(),
+        indices => indices.to_vec(),
+    }
+}
+
 impl Reader<'_> {
     fn level(&mut self, id: Id, parent: Option<LevelId>) -> Option<Item> {
         let (tree, number) = (self.tree, self.nest.levels.len());
@@ -138,7 +154,7 @@ impl Reader<'_> {
         let ends = [self.form(start)?, self.form(end)?.plus(-i128::from(!is_inclusive), &Affine::number(1))?];
         (number < MOST_LEVELS && ends.iter().all(has_literal_slopes)).then_some(())?;
         let is_short = trips(tree, id).is_some();
-        self.nest.levels.push(Level { node: id, counter, parent, ends, written: [start, end], is_reversed, is_short });
+        self.nest.levels.push(Level { node: id, counter, parent, ends, written: [start, end], is_reversed, is_short, pivot: None });
         let mut items = Vec::new();
         for &statement in &tree[tree[id].kids[1]].kids {
             let inner = if tree[statement].kind == Kind::Statement { tree[statement].kids[0] } else { statement };
@@ -153,10 +169,10 @@ impl Reader<'_> {
     }
 
     /// The number of the array that `base` names.
-    fn array(&mut self, base: Id, depth: usize) -> usize {
-        let is_same = |array: &Array| array.depth == depth && self.is_same_place(array.base, base);
+    fn array(&mut self, base: Id, depth: usize, is_grid: bool) -> usize {
+        let is_same = |array: &Array| (array.depth, array.is_grid) == (depth, is_grid) && self.is_same_place(array.base, base);
         self.nest.arrays.iter().position(is_same).unwrap_or_else(|| {
-            self.nest.arrays.push(Array { base, depth, is_written: false, strides: None });
+            self.nest.arrays.push(Array { base, depth, is_grid, is_written: false, is_buffer: false, strides: None });
             self.nest.arrays.len() - 1
         })
     }
@@ -168,8 +184,8 @@ impl Reader<'_> {
 
     fn access(&mut self, node: Id, level: LevelId) -> Option<()> {
         let (tree, (base, indices)) = (self.tree, subscripts(self.tree, node));
-        let axes = indices.iter().map(|&index| self.form(index)).collect::<Option<Vec<_>>>()?;
-        let (array, write) = (self.array(base, axes.len()), writer(tree, node));
+        let axes = coordinates(tree, node).into_iter().map(|index| self.form(index)).collect::<Option<Vec<_>>>()?;
+        let (array, write) = (self.array(base, axes.len(), axes.len() > indices.len()), writer(tree, node));
         let tests = || self.facts.graph.guards_of(node).filter(|guard| !guard.repeats).filter_map(|guard| guard.test);
         // Under `if j > 0`, `a[j - 1]` would fail the test before the nest.
         let is_counter = |id| !tree.ancestors(id).any(|it| tree.is_subscript(it)) && !tree.is_subscript(id) && self.moves(id);
@@ -241,6 +257,8 @@ impl Nest {
             let is_same = |other: &Access| other.array == *array && other.axes.iter().zip(axes).all(|(a, b)| a.terms == b.terms);
             nest.accesses[number].cell = nest.accesses.iter().position(is_same)?;
         }
+        (0..nest.levels.len()).for_each(|level| nest.find_pivot(level));
+        (0..nest.arrays.len()).for_each(|array| nest.arrays[array].is_buffer = nest.is_buffer(tree, array));
         Some(nest)
     }
 

@@ -1,6 +1,6 @@
 //! The invariants in a nest's bounds and subscripts, which are evaluated before it, and the arithmetic on them.
 
-use super::{Item, LevelId, Reader, subscripts, writer};
+use super::{Item, LevelId, Reader, coordinates, subscripts, writer};
 use crate::analysis::{Affine, Atom};
 use crate::ir::{Effect, Id, Kind, Op, Tree, Value};
 
@@ -94,7 +94,7 @@ impl Reader<'_> {
     pub(super) fn find_sizes(&mut self, lengths: &[Id]) -> Option<()> {
         let (tree, nest) = (self.tree, &self.nest);
         let bounds = nest.levels.iter().flat_map(|level| level.written).map(|bound| (bound, true));
-        let indices = nest.accesses.iter().flat_map(|access| subscripts(tree, access.node).1);
+        let indices = nest.accesses.iter().flat_map(|access| coordinates(tree, access.node));
         for (id, must_fit) in Vec::from_iter(bounds.chain(indices.map(|index| (index, false)))) {
             self.arithmetic(id, must_fit)?;
         }

@@ -15,7 +15,7 @@ const LENDING: &str = "as_bytes as_ptr as_ref as_slice as_str bytes chunks chunk
 pub fn is_candidate(tree: &Tree, id: Id) -> bool {
     let mut parts = tree.subtree(id);
     let is_plain = |part| (!tree.is_loop(part) || range_of(tree, part).is_some()) && (part == id || tree[part].syntax.marks.is_empty());
-    tree.is_loop(id) && parts.clone().all(is_plain) && parts.any(|part| tree[part].kind == Kind::Index && writer(tree, part).is_some())
+    tree.is_loop(id) && parts.clone().all(is_plain) && parts.any(|part| tree.projection_of(part).is_some() && writer(tree, part).is_some())
 }
 
 fn binds_values(pattern: &Pattern) -> bool {

@@ -7,23 +7,27 @@ use crate::emit::names::{item, local, numbered};
 use crate::ir::{Id, Kind};
 use crate::plan::tiling::Route;
 use crate::syntax::hygienic;
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
 impl Emitter<'_> {
+    fn is_skewed(&self, access: usize, lanes: Lanes) -> bool {
+        lanes.skew.is_some_and(|(inner, _)| self.nest.moves(access, inner))
+    }
+
     /// Those of the `lanes` that have a line each for `cell`. The others share one.
     fn with_lines(&self, cell: usize, lanes: Lanes) -> Lanes {
-        lanes.only(|level| self.nest.moves(cell, level), |level| self.nest.changes_row(cell, level))
+        lanes.only(|level| self.nest.moves(cell, level), |level| self.nest.changes_row(cell, level) || self.is_skewed(cell, lanes))
     }
 
     /// Those that have different elements.
     fn with_elements(&self, access: usize, lanes: Lanes) -> Lanes {
-        lanes.only(|level| self.nest.moves(access, level), |level| self.nest.moves(access, level))
+        lanes.only(|level| self.nest.moves(access, level), |level| self.nest.moves(access, level) || self.is_skewed(access, lanes))
     }
 
     /// The loop whose lanes are spread along each line of `cell`, and their number.
     fn along_line(&self, cell: usize, lanes: Lanes) -> Option<(LevelId, usize)> {
-        lanes.lanes.filter(|&(level, _)| self.nest.moves(cell, level) && !self.nest.changes_row(cell, level))
+        lanes.lanes.filter(|&(level, _)| self.nest.moves(cell, level) && self.with_lines(cell, lanes).lanes.is_none())
     }
 
     /// The statement that makes the lines of `cell`: for one step, or for the pass of a loop that has a stride.
@@ -34,7 +38,10 @@ impl Emitter<'_> {
             let (pass, slope) = (local("pass"), slope(level));
             (quote!(#pass.steps), quote!(#slope.wrapping_mul(#stride)))
         });
-        let (count, spacing) = self.along_line(cell, lanes).map_or((1, quote!(0)), |(level, count)| (count, slope(level)));
+        let (count, spacing) = self.along_line(cell, lanes).map_or((1, quote!(0)), |(level, count)| {
+            let (slope, sign) = (slope(level), if lanes.descends { -1isize } else { 1 });
+            (count, quote!(#slope.wrapping_mul(#sign)))
+        });
         let is_foreign = self.tiling.ownership.iter().flatten().flatten().any(|it| it.foreign.contains(&cell));
         let method = item(if nest.arrays[access.array].is_written && !is_foreign { "own_line" } else { "line" });
         let (array, first) = (numbered("array", access.array), access.axes.iter().map(|axis| self.number(axis)));
@@ -122,6 +129,14 @@ impl Emitter<'_> {
             true => quote!(#name #index),
             false => quote!(#copier.copy(&#name #index)),
         })
+    }
+
+    /// The part `place` of a local, if each of the `lanes` has its own.
+    pub(super) fn laned_place(&self, place: Id, lanes: Lanes) -> Option<TokenStream> {
+        let number = self.nest.locals.iter().position(|local| local.writes.contains(&self.tree.base(place)))?;
+        let literal = |id| self.tree.integer(id).map(Literal::usize_unsuffixed).map(|index| quote!(#index));
+        let tokens = self.tree.rewritten(place, &|id| literal(id).or_else(|| self.place(id, &[], lanes)));
+        self.tiling.laned.get(&number)?.contains(&lanes.lanes?.0).then_some(tokens)
     }
 
     /// The tokens of the node `id` in a `segment`.

@@ -6,7 +6,8 @@
 use super::Emitter;
 use crate::analysis::nest::LevelId;
 use crate::emit::names::{local, numbered};
-use crate::plan::tiling::{GROUPS, Loop, Segment, Step, Tile, VECTOR};
+use crate::ir::Id;
+use crate::plan::tiling::{Loop, Segment, Step, VECTOR};
 use crate::syntax::hygienic;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -16,12 +17,16 @@ use quote::quote;
 pub(super) struct Lanes {
     pub groups: Option<(LevelId, usize)>,
     pub lanes: Option<(LevelId, usize)>,
+    /// Whether the counter falls from lane to lane.
+    pub descends: bool,
+    /// An inner loop, and how far its counter falls from lane to lane.
+    pub skew: Option<(LevelId, isize)>,
 }
 
 impl Lanes {
     /// Those of them that `differ`.
     pub fn only(self, groups: impl Fn(LevelId) -> bool, lanes: impl Fn(LevelId) -> bool) -> Self {
-        Self { groups: self.groups.filter(|it| groups(it.0)), lanes: self.lanes.filter(|it| lanes(it.0)) }
+        Self { groups: self.groups.filter(|it| groups(it.0)), lanes: self.lanes.filter(|it| lanes(it.0)), ..self }
     }
 
     /// The subscripts by which one lane finds its own in a tile of this shape.
@@ -35,11 +40,13 @@ impl Lanes {
 impl Emitter<'_> {
     /// The tile of what `code` gives in each of the `lanes`.
     pub(super) fn each(&self, lanes: Lanes, code: &TokenStream) -> TokenStream {
-        let (names, sides @ [group, lane]) = (&self.names, &["group", "lane"].map(local));
+        let (names, [group, lane]) = (&self.names, ["group", "lane"].map(local));
         let [groups, count] = [lanes.groups, lanes.lanes].map(|side| side.map_or(1, |(_, count)| count));
-        let counters = [lanes.groups, lanes.lanes].into_iter().zip(sides).filter_map(|(side, number)| {
-            let counter = numbered("counter", side?.0);
-            Some(hygienic!(let #counter = #counter.wrapping_add(#number as ::core::primitive::isize);))
+        let own = lanes.lanes.map(|(level, _)| (level, &lane, if lanes.descends { -1 } else { 1isize }));
+        let skewed = lanes.skew.filter(|_| own.is_some()).map(|(level, skew)| (level, &lane, -skew));
+        let counters = lanes.groups.map(|(level, _)| (level, &group, 1)).into_iter().chain(own).chain(skewed).map(|(level, number, step)| {
+            let counter = numbered("counter", level);
+            hygienic!(let #counter = #counter.wrapping_add((#number as ::core::primitive::isize).wrapping_mul(#step));)
         });
         hygienic!(#names::tile::<#groups, #count, _>(#[inline(always)] |#group, #lane| { #(#counters)* #code }))
     }
@@ -47,7 +54,8 @@ impl Emitter<'_> {
     pub(super) fn steps(&self, steps: &[Step], lanes: Lanes) -> TokenStream {
         let tokens = |step: &Step| match step {
             Step::Segment(segment) => self.segment(segment, lanes),
-            Step::Loop(inner) => self.passes(inner, lanes),
+            Step::Loop(inner) => self.whole_loop(inner, lanes),
+            Step::Stagger(stagger) => self.stagger(stagger),
             Step::Tile(tile) => self.tile(tile),
         };
         steps.iter().map(tokens).collect()
@@ -69,9 +77,30 @@ impl Emitter<'_> {
         hygienic!(let #result = { #(#lines)* #(#loads)* let #result = #run; #(#stores)* #result }; #(#kept)*)
     }
 
-    /// A pass over what is left of the loop for each of its widths.
-    fn passes(&self, inner @ Loop { level, widths, .. }: &Loop, outer: Lanes) -> TokenStream {
-        let ([left, pass, step], counter, range) = (["left", "pass", "step"].map(local), numbered("counter", *level), self.range(*level));
+    /// A loop that has lanes runs in parts around its pivot. The runtime cuts the outermost.
+    fn whole_loop(&self, inner: &Loop, lanes: Lanes) -> TokenStream {
+        let (range, part) = (self.range(inner.level), local("part"));
+        if inner.level == 0 || inner.widths.len() == 1 || self.nest.levels[inner.level].pivot.is_none() {
+            return self.passes(inner, &range, lanes);
+        }
+        let (parts, passes) = (self.parts(inner.level, &range), self.passes(inner, &quote!(#part), lanes));
+        hygienic!(for #part in #parts { #passes })
+    }
+
+    /// The statements that make LLVM store each of the `places` side by side, if there are whole vectors of them.
+    fn pin(&self, places: &[Id], lanes: Lanes) -> TokenStream {
+        let (names, pinned, index) = (&self.names, local("pinned"), lanes.index());
+        let pin = |&place: &Id| {
+            let place = self.laned_place(place, lanes)?;
+            let (read, write) = (self.each(lanes, &place), self.each(lanes, &quote!(#place = #pinned #index)));
+            Some(hygienic!(let #pinned = #names::pinned(#read); #write;))
+        };
+        places.iter().filter(|_| lanes.lanes.is_some_and(|(_, count)| count >= VECTOR)).filter_map(pin).collect()
+    }
+
+    /// A pass over what is left of `range` for each of the loop's widths.
+    pub(super) fn passes(&self, inner @ Loop { level, widths, .. }: &Loop, range: &TokenStream, outer: Lanes) -> TokenStream {
+        let ([left, pass, step], counter, pin) = (["left", "pass", "step"].map(local), numbered("counter", *level), self.pin(&inner.pinned, outer));
         let passes = widths.iter().map(|&width| {
             let lanes = if widths.len() > 1 { Lanes { lanes: Some((*level, width)), ..outer } } else { outer };
             let stride = if self.nest.levels[*level].is_reversed { -(width as isize) } else { width as isize };
@@ -93,78 +122,6 @@ impl Emitter<'_> {
                 }
             }
         });
-        hygienic!({ let mut #left = #range; #(#passes)* })
-    }
-
-    /// Statements that push the values of `access` to its panel, for each step of the loop `inner`.
-    fn pack(&self, access: usize, inner: LevelId, values: &TokenStream) -> TokenStream {
-        let ([pass, step], panel, counter, range) = (["pass", "step"].map(local), numbered("panel", access), numbered("counter", inner), self.range(inner));
-        let stride = if self.nest.levels[inner].is_reversed { -1isize } else { 1 };
-        hygienic! {
-            if let ::core::option::Option::Some(#pass) = (#range).pass(#stride) {
-                for #step in 0..#pass.steps {
-                    let #counter = #pass.at(#step);
-                    #panel.push(#values);
-                }
-            }
-        }
-    }
-
-    /// The statements that pack the rows of a block for `access`. The last row fills the last group.
-    fn row_panel(&self, rows: LevelId, (access, inner): (usize, LevelId)) -> TokenStream {
-        let (names, [block, first, row], panel, counter) = (&self.names, ["block", "first", "row"].map(local), numbered("panel", access), numbered("counter", rows));
-        let (value, range) = (self.copy(access, Lanes::default()), self.range(inner));
-        let values = hygienic!(#names::tile::<1, { #names::PANEL_ROWS }, _>(#[inline(always)] |_, #row| {
-            let #counter = #block.row(#first, #row);
-            #value[0][0]
-        }));
-        let pack = self.pack(access, inner, &values);
-        hygienic! {
-            let mut #panel = #names::Panel::new((#range).trips().wrapping_mul(#block.panels()));
-            for #first in 0..#block.panels() { #pack }
-        }
-    }
-
-    /// The rows of a strip that has `width` columns.
-    fn strip(&self, Tile { rows, columns, panels, body }: &Tile, width: usize) -> TokenStream {
-        let (names, [strip, left, pass, step], counter) = (&self.names, ["strip", "left", "pass", "step"].map(local), numbered("counter", *rows));
-        let lanes = Lanes { groups: None, lanes: Some((*columns, width)) };
-        let panels = panels.iter().filter(|&&(access, _)| self.nest.moves(access, *columns)).map(|&(access, inner)| {
-            let (panel, range, pack) = (numbered("panel", access), self.range(inner), self.pack(access, inner, &self.copy(access, lanes)));
-            hygienic!(let mut #panel = #names::Panel::new((#range).trips()); #pack)
-        });
-        let passes = [GROUPS, 1].map(|height| {
-            let (body, stride) = (self.steps(body, Lanes { groups: Some((*rows, height)), ..lanes }), height as isize);
-            hygienic! {
-                if let ::core::option::Option::Some(#pass) = #left.pass(#stride) {
-                    for #step in 0..#pass.steps {
-                        let #counter = #pass.at(#step);
-                        #body
-                    }
-                }
-            }
-        });
-        hygienic!(#(#panels)* let mut #left = #strip.rows; #(#passes)*)
-    }
-
-    fn tile(&self, tile @ Tile { rows, columns, panels, .. }: &Tile) -> TokenStream {
-        let (Self { nest, names, .. }, [block, strip]) = (self, ["block", "strip"].map(local));
-        let (row, column, range, width) = (numbered("counter", *rows), numbered("counter", *columns), self.range(*rows), VECTOR as isize);
-        let [first, last] = nest.levels[*columns].ends.each_ref().map(|end| {
-            let (slope, offset) = (self.number(&nest.slope(end, *rows)), self.number(end));
-            hygienic!([#slope, { let #row = 0; #offset }])
-        });
-        let depths = panels.iter().map(|&(_, inner)| self.range(inner));
-        let row_panels = panels.iter().filter(|&&(access, _)| nest.moves(access, *rows)).map(|&panel| self.row_panel(*rows, panel));
-        let [wide, narrow] = [VECTOR, 1].map(|width| self.strip(tile, width));
-        hygienic! {
-            for #block in (#names::Trapezoid { rows: #range, first: #first, last: #last }).blocks(&[#(#depths),*]) {
-                #(#row_panels)*
-                for #strip in #block.strips(#width) {
-                    let #column = #strip.column;
-                    if #strip.is_wide { #wide } else { #narrow }
-                }
-            }
-        }
+        hygienic!({ let mut #left = #range; #pin #(#passes)* #pin })
     }
 }

@@ -11,9 +11,11 @@
 mod elements;
 mod kernel;
 mod prologue;
+mod stagger;
+mod tiles;
 mod types;
 
-use crate::analysis::nest::{LevelId, Nest};
+use crate::analysis::nest::{Level, LevelId, Nest};
 use crate::analysis::{Affine, Atom};
 use crate::emit::names::{local, numbered};
 use crate::ir::Tree;
@@ -93,6 +95,12 @@ impl Emitter<'_> {
         let slopes = (0..self.nest.levels.len()).map(|level| self.nest.slope(form, level));
         let factors = slopes.chain([form.coefficient(None)]).map(|factor| self.wide_number(&factor));
         quote!(&[#(#factors),*])
+    }
+
+    /// The array of the parts of `range`, which is that of `level`.
+    fn parts(&self, level: LevelId, range: &TokenStream) -> TokenStream {
+        let Level { pivot, is_reversed, .. } = &self.nest.levels[level];
+        pivot.as_ref().map(|pivot| self.number(pivot)).map_or(quote!([#range]), |pivot| quote!((#range).around(#pivot, #is_reversed)))
     }
 
     /// The runtime's `Span` of the counter of `level`, for the present counters of the loops around it.

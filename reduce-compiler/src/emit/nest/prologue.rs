@@ -5,7 +5,7 @@ use super::kernel::Lanes;
 use super::types::{type_of, type_of_local};
 use crate::analysis::nest::LevelId;
 use crate::analysis::{Affine, Atom};
-use crate::emit::names::{local, numbered};
+use crate::emit::names::{item, local, numbered};
 use crate::plan::tiling::{Owner, Ownership};
 use crate::syntax::hygienic;
 use proc_macro2::{Span, TokenStream};
@@ -69,7 +69,8 @@ impl Emitter<'_> {
         let (spans, base, depth) = (quote!([#(#spans),*]), tree.tokens(array.base), array.depth);
         if !array.is_written {
             let capture = numbered("capture", nest.captures.iter().position(|it| it.contains(&array.base)).expect("a source is captured"));
-            return hygienic!(let #name = #names::Container::<_, #depth>(#capture.get()).reduce_source(#spans)?;);
+            let method = item(if array.is_grid { "reduce_grid_source" } else { "reduce_source" });
+            return hygienic!(let #name = #names::Container::<_, #depth>(#capture.get()).#method(#spans)?;);
         }
         let (owner, slope, offset) = match self.tiling.ownership.as_ref().and_then(|all| all[number].as_ref()) {
             Some(Ownership { owner: Owner::Along(axis), slope, offset, .. }) => (quote!(Along::<#axis>), *slope as isize, self.number(offset)),
@@ -78,13 +79,14 @@ impl Emitter<'_> {
             }
             None => (quote!(Whole), 0, quote!(0)),
         };
-        let (counters, element, types) = (local("counters"), local("element"), Vec::from_iter(self.first_subscripts(number).into_iter().map(type_of)));
-        let arguments = quote!(#names::#owner, #spans, #names::Ownership { counters: #counters, slope: #slope, offset: #offset });
+        let (element, types) = (local("element"), Vec::from_iter(self.first_subscripts(number).into_iter().map(type_of)));
+        let arguments = quote!(#names::#owner, #spans, #names::Ownership { slope: #slope, offset: #offset });
         let table = match &array.strides {
             Some(strides) => {
                 let strides = strides.iter().map(|stride| self.wide_number(stride));
                 quote!(reduce_flat_table(#arguments, [#(#strides),*]))
             }
+            None if array.is_grid => quote!(reduce_grid_table(#arguments)),
             None => quote!(reduce_table(#arguments)),
         };
         let first = &types[0];
@@ -115,6 +117,19 @@ impl Emitter<'_> {
         quote!(#(#checks;)* #(#proofs)* #(#captures)*)
     }
 
+    /// The statements by which a band takes its elements of `array`, or a copy of it.
+    fn claim(&self, array: usize) -> TokenStream {
+        let (name, [band, copy]) = (numbered("array", array), ["band", "copy"].map(local));
+        if !self.nest.arrays[array].is_buffer {
+            return hygienic!(let #name = #name.claim(#band););
+        }
+        let end = item(if self.nest.levels[0].is_reversed { "low" } else { "high" });
+        hygienic! {
+            let #copy = #name.private_unless(#band.counters.#end == #band.all.#end);
+            let #name = #copy.as_ref().unwrap_or(#name).claim(#band);
+        }
+    }
+
     /// The statements that run the nest and give `Some`, if all tests pass.
     pub(super) fn tiled(&self) -> TokenStream {
         let Self { tree, nest, tiling, names, runtime } = self;
@@ -126,8 +141,8 @@ impl Emitter<'_> {
         let (place, (granule, height)) = (format!("{}:{}", keyword.file(), keyword.start().line), tiling.band());
         let (is_shared, has_lanes, proofs, all) = (tiling.ownership.is_some(), tiling.has_lanes(), self.proofs(), self.span(&nest.levels[0].ends));
         let arrays = (0..nest.arrays.len()).map(|array| self.array(array));
-        let claims = (0..nest.arrays.len()).filter(|&array| nest.arrays[array].is_written).map(|array| numbered("array", array));
-        let claims = claims.map(|name| hygienic!(let #name = #name.claim(#band);));
+        let claims = (0..nest.arrays.len()).filter(|&array| nest.arrays[array].is_written).map(|array| self.claim(array));
+        let parts = self.parts(0, &quote!(#counters));
         let kernel = self.steps(&tiling.steps, Lanes::default());
         hygienic! {
             let [#(#each),*] = #sizes;
@@ -138,7 +153,7 @@ impl Emitter<'_> {
             let #counters = #all;
             #proofs
             #(#arrays)*
-            #outline.run({ static SITES: #runtime::Sites = #runtime::Sites::new(); &SITES }, #counters, #operations, #[inline(always)] move |#band| {
+            #outline.run({ static SITES: #runtime::Sites = #runtime::Sites::new(); &SITES }, &#parts, #operations, #[inline(always)] move |#band| {
                 #(#claims)*
                 #kernel
             });

@@ -1,6 +1,6 @@
 //! The plan of a nest in words, as the option `explain` reports it.
 
-use super::{GROUPS, Loop, Step, Tile, Tiling, VECTOR};
+use super::{GROUPS, Loop, Stagger, Step, Tile, Tiling, VECTOR};
 use crate::analysis::nest::{LevelId, Nest};
 use crate::ir::Tree;
 
@@ -18,8 +18,14 @@ impl Tiling {
             Step::Loop(Loop { level, widths, .. }) if widths[0] > 1 => {
                 lines.push(format!("{} iterations of {} run side by side", widths[0], name(*level)));
             }
+            Step::Stagger(Stagger { level, width, skew, .. }) => {
+                let behind = if *skew > 0 { format!(", each {skew} behind the last") } else { String::new() };
+                lines.push(format!("{width} iterations of {} run the middles of their inner loops side by side{behind}", name(*level)));
+            }
             Step::Loop(_) | Step::Segment(_) => {}
         });
+        let buffers = nest.arrays.iter().filter(|array| array.is_buffer && self.ownership.is_some());
+        lines.extend(buffers.map(|array| format!("`{}` is a work buffer, of which each thread has a copy", tree.text(array.base))));
         lines.push("that is if the types and the sizes allow it, which is tested before the loop".to_owned());
         lines.join("\n")
     }

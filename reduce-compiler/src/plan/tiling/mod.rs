@@ -14,6 +14,7 @@ mod order;
 mod owners;
 mod routes;
 mod schedule;
+mod stagger;
 
 pub use order::keeps_plain_order;
 pub use owners::{Owner, Ownership};
@@ -32,6 +33,7 @@ pub enum Step {
     Segment(Segment),
     Loop(Loop),
     Tile(Tile),
+    Stagger(Stagger),
 }
 
 /// Statements that run for all lanes at once. Every lane reads its elements before any lane stores.
@@ -57,6 +59,8 @@ pub struct Loop {
     pub held: Vec<usize>,
     /// The accesses that come from a panel.
     pub packed: Vec<usize>,
+    /// The places in locals that it updates in whole vectors. LLVM must be shown those.
+    pub pinned: Vec<Id>,
     pub body: Vec<Step>,
 }
 
@@ -66,6 +70,16 @@ pub struct Tile {
     pub columns: LevelId,
     /// The accesses that are copied into panels, each with the inner loop that reads it.
     pub panels: Vec<(usize, LevelId)>,
+    pub body: Vec<Step>,
+}
+
+/// A loop whose iterations depend on each other, but not in the middles of their inner loops, which run side by side.
+pub struct Stagger {
+    pub level: LevelId,
+    pub width: usize,
+    /// How many steps each lane is behind the one before.
+    pub skew: usize,
+    /// Some segments, and the inner loop.
     pub body: Vec<Step>,
 }
 
@@ -83,7 +97,7 @@ pub struct Tiling {
     pub steps: Vec<Step>,
     /// By access.
     pub routes: Vec<Route>,
-    /// By array, for those that are written. `None` if the nest stays on one thread.
+    /// By array, for those that are written and are no buffers. `None` if the nest stays on one thread.
     pub ownership: Option<Vec<Option<Ownership>>>,
     /// The locals that more than one segment names, each with the loops around it. It has a value for each of their lanes.
     pub laned: BTreeMap<usize, Vec<LevelId>>,
@@ -93,6 +107,8 @@ pub struct Tiling {
     pub weights: Vec<usize>,
     /// Whether most of the time goes to calls that lanes do not speed up.
     pub is_scalar: bool,
+    /// Whether an iteration of the outermost loop reads elements of a written array that are not its own.
+    pub rereads: bool,
 }
 
 /// The state of planning a nest.
@@ -139,7 +155,14 @@ impl Tiler<'_> {
         !self.carries_local(body) && self.nest.carried(&self.accesses(body), level, outer).is_empty()
     }
 
-    /// Whether they can also run side by side, as their inner loops have the same bounds.
+    /// Whether those of the outermost loop are, once each thread has its own buffers.
+    fn may_share(&self) -> bool {
+        let nest = self.nest;
+        let shared = (0..nest.accesses.len()).filter(|&access| !nest.arrays[nest.accesses[access].array].is_buffer);
+        nest.carried(&Vec::from_iter(shared), 0, &[]).is_empty()
+    }
+
+    /// Whether the iterations of `level` can run side by side, as they are independent and their inner loops have the same bounds.
     fn may_jam(&self, level: LevelId, body: &[Item], outer: &[LevelId]) -> bool {
         let is_even = Item::loops(body).iter().all(|&(inner, _)| !self.nest.is_bounded_by(inner, level));
         is_even && self.is_parallel(level, body, outer)
@@ -157,7 +180,7 @@ impl Step {
     pub fn walk<'s>(steps: &'s [Self], visit: &mut dyn FnMut(&'s Self)) {
         for step in steps {
             visit(step);
-            if let Self::Loop(Loop { body, .. }) | Self::Tile(Tile { body, .. }) = step {
+            if let Self::Loop(Loop { body, .. }) | Self::Tile(Tile { body, .. }) | Self::Stagger(Stagger { body, .. }) = step {
                 Self::walk(body, visit);
             }
         }
@@ -168,7 +191,7 @@ impl Tiling {
     /// The plan of `nest`, unless it has neither lanes nor threads.
     pub fn of(tree: &Tree, nest: &Nest, has_threads: bool, checks_overflow: bool) -> Option<Self> {
         let (tiler, whole) = (Tiler { tree, nest, checks_overflow }, [Item::Loop(0, nest.body.clone())]);
-        let ownership = (has_threads && tiler.is_parallel(0, &nest.body, &[])).then(|| tiler.ownership()).flatten();
+        let ownership = (has_threads && tiler.may_share()).then(|| tiler.ownership()).flatten();
         let own = |(_, body): (LevelId, &[Item])| {
             Vec::from_iter(body.iter().filter_map(|item| if let Item::Statement(id) = item { Some(*id) } else { None }))
         };
@@ -176,6 +199,7 @@ impl Tiling {
         let is_scalar = |it| own(it).into_iter().flat_map(|statement| tree.subtree(statement)).any(calls);
         let mut tiling = Self {
             steps: Vec::new(),
+            rereads: !tiler.may_share() || ownership.iter().flatten().flatten().any(|it| !it.foreign.is_empty()),
             routes: vec![Route::Line { hoisted: false }; nest.accesses.len()],
             ownership,
             laned: BTreeMap::new(),
@@ -207,7 +231,7 @@ impl Tiling {
         let own = |step: &Step| match step {
             Step::Tile(_) => (GROUPS, PACKED_ROWS),
             Step::Loop(Loop { widths, .. }) => (widths[0].min(VECTOR), widths[0]),
-            Step::Segment(_) => (1, 1),
+            Step::Segment(_) | Step::Stagger(_) => (1, 1),
         };
         self.steps.iter().map(own).fold((1, 1), |(a, b), (c, d)| (a.max(c), b.max(d)))
     }

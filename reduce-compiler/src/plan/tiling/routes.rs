@@ -4,7 +4,7 @@
 //! if the row stays the same.
 
 use super::schedule::Shape;
-use super::{GROUPS, Loop, Route, Segment, Step, Tile, Tiler, Tiling, VECTOR};
+use super::{GROUPS, Loop, Route, Segment, Stagger, Step, Tile, Tiler, Tiling, VECTOR};
 use crate::analysis::nest::{Item, LevelId};
 use crate::ir::Id;
 use std::collections::BTreeSet;
@@ -57,6 +57,19 @@ impl Tiler<'_> {
         Step::Segment(Segment { statements, lines: self.cells(own.into_iter()), registers, exports })
     }
 
+    /// The fields and elements of outer locals that the statements of a loop's `body` assign, each once.
+    fn updated_parts(&self, body: &[Item]) -> Vec<Id> {
+        let (tree, statements) = (self.tree, Item::statements(body));
+        let outer = self.nest.locals.iter().filter(|local| !statements.contains(&local.declaration));
+        let places = outer.flat_map(|local| &local.writes).filter(|&&it| self.is_in(&statements, it)).map(|&it| tree.whole_place(it));
+        let key = |place: Id| {
+            let indices = tree.indices(place).into_iter().map(|index| tree.integer(index)).collect::<Option<Vec<_>>>()?;
+            Some((indices, Vec::from_iter(tree.bases(place).map(|part| &tree[part].kind))))
+        };
+        let parts = Vec::from_iter(places.filter(|&place| tree.var(place).is_none() && key(place).is_some()));
+        parts.iter().copied().filter(|&place| parts.iter().find(|&&other| key(other) == key(place)) == Some(&place)).collect()
+    }
+
     /// Routes the accesses that are directly in the loop `level`.
     fn routed(&self, level: LevelId, widths: &[usize], body: &[Item], outer: &[LevelId], panels: &[(usize, LevelId)], tiling: &mut Tiling) -> Loop {
         let (nest, all) = (self.nest, self.accesses(body));
@@ -87,6 +100,7 @@ impl Tiler<'_> {
             registers: self.cells(those(Route::Register)).into_iter().map(|it| (it, is_stored(it))).collect(),
             held: those(Route::Held).collect(),
             packed: those(Route::Packed).collect(),
+            pinned: self.updated_parts(body),
             body: Vec::new(),
         }
     }
@@ -107,6 +121,12 @@ impl Tiler<'_> {
                     tiling.shortest.extend(leaves.filter(|_| (2..VECTOR).contains(&widths[0])));
                     let routed = self.routed(*level, widths, &items, outer, panels, tiling);
                     steps.push(Step::Loop(Loop { body: self.steps(body, &[outer, &[*level]].concat(), panels, tiling)?, ..routed }));
+                }
+                &Shape::Stagger { level, width, skew, ref body } => {
+                    let inner = self.leaves(&Vec::from_iter(body.iter().map(Shape::item)))[0].0;
+                    tiling.shortest.extend([(level, width), (inner, 2 * SHORTEST_INNER + 2 * skew * width)]);
+                    let body = self.steps(body, &[outer, &[level]].concat(), panels, tiling)?;
+                    steps.push(Step::Stagger(Stagger { level, width, skew, body }));
                 }
                 &Shape::Tile { rows, columns, ref panels, ref body } => {
                     tiling.shortest.push((rows, GROUPS));

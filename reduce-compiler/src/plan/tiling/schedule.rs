@@ -3,6 +3,7 @@
 //! An innermost loop has the lanes if it can, and if its elements are neighbours. Otherwise a loop around it has them, which
 //! is known as unroll-and-jam. Two loops make a tile where a load of the inner one serves every iteration of the outer.
 
+use super::stagger::WIDTHS;
 use super::{GROUPS, Tiler, VECTOR};
 use crate::analysis::nest::{Item, LevelId};
 use crate::ir::{Effect, Id, Kind, Op};
@@ -19,6 +20,7 @@ pub(super) enum Shape {
     Statement(Id),
     Loop { level: LevelId, widths: Vec<usize>, body: Vec<Shape> },
     Tile { rows: LevelId, columns: LevelId, panels: Vec<(usize, LevelId)>, body: Vec<Shape> },
+    Stagger { level: LevelId, width: usize, skew: usize, body: Vec<Shape> },
 }
 
 /// How well an innermost loop runs.
@@ -44,7 +46,7 @@ impl Shape {
         let items = |body: &[Self]| body.iter().map(Self::item).collect();
         match self {
             Self::Statement(id) => Item::Statement(*id),
-            Self::Loop { level, body, .. } => Item::Loop(*level, items(body)),
+            Self::Loop { level, body, .. } | Self::Stagger { level, body, .. } => Item::Loop(*level, items(body)),
             Self::Tile { rows, columns, body, .. } => Item::Loop(*rows, vec![Item::Loop(*columns, items(body))]),
         }
     }
@@ -56,6 +58,7 @@ impl Tiler<'_> {
         match shape {
             Shape::Statement(_) => None,
             Shape::Tile { .. } => Some(Pace::Vector),
+            Shape::Stagger { .. } => Some(Pace::Interleaved),
             Shape::Loop { widths, .. } if widths[0] > 1 => Some(if widths[0] < VECTOR { Pace::Interleaved } else { Pace::Vector }),
             Shape::Loop { level, body, .. } => {
                 let own = Some(Pace::Scalar).filter(|_| !self.nest.levels[*level].is_short);
@@ -125,6 +128,7 @@ impl Tiler<'_> {
         let panels = Vec::from_iter(hot().filter(is_packed));
         let is_tile = hot().any(|it| is_own(&it, columns, rows))
             && !nest.levels[columns].is_short
+            && nest.levels[columns].pivot.is_none()
             && leaves.iter().all(|&leaf| self.suits_vectors(columns, leaf, &panels))
             && Item::loops(body).iter().all(|&(inner, _)| !nest.is_bounded_by(inner, rows))
             && self.may_jam(columns, body, &[outer, &[rows]].concat());
@@ -154,7 +158,8 @@ impl Tiler<'_> {
     /// The parallel loop `level` as one loop for each piece of its body that makes a tile, and others between them.
     fn distributed(&self, level: LevelId, body: &[Item], outer: &[LevelId]) -> Option<Vec<Shape>> {
         let tiles = Vec::from_iter(self.pieces(body).into_iter().map(|piece| (piece, self.tile(level, piece, outer))));
-        (tiles.iter().any(|(_, tile)| tile.is_some()) && self.is_parallel(level, body, outer)).then_some(())?;
+        let is_whole = level == 0 || self.nest.levels[level].pivot.is_none();
+        (tiles.iter().any(|(_, tile)| tile.is_some()) && is_whole && self.is_parallel(level, body, outer)).then_some(())?;
         let (mut shapes, mut rest) = (Vec::new(), Vec::new());
         for (piece, tile) in tiles.into_iter().chain([(&[][..], None)]) {
             if tile.is_none() && !piece.is_empty() {
@@ -199,8 +204,12 @@ impl Tiler<'_> {
             true => (Pace::Vector, vec![VECTOR, 1]),
             false => (Pace::Interleaved, vec![GROUPS, 1]),
         };
-        let gains = !is_short && Some(pace) > self.pace(&deeper) && self.may_jam(level, body, outer);
-        if gains { shape(widths, Shape::serial(body)) } else { deeper }
+        if !is_short && Some(pace) > self.pace(&deeper) && self.may_jam(level, body, outer) {
+            return shape(widths, Shape::serial(body));
+        }
+        let Some(skew) = self.skew(level, body, outer) else { return deeper };
+        let width = WIDTHS[if pace == Pace::Vector && skew == 0 { widths.len() - 1 } else { usize::from(skew > 0) }];
+        Shape::Stagger { level, width, skew, body: Shape::serial(body) }
     }
 
     /// The shapes of `items`, which are inside the `outer` loops. None of those has lanes.

@@ -1,0 +1,87 @@
+//! Rules that leave a nest with nothing but loops, statements and subscripts, so that it can be read as an affine one.
+//!
+//! ```text
+//! let row = &a[i]; if i == j { continue } for axis in 0..2 { sum[axis] += row[axis] }
+//! if i == j {} else { { let axis = 0; sum[axis] += a[i][axis] } { let axis = 0 + 1; sum[axis] += a[i][axis] } }
+//! ```
+
+use crate::analysis::trips;
+use crate::ir::{Edit, Id, Kind, Loop, Op, Origin, Tree, node};
+use proc_macro2::Literal;
+use quote::quote;
+
+/// A loop with more iterations, or with more nodes in all of them, stays a loop.
+const MOST_UNROLLED: usize = 4;
+const LARGEST_UNROLLED: usize = 512;
+/// A nest that needs more steps is left as it is.
+const MOST_STEPS: usize = 32;
+
+/// Puts the rest of a loop's body in the `else` of its `if test { continue }`.
+fn continuing(edit: &mut Edit<'_>, id: Id) -> Option<()> {
+    let (tree, target) = (edit.tree, edit.tree[id].target.filter(|_| edit.tree[id].kind == Kind::Jump { leaves: false })?);
+    let body = *tree[target].kids.get(1).filter(|_| tree[target].kind == Kind::For)?;
+    let position = tree[body].kids.iter().position(|&statement| tree.contains(statement, id))?;
+    let (before, (&own, after)) = (&tree[body].kids[..position], tree[body].kids[position..].split_first()?);
+    let &[test, branch] = &tree[tree.sole(own)].kids[..] else { return None };
+    (tree[tree.sole(own)].kind == Kind::If && tree.sole(branch) == id).then_some(())?;
+    let (before, test, after) = (before.iter().map(|&it| node(it)), node(test), after.iter().map(|&it| node(it)));
+    edit.replace(body, quote!({ #(#before;)* if #test {} else { #(#after;)* } }));
+    Some(())
+}
+
+/// Writes out an innermost loop of a few iterations.
+fn unrolling(edit: &mut Edit<'_>, id: Id) -> Option<()> {
+    let tree = edit.tree;
+    let count = trips(tree, id).filter(|&count| count <= MOST_UNROLLED && count * (id - tree[id].first) <= LARGEST_UNROLLED)?;
+    let (start, end, _) = tree.range(tree[id].kids[0])?;
+    let is_plain = (tree[id].first..id).all(|part| !tree.is_loop(part) && !tree.is_jump(part));
+    // Only the start of the range is left to give the counter its type.
+    let is_untyped = matches!(&tree[end].kind, Kind::Literal(literal) if literal.suffix().is_empty());
+    (is_plain && is_untyped && tree[id].repeater.is_some()).then_some(())?;
+    let (pattern, start, body) = (edit.pattern(tree.pattern(id)), node(start), node(tree[id].kids[1]));
+    let steps = (0..count).map(Literal::usize_unsuffixed);
+    edit.replace(id, quote!({ #({ let #pattern = #start + #steps; #body; })* }));
+    Some(())
+}
+
+/// Whether `id` has the same value wherever the variables in it are in scope.
+fn is_steady(tree: &Tree, id: Id) -> bool {
+    tree.subtree(id).all(|part| match tree[part].kind {
+        Kind::Var(var) => !tree.vars[var].may_change() || tree.origin(var) == Origin::Outer && tree.ids().all(|it| tree.var(it) != Some(var) || tree.changer_of(tree.whole_place(it)).is_none()),
+        ref kind => kind.is_leaf() || matches!(kind, Kind::Binary(_) | Kind::Cast(_) | Kind::Field(_)),
+    })
+}
+
+/// Writes `a[i]` for each use of `let row = &a[i]`, if all are subscripted or dereferenced, and one is sure to be reached.
+fn naming_rows(edit: &mut Edit<'_>, id: Id) -> Option<()> {
+    let tree = edit.tree;
+    let (Kind::Let, &[value]) = (&tree[id].kind, &tree[id].kids[..]) else { return None };
+    let place = tree.borrowed(value).or(tree.lent(value)).filter(|&place| tree[place].kind == Kind::Index)?;
+    let var = tree.pattern(id).variable().filter(|&var| !tree.vars[var].mutable && tree.pattern(id).ty().is_none())?;
+    let uses = Vec::from_iter(tree.ids().filter(|&used| tree.var(used) == Some(var)));
+    let is_sure = |&used: &Id| {
+        let mut between = tree.ancestors(used).take_while(|&outer| !tree.contains(outer, id));
+        between.all(|outer| !matches!(tree[outer].kind, Kind::If | Kind::Match | Kind::Binary(Op::And | Op::Or)))
+    };
+    let is_fixed = tree.outer_path(tree.base(place)).is_some() && tree.indices(place).into_iter().all(|index| is_steady(tree, index));
+    (is_fixed && uses.iter().any(is_sure) && uses.iter().all(|&used| tree.projection_of(used).is_some())).then_some(())?;
+    for used in uses {
+        let user = tree.projection_of(used).filter(|&user| tree[user].kind == Kind::Deref);
+        edit.replace(user.unwrap_or(used), node(place));
+    }
+    edit.replace(id, quote!());
+    Some(())
+}
+
+/// `code`, after the first rule that matches has been applied until none does.
+pub fn run(mut code: Loop) -> Loop {
+    for _ in 0..MOST_STEPS {
+        let mut edit = Edit::new(&code.body, code.keyword);
+        let mut matches = |id| [continuing, unrolling, naming_rows].iter().any(|rule| rule(&mut edit, id).is_some());
+        if !code.body.ids().any(&mut matches) {
+            break;
+        }
+        code.body = edit.apply(&code);
+    }
+    code
+}
