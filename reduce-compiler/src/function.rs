@@ -231,7 +231,7 @@ impl Finder<'_> {
         (is_only && tree[id].kind == Kind::For && !tree.subtree(tree[id].kids[0]).any(is_unchecked)).then_some(block)
     }
 
-    fn take(&mut self, id: Id, trusts_adapters: bool, options: &Options) -> Result<(Id, Taken), Refusal> {
+    fn take(&mut self, id: Id, is_marked: bool, trusts_adapters: bool, options: &Options) -> Result<(Id, Taken), Refusal> {
         let (tree, block) = (self.tree, self.unsafe_around(id));
         // A mark inside a loop asks for that inner loop, so the outer one stays as written.
         let inner_marks = (tree[id].first..id).map(|inner| &tree[inner].syntax.marks);
@@ -242,7 +242,7 @@ impl Finder<'_> {
             return Err(diagnostics::inner_mark(mark.into()));
         }
         let unsafety = block.map(|block| tree.keyword(block));
-        let setting = Setting { trusts_adapters, unsafety, ..Setting::of(tree, id, self.output) };
+        let setting = Setting { is_marked, trusts_adapters, unsafety, ..Setting::of(tree, id, self.output) };
         let mut trace =
             self.traces.is_some().then(|| Trace { line: tree.keyword(id).start().line, ..Trace::default() });
         let outcome = pipeline::take(tree, id, &setting, self.surroundings, options, trace.as_mut());
@@ -254,7 +254,7 @@ impl Finder<'_> {
     }
 
     fn visit_loop(&mut self, id: Id, is_marked: bool, trusts_adapters: bool, options: &Options) {
-        let (marked, outcome) = (self.is_marked.take(), self.take(id, trusts_adapters, options));
+        let (marked, outcome) = (self.is_marked.take(), self.take(id, is_marked, trusts_adapters, options));
         let found = &mut self.found;
         match outcome {
             Ok((replaced, Taken { expansion, explanation, is_trifle, .. })) => {

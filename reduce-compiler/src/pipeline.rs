@@ -5,10 +5,10 @@ use crate::analysis::nest::{self, Nest};
 use crate::diagnostics::Refusal;
 use crate::form::Setting;
 use crate::ir::{Constant, Id, Kind, Loop, Tree, print, verify};
-use crate::plan::tiling::{Tiling, keeps_plain_order};
+use crate::plan::tiling::{Tiling, has_chains, keeps_plain_order};
 use crate::plan::{Fallback, Position, Surroundings};
 use crate::syntax::{Check, Declaration, Options, Strategy, hygienic, identifiers, path_of};
-use crate::{emit, form, plan, simplify};
+use crate::{diagnostics, emit, form, plan, simplify};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use std::rc::Rc;
@@ -79,8 +79,9 @@ fn take_form(
     let explanation = plan.explanation(&code, options);
     let is_conditional = plan.fallbacks.iter().any(|it| matches!(it, Fallback::ThreadLocal(_) | Fallback::ThreadLocalBehind(_)));
     let level = match plan.only_stores() {
-        _ if plan.order.is_nested || is_conditional => Level::Final,
+        _ if is_conditional => Level::Final,
         true => Level::Stores,
+        false if plan.order.is_nested => Level::Final,
         false => Level::Other,
     };
     Ok(Taken { expansion: emit::expansion(&code, &plan, options), explanation, is_trifle, level })
@@ -111,21 +112,28 @@ pub fn take(
 ) -> Result<Taken, Refusal> {
     let nest = setting.unsafety.is_none().then(|| affine_nest(tree, id, surroundings, options)).flatten();
     let is_plain = nest.as_ref().is_some_and(|(code, nest)| keeps_plain_order(&code.body, nest));
-    let outer = take_outer(tree, id, setting, Position::Outer { regroups_rows: !is_plain }, surroundings, options, trace.as_deref_mut());
+    let regroups_rows = !(is_plain && nest.as_ref().is_some_and(|(code, nest)| has_chains(&code.body, nest)));
+    let outer = take_outer(tree, id, setting, Position::Outer { regroups_rows }, surroundings, options, trace.as_deref_mut());
     let Some((Loop { body, .. }, nest)) = &nest else { return outer };
     let Some(tiling) = Tiling::of(body, nest, !options.alone, options.environment.checks_overflow) else { return outer };
     let is_deep = nest.levels.iter().filter(|level| !level.is_short).count() > 1;
     let gains = is_deep && tiling.has_lanes() && !tiling.is_scalar && (tiling.ownership.is_some() || options.alone);
+    let is_apt = is_plain || nest.levels.len() == 1;
     let is_tiled = match &outer {
         // Opaque calls change places only among iterations that the user has let run on any thread.
         _ if nest.has_opaque_calls && (options.alone || outer.is_err() || !tiling.jams()) => false,
         // A plan that gives each iteration a row would find at run time that the rows of a nest that rereads overlap.
-        Ok(Taken { level: Level::Stores, .. }) => gains || tiling.rereads,
+        Ok(Taken { level: Level::Stores, .. }) => is_apt && (gains || tiling.rereads),
         Ok(Taken { level, .. }) => *level == Level::Other && is_deep && is_plain,
-        Err(refusal) => !refusal.is_fatal && !refusal.is_held && (is_plain || nest.levels.len() == 1),
+        Err(refusal) => !refusal.is_fatal && !refusal.is_held && is_apt,
     };
     if !is_tiled {
-        return outer;
+        // The loops inside can have what this one cannot.
+        let is_vain = matches!(outer, Ok(Taken { level: Level::Stores, .. })) && tiling.has_lanes() && !setting.is_marked;
+        return match nest.first_dependence().filter(|_| is_vain && !is_apt && !nest.has_opaque_calls) {
+            Some([read, written]) => Err(diagnostics::reads_target(body, read.node, written.node, nest.arrays[read.array].base, None)),
+            None => outer,
+        };
     }
     let (written, explanation) = (tree.unparenthesized(id), tiling.explanation(body, nest));
     let otherwise = outer.ok().filter(|outer| outer.level == Level::Stores).map(|outer| outer.expansion);
@@ -152,6 +160,11 @@ fn take_outer(
 ) -> Result<Taken, Refusal> {
     let code = form::admit(form::of(tree, id, setting, options)?, options)?;
     trace.iter_mut().for_each(|trace| trace.record("lower", &code));
+    // Lanes gain nothing down a column, so such a sum keeps the plain order, as it does in a tiled nest.
+    let outer = tree.repeaters(id).filter(|&outer| tree[outer].kind == Kind::For).flat_map(|outer| tree.pattern(outer).vars());
+    let (outer, is_default) = (Vec::from_iter(outer), options.strategy == Strategy::Auto && options.comm.is_none() && code.claims.is_empty());
+    let is_column = is_default && !outer.is_empty() && Facts::of(&code).sums_a_column(&outer);
+    let options = &Options { strategy: if is_column { Strategy::Ordered } else { options.strategy }, ..options.clone() };
     let Some((used, constant, is_distance)) = simplify::unknown_distance(&code) else {
         return take_form(code, position, surroundings, options, trace);
     };

@@ -52,7 +52,7 @@ pub mod expansion {
     pub use crate::kernel::tape::{Once, Repeated};
     #[cfg(feature = "mpi")]
     pub use crate::ranks::link::Linked;
-    pub use crate::schedule::profile::hurry;
+    pub use crate::nest::bands::hurry;
     pub use crate::schedule::sites::Sites;
     pub use crate::shape::{Matrices, Shape, Shaped, Strategy, Stretches};
     pub use crate::source::chunks::{chunks, proof, windows};
@@ -100,8 +100,9 @@ pub mod expansion {
 
     /// The names that the expansion of an affine nest uses.
     pub mod nest {
-        pub use crate::nest::bands::{Band, Outline, apart, is_small, operations};
+        pub use crate::nest::bands::{Band, Outline, attempt, is_small, operations};
         pub use crate::nest::domain::{Domain, Span, widened};
+        pub use crate::nest::extreme::{Start, Unordered};
         pub use crate::nest::line::Walk;
         pub use crate::nest::source::{Container, Undense};
         pub use crate::nest::table::{Along, Greater, Lesser, Ownership, Target, Untabled, Whole};

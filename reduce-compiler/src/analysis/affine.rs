@@ -176,6 +176,19 @@ impl Facts<'_> {
         Some(form)
     }
 
+    /// How many iterations after the one that has the element `a` another has it as `b`, if that is always the same number.
+    pub fn distance(&self, a: Id, b: Id) -> Option<i128> {
+        let along = |(a, b): (Id, Id)| {
+            let (a, b) = (self.affine(a)?, self.affine(b)?);
+            let counter = self.counters.iter().find(|it| it.step.is_none() && a.varying().any(|atom| atom == Atom::Counter(it.var)))?;
+            let slope = a.coefficient(Some(Atom::Counter(counter.var)));
+            let (steps, rest) = a.plus(-1, &b)?.divided(&slope)?;
+            let is_exact = rest.varying().next().is_none() && (slope.constant().is_none() || rest.terms.is_empty());
+            steps.constant().filter(|_| is_exact).map(|steps| if counter.ascending { steps } else { -steps })
+        };
+        self.tree.indices(a).into_iter().zip(self.tree.indices(b)).find_map(along).filter(|&steps| steps != 0)
+    }
+
     /// How the subscript `id` moves, if that is by one in each iteration.
     pub fn unit_step(&self, id: Id) -> Option<UnitStep> {
         let direction = |form: &Affine| {

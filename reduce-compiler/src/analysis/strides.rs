@@ -1,8 +1,8 @@
 //! Reads with a unit stride, like `a[i + 1]`. Their bounds can be checked once for the whole loop, which is what lets
 //! LLVM use vectors.
 
-use super::{Facts, UnitStep};
-use crate::ir::{Effect, Id, Kind, Literal, Origin, Tree};
+use super::{Facts, UnitStep, changes, is_long};
+use crate::ir::{Effect, Id, Kind, Literal, Op, Origin, Tree, VarId};
 use crate::syntax::is_in;
 use std::collections::BTreeMap;
 
@@ -53,7 +53,7 @@ pub(super) fn loads(facts: &Facts<'_>) -> Vec<Load> {
             ref kind => matches!(kind, Kind::Constant(_)),
         };
         let is_once =
-            tree.repeaters(access).all(|inner| !tree.is_closure(inner) && !super::inner::is_long(tree, inner));
+            tree.repeaters(access).all(|inner| !tree.is_closure(inner) && !is_long(tree, inner));
         if is_safe_early
             && is_place
             && is_once
@@ -69,4 +69,26 @@ pub(super) fn loads(facts: &Facts<'_>) -> Vec<Load> {
         }
     }
     loads
+}
+
+impl Facts<'_> {
+    /// Whether the loop only adds up a column: the row of a load changes with its counter, and the column with one of `outer`.
+    pub fn sums_a_column(&self, outer: &[VarId]) -> bool {
+        let tree = self.tree;
+        let slopes = |index: Id| self.affine(index).map(|form| Vec::from_iter(form.varying().map(|it| form.coefficient(Some(it)))));
+        let is_column = |access: Id| {
+            let indices = tree.indices(access);
+            let Some((&last, rows)) = indices.split_last() else { return false };
+            let is_strided = slopes(last).is_some_and(|slopes| slopes.iter().any(|slope| slope.constant().is_none()));
+            tree.subtree(tree.resolve(last)).any(|part| tree.var(part).is_some_and(|var| outer.contains(&var)))
+                && (is_strided || rows.iter().any(|&row| slopes(row).is_some_and(|slopes| !slopes.is_empty())))
+        };
+        let is_sum = |id: Id| matches!(tree[id].kind, Kind::Assign(Some(Op::Add | Op::Sub)) | Kind::Binary(Op::Add | Op::Sub));
+        let adds = |update: Id| is_sum(update) || tree.assignment(update).is_some_and(|[_, value]| is_sum(tree.resolve(value)));
+        let changes = changes(tree, tree.root());
+        changes.iter().all(|change| change.access.is_none() && change.writer.is_some_and(adds))
+            && !changes.is_empty()
+            && !tree.ids().any(|id| is_long(tree, id))
+            && tree.ids().any(|id| tree[id].kind == Kind::Index && is_column(id))
+    }
 }

@@ -94,7 +94,8 @@ impl Classifier<'_> {
                 let own = &places.parts[part];
                 let parts = [own].into_iter().chain(places.parts.iter().filter(|other| other.target == own.target));
                 let written = parts.flat_map(|it| &it.accesses).copied().find(|&it| tree.changer_of(it).is_some());
-                diagnostics::reads_target(tree, read, written.unwrap_or(read), target.base)
+                let distance = written.and_then(|written| self.facts.distance(read, written));
+                diagnostics::reads_target(tree, read, written.unwrap_or(read), target.base, distance)
             }
         })
     }

@@ -43,11 +43,18 @@ pub fn tests_element(tree: &Tree, read: Id, update: Id, base: Id) -> Refusal {
     dependence(tree, read, base).note(note).help(help)
 }
 
-pub fn reads_target(tree: &Tree, read: Id, written: Id, base: Id) -> Refusal {
-    let name = tree.text(base);
-    let note =
-        format!("`{}` may be the element that another iteration writes as {}", tree.text(read), quoted(tree, written));
-    dependence(tree, read, base).note(note).help(format!("read from a copy of `{name}` if the old values are meant"))
+/// The element is written `distance` iterations after it is read, if that is known.
+pub fn reads_target(tree: &Tree, read: Id, written: Id, base: Id, distance: Option<i128>) -> Refusal {
+    let (element, written) = (tree.text(read), quoted(tree, written));
+    let note = match distance {
+        Some(steps) => {
+            let (plural, side) = (if steps.abs() == 1 { "" } else { "s" }, if steps < 0 { "earlier" } else { "later" });
+            format!("`{element}` is written {} iteration{plural} {side}, as {written}", steps.abs())
+        }
+        None => format!("`{element}` may be the element that another iteration writes as {written}"),
+    };
+    let help = format!("move the work that does not read `{}` to a loop of its own", tree.text(base));
+    dependence(tree, read, base).note(note).help(help)
 }
 
 pub fn unsupported_scatter(tree: &Tree, at: Id, base: Id, is_map: bool) -> Refusal {

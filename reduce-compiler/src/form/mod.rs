@@ -37,6 +37,8 @@ pub struct Setting {
     pub name: Option<String>,
     /// Whether any call with the name of an adapter is taken to give an iterator.
     pub trusts_adapters: bool,
+    /// Whether the user has asked for this very loop.
+    pub is_marked: bool,
     /// Whether the loop is inside one that has the threads.
     pub is_inner: bool,
     /// The keyword of an `unsafe` block that has nothing but the loop.

@@ -31,8 +31,8 @@ pub use order::Order;
 pub use slice::Slice;
 pub use tuning::{LONGEST_SMALL_ARRAY, Versioned};
 
-use crate::analysis::{Dependence, Facts, Partners, Places, Scalar};
-use crate::classify::{Classes, Group};
+use crate::analysis::{Dependence, Facts, Monoid, Partners, Places, Scalar};
+use crate::classify::{Class, Classes, Group};
 use crate::diagnostics::Refusal;
 use crate::ir::{Counter, Id, Loop, Tree};
 use crate::syntax::{Definitions, Hygiene, Options, Strategy};
@@ -81,10 +81,13 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Whether the loop only stores, and gives the plain loop's bits on whatever types it has.
+    /// Whether the loop only stores and takes extremes, and so gives the plain loop's bits on whatever types it has.
     pub fn only_stores(&self) -> bool {
-        let carries = self.classes.groups.iter().any(|group| group.class != classify::Class::LastWrite);
-        !carries && self.places.targets.is_empty() && !self.order.is_nested
+        use Monoid::{Greatest, Least, Max, Min};
+        let is_exact = |group: &Group| matches!(group.class, Class::LastWrite | Class::Reduction(Greatest | Least | Max | Min));
+        self.classes.groups.iter().all(is_exact)
+            && self.places.targets.is_empty()
+            && self.inner.values().all(|inner| inner.plan.only_stores())
     }
 }
 

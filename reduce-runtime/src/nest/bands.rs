@@ -1,12 +1,13 @@
 //! Runs the outermost loop of a nest in bands of iterations, on more threads where that pays. Nothing here changes a result.
 
 use super::domain::Span;
-use crate::cpu::dispatch;
+use crate::cpu::{cold_path, dispatch};
 use crate::pool::{self, Flow, Moment, Sharing, stealing};
 use crate::report::report;
-use crate::schedule::profile::{Glance, Site, cost_of, is_hurried, note_end, one_of_64};
+use crate::schedule::profile::{Glance, Site, cost_of, is_hurried, note_end, one_of_64, set_hurried};
 use crate::schedule::sites::Sites;
 use crate::tuning::{BANDS_PER_THREAD, SMALLEST_TILED, WORTH_A_THREAD, WORTH_AN_AWAKE_THREAD, WORTH_TIMING};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 /// The cost of a site is that of this many operations, which take far longer than a picosecond.
@@ -36,18 +37,31 @@ pub struct Outline {
 /// The operations that a loop with these `trips` makes, at `each` in an iteration.
 #[inline(always)]
 pub fn operations(trips: isize, each: usize) -> usize {
-    (trips as usize).saturating_mul(each)
+    // A product that wraps is of loops that would never end.
+    (trips as usize).wrapping_mul(each)
+}
+
+/// The fewest operations that are tiled.
+static SMALLEST: AtomicUsize = AtomicUsize::new(SMALLEST_TILED);
+
+/// Makes every loop in the process that may be shared at all be shared, in pieces of odd lengths, and every nest that may be
+/// tiled be tiled. For tests.
+pub fn hurry(hurried: bool) {
+    SMALLEST.store(if hurried { 1 } else { SMALLEST_TILED }, Relaxed);
+    set_hurried(hurried);
 }
 
 /// Whether a nest with this many operations would not pay for the tests before it. One with none has not been measured.
 #[inline(always)]
 pub fn is_small(operations: usize) -> bool {
-    operations < SMALLEST_TILED && (!is_hurried() || operations == 0)
+    operations < SMALLEST.load(Relaxed)
 }
 
-/// Whether `tiled` has run the nest. It is kept out of the user's function, whose registers a small nest needs.
-#[inline(never)]
-pub fn apart(tiled: impl FnOnce() -> Option<()>) -> bool {
+/// Whether `tiled`, which must be `#[inline(always)]`, has run the nest. Out of line it would be given the addresses of the
+/// user's variables, which a small nest must then load again after each store.
+#[inline(always)]
+pub fn attempt(tiled: impl FnOnce() -> Option<()>) -> bool {
+    cold_path();
     tiled().is_some()
 }
 

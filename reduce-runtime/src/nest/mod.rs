@@ -9,6 +9,7 @@
 
 pub mod bands;
 pub mod domain;
+pub mod extreme;
 pub mod line;
 pub mod source;
 pub mod table;

@@ -2,8 +2,9 @@
 
 use super::domain::{Span, fit};
 use super::line::{Fixed, Line, Walk, strayed};
-use super::typed::copies;
+use super::typed::{Shared, copies};
 use crate::source::dense::Dense;
+use std::marker::PhantomData;
 
 /// The item of a slice that takes `N` subscripts in all.
 pub trait Rows<const N: usize>: Sized {
@@ -53,6 +54,7 @@ pub struct Container<'s, C: ?Sized, const N: usize>(pub &'s C);
 
 impl<'s, C: Dense<Element: Rows<N> + Sync> + ?Sized, const N: usize> Container<'s, C, N> {
     /// The source, if it has every element whose subscripts are in `spans`.
+    #[inline(always)]
     pub fn reduce_source(self, spans: [Span; N]) -> Option<Direct<'s, C::Element, N>> {
         self.0.elements().filter(|items| Rows::cover(items, &spans)).map(Direct)
     }
@@ -94,6 +96,7 @@ mod arrays {
 
 impl<'s, C: Matrix<N, Element: Sync> + ?Sized, const N: usize> Container<'s, C, N> {
     /// As `reduce_source`, for a [`Matrix`].
+    #[inline(always)]
     pub fn reduce_grid_source(self, spans: [Span; N]) -> Option<Shaped<'s, C::Element, N>> {
         self.0.in_order().filter(|(_, shape)| fit(&spans, shape)).map(|(elements, shape)| Shaped(elements, shape))
     }
@@ -118,6 +121,12 @@ pub struct Direct<'s, R, const N: usize>(&'s [R]);
 copies!([R, const N: usize] Direct<'_, R, N>);
 
 impl<'s, R: Rows<N>, const N: usize> Direct<'s, R, N> {
+    /// What the kernel keeps of the container, if it only takes its elements.
+    #[inline(always)]
+    pub fn keeping<'c, C: ?Sized>(self, _: Shared<'c, C>) -> Absent<'c, C> {
+        Absent(PhantomData)
+    }
+
     #[inline(always)]
     pub fn line(self, first: [isize; N], walk: Walk) -> Line<'s, R::Element, Fixed> {
         let Some(row) = R::row(self.0, &first) else { strayed() };
@@ -131,10 +140,25 @@ pub struct Shaped<'s, T, const N: usize>(&'s [T], [usize; N]);
 copies!([T, const N: usize] Shaped<'_, T, N>);
 
 impl<'s, T, const N: usize> Shaped<'s, T, N> {
+    /// What the kernel keeps of the container, if it only takes its elements.
+    #[inline(always)]
+    pub fn keeping<'c, C: ?Sized>(self, _: Shared<'c, C>) -> Absent<'c, C> {
+        Absent(PhantomData)
+    }
+
     #[inline(always)]
     pub fn line(self, first: [isize; N], walk: Walk) -> Line<'s, T, Fixed> {
         let offset = |offset: isize, (at, len): (isize, usize)| offset.wrapping_mul(len as isize).wrapping_add(at);
         Line::over(self.0, first.into_iter().zip(self.1).fold(0, offset), walk)
+    }
+}
+
+/// Stands for a container in expressions that never run, as its lines give the elements. Its address then goes nowhere.
+pub struct Absent<'c, C: ?Sized>(PhantomData<fn() -> &'c C>);
+
+impl<'c, C: ?Sized> Absent<'c, C> {
+    pub fn get(&self) -> &'c C {
+        unreachable!("a line has the element")
     }
 }
 
@@ -143,6 +167,11 @@ impl<'s, T, const N: usize> Shaped<'s, T, N> {
 pub struct Opaque;
 
 impl Opaque {
+    #[inline(always)]
+    pub fn keeping<'c, C: ?Sized>(self, container: Shared<'c, C>) -> Shared<'c, C> {
+        container
+    }
+
     #[inline(always)]
     pub fn line<const N: usize>(self, _: [isize; N], _: Walk) -> Self {
         self

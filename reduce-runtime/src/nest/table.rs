@@ -81,6 +81,7 @@ pub trait RowsMut<const N: usize> {
 impl<C: DenseMut + ?Sized> RowsMut<1> for C {
     type Element = C::Element;
 
+    #[inline(always)]
     fn list(&mut self, spans: &[Span], rows: &mut Vec<*mut C::Element>) -> Option<()> {
         rows.push(self.elements_mut()?.get_mut(spans[0].indices()?)?.as_mut_ptr());
         Some(())
@@ -92,6 +93,7 @@ macro_rules! ranks {
         impl<C: DenseMut<Element: RowsMut<$lower>> + ?Sized> RowsMut<$rank> for C {
             type Element = <C::Element as RowsMut<$lower>>::Element;
 
+            #[inline(always)]
             fn list(&mut self, spans: &[Span], rows: &mut Vec<*mut Self::Element>) -> Option<()> {
                 let items = self.elements_mut()?.get_mut(spans[0].indices()?)?;
                 rows.reserve(items.len());
@@ -107,6 +109,7 @@ pub struct Target<'t, C: ?Sized, T, const DEPTH: usize>(pub &'t mut C, pub Typed
 
 impl<'t, C: RowsMut<N, Element = T> + ?Sized, T: Copy + Send + Sync, const N: usize> Target<'t, C, T, N> {
     /// The table of the box `spans`, if the container has all of that.
+    #[inline(always)]
     pub fn reduce_table<O>(self, _: O, spans: [Span; N], ownership: Ownership) -> Option<Table<'t, T, O, N>> {
         let mut rows = Vec::new();
         self.0.list(&spans, &mut rows)?;
@@ -117,6 +120,7 @@ impl<'t, C: RowsMut<N, Element = T> + ?Sized, T: Copy + Send + Sync, const N: us
 
 impl<'t, C: DenseMut<Element = T> + ?Sized, T: Copy + Send + Sync> Target<'t, C, T, 1> {
     /// As `reduce_table`, where each coordinate moves the one subscript by its stride. No two may give one element.
+    #[inline(always)]
     pub fn reduce_flat_table<O, const N: usize>(
         self,
         _: O,

@@ -10,12 +10,18 @@ use std::mem::MaybeUninit;
 pub fn tile<const GROUPS: usize, const LANES: usize, T>(mut value: impl FnMut(usize, usize) -> T) -> [[T; LANES]; GROUPS] {
     let mut tile = MaybeUninit::<[[T; LANES]; GROUPS]>::uninit();
     let first = tile.as_mut_ptr().cast::<T>();
-    for group in 0..GROUPS {
-        for lane in 0..LANES {
-            // SAFETY: the element is one of the tile's.
-            unsafe { first.add(group * LANES + lane).write(value(group, lane)) };
-        }
+    // LLVM would leave a loop over a large body rolled, with each line in memory and its bounds checked.
+    macro_rules! unrolled {
+        ($($index:literal)*) => {
+            const { assert!(GROUPS * LANES <= [$($index),*].len()) };
+            $(if const { $index < GROUPS * LANES } {
+                let value = value(const { $index / LANES }, const { $index % LANES });
+                // SAFETY: the element is one of the tile's.
+                unsafe { first.add($index).write(value) };
+            })*
+        };
     }
+    unrolled!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31);
     // SAFETY: every element has been written.
     unsafe { tile.assume_init() }
 }

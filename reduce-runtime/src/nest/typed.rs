@@ -19,6 +19,9 @@ pub struct Copier<T>(Typed<T>);
 /// A `&T` that may go to any thread.
 pub struct Shared<'s, T: ?Sized>(&'s T);
 
+/// A copy of a small value that the nest reads, which may go to any thread.
+pub struct Copied<T>(T);
+
 macro_rules! copies {
     ($([$($generics:tt)*] $t:ty),*) => {$(
         impl<$($generics)*> Copy for $t {}
@@ -70,8 +73,10 @@ macro_rules! integers {
         impl Integer for $t {}
         impl Size for $t {
             #[inline(always)]
+            #[allow(clippy::unnecessary_cast, clippy::useless_conversion, clippy::unnecessary_fallible_conversions)]
             fn size(self) -> isize {
-                isize::try_from(self).unwrap_or(isize::MAX)
+                // A word that wraps to a negative number is no size either.
+                if size_of::<Self>() <= size_of::<isize>() { self as isize } else { self.try_into().unwrap_or(isize::MAX) }
             }
         }
     )*};
@@ -164,9 +169,34 @@ pub trait Unshared<'s, T: ?Sized>: Sized {
     fn reduce_shared(self) -> Option<Shared<'s, T>> {
         None
     }
+
+    fn reduce_copied(self) -> Option<Copied<T>>
+    where
+        T: Sized,
+    {
+        None
+    }
 }
 
 impl<'s, T: ?Sized> Unshared<'s, T> for Capture<'s, T> {}
+
+impl<T: Copy + Sync> Capture<'_, T> {
+    /// For a value that the nest only moves. Its variable can then stay in a register.
+    #[inline(always)]
+    pub fn reduce_copied(self) -> Option<Copied<T>> {
+        (size_of::<T>() <= LARGEST_IN_LANES).then(|| Copied(*self.0))
+    }
+}
+
+// SAFETY: only a `Sync` type becomes a `Copied`.
+unsafe impl<T> Sync for Copied<T> {}
+
+impl<T> Copied<T> {
+    #[inline(always)]
+    pub fn get(&self) -> &T {
+        &self.0
+    }
+}
 
 // SAFETY: only a reference to a `Sync` type becomes a `Shared`.
 unsafe impl<T: ?Sized> Sync for Shared<'_, T> {}

@@ -23,8 +23,8 @@ thread_local! {
     static TIMED: Cell<Option<(*const Site, [usize; 2], Moment)>> = const { Cell::new(None) };
 }
 
-/// Makes every loop in the process that may be shared at all be shared, in batches of odd lengths. For tests.
-pub fn hurry(hurried: bool) {
+/// Makes every loop in the process that may be shared at all be shared, in batches of odd lengths.
+pub fn set_hurried(hurried: bool) {
     HURRIED.store(hurried, Relaxed);
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Each access has its own copy of the counters, within their bounds. The sizes are unknown, but not negative.
 
-use super::{LevelId, Nest};
+use super::{Access, LevelId, Nest};
 use crate::analysis::polyhedron::{Linear, is_feasible};
 use crate::analysis::{Affine, Atom};
 
@@ -77,6 +77,13 @@ impl Nest {
         let meets = |pair, side: &Vec<_>| self.may_meet(pair, outer, [&side[..], &[self.precedes(level)]].concat());
         let sides = self.sides(level);
         pairs.filter(|&pair| sides.iter().any(|side| meets(pair, side))).collect()
+    }
+
+    /// Two accesses by which iterations of the outermost loop may meet, buffers aside. The second one writes.
+    pub fn first_dependence(&self) -> Option<[&Access; 2]> {
+        let shared = (0..self.accesses.len()).filter(|&access| !self.arrays[self.accesses[access].array].is_buffer);
+        let [first, second] = self.carried(&Vec::from_iter(shared), 0, &[]).first()?.map(|access| &self.accesses[access]);
+        Some(if second.write.is_some() { [first, second] } else { [second, first] })
     }
 
     /// For each part of `level` that has several iterations: the constraints that both are in it.

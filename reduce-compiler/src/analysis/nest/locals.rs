@@ -3,8 +3,9 @@
 //! An outer variable counts as local to a loop whose body assigns it before any other use, as in
 //! `let mut sum; for i in 0..n { sum = 0.0; … }`, if no later code sees its value.
 
-use super::{Item, Reader, writer};
-use crate::ir::{Id, Kind, Origin, Tree, VarId};
+use super::{Item, Nest, Reader, writer};
+use crate::ir::{Id, Kind, Origin, Tree, VarId, unanimous};
+use crate::syntax::is_in;
 
 pub struct Local {
     pub var: VarId,
@@ -14,6 +15,27 @@ pub struct Local {
     pub uses: Vec<Id>,
     /// Those of them that are assigned.
     pub writes: Vec<Id>,
+}
+
+/// An outer variable that the nest only updates as in `m = m.max(x)`.
+pub struct Extreme {
+    pub uses: Vec<Id>,
+    pub is_maximum: bool,
+}
+
+impl Extreme {
+    /// The variable that has these `uses`, if it is such a one.
+    fn of(tree: &Tree, uses: &[Id]) -> Option<Self> {
+        let is_maximum = |&place: &Id| {
+            let [_, value] = tree.assignment(tree.assignment_to(place)?)?;
+            let callee = tree.callee(value).filter(|it| (it.is_method() || it.is_of_primitive() || it.is_of("cmp")) && is_in("max min", &it.name))?;
+            let &[a, b] = tree.arguments(value) else { return None };
+            (uses.contains(&a) != uses.contains(&b)).then_some(callee.name == "max")
+        };
+        let places = Vec::from_iter(uses.iter().copied().filter(|&used| tree.is_overwritten(used)));
+        let is_maximum = unanimous(places.iter().map(is_maximum)).filter(|_| uses.len() == 2 * places.len())?;
+        Some(Self { uses: uses.to_vec(), is_maximum })
+    }
 }
 
 /// The outermost statement of a `wanted` block that gives the variable `used` a new value on the way to it.
@@ -37,9 +59,19 @@ pub fn is_scoped(tree: &Tree, nest: Id, var: VarId) -> bool {
 }
 
 impl Reader<'_> {
+    /// Whether `id` names a local or an extreme.
+    pub(super) fn is_assigned_variable(&self, id: Id) -> bool {
+        let Nest { locals, extremes, .. } = &self.nest;
+        locals.iter().any(|local| self.tree.var(id) == Some(local.var)) || extremes.iter().any(|it| it.uses.contains(&id))
+    }
+
     pub(super) fn find_locals(&mut self, is_scoped: &dyn Fn(VarId) -> bool) -> Option<()> {
         let (tree, statements) = (self.tree, Item::statements(&self.nest.body));
         for (var, uses) in tree.uses() {
+            if let Some(extreme) = Extreme::of(tree, &uses).filter(|_| tree.origin(var) == Origin::Outer) {
+                self.nest.extremes.push(extreme);
+                continue;
+            }
             let is_assigned = uses.iter().any(|&used| tree.is_overwritten(used));
             for used in uses {
                 let declaration = match tree.origin(var) {

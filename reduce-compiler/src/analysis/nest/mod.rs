@@ -15,9 +15,9 @@ mod sizes;
 mod vocabulary;
 
 pub use dependence::{Side, Unknown};
-pub use locals::{Local, is_scoped};
+pub use locals::{Extreme, Local, is_scoped};
 pub use sizes::Size;
-pub use vocabulary::is_candidate;
+pub use vocabulary::{is_candidate, is_moved};
 
 use super::{Affine, Atom, Facts, changes, trips};
 use crate::ir::{Id, Kind, Loop, Shape, Tree, Value, VarId};
@@ -95,6 +95,7 @@ pub struct Nest {
     pub accesses: Vec<Access>,
     /// The variables that a statement of some loop's body declares.
     pub locals: Vec<Local>,
+    pub extremes: Vec<Extreme>,
     /// The invariants in bounds and subscripts.
     pub sizes: Vec<Size>,
     /// The values of the `let`s that those name. They are written out wherever they are used.
@@ -212,7 +213,7 @@ impl Reader<'_> {
         let written = || nest.arrays.iter().filter(|array| array.is_written);
         let is_known = |place: Id| {
             let is_array = written().any(|array| tree.path(array.base) == tree.path(place));
-            is_array || nest.locals.iter().any(|local| tree.var(place) == Some(local.var))
+            is_array || self.is_assigned_variable(place)
         };
         let read = nest.arrays.iter().filter(|array| !array.is_written).map(|array| array.base);
         let read = Vec::from_iter(read.chain(nest.captures.iter().flatten().copied()));

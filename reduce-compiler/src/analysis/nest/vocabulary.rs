@@ -18,6 +18,15 @@ pub fn is_candidate(tree: &Tree, id: Id) -> bool {
     tree.is_loop(id) && parts.clone().all(is_plain) && parts.any(|part| tree.projection_of(part).is_some() && writer(tree, part).is_some())
 }
 
+/// Whether the code around the place `id` moves out of it, which shows that its type is `Copy`.
+pub fn is_moved(tree: &Tree, id: Id) -> bool {
+    match (tree.user(id), tree[id].parent) {
+        (Some(Kind::Binary(op)), _) => !op.is_comparison(),
+        (Some(Kind::Let), Some(binder)) => tree.pattern(binder).variable().is_some() && tree.pattern(binder).ty().is_none(),
+        (kind, _) => tree.is_subscript(id) || matches!(kind, Some(Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Assign(_))),
+    }
+}
+
 fn binds_values(pattern: &Pattern) -> bool {
     match &pattern.shape {
         Shape::Parts { parts, .. } => parts.iter().all(|(_, part)| binds_values(part)),
@@ -93,7 +102,7 @@ impl Reader<'_> {
             let is_whole = tree.projection_of(part).is_none_or(|it| tree[it].kind == Kind::Index);
             let is_array = |array: &super::Array| self.is_same_place(array.base, part);
             let array = self.nest.arrays.iter().find(|array| is_array(array) && tree.projection_of(part).is_some());
-            let is_local = self.nest.locals.iter().any(|local| tree.var(tree.base(part)) == Some(local.var));
+            let is_local = self.is_assigned_variable(tree.base(part));
             let is_measured = self.nest.lengths.iter().any(|&(length, _)| tree.contains(length, part));
             let is_read = array.map_or(tree.outer_path(part).is_some() && is_whole, |array| !array.is_written);
             if is_read && !is_local && !is_measured {

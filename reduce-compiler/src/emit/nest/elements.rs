@@ -115,6 +115,9 @@ impl Emitter<'_> {
             return Some(numbered("capture", capture)).map(|name| quote!((*#name.get())));
         } else if let Some(&(_, size)) = nest.lengths.iter().find(|(length, _)| *length == id) {
             return integer(id, numbered("size", size));
+        } else if let Some(number) = nest.extremes.iter().position(|extreme| extreme.uses.contains(&id)) {
+            let (name, index) = (numbered("extreme", number), lanes.index());
+            return Some(quote!(#name #index));
         } else if let Some(level) = nest.level_of(tree.var(id)?) {
             return integer(nest.levels[level].node, numbered("counter", level));
         }

@@ -57,9 +57,9 @@ pub fn expansion(tree: &Tree, nest: &Nest, tiling: &Tiling, options: &Options, w
         #small {
             #allowances
             let #is_run = !#names::is_small(#operations) && {
-                use #names::{Undense as _, Unshared as _, Untabled as _, Untyped as _};
+                use #names::{Undense as _, Unordered as _, Unshared as _, Untabled as _, Untyped as _};
                 use #runtime::GridMut as _;
-                #names::apart(|| { #tiled })
+                #names::attempt(#[inline(always)] || { #tiled })
             };
             if !#is_run { #otherwise }
         }

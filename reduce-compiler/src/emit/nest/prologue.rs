@@ -3,9 +3,10 @@
 use super::Emitter;
 use super::kernel::Lanes;
 use super::types::{type_of, type_of_local};
-use crate::analysis::nest::LevelId;
+use crate::analysis::nest::{Extreme, LevelId, is_moved, subscripts};
 use crate::analysis::{Affine, Atom};
 use crate::emit::names::{item, local, numbered};
+use crate::ir::Id;
 use crate::plan::tiling::{Owner, Ownership};
 use crate::syntax::hygienic;
 use proc_macro2::{Span, TokenStream};
@@ -32,7 +33,7 @@ impl Emitter<'_> {
         let (names, trips, own) = (&self.names, numbered("trips", level), self.tiling.weights[level]);
         let inner = (0..self.nest.levels.len()).filter(|&inner| self.nest.levels[inner].parent == Some(level));
         let inner = inner.map(|inner| self.operations(inner));
-        quote!(#names::operations(#trips, #own #(.saturating_add(#inner))*))
+        quote!(#names::operations(#trips, #own #(.wrapping_add(#inner))*))
     }
 
     /// The sizes and the operations of the nest. A size is evaluated once the loops around it are known to have iterations.
@@ -68,9 +69,11 @@ impl Emitter<'_> {
         let spans = (0..accesses[0].axes.len()).map(|axis| self.span(accesses.iter().map(|access| &access.axes[axis])));
         let (spans, base, depth) = (quote!([#(#spans),*]), tree.tokens(array.base), array.depth);
         if !array.is_written {
-            let capture = numbered("capture", nest.captures.iter().position(|it| it.contains(&array.base)).expect("a source is captured"));
-            let method = item(if array.is_grid { "reduce_grid_source" } else { "reduce_source" });
-            return hygienic!(let #name = #names::Container::<_, #depth>(#capture.get()).#method(#spans)?;);
+            let number = nest.captures.iter().position(|it| it.contains(&array.base)).expect("a source is captured");
+            let (capture, method) = (numbered("capture", number), item(if array.is_grid { "reduce_grid_source" } else { "reduce_source" }));
+            let is_base = |&node: &Id| accesses.iter().any(|access| subscripts(tree, access.node).0 == node);
+            let kept = nest.captures[number].iter().all(is_base).then(|| hygienic!(let #capture = #name.keeping(#capture);));
+            return hygienic!(let #name = #names::Container::<_, #depth>(#capture.get()).#method(#spans)?; #kept);
         }
         let (owner, slope, offset) = match self.tiling.ownership.as_ref().and_then(|all| all[number].as_ref()) {
             Some(Ownership { owner: Owner::Along(axis), slope, offset, .. }) => (quote!(Along::<#axis>), *slope as isize, self.number(offset)),
@@ -109,11 +112,12 @@ impl Emitter<'_> {
         let copiers = self.tiling.laned.keys().map(|&local| (numbered("copier", local), Some(type_of_local(local)).map(|it| quote!(#it.reduce_copier()?)).unwrap_or_default()));
         let captures = nest.captures.iter().enumerate().map(|(number, nodes)| {
             let place = self.tree.tokens(nodes[0]);
-            (numbered("capture", number), quote!(#names::Capture(&#place)))
+            let method = item(if nodes.iter().all(|&node| is_moved(self.tree, node)) { "reduce_copied" } else { "reduce_shared" });
+            let name = numbered("capture", number);
+            hygienic!(let #name = #names::Capture(&#place); let #name = #name.#method()?;)
         });
         let checks = nest.checked.iter().filter_map(|(id, form)| holding(*id, self.span([form])));
         let proofs = counters.chain(lengths).chain(copiers).map(|(name, proof)| hygienic!(let #name = #proof;));
-        let captures = captures.map(|(name, capture)| hygienic!(let #name = #capture; let #name = #name.reduce_shared()?;));
         quote!(#(#checks;)* #(#proofs)* #(#captures)*)
     }
 
@@ -143,6 +147,9 @@ impl Emitter<'_> {
         let arrays = (0..nest.arrays.len()).map(|array| self.array(array));
         let claims = (0..nest.arrays.len()).filter(|&array| nest.arrays[array].is_written).map(|array| self.claim(array));
         let parts = self.parts(0, &quote!(#counters));
+        let (variables, are_maxima): (Vec<_>, Vec<bool>) = nest.extremes.iter().map(|Extreme { uses, is_maximum }| (tree.tokens(uses[0]), *is_maximum)).unzip();
+        let [totals, lanes] = ["total", "extreme"].map(|name| Vec::from_iter((0..variables.len()).map(|number| numbered(name, number))));
+        let (groups, count) = tiling.widest();
         let kernel = self.steps(&tiling.steps, Lanes::default());
         hygienic! {
             let [#(#each),*] = #sizes;
@@ -153,10 +160,14 @@ impl Emitter<'_> {
             let #counters = #all;
             #proofs
             #(#arrays)*
+            #(let #totals = &#names::Start(&#variables).reduce_extreme(#are_maxima)?;)*
             #outline.run({ static SITES: #runtime::Sites = #runtime::Sites::new(); &SITES }, &#parts, #operations, #[inline(always)] move |#band| {
                 #(#claims)*
+                #(let mut #lanes = #totals.lanes::<#groups, #count>();)*
                 #kernel
+                #(#totals.join(#names::pinned(#lanes).as_flattened());)*
             });
+            #(#variables = #totals.join(&[]);)*
             ::core::option::Option::Some(())
         }
     }

@@ -16,7 +16,7 @@ mod routes;
 mod schedule;
 mod stagger;
 
-pub use order::keeps_plain_order;
+pub use order::{has_chains, keeps_plain_order};
 pub use owners::{Owner, Ownership};
 
 use super::cost::own_weight;
@@ -157,9 +157,7 @@ impl Tiler<'_> {
 
     /// Whether those of the outermost loop are, once each thread has its own buffers.
     fn may_share(&self) -> bool {
-        let nest = self.nest;
-        let shared = (0..nest.accesses.len()).filter(|&access| !nest.arrays[nest.accesses[access].array].is_buffer);
-        nest.carried(&Vec::from_iter(shared), 0, &[]).is_empty()
+        self.nest.first_dependence().is_none()
     }
 
     /// Whether the iterations of `level` can run side by side, as they are independent and their inner loops have the same bounds.
@@ -222,6 +220,18 @@ impl Tiling {
             jams |= matches!(step, Step::Tile(_)) || matches!(step, Step::Loop(it) if it.widths.len() > 1 && has_loop(&it.body));
         });
         jams
+    }
+
+    /// The most groups and the most lanes that any statement runs in.
+    pub fn widest(&self) -> (usize, usize) {
+        let (mut groups, mut lanes) = (1, 1);
+        Step::walk(&self.steps, &mut |step| match step {
+            Step::Tile(_) => (groups, lanes) = (GROUPS, lanes.max(VECTOR)),
+            Step::Loop(Loop { widths, .. }) => lanes = lanes.max(widths[0]),
+            Step::Stagger(Stagger { width, .. }) => lanes = lanes.max(*width),
+            Step::Segment(_) => {}
+        });
+        (groups, lanes)
     }
 
     /// The number that the height of a band is a multiple of, and the height below which it runs slower.

@@ -5,7 +5,7 @@
 
 use super::stagger::WIDTHS;
 use super::{GROUPS, Tiler, VECTOR};
-use crate::analysis::nest::{Item, LevelId};
+use crate::analysis::nest::{Item, LevelId, is_moved};
 use crate::ir::{Effect, Id, Kind, Op};
 
 /// The lanes that fill the registers with the few values of a light body.
@@ -71,13 +71,8 @@ impl Tiler<'_> {
     pub(super) fn may_copy(&self, access: usize) -> bool {
         let (tree, access) = (self.tree, &self.nest.accesses[access]);
         let place = tree.whole_place(access.node);
-        let is_moved = match (tree.user(place), tree[place].parent) {
-            (Some(Kind::Binary(op)), _) => !op.is_comparison(),
-            (Some(Kind::Let), Some(binder)) => tree.pattern(binder).variable().is_some() && tree.pattern(binder).ty().is_none(),
-            (kind, _) => matches!(kind, Some(Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Assign(_))),
-        };
         let is_fixed = tree.bases(place).take_while(|&part| part != access.node).all(|part| tree[part].kind != Kind::Index || tree.integer(tree[part].kids[1]).is_some());
-        is_moved && is_fixed && !access.is_guarded && !self.nest.arrays[access.array].is_written
+        is_moved(tree, place) && is_fixed && !access.is_guarded && !self.nest.arrays[access.array].is_written
     }
 
     /// Whether lanes across `level` load most of what the loop `leaf` needs as whole vectors, the `packed` accesses aside.
