@@ -100,10 +100,11 @@ pub mod expansion {
 
     /// The names that the expansion of an affine nest uses.
     pub mod nest {
-        pub use crate::nest::bands::{Band, Outline, attempt, is_small, operations};
+        pub use crate::nest::bands::{Band, Outline, attempt, is_small, operations, unless_slower};
         pub use crate::nest::domain::{Domain, Span, widened};
         pub use crate::nest::extreme::{Start, Unordered};
         pub use crate::nest::line::Walk;
+        pub use crate::nest::race::{Lap, Race};
         pub use crate::nest::source::{Container, Undense};
         pub use crate::nest::table::{Along, Greater, Lesser, Ownership, Target, Untabled, Whole};
         pub use crate::nest::tiles::{PANEL_ROWS, Panel, Stagger, Trapezoid, pinned, tile};

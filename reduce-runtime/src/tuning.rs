@@ -194,6 +194,19 @@ pub const LARGEST_CACHED: usize = LONGEST_CACHED * size_of::<f64>();
 /// A nest with fewer operations than this does not pay for the tests before it.
 pub const SMALLEST_TILED: usize = 16_384;
 
+/// A nest with this many operations is tiled without a race.
+pub const LONGEST_RACED: usize = 1 << 26;
+
+/// The calls that are timed for each side of a race, and the calls from one race to the next.
+pub const TIMED_CALLS: usize = 3;
+pub const CALLS_PER_RACE: usize = 2048;
+
+/// Addresses that differ by a multiple of this compete for one set of the first-level cache.
+pub const CACHE_WAY: usize = 4096;
+
+/// Lanes that are this close to such a multiple share a set with several of their neighbours.
+pub const CROWDED_BYTES: usize = 8;
+
 /// The bytes of the largest value that each lane has a copy of.
 pub const LARGEST_IN_LANES: usize = 128;
 

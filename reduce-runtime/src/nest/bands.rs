@@ -51,7 +51,7 @@ pub fn hurry(hurried: bool) {
     set_hurried(hurried);
 }
 
-/// Whether a nest with this many operations would not pay for the tests before it. One with none has not been measured.
+/// Whether a nest with this many operations would not pay for the tests before it.
 #[inline(always)]
 pub fn is_small(operations: usize) -> bool {
     operations < SMALLEST.load(Relaxed)
@@ -65,11 +65,16 @@ pub fn attempt(tiled: impl FnOnce() -> Option<()>) -> bool {
     tiled().is_some()
 }
 
+/// `None` if the kernel `is_slower`, and no test asks for it.
+pub fn unless_slower(is_slower: bool) -> Option<()> {
+    (!is_slower || is_hurried()).then_some(())
+}
+
 impl Outline {
     /// `None` if the kernel would be no faster. Each loop that has lanes comes with its most trips, and the least that pay.
     pub fn admits(&self, loops: &[(isize, isize)]) -> Option<()> {
         let gains = (self.has_lanes || pool::threads() > 1) && loops.iter().all(|(most, least)| most >= least);
-        (gains || is_hurried()).then_some(())
+        unless_slower(!gains)
     }
 
     /// Calls `kernel`, which must be `#[inline(always)]`, with bands that have each counter of `parts` once. Each part ends

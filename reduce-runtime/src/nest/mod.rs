@@ -11,6 +11,7 @@ pub mod bands;
 pub mod domain;
 pub mod extreme;
 pub mod line;
+pub mod race;
 pub mod source;
 pub mod table;
 pub mod tiles;

@@ -10,7 +10,7 @@ use super::line::{Line, Owned, Seen, Walk, strayed};
 use super::typed::Typed;
 use crate::source::dense::DenseMut;
 use crate::source::planes::{Gridded, Strides, flattened};
-use crate::tuning::LARGEST_IN_LANES;
+use crate::tuning::{CACHE_WAY, CROWDED_BYTES, LARGEST_IN_LANES};
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 
@@ -289,6 +289,13 @@ impl<T, O: Owner, const N: usize> Claim<'_, T, O, N> {
         // SAFETY: the element is in the box, each of whose rows is listed.
         let element = unsafe { self.rows.get_unchecked(row).offset(first[N - 1].wrapping_sub(self.spans[N - 1].low)) };
         (element, Span { low: O::of(&low), high: O::of(&high) })
+    }
+
+    /// Whether lanes in consecutive rows, each `skew` elements behind the last, would crowd one set of the cache.
+    pub fn is_crowded(&self, skew: isize) -> bool {
+        let [first, second, ..] = *self.rows else { return false };
+        let gap = second.addr().wrapping_sub(first.wrapping_offset(skew).addr());
+        gap >= CACHE_WAY / 2 && gap.wrapping_add(CROWDED_BYTES) % CACHE_WAY <= 2 * CROWDED_BYTES
     }
 
     /// A line of elements that this thread has.

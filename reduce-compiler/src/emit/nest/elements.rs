@@ -12,7 +12,7 @@ use quote::quote;
 
 impl Emitter<'_> {
     fn is_skewed(&self, access: usize, lanes: Lanes) -> bool {
-        lanes.skew.is_some_and(|(inner, _)| self.nest.moves(access, inner))
+        lanes.skew.is_some_and(|inner| self.nest.moves(access, inner))
     }
 
     /// Those of the `lanes` that have a line each for `cell`. The others share one.

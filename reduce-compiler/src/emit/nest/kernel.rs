@@ -19,8 +19,8 @@ pub(super) struct Lanes {
     pub lanes: Option<(LevelId, usize)>,
     /// Whether the counter falls from lane to lane.
     pub descends: bool,
-    /// An inner loop, and how far its counter falls from lane to lane.
-    pub skew: Option<(LevelId, isize)>,
+    /// An inner loop whose counter falls from lane to lane, by the expansion's variable `skew`.
+    pub skew: Option<LevelId>,
 }
 
 impl Lanes {
@@ -42,9 +42,9 @@ impl Emitter<'_> {
     pub(super) fn each(&self, lanes: Lanes, code: &TokenStream) -> TokenStream {
         let (names, [group, lane]) = (&self.names, ["group", "lane"].map(local));
         let [groups, count] = [lanes.groups, lanes.lanes].map(|side| side.map_or(1, |(_, count)| count));
-        let own = lanes.lanes.map(|(level, _)| (level, &lane, if lanes.descends { -1 } else { 1isize }));
-        let skewed = lanes.skew.filter(|_| own.is_some()).map(|(level, skew)| (level, &lane, -skew));
-        let counters = lanes.groups.map(|(level, _)| (level, &group, 1)).into_iter().chain(own).chain(skewed).map(|(level, number, step)| {
+        let (own, skew) = (lanes.lanes.map(|(level, _)| (level, &lane, if lanes.descends { quote!(-1) } else { quote!(1) })), local("skew"));
+        let skewed = lanes.skew.filter(|_| own.is_some()).map(|level| (level, &lane, quote!(-#skew)));
+        let counters = lanes.groups.map(|(level, _)| (level, &group, quote!(1))).into_iter().chain(own).chain(skewed).map(|(level, number, step)| {
             let counter = numbered("counter", level);
             hygienic!(let #counter = #counter.wrapping_add((#number as ::core::primitive::isize).wrapping_mul(#step));)
         });

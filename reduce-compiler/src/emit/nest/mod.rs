@@ -3,9 +3,12 @@
 //! ```text
 //! let type0 = Typed::NEW; …
 //! if false { NEST }                          // as the user wrote it, so that rustc infers each type
-//! let (sizes, operations) = …;
-//! if is_small(operations) { NEST }
-//! else if (|| { TESTS?; OUTLINE.run(|band| KERNEL); Some(()) })().is_none() { OTHERWISE }
+//! let has_run = 'measure: {
+//!     let size0 = …; …
+//!     if is_small(OPERATIONS) { break 'measure None }
+//!     Some(attempt(|| { TESTS?; OUTLINE.run(|band| KERNEL); Some(()) }))
+//! };
+//! match has_run { None => NEST, Some(false) => OTHERWISE, Some(true) => {} }
 //! ```
 
 mod elements;
@@ -37,9 +40,10 @@ struct Emitter<'e> {
 pub fn expansion(tree: &Tree, nest: &Nest, tiling: &Tiling, options: &Options, written: Option<&TokenStream>, otherwise: &TokenStream) -> TokenStream {
     let runtime = options.runtime(Span::mixed_site());
     let emitter = Emitter { tree, nest, tiling, names: quote!(#runtime::nest), runtime };
-    let (Emitter { names, runtime, .. }, [sizes, operations, measured, is_run]) = (&emitter, ["sizes", "operations", "measured", "is_run"].map(local));
-    let (types, typed, measure, tiled) = (emitter.types(), emitter.typed_copy(), emitter.measure(), emitter.tiled());
-    let small = written.map(|written| hygienic!(if #names::is_small(#operations) { #written } else));
+    let (Emitter { names, runtime, .. }, has_run) = (&emitter, local("has_run"));
+    let (types, typed, measured) = (emitter.types(), emitter.typed_copy(), emitter.measured(&emitter.tiled()));
+    let small = written.map(|written| hygienic!(if #has_run.is_none() { #written } else)).unwrap_or_default();
+    let lap = tiling.is_raced().then(|| local("lap")).map(|lap| hygienic!(#[allow(unused_assignments, unused_variables)] let mut #lap = #names::Lap::NONE;));
     let allowances = quote! {
         #[allow(dead_code, unreachable_code, unreachable_patterns, unused_assignments, unused_braces, unused_imports)]
         #[allow(path_statements, redundant_semicolons, unused_labels, unused_mut, unused_parens, unused_variables)]
@@ -47,22 +51,15 @@ pub fn expansion(tree: &Tree, nest: &Nest, tiling: &Tiling, options: &Options, w
     };
     hygienic! { {
         #types
+        #lap
         #allowances
-        let #measured = {
-            use #names::Untyped as _;
+        let #has_run = {
+            use #names::{Undense as _, Unordered as _, Unshared as _, Untabled as _, Untyped as _};
+            use #runtime::GridMut as _;
             if false { #typed }
-            #measure
+            #measured
         };
-        let (#sizes, #operations) = #measured;
-        #small {
-            #allowances
-            let #is_run = !#names::is_small(#operations) && {
-                use #names::{Undense as _, Unordered as _, Unshared as _, Untabled as _, Untyped as _};
-                use #runtime::GridMut as _;
-                #names::attempt(#[inline(always)] || { #tiled })
-            };
-            if !#is_run { #otherwise }
-        }
+        #small if !#has_run.unwrap_or(false) { #otherwise }
     } }
 }
 

@@ -36,8 +36,9 @@ impl Emitter<'_> {
         quote!(#names::operations(#trips, #own #(.wrapping_add(#inner))*))
     }
 
-    /// The sizes and the operations of the nest. A size is evaluated once the loops around it are known to have iterations.
-    pub(super) fn measure(&self) -> TokenStream {
+    /// Whether `tiled` has run the nest, or `None` if that is small. A size is evaluated once the loops around it are known to
+    /// have iterations.
+    pub(super) fn measured(&self, tiled: &TokenStream) -> TokenStream {
         let (nest, label) = (self.nest, syn::Lifetime { apostrophe: Span::mixed_site(), ident: local("measure") });
         let sizes_in = |level| {
             let those = nest.sizes.iter().enumerate().filter(move |(_, size)| size.level == level);
@@ -46,14 +47,26 @@ impl Emitter<'_> {
                 hygienic!(let #name = #typed.reduce_size(#value);)
             })
         };
-        let (count, mut statements) = (nest.sizes.len(), TokenStream::from_iter(sizes_in(None)));
+        let (small, mut statements) = (hygienic!(break #label ::core::option::Option::None), TokenStream::from_iter(sizes_in(None)));
         for level in 0..nest.levels.len() {
             let (name, trips) = (numbered("trips", level), self.most_trips(level));
-            statements.extend(hygienic!(let #name = #trips; if #name <= 0 { break #label ([0; #count], 0) }));
+            statements.extend(hygienic!(let #name = #trips; if #name <= 0 { #small }));
             statements.extend(sizes_in(Some(level)));
         }
-        let (sizes, operations) = ((0..count).map(|size| numbered("size", size)), self.operations(0));
-        hygienic!(#label: { #statements ([#(#sizes),*], #operations) })
+        let (names, operations, count) = (&self.names, local("operations"), self.operations(0));
+        let [lap, is_tiled] = ["lap", "is_tiled"].map(local);
+        let race = self.tiling.is_raced().then(|| hygienic! {
+            let #is_tiled;
+            (#is_tiled, #lap) = { static RACE: #names::Race = #names::Race::new(); &RACE }.start(#operations);
+            if !#is_tiled { break #label ::core::option::Option::Some(false) }
+        });
+        hygienic!(#label: {
+            #statements
+            let #operations = #count;
+            if #names::is_small(#operations) { #small }
+            #race
+            ::core::option::Option::Some(#names::attempt(#[inline(always)] || { #tiled }))
+        })
     }
 
     /// The runtime's `Span` around all values of `forms`.
@@ -118,7 +131,9 @@ impl Emitter<'_> {
         });
         let checks = nest.checked.iter().filter_map(|(id, form)| holding(*id, self.span([form])));
         let proofs = counters.chain(lengths).chain(copiers).map(|(name, proof)| hygienic!(let #name = #proof;));
-        quote!(#(#checks;)* #(#proofs)* #(#captures)*)
+        let integers = self.tiling.unless_integers.iter().map(|&local| type_of_local(local));
+        let integers = integers.map(|typed| hygienic!(#names::unless_slower(#typed.reduce_holding(#names::Span { low: 0, high: 0 }).is_some())?;));
+        quote!(#(#integers)* #(#checks;)* #(#proofs)* #(#captures)*)
     }
 
     /// The statements by which a band takes its elements of `array`, or a copy of it.
@@ -137,10 +152,10 @@ impl Emitter<'_> {
     /// The statements that run the nest and give `Some`, if all tests pass.
     pub(super) fn tiled(&self) -> TokenStream {
         let Self { tree, nest, tiling, names, runtime } = self;
-        let [sizes, wide, domain, counters, band, outline, operations] = ["sizes", "wide", "domain", "counters", "band", "outline", "operations"].map(local);
+        let [wide, domain, counters, band, outline, operations] = ["wide", "domain", "counters", "band", "outline", "operations"].map(local);
         let each = (0..nest.sizes.len()).map(|size| numbered("size", size));
         let ends = nest.levels.iter().map(|level| level.ends.each_ref().map(|end| self.factors(end))).map(|[low, high]| quote!([#low, #high]));
-        let shortest = tiling.shortest.iter().map(|&(level, least)| (self.most_trips(level), least as isize)).map(|(most, least)| quote!((#most, #least)));
+        let shortest = tiling.shortest.iter().map(|&(level, least)| (numbered("trips", level), least as isize)).map(|(most, least)| quote!((#most, #least)));
         let keyword = tree.keyword(nest.levels[0].node);
         let (place, (granule, height)) = (format!("{}:{}", keyword.file(), keyword.start().line), tiling.band());
         let (is_shared, has_lanes, proofs, all) = (tiling.ownership.is_some(), tiling.has_lanes(), self.proofs(), self.span(&nest.levels[0].ends));
@@ -152,10 +167,9 @@ impl Emitter<'_> {
         let (groups, count) = tiling.widest();
         let kernel = self.steps(&tiling.steps, Lanes::default());
         hygienic! {
-            let [#(#each),*] = #sizes;
             let #outline = #names::Outline { place: #place, is_shared: #is_shared, has_lanes: #has_lanes, granule: #granule, height: #height };
             #outline.admits(&[#(#shortest),*])?;
-            let #wide = #names::widened(#sizes)?;
+            let #wide = #names::widened([#(#each),*])?;
             let #domain = #names::Domain(&[#(#ends),*]);
             let #counters = #all;
             #proofs

@@ -79,6 +79,8 @@ pub struct Stagger {
     pub width: usize,
     /// How many steps each lane is behind the one before.
     pub skew: usize,
+    /// A larger skew for rows that would crowd the cache, and an array by which to tell.
+    pub spread: Option<(usize, usize)>,
     /// Some segments, and the inner loop.
     pub body: Vec<Step>,
 }
@@ -103,6 +105,8 @@ pub struct Tiling {
     pub laned: BTreeMap<usize, Vec<LevelId>>,
     /// Some loops, each with the fewest iterations that pay for the lanes that it has or serves.
     pub shortest: Vec<(LevelId, usize)>,
+    /// The locals that are the only chain of a staggered loop. One of integers is too short to gain from that.
+    pub unless_integers: Vec<usize>,
     /// By level: the operations in one iteration, less those of inner loops.
     pub weights: Vec<usize>,
     /// Whether most of the time goes to calls that lanes do not speed up.
@@ -173,6 +177,12 @@ impl Tiler<'_> {
     }
 }
 
+impl Loop {
+    fn has_loop(&self) -> bool {
+        self.body.iter().any(|step| matches!(step, Step::Loop(_)))
+    }
+}
+
 impl Step {
     /// Calls `visit` with each of `steps` and with all that they have, the outer first.
     pub fn walk<'s>(steps: &'s [Self], visit: &mut dyn FnMut(&'s Self)) {
@@ -202,6 +212,7 @@ impl Tiling {
             ownership,
             laned: BTreeMap::new(),
             shortest: Vec::new(),
+            unless_integers: Vec::new(),
             weights: Item::loops(&whole).into_iter().map(|it| tiler.weight(&own(it))).collect(),
             is_scalar: tiler.leaves(&whole).into_iter().all(is_scalar),
         };
@@ -215,11 +226,20 @@ impl Tiling {
 
     /// Whether a loop has the lanes for another inside it.
     pub fn jams(&self) -> bool {
-        let (mut jams, has_loop) = (false, |body: &[Step]| body.iter().any(|step| matches!(step, Step::Loop(_))));
+        let mut jams = false;
         Step::walk(&self.steps, &mut |step| {
-            jams |= matches!(step, Step::Tile(_)) || matches!(step, Step::Loop(it) if it.widths.len() > 1 && has_loop(&it.body));
+            jams |= matches!(step, Step::Tile(_)) || matches!(step, Step::Loop(it) if it.widths.len() > 1 && it.has_loop());
         });
         jams
+    }
+
+    /// Whether the kernel is timed against the other way to run the nest. Whole vectors across an outer loop always win.
+    pub fn is_raced(&self) -> bool {
+        let mut wins = false;
+        Step::walk(&self.steps, &mut |step| {
+            wins |= matches!(step, Step::Tile(_)) || matches!(step, Step::Loop(it) if it.widths[0] >= VECTOR && it.has_loop());
+        });
+        !wins
     }
 
     /// The most groups and the most lanes that any statement runs in.

@@ -11,7 +11,7 @@ impl Tiler<'_> {
     }
 
     /// Whether the inner loop `leaf` walks its memory contiguously, and reads some that no loop around it reads again.
-    pub(super) fn streams(&self, leaf: LevelId, body: &[Item]) -> bool {
+    fn streams(&self, leaf: LevelId, body: &[Item]) -> bool {
         let moving = Vec::from_iter(self.accesses(body).into_iter().filter(|&access| self.nest.moves(access, leaf)));
         let is_new = |&access: &usize| self.nest.chain(leaf).skip(1).all(|outer| self.is_new_in(access, outer));
         moving.iter().all(|&access| self.nest.is_contiguous(access, leaf)) && moving.iter().any(is_new)

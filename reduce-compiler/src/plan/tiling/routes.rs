@@ -4,13 +4,16 @@
 //! if the row stays the same.
 
 use super::schedule::Shape;
-use super::{GROUPS, Loop, Route, Segment, Stagger, Step, Tile, Tiler, Tiling, VECTOR};
-use crate::analysis::nest::{Item, LevelId};
+use super::{Loop, Route, Segment, Stagger, Step, Tile, Tiler, Tiling, VECTOR};
+use crate::analysis::nest::{Item, LevelId, Local};
 use crate::ir::Id;
 use std::collections::BTreeSet;
 
 /// A shorter loop does not pay for its lines, unless a loop around it has whole vectors.
 const SHORTEST_INNER: usize = 16;
+
+/// This much more skew moves each lane to another line of the cache.
+const SPREAD: usize = 16;
 
 impl Tiler<'_> {
     fn cells(&self, accesses: impl Iterator<Item = usize>) -> Vec<usize> {
@@ -123,13 +126,20 @@ impl Tiler<'_> {
                     steps.push(Step::Loop(Loop { body: self.steps(body, &[outer, &[*level]].concat(), panels, tiling)?, ..routed }));
                 }
                 &Shape::Stagger { level, width, skew, ref body } => {
-                    let inner = self.leaves(&Vec::from_iter(body.iter().map(Shape::item)))[0].0;
+                    let (items, around) = (Vec::from_iter(body.iter().map(Shape::item)), [outer, &[level]].concat());
+                    let (inner, inner_body) = self.leaves(&items)[0];
                     tiling.shortest.extend([(level, width), (inner, 2 * SHORTEST_INNER + 2 * skew * width)]);
-                    let body = self.steps(body, &[outer, &[level]].concat(), panels, tiling)?;
-                    steps.push(Step::Stagger(Stagger { level, width, skew, body }));
+                    let (accesses, statements) = (self.accesses(inner_body), Item::statements(inner_body));
+                    let is_chain = |local: &Local| !statements.contains(&local.declaration) && local.writes.iter().any(|&it| self.is_in(&statements, it));
+                    let is_only = self.nest.carried(&accesses, inner, &around).is_empty() && width < 2 * VECTOR;
+                    tiling.unless_integers.extend(self.nest.locals.iter().position(is_chain).filter(|_| is_only));
+                    let written = accesses.iter().map(|&it| &self.nest.accesses[it]).find(|it| it.write.is_some() && skew > 0);
+                    let spread = written.and_then(|it| Some((self.skew_among(skew + SPREAD..=skew + SPREAD, level, &items, outer)?, it.array)));
+                    let body = self.steps(body, &around, panels, tiling)?;
+                    steps.push(Step::Stagger(Stagger { level, width, skew, spread, body }));
                 }
                 &Shape::Tile { rows, columns, ref panels, ref body } => {
-                    tiling.shortest.push((rows, GROUPS));
+                    tiling.shortest.push((rows, 1));
                     let body = self.steps(body, &[outer, &[rows, columns]].concat(), panels, tiling)?;
                     steps.push(Step::Tile(Tile { rows, columns, panels: panels.clone(), body }));
                 }

@@ -190,7 +190,7 @@ impl Tiler<'_> {
         if leaves.is_empty() {
             let is_free = if Item::loops(body).is_empty() { self.may_vectorize(level, body, outer) } else { self.may_jam(level, body, outer) };
             let has_lanes = !is_short && is_free && self.suits_vectors(level, (level, body), &[]);
-            let widths = [2 * VECTOR, VECTOR, 1].into_iter().skip(if !has_lanes { 2 } else { usize::from(!is_light(body)) });
+            let widths = [WIDEST, VECTOR, 1].into_iter().skip(if has_lanes { usize::from(!is_light(body)) } else { 2 });
             return shape(widths.collect(), Shape::serial(body));
         }
         let deeper = shape(vec![1], self.schedule(body, &[outer, &[level]].concat()));
@@ -203,7 +203,10 @@ impl Tiler<'_> {
             return shape(widths, Shape::serial(body));
         }
         let Some(skew) = self.skew(level, body, outer) else { return deeper };
-        let width = WIDTHS[if pace == Pace::Vector && skew == 0 { widths.len() - 1 } else { usize::from(skew > 0) }];
+        // Each line that a lane has to itself takes a register.
+        let is_own = |&access: &usize| self.nest.moves(access, level) && self.nest.moves(access, leaves[0].0);
+        let is_lean = skew > 0 || self.accesses(leaves[0].1).into_iter().filter(is_own).count() <= 1;
+        let width = WIDTHS[if pace == Pace::Vector && skew == 0 { widths.len() - 1 } else { usize::from(is_lean) }];
         Shape::Stagger { level, width, skew, body: Shape::serial(body) }
     }
 

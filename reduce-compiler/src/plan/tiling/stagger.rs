@@ -9,6 +9,7 @@
 use super::{GROUPS, Tiler, VECTOR};
 use crate::analysis::nest::{Item, LevelId, Side, Unknown};
 use crate::analysis::polyhedron::Linear;
+use std::ops::RangeInclusive;
 
 /// The numbers of lanes that a schedule chooses from.
 pub(super) const WIDTHS: [usize; 3] = [GROUPS, VECTOR, 2 * VECTOR];
@@ -84,13 +85,15 @@ impl Trial<'_> {
 
 impl Tiler<'_> {
     /// The least skew with which `level` can be staggered, if its `body` has one long loop whose steps depend on each other.
-    ///
-    /// A sum in a variable over memory that streams is left to be regrouped.
     pub(super) fn skew(&self, level: LevelId, body: &[Item], outer: &[LevelId]) -> Option<usize> {
+        self.skew_among(0..=LARGEST_SKEW, level, body, outer)
+    }
+
+    /// The same, for these `skews`.
+    pub(super) fn skew_among(&self, mut skews: RangeInclusive<usize>, level: LevelId, body: &[Item], outer: &[LevelId]) -> Option<usize> {
         let (nest, mut loops) = (self.nest, body.iter().filter_map(|item| if let Item::Loop(inner, body) = item { Some((*inner, body)) } else { None }));
         let (inner, inner_body) = loops.next().filter(|_| loops.next().is_none() && Item::loops(body).len() == 1)?;
-        let writes = self.accesses(inner_body).into_iter().any(|access| nest.accesses[access].write.is_some());
-        let is_chain = !self.is_parallel(inner, inner_body, &[outer, &[level]].concat()) && (writes || !self.streams(inner, inner_body));
+        let is_chain = !self.is_parallel(inner, inner_body, &[outer, &[level]].concat());
         let is_long = |level: LevelId| !nest.levels[level].is_short && nest.levels[level].pivot.is_none();
         (is_chain && is_long(level) && is_long(inner) && !self.carries_local(body)).then_some(())?;
         let carried = nest.carried(&self.accesses(body), level, outer);
@@ -98,6 +101,6 @@ impl Tiler<'_> {
             let trial = Trial { tiler: self, level, inner, outer, width: width as i128, skew: skew as i128 };
             !carried.iter().any(|&pair| trial.reorders(pair))
         };
-        (0..=LARGEST_SKEW).find(|&skew| WIDTHS.into_iter().all(|width| is_sound(skew, width)))
+        skews.find(|&skew| WIDTHS.into_iter().all(|width| is_sound(skew, width)))
     }
 }
