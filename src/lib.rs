@@ -36,6 +36,8 @@ pub use reduce_runtime::expansion as __private;
 mod manual {
     #[doc = include_str!("../docs/loops.md")]
     struct Loops;
+    #[doc = include_str!("../docs/nests.md")]
+    struct Nests;
     #[doc = include_str!("../docs/calls.md")]
     struct Calls;
     #[doc = include_str!("../docs/recurrences.md")]

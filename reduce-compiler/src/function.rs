@@ -9,7 +9,7 @@ use crate::plan::Surroundings;
 use crate::syntax::{
     Check, Definitions, Environment, Hygiene, Options, conditions, errors, groups, identifiers, marks, path_of, size,
 };
-use crate::{diagnostics, form, pipeline};
+use crate::{diagnostics, form, nests};
 use proc_macro2::{LineColumn, Span, TokenStream};
 use quote::{ToTokens, quote};
 use std::collections::{BTreeMap, BTreeSet};
@@ -231,7 +231,13 @@ impl Finder<'_> {
         (is_only && tree[id].kind == Kind::For && !tree.subtree(tree[id].kids[0]).any(is_unchecked)).then_some(block)
     }
 
-    fn take(&mut self, id: Id, is_marked: bool, trusts_adapters: bool, options: &Options) -> Result<(Id, Taken), Refusal> {
+    fn take(
+        &mut self,
+        id: Id,
+        is_marked: bool,
+        trusts_adapters: bool,
+        options: &Options,
+    ) -> Result<(Id, Taken), Refusal> {
         let (tree, block) = (self.tree, self.unsafe_around(id));
         // A mark inside a loop asks for that inner loop, so the outer one stays as written.
         let inner_marks = (tree[id].first..id).map(|inner| &tree[inner].syntax.marks);
@@ -245,7 +251,7 @@ impl Finder<'_> {
         let setting = Setting { is_marked, trusts_adapters, unsafety, ..Setting::of(tree, id, self.output) };
         let mut trace =
             self.traces.is_some().then(|| Trace { line: tree.keyword(id).start().line, ..Trace::default() });
-        let outcome = pipeline::take(tree, id, &setting, self.surroundings, options, trace.as_mut());
+        let outcome = nests::take(tree, id, &setting, self.surroundings, options, trace.as_mut());
         let text = || outcome.as_ref().map_or_else(Refusal::text, |taken| taken.explanation.clone());
         self.traces
             .iter_mut()

@@ -21,6 +21,7 @@ mod emit;
 mod form;
 mod function;
 mod ir;
+mod nests;
 mod pipeline;
 mod plan;
 mod simplify;

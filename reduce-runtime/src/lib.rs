@@ -50,9 +50,9 @@ pub mod expansion {
     pub use crate::entry::try_operator::{Trying, output};
     pub use crate::kernel::tape::forwarded;
     pub use crate::kernel::tape::{Once, Repeated};
+    pub use crate::nest::bands::hurry;
     #[cfg(feature = "mpi")]
     pub use crate::ranks::link::Linked;
-    pub use crate::nest::bands::hurry;
     pub use crate::schedule::sites::Sites;
     pub use crate::shape::{Matrices, Shape, Shaped, Strategy, Stretches};
     pub use crate::source::chunks::{chunks, proof, windows};

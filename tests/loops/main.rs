@@ -45,6 +45,9 @@ mod memory;
 mod strategies;
 mod systems;
 mod types;
+// An unoptimized build has no tiles.
+#[cfg(not(debug_assertions))]
+mod tiles;
 
 // These test what the macro makes of the source and how batches are run, which is the same in every profile. They would take
 // minutes to optimize.

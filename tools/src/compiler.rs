@@ -88,7 +88,8 @@ impl Compiler {
 
     /// A compiler for the same build, which can run at the same time as this one. It may let integers wrap.
     pub fn another(&self, opt_level: u64, wraps: bool) -> std::io::Result<Self> {
-        let own = [format!("-Copt-level={opt_level}")].into_iter().chain(wraps.then(|| "-Coverflow-checks=off".to_owned()));
+        let own =
+            [format!("-Copt-level={opt_level}")].into_iter().chain(wraps.then(|| "-Coverflow-checks=off".to_owned()));
         Self::beside(&self.directory, self.flags.iter().cloned().chain(own).collect())
     }
 

@@ -146,7 +146,9 @@ pub fn extents(n: usize) -> (usize, usize, usize, usize) {
 }
 
 pub fn flat(len: usize, seed: u32) -> Vec<u32> {
-    (0..len as u32).map(|at| (at ^ seed << 20).wrapping_mul(0x9E37_79B9).rotate_left(13).wrapping_mul(0x85EB_CA6B)).collect()
+    (0..len as u32)
+        .map(|at| (at ^ seed << 20).wrapping_mul(0x9E37_79B9).rotate_left(13).wrapping_mul(0x85EB_CA6B))
+        .collect()
 }
 
 /// A square, of which one row may be short.

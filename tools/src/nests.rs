@@ -57,7 +57,21 @@ impl Generator {
     fn subscript(&mut self, usual: Option<usize>, slip: f64) -> String {
         let usual = usual.map(|level| self.counters.get(level).cloned().unwrap_or("1".to_owned()));
         let (own, other) = (usual.unwrap_or_else(|| self.counter()), self.counter());
-        let slips = ["@ + 1", "@ - 1", "@ - 1", "@ + 2", "$", "$", "$", "pivot", "0", "@ + $", "2 * @", "side - 1 - @", "@ + pivot"];
+        let slips = [
+            "@ + 1",
+            "@ - 1",
+            "@ - 1",
+            "@ + 2",
+            "$",
+            "$",
+            "$",
+            "pivot",
+            "0",
+            "@ + $",
+            "2 * @",
+            "side - 1 - @",
+            "@ + pivot",
+        ];
         let form = if self.random.random_bool(slip) { self.pick(&slips) } else { "@" };
         form.replace('@', &own).replace('$', &other)
     }
@@ -84,7 +98,14 @@ impl Generator {
     }
 
     fn value(&mut self) -> String {
-        let form = self.pick(&["@", "@.wrapping_mul($)", "@.wrapping_mul($)", "(@ * 1 ^ ($ >> 3))", "(@ % 1000 * ($ % 1000))", "@.max($)"]);
+        let form = self.pick(&[
+            "@",
+            "@.wrapping_mul($)",
+            "@.wrapping_mul($)",
+            "(@ * 1 ^ ($ >> 3))",
+            "(@ % 1000 * ($ % 1000))",
+            "@.max($)",
+        ]);
         form.replace('@', &self.term()).replace('$', &self.term())
     }
 
@@ -93,13 +114,23 @@ impl Generator {
             0..4 if !self.locals.is_empty() => self.pick(&self.locals.clone()),
             number => self.element(usize::from(number == 9), self.slip / 2.0),
         };
-        let forms = ["@ = $;", "@ = @.rotate_left(5).wrapping_add($);", "@ = (@ >> 1) + ($ >> 1);", "@ ^= $;", "if $ % 3 == 0 { @ = @.wrapping_mul(7); }"];
+        let forms = [
+            "@ = $;",
+            "@ = @.rotate_left(5).wrapping_add($);",
+            "@ = (@ >> 1) + ($ >> 1);",
+            "@ ^= $;",
+            "if $ % 3 == 0 { @ = @.wrapping_mul(7); }",
+        ];
         self.pick(&forms).replace('@', &place).replace('$', &self.value())
     }
 
     fn range(&mut self) -> String {
-        let size = self.pick(if self.counters.len() < 2 { &["tall", "wide", "wide"] } else { &["deep", "deep", "tall"] });
-        let forms = ["0..@", "0..@", "1..@", "1..@", "2..=@", "pivot..@", "0..$", "$..@", "$ + 1..@", "1..=$", "0..3", "1..@ - 1"];
+        let size =
+            self.pick(if self.counters.len() < 2 { &["tall", "wide", "wide"] } else { &["deep", "deep", "tall"] });
+        let forms = [
+            "0..@", "0..@", "1..@", "1..@", "2..=@", "pivot..@", "0..$", "$..@", "$ + 1..@", "1..=$", "0..3",
+            "1..@ - 1",
+        ];
         let form = self.pick(&forms[..if self.counters.is_empty() { 6 } else { forms.len() }]).replace('@', size);
         let range = if self.counters.is_empty() { form } else { form.replace('$', &self.counter()) };
         if self.random.random_bool(0.15) { format!("({range}).rev()") } else { range }
@@ -155,17 +186,26 @@ pub fn program(seed: u64) -> Program {
     let mut random = StdRng::seed_from_u64(seed);
     let storage = |(number, name): (usize, &str)| {
         let is_foreign = number == 3 && random.random_bool(0.3);
-        let (value, element) = if is_foreign { FOREIGN } else { *STORAGES.choose(&mut random).expect("there are storages") };
+        let (value, element) =
+            if is_foreign { FOREIGN } else { *STORAGES.choose(&mut random).expect("there are storages") };
         let declaration = format!("let mut {name} = {};", value.replace("SEED", &format!("{}", 1 + number)));
         (Variable { declaration, place: format!("digest(&{name})") }, format!("{name}{element}"))
     };
-    let (arrays, elements): (Vec<_>, Vec<_>) = ["out", "aux", "left", "right"].into_iter().enumerate().map(storage).unzip();
+    let (arrays, elements): (Vec<_>, Vec<_>) =
+        ["out", "aux", "left", "right"].into_iter().enumerate().map(storage).unzip();
     let own = *[[0, 1], [0, 1], [0, 1], [1, 0], [0, 2], [9, 0], [0, 9]].choose(&mut random).expect("there are some");
-    let (slip, depth) = ([0.0, 0.1, 0.3][random.random_range(0..3)], [1, 2, 2, 2, 3, 3, 3, 3][random.random_range(0..8)]);
+    let (slip, depth) =
+        ([0.0, 0.1, 0.3][random.random_range(0..3)], [1, 2, 2, 2, 3, 3, 3, 3][random.random_range(0..8)]);
     let mut generator = Generator { random, elements, counters: Vec::new(), locals: Vec::new(), names: 0, own, slip };
     let root = generator.nest(depth);
     let others = format!("{SIZES} let mut outside = 0u32; let mut work = flat(side, 5);");
-    let variables = [Variable { declaration: others, place: "digest(&work)".to_owned() }].into_iter().chain(arrays).collect();
+    let variables =
+        [Variable { declaration: others, place: "digest(&work)".to_owned() }].into_iter().chain(arrays).collect();
     // With a block of its own, a program is not run on long inputs.
-    Program { seed, options: vec!["block = 64".to_owned()], variables, root: Statement { text: format!("LOOP {}", root.text), ..root } }
+    Program {
+        seed,
+        options: vec!["block = 64".to_owned()],
+        variables,
+        root: Statement { text: format!("LOOP {}", root.text), ..root },
+    }
 }

@@ -91,7 +91,8 @@ impl Program {
 
     /// Whether its loop is planned as an affine nest.
     pub fn is_tiled(&self) -> bool {
-        respell::plans(&self.annotated("f")).is_ok_and(|plans| plans.iter().flatten().any(|plan| plan.starts_with("plain")))
+        respell::plans(&self.annotated("f"))
+            .is_ok_and(|plans| plans.iter().flatten().any(|plan| plan.starts_with("plain")))
     }
 
     pub fn has_option(&self, start: &str) -> bool {

@@ -92,7 +92,8 @@ impl Affine {
             for atom in leading {
                 rest.remove(rest.iter().position(|other| other == atom)?);
             }
-            let times = if atoms.is_empty() { (coefficient + factor / 2).div_euclid(factor) } else { coefficient / factor };
+            let times =
+                if atoms.is_empty() { (coefficient + factor / 2).div_euclid(factor) } else { coefficient / factor };
             (times != 0 && (atoms.is_empty() || coefficient % factor == 0)).then(|| Self::term(rest, times))
         };
         let (mut quotient, mut remainder) = (Self::default(), self.clone());
@@ -180,7 +181,10 @@ impl Facts<'_> {
     pub fn distance(&self, a: Id, b: Id) -> Option<i128> {
         let along = |(a, b): (Id, Id)| {
             let (a, b) = (self.affine(a)?, self.affine(b)?);
-            let counter = self.counters.iter().find(|it| it.step.is_none() && a.varying().any(|atom| atom == Atom::Counter(it.var)))?;
+            let counter = self
+                .counters
+                .iter()
+                .find(|it| it.step.is_none() && a.varying().any(|atom| atom == Atom::Counter(it.var)))?;
             let slope = a.coefficient(Some(Atom::Counter(counter.var)));
             let (steps, rest) = a.plus(-1, &b)?.divided(&slope)?;
             let is_exact = rest.varying().next().is_none() && (slope.constant().is_none() || rest.terms.is_empty());

@@ -79,15 +79,19 @@ pub fn is_feasible<U: Ord + Clone>(mut zeros: Vec<Linear<U>>, mut bounds: Vec<Li
             return false;
         }
         open.retain(|bound| !bound.factors.is_empty());
-        let side = |unknown: &U, sign: i128| Vec::from_iter(open.iter().filter(|it| it.factor(unknown).signum() == sign));
+        let side =
+            |unknown: &U, sign: i128| Vec::from_iter(open.iter().filter(|it| it.factor(unknown).signum() == sign));
         let unknowns = BTreeSet::from_iter(open.iter().flat_map(|bound| bound.factors.keys()));
         let cheapest = unknowns.into_iter().min_by_key(|unknown| side(unknown, 1).len() * side(unknown, -1).len());
-        let Some(unknown) = cheapest.filter(|_| open.len() <= MOST_CONSTRAINTS && open.iter().all(Linear::is_modest)) else {
+        let Some(unknown) = cheapest.filter(|_| open.len() <= MOST_CONSTRAINTS && open.iter().all(Linear::is_modest))
+        else {
             return true;
         };
         bounds = Vec::from_iter(side(unknown, 0).into_iter().cloned());
         for lower in side(unknown, 1) {
-            let joined = |upper| Linear::number(0).plus(-Linear::factor(upper, unknown), lower).plus(lower.factor(unknown), upper);
+            let joined = |upper| {
+                Linear::number(0).plus(-Linear::factor(upper, unknown), lower).plus(lower.factor(unknown), upper)
+            };
             bounds.extend(side(unknown, -1).into_iter().map(joined));
         }
     }
@@ -98,7 +102,10 @@ mod tests {
     use super::{Linear, is_feasible};
 
     fn linear([x, y, z, constant]: [i128; 4]) -> Linear<usize> {
-        [x, y, z].into_iter().enumerate().fold(Linear::number(constant), |sum, (k, it)| sum.plus(it, &Linear::unknown(k)))
+        [x, y, z]
+            .into_iter()
+            .enumerate()
+            .fold(Linear::number(constant), |sum, (k, it)| sum.plus(it, &Linear::unknown(k)))
     }
 
     #[test]
@@ -113,7 +120,8 @@ mod tests {
         let cube = [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [-1, 0, 0, 4], [0, -1, 0, 4], [0, 0, -1, 4]];
         for _ in 0..2000 {
             let (zero, bounds) = (row(), [row(), row()]);
-            let value = |[x, y, z, constant]: [i128; 4], at: i128| x * (at % 5) + y * (at / 5 % 5) + z * (at / 25) + constant;
+            let value =
+                |[x, y, z, constant]: [i128; 4], at: i128| x * (at % 5) + y * (at / 5 % 5) + z * (at / 25) + constant;
             let exists = (0..125).any(|at| value(zero, at) == 0 && bounds.iter().all(|&it| value(it, at) >= 0));
             let found = is_feasible(vec![linear(zero)], cube.into_iter().chain(bounds).map(linear).collect());
             assert!(found || !exists, "{zero:?} {bounds:?}");

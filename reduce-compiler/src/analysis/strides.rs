@@ -52,8 +52,7 @@ pub(super) fn loads(facts: &Facts<'_>) -> Vec<Load> {
             Kind::Var(var) => tree.origin(var) == Origin::Outer,
             ref kind => matches!(kind, Kind::Constant(_)),
         };
-        let is_once =
-            tree.repeaters(access).all(|inner| !tree.is_closure(inner) && !is_long(tree, inner));
+        let is_once = tree.repeaters(access).all(|inner| !tree.is_closure(inner) && !is_long(tree, inner));
         if is_safe_early
             && is_place
             && is_once
@@ -75,7 +74,9 @@ impl Facts<'_> {
     /// Whether the loop only adds up a column: the row of a load changes with its counter, and the column with one of `outer`.
     pub fn sums_a_column(&self, outer: &[VarId]) -> bool {
         let tree = self.tree;
-        let slopes = |index: Id| self.affine(index).map(|form| Vec::from_iter(form.varying().map(|it| form.coefficient(Some(it)))));
+        let slopes = |index: Id| {
+            self.affine(index).map(|form| Vec::from_iter(form.varying().map(|it| form.coefficient(Some(it)))))
+        };
         let is_column = |access: Id| {
             let indices = tree.indices(access);
             let Some((&last, rows)) = indices.split_last() else { return false };
@@ -83,8 +84,11 @@ impl Facts<'_> {
             tree.subtree(tree.resolve(last)).any(|part| tree.var(part).is_some_and(|var| outer.contains(&var)))
                 && (is_strided || rows.iter().any(|&row| slopes(row).is_some_and(|slopes| !slopes.is_empty())))
         };
-        let is_sum = |id: Id| matches!(tree[id].kind, Kind::Assign(Some(Op::Add | Op::Sub)) | Kind::Binary(Op::Add | Op::Sub));
-        let adds = |update: Id| is_sum(update) || tree.assignment(update).is_some_and(|[_, value]| is_sum(tree.resolve(value)));
+        let is_sum =
+            |id: Id| matches!(tree[id].kind, Kind::Assign(Some(Op::Add | Op::Sub)) | Kind::Binary(Op::Add | Op::Sub));
+        let adds = |update: Id| {
+            is_sum(update) || tree.assignment(update).is_some_and(|[_, value]| is_sum(tree.resolve(value)))
+        };
         let changes = changes(tree, tree.root());
         changes.iter().all(|change| change.access.is_none() && change.writer.is_some_and(adds))
             && !changes.is_empty()

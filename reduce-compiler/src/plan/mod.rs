@@ -84,7 +84,8 @@ impl Plan {
     /// Whether the loop only stores and takes extremes, and so gives the plain loop's bits on whatever types it has.
     pub fn only_stores(&self) -> bool {
         use Monoid::{Greatest, Least, Max, Min};
-        let is_exact = |group: &Group| matches!(group.class, Class::LastWrite | Class::Reduction(Greatest | Least | Max | Min));
+        let is_exact =
+            |group: &Group| matches!(group.class, Class::LastWrite | Class::Reduction(Greatest | Least | Max | Min));
         self.classes.groups.iter().all(is_exact)
             && self.places.targets.is_empty()
             && self.inner.values().all(|inner| inner.plan.only_stores())

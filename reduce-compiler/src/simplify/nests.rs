@@ -18,7 +18,8 @@ const MOST_STEPS: usize = 32;
 
 /// Puts the rest of a loop's body in the `else` of its `if test { continue }`.
 fn continuing(edit: &mut Edit<'_>, id: Id) -> Option<()> {
-    let (tree, target) = (edit.tree, edit.tree[id].target.filter(|_| edit.tree[id].kind == Kind::Jump { leaves: false })?);
+    let (tree, target) =
+        (edit.tree, edit.tree[id].target.filter(|_| edit.tree[id].kind == Kind::Jump { leaves: false })?);
     let body = *tree[target].kids.get(1).filter(|_| tree[target].kind == Kind::For)?;
     let position = tree[body].kids.iter().position(|&statement| tree.contains(statement, id))?;
     let (before, (&own, after)) = (&tree[body].kids[..position], tree[body].kids[position..].split_first()?);
@@ -32,7 +33,8 @@ fn continuing(edit: &mut Edit<'_>, id: Id) -> Option<()> {
 /// Writes out an innermost loop of a few iterations.
 fn unrolling(edit: &mut Edit<'_>, id: Id) -> Option<()> {
     let tree = edit.tree;
-    let count = trips(tree, id).filter(|&count| count <= MOST_UNROLLED && count * (id - tree[id].first) <= LARGEST_UNROLLED)?;
+    let count =
+        trips(tree, id).filter(|&count| count <= MOST_UNROLLED && count * (id - tree[id].first) <= LARGEST_UNROLLED)?;
     let (start, end, _) = tree.range(tree[id].kids[0])?;
     let is_plain = (tree[id].first..id).all(|part| !tree.is_loop(part) && !tree.is_jump(part));
     // Only the start of the range is left to give the counter its type.
@@ -47,7 +49,11 @@ fn unrolling(edit: &mut Edit<'_>, id: Id) -> Option<()> {
 /// Whether `id` has the same value wherever the variables in it are in scope.
 fn is_steady(tree: &Tree, id: Id) -> bool {
     tree.subtree(id).all(|part| match tree[part].kind {
-        Kind::Var(var) => !tree.vars[var].may_change() || tree.origin(var) == Origin::Outer && tree.ids().all(|it| tree.var(it) != Some(var) || tree.changer_of(tree.whole_place(it)).is_none()),
+        Kind::Var(var) => {
+            !tree.vars[var].may_change()
+                || tree.origin(var) == Origin::Outer
+                    && tree.ids().all(|it| tree.var(it) != Some(var) || tree.changer_of(tree.whole_place(it)).is_none())
+        }
         ref kind => kind.is_leaf() || matches!(kind, Kind::Binary(_) | Kind::Cast(_) | Kind::Field(_)),
     })
 }
@@ -63,8 +69,10 @@ fn naming_rows(edit: &mut Edit<'_>, id: Id) -> Option<()> {
         let mut between = tree.ancestors(used).take_while(|&outer| !tree.contains(outer, id));
         between.all(|outer| !matches!(tree[outer].kind, Kind::If | Kind::Match | Kind::Binary(Op::And | Op::Or)))
     };
-    let is_fixed = tree.outer_path(tree.base(place)).is_some() && tree.indices(place).into_iter().all(|index| is_steady(tree, index));
-    (is_fixed && uses.iter().any(is_sure) && uses.iter().all(|&used| tree.projection_of(used).is_some())).then_some(())?;
+    let is_fixed = tree.outer_path(tree.base(place)).is_some()
+        && tree.indices(place).into_iter().all(|index| is_steady(tree, index));
+    (is_fixed && uses.iter().any(is_sure) && uses.iter().all(|&used| tree.projection_of(used).is_some()))
+        .then_some(())?;
     for used in uses {
         let user = tree.projection_of(used).filter(|&user| tree[user].kind == Kind::Deref);
         edit.replace(user.unwrap_or(used), node(place));

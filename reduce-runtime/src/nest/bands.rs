@@ -114,7 +114,14 @@ impl Outline {
     }
 
     /// Runs `len` iterations that have so many `units` of work, and returns the number of threads.
-    fn pace(&self, site: &Site, glance: Glance, len: usize, units: usize, run: &(dyn Fn(usize, usize) + Sync)) -> usize {
+    fn pace(
+        &self,
+        site: &Site,
+        glance: Glance,
+        len: usize,
+        units: usize,
+        run: &(dyn Fn(usize, usize) + Sync),
+    ) -> usize {
         // SAFETY: `run` is `Sync`.
         let profile = site.profile(glance, unsafe { Sharing::vouched() }, 0, false);
         let (started, mut done, mut cost) = (Moment::now(), 0, profile.cost);
@@ -133,7 +140,8 @@ impl Outline {
         };
         let busy = if threads > 1 {
             let band = if glance.is_hurried { 1 + left / (2 + one_of_64() % 8) } else { self.band(left, threads) };
-            let (count, piece) = (left.div_ceil(band), |index: usize| run(done + index * band, done + (index + 1) * band));
+            let (count, piece) =
+                (left.div_ceil(band), |index: usize| run(done + index * band, done + (index + 1) * band));
             let usual = stealing::for_each(count, threads - 1, &|index| (piece(index), Flow::Continue).1);
             usual.map(|usual| usual.saturating_mul(count as u32))
         } else {
@@ -147,5 +155,12 @@ impl Outline {
 }
 
 fn in_vectors<K: Fn(Band)>(kernel: &K, mut band: Band) {
-    dispatch(kernel, &mut band, &mut (), (), #[inline(always)] |kernel: &K, band: &mut Band, _: &mut (), (), _| kernel(*band));
+    dispatch(
+        kernel,
+        &mut band,
+        &mut (),
+        (),
+        #[inline(always)]
+        |kernel: &K, band: &mut Band, _: &mut (), (), _| kernel(*band),
+    );
 }

@@ -62,7 +62,9 @@ impl Race {
     /// Whether to tile a call with this many `operations`, and its lap.
     pub fn start(&'static self, operations: usize) -> (bool, Lap) {
         let size = (operations / SMALLEST_TILED).checked_ilog2().filter(|_| !is_hurried());
-        let Some(Heat { calls, costs }) = size.and_then(|size| self.0.get(size as usize)) else { return (true, Lap::NONE) };
+        let Some(Heat { calls, costs }) = size.and_then(|size| self.0.get(size as usize)) else {
+            return (true, Lap::NONE);
+        };
         let number = calls.load(Relaxed);
         calls.store((number + 1) % CALLS_PER_RACE, Relaxed);
         costs.iter().filter(|_| number == 0).for_each(|cost| cost.store(usize::MAX, Relaxed));

@@ -215,7 +215,15 @@ impl<T, O, const N: usize> Table<'_, T, O, N> {
         (size_of::<T>() <= LARGEST_IN_LANES && spans.iter().all(|span| span.len() > 0)).then_some(())?;
         // SAFETY: the box has an element, whose type is `Copy`.
         let first = unsafe { rows[0].read() };
-        Some(Self { rows, spans, ownership, claims: Mutex::default(), first, _storage: Vec::new(), borrow: PhantomData })
+        Some(Self {
+            rows,
+            spans,
+            ownership,
+            claims: Mutex::default(),
+            first,
+            _storage: Vec::new(),
+            borrow: PhantomData,
+        })
     }
 
     /// A table of the same shape for a band to work in, unless that `is_last`. It is for a buffer that each iteration fills.
@@ -353,7 +361,8 @@ mod tests {
         let ownership = Ownership { slope: 1, offset: 0 };
         let target = Target::<_, i32, 2>(&mut rows, Typed::NEW);
         let table = target.reduce_table(Along::<0>, [span(0, 2), span(0, 1)], ownership).unwrap();
-        let (band, walk) = (Band { counters: span(1, 1), all: span(1, 2) }, Walk { steps: 2, stride: 1, lanes: 1, spacing: 0 });
+        let (band, walk) =
+            (Band { counters: span(1, 1), all: span(1, 2) }, Walk { steps: 2, stride: 1, lanes: 1, spacing: 0 });
         let claim = table.claim(band);
         claim.own_line([1, 0], walk).set(0, 0, &claim.line([0, 0], walk).get(1, 0));
         let strays = |run: &dyn Fn()| catch_unwind(AssertUnwindSafe(run)).is_err();

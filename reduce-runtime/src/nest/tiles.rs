@@ -7,7 +7,9 @@ use std::mem::MaybeUninit;
 
 /// What `value` gives for each of `LANES` lanes in each of `GROUPS` groups. A panic leaks the earlier values, which are `Copy`.
 #[inline(always)]
-pub fn tile<const GROUPS: usize, const LANES: usize, T>(mut value: impl FnMut(usize, usize) -> T) -> [[T; LANES]; GROUPS] {
+pub fn tile<const GROUPS: usize, const LANES: usize, T>(
+    mut value: impl FnMut(usize, usize) -> T,
+) -> [[T; LANES]; GROUPS] {
     let mut tile = MaybeUninit::<[[T; LANES]; GROUPS]>::uninit();
     let first = tile.as_mut_ptr().cast::<T>();
     // LLVM would leave a loop over a large body rolled, with each line in memory and its bounds checked.
@@ -104,7 +106,8 @@ impl<const LANES: usize> Stagger<LANES> {
     pub fn of([ranges]: [[Span; LANES]; 1], skew: isize, is_reversed: bool) -> Option<Self> {
         let (mut middle, shift) = (ranges[0], |lane: usize| skew * lane as isize);
         for (lane, range) in ranges.iter().enumerate() {
-            middle = Span { low: middle.low.max(range.low + shift(lane)), high: middle.high.min(range.high + shift(lane)) };
+            middle =
+                Span { low: middle.low.max(range.low + shift(lane)), high: middle.high.min(range.high + shift(lane)) };
         }
         let [below] = tile(|_, lane| Span { high: middle.low - shift(lane) - 1, ..ranges[lane] });
         let [above] = tile(|_, lane| Span { low: middle.high - shift(lane) + 1, ..ranges[lane] });
@@ -139,7 +142,9 @@ pub struct Strip {
 impl Trapezoid {
     /// The rows that have all the columns from `first` to `last`.
     fn having(self, first: isize, last: isize) -> Span {
-        self.rows.unless_negative(-self.first[0], first - self.first[1]).unless_negative(self.last[0], self.last[1] - last)
+        self.rows
+            .unless_negative(-self.first[0], first - self.first[1])
+            .unless_negative(self.last[0], self.last[1] - last)
     }
 
     /// Blocks of the rows that have a column. What a block's rows read in the `inner` loops stays in the cache for all its
@@ -149,7 +154,8 @@ impl Trapezoid {
         let rows = self.rows.unless_negative(self.last[0] - self.first[0], self.last[1] - self.first[1]);
         let tallest = (LARGEST_PANEL / depth.max(1)).clamp(PANEL_ROWS, TALLEST_BLOCK);
         let height = rows.len().div_ceil(rows.len().div_ceil(tallest).max(1)).max(1).next_multiple_of(PANEL_ROWS);
-        let block = move |low: isize| Self { rows: Span { low, high: rows.high.min(low + height as isize - 1) }, ..self };
+        let block =
+            move |low: isize| Self { rows: Span { low, high: rows.high.min(low + height as isize - 1) }, ..self };
         (rows.low..rows.high + 1).step_by(height).map(block)
     }
 
@@ -241,7 +247,13 @@ mod tests {
         for (sign, expected) in [(1, [2, 6, 10, 11]), (-1, [8, 4, 3, 2])] {
             let mut span = Span { low: 2, high: 11 };
             let passes = [16, 4, 1].map(|width| span.pass(sign * width));
-            assert!(passes.into_iter().flatten().flat_map(|pass| (0..pass.steps).map(move |step| pass.at(step))).eq(expected));
+            assert!(
+                passes
+                    .into_iter()
+                    .flatten()
+                    .flat_map(|pass| (0..pass.steps).map(move |step| pass.at(step)))
+                    .eq(expected)
+            );
         }
     }
 }

@@ -17,6 +17,8 @@ pub const KERNELS: &[Kernel] = &[
     Kernel { name: "hash", run: hash, most: 0.8, most_unoptimized: 80.0 },
     Kernel { name: "discount", run: discount, most: 12.0, most_unoptimized: 320.0 },
     Kernel { name: "matvec", run: matvec, most: 2.2, most_unoptimized: 180.0 },
+    Kernel { name: "product", run: product, most: 9.0, most_unoptimized: 9000.0 },
+    Kernel { name: "filter", run: filter, most: 9.0, most_unoptimized: 9000.0 },
     Kernel { name: "low_pass", run: low_pass, most: 14.0, most_unoptimized: 340.0 },
     Kernel { name: "binning", run: binning, most: 9.0, most_unoptimized: 190.0 },
 ];
@@ -89,6 +91,33 @@ fn matvec(x: &[f32], out: &mut [f32]) -> f32 {
         let mut sum = 0.0;
         for j in 0..width {
             sum += x[i * width + j] * x[j];
+        }
+        out[i] = sum;
+    }
+    out[0]
+}
+
+/// It has about sixteen products for each item.
+#[parallel_reduce]
+fn product(x: &[f32], out: &mut [f32]) -> f32 {
+    let side = (16.0 * x.len() as f32).cbrt().round() as usize;
+    for i in 0..side {
+        for j in 0..side {
+            for k in 0..side {
+                out[i * side + j] += x[i * side + k] * x[k * side + j];
+            }
+        }
+    }
+    out[0]
+}
+
+#[parallel_reduce]
+fn filter(x: &[f32], out: &mut [f32]) -> f32 {
+    let taps = &x[..x.len() / 4375];
+    for i in 0..x.len() - taps.len() {
+        let mut sum = 0.0;
+        for t in 0..taps.len() {
+            sum += taps[t] * x[i + t];
         }
         out[i] = sum;
     }

@@ -26,7 +26,8 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         let number = seeds[0] / BATCH as u64;
         let (opt_level, wraps) = (u64::from(are_nests || number % 10 == 1), are_nests && number % 2 == 1);
         let program = if are_nests { nests::program } else { generate::program };
-        let (compiler, programs) = (built.another(opt_level, wraps)?, Vec::from_iter(seeds.iter().copied().map(program)));
+        let (compiler, programs) =
+            (built.another(opt_level, wraps)?, Vec::from_iter(seeds.iter().copied().map(program)));
         for (verdict, mut program) in batch::judge(&compiler, &programs)?.into_iter().zip(programs) {
             match verdict {
                 Verdict::Agrees => {
@@ -57,9 +58,5 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     })?;
     // A macro that refused everything would have no faults.
     let is_tried = if are_nests { 5 * tiled.load(Relaxed) >= count } else { 2 * agree.load(Relaxed) >= count };
-    Ok(if faults.load(Relaxed) == 0 && is_tried {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(if faults.load(Relaxed) == 0 && is_tried { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

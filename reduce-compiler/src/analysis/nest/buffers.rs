@@ -23,10 +23,14 @@ impl Nest {
         let is_inside = |((ours, theirs), filler): ((&Affine, &Affine), &Option<LevelId>)| {
             let end = |side: usize| {
                 let offset = self.linear(&ours.coefficient(None), Side::First);
-                filler.iter().fold(offset, |sum, &level| sum.plus(1, &self.linear(&self.levels[level].ends[side], Side::First)))
+                filler
+                    .iter()
+                    .fold(offset, |sum, &level| sum.plus(1, &self.linear(&self.levels[level].ends[side], Side::First)))
             };
             let at = self.linear(theirs, Side::First);
-            [at.below(&end(0)), end(1).below(&at)].into_iter().all(|outside| !self.admits([other.level, first.level], Vec::new(), vec![outside]))
+            [at.below(&end(0)), end(1).below(&at)]
+                .into_iter()
+                .all(|outside| !self.admits([other.level, first.level], Vec::new(), vec![outside]))
         };
         first.axes.iter().zip(&other.axes).zip(fillers).all(is_inside)
     }
@@ -34,19 +38,27 @@ impl Nest {
     pub(super) fn is_buffer(&self, tree: &Tree, array: usize) -> bool {
         let accesses = Vec::from_iter(self.accesses.iter().filter(|access| access.array == array));
         let first = accesses[0];
-        let Some(write) = first.write.filter(|_| tree.is_overwritten(first.node) && !first.is_guarded) else { return false };
-        let Some(fillers) = first.axes.iter().map(|axis| self.filler(axis, first.level)).collect::<Option<Vec<_>>>() else { return false };
+        let Some(write) = first.write.filter(|_| tree.is_overwritten(first.node) && !first.is_guarded) else {
+            return false;
+        };
+        let Some(fillers) = first.axes.iter().map(|axis| self.filler(axis, first.level)).collect::<Option<Vec<_>>>()
+        else {
+            return false;
+        };
         // The innermost loops fill the buffer, each along an axis of its own, and the others have all its uses.
         let chain = Vec::from_iter(self.chain(first.level));
         let (filling, scopes) = chain.split_at(fillers.iter().flatten().count().min(chain.len()));
         let filled = filling.last().map_or(write, |&level| self.levels[level].node);
         let is_later = |other: &Access| {
-            other.node > write && other.cell == first.cell || other.node > filled && self.is_filled(other, first, &fillers)
+            other.node > write && other.cell == first.cell
+                || other.node > filled && self.is_filled(other, first, &fillers)
         };
         !scopes.is_empty()
             && filling.iter().all(|&level| fillers.contains(&Some(level)))
             && chain.iter().all(|&level| self.levels[level].ends.iter().all(|end| end.varying().next().is_none()))
             && self.levels[0].pivot.is_none()
-            && accesses[1..].iter().all(|other| is_later(other) && self.chain(other.level).any(|level| level == scopes[0]))
+            && accesses[1..]
+                .iter()
+                .all(|other| is_later(other) && self.chain(other.level).any(|level| level == scopes[0]))
     }
 }

@@ -43,12 +43,14 @@ impl Nest {
     pub fn admits(&self, levels: [LevelId; 2], zeros: Vec<Linear<Unknown>>, mut bounds: Vec<Linear<Unknown>>) -> bool {
         for (side, innermost) in [Side::First, Side::Second].into_iter().zip(levels) {
             for level in self.chain(innermost) {
-                let ([low, high], counter) = (self.levels[level].ends.each_ref().map(|end| self.linear(end, side)), side.counter(level));
+                let ([low, high], counter) =
+                    (self.levels[level].ends.each_ref().map(|end| self.linear(end, side)), side.counter(level));
                 bounds.extend([high.plus(-1, &counter), counter.plus(-1, &low)]);
             }
         }
         let unknowns = zeros.iter().chain(&bounds).flat_map(|constraint| constraint.factors.keys());
-        bounds.extend(Vec::from_iter(unknowns.filter(|it| matches!(it, Unknown::Size(_))).cloned().map(Linear::unknown)));
+        bounds
+            .extend(Vec::from_iter(unknowns.filter(|it| matches!(it, Unknown::Size(_))).cloned().map(Linear::unknown)));
         is_feasible(zeros, bounds)
     }
 
@@ -60,7 +62,11 @@ impl Nest {
         let counters = same.iter().map(|&level| Side::First.counter(level).plus(-1, &Side::Second.counter(level)));
         first.array == second.array
             && first.write.or(second.write).is_some()
-            && self.admits([first.level, second.level], first.axes.iter().zip(&second.axes).map(gap).chain(counters).collect(), bounds)
+            && self.admits(
+                [first.level, second.level],
+                first.axes.iter().zip(&second.axes).map(gap).chain(counters).collect(),
+                bounds,
+            )
     }
 
     /// The constraint that the first iteration of `level` runs before the second.
@@ -72,7 +78,8 @@ impl Nest {
     /// The pairs of `accesses` whose first may meet the second in a later iteration of `level`, and the same of the `outer` loops.
     pub fn carried(&self, accesses: &[usize], level: LevelId, outer: &[LevelId]) -> Vec<[usize; 2]> {
         let key = |access: usize| Some(&self.accesses[access]).map(|it| (it.cell, it.level, it.write.is_some()));
-        let distinct = Vec::from_iter(accesses.iter().filter(|&&a| accesses.iter().find(|&&b| key(a) == key(b)) == Some(&a)));
+        let distinct =
+            Vec::from_iter(accesses.iter().filter(|&&a| accesses.iter().find(|&&b| key(a) == key(b)) == Some(&a)));
         let pairs = distinct.iter().flat_map(|&&first| distinct.iter().map(move |&&second| [first, second]));
         let meets = |pair, side: &Vec<_>| self.may_meet(pair, outer, [&side[..], &[self.precedes(level)]].concat());
         let sides = self.sides(level);
@@ -82,7 +89,8 @@ impl Nest {
     /// Two accesses by which iterations of the outermost loop may meet, buffers aside. The second one writes.
     pub fn first_dependence(&self) -> Option<[&Access; 2]> {
         let shared = (0..self.accesses.len()).filter(|&access| !self.arrays[self.accesses[access].array].is_buffer);
-        let [first, second] = self.carried(&Vec::from_iter(shared), 0, &[]).first()?.map(|access| &self.accesses[access]);
+        let [first, second] =
+            self.carried(&Vec::from_iter(shared), 0, &[]).first()?.map(|access| &self.accesses[access]);
         Some(if second.write.is_some() { [first, second] } else { [second, first] })
     }
 
@@ -96,14 +104,21 @@ impl Nest {
 
     /// Gives `level` a pivot, if that is all that makes its iterations depend on each other.
     pub(super) fn find_pivot(&mut self, level: LevelId) {
-        let inside = Vec::from_iter((0..self.accesses.len()).filter(|&it| self.chain(self.accesses[it].level).any(|it| it == level)));
+        let inside = Vec::from_iter(
+            (0..self.accesses.len()).filter(|&it| self.chain(self.accesses[it].level).any(|it| it == level)),
+        );
         let outer = Vec::from_iter(self.chain(level).skip(1));
-        let is_outer = |form: &Affine| form.varying().all(|atom| matches!(atom, Atom::Inner(var) if self.level_of(var).is_some_and(|it| outer.contains(&it))));
+        let is_outer = |form: &Affine| {
+            form.varying().all(
+                |atom| matches!(atom, Atom::Inner(var) if self.level_of(var).is_some_and(|it| outer.contains(&it))),
+            )
+        };
         let candidate = |(ours, theirs): (&Affine, &Affine)| {
             let gap = theirs.clone().plus(-1, ours)?.plus(1, &Affine::counter(self.levels[level].counter?))?;
             (is_outer(&gap) && is_outer(theirs)).then_some(gap)
         };
-        let first = self.carried(&inside, level, &outer).first().map(|pair| pair.map(|access| &self.accesses[access].axes));
+        let first =
+            self.carried(&inside, level, &outer).first().map(|pair| pair.map(|access| &self.accesses[access].axes));
         let pivot = first.and_then(|[a, b]| a.iter().zip(b).chain(b.iter().zip(a)).find_map(candidate));
         self.levels[level].pivot = pivot;
         if self.levels[level].pivot.is_some() && !self.carried(&inside, level, &outer).is_empty() {

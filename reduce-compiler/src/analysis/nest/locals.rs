@@ -28,7 +28,9 @@ impl Extreme {
     fn of(tree: &Tree, uses: &[Id]) -> Option<Self> {
         let is_maximum = |&place: &Id| {
             let [_, value] = tree.assignment(tree.assignment_to(place)?)?;
-            let callee = tree.callee(value).filter(|it| (it.is_method() || it.is_of_primitive() || it.is_of("cmp")) && is_in("max min", &it.name))?;
+            let callee = tree.callee(value).filter(|it| {
+                (it.is_method() || it.is_of_primitive() || it.is_of("cmp")) && is_in("max min", &it.name)
+            })?;
             let &[a, b] = tree.arguments(value) else { return None };
             (uses.contains(&a) != uses.contains(&b)).then_some(callee.name == "max")
         };
@@ -41,9 +43,14 @@ impl Extreme {
 /// The outermost statement of a `wanted` block that gives the variable `used` a new value on the way to it.
 fn renewal(tree: &Tree, used: Id, wanted: &dyn Fn(Id) -> bool) -> Option<Id> {
     let renews = |&statement: &Id| {
-        let sides = tree[statement].kids.first().filter(|_| tree[statement].kind == Kind::Statement).and_then(|&it| tree.assignment(it));
+        let sides = tree[statement]
+            .kids
+            .first()
+            .filter(|_| tree[statement].kind == Kind::Statement)
+            .and_then(|&it| tree.assignment(it));
         let is_same = |id| tree.var(id) == tree.var(used);
-        sides.is_some_and(|[place, value]| is_same(place) && !tree.subtree(value).any(is_same)) && tree[statement].first <= used
+        sides.is_some_and(|[place, value]| is_same(place) && !tree.subtree(value).any(is_same))
+            && tree[statement].first <= used
     };
     let blocks = tree.ancestors(used).filter(|&outer| tree.is_block(outer));
     blocks.filter_map(|block| tree[block].kids.iter().copied().find(|it| renews(it) && wanted(*it))).last()
@@ -51,7 +58,8 @@ fn renewal(tree: &Tree, used: Id, wanted: &dyn Fn(Id) -> bool) -> Option<Id> {
 
 /// Whether every use of `var` outside the loop `nest` of a function's `tree` follows an assignment that the nest does not.
 pub fn is_scoped(tree: &Tree, nest: Id, var: VarId) -> bool {
-    let is_past = |statement: Id| statement > nest || tree[statement].parent.is_some_and(|block| !tree.contains(block, nest));
+    let is_past =
+        |statement: Id| statement > nest || tree[statement].parent.is_some_and(|block| !tree.contains(block, nest));
     // A macro that the function declares may name the variable.
     let hides = |id: Id| matches!(tree[id].kind, Kind::Foreign(crate::ir::Foreign::Other(_)));
     let mut others = tree.ids().filter(|&id| tree.var(id) == Some(var) && !tree.contains(nest, id));
@@ -62,7 +70,8 @@ impl Reader<'_> {
     /// Whether `id` names a local or an extreme.
     pub(super) fn is_assigned_variable(&self, id: Id) -> bool {
         let Nest { locals, extremes, .. } = &self.nest;
-        locals.iter().any(|local| self.tree.var(id) == Some(local.var)) || extremes.iter().any(|it| it.uses.contains(&id))
+        locals.iter().any(|local| self.tree.var(id) == Some(local.var))
+            || extremes.iter().any(|it| it.uses.contains(&id))
     }
 
     pub(super) fn find_locals(&mut self, is_scoped: &dyn Fn(VarId) -> bool) -> Option<()> {
@@ -82,7 +91,12 @@ impl Reader<'_> {
                 let locals = &mut self.nest.locals;
                 let known = locals.iter().position(|local| (local.var, local.declaration) == (var, declaration));
                 (known.is_some() || tree.origin(var) != Origin::Outer || is_scoped(var)).then_some(())?;
-                locals.extend(known.is_none().then(|| Local { var, declaration, uses: Vec::new(), writes: Vec::new() }));
+                locals.extend(known.is_none().then(|| Local {
+                    var,
+                    declaration,
+                    uses: Vec::new(),
+                    writes: Vec::new(),
+                }));
                 if let Some(local) = locals.iter_mut().rfind(|it| (it.var, it.declaration) == (var, declaration))
                     && !tree.contains(declaration, used)
                 {

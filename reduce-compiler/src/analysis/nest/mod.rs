@@ -155,7 +155,16 @@ impl Reader<'_> {
         let ends = [self.form(start)?, self.form(end)?.plus(-i128::from(!is_inclusive), &Affine::number(1))?];
         (number < MOST_LEVELS && ends.iter().all(has_literal_slopes)).then_some(())?;
         let is_short = trips(tree, id).is_some();
-        self.nest.levels.push(Level { node: id, counter, parent, ends, written: [start, end], is_reversed, is_short, pivot: None });
+        self.nest.levels.push(Level {
+            node: id,
+            counter,
+            parent,
+            ends,
+            written: [start, end],
+            is_reversed,
+            is_short,
+            pivot: None,
+        });
         let mut items = Vec::new();
         for &statement in &tree[tree[id].kids[1]].kids {
             let inner = if tree[statement].kind == Kind::Statement { tree[statement].kids[0] } else { statement };
@@ -171,7 +180,8 @@ impl Reader<'_> {
 
     /// The number of the array that `base` names.
     fn array(&mut self, base: Id, depth: usize, is_grid: bool) -> usize {
-        let is_same = |array: &Array| (array.depth, array.is_grid) == (depth, is_grid) && self.is_same_place(array.base, base);
+        let is_same =
+            |array: &Array| (array.depth, array.is_grid) == (depth, is_grid) && self.is_same_place(array.base, base);
         self.nest.arrays.iter().position(is_same).unwrap_or_else(|| {
             self.nest.arrays.push(Array { base, depth, is_grid, is_written: false, is_buffer: false, strides: None });
             self.nest.arrays.len() - 1
@@ -189,7 +199,8 @@ impl Reader<'_> {
         let (array, write) = (self.array(base, axes.len(), axes.len() > indices.len()), writer(tree, node));
         let tests = || self.facts.graph.guards_of(node).filter(|guard| !guard.repeats).filter_map(|guard| guard.test);
         // Under `if j > 0`, `a[j - 1]` would fail the test before the nest.
-        let is_counter = |id| !tree.ancestors(id).any(|it| tree.is_subscript(it)) && !tree.is_subscript(id) && self.moves(id);
+        let is_counter =
+            |id| !tree.ancestors(id).any(|it| tree.is_subscript(it)) && !tree.is_subscript(id) && self.moves(id);
         let is_shifted = |axis: &Affine| {
             let units = axis.varying().filter(|&atom| axis.coefficient(Some(atom)).constant().is_some());
             axis.varying().next().is_some() && !axis.coefficient(None).terms.is_empty() || units.count() > 1
@@ -224,7 +235,10 @@ impl Reader<'_> {
             let mut paths = others.chain(read.iter().copied()).filter_map(|other| tree.outer_path(other));
             let var = &tree.vars[path.var];
             let is_plain = var.name.text == "self" || var.hints.is_exclusive;
-            paths.all(|other| other.var != path.var || is_plain && other.fields.first() != path.fields.first() && !other.overlaps(&path))
+            paths.all(|other| {
+                other.var != path.var
+                    || is_plain && other.fields.first() != path.fields.first() && !other.overlaps(&path)
+            })
         };
         let is_sound = changes(tree, tree.root()).iter().all(|change| is_known(change.top))
             && read.iter().all(|&place| self.facts.is_invariant(place))
@@ -255,7 +269,8 @@ impl Nest {
         (0..nest.arrays.len()).try_for_each(|array| nest.find_axes(array))?;
         for number in 0..nest.accesses.len() {
             let Access { array, axes, .. } = &nest.accesses[number];
-            let is_same = |other: &Access| other.array == *array && other.axes.iter().zip(axes).all(|(a, b)| a.terms == b.terms);
+            let is_same =
+                |other: &Access| other.array == *array && other.axes.iter().zip(axes).all(|(a, b)| a.terms == b.terms);
             nest.accesses[number].cell = nest.accesses.iter().position(is_same)?;
         }
         (0..nest.levels.len()).for_each(|level| nest.find_pivot(level));
@@ -321,14 +336,22 @@ impl Item {
     /// The statements of `items`, at any depth.
     pub fn statements(items: &[Self]) -> Vec<Id> {
         let mut all = Vec::new();
-        Self::walk(items, &mut |item| if let Self::Statement(id) = item { all.push(*id) });
+        Self::walk(items, &mut |item| {
+            if let Self::Statement(id) = item {
+                all.push(*id)
+            }
+        });
         all
     }
 
     /// The loops of `items` with their bodies, at any depth.
     pub fn loops(items: &[Self]) -> Vec<(LevelId, &[Self])> {
         let mut all = Vec::new();
-        Self::walk(items, &mut |item| if let Self::Loop(level, body) = item { all.push((*level, &body[..])) });
+        Self::walk(items, &mut |item| {
+            if let Self::Loop(level, body) = item {
+                all.push((*level, &body[..]))
+            }
+        });
         all
     }
 }

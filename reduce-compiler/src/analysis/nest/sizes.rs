@@ -19,12 +19,15 @@ pub struct Size {
 pub(super) fn fixed_lengths(tree: &Tree) -> Vec<Id> {
     let elements = Vec::from_iter(tree.ids().filter(|&id| tree[id].kind == Kind::Index && writer(tree, id).is_some()));
     let is_fixed = |receiver: Id| {
-        let (base, indices) = if tree[receiver].kind == Kind::Index { subscripts(tree, receiver) } else { (receiver, Vec::new()) };
+        let (base, indices) =
+            if tree[receiver].kind == Kind::Index { subscripts(tree, receiver) } else { (receiver, Vec::new()) };
         let is_deeper = |&element: &Id| {
             let (other, theirs) = subscripts(tree, element);
             tree.outer_path(other) == tree.outer_path(base) && theirs.len() > indices.len()
         };
-        tree.outer_path(base).is_some() && indices.iter().all(|&index| tree.integer(index).is_some()) && elements.iter().any(is_deeper)
+        tree.outer_path(base).is_some()
+            && indices.iter().all(|&index| tree.integer(index).is_some())
+            && elements.iter().any(is_deeper)
     };
     tree.ids().filter(|&id| matches!(tree.method(id, "len"), Some(&[receiver]) if is_fixed(receiver))).collect()
 }
@@ -33,9 +36,12 @@ impl Reader<'_> {
     /// The affine form of `id`, if the runtime can evaluate it.
     pub(super) fn form(&self, id: Id) -> Option<Affine> {
         let is_modest = |(atoms, factor): (&Vec<Atom>, &i128)| {
-            atoms.iter().filter(|atom| matches!(atom, Atom::Invariant(_))).count() <= HIGHEST_DEGREE && factor.abs() < LARGEST_FACTOR
+            atoms.iter().filter(|atom| matches!(atom, Atom::Invariant(_))).count() <= HIGHEST_DEGREE
+                && factor.abs() < LARGEST_FACTOR
         };
-        let is_number = |&node: &Id| !self.tree.is_aggregate(node) && (!self.tree.is_literal(node) || self.tree.integer(node).is_some());
+        let is_number = |&node: &Id| {
+            !self.tree.is_aggregate(node) && (!self.tree.is_literal(node) || self.tree.integer(node).is_some())
+        };
         self.facts.affine(id).filter(|form| form.terms.iter().all(is_modest) && form.nodes.values().all(is_number))
     }
 
@@ -69,7 +75,8 @@ impl Reader<'_> {
 
     fn note_aliases(&mut self, id: Id) {
         let tree = self.tree;
-        for value in tree.subtree(id).filter(|&part| tree.var(part).is_some()).filter_map(|part| tree.definition(part)) {
+        for value in tree.subtree(id).filter(|&part| tree.var(part).is_some()).filter_map(|part| tree.definition(part))
+        {
             self.nest.aliases.insert(value);
             self.note_aliases(value);
         }

@@ -14,16 +14,24 @@ const LENDING: &str = "as_bytes as_ptr as_ref as_slice as_str bytes chunks chunk
 /// Whether the loop `id` is worth analysing as a nest.
 pub fn is_candidate(tree: &Tree, id: Id) -> bool {
     let mut parts = tree.subtree(id);
-    let is_plain = |part| (!tree.is_loop(part) || range_of(tree, part).is_some()) && (part == id || tree[part].syntax.marks.is_empty());
-    tree.is_loop(id) && parts.clone().all(is_plain) && parts.any(|part| tree.projection_of(part).is_some() && writer(tree, part).is_some())
+    let is_plain = |part| {
+        (!tree.is_loop(part) || range_of(tree, part).is_some()) && (part == id || tree[part].syntax.marks.is_empty())
+    };
+    tree.is_loop(id)
+        && parts.clone().all(is_plain)
+        && parts.any(|part| tree.projection_of(part).is_some() && writer(tree, part).is_some())
 }
 
 /// Whether the code around the place `id` moves out of it, which shows that its type is `Copy`.
 pub fn is_moved(tree: &Tree, id: Id) -> bool {
     match (tree.user(id), tree[id].parent) {
         (Some(Kind::Binary(op)), _) => !op.is_comparison(),
-        (Some(Kind::Let), Some(binder)) => tree.pattern(binder).variable().is_some() && tree.pattern(binder).ty().is_none(),
-        (kind, _) => tree.is_subscript(id) || matches!(kind, Some(Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Assign(_))),
+        (Some(Kind::Let), Some(binder)) => {
+            tree.pattern(binder).variable().is_some() && tree.pattern(binder).ty().is_none()
+        }
+        (kind, _) => {
+            tree.is_subscript(id) || matches!(kind, Some(Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Assign(_)))
+        }
     }
 }
 
@@ -42,7 +50,9 @@ impl Reader<'_> {
 
     fn allows_call(&self, id: Id, callee: &Callee) -> bool {
         let tree = self.tree;
-        let lends = callee.is_method() && (!matches!(callee.effect, Effect::Trivial | Effect::Cheap | Effect::Math) || is_in(LENDING, &callee.name));
+        let lends = callee.is_method()
+            && (!matches!(callee.effect, Effect::Trivial | Effect::Cheap | Effect::Math)
+                || is_in(LENDING, &callee.name));
         let is_sure = !callee.is_macro() && !callee.is_check() && !callee.mutates_receiver() && !tree.is_discarded(id);
         is_sure && !tree.is_exchange(id) && (!lends || self.is_fixed(tree[id].kids[0]))
     }
@@ -81,7 +91,11 @@ impl Reader<'_> {
                     self.nest.has_opaque_calls |= callee.is_opaque;
                     self.allows_call(part, callee)
                 }
-                Kind::Borrow { mutable } => !mutable && tree[part].parent.is_some_and(|it| tree.callee(it).is_some()) && self.is_fixed(tree[part].kids[0]),
+                Kind::Borrow { mutable } => {
+                    !mutable
+                        && tree[part].parent.is_some_and(|it| tree.callee(it).is_some())
+                        && self.is_fixed(tree[part].kids[0])
+                }
                 Kind::Deref => writer(tree, part).is_none() || tree.outer_path(part).is_some(),
                 Kind::Let => tree[part].kids.len() == 1 && binds_values(tree.pattern(part)),
                 Kind::Arm => tree.pattern(part).vars().is_empty(),

@@ -17,12 +17,18 @@ impl Emitter<'_> {
 
     /// Those of the `lanes` that have a line each for `cell`. The others share one.
     fn with_lines(&self, cell: usize, lanes: Lanes) -> Lanes {
-        lanes.only(|level| self.nest.moves(cell, level), |level| self.nest.changes_row(cell, level) || self.is_skewed(cell, lanes))
+        lanes.only(
+            |level| self.nest.moves(cell, level),
+            |level| self.nest.changes_row(cell, level) || self.is_skewed(cell, lanes),
+        )
     }
 
     /// Those that have different elements.
     fn with_elements(&self, access: usize, lanes: Lanes) -> Lanes {
-        lanes.only(|level| self.nest.moves(access, level), |level| self.nest.moves(access, level) || self.is_skewed(access, lanes))
+        lanes.only(
+            |level| self.nest.moves(access, level),
+            |level| self.nest.moves(access, level) || self.is_skewed(access, lanes),
+        )
     }
 
     /// The loop whose lanes are spread along each line of `cell`, and their number.
@@ -53,10 +59,11 @@ impl Emitter<'_> {
     /// A lane's line of `cell`, and the arguments that find its element there. A `hoisted` line is for a whole pass.
     fn on_line(&self, cell: usize, hoisted: bool, lanes: Lanes) -> (TokenStream, TokenStream) {
         let (name, index) = (numbered("line", cell), self.with_lines(cell, lanes).index());
-        let [step, lane] = [("step", hoisted), ("lane", self.along_line(cell, lanes).is_some())].map(|(name, varies)| {
-            let name = local(name);
-            if varies { quote!(#name) } else { quote!(0) }
-        });
+        let [step, lane] =
+            [("step", hoisted), ("lane", self.along_line(cell, lanes).is_some())].map(|(name, varies)| {
+                let name = local(name);
+                if varies { quote!(#name) } else { quote!(0) }
+            });
         (quote!(#name #index), quote!(#step, #lane))
     }
 
@@ -67,7 +74,8 @@ impl Emitter<'_> {
     }
 
     pub(super) fn store(&self, cell: usize, hoisted: bool, lanes: Lanes) -> TokenStream {
-        let (name, (line, at), own) = (numbered("register", cell), self.on_line(cell, hoisted, lanes), self.with_elements(cell, lanes));
+        let (name, (line, at), own) =
+            (numbered("register", cell), self.on_line(cell, hoisted, lanes), self.with_elements(cell, lanes));
         let index = own.index();
         let stores = self.each(own, &quote!(#line.set(#at, &#name #index)));
         quote!(#stores;)
@@ -86,16 +94,25 @@ impl Emitter<'_> {
 
     /// The tile of the values that the place of `access` has.
     pub(super) fn copy(&self, access: usize, lanes: Lanes) -> TokenStream {
-        let (tree, node, line) = (self.tree, self.nest.accesses[access].node, self.line(self.nest.accesses[access].cell, None, lanes));
-        let place = tree.rewritten(tree.whole_place(node), &|id| (id == node).then(|| self.element(access, false, lanes)));
+        let (tree, node, line) =
+            (self.tree, self.nest.accesses[access].node, self.line(self.nest.accesses[access].cell, None, lanes));
+        let place =
+            tree.rewritten(tree.whole_place(node), &|id| (id == node).then(|| self.element(access, false, lanes)));
         let values = self.each(self.with_elements(access, lanes), &place);
         quote!(({ #line #values }))
     }
 
     /// The statement that makes the lines of the panel of `access`, for one pass.
     pub(super) fn panel_line(&self, access: usize, lanes: Lanes) -> TokenStream {
-        let (name, panel, [pass, block], own) = (numbered("packed", access), numbered("panel", access), ["pass", "block"].map(local), self.with_elements(access, lanes));
-        let number = own.groups.map_or(quote!(0), |(rows, _)| Some(numbered("counter", rows)).map(|row| quote!(#block.number(#row))).unwrap_or_default());
+        let (name, panel, [pass, block], own) = (
+            numbered("packed", access),
+            numbered("panel", access),
+            ["pass", "block"].map(local),
+            self.with_elements(access, lanes),
+        );
+        let number = own.groups.map_or(quote!(0), |(rows, _)| {
+            Some(numbered("counter", rows)).map(|row| quote!(#block.number(#row))).unwrap_or_default()
+        });
         let count = own.lanes.map_or(1, |(_, count)| count);
         let lines = self.each(Lanes { lanes: None, ..own }, &quote!(#panel.line(#number, #pass.steps, #count)));
         hygienic!(let #name = #lines;)
@@ -104,7 +121,11 @@ impl Emitter<'_> {
     /// The name that the local `number` has in the segment that declares it.
     pub(super) fn variable(&self, number: usize) -> Ident {
         let local = &self.nest.locals[number];
-        if self.tree[local.declaration].kind == Kind::Let { self.tree.vars[local.var].ident.clone() } else { numbered("scoped", number) }
+        if self.tree[local.declaration].kind == Kind::Let {
+            self.tree.vars[local.var].ident.clone()
+        } else {
+            numbered("scoped", number)
+        }
     }
 
     /// What stands for the variable or the outer place `id` in a `segment`, if it is one.
@@ -147,13 +168,17 @@ impl Emitter<'_> {
         let Self { tree, nest, tiling, .. } = self;
         let routed = |id: Id| {
             let is_copied = |access: usize| matches!(tiling.routes[access], Route::Held | Route::Packed);
-            let stands_at = |access: usize| Some(nest.accesses[access].node).map(|it| if is_copied(access) { tree.whole_place(it) } else { it });
+            let stands_at = |access: usize| {
+                Some(nest.accesses[access].node).map(|it| if is_copied(access) { tree.whole_place(it) } else { it })
+            };
             let access = (0..nest.accesses.len()).find(|&access| stands_at(access) == Some(id))?;
             let own = self.with_elements(access, lanes);
             let (index, [step, lane]) = (own.index(), ["step", "lane"].map(local));
             Some(match tiling.routes[access] {
                 Route::Line { hoisted } => self.element(access, hoisted, lanes),
-                Route::Register => Some(numbered("register", nest.accesses[access].cell)).map(|name| quote!(#name #index))?,
+                Route::Register => {
+                    Some(numbered("register", nest.accesses[access].cell)).map(|name| quote!(#name #index))?
+                }
                 Route::Held => Some(numbered("held", access)).map(|name| quote!(#name #index))?,
                 Route::Packed => {
                     let (name, group) = (numbered("packed", access), Lanes { lanes: None, ..own }.index());
@@ -162,7 +187,8 @@ impl Emitter<'_> {
                 }
             })
         };
-        let dropped = |id: Id| (tree[id].kind == Kind::Let && nest.aliases.contains(&tree[id].kids[0])).then(TokenStream::new);
+        let dropped =
+            |id: Id| (tree[id].kind == Kind::Let && nest.aliases.contains(&tree[id].kids[0])).then(TokenStream::new);
         tree.rewritten(id, &|id| routed(id).or_else(|| self.place(id, segment, lanes)).or_else(|| dropped(id)))
     }
 

@@ -31,7 +31,9 @@ impl Lanes {
 
     /// The subscripts by which one lane finds its own in a tile of this shape.
     pub fn index(self) -> TokenStream {
-        let own = |side: Option<_>, name| side.map_or(quote!(0), |_| Some(local(name)).map(|it| quote!(#it)).unwrap_or_default());
+        let own = |side: Option<_>, name| {
+            side.map_or(quote!(0), |_| Some(local(name)).map(|it| quote!(#it)).unwrap_or_default())
+        };
         let (group, lane) = (own(self.groups, "group"), own(self.lanes, "lane"));
         quote!([#group][#lane])
     }
@@ -42,7 +44,10 @@ impl Emitter<'_> {
     pub(super) fn each(&self, lanes: Lanes, code: &TokenStream) -> TokenStream {
         let (names, [group, lane]) = (&self.names, ["group", "lane"].map(local));
         let [groups, count] = [lanes.groups, lanes.lanes].map(|side| side.map_or(1, |(_, count)| count));
-        let (own, skew) = (lanes.lanes.map(|(level, _)| (level, &lane, if lanes.descends { quote!(-1) } else { quote!(1) })), local("skew"));
+        let (own, skew) = (
+            lanes.lanes.map(|(level, _)| (level, &lane, if lanes.descends { quote!(-1) } else { quote!(1) })),
+            local("skew"),
+        );
         let skewed = lanes.skew.filter(|_| own.is_some()).map(|level| (level, &lane, quote!(-#skew)));
         let counters = lanes.groups.map(|(level, _)| (level, &group, quote!(1))).into_iter().chain(own).chain(skewed).map(|(level, number, step)| {
             let counter = numbered("counter", level);
@@ -67,10 +72,14 @@ impl Emitter<'_> {
         let loads = registers.iter().map(|cell| self.load(*cell, step(cell), lanes));
         let stores = registers.iter().map(|cell| self.store(*cell, step(cell), lanes));
         let lines = lines.iter().map(|&cell| self.line(cell, None, lanes));
-        let (code, values) = (statements.iter().map(|&it| self.statement(it, statements, lanes)), exports.iter().map(|&it| self.variable(it)));
+        let (code, values) = (
+            statements.iter().map(|&it| self.statement(it, statements, lanes)),
+            exports.iter().map(|&it| self.variable(it)),
+        );
         let run = self.each(lanes, &quote!(#(#code)* (#(#values,)*)));
         let kept = exports.iter().enumerate().map(|(position, &number)| {
-            let (name, copier, position) = (numbered("local", number), numbered("copier", number), syn::Index::from(position));
+            let (name, copier, position) =
+                (numbered("local", number), numbered("copier", number), syn::Index::from(position));
             let values = self.each(lanes, &quote!(#copier.copy(&#result #index.#position)));
             hygienic!(let mut #name = #values;)
         });
@@ -99,17 +108,29 @@ impl Emitter<'_> {
     }
 
     /// A pass over what is left of `range` for each of the loop's widths.
-    pub(super) fn passes(&self, inner @ Loop { level, widths, .. }: &Loop, range: &TokenStream, outer: Lanes) -> TokenStream {
-        let ([left, pass, step], counter, pin) = (["left", "pass", "step"].map(local), numbered("counter", *level), self.pin(&inner.pinned, outer));
+    pub(super) fn passes(
+        &self,
+        inner @ Loop { level, widths, .. }: &Loop,
+        range: &TokenStream,
+        outer: Lanes,
+    ) -> TokenStream {
+        let ([left, pass, step], counter, pin) =
+            (["left", "pass", "step"].map(local), numbered("counter", *level), self.pin(&inner.pinned, outer));
         let passes = widths.iter().map(|&width| {
             let lanes = if widths.len() > 1 { Lanes { lanes: Some((*level, width)), ..outer } } else { outer };
             let stride = if self.nest.levels[*level].is_reversed { -(width as isize) } else { width as isize };
             let lines = inner.lines.iter().map(|&cell| self.line(cell, Some((*level, stride)), lanes));
-            let loads = inner.registers.iter().map(|&(cell, _)| [self.line(cell, None, lanes), self.load(cell, false, lanes)]);
-            let stores = inner.registers.iter().filter(|(_, is_stored)| *is_stored).map(|&(cell, _)| self.store(cell, false, lanes));
+            let loads =
+                inner.registers.iter().map(|&(cell, _)| [self.line(cell, None, lanes), self.load(cell, false, lanes)]);
+            let stores = inner
+                .registers
+                .iter()
+                .filter(|(_, is_stored)| *is_stored)
+                .map(|&(cell, _)| self.store(cell, false, lanes));
             let held = inner.held.iter().map(|&access| (numbered("held", access), self.copy(access, lanes)));
             let (loads, held) = (loads.flatten(), held.map(|(name, values)| hygienic!(let #name = #values;)));
-            let (packed, body) = (inner.packed.iter().map(|&access| self.panel_line(access, lanes)), self.steps(&inner.body, lanes));
+            let (packed, body) =
+                (inner.packed.iter().map(|&access| self.panel_line(access, lanes)), self.steps(&inner.body, lanes));
             hygienic! {
                 if let ::core::option::Option::Some(#pass) = #left.pass(#stride) {
                     let #counter = #pass.first;

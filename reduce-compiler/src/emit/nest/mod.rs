@@ -37,13 +37,23 @@ struct Emitter<'e> {
 }
 
 /// The expression that runs `nest` by `tiling`, or else runs `otherwise`. A small nest runs as `written`, if that is given.
-pub fn expansion(tree: &Tree, nest: &Nest, tiling: &Tiling, options: &Options, written: Option<&TokenStream>, otherwise: &TokenStream) -> TokenStream {
+pub fn expansion(
+    tree: &Tree,
+    nest: &Nest,
+    tiling: &Tiling,
+    options: &Options,
+    written: Option<&TokenStream>,
+    otherwise: &TokenStream,
+) -> TokenStream {
     let runtime = options.runtime(Span::mixed_site());
     let emitter = Emitter { tree, nest, tiling, names: quote!(#runtime::nest), runtime };
     let (Emitter { names, runtime, .. }, has_run) = (&emitter, local("has_run"));
     let (types, typed, measured) = (emitter.types(), emitter.typed_copy(), emitter.measured(&emitter.tiled()));
     let small = written.map(|written| hygienic!(if #has_run.is_none() { #written } else)).unwrap_or_default();
-    let lap = tiling.is_raced().then(|| local("lap")).map(|lap| hygienic!(#[allow(unused_assignments, unused_variables)] let mut #lap = #names::Lap::NONE;));
+    let lap = tiling
+        .is_raced()
+        .then(|| local("lap"))
+        .map(|lap| hygienic!(#[allow(unused_assignments, unused_variables)] let mut #lap = #names::Lap::NONE;));
     let allowances = quote! {
         #[allow(dead_code, unreachable_code, unreachable_patterns, unused_assignments, unused_braces, unused_imports)]
         #[allow(path_statements, redundant_semicolons, unused_labels, unused_mut, unused_parens, unused_variables)]
@@ -68,7 +78,9 @@ impl Emitter<'_> {
     fn number(&self, form: &Affine) -> TokenStream {
         let atom = |atom: &Atom| match *atom {
             Atom::Invariant(value) => numbered("size", self.nest.size(value)),
-            Atom::Inner(var) | Atom::Counter(var) => numbered("counter", self.nest.level_of(var).expect("a counter is of a level")),
+            Atom::Inner(var) | Atom::Counter(var) => {
+                numbered("counter", self.nest.level_of(var).expect("a counter is of a level"))
+            }
         };
         let terms = form.terms.iter().map(|(atoms, &factor)| {
             let (factor, atoms) = (Literal::isize_suffixed(factor as isize), atoms.iter().map(atom));
@@ -81,7 +93,9 @@ impl Emitter<'_> {
     fn wide_number(&self, form: &Affine) -> TokenStream {
         let wide = local("wide");
         let terms = form.terms.iter().map(|(atoms, &factor)| {
-            let sizes = atoms.iter().filter_map(|atom| if let Atom::Invariant(value) = *atom { Some(self.nest.size(value)) } else { None });
+            let sizes = atoms
+                .iter()
+                .filter_map(|atom| if let Atom::Invariant(value) = *atom { Some(self.nest.size(value)) } else { None });
             quote!((#factor) #(* #wide[#sizes])*)
         });
         quote!(0i128 #(+ #terms)*)
@@ -97,7 +111,10 @@ impl Emitter<'_> {
     /// The array of the parts of `range`, which is that of `level`.
     fn parts(&self, level: LevelId, range: &TokenStream) -> TokenStream {
         let Level { pivot, is_reversed, .. } = &self.nest.levels[level];
-        pivot.as_ref().map(|pivot| self.number(pivot)).map_or(quote!([#range]), |pivot| quote!((#range).around(#pivot, #is_reversed)))
+        pivot
+            .as_ref()
+            .map(|pivot| self.number(pivot))
+            .map_or(quote!([#range]), |pivot| quote!((#range).around(#pivot, #is_reversed)))
     }
 
     /// The runtime's `Span` of the counter of `level`, for the present counters of the loops around it.

@@ -18,7 +18,9 @@ impl Emitter<'_> {
         let nest = self.nest;
         let [low, high] = &nest.levels[level].ends;
         let widest = |trips: Affine, outer: LevelId| {
-            let (slope, Some(var)) = (nest.slope(&trips, outer).constant()?, nest.levels[outer].counter) else { return Some(trips) };
+            let (slope, Some(var)) = (nest.slope(&trips, outer).constant()?, nest.levels[outer].counter) else {
+                return Some(trips);
+            };
             let mut rest = trips;
             rest.terms.remove(&[Atom::Inner(var)][..]);
             rest.plus(slope, &nest.levels[outer].ends[usize::from(slope > 0)])
@@ -47,7 +49,8 @@ impl Emitter<'_> {
                 hygienic!(let #name = #typed.reduce_size(#value);)
             })
         };
-        let (small, mut statements) = (hygienic!(break #label ::core::option::Option::None), TokenStream::from_iter(sizes_in(None)));
+        let (small, mut statements) =
+            (hygienic!(break #label ::core::option::Option::None), TokenStream::from_iter(sizes_in(None)));
         for level in 0..nest.levels.len() {
             let (name, trips) = (numbered("trips", level), self.most_trips(level));
             statements.extend(hygienic!(let #name = #trips; if #name <= 0 { #small }));
@@ -55,10 +58,12 @@ impl Emitter<'_> {
         }
         let (names, operations, count) = (&self.names, local("operations"), self.operations(0));
         let [lap, is_tiled] = ["lap", "is_tiled"].map(local);
-        let race = self.tiling.is_raced().then(|| hygienic! {
-            let #is_tiled;
-            (#is_tiled, #lap) = { static RACE: #names::Race = #names::Race::new(); &RACE }.start(#operations);
-            if !#is_tiled { break #label ::core::option::Option::Some(false) }
+        let race = self.tiling.is_raced().then(|| {
+            hygienic! {
+                let #is_tiled;
+                (#is_tiled, #lap) = { static RACE: #names::Race = #names::Race::new(); &RACE }.start(#operations);
+                if !#is_tiled { break #label ::core::option::Option::Some(false) }
+            }
         });
         hygienic!(#label: {
             #statements
@@ -77,25 +82,33 @@ impl Emitter<'_> {
 
     /// The statement that makes the source or the table of `array`, whose elements must all be there.
     fn array(&self, number: usize) -> TokenStream {
-        let (Self { tree, nest, names, .. }, array, name) = (self, &self.nest.arrays[number], numbered("array", number));
+        let (Self { tree, nest, names, .. }, array, name) =
+            (self, &self.nest.arrays[number], numbered("array", number));
         let accesses = Vec::from_iter(nest.accesses.iter().filter(|access| access.array == number));
         let spans = (0..accesses[0].axes.len()).map(|axis| self.span(accesses.iter().map(|access| &access.axes[axis])));
         let (spans, base, depth) = (quote!([#(#spans),*]), tree.tokens(array.base), array.depth);
         if !array.is_written {
             let number = nest.captures.iter().position(|it| it.contains(&array.base)).expect("a source is captured");
-            let (capture, method) = (numbered("capture", number), item(if array.is_grid { "reduce_grid_source" } else { "reduce_source" }));
+            let (capture, method) =
+                (numbered("capture", number), item(if array.is_grid { "reduce_grid_source" } else { "reduce_source" }));
             let is_base = |&node: &Id| accesses.iter().any(|access| subscripts(tree, access.node).0 == node);
-            let kept = nest.captures[number].iter().all(is_base).then(|| hygienic!(let #capture = #name.keeping(#capture);));
+            let kept =
+                nest.captures[number].iter().all(is_base).then(|| hygienic!(let #capture = #name.keeping(#capture);));
             return hygienic!(let #name = #names::Container::<_, #depth>(#capture.get()).#method(#spans)?; #kept);
         }
         let (owner, slope, offset) = match self.tiling.ownership.as_ref().and_then(|all| all[number].as_ref()) {
-            Some(Ownership { owner: Owner::Along(axis), slope, offset, .. }) => (quote!(Along::<#axis>), *slope as isize, self.number(offset)),
-            Some(Ownership { owner, slope, offset, .. }) => {
-                (if *owner == Owner::Lesser { quote!(Lesser) } else { quote!(Greater) }, *slope as isize, self.number(offset))
+            Some(Ownership { owner: Owner::Along(axis), slope, offset, .. }) => {
+                (quote!(Along::<#axis>), *slope as isize, self.number(offset))
             }
+            Some(Ownership { owner, slope, offset, .. }) => (
+                if *owner == Owner::Lesser { quote!(Lesser) } else { quote!(Greater) },
+                *slope as isize,
+                self.number(offset),
+            ),
             None => (quote!(Whole), 0, quote!(0)),
         };
-        let (element, types) = (local("element"), Vec::from_iter(self.first_subscripts(number).into_iter().map(type_of)));
+        let (element, types) =
+            (local("element"), Vec::from_iter(self.first_subscripts(number).into_iter().map(type_of)));
         let arguments = quote!(#names::#owner, #spans, #names::Ownership { slope: #slope, offset: #offset });
         let table = match &array.strides {
             Some(strides) => {
@@ -121,11 +134,22 @@ impl Emitter<'_> {
             let span = self.span(&[Affine::counter(level.counter?)]);
             Some((numbered("integer", level.node), holding(level.node, span)?))
         });
-        let lengths = nest.lengths.iter().filter_map(|&(id, _)| Some((numbered("integer", id), holding(id, quote!(#names::Span { low: 0, high: 0 }))?)));
-        let copiers = self.tiling.laned.keys().map(|&local| (numbered("copier", local), Some(type_of_local(local)).map(|it| quote!(#it.reduce_copier()?)).unwrap_or_default()));
+        let lengths = nest.lengths.iter().filter_map(|&(id, _)| {
+            Some((numbered("integer", id), holding(id, quote!(#names::Span { low: 0, high: 0 }))?))
+        });
+        let copiers = self.tiling.laned.keys().map(|&local| {
+            (
+                numbered("copier", local),
+                Some(type_of_local(local)).map(|it| quote!(#it.reduce_copier()?)).unwrap_or_default(),
+            )
+        });
         let captures = nest.captures.iter().enumerate().map(|(number, nodes)| {
             let place = self.tree.tokens(nodes[0]);
-            let method = item(if nodes.iter().all(|&node| is_moved(self.tree, node)) { "reduce_copied" } else { "reduce_shared" });
+            let method = item(if nodes.iter().all(|&node| is_moved(self.tree, node)) {
+                "reduce_copied"
+            } else {
+                "reduce_shared"
+            });
             let name = numbered("capture", number);
             hygienic!(let #name = #names::Capture(&#place); let #name = #name.#method()?;)
         });
@@ -152,18 +176,31 @@ impl Emitter<'_> {
     /// The statements that run the nest and give `Some`, if all tests pass.
     pub(super) fn tiled(&self) -> TokenStream {
         let Self { tree, nest, tiling, names, runtime } = self;
-        let [wide, domain, counters, band, outline, operations] = ["wide", "domain", "counters", "band", "outline", "operations"].map(local);
+        let [wide, domain, counters, band, outline, operations] =
+            ["wide", "domain", "counters", "band", "outline", "operations"].map(local);
         let each = (0..nest.sizes.len()).map(|size| numbered("size", size));
-        let ends = nest.levels.iter().map(|level| level.ends.each_ref().map(|end| self.factors(end))).map(|[low, high]| quote!([#low, #high]));
-        let shortest = tiling.shortest.iter().map(|&(level, least)| (numbered("trips", level), least as isize)).map(|(most, least)| quote!((#most, #least)));
+        let ends = nest
+            .levels
+            .iter()
+            .map(|level| level.ends.each_ref().map(|end| self.factors(end)))
+            .map(|[low, high]| quote!([#low, #high]));
+        let shortest = tiling
+            .shortest
+            .iter()
+            .map(|&(level, least)| (numbered("trips", level), least as isize))
+            .map(|(most, least)| quote!((#most, #least)));
         let keyword = tree.keyword(nest.levels[0].node);
         let (place, (granule, height)) = (format!("{}:{}", keyword.file(), keyword.start().line), tiling.band());
-        let (is_shared, has_lanes, proofs, all) = (tiling.ownership.is_some(), tiling.has_lanes(), self.proofs(), self.span(&nest.levels[0].ends));
+        let (is_shared, has_lanes, proofs, all) =
+            (tiling.ownership.is_some(), tiling.has_lanes(), self.proofs(), self.span(&nest.levels[0].ends));
         let arrays = (0..nest.arrays.len()).map(|array| self.array(array));
-        let claims = (0..nest.arrays.len()).filter(|&array| nest.arrays[array].is_written).map(|array| self.claim(array));
+        let claims =
+            (0..nest.arrays.len()).filter(|&array| nest.arrays[array].is_written).map(|array| self.claim(array));
         let parts = self.parts(0, &quote!(#counters));
-        let (variables, are_maxima): (Vec<_>, Vec<bool>) = nest.extremes.iter().map(|Extreme { uses, is_maximum }| (tree.tokens(uses[0]), *is_maximum)).unzip();
-        let [totals, lanes] = ["total", "extreme"].map(|name| Vec::from_iter((0..variables.len()).map(|number| numbered(name, number))));
+        let (variables, are_maxima): (Vec<_>, Vec<bool>) =
+            nest.extremes.iter().map(|Extreme { uses, is_maximum }| (tree.tokens(uses[0]), *is_maximum)).unzip();
+        let [totals, lanes] =
+            ["total", "extreme"].map(|name| Vec::from_iter((0..variables.len()).map(|number| numbered(name, number))));
         let (groups, count) = tiling.widest();
         let kernel = self.steps(&tiling.steps, Lanes::default());
         hygienic! {

@@ -11,7 +11,8 @@ use proc_macro2::TokenStream;
 impl Emitter<'_> {
     /// Statements that push the values of `access` to its panel, for each step of the loop `inner`.
     fn pack(&self, access: usize, inner: LevelId, values: &TokenStream) -> TokenStream {
-        let ([pass, step], panel, counter, range) = (["pass", "step"].map(local), numbered("panel", access), numbered("counter", inner), self.range(inner));
+        let ([pass, step], panel, counter, range) =
+            (["pass", "step"].map(local), numbered("panel", access), numbered("counter", inner), self.range(inner));
         let stride = if self.nest.levels[inner].is_reversed { -1isize } else { 1 };
         hygienic! {
             if let ::core::option::Option::Some(#pass) = (#range).pass(#stride) {
@@ -25,7 +26,8 @@ impl Emitter<'_> {
 
     /// The statements that pack the rows of a block for `access`. The last row fills the last group.
     fn row_panel(&self, rows: LevelId, (access, inner): (usize, LevelId)) -> TokenStream {
-        let (names, [block, first, row], panel, counter) = (&self.names, ["block", "first", "row"].map(local), numbered("panel", access), numbered("counter", rows));
+        let (names, [block, first, row], panel, counter) =
+            (&self.names, ["block", "first", "row"].map(local), numbered("panel", access), numbered("counter", rows));
         let (value, range) = (self.copy(access, Lanes::default()), self.range(inner));
         let values = hygienic!(#names::tile::<1, { #names::PANEL_ROWS }, _>(#[inline(always)] |_, #row| {
             let #counter = #block.row(#first, #row);
@@ -40,10 +42,12 @@ impl Emitter<'_> {
 
     /// The rows of a strip that has `width` columns.
     fn strip(&self, Tile { rows, columns, panels, body }: &Tile, width: usize) -> TokenStream {
-        let (names, [strip, left, pass, step], counter) = (&self.names, ["strip", "left", "pass", "step"].map(local), numbered("counter", *rows));
+        let (names, [strip, left, pass, step], counter) =
+            (&self.names, ["strip", "left", "pass", "step"].map(local), numbered("counter", *rows));
         let lanes = Lanes { lanes: Some((*columns, width)), ..Lanes::default() };
         let panels = panels.iter().filter(|&&(access, _)| self.nest.moves(access, *columns)).map(|&(access, inner)| {
-            let (panel, range, pack) = (numbered("panel", access), self.range(inner), self.pack(access, inner, &self.copy(access, lanes)));
+            let (panel, range, pack) =
+                (numbered("panel", access), self.range(inner), self.pack(access, inner, &self.copy(access, lanes)));
             hygienic!(let mut #panel = #names::Panel::new((#range).trips()); #pack)
         });
         let passes = [GROUPS, 1].map(|height| {
@@ -62,13 +66,15 @@ impl Emitter<'_> {
 
     pub(super) fn tile(&self, tile @ Tile { rows, columns, panels, .. }: &Tile) -> TokenStream {
         let (Self { nest, names, .. }, [block, strip]) = (self, ["block", "strip"].map(local));
-        let (row, column, range, width) = (numbered("counter", *rows), numbered("counter", *columns), self.range(*rows), VECTOR as isize);
+        let (row, column, range, width) =
+            (numbered("counter", *rows), numbered("counter", *columns), self.range(*rows), VECTOR as isize);
         let [first, last] = nest.levels[*columns].ends.each_ref().map(|end| {
             let (slope, offset) = (self.number(&nest.slope(end, *rows)), self.number(end));
             hygienic!([#slope, { let #row = 0; #offset }])
         });
         let depths = panels.iter().map(|&(_, inner)| self.range(inner));
-        let row_panels = panels.iter().filter(|&&(access, _)| nest.moves(access, *rows)).map(|&panel| self.row_panel(*rows, panel));
+        let row_panels =
+            panels.iter().filter(|&&(access, _)| nest.moves(access, *rows)).map(|&panel| self.row_panel(*rows, panel));
         let [wide, narrow] = [VECTOR, 1].map(|width| self.strip(tile, width));
         hygienic! {
             for #block in (#names::Trapezoid { rows: #range, first: #first, last: #last }).blocks(&[#(#depths),*]) {

@@ -31,7 +31,11 @@ impl Emitter<'_> {
         let written = (0..nest.arrays.len()).filter(|&array| nest.arrays[array].is_written);
         let numbers = nest.sizes.iter().map(|size| size.node).chain(nest.checked.iter().map(|(id, _)| *id));
         let lengths = nest.lengths.iter().map(|&(id, _)| id);
-        numbers.chain(lengths).chain(nest.aliases.iter().copied()).chain(written.flat_map(|array| self.first_subscripts(array))).collect()
+        numbers
+            .chain(lengths)
+            .chain(nest.aliases.iter().copied())
+            .chain(written.flat_map(|array| self.first_subscripts(array)))
+            .collect()
     }
 
     /// The statements that declare each `Typed`.
@@ -50,7 +54,11 @@ impl Emitter<'_> {
                 let (name, variable) = (type_of_local(local), &tree.vars[self.nest.locals[local].var].ident);
                 quote!(#name.of_place(&#variable);)
             });
-            if tree[id].kind == Kind::For && kid == tree[id].kids[0] { quote!(#own.of_items(#tokens)) } else { quote!(#tokens #(#notes)*) }
+            if tree[id].kind == Kind::For && kid == tree[id].kids[0] {
+                quote!(#own.of_items(#tokens))
+            } else {
+                quote!(#tokens #(#notes)*)
+            }
         });
         if typed.contains(&id) { quote!(#own.of(#tokens)) } else { tokens }
     }
@@ -61,7 +69,8 @@ impl Emitter<'_> {
 
     /// The alias `id` written out, if it is one. `inner` gives the tokens of its value.
     pub(super) fn alias(&self, id: Id, inner: &dyn Fn(Id) -> TokenStream) -> Option<TokenStream> {
-        let value = self.tree.var(id).and(self.tree.definition(id)).filter(|value| self.nest.aliases.contains(value))?;
+        let value =
+            self.tree.var(id).and(self.tree.definition(id)).filter(|value| self.nest.aliases.contains(value))?;
         let (name, tokens) = (type_of(value), inner(value));
         Some(quote!(#name.of(#tokens)))
     }

@@ -6,26 +6,37 @@ use crate::ir::Tree;
 
 impl Tiling {
     pub fn explanation(&self, tree: &Tree, nest: &Nest) -> String {
-        let name = |level: LevelId| format!("`{}`", nest.levels[level].counter.map_or("_", |var| &tree.vars[var].shown));
+        let name =
+            |level: LevelId| format!("`{}`", nest.levels[level].counter.map_or("_", |var| &tree.vars[var].shown));
         let how = if self.ownership.is_some() { "in parallel" } else { "on one thread" };
         let mut lines = vec![format!("this loop runs {how}, and each element gets its updates in the plain order")];
         Step::walk(&self.steps, &mut |step| match step {
             Step::Tile(Tile { rows, columns, panels, .. }) => {
                 lines.push(format!("{} and {} run in tiles of {GROUPS} by {VECTOR}", name(*rows), name(*columns)));
-                lines.extend(panels.iter().map(|&(access, _)| format!("`{}` is packed", tree.text(nest.accesses[access].node))));
+                lines.extend(
+                    panels.iter().map(|&(access, _)| format!("`{}` is packed", tree.text(nest.accesses[access].node))),
+                );
             }
-            Step::Loop(Loop { level, widths, .. }) if widths[0] >= VECTOR => lines.push(format!("{} runs on SIMD lanes", name(*level))),
+            Step::Loop(Loop { level, widths, .. }) if widths[0] >= VECTOR => {
+                lines.push(format!("{} runs on SIMD lanes", name(*level)))
+            }
             Step::Loop(Loop { level, widths, .. }) if widths[0] > 1 => {
                 lines.push(format!("{} iterations of {} run side by side", widths[0], name(*level)));
             }
             Step::Stagger(Stagger { level, width, skew, .. }) => {
                 let behind = if *skew > 0 { format!(", each {skew} behind the last") } else { String::new() };
-                lines.push(format!("{width} iterations of {} run the middles of their inner loops side by side{behind}", name(*level)));
+                lines.push(format!(
+                    "{width} iterations of {} run the middles of their inner loops side by side{behind}",
+                    name(*level)
+                ));
             }
             Step::Loop(_) | Step::Segment(_) => {}
         });
         let buffers = nest.arrays.iter().filter(|array| array.is_buffer && self.ownership.is_some());
-        lines.extend(buffers.map(|array| format!("`{}` is a work buffer, of which each thread has a copy", tree.text(array.base))));
+        lines.extend(
+            buffers
+                .map(|array| format!("`{}` is a work buffer, of which each thread has a copy", tree.text(array.base))),
+        );
         lines.push("that is if the types and the sizes allow it, which is tested before the loop".to_owned());
         lines.join("\n")
     }

@@ -12,6 +12,7 @@
 mod explain;
 mod order;
 mod owners;
+mod queries;
 mod routes;
 mod schedule;
 mod stagger;
@@ -89,7 +90,9 @@ pub struct Stagger {
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Route {
     /// By a line, which the loop around it has if it is `hoisted`, and otherwise its segment.
-    Line { hoisted: bool },
+    Line {
+        hoisted: bool,
+    },
     Register,
     Held,
     Packed,
@@ -142,7 +145,8 @@ impl Tiler<'_> {
 
     fn weight(&self, statements: &[Id]) -> usize {
         let tree = self.tree;
-        let is_address = |id| tree.ancestors(id).chain([id]).any(|it| tree.is_subscript(it) || self.nest.aliases.contains(&it));
+        let is_address =
+            |id| tree.ancestors(id).chain([id]).any(|it| tree.is_subscript(it) || self.nest.aliases.contains(&it));
         let nodes = statements.iter().flat_map(|&statement| tree.subtree(statement)).filter(|&id| !is_address(id));
         nodes.map(|id| own_weight(tree, id).unwrap_or(CALL_WEIGHT)).sum()
     }
@@ -177,18 +181,14 @@ impl Tiler<'_> {
     }
 }
 
-impl Loop {
-    fn has_loop(&self) -> bool {
-        self.body.iter().any(|step| matches!(step, Step::Loop(_)))
-    }
-}
-
 impl Step {
     /// Calls `visit` with each of `steps` and with all that they have, the outer first.
     pub fn walk<'s>(steps: &'s [Self], visit: &mut dyn FnMut(&'s Self)) {
         for step in steps {
             visit(step);
-            if let Self::Loop(Loop { body, .. }) | Self::Tile(Tile { body, .. }) | Self::Stagger(Stagger { body, .. }) = step {
+            if let Self::Loop(Loop { body, .. }) | Self::Tile(Tile { body, .. }) | Self::Stagger(Stagger { body, .. }) =
+                step
+            {
                 Self::walk(body, visit);
             }
         }
@@ -218,51 +218,5 @@ impl Tiling {
         };
         tiling.steps = tiler.steps(&tiler.schedule(&whole, &[]), &[], &[], &mut tiling)?;
         (tiling.has_lanes() || tiling.ownership.is_some()).then_some(tiling)
-    }
-
-    pub fn has_lanes(&self) -> bool {
-        !self.shortest.is_empty()
-    }
-
-    /// Whether a loop has the lanes for another inside it.
-    pub fn jams(&self) -> bool {
-        let mut jams = false;
-        Step::walk(&self.steps, &mut |step| {
-            jams |= matches!(step, Step::Tile(_)) || matches!(step, Step::Loop(it) if it.widths.len() > 1 && it.has_loop());
-        });
-        jams
-    }
-
-    /// Whether the kernel is timed against the other way to run the nest. Whole vectors across an outer loop always win.
-    pub fn is_raced(&self) -> bool {
-        let mut wins = false;
-        Step::walk(&self.steps, &mut |step| {
-            wins |= matches!(step, Step::Tile(_)) || matches!(step, Step::Loop(it) if it.widths[0] >= VECTOR && it.has_loop());
-        });
-        !wins
-    }
-
-    /// The most groups and the most lanes that any statement runs in.
-    pub fn widest(&self) -> (usize, usize) {
-        let (mut groups, mut lanes) = (1, 1);
-        Step::walk(&self.steps, &mut |step| match step {
-            Step::Tile(_) => (groups, lanes) = (GROUPS, lanes.max(VECTOR)),
-            Step::Loop(Loop { widths, .. }) => lanes = lanes.max(widths[0]),
-            Step::Stagger(Stagger { width, .. }) => lanes = lanes.max(*width),
-            Step::Segment(_) => {}
-        });
-        (groups, lanes)
-    }
-
-    /// The number that the height of a band is a multiple of, and the height below which it runs slower.
-    pub fn band(&self) -> (usize, usize) {
-        /// This many rows pay for packing the columns that they share.
-        const PACKED_ROWS: usize = 64;
-        let own = |step: &Step| match step {
-            Step::Tile(_) => (GROUPS, PACKED_ROWS),
-            Step::Loop(Loop { widths, .. }) => (widths[0].min(VECTOR), widths[0]),
-            Step::Segment(_) | Step::Stagger(_) => (1, 1),
-        };
-        self.steps.iter().map(own).fold((1, 1), |(a, b), (c, d)| (a.max(c), b.max(d)))
     }
 }

@@ -28,11 +28,18 @@ pub fn keeps_plain_order(tree: &Tree, nest: &Nest) -> bool {
     let is_served = |&(leaf, body): &(LevelId, &[Item])| {
         may_jam(leaf) || !tiler.streams(leaf, body) && outer(leaf).into_iter().any(may_jam)
     };
-    if tiler.may_share() { tiler.leaves(&whole).iter().all(is_served) } else { tiler.skew(0, &nest.body, &[]).is_some() }
+    if tiler.may_share() {
+        tiler.leaves(&whole).iter().all(is_served)
+    } else {
+        tiler.skew(0, &nest.body, &[]).is_some()
+    }
 }
 
 /// Whether an innermost loop of `nest` has steps that depend on each other, as those of a sum do.
 pub fn has_chains(tree: &Tree, nest: &Nest) -> bool {
     let (tiler, whole) = (Tiler { tree, nest, checks_overflow: false }, [Item::Loop(0, nest.body.clone())]);
-    tiler.leaves(&whole).into_iter().any(|(leaf, body)| !tiler.is_parallel(leaf, body, &Vec::from_iter(nest.chain(leaf).skip(1))))
+    tiler
+        .leaves(&whole)
+        .into_iter()
+        .any(|(leaf, body)| !tiler.is_parallel(leaf, body, &Vec::from_iter(nest.chain(leaf).skip(1))))
 }

@@ -34,7 +34,9 @@ impl Tiler<'_> {
         match (owner, &access.axes[..]) {
             (Owner::Along(axis), axes) => axes.get(axis),
             (Owner::Lesser, [a, b]) => [(a, b), (b, a)].into_iter().find(|(a, b)| is_never_below(b, a)).map(|(a, _)| a),
-            (Owner::Greater, [a, b]) => [(a, b), (b, a)].into_iter().find(|(a, b)| is_never_below(a, b)).map(|(a, _)| a),
+            (Owner::Greater, [a, b]) => {
+                [(a, b), (b, a)].into_iter().find(|(a, b)| is_never_below(a, b)).map(|(a, _)| a)
+            }
             _ => None,
         }
     }
@@ -51,7 +53,8 @@ impl Tiler<'_> {
                 let is_dense = |level| matches!(nest.slope(theirs, level).constant(), Some(-1..=1));
                 let gap = nest.linear(theirs, Side::First).plus(-1, &nest.linear(own, Side::Second));
                 let is_read = access.write.is_none() && matches!(owner, Owner::Along(_)) && slope.abs() == 1;
-                let is_apart = nest.sides(0).into_iter().all(|side| !nest.admits([access.level, 0], vec![gap.clone()], side));
+                let is_apart =
+                    nest.sides(0).into_iter().all(|side| !nest.admits([access.level, 0], vec![gap.clone()], side));
                 (is_read && is_apart && nest.chain(access.level).all(is_dense)).then_some(())?;
                 foreign.push(access.cell);
             }
@@ -64,7 +67,11 @@ impl Tiler<'_> {
         let of = |array: usize| {
             let accesses = Vec::from_iter(self.nest.accesses.iter().filter(|access| access.array == array));
             let mut owners = (0..accesses[0].axes.len()).map(Owner::Along).chain([Owner::Lesser, Owner::Greater]);
-            if self.nest.arrays[array].is_written && !self.nest.arrays[array].is_buffer { owners.find_map(|owner| self.owned_by(&accesses, owner)).map(Some) } else { Some(None) }
+            if self.nest.arrays[array].is_written && !self.nest.arrays[array].is_buffer {
+                owners.find_map(|owner| self.owned_by(&accesses, owner)).map(Some)
+            } else {
+                Some(None)
+            }
         };
         (0..self.nest.arrays.len()).map(of).collect()
     }

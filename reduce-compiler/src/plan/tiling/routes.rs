@@ -33,7 +33,9 @@ impl Tiler<'_> {
         let mut segments = Vec::<Vec<Id>>::new();
         for &statement in statements {
             let own = self.accesses_of(&[statement]);
-            let follows = |earlier: &[usize]| earlier.iter().any(|&first| own.iter().any(|&second| self.is_stale(first, second, outer)));
+            let follows = |earlier: &[usize]| {
+                earlier.iter().any(|&first| own.iter().any(|&second| self.is_stale(first, second, outer)))
+            };
             (!follows(&own)).then_some(())?;
             match segments.last_mut().filter(|last| !follows(&self.accesses_of(last))) {
                 Some(last) => last.push(statement),
@@ -45,8 +47,10 @@ impl Tiler<'_> {
 
     fn segment(&self, statements: Vec<Id>, outer: &[LevelId], tiling: &mut Tiling) -> Step {
         let (nest, accesses) = (self.nest, self.accesses_of(&statements));
-        let those = |tiling: &Tiling, route| Vec::from_iter(accesses.iter().copied().filter(|&it| tiling.routes[it] == route));
-        let (own, hoisted) = (those(tiling, Route::Line { hoisted: false }), those(tiling, Route::Line { hoisted: true }));
+        let those =
+            |tiling: &Tiling, route| Vec::from_iter(accesses.iter().copied().filter(|&it| tiling.routes[it] == route));
+        let (own, hoisted) =
+            (those(tiling, Route::Line { hoisted: false }), those(tiling, Route::Line { hoisted: true }));
         let registers = self.cells(own.iter().chain(&hoisted).copied().filter(|&it| nest.accesses[it].write.is_some()));
         for &access in accesses.iter().filter(|&&access| registers.contains(&nest.accesses[access].cell)) {
             tiling.routes[access] = Route::Register;
@@ -64,19 +68,37 @@ impl Tiler<'_> {
     fn updated_parts(&self, body: &[Item]) -> Vec<Id> {
         let (tree, statements) = (self.tree, Item::statements(body));
         let outer = self.nest.locals.iter().filter(|local| !statements.contains(&local.declaration));
-        let places = outer.flat_map(|local| &local.writes).filter(|&&it| self.is_in(&statements, it)).map(|&it| tree.whole_place(it));
+        let places = outer
+            .flat_map(|local| &local.writes)
+            .filter(|&&it| self.is_in(&statements, it))
+            .map(|&it| tree.whole_place(it));
         let key = |place: Id| {
-            let indices = tree.indices(place).into_iter().map(|index| tree.integer(index)).collect::<Option<Vec<_>>>()?;
+            let indices =
+                tree.indices(place).into_iter().map(|index| tree.integer(index)).collect::<Option<Vec<_>>>()?;
             Some((indices, Vec::from_iter(tree.bases(place).map(|part| &tree[part].kind))))
         };
         let parts = Vec::from_iter(places.filter(|&place| tree.var(place).is_none() && key(place).is_some()));
-        parts.iter().copied().filter(|&place| parts.iter().find(|&&other| key(other) == key(place)) == Some(&place)).collect()
+        parts
+            .iter()
+            .copied()
+            .filter(|&place| parts.iter().find(|&&other| key(other) == key(place)) == Some(&place))
+            .collect()
     }
 
     /// Routes the accesses that are directly in the loop `level`.
-    fn routed(&self, level: LevelId, widths: &[usize], body: &[Item], outer: &[LevelId], panels: &[(usize, LevelId)], tiling: &mut Tiling) -> Loop {
+    fn routed(
+        &self,
+        level: LevelId,
+        widths: &[usize],
+        body: &[Item],
+        outer: &[LevelId],
+        panels: &[(usize, LevelId)],
+        tiling: &mut Tiling,
+    ) -> Loop {
         let (nest, all) = (self.nest, self.accesses(body));
-        let own = Vec::from_iter(body.iter().filter_map(|item| if let Item::Statement(id) = item { Some(*id) } else { None }));
+        let own = Vec::from_iter(
+            body.iter().filter_map(|item| if let Item::Statement(id) = item { Some(*id) } else { None }),
+        );
         let (own, cell) = (self.accesses_of(&own), |access: usize| nest.accesses[access].cell);
         // No other name may reach an element while it is in a register, and no inner loop may need it.
         let is_alone = |access: usize| {
@@ -95,7 +117,8 @@ impl Tiler<'_> {
         }
         let routes = &tiling.routes;
         let those = |route| own.iter().copied().filter(move |&access| routes[access] == route);
-        let is_stored = |register: usize| own.iter().any(|&it| cell(it) == register && nest.accesses[it].write.is_some());
+        let is_stored =
+            |register: usize| own.iter().any(|&it| cell(it) == register && nest.accesses[it].write.is_some());
         Loop {
             level,
             widths: widths.to_vec(),
@@ -109,32 +132,54 @@ impl Tiler<'_> {
     }
 
     /// The steps of `shapes`, which are inside the `outer` loops and a tile that has these `panels`.
-    pub(super) fn steps(&self, shapes: &[Shape], outer: &[LevelId], panels: &[(usize, LevelId)], tiling: &mut Tiling) -> Option<Vec<Step>> {
+    pub(super) fn steps(
+        &self,
+        shapes: &[Shape],
+        outer: &[LevelId],
+        panels: &[(usize, LevelId)],
+        tiling: &mut Tiling,
+    ) -> Option<Vec<Step>> {
         let mut steps = Vec::new();
         for run in shapes.chunk_by(|a, b| matches!((a, b), (Shape::Statement(_), Shape::Statement(_)))) {
             match &run[0] {
                 Shape::Statement(_) => {
                     let items = Vec::from_iter(run.iter().map(Shape::item).filter(|item| !self.is_alias(item)));
-                    steps.extend(self.cut(&Item::statements(&items), outer)?.into_iter().map(|it| self.segment(it, outer, tiling)));
+                    steps.extend(
+                        self.cut(&Item::statements(&items), outer)?
+                            .into_iter()
+                            .map(|it| self.segment(it, outer, tiling)),
+                    );
                 }
                 Shape::Loop { level, widths, body } => {
                     let items = Vec::from_iter(body.iter().map(Shape::item));
                     let leaves = self.leaves(&items).into_iter().map(|(leaf, _)| (leaf, SHORTEST_INNER));
-                    tiling.shortest.extend((widths[0] > 1).then_some((*level, widths[0].min(if leaves.len() > 0 { VECTOR } else { SHORTEST_INNER }))));
+                    tiling.shortest.extend(
+                        (widths[0] > 1)
+                            .then_some((*level, widths[0].min(if leaves.len() > 0 { VECTOR } else { SHORTEST_INNER }))),
+                    );
                     tiling.shortest.extend(leaves.filter(|_| (2..VECTOR).contains(&widths[0])));
                     let routed = self.routed(*level, widths, &items, outer, panels, tiling);
-                    steps.push(Step::Loop(Loop { body: self.steps(body, &[outer, &[*level]].concat(), panels, tiling)?, ..routed }));
+                    steps.push(Step::Loop(Loop {
+                        body: self.steps(body, &[outer, &[*level]].concat(), panels, tiling)?,
+                        ..routed
+                    }));
                 }
                 &Shape::Stagger { level, width, skew, ref body } => {
                     let (items, around) = (Vec::from_iter(body.iter().map(Shape::item)), [outer, &[level]].concat());
                     let (inner, inner_body) = self.leaves(&items)[0];
                     tiling.shortest.extend([(level, width), (inner, 2 * SHORTEST_INNER + 2 * skew * width)]);
                     let (accesses, statements) = (self.accesses(inner_body), Item::statements(inner_body));
-                    let is_chain = |local: &Local| !statements.contains(&local.declaration) && local.writes.iter().any(|&it| self.is_in(&statements, it));
+                    let is_chain = |local: &Local| {
+                        !statements.contains(&local.declaration)
+                            && local.writes.iter().any(|&it| self.is_in(&statements, it))
+                    };
                     let is_only = self.nest.carried(&accesses, inner, &around).is_empty() && width < 2 * VECTOR;
                     tiling.unless_integers.extend(self.nest.locals.iter().position(is_chain).filter(|_| is_only));
-                    let written = accesses.iter().map(|&it| &self.nest.accesses[it]).find(|it| it.write.is_some() && skew > 0);
-                    let spread = written.and_then(|it| Some((self.skew_among(skew + SPREAD..=skew + SPREAD, level, &items, outer)?, it.array)));
+                    let written =
+                        accesses.iter().map(|&it| &self.nest.accesses[it]).find(|it| it.write.is_some() && skew > 0);
+                    let spread = written.and_then(|it| {
+                        Some((self.skew_among(skew + SPREAD..=skew + SPREAD, level, &items, outer)?, it.array))
+                    });
                     let body = self.steps(body, &around, panels, tiling)?;
                     steps.push(Step::Stagger(Stagger { level, width, skew, spread, body }));
                 }

@@ -59,7 +59,9 @@ impl Tiler<'_> {
             Shape::Statement(_) => None,
             Shape::Tile { .. } => Some(Pace::Vector),
             Shape::Stagger { .. } => Some(Pace::Interleaved),
-            Shape::Loop { widths, .. } if widths[0] > 1 => Some(if widths[0] < VECTOR { Pace::Interleaved } else { Pace::Vector }),
+            Shape::Loop { widths, .. } if widths[0] > 1 => {
+                Some(if widths[0] < VECTOR { Pace::Interleaved } else { Pace::Vector })
+            }
             Shape::Loop { level, body, .. } => {
                 let own = Some(Pace::Scalar).filter(|_| !self.nest.levels[*level].is_short);
                 body.iter().filter_map(|inner| self.pace(inner)).min().or(own)
@@ -71,7 +73,10 @@ impl Tiler<'_> {
     pub(super) fn may_copy(&self, access: usize) -> bool {
         let (tree, access) = (self.tree, &self.nest.accesses[access]);
         let place = tree.whole_place(access.node);
-        let is_fixed = tree.bases(place).take_while(|&part| part != access.node).all(|part| tree[part].kind != Kind::Index || tree.integer(tree[part].kids[1]).is_some());
+        let is_fixed = tree
+            .bases(place)
+            .take_while(|&part| part != access.node)
+            .all(|part| tree[part].kind != Kind::Index || tree.integer(tree[part].kids[1]).is_some());
         is_moved(tree, place) && is_fixed && !access.is_guarded && !self.nest.arrays[access.array].is_written
     }
 
@@ -80,9 +85,13 @@ impl Tiler<'_> {
         let nest = self.nest;
         let is_gathered = |&access: &usize| {
             let is_held = leaf != level && !nest.moves(access, leaf);
-            nest.moves(access, level) && !nest.is_contiguous(access, level) && !is_held && !packed.contains(&(access, leaf))
+            nest.moves(access, level)
+                && !nest.is_contiguous(access, level)
+                && !is_held
+                && !packed.contains(&(access, leaf))
         };
-        self.accesses(body).into_iter().filter(is_gathered).count() * WORTH_A_GATHER <= self.weight(&Item::statements(body))
+        self.accesses(body).into_iter().filter(is_gathered).count() * WORTH_A_GATHER
+            <= self.weight(&Item::statements(body))
     }
 
     /// Whether `id` is a `let` that may as well run in each iteration of the loop after it.
@@ -94,9 +103,12 @@ impl Tiler<'_> {
             Kind::Call(_) => tree.effect(part) == Some(Effect::Trivial),
             ref kind => !matches!(kind, Kind::Assign(_)),
         };
-        let reads_written = self.accesses_of(&[id]).iter().any(|&it| self.nest.arrays[self.nest.accesses[it].array].is_written);
+        let reads_written =
+            self.accesses_of(&[id]).iter().any(|&it| self.nest.arrays[self.nest.accesses[it].array].is_written);
         let changing = self.nest.locals.iter().filter(|local| !local.writes.is_empty());
-        let is_steady = changing.clone().all(|local| local.declaration != id && !local.uses.iter().any(|&it| tree.contains(id, it)));
+        let is_steady = changing
+            .clone()
+            .all(|local| local.declaration != id && !local.uses.iter().any(|&it| tree.contains(id, it)));
         let is_alias = tree[id].kids.first().is_some_and(|value| self.nest.aliases.contains(value));
         tree[id].kind == Kind::Let && (is_alias || tree.subtree(id).all(is_harmless) && !reads_written && is_steady)
     }
@@ -104,14 +116,20 @@ impl Tiler<'_> {
     /// The one loop of `items`, with the `let`s before it moved into its body.
     fn sole_loop(&self, items: &[Item]) -> Option<(LevelId, Vec<Item>)> {
         let (Item::Loop(level, body), lets) = items.split_last()? else { return None };
-        lets.iter().all(|item| matches!(item, Item::Statement(id) if self.may_sink(*id))).then(|| (*level, [lets, body].concat()))
+        lets.iter()
+            .all(|item| matches!(item, Item::Statement(id) if self.may_sink(*id)))
+            .then(|| (*level, [lets, body].concat()))
     }
 
     /// The tile of the parallel loop `rows` and the loop `columns`, which is all its body, if they share a load.
     fn tile_of(&self, rows: LevelId, columns: LevelId, body: &[Item], outer: &[LevelId]) -> Option<Shape> {
         let (nest, leaves) = (self.nest, self.leaves(body));
-        let hot = || leaves.iter().flat_map(|&(leaf, body)| self.accesses(body).into_iter().map(move |access| (access, leaf)));
-        let is_own = |&(access, leaf): &(usize, LevelId), level, other| nest.moves(access, leaf) && nest.moves(access, level) && !nest.moves(access, other);
+        let hot = || {
+            leaves.iter().flat_map(|&(leaf, body)| self.accesses(body).into_iter().map(move |access| (access, leaf)))
+        };
+        let is_own = |&(access, leaf): &(usize, LevelId), level, other| {
+            nest.moves(access, leaf) && nest.moves(access, level) && !nest.moves(access, other)
+        };
         let is_direct = |access: usize, leaf: LevelId| {
             let has = |inner: &Item| matches!(inner, Item::Statement(id) if self.tree.contains(*id, nest.accesses[access].node));
             body.iter().any(|item| matches!(item, Item::Loop(level, inner) if *level == leaf && inner.iter().any(has)))
@@ -154,7 +172,8 @@ impl Tiler<'_> {
     fn distributed(&self, level: LevelId, body: &[Item], outer: &[LevelId]) -> Option<Vec<Shape>> {
         let tiles = Vec::from_iter(self.pieces(body).into_iter().map(|piece| (piece, self.tile(level, piece, outer))));
         let is_whole = level == 0 || self.nest.levels[level].pivot.is_none();
-        (tiles.iter().any(|(_, tile)| tile.is_some()) && is_whole && self.is_parallel(level, body, outer)).then_some(())?;
+        (tiles.iter().any(|(_, tile)| tile.is_some()) && is_whole && self.is_parallel(level, body, outer))
+            .then_some(())?;
         let (mut shapes, mut rest) = (Vec::new(), Vec::new());
         for (piece, tile) in tiles.into_iter().chain([(&[][..], None)]) {
             if tile.is_none() && !piece.is_empty() {
@@ -162,7 +181,8 @@ impl Tiler<'_> {
                 continue;
             }
             let between = std::mem::take(&mut rest);
-            shapes.extend((!between.iter().all(|item| self.is_alias(item))).then(|| self.jammed(level, &between, outer)));
+            shapes
+                .extend((!between.iter().all(|item| self.is_alias(item))).then(|| self.jammed(level, &between, outer)));
             shapes.extend(tile);
         }
         Some(shapes)
@@ -188,7 +208,11 @@ impl Tiler<'_> {
         let (leaves, is_short) = (self.leaves(body), self.nest.levels[level].is_short);
         let is_light = |body: &[Item]| self.weight(&Item::statements(body)) <= LIGHT;
         if leaves.is_empty() {
-            let is_free = if Item::loops(body).is_empty() { self.may_vectorize(level, body, outer) } else { self.may_jam(level, body, outer) };
+            let is_free = if Item::loops(body).is_empty() {
+                self.may_vectorize(level, body, outer)
+            } else {
+                self.may_jam(level, body, outer)
+            };
             let has_lanes = !is_short && is_free && self.suits_vectors(level, (level, body), &[]);
             let widths = [WIDEST, VECTOR, 1].into_iter().skip(if has_lanes { usize::from(!is_light(body)) } else { 2 });
             return shape(widths.collect(), Shape::serial(body));

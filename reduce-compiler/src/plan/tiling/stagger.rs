@@ -39,7 +39,8 @@ impl Trial<'_> {
 
     /// The lane of an iteration. The extra unknown is the counter of the first.
     fn lane(&self, side: Side) -> Linear<Unknown> {
-        Linear::number(0).plus(self.sign(self.level), &side.counter(self.level).plus(-1, &Linear::unknown(Unknown::Extra)))
+        Linear::number(0)
+            .plus(self.sign(self.level), &side.counter(self.level).plus(-1, &Linear::unknown(Unknown::Extra)))
     }
 
     /// The step at which a lane runs its iteration of the inner loop.
@@ -61,7 +62,10 @@ impl Trial<'_> {
     fn phases(&self, access: usize, side: Side) -> Vec<(Phase, Vec<Linear<Unknown>>)> {
         let (nest, access) = (self.tiler.nest, &self.tiler.nest.accesses[access]);
         if !nest.chain(access.level).any(|level| level == self.inner) {
-            return vec![(if access.node < nest.levels[self.inner].node { Phase::Head } else { Phase::Tail }, Vec::new())];
+            return vec![(
+                if access.node < nest.levels[self.inner].node { Phase::Head } else { Phase::Tail },
+                Vec::new(),
+            )];
         }
         let (time, first, last) = (self.time(side), self.end(false), self.end(true));
         let middle = vec![time.clone().plus(-1, &first), last.clone().plus(-1, &time)];
@@ -71,11 +75,16 @@ impl Trial<'_> {
     /// Whether the second of a `pair`, in a later lane, may have an element before the first has, or at the same time.
     fn reorders(&self, pair @ [first, second]: [usize; 2]) -> bool {
         let nest = self.tiler.nest;
-        let lanes = [self.lane(Side::First), nest.precedes(self.level), self.lane(Side::Second).below(&Linear::number(self.width))];
+        let lanes = [
+            self.lane(Side::First),
+            nest.precedes(self.level),
+            self.lane(Side::Second).below(&Linear::number(self.width)),
+        ];
         let common = [&lanes[..], &[self.end(true).plus(-1, &self.end(false))]].concat();
         self.phases(first, Side::First).iter().any(|(ours, ours_bounds)| {
             self.phases(second, Side::Second).iter().any(|(theirs, bounds)| {
-                let is_early = (*ours == Phase::Middle && ours == theirs).then(|| self.time(Side::First).plus(-1, &self.time(Side::Second)));
+                let is_early = (*ours == Phase::Middle && ours == theirs)
+                    .then(|| self.time(Side::First).plus(-1, &self.time(Side::Second)));
                 (theirs < ours || is_early.is_some())
                     && nest.may_meet(pair, self.outer, [&common[..], ours_bounds, bounds, is_early.as_slice()].concat())
             })
@@ -90,8 +99,17 @@ impl Tiler<'_> {
     }
 
     /// The same, for these `skews`.
-    pub(super) fn skew_among(&self, mut skews: RangeInclusive<usize>, level: LevelId, body: &[Item], outer: &[LevelId]) -> Option<usize> {
-        let (nest, mut loops) = (self.nest, body.iter().filter_map(|item| if let Item::Loop(inner, body) = item { Some((*inner, body)) } else { None }));
+    pub(super) fn skew_among(
+        &self,
+        mut skews: RangeInclusive<usize>,
+        level: LevelId,
+        body: &[Item],
+        outer: &[LevelId],
+    ) -> Option<usize> {
+        let (nest, mut loops) = (
+            self.nest,
+            body.iter().filter_map(|item| if let Item::Loop(inner, body) = item { Some((*inner, body)) } else { None }),
+        );
         let (inner, inner_body) = loops.next().filter(|_| loops.next().is_none() && Item::loops(body).len() == 1)?;
         let is_chain = !self.is_parallel(inner, inner_body, &[outer, &[level]].concat());
         let is_long = |level: LevelId| !nest.levels[level].is_short && nest.levels[level].pivot.is_none();

@@ -1,0 +1,100 @@
+//! Chooses between the two plans of an affine nest: a tiling of the whole, and that of its outermost loop.
+//!
+//! Dependences and subscripts say whether the nest keeps the plain order. Only then do costs choose, among plans that have it.
+
+use crate::analysis::nest::{self, Nest};
+use crate::diagnostics::Refusal;
+use crate::form::Setting;
+use crate::ir::{Id, Tree};
+use crate::pipeline::{Standing, Taken, Trace};
+use crate::plan::tiling::{Tiling, has_chains, keeps_plain_order};
+use crate::plan::{Position, Surroundings};
+use crate::syntax::{Check, Declaration, Options, Strategy, identifiers, path_of};
+use crate::{diagnostics, emit, form, pipeline, simplify};
+
+/// The loop `id` as an affine nest with its tree, if it is one and the options let it be reordered.
+fn affine(tree: &Tree, id: Id, surroundings: &Surroundings, options: &Options) -> Option<(Tree, Nest)> {
+    let is_free =
+        options.comm.is_none() && !options.exact && matches!(options.strategy, Strategy::Auto | Strategy::Ordered);
+    let written = (is_free && nest::is_candidate(tree, id)).then(|| tree.tokens(id))?;
+    let names = identifiers(written.clone());
+    let is_named = |declared: &Declaration| path_of(&declared.place).is_some_and(|(root, _)| names.contains(root));
+    (!options.declared.iter().any(is_named) && surroundings.hygiene.conditions(written).is_empty()).then_some(())?;
+    let code = simplify::nests::run(form::admit(form::around(tree, id), options).ok()?);
+    let nest = Nest::of(&code, &|var| nest::is_scoped(tree, id, var), options.environment.checks_overflow)?;
+    Some((code.body, nest))
+}
+
+/// Whether to tile a nest that `is_plain` or is one loop, given the plan of its `outer` loop.
+fn is_tiled(tree: &Tree, nest: &Nest, tiling: &Tiling, outer: Result<Standing, &Refusal>, options: &Options) -> bool {
+    let is_deep = nest.levels.iter().filter(|level| !level.is_short).count() > 1;
+    let is_faster = is_deep && tiling.has_lanes() && !tiling.is_scalar && (tiling.ownership.is_some() || options.alone);
+    // The other plan has checked how the calls are made, and with `threads = false` they keep the plain order.
+    let allows_calls = || outer.is_ok() && !options.alone && tiling.jams() && tiling.keeps_calls(tree, nest);
+    match outer {
+        _ if nest.has_opaque_calls && !allows_calls() => false,
+        // A plan that gives each iteration a row would find at run time that the rows of a nest that rereads overlap.
+        Ok(Standing::Exact) => is_faster || tiling.rereads,
+        Ok(Standing::Regrouped) => is_deep,
+        Ok(Standing::Final) => false,
+        Err(refusal) => !refusal.is_fatal && !refusal.is_held,
+    }
+}
+
+/// Takes the loop or chain `id` of a function's `tree`, as [`pipeline::take`] does or else in tiles.
+///
+/// Where the tests before a tiled nest fail, the plan of its outermost loop runs if that is exact, and otherwise the plain loop.
+pub fn take(
+    tree: &Tree,
+    id: Id,
+    setting: &Setting,
+    surroundings: &Surroundings,
+    options: &Options,
+    mut trace: Option<&mut Trace>,
+) -> Result<Taken, Refusal> {
+    let mut outer = |regroups_rows| {
+        pipeline::take(
+            tree,
+            id,
+            setting,
+            Position::Outer { regroups_rows },
+            surroundings,
+            options,
+            trace.as_deref_mut(),
+        )
+    };
+    let Some((ref body, ref nest)) = affine(tree, id, surroundings, options).filter(|_| setting.unsafety.is_none())
+    else {
+        return outer(true);
+    };
+    let is_plain = keeps_plain_order(body, nest);
+    let outer = outer(!(is_plain && has_chains(body, nest)));
+    let Some(ref tiling) = Tiling::of(body, nest, !options.alone, options.environment.checks_overflow) else {
+        return outer;
+    };
+    let standing = outer.as_ref().map(|outer| outer.standing);
+    if !is_plain && nest.levels.len() > 1 {
+        // Its rows would overlap, and the loops inside can do better.
+        let is_vain = matches!(standing, Ok(Standing::Exact))
+            && tiling.has_lanes()
+            && !setting.is_marked
+            && !nest.has_opaque_calls;
+        let Some([read, written]) = nest.first_dependence().filter(|_| is_vain) else { return outer };
+        return Err(diagnostics::reads_target(body, read.node, written.node, nest.arrays[read.array].base, None));
+    } else if !is_tiled(body, nest, tiling, standing, options) {
+        return outer;
+    }
+    let (written, explanation) = (tree.unparenthesized(id), tiling.explanation(body, nest));
+    let otherwise = outer.ok().filter(|outer| outer.standing == Standing::Exact).map(|outer| outer.expansion);
+    trace
+        .into_iter()
+        .for_each(|trace| (trace.plan, trace.order) = (Some(explanation.clone()), Some("plain".to_owned())));
+    // Unoptimized, a kernel would only add calls to each iteration. The option `check` audits the other plan.
+    let expansion = if options.environment.is_unoptimized || options.check != Check::Never {
+        otherwise.unwrap_or(written)
+    } else {
+        let small = Some(&written).filter(|_| otherwise.is_some() && !nest.has_opaque_calls);
+        emit::nest::expansion(body, nest, tiling, options, small, otherwise.as_ref().unwrap_or(&written))
+    };
+    Ok(Taken { expansion, explanation, is_trifle: false, standing: Standing::Final })
+}

@@ -1,0 +1,96 @@
+//! What becomes of each kind of affine nest. `tests/loops/tiles.rs` runs them.
+
+use proc_macro2::TokenStream;
+use reduce_compiler::{Environment, trace};
+
+/// What `explain` says of the last loop that is tried in `body`.
+fn outcome(body: &str) -> String {
+    let inputs = "n: usize, p: usize, a: &[f64], b: &[Vec<f64>], c: &mut [f64], d: &mut [Vec<f64>], mut s: f64";
+    let function = format!("fn f({inputs}) -> f64 {{ {body} }}").parse().unwrap();
+    trace(TokenStream::new(), function, Environment::default()).pop().unwrap().outcome
+}
+
+#[track_caller]
+fn says(body: &str, phrases: &[&str]) {
+    let outcome = outcome(body);
+    assert!(phrases.iter().all(|phrase| outcome.contains(phrase)), "{outcome}");
+}
+
+#[track_caller]
+fn is_not_tiled(body: &str) {
+    assert!(!outcome(body).contains("in the plain order"), "{}", outcome(body));
+}
+
+#[test]
+fn a_contraction_is_a_tile_in_either_order_and_with_any_operators() {
+    let tile = ["in parallel", "`i` and `j` run in tiles", "`b[k][j]` is packed"];
+    says("for i in 0..n { for j in 0..n { for k in 0..n { c[i * n + j] += a[i * n + k] * b[k][j]; } } }", &tile);
+    says(
+        "for i in 0..n { for k in 0..n { for j in 0..=i { d[i][j] = d[i][j].min(a[i * n + k] + b[k][j]); } } }",
+        &tile,
+    );
+}
+
+#[test]
+fn a_call_that_would_change_places_needs_pure() {
+    is_not_tiled("for i in 0..n { for j in 0..n { for k in 0..n { d[i][j] += g(a[i * n + k], b[k][j]); } } }");
+    says(
+        "for i in 0..n { for j in 0..n { let mut t = 0.0; for k in 0..n { t += a[i * n + k] * b[k][j]; } d[i][j] = g(t); } }",
+        &["tiles"],
+    );
+}
+
+#[test]
+fn only_a_sum_that_streams_is_regrouped() {
+    says("for i in 0..n { for j in 0..n { c[i] += b[i][j] * a[j]; } }", &["an inner loop runs on SIMD lanes"]);
+    says("for i in 0..n { for j in 0..n { c[i] += b[j][i] * a[j]; } }", &["plain order", "`i` runs on SIMD lanes"]);
+    says("for i in 0..n { for j in 0..p { c[i] += a[i + j] * a[j]; } }", &["plain order", "`i` runs on SIMD lanes"]);
+}
+
+#[test]
+fn an_array_is_read_where_iterations_do_not_meet() {
+    says("for i in p + 1..n { for j in 0..n { c[i * n + j] -= c[p * n + j]; } }", &["in parallel", "`j` runs on SIMD"]);
+    says("for i in 0..n { for j in 0..n { d[i][j] += d[i][p] * d[p][j]; } }", &["in parallel", "`j` runs on SIMD"]);
+    says("for i in 0..n { c[i] += c[n + i]; }", &["in parallel", "`i` runs on SIMD"]);
+    says("for i in (p..n).rev() { c[i] *= c[i - p]; }", &["on one thread", "`i` runs on SIMD"]);
+    is_not_tiled("for i in p..n { c[i] *= c[i - p]; }");
+}
+
+#[test]
+fn dependent_loops_are_staggered_by_the_least_skew() {
+    says(
+        "for i in 0..n { for j in 0..i { c[i] -= b[i][j] * c[j]; } }",
+        &["middles of their inner loops side by side\n"],
+    );
+    says("for i in 1..n { for j in 1..n { d[i][j] = d[i - 1][j] * d[i][j - 1]; } }", &["each 1 behind"]);
+    says("for i in 1..n { for j in 1..n { d[i][j] = d[i - 1][j + 1] * d[i][j - 1]; } }", &["each 2 behind"]);
+    is_not_tiled("for i in 1..n { for j in 1..n { d[i][j] = d[i - 1][n - j] * d[i][j - 1]; } }");
+}
+
+#[test]
+fn a_buffer_is_private_only_if_each_iteration_fills_all_that_it_reads() {
+    let nest = |fill, read| {
+        outcome(&format!("for i in 0..n {{ for k in 0..p {{ {fill} }} for k in 0..p {{ d[i][k] = {read}; }} }}"))
+    };
+    assert!(nest("c[k] = b[i][k];", "c[p - 1 - k]").contains("`c` is a work buffer"));
+    for (fill, read) in
+        [("c[k] = b[i][k];", "c[k + 1]"), ("c[k] += b[i][k];", "c[k]"), ("if a[i] > 0.0 { c[k] = 1.0; }", "c[k]")]
+    {
+        assert!(!nest(fill, read).contains("work buffer"), "{fill} {read}");
+    }
+}
+
+#[test]
+fn an_outer_variable_is_local_only_if_no_later_code_sees_it() {
+    let nest = "for j in 0..n { s = 0.0; for i in 0..n { s = s * s + b[i][j]; } c[j] = s; }";
+    says(&format!("{nest} s = 1.0; s"), &["`j` runs on SIMD lanes"]);
+    is_not_tiled(&format!("{nest} s"));
+}
+
+#[test]
+fn a_true_dependence_is_refused_with_its_distance() {
+    says(
+        "for i in 2..n { d[i][p] = g(d[i - 2][p]); }",
+        &["`d[i - 2][p]` is written 2 iterations earlier, as `d[i][p]`"],
+    );
+}
