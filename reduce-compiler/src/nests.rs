@@ -33,8 +33,8 @@ fn is_tiled(tree: &Tree, nest: &Nest, tiling: &Tiling, outer: Result<Standing, &
     let allows_calls = || outer.is_ok() && !options.alone && tiling.jams() && tiling.keeps_calls(tree, nest);
     match outer {
         _ if nest.has_opaque_calls && !allows_calls() => false,
-        // A plan that gives each iteration a row would find at run time that the rows of a nest that rereads overlap.
-        Ok(Standing::Exact) => is_faster || tiling.rereads,
+        // A plan that gives each iteration a row would find at run time that those overlap, if the nest leaves them.
+        Ok(Standing::Exact) => is_faster || tiling.leaves_rows,
         Ok(Standing::Regrouped) => is_deep,
         Ok(Standing::Final) => false,
         Err(refusal) => !refusal.is_fatal && !refusal.is_held,

@@ -94,3 +94,18 @@ fn a_true_dependence_is_refused_with_its_distance() {
         &["`d[i - 2][p]` is written 2 iterations earlier, as `d[i][p]`"],
     );
 }
+
+#[test]
+fn short_loops_and_a_continue_are_written_out() {
+    let pull = "if i == j { continue; } let gap = [a[j] - a[i], b[j][1]]; for axis in 0..2 { sum[axis] += gap[axis]; }";
+    says(
+        &format!("for i in 0..n {{ let mut sum = [0.0; 2]; for j in 0..n {{ {pull} }} c[i] = sum[0]; }}"),
+        &["`i` runs on SIMD"],
+    );
+}
+
+#[test]
+fn an_iteration_owns_its_mirror_image() {
+    let inner = "for k in 0..20 { c[i * n + j] += b[k][i] * b[k][j]; } c[j * n + i] = c[i * n + j];";
+    says(&format!("for i in 0..n {{ for j in 0..=i {{ {inner} }} }}"), &["in parallel", "`j` runs on SIMD lanes"]);
+}

@@ -2,13 +2,14 @@
 //!
 //! ```text
 //! let row = &a[i]; if i == j { continue } for axis in 0..2 { sum[axis] += row[axis] }
-//! if i == j {} else { { let axis = 0; sum[axis] += a[i][axis] } { let axis = 0 + 1; sum[axis] += a[i][axis] } }
+//! if i == j {} else { { let axis = 0; sum[axis] += a[i][axis] } { let axis = 1; sum[axis] += a[i][axis] } }
 //! ```
 
-use crate::analysis::trips;
+use crate::analysis::counter_values;
 use crate::ir::{Edit, Id, Kind, Loop, Op, Origin, Tree, node};
-use proc_macro2::Literal;
 use quote::quote;
+use std::ops::Range;
+use syn::LitInt;
 
 /// A loop with more iterations, or with more nodes in all of them, stays a loop.
 const MOST_UNROLLED: usize = 4;
@@ -33,16 +34,17 @@ fn continuing(edit: &mut Edit<'_>, id: Id) -> Option<()> {
 /// Writes out an innermost loop of a few iterations.
 fn unrolling(edit: &mut Edit<'_>, id: Id) -> Option<()> {
     let tree = edit.tree;
-    let count =
-        trips(tree, id).filter(|&count| count <= MOST_UNROLLED && count * (id - tree[id].first) <= LARGEST_UNROLLED)?;
-    let (start, end, _) = tree.range(tree[id].kids[0])?;
+    let is_small = |values: &Range<usize>| {
+        values.len() <= MOST_UNROLLED && values.len() * (id - tree[id].first) <= LARGEST_UNROLLED
+    };
+    let (values, (start, end, _)) = (counter_values(tree, id).filter(is_small)?, tree.range(tree[id].kids[0])?);
+    let [Kind::Literal(first), Kind::Literal(last)] = [start, end].map(|it| &tree[it].kind) else { return None };
     let is_plain = (tree[id].first..id).all(|part| !tree.is_loop(part) && !tree.is_jump(part));
-    // Only the start of the range is left to give the counter its type.
-    let is_untyped = matches!(&tree[end].kind, Kind::Literal(literal) if literal.suffix().is_empty());
-    (is_plain && is_untyped && tree[id].repeater.is_some()).then_some(())?;
-    let (pattern, start, body) = (edit.pattern(tree.pattern(id)), node(start), node(tree[id].kids[1]));
-    let steps = (0..count).map(Literal::usize_unsuffixed);
-    edit.replace(id, quote!({ #({ let #pattern = #start + #steps; #body; })* }));
+    (is_plain && tree[id].repeater.is_some()).then_some(())?;
+    let (pattern, body, suffix) =
+        (edit.pattern(tree.pattern(id)), node(tree[id].kids[1]), first.suffix().max(last.suffix()));
+    let values = values.map(|value| LitInt::new(&format!("{value}{suffix}"), first.span()));
+    edit.replace(id, quote!({ #({ let #pattern = #values; #body; })* }));
     Some(())
 }
 

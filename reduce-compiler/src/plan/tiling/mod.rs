@@ -21,7 +21,7 @@ pub use order::{has_chains, keeps_plain_order};
 pub use owners::{Owner, Ownership};
 
 use super::cost::own_weight;
-use crate::analysis::nest::{Item, LevelId, Nest};
+use crate::analysis::nest::{Array, Item, LevelId, Nest};
 use crate::ir::{Effect, Id, Tree};
 use std::collections::BTreeMap;
 
@@ -114,8 +114,8 @@ pub struct Tiling {
     pub weights: Vec<usize>,
     /// Whether most of the time goes to calls that lanes do not speed up.
     pub is_scalar: bool,
-    /// Whether an iteration of the outermost loop reads elements of a written array that are not its own.
-    pub rereads: bool,
+    /// Whether an iteration of the outermost loop uses more of a written array than one row of its own.
+    pub leaves_rows: bool,
 }
 
 /// The state of planning a nest.
@@ -205,9 +205,14 @@ impl Tiling {
         };
         let calls = |id| matches!(tree.effect(id), Some(Effect::Math));
         let is_scalar = |it| own(it).into_iter().flat_map(|statement| tree.subtree(statement)).any(calls);
+        let leaves_row = |(array, owned): (&Array, &Option<Ownership>)| {
+            owned
+                .as_ref()
+                .is_some_and(|it| !it.foreign.is_empty() || array.strides.is_some() && it.owner != Owner::Along(0))
+        };
         let mut tiling = Self {
             steps: Vec::new(),
-            rereads: !tiler.may_share() || ownership.iter().flatten().flatten().any(|it| !it.foreign.is_empty()),
+            leaves_rows: !tiler.may_share() || nest.arrays.iter().zip(ownership.iter().flatten()).any(leaves_row),
             routes: vec![Route::Line { hoisted: false }; nest.accesses.len()],
             ownership,
             laned: BTreeMap::new(),

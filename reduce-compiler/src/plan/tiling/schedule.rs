@@ -6,6 +6,7 @@
 use super::stagger::WIDTHS;
 use super::{GROUPS, Tiler, VECTOR};
 use crate::analysis::nest::{Item, LevelId, is_moved};
+use crate::analysis::trips;
 use crate::ir::{Effect, Id, Kind, Op};
 
 /// The lanes that fill the registers with the few values of a light body.
@@ -90,8 +91,15 @@ impl Tiler<'_> {
                 && !is_held
                 && !packed.contains(&(access, leaf))
         };
-        self.accesses(body).into_iter().filter(is_gathered).count() * WORTH_A_GATHER
-            <= self.weight(&Item::statements(body))
+        let inner = Item::loops(body);
+        let times = |id: Id| {
+            let around =
+                inner.iter().map(|&(level, _)| nest.levels[level].node).filter(|&it| self.tree.contains(it, id));
+            around.filter_map(|short| trips(self.tree, short)).fold(1, usize::saturating_mul).min(1 << 16)
+        };
+        let gathers = self.accesses(body).into_iter().filter(is_gathered).map(|it| times(nest.accesses[it].node));
+        let work = Item::statements(body).into_iter().map(|id| times(id) * self.weight(&[id]));
+        gathers.sum::<usize>() * WORTH_A_GATHER <= work.sum()
     }
 
     /// Whether `id` is a `let` that may as well run in each iteration of the loop after it.
