@@ -67,13 +67,16 @@ pub fn take(
     else {
         return outer(true);
     };
-    let is_plain = keeps_plain_order(body, nest);
-    let outer = outer(!(is_plain && has_chains(body, nest)));
+    let (is_plain, is_dependent) = (keeps_plain_order(body, nest), nest.first_dependence().is_some());
+    let outer = outer(is_dependent || !(is_plain && has_chains(body, nest)));
     let Some(ref tiling) = Tiling::of(body, nest, !options.alone, options.environment.checks_overflow) else {
         return outer;
     };
     let standing = outer.as_ref().map(|outer| outer.standing);
-    if !is_plain && nest.levels.len() > 1 {
+    if is_dependent && matches!(standing, Ok(Standing::Regrouped)) {
+        // Its dependences are those of sums, which that plan takes apart.
+        return outer;
+    } else if !is_plain && nest.levels.len() > 1 {
         // Its rows would overlap, and the loops inside can do better.
         let is_vain = matches!(standing, Ok(Standing::Exact))
             && tiling.has_lanes()
@@ -90,7 +93,8 @@ pub fn take(
         .into_iter()
         .for_each(|trace| (trace.plan, trace.order) = (Some(explanation.clone()), Some("plain".to_owned())));
     // Unoptimized, a kernel would only add calls to each iteration. The option `check` audits the other plan.
-    let expansion = if options.environment.is_unoptimized || options.check != Check::Never {
+    let may_overflow = nest.may_overflow && options.environment.checks_overflow;
+    let expansion = if options.environment.is_unoptimized || options.check != Check::Never || may_overflow {
         otherwise.unwrap_or(written)
     } else {
         let small = Some(&written).filter(|_| otherwise.is_some() && !nest.has_opaque_calls);

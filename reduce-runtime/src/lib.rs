@@ -100,15 +100,21 @@ pub mod expansion {
 
     /// The names that the expansion of an affine nest uses.
     pub mod nest {
-        pub use crate::nest::bands::{Band, Outline, attempt, is_small, operations, unless_slower};
-        pub use crate::nest::domain::{Domain, Span, widened};
+        pub use crate::cpu::cold_path;
+        pub use crate::nest::bands::{Outline, is_small, kernel, operations, unless_slower};
+        pub use crate::nest::carry::{Carry, Untaped};
+        pub use crate::nest::claim::{Along, Greater, Lesser, Ownership, Whole};
+        pub use crate::nest::division::Division;
+        pub use crate::nest::domain::{Axis, Domain, Span, widened};
         pub use crate::nest::extreme::{Start, Unordered};
         pub use crate::nest::line::Walk;
         pub use crate::nest::race::{Lap, Race};
+        pub use crate::nest::selection::{Contest, Rule, Unselected};
         pub use crate::nest::source::{Container, Undense};
-        pub use crate::nest::table::{Along, Greater, Lesser, Ownership, Target, Untabled, Whole};
+        pub use crate::nest::table::{Target, Untabled};
         pub use crate::nest::tiles::{PANEL_ROWS, Panel, Stagger, Trapezoid, pinned, tile};
         pub use crate::nest::typed::{Capture, Typed, Unshared, Untyped};
+        pub use crate::nest::wave::Wave;
     }
 }
 

@@ -218,3 +218,12 @@ pub const TALLEST_BLOCK: usize = 128;
 
 /// More bands than threads, so that uneven ones even out.
 pub const BANDS_PER_THREAD: usize = 4;
+
+/// The iterations whose values are kept at a time for the statements that run in order.
+pub const LONGEST_TAPED: usize = 1 << 16;
+
+/// The diagonals of a wavefront's band with this many rows stay in the first-level cache.
+pub const TALLEST_WAVE: usize = 1024;
+
+/// The width of a wavefront's windows is a multiple of this.
+pub const NARROWEST_WINDOW: usize = 32;

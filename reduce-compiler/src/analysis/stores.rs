@@ -1,7 +1,7 @@
 //! Whether each iteration has a part of a container to itself: an element, a row or a plane.
 
 use super::{Affine, Atom, Facts, UnitStep};
-use crate::ir::{Id, Origin, VarId};
+use crate::ir::{Callee, Id, Origin, VarId};
 
 /// The accesses to a container that is split among the iterations.
 #[derive(Clone)]
@@ -84,9 +84,22 @@ fn enumerated(facts: &Facts<'_>, var: VarId) -> Option<Id> {
     Some(tree.method(tree.method(items, "zip").map_or(items, |sides| sides[0]), "iter")?[0])
 }
 
+/// The `a` of `a.min(b)`, if only that changes from one iteration to the next; or else `end`.
+fn unclipped(facts: &Facts<'_>, end: Id) -> Id {
+    let (tree, id) = (facts.tree, facts.tree.resolve(end));
+    let is_std = |callee: &Callee| callee.name == "min" && !callee.is_opaque;
+    match *tree.arguments(id) {
+        [a, b] if tree.callee(id).is_some_and(is_std) && facts.is_invariant(a) != facts.is_invariant(b) => {
+            if facts.is_invariant(a) { b } else { a }
+        }
+        _ => end,
+    }
+}
+
 fn reach(facts: &Facts<'_>, index: Id) -> Option<Reach> {
     let (tree, id) = (facts.tree, facts.tree.resolve(index));
     if let Some((start, end, is_inclusive)) = tree.range(id) {
+        let end = unclipped(facts, end);
         return Some(Reach::Between(Box::new(reach(facts, start)?), Box::new(reach(facts, end)?), is_inclusive));
     }
     let may_truncate = |&part: &Id| tree.is_cast_to_integer(part) && !tree.is_cast_to(part, "i64 isize u64");

@@ -7,6 +7,7 @@
 
 use crate::analysis::counter_values;
 use crate::ir::{Edit, Id, Kind, Loop, Op, Origin, Tree, node};
+use proc_macro2::Literal;
 use quote::quote;
 use std::ops::Range;
 use syn::LitInt;
@@ -45,6 +46,65 @@ fn unrolling(edit: &mut Edit<'_>, id: Id) -> Option<()> {
         (edit.pattern(tree.pattern(id)), node(tree[id].kids[1]), first.suffix().max(last.suffix()));
     let values = values.map(|value| LitInt::new(&format!("{value}{suffix}"), first.span()));
     edit.replace(id, quote!({ #({ let #pattern = #values; #body; })* }));
+    Some(())
+}
+
+/// Makes a loop over `(a..b).step_by(2)` count its steps. Where `a` is `base + x % 2`, as in a red-black sweep, the loop goes
+/// through all that follows `base` and tests for the colour.
+fn stepping(edit: &mut Edit<'_>, id: Id) -> Option<()> {
+    let (tree, source) = (edit.tree, *edit.tree[id].kids.first().filter(|_| edit.tree[id].kind == Kind::For)?);
+    let reversed = tree.method(source, "rev").map(|arguments| arguments[0]);
+    let &[range, step] = tree.method(reversed.unwrap_or(source), "step_by")? else { return None };
+    let ((start, end, is_inclusive), step) =
+        (tree.range(range)?, tree.integer(step).filter(|it| (1..128).contains(it))?);
+    let counter = tree.pattern(id).variable().filter(|&var| !tree.vars[var].mutable)?;
+    // A range may also be one of characters.
+    let is_number =
+        |&used: &Id| tree.is_subscript(used) || matches!(tree.user(used), Some(Kind::Binary(op)) if op.is_arithmetic());
+    let used = tree.subtree(id).filter(|&used| tree.var(used) == Some(counter)).find(is_number)?;
+    let (pattern, rev, body) = (edit.pattern(tree.pattern(id)), reversed.map(|_| quote!(.rev())), tree[id].kids[1]);
+    let (statements, literal) = (tree[body].kids.iter().map(|&it| node(it)), Literal::usize_unsuffixed(step));
+    let ([a, b], is_remainder) = ([start, end].map(node), |&it: &Id| {
+        let counts =
+            |part: Id| tree.var(part).and_then(|var| tree.binder(var)).is_some_and(|binder| tree.is_loop(binder));
+        // The analysis can then tell that the dividend is not negative, or has that tested.
+        let is_sum = |part: Id| {
+            let is_outer = tree.var(part).is_some_and(|var| tree.origin(var) == Origin::Outer) && is_steady(tree, part);
+            counts(part) || is_outer || tree.integer(part).is_some() || tree[part].kind == Kind::Binary(Op::Add)
+        };
+        tree.operands(it, Op::Rem).is_some_and(|[sum, modulus]| {
+            step > 1
+                && tree.integer(modulus) == Some(step)
+                && tree.subtree(sum).all(is_sum)
+                && tree.subtree(sum).any(counts)
+        })
+    });
+    tree.subtree(body).all(|part| !tree.is_jump(part)).then_some(())?;
+    let parts = tree
+        .operands(tree.resolve(start), Op::Add)
+        .map_or(vec![start], Vec::from)
+        .into_iter()
+        .map(|it| tree.resolve(it));
+    let (remainders, base): (Vec<_>, Vec<_>) = parts.partition(is_remainder);
+    if let [remainder] = remainders[..] {
+        let (remainder, own) = (node(remainder), node(used));
+        let (first, past) =
+            base.first().map(|&it| node(it)).map_or((quote!(0), quote!(#own)), |it| (it.clone(), quote!((#own - #it))));
+        let range = if is_inclusive { quote!(#first..=#b) } else { quote!(#first..#b) };
+        edit.replace(
+            id,
+            quote!(for #pattern in (#range) #rev { if #past % #literal == #remainder { #(#statements;)* } }),
+        );
+    } else {
+        let (steps, past) = (edit.fresh_for(used), Literal::u8_unsuffixed(u8::from(!is_inclusive)));
+        let is_before = if is_inclusive { quote!(<=) } else { quote!(<) };
+        // With no steps the nest runs as written.
+        let count = quote!(if 0 <= #a && #a #is_before #b { (#b - #a - #past) / #literal + 1 } else { 0 });
+        edit.replace(
+            id,
+            quote!(for #steps in (0..(#count)) #rev { let #pattern = #a + #steps * #literal; #(#statements;)* }),
+        );
+    }
     Some(())
 }
 
@@ -87,7 +147,8 @@ fn naming_rows(edit: &mut Edit<'_>, id: Id) -> Option<()> {
 pub fn run(mut code: Loop) -> Loop {
     for _ in 0..MOST_STEPS {
         let mut edit = Edit::new(&code.body, code.keyword);
-        let mut matches = |id| [continuing, unrolling, naming_rows].iter().any(|rule| rule(&mut edit, id).is_some());
+        let mut matches =
+            |id| [continuing, stepping, unrolling, naming_rows].iter().any(|rule| rule(&mut edit, id).is_some());
         if !code.body.ids().any(&mut matches) {
             break;
         }

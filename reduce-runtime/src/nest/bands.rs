@@ -1,30 +1,26 @@
 //! Runs the outermost loop of a nest in bands of iterations, on more threads where that pays. Nothing here changes a result.
 
-use super::domain::Span;
-use crate::cpu::{cold_path, dispatch};
-use crate::pool::{self, Flow, Moment, Sharing, stealing};
+use super::division::{Band, Cut, Division, Work};
+use super::domain::{Axis, Span};
+use crate::cpu::dispatch;
+use crate::pool::{self, Moment, Sharing};
 use crate::report::report;
 use crate::schedule::profile::{Glance, Site, cost_of, is_hurried, note_end, one_of_64, set_hurried};
 use crate::schedule::sites::Sites;
-use crate::tuning::{BANDS_PER_THREAD, SMALLEST_TILED, WORTH_A_THREAD, WORTH_AN_AWAKE_THREAD, WORTH_TIMING};
+use crate::tuning::{
+    BANDS_PER_THREAD, LONGEST_TAPED, SMALLEST_TILED, WORTH_A_THREAD, WORTH_AN_AWAKE_THREAD, WORTH_TIMING,
+};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 /// The cost of a site is that of this many operations, which take far longer than a picosecond.
 const UNIT: usize = 64;
 
-/// Some iterations of the outermost loop.
-#[derive(Clone, Copy)]
-pub struct Band {
-    pub counters: Span,
-    /// Those of all the bands that may run at the same time.
-    pub all: Span,
-}
-
 /// What the compiler knows of a nest.
 pub struct Outline {
     pub place: &'static str,
-    /// Whether the bands may run at once, in any order.
+    pub is_reversed: bool,
+    /// Whether bands may run at once.
     pub is_shared: bool,
     /// Whether one thread runs the kernel faster than the plain loop.
     pub has_lanes: bool,
@@ -57,14 +53,6 @@ pub fn is_small(operations: usize) -> bool {
     operations < SMALLEST.load(Relaxed)
 }
 
-/// Whether `tiled`, which must be `#[inline(always)]`, has run the nest. Out of line it would be given the addresses of the
-/// user's variables, which a small nest must then load again after each store.
-#[inline(always)]
-pub fn attempt(tiled: impl FnOnce() -> Option<()>) -> bool {
-    cold_path();
-    tiled().is_some()
-}
-
 /// `None` if the kernel `is_slower`, and no test asks for it.
 pub fn unless_slower(is_slower: bool) -> Option<()> {
     (!is_slower || is_hurried()).then_some(())
@@ -80,72 +68,80 @@ impl Outline {
     /// Calls `kernel`, which must be `#[inline(always)]`, with bands that have each counter of `parts` once. Each part ends
     /// before the next starts.
     #[inline(always)]
-    pub fn run<K: Fn(Band) + Sync>(&self, sites: &Sites, parts: &[Span], operations: usize, kernel: K) {
-        self.drive_all(sites.of(in_vectors::<K> as *const ()), parts, operations, &|band| in_vectors(&kernel, band));
+    pub fn run<K: Fn(Band<'_>) + Sync>(
+        &self,
+        sites: &Sites,
+        division: Division<'_>,
+        parts: &[Span],
+        operations: usize,
+        kernel: &K,
+    ) {
+        self.drive_all(sites.of(in_vectors::<K> as *const ()), division, parts, operations, &|band| {
+            in_vectors(kernel, band)
+        });
     }
 
-    fn drive_all(&self, site: &Site, parts: &[Span], operations: usize, kernel: &(dyn Fn(Band) + Sync)) {
+    /// The parts of `counters` in order, each with its share of the `operations`. A tape has the values of one part.
+    pub fn taped(&self, counters: Span, operations: usize) -> impl Iterator<Item = (Span, usize)> + use<> {
+        let (axis, len) = (Axis { counters, is_reversed: self.is_reversed }, counters.len());
+        let most = if is_hurried() { 11 } else { LONGEST_TAPED };
+        let part = move |start: usize| axis.between(start as isize, len.min(start + most) as isize - 1);
+        (0..len).step_by(most).map(part).map(move |part| (part, operations / len * part.len()))
+    }
+
+    fn drive_all(
+        &self,
+        site: &Site,
+        division: Division<'_>,
+        parts: &[Span],
+        operations: usize,
+        kernel: &(dyn Fn(Band<'_>) + Sync),
+    ) {
         let each = operations / parts.iter().map(|part| part.len()).sum::<usize>().max(1);
-        for &part in parts.iter().filter(|part| part.len() > 0) {
-            self.drive(site, part, (each * part.len()).div_ceil(UNIT), kernel);
+        for &counters in parts.iter().filter(|part| part.len() > 0) {
+            let work = Work { axis: Axis { counters, is_reversed: self.is_reversed }, division, kernel };
+            self.drive(site, &work, (each * counters.len()).div_ceil(UNIT));
         }
     }
 
-    /// The height of the bands for `len` iterations on `threads`.
-    fn band(&self, len: usize, threads: usize) -> usize {
-        let even = len.div_ceil(threads * BANDS_PER_THREAD);
-        let multiple = if len >= threads * self.height { self.height } else { len.div_ceil(threads) };
-        even.next_multiple_of(multiple.next_multiple_of(self.granule))
-    }
-
-    fn drive(&self, site: &Site, all: Span, units: usize, kernel: &(dyn Fn(Band) + Sync)) {
-        let run = |start: usize, end: usize| {
-            let low = all.low + start as isize;
-            kernel(Band { counters: Span { low, high: all.high.min(all.low + end as isize - 1) }, all });
-        };
-        let (len, glance) = (all.len(), Glance { is_brief: false, is_hurried: is_hurried() });
+    fn drive(&self, site: &Site, work: &Work<'_>, units: usize) {
+        let (len, glance) = (work.axis.counters.len(), Glance { is_brief: false, is_hurried: is_hurried() });
         let threads = if !self.is_shared || len == 1 || !glance.is_hurried && site.is_below(units, WORTH_TIMING) {
-            run(0, len);
+            work.run_alone(0..len);
             1
         } else {
-            self.pace(site, glance, len, units, &run)
+            self.pace(site, glance, work, units)
         };
         report!(debug, self, "{len} iterations on {threads} thread{}, in tiles", if threads > 1 { "s" } else { "" });
     }
 
-    /// Runs `len` iterations that have so many `units` of work, and returns the number of threads.
-    fn pace(
-        &self,
-        site: &Site,
-        glance: Glance,
-        len: usize,
-        units: usize,
-        run: &(dyn Fn(usize, usize) + Sync),
-    ) -> usize {
-        // SAFETY: `run` is `Sync`.
+    /// Runs `work`, which has so many `units`, and returns the number of threads.
+    fn pace(&self, site: &Site, glance: Glance, work: &Work<'_>, units: usize) -> usize {
+        // SAFETY: the kernel is `Sync`.
         let profile = site.profile(glance, unsafe { Sharing::vouched() }, 0, false);
-        let (started, mut done, mut cost) = (Moment::now(), 0, profile.cost);
+        let (len, started, mut done, mut cost) = (work.axis.counters.len(), Moment::now(), 0, profile.cost);
         if cost == 0 && profile.threads > 1 && !glance.is_hurried {
             done = len.div_ceil(4 * BANDS_PER_THREAD).next_multiple_of(self.granule).min(len);
-            run(0, done);
+            work.run_alone(0..done);
             cost = cost_of(started.elapsed(), units / len.div_ceil(done));
         }
         let (left, time) = (len - done, cost.saturating_mul(units as u64));
         let entry = if profile.is_awake { WORTH_AN_AWAKE_THREAD } else { WORTH_A_THREAD };
         let worth = usize::try_from(time / entry).unwrap_or(usize::MAX).min(left.div_ceil(self.granule));
+        let cut = |threads: usize| work.division.cut(left, threads, self.granule, self.height);
+        let suits = |&threads: &usize| work.division.suits(threads, cut(threads), time / len as u64);
         let threads = match worth {
             _ if glance.is_hurried => profile.threads,
-            2.. if profile.threads > 1 && pool::is_due(Duration::from_nanos(time / 1000)) => worth.min(pool::start()),
+            2.. if profile.threads > 1 && suits(&2) && pool::is_due(Duration::from_nanos(time / 1000)) => {
+                (2..=worth.min(pool::start())).rfind(suits).unwrap_or(1)
+            }
             _ => 1,
         };
         let busy = if threads > 1 {
-            let band = if glance.is_hurried { 1 + left / (2 + one_of_64() % 8) } else { self.band(left, threads) };
-            let (count, piece) =
-                (left.div_ceil(band), |index: usize| run(done + index * band, done + (index + 1) * band));
-            let usual = stealing::for_each(count, threads - 1, &|index| (piece(index), Flow::Continue).1);
-            usual.map(|usual| usual.saturating_mul(count as u32))
+            let odd = || Cut { height: 1 + left / (2 + one_of_64() % 8), window: 1 + one_of_64() % 32 };
+            work.share(done..len, threads - 1, if glance.is_hurried { odd() } else { cut(threads) })
         } else {
-            (left > 0).then(|| run(done, len));
+            work.run_alone(done..len);
             Some(started.elapsed())
         };
         busy.into_iter().for_each(|busy| site.note_cost(cost_of(busy, units)));
@@ -154,13 +150,19 @@ impl Outline {
     }
 }
 
-fn in_vectors<K: Fn(Band)>(kernel: &K, mut band: Band) {
+/// `kernel`. A closure can have an attribute only as an argument.
+#[inline(always)]
+pub fn kernel<K: Fn(Band<'_>)>(kernel: K) -> K {
+    kernel
+}
+
+fn in_vectors<K: Fn(Band<'_>)>(kernel: &K, mut band: Band<'_>) {
     dispatch(
         kernel,
         &mut band,
         &mut (),
         (),
         #[inline(always)]
-        |kernel: &K, band: &mut Band, _: &mut (), (), _| kernel(*band),
+        |kernel: &K, band: &mut Band<'_>, _: &mut (), (), _| kernel(*band),
     );
 }

@@ -22,7 +22,7 @@ impl Span {
     }
 
     /// The indices of a slice that the span stands for, unless it has a negative one.
-    pub(super) fn indices(self) -> Option<std::ops::RangeInclusive<usize>> {
+    pub fn indices(self) -> Option<std::ops::RangeInclusive<usize>> {
         Some(usize::try_from(self.low).ok()?..=usize::try_from(self.high).ok()?)
     }
 
@@ -34,6 +34,42 @@ impl Span {
     #[inline(always)]
     pub(super) fn meets(self, other: Self) -> bool {
         self.low.max(other.low) <= self.high.min(other.high)
+    }
+}
+
+/// The iterations of one loop, in their order.
+#[derive(Clone, Copy)]
+pub struct Axis {
+    pub counters: Span,
+    pub is_reversed: bool,
+}
+
+impl Axis {
+    /// How many iterations come before that of `counter`.
+    #[inline(always)]
+    pub(super) fn number(self, counter: isize) -> isize {
+        if self.is_reversed {
+            self.counters.high.wrapping_sub(counter)
+        } else {
+            counter.wrapping_sub(self.counters.low)
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn counter(self, number: isize) -> isize {
+        if self.is_reversed { self.counters.high.wrapping_sub(number) } else { self.counters.low.wrapping_add(number) }
+    }
+
+    /// The counters of the iterations with the numbers from `first` to `last`.
+    #[inline(always)]
+    pub(super) fn between(self, first: isize, last: isize) -> Span {
+        let [first, last] = [self.counter(first), self.counter(last)];
+        if self.is_reversed { Span { low: last, high: first } } else { Span { low: first, high: last } }
+    }
+
+    #[inline(always)]
+    pub(super) fn len(self) -> isize {
+        self.counters.high.wrapping_sub(self.counters.low).wrapping_add(1)
     }
 }
 

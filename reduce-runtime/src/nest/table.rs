@@ -1,74 +1,19 @@
 //! The arrays that a nest writes.
 //!
 //! Whatever its storage, such an array becomes a table of pointers to the rows of a box around the elements that the nest
-//! uses. Each element has an [`Owner`], which is a value of the outermost counter. A thread claims some of those values, and
-//! no two claims overlap. It may then write what they own, and read that and what no iteration owns.
+//! uses. A thread reaches those through a [`Claim`].
 
-use super::bands::Band;
+use super::claim::{Along, Claim, Ownership, Stake};
+use super::division::{Band, Stash};
 use super::domain::{Span, fit};
-use super::line::{Line, Owned, Seen, Walk, strayed};
+use super::line::{Walk, strayed};
 use super::typed::Typed;
+use crate::pool::procession::Place;
 use crate::source::dense::DenseMut;
 use crate::source::planes::{Gridded, Strides, flattened};
 use crate::tuning::{CACHE_WAY, CROWDED_BYTES, LARGEST_IN_LANES};
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
-
-/// The coordinate that tells which iteration has an element to itself. It never falls as the last subscript rises.
-pub trait Owner {
-    fn of(at: &[isize]) -> isize;
-}
-
-/// A row, a column or a plane.
-pub struct Along<const AXIS: usize>;
-/// An element above the diagonal goes with its row, and so does its mirror image.
-pub struct Lesser;
-/// An element below the diagonal goes with its row, and so does its mirror image.
-pub struct Greater;
-/// All elements go together, so only one thread can have any.
-pub struct Whole;
-
-impl<const AXIS: usize> Owner for Along<AXIS> {
-    #[inline(always)]
-    fn of(at: &[isize]) -> isize {
-        at[AXIS]
-    }
-}
-
-impl Owner for Lesser {
-    #[inline(always)]
-    fn of(at: &[isize]) -> isize {
-        at[0].min(at[1])
-    }
-}
-
-impl Owner for Greater {
-    #[inline(always)]
-    fn of(at: &[isize]) -> isize {
-        at[0].max(at[1])
-    }
-}
-
-impl Owner for Whole {
-    #[inline(always)]
-    fn of(_: &[isize]) -> isize {
-        0
-    }
-}
-
-/// The iteration `i` of the outermost loop owns the coordinate `slope * i + offset`.
-#[derive(Clone, Copy)]
-pub struct Ownership {
-    pub slope: isize,
-    pub offset: isize,
-}
-
-impl Ownership {
-    fn of(self, counters: Span) -> Span {
-        let [a, b] = [counters.low, counters.high].map(|it| it.saturating_mul(self.slope).saturating_add(self.offset));
-        Span { low: a.min(b), high: a.max(b) }
-    }
-}
 
 /// A container that takes `N` subscripts, and is [`DenseMut`] at every level.
 pub trait RowsMut<const N: usize> {
@@ -237,108 +182,91 @@ impl<T, O, const N: usize> Table<'_, T, O, N> {
         Some(Self { _storage: storage, ..unsafe { Self::new(rows, self.spans, self.ownership) }? })
     }
 
-    /// Takes the elements that the iterations of `band` own.
-    #[inline(always)]
-    pub fn claim(&self, band: Band) -> Claim<'_, T, O, N> {
-        let (all, own) = (self.ownership.of(band.all), self.ownership.of(band.counters));
-        enter(&self.claims, Stake { own, all });
-        let others = [Span { high: own.low.saturating_sub(1), ..all }, Span { low: own.high.saturating_add(1), ..all }];
-        Claim { rows: &self.rows, spans: self.spans, own, others, claims: &self.claims, owner: PhantomData }
-    }
-}
-
-/// The owners that a claim has, and those that it leaves to others as well.
-struct Stake {
-    own: Span,
-    all: Span,
-}
-
-fn enter(claims: &Mutex<Vec<Stake>>, new: Stake) {
-    let mut claims = claims.lock().unwrap_or_else(PoisonError::into_inner);
-    if !new.all.has(new.own) || claims.iter().any(|old| old.all != new.all || old.own.meets(new.own)) {
-        strayed();
-    }
-    claims.push(new);
-}
-
-fn leave(claims: &Mutex<Vec<Stake>>, own: Span) {
-    claims.lock().unwrap_or_else(PoisonError::into_inner).retain(|stake| stake.own != own);
-}
-
-/// One thread's view of a table.
-pub struct Claim<'c, T, O, const N: usize> {
-    rows: &'c [*mut T],
-    spans: [Span; N],
-    /// The owners that this thread has.
-    own: Span,
-    /// Those that other threads may have.
-    others: [Span; 2],
-    claims: &'c Mutex<Vec<Stake>>,
-    owner: PhantomData<O>,
-}
-
-impl<T, O: Owner, const N: usize> Claim<'_, T, O, N> {
-    /// The element `first`, and the owners of a `walk` from there that stays in the box.
-    #[inline(always)]
-    fn locate(&self, first: [isize; N], walk: Walk) -> (*mut T, Span) {
-        let (reach, mut row) = (walk.reach(first[N - 1]), 0usize);
-        for (&at, span) in first.iter().zip(&self.spans).take(N - 1) {
-            let (index, last) = (at.wrapping_sub(span.low) as usize, span.high.wrapping_sub(span.low) as usize);
-            if index > last {
-                strayed();
-            }
-            row = row.wrapping_mul(last.wrapping_add(1)).wrapping_add(index);
-        }
-        if !self.spans[N - 1].has(reach) {
-            strayed();
-        }
-        let (mut low, mut high) = (first, first);
-        (low[N - 1], high[N - 1]) = (reach.low, reach.high);
-        // SAFETY: the element is in the box, each of whose rows is listed.
-        let element = unsafe { self.rows.get_unchecked(row).offset(first[N - 1].wrapping_sub(self.spans[N - 1].low)) };
-        (element, Span { low: O::of(&low), high: O::of(&high) })
-    }
-
     /// Whether lanes in consecutive rows, each `skew` elements behind the last, would crowd one set of the cache.
     pub fn is_crowded(&self, skew: isize) -> bool {
-        let [first, second, ..] = *self.rows else { return false };
+        let [first, second, ..] = self.rows[..] else { return false };
         let gap = second.addr().wrapping_sub(first.wrapping_offset(skew).addr());
         gap >= CACHE_WAY / 2 && gap.wrapping_add(CROWDED_BYTES) % CACHE_WAY <= 2 * CROWDED_BYTES
     }
 
-    /// A line of elements that this thread has.
+    /// Takes the elements that the iterations of `band` own.
     #[inline(always)]
-    pub fn own_line(&self, first: [isize; N], walk: Walk) -> Line<'_, T, Owned> {
-        let (first, owners) = self.locate(first, walk);
-        if !self.own.has(owners) {
-            strayed();
-        }
-        // SAFETY: the walk is in one row, and no other claim has its owners or may read what they own.
-        unsafe { Line::new(first, walk) }
-    }
-
-    /// A line of elements that no other thread may have.
-    #[inline(always)]
-    pub fn line(&self, first: [isize; N], walk: Walk) -> Line<'_, T, Seen> {
-        let (first, owners) = self.locate(first, walk);
-        if self.others[0].meets(owners) || self.others[1].meets(owners) {
-            strayed();
-        }
-        // SAFETY: the walk is in one row, and no other claim has its owners.
-        unsafe { Line::new(first, walk) }
+    pub fn claim(&self, band: Band<'_>) -> Claim<'_, T, O, N> {
+        // SAFETY: these are the table's.
+        unsafe { Claim::new(&self.rows, self.spans, &self.claims, self.ownership, band) }
     }
 }
 
-impl<T, O, const N: usize> Drop for Claim<'_, T, O, N> {
-    #[inline(always)]
+impl<T, const AXIS: usize, const N: usize> Stash for Table<'_, T, Along<AXIS>, N> {
+    fn stash(&self, seam: Band<'_>, is_reversed: bool) -> Box<dyn FnMut() + '_> {
+        // An iteration writes at the end of its coordinates that the loop leaves behind.
+        let Ownership { slope, offsets } = self.ownership;
+        let written =
+            Ownership { slope, offsets: [offsets[usize::from(is_reversed != (slope < 0))]; 2] }.of(seam.counters);
+        let (mut spans, seam) =
+            (self.spans, Band { window: 0, place: Place::ALONE, counters: seam.counters, all: seam.all });
+        spans[AXIS] = Span { low: written.low.max(spans[AXIS].low), high: written.high.min(spans[AXIS].high) };
+        let (walk, claim) = (Walk { steps: 1, stride: 0, lanes: 1, spacing: 0 }, self.claim(seam));
+        let mut kept = Vec::from_iter(points(spans).map(|at| claim.own_line(at, walk).get(0, 0)));
+        Box::new(move || {
+            let claim = self.claim(seam);
+            for (line, kept) in points(spans).map(|at| claim.own_line(at, walk)).zip(&mut kept) {
+                line.set(0, 0, &std::mem::replace(kept, line.get(0, 0)));
+            }
+        })
+    }
+}
+
+/// The coordinates of each element of the box `spans`.
+fn points<const N: usize>(spans: [Span; N]) -> impl Iterator<Item = [isize; N]> {
+    (0..spans.iter().map(|span| span.len()).product()).map(move |mut number: usize| {
+        spans.map(|span| (span.low + (number % span.len()) as isize, number /= span.len()).0)
+    })
+}
+
+/// Two rows that change places after each iteration, with every other element exchanged for as long as this lives.
+///
+/// The iterations on a diagonal of a wavefront use the two rows in turn, and so then have neighbours in one of them.
+pub struct Braid<'b, 't, T, O> {
+    tables: [&'b Table<'t, T, O, 1>; 2],
+    /// An element is exchanged if this and its index have a sum that is odd.
+    first: isize,
+}
+
+impl<'t, T, O> Table<'t, T, O, 1> {
+    /// Braids this row with `other`, which has the same span, for a loop whose counter starts at `first`.
+    pub fn braid<'b>(&'b self, other: &'b Self, first: isize) -> Braid<'b, 't, T, O> {
+        let braid = Braid { tables: [self, other], first };
+        braid.exchange();
+        braid
+    }
+}
+
+impl<T, O> Braid<'_, '_, T, O> {
+    fn exchange(&self) {
+        let [ours, theirs] = self.tables;
+        let locks = (!std::ptr::eq(ours, theirs))
+            .then(|| self.tables.map(|it| it.claims.lock().unwrap_or_else(PoisonError::into_inner)));
+        let ([span], is_free) = (ours.spans, locks.iter().any(|locks| locks.iter().all(|claims| claims.is_empty())));
+        if !is_free || [span] != theirs.spans {
+            strayed();
+        }
+        for index in (((span.low ^ !self.first) & 1) as usize..span.len()).step_by(2) {
+            // SAFETY: both tables have the element, and nothing has a claim on either.
+            unsafe { std::ptr::swap(ours.rows[0].add(index), theirs.rows[0].add(index)) };
+        }
+    }
+}
+
+impl<T, O> Drop for Braid<'_, '_, T, O> {
     fn drop(&mut self) {
-        leave(self.claims, self.own);
+        self.exchange();
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{Along, Band, Ownership, Span, Target, Typed, Walk, row_starts};
+    use super::{Along, Band, Ownership, Place, Span, Target, Typed, Walk, row_starts};
     use std::panic::{AssertUnwindSafe, catch_unwind};
 
     const fn span(low: isize, high: isize) -> Span {
@@ -358,17 +286,19 @@ mod tests {
     #[test]
     fn a_claim_writes_its_own_rows_and_reads_those_that_nobody_owns() {
         let mut rows = vec![vec![0, 1], vec![2, 3], vec![4, 5]];
-        let ownership = Ownership { slope: 1, offset: 0 };
+        let ownership = Ownership { slope: 1, offsets: [0; 2] };
         let target = Target::<_, i32, 2>(&mut rows, Typed::NEW);
         let table = target.reduce_table(Along::<0>, [span(0, 2), span(0, 1)], ownership).unwrap();
-        let (band, walk) =
-            (Band { counters: span(1, 1), all: span(1, 2) }, Walk { steps: 2, stride: 1, lanes: 1, spacing: 0 });
+        let (band, walk) = (
+            Band { counters: span(1, 1), all: span(1, 2), window: 0, place: Place::ALONE },
+            Walk { steps: 2, stride: 1, lanes: 1, spacing: 0 },
+        );
         let claim = table.claim(band);
         claim.own_line([1, 0], walk).set(0, 0, &claim.line([0, 0], walk).get(1, 0));
         let strays = |run: &dyn Fn()| catch_unwind(AssertUnwindSafe(run)).is_err();
         assert!(strays(&|| _ = table.claim(band)));
         assert!(strays(&|| _ = table.claim(Band { counters: span(0, 0), ..band })));
-        assert!(strays(&|| _ = table.claim(Band { counters: span(0, 0), all: span(0, 0) })));
+        assert!(strays(&|| _ = table.claim(Band { counters: span(0, 0), all: span(0, 0), ..band })));
         assert!(strays(&|| _ = claim.line([2, 0], walk)));
         assert!(strays(&|| _ = claim.own_line([0, 0], walk)));
         assert!(strays(&|| _ = claim.own_line([1, 1], walk)));

@@ -210,6 +210,11 @@ impl<T, const WIDTH: usize> Panel<T, WIDTH> {
     }
 
     #[inline(always)]
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    #[inline(always)]
     pub fn push(&mut self, [step]: [[T; WIDTH]; 1]) {
         self.0.push(step);
     }

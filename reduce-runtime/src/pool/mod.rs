@@ -1,4 +1,5 @@
-//! Threads, from rayon's current pool: a [`team`] of helpers, and two schedulers on it, [`stealing`] and the ordered [`pipeline`].
+//! Threads, from rayon's current pool: a [`team`] of helpers, and three schedulers on it: [`stealing`], the ordered
+//! [`pipeline`] and the [`procession`] of a wavefront.
 //!
 //! Asking rayon anything about its global pool starts that pool, after which the user can no longer configure it. So the
 //! pool is started only once a loop has work for it, and its size is a guess until then.
@@ -6,6 +7,7 @@
 pub mod clock;
 pub mod helpers;
 pub mod pipeline;
+pub mod procession;
 pub mod stack;
 pub mod stealing;
 mod sync;

@@ -18,6 +18,8 @@ pub enum Unknown {
     Counter(Side, LevelId),
     /// Any number that a question has besides.
     Extra,
+    /// How many times the modulus of a colour lies between two iterations.
+    Multiple(usize),
     /// A product of sizes.
     Size(Vec<Atom>),
 }
@@ -60,11 +62,16 @@ impl Nest {
         let [first, second] = accesses.map(|access| &self.accesses[access]);
         let gap = |(a, b)| self.linear(a, Side::First).plus(-1, &self.linear(b, Side::Second));
         let counters = same.iter().map(|&level| Side::First.counter(level).plus(-1, &Side::Second.counter(level)));
+        let colours =
+            first.colours.iter().enumerate().filter(|(_, ours)| second.colours.iter().any(|it| it.test == ours.test));
+        let colours = colours.map(|(number, it)| {
+            gap((&it.form, &it.form)).plus(it.modulus, &Linear::unknown(Unknown::Multiple(number)))
+        });
         first.array == second.array
             && first.write.or(second.write).is_some()
             && self.admits(
                 [first.level, second.level],
-                first.axes.iter().zip(&second.axes).map(gap).chain(counters).collect(),
+                first.axes.iter().zip(&second.axes).map(gap).chain(counters).chain(colours).collect(),
                 bounds,
             )
     }
@@ -77,7 +84,10 @@ impl Nest {
 
     /// The pairs of `accesses` whose first may meet the second in a later iteration of `level`, and the same of the `outer` loops.
     pub fn carried(&self, accesses: &[usize], level: LevelId, outer: &[LevelId]) -> Vec<[usize; 2]> {
-        let key = |access: usize| Some(&self.accesses[access]).map(|it| (it.cell, it.level, it.write.is_some()));
+        let key = |access: usize| {
+            let Access { cell, level, write, colours, .. } = &self.accesses[access];
+            (cell, level, write.is_some(), Vec::from_iter(colours.iter().map(|it| it.test)))
+        };
         let distinct =
             Vec::from_iter(accesses.iter().filter(|&&a| accesses.iter().find(|&&b| key(a) == key(b)) == Some(&a)));
         let pairs = distinct.iter().flat_map(|&&first| distinct.iter().map(move |&&second| [first, second]));

@@ -67,17 +67,24 @@ pub fn is_scoped(tree: &Tree, nest: Id, var: VarId) -> bool {
 }
 
 impl Reader<'_> {
-    /// Whether `id` names a local or an extreme.
+    /// Whether `id` names a local, an extreme or a variable of a selection.
     pub(super) fn is_assigned_variable(&self, id: Id) -> bool {
-        let Nest { locals, extremes, .. } = &self.nest;
+        let Nest { locals, extremes, selections, .. } = &self.nest;
         locals.iter().any(|local| self.tree.var(id) == Some(local.var))
+            || selections.iter().any(|it| it.has(self.tree, id))
             || extremes.iter().any(|it| it.uses.contains(&id))
     }
 
     pub(super) fn find_locals(&mut self, is_scoped: &dyn Fn(VarId) -> bool) -> Option<()> {
         let (tree, statements) = (self.tree, Item::statements(&self.nest.body));
         for (var, uses) in tree.uses() {
-            if let Some(extreme) = Extreme::of(tree, &uses).filter(|_| tree.origin(var) == Origin::Outer) {
+            let (is_outer, late) = (
+                tree.origin(var) == Origin::Outer,
+                uses.iter().filter(|&&it| self.nest.is_in_sequel(tree, it)).count(),
+            );
+            if is_outer && late == uses.len() || self.nest.selections.iter().any(|it| it.has(tree, uses[0])) {
+                continue;
+            } else if let Some(extreme) = Extreme::of(tree, &uses).filter(|_| is_outer && late == 0) {
                 self.nest.extremes.push(extreme);
                 continue;
             }
@@ -90,7 +97,7 @@ impl Reader<'_> {
                 };
                 let locals = &mut self.nest.locals;
                 let known = locals.iter().position(|local| (local.var, local.declaration) == (var, declaration));
-                (known.is_some() || tree.origin(var) != Origin::Outer || is_scoped(var)).then_some(())?;
+                (known.is_some() || !is_outer || is_scoped(var)).then_some(())?;
                 locals.extend(known.is_none().then(|| Local {
                     var,
                     declaration,

@@ -9,18 +9,25 @@
 
 mod axes;
 mod buffers;
+mod colours;
 mod dependence;
+mod endings;
 mod locals;
+mod places;
+mod selections;
 mod sizes;
 mod vocabulary;
 
 pub use dependence::{Side, Unknown};
+pub use endings::Swap;
 pub use locals::{Extreme, Local, is_scoped};
+pub use selections::Selection;
 pub use sizes::Size;
 pub use vocabulary::{is_candidate, is_moved};
 
-use super::{Affine, Atom, Facts, changes, trips};
+use super::{Affine, Atom, Facts, trips};
 use crate::ir::{Id, Kind, Loop, Shape, Tree, Value, VarId};
+use colours::Colour;
 use std::collections::BTreeSet;
 
 /// A nest with more loops or accesses is not analysed, as accesses are compared in pairs.
@@ -84,6 +91,8 @@ pub struct Access {
     pub cell: usize,
     /// Whether an iteration may pass it by.
     pub is_guarded: bool,
+    /// What is known of the iterations that do not.
+    colours: Vec<Colour>,
 }
 
 #[derive(Default)]
@@ -96,12 +105,22 @@ pub struct Nest {
     /// The variables that a statement of some loop's body declares.
     pub locals: Vec<Local>,
     pub extremes: Vec<Extreme>,
+    pub selections: Vec<Selection>,
+    pub swap: Option<Swap>,
+    /// The last statements of the outermost loop, which run in order and are not in `body`.
+    pub sequel: Vec<Id>,
+    /// The reads that are no accesses, as their subscripts are not affine or a test protects them. They stay as written.
+    pub gathers: Vec<Id>,
     /// The invariants in bounds and subscripts.
     pub sizes: Vec<Size>,
     /// The values of the `let`s that those name. They are written out wherever they are used.
     pub aliases: BTreeSet<Id>,
     /// The operations in them that must not wrap, with their values.
     pub checked: Vec<(Id, Affine)>,
+    /// The forms that must not be negative.
+    pub naturals: Vec<Affine>,
+    /// Whether a kernel computes something that the plain nest may not, and that may overflow.
+    pub may_overflow: bool,
     /// The places outside the nest that it reads. Each has the nodes that name it.
     pub captures: Vec<Vec<Id>>,
     /// The nodes that ask a written array for its length, with their sizes.
@@ -166,7 +185,11 @@ impl Reader<'_> {
             pivot: None,
         });
         let mut items = Vec::new();
-        for &statement in &tree[tree[id].kids[1]].kids {
+        let all = &tree[tree[id].kids[1]].kids[..];
+        let statements = &all[..all.len() - if number == 0 { self.nest.sequel.len() } else { 0 }];
+        let ends = [statements.last(), statements.first()].into_iter().flatten().copied();
+        let swap = ends.filter(|_| number == 0).find(|&statement| endings::exchanged(tree, statement).is_some());
+        for &statement in statements.iter().filter(|&&statement| Some(statement) != swap) {
             let inner = if tree[statement].kind == Kind::Statement { tree[statement].kids[0] } else { statement };
             if tree.is_loop(inner) {
                 items.push(self.level(inner, Some(number))?);
@@ -175,6 +198,7 @@ impl Reader<'_> {
                 items.push(Item::Statement(statement));
             }
         }
+        swap.map_or(Some(()), |swap| self.swap(swap, swap == statements[0]))?;
         Some(Item::Loop(number, items))
     }
 
@@ -196,11 +220,13 @@ impl Reader<'_> {
     fn access(&mut self, node: Id, level: LevelId) -> Option<()> {
         let (tree, (base, indices)) = (self.tree, subscripts(self.tree, node));
         let axes = coordinates(tree, node).into_iter().map(|index| self.form(index)).collect::<Option<Vec<_>>>()?;
-        let (array, write) = (self.array(base, axes.len(), axes.len() > indices.len()), writer(tree, node));
+        let literals = self.facts.graph.literals(node);
+        let colours = Vec::from_iter(literals.iter().filter_map(|literal| self.colour(literal)));
         let tests = || self.facts.graph.guards_of(node).filter(|guard| !guard.repeats).filter_map(|guard| guard.test);
         // Under `if j > 0`, `a[j - 1]` would fail the test before the nest.
+        let is_divided = |id| colours.iter().flat_map(|it| &it.dividends).any(|&dividend| tree.contains(dividend, id));
         let is_counter =
-            |id| !tree.ancestors(id).any(|it| tree.is_subscript(it)) && !tree.is_subscript(id) && self.moves(id);
+            |id| !tree.ancestors(id).chain([id]).any(|it| tree.is_subscript(it)) && !is_divided(id) && self.moves(id);
         let is_shifted = |axis: &Affine| {
             let units = axis.varying().filter(|&atom| axis.coefficient(Some(atom)).constant().is_some());
             axis.varying().next().is_some() && !axis.coefficient(None).terms.is_empty() || units.count() > 1
@@ -208,42 +234,15 @@ impl Reader<'_> {
         let is_protected = tests().any(|test| tree.subtree(test).any(is_counter)) && axes.iter().any(is_shifted);
         (!is_protected && axes.len() <= MOST_AXES && self.nest.accesses.len() < MOST_ACCESSES).then_some(())?;
         let is_guarded = tests().next().is_some();
+        let (array, write) = (self.array(base, axes.len(), axes.len() > indices.len()), writer(tree, node));
         self.nest.arrays[array].is_written |= write.is_some();
-        self.nest.accesses.push(Access { node, array, axes, level, write, cell: 0, is_guarded });
+        self.nest.accesses.push(Access { node, array, axes, level, write, cell: 0, is_guarded, colours });
         Some(())
     }
 
     /// Whether `id` is a variable whose value comes from counters and invariants, and changes.
     fn moves(&self, id: Id) -> bool {
         self.tree.var(id).is_some() && self.facts.affine(id).is_some_and(|form| form.varying().next().is_some())
-    }
-
-    /// Checks that nothing is changed or named but in the ways that have been found.
-    fn check_places(&self) -> Option<()> {
-        let (tree, nest) = (self.tree, &self.nest);
-        let written = || nest.arrays.iter().filter(|array| array.is_written);
-        let is_known = |place: Id| {
-            let is_array = written().any(|array| tree.path(array.base) == tree.path(place));
-            is_array || self.is_assigned_variable(place)
-        };
-        let read = nest.arrays.iter().filter(|array| !array.is_written).map(|array| array.base);
-        let read = Vec::from_iter(read.chain(nest.captures.iter().flatten().copied()));
-        // Two fields can be borrowed apart only if no `Deref` stands between them and their variable.
-        let is_apart = |array: &Array| {
-            let Some(path) = tree.outer_path(array.base) else { return false };
-            let others = nest.arrays.iter().filter(|other| !std::ptr::eq(*other, array)).map(|other| other.base);
-            let mut paths = others.chain(read.iter().copied()).filter_map(|other| tree.outer_path(other));
-            let var = &tree.vars[path.var];
-            let is_plain = var.name.text == "self" || var.hints.is_exclusive;
-            paths.all(|other| {
-                other.var != path.var
-                    || is_plain && other.fields.first() != path.fields.first() && !other.overlaps(&path)
-            })
-        };
-        let is_sound = changes(tree, tree.root()).iter().all(|change| is_known(change.top))
-            && read.iter().all(|&place| self.facts.is_invariant(place))
-            && written().all(is_apart);
-        (is_sound && written().next().is_some()).then_some(())
     }
 }
 
@@ -259,13 +258,18 @@ impl Nest {
         let tree = &code.body;
         let lengths = sizes::fixed_lengths(tree);
         let facts = &Facts::of(code).with_invariants(&lengths);
-        let mut reader = Reader { facts, tree, checks_overflow, nest: Self::default() };
-        let Item::Loop(_, body) = reader.level(tree.sole(tree.root()), None)? else { return None };
-        reader.nest.body = body;
-        reader.find_locals(is_scoped)?;
-        reader.find_sizes(&lengths)?;
-        reader.check_places()?;
-        let mut nest = reader.nest;
+        let (outermost, statements) = (tree.sole(tree.root()), |id: Id| &tree[tree[id].kids[1]].kids);
+        let read = |count: usize| {
+            let sequel = statements(outermost)[statements(outermost).len() - count..].to_vec();
+            let mut reader = Reader { facts, tree, checks_overflow, nest: Self { sequel, ..Self::default() } };
+            let Item::Loop(_, body) = reader.level(outermost, None)? else { return None };
+            reader.nest.body = body;
+            reader.find_locals(is_scoped)?;
+            reader.find_sizes(&lengths)?;
+            reader.check_places().map(|()| reader.nest)
+        };
+        range_of(tree, outermost)?;
+        let mut nest = (0..=endings::longest_sequel(tree, outermost)).find_map(read)?;
         (0..nest.arrays.len()).try_for_each(|array| nest.find_axes(array))?;
         for number in 0..nest.accesses.len() {
             let Access { array, axes, .. } = &nest.accesses[number];
@@ -273,9 +277,13 @@ impl Nest {
                 |other: &Access| other.array == *array && other.axes.iter().zip(axes).all(|(a, b)| a.terms == b.terms);
             nest.accesses[number].cell = nest.accesses.iter().position(is_same)?;
         }
-        (0..nest.levels.len()).for_each(|level| nest.find_pivot(level));
-        (0..nest.arrays.len()).for_each(|array| nest.arrays[array].is_buffer = nest.is_buffer(tree, array));
-        Some(nest)
+        if nest.swap.is_none() {
+            (0..nest.levels.len()).for_each(|level| nest.find_pivot(level));
+            (0..nest.arrays.len()).for_each(|array| nest.arrays[array].is_buffer = nest.is_buffer(tree, array));
+        }
+        let has_rows = nest.swap.iter().flat_map(|swap| swap.arrays).any(|array| nest.arrays[array].strides.is_some());
+        let is_free = || nest.swap.is_none() && nest.levels[0].pivot.is_none() && nest.first_dependence().is_none();
+        (!has_rows && (nest.sequel.is_empty() || is_free())).then_some(nest)
     }
 
     /// The loop `level`, and those around it, the innermost first.

@@ -1,8 +1,9 @@
 //! The invariants in a nest's bounds and subscripts, which are evaluated before it, and the arithmetic on them.
 
 use super::{Item, LevelId, Reader, coordinates, subscripts, writer};
-use crate::analysis::{Affine, Atom};
+use crate::analysis::{Affine, Atom, Mention};
 use crate::ir::{Effect, Id, Kind, Op, Tree, Value};
+use std::collections::BTreeSet;
 
 /// The runtime multiplies a factor by this many sizes at most, and each is below the largest factor.
 const HIGHEST_DEGREE: usize = 3;
@@ -25,7 +26,16 @@ pub(super) fn fixed_lengths(tree: &Tree) -> Vec<Id> {
             let (other, theirs) = subscripts(tree, element);
             tree.outer_path(other) == tree.outer_path(base) && theirs.len() > indices.len()
         };
-        tree.outer_path(base).is_some()
+        let is_kept = |mention: Mention| {
+            let is_measured = tree.method_on(mention.top).is_some_and(|(_, callee)| callee.name == "len");
+            let is_element =
+                |access: Id| mention.writer.is_none() || tree.accesses(tree.whole_place(access)).len() > indices.len();
+            tree.outer_path(base).is_some_and(|it| !it.overlaps(&mention.path))
+                || is_measured
+                || mention.access.is_some_and(is_element)
+        };
+        tree.ids().filter_map(|id| Mention::of(tree, id)).all(is_kept)
+            && tree.outer_path(base).is_some()
             && indices.iter().all(|&index| tree.integer(index).is_some())
             && elements.iter().any(is_deeper)
     };
@@ -45,16 +55,16 @@ impl Reader<'_> {
         self.facts.affine(id).filter(|form| form.terms.iter().all(is_modest) && form.nodes.values().all(is_number))
     }
 
-    /// Whether evaluating the invariant `id` may panic.
-    fn may_panic(&self, id: Id) -> bool {
+    /// Whether evaluating the invariant `id` may panic, in a build that may `check` for overflow.
+    fn may_panic(&self, id: Id, checks: bool) -> bool {
         let (tree, id) = (self.tree, self.tree.resolve(id));
         let is_own = match tree[id].kind {
             Kind::Binary(Op::Div | Op::Rem) => tree.integer(tree[id].kids[1]).is_none_or(|divisor| divisor == 0),
-            Kind::Binary(op) => op.is_arithmetic() && self.checks_overflow,
-            Kind::Neg => self.checks_overflow,
+            Kind::Binary(op) => op.is_arithmetic() && checks,
+            Kind::Neg => checks,
             ref kind => *kind == Kind::Index || tree.effect(id) == Some(Effect::Cheap),
         };
-        is_own || tree[id].kids.iter().any(|&kid| self.may_panic(kid))
+        is_own || tree[id].kids.iter().any(|&kid| self.may_panic(kid, checks))
     }
 
     /// Lists the invariant `node`, unless evaluating it before the nest may be a panic that the plain nest has not.
@@ -68,7 +78,8 @@ impl Reader<'_> {
         if let Some(known) = self.nest.sizes.iter().position(|size| size.value == value) {
             return Some(known);
         }
-        (is_sure || !self.may_panic(node)).then_some(())?;
+        (is_sure || !self.may_panic(node, false)).then_some(())?;
+        self.nest.may_overflow |= !is_sure && self.may_panic(node, true);
         self.nest.sizes.push(Size { value, node, level });
         Some(self.nest.sizes.len() - 1)
     }
@@ -102,9 +113,13 @@ impl Reader<'_> {
         let (tree, nest) = (self.tree, &self.nest);
         let bounds = nest.levels.iter().flat_map(|level| level.written).map(|bound| (bound, true));
         let indices = nest.accesses.iter().flat_map(|access| coordinates(tree, access.node));
-        for (id, must_fit) in Vec::from_iter(bounds.chain(indices.map(|index| (index, false)))) {
+        let colours = self.facts.graph.guards.iter().flat_map(|guard| &guard.literals).filter_map(|it| self.colour(it));
+        let dividends = BTreeSet::from_iter(colours.flat_map(|colour| colour.dividends));
+        let others = indices.map(|index| (index, false)).chain(dividends.iter().map(|&it| (it, true)));
+        for (id, must_fit) in Vec::from_iter(bounds.chain(others)) {
             self.arithmetic(id, must_fit)?;
         }
+        self.nest.naturals = dividends.into_iter().map(|id| self.form(id)).collect::<Option<_>>()?;
         for &length in lengths {
             let size = self.size(length)?;
             self.nest.lengths.push((length, size));

@@ -3,10 +3,11 @@
 //! Their tokens are printed once for all lanes, with other places for the elements and the variables. So nothing may jump,
 //! borrow one of those, or change one other than by an assignment.
 
-use super::{LevelId, Reader, range_of, subscripts, writer};
+use super::{LevelId, Reader, subscripts, writer};
 use crate::analysis::trips;
 use crate::ir::{Aggregate, Callee, Effect, Id, Kind, Pattern, Shape, Tree};
 use crate::syntax::is_in;
+use std::iter::successors;
 
 /// The methods of std that lend from their receiver or change it, among those whose effect is known.
 const LENDING: &str = "as_bytes as_ptr as_ref as_slice as_str bytes chunks chunks_exact first get iter last windows";
@@ -14,12 +15,15 @@ const LENDING: &str = "as_bytes as_ptr as_ref as_slice as_str bytes chunks chunk
 /// Whether the loop `id` is worth analysing as a nest.
 pub fn is_candidate(tree: &Tree, id: Id) -> bool {
     let mut parts = tree.subtree(id);
-    let is_plain = |part| {
-        (!tree.is_loop(part) || range_of(tree, part).is_some()) && (part == id || tree[part].syntax.marks.is_empty())
+    let counts = |inner: Id| {
+        let sources = successors(Some(tree[inner].kids[0]), |&source| Some(tree.method(source, "rev step_by")?[0]));
+        tree[inner].kind == Kind::For && sources.last().is_some_and(|source| tree.range(source).is_some())
     };
+    let is_plain = |part| (!tree.is_loop(part) || counts(part)) && (part == id || tree[part].syntax.marks.is_empty());
+    let is_store = |part| tree.projection_of(part).is_some() && writer(tree, part).is_some();
     tree.is_loop(id)
         && parts.clone().all(is_plain)
-        && parts.any(|part| tree.projection_of(part).is_some() && writer(tree, part).is_some())
+        && parts.any(|part| is_store(part) || part != id && tree.is_loop(part))
 }
 
 /// Whether the code around the place `id` moves out of it, which shows that its type is `Copy`.
@@ -84,8 +88,16 @@ impl Reader<'_> {
                 Kind::Index if is_row || self.facts.is_invariant(part) => true,
                 Kind::Index => match subscripts(tree, part) {
                     _ if tree.method_on(part).is_some_and(|(call, _)| self.facts.is_invariant(call)) => true,
-                    (base, _) if self.is_outer_place(base) => self.access(part, level).is_some(),
-                    (_, indices) => indices.iter().all(|&index| self.is_small_index(index)),
+                    (base, _) if self.is_outer_place(base) && self.access(part, level).is_some() => true,
+                    (base, indices)
+                        if !self.is_outer_place(base) && indices.iter().all(|&index| self.is_small_index(index)) =>
+                    {
+                        true
+                    }
+                    (base, _) => {
+                        self.nest.gathers.push(part);
+                        self.is_fixed(base)
+                    }
                 },
                 Kind::Call(callee) => {
                     self.nest.has_opaque_calls |= callee.is_opaque;
@@ -105,6 +117,11 @@ impl Reader<'_> {
                 kind => kind.is_leaf() || kind.is_operator(),
             };
             is_allowed.then_some(())?;
+        }
+        for selection in Vec::from_iter(tree.subtree(id).filter_map(|part| self.selection(part, level))) {
+            let mut payload = selection.payload.iter().flat_map(|&[_, value]| tree.subtree(value));
+            self.nest.may_overflow |= payload.any(|part| self.facts.may_overflow(part));
+            self.nest.selections.push(selection);
         }
         Some(())
     }

@@ -2,7 +2,8 @@
 
 use super::Emitter;
 use super::kernel::Lanes;
-use crate::analysis::nest::LevelId;
+use super::types::{type_of, type_of_local};
+use crate::analysis::nest::{LevelId, Selection};
 use crate::emit::names::{item, local, numbered};
 use crate::ir::{Id, Kind};
 use crate::plan::tiling::Route;
@@ -17,9 +18,10 @@ impl Emitter<'_> {
 
     /// Those of the `lanes` that have a line each for `cell`. The others share one.
     fn with_lines(&self, cell: usize, lanes: Lanes) -> Lanes {
+        let changes_row = |level| self.nest.changes_row(cell, level);
         lanes.only(
             |level| self.nest.moves(cell, level),
-            |level| self.nest.changes_row(cell, level) || self.is_skewed(cell, lanes),
+            |level| changes_row(level) || lanes.skew.is_some_and(changes_row) || self.alternates(cell),
         )
     }
 
@@ -33,24 +35,27 @@ impl Emitter<'_> {
 
     /// The loop whose lanes are spread along each line of `cell`, and their number.
     fn along_line(&self, cell: usize, lanes: Lanes) -> Option<(LevelId, usize)> {
-        lanes.lanes.filter(|&(level, _)| self.nest.moves(cell, level) && self.with_lines(cell, lanes).lanes.is_none())
+        self.with_elements(cell, lanes).lanes.filter(|_| self.with_lines(cell, lanes).lanes.is_none())
     }
 
     /// The statement that makes the lines of `cell`: for one step, or for the pass of a loop that has a stride.
     pub(super) fn line(&self, cell: usize, pass: Option<(LevelId, isize)>, lanes: Lanes) -> TokenStream {
         let (Self { nest, names, .. }, access, name) = (self, &self.nest.accesses[cell], numbered("line", cell));
         let slope = |level| self.number(&nest.slope(&access.axes[access.axes.len() - 1], level));
-        let (steps, stride) = pass.map_or((quote!(1), quote!(0)), |(level, stride)| {
-            let (pass, slope) = (local("pass"), slope(level));
-            (quote!(#pass.steps), quote!(#slope.wrapping_mul(#stride)))
+        let (count, spacing) = self.along_line(cell, lanes).map_or((1, quote!(0isize)), |(level, count)| {
+            let (own, sign, skew) = (slope(level), if lanes.descends { -1isize } else { 1 }, local("skew"));
+            let skewed = lanes.skew.map(slope).map(|slope| quote!(.wrapping_sub(#slope.wrapping_mul(#skew))));
+            (count, quote!(#own.wrapping_mul(#sign) #skewed))
         });
-        let (count, spacing) = self.along_line(cell, lanes).map_or((1, quote!(0)), |(level, count)| {
-            let (slope, sign) = (slope(level), if lanes.descends { -1isize } else { 1 });
-            (count, quote!(#slope.wrapping_mul(#sign)))
+        let (steps, stride) = pass.map_or((quote!(1), quote!(0)), |(level, stride)| {
+            // A pass along a diagonal goes the way that its lanes do.
+            let is_diagonal = lanes.skew.is_some_and(|inner| inner != level);
+            let (pass, slope) = (local("pass"), if is_diagonal { spacing.clone() } else { slope(level) });
+            (quote!(#pass.steps), quote!(#slope.wrapping_mul(#stride)))
         });
         let is_foreign = self.tiling.ownership.iter().flatten().flatten().any(|it| it.foreign.contains(&cell));
         let method = item(if nest.arrays[access.array].is_written && !is_foreign { "own_line" } else { "line" });
-        let (array, first) = (numbered("array", access.array), access.axes.iter().map(|axis| self.number(axis)));
+        let (array, first) = (self.holder(cell), access.axes.iter().map(|axis| self.number(axis)));
         let walk = quote!(#names::Walk { steps: #steps, stride: #stride, lanes: #count, spacing: #spacing });
         let lines = self.each(self.with_lines(cell, lanes), &quote!(#array.#method([#(#first),*], #walk)));
         hygienic!(let #name = #lines;)
@@ -189,7 +194,30 @@ impl Emitter<'_> {
         };
         let dropped =
             |id: Id| (tree[id].kind == Kind::Let && nest.aliases.contains(&tree[id].kids[0])).then(TokenStream::new);
-        tree.rewritten(id, &|id| routed(id).or_else(|| self.place(id, segment, lanes)).or_else(|| dropped(id)))
+        let selected = |id: Id| {
+            let number = nest.selections.iter().position(|selection| selection.branch == id)?;
+            Some(self.selection(number, &|part| self.value(part, segment, lanes)))
+        };
+        tree.rewritten(id, &|id| {
+            routed(id).or_else(|| self.place(id, segment, lanes)).or_else(|| dropped(id)).or_else(|| selected(id))
+        })
+    }
+
+    /// The `if` that offers a candidate to the band's leader. `value` gives the tokens of its parts.
+    fn selection(&self, number: usize, value: &dyn Fn(Id) -> TokenStream) -> TokenStream {
+        let (nest, leader, [own, position]) = (self.nest, numbered("leader", number), ["key", "position"].map(local));
+        let selection @ Selection { guard, candidate, key, payload, level, .. } = &nest.selections[number];
+        let counters = Vec::from_iter(nest.chain(*level)).into_iter().rev().map(|level| {
+            let (counter, sign) = (numbered("counter", level), nest.levels[level].is_reversed.then(|| quote!(!)));
+            quote!(#sign #counter)
+        });
+        let (types, values): (Vec<_>, Vec<_>) = payload.iter().map(|&[place, it]| (type_of(place), value(it))).unzip();
+        let (guard, typed, candidate, rule) =
+            (guard.map_or(quote!(true), value), type_of(*key), value(*candidate), self.rule(selection));
+        hygienic!(if #guard {
+            let (#own, #position) = (#typed.of(#candidate), [#(#counters),*]);
+            if #leader.yields(#rule, &#own, #position) { #leader.take(#own, #position, (#(#types.of(#values),)*)); }
+        })
     }
 
     /// The tokens of the statement `id` of a `segment`.
@@ -197,7 +225,7 @@ impl Emitter<'_> {
         let (tree, nest) = (self.tree, self.nest);
         match nest.locals.iter().position(|local| local.declaration == id).filter(|_| tree[id].kind != Kind::Let) {
             Some(number) => {
-                let (name, typed) = (self.variable(number), super::types::type_of_local(number));
+                let (name, typed) = (self.variable(number), type_of_local(number));
                 let value = self.value(tree[tree[id].kids[0]].kids[1], segment, lanes);
                 hygienic!(let mut #name = #typed.of(#value);)
             }

@@ -62,6 +62,13 @@ impl Emitter<'_> {
             Step::Loop(inner) => self.whole_loop(inner, lanes),
             Step::Stagger(stagger) => self.stagger(stagger),
             Step::Tile(tile) => self.tile(tile),
+            Step::Diagonals(body) => self.diagonals(body),
+            Step::Record(locals) => {
+                let (counter, own) =
+                    (numbered("counter", 0), |name| locals.iter().map(move |&local| numbered(name, local)));
+                let (carries, locals) = (own("carry"), own("local"));
+                hygienic!(#(#carries.put(#counter, #locals);)*)
+            }
         };
         steps.iter().map(tokens).collect()
     }
@@ -69,8 +76,9 @@ impl Emitter<'_> {
     fn segment(&self, Segment { statements, lines, registers, exports }: &Segment, lanes: Lanes) -> TokenStream {
         let (result, index) = (local("exports"), lanes.index());
         let step = |cell: &usize| !lines.contains(cell);
-        let loads = registers.iter().map(|cell| self.load(*cell, step(cell), lanes));
-        let stores = registers.iter().map(|cell| self.store(*cell, step(cell), lanes));
+        let loads = registers.iter().map(|(cell, _)| self.load(*cell, step(cell), lanes));
+        let stores =
+            registers.iter().filter(|(_, is_stored)| *is_stored).map(|(cell, _)| self.store(*cell, step(cell), lanes));
         let lines = lines.iter().map(|&cell| self.line(cell, None, lanes));
         let (code, values) = (
             statements.iter().map(|&it| self.statement(it, statements, lanes)),
@@ -131,12 +139,15 @@ impl Emitter<'_> {
             let (loads, held) = (loads.flatten(), held.map(|(name, values)| hygienic!(let #name = #values;)));
             let (packed, body) =
                 (inner.packed.iter().map(|&access| self.panel_line(access, lanes)), self.steps(&inner.body, lanes));
+            let (panels, fills): (Vec<_>, Vec<_>) =
+                inner.panels.iter().map(|&panel| self.lane_panel(panel, lanes)).unzip();
             hygienic! {
                 if let ::core::option::Option::Some(#pass) = #left.pass(#stride) {
                     let #counter = #pass.first;
-                    #(#held)* #(#lines)* #(#loads)* #(#packed)*
+                    #(#held)* #(#lines)* #(#loads)* #(#packed)* #(#panels)*
                     for #step in 0..#pass.steps {
                         let #counter = #pass.at(#step);
+                        #(#fills)*
                         #body
                     }
                     #(#stores)*

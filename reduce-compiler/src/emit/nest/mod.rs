@@ -6,7 +6,9 @@
 //! let has_run = 'measure: {
 //!     let size0 = …; …
 //!     if is_small(OPERATIONS) { break 'measure None }
-//!     Some(attempt(|| { TESTS?; OUTLINE.run(|band| KERNEL); Some(()) }))
+//!     if !TESTS { break 'measure Some(false) }
+//!     OUTLINE.run(|band| KERNEL);
+//!     Some(true)
 //! };
 //! match has_run { None => NEST, Some(false) => OTHERWISE, Some(true) => {} }
 //! ```
@@ -14,9 +16,11 @@
 mod elements;
 mod kernel;
 mod prologue;
+mod run;
 mod stagger;
 mod tiles;
 mod types;
+mod waves;
 
 use crate::analysis::nest::{Level, LevelId, Nest};
 use crate::analysis::{Affine, Atom};
@@ -64,7 +68,7 @@ pub fn expansion(
         #lap
         #allowances
         let #has_run = {
-            use #names::{Undense as _, Unordered as _, Unshared as _, Untabled as _, Untyped as _};
+            use #names::{Undense as _, Unordered as _, Unselected as _, Unshared as _, Untabled as _, Untaped as _, Untyped as _};
             use #runtime::GridMut as _;
             if false { #typed }
             #measured
@@ -122,7 +126,15 @@ impl Emitter<'_> {
         if level == 0 {
             let band = local("band");
             return quote!(#band.counters);
+        } else if level == 1 && self.is_wave() {
+            let (window, row) = (local("window"), numbered("counter", 0));
+            return quote!(#window.clip(#row));
         }
+        self.whole_range(level)
+    }
+
+    /// The same, whatever the band and the window.
+    fn whole_range(&self, level: LevelId) -> TokenStream {
         let (names, [low, high]) = (&self.names, self.nest.levels[level].ends.each_ref().map(|end| self.number(end)));
         quote!(#names::Span { low: #low, high: #high })
     }

@@ -2,30 +2,39 @@
 
 use super::Emitter;
 use super::kernel::Lanes;
+use super::types::type_of_local;
+use super::waves::{around_loop, exports};
 use crate::emit::names::{local, numbered};
-use crate::plan::tiling::{Stagger, Step};
+use crate::plan::tiling::Stagger;
 use crate::syntax::hygienic;
 use proc_macro2::TokenStream;
 use quote::quote;
 
 impl Emitter<'_> {
-    pub(super) fn stagger(&self, Stagger { level, width, skew, spread, body }: &Stagger) -> TokenStream {
+    /// How far the counter of the inner loop falls from lane to lane, as an `isize`.
+    pub(super) fn skew(&self, Stagger { skew, spread, body, .. }: &Stagger) -> TokenStream {
+        let is_reversed = self.nest.levels[around_loop(body).1.level].is_reversed;
+        let signed = |skew: usize| if is_reversed { -(skew as isize) } else { skew as isize };
+        let (least, spread) = (signed(*skew), spread.map(|(larger, array)| (signed(larger), numbered("array", array))));
+        spread.map_or(
+            quote!((#least)),
+            |(larger, array)| quote!((if #array.is_crowded(#least) { #larger } else { #least })),
+        )
+    }
+
+    pub(super) fn stagger(&self, stagger @ Stagger { level, width, skew, chain, body, .. }: &Stagger) -> TokenStream {
         let (Self { nest, names, .. }, [left, cut, heads, lane]) = (self, ["left", "cut", "heads", "lane"].map(local));
-        let position =
-            body.iter().position(|step| matches!(step, Step::Loop(_))).expect("a staggered loop has an inner one");
-        let (before, [Step::Loop(inner), after @ ..]) = body.split_at(position) else { unreachable!("that is a loop") };
+        let (before, inner, after) = around_loop(body);
         let [descends, is_reversed] = [*level, inner.level].map(|level| nest.levels[level].is_reversed);
-        let (signed, is_skewed) = (|skew: usize| if is_reversed { -(skew as isize) } else { skew as isize }, *skew > 0);
-        let (least, skew) = (signed(*skew), local("skew"));
-        let chosen = spread.map(|(larger, array)| (signed(larger), numbered("array", array)));
-        let chosen = chosen
-            .map_or(quote!(#least), |(larger, array)| quote!(if #array.is_crowded(#least) { #larger } else { #least }));
+        let (is_skewed, [skew, gains], chosen) = (*skew > 0, ["skew", "gains"].map(local), self.skew(stagger));
         let (alone, lanes) = (Lanes::default(), Lanes { lanes: Some((*level, *width)), descends, ..Lanes::default() });
-        let exports =
-            before.iter().flat_map(|step| if let Step::Segment(segment) = step { &segment.exports[..] } else { &[] });
+        let (exports, ends) = (exports(before), [before, after].map(|steps| self.steps(steps, alone)));
         let (locals, copiers): (Vec<_>, Vec<_>) =
-            exports.map(|&local| (numbered("local", local), numbered("copier", local))).unzip();
-        let (before, after) = (self.steps(before, alone), self.steps(after, alone));
+            exports.iter().map(|&local| (numbered("local", local), numbered("copier", local))).unzip();
+        let [before, after] = if *level == 0 && self.is_wave() { self.resumed(ends, &exports) } else { ends };
+        let is_slower = chain
+            .map(type_of_local)
+            .map_or(quote!(false), |typed| quote!(#typed.reduce_holding(#names::Span { low: 0, high: 0 }).is_some()));
         let [head, tail] =
             [quote!(#cut.heads[#lane]), quote!(#cut.tails[#lane])].map(|range| self.passes(inner, &range, alone));
         let first = self.each(lanes, &quote!(#before #head (#(#locals,)*)));
@@ -39,12 +48,12 @@ impl Emitter<'_> {
             self.each(lanes, &hygienic!(#(let mut #locals = [[#copiers.copy(&#locals[0][#lane])]];)* #tail #after));
         let (counter, range, ranges) =
             (numbered("counter", *level), self.range(*level), self.each(lanes, &self.range(inner.level)));
-        let (whole, step) = (self.steps(body, alone), if descends { -1isize } else { 1 });
+        let (whole, step) = (self.passes(inner, &self.range(inner.level), alone), if descends { -1isize } else { 1 });
         let width = *width as isize;
         hygienic! { {
-            let (mut #left, #skew) = (#range, #chosen);
+            let (mut #left, #skew, #gains) = (#range, #chosen, #names::unless_slower(#is_slower).is_some());
             while let ::core::option::Option::Some(#counter) = #left.next(#step) {
-                let #cut = if #left.trips() < #width as ::core::primitive::usize { ::core::option::Option::None } else { #names::Stagger::of(#ranges, #skew, #is_reversed) };
+                let #cut = if !#gains || #left.trips() < #width as ::core::primitive::usize { ::core::option::Option::None } else { #names::Stagger::of(#ranges, #skew, #is_reversed) };
                 if let ::core::option::Option::Some(#cut) = #cut {
                     let #heads = #first;
                     #(let mut #locals = #gathered;)*
@@ -52,7 +61,7 @@ impl Emitter<'_> {
                     #last;
                     #left.skip(#step * #width);
                 } else {
-                    #whole
+                    #before #whole #after
                     #left.skip(#step);
                 }
             }

@@ -40,16 +40,20 @@ impl Emitter<'_> {
         }
     }
 
+    /// The statement that makes a panel of `access` for `lanes`, and those that fill it.
+    pub(super) fn lane_panel(&self, (access, inner): (usize, LevelId), lanes: Lanes) -> (TokenStream, TokenStream) {
+        let (names, panel, range) = (&self.names, numbered("panel", access), self.range(inner));
+        let pack = self.pack(access, inner, &self.copy(access, lanes));
+        (hygienic!(let mut #panel = #names::Panel::new((#range).trips());), hygienic!(#panel.clear(); #pack))
+    }
+
     /// The rows of a strip that has `width` columns.
     fn strip(&self, Tile { rows, columns, panels, body }: &Tile, width: usize) -> TokenStream {
-        let (names, [strip, left, pass, step], counter) =
-            (&self.names, ["strip", "left", "pass", "step"].map(local), numbered("counter", *rows));
+        let ([strip, left, pass, step], counter) =
+            (["strip", "left", "pass", "step"].map(local), numbered("counter", *rows));
         let lanes = Lanes { lanes: Some((*columns, width)), ..Lanes::default() };
-        let panels = panels.iter().filter(|&&(access, _)| self.nest.moves(access, *columns)).map(|&(access, inner)| {
-            let (panel, range, pack) =
-                (numbered("panel", access), self.range(inner), self.pack(access, inner, &self.copy(access, lanes)));
-            hygienic!(let mut #panel = #names::Panel::new((#range).trips()); #pack)
-        });
+        let panels = panels.iter().filter(|&&(access, _)| self.nest.moves(access, *columns));
+        let (panels, fills): (Vec<_>, Vec<_>) = panels.map(|&panel| self.lane_panel(panel, lanes)).unzip();
         let passes = [GROUPS, 1].map(|height| {
             let (body, stride) = (self.steps(body, Lanes { groups: Some((*rows, height)), ..lanes }), height as isize);
             hygienic! {
@@ -61,7 +65,7 @@ impl Emitter<'_> {
                 }
             }
         });
-        hygienic!(#(#panels)* let mut #left = #strip.rows; #(#passes)*)
+        hygienic!(#(#panels)* #(#fills)* let mut #left = #strip.rows; #(#passes)*)
     }
 
     pub(super) fn tile(&self, tile @ Tile { rows, columns, panels, .. }: &Tile) -> TokenStream {

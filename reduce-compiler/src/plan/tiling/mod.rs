@@ -16,6 +16,7 @@ mod queries;
 mod routes;
 mod schedule;
 mod stagger;
+mod waves;
 
 pub use order::{has_chains, keeps_plain_order};
 pub use owners::{Owner, Ownership};
@@ -24,6 +25,7 @@ use super::cost::own_weight;
 use crate::analysis::nest::{Array, Item, LevelId, Nest};
 use crate::ir::{Effect, Id, Tree};
 use std::collections::BTreeMap;
+use waves::Wave;
 
 /// The lanes of a vector of `f32`, or of two of `f64`.
 pub const VECTOR: usize = 8;
@@ -35,6 +37,18 @@ pub enum Step {
     Loop(Loop),
     Tile(Tile),
     Stagger(Stagger),
+    /// The two outermost loops as a wavefront whose lanes are along its diagonals. This has some segments, and the inner loop.
+    Diagonals(Vec<Step>),
+    /// Keeps these locals for the sequel.
+    Record(Vec<usize>),
+}
+
+/// How threads share the outermost loop. The runtime's type of this name says more.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Division {
+    Bands { gap: usize },
+    Seams { gap: usize },
+    Wave { skew: usize },
 }
 
 /// Statements that run for all lanes at once. Every lane reads its elements before any lane stores.
@@ -42,8 +56,8 @@ pub struct Segment {
     pub statements: Vec<Id>,
     /// The cells that need a line here.
     pub lines: Vec<usize>,
-    /// The cells that are loaded before the statements and stored after them.
-    pub registers: Vec<usize>,
+    /// The cells that are loaded before the statements, each with whether it is stored after them.
+    pub registers: Vec<(usize, bool)>,
     /// The locals that it declares for later steps.
     pub exports: Vec<usize>,
 }
@@ -60,6 +74,8 @@ pub struct Loop {
     pub held: Vec<usize>,
     /// The accesses that come from a panel.
     pub packed: Vec<usize>,
+    /// The accesses that each step copies into panels, each with the inner loop that reads it.
+    pub panels: Vec<(usize, LevelId)>,
     /// The places in locals that it updates in whole vectors. LLVM must be shown those.
     pub pinned: Vec<Id>,
     pub body: Vec<Step>,
@@ -82,6 +98,8 @@ pub struct Stagger {
     pub skew: usize,
     /// A larger skew for rows that would crowd the cache, and an array by which to tell.
     pub spread: Option<(usize, usize)>,
+    /// The local that is the only chain of the inner loop. One of integers is too short to gain from lanes.
+    pub chain: Option<usize>,
     /// Some segments, and the inner loop.
     pub body: Vec<Step>,
 }
@@ -104,12 +122,11 @@ pub struct Tiling {
     pub routes: Vec<Route>,
     /// By array, for those that are written and are no buffers. `None` if the nest stays on one thread.
     pub ownership: Option<Vec<Option<Ownership>>>,
+    pub division: Division,
     /// The locals that more than one segment names, each with the loops around it. It has a value for each of their lanes.
     pub laned: BTreeMap<usize, Vec<LevelId>>,
     /// Some loops, each with the fewest iterations that pay for the lanes that it has or serves.
     pub shortest: Vec<(LevelId, usize)>,
-    /// The locals that are the only chain of a staggered loop. One of integers is too short to gain from that.
-    pub unless_integers: Vec<usize>,
     /// By level: the operations in one iteration, less those of inner loops.
     pub weights: Vec<usize>,
     /// Whether most of the time goes to calls that lanes do not speed up.
@@ -165,7 +182,7 @@ impl Tiler<'_> {
 
     /// Whether those of the outermost loop are, once each thread has its own buffers.
     fn may_share(&self) -> bool {
-        self.nest.first_dependence().is_none()
+        self.nest.swap.is_none() && self.nest.first_dependence().is_none()
     }
 
     /// Whether the iterations of `level` can run side by side, as they are independent and their inner loops have the same bounds.
@@ -186,8 +203,10 @@ impl Step {
     pub fn walk<'s>(steps: &'s [Self], visit: &mut dyn FnMut(&'s Self)) {
         for step in steps {
             visit(step);
-            if let Self::Loop(Loop { body, .. }) | Self::Tile(Tile { body, .. }) | Self::Stagger(Stagger { body, .. }) =
-                step
+            if let Self::Loop(Loop { body, .. })
+            | Self::Tile(Tile { body, .. })
+            | Self::Stagger(Stagger { body, .. })
+            | Self::Diagonals(body) = step
             {
                 Self::walk(body, visit);
             }
@@ -196,32 +215,46 @@ impl Step {
 }
 
 impl Tiling {
-    /// The plan of `nest`, unless it has neither lanes nor threads.
+    /// The plan of `nest`, unless it has neither lanes nor threads. One with a sequel has the plain order either way.
     pub fn of(tree: &Tree, nest: &Nest, has_threads: bool, checks_overflow: bool) -> Option<Self> {
         let (tiler, whole) = (Tiler { tree, nest, checks_overflow }, [Item::Loop(0, nest.body.clone())]);
-        let ownership = (has_threads && tiler.may_share()).then(|| tiler.ownership()).flatten();
+        let gap = |all: &Option<Vec<Option<Ownership>>>| {
+            all.iter().flatten().flatten().map(Ownership::gap).max().unwrap_or(0)
+        };
+        let (ownership, division, shapes) = if tiler.may_share() {
+            let ownership = tiler.ownership(false);
+            let division = Division::Bands { gap: gap(&ownership) };
+            (ownership, division, tiler.schedule(&whole, &[]))
+        } else if let seams @ Some(_) = tiler.seams() {
+            let division = Division::Seams { gap: gap(&seams) };
+            (seams, division, tiler.schedule(&whole, &[]))
+        } else if let Some(Wave { skew, ownership, shape }) = tiler.wave() {
+            (Some(ownership), Division::Wave { skew }, vec![shape])
+        } else {
+            (None, Division::Bands { gap: 0 }, nest.swap.is_none().then(|| tiler.schedule(&whole, &[]))?)
+        };
         let own = |(_, body): (LevelId, &[Item])| {
             Vec::from_iter(body.iter().filter_map(|item| if let Item::Statement(id) = item { Some(*id) } else { None }))
         };
         let calls = |id| matches!(tree.effect(id), Some(Effect::Math));
         let is_scalar = |it| own(it).into_iter().flat_map(|statement| tree.subtree(statement)).any(calls);
         let leaves_row = |(array, owned): (&Array, &Option<Ownership>)| {
-            owned
-                .as_ref()
-                .is_some_and(|it| !it.foreign.is_empty() || array.strides.is_some() && it.owner != Owner::Along(0))
+            owned.as_ref().is_some_and(|it| {
+                !it.foreign.is_empty() || it.gap() > 0 || array.strides.is_some() && it.owner != Owner::Along(0)
+            })
         };
         let mut tiling = Self {
             steps: Vec::new(),
             leaves_rows: !tiler.may_share() || nest.arrays.iter().zip(ownership.iter().flatten()).any(leaves_row),
             routes: vec![Route::Line { hoisted: false }; nest.accesses.len()],
-            ownership,
+            ownership: ownership.filter(|_| has_threads),
+            division,
             laned: BTreeMap::new(),
             shortest: Vec::new(),
-            unless_integers: Vec::new(),
             weights: Item::loops(&whole).into_iter().map(|it| tiler.weight(&own(it))).collect(),
             is_scalar: tiler.leaves(&whole).into_iter().all(is_scalar),
         };
-        tiling.steps = tiler.steps(&tiler.schedule(&whole, &[]), &[], &[], &mut tiling)?;
-        (tiling.has_lanes() || tiling.ownership.is_some()).then_some(tiling)
+        tiling.steps = tiler.steps(&shapes, &[], &[], &mut tiling)?;
+        (tiling.has_lanes() || tiling.ownership.is_some() || !nest.sequel.is_empty()).then_some(tiling)
     }
 }

@@ -11,15 +11,17 @@ impl Tiler<'_> {
     }
 
     /// Whether the inner loop `leaf` walks its memory contiguously, and reads some that no loop around it reads again.
+    /// One that gathers may.
     fn streams(&self, leaf: LevelId, body: &[Item]) -> bool {
         let moving = Vec::from_iter(self.accesses(body).into_iter().filter(|&access| self.nest.moves(access, leaf)));
         let is_new = |&access: &usize| self.nest.chain(leaf).skip(1).all(|outer| self.is_new_in(access, outer));
         moving.iter().all(|&access| self.nest.is_contiguous(access, leaf)) && moving.iter().any(is_new)
+            || self.nest.gathers.iter().any(|&id| self.is_in(&Item::statements(body), id))
     }
 }
 
 /// Whether the outermost loop of `nest` is parallel, no innermost loop streams, and each can have lanes across a loop around it;
-/// or else whether it can be staggered.
+/// or else whether it makes a wavefront or can be staggered.
 pub fn keeps_plain_order(tree: &Tree, nest: &Nest) -> bool {
     let (tiler, whole) = (Tiler { tree, nest, checks_overflow: false }, [Item::Loop(0, nest.body.clone())]);
     let loops = Item::loops(&whole);
@@ -28,10 +30,10 @@ pub fn keeps_plain_order(tree: &Tree, nest: &Nest) -> bool {
     let is_served = |&(leaf, body): &(LevelId, &[Item])| {
         may_jam(leaf) || !tiler.streams(leaf, body) && outer(leaf).into_iter().any(may_jam)
     };
-    if tiler.may_share() {
+    if tiler.may_share() || tiler.seams().is_some() {
         tiler.leaves(&whole).iter().all(is_served)
     } else {
-        tiler.skew(0, &nest.body, &[]).is_some()
+        tiler.wave().is_some() || nest.swap.is_none() && tiler.skew(0, &nest.body, &[]).is_some()
     }
 }
 

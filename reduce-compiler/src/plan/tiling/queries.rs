@@ -47,8 +47,8 @@ impl Tiling {
                     *level == 0 || widths.len() == 1 || is_in_order(*level, body)
                 }
                 Step::Tile(Tile { rows, columns, body, .. }) => *rows == 0 && is_in_order(*columns, body),
-                Step::Stagger(Stagger { body, .. }) => calls(body) == 0,
-                Step::Segment(_) => true,
+                Step::Stagger(Stagger { body, .. }) | Step::Diagonals(body) => calls(body) == 0,
+                Step::Segment(_) | Step::Record(_) => true,
             };
         });
         keeps
@@ -71,7 +71,7 @@ impl Tiling {
             Step::Tile(_) => (groups, lanes) = (GROUPS, lanes.max(VECTOR)),
             Step::Loop(Loop { widths, .. }) => lanes = lanes.max(widths[0]),
             Step::Stagger(Stagger { width, .. }) => lanes = lanes.max(*width),
-            Step::Segment(_) => {}
+            Step::Segment(_) | Step::Diagonals(_) | Step::Record(_) => {}
         });
         (groups, lanes)
     }
@@ -83,7 +83,9 @@ impl Tiling {
         let own = |step: &Step| match step {
             Step::Tile(_) => (GROUPS, PACKED_ROWS),
             Step::Loop(Loop { widths, .. }) => (widths[0].min(VECTOR), widths[0]),
-            Step::Segment(_) | Step::Stagger(_) => (1, 1),
+            Step::Stagger(Stagger { width, .. }) => (*width, *width),
+            Step::Diagonals(_) => (self.widest().1, self.widest().1),
+            Step::Segment(_) | Step::Record(_) => (1, 1),
         };
         self.steps.iter().map(own).fold((1, 1), |(a, b), (c, d)| (a.max(c), b.max(d)))
     }

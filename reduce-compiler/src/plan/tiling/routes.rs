@@ -4,13 +4,16 @@
 //! if the row stays the same.
 
 use super::schedule::Shape;
-use super::{Loop, Route, Segment, Stagger, Step, Tile, Tiler, Tiling, VECTOR};
+use super::{Division, Loop, Route, Segment, Stagger, Step, Tile, Tiler, Tiling, VECTOR};
 use crate::analysis::nest::{Item, LevelId, Local};
 use crate::ir::Id;
 use std::collections::BTreeSet;
 
 /// A shorter loop does not pay for its lines, unless a loop around it has whole vectors.
 const SHORTEST_INNER: usize = 16;
+
+/// A shorter diagonal does not pay for its lines.
+const SHORTEST_DIAGONAL: usize = 48;
 
 /// This much more skew moves each lane to another line of the cache.
 const SPREAD: usize = 16;
@@ -51,7 +54,12 @@ impl Tiler<'_> {
             |tiling: &Tiling, route| Vec::from_iter(accesses.iter().copied().filter(|&it| tiling.routes[it] == route));
         let (own, hoisted) =
             (those(tiling, Route::Line { hoisted: false }), those(tiling, Route::Line { hoisted: true }));
-        let registers = self.cells(own.iter().chain(&hoisted).copied().filter(|&it| nest.accesses[it].write.is_some()));
+        // LLVM makes a selection of a branch only if that has no load.
+        let is_early = |&access: &usize| {
+            let access = &nest.accesses[access];
+            access.write.is_some() || access.is_guarded && nest.arrays[access.array].is_written
+        };
+        let registers = self.cells(own.iter().chain(&hoisted).copied().filter(is_early));
         for &access in accesses.iter().filter(|&&access| registers.contains(&nest.accesses[access].cell)) {
             tiling.routes[access] = Route::Register;
         }
@@ -61,6 +69,9 @@ impl Tiler<'_> {
         };
         let exports = Vec::from_iter((0..nest.locals.len()).filter(is_exported));
         tiling.laned.extend(exports.iter().map(|&local| (local, outer.to_vec())));
+        let is_stored =
+            |cell| accesses.iter().any(|&it| nest.accesses[it].cell == cell && nest.accesses[it].write.is_some());
+        let registers = registers.into_iter().map(|cell| (cell, is_stored(cell))).collect();
         Step::Segment(Segment { statements, lines: self.cells(own.into_iter()), registers, exports })
     }
 
@@ -126,9 +137,23 @@ impl Tiler<'_> {
             registers: self.cells(those(Route::Register)).into_iter().map(|it| (it, is_stored(it))).collect(),
             held: those(Route::Held).collect(),
             packed: those(Route::Packed).collect(),
+            panels: Vec::new(),
             pinned: self.updated_parts(body),
             body: Vec::new(),
         }
+    }
+
+    /// The steps of a loop's body. Those of the outermost end by keeping what the sequel needs.
+    fn body(
+        &self,
+        shapes: &[Shape],
+        around: &[LevelId],
+        panels: &[(usize, LevelId)],
+        tiling: &mut Tiling,
+    ) -> Option<Vec<Step>> {
+        let mut steps = self.steps(shapes, around, panels, tiling)?;
+        steps.extend((around == [0] && !self.nest.sequel.is_empty()).then(|| Step::Record(self.nest.taped(self.tree))));
+        Some(steps)
     }
 
     /// The steps of `shapes`, which are inside the `outer` loops and a tile that has these `panels`.
@@ -159,10 +184,9 @@ impl Tiler<'_> {
                     );
                     tiling.shortest.extend(leaves.filter(|_| (2..VECTOR).contains(&widths[0])));
                     let routed = self.routed(*level, widths, &items, outer, panels, tiling);
-                    steps.push(Step::Loop(Loop {
-                        body: self.steps(body, &[outer, &[*level]].concat(), panels, tiling)?,
-                        ..routed
-                    }));
+                    let own = if widths[0] >= VECTOR { self.transposed(*level, &items) } else { Vec::new() };
+                    let body = self.body(body, &[outer, &[*level]].concat(), &[panels, &own].concat(), tiling)?;
+                    steps.push(Step::Loop(Loop { body, panels: own, ..routed }));
                 }
                 &Shape::Stagger { level, width, skew, ref body } => {
                     let (items, around) = (Vec::from_iter(body.iter().map(Shape::item)), [outer, &[level]].concat());
@@ -174,14 +198,31 @@ impl Tiler<'_> {
                             && local.writes.iter().any(|&it| self.is_in(&statements, it))
                     };
                     let is_only = self.nest.carried(&accesses, inner, &around).is_empty() && width < 2 * VECTOR;
-                    tiling.unless_integers.extend(self.nest.locals.iter().position(is_chain).filter(|_| is_only));
+                    let chain = self.nest.locals.iter().position(is_chain).filter(|_| is_only);
                     let written =
                         accesses.iter().map(|&it| &self.nest.accesses[it]).find(|it| it.write.is_some() && skew > 0);
                     let spread = written.and_then(|it| {
-                        Some((self.skew_among(skew + SPREAD..=skew + SPREAD, level, &items, outer)?, it.array))
+                        let is_wave = level == 0 && matches!(tiling.division, Division::Wave { .. });
+                        let is_sound =
+                            is_wave || self.skew_among(skew + SPREAD..=skew + SPREAD, level, &items, outer).is_some();
+                        is_sound.then_some((skew + SPREAD, it.array))
                     });
-                    let body = self.steps(body, &around, panels, tiling)?;
-                    steps.push(Step::Stagger(Stagger { level, width, skew, spread, body }));
+                    let body = self.body(body, &around, panels, tiling)?;
+                    steps.push(Step::Stagger(Stagger { level, width, skew, spread, chain, body }));
+                }
+                Shape::Diagonals { widths, body } => {
+                    tiling.shortest.extend([(0, SHORTEST_DIAGONAL), (1, SHORTEST_DIAGONAL)]);
+                    let mut own = Vec::new();
+                    for run in body.chunk_by(|a, b| matches!((a, b), (Shape::Statement(_), Shape::Statement(_)))) {
+                        let [Shape::Loop { body, .. }] = run else {
+                            own.extend(self.steps(run, &[0], &[], tiling)?);
+                            continue;
+                        };
+                        let routed =
+                            self.routed(1, widths, &Vec::from_iter(body.iter().map(Shape::item)), &[0], &[], tiling);
+                        own.push(Step::Loop(Loop { body: self.steps(body, &[0, 1], &[], tiling)?, ..routed }));
+                    }
+                    steps.push(Step::Diagonals(own));
                 }
                 &Shape::Tile { rows, columns, ref panels, ref body } => {
                     tiling.shortest.push((rows, 1));

@@ -22,6 +22,12 @@ pub(super) enum Shape {
     Loop { level: LevelId, widths: Vec<usize>, body: Vec<Shape> },
     Tile { rows: LevelId, columns: LevelId, panels: Vec<(usize, LevelId)>, body: Vec<Shape> },
     Stagger { level: LevelId, width: usize, skew: usize, body: Vec<Shape> },
+    Diagonals { widths: Vec<usize>, body: Vec<Shape> },
+}
+
+/// The widths of a loop that runs on SIMD lanes.
+pub(super) fn vector_widths(is_light: bool) -> Vec<usize> {
+    [WIDEST, VECTOR, 1][usize::from(!is_light)..].to_vec()
 }
 
 /// How well an innermost loop runs.
@@ -35,7 +41,7 @@ enum Pace {
 
 impl Shape {
     /// `items` in their own order, with no lanes.
-    fn serial(items: &[Item]) -> Vec<Self> {
+    pub(super) fn serial(items: &[Item]) -> Vec<Self> {
         let shape = |item: &Item| match item {
             Item::Statement(id) => Self::Statement(*id),
             Item::Loop(level, body) => Self::Loop { level: *level, widths: vec![1], body: Self::serial(body) },
@@ -48,6 +54,7 @@ impl Shape {
         match self {
             Self::Statement(id) => Item::Statement(*id),
             Self::Loop { level, body, .. } | Self::Stagger { level, body, .. } => Item::Loop(*level, items(body)),
+            Self::Diagonals { body, .. } => Item::Loop(0, items(body)),
             Self::Tile { rows, columns, body, .. } => Item::Loop(*rows, vec![Item::Loop(*columns, items(body))]),
         }
     }
@@ -58,7 +65,7 @@ impl Tiler<'_> {
     fn pace(&self, shape: &Shape) -> Option<Pace> {
         match shape {
             Shape::Statement(_) => None,
-            Shape::Tile { .. } => Some(Pace::Vector),
+            Shape::Tile { .. } | Shape::Diagonals { .. } => Some(Pace::Vector),
             Shape::Stagger { .. } => Some(Pace::Interleaved),
             Shape::Loop { widths, .. } if widths[0] > 1 => {
                 Some(if widths[0] < VECTOR { Pace::Interleaved } else { Pace::Vector })
@@ -98,8 +105,36 @@ impl Tiler<'_> {
             around.filter_map(|short| trips(self.tree, short)).fold(1, usize::saturating_mul).min(1 << 16)
         };
         let gathers = self.accesses(body).into_iter().filter(is_gathered).map(|it| times(nest.accesses[it].node));
+        let is_inside = |&&id: &&Id| self.is_in(&Item::statements(body), id);
+        let gathers = gathers.chain(nest.gathers.iter().filter(is_inside).map(|&id| times(id)));
         let work = Item::statements(body).into_iter().map(|id| times(id) * self.weight(&[id]));
         gathers.sum::<usize>() * WORTH_A_GATHER <= work.sum()
+    }
+
+    pub(super) fn is_light(&self, body: &[Item]) -> bool {
+        self.weight(&Item::statements(body)) <= LIGHT
+    }
+
+    /// The accesses that lanes across `level` would gather again in each iteration of a loop in its `body`, each with the
+    /// innermost loop that reads it. Such a one is gathered once, into a panel.
+    pub(super) fn transposed(&self, level: LevelId, body: &[Item]) -> Vec<(usize, LevelId)> {
+        let nest = self.nest;
+        let is_packed = |&(access, leaf): &(usize, LevelId)| {
+            let between = Vec::from_iter(nest.chain(leaf).skip(1).take_while(|&it| it != level));
+            nest.accesses[access].level == leaf
+                && nest.moves(access, leaf)
+                && nest.moves(access, level)
+                && !nest.is_contiguous(access, level)
+                && between.iter().any(|&it| !nest.levels[it].is_short)
+                && between.iter().all(|&it| !nest.moves(access, it))
+                && nest.levels[leaf].ends.iter().all(|end| end.varying().next().is_none())
+                && self.may_copy(access)
+        };
+        let leaves = self.leaves(body).into_iter();
+        leaves
+            .flat_map(|(leaf, body)| self.accesses(body).into_iter().map(move |it| (it, leaf)))
+            .filter(is_packed)
+            .collect()
     }
 
     /// Whether `id` is a `let` that may as well run in each iteration of the loop after it.
@@ -179,7 +214,7 @@ impl Tiler<'_> {
     /// The parallel loop `level` as one loop for each piece of its body that makes a tile, and others between them.
     fn distributed(&self, level: LevelId, body: &[Item], outer: &[LevelId]) -> Option<Vec<Shape>> {
         let tiles = Vec::from_iter(self.pieces(body).into_iter().map(|piece| (piece, self.tile(level, piece, outer))));
-        let is_whole = level == 0 || self.nest.levels[level].pivot.is_none();
+        let is_whole = if level == 0 { self.nest.sequel.is_empty() } else { self.nest.levels[level].pivot.is_none() };
         (tiles.iter().any(|(_, tile)| tile.is_some()) && is_whole && self.is_parallel(level, body, outer))
             .then_some(())?;
         let (mut shapes, mut rest) = (Vec::new(), Vec::new());
@@ -214,7 +249,6 @@ impl Tiler<'_> {
     fn jammed(&self, level: LevelId, body: &[Item], outer: &[LevelId]) -> Shape {
         let shape = |widths: Vec<usize>, body| Shape::Loop { level, widths, body };
         let (leaves, is_short) = (self.leaves(body), self.nest.levels[level].is_short);
-        let is_light = |body: &[Item]| self.weight(&Item::statements(body)) <= LIGHT;
         if leaves.is_empty() {
             let is_free = if Item::loops(body).is_empty() {
                 self.may_vectorize(level, body, outer)
@@ -222,13 +256,12 @@ impl Tiler<'_> {
                 self.may_jam(level, body, outer)
             };
             let has_lanes = !is_short && is_free && self.suits_vectors(level, (level, body), &[]);
-            let widths = [WIDEST, VECTOR, 1].into_iter().skip(if has_lanes { usize::from(!is_light(body)) } else { 2 });
-            return shape(widths.collect(), Shape::serial(body));
+            return shape(if has_lanes { vector_widths(self.is_light(body)) } else { vec![1] }, Shape::serial(body));
         }
         let deeper = shape(vec![1], self.schedule(body, &[outer, &[level]].concat()));
-        let (pace, widths) = match leaves.iter().all(|&leaf| self.suits_vectors(level, leaf, &[])) {
-            true if leaves.iter().all(|(_, body)| is_light(body)) => (Pace::Vector, vec![WIDEST, VECTOR, 1]),
-            true => (Pace::Vector, vec![VECTOR, 1]),
+        let panels = self.transposed(level, body);
+        let (pace, widths) = match leaves.iter().all(|&leaf| self.suits_vectors(level, leaf, &panels)) {
+            true => (Pace::Vector, vector_widths(leaves.iter().all(|(_, body)| self.is_light(body)))),
             false => (Pace::Interleaved, vec![GROUPS, 1]),
         };
         if !is_short && Some(pace) > self.pace(&deeper) && self.may_jam(level, body, outer) {
