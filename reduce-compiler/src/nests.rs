@@ -11,6 +11,7 @@ use crate::plan::tiling::{Tiling, has_chains, keeps_plain_order};
 use crate::plan::{Position, Surroundings};
 use crate::syntax::{Check, Declaration, Options, Strategy, identifiers, path_of};
 use crate::{diagnostics, emit, form, pipeline, simplify};
+use proc_macro2::Span;
 
 /// The loop `id` as an affine nest with its tree, if it is one and the options let it be reordered.
 fn affine(tree: &Tree, id: Id, surroundings: &Surroundings, options: &Options) -> Option<(Tree, Nest)> {
@@ -20,7 +21,8 @@ fn affine(tree: &Tree, id: Id, surroundings: &Surroundings, options: &Options) -
     let names = identifiers(written.clone());
     let is_named = |declared: &Declaration| path_of(&declared.place).is_some_and(|(root, _)| names.contains(root));
     (!options.declared.iter().any(is_named) && surroundings.hygiene.conditions(written).is_empty()).then_some(())?;
-    let code = simplify::nests::run(form::admit(form::around(tree, id), options).ok()?);
+    let code =
+        simplify::nests::run(form::admit(form::around(tree, id), options).ok()?, &options.runtime(Span::mixed_site()));
     let nest = Nest::of(&code, &|var| nest::is_scoped(tree, id, var), options.environment.checks_overflow)?;
     Some((code.body, nest))
 }
@@ -76,7 +78,7 @@ pub fn take(
     if is_dependent && matches!(standing, Ok(Standing::Regrouped)) {
         // Its dependences are those of sums, which that plan takes apart.
         return outer;
-    } else if !is_plain && nest.levels.len() > 1 {
+    } else if !is_plain && nest.levels.len() > 1 && !(standing.is_err() && nest.has_private_buffers()) {
         // Its rows would overlap, and the loops inside can do better.
         let is_vain = matches!(standing, Ok(Standing::Exact))
             && tiling.has_lanes()

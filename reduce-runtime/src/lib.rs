@@ -61,6 +61,7 @@ pub mod expansion {
     pub use crate::source::dense::{IndexedMut, dense_mut, layout};
     pub use crate::source::leaf::{iterator, keep, leaf};
     pub use crate::source::planes::{GridMut, flattened, planes};
+    pub use crate::source::ragged::{Offsets, Unranged, ragged};
     pub use crate::source::reach::{Reach, most_trips, trips};
     pub use crate::source::rows::rows;
     pub use crate::state::fold::kind::Primitive;
@@ -113,7 +114,7 @@ pub mod expansion {
         pub use crate::nest::source::{Container, Undense};
         pub use crate::nest::table::{Target, Untabled};
         pub use crate::nest::tiles::{PANEL_ROWS, Panel, Stagger, Trapezoid, pinned, tile};
-        pub use crate::nest::typed::{Capture, Typed, Unshared, Untyped};
+        pub use crate::nest::typed::{Capture, Typed, Unshared, Untyped, steps};
         pub use crate::nest::wave::Wave;
     }
 }

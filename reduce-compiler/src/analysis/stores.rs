@@ -1,7 +1,7 @@
 //! Whether each iteration has a part of a container to itself: an element, a row or a plane.
 
 use super::{Affine, Atom, Facts, UnitStep};
-use crate::ir::{Callee, Id, Origin, VarId};
+use crate::ir::{Callee, Id, Kind, Origin, VarId};
 
 /// The accesses to a container that is split among the iterations.
 #[derive(Clone)]
@@ -16,6 +16,8 @@ pub enum Share {
     Element(UnitStep),
     /// All that its subscripts can reach in a flat slice. That rows are apart is tested before the loop.
     Rows(Vec<Reach>),
+    /// The range between two reads of offsets, each with how its subscript moves. That those rise is tested before the loop.
+    Ragged([(Id, UnitStep); 2]),
     /// The elements of an array that have its index along this axis.
     Plane {
         axis: usize,
@@ -62,11 +64,40 @@ pub fn owned(facts: &Facts<'_>, accesses: &[Id]) -> Option<Store> {
         let along = |axis: usize| Vec::from_iter(indices.iter().map(|&index| tree[index].kids[axis]));
         let plane = |axis| Some(Share::Plane { axis, step: one_step(&along(axis))? });
         (0..axes).find_map(plane)?
+    } else if let Some(ends) = ragged(facts, &indices) {
+        Share::Ragged(ends)
     } else {
         let reaches = indices.iter().map(|&index| reach(facts, index)).collect::<Option<_>>()?;
         may_be_rows(facts, &indices).then_some(Share::Rows(reaches))?
     };
     Some(Store { accesses: accesses.to_vec(), share })
+}
+
+/// The two ends of the range that all `indices` are in, if those are like `offsets[i]` and `offsets[i + 1]`.
+fn ragged(facts: &Facts<'_>, indices: &[Id]) -> Option<[(Id, UnitStep); 2]> {
+    let tree = facts.tree;
+    let uncast = |id: Id| {
+        Some(tree.resolve(id)).map(|id| if tree.is_cast_to(id, "usize") { tree.resolve(tree[id].kids[0]) } else { id })
+    };
+    let ends = |&index: &Id| {
+        let counter =
+            tree.var(uncast(index)?).filter(|&var| tree.binder(var).is_some_and(|it| tree[it].kind == Kind::For));
+        let range =
+            counter.filter(|&var| !tree.vars[var].mutable).map_or(Some(index), |var| inner_source(facts, var))?;
+        let (start, end, false) = tree.range(range)? else { return None };
+        Some([uncast(start)?, uncast(end)?])
+    };
+    let all = indices.iter().map(ends).collect::<Option<Vec<_>>>()?;
+    let read = |side: usize| {
+        let (Kind::Index, &[base, index]) = (&tree[all[0][side]].kind, &tree[all[0][side]].kids[..]) else {
+            return None;
+        };
+        let is_early = |id: Id| facts.is_certain(id) || facts.is_harmless(id);
+        let is_sound = tree.outer_path(base).is_some() && facts.is_invariant(base) && is_early(index);
+        let step = facts.unit_step(index).filter(|step| is_sound && step.ascending)?;
+        all.iter().all(|ends| facts.graph.same(ends[side], all[0][side])).then_some((all[0][side], step))
+    };
+    Some([read(0)?, read(1)?])
 }
 
 /// The source of the inner loop that binds `var`, less any adapters that only drop or reorder items.

@@ -93,6 +93,15 @@ impl Emitter<'_> {
                 let planes = quote_spanned!(span=> #runtime::planes::<#count, _>(#array, #axis));
                 self.stepping(&planes, axes[*axis], step, first)
             }
+            Share::Ragged(ends) => {
+                let ends = ends.iter().map(|(read, step)| {
+                    let (kids, items) = (&self.tree[*read].kids, local("items"));
+                    let (offsets, (start, _)) =
+                        (self.tree.hoisted(kids[0]), self.stepping(&quote!(), kids[1], step, first));
+                    quote!(#runtime::Offsets(&#offsets).reduce_ends(#start, #items.left()))
+                });
+                (quote!({ use #runtime::Unranged as _; [#(#ends),*] }), quote!(#runtime::ragged(#elements, #first)))
+            }
             Share::Rows(reaches) => {
                 let all = reaches.iter().map(|reach| self.reach(reach)).reduce(|all, reach| quote!(#all.or(#reach)));
                 (all.unwrap_or_default(), quote!(#runtime::rows(#elements, #first)))

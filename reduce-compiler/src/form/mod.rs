@@ -11,6 +11,7 @@ mod counted;
 pub mod exact;
 mod searches;
 mod standard;
+mod subscripts;
 
 use crate::analysis::changes;
 use crate::diagnostics;
@@ -157,8 +158,9 @@ pub fn of(tree: &Tree, id: Id, setting: &Setting, options: &Options) -> Result<L
 /// A loop of one iteration whose body is the `for` loop `id`. Every loop of the nest is then an inner one, with its bounds in
 /// the tree.
 pub fn around(tree: &Tree, id: Id) -> Loop {
-    let whole = node(id);
-    let body = Edit::new(tree, tree.keyword(id)).body(quote!({ #whole; }), None, quote!(_));
+    let (whole, mut edit) = (node(id), Edit::new(tree, tree.keyword(id)));
+    subscripts::write_out(&mut edit, id);
+    let body = edit.body(quote!({ #whole; }), None, quote!(_));
     Loop::new(tree.keyword(id), None, Source::of(tree, tree[id].kids[0]), body)
 }
 

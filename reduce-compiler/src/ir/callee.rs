@@ -52,6 +52,8 @@ pub enum Intrinsic {
     Offer,
     /// `[start, count]`: a variable that has taken `count` steps of this size.
     Induction(i8),
+    /// `[start, end]`: the number of items in a range that has a `step_by`.
+    Steps { step: usize, is_inclusive: bool },
     /// `[accumulator, terms…]`: an update of a sum under the option `exact`.
     Accumulate,
     /// `[&witness, value]`: the value, whose type is then the same in every stage.
@@ -87,7 +89,7 @@ impl Callee {
 
     pub fn intrinsic(name: &str, style: Style, intrinsic: Intrinsic) -> Self {
         let effect = match intrinsic {
-            Intrinsic::Pick(_) | Intrinsic::Induction(_) | Intrinsic::Tie => Effect::Trivial,
+            Intrinsic::Pick(_) | Intrinsic::Induction(_) | Intrinsic::Steps { .. } | Intrinsic::Tie => Effect::Trivial,
             Intrinsic::InBounds | Intrinsic::Accumulate => Effect::Cheap,
             Intrinsic::Offer => Effect::Copy,
             Intrinsic::Entry { .. } | Intrinsic::Insert => Effect::Unknown,

@@ -162,7 +162,9 @@ impl Plan {
         for store in &self.places.stores {
             let part = match store.share {
                 Share::Element(_) => "one element for each iteration",
-                Share::Rows(_) => "a range for each iteration; the loop runs as written if those turn out to overlap",
+                Share::Rows(_) | Share::Ragged(_) => {
+                    "a range for each iteration; the loop runs as written if those turn out to overlap"
+                }
                 Share::Plane { .. } => "one index of an axis for each iteration",
             };
             let name = tree.text(tree[store.accesses[0]].kids[0]);

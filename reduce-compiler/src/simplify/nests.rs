@@ -6,8 +6,8 @@
 //! ```
 
 use crate::analysis::counter_values;
-use crate::ir::{Edit, Id, Kind, Loop, Op, Origin, Tree, node};
-use proc_macro2::Literal;
+use crate::ir::{Edit, Id, Intrinsic, Kind, Loop, Op, Origin, Tree, node};
+use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use std::ops::Range;
 use syn::LitInt;
@@ -51,7 +51,7 @@ fn unrolling(edit: &mut Edit<'_>, id: Id) -> Option<()> {
 
 /// Makes a loop over `(a..b).step_by(2)` count its steps. Where `a` is `base + x % 2`, as in a red-black sweep, the loop goes
 /// through all that follows `base` and tests for the colour.
-fn stepping(edit: &mut Edit<'_>, id: Id) -> Option<()> {
+fn stepping(edit: &mut Edit<'_>, id: Id, runtime: &TokenStream) -> Option<()> {
     let (tree, source) = (edit.tree, *edit.tree[id].kids.first().filter(|_| edit.tree[id].kind == Kind::For)?);
     let reversed = tree.method(source, "rev").map(|arguments| arguments[0]);
     let &[range, step] = tree.method(reversed.unwrap_or(source), "step_by")? else { return None };
@@ -96,13 +96,11 @@ fn stepping(edit: &mut Edit<'_>, id: Id) -> Option<()> {
             quote!(for #pattern in (#range) #rev { if #past % #literal == #remainder { #(#statements;)* } }),
         );
     } else {
-        let (steps, past) = (edit.fresh_for(used), Literal::u8_unsuffixed(u8::from(!is_inclusive)));
-        let is_before = if is_inclusive { quote!(<=) } else { quote!(<) };
-        // With no steps the nest runs as written.
-        let count = quote!(if 0 <= #a && #a #is_before #b { (#b - #a - #past) / #literal + 1 } else { 0 });
+        let (steps, function) = (edit.fresh_for(used), quote!(#runtime::nest::steps::<#step, #is_inclusive, _>));
+        let count = edit.intrinsic(Intrinsic::Steps { step, is_inclusive }, function, vec![a.clone(), b]);
         edit.replace(
             id,
-            quote!(for #steps in (0..(#count)) #rev { let #pattern = #a + #steps * #literal; #(#statements;)* }),
+            quote!(for #steps in (0..#count) #rev { let #pattern = #a + #steps * #literal; #(#statements;)* }),
         );
     }
     Some(())
@@ -144,11 +142,13 @@ fn naming_rows(edit: &mut Edit<'_>, id: Id) -> Option<()> {
 }
 
 /// `code`, after the first rule that matches has been applied until none does.
-pub fn run(mut code: Loop) -> Loop {
+pub fn run(mut code: Loop, runtime: &TokenStream) -> Loop {
     for _ in 0..MOST_STEPS {
         let mut edit = Edit::new(&code.body, code.keyword);
-        let mut matches =
-            |id| [continuing, stepping, unrolling, naming_rows].iter().any(|rule| rule(&mut edit, id).is_some());
+        let mut matches = |id| {
+            stepping(&mut edit, id, runtime).is_some()
+                || [continuing, unrolling, naming_rows].iter().any(|rule| rule(&mut edit, id).is_some())
+        };
         if !code.body.ids().any(&mut matches) {
             break;
         }

@@ -54,10 +54,30 @@ impl<T> Typed<T> {
         None
     }
 
+    /// `Some` if this is the type of `cmp::min` or of `cmp::max`. A name that rustc spelled otherwise would only cost speed.
+    pub fn of_extreme(self) -> Option<()> {
+        let name = std::any::type_name::<T>();
+        (name.starts_with("core::cmp::min<") || name.starts_with("core::cmp::max<")).then_some(())
+    }
+
     /// A value for code that never runs.
     pub fn any(self) -> T {
         unreachable!("this code only has types")
     }
+}
+
+/// The items of `(start..end).step_by(STEP)`, where the range may be `INCLUSIVE`. For a nest that cannot be tiled, as it has a
+/// negative or a huge bound, this is zero.
+#[inline(always)]
+pub fn steps<const STEP: usize, const INCLUSIVE: bool, T: Default + TryFrom<usize> + TryInto<usize>>(
+    start: T,
+    end: T,
+) -> T {
+    let count = || {
+        let [start, end]: [usize; 2] = [start.try_into().ok()?, end.try_into().ok()?];
+        T::try_from(end.checked_add(INCLUSIVE.into())?.saturating_sub(start).div_ceil(STEP)).ok()
+    };
+    count().unwrap_or_default()
 }
 
 /// The primitive integers of up to 64 bits.

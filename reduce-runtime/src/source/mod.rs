@@ -16,6 +16,7 @@ pub mod leaf;
 pub mod piece;
 pub mod planes;
 pub mod prefetch;
+pub mod ragged;
 pub mod range;
 pub mod reach;
 pub mod restore;

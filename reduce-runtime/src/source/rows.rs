@@ -84,8 +84,8 @@ unsafe impl<T> Source for Rows<'_, T> {
 
 /// A part of a slice, which is indexed as the whole would be.
 pub struct Row<C> {
-    cells: C,
-    start: usize,
+    pub(super) cells: C,
+    pub(super) start: usize,
 }
 
 /// An index, or a range of them.

@@ -35,6 +35,11 @@ impl Nest {
         first.axes.iter().zip(&other.axes).zip(fillers).all(is_inside)
     }
 
+    /// Whether it has buffers, and nothing else by which iterations of the outermost loop depend on each other.
+    pub fn has_private_buffers(&self) -> bool {
+        self.arrays.iter().any(|array| array.is_buffer) && self.first_dependence().is_none()
+    }
+
     pub(super) fn is_buffer(&self, tree: &Tree, array: usize) -> bool {
         let accesses = Vec::from_iter(self.accesses.iter().filter(|access| access.array == array));
         let first = accesses[0];

@@ -4,7 +4,7 @@
 //! borrow one of those, or change one other than by an assignment.
 
 use super::{LevelId, Reader, subscripts, writer};
-use crate::analysis::trips;
+use crate::analysis::{is_float, trips};
 use crate::ir::{Aggregate, Callee, Effect, Id, Kind, Pattern, Shape, Tree};
 use crate::syntax::is_in;
 use std::iter::successors;
@@ -39,6 +39,14 @@ pub fn is_moved(tree: &Tree, id: Id) -> bool {
     }
 }
 
+/// The function of the opaque `call`, if that may well be `cmp::min` or `cmp::max`.
+fn imported(tree: &Tree, call: Id, callee: &Callee) -> Option<Id> {
+    let &[a, b, function] = &tree[call].kids[..] else { return None };
+    let is_bare = tree.constant_name(function).is_some() && callee.trailing() == 1 && callee.owner.is_none();
+    (callee.is_opaque && is_bare && is_in("max min", &callee.name) && !is_float(tree, a) && !is_float(tree, b))
+        .then_some(function)
+}
+
 fn binds_values(pattern: &Pattern) -> bool {
     match &pattern.shape {
         Shape::Parts { parts, .. } => parts.iter().all(|(_, part)| binds_values(part)),
@@ -71,6 +79,22 @@ impl Reader<'_> {
         self.tree.outer_path(id).is_some() || matches!(self.tree[id].kind, Kind::Constant(_))
     }
 
+    /// Whether `id` has all the subscripts that choose an element. Those that are literals wherever an outer array has them at
+    /// the end, as in `at[i][0]`, choose a part of the element.
+    fn is_element(&self, id: Id) -> bool {
+        let (tree, (base, own)) = (self.tree, subscripts(self.tree, id));
+        let is_last = |id: Id| tree.projection_of(id).is_none_or(|it| tree[it].kind != Kind::Index);
+        if !self.is_outer_place(base) {
+            return is_last(id);
+        }
+        let all = tree.ids().filter(|&it| tree[it].kind == Kind::Index).map(|it| subscripts(tree, it));
+        let moving = all.filter(|(other, indices)| {
+            self.is_same_place(*other, base) && indices.last().is_some_and(|&it| tree.integer(it).is_none())
+        });
+        let depth = moving.map(|(_, indices)| indices.len()).max().unwrap_or(usize::MAX);
+        own.len() == depth || own.len() < depth && is_last(id)
+    }
+
     /// Notes that `id` is a place outside the nest, which it reads.
     fn capture(&mut self, id: Id) {
         match self.nest.captures.iter().position(|nodes| self.is_same_place(nodes[0], id)) {
@@ -83,9 +107,8 @@ impl Reader<'_> {
     pub(super) fn statement(&mut self, id: Id, level: LevelId) -> Option<()> {
         let tree = self.tree;
         for part in tree.subtree(id) {
-            let is_row = tree.projection_of(part).is_some_and(|it| tree[it].kind == Kind::Index);
             let is_allowed = match &tree[part].kind {
-                Kind::Index if is_row || self.facts.is_invariant(part) => true,
+                Kind::Index if !self.is_element(part) || self.facts.is_invariant(part) => true,
                 Kind::Index => match subscripts(tree, part) {
                     _ if tree.method_on(part).is_some_and(|(call, _)| self.facts.is_invariant(call)) => true,
                     (base, _) if self.is_outer_place(base) && self.access(part, level).is_some() => true,
@@ -100,7 +123,9 @@ impl Reader<'_> {
                     }
                 },
                 Kind::Call(callee) => {
-                    self.nest.has_opaque_calls |= callee.is_opaque;
+                    let import = imported(tree, part, callee);
+                    self.nest.imports.extend(import);
+                    self.nest.has_opaque_calls |= callee.is_opaque && import.is_none();
                     self.allows_call(part, callee)
                 }
                 Kind::Borrow { mutable } => {

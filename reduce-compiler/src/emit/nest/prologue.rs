@@ -174,6 +174,7 @@ impl Emitter<'_> {
         let checks = nest.checked.iter().filter_map(|(id, form)| holding(*id, self.span([form])));
         let proofs = counters.chain(lengths).chain(copiers).map(|(name, proof)| hygienic!(let #name = #proof;));
         let naturals = nest.naturals.iter().map(|form| self.span([form])).map(|span| passed(quote!(#span.indices())));
-        quote!(#(#naturals;)* #(#checks;)* #(#proofs)* #(#captures)*)
+        let imports = nest.imports.iter().map(|&id| type_of(id)).map(|typed| passed(quote!(#typed.of_extreme())));
+        quote!(#(#imports;)* #(#naturals;)* #(#checks;)* #(#proofs)* #(#captures)*)
     }
 }

@@ -215,7 +215,7 @@ impl Step {
 }
 
 impl Tiling {
-    /// The plan of `nest`, unless it has neither lanes nor threads. One with a sequel has the plain order either way.
+    /// The plan of `nest`, unless it has neither lanes nor threads. One with a sequel or a buffer has the plain order either way.
     pub fn of(tree: &Tree, nest: &Nest, has_threads: bool, checks_overflow: bool) -> Option<Self> {
         let (tiler, whole) = (Tiler { tree, nest, checks_overflow }, [Item::Loop(0, nest.body.clone())]);
         let gap = |all: &Option<Vec<Option<Ownership>>>| {
@@ -255,6 +255,7 @@ impl Tiling {
             is_scalar: tiler.leaves(&whole).into_iter().all(is_scalar),
         };
         tiling.steps = tiler.steps(&shapes, &[], &[], &mut tiling)?;
-        (tiling.has_lanes() || tiling.ownership.is_some() || !nest.sequel.is_empty()).then_some(tiling)
+        (tiling.has_lanes() || tiling.ownership.is_some() || !nest.sequel.is_empty() || nest.has_private_buffers())
+            .then_some(tiling)
     }
 }
