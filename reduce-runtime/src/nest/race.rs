@@ -22,16 +22,14 @@ struct Heat {
 /// The races of one nest in the source text.
 pub struct Race([Heat; SIZES]);
 
-/// One call, which is timed until this is dropped if it is part of a race.
+/// One call, which is timed until its `end` if it is part of a race.
 pub struct Lap(Option<(&'static AtomicUsize, Moment, usize)>);
 
 impl Lap {
     pub const NONE: Self = Self(None);
-}
 
-impl Drop for Lap {
     #[inline(always)]
-    fn drop(&mut self) {
+    pub fn end(self) {
         if let Some((least, started, operations)) = self.0 {
             note(least, started, operations);
         }

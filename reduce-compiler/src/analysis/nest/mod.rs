@@ -92,7 +92,7 @@ pub struct Access {
     /// Whether an iteration may pass it by.
     pub is_guarded: bool,
     /// What is known of the iterations that do not.
-    colours: Vec<Colour>,
+    pub colours: Vec<Colour>,
 }
 
 #[derive(Default)]

@@ -139,6 +139,7 @@ impl Emitter<'_> {
             let (loads, held) = (loads.flatten(), held.map(|(name, values)| hygienic!(let #name = #values;)));
             let (packed, body) =
                 (inner.packed.iter().map(|&access| self.panel_line(access, lanes)), self.steps(&inner.body, lanes));
+            let barrier = Some(&self.names).filter(|_| width > 1).map(|names| quote!(#names::step_by_step();));
             let (panels, fills): (Vec<_>, Vec<_>) =
                 inner.panels.iter().map(|&panel| self.lane_panel(panel, lanes)).unzip();
             hygienic! {
@@ -149,6 +150,7 @@ impl Emitter<'_> {
                         let #counter = #pass.at(#step);
                         #(#fills)*
                         #body
+                        #barrier
                     }
                     #(#stores)*
                 }

@@ -53,11 +53,11 @@ pub fn expansion(
     let emitter = Emitter { tree, nest, tiling, names: quote!(#runtime::nest), runtime };
     let (Emitter { names, runtime, .. }, has_run) = (&emitter, local("has_run"));
     let (types, typed, measured) = (emitter.types(), emitter.typed_copy(), emitter.measured(&emitter.tiled()));
-    let small = written.map(|written| hygienic!(if #has_run.is_none() { #written } else)).unwrap_or_default();
-    let lap = tiling
-        .is_raced()
-        .then(|| local("lap"))
-        .map(|lap| hygienic!(#[allow(unused_assignments, unused_variables)] let mut #lap = #names::Lap::NONE;));
+    let raced = tiling.is_raced().then(|| local("lap"));
+    let lap = raced.iter().map(|lap| hygienic!(#[allow(unused_assignments, unused_variables)] let mut #lap = #names::Lap::NONE;));
+    let end = raced.iter().map(|lap| hygienic!(#lap.end();));
+    let large = hygienic!({ if !#has_run.unwrap_or(false) { #otherwise; } #(#end)* });
+    let rest = written.map_or(large.clone(), |written| hygienic!(if #has_run.is_none() { #written } else #large));
     let allowances = quote! {
         #[allow(dead_code, unreachable_code, unreachable_patterns, unused_assignments, unused_braces, unused_imports)]
         #[allow(path_statements, redundant_semicolons, unused_labels, unused_mut, unused_parens, unused_variables)]
@@ -65,7 +65,7 @@ pub fn expansion(
     };
     hygienic! { {
         #types
-        #lap
+        #(#lap)*
         #allowances
         let #has_run = {
             use #names::{Undense as _, Unordered as _, Unselected as _, Unshared as _, Untabled as _, Untaped as _, Untyped as _};
@@ -73,7 +73,7 @@ pub fn expansion(
             if false { #typed }
             #measured
         };
-        #small if !#has_run.unwrap_or(false) { #otherwise }
+        #rest
     } }
 }
 

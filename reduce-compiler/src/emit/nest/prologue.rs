@@ -79,8 +79,8 @@ impl Emitter<'_> {
             #statements
             let #operations = #count;
             if #names::is_small(#operations) { #small }
-            #race
             #names::cold_path();
+            #race
             #tiled
             ::core::option::Option::Some(true)
         })

@@ -95,7 +95,7 @@ impl Emitter<'_> {
             (around_loop(body), [0, 1].map(|level| numbered("counter", level)));
         let [window, time, diagonal, left, pass, step, skew] =
             ["window", "time", "diagonal", "left", "pass", "step", "skew"].map(local);
-        let (locals, some) = (exports(before), quote!(::core::option::Option::Some));
+        let (names, locals, some) = (&self.names, exports(before), quote!(::core::option::Option::Some));
         let passes = inner.widths.iter().map(|&width| {
             let lanes = Lanes { lanes: Some((0, width)), descends: self.falls(), skew: Some(1), groups: None };
             // The earliest row has come the furthest.
@@ -109,6 +109,7 @@ impl Emitter<'_> {
                     for #step in 0..#pass.steps {
                         let (#row, #column) = (#window.row(#time, #pass.at(#step)), #pass.at(#step));
                         #load #body #store
+ #names::step_by_step();
                     }
                 }
             }

@@ -255,7 +255,9 @@ impl Tiler<'_> {
             } else {
                 self.may_jam(level, body, outer)
             };
-            let has_lanes = !is_short && is_free && self.suits_vectors(level, (level, body), &[]);
+            // A vector of both colours would be loaded across the store of the last, which stalls.
+            let has_colours = self.accesses(body).into_iter().any(|it| !self.nest.accesses[it].colours.is_empty());
+            let has_lanes = !is_short && !has_colours && is_free && self.suits_vectors(level, (level, body), &[]);
             return shape(if has_lanes { vector_widths(self.is_light(body)) } else { vec![1] }, Shape::serial(body));
         }
         let deeper = shape(vec![1], self.schedule(body, &[outer, &[level]].concat()));
