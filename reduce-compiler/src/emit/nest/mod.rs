@@ -57,7 +57,13 @@ pub fn expansion(
     let lap = raced.iter().map(|lap| hygienic!(#[allow(unused_assignments, unused_variables)] let mut #lap = #names::Lap::NONE;));
     let end = raced.iter().map(|lap| hygienic!(#lap.end();));
     let large = hygienic!({ if !#has_run.unwrap_or(false) { #otherwise; } #(#end)* });
-    let rest = written.map_or(large.clone(), |written| hygienic!(if #has_run.is_none() { #written } else #large));
+    // An extreme that lived across the calls of a large nest would be kept on the stack in a small one too.
+    let apart = |large, it| hygienic!({ #it = #names::pinned({ let mut #it = #names::pinned(#it); #large; #it }); });
+    let variables = nest.extremes.iter().map(|extreme| tree.tokens(extreme.uses[0]));
+    let rest = match written {
+        Some(written) => Some(variables.fold(large, apart)).map(|large| hygienic!(if #has_run.is_none() { #written } else #large)),
+        None => Some(large),
+    };
     let allowances = quote! {
         #[allow(dead_code, unreachable_code, unreachable_patterns, unused_assignments, unused_braces, unused_imports)]
         #[allow(path_statements, redundant_semicolons, unused_labels, unused_mut, unused_parens, unused_variables)]
