@@ -86,10 +86,13 @@ impl Compiler {
         Ok(Self { directory, flags })
     }
 
-    /// A compiler for the same build, which can run at the same time as this one. It may let integers wrap.
-    pub fn another(&self, opt_level: u64, wraps: bool) -> std::io::Result<Self> {
-        let own =
-            [format!("-Copt-level={opt_level}")].into_iter().chain(wraps.then(|| "-Coverflow-checks=off".to_owned()));
+    /// A compiler for the same build, which can run at the same time as this one. It may let integers wrap, and may `pretend` to
+    /// the macro that it optimizes.
+    pub fn another(&self, opt_level: u64, pretends: bool, wraps: bool) -> std::io::Result<Self> {
+        // The macro reads `-O` as an option, and rustc as a directory of libraries.
+        let others = [(pretends, "-L"), (pretends, "-O"), (wraps, "-Coverflow-checks=off")];
+        let others = others.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_owned());
+        let own = [format!("-Copt-level={opt_level}")].into_iter().chain(others);
         Self::beside(&self.directory, self.flags.iter().cloned().chain(own).collect())
     }
 

@@ -2,15 +2,18 @@
 //!
 //! Most subscripts are those of the loops around them, so that many nests can be tiled. The others shift, swap or fix a counter,
 //! which makes dependences, and now and then leaves an array. The arithmetic is on integers and does not commute, so any update
-//! that is out of order shows.
+//! that is out of order shows. A quarter of the nests stay close to dynamic programming, which chance would seldom make.
 
 use crate::program::{Program, Statement, Variable};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
-/// `tall` is at most 13, `wide` at most 37 and `deep` at most 9. An array has `side` elements each way, which is a few more.
+/// `tall` is at most 19, `wide` at most 46 and `deep` at most 9. An array has `side` elements each way, which is a few more.
 const SIZES: &str = "let (tall, wide, deep, side) = extents(n); let pivot = deep / 2;";
+
+const OUTER: &str =
+    "let mut list = vec![0u32]; let (mut total, mut most, mut best, mut at) = (0u32, 1u32, 8u32, 0usize);";
 
 /// The ways to declare an array and to name an element of it, which is at `R` and `C`.
 const STORAGES: [(&str, &str); 9] = [
@@ -38,6 +41,10 @@ struct Generator {
     own: [usize; 2],
     /// The chance that a subscript of a written array is not the usual one.
     slip: f64,
+    /// Whether the nest is a table of two loops, with reads of its neighbours.
+    is_table: bool,
+    /// The outer variables that are still free for a selection or an extreme.
+    spare: Vec<&'static str>,
 }
 
 impl Generator {
@@ -55,7 +62,8 @@ impl Generator {
     }
 
     fn subscript(&mut self, usual: Option<usize>, slip: f64) -> String {
-        let usual = usual.map(|level| self.counters.get(level).cloned().unwrap_or("1".to_owned()));
+        let fixed = self.pick(if self.is_table { &["0", "0", "1", "wide"] } else { &["1"] });
+        let usual = usual.map(|level| self.counters.get(level).cloned().unwrap_or(fixed.to_owned()));
         let (own, other) = (usual.unwrap_or_else(|| self.counter()), self.counter());
         let slips = [
             "@ + 1",
@@ -72,13 +80,15 @@ impl Generator {
             "side - 1 - @",
             "@ + pivot",
         ];
-        let form = if self.random.random_bool(slip) { self.pick(&slips) } else { "@" };
+        let slips = if self.is_table { &slips[..if own == fixed { 1 } else { 3 }] } else { &slips };
+        let form = if self.random.random_bool(slip) { self.pick(slips) } else { "@" };
         form.replace('@', &own).replace('$', &other)
     }
 
     fn element(&mut self, array: usize, slip: f64) -> String {
         let usual = match array {
             0 => self.own.map(Some),
+            1 if self.is_table => self.own.map(Some),
             1 => [Some(self.own[1]), Some(0)],
             _ => [None; 2],
         };
@@ -90,6 +100,11 @@ impl Generator {
         match self.random.random_range(0..20) {
             0..5 => self.element(0, 3.0 * self.slip),
             5 => self.element(1, self.slip),
+            11..15 if self.is_table => {
+                let array = self.pick(&[0, 0, 1]);
+                self.element(array, 0.5)
+            }
+            15 if self.random.random_bool(0.2) => format!("work[{} as usize % 9]", self.element(2, 0.0)),
             6..9 if !self.locals.is_empty() => self.pick(&self.locals.clone()),
             9 => format!("({} as u32)", self.counter()),
             10 if self.random.random_bool(0.3) => format!("(counted({} as i64) as u32)", self.element(2, 0.1)),
@@ -132,7 +147,14 @@ impl Generator {
             "1..@ - 1",
         ];
         let form = self.pick(&forms[..if self.counters.is_empty() { 6 } else { forms.len() }]).replace('@', size);
-        let range = if self.counters.is_empty() { form } else { form.replace('$', &self.counter()) };
+        let mut range = if self.counters.is_empty() { form } else { form.replace('$', &self.counter()) };
+        if self.is_table {
+            range = format!("1..{}", if self.counters.is_empty() { self.pick(&["tall", "wide"]) } else { "wide" });
+        } else if self.random.random_bool(0.08) {
+            range = format!("({range}).step_by({})", self.pick(&[2, 2, 3]));
+        } else if self.counters.len() == 1 && self.random.random_bool(0.05) {
+            range = format!("(1 + ({} + pivot) % 2..wide).step_by(2)", self.counters[0]);
+        }
         if self.random.random_bool(0.15) { format!("({range}).rev()") } else { range }
     }
 
@@ -157,6 +179,18 @@ impl Generator {
                 let value = self.element(2, 0.0);
                 format!("for {counter} in 0..={size} {{ work[{counter}] = {value} ^ {counter} as u32; }}")
             }
+            8 if !self.spare.is_empty() => {
+                let (name, key) = (self.spare.pop().expect("there is one"), self.value());
+                let (op, at) = (self.pick(&[">", ">=", "<", "<="]), self.counters.join(" * 64 + "));
+                match name {
+                    "most" => format!("most = most.max({key});"),
+                    _ => format!("let key = {key} % 16; if key {op} best {{ best = key; at = {at}; }}"),
+                }
+            }
+            9 if self.random.random_bool(0.5) => {
+                let (sum, test) = (self.counters.join(" + "), self.pick(&["== 0", "!= 1", "== pivot % 2", "!= pivot"]));
+                format!("if ({sum}) % {} {test} {{ {} }}", self.pick(&[2, 2, 3]), self.update())
+            }
             _ => self.update(),
         })
     }
@@ -166,17 +200,29 @@ impl Generator {
         let (counter, range, locals) = (self.name('i'), self.range(), self.locals.len());
         self.counters.push(counter.clone());
         let mut body = Vec::new();
-        for _ in 0..if depth > 1 { self.pick(&[1, 1, 1, 1, 2]) } else { 0 } {
+        for _ in 0..if depth > 1 && !self.is_table { self.pick(&[1, 1, 1, 1, 2]) } else { usize::from(depth > 1) } {
             body.extend((0..self.pick(&[0, 0, 1, 2])).map(|_| self.statement()));
             body.push(self.nest(depth - 1));
         }
-        body.extend((0..self.pick(&[0, 0, 1])).map(|_| self.statement()));
+        body.extend((0..self.pick(&[0, 0, 1, usize::from(depth == 1) * 2])).map(|_| self.statement()));
+        let is_outermost = self.counters.len() == 1;
+        let mut late = [self.locals.clone(), vec![format!("({counter} as u32)")]].concat();
+        late.truncate(if is_outermost && !self.is_table && self.random.random_bool(0.2) { 2 } else { 0 });
         // Each local reaches an array.
         for local in self.locals.split_off(locals) {
             let place = self.element(0, 0.0);
             body.push(Statement::new(format!("{place} = {place}.rotate_left(3) ^ {local};")));
         }
         body.extend((depth == 1 || body.is_empty()).then(|| Statement::new(self.update())));
+        for value in late {
+            let form =
+                self.pick(&["list.push(@);", "total = total.rotate_left(7) ^ @;", "total = total.wrapping_add(@);"]);
+            body.push(Statement::new(form.replace('@', &value)));
+        }
+        if is_outermost && self.is_table && self.elements[0].ends_with("t[C]") && self.random.random_bool(0.6) {
+            let swap = self.pick(&["std::mem::swap(&mut out, &mut aux);", "(aux, out) = (out, aux);"]);
+            body.insert(self.pick(&[0, body.len(), body.len()]), Statement::new(swap.to_owned()));
+        }
         self.counters.pop();
         Statement { text: format!("for {counter} in {range} {{ BODY }}"), body, other: Vec::new() }
     }
@@ -184,10 +230,14 @@ impl Generator {
 
 pub fn program(seed: u64) -> Program {
     let mut random = StdRng::seed_from_u64(seed);
+    let (is_table, is_rolling) = (random.random_bool(0.25), random.random_bool(0.6));
     let storage = |(number, name): (usize, &str)| {
+        // The rows of a table are used again if they have one subscript.
+        let storages =
+            if is_table && is_rolling && (number < 3 || random.random_bool(0.7)) { &STORAGES[8..] } else { &STORAGES };
         let is_foreign = number == 3 && random.random_bool(0.3);
         let (value, element) =
-            if is_foreign { FOREIGN } else { *STORAGES.choose(&mut random).expect("there are storages") };
+            if is_foreign { FOREIGN } else { *storages.choose(&mut random).expect("there are storages") };
         let declaration = format!("let mut {name} = {};", value.replace("SEED", &format!("{}", 1 + number)));
         (Variable { declaration, place: format!("digest(&{name})") }, format!("{name}{element}"))
     };
@@ -196,11 +246,16 @@ pub fn program(seed: u64) -> Program {
     let own = *[[0, 1], [0, 1], [0, 1], [1, 0], [0, 2], [9, 0], [0, 9]].choose(&mut random).expect("there are some");
     let (slip, depth) =
         ([0.0, 0.1, 0.3][random.random_range(0..3)], [1, 2, 2, 2, 3, 3, 3, 3][random.random_range(0..8)]);
-    let mut generator = Generator { random, elements, counters: Vec::new(), locals: Vec::new(), names: 0, own, slip };
+    let (own, depth, slip) = if is_table { ([0, 1], 2, 0.15) } else { (own, depth, slip) };
+    let (counters, locals, spare) = (Vec::new(), Vec::new(), vec!["most", "best"]);
+    let mut generator = Generator { random, elements, counters, locals, names: 0, own, slip, is_table, spare };
     let root = generator.nest(depth);
-    let others = format!("{SIZES} let mut outside = 0u32; let mut work = flat(side, 5);");
+    let others = format!("{SIZES} let mut outside = 0u32; let mut work = flat(side, 5); {OUTER}");
     let variables =
-        [Variable { declaration: others, place: "digest(&work)".to_owned() }].into_iter().chain(arrays).collect();
+        [Variable { declaration: others, place: "digest(&(&work, &list, total, most, best, at))".to_owned() }]
+            .into_iter()
+            .chain(arrays)
+            .collect();
     // With a block of its own, a program is not run on long inputs.
     Program {
         seed,

@@ -21,13 +21,14 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     let counts @ [agree, tiled, refused, ill_typed, faults] = &[0; 5].map(AtomicU64::new);
     let built = Compiler::new()?;
     Vec::from_iter(first..first + count).chunks(BATCH).par_bridge().try_for_each(|seeds| {
-        // An optimized build has other kernels than an unoptimized one, and builds slower, so every tenth batch has those.
-        // Only an optimized build tiles a nest, and every other batch of those lets its integers wrap.
+        // An optimized build has other kernels than an unoptimized one, and builds slower, so only some batches are one.
+        // Only such a build tiles a nest, so the macro is told of one either way. Every other batch lets its integers wrap.
         let number = seeds[0] / BATCH as u64;
-        let (opt_level, wraps) = (u64::from(are_nests || number % 10 == 1), are_nests && number % 2 == 1);
+        let (opt_level, wraps) =
+            (u64::from(number % if are_nests { 101 } else { 10 } == 1), are_nests && number % 2 == 1);
         let program = if are_nests { nests::program } else { generate::program };
         let (compiler, programs) =
-            (built.another(opt_level, wraps)?, Vec::from_iter(seeds.iter().copied().map(program)));
+            (built.another(opt_level, are_nests, wraps)?, Vec::from_iter(seeds.iter().copied().map(program)));
         for (verdict, mut program) in batch::judge(&compiler, &programs)?.into_iter().zip(programs) {
             match verdict {
                 Verdict::Agrees => {

@@ -54,14 +54,18 @@ pub fn expansion(
     let (Emitter { names, runtime, .. }, has_run) = (&emitter, local("has_run"));
     let (types, typed, measured) = (emitter.types(), emitter.typed_copy(), emitter.measured(&emitter.tiled()));
     let raced = tiling.is_raced().then(|| local("lap"));
-    let lap = raced.iter().map(|lap| hygienic!(#[allow(unused_assignments, unused_variables)] let mut #lap = #names::Lap::NONE;));
+    let lap = raced
+        .iter()
+        .map(|lap| hygienic!(#[allow(unused_assignments, unused_variables)] let mut #lap = #names::Lap::NONE;));
     let end = raced.iter().map(|lap| hygienic!(#lap.end();));
     let large = hygienic!({ if !#has_run.unwrap_or(false) { #otherwise; } #(#end)* });
     // An extreme that lived across the calls of a large nest would be kept on the stack in a small one too.
     let apart = |large, it| hygienic!({ #it = #names::pinned({ let mut #it = #names::pinned(#it); #large; #it }); });
     let variables = nest.extremes.iter().map(|extreme| tree.tokens(extreme.uses[0]));
     let rest = match written {
-        Some(written) => Some(variables.fold(large, apart)).map(|large| hygienic!(if #has_run.is_none() { #written } else #large)),
+        Some(written) => {
+            Some(variables.fold(large, apart)).map(|large| hygienic!(if #has_run.is_none() { #written } else #large))
+        }
         None => Some(large),
     };
     let allowances = quote! {
@@ -69,7 +73,8 @@ pub fn expansion(
         #[allow(path_statements, redundant_semicolons, unused_labels, unused_mut, unused_parens, unused_variables)]
         #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
     };
-    hygienic! { {
+    let guard = emitter.guard();
+    hygienic! { { #guard {
         #types
         #(#lap)*
         #allowances
@@ -80,10 +85,17 @@ pub fn expansion(
             #measured
         };
         #rest
-    } }
+    } } }
 }
 
 impl Emitter<'_> {
+    /// The `if` that lets one loop with an empty range cost no more than it does as written.
+    fn guard(&self) -> Option<TokenStream> {
+        let (tree, [Level { written: [_, end], .. }]) = (self.tree, &self.nest.levels[..]) else { return None };
+        let range = tree.unparenthesized(tree[*end].parent.filter(|_| tree.intrinsic(*end).is_none())?);
+        Some(quote!(if !(#range).is_empty()))
+    }
+
     /// The value of `form` as an `isize`, from the sizes and the counters that are in scope. It wraps where it is not tested.
     fn number(&self, form: &Affine) -> TokenStream {
         let atom = |atom: &Atom| match *atom {

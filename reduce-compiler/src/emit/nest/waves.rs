@@ -103,16 +103,16 @@ impl Emitter<'_> {
             let lines = inner.lines.iter().map(|&cell| self.line(cell, Some((0, stride)), lanes));
             let ([load, store], body) = (self.carried(&locals, width, "set"), self.steps(&inner.body, lanes));
             hygienic! {
-                if let #some(#pass) = #left.pass(#stride) {
-                    let (#row, #column) = (#window.row(#time, #pass.first), #pass.first);
-                    #(#lines)*
-                    for #step in 0..#pass.steps {
-                        let (#row, #column) = (#window.row(#time, #pass.at(#step)), #pass.at(#step));
-                        #load #body #store
- #names::step_by_step();
-                    }
-                }
-            }
+                           if let #some(#pass) = #left.pass(#stride) {
+                               let (#row, #column) = (#window.row(#time, #pass.first), #pass.first);
+                               #(#lines)*
+                               for #step in 0..#pass.steps {
+                                   let (#row, #column) = (#window.row(#time, #pass.at(#step)), #pass.at(#step));
+                                   #load #body #store
+            #names::step_by_step();
+                               }
+                           }
+                       }
         });
         let ([load, store], [before, after]) =
             (self.carried(&locals, 1, "put"), [before, after].map(|it| self.steps(it, Lanes::default())));
