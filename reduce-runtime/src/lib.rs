@@ -105,6 +105,9 @@ pub mod expansion {
         pub use crate::nest::bands::{Outline, is_small, kernel, operations, unless_slower};
         pub use crate::nest::carry::{Carry, Untaped};
         pub use crate::nest::claim::{Along, Greater, Lesser, Ownership, Whole};
+        pub use crate::nest::counts::{
+            chunks, exact_chunks, no_terms, row_len, shorter, steps, summed, windows, within,
+        };
         pub use crate::nest::division::Division;
         pub use crate::nest::domain::{Axis, Domain, Span, widened};
         pub use crate::nest::extreme::{Start, Unordered};
@@ -114,7 +117,7 @@ pub mod expansion {
         pub use crate::nest::source::{Container, Undense};
         pub use crate::nest::table::{Target, Untabled};
         pub use crate::nest::tiles::{PANEL_ROWS, Panel, Stagger, Trapezoid, pinned, step_by_step, tile};
-        pub use crate::nest::typed::{Capture, Typed, Unshared, Untyped, steps};
+        pub use crate::nest::typed::{Capture, Typed, Unshared, Untyped};
         pub use crate::nest::wave::Wave;
     }
 }

@@ -12,8 +12,8 @@ use rand::{Rng, SeedableRng};
 /// `tall` is at most 19, `wide` at most 46 and `deep` at most 9. An array has `side` elements each way, which is a few more.
 const SIZES: &str = "let (tall, wide, deep, side) = extents(n); let pivot = deep / 2;";
 
-const OUTER: &str =
-    "let mut list = vec![0u32]; let (mut total, mut most, mut best, mut at) = (0u32, 1u32, 8u32, 0usize);";
+const OUTER: &str = "let lines: Vec<u32> = flat(side * 8 + n % 5 / 4, 6); let table: Vec<Vec<u32>> = rows(side, n % 7 == 0, 7); \
+    let mut list = vec![0u32]; let (mut total, mut most, mut best, mut at) = (0u32, 1u32, 8u32, 0usize);";
 
 /// The ways to declare an array and to name an element of it, which is at `R` and `C`.
 const STORAGES: [(&str, &str); 9] = [
@@ -155,7 +155,12 @@ impl Generator {
         } else if self.counters.len() == 1 && self.random.random_bool(0.05) {
             range = format!("(1 + ({} + pivot) % 2..wide).step_by(2)", self.counters[0]);
         }
-        if self.random.random_bool(0.15) { format!("({range}).rev()") } else { range }
+        // The steps of an inclusive range cannot be reversed.
+        if self.random.random_bool(0.15) && !(range.contains("..=") && range.contains("step_by")) {
+            format!("({range}).rev()")
+        } else {
+            range
+        }
     }
 
     fn statement(&mut self) -> Statement {
@@ -190,6 +195,25 @@ impl Generator {
             9 if self.random.random_bool(0.5) => {
                 let (sum, test) = (self.counters.join(" + "), self.pick(&["== 0", "!= 1", "== pivot % 2", "!= pivot"]));
                 format!("if ({sum}) % {} {test} {{ {} }}", self.pick(&[2, 2, 3]), self.update())
+            }
+            10 if self.random.random_bool(0.6) => {
+                let (name, counter, at, size) =
+                    (self.name('s'), self.name('k'), self.counter(), self.pick(&["deep", "wide"]));
+                self.counters.push(counter.clone());
+                let (term, array) = (self.element(2, 0.1), self.pick(&["lines", "lines", "work"]));
+                self.counters.pop();
+                self.locals.push(name.clone());
+                let sources = [
+                    format!("(0..{size}).map(|{counter}| {term} >> 8).sum::<u32>()"),
+                    format!(
+                        "{array}[{at}..{at} + deep].iter().enumerate().fold(1u32, |t, ({counter}, &x)| t.rotate_left(3) ^ x ^ {term})"
+                    ),
+                    format!(
+                        "table[{at}].iter().zip(&{array}[..{size}]).map(|(x, y)| (x >> 20) * (y >> 22)).sum::<u32>()"
+                    ),
+                    format!("lines.chunks(side).take({size}).fold(1u32, |t, row| t.rotate_left(3) ^ row[{at}])"),
+                ];
+                format!("let mut {name} = {};", self.pick(&sources))
             }
             _ => self.update(),
         })

@@ -146,6 +146,7 @@ impl Facts<'_> {
             (Kind::Binary(op @ (Op::Add | Op::Sub)), &[left, right]) => {
                 self.affine(left)?.plus(if *op == Op::Add { 1 } else { -1 }, &self.affine(right)?)
             }
+            (_, &[index, _, _]) if tree.intrinsic(id) == Some(Intrinsic::Within) => self.affine(index),
             _ if self.is_invariant(id) => return invariant(),
             (&Kind::Var(var), _) if self.counter(var).is_some() => {
                 return Some(Affine::term(vec![Atom::Counter(var)], 1));

@@ -54,6 +54,14 @@ pub enum Intrinsic {
     Induction(i8),
     /// `[start, end]`: the number of items in a range that has a `step_by`.
     Steps { step: usize, is_inclusive: bool },
+    /// `[arguments…]`: the runtime's function of this name, which counts the items of an iterator.
+    Count(&'static str),
+    /// `[index, length, room]`: the index of an element of a slicing, which is tested as that would be.
+    Within,
+    /// `[]`: what a `sum` starts from.
+    NoTerms,
+    /// `[sum, term]`: a step of one.
+    Summed,
     /// `[accumulator, terms…]`: an update of a sum under the option `exact`.
     Accumulate,
     /// `[&witness, value]`: the value, whose type is then the same in every stage.
@@ -90,7 +98,8 @@ impl Callee {
     pub fn intrinsic(name: &str, style: Style, intrinsic: Intrinsic) -> Self {
         let effect = match intrinsic {
             Intrinsic::Pick(_) | Intrinsic::Induction(_) | Intrinsic::Steps { .. } | Intrinsic::Tie => Effect::Trivial,
-            Intrinsic::InBounds | Intrinsic::Accumulate => Effect::Cheap,
+            Intrinsic::Count(_) | Intrinsic::NoTerms => Effect::Trivial,
+            Intrinsic::InBounds | Intrinsic::Accumulate | Intrinsic::Within | Intrinsic::Summed => Effect::Cheap,
             Intrinsic::Offer => Effect::Copy,
             Intrinsic::Entry { .. } | Intrinsic::Insert => Effect::Unknown,
         };

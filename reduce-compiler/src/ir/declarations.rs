@@ -1,11 +1,14 @@
 //! What declarations show: the types of variables, and the names that a block's items bring into scope.
 
-use super::{Id, Kind, PRIMITIVES, Tree, TypeHints, type_name};
+use super::tree::Nesting;
+use super::{Aggregate, Id, Kind, PRIMITIVES, Tree, TypeHints, type_name};
 use crate::syntax::{identifiers, is_in};
 use proc_macro2::Ident;
 use quote::ToTokens;
 use std::collections::BTreeMap;
-use syn::{Block, Expr, GenericParam, Generics, Item, Lit, Stmt, Type, UseTree, WherePredicate};
+use syn::{
+    Block, Expr, GenericArgument, GenericParam, Generics, Item, Lit, PathArguments, Stmt, Type, UseTree, WherePredicate,
+};
 
 const SEQUENCES: &str = "String Vec VecDeque";
 
@@ -59,6 +62,7 @@ impl Parameters {
             is_sequence: known.is_sequence || is_in(SEQUENCES, &name),
             is_integer: is_in(PRIMITIVES, &name) && name.starts_with(['i', 'u']),
             is_float: is_in("f32 f64", &name),
+            nesting: nesting(ty),
         };
         bounded(ty, hints)
     }
@@ -80,6 +84,44 @@ pub fn initialised(tree: &Tree, value: Id, is_mutable: bool) -> TypeHints {
             || callee.and_then(|callee| callee.owner.as_ref()).is_some_and(|owner| is_in(SEQUENCES, owner)),
         is_integer: matches!(kind, Kind::Literal(Lit::Int(_))) && !is_float,
         is_float,
+        nesting: built(tree, value),
+    }
+}
+
+fn nesting(ty: &Type) -> Nesting {
+    let vector = |path: &syn::Path| match &path.segments.last().filter(|it| it.ident == "Vec")?.arguments {
+        PathArguments::AngleBracketed(it) => it
+            .args
+            .first()
+            .and_then(|it| if let GenericArgument::Type(ty) = it { Some(nesting(ty).sequence()) } else { None }),
+        _ => None,
+    };
+    let number =
+        || Nesting { has_numbers: type_name(ty).is_some_and(|name| is_in(PRIMITIVES, &name)), ..Nesting::default() };
+    match ty {
+        Type::Reference(it) => Some(nesting(&it.elem))
+            .filter(|it| it.depth > 0 && !it.is_shared)
+            .map(|inner| Nesting { is_shared: it.mutability.is_none(), ..inner })
+            .unwrap_or_default(),
+        Type::Slice(syn::TypeSlice { elem, .. }) | Type::Array(syn::TypeArray { elem, .. }) => nesting(elem).sequence(),
+        Type::Path(it) => vector(&it.path).unwrap_or_else(number),
+        _ => Nesting::default(),
+    }
+}
+
+/// The nesting of `vec![x; n]`, of an array, or of the copy that `to_vec` makes.
+fn built(tree: &Tree, value: Id) -> Nesting {
+    let first = || tree[value].kids.first().map(|&item| built(tree, item)).unwrap_or_default();
+    match &tree[value].kind {
+        Kind::Literal(literal) => {
+            Nesting { has_numbers: matches!(literal, Lit::Int(_) | Lit::Float(_)), ..Nesting::default() }
+        }
+        Kind::Aggregate(Aggregate::Array | Aggregate::Repeat) => first().sequence(),
+        Kind::Call(callee) if callee.is_macro() && callee.name == "vec" => first().sequence(),
+        Kind::Call(_) if tree.method(value, "to_vec").is_some() => {
+            Nesting { is_shared: false, ..tree.hints(tree[value].kids[0]).nesting }
+        }
+        _ => Nesting::default(),
     }
 }
 

@@ -249,6 +249,24 @@ pub struct TypeHints {
     pub is_sequence: bool,
     pub is_integer: bool,
     pub is_float: bool,
+    pub nesting: Nesting,
+}
+
+/// The slices, `Vec`s and arrays that a type is sure to consist of.
+#[derive(Clone, Copy, Default)]
+pub struct Nesting {
+    pub depth: usize,
+    /// Whether the innermost has primitive numbers.
+    pub has_numbers: bool,
+    /// Whether the type is a shared reference.
+    pub is_shared: bool,
+}
+
+impl Nesting {
+    /// That of a sequence of such values.
+    pub(super) fn sequence(self) -> Self {
+        Self { depth: self.depth + 1, is_shared: false, ..self }
+    }
 }
 
 #[derive(Clone)]

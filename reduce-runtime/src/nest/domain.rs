@@ -1,7 +1,7 @@
 //! The iterations of a nest, and the values that an affine form takes over them.
 
 /// A nest with a larger size runs in another way. The product of four such numbers cannot overflow an `i128`.
-const LARGEST_SIZE: isize = 1 << 30;
+pub(super) const LARGEST_SIZE: isize = 1 << 30;
 
 /// The most loops that the compiler puts in one nest.
 const MOST_LEVELS: usize = 16;

@@ -10,6 +10,7 @@
 pub mod bands;
 pub mod carry;
 pub mod claim;
+pub mod counts;
 pub mod division;
 pub mod domain;
 pub mod extreme;

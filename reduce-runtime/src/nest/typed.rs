@@ -4,6 +4,7 @@
 //! kernel needs of a type is then asked of that. The answer is a proof or `None`, so no type is ever a compile error.
 
 use super::domain::Span;
+use super::extreme::Ordered;
 use crate::tuning::LARGEST_IN_LANES;
 use std::marker::PhantomData;
 
@@ -66,20 +67,6 @@ impl<T> Typed<T> {
     }
 }
 
-/// The items of `(start..end).step_by(STEP)`, where the range may be `INCLUSIVE`. For a nest that cannot be tiled, as it has a
-/// negative or a huge bound, this is zero.
-#[inline(always)]
-pub fn steps<const STEP: usize, const INCLUSIVE: bool, T: Default + TryFrom<usize> + TryInto<usize>>(
-    start: T,
-    end: T,
-) -> T {
-    let count = || {
-        let [start, end]: [usize; 2] = [start.try_into().ok()?, end.try_into().ok()?];
-        T::try_from(end.checked_add(INCLUSIVE.into())?.saturating_sub(start).div_ceil(STEP)).ok()
-    };
-    count().unwrap_or_default()
-}
-
 /// The primitive integers of up to 64 bits.
 pub trait Integer: Copy + TryFrom<isize> + TryInto<isize> {}
 
@@ -125,6 +112,12 @@ impl<T: Integer> Typed<T> {
     }
 }
 
+impl<T: Ordered> Typed<T> {
+    pub fn reduce_number(self) -> Option<()> {
+        Some(())
+    }
+}
+
 impl<T: Copy> Typed<T> {
     /// The proof, if a value is small enough to have one in each lane.
     pub fn reduce_copier(self) -> Option<Copier<T>> {
@@ -139,6 +132,10 @@ pub trait Untyped<T>: Sized {
     }
 
     fn reduce_holding(self, _: Span) -> Option<Integral<T>> {
+        None
+    }
+
+    fn reduce_number(self) -> Option<()> {
         None
     }
 

@@ -328,6 +328,16 @@ impl Nest {
         self.levels[inner].ends.iter().any(|end| self.has(end, level))
     }
 
+    /// The first access in the same loop that reads all of the same element as `access`, if that does. They share a panel.
+    pub fn twin(&self, tree: &Tree, access: usize) -> usize {
+        let key = |it: &Access| {
+            (tree.whole_place(it.node) == it.node && is_moved(tree, it.node) && !it.is_guarded)
+                .then_some((it.cell, it.level))
+        };
+        let own = key(&self.accesses[access]);
+        self.accesses.iter().position(|it| own.is_some() && key(it) == own).unwrap_or(access)
+    }
+
     pub fn size(&self, value: Value) -> usize {
         self.sizes.iter().position(|size| size.value == value).expect("each invariant of a form is a size")
     }

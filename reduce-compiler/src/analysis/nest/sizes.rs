@@ -1,8 +1,8 @@
 //! The invariants in a nest's bounds and subscripts, which are evaluated before it, and the arithmetic on them.
 
-use super::{Item, LevelId, Reader, coordinates, subscripts, writer};
+use super::{Item, LevelId, Reader, coordinates, subscripts};
 use crate::analysis::{Affine, Atom, Mention};
-use crate::ir::{Effect, Id, Kind, Op, Tree, Value};
+use crate::ir::{Effect, Id, Intrinsic, Kind, Op, Tree, Value};
 use std::collections::BTreeSet;
 
 /// The runtime multiplies a factor by this many sizes at most, and each is below the largest factor.
@@ -16,30 +16,32 @@ pub struct Size {
     pub level: Option<LevelId>,
 }
 
-/// The calls of `len` on an array, or on a row of one, of which the nest only assigns elements.
+/// What the call `id` measures, and how many subscripts of that the length belongs to.
+fn measured(tree: &Tree, id: Id) -> Option<(Id, usize)> {
+    match tree.method(id, "len") {
+        Some(&[row]) if tree[row].kind == Kind::Index => {
+            let (base, indices) = subscripts(tree, row);
+            indices.iter().all(|&index| tree.integer(index).is_some()).then_some((base, indices.len()))
+        }
+        Some(&[array]) => Some((array, 0)),
+        _ => (tree.intrinsic(id) == Some(Intrinsic::Count("row_len")))
+            .then(|| Some((tree.borrowed(tree[id].kids[0])?, 1)))?,
+    }
+}
+
+/// The calls that measure an array of which the nest only assigns elements, and those that measure all the rows of any.
 pub(super) fn fixed_lengths(tree: &Tree) -> Vec<Id> {
-    let elements = Vec::from_iter(tree.ids().filter(|&id| tree[id].kind == Kind::Index && writer(tree, id).is_some()));
-    let is_fixed = |receiver: Id| {
-        let (base, indices) =
-            if tree[receiver].kind == Kind::Index { subscripts(tree, receiver) } else { (receiver, Vec::new()) };
-        let is_deeper = |&element: &Id| {
-            let (other, theirs) = subscripts(tree, element);
-            tree.outer_path(other) == tree.outer_path(base) && theirs.len() > indices.len()
+    let calls = Vec::from_iter(tree.ids().filter_map(|id| Some((id, measured(tree, id)?))));
+    let mentions = Vec::from_iter(tree.ids().filter_map(|id| Mention::of(tree, id)));
+    let is_fixed = |&&(id, (base, depth)): &&(Id, (Id, usize))| {
+        let mut own = mentions.iter().filter(|it| tree.outer_path(base).is_some_and(|path| path.overlaps(&it.path)));
+        let is_kept = |it: &Mention| {
+            let is_element = |access: Id| it.writer.is_none() || tree.accesses(tree.whole_place(access)).len() > depth;
+            it.access.is_some_and(is_element) || calls.iter().any(|(_, (base, _))| *base == it.top)
         };
-        let is_kept = |mention: Mention| {
-            let is_measured = tree.method_on(mention.top).is_some_and(|(_, callee)| callee.name == "len");
-            let is_element =
-                |access: Id| mention.writer.is_none() || tree.accesses(tree.whole_place(access)).len() > indices.len();
-            tree.outer_path(base).is_some_and(|it| !it.overlaps(&mention.path))
-                || is_measured
-                || mention.access.is_some_and(is_element)
-        };
-        tree.ids().filter_map(|id| Mention::of(tree, id)).all(is_kept)
-            && tree.outer_path(base).is_some()
-            && indices.iter().all(|&index| tree.integer(index).is_some())
-            && elements.iter().any(is_deeper)
+        own.clone().all(is_kept) && own.any(|it| it.writer.is_some() || tree.intrinsic(id).is_some())
     };
-    tree.ids().filter(|&id| matches!(tree.method(id, "len"), Some(&[receiver]) if is_fixed(receiver))).collect()
+    calls.iter().filter(is_fixed).map(|&(id, _)| id).collect()
 }
 
 impl Reader<'_> {
@@ -101,7 +103,14 @@ impl Reader<'_> {
         self.note_aliases(id);
         let (tree, id) = (self.tree, self.tree.resolve(id));
         let (form, casts) = (self.form(id)?, matches!(tree[id].kind, Kind::Cast(_)));
-        if form.nodes.values().any(|&node| node == id) {
+        if let (Some(Intrinsic::Within), &[index, len, room]) = (tree.intrinsic(id), &tree[id].kids[..]) {
+            let [index, len, room] = [self.form(index)?, self.form(len)?, self.form(room)?];
+            self.nest.naturals.extend([
+                Affine::number(-1).plus(1, &len)?.plus(-1, &index)?,
+                index,
+                room.plus(-1, &len)?,
+            ]);
+        } else if form.nodes.values().any(|&node| node == id) {
             return self.size(id).map(drop);
         } else if !tree[id].kids.is_empty() && (casts || must_fit || self.checks_overflow) {
             self.nest.checked.push((id, form));
@@ -119,7 +128,8 @@ impl Reader<'_> {
         for (id, must_fit) in Vec::from_iter(bounds.chain(others)) {
             self.arithmetic(id, must_fit)?;
         }
-        self.nest.naturals = dividends.into_iter().map(|id| self.form(id)).collect::<Option<_>>()?;
+        let naturals = dividends.into_iter().map(|id| self.form(id)).collect::<Option<Vec<_>>>()?;
+        self.nest.naturals.extend(naturals);
         for &length in lengths {
             let size = self.size(length)?;
             self.nest.lengths.push((length, size));

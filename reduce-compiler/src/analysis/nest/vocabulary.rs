@@ -5,25 +5,25 @@
 
 use super::{LevelId, Reader, subscripts, writer};
 use crate::analysis::{is_float, trips};
-use crate::ir::{Aggregate, Callee, Effect, Id, Kind, Pattern, Shape, Tree};
+use crate::ir::{Aggregate, Callee, Effect, Id, Intrinsic, Kind, Pattern, Shape, Tree};
 use crate::syntax::is_in;
 use std::iter::successors;
 
 /// The methods of std that lend from their receiver or change it, among those whose effect is known.
 const LENDING: &str = "as_bytes as_ptr as_ref as_slice as_str bytes chunks chunks_exact first get iter last windows";
 
-/// Whether the loop `id` is worth analysing as a nest.
+/// Whether the loop `id` is worth analysing as a nest: it has another, or it counts and stores elements.
 pub fn is_candidate(tree: &Tree, id: Id) -> bool {
-    let mut parts = tree.subtree(id);
-    let counts = |inner: Id| {
-        let sources = successors(Some(tree[inner].kids[0]), |&source| Some(tree.method(source, "rev step_by")?[0]));
-        tree[inner].kind == Kind::For && sources.last().is_some_and(|source| tree.range(source).is_some())
+    let is_plain = |part: Id| tree[part].kind != Kind::While && (part == id || tree[part].syntax.marks.is_empty());
+    let is_inner = |part: Id| part != id && (tree.is_loop(part) || tree.method(part, "fold sum").is_some());
+    let is_store = |part: Id| tree.projection_of(part).is_some() && writer(tree, part).is_some();
+    let counts = || {
+        let sources = successors(Some(tree[id].kids[0]), |&source| Some(tree.method(source, "rev step_by")?[0]));
+        sources.last().is_some_and(|source| tree.range(source).is_some())
     };
-    let is_plain = |part| (!tree.is_loop(part) || counts(part)) && (part == id || tree[part].syntax.marks.is_empty());
-    let is_store = |part| tree.projection_of(part).is_some() && writer(tree, part).is_some();
     tree.is_loop(id)
-        && parts.clone().all(is_plain)
-        && parts.any(|part| is_store(part) || part != id && tree.is_loop(part))
+        && tree.subtree(id).all(is_plain)
+        && (tree.subtree(id).any(is_inner) || counts() && tree.subtree(id).any(is_store))
 }
 
 /// Whether the code around the place `id` moves out of it, which shows that its type is `Copy`.
@@ -34,7 +34,10 @@ pub fn is_moved(tree: &Tree, id: Id) -> bool {
             tree.pattern(binder).variable().is_some() && tree.pattern(binder).ty().is_none()
         }
         (kind, _) => {
-            tree.is_subscript(id) || matches!(kind, Some(Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Assign(_)))
+            let is_term = tree[id].parent.is_some_and(|user| tree.intrinsic(user) == Some(Intrinsic::Summed));
+            is_term
+                || tree.is_subscript(id)
+                || matches!(kind, Some(Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Assign(_)))
         }
     }
 }
@@ -120,6 +123,7 @@ impl Reader<'_> {
                     (base, _) => {
                         self.nest.gathers.push(part);
                         self.is_fixed(base)
+                            && tree.subtree(part).all(|it| tree.intrinsic(it) != Some(Intrinsic::Within))
                     }
                 },
                 Kind::Call(callee) => {
@@ -130,7 +134,7 @@ impl Reader<'_> {
                 }
                 Kind::Borrow { mutable } => {
                     !mutable
-                        && tree[part].parent.is_some_and(|it| tree.callee(it).is_some())
+                        && matches!(tree.user(part), Some(Kind::Call(_) | Kind::Binary(_) | Kind::Assign(Some(_))))
                         && self.is_fixed(tree[part].kids[0])
                 }
                 Kind::Deref => writer(tree, part).is_none() || tree.outer_path(part).is_some(),

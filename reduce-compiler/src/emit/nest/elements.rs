@@ -186,7 +186,8 @@ impl Emitter<'_> {
                 }
                 Route::Held => Some(numbered("held", access)).map(|name| quote!(#name #index))?,
                 Route::Packed => {
-                    let (name, group) = (numbered("packed", access), Lanes { lanes: None, ..own }.index());
+                    let (name, group) =
+                        (numbered("packed", nest.twin(tree, access)), Lanes { lanes: None, ..own }.index());
                     let lane = own.lanes.map_or(quote!(0), |_| quote!(#lane));
                     quote!((*#name #group.borrow(#step, #lane)))
                 }

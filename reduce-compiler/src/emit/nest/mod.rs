@@ -92,7 +92,7 @@ impl Emitter<'_> {
     /// The `if` that lets one loop with an empty range cost no more than it does as written.
     fn guard(&self) -> Option<TokenStream> {
         let (tree, [Level { written: [_, end], .. }]) = (self.tree, &self.nest.levels[..]) else { return None };
-        let range = tree.unparenthesized(tree[*end].parent.filter(|_| tree.intrinsic(*end).is_none())?);
+        let range = tree.unparenthesized(tree[*end].parent.filter(|&range| !tree[range].is_edited)?);
         Some(quote!(if !(#range).is_empty()))
     }
 

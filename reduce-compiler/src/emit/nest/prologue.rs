@@ -5,7 +5,7 @@ use super::types::{type_of, type_of_local};
 use crate::analysis::nest::{LevelId, is_moved, subscripts};
 use crate::analysis::{Affine, Atom};
 use crate::emit::names::{item, local, numbered};
-use crate::ir::Id;
+use crate::ir::{Id, Intrinsic};
 use crate::plan::tiling::{Owner, Ownership};
 use crate::syntax::hygienic;
 use proc_macro2::{Span, TokenStream};
@@ -175,6 +175,16 @@ impl Emitter<'_> {
         let proofs = counters.chain(lengths).chain(copiers).map(|(name, proof)| hygienic!(let #name = #proof;));
         let naturals = nest.naturals.iter().map(|form| self.span([form])).map(|span| passed(quote!(#span.indices())));
         let imports = nest.imports.iter().map(|&id| type_of(id)).map(|typed| passed(quote!(#typed.of_extreme())));
-        quote!(#(#imports;)* #(#naturals;)* #(#checks;)* #(#proofs)* #(#captures)*)
+        let is_sum = |&local: &usize| {
+            self.tree[nest.locals[local].declaration]
+                .kids
+                .iter()
+                .any(|&it| self.tree.intrinsic(it) == Some(Intrinsic::NoTerms))
+        };
+        let sums = (0..nest.locals.len())
+            .filter(is_sum)
+            .map(type_of_local)
+            .map(|typed| passed(quote!(#typed.reduce_number())));
+        quote!(#(#sums;)* #(#imports;)* #(#naturals;)* #(#checks;)* #(#proofs)* #(#captures)*)
     }
 }

@@ -13,7 +13,10 @@ impl Tiling {
         if self.ownership.is_some() && matches!(self.division, Division::Wave { .. }) {
             lines.push(format!("bands of {} follow each other through {} in a wavefront", name(0), name(1)));
         }
-        let packed = |&(access, _): &(usize, LevelId)| format!("`{}` is packed", tree.text(nest.accesses[access].node));
+        let packed = |&(access, _): &(usize, LevelId)| {
+            let (node, base) = (nest.accesses[access].node, nest.arrays[nest.accesses[access].array].base);
+            format!("`{}` is packed", tree.text(if tree[node].is_edited { base } else { node }))
+        };
         let is_diagonal = matches!(self.steps[..], [Step::Diagonals(_)]);
         Step::walk(&self.steps, &mut |step| match step {
             Step::Diagonals(_) => lines.push(format!("the diagonals of {} and {} run on SIMD lanes", name(0), name(1))),

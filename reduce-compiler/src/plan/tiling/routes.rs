@@ -23,6 +23,10 @@ impl Tiler<'_> {
         Vec::from_iter(BTreeSet::from_iter(accesses.map(|access| self.nest.accesses[access].cell)))
     }
 
+    fn distinct(&self, panels: &[(usize, LevelId)]) -> Vec<(usize, LevelId)> {
+        panels.iter().copied().filter(|&(access, _)| self.nest.twin(self.tree, access) == access).collect()
+    }
+
     /// Whether the element that `first` writes may be that of another cell, `second`, which comes later in an iteration.
     fn is_stale(&self, first: usize, second: usize, outer: &[LevelId]) -> bool {
         let [ours, theirs] = [first, second].map(|access| &self.nest.accesses[access]);
@@ -136,7 +140,7 @@ impl Tiler<'_> {
             lines: self.cells(those(Route::Line { hoisted: true })),
             registers: self.cells(those(Route::Register)).into_iter().map(|it| (it, is_stored(it))).collect(),
             held: those(Route::Held).collect(),
-            packed: those(Route::Packed).collect(),
+            packed: those(Route::Packed).filter(|&it| nest.twin(self.tree, it) == it).collect(),
             panels: Vec::new(),
             pinned: self.updated_parts(body),
             body: Vec::new(),
@@ -186,7 +190,7 @@ impl Tiler<'_> {
                     let routed = self.routed(*level, widths, &items, outer, panels, tiling);
                     let own = if widths[0] >= VECTOR { self.transposed(*level, &items) } else { Vec::new() };
                     let body = self.body(body, &[outer, &[*level]].concat(), &[panels, &own].concat(), tiling)?;
-                    steps.push(Step::Loop(Loop { body, panels: own, ..routed }));
+                    steps.push(Step::Loop(Loop { body, panels: self.distinct(&own), ..routed }));
                 }
                 &Shape::Stagger { level, width, skew, ref body } => {
                     let (items, around) = (Vec::from_iter(body.iter().map(Shape::item)), [outer, &[level]].concat());
@@ -227,7 +231,7 @@ impl Tiler<'_> {
                 &Shape::Tile { rows, columns, ref panels, ref body } => {
                     tiling.shortest.push((rows, 1));
                     let body = self.steps(body, &[outer, &[rows, columns]].concat(), panels, tiling)?;
-                    steps.push(Step::Tile(Tile { rows, columns, panels: panels.clone(), body }));
+                    steps.push(Step::Tile(Tile { rows, columns, panels: self.distinct(panels), body }));
                 }
             }
         }

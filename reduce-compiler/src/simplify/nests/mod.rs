@@ -5,8 +5,11 @@
 //! if i == j {} else { { let axis = 0; sum[axis] += a[i][axis] } { let axis = 1; sum[axis] += a[i][axis] } }
 //! ```
 
+mod iterators;
+mod rows;
+
 use crate::analysis::counter_values;
-use crate::ir::{Edit, Id, Intrinsic, Kind, Loop, Op, Origin, Tree, node};
+use crate::ir::{Aggregate, Edit, Id, Intrinsic, Kind, Loop, Op, Origin, Tree, node};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use std::ops::Range;
@@ -16,7 +19,7 @@ use syn::LitInt;
 const MOST_UNROLLED: usize = 4;
 const LARGEST_UNROLLED: usize = 512;
 /// A nest that needs more steps is left as it is.
-const MOST_STEPS: usize = 32;
+const MOST_STEPS: usize = 64;
 
 /// Puts the rest of a loop's body in the `else` of its `if test { continue }`.
 fn continuing(edit: &mut Edit<'_>, id: Id) -> Option<()> {
@@ -109,50 +112,76 @@ fn stepping(edit: &mut Edit<'_>, id: Id, runtime: &TokenStream) -> Option<()> {
 /// Whether `id` has the same value wherever the variables in it are in scope.
 fn is_steady(tree: &Tree, id: Id) -> bool {
     tree.subtree(id).all(|part| match tree[part].kind {
+        // A nest that changes a length is not affine.
+        Kind::Var(_) if tree.method_on(part).is_some() && tree.outer_path(part).is_some() => true,
         Kind::Var(var) => {
             !tree.vars[var].may_change()
                 || tree.origin(var) == Origin::Outer
                     && tree.ids().all(|it| tree.var(it) != Some(var) || tree.changer_of(tree.whole_place(it)).is_none())
         }
-        ref kind => kind.is_leaf() || matches!(kind, Kind::Binary(_) | Kind::Cast(_) | Kind::Field(_)),
+        Kind::Call(_) => tree.method(part, "len").is_some() || tree.intrinsic(part).is_some(),
+        ref kind => {
+            kind.is_leaf()
+                || matches!(
+                    kind,
+                    Kind::Aggregate(Aggregate::Range { .. }) | Kind::Binary(_) | Kind::Cast(_) | Kind::Field(_)
+                )
+        }
     })
 }
 
-/// Writes `a[i]` for each use of `let row = &a[i]`, if all are subscripted or dereferenced, and one is sure to be reached.
-fn naming_rows(edit: &mut Edit<'_>, id: Id) -> Option<()> {
+/// Puts the value of `let t = …` in the place of `t`, if that is all of the test or the value of the next statement.
+fn inlining(edit: &mut Edit<'_>, id: Id) -> Option<()> {
     let tree = edit.tree;
     let (Kind::Let, &[value]) = (&tree[id].kind, &tree[id].kids[..]) else { return None };
-    let place = tree.borrowed(value).or(tree.lent(value)).filter(|&place| tree[place].kind == Kind::Index)?;
-    let var = tree.pattern(id).variable().filter(|&var| !tree.vars[var].mutable && tree.pattern(id).ty().is_none())?;
-    let uses = Vec::from_iter(tree.ids().filter(|&used| tree.var(used) == Some(var)));
-    let is_sure = |&used: &Id| {
-        let mut between = tree.ancestors(used).take_while(|&outer| !tree.contains(outer, id));
-        between.all(|outer| !matches!(tree[outer].kind, Kind::If | Kind::Match | Kind::Binary(Op::And | Op::Or)))
-    };
-    let is_fixed = tree.outer_path(tree.base(place)).is_some()
-        && tree.indices(place).into_iter().all(|index| is_steady(tree, index));
-    (is_fixed && uses.iter().any(is_sure) && uses.iter().all(|&used| tree.projection_of(used).is_some()))
-        .then_some(())?;
-    for used in uses {
-        let user = tree.projection_of(used).filter(|&user| tree[user].kind == Kind::Deref);
-        edit.replace(user.unwrap_or(used), node(place));
-    }
+    let var = tree.pattern(id).variable().filter(|_| tree.pattern(id).ty().is_none())?;
+    let [used] = Vec::from_iter(tree.ids().filter(|&used| tree.var(used) == Some(var)))[..] else { return None };
+    let next = *tree[tree[id].parent?].kids.iter().find(|&&statement| statement > id)?;
+    let (user, is_named) = (tree.sole(next), |place: Id| tree.indices(place).is_empty());
+    let is_first = tree[user].kind == Kind::If && tree[user].kids[0] == used
+        || tree.assignment(user).is_some_and(|[place, it]| it == used && is_named(place));
+    (is_first && tree.contains(next, used) && tree[used].repeater == tree[id].repeater).then_some(())?;
+    edit.replace(used, node(value));
     edit.replace(id, quote!());
     Some(())
+}
+
+/// Turns `if !test {} else { … }` round.
+fn unflipping(edit: &mut Edit<'_>, id: Id) -> Option<()> {
+    let tree = edit.tree;
+    let (Kind::If, &[test, then, otherwise]) = (&tree[id].kind, &tree[id].kids[..]) else { return None };
+    (tree[test].kind == Kind::Not && tree[then].kids.is_empty() && tree.is_block(otherwise)).then_some(())?;
+    let (test, statements) = (node(tree[test].kids[0]), tree[otherwise].kids.iter().map(|&it| node(it)));
+    edit.replace(id, quote!(if #test { #(#statements;)* }));
+    Some(())
+}
+
+/// The state of applying one rule.
+struct Rules<'r, 't> {
+    edit: Edit<'t>,
+    /// The path of the runtime.
+    runtime: &'r TokenStream,
+}
+
+impl Rules<'_, '_> {
+    /// Applies the first rule that matches the node `id`.
+    fn apply(&mut self, id: Id) -> Option<()> {
+        let plain = [continuing, unrolling, inlining, unflipping].iter().find_map(|rule| rule(&mut self.edit, id));
+        let others = [Self::naming, Self::unslicing, Self::measuring, Self::indexing, Self::unchaining];
+        plain
+            .or_else(|| stepping(&mut self.edit, id, self.runtime))
+            .or_else(|| others.iter().find_map(|rule| rule(self, id)))
+    }
 }
 
 /// `code`, after the first rule that matches has been applied until none does.
 pub fn run(mut code: Loop, runtime: &TokenStream) -> Loop {
     for _ in 0..MOST_STEPS {
-        let mut edit = Edit::new(&code.body, code.keyword);
-        let mut matches = |id| {
-            stepping(&mut edit, id, runtime).is_some()
-                || [continuing, unrolling, naming_rows].iter().any(|rule| rule(&mut edit, id).is_some())
-        };
-        if !code.body.ids().any(&mut matches) {
+        let mut rules = Rules { edit: Edit::new(&code.body, code.keyword), runtime };
+        if code.body.ids().find_map(|id| rules.apply(id)).is_none() {
             break;
         }
-        code.body = edit.apply(&code);
+        code.body = rules.edit.apply(&code);
     }
     code
 }

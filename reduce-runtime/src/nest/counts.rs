@@ -1,0 +1,68 @@
+//! What the compiler writes in the place of iterators and slicings, so that a nest has only counters and subscripts.
+
+use super::domain::LARGEST_SIZE;
+use crate::source::dense::Dense;
+use std::iter::{Sum, empty, once};
+
+/// The count of what a counter cannot stand for. It fails the tests before a nest, which then runs as the user wrote it.
+const UNEVEN: usize = usize::MAX / 2;
+
+/// The items of `(start..end).step_by(STEP)`, where the range may be `INCLUSIVE`. For a nest that cannot be tiled, as it has a
+/// negative or a huge bound, this is zero.
+#[inline(always)]
+pub fn steps<const STEP: usize, const INCLUSIVE: bool, T: Default + TryFrom<usize> + TryInto<usize>>(
+    start: T,
+    end: T,
+) -> T {
+    let count = || {
+        let [start, end]: [usize; 2] = [start.try_into().ok()?, end.try_into().ok()?];
+        T::try_from(end.checked_add(INCLUSIVE.into())?.saturating_sub(start).div_ceil(STEP)).ok()
+    };
+    count().unwrap_or_default()
+}
+
+#[inline(always)]
+pub fn chunks(len: usize, size: usize) -> usize {
+    if len.checked_rem(size) == Some(0) { len / size } else { UNEVEN }
+}
+
+#[inline(always)]
+pub fn exact_chunks(len: usize, size: usize) -> usize {
+    len.checked_div(size).unwrap_or(UNEVEN)
+}
+
+#[inline(always)]
+pub fn windows(len: usize, size: usize) -> usize {
+    size.checked_sub(1).map_or(UNEVEN, |overhang| len.saturating_sub(overhang))
+}
+
+#[inline(always)]
+pub fn shorter(a: usize, b: usize) -> usize {
+    if a.max(b) < LARGEST_SIZE as usize { a.min(b) } else { UNEVEN }
+}
+
+/// The length that all `rows` have.
+#[inline(always)]
+pub fn row_len<C: Dense<Element: Dense> + ?Sized>(rows: &C) -> usize {
+    let mut lengths = rows.elements().unwrap_or_default().iter().map(|row| row.elements().map_or(UNEVEN, <[_]>::len));
+    lengths.next().filter(|&first| lengths.all(|len| len == first)).unwrap_or(UNEVEN)
+}
+
+/// `index`, which must be in a slicing of `len` elements that has `room` for them.
+#[inline(always)]
+#[track_caller]
+pub fn within(index: usize, len: usize, room: usize) -> usize {
+    let () = [(); usize::MAX][..room][..len][index];
+    index
+}
+
+#[inline(always)]
+pub fn no_terms<S: Sum>() -> S {
+    empty().sum()
+}
+
+/// `sum + term`, as std adds up primitive numbers. That `S` is one is tested before the nest.
+#[inline(always)]
+pub fn summed<S: Sum + Sum<T>, T>(sum: S, term: T) -> S {
+    once(sum).chain(once(once(term).sum::<S>())).sum()
+}
