@@ -28,7 +28,10 @@ fn source(programs: &[Program], verdicts: &[Option<Verdict>]) -> String {
             continue;
         }
         let (plain, annotated): (String, String) = (format!("plain{number}"), format!("annotated{number}"));
-        let respelled = program.respelled(&format!("respelled{number}"));
+        let respelled = match program.is_thrifty {
+            true => format!("use {annotated} as respelled{number};"),
+            false => program.respelled(&format!("respelled{number}")),
+        };
         text += &format!("{}\n{}\n{respelled}\n", program.plain(&plain), program.annotated(&annotated));
         cases += &format!(
             "Case {{ number: {number}, plain: {plain}, annotated: [{annotated}, respelled{number}], is_long: {}, is_reproducible: {}, \
@@ -41,7 +44,7 @@ fn source(programs: &[Program], verdicts: &[Option<Verdict>]) -> String {
     text + &format!("fn main() {{ run(&[{cases}]) }}\n")
 }
 
-fn rejection(errors: &[Error], number: usize) -> Option<Verdict> {
+fn rejection(errors: &[Error], number: usize, is_thrifty: bool) -> Option<Verdict> {
     let on = |line: usize| errors.iter().filter(move |error: &&Error| error.line == Some(line));
     if let Some(error) = on(3 * number + 2).next() {
         return Some(Verdict::IllTyped(error.message.clone()));
@@ -52,7 +55,7 @@ fn rejection(errors: &[Error], number: usize) -> Option<Verdict> {
     }
     let message = ours.first()?.message.clone();
     let is_refused = |line| on(line).next().is_some();
-    Some(match is_refused(3 * number + 3) == is_refused(3 * number + 4) {
+    Some(match is_thrifty || is_refused(3 * number + 3) == is_refused(3 * number + 4) {
         true => Verdict::Refused(message),
         false => Verdict::Disagrees(format!("only one spelling is refused: {message}")),
     })
@@ -68,8 +71,9 @@ fn compile(
     loop {
         let (errors, _): (Vec<Error>, String) = compiler.compile("batch", &source(programs, &verdicts), flags)?;
         let Some(first) = errors.first() else { return Ok(verdicts) };
-        let rejected: Vec<(usize, Verdict)> =
-            (0..programs.len()).filter_map(|number: usize| Some((number, rejection(&errors, number)?))).collect();
+        let rejected: Vec<(usize, Verdict)> = (0..programs.len())
+            .filter_map(|number: usize| Some((number, rejection(&errors, number, programs[number].is_thrifty)?)))
+            .collect();
         if rejected.is_empty() {
             return Err(io::Error::other(format!("an error belongs to no program: {}", first.message)));
         }
@@ -93,7 +97,11 @@ pub fn new_lints(compiler: &Compiler, programs: &[Program]) -> io::Result<BTreeS
 }
 
 pub fn judge(compiler: &Compiler, programs: &[Program]) -> io::Result<Vec<Verdict>> {
-    let verdicts = programs.iter().map(|program| program.compare_plans().err().map(Verdict::Disagrees)).collect();
+    let early = |program: &Program| match program.compare_plans() {
+        Ok(false) if program.is_thrifty => Some(Verdict::Refused(String::new())),
+        outcome => outcome.err().map(Verdict::Disagrees),
+    };
+    let verdicts = programs.iter().map(early).collect();
     // Without its passes LLVM inlines nothing, which saves much of the time.
     let mut verdicts = compile(compiler, programs, verdicts, &["-Cno-prepopulate-passes", "-Ccodegen-units=1"])?;
     while let Some(first) = verdicts.iter().position(Option::is_none) {

@@ -269,5 +269,5 @@ pub fn program(seed: u64) -> Program {
     let mut options = generator.options();
     // A delicate program tests the plain loop's rounding, which `exact` is there to change.
     options.retain(|option| !(is_delicate && option == "exact"));
-    Program { seed, options, variables, root }
+    Program { seed, options, variables, root, is_thrifty: false }
 }

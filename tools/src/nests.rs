@@ -120,6 +120,7 @@ impl Generator {
             "(@ * 1 ^ ($ >> 3))",
             "(@ % 1000 * ($ % 1000))",
             "@.max($)",
+            "(if @ % 3 == 0 { $ >> 1 } else { @ - $ % 2 })",
         ]);
         form.replace('@', &self.term()).replace('$', &self.term())
     }
@@ -134,6 +135,7 @@ impl Generator {
             "@ = @.rotate_left(5).wrapping_add($);",
             "@ = (@ >> 1) + ($ >> 1);",
             "@ ^= $;",
+            "if $ % 2 == 0 { @ = $ / 3; } else { @ = @.rotate_left(9); }",
             "if $ % 3 == 0 { @ = @.wrapping_mul(7); }",
         ];
         self.pick(&forms).replace('@', &place).replace('$', &self.value())
@@ -285,6 +287,7 @@ pub fn program(seed: u64) -> Program {
         seed,
         options: vec!["block = 64".to_owned()],
         variables,
+        is_thrifty: seed % 16 > 0,
         root: Statement { text: format!("LOOP {}", root.text), ..root },
     }
 }

@@ -25,6 +25,8 @@ pub struct Program {
     pub variables: Vec<Variable>,
     /// Its text has `LOOP` before a loop, or `CHAIN` before a statement with a chain.
     pub root: Statement,
+    /// Whether rustc is spared the other spelling, and the program too if the macro refuses it.
+    pub is_thrifty: bool,
 }
 
 const SIGNATURE: &str = "(input: &Input) -> Result<String, String>";
@@ -77,8 +79,8 @@ impl Program {
         respell::respelled(&function, self.seed).unwrap_or(function)
     }
 
-    /// Requires that the two spellings have one plan, and that no pass breaks the IR.
-    pub fn compare_plans(&self) -> Result<(), String> {
+    /// Requires that the two spellings have one plan, and that no pass breaks the IR. Says whether a loop is taken.
+    pub fn compare_plans(&self) -> Result<bool, String> {
         let (first, second) = (respell::plans(&self.annotated("f"))?, respell::plans(&self.respelled("f"))?);
         let taken = |plans: Vec<Option<String>>| {
             let mut taken = Vec::from_iter(plans.into_iter().flatten());
@@ -86,7 +88,7 @@ impl Program {
             taken
         };
         let (first, second) = (taken(first), taken(second));
-        if first == second { Ok(()) } else { Err(format!("the plans differ: {first:?} and {second:?}")) }
+        if first == second { Ok(!first.is_empty()) } else { Err(format!("the plans differ: {first:?} and {second:?}")) }
     }
 
     /// Whether its loop is planned as an affine nest.

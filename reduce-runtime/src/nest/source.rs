@@ -121,6 +121,12 @@ pub struct Direct<'s, R, const N: usize>(&'s [R]);
 copies!([R, const N: usize] Direct<'_, R, N>);
 
 impl<'s, R: Rows<N>, const N: usize> Direct<'s, R, N> {
+    /// Whether its elements have been found to be there.
+    #[inline(always)]
+    pub fn is_tested(self) -> bool {
+        true
+    }
+
     /// What the kernel keeps of the container, if it only takes its elements.
     #[inline(always)]
     pub fn keeping<'c, C: ?Sized>(self, _: Shared<'c, C>) -> Absent<'c, C> {
@@ -140,6 +146,12 @@ pub struct Shaped<'s, T, const N: usize>(&'s [T], [usize; N]);
 copies!([T, const N: usize] Shaped<'_, T, N>);
 
 impl<'s, T, const N: usize> Shaped<'s, T, N> {
+    /// Whether its elements have been found to be there.
+    #[inline(always)]
+    pub fn is_tested(self) -> bool {
+        true
+    }
+
     /// What the kernel keeps of the container, if it only takes its elements.
     #[inline(always)]
     pub fn keeping<'c, C: ?Sized>(self, _: Shared<'c, C>) -> Absent<'c, C> {
@@ -167,6 +179,11 @@ impl<'c, C: ?Sized> Absent<'c, C> {
 pub struct Opaque;
 
 impl Opaque {
+    #[inline(always)]
+    pub fn is_tested(self) -> bool {
+        false
+    }
+
     #[inline(always)]
     pub fn keeping<'c, C: ?Sized>(self, container: Shared<'c, C>) -> Shared<'c, C> {
         container

@@ -126,6 +126,16 @@ impl<const LANES: usize> Stagger<LANES> {
     }
 }
 
+/// `if test { then() } else { otherwise() }`. If it `is_eager`, both are called and there is no branch.
+#[inline(always)]
+pub fn choose<T>(test: bool, is_eager: bool, then: impl FnOnce() -> T, otherwise: impl FnOnce() -> T) -> T {
+    match test {
+        _ if is_eager => std::hint::select_unpredictable(test, then(), otherwise()),
+        true => then(),
+        false => otherwise(),
+    }
+}
+
 /// `values`, which LLVM must store side by side. It then keeps them in vectors on the way there.
 #[inline(always)]
 pub fn pinned<T>(mut values: T) -> T {

@@ -44,7 +44,9 @@ impl<T> Typed<T> {
         value
     }
 
-    pub fn of_place(self, _: &T) {}
+    pub fn of_place(self, place: &T) -> &T {
+        place
+    }
 
     pub fn of_items<I: Iterator<Item = T>>(self, items: I) -> I {
         items
@@ -118,6 +120,20 @@ impl<T: Ordered> Typed<T> {
     }
 }
 
+/// A type none of whose operators panics, but for an overflow or a division.
+pub trait Primitive {}
+
+impl<T: Ordered> Primitive for T {}
+impl Primitive for bool {}
+impl Primitive for char {}
+
+impl<T: Primitive> Typed<T> {
+    #[inline(always)]
+    pub fn reduce_is_primitive(self) -> bool {
+        true
+    }
+}
+
 impl<T: Copy> Typed<T> {
     /// The proof, if a value is small enough to have one in each lane.
     pub fn reduce_copier(self) -> Option<Copier<T>> {
@@ -133,6 +149,11 @@ pub trait Untyped<T>: Sized {
 
     fn reduce_holding(self, _: Span) -> Option<Integral<T>> {
         None
+    }
+
+    #[inline(always)]
+    fn reduce_is_primitive(self) -> bool {
+        false
     }
 
     fn reduce_number(self) -> Option<()> {

@@ -9,6 +9,7 @@
 
 mod axes;
 mod buffers;
+mod choices;
 mod colours;
 mod dependence;
 mod endings;
@@ -18,6 +19,7 @@ mod selections;
 mod sizes;
 mod vocabulary;
 
+pub use choices::Choice;
 pub use dependence::{Side, Unknown};
 pub use endings::Swap;
 pub use locals::{Extreme, Local, is_scoped};
@@ -106,6 +108,7 @@ pub struct Nest {
     pub locals: Vec<Local>,
     pub extremes: Vec<Extreme>,
     pub selections: Vec<Selection>,
+    pub choices: Vec<Choice>,
     pub swap: Option<Swap>,
     /// The last statements of the outermost loop, which run in order and are not in `body`.
     pub sequel: Vec<Id>,
@@ -269,6 +272,8 @@ impl Nest {
             reader.nest.body = body;
             reader.find_locals(is_scoped)?;
             reader.find_sizes(&lengths)?;
+            let front = tree.ids().filter(|&id| !reader.nest.is_in_sequel(tree, id) && !reader.nest.has_opaque_calls);
+            reader.nest.choices = front.filter_map(|id| reader.choice(id)).collect();
             reader.check_places().map(|()| reader.nest)
         };
         range_of(tree, outermost)?;

@@ -2,8 +2,8 @@
 
 use super::Emitter;
 use super::kernel::Lanes;
-use super::types::{type_of, type_of_local};
-use crate::analysis::nest::{LevelId, Selection};
+use super::types::type_of_local;
+use crate::analysis::nest::LevelId;
 use crate::emit::names::{item, local, numbered};
 use crate::ir::{Id, Kind};
 use crate::plan::tiling::Route;
@@ -196,28 +196,14 @@ impl Emitter<'_> {
         let dropped =
             |id: Id| (tree[id].kind == Kind::Let && nest.aliases.contains(&tree[id].kids[0])).then(TokenStream::new);
         let selected = |id: Id| {
-            let number = nest.selections.iter().position(|selection| selection.branch == id)?;
-            Some(self.selection(number, &|part| self.value(part, segment, lanes)))
+            let value = |part| self.value(part, segment, lanes);
+            let selection = nest.selections.iter().position(|it| it.branch == id).map(|it| self.selection(it, &value));
+            let choice =
+                nest.choices.iter().find(|it| it.branch == id && lanes.lanes.is_some_and(|(_, count)| count > 1));
+            selection.or_else(|| choice.map(|it| self.choice(it, &value)))
         };
         tree.rewritten(id, &|id| {
             routed(id).or_else(|| self.place(id, segment, lanes)).or_else(|| dropped(id)).or_else(|| selected(id))
-        })
-    }
-
-    /// The `if` that offers a candidate to the band's leader. `value` gives the tokens of its parts.
-    fn selection(&self, number: usize, value: &dyn Fn(Id) -> TokenStream) -> TokenStream {
-        let (nest, leader, [own, position]) = (self.nest, numbered("leader", number), ["key", "position"].map(local));
-        let selection @ Selection { guard, candidate, key, payload, level, .. } = &nest.selections[number];
-        let counters = Vec::from_iter(nest.chain(*level)).into_iter().rev().map(|level| {
-            let (counter, sign) = (numbered("counter", level), nest.levels[level].is_reversed.then(|| quote!(!)));
-            quote!(#sign #counter)
-        });
-        let (types, values): (Vec<_>, Vec<_>) = payload.iter().map(|&[place, it]| (type_of(place), value(it))).unzip();
-        let (guard, typed, candidate, rule) =
-            (guard.map_or(quote!(true), value), type_of(*key), value(*candidate), self.rule(selection));
-        hygienic!(if #guard {
-            let (#own, #position) = (#typed.of(#candidate), [#(#counters),*]);
-            if #leader.yields(#rule, &#own, #position) { #leader.take(#own, #position, (#(#types.of(#values),)*)); }
         })
     }
 

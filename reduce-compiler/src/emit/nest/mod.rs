@@ -13,6 +13,7 @@
 //! match has_run { None => NEST, Some(false) => OTHERWISE, Some(true) => {} }
 //! ```
 
+mod branches;
 mod elements;
 mod kernel;
 mod prologue;

@@ -6,7 +6,7 @@ use super::prologue::passed;
 use super::types::{type_of, type_of_local};
 use crate::analysis::nest::Selection;
 use crate::emit::names::{item, local, numbered};
-use crate::ir::{Id, Op};
+use crate::ir::Id;
 use crate::plan::tiling::{Division, Ownership};
 use crate::syntax::hygienic;
 use proc_macro2::TokenStream;
@@ -51,13 +51,6 @@ impl Emitter<'_> {
             }
         };
         (0..self.nest.arrays.len()).filter(|&array| self.nest.arrays[array].is_written).map(claim).collect()
-    }
-
-    /// The runtime's `Rule` of `selection`.
-    pub(super) fn rule(&self, Selection { op, .. }: &Selection) -> TokenStream {
-        let (names, is_maximum, takes_ties) =
-            (&self.names, matches!(op, Op::Gt | Op::Ge), matches!(op, Op::Ge | Op::Le));
-        quote!(#names::Rule { is_maximum: #is_maximum, takes_ties: #takes_ties })
     }
 
     fn frame(&self) -> Frame {

@@ -39,9 +39,16 @@ impl Emitter<'_> {
             .collect()
     }
 
+    /// The places whose types are needed.
+    fn operands(&self) -> impl Iterator<Item = Id> {
+        self.nest.choices.iter().flat_map(|choice| choice.operands.iter().copied())
+    }
+
     /// The statements that declare each `Typed`.
     pub(super) fn types(&self) -> TokenStream {
-        let nodes = self.typed().into_iter().chain(self.nest.levels.iter().map(|level| level.node)).map(type_of);
+        let nodes =
+            self.typed().into_iter().chain(self.nest.levels.iter().map(|level| level.node)).chain(self.operands());
+        let nodes = BTreeSet::from_iter(nodes).into_iter().map(type_of);
         let (all, names) = (nodes.chain((0..self.nest.locals.len()).map(type_of_local)), &self.names);
         all.map(|name| hygienic!(let #name = #names::Typed::NEW;)).collect()
     }
@@ -61,7 +68,11 @@ impl Emitter<'_> {
                 quote!(#tokens #(#notes)*)
             }
         });
-        if typed.contains(&id) { quote!(#own.of(#tokens)) } else { tokens }
+        match typed.contains(&id) {
+            true => quote!(#own.of(#tokens)),
+            false if self.operands().any(|it| it == id) => quote!((*#own.of_place(&#tokens))),
+            false => tokens,
+        }
     }
 
     pub(super) fn typed_copy(&self) -> TokenStream {

@@ -156,6 +156,33 @@ fn unflipping(edit: &mut Edit<'_>, id: Id) -> Option<()> {
     Some(())
 }
 
+/// Makes one assignment of an `if` whose two branches end by assigning the same element.
+fn merging(edit: &mut Edit<'_>, id: Id) -> Option<()> {
+    let tree = edit.tree;
+    let (Kind::If, &[test, then, otherwise]) = (&tree[id].kind, &tree[id].kids[..]) else { return None };
+    let parts = |branch: Id| {
+        let (&last, lets) = tree[branch].kids.split_last().filter(|_| tree.is_block(branch))?;
+        let [place, value] =
+            tree.assignment(tree.sole(last)).filter(|_| lets.iter().all(|&it| tree[it].kind == Kind::Let))?;
+        let (lets, value) = (lets.iter().map(|&it| node(it)), node(value));
+        Some((place, quote!({ #(#lets;)* #value })))
+    };
+    let [(place, then), (other, otherwise)] = [parts(then)?, parts(otherwise)?];
+    let is_plain =
+        tree[place].kind == Kind::Index && tree.indices(place).into_iter().all(|index| is_steady(tree, index));
+    let is_outside = |part: Id| tree.var(part).is_none_or(|var| !tree.is_bound_in(var, id));
+    (is_plain && is_alike(tree, place, other) && tree.subtree(place).all(is_outside)).then_some(())?;
+    let (place, test) = (node(place), node(test));
+    edit.replace(id, quote!({ #place = if #test #then else #otherwise; }));
+    Some(())
+}
+
+/// Whether `a` and `b` are written alike.
+fn is_alike(tree: &Tree, a: Id, b: Id) -> bool {
+    let (a, b) = (&tree[tree.resolve(a)], &tree[tree.resolve(b)]);
+    a.kind == b.kind && a.kids.len() == b.kids.len() && a.kids.iter().zip(&b.kids).all(|(&a, &b)| is_alike(tree, a, b))
+}
+
 /// The state of applying one rule.
 struct Rules<'r, 't> {
     edit: Edit<'t>,
@@ -166,7 +193,8 @@ struct Rules<'r, 't> {
 impl Rules<'_, '_> {
     /// Applies the first rule that matches the node `id`.
     fn apply(&mut self, id: Id) -> Option<()> {
-        let plain = [continuing, unrolling, inlining, unflipping].iter().find_map(|rule| rule(&mut self.edit, id));
+        let plain =
+            [continuing, unrolling, inlining, unflipping, merging].iter().find_map(|rule| rule(&mut self.edit, id));
         let others = [Self::naming, Self::unslicing, Self::measuring, Self::indexing, Self::unchaining];
         plain
             .or_else(|| stepping(&mut self.edit, id, self.runtime))

@@ -6,7 +6,7 @@
 //! ```
 
 use super::iterators::{depth, is_slicing};
-use super::{Rules, is_steady};
+use super::{Rules, is_alike, is_steady};
 use crate::ir::{Aggregate, Id, Intrinsic, Kind, Op, Origin, Tree, node};
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -37,12 +37,6 @@ fn excess(tree: &Tree, start: Id, end: Id) -> Option<Id> {
         };
         sides(end, Op::Mul).find(is_next).map(|(_, size)| size)
     })
-}
-
-/// Whether `a` and `b` are written alike.
-fn is_alike(tree: &Tree, a: Id, b: Id) -> bool {
-    let (a, b) = (&tree[tree.resolve(a)], &tree[tree.resolve(b)]);
-    a.kind == b.kind && a.kids.len() == b.kids.len() && a.kids.iter().zip(&b.kids).all(|(&a, &b)| is_alike(tree, a, b))
 }
 
 /// The length of `id`, which may be a slicing, and how many elements its base has from its start on.
