@@ -54,6 +54,17 @@ impl Peer {
         unsafe { self.0.get::<extern "C" fn(usize)>(b"set_threads") }.expect("each peer has it")(threads);
     }
 
+    /// Runs a nest of `peers/polly.c` on three arrays of `n` rows.
+    pub fn run_nest(&self, name: &str, n: usize, [a, b]: [&[f64]; 2], c: &mut [f64]) {
+        type Nest = unsafe extern "C" fn(usize, *const f64, *const f64, *mut f64);
+        assert!([a.len(), b.len(), c.len()] == [n * n; 3]);
+        // SAFETY: `NEST` defines it with this signature, and it stays inside those arrays.
+        unsafe {
+            let nest = self.0.get::<Nest>(format!("nest_{name}").as_bytes()).expect("the peer has each nest");
+            nest(n, a.as_ptr(), b.as_ptr(), c.as_mut_ptr());
+        }
+    }
+
     pub fn function(&self, name: &str) -> Function {
         // SAFETY: `KERNEL` defines it with this signature.
         Function(*unsafe { self.0.get(format!("kernel_{name}").as_bytes()) }.expect("each peer has each kernel"))

@@ -1,11 +1,12 @@
 //! `cargo run --release -p reduce-compare` times every kernel, and rewrites the results in `docs/comparison.md`.
-//! Given the names of kernels, or in a debug build, it only prints.
+//! Given the names of kernels, or in a debug build, it only prints. So it does for the nests, given `nests`.
 
 mod by_rayon;
 mod data;
 mod foreign;
 mod kernels;
 mod loops;
+mod nests;
 mod race;
 mod report;
 
@@ -60,6 +61,10 @@ fn measure(peers: &Peers, data: &Data, kernels: &[&'static Kernel], threads: usi
 
 fn main() -> Result<(), Box<dyn Error>> {
     let names: Vec<String> = std::env::args().skip(1).collect();
+    if names == ["nests"] {
+        rayon::ThreadPoolBuilder::new().build()?.install(nests::compare);
+        return Ok(());
+    }
     let named =
         |name: &String| KERNELS.iter().find(|kernel| kernel.name == name).ok_or(format!("no kernel is named {name}"));
     let kernels: Vec<&Kernel> =

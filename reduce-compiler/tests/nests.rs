@@ -3,11 +3,15 @@
 use proc_macro2::TokenStream;
 use reduce_compiler::{Environment, trace};
 
-/// What `explain` says of the last loop that is tried in `body`.
-fn outcome(body: &str) -> String {
+/// What `explain` says of each loop that is tried in `body`.
+fn outcomes(body: &str) -> Vec<String> {
     let inputs = "n: usize, p: usize, a: &[f64], b: &[Vec<f64>], c: &mut [f64], d: &mut [Vec<f64>], mut s: f64";
     let function = format!("fn f({inputs}) -> f64 {{ {body} }}").parse().unwrap();
-    trace(TokenStream::new(), function, Environment::default()).pop().unwrap().outcome
+    trace(TokenStream::new(), function, Environment::default()).into_iter().map(|it| it.outcome).collect()
+}
+
+fn outcome(body: &str) -> String {
+    outcomes(body).pop().unwrap()
 }
 
 #[track_caller]
@@ -62,8 +66,8 @@ fn dependent_loops_are_staggered_by_the_least_skew() {
         "for i in 0..n { for j in 0..i { c[i] -= b[i][j] * c[j]; } }",
         &["middles of their inner loops side by side\n"],
     );
-    says("for i in 1..n { for j in 1..n { d[i][j] = d[i - 1][j] * d[i][j - 1]; } }", &["each 1 behind"]);
-    says("for i in 1..n { for j in 1..n { d[i][j] = d[i - 1][j + 1] * d[i][j - 1]; } }", &["each 2 behind"]);
+    says("for i in 1..n { for j in 1..i { d[i][j] = d[i - 1][j] * d[i][j - 1]; } }", &["one thread", "each 1 behind"]);
+    says("for i in 1..n { for j in 1..i { d[i][j] = d[i - 1][j + 1] * d[i][j - 1]; } }", &["each 2 behind"]);
     is_not_tiled("for i in 1..n { for j in 1..n { d[i][j] = d[i - 1][n - j] * d[i][j - 1]; } }");
 }
 
@@ -108,4 +112,43 @@ fn short_loops_and_a_continue_are_written_out() {
 fn an_iteration_owns_its_mirror_image() {
     let inner = "for k in 0..20 { c[i * n + j] += b[k][i] * b[k][j]; } c[j * n + i] = c[i * n + j];";
     says(&format!("for i in 0..n {{ for j in 0..=i {{ {inner} }} }}"), &["in parallel", "`j` runs on SIMD lanes"]);
+}
+
+#[test]
+fn a_wavefront_has_vectors_if_its_rows_are_used_again() {
+    says(
+        "for i in 1..n { for j in 1..n { d[i][j] = d[i - 1][j + 1] * d[i][j - 1]; } }",
+        &["wavefront", "each 3 behind"],
+    );
+    says("for i in 0..n { for j in 1..n { c[j] = c[j].min(c[j - 1] + a[i]); } }", &["wavefront", "diagonals"]);
+    says("for i in 0..n { for j in 1..n { c[j] = c[j].min(c[j - 1] + b[i][j]); } }", &["wavefront", "side by side"]);
+    says("for i in 0..n { for j in 1..n { c[j - 1] = c[j]; c[j] *= c[j - 1]; } }", &["wavefront", "side by side"]);
+}
+
+#[test]
+fn a_sweep_is_independent_only_if_it_reads_the_other_colour() {
+    let sweep = |read| {
+        format!("for i in 1..n {{ for j in (1 + (i + p) % 2..n).step_by(2) {{ d[i][j] = d[i][j - 1] * {read}; }} }}")
+    };
+    says(&sweep("d[i - 1][j]"), &["in parallel", "plain order"]);
+    assert!(!outcomes(&sweep("d[i - 1][j - 1]"))[0].contains("in parallel"));
+    says("for i in (1..n).step_by(2) { c[i] = c[i - 1] * c[i + 1]; }", &["in parallel", "plain order"]);
+    is_not_tiled("for i in (2..n).step_by(2) { c[i] = c[i - 2] * c[i + 1]; }");
+}
+
+#[test]
+fn a_sequel_is_what_the_rest_does_not_depend_on() {
+    let nest = |start| {
+        format!("for i in 0..n {{ let mut t = {start}; for j in 0..p {{ t += a[i + j] * a[j]; }} s = s * s + t; }} s")
+    };
+    says(&nest("0.0"), &["`i` runs on SIMD lanes", "from `s = s * s + t` on runs afterwards"]);
+    is_not_tiled(&nest("s"));
+}
+
+#[test]
+fn iterators_over_slices_are_counters() {
+    let product = "for (row, out) in a.chunks(n).zip(d.iter_mut()) { for (x, column) in out.iter_mut().zip(b) {
+        *x = row.iter().zip(column).map(|(p, q)| p * q).sum(); } }";
+    says(product, &["`row` and `x` run in tiles"]);
+    is_not_tiled(&product.replace("a.chunks", "unknown.chunks"));
 }

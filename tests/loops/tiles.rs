@@ -9,13 +9,13 @@ use std::ops::Index;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// From nests that run as written to those that have several bands, with every kind of leftover.
-const SIZES: [usize; 6] = [0, 1, 5, 47, 128, 203];
+pub const SIZES: [usize; 6] = [0, 1, 5, 47, 128, 203];
 
-fn floats(len: usize, seed: usize) -> Vec<f64> {
+pub fn floats(len: usize, seed: usize) -> Vec<f64> {
     (0..len).map(|i| (hash(i + (seed << 24)) % 2001) as f64 / 997.0 - 1.0).collect()
 }
 
-fn rows(height: usize, width: usize, seed: usize) -> Vec<Vec<f64>> {
+pub fn rows(height: usize, width: usize, seed: usize) -> Vec<Vec<f64>> {
     (0..height).map(|row| floats(width, seed * 1000 + row)).collect()
 }
 
@@ -34,12 +34,14 @@ macro_rules! nests {
             fn plain($n: usize) -> $result $body
             #[parallel_reduce]
             fn annotated($n: usize) -> $result $body
-            for (pool, n) in [1, 3].map(pool).iter().flat_map(|pool| SIZES.map(|n| (pool, n))) {
+            for (pool, n) in [1, 3].map(crate::harness::pool).iter().flat_map(|pool| crate::tiles::SIZES.map(|n| (pool, n))) {
                 assert!(format!("{:?}", pool.install(|| annotated(n))) == format!("{:?}", plain(n)), "n = {n}");
             }
         }
     )*};
 }
+
+pub(crate) use nests;
 
 fn relu(x: f64) -> f64 {
     x.max(0.0)

@@ -184,6 +184,8 @@ pub struct Case {
     pub is_reproducible: bool,
     /// Whether it runs its iterations again, to check them.
     pub is_checked: bool,
+    /// Whether it has one spelling, and uses nothing of an input but the length.
+    pub is_thrifty: bool,
 }
 
 /// The function's result with what else it has done, or the message of its panic.
@@ -214,7 +216,10 @@ fn difference(got: &str, expected: &str, tolerance: f64) -> Option<String> {
 fn judge(case: &Case, input: &Input, pools: &[ThreadPool]) -> Result<(), String> {
     let expected: Result<String, String> = outcome(case, case.plain, input);
     let mut first: Option<String> = None;
-    for (pool, annotated) in pools.iter().flat_map(|pool| case.annotated.map(|annotated| (pool, annotated))) {
+    for (pool, annotated) in pools
+        .iter()
+        .flat_map(|pool| case.annotated[usize::from(case.is_thrifty)..].iter().map(move |&annotated| (pool, annotated)))
+    {
         let threads: usize = pool.current_num_threads();
         parallel_reduce::__private::hurry(threads > 1);
         limit_instructions(if threads > 2 {
@@ -250,7 +255,8 @@ pub fn run(cases: &[Case]) {
     let long: [Input; 2] = LONG_SIZES.map(|n: usize| Input::new(n, "random"));
     let first: usize = std::env::args().nth(1).and_then(|first: String| first.parse().ok()).unwrap_or(0);
     for case in cases.iter().filter(|case: &&Case| case.number >= first) {
-        let mut inputs = short.iter().chain(long.iter().filter(|_| case.is_long));
+        let mut inputs =
+            short.iter().step_by(if case.is_thrifty { 4 } else { 1 }).chain(long.iter().filter(|_| case.is_long));
         match inputs.try_for_each(|input: &Input| judge(case, input, &pools)) {
             Ok(()) => println!("{} agrees", case.number),
             Err(fault) => println!("{} {fault}", case.number),

@@ -25,7 +25,8 @@ pub struct Program {
     pub variables: Vec<Variable>,
     /// Its text has `LOOP` before a loop, or `CHAIN` before a statement with a chain.
     pub root: Statement,
-    /// Whether rustc is spared the other spelling, and the program too if the macro refuses it.
+    /// Whether rustc is spared the other spelling, and the program too if the macro refuses it. It then runs on one input
+    /// of each length.
     pub is_thrifty: bool,
 }
 

@@ -34,7 +34,7 @@ impl Emitter<'_> {
         })
     }
 
-    /// Computes both values and chooses one, if the types allow it. The block can stand where an `else if` has.
+    /// Computes both values and chooses one, if the types allow it.
     pub(super) fn choice(
         &self,
         Choice { branch, operands, sources }: &Choice,
@@ -44,6 +44,7 @@ impl Emitter<'_> {
         let sources = sources.iter().filter(|&&it| !self.nest.arrays[it].is_written).map(|&it| numbered("array", it));
         let (types, closures) =
             (operands.iter().map(|&it| type_of(it)), [then, otherwise].map(|it| quote!(#[inline(always)] || #it)));
-        hygienic!({ #names::choose(#test, true #(&& #types.reduce_is_primitive())* #(&& #sources.is_tested())*, #(#closures),*) })
+        let call = hygienic!(#names::choose(#test, true #(&& #types.reduce_is_primitive())* #(&& #sources.is_tested())*, #(#closures),*));
+        if self.tree.must_be_block(*branch) { quote!({ #call }) } else { call }
     }
 }
