@@ -62,7 +62,8 @@ fn measure(peers: &Peers, data: &Data, kernels: &[&'static Kernel], threads: usi
 fn main() -> Result<(), Box<dyn Error>> {
     let names: Vec<String> = std::env::args().skip(1).collect();
     if names == ["nests"] {
-        rayon::ThreadPoolBuilder::new().build()?.install(nests::compare);
+        // Polly packs its panels on the stack.
+        rayon::ThreadPoolBuilder::new().stack_size(1 << 28).build()?.install(nests::compare);
         return Ok(());
     }
     let named =

@@ -146,7 +146,7 @@ impl Generator {
             self.pick(if self.counters.len() < 2 { &["tall", "wide", "wide"] } else { &["deep", "deep", "tall"] });
         let forms = [
             "0..@", "0..@", "1..@", "1..@", "2..=@", "pivot..@", "0..$", "$..@", "$ + 1..@", "1..=$", "0..3",
-            "1..@ - 1",
+            "1..(@ as u8 - 1) as usize",
         ];
         let form = self.pick(&forms[..if self.counters.is_empty() { 6 } else { forms.len() }]).replace('@', size);
         let mut range = if self.counters.is_empty() { form } else { form.replace('$', &self.counter()) };
