@@ -145,7 +145,17 @@ impl Generator {
         let size =
             self.pick(if self.counters.len() < 2 { &["tall", "wide", "wide"] } else { &["deep", "deep", "tall"] });
         let forms = [
-            "0..@", "0..@", "1..@", "1..@", "2..=@", "pivot..@", "0..$", "$..@", "$ + 1..@", "1..=$", "0..3",
+            "0..@",
+            "0..@",
+            "1..@",
+            "1..@",
+            "2..=@",
+            "pivot..@",
+            "0..$",
+            "$..@",
+            "$ + 1..@",
+            "1..=$",
+            "0..3",
             "1..(@ as u8 - 1) as usize",
         ];
         let form = self.pick(&forms[..if self.counters.is_empty() { 6 } else { forms.len() }]).replace('@', size);

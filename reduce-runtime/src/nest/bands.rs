@@ -2,7 +2,7 @@
 
 use super::division::{Band, Cut, Division, Work};
 use super::domain::{Axis, Span};
-use crate::cpu::dispatch;
+use crate::cpu::{Load, dispatch};
 use crate::pool::{self, Moment, Sharing};
 use crate::report::report;
 use crate::schedule::profile::{Glance, Site, cost_of, is_hurried, note_end, one_of_64, set_hurried};
@@ -68,7 +68,7 @@ impl Outline {
     /// Calls `kernel`, which must be `#[inline(always)]`, with bands that have each counter of `parts` once. Each part ends
     /// before the next starts.
     #[inline(always)]
-    pub fn run<K: Fn(Band<'_>) + Sync>(
+    pub fn run<const IS_WIDE: bool, K: Fn(Band<'_>) + Sync>(
         &self,
         sites: &Sites,
         division: Division<'_>,
@@ -76,8 +76,8 @@ impl Outline {
         operations: usize,
         kernel: &K,
     ) {
-        self.drive_all(sites.of(in_vectors::<K> as *const ()), division, parts, operations, &|band| {
-            in_vectors(kernel, band)
+        self.drive_all(sites.of(in_vectors::<IS_WIDE, K> as *const ()), division, parts, operations, &|band| {
+            in_vectors::<IS_WIDE, K>(kernel, band)
         });
     }
 
@@ -156,13 +156,20 @@ pub fn kernel<K: Fn(Band<'_>)>(kernel: K) -> K {
     kernel
 }
 
-fn in_vectors<K: Fn(Band<'_>)>(kernel: &K, mut band: Band<'_>) {
+/// Says whether a kernel is compiled for AVX-512 too.
+struct Width<const IS_WIDE: bool>;
+
+impl<const IS_WIDE: bool> Load for Width<IS_WIDE> {
+    const IS_WIDE: bool = IS_WIDE;
+}
+
+fn in_vectors<const IS_WIDE: bool, K: Fn(Band<'_>)>(kernel: &K, mut band: Band<'_>) {
     dispatch(
         kernel,
         &mut band,
         &mut (),
-        (),
+        Width::<IS_WIDE>,
         #[inline(always)]
-        |kernel: &K, band: &mut Band<'_>, _: &mut (), (), _| kernel(*band),
+        |kernel: &K, band: &mut Band<'_>, _: &mut (), _, _| kernel(*band),
     );
 }

@@ -183,7 +183,8 @@ impl Emitter<'_> {
         let run = |parts: TokenStream| {
             let (sites, division) =
                 (quote!({ static SITES: #runtime::Sites = #runtime::Sites::new(); &SITES }), self.division());
-            hygienic!(#outline.run(#sites, #division, &#parts, #operations, &#kernel);)
+            let is_wide = tiling.has_tiles();
+            hygienic!(#outline.run::<#is_wide, _>(#sites, #division, &#parts, #operations, &#kernel);)
         };
         let run = if nest.sequel.is_empty() {
             run(self.parts(0, &quote!(#counters)))

@@ -15,6 +15,11 @@ impl Tiling {
         !self.shortest.is_empty()
     }
 
+    /// Whether it has tiles, which alone are so bound by arithmetic that AVX-512 pays for its build.
+    pub fn has_tiles(&self) -> bool {
+        self.widest().0 > 1
+    }
+
     /// Whether a loop has the lanes for another inside it.
     pub fn jams(&self) -> bool {
         let mut jams = false;
