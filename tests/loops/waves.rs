@@ -96,6 +96,21 @@ nests! {
         u
     }
 
+    fn a_row_starts_from_what_the_last_has_ended_with(n) -> Vec<Vec<f64>> {
+        let mut a = rows(n + 1, 2 * n + 1, 1);
+        for i in 1..=n {
+            a[i][0] += a[i - 1][0];
+            for j in (1..2 * n).rev() {
+                a[i][j] += 0.5 * a[i][j + 1];
+            }
+            a[i][0] *= 0.5;
+        }
+        for i in 0..=n {
+            a[i][0] = a[i][0].sin();
+        }
+        a
+    }
+
     fn a_function_named_max_may_be_any(n) -> Vec<u64> {
         let mut row = vec![1; 4 * n + 1];
         for i in 0..n {

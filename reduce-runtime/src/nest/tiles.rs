@@ -28,6 +28,20 @@ pub fn tile<const GROUPS: usize, const LANES: usize, T>(
     unsafe { tile.assume_init() }
 }
 
+/// As [`tile`], in a loop. This is for code that is large, and gains nothing from running side by side.
+#[inline(always)]
+pub fn rolled<const GROUPS: usize, const LANES: usize, T>(
+    mut value: impl FnMut(usize, usize) -> T,
+) -> [[T; LANES]; GROUPS] {
+    let mut tile = MaybeUninit::<[[T; LANES]; GROUPS]>::uninit();
+    for index in 0..GROUPS * LANES {
+        // SAFETY: the element is one of the tile's.
+        unsafe { tile.as_mut_ptr().cast::<T>().add(index).write(value(index / LANES, index % LANES)) };
+    }
+    // SAFETY: every element has been written.
+    unsafe { tile.assume_init() }
+}
+
 /// The steps of a loop, each of which takes some iterations at once.
 #[derive(Clone, Copy)]
 pub struct Pass {

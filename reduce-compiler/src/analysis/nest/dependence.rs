@@ -85,8 +85,10 @@ impl Nest {
     /// The pairs of `accesses` whose first may meet the second in a later iteration of `level`, and the same of the `outer` loops.
     pub fn carried(&self, accesses: &[usize], level: LevelId, outer: &[LevelId]) -> Vec<[usize; 2]> {
         let key = |access: usize| {
-            let Access { cell, level, write, colours, .. } = &self.accesses[access];
-            (cell, level, write.is_some(), Vec::from_iter(colours.iter().map(|it| it.test)))
+            let Access { node, cell, level, write, colours, .. } = &self.accesses[access];
+            // A stagger runs what stands before an inner loop at another time than what follows it.
+            let loops_before = self.levels.iter().filter(|it| it.node < *node).count();
+            (cell, level, loops_before, write.is_some(), Vec::from_iter(colours.iter().map(|it| it.test)))
         };
         let distinct =
             Vec::from_iter(accesses.iter().filter(|&&a| accesses.iter().find(|&&b| key(a) == key(b)) == Some(&a)));

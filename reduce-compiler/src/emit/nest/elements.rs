@@ -57,7 +57,9 @@ impl Emitter<'_> {
         let method = item(if nest.arrays[access.array].is_written && !is_foreign { "own_line" } else { "line" });
         let (array, first) = (self.holder(cell), access.axes.iter().map(|axis| self.number(axis)));
         let walk = quote!(#names::Walk { steps: #steps, stride: #stride, lanes: #count, spacing: #spacing });
-        let lines = self.each(self.with_lines(cell, lanes), &quote!(#array.#method([#(#first),*], #walk)));
+        let own = self.with_lines(cell, lanes);
+        let function = if own.groups.is_some() && own.lanes.is_some() { "rolled" } else { "tile" };
+        let lines = self.each_by(function, own, &quote!(#array.#method([#(#first),*], #walk)));
         hygienic!(let #name = #lines;)
     }
 

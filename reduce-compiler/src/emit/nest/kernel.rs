@@ -5,7 +5,7 @@
 
 use super::Emitter;
 use crate::analysis::nest::LevelId;
-use crate::emit::names::{local, numbered};
+use crate::emit::names::{item, local, numbered};
 use crate::ir::Id;
 use crate::plan::tiling::{Loop, Segment, Step, VECTOR};
 use crate::syntax::hygienic;
@@ -42,7 +42,12 @@ impl Lanes {
 impl Emitter<'_> {
     /// The tile of what `code` gives in each of the `lanes`.
     pub(super) fn each(&self, lanes: Lanes, code: &TokenStream) -> TokenStream {
-        let (names, [group, lane]) = (&self.names, ["group", "lane"].map(local));
+        self.each_by("tile", lanes, code)
+    }
+
+    /// The same, by this `function` of the runtime.
+    pub(super) fn each_by(&self, function: &str, lanes: Lanes, code: &TokenStream) -> TokenStream {
+        let (names, function, [group, lane]) = (&self.names, item(function), ["group", "lane"].map(local));
         let [groups, count] = [lanes.groups, lanes.lanes].map(|side| side.map_or(1, |(_, count)| count));
         let (own, skew) = (
             lanes.lanes.map(|(level, _)| (level, &lane, if lanes.descends { quote!(-1) } else { quote!(1) })),
@@ -53,7 +58,7 @@ impl Emitter<'_> {
             let counter = numbered("counter", level);
             hygienic!(let #counter = #counter.wrapping_add((#number as ::core::primitive::isize).wrapping_mul(#step));)
         });
-        hygienic!(#names::tile::<#groups, #count, _>(#[inline(always)] |#group, #lane| { #(#counters)* #code }))
+        hygienic!(#names::#function::<#groups, #count, _>(#[inline(always)] |#group, #lane| { #(#counters)* #code }))
     }
 
     pub(super) fn steps(&self, steps: &[Step], lanes: Lanes) -> TokenStream {

@@ -37,15 +37,18 @@ impl Emitter<'_> {
             .map_or(quote!(false), |typed| quote!(#typed.reduce_holding(#names::Span { low: 0, high: 0 }).is_some()));
         let [head, tail] =
             [quote!(#cut.heads[#lane]), quote!(#cut.tails[#lane])].map(|range| self.passes(inner, &range, alone));
-        let first = self.each(lanes, &quote!(#before #head (#(#locals,)*)));
+        let first = self.each_by("rolled", lanes, &quote!(#before #head (#(#locals,)*)));
         let gathered = copiers.iter().enumerate().map(|(position, copier)| {
             let position = syn::Index::from(position);
             self.each(lanes, &quote!(#copier.copy(&#heads[0][#lane].#position[0][0])))
         });
         let middle =
             self.passes(inner, &quote!(#cut.middle), Lanes { skew: is_skewed.then_some(inner.level), ..lanes });
-        let last =
-            self.each(lanes, &hygienic!(#(let mut #locals = [[#copiers.copy(&#locals[0][#lane])]];)* #tail #after));
+        let last = self.each_by(
+            "rolled",
+            lanes,
+            &hygienic!(#(let mut #locals = [[#copiers.copy(&#locals[0][#lane])]];)* #tail #after),
+        );
         let (counter, range, ranges) =
             (numbered("counter", *level), self.range(*level), self.each(lanes, &self.range(inner.level)));
         let (whole, step) = (self.passes(inner, &self.range(inner.level), alone), if descends { -1isize } else { 1 });
