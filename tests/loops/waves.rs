@@ -111,6 +111,19 @@ nests! {
         a
     }
 
+    fn a_row_carries_a_pair_through_a_wavefront(n) -> Vec<Vec<f64>> {
+        let mut a = rows(n + 1, 4 * n + 1, 1);
+        for i in 1..=n {
+            let mut state = [0.0, 1.0];
+            for j in 1..=4 * n {
+                state[0] = 0.5 * state[0] + a[i - 1][j];
+                state[1] -= a[i][j - 1] * 1e-3;
+                a[i][j] = (state[0] * state[1]).clamp(-1.0, 1.0);
+            }
+        }
+        a
+    }
+
     fn a_function_named_max_may_be_any(n) -> Vec<u64> {
         let mut row = vec![1; 4 * n + 1];
         for i in 0..n {

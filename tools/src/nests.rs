@@ -297,7 +297,7 @@ pub fn program(seed: u64) -> Program {
         seed,
         options: vec!["block = 64".to_owned()],
         variables,
-        is_thrifty: seed % 16 > 0,
+        is_thrifty: seed / 50 % 31 != 2,
         root: Statement { text: format!("LOOP {}", root.text), ..root },
     }
 }

@@ -127,8 +127,11 @@ impl Emitter<'_> {
         range: &TokenStream,
         outer: Lanes,
     ) -> TokenStream {
-        let ([left, pass, step], counter, pin) =
-            (["left", "pass", "step"].map(local), numbered("counter", *level), self.pin(&inner.pinned, outer));
+        let ([left, pass, step], counter, pin) = (
+            ["left", "pass", "step"].map(local),
+            numbered("counter", *level),
+            self.pin(&inner.pinned, Lanes { skew: None, ..outer }),
+        );
         let passes = widths.iter().map(|&width| {
             let lanes = if widths.len() > 1 { Lanes { lanes: Some((*level, width)), ..outer } } else { outer };
             let stride = if self.nest.levels[*level].is_reversed { -(width as isize) } else { width as isize };
