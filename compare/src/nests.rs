@@ -25,7 +25,7 @@ type Nest = fn(usize, &[f64], &[f64], &mut [f64]);
 macro_rules! nests {
     ($n:ident $a:ident $b:ident $c:ident; $($name:ident $sizes:tt $body:block)*) => {
         /// The name and the sizes of each nest, and the nest without and with the attribute.
-        #[allow(unused_variables)]
+        #[allow(unused_variables, clippy::needless_range_loop)]
         const NESTS: &[(&str, &[usize], [Nest; 2])] = &[$((stringify!($name), &$sizes, {
             fn plain($n: usize, $a: &[f64], $b: &[f64], $c: &mut [f64]) $body
             #[parallel_reduce::parallel_reduce]

@@ -48,6 +48,7 @@ mod types;
 // An unoptimized build has no tiles.
 #[cfg(not(debug_assertions))]
 mod tiles;
+#[cfg(not(debug_assertions))]
 mod waves;
 
 // These test what the macro makes of the source and how batches are run, which is the same in every profile. They would take

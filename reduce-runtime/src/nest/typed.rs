@@ -222,7 +222,7 @@ impl<T: Copy + Sync> Capture<'_, T> {
     /// For a value that the nest only moves. Its variable can then stay in a register.
     #[inline(always)]
     pub fn reduce_copied(self) -> Option<Copied<T>> {
-        (size_of::<T>() <= LARGEST_IN_LANES).then(|| Copied(*self.0))
+        (size_of::<T>() <= LARGEST_IN_LANES).then_some(Copied(*self.0))
     }
 }
 
