@@ -37,7 +37,8 @@ fn is_tiled(tree: &Tree, nest: &Nest, tiling: &Tiling, outer: Result<Standing, &
         _ if nest.has_opaque_calls && !allows_calls() => false,
         // A plan that gives each iteration a row would find at run time that those overlap, if the nest leaves them.
         Ok(Standing::Exact) => is_faster || tiling.leaves_rows,
-        Ok(Standing::Regrouped) => is_deep,
+        // Whether calls allow tiles depends on costs, which must not decide any bit.
+        Ok(Standing::Regrouped) => is_deep && !nest.has_opaque_calls,
         Ok(Standing::Final) => false,
         Err(refusal) => !refusal.is_fatal && !refusal.is_held,
     }

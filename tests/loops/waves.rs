@@ -124,6 +124,18 @@ nests! {
         a
     }
 
+    fn a_part_of_an_element_is_held(n) -> Vec<f64> {
+        let (at, mut out) = (Vec::from_iter(floats(n, 1).into_iter().map(|x| [x, x * x])), vec![0.0; n * n]);
+        for i in 0..n {
+            for j in 0..n {
+                for axis in 0..2 {
+                    out[i * n + j] += at[i][axis] * at[j][axis];
+                }
+            }
+        }
+        out
+    }
+
     fn a_function_named_max_may_be_any(n) -> Vec<u64> {
         let mut row = vec![1; 4 * n + 1];
         for i in 0..n {

@@ -57,10 +57,9 @@ impl<T> Typed<T> {
         None
     }
 
-    /// `Some` if this is the type of `cmp::min` or of `cmp::max`. A name that rustc spelled otherwise would only cost speed.
-    pub fn of_extreme(self) -> Option<()> {
-        let name = std::any::type_name::<T>();
-        (name.starts_with("core::cmp::min<") || name.starts_with("core::cmp::max<")).then_some(())
+    /// `Some` if the name of the type has this `start`. One that rustc spelled otherwise would only cost speed.
+    pub fn named(self, start: &str) -> Option<()> {
+        std::any::type_name::<T>().starts_with(start).then_some(())
     }
 
     /// A value for code that never runs.

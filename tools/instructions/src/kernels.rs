@@ -17,8 +17,9 @@ pub const KERNELS: &[Kernel] = &[
     Kernel { name: "hash", run: hash, most: 0.8, most_unoptimized: 80.0 },
     Kernel { name: "discount", run: discount, most: 12.0, most_unoptimized: 320.0 },
     Kernel { name: "matvec", run: matvec, most: 2.2, most_unoptimized: 180.0 },
-    Kernel { name: "product", run: product, most: 9.0, most_unoptimized: 9000.0 },
-    Kernel { name: "filter", run: filter, most: 9.0, most_unoptimized: 9000.0 },
+    Kernel { name: "product", run: product, most: 90.0, most_unoptimized: 9000.0 },
+    Kernel { name: "filter", run: filter, most: 90.0, most_unoptimized: 9000.0 },
+    Kernel { name: "warping", run: warping, most: 900.0, most_unoptimized: 9000.0 },
     Kernel { name: "low_pass", run: low_pass, most: 14.0, most_unoptimized: 340.0 },
     Kernel { name: "binning", run: binning, most: 9.0, most_unoptimized: 190.0 },
 ];
@@ -122,6 +123,21 @@ fn filter(x: &[f32], out: &mut [f32]) -> f32 {
         out[i] = sum;
     }
     out[0]
+}
+
+/// It has about sixteen cells for each item. The imported names must be found to be std's.
+#[parallel_reduce]
+fn warping(x: &[f32], _: &mut [f32]) -> f32 {
+    use std::{cmp::min, mem::swap};
+    let side = (16 * x.len()).isqrt();
+    let (mut above, mut row) = (vec![0; side], vec![0; side]);
+    for i in 1..side {
+        for j in 1..side {
+            row[j] = if x[i] == x[j] { above[j - 1] } else { 1 + min(above[j], row[j - 1]) };
+        }
+        swap(&mut above, &mut row);
+    }
+    above[side - 1] as f32
 }
 
 #[parallel_reduce]

@@ -22,7 +22,7 @@ pub struct Swap {
 /// The two outer places that `statement` exchanges.
 pub(super) fn exchanged(tree: &Tree, statement: Id) -> Option<[Id; 2]> {
     let id = tree.sole(statement);
-    let places = match tree.function(id, "swap").filter(|_| tree.is_exchange(id)) {
+    let places = match tree.function(id, "swap") {
         Some(&[a, b]) => [tree.lent(a)?, tree.lent(b)?],
         _ => {
             let sides = tree.assignment(id).filter(|sides| sides.iter().all(|&side| tree.is_list(side)))?;
@@ -71,6 +71,10 @@ impl Reader<'_> {
         let [a, b] = exchanged(self.tree, statement)?.map(number);
         let arrays = [a?, b?];
         arrays.iter().for_each(|&array| self.nest.arrays[array].is_written = true);
+        let call = self.tree.sole(statement);
+        self.nest
+            .imports
+            .extend(self.tree.callee(call).and(self.tree[call].kids.last()).map(|&it| (it, "core::mem::swap<")));
         self.nest.swap = Some(Swap { statement, is_first, arrays });
         Some(())
     }

@@ -128,8 +128,8 @@ pub struct Nest {
     pub captures: Vec<Vec<Id>>,
     /// The nodes that ask a written array for its length, with their sizes.
     pub lengths: Vec<(Id, usize)>,
-    /// The functions that are called as a bare `min` or `max`. That they are std's is tested before the nest.
-    pub imports: Vec<Id>,
+    /// The functions that are taken for std's by their names, each with how the name of its type must start for that.
+    pub imports: Vec<(Id, &'static str)>,
     /// Whether it has any other call that may have effects.
     pub has_opaque_calls: bool,
 }

@@ -128,7 +128,9 @@ impl Reader<'_> {
                 },
                 Kind::Call(callee) => {
                     let import = imported(tree, part, callee);
-                    self.nest.imports.extend(import);
+                    self.nest.imports.extend(
+                        import.map(|it| (it, if callee.name == "min" { "core::cmp::min<" } else { "core::cmp::max<" })),
+                    );
                     self.nest.has_opaque_calls |= callee.is_opaque && import.is_none();
                     self.allows_call(part, callee)
                 }

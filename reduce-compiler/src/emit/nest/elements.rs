@@ -99,12 +99,18 @@ impl Emitter<'_> {
         hygienic!((*#line.at(#at, #[inline(always)] || &#written)))
     }
 
+    /// The subscript `id`, if it is a known number. A variable that stands for that may be out of scope.
+    fn literal(&self, id: Id) -> Option<TokenStream> {
+        self.tree.integer(id).map(Literal::usize_unsuffixed).map(|index| quote!(#index))
+    }
+
     /// The tile of the values that the place of `access` has.
     pub(super) fn copy(&self, access: usize, lanes: Lanes) -> TokenStream {
         let (tree, node, line) =
             (self.tree, self.nest.accesses[access].node, self.line(self.nest.accesses[access].cell, None, lanes));
-        let place =
-            tree.rewritten(tree.whole_place(node), &|id| (id == node).then(|| self.element(access, false, lanes)));
+        let place = tree.rewritten(tree.whole_place(node), &|id| {
+            (id == node).then(|| self.element(access, false, lanes)).or_else(|| self.literal(id))
+        });
         let values = self.each(self.with_elements(access, lanes), &place);
         quote!(({ #line #values }))
     }
@@ -165,8 +171,7 @@ impl Emitter<'_> {
     /// The part `place` of a local, if each of the `lanes` has its own.
     pub(super) fn laned_place(&self, place: Id, lanes: Lanes) -> Option<TokenStream> {
         let number = self.nest.locals.iter().position(|local| local.writes.contains(&self.tree.base(place)))?;
-        let literal = |id| self.tree.integer(id).map(Literal::usize_unsuffixed).map(|index| quote!(#index));
-        let tokens = self.tree.rewritten(place, &|id| literal(id).or_else(|| self.place(id, &[], lanes)));
+        let tokens = self.tree.rewritten(place, &|id| self.literal(id).or_else(|| self.place(id, &[], lanes)));
         self.tiling.laned.get(&number)?.contains(&lanes.lanes?.0).then_some(tokens)
     }
 

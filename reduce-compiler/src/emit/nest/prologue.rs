@@ -174,7 +174,11 @@ impl Emitter<'_> {
         let checks = nest.checked.iter().filter_map(|(id, form)| holding(*id, self.span([form])));
         let proofs = counters.chain(lengths).chain(copiers).map(|(name, proof)| hygienic!(let #name = #proof;));
         let naturals = nest.naturals.iter().map(|form| self.span([form])).map(|span| passed(quote!(#span.indices())));
-        let imports = nest.imports.iter().map(|&id| type_of(id)).map(|typed| passed(quote!(#typed.of_extreme())));
+        let imports = nest
+            .imports
+            .iter()
+            .map(|&(id, name)| (type_of(id), name))
+            .map(|(typed, name)| passed(quote!(#typed.named(#name))));
         let is_sum = |&local: &usize| {
             self.tree[nest.locals[local].declaration]
                 .kids

@@ -33,7 +33,7 @@ impl Emitter<'_> {
         let lengths = nest.lengths.iter().map(|&(id, _)| id);
         numbers
             .chain(lengths)
-            .chain(nest.imports.iter().copied())
+            .chain(nest.imports.iter().map(|&(id, _)| id))
             .chain(nest.aliases.iter().copied())
             .chain(written.flat_map(|array| self.first_subscripts(array)))
             .collect()
