@@ -3,9 +3,9 @@
 //! Dependences and subscripts say whether the nest keeps the plain order. Only then do costs choose, among plans that have it.
 
 use crate::analysis::nest::{self, Nest};
-use crate::diagnostics::Refusal;
+use crate::diagnostics::{Breach, Refusal};
 use crate::form::Setting;
-use crate::ir::{Id, Tree};
+use crate::ir::{Assumption, Id, Tree};
 use crate::pipeline::{Standing, Taken, Trace};
 use crate::plan::tiling::{Tiling, has_chains, keeps_plain_order};
 use crate::plan::{Position, Surroundings};
@@ -88,7 +88,10 @@ pub fn take(
         let Some([read, written]) = nest.first_dependence().filter(|_| is_vain) else { return outer };
         return Err(diagnostics::reads_target(body, read.node, written.node, nest.arrays[read.array].base, None));
     } else if !is_tiled(body, nest, tiling, standing, options) {
-        return outer;
+        let is_only_obstacle =
+            standing.is_err_and(|it| !it.is_fatal && !it.is_held) && !setting.is_marked && nest.levels.len() > 1;
+        let call = body.ids().find(|&id| is_only_obstacle && nest.is_opaque(body, id));
+        return call.map_or(outer, |call| Err(diagnostics::needs_pure(&Assumption::of(body, call), Breach::Reordered)));
     }
     let (written, explanation) = (tree.unparenthesized(id), tiling.explanation(body, nest));
     let otherwise = outer.ok().filter(|outer| outer.standing == Standing::Exact).map(|outer| outer.expansion);
@@ -101,7 +104,8 @@ pub fn take(
         otherwise.unwrap_or(written)
     } else {
         let small = Some(&written).filter(|_| otherwise.is_some() && !nest.has_opaque_calls);
-        emit::nest::expansion(body, nest, tiling, options, small, otherwise.as_ref().unwrap_or(&written))
+        let tiled = emit::nest::expansion(body, nest, tiling, options, small, otherwise.as_ref().unwrap_or(&written));
+        emit::nest::unless_empty(tree, id, tiled)
     };
     Ok(Taken { expansion, explanation, is_trifle: false, standing: Standing::Final })
 }

@@ -136,6 +136,46 @@ nests! {
         out
     }
 
+    fn a_knapsack_tests_for_room(n) -> (Vec<Vec<u32>>, Vec<u32>) {
+        let (room, weights) = (100 * n, [7, 0, 130, 100 * n, 100 * n + 1, 19]);
+        let (mut table, mut best) = (vec![vec![0; room + 1]; 7], vec![0; room + 1]);
+        for i in 1..=weights.len() {
+            for j in 0..=room {
+                if weights[i - 1] <= j {
+                    table[i][j] = table[i - 1][j].max(table[i - 1][j - weights[i - 1]] + (i * j % 50) as u32);
+                } else {
+                    table[i][j] = table[i - 1][j];
+                }
+            }
+            for j in (0..=room).rev() {
+                if j >= weights[i - 1] {
+                    best[j] = best[j].max(best[j - weights[i - 1]] + table[i][j]);
+                }
+            }
+        }
+        (table, best)
+    }
+
+    fn a_wavefront_with_branches_has_only_threads(n) -> Vec<u32> {
+        let (a, b) = (text(5 * n, 1), text(9 * n, 2));
+        let mut row = vec![1u32; b.len() + 1];
+        for i in 0..a.len() {
+            for j in 1..=b.len() {
+                let cost;
+                if a[i] == b[j - 1] {
+                    cost = 0;
+                } else {
+                    cost = 3;
+                }
+                row[j] = match a[i] {
+                    0 => row[j - 1] ^ cost,
+                    _ => row[j].wrapping_add(row[j - 1]),
+                };
+            }
+        }
+        row
+    }
+
     fn a_function_named_max_may_be_any(n) -> Vec<u64> {
         let mut row = vec![1; 4 * n + 1];
         for i in 0..n {

@@ -16,7 +16,8 @@ const OUTER: &str = "let lines: Vec<u32> = flat(side * 8 + n % 5 / 4, 6); let ta
     let mut list = vec![0u32]; let (mut total, mut most, mut best, mut at) = (0u32, 1u32, 8u32, 0usize);";
 
 /// The ways to declare an array and to name an element of it, which is at `R` and `C`.
-const STORAGES: [(&str, &str); 9] = [
+const STORAGES: [(&str, &str); 10] = [
+    ("flat(side * side, SEED)", "[(R) * side..][..side][C]"),
     ("flat(side * side, SEED)", "[(R) * side + C]"),
     ("flat(side * side, SEED)", "[C + (R) * (side - 1)]"),
     ("flat(side * side, SEED)", "[(R) * wide + C]"),
@@ -227,6 +228,13 @@ impl Generator {
                 ];
                 format!("let mut {name} = {};", self.pick(&sources))
             }
+            11 if self.counters.len() == 1 => {
+                let (place, at) = (self.element(0, 0.0), self.counters[0].clone());
+                let (array, otherwise) =
+                    (self.pick(&[0, 2]), self.pick(&["", "else { @ ^= 1; }"]).replace('@', &place));
+                let behind = self.elements[array].replace('R', "2").replace('C', &format!("{at} - pivot"));
+                format!("if {at} >= pivot {{ {place} = {place}.rotate_left(1) ^ {behind}; }} {otherwise}")
+            }
             _ => self.update(),
         })
     }
@@ -270,7 +278,7 @@ pub fn program(seed: u64) -> Program {
     let storage = |(number, name): (usize, &str)| {
         // The rows of a table are used again if they have one subscript.
         let storages =
-            if is_table && is_rolling && (number < 3 || random.random_bool(0.7)) { &STORAGES[8..] } else { &STORAGES };
+            if is_table && is_rolling && (number < 3 || random.random_bool(0.7)) { &STORAGES[9..] } else { &STORAGES };
         let is_foreign = number == 3 && random.random_bool(0.3);
         let (value, element) =
             if is_foreign { FOREIGN } else { *storages.choose(&mut random).expect("there are storages") };

@@ -14,6 +14,7 @@ pub enum Breach {
     Late,
     Needlessly,
     Once,
+    Reordered,
 }
 
 pub fn needs_pure(call: &Assumption, breach: Breach) -> Refusal {
@@ -29,6 +30,7 @@ pub fn needs_pure(call: &Assumption, breach: Breach) -> Refusal {
         Breach::Needlessly => {
             "a thread does not know what earlier iterations did, and would call it where the plain loop does not"
         }
+        Breach::Reordered => "the iterations of this nest can run side by side only in another order",
         Breach::Once => {
             "the loop has a parallel form only if a call gives the same value each time, however often it is made"
         }

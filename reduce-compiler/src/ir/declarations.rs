@@ -109,7 +109,7 @@ fn nesting(ty: &Type) -> Nesting {
     }
 }
 
-/// The nesting of `vec![x; n]`, of an array, or of the copy that `to_vec` makes.
+/// The nesting of `vec![x; n]`, of an array, or of what `as_bytes`, `collect` or `to_vec` gives.
 fn built(tree: &Tree, value: Id) -> Nesting {
     let first = || tree[value].kids.first().map(|&item| built(tree, item)).unwrap_or_default();
     match &tree[value].kind {
@@ -118,6 +118,13 @@ fn built(tree: &Tree, value: Id) -> Nesting {
         }
         Kind::Aggregate(Aggregate::Array | Aggregate::Repeat) => first().sequence(),
         Kind::Call(callee) if callee.is_macro() && callee.name == "vec" => first().sequence(),
+        Kind::Call(_) if tree.method(value, "as_bytes").is_some() => {
+            Nesting { depth: 1, has_numbers: true, is_shared: true }
+        }
+        Kind::Call(callee) if callee.name == "collect" => {
+            let target = callee.generics.iter().flat_map(|generics| &generics.args).next();
+            if let Some(GenericArgument::Type(ty)) = target { nesting(ty) } else { Nesting::default() }
+        }
         Kind::Call(_) if tree.method(value, "to_vec").is_some() => {
             Nesting { is_shared: false, ..tree.hints(tree[value].kids[0]).nesting }
         }

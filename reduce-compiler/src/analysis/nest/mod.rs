@@ -343,6 +343,12 @@ impl Nest {
         self.accesses.iter().position(|it| own.is_some() && key(it) == own).unwrap_or(access)
     }
 
+    /// Whether `id` is a call that a kernel would make, and that may have effects.
+    pub fn is_opaque(&self, tree: &Tree, id: Id) -> bool {
+        let is_import = self.imports.iter().any(|(function, _)| tree[id].kids.last() == Some(function));
+        tree.is_opaque(id) && !is_import && !self.is_in_sequel(tree, id)
+    }
+
     pub fn size(&self, value: Value) -> usize {
         self.sizes.iter().position(|size| size.value == value).expect("each invariant of a form is a size")
     }

@@ -1,6 +1,6 @@
 //! Whether a nest changes and names places only in the ways that have been found, so that each can be borrowed for all of it.
 
-use super::Reader;
+use super::{Reader, is_moved};
 use crate::analysis::{Mention, changes};
 use crate::ir::{Id, Origin};
 
@@ -32,11 +32,15 @@ impl Reader<'_> {
                 .filter(|it| tree.origin(it.path.var) == Origin::Outer)
                 .map(|it| it.top)
         };
-        let others = |base: Id| bases(true).filter(move |&other| other != base).chain(read()).chain(mentions());
+        // A field that is only moved is copied before anything is borrowed.
+        let is_copied =
+            |place: Id| nest.captures.iter().any(|it| it.contains(&place) && it.iter().all(|&it| is_moved(tree, it)));
+        let borrowed = || read().filter(|&place| !is_copied(place));
+        let others = |base: Id| bases(true).filter(move |&other| other != base).chain(borrowed()).chain(mentions());
         let is_sound = changes(tree, tree.root()).iter().all(|change| is_known(change.top))
             && read().all(|place| self.facts.is_invariant(place))
             && bases(true).all(|base| self.is_apart(base, others(base)))
-            && mentions().all(|place| self.facts.is_invariant(place) || self.is_apart(place, read()))
+            && mentions().all(|place| self.facts.is_invariant(place) || self.is_apart(place, borrowed()))
             && !(nest.has_opaque_calls && sequel().any(|id| tree.is_opaque(id)));
         (is_sound && (bases(true).next().is_some() || !nest.sequel.is_empty())).then_some(())
     }

@@ -26,7 +26,7 @@ mod waves;
 use crate::analysis::nest::{Level, LevelId, Nest};
 use crate::analysis::{Affine, Atom};
 use crate::emit::names::{local, numbered};
-use crate::ir::Tree;
+use crate::ir::{Id, Tree};
 use crate::plan::tiling::Tiling;
 use crate::syntax::{Options, hygienic};
 use proc_macro2::{Literal, Span, TokenStream};
@@ -74,8 +74,8 @@ pub fn expansion(
         #[allow(path_statements, redundant_semicolons, unused_labels, unused_mut, unused_parens, unused_variables)]
         #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
     };
-    let guard = emitter.guard();
-    hygienic! { { #guard {
+
+    hygienic! { {
         #types
         #(#lap)*
         #allowances
@@ -86,17 +86,21 @@ pub fn expansion(
             #measured
         };
         #rest
-    } } }
+    } }
+}
+
+/// `expansion`, which is passed by if the loop `id` of a function's `tree` has no other in it, and its range is empty. That then
+/// costs no more than it does as written.
+pub fn unless_empty(tree: &Tree, id: Id, expansion: TokenStream) -> TokenStream {
+    let (source, is_one) = (tree[id].kids[0], !(tree[id].first..id).any(|part| tree.is_loop(part)));
+    let range =
+        Some(tree.method(source, "rev").map_or(source, |it| it[0])).filter(|&it| is_one && tree.range(it).is_some());
+    range
+        .map(|it| tree.unparenthesized(it))
+        .map_or(expansion.clone(), |range| quote!({ if !(#range).is_empty() #expansion }))
 }
 
 impl Emitter<'_> {
-    /// The `if` that lets one loop with an empty range cost no more than it does as written.
-    fn guard(&self) -> Option<TokenStream> {
-        let (tree, [Level { written: [_, end], .. }]) = (self.tree, &self.nest.levels[..]) else { return None };
-        let range = tree.unparenthesized(tree[*end].parent.filter(|&range| !tree[range].is_edited)?);
-        Some(quote!(if !(#range).is_empty()))
-    }
-
     /// The value of `form` as an `isize`, from the sizes and the counters that are in scope. It wraps where it is not tested.
     fn number(&self, form: &Affine) -> TokenStream {
         let atom = |atom: &Atom| match *atom {

@@ -53,6 +53,12 @@ impl Emitter<'_> {
             (numbered("counter", *level), self.range(*level), self.each(lanes, &self.range(inner.level)));
         let (whole, step) = (self.passes(inner, &self.range(inner.level), alone), if descends { -1isize } else { 1 });
         let width = *width as isize;
+        if width == 1 {
+            return hygienic! { {
+                let mut #left = #range;
+                while let ::core::option::Option::Some(#counter) = #left.next(#step) { #before #whole #after #left.skip(#step); }
+            } };
+        }
         hygienic! { {
             let (mut #left, #skew, #gains) = (#range, #chosen, #names::unless_slower(#is_slower).is_some());
             while let ::core::option::Option::Some(#counter) = #left.next(#step) {

@@ -55,6 +55,10 @@ impl Emitter<'_> {
 
     fn typed_tokens(&self, id: Id, typed: &BTreeSet<Id>) -> TokenStream {
         let (tree, own) = (self.tree, type_of(id));
+        // A `Vec` cannot be measured in a subscript that writes it.
+        if self.nest.lengths.iter().any(|&(length, _)| length == id) {
+            return quote!(#own.any());
+        }
         let tokens = tree.fill(id, &mut |kid| {
             let tokens = self.typed_tokens(kid, typed);
             let declared = (0..self.nest.locals.len()).filter(|&local| self.nest.locals[local].declaration == kid);
@@ -76,7 +80,10 @@ impl Emitter<'_> {
     }
 
     pub(super) fn typed_copy(&self) -> TokenStream {
-        self.typed_tokens(self.nest.levels[0].node, &self.typed())
+        let (types, lengths): (Vec<_>, Vec<_>) =
+            self.nest.lengths.iter().map(|&(id, _)| (type_of(id), self.tree.hoisted(id))).unzip();
+        let nest = self.typed_tokens(self.nest.levels[0].node, &self.typed());
+        quote!(#(#types.of(#lengths);)* #nest)
     }
 
     /// The alias `id` written out, if it is one. `inner` gives the tokens of its value.

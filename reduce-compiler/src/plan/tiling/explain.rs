@@ -32,6 +32,7 @@ impl Tiling {
             Step::Loop(Loop { level, widths, .. }) if widths[0] > 1 => {
                 lines.push(format!("{} iterations of {} run side by side", widths[0], name(*level)));
             }
+            Step::Stagger(Stagger { width: 1, .. }) => {}
             Step::Stagger(Stagger { level, width, skew, chain, .. }) => {
                 let behind = if *skew > 0 { format!(", each {skew} behind the last") } else { String::new() };
                 let unless =

@@ -93,6 +93,7 @@ pub struct Tile {
 /// A loop whose iterations depend on each other, but not in the middles of their inner loops, which run side by side.
 pub struct Stagger {
     pub level: LevelId,
+    /// This is one for a wavefront that has only threads.
     pub width: usize,
     /// How many steps each lane is behind the one before.
     pub skew: usize,

@@ -195,7 +195,11 @@ impl Tiler<'_> {
                 &Shape::Stagger { level, width, skew, ref body } => {
                     let (items, around) = (Vec::from_iter(body.iter().map(Shape::item)), [outer, &[level]].concat());
                     let (inner, inner_body) = self.leaves(&items)[0];
-                    tiling.shortest.extend([(level, width), (inner, 2 * SHORTEST_INNER + 2 * skew * width)]);
+                    tiling.shortest.extend(
+                        [(level, width), (inner, 2 * SHORTEST_INNER + 2 * skew * width)]
+                            .into_iter()
+                            .filter(|_| width > 1),
+                    );
                     let (accesses, statements) = (self.accesses(inner_body), Item::statements(inner_body));
                     let is_chain = |local: &Local| {
                         !statements.contains(&local.declaration)
@@ -203,8 +207,10 @@ impl Tiler<'_> {
                     };
                     let is_only = self.nest.carried(&accesses, inner, &around).is_empty() && width < 2 * VECTOR;
                     let chain = self.nest.locals.iter().position(is_chain).filter(|_| is_only);
-                    let written =
-                        accesses.iter().map(|&it| &self.nest.accesses[it]).find(|it| it.write.is_some() && skew > 0);
+                    let written = accesses
+                        .iter()
+                        .map(|&it| &self.nest.accesses[it])
+                        .find(|it| it.write.is_some() && skew > 0 && width > 1);
                     let spread = written.and_then(|it| {
                         let is_wave = level == 0 && matches!(tiling.division, Division::Wave { .. });
                         let is_sound =

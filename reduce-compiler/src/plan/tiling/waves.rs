@@ -8,6 +8,7 @@ use super::owners::Ownership;
 use super::schedule::{Shape, vector_widths};
 use super::{GROUPS, Tiler, VECTOR};
 use crate::analysis::nest::Item;
+use crate::ir::{Id, Kind};
 
 pub(super) struct Wave {
     /// How many columns each row is behind the last.
@@ -30,9 +31,35 @@ impl Tiler<'_> {
         };
         // The lanes read before any stores, so one may read what the lane of the next row writes.
         let only_reads_behind = |it: &Ownership| it.gap() == 0 || it.gap() == 1 && !it.writes_behind;
+        let is_inside = |id: Id| self.is_in(&Item::statements(body), id);
         self.accesses(body).iter().all(is_dense)
+            && !nest.selections.iter().map(|it| it.branch).chain(nest.gathers.iter().copied()).any(is_inside)
             && ownership.iter().flatten().all(only_reads_behind)
             && self.cut(&Item::statements(body), &[0, 1]).is_some_and(|segments| segments.len() == 1)
+    }
+
+    /// Whether `body` has a branch that stays one. A CPU predicts that far better along a row than across rows.
+    fn has_branches(&self, body: &[Item]) -> bool {
+        let (tree, nest) = (self.tree, self.nest);
+        let is_trivial = |id: Id| {
+            let is_copy = |arm: Id| {
+                tree.assignment(tree.sole(arm))
+                    .map_or(vec![tree.sole(arm)], Vec::from)
+                    .iter()
+                    .all(|&it| tree[it].kind.is_leaf() || tree[it].kind == Kind::Neg)
+            };
+            tree[id].kids[1..].iter().all(|&arm| is_copy(arm))
+        };
+        let is_kept = |id: Id| {
+            let is_replaced = nest
+                .choices
+                .iter()
+                .map(|it| it.branch)
+                .chain(nest.selections.iter().map(|it| it.branch))
+                .any(|it| it == id);
+            tree[id].kind == Kind::Match || tree[id].kind == Kind::If && !is_replaced && !is_trivial(id)
+        };
+        Item::statements(body).into_iter().flat_map(|statement| tree.subtree(statement)).any(is_kept)
     }
 
     /// The wavefront of a nest whose outermost loop has dependences.
@@ -54,6 +81,8 @@ impl Tiler<'_> {
             (gap.max(1), Shape::Loop { level: 0, widths: vec![1], body: self.schedule(&nest.body, &[0]) })
         } else if self.is_parallel(1, body, &[0]) {
             return None;
+        } else if self.has_branches(body) {
+            (gap.max(1), Shape::Stagger { level: 0, width: 1, skew: gap.max(1), body: serial })
         } else if self.has_diagonals(body, &ownership) {
             (1, Shape::Diagonals { widths: vector_widths(self.is_light(body)), body: serial })
         } else {

@@ -7,6 +7,7 @@
 
 mod iterators;
 mod rows;
+mod splitting;
 
 use crate::analysis::counter_values;
 use crate::ir::{Aggregate, Edit, Id, Intrinsic, Kind, Loop, Op, Origin, Tree, node};
@@ -156,7 +157,7 @@ fn unflipping(edit: &mut Edit<'_>, id: Id) -> Option<()> {
     Some(())
 }
 
-/// Makes one assignment of an `if` whose two branches end by assigning the same element.
+/// Makes one assignment of an `if` whose two branches end by assigning the same element or variable.
 fn merging(edit: &mut Edit<'_>, id: Id) -> Option<()> {
     let tree = edit.tree;
     let (Kind::If, &[test, then, otherwise]) = (&tree[id].kind, &tree[id].kids[..]) else { return None };
@@ -168,12 +169,28 @@ fn merging(edit: &mut Edit<'_>, id: Id) -> Option<()> {
         Some((place, quote!({ #(#lets;)* #value })))
     };
     let [(place, then), (other, otherwise)] = [parts(then)?, parts(otherwise)?];
-    let is_plain =
-        tree[place].kind == Kind::Index && tree.indices(place).into_iter().all(|index| is_steady(tree, index));
+    let is_plain = (tree[place].kind == Kind::Index || tree.var(place).is_some() && tree.var(place) == tree.var(other))
+        && tree.indices(place).into_iter().all(|index| is_steady(tree, index));
     let is_outside = |part: Id| tree.var(part).is_none_or(|var| !tree.is_bound_in(var, id));
     (is_plain && is_alike(tree, place, other) && tree.subtree(place).all(is_outside)).then_some(())?;
     let (place, test) = (node(place), node(test));
-    edit.replace(id, quote!({ #place = if #test #then else #otherwise; }));
+    let assignment = quote!(#place = if #test #then else #otherwise);
+    edit.replace(id, if tree.must_be_block(id) { quote!({ #assignment; }) } else { assignment });
+    Some(())
+}
+
+/// Joins `let x;` and the assignment that follows it.
+fn declaring(edit: &mut Edit<'_>, id: Id) -> Option<()> {
+    let tree = edit.tree;
+    let var = Some(id)
+        .filter(|&id| tree[id].kind == Kind::Let && tree[id].kids.is_empty())
+        .and_then(|id| tree.pattern(id).variable())?;
+    let next = *tree[tree[id].parent?].kids.iter().find(|&&statement| statement > id)?;
+    let [_, value] = tree.assignment(tree.sole(next)).filter(|&[place, _]| tree.var(place) == Some(var))?;
+    (!tree.subtree(value).any(|part| tree.var(part) == Some(var))).then_some(())?;
+    let (pattern, value) = (edit.pattern(tree.pattern(id)), node(value));
+    edit.replace(id, quote!(let #pattern = #value;));
+    edit.replace(next, quote!());
     Some(())
 }
 
@@ -193,8 +210,9 @@ struct Rules<'r, 't> {
 impl Rules<'_, '_> {
     /// Applies the first rule that matches the node `id`.
     fn apply(&mut self, id: Id) -> Option<()> {
-        let plain =
-            [continuing, unrolling, inlining, unflipping, merging].iter().find_map(|rule| rule(&mut self.edit, id));
+        let plain = [continuing, unrolling, inlining, unflipping, merging, declaring]
+            .iter()
+            .find_map(|rule| rule(&mut self.edit, id));
         let others = [Self::naming, Self::unslicing, Self::measuring, Self::indexing, Self::unchaining];
         plain
             .or_else(|| stepping(&mut self.edit, id, self.runtime))
@@ -206,7 +224,11 @@ impl Rules<'_, '_> {
 pub fn run(mut code: Loop, runtime: &TokenStream) -> Loop {
     for _ in 0..MOST_STEPS {
         let mut rules = Rules { edit: Edit::new(&code.body, code.keyword), runtime };
-        if code.body.ids().find_map(|id| rules.apply(id)).is_none() {
+        let outermost = code.body.sole(code.body.root());
+        if splitting::splitting(&mut rules.edit, outermost)
+            .or_else(|| code.body.ids().find_map(|id| rules.apply(id)))
+            .is_none()
+        {
             break;
         }
         code.body = rules.edit.apply(&code);
