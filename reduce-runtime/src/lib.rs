@@ -117,7 +117,7 @@ pub mod expansion {
         pub use crate::nest::source::{Container, Undense};
         pub use crate::nest::table::{Target, Untabled};
         pub use crate::nest::tiles::{
-            PANEL_ROWS, Panel, Stagger, Trapezoid, choose, pinned, rolled, step_by_step, tile,
+            PANEL_ROWS, Panel, Stagger, Trapezoid, choose, inner_loop, pinned, rolled, step_by_step, tile,
         };
         pub use crate::nest::typed::{Capture, Typed, Unshared, Untyped};
         pub use crate::nest::wave::Wave;

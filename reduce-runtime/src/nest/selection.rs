@@ -3,6 +3,7 @@
 
 use super::extreme::{Ordered, Start};
 use super::typed::Typed;
+use crate::cpu::cold_path;
 use std::sync::{Mutex, PoisonError};
 
 /// The best candidate of a band, or of all that have ended. There are `DEPTH` loops around the selection.
@@ -26,7 +27,7 @@ impl<K: PartialOrd, P, const DEPTH: usize> Leader<K, P, DEPTH> {
     #[inline(always)]
     pub fn yields(&self, rule: Rule, key: &K, position: [isize; DEPTH]) -> bool {
         let is_as_good = if rule.is_maximum { *key >= self.key } else { *key <= self.key };
-        is_as_good && (*key != self.key || (position > self.position) == rule.takes_ties)
+        is_as_good && (cold_path(), *key != self.key || (position > self.position) == rule.takes_ties).1
     }
 
     #[inline(always)]

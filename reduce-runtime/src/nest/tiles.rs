@@ -68,6 +68,21 @@ pub fn step_by_step() {
     };
 }
 
+/// A loop that never runs. In an innermost loop LLVM makes branches of some conditional moves, which across rows a CPU cannot
+/// predict.
+#[inline(always)]
+pub fn inner_loop() {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    while {
+        let mut count = 0usize;
+        // SAFETY: this is no instruction at all.
+        unsafe { std::arch::asm!("/* {0} */", inout(reg) count, options(nomem, nostack, preserves_flags)) };
+        count != 0
+    } {
+        crate::cpu::cold_path();
+    }
+}
+
 impl Span {
     /// The number of iterations, where the ends have been tested before the nest.
     #[inline(always)]

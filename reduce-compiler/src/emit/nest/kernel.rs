@@ -147,7 +147,9 @@ impl Emitter<'_> {
             let (loads, held) = (loads.flatten(), held.map(|(name, values)| hygienic!(let #name = #values;)));
             let (packed, body) =
                 (inner.packed.iter().map(|&access| self.panel_line(access, lanes)), self.steps(&inner.body, lanes));
-            let barrier = Some(&self.names).filter(|_| width > 1).map(|names| quote!(#names::step_by_step();));
+            let barrier = (width > 1).then_some("step_by_step").or(outer.skew.map(|_| "inner_loop"));
+            let barrier =
+                barrier.map(|it| (&self.names, item(it))).map(|(names, function)| quote!(#names::#function();));
             let (panels, fills): (Vec<_>, Vec<_>) =
                 inner.panels.iter().map(|&panel| self.lane_panel(panel, lanes)).unzip();
             hygienic! {
