@@ -269,24 +269,24 @@ fn rows_around_the_shortest_with_lanes_have_the_same_bits_on_any_pool() {
                 for i in 0..backs.len() {
                     let mut sum = 0.0;
                     for j in 0..d {
-                        sum += x[i + j] * w[j];
+                        sum += x[i * d + j] * w[j];
                     }
                     open[i] = sum;
                 }
                 for i in 0..backs.len() {
                     let mut sum = 0.0;
                     for j in 0..=last {
-                        sum += x[i + j] * w[j];
+                        sum += x[i * d + j] * w[j];
                     }
                     closed[i] = sum;
                 }
-                for (out, row) in chained.iter_mut().zip(x.windows(d)) {
+                for (out, row) in chained.iter_mut().zip(x.chunks(d)) {
                     *out = row.iter().zip(w).map(|(a, b)| a * b).sum::<f64>() / 1.0;
                 }
                 for i in 0..backs.len() {
                     let mut sum = 0.0;
                     for j in backs[i]..end {
-                        sum += x[i + (j + last as i32) as usize] * w[(j + last as i32) as usize];
+                        sum += x[i * d + (j + last as i32) as usize] * w[(j + last as i32) as usize];
                     }
                     signed[i] = sum;
                 }
@@ -298,7 +298,7 @@ fn rows_around_the_shortest_with_lanes_have_the_same_bits_on_any_pool() {
         plain;
         annotated #[parallel_reduce::parallel_reduce];
     }
-    let data = crate::harness::Data::new(3100);
+    let data = crate::harness::Data::new(70 * 3000);
     for d in [3, 63, 64, 70] {
         let (w, backs) = (&data.y[..d], vec![1 - d as i32; 3000]);
         let expected = plain(&data.x, w, &backs);
