@@ -17,9 +17,9 @@ pub const KERNELS: &[Kernel] = &[
     Kernel { name: "hash", run: hash, most: 0.8, most_unoptimized: 80.0 },
     Kernel { name: "discount", run: discount, most: 12.0, most_unoptimized: 320.0 },
     Kernel { name: "matvec", run: matvec, most: 2.2, most_unoptimized: 180.0 },
-    Kernel { name: "product", run: product, most: 90.0, most_unoptimized: 9000.0 },
-    Kernel { name: "filter", run: filter, most: 90.0, most_unoptimized: 9000.0 },
-    Kernel { name: "warping", run: warping, most: 900.0, most_unoptimized: 9000.0 },
+    Kernel { name: "product", run: product, most: 14.0, most_unoptimized: 2900.0 },
+    Kernel { name: "filter", run: filter, most: 10.0, most_unoptimized: 1900.0 },
+    Kernel { name: "warping", run: warping, most: 55.0, most_unoptimized: 4700.0 },
     Kernel { name: "low_pass", run: low_pass, most: 14.0, most_unoptimized: 340.0 },
     Kernel { name: "binning", run: binning, most: 9.0, most_unoptimized: 190.0 },
 ];
