@@ -176,6 +176,22 @@ nests! {
         row
     }
 
+    fn a_sequel_has_the_length_of_a_row(n) -> Vec<f64> {
+        let (points, weights): (Vec<Vec<f64>>, _) = (rows(20 * n, 6, 1), floats(40 * 6, 2));
+        let points: &[Vec<f64>] = &points;
+        let mut means = Vec::new();
+        for point in points {
+            let mut sum = 0.0;
+            for c in 0..40 {
+                for d in 0..point.len() {
+                    sum += point[d] * weights[c * 6 + d];
+                }
+            }
+            means.push(sum / point.len() as f64);
+        }
+        means
+    }
+
     fn a_function_named_max_may_be_any(n) -> Vec<u64> {
         let mut row = vec![1; 4 * n + 1];
         for i in 0..n {

@@ -141,20 +141,30 @@ impl Emitter<'_> {
         }
     }
 
+    /// What stands for `id`, if it is a counter or a length that is measured before the nest.
+    pub(super) fn integer(&self, id: Id) -> Option<TokenStream> {
+        let (proof, value) = match self.nest.lengths.iter().find(|(length, _)| *length == id) {
+            Some(&(_, size)) => (numbered("integer", id), numbered("size", size)),
+            None => {
+                let level = self.nest.level_of(self.tree.var(id)?)?;
+                (numbered("integer", self.nest.levels[level].node), numbered("counter", level))
+            }
+        };
+        Some(quote!(#proof.at(#value)))
+    }
+
     /// What stands for the variable or the outer place `id` in a `segment`, if it is one.
     fn place(&self, id: Id, segment: &[Id], lanes: Lanes) -> Option<TokenStream> {
         let Self { tree, nest, .. } = self;
-        let integer = |id, value: Ident| Some(numbered("integer", id)).map(|proof| quote!(#proof.at(#value)));
         if let Some(capture) = nest.captures.iter().position(|nodes| nodes.contains(&id)) {
             return Some(numbered("capture", capture)).map(|name| quote!((*#name.get())));
-        } else if let Some(&(_, size)) = nest.lengths.iter().find(|(length, _)| *length == id) {
-            return integer(id, numbered("size", size));
+        } else if let Some(integer) = self.integer(id) {
+            return Some(integer);
         } else if let Some(number) = nest.extremes.iter().position(|extreme| extreme.uses.contains(&id)) {
             let (name, index) = (numbered("extreme", number), lanes.index());
             return Some(quote!(#name #index));
-        } else if let Some(level) = nest.level_of(tree.var(id)?) {
-            return integer(nest.levels[level].node, numbered("counter", level));
         }
+        tree.var(id)?;
         let Some(number) = nest.locals.iter().position(|local| local.uses.contains(&id)) else {
             return self.alias(id, &|value| self.value(value, segment, lanes));
         };

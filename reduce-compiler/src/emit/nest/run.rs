@@ -129,12 +129,8 @@ impl Emitter<'_> {
     fn late(&self, id: Id) -> TokenStream {
         let (tree, nest) = (self.tree, self.nest);
         let place = |id: Id| {
-            if let Some(level) = nest.level_of(tree.var(id)?) {
-                let (proof, counter) = (numbered("integer", nest.levels[level].node), numbered("counter", level));
-                return Some(quote!(#proof.at(#counter)));
-            }
             let own = nest.locals.iter().position(|local| local.uses.contains(&id)).map(|it| numbered("local", it));
-            own.map(|name| quote!(#name)).or_else(|| self.alias(id, &|value| self.late(value)))
+            self.integer(id).or(own.map(|name| quote!(#name))).or_else(|| self.alias(id, &|value| self.late(value)))
         };
         tree.rewritten(id, &place)
     }
