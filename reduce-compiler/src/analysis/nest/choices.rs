@@ -32,7 +32,7 @@ impl Reader<'_> {
         let parts = Vec::from_iter((test + 1..branch).filter(|&id| !is_address(id) && !is_function(id)));
         let is_harmless = |&id: &Id| match &tree[id].kind {
             Kind::Index => accesses.iter().any(|it| it.node == id),
-            Kind::Call(_) if nest.imports.iter().any(|(function, _)| tree[id].kids.last() == Some(function)) => true,
+            Kind::Call(_) if nest.calls_import(tree, id) => true,
             Kind::Call(callee) if callee.is_opaque || !matches!(callee.effect, Effect::Trivial | Effect::Cheap) => {
                 false
             }

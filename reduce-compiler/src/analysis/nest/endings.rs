@@ -55,9 +55,13 @@ impl Nest {
         (0..self.locals.len()).filter(is_taped).collect()
     }
 
+    pub fn is_swapped(&self, array: usize) -> bool {
+        self.swap.as_ref().is_some_and(|swap| swap.arrays.contains(&array))
+    }
+
     /// Whether the names `a` and `b` may stand for one array.
     pub fn may_alias(&self, a: usize, b: usize) -> bool {
-        a == b || self.swap.as_ref().is_some_and(|swap| swap.arrays.contains(&a) && swap.arrays.contains(&b))
+        a == b || self.is_swapped(a) && self.is_swapped(b)
     }
 }
 

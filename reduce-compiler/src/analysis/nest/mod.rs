@@ -345,8 +345,11 @@ impl Nest {
 
     /// Whether `id` is a call that a kernel would make, and that may have effects.
     pub fn is_opaque(&self, tree: &Tree, id: Id) -> bool {
-        let is_import = self.imports.iter().any(|(function, _)| tree[id].kids.last() == Some(function));
-        tree.is_opaque(id) && !is_import && !self.is_in_sequel(tree, id)
+        tree.is_opaque(id) && !self.calls_import(tree, id) && !self.is_in_sequel(tree, id)
+    }
+
+    fn calls_import(&self, tree: &Tree, id: Id) -> bool {
+        self.imports.iter().any(|(function, _)| tree[id].kids.last() == Some(function))
     }
 
     pub fn size(&self, value: Value) -> usize {

@@ -36,10 +36,6 @@ impl Emitter<'_> {
         matches!(self.tiling.division, Division::Wave { .. })
     }
 
-    fn has_diagonals(&self) -> bool {
-        matches!(self.tiling.steps[..], [Step::Diagonals(_)])
-    }
-
     /// Whether the row falls along a diagonal, as the column rises.
     fn falls(&self) -> bool {
         self.nest.levels[0].is_reversed == self.nest.levels[1].is_reversed
@@ -103,16 +99,16 @@ impl Emitter<'_> {
             let lines = inner.lines.iter().map(|&cell| self.line(cell, Some((0, stride)), lanes));
             let ([load, store], body) = (self.carried(&locals, width, "set"), self.steps(&inner.body, lanes));
             hygienic! {
-                           if let #some(#pass) = #left.pass(#stride) {
-                               let (#row, #column) = (#window.row(#time, #pass.first), #pass.first);
-                               #(#lines)*
-                               for #step in 0..#pass.steps {
-                                   let (#row, #column) = (#window.row(#time, #pass.at(#step)), #pass.at(#step));
-                                   #load #body #store
-            #names::step_by_step();
-                               }
-                           }
-                       }
+                if let #some(#pass) = #left.pass(#stride) {
+                    let (#row, #column) = (#window.row(#time, #pass.first), #pass.first);
+                    #(#lines)*
+                    for #step in 0..#pass.steps {
+                        let (#row, #column) = (#window.row(#time, #pass.at(#step)), #pass.at(#step));
+                        #load #body #store
+                        #names::step_by_step();
+                    }
+                }
+            }
         });
         let ([load, store], [before, after]) =
             (self.carried(&locals, 1, "put"), [before, after].map(|it| self.steps(it, Lanes::default())));
@@ -135,7 +131,7 @@ impl Emitter<'_> {
         let (end, early) =
             (item(if self.nest.levels[0].is_reversed { "high" } else { "low" }), isize::from(swap.is_first));
         let (braid, statement) = (
-            self.has_diagonals().then(|| hygienic!(let #braid = #a.braid(#b, #origin);)),
+            self.tiling.has_diagonals().then(|| hygienic!(let #braid = #a.braid(#b, #origin);)),
             self.tree.tokens(swap.statement),
         );
         (
@@ -146,8 +142,7 @@ impl Emitter<'_> {
 
     /// Whether the name of the array of `access` stands for another in each row of a stagger.
     pub(super) fn alternates(&self, access: usize) -> bool {
-        let array = self.nest.accesses[access].array;
-        !self.has_diagonals() && self.nest.swap.as_ref().is_some_and(|swap| swap.arrays.contains(&array))
+        !self.tiling.has_diagonals() && self.nest.is_swapped(self.nest.accesses[access].array)
     }
 
     /// The source or the claim that has the element of `access`.
@@ -160,7 +155,7 @@ impl Emitter<'_> {
         let other = swap.arrays[usize::from(swap.arrays[0] == access.array)];
         let ([own, other], row, origin) =
             ([access.array, other].map(|it| numbered("claim", it)), numbered("counter", 0), local("origin"));
-        let shift = if self.has_diagonals() { self.number(&access.axes[0]) } else { quote!(#origin) };
+        let shift = if self.tiling.has_diagonals() { self.number(&access.axes[0]) } else { quote!(#origin) };
         hygienic!((if (#row ^ #shift) & 1 == 0 { &#own } else { &#other }))
     }
 }

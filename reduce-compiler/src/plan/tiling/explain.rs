@@ -17,10 +17,9 @@ impl Tiling {
             let (node, base) = (nest.accesses[access].node, nest.arrays[nest.accesses[access].array].base);
             format!("`{}` is packed", tree.text(if tree[node].is_edited { base } else { node }))
         };
-        let is_diagonal = matches!(self.steps[..], [Step::Diagonals(_)]);
         Step::walk(&self.steps, &mut |step| match step {
             Step::Diagonals(_) => lines.push(format!("the diagonals of {} and {} run on SIMD lanes", name(0), name(1))),
-            _ if is_diagonal => {}
+            _ if self.has_diagonals() => {}
             Step::Tile(Tile { rows, columns, panels, .. }) => {
                 lines.push(format!("{} and {} run in tiles of {GROUPS} by {VECTOR}", name(*rows), name(*columns)));
                 lines.extend(panels.iter().map(packed));

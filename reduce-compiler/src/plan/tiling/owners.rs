@@ -111,10 +111,9 @@ impl Tiler<'_> {
             let by = |level| {
                 owners.clone().filter_map(|owner| self.owned_by(&accesses, owner, level)).min_by_key(Ownership::gap)
             };
-            let is_swapped = nest.swap.as_ref().is_some_and(|swap| swap.arrays.contains(&array));
             match by(0) {
                 _ if !nest.arrays[array].is_written || nest.arrays[array].is_buffer => Some(None),
-                Some(rows) if !is_wave || rows.gap() == 0 && !is_swapped => Some(Some(rows)),
+                Some(rows) if !is_wave || rows.gap() == 0 && !nest.is_swapped(array) => Some(Some(rows)),
                 _ => is_wave.then(|| by(1))?.map(Some),
             }
         };

@@ -20,6 +20,10 @@ impl Tiling {
         self.widest().0 > 1
     }
 
+    pub fn has_diagonals(&self) -> bool {
+        matches!(self.steps[..], [Step::Diagonals(_)])
+    }
+
     /// Whether a loop has the lanes for another inside it.
     pub fn jams(&self) -> bool {
         let mut jams = false;

@@ -23,6 +23,12 @@ impl Tiler<'_> {
         Vec::from_iter(BTreeSet::from_iter(accesses.map(|access| self.nest.accesses[access].cell)))
     }
 
+    /// `cells`, each with whether one of the `accesses` writes it.
+    fn with_stores(&self, cells: Vec<usize>, accesses: &[usize]) -> Vec<(usize, bool)> {
+        let written = self.cells(accesses.iter().copied().filter(|&it| self.nest.accesses[it].write.is_some()));
+        cells.into_iter().map(|cell| (cell, written.contains(&cell))).collect()
+    }
+
     fn distinct(&self, panels: &[(usize, LevelId)]) -> Vec<(usize, LevelId)> {
         panels.iter().copied().filter(|&(access, _)| self.nest.twin(self.tree, access) == access).collect()
     }
@@ -73,9 +79,7 @@ impl Tiler<'_> {
         };
         let exports = Vec::from_iter((0..nest.locals.len()).filter(is_exported));
         tiling.laned.extend(exports.iter().map(|&local| (local, outer.to_vec())));
-        let is_stored =
-            |cell| accesses.iter().any(|&it| nest.accesses[it].cell == cell && nest.accesses[it].write.is_some());
-        let registers = registers.into_iter().map(|cell| (cell, is_stored(cell))).collect();
+        let registers = self.with_stores(registers, &accesses);
         Step::Segment(Segment { statements, lines: self.cells(own.into_iter()), registers, exports })
     }
 
@@ -132,13 +136,11 @@ impl Tiler<'_> {
         }
         let routes = &tiling.routes;
         let those = |route| own.iter().copied().filter(move |&access| routes[access] == route);
-        let is_stored =
-            |register: usize| own.iter().any(|&it| cell(it) == register && nest.accesses[it].write.is_some());
         Loop {
             level,
             widths: widths.to_vec(),
             lines: self.cells(those(Route::Line { hoisted: true })),
-            registers: self.cells(those(Route::Register)).into_iter().map(|it| (it, is_stored(it))).collect(),
+            registers: self.with_stores(self.cells(those(Route::Register)), &own),
             held: those(Route::Held).collect(),
             packed: those(Route::Packed).filter(|&it| nest.twin(self.tree, it) == it).collect(),
             panels: Vec::new(),

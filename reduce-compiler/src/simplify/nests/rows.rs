@@ -110,18 +110,15 @@ impl Rules<'_, '_> {
     pub(super) fn measuring(&mut self, id: Id) -> Option<()> {
         let tree = self.edit.tree;
         let place = tree.method(id, "len").map(|arguments| arguments[0]).filter(|&it| tree[it].kind == Kind::Index)?;
+        // An element that is taken from it tests that it is there.
+        tree.ids().find(|&other| tree.projection_of(other).is_some() && is_alike(tree, other, place))?;
         let len = if is_slicing(tree, place) {
-            // An element that is taken from it tests its ends.
-            let is_tested = |other: Id| tree.projection_of(other).is_some() && is_alike(tree, other, place);
-            lengths(tree, place).filter(|_| tree.ids().any(is_tested))?[0].clone()
+            lengths(tree, place)?[0].clone()
         } else {
             let is_local = |part: Id| tree.var(part).is_some_and(|var| tree.origin(var) != Origin::Outer);
             let (rows, index) = (tree[place].kids[0], tree[place].kids[1]);
-            let is_tested = |other: Id| tree.projection_of(other).is_some() && is_alike(tree, other, place);
             let is_row = tree.var(rows).is_some() && depth(tree, rows)? > 1 && tree.subtree(index).any(is_local);
-            Some(node(rows))
-                .filter(|_| is_row && tree.ids().any(is_tested))
-                .map(|rows| self.count("row_len", vec![quote!(&#rows)]))?
+            Some(node(rows)).filter(|_| is_row).map(|rows| self.count("row_len", vec![quote!(&#rows)]))?
         };
         self.edit.replace(id, len);
         Some(())
