@@ -3,13 +3,13 @@
 use crate::analysis::{Partners, changes};
 use crate::diagnostics::Refusal;
 use crate::form::Setting;
+use crate::inline::Helpers;
 use crate::ir::{Extent, Id, Kind, Tree, lower};
 use crate::pipeline::{Taken, Trace};
 use crate::plan::Surroundings;
-use crate::syntax::{
-    Check, Definitions, Environment, Hygiene, Options, conditions, errors, groups, identifiers, marks, path_of, size,
-};
-use crate::{diagnostics, form, nests};
+use crate::syntax::scope::{Owner, Scope, words};
+use crate::syntax::{Check, Definitions, Environment, Hygiene, Options, conditions, errors, groups, marks, path_of};
+use crate::{calls, diagnostics, form};
 use proc_macro2::{LineColumn, Span, TokenStream};
 use quote::{ToTokens, quote};
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,10 +18,21 @@ use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 use syn::{Error, Expr, ImplItemFn, ReturnType, Safety, Stmt, Type};
 
-/// The options of the attribute, or `None` if the whole build leaves its loops as written.
-fn settings(tokens: TokenStream, environment: Environment) -> syn::Result<Option<Options>> {
+/// What is known around a function.
+#[derive(Clone, Copy)]
+pub struct Context<'c> {
+    pub scope: &'c Scope,
+    pub owner: Option<&'c Owner>,
+    /// Whether only an `impl` or a module around the function has the attribute.
+    pub is_quiet: bool,
+    pub environment: Environment,
+}
+
+/// The options of some `attributes`, the innermost last; or `None` if the whole build leaves its loops as written.
+pub fn settings(attributes: &[TokenStream], environment: Environment) -> syn::Result<Option<Options>> {
     let check = if environment.switch == "check" { Check::IfPossible } else { Check::Never };
-    let options = Options { check, environment, ..Options::default() }.with(tokens, false)?;
+    let options = Options { check, environment, ..Options::default() };
+    let options = attributes.iter().try_fold(options, |outer, own| outer.with(own.clone(), false))?;
     match environment.switch {
         "" | "check" => Ok(Some(options)),
         "plain" => Ok(None),
@@ -32,41 +43,27 @@ fn settings(tokens: TokenStream, environment: Environment) -> syn::Result<Option
     }
 }
 
+/// The function `item` with its loops taken, under the options of these `attributes`.
 pub fn expand(
-    attribute: TokenStream,
+    attributes: &[TokenStream],
     item: TokenStream,
-    environment: Environment,
+    context: Context<'_>,
     traces: Option<&mut Vec<Trace>>,
 ) -> TokenStream {
-    let refused = |error| TokenStream::from_iter([errors::tokens(error), marks::stripped(item.clone())]);
-    if let Err(error) = size::check(&item) {
-        return refused(error);
-    }
-    let mut function = match syn::parse2::<ImplItemFn>(item.clone()) {
-        Ok(function) => function,
-        Err(_)
-            if syn::parse2::<syn::Item>(item.clone()).is_ok()
-                || syn::parse2::<syn::TraitItem>(item.clone()).is_ok() =>
-        {
-            return refused(errors::not_a_function());
-        }
-        // rustc has reported the syntax error.
-        Err(_) => return item,
-    };
-    let path = Options { environment, ..Options::default() }
-        .with(attribute.clone(), false)
-        .unwrap_or_default()
-        .path("parallel_reduce", Span::call_site());
-    if let Some(copies) = conditions::split(&function, &quote!(#[#path(#attribute)])) {
+    let Ok(mut function) = syn::parse2::<ImplItemFn>(item.clone()) else { return item };
+    let decided = |copy: &ImplItemFn| expand(attributes, copy.to_token_stream(), context, None);
+    if let Some(copies) = conditions::split(&function, &decided) {
         return copies;
     }
     groups::make_visible(&mut function.block);
-    let outcome = settings(attribute, environment)
-        .map_err(errors::tokens)
-        .and_then(|options| options.map(|it| take_loops(&function, it, traces)).transpose());
+    let outcome = settings(attributes, context.environment).map_err(errors::tokens).and_then(|options| {
+        let options = options.map(|options| Options { is_quiet: context.is_quiet, ..options });
+        options.map_or(Ok(None), |options| take_loops(&function, options, context, traces))
+    });
     let verbatim = |tokens| Stmt::Expr(Expr::Verbatim(tokens), None);
     marks::Strip::default().visit_block_mut(&mut function.block);
     match outcome {
+        Ok(None) if context.is_quiet && !words(&item).contains("reduce") => return item,
         Ok(None) => {}
         Ok(Some(statements)) => {
             function.block.stmts = vec![verbatim(statements)];
@@ -78,29 +75,41 @@ pub fn expand(
     function.into_token_stream()
 }
 
-/// The statements of `function` with its loops taken, after those that warn; or the statements that are errors.
+/// The statements of `function` with its loops taken, after those that warn, unless nothing changes; or the statements that
+/// are errors.
 fn take_loops(
     function: &ImplItemFn,
     options: Options,
+    context: Context<'_>,
     traces: Option<&mut Vec<Trace>>,
-) -> Result<TokenStream, TokenStream> {
+) -> Result<Option<TokenStream>, TokenStream> {
     if let Some(keyword) = &function.sig.constness {
-        return Err(errors::tokens(errors::constant_function(keyword)));
+        return if context.is_quiet { Ok(None) } else { Err(errors::tokens(errors::constant_function(keyword))) };
     }
-    let (hygiene, mut definitions) = (Hygiene::of(function), Definitions::default());
+    let (mut hygiene, mut definitions) = (Hygiene::of(function), Definitions::default());
     let output = if let ReturnType::Type(_, ty) = &function.sig.output { Some(&**ty) } else { None };
     let tree = &form::exact::move_sums(lower::function(function, &hygiene), output, &options);
+    if context.is_quiet
+        && !tree
+            .ids()
+            .any(|id| tree.is_loop(id) || form::is_chain(tree, id, false) || !tree[id].syntax.marks.is_empty())
+    {
+        return Ok(None);
+    }
     definitions.visit_block(&function.block);
-    let surroundings = &Surroundings { hygiene, partners: Partners::of(tree), definitions };
+    let helpers = &Helpers::of(function, tree, (context.scope, context.owner), &mut hygiene, &mut definitions);
+    let surroundings = &Surroundings { hygiene: &hygiene, partners: Partners::of(tree), definitions: &definitions };
     let unsafety = if let Safety::Unsafe(keyword) = &function.sig.safety { Some(keyword.span.into()) } else { None };
-    let words = identifiers(function.block.to_token_stream()).iter().map(|word| word.unraw().to_string()).collect();
-    let mut finder =
-        Finder { tree, surroundings, output, words, unsafety, is_marked: None, traces, found: Found::default() };
-    finder.check_declared(&options).map_err(errors::tokens)?;
+    let (words, found) = (words(&function.block), Found::default());
+    let mut finder = Finder { tree, helpers, surroundings, output, words, unsafety, is_marked: None, traces, found };
+    // An option of an `impl` or of a module need not be about this function.
+    if context.scope.0.is_empty() {
+        finder.check_declared(&options).map_err(errors::tokens)?;
+    }
     finder.visit(tree.root(), &options);
     // `f().map(…).sum()` may be an array's methods, so it counts as a chain only if the function has nothing else to take.
     for (id, options) in std::mem::take(&mut finder.found.doubtful).into_iter().filter({
-        let is_needed = finder.found.taken == 0;
+        let is_needed = finder.found.taken == 0 && !context.is_quiet;
         move |_| is_needed
     }) {
         if !tree.ancestors(id).any(|outer| finder.found.expansions.contains_key(&outer)) {
@@ -108,7 +117,8 @@ fn take_loops(
         }
     }
     let Found { expansions, taken, mut errors, mut left, reports, .. } = finder.found;
-    if taken == 0 && errors.is_empty() {
+    left.retain(|_| !context.is_quiet);
+    if taken == 0 && errors.is_empty() && !context.is_quiet {
         let carries = left.iter().any(|left| left.carries);
         left.retain(|left| left.carries || !carries);
         errors.extend(left.iter().map(|left| left.refusal.error()));
@@ -117,7 +127,7 @@ fn take_loops(
     let warnings = left.iter().filter(|left| left.carries && !left.is_explained).map(|left| left.refusal.warning());
     let statements =
         tree[tree.root()].kids.iter().map(|&statement| tree.faithful(statement, &|id| expansions.get(&id).cloned()));
-    if errors.is_empty() { Ok(quote!(#(#warnings)* #reports #(#statements)*)) } else { Err(errors) }
+    if errors.is_empty() { Ok(Some(quote!(#(#warnings)* #reports #(#statements)*))) } else { Err(errors) }
 }
 
 /// A nest in which no level was taken.
@@ -146,7 +156,8 @@ struct Found {
 
 struct Finder<'f> {
     tree: &'f Tree,
-    surroundings: &'f Surroundings,
+    helpers: &'f Helpers,
+    surroundings: &'f Surroundings<'f>,
     output: Option<&'f Type>,
     /// Every identifier in the body.
     words: BTreeSet<String>,
@@ -171,7 +182,7 @@ impl Finder<'_> {
     fn visit(&mut self, id: Id, outer: &Options) {
         let (tree, marks) = (self.tree, &self.tree[id].syntax.marks);
         let options = match marks::options(marks, outer)
-            .and_then(|own| own.iter().try_for_each(|own| self.check_declared(own)).map(|()| own))
+            .and_then(|own| own.iter().try_for_each(|own| self.check_declared(&own.beyond(outer))).map(|()| own))
         {
             Ok(None) => return self.visit_unmarked(id, outer),
             Ok(Some(options)) if options.skip && !matches!(tree[id].kind, Kind::Item { .. }) => return,
@@ -251,7 +262,7 @@ impl Finder<'_> {
         let setting = Setting { is_marked, trusts_adapters, unsafety, ..Setting::of(tree, id, self.output) };
         let mut trace =
             self.traces.is_some().then(|| Trace { line: tree.keyword(id).start().line, ..Trace::default() });
-        let outcome = nests::take(tree, id, &setting, self.surroundings, options, trace.as_mut());
+        let outcome = calls::take(tree, id, &setting, self.helpers, self.surroundings, options, trace.as_mut());
         let text = || outcome.as_ref().map_or_else(Refusal::text, |taken| taken.explanation.clone());
         self.traces
             .iter_mut()
@@ -275,7 +286,9 @@ impl Finder<'_> {
                 self.visit_kids(id, options);
                 self.found.left.truncate(left);
                 self.found.taken += 1;
-                self.found.reports.extend(self.found.held.insert(refusal.cause()).then(|| refusal.warning()));
+                let is_new = !options.is_quiet && self.found.held.insert(refusal.cause());
+                self.found.reports.extend(is_new.then(|| refusal.warning()));
+                self.found.reports.extend((options.is_quiet && options.explain).then(|| refusal.explanation()));
             }
             Err(refusal) if is_marked || refusal.is_fatal => found.errors.extend(refusal.error()),
             Err(refusal) => self.leave(id, refusal, options),

@@ -8,6 +8,7 @@
 //! | `ir` | A tree of loops over a graph of values |
 //! | `diagnostics` | Every refusal |
 //! | `analysis` | Effects, values, subscripts and dependences |
+//! | `inline` | The bodies of closures, functions and methods in the places of their calls |
 //! | `form` | One form for `for`, `while` and chains |
 //! | `simplify` | Rules that leave a body in its fewest forms |
 //! | `classify` | A class for each carried place |
@@ -15,12 +16,15 @@
 //! | `emit` | Tokens |
 
 mod analysis;
+mod calls;
 mod classify;
 mod diagnostics;
 mod emit;
 mod form;
 mod function;
+mod inline;
 mod ir;
+mod items;
 mod nests;
 mod pipeline;
 mod plan;
@@ -34,15 +38,15 @@ use proc_macro2::TokenStream;
 pub use pipeline::Trace;
 pub use syntax::environment::Environment;
 
-/// What `#[parallel_reduce(options)]` makes of `function`: the function with its loops taken; or, if there are errors, as
-/// it was and with them.
-pub fn expand(options: TokenStream, function: TokenStream, environment: Environment) -> TokenStream {
-    function::expand(options, function, environment, None)
+/// What `#[parallel_reduce(options)]` makes of `item`, which is a function, an `impl` or a module: the item with its loops
+/// taken; or, if there are errors, as it was and with them.
+pub fn expand(options: TokenStream, item: TokenStream, environment: Environment) -> TokenStream {
+    items::expand(options, item, environment, None)
 }
 
-/// What each pass makes of each loop in `function`, outermost first. The IR is verified after every pass.
-pub fn trace(options: TokenStream, function: TokenStream, environment: Environment) -> Vec<Trace> {
+/// What each pass makes of each loop in `item`, outermost first. The IR is verified after every pass.
+pub fn trace(options: TokenStream, item: TokenStream, environment: Environment) -> Vec<Trace> {
     let mut traces = Vec::new();
-    function::expand(options, function, environment, Some(&mut traces));
+    items::expand(options, item, environment, Some(&mut traces));
     traces
 }

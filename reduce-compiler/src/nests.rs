@@ -14,7 +14,7 @@ use crate::{diagnostics, emit, form, pipeline, simplify};
 use proc_macro2::Span;
 
 /// The loop `id` as an affine nest with its tree, if it is one and the options let it be reordered.
-fn affine(tree: &Tree, id: Id, surroundings: &Surroundings, options: &Options) -> Option<(Tree, Nest)> {
+fn affine(tree: &Tree, id: Id, surroundings: &Surroundings<'_>, options: &Options) -> Option<(Tree, Nest)> {
     let is_free =
         options.comm.is_none() && !options.exact && matches!(options.strategy, Strategy::Auto | Strategy::Ordered);
     let written = (is_free && nest::is_candidate(tree, id)).then(|| tree.tokens(id))?;
@@ -51,7 +51,7 @@ pub fn take(
     tree: &Tree,
     id: Id,
     setting: &Setting,
-    surroundings: &Surroundings,
+    surroundings: &Surroundings<'_>,
     options: &Options,
     mut trace: Option<&mut Trace>,
 ) -> Result<Taken, Refusal> {

@@ -63,7 +63,7 @@ pub enum Standing {
 fn take_form(
     code: Loop,
     position: Position,
-    surroundings: &Surroundings,
+    surroundings: &Surroundings<'_>,
     options: &Options,
     mut trace: Option<&mut Trace>,
 ) -> Result<Taken, Refusal> {
@@ -93,7 +93,7 @@ pub fn take(
     id: Id,
     setting: &Setting,
     position: Position,
-    surroundings: &Surroundings,
+    surroundings: &Surroundings<'_>,
     options: &Options,
     mut trace: Option<&mut Trace>,
 ) -> Result<Taken, Refusal> {

@@ -46,7 +46,7 @@ pub mod expansion {
     pub use crate::entry::poison::unless_poisoned;
     pub use crate::entry::probes::findings::Findings;
     pub use crate::entry::probes::guards::{Subscript, give_up};
-    pub use crate::entry::probes::{answer, ask};
+    pub use crate::entry::probes::{Inherent, answer, any, ask, coerced, never};
     pub use crate::entry::try_operator::{Trying, output};
     pub use crate::kernel::tape::forwarded;
     pub use crate::kernel::tape::{Once, Repeated};

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-const COMPILER: &str = "syntax ir diagnostics analysis form simplify classify plan emit";
+const COMPILER: &str = "syntax ir diagnostics analysis inline form simplify classify plan emit";
 const RUNTIME: &str = "lean.rs wire.rs order.rs tuning.rs shape.rs cpu.rs report.rs algebra pool source state schedule nest kernel entry slices ranks";
 
 fn files(path: PathBuf) -> Vec<PathBuf> {

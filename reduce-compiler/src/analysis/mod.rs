@@ -23,6 +23,7 @@ pub mod stores;
 mod strides;
 pub mod targets;
 mod trace;
+mod visible;
 
 pub use affine::{Affine, Atom, UnitStep};
 pub use comparison::{Comparator, Comparison, OUTCOMES, holds};
@@ -38,6 +39,7 @@ pub use places::{Places, Private, Scalar, Symbol};
 pub use stores::{Reach, Share, Store};
 pub use targets::{Storage, Target, push_to};
 pub use trace::trace;
+pub use visible::visible_effect;
 
 use crate::diagnostics::Refusal;
 use crate::ir::{Counter, DefinitionId, Effect, Graph, Id, Intrinsic, Kind, Loop, Mutability, Op, Tree};

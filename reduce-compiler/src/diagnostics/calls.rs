@@ -54,3 +54,14 @@ pub fn may_panic_in_vain(tree: &Tree, id: Id, breach: Breach) -> Refusal {
         ..Refusal::new(tree[id].extent, "this loop runs in order, as this code may panic").note(note).help(help)
     }
 }
+
+/// The `call` of `name` leads to an `effect`, which a message calls `what`.
+pub fn effect_behind(tree: &Tree, call: Id, name: &str, effect: Id, what: &str) -> Refusal {
+    let note = format!(
+        "it gets to `{what}` on line {}, and threads would do that in another order on every run",
+        tree.span(effect).start().line
+    );
+    let message = format!("this loop runs in order, as `{name}` has a side effect whose order can be seen");
+    let help = format!("if that order does not matter, add the option `pure({name})`");
+    Refusal { is_held: true, ..Refusal::new(tree[call].extent, message).note(note).help(help) }
+}

@@ -17,6 +17,9 @@ impl Emitter<'_> {
 
     /// A span at `id` in the user's own code, as rustc shows no warning in that of a macro.
     fn users_span(&self, id: Id) -> Span {
+        if self.options.is_quiet {
+            return Span::mixed_site();
+        }
         let names = identifiers(self.tree.tokens(id));
         names.iter().find(|name| !name.to_string().starts_with(PREFIX)).map_or(self.code.keyword, Ident::span)
     }
@@ -46,7 +49,8 @@ impl Emitter<'_> {
                 (self.answer(self.tree.hoisted(id), "thread_local_in_loop", self.users_span(id)), is_local)
             }
             Fallback::ThreadLocalBehind(ref path) => {
-                (self.answer(path, "thread_local_in_loop", path.segments[0].ident.span()), is_local)
+                let span = if self.options.is_quiet { Span::mixed_site() } else { path.segments[0].ident.span() };
+                (self.answer(path, "thread_local_in_loop", span), is_local)
             }
             Fallback::Mask(mask) => {
                 let mask = self.tree.hoisted(mask);

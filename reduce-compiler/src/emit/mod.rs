@@ -60,6 +60,15 @@ pub fn expansion(code: &Loop, plan: &Plan, options: &Options) -> TokenStream {
     Emitter::new(code, plan, options).expansion()
 }
 
+/// `expansion` if the `conditions` hold, and otherwise the loop or chain `id` of a function's `tree`. That comes first, and so
+/// decides the types and gets the lints.
+pub fn beside_original(tree: &Tree, id: Id, conditions: &[TokenStream], expansion: &TokenStream) -> TokenStream {
+    let (written, value, allowances) = (tree.unparenthesized(id), local("value"), names::allowances());
+    let choice =
+        hygienic!(if false #(|| !(#conditions))* { #written } else { #allowances let #value = #expansion; #value });
+    if tree.is_loop(id) { hygienic!({ #choice }) } else { hygienic!((#choice)) }
+}
+
 impl<'e> Emitter<'e> {
     fn new(code: &'e Loop, plan: &'e Plan, options: &'e Options) -> Self {
         let Plan { places, classes, layout, .. } = plan;
@@ -145,6 +154,7 @@ impl<'e> Emitter<'e> {
         // only segments are likely to be short, and the hint would cost the others up to a quarter.
         let is_cold = self.plan.cost.weight.is_some() && self.plan.position != Position::Inner { is_segment: false };
         let cold = is_cold.then(|| self.runtime()).map(|runtime| quote!(#runtime::cold_path();));
+        let allowances = names::allowances();
         let granted = self.has_fuel().then(|| hygienic!(let #fuel = #fuel.grant();));
         hygienic! {
             #whole: loop {
@@ -155,9 +165,7 @@ impl<'e> Emitter<'e> {
                 #cold
                 #granted
                 // Each stage has only part of the body, and the loop above has been linted whole.
-                #[allow(dead_code, unreachable_code, unreachable_patterns, unused_assignments, unused_braces, unused_imports)]
-                #[allow(path_statements, redundant_semicolons, unused_labels, unused_mut, unused_parens, unused_variables)]
-                #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+                #allowances
                 let #progress = #handover;
                 #items.resume(#progress);
             }

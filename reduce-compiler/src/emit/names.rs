@@ -1,6 +1,6 @@
 //! The names that an expansion brings in, and the lists that hold its state.
 
-use crate::syntax::own;
+use crate::syntax::{hygienic, own};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
@@ -31,6 +31,15 @@ pub fn variant(value: impl std::fmt::Debug) -> Ident {
 /// The label of the loop in which the user's own and the executor take turns.
 pub fn whole_label(is_inner: bool) -> syn::Lifetime {
     syn::Lifetime { apostrophe: Span::mixed_site(), ident: local(if is_inner { "inner" } else { "outer" }) }
+}
+
+/// The attributes of a statement that has copies or parts of the user's code, which is linted where it is whole.
+pub fn allowances() -> TokenStream {
+    hygienic! {
+        #[allow(dead_code, unreachable_code, unreachable_patterns, unused_assignments, unused_braces, unused_imports)]
+        #[allow(path_statements, redundant_semicolons, unused_labels, unused_mut, unused_parens, unused_variables)]
+        #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+    }
 }
 
 /// `.method(arguments)`

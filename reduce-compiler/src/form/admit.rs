@@ -3,12 +3,11 @@
 //! Code that ends by leaving the loop becomes one [`Kind::Exit`] node. Only the user's own loop ever runs it, so it may do
 //! anything. In what is left, `get_unchecked` becomes indexing, and anything that the compiler cannot read is refused.
 
+use crate::analysis::visible_effect;
 use crate::diagnostics;
 use crate::diagnostics::Refusal;
-use crate::ir::{
-    Aggregate, Callee, Edit, Foreign, Id, Kind, Loop, OUTPUT, Origin, Tree, VISIBLE_FUNCTIONS, VISIBLE_METHODS, node,
-};
-use crate::syntax::{Options, is_in};
+use crate::ir::{Aggregate, Edit, Foreign, Id, Kind, Loop, Origin, Tree, node};
+use crate::syntax::Options;
 use quote::quote;
 
 /// A few steps of the analysis compare nodes in pairs.
@@ -47,20 +46,6 @@ fn make_checked(edit: &mut Edit<'_>, id: Id) {
     edit.replace(id, node(if is_one_value { tree[block].kids[0] } else { block }));
 }
 
-/// Whether the effect of the call `id` shows outside the iteration, though it compiles on a shared reference.
-fn has_visible_effect(tree: &Tree, id: Id, callee: &Callee) -> bool {
-    if !callee.is_method() {
-        let is_qualified =
-            callee.owner.as_ref().is_some_and(|owner| is_in(VISIBLE_FUNCTIONS, &format!("{owner}::{}", callee.name)));
-        return !callee.is_macro() && (is_qualified || is_in(VISIBLE_FUNCTIONS, &callee.name));
-    }
-    let is_ordering =
-        |&argument: &Id| tree.constant_name(argument).is_some_and(|name| is_in("AcqRel Relaxed Release SeqCst", &name));
-    is_in(VISIBLE_METHODS, &callee.name)
-        || tree.method(id, "store swap").is_some_and(|arguments| arguments.iter().any(is_ordering))
-        || tree.method(id, "write").is_some_and(|arguments| arguments.len() == 1)
-}
-
 fn obstacle(tree: &Tree, id: Id) -> Option<Refusal> {
     let (node, name) = (&tree[id], tree[id].syntax.keyword.unwrap_or(tree[id].extent));
     let is_struct = |id: Id| {
@@ -68,10 +53,10 @@ fn obstacle(tree: &Tree, id: Id) -> Option<Refusal> {
     };
     let is_assigned =
         || tree.is_overwritten(tree.ancestors(id).take_while(|&list| tree.is_list(list)).last().unwrap_or(id));
+    if let Some(what) = visible_effect(tree, id) {
+        return Some(diagnostics::visible_effect(name, &what));
+    }
     Some(match &node.kind {
-        Kind::Foreign(Foreign::Macro(called)) if is_in(OUTPUT, called) => {
-            diagnostics::visible_effect(name, &format!("{called}!"))
-        }
         Kind::Foreign(Foreign::Macro(called)) => diagnostics::unknown_macro(name, called),
         Kind::Foreign(Foreign::Async) => diagnostics::asynchronous(node.extent),
         Kind::Foreign(Foreign::Other(what)) => diagnostics::unsupported(node.extent, what),
@@ -79,7 +64,7 @@ fn obstacle(tree: &Tree, id: Id) -> Option<Refusal> {
         _ if is_struct(id) && is_assigned() => {
             diagnostics::unsupported(node.extent, "an assignment that takes a struct apart")
         }
-        Kind::Call(callee) if has_visible_effect(tree, id, callee) => diagnostics::visible_effect(name, &callee.name),
+
         Kind::Call(callee) if !callee.is_macro() && callee.trailing() == 1 => {
             let function = tree
                 .var(*node.kids.last()?)

@@ -11,7 +11,6 @@ mod counted;
 pub mod exact;
 mod searches;
 mod standard;
-mod subscripts;
 
 use crate::analysis::changes;
 use crate::diagnostics;
@@ -158,8 +157,7 @@ pub fn of(tree: &Tree, id: Id, setting: &Setting, options: &Options) -> Result<L
 /// A loop of one iteration whose body is the `for` loop `id`. Every loop of the nest is then an inner one, with its bounds in
 /// the tree.
 pub fn around(tree: &Tree, id: Id) -> Loop {
-    let (whole, mut edit) = (node(id), Edit::new(tree, tree.keyword(id)));
-    subscripts::write_out(&mut edit, id);
+    let (whole, edit) = (node(id), Edit::new(tree, tree.keyword(id)));
     let body = edit.body(quote!({ #whole; }), None, quote!(_));
     Loop::new(tree.keyword(id), None, Source::of(tree, tree[id].kids[0]), body)
 }

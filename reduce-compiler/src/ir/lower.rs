@@ -35,6 +35,19 @@ pub fn function(function: &ImplItemFn, hygiene: &Hygiene) -> Tree {
     lowerer.tree
 }
 
+/// A block that has the `tree` of a function, and then some `closures`. The only variable that those can name is its `self`.
+pub fn with_closures(tree: &Tree, closures: Vec<Expr>, hygiene: &Hygiene) -> Tree {
+    let mut lowerer = Lowerer { tree: tree.clone(), ..Lowerer::new(hygiene) };
+    lowerer
+        .scope
+        .extend(tree.vars.iter().position(|var| var.name.text == "self").map(|var| ("self".to_owned(), vec![var])));
+    let kids =
+        Vec::from_iter([tree.root()].into_iter().chain(closures.into_iter().map(|closure| lowerer.expr(closure))));
+    lowerer.braces(kids, false, Syntax::default(), &[], Span::mixed_site());
+    lowerer.tree.link(None, &[]);
+    lowerer.tree
+}
+
 pub(super) struct Lowerer<'a> {
     pub tree: Tree,
     hygiene: &'a Hygiene,
@@ -162,8 +175,8 @@ impl<'a> Lowerer<'a> {
             (None, Some([first, last])) => Extent(end(first, |it| it.0), end(last, |it| it.1)),
             (None, None) => Extent(Span::call_site(), Span::call_site()),
         };
-        let is_edited = self.splicer.is_some();
-        self.attach(kind, kids, Rc::new(syntax), extent, is_edited)
+        let is_made = self.splicer.is_some();
+        self.attach(kind, kids, Rc::new(Syntax { is_made, ..syntax }), extent, is_made)
     }
 
     /// Makes a node the parent of `kids`.

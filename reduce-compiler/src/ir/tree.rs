@@ -208,6 +208,8 @@ pub struct Syntax {
     pub verbatim: Option<TokenStream>,
     /// The numbers of the blocks whose items the template may name.
     pub scopes: Vec<usize>,
+    /// Whether a rule has written it.
+    pub is_made: bool,
 }
 
 #[derive(Clone)]

@@ -81,7 +81,12 @@ impl Planner<'_> {
             (is_used_so || is_lent) && self.facts.is_invariant(id)
         };
         let outer = |id| tree.var(id).filter(|&var| tree.origin(var) == Origin::Outer);
-        let name = |id| outer(id).map(|var| tree.vars[var].name.text.clone()).or(tree.constant_name(id));
+        let name = |id| {
+            outer(id)
+                .map(|var| tree.vars[var].name.text.clone())
+                .or(tree.constant_name(id))
+                .or(tree.callee(id).filter(|it| it.is_opaque && it.is_method()).map(|it| it.name.clone()))
+        };
         let names = tree.ids().filter(|&id| !self.facts.names_item(id)).filter_map(name);
         let behind = self.surroundings.definitions.thread_locals(names).into_iter().cloned();
         tree.ids()

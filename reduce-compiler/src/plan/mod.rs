@@ -40,10 +40,10 @@ use crate::{classify, diagnostics};
 use std::collections::BTreeMap;
 
 /// What the plan of a loop needs to know about the function around it.
-pub struct Surroundings {
-    pub hygiene: Hygiene,
+pub struct Surroundings<'s> {
+    pub hygiene: &'s Hygiene,
     pub partners: Partners,
-    pub definitions: Definitions,
+    pub definitions: &'s Definitions,
 }
 
 /// Where a loop is in its nest.
@@ -99,7 +99,7 @@ struct Planner<'p> {
     places: &'p Places,
     dependence: &'p Dependence,
     classes: &'p Classes,
-    surroundings: &'p Surroundings,
+    surroundings: &'p Surroundings<'p>,
     options: &'p Options,
     position: Position,
 }
@@ -145,7 +145,7 @@ pub fn of(
     code: &Loop,
     original: Option<&Loop>,
     position: Position,
-    surroundings: &Surroundings,
+    surroundings: &Surroundings<'_>,
     options: &Options,
 ) -> Result<Plan, Refusal> {
     let facts = Facts::of(code).with_places()?;

@@ -25,6 +25,12 @@ pub fn inline(rewriter: &mut Rewriter<'_>) {
         let is_key = |&index: &Id| tree.callee(tree.resolve(index)).is_some_and(|callee| callee.is_lookup());
         let is_checked = indices.iter().all(is_key) || uses.iter().any(|&id| graph.run_together(id, binder));
         (is_checked || matches!(indices[..], [index] if !tree.is_aggregate(tree.resolve(index)))).then_some(())?;
+        // The type of the `let` may take the place through a `Deref`, to other elements than its own `Index` gives.
+        if let Some(ty) = tree.pattern(binder).ty().filter(|_| indices.is_empty()) {
+            let (runtime, place) = (rewriter.options.runtime(tree.span(place)), tree.tokens(place));
+            let coerced = quote!(#runtime::coerced::<#ty, _>(&#place));
+            rewriter.setups.push(Setup::Once(quote!(#runtime::answer(|| #runtime::ask(&#coerced).is_faithful()))));
+        }
         let names = Vec::from_iter(indices.iter().map(|&index| rewriter.edit.fresh_for(index)));
         let check = (!is_checked).then(|| {
             let (target, index) = (tree[tree.accesses(place)[0]].kids[0], &names[0]);

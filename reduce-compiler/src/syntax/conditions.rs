@@ -1,9 +1,9 @@
 //! Marks under `cfg_attr`. rustc decides those inside a function only after its attribute has run. So the function is
-//! given back twice, once for each outcome of the first condition, and the copy that rustc keeps comes here again.
+//! given back twice, once for each outcome of the first condition.
 
 use super::marks;
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::visit_mut::VisitMut;
@@ -51,13 +51,17 @@ impl VisitMut for Decide {
     }
 }
 
-/// Both copies of `function` under `attribute`, if it has a mark under a condition.
-pub fn split(function: &ImplItemFn, attribute: &dyn ToTokens) -> Option<TokenStream> {
+/// What `expand` makes of both copies of `function`, if it has a mark under a condition.
+pub fn split(function: &ImplItemFn, expand: &dyn Fn(&ImplItemFn) -> TokenStream) -> Option<TokenStream> {
     let decided = |holds: bool| {
         let (mut decide, mut copy) = (Decide { condition: None, holds }, function.clone());
         decide.visit_block_mut(&mut copy.block);
         Some((decide.condition?, copy))
     };
     let ((condition, with), (_, without)) = (decided(true)?, decided(false)?);
-    Some(quote!(#[cfg(#condition)] #attribute #with #[cfg(not(#condition))] #attribute #without))
+    let guarded = |test: TokenStream, mut copy: ImplItemFn| {
+        copy.attrs.push(syn::parse_quote!(#[cfg(#test)]));
+        expand(&copy)
+    };
+    Some([guarded(condition.clone(), with), guarded(quote!(not(#condition)), without)].into_iter().collect())
 }

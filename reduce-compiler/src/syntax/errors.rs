@@ -21,7 +21,10 @@ pub fn no_loop(name: &Ident) -> syn::Error {
 }
 
 pub fn not_a_function() -> syn::Error {
-    syn::Error::new(Span::call_site(), "`#[parallel_reduce]` belongs on a function or method that has a body")
+    syn::Error::new(
+        Span::call_site(),
+        "`#[parallel_reduce]` belongs on a function that has a body, on an `impl`, or on a module whose items are in braces",
+    )
 }
 
 pub fn constant_function(keyword: &dyn ToTokens) -> syn::Error {

@@ -37,8 +37,8 @@ pub struct Name {
 #[derive(Default)]
 pub struct Hygiene {
     file: String,
-    /// Where the function's body is written in that file.
-    extent: Option<Range<LineColumn>>,
+    /// Where the function's body is written in that file, and then each function that may be inlined in it.
+    extents: Vec<Range<LineColumn>>,
     bound: BTreeSet<String>,
     /// The names that are bound more than once. Only these can be mistaken for each other.
     rebound: BTreeSet<String>,
@@ -54,16 +54,22 @@ impl Visit<'_> for Hygiene {
 impl Hygiene {
     pub fn of(function: &ImplItemFn) -> Self {
         let span = function.block.brace_token.span.join();
-        let extent = Some(span.start()..span.end()).filter(|extent| !extent.is_empty());
-        let mut hygiene = Self { file: span.file(), extent, ..Self::default() };
+        let extents = Vec::from_iter(Some(span.start()..span.end()).filter(|extent| !extent.is_empty()));
+        let mut hygiene = Self { file: span.file(), extents, ..Self::default() };
         hygiene.visit_impl_item_fn(function);
         hygiene
     }
 
+    /// Notes that the names in `helper` are not pasted, though they are written outside the function.
+    pub fn admit(&mut self, helper: &ImplItemFn) {
+        let extent = helper.sig.ident.span().start()..helper.block.brace_token.span.join().end();
+        self.extents.extend((!self.extents.is_empty()).then_some(extent));
+    }
+
     pub fn name(&self, ident: &Ident) -> Name {
         let (text, span) = (ident.unraw().to_string(), ident.span());
-        let is_outside = |extent: &Range<_>| !extent.contains(&span.start()) || span.file() != self.file;
-        Name { is_pasted: self.rebound.contains(&text) && self.extent.as_ref().is_some_and(is_outside), text }
+        let is_inside = || self.extents.iter().any(|extent| extent.contains(&span.start())) && span.file() == self.file;
+        Name { is_pasted: self.rebound.contains(&text) && !self.extents.is_empty() && !is_inside(), text }
     }
 
     /// Constant conditions under which rustc tells apart the variables in `tokens` just as [`name`](Self::name) does.

@@ -7,6 +7,7 @@ pub mod groups;
 pub mod hygiene;
 pub mod marks;
 pub mod options;
+pub mod scope;
 pub mod size;
 mod thread_locals;
 

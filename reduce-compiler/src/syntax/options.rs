@@ -158,6 +158,8 @@ pub struct Options {
     pub explain: bool,
     pub check: Check,
     pub skip: bool,
+    /// Whether the user has asked for neither this loop nor its function, and so gets no warning about it.
+    pub is_quiet: bool,
     /// `threads = false`.
     pub alone: bool,
     pub pure: Pure,
@@ -185,7 +187,16 @@ impl Options {
             Ok(())
         });
         parser.parse2(tokens)?;
+        options.is_quiet &= !on_loop;
         Ok(options)
+    }
+
+    /// These options, less the names that the `outer` ones have too.
+    pub fn beyond(&self, outer: &Self) -> Self {
+        let mut own = self.clone();
+        own.pure.names.retain(|name| !outer.pure.names.contains(name));
+        own.declared.retain(|it| outer.declared.iter().all(|other| other.place != it.place));
+        own
     }
 
     /// What the user vouches for about the variable `name`, or about its fields.

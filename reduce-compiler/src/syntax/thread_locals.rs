@@ -53,6 +53,10 @@ impl Definitions {
         self.0.entry(name.to_string()).and_modify(|twice| *twice = Definition::default()).or_insert(definition);
     }
 
+    pub fn define_function(&mut self, name: &Ident, body: &syn::Block) {
+        self.define(name, body, |definition| definition.visit_block(body));
+    }
+
     /// What may be a thread-local in the definitions of `names`, and in those that they use.
     pub fn thread_locals(&self, names: impl Iterator<Item = String>) -> Vec<&Path> {
         let (mut work, mut seen, mut found) = (Vec::from_iter(names), BTreeSet::new(), Vec::new());
@@ -77,6 +81,6 @@ impl Visit<'_> for Definitions {
     }
 
     fn visit_item_fn(&mut self, function: &ItemFn) {
-        self.define(&function.sig.ident, &function.block, |definition| definition.visit_block(&function.block));
+        self.define_function(&function.sig.ident, &function.block);
     }
 }

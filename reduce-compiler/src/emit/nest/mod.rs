@@ -25,7 +25,7 @@ mod waves;
 
 use crate::analysis::nest::{Level, LevelId, Nest};
 use crate::analysis::{Affine, Atom};
-use crate::emit::names::{local, numbered};
+use crate::emit::names::{allowances, local, numbered};
 use crate::ir::{Id, Tree};
 use crate::plan::tiling::Tiling;
 use crate::syntax::{Options, hygienic};
@@ -69,12 +69,7 @@ pub fn expansion(
         }
         None => Some(large),
     };
-    let allowances = quote! {
-        #[allow(dead_code, unreachable_code, unreachable_patterns, unused_assignments, unused_braces, unused_imports)]
-        #[allow(path_statements, redundant_semicolons, unused_labels, unused_mut, unused_parens, unused_variables)]
-        #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
-    };
-
+    let allowances = allowances();
     hygienic! { {
         #types
         #(#lap)*

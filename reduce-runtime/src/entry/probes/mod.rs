@@ -9,6 +9,7 @@ pub mod guards;
 use crate::algebra::Scalar;
 use crate::source::Drawn;
 use std::collections::{binary_heap, btree_map, btree_set, hash_map, hash_set, linked_list, vec_deque};
+use std::marker::PhantomData;
 use std::{iter, slice, str, thread, vec};
 
 pub struct Ask<'v, T: ?Sized>(&'v T);
@@ -59,6 +60,37 @@ macro_rules! marked {
     ($marker:ident for $([$($generics:tt)*] $t:ty),* $(,)?) => {$(impl<$($generics)*> $marker for $t {})*};
     ($marker:ident for $($t:ty),* $(,)?) => {$(impl $marker for $t {})*};
 }
+
+/// Starts the part of a question that rustc is only to give types. It does not check borrows and moves there.
+pub fn never() -> ! {
+    unreachable!("a question is never run")
+}
+
+/// Stands for a value of any type in a question.
+pub fn any<T>() -> T {
+    never()
+}
+
+/// The result of a method that rustc finds only if it would otherwise find an inherent one.
+pub struct Inherent;
+pub trait IsInherent {}
+marked!(IsInherent for Inherent);
+question!(is_inherent: IsInherent);
+
+/// A reference of the type `R` is made from one to a `C`.
+pub struct Coerced<C: ?Sized, R>(PhantomData<C>, PhantomData<R>);
+
+pub fn coerced<R, C: ?Sized>(_: &C) -> Coerced<C, R> {
+    never()
+}
+
+/// A coercion that leaves every element, field and index as it is. A user's `Deref` may not.
+pub trait Faithful {}
+marked!(Faithful for
+    [T: ?Sized] Coerced<T, &mut T>, [T: ?Sized] Coerced<&mut T, &mut T>, [T: ?Sized] Coerced<Box<T>, &mut T>,
+    [T] Coerced<Vec<T>, &mut [T]>, [T] Coerced<&mut Vec<T>, &mut [T]>, [T, const N: usize] Coerced<[T; N], &mut [T]>,
+);
+question!(is_faithful: Faithful);
 
 pub trait Float {}
 marked!(Float for f32, f64);
