@@ -26,7 +26,7 @@ pub use scan::{exclusive_scan, exclusive_scan_into, scan, scan_into};
 pub use segments::Segments;
 
 pub use reduce_macros::parallel_reduce;
-pub use reduce_runtime::{Associative, Dense, DenseMut, Number, Semiring, op};
+pub use reduce_runtime::{Associative, Dense, DenseMut, Grid, Gridded, Number, Semiring, op};
 
 #[doc(hidden)]
 pub use reduce_runtime::expansion as __private;

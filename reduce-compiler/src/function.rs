@@ -2,17 +2,20 @@
 
 use crate::analysis::{Partners, changes};
 use crate::diagnostics::Refusal;
+use crate::feeds::Expansions;
 use crate::form::Setting;
 use crate::inline::Helpers;
-use crate::ir::{Extent, Id, Kind, Tree, lower};
+use crate::ir::{ADAPTERS, Extent, Id, Kind, Tree, lower};
 use crate::pipeline::{Taken, Trace};
 use crate::plan::Surroundings;
 use crate::syntax::scope::{Owner, Scope, words};
-use crate::syntax::{Check, Definitions, Environment, Hygiene, Options, conditions, errors, groups, marks, path_of};
-use crate::{calls, diagnostics, form};
-use proc_macro2::{LineColumn, Span, TokenStream};
+use crate::syntax::{
+    Check, Definitions, Environment, Hygiene, Options, conditions, errors, groups, hygienic, marks, path_of,
+};
+use crate::{calls, diagnostics, emit, feeds, form};
+use proc_macro2::{Ident, LineColumn, Span, TokenStream};
 use quote::{ToTokens, quote};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use syn::ext::IdentExt;
 use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
@@ -125,8 +128,10 @@ fn take_loops(
         errors.extend(left.is_empty().then(|| errors::tokens(errors::no_loop(&function.sig.ident))));
     }
     let warnings = left.iter().filter(|left| left.carries && !left.is_explained).map(|left| left.refusal.warning());
-    let statements =
-        tree[tree.root()].kids.iter().map(|&statement| tree.faithful(statement, &|id| expansions.get(&id).cloned()));
+    let statements = tree[tree.root()]
+        .kids
+        .iter()
+        .map(|&statement| tree.faithful(statement, &|id| expansions.get(&id).map(|(tokens, _)| tokens.clone())));
     if errors.is_empty() { Ok(Some(quote!(#(#warnings)* #reports #(#statements)*))) } else { Err(errors) }
 }
 
@@ -140,7 +145,7 @@ struct Left {
 
 #[derive(Default)]
 struct Found {
-    expansions: BTreeMap<Id, TokenStream>,
+    expansions: Expansions,
     taken: usize,
     /// How many of those are too short ever to leave the plain loop.
     trifles: usize,
@@ -242,6 +247,15 @@ impl Finder<'_> {
         (is_only && tree[id].kind == Kind::For && !tree.subtree(tree[id].kids[0]).any(is_unchecked)).then_some(block)
     }
 
+    /// The runtime's answer to whether `id` is called on an iterator, if it `is_doubtful` and is a bare `sum` or `product`.
+    fn is_iterator(&self, id: Id, is_doubtful: bool, options: &Options) -> Option<TokenStream> {
+        let (tree, runtime) = (self.tree, options.runtime(Span::mixed_site()));
+        let &[receiver] = tree.method(id, "product sum").filter(|_| is_doubtful)? else { return None };
+        (tree.callee(id)?.generics.is_none() && tree.method(receiver, ADAPTERS).is_none()).then_some(())?;
+        let (receiver, question) = (tree.tokens(receiver), Ident::new("is_iterator", tree.keyword(id)));
+        Some(emit::asked(&quote!(#runtime::ask(&#receiver).#question()), options))
+    }
+
     fn take(
         &mut self,
         id: Id,
@@ -253,16 +267,33 @@ impl Finder<'_> {
         // A mark inside a loop asks for that inner loop, so the outer one stays as written.
         let inner_marks = (tree[id].first..id).map(|inner| &tree[inner].syntax.marks);
         let mut inner_marks = inner_marks.filter(|marks| !marks::are_skip(marks)).flatten();
-        if let Some(keyword) = self.unsafety.filter(|_| block.is_none()) {
-            return Err(diagnostics::unsafe_code(keyword));
+        if self.unsafety.is_some()
+            && block.is_none()
+            && let Some(hazard) = tree.subtree(id).find(|&part| form::may_be_unsafe(tree, id, part, options))
+        {
+            return Err(diagnostics::unsafe_code(tree[hazard].extent));
         } else if let Some(mark) = inner_marks.next_back() {
             return Err(diagnostics::inner_mark(mark.into()));
         }
         let unsafety = block.map(|block| tree.keyword(block));
-        let setting = Setting { is_marked, trusts_adapters, unsafety, ..Setting::of(tree, id, self.output) };
+        let options = &Options { is_marked, is_unsafe: self.unsafety.is_some() && block.is_none(), ..options.clone() };
+        let setting = Setting { trusts_adapters, unsafety, ..Setting::of(tree, id, self.output) };
         let mut trace =
             self.traces.is_some().then(|| Trace { line: tree.keyword(id).start().line, ..Trace::default() });
-        let outcome = calls::take(tree, id, &setting, self.helpers, self.surroundings, options, trace.as_mut());
+        let outcome = match self.is_iterator(id, trusts_adapters && !is_marked, options) {
+            Some(answer) => {
+                let (setting, written) =
+                    (Setting { ty: None, is_iterator: Some(answer.clone()), ..setting }, tree.unparenthesized(id));
+                calls::take(tree, id, &setting, self.helpers, self.surroundings, options, trace.as_mut()).map(|taken| {
+                    let expansion = &taken.expansion;
+                    Taken {
+                        expansion: hygienic!((if !#answer.holds() { #written } else { #answer.total(#expansion) })),
+                        ..taken
+                    }
+                })
+            }
+            None => calls::take(tree, id, &setting, self.helpers, self.surroundings, options, trace.as_mut()),
+        };
         let text = || outcome.as_ref().map_or_else(Refusal::text, |taken| taken.explanation.clone());
         self.traces
             .iter_mut()
@@ -270,37 +301,76 @@ impl Finder<'_> {
         outcome.map(|taken| (block.unwrap_or(id), taken))
     }
 
+    fn fed(&self, id: Id, options: &Options) -> Result<Taken, Option<Refusal>> {
+        let options = &Options { is_unsafe: self.unsafety.is_some(), ..options.clone() };
+        feeds::take(self.tree, id, &self.found.expansions, self.helpers, self.surroundings, options)
+    }
+
+    fn note(&mut self, id: Id, (replaced, taken): (Id, Taken), is_fed: bool, options: &Options) {
+        let found = &mut self.found;
+        found.expansions.insert(replaced, (taken.expansion, is_fed));
+        (found.taken, found.trifles) = (found.taken + 1, found.trifles + usize::from(taken.is_trifle));
+        found
+            .reports
+            .extend(options.explain.then(|| diagnostics::explanation(self.tree.keyword(id), &taken.explanation)));
+    }
+
+    /// Notes that a loop is held back by `refusal`, which is never an error.
+    fn hold(&mut self, refusal: &Refusal, options: &Options) {
+        let found = &mut self.found;
+        found.taken += 1;
+        let is_new = !options.is_quiet && found.held.insert(refusal.cause());
+        found.reports.extend(is_new.then(|| refusal.warning()));
+        found.reports.extend((options.is_quiet && options.explain).then(|| refusal.explanation()));
+    }
+
     fn visit_loop(&mut self, id: Id, is_marked: bool, trusts_adapters: bool, options: &Options) {
         let (marked, outcome) = (self.is_marked.take(), self.take(id, is_marked, trusts_adapters, options));
-        let found = &mut self.found;
         match outcome {
-            Ok((replaced, Taken { expansion, explanation, is_trifle, .. })) => {
-                found.expansions.insert(replaced, expansion);
-                (found.taken, found.trifles) = (found.taken + 1, found.trifles + usize::from(is_trifle));
-                found
-                    .reports
-                    .extend(options.explain.then(|| diagnostics::explanation(self.tree.keyword(id), &explanation)));
+            Ok((replaced, mut taken)) => {
+                // A container that turns out not to be one of ours can still be fed.
+                if let Some(Ok(Taken { expansion: fed, .. })) = (!taken.doubts.is_empty() && !is_marked)
+                    .then(|| self.fed(id, &Options { is_quiet: true, ..options.clone() }))
+                {
+                    let Taken { expansion, doubts, .. } = &taken;
+                    taken.expansion = hygienic!({ if true #(&& #doubts)* #expansion else #fed });
+                }
+                self.note(id, (replaced, taken), false, options);
             }
-            Err(refusal) if refusal.is_held => {
-                let left = found.left.len();
-                self.visit_kids(id, options);
-                self.found.left.truncate(left);
-                self.found.taken += 1;
-                let is_new = !options.is_quiet && self.found.held.insert(refusal.cause());
-                self.found.reports.extend(is_new.then(|| refusal.warning()));
-                self.found.reports.extend((options.is_quiet && options.explain).then(|| refusal.explanation()));
-            }
-            Err(refusal) if is_marked || refusal.is_fatal => found.errors.extend(refusal.error()),
-            Err(refusal) => self.leave(id, refusal, options),
+            Err(refusal) if refusal.is_fatal => self.found.errors.extend(refusal.error()),
+            Err(refusal) => self.leave(id, refusal, is_marked, options),
         }
         self.is_marked = marked;
     }
 
-    /// Leaves the loop `id` as written, and takes what can be taken inside it.
-    fn leave(&mut self, id: Id, refusal: Refusal, options: &Options) {
+    /// Takes what can be taken inside the loop `id`, and then feeds it or leaves it as written.
+    fn leave(&mut self, id: Id, refusal: Refusal, is_marked: bool, options: &Options) {
         let carries = self.tree[id].kind == Kind::For && !changes(self.tree, id).is_empty();
         let (taken, trifles, left) = (self.found.taken, self.found.trifles, self.found.left.len());
         self.visit_kids(id, options);
+        let has_marks = (self.tree[id].first..id).any(|inner| !self.tree[inner].syntax.marks.is_empty());
+        let refusal = match if has_marks { Err(None) } else { self.fed(id, options) } {
+            Ok(fed) => {
+                self.found.left.truncate(left);
+                self.traces
+                    .iter_mut()
+                    .flat_map(|traces| traces.iter_mut().rfind(|it| it.line == self.tree.keyword(id).start().line))
+                    .for_each(|trace| trace.outcome.clone_from(&fed.explanation));
+                if refusal.is_about_update && !is_marked {
+                    self.hold(&refusal.beside_feed(), options);
+                }
+                return self.note(id, (id, fed), true, options);
+            }
+            Err(held) => held
+                .filter(|_| !refusal.is_held && !refusal.is_about_update && self.found.taken == taken)
+                .unwrap_or(refusal),
+        };
+        if refusal.is_held {
+            self.found.left.truncate(left);
+            return self.hold(&refusal, options);
+        } else if is_marked {
+            return self.found.errors.extend(refusal.error());
+        }
         let found = &mut self.found;
         // A `for axis in 0..3` must not hide that the nest runs in order.
         if carries && found.taken - taken == found.trifles - trifles {

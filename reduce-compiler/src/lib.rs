@@ -20,6 +20,7 @@ mod calls;
 mod classify;
 mod diagnostics;
 mod emit;
+mod feeds;
 mod form;
 mod function;
 mod inline;

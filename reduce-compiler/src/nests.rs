@@ -83,18 +83,22 @@ pub fn take(
         // Its rows would overlap, and the loops inside can do better.
         let is_vain = matches!(standing, Ok(Standing::Exact))
             && tiling.has_lanes()
-            && !setting.is_marked
+            && !options.is_marked
             && !nest.has_opaque_calls;
         let Some([read, written]) = nest.first_dependence().filter(|_| is_vain) else { return outer };
         return Err(diagnostics::reads_target(body, read.node, written.node, nest.arrays[read.array].base, None));
     } else if !is_tiled(body, nest, tiling, standing, options) {
         let is_only_obstacle =
-            standing.is_err_and(|it| !it.is_fatal && !it.is_held) && !setting.is_marked && nest.levels.len() > 1;
+            standing.is_err_and(|it| !it.is_fatal && !it.is_held) && !options.is_marked && nest.levels.len() > 1;
         let call = body.ids().find(|&id| is_only_obstacle && nest.is_opaque(body, id));
         return call.map_or(outer, |call| Err(diagnostics::needs_pure(&Assumption::of(body, call), Breach::Reordered)));
     }
     let (written, explanation) = (tree.unparenthesized(id), tiling.explanation(body, nest));
-    let otherwise = outer.ok().filter(|outer| outer.standing == Standing::Exact).map(|outer| outer.expansion);
+    let (otherwise, doubts) = outer
+        .ok()
+        .filter(|outer| outer.standing == Standing::Exact)
+        .map(|outer| (outer.expansion, outer.doubts))
+        .unzip();
     trace
         .into_iter()
         .for_each(|trace| (trace.plan, trace.order) = (Some(explanation.clone()), Some("plain".to_owned())));
@@ -107,5 +111,11 @@ pub fn take(
         let tiled = emit::nest::expansion(body, nest, tiling, options, small, otherwise.as_ref().unwrap_or(&written));
         emit::nest::unless_empty(tree, id, tiled)
     };
-    Ok(Taken { expansion, explanation, is_trifle: false, standing: Standing::Final })
+    Ok(Taken {
+        expansion,
+        explanation,
+        is_trifle: false,
+        standing: Standing::Final,
+        doubts: doubts.unwrap_or_default(),
+    })
 }

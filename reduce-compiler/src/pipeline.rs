@@ -11,9 +11,6 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use std::rc::Rc;
 
-/// A light loop over a literal range that is this short does not count as work that has been shared.
-const LONGEST_TRIFLE: usize = 64;
-
 /// What the passes make of one loop.
 #[derive(Clone, Default, Debug)]
 pub struct Trace {
@@ -47,6 +44,8 @@ pub struct Taken {
     /// Whether the loop is light, and its literal range so short that it always runs as written.
     pub is_trifle: bool,
     pub standing: Standing,
+    /// The constant conditions that its containers can be split, where their declarations do not show that.
+    pub doubts: Vec<TokenStream>,
 }
 
 /// How the plan of a loop stands to a tiling of its nest.
@@ -74,7 +73,7 @@ fn take_form(
     if let Some(trace) = trace {
         (trace.plan, trace.order) = (Some(plan.listing(&code)), Some(format!("{:?}", plan.order)));
     }
-    let is_trifle = plan.fixed_trips(&code).is_some_and(|trips| trips <= LONGEST_TRIFLE);
+    let is_trifle = plan.is_trifle(&code);
     let explanation = plan.explanation(&code, options);
     let is_conditional =
         plan.fallbacks.iter().any(|it| matches!(it, Fallback::ThreadLocal(_) | Fallback::ThreadLocalBehind(_)));
@@ -84,7 +83,13 @@ fn take_form(
         false if plan.order.is_nested => Standing::Final,
         false => Standing::Regrouped,
     };
-    Ok(Taken { expansion: emit::expansion(&code, &plan, options), explanation, is_trifle, standing })
+    Ok(Taken {
+        expansion: emit::expansion(&code, &plan, options),
+        explanation,
+        is_trifle,
+        standing,
+        doubts: emit::doubts(&code, &plan, options),
+    })
 }
 
 /// Takes the loop or chain `id` of a function's `tree`.
@@ -139,5 +144,6 @@ pub fn take(
         explanation,
         is_trifle: false,
         standing: Standing::Final,
+        doubts: Vec::new(),
     })
 }

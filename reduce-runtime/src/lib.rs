@@ -27,10 +27,12 @@ pub use algebra::associative::{Associative, op};
 pub use algebra::number::Number;
 pub use algebra::semiring::Semiring;
 pub use source::dense::{Dense, DenseMut};
+pub use source::planes::{Grid, Gridded};
 
 /// The names that an expansion uses.
 #[doc(hidden)]
 pub mod expansion {
+    pub use crate::algebra::associative::op;
     pub use crate::algebra::chain::*;
     pub use crate::algebra::comparison::{Beats, Outcomes, if_above, if_at_least, if_at_most, if_below};
     pub use crate::algebra::exact::{Exact, exactly, unrounded, unrounded_step, unrounded_total};
@@ -42,11 +44,15 @@ pub mod expansion {
     pub use crate::entry::check::items::rewinder;
     pub use crate::entry::check::state::{Reborrowed, required, way};
     pub use crate::entry::check::{Audit, Rounding, restart, terms::term};
+    pub use crate::entry::feed::{Queue, feed};
     pub use crate::entry::fuel::Fuel;
     pub use crate::entry::poison::unless_poisoned;
+    pub use crate::entry::probes::chains::total;
+    pub use crate::entry::probes::containers::{subscripted, updated, written};
     pub use crate::entry::probes::findings::Findings;
     pub use crate::entry::probes::guards::{Subscript, give_up};
-    pub use crate::entry::probes::{Inherent, answer, any, ask, coerced, never};
+    pub use crate::entry::probes::sharing::{Crossing, Direct, prefix};
+    pub use crate::entry::probes::{Answer, Inherent, answer, any, ask, coerced, never};
     pub use crate::entry::try_operator::{Trying, output};
     pub use crate::kernel::tape::forwarded;
     pub use crate::kernel::tape::{Once, Repeated};
@@ -60,18 +66,16 @@ pub mod expansion {
     pub use crate::source::counters::*;
     pub use crate::source::dense::{IndexedMut, dense_mut, layout};
     pub use crate::source::leaf::{iterator, keep, leaf};
-    pub use crate::source::planes::{GridMut, flattened, planes};
+    pub use crate::source::planes::{GridMut, flattened, planes, position};
     pub use crate::source::ragged::{Offsets, Unranged, ragged};
     pub use crate::source::reach::{Reach, most_trips, trips};
     pub use crate::source::rows::rows;
-    pub use crate::state::fold::kind::Primitive;
     pub use crate::state::fold::kind::kind;
     pub use crate::state::fold::last::{Written, last_write, previous};
     pub use crate::state::fold::machine::machine;
     pub use crate::state::fold::scan::scanned;
     pub use crate::state::fold::segmented::segmented;
 
-    pub use crate::state::private::append::{append, append_one};
     pub use crate::state::private::contest::contest;
     pub use crate::state::private::copy_of;
     pub use crate::state::private::custom::custom;

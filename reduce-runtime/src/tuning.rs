@@ -227,3 +227,11 @@ pub const TALLEST_WAVE: usize = 1024;
 
 /// The width of a wavefront's windows is a multiple of this.
 pub const NARROWEST_WINDOW: usize = 32;
+
+/// An iteration that takes less than this does not pay for drawing its item and taping its values.
+pub const WORTH_FEEDING: u64 = 20_000;
+/// What each thread should spend in a round of a loop that feeds an ordered part. Helpers may sleep between rounds.
+pub const TIME_OF_A_ROUND: u64 = 1_000_000_000;
+/// The most items that a thread has in such a round, and the pieces that they are cut into.
+pub const LONGEST_ROUND: usize = 16_384;
+pub const PIECES_PER_ROUND: usize = 16;

@@ -65,3 +65,17 @@ pub fn effect_behind(tree: &Tree, call: Id, name: &str, effect: Id, what: &str) 
     let help = format!("if that order does not matter, add the option `pure({name})`");
     Refusal { is_held: true, ..Refusal::new(tree[call].extent, message).note(note).help(help) }
 }
+
+/// The `place` is a `&mut`, or can be lent as one, and `call` takes it.
+pub fn lent_to_call(tree: &Tree, place: Id, call: Id) -> Refusal {
+    let (name, callee) = (tree.text(place), Assumption::of(tree, call).name);
+    let help = format!(
+        "if it only reads it, borrow it before the loop, as in `let shared = &*{name};`, or add the option `pure({callee})`"
+    );
+    let refusal =
+        Refusal::new(tree[place].extent, format!("this loop runs in order, as `{callee}` may change `{name}`"));
+    Refusal {
+        is_held: !tree.is_discarded(call),
+        ..refusal.note("the macro cannot see whether it takes a `&mut`").help(help)
+    }
+}

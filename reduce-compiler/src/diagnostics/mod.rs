@@ -27,6 +27,8 @@ pub struct Refusal {
     pub is_fatal: bool,
     /// Whether the loop could be taken but for code that must run just when the plain loop runs it. That is never an error.
     pub is_held: bool,
+    /// Whether an update is not associative.
+    pub is_about_update: bool,
 }
 
 fn not_reducible(at: Extent, name: &str, why: &str) -> Refusal {
@@ -35,7 +37,15 @@ fn not_reducible(at: Extent, name: &str, why: &str) -> Refusal {
 
 impl Refusal {
     fn new(at: Extent, message: impl Into<Box<str>>) -> Self {
-        Self { at, message: message.into(), note: "".into(), help: SKIP.into(), is_fatal: false, is_held: false }
+        Self {
+            at,
+            message: message.into(),
+            note: "".into(),
+            help: SKIP.into(),
+            is_fatal: false,
+            is_held: false,
+            is_about_update: false,
+        }
     }
 
     fn note(self, note: impl Into<Box<str>>) -> Self {
@@ -44,6 +54,13 @@ impl Refusal {
 
     fn help(self, help: impl Display) -> Self {
         Self { help: format!("{help}, or {SKIP}").into(), ..self }
+    }
+
+    /// This refusal of an update, in a loop whose costly values are computed in parallel all the same.
+    pub fn beside_feed(self) -> Self {
+        let message = format!("{}; so it runs in order, and only the rest of the loop in parallel", self.message);
+        let help = self.help.replace(SKIP, "accept that by marking the loop with `#[reduce]`");
+        Self { message: message.into(), help: help.into(), ..self }
     }
 
     pub fn text(&self) -> String {

@@ -41,7 +41,7 @@ pub fn unknown_macro(at: Extent, name: &str) -> Refusal {
 }
 
 pub fn unsafe_code(at: Extent) -> Refusal {
-    let note = "rustc checks that iterations do not race, and `unsafe` could hide a race from it; only `get_unchecked` is understood, in an `unsafe` block that has no other call";
+    let note = "rustc checks that iterations do not race, and `unsafe` could hide a race from it; only `get_unchecked` is understood, beside no call that could be unsafe";
     Refusal::new(at, "a loop with `unsafe` code is not run in parallel")
         .note(note)
         .help("keep `unsafe` around `get_unchecked` alone, move other such code into a safe function")

@@ -65,7 +65,7 @@ pub fn not_associative(tree: &Tree, graph: &Graph, place: Id, at: Id, obstacle: 
         Obstacle::Lookup => ("it is an index into a table", format!("the next entry is found by the running `{name}`, and the macro cannot see how the entries follow from each other"), "compute the next value with operators, or hold a small state in `bool`s".into()),
         Obstacle::Storage => ("its new value cannot be traced to its old one", "the value is followed through operators, branches and `let` variables, but not through a closure's `return`, arrays, structs, references or outer variables".into(), "compute it in `let` variables inside the loop".into()),
     };
-    Refusal::new(tree[at].extent, format!("`{name}` cannot be reduced in parallel: {why}")).note(note).help(help)
+    Refusal { is_about_update: true, ..not_reducible(tree[at].extent, &name, why).note(note).help(help) }
 }
 
 pub fn coupled(tree: &Tree, first: Id, second: Id, update: Id) -> Refusal {

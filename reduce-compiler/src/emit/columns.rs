@@ -3,7 +3,7 @@
 use crate::analysis::{Places, Reach, Share, Store, UnitStep};
 use crate::emit::Emitter;
 use crate::emit::names::{item, local, numbered};
-use crate::ir::{Counter, Id, VarId};
+use crate::ir::{Aggregate, Counter, Id, Kind, VarId};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
@@ -49,24 +49,45 @@ impl Emitter<'_> {
         }
     }
 
-    /// What `base[…] = …` writes to, mutably.
-    pub(super) fn container(&self, base: &TokenStream, span: Span) -> TokenStream {
+    /// What `base[…] = …` writes to, mutably, whatever its type.
+    pub(super) fn indexed(&self, base: &TokenStream, span: Span) -> TokenStream {
         let runtime = self.options.runtime(span);
         quote_spanned!(span=> { use #runtime::IndexedMut as _; #base.parallel_reduce_target() })
+    }
+
+    /// The same, or a stand-in for it. A warning about that points at the node `site`.
+    pub(super) fn container(&self, base: &TokenStream, site: Id) -> TokenStream {
+        let ((span, runtime), dense) = (self.site(site), self.warning("dense", site));
+        let indexed = self.indexed(base, span);
+        quote_spanned!(span=> #runtime::written(#indexed).#dense())
     }
 
     /// The elements of the container `base`, mutably.
     pub(super) fn elements(&self, base: Id) -> TokenStream {
         let (span, runtime) = self.site(base);
-        let container = self.container(&self.tree.tokens(base), span);
+        let container = self.container(&self.tree.tokens(base), base);
         quote_spanned!(span=> #runtime::dense_mut(#container))
     }
 
-    /// The array `base`, which has the tuple or array `index`, mutably.
+    /// The runtime's `Subscripted` of the array `base`, which has the tuple or array `index`.
+    pub(super) fn subscripted(&self, base: Id, index: Id) -> TokenStream {
+        let ((span, runtime), base, axes) = (self.site(base), self.tree.tokens(base), self.tree[index].kids.len());
+        let parts = self.tree[index].kids.iter().map(|_| quote!(_));
+        let like = if self.tree[index].kind == Kind::Aggregate(Aggregate::Tuple) {
+            quote!((#(#parts,)*))
+        } else {
+            quote!([_; #axes])
+        };
+        quote_spanned!(span=> #runtime::subscripted::<#axes, _, _>({
+            use #runtime::GridMut as _;
+            #base.parallel_reduce_grid(::core::option::Option::None::<#like>)
+        }))
+    }
+
+    /// That array, mutably, or a stand-in for it.
     pub(super) fn array(&self, base: Id, index: Id) -> TokenStream {
-        let ((span, runtime), base, like) =
-            (self.site(base), self.tree.tokens(base), self.tree.fill(index, &mut |_| quote!(0usize)));
-        quote_spanned!(span=> { use #runtime::GridMut as _; #base.parallel_reduce_grid(::core::option::Option::Some(#like)) })
+        let (subscripted, gridded) = (self.subscripted(base, index), self.warning("gridded", base));
+        quote!(#subscripted.#gridded())
     }
 
     /// The first value of `index`, which has `step`; and the column that walks through `whole` from the variable `first`.
@@ -91,7 +112,8 @@ impl Emitter<'_> {
                 let (array, axes) = (self.array(base, index), &self.tree[index].kids);
                 let count = axes.len();
                 let planes = quote_spanned!(span=> #runtime::planes::<#count, _>(#array, #axis));
-                self.stepping(&planes, axes[*axis], step, first)
+                let (start, column) = self.stepping(&planes, axes[*axis], step, first);
+                (quote!(#start.map(#runtime::position)), column)
             }
             Share::Ragged(ends) => {
                 let ends = ends.iter().map(|(read, step)| {

@@ -1,5 +1,6 @@
 //! The plan's fallbacks, as questions to the user's types.
 
+use crate::analysis::Storage;
 use crate::emit::Emitter;
 use crate::emit::names::{item, local};
 use crate::ir::{Form, Id};
@@ -22,6 +23,16 @@ impl Emitter<'_> {
         }
         let names = identifiers(self.tree.tokens(id));
         names.iter().find(|name| !name.to_string().starts_with(PREFIX)).map_or(self.code.keyword, Ident::span)
+    }
+
+    /// The `name` of a method that may be deprecated, so that it warns at `id`.
+    pub(super) fn warning(&self, name: &str, id: Id) -> Ident {
+        Ident::new(name, if self.is_silent() { self.tree.span(id) } else { self.users_span(id) })
+    }
+
+    /// Whether the loop is too short for its types to matter, or the user has not asked for it.
+    pub(super) fn is_silent(&self) -> bool {
+        self.options.is_quiet || self.is_inner() || self.plan.is_trifle(self.code) && !self.options.is_marked
     }
 
     fn has_fact(&self, scalar: usize, fact: &str) -> TokenStream {
@@ -60,6 +71,40 @@ impl Emitter<'_> {
             Fallback::Hygiene(ref holds) => (quote!(!(#holds)), "a macro has given two of its variables one name"),
             Fallback::PartialKey(_) => return None,
         })
+    }
+
+    pub(super) fn doubts(&self) -> Vec<TokenStream> {
+        let (tree, runtime, places) = (self.tree, self.runtime(), self.places);
+        let is_doubtful = |&base: &Id| {
+            let is_known = tree.hints(base).nesting.depth > 0 || tree.hints(base).is_sequence;
+            !is_known && tree.path(base).is_some_and(|path| !tree.vars[path.var].is_ours)
+        };
+        let indexed = |base: Id, grid: Option<Id>| match grid.map(|index| self.subscripted(base, index)) {
+            Some(array) => quote!(#runtime::ask(&#array).is_gridded()),
+            None => Some(self.indexed(&tree.tokens(base), self.span()))
+                .map(|it| quote!(#runtime::ask(&*#it).is_dense()))
+                .unwrap_or_default(),
+        };
+        let lent = |place: Id, question: TokenStream| {
+            Some(tree.tokens(place)).map(|place| quote!(#runtime::ask(&#place).#question()))
+        };
+        let stores = places
+            .stores
+            .iter()
+            .map(|store| (tree[store.accesses[0]].kids[0], tree.resolve(tree[store.accesses[0]].kids[1])));
+        let stores = stores
+            .filter(|(base, _)| is_doubtful(base))
+            .map(|(base, index)| indexed(base, Some(index).filter(|&it| tree.is_list(it))));
+        let targets =
+            places.targets.iter().filter(|target| is_doubtful(&target.base)).filter_map(|target| match target.form {
+                Storage::Keyed => lent(target.base, quote!(is_map)),
+                Storage::Flat | Storage::Nested => Some(indexed(target.base, target.grid)),
+            });
+        let lists =
+            self.privates().filter(|(_, scalar, private)| private.claim.is_none() && is_doubtful(&scalar.place));
+        let questions =
+            stores.chain(targets).chain(lists.filter_map(|(_, scalar, _)| lent(scalar.place, quote!(is_sequence))));
+        questions.map(|question| super::asked(&question, self.options)).map(|answer| quote!(#answer.holds())).collect()
     }
 
     /// The runtime's `Findings`.

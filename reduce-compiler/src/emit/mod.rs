@@ -16,6 +16,7 @@
 
 mod audit;
 mod columns;
+pub mod feed;
 mod findings;
 mod names;
 pub mod nest;
@@ -23,6 +24,7 @@ mod plain;
 mod private;
 mod scalars;
 mod shape;
+mod sharing;
 mod source;
 mod stage;
 mod system;
@@ -36,10 +38,12 @@ use crate::emit::scalars::Scalars;
 use crate::ir::{ChainResult, Id, Loop, Setup, Tree, VarId};
 use crate::plan::{Layout, Plan, Position};
 use crate::syntax::{Options, at, hygienic};
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+pub use sharing::asked;
 
 struct Emitter<'e> {
     code: &'e Loop,
@@ -58,6 +62,11 @@ struct Emitter<'e> {
 /// The expression that runs `code` by `plan`.
 pub fn expansion(code: &Loop, plan: &Plan, options: &Options) -> TokenStream {
     Emitter::new(code, plan, options).expansion()
+}
+
+/// The constant conditions that the containers of `code` can be split, where their declarations do not show that.
+pub fn doubts(code: &Loop, plan: &Plan, options: &Options) -> Vec<TokenStream> {
+    Emitter::new(code, plan, options).doubts()
 }
 
 /// `expansion` if the `conditions` hold, and otherwise the loop or chain `id` of a function's `tree`. That comes first, and so
@@ -186,13 +195,12 @@ impl<'e> Emitter<'e> {
 
     /// The call that starts the executor.
     fn run(&self) -> TokenStream {
-        let (runtime, link, shared) =
-            (self.runtime(), local("link"), (!self.options.alone).then(|| quote_spanned!(self.span()=> shared().)));
+        let (runtime, link) = (self.runtime(), local("link"));
         let sites = hygienic!({ static SITES: #runtime::Sites = #runtime::Sites::new(); &SITES });
         match self.options.comm {
             _ if self.is_inner() => quote_spanned!(self.span()=> run_inner()),
-            Some(_) => quote_spanned!(self.span()=> #shared run_across(&#link)),
-            None => quote_spanned!(self.span()=> #shared run(#sites)),
+            Some(_) => quote_spanned!(self.span()=> run_across(&#link)),
+            None => quote_spanned!(self.span()=> run(#sites)),
         }
     }
 
@@ -216,13 +224,18 @@ impl<'e> Emitter<'e> {
         let slot = |&id: &Id| item(if self.tree[id].repeater.is_some() { "Repeated" } else { "Once" });
         let tape = list(&Vec::from_iter(self.layout.tape.iter().map(slot).map(|slot| quote!(#runtime::#slot::EMPTY))));
         let mut ahead = Vec::from_iter((0..self.layout.stages.len()).map(|stage| self.closure(stage)));
-        let (last, run) = (ahead.pop(), self.run());
+        let last = ahead.pop();
+        let builder = hygienic!(#items.hand_over(#found)#(.column(#columns))*.carrying(#shaped {}, #tape, #scans, #folds, #sinks)#(.ahead(#ahead))*.commit(#last));
+        // A type that does not fit gives a warning, which is an error where the user has asked for this very loop.
+        let (run, denial) =
+            (self.shared(&builder, &self.run()), self.options.is_marked.then(|| quote!(#[deny(deprecated)])));
         hygienic! { {
             // The user may have done without the prelude.
             use ::core::{clone::Clone as _, iter::Iterator as _};
             let #found = #findings;
             #copies #starts #before #holds #declared
-            let #outcome = #items.hand_over(#found)#(.column(#columns))*.carrying(#shaped {}, #tape, #scans, #folds, #sinks)#(.ahead(#ahead))*.commit(#last).#run;
+            #denial
+            let #outcome = #run;
             #released
             if let ::core::option::Option::Some((#state, #values)) = #outcome.carried { #results #after }
             #outcome.progress
@@ -232,7 +245,7 @@ impl<'e> Emitter<'e> {
     /// `part`, which has this `role` for `place`. If a bound of it fails, that is reported once, at `place`.
     fn unless_poisoned(&self, role: &str, part: &TokenStream, place: Id) -> TokenStream {
         let (span, runtime) = self.site(place);
-        let role = Ident::new(role, span);
+        let role = self.warning(role, place);
         quote_spanned!(span=> #runtime::unless_poisoned(#part).#role())
     }
 }

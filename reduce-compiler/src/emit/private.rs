@@ -54,9 +54,9 @@ impl Emitter<'_> {
         quote_spanned!(self.span()=> #runtime::contest((#(#copies,)*), &mut #result, #wins, &|#later, #earlier| #compare))
     }
 
-    fn private_sink(&self, place: Id, private: &Private) -> TokenStream {
+    fn private_sink(&self, site: Id, private: &Private) -> TokenStream {
         let ((span, runtime), place, star) =
-            (self.site(place), self.tree.tokens(place), private.by_reference.then(|| quote!(*)));
+            (self.site(site), self.tree.tokens(site), private.by_reference.then(|| quote!(*)));
         let place = quote_spanned!(span=> &mut #star #place);
         match &private.claim {
             Some(Claim::Custom { identity, merge, .. }) => {
@@ -65,10 +65,11 @@ impl Emitter<'_> {
             Some(Claim::Exact) => quote_spanned!(span=> #runtime::exact_sink(#place)),
             Some(Claim::PerBlock(make)) => quote_spanned!(span=> #runtime::per_block(#place, &#make)),
             Some(Claim::Scratch | Claim::Sum) => quote_spanned!(span=> #runtime::scratch(#place)),
-            None if private.pushes_once && self.layout.exits.is_empty() && self.options.comm.is_none() => {
-                quote_spanned!(span=> #runtime::append_one(#place))
+            None => {
+                let is_one = private.pushes_once && self.layout.exits.is_empty() && self.options.comm.is_none();
+                let append = self.warning(if is_one { "append_one" } else { "append" }, site);
+                quote_spanned!(span=> #runtime::written(#place).#append())
             }
-            None => quote_spanned!(span=> #runtime::append(#place)),
         }
     }
 

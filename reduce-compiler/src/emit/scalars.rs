@@ -70,19 +70,22 @@ impl Emitter<'_> {
     fn kind(&self, scalar: usize) -> TokenStream {
         let ((_, runtime), held) = (self.site(self.place_of(scalar)), numbered("held", scalar));
         match self.open.contains(scalar)
-            || matches!(self.groups[scalar].class, Class::Recurrence { .. } | Class::System(_))
+            || matches!(self.groups[scalar].class, Class::Recurrence { wraps: false, .. } | Class::System(_))
         {
             true if matches!(self.link_of(scalar), Some(Symbol::Scalar(_))) => {
                 quote!(#runtime::kind(&*#held).of_step())
             }
             true => quote!(#runtime::kind(&*#held).of()),
-            false => quote!(#runtime::Primitive),
+            false => quote!(#runtime::kind(&*#held).of_number()),
         }
     }
 
     fn reduction(&self, scalar: usize, monoid: Monoid) -> &'static str {
         let is_function = |(id, _)| self.tree.callee(id).is_some_and(|callee| !callee.is_method());
         match monoid {
+            _ if self.is_inner() && self.open.contains(scalar) && self.tree.hints(self.place_of(scalar)).is_generic => {
+                "generic_inner"
+            }
             _ if self.is_inner() => "inner",
             Monoid::Sum if self.places.scalars[scalar].is_vector => "vector_sum",
             Monoid::Min | Monoid::Max if self.groups[scalar].cycle.operations().all(is_function) => "extreme",

@@ -28,7 +28,10 @@ impl Emitter<'_> {
         // With no operator at all, as in a swap, either will do.
         let overflow = item(if wraps && cycle.links.values().any(|link| link.wraps) { "Wrapping" } else { "Plain" });
         let [kind, held] = ["kind", "held"].map(|name| numbered_at(name, scalar, span));
-        quote_spanned!(span=> #runtime::unless_poisoned(#kind.rings(#runtime::#overflow, #runtime::#side, &*#held)).algebra())
+        let method =
+            Ident::new(if self.groups[scalar].class.system().is_some() { "rings" } else { "recurrence" }, span);
+        let rings = quote_spanned!(span=> #kind.#method(#runtime::#overflow, #runtime::#side, &*#held));
+        self.unless_poisoned("algebra", &rings, self.place_of(scalar))
     }
 
     /// The modulus of the system that `first` leads, as an `i128`.

@@ -4,7 +4,7 @@ use crate::analysis::{Monoid, Storage, Target};
 use crate::classify::{Action, ElementSelection};
 use crate::emit::Emitter;
 use crate::emit::names::{local, numbered};
-use crate::ir::Id;
+use crate::ir::{Id, Intrinsic};
 use crate::syntax::Strategy;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -61,7 +61,7 @@ impl Emitter<'_> {
         let ((span, runtime), accesses) = (self.site(place), self.tree.accesses(place));
         let route = |leaf: TokenStream| match accesses[..] {
             [outer, inner] => {
-                let row = self.container(&self.projected(self.tree[inner].kids[0], outer), span);
+                let row = self.container(&self.projected(self.tree[inner].kids[0], outer), place);
                 quote_spanned!(span=> #runtime::path(#like, #[inline(always)] |#element| #row, #[inline(always)] |#element| #leaf))
             }
             _ => quote_spanned!(span=> #runtime::field(#like, #[inline(always)] |#element| #leaf)),
@@ -88,7 +88,9 @@ impl Emitter<'_> {
             }
         };
         let route = route(quote_spanned!(span=> &mut #leaf));
-        quote_spanned!(span=> #runtime::part(#route, #update))
+        let is_operator = matches!(self.action(part), Action::Combine(_) | Action::Multiply { .. });
+        let (name, proved) = (local("route"), self.warning(if is_operator { "operator" } else { "action" }, place));
+        quote_spanned!(span=> match #route { #name => #runtime::part(#name, #runtime::updated(&#name, #update).#proved()) })
     }
 
     /// The closure that makes the parts of the target `number`. Where they take different updates, rustc must agree that
@@ -146,7 +148,7 @@ impl Emitter<'_> {
         elements.extend(quote!(#(.filter(|_| #followers.is_reachable))*));
         let sink = match (self.is_direct(first), self.action(first)) {
             (false, _) if followers.is_empty() && target.grid.is_none() => {
-                let container = self.container(&self.tree.tokens(target.base), span);
+                let container = self.container(&self.tree.tokens(target.base), target.base);
                 quote_spanned!(span=> #runtime::dense(#container, #parts))
             }
             (false, _) => quote_spanned!(span=> #runtime::slice(#elements, #parts)),
@@ -166,9 +168,13 @@ impl Emitter<'_> {
             let ((span, runtime), map, parts) = (self.site(base), self.tree.tokens(base), self.parts(number));
             let star = self.tree.var(base).filter(|&var| self.tree.vars[var].is_reference()).map(|_| quote!(*));
             let sink = Ident::new(if self.options.strategy == Strategy::Atomic { "shared" } else { "keyed" }, span);
+            // Nothing would tell a stand-in the type of the values that an `entry` gives.
+            let (lent, proved) = (quote_spanned!(span=> &mut #star #map), self.warning("map", base));
+            let inserts = self.tree.intrinsic(target.lookups[0]) == Some(Intrinsic::Insert);
+            let lent = if inserts { quote_spanned!(span=> #runtime::written(#lent).#proved()) } else { lent };
             (
                 TokenStream::new(),
-                quote_spanned!(span=> #runtime::#sink(#runtime::hasher_of(&#star #map).get(), &mut #star #map, #parts)),
+                quote_spanned!(span=> #runtime::#sink(#runtime::hasher_of(&#star #map).get(), #lent, #parts)),
             )
         } else {
             self.slice_sink(number, target)

@@ -3,10 +3,11 @@
 //! Code that ends by leaving the loop becomes one [`Kind::Exit`] node. Only the user's own loop ever runs it, so it may do
 //! anything. In what is left, `get_unchecked` becomes indexing, and anything that the compiler cannot read is refused.
 
+use super::unsafety::{index_unchecked, make_checked};
 use crate::analysis::visible_effect;
 use crate::diagnostics;
 use crate::diagnostics::Refusal;
-use crate::ir::{Aggregate, Edit, Foreign, Id, Kind, Loop, Origin, Tree, node};
+use crate::ir::{Aggregate, Edit, Foreign, Id, Kind, Loop, Origin, Tree};
 use crate::syntax::Options;
 use quote::quote;
 
@@ -21,29 +22,6 @@ fn is_exit(tree: &Tree, id: Id) -> bool {
     };
     (leaves(id) || tree.is_block(id) && !tree.is_breakable(id) && tree[id].kids.last().is_some_and(ends_so))
         && tree.closure_around(id).is_none()
-}
-
-/// Puts indexing in the place of `get_unchecked`, if that is all that the `unsafe` block `id` is for. Any other unsafe
-/// operation is then a compile error, though not in our words.
-fn make_checked(edit: &mut Edit<'_>, id: Id) {
-    let tree = edit.tree;
-    let is_unchecked = |&call: &Id| matches!(tree.method(call, "get_unchecked get_unchecked_mut"), Some([_, _]));
-    let calls = Vec::from_iter(tree.subtree(id).filter(is_unchecked));
-    let calls_function = |call| tree.callee(call).is_some_and(|callee| !callee.is_method() && !callee.is_macro());
-    if calls.is_empty() || tree.subtree(id).any(calls_function) {
-        return;
-    }
-    for call in calls {
-        let [base, index] = [0, 1].map(|kid| node(tree[call].kids[kid]));
-        let mutability = tree.method(call, "get_unchecked_mut").map(|_| quote!(mut));
-        match tree[call].parent.filter(|&user| tree[user].kind == Kind::Deref) {
-            Some(deref) => edit.replace(deref, quote!(#base[#index])),
-            None => edit.replace(call, quote!(&#mutability #base[#index])),
-        }
-    }
-    let block = tree[id].kids[0];
-    let is_one_value = tree[block].kind == Kind::Block { has_tail: true } && tree[block].kids.len() == 1;
-    edit.replace(id, node(if is_one_value { tree[block].kids[0] } else { block }));
 }
 
 fn obstacle(tree: &Tree, id: Id) -> Option<Refusal> {
@@ -75,6 +53,21 @@ fn obstacle(tree: &Tree, id: Id) -> Option<Refusal> {
     })
 }
 
+/// The refusal of `id`, if it passes an outer `&mut` to an opaque call. A slice is taken to be only read by one whose value is
+/// used, and any place by such a method, if the user has asked for this function.
+fn loan(code: &Loop, id: Id, options: &Options) -> Option<Refusal> {
+    let (tree, path) = (&code.body, code.body.outer_path(id).filter(|path| !code.is_private(path))?);
+    let (var, place) = (&tree.vars[path.var], tree.whole_place(id));
+    let call = tree[place].parent.filter(|&call| tree.is_opaque(call))?;
+    let is_lent = if tree.method_on(place).is_some() {
+        options.is_quiet && var.may_change() && tree.mutator_on(place).is_none()
+    } else {
+        let is_slice = var.hints.nesting.depth > 0 && !options.is_quiet && !tree.is_discarded(call);
+        tree.var(place).is_some() && (var.hints.is_exclusive || var.name.text == "self" && var.mutable) && !is_slice
+    };
+    is_lent.then(|| diagnostics::lent_to_call(tree, place, call))
+}
+
 /// `code`, with its exits as single nodes; or the refusal of the first thing in it that no parallel loop may have.
 pub fn admit(mut code: Loop, options: &Options) -> Result<Loop, Refusal> {
     let tree = &code.body;
@@ -94,10 +87,14 @@ pub fn admit(mut code: Loop, options: &Options) -> Result<Loop, Refusal> {
             make_checked(&mut edit, id);
         }
     }
+    if options.is_unsafe {
+        index_unchecked(&mut edit, tree.root());
+    }
     code.body = edit.apply(&code);
     code.body.vouch(&options.pure);
     // The arguments of a macro that cannot be read are not judged.
     let tree = &code.body;
     let is_hidden = |id| tree.ancestors(id).any(|outer| matches!(tree[outer].kind, Kind::Foreign(_) | Kind::Unsafe));
-    tree.ids().find_map(|id| obstacle(tree, id).filter(|_| !is_hidden(id))).map_or(Ok(code.clone()), Err)
+    let obstacles = tree.ids().filter_map(|id| obstacle(tree, id).filter(|_| !is_hidden(id)));
+    obstacles.chain(tree.ids().filter_map(|id| loan(&code, id, options))).next().map_or(Ok(code.clone()), Err)
 }

@@ -9,6 +9,7 @@ use crate::ir::{
     ChainResult, Form, Fresh, Id, Intrinsic, Kind, Loop, Mutability, PRIMITIVES, Path, Plain, Setup, Tree, node,
     type_name,
 };
+use crate::syntax::scope::words;
 use crate::syntax::{Claim, at, is_in};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -92,6 +93,10 @@ impl Former<'_, '_> {
     }
 }
 
+fn is_primitive(ty: &Type) -> bool {
+    type_name(ty).is_some_and(|name| is_in(PRIMITIVES, &name))
+}
+
 fn is_vector(ty: &Type) -> bool {
     type_name(ty).as_deref() == Some("Vec")
 }
@@ -166,14 +171,23 @@ impl Chain<'_, '_, '_> {
             (self.accumulator.clone(), &self.runtime, &self.pipeline.item, options.environment.checks_overflow);
         let declaration = quote!(let #items = #runtime::Items::NONE;);
         let body = if self.name == "sum" { quote!(#accumulator += #item;) } else { quote!(#accumulator *= #item;) };
+        // A type that is written out can be asked about before the chain runs.
+        let is_asked = !setting.is_inner
+            && !is_vouched
+            && self.ty().is_some_and(|ty| !is_primitive(&ty) && !words(&ty).contains("_"));
+        let operator = format_ident!("{}", if self.name == "sum" { "Add" } else { "Mul" });
+        let steps = quote_spanned!(span=> #runtime::total::<_, #ty>(#runtime::op::#operator).steps());
+        let exception = is_asked.then(|| (quote!(#steps.is_none()), self.former.tree.unparenthesized(self.former.id)));
+        let kind =
+            if is_asked { quote!(#steps.unwrap()) } else { quote_spanned!(span=> #runtime::kind(&#accumulator).of()) };
         let plain = self.plain(&if is_vouched {
             quote_spanned!(span=> #accumulator += #items.one(#item);)
         } else {
-            quote_spanned!(span=> #accumulator = #runtime::kind(&#accumulator).of().#step(#accumulator, #items.one(#item), #checks);)
+            quote_spanned!(span=> #accumulator = #kind.#step(#accumulator, #items.one(#item), #checks);)
         });
         let code = self.finish(None, quote!(#items.#method::<#ty>()), plain, body);
         let claims = Vec::from_iter(is_vouched.then(|| (Path::of(accumulator.var), Claim::Sum)));
-        Ok(Loop { before: [declaration, code.before.clone()].into_iter().collect(), claims, ..code })
+        Ok(Loop { before: [declaration, code.before.clone()].into_iter().collect(), claims, exception, ..code })
     }
 
     fn count(mut self) -> Result<Loop, Refusal> {
@@ -294,7 +308,13 @@ impl Chain<'_, '_, '_> {
         let value = self.stepped(function, &accumulator);
         let plain = self.plain(&quote!(#accumulator = #value;));
         let value = self.stepped_in_place(function, &accumulator, None);
-        Ok(self.finish(None, self.start(), plain, quote!(#accumulator = #value;)))
+        let Former { tree, setting, options, .. } = *self.former;
+        let first =
+            tree[self.argument()].syntax.patterns.first().and_then(|it| it.variable()).map(|var| &tree.vars[var].shown);
+        let mut claims = first.into_iter().chain(&setting.name).flat_map(|name| options.claims_on(name));
+        let is_vouched = claims.any(|claim| matches!(claim, Claim::Sum));
+        let claims = Vec::from_iter(is_vouched.then(|| (Path::of(self.accumulator.var), Claim::Sum)));
+        Ok(Loop { claims, ..self.finish(None, self.start(), plain, quote!(#accumulator = #value;)) })
     }
 
     /// A fold that starts from the first item. The executor takes over once there is one. `step` gives the next value

@@ -11,11 +11,12 @@ mod counted;
 pub mod exact;
 mod searches;
 mod standard;
+mod unsafety;
 
 use crate::analysis::changes;
 use crate::diagnostics;
 use crate::diagnostics::Refusal;
-use crate::ir::{Edit, Id, Intrinsic, Kind, Loop, Path, Source, Tree, VarId, node};
+use crate::ir::{Edit, Id, Intrinsic, Kind, Leaf, Loop, Path, Source, Tree, VarId, node};
 use crate::syntax::{Claim, Declaration, Options, identifiers, path_of};
 use adapters::{Pipeline, Work};
 use proc_macro2::{Span, TokenStream};
@@ -27,6 +28,7 @@ pub use chain::is_chain;
 pub use closures::substitution;
 pub use counted::Increment;
 pub use searches::outcomes;
+pub use unsafety::may_be_unsafe;
 
 /// What the code around a loop says about it.
 #[derive(Clone, Default)]
@@ -37,8 +39,8 @@ pub struct Setting {
     pub name: Option<String>,
     /// Whether any call with the name of an adapter is taken to give an iterator.
     pub trusts_adapters: bool,
-    /// Whether the user has asked for this very loop.
-    pub is_marked: bool,
+    /// The runtime's answer to whether the receiver of a `sum` is an iterator, if that is not known.
+    pub is_iterator: Option<TokenStream>,
     /// Whether the loop is inside one that has the threads.
     pub is_inner: bool,
     /// The keyword of an `unsafe` block that has nothing but the loop.
@@ -125,6 +127,28 @@ impl<'f, 't> Former<'f, 't> {
     }
 }
 
+/// Declares in the body of `code` each `scratch` variable that has no value before the loop `id`. No later code can read it.
+fn declare_scratch(tree: &Tree, id: Id, code: &mut Loop, options: &Options) {
+    let is_unset = |&binder: &Id| {
+        let Some(var) =
+            Some(binder).filter(|&it| tree[it].kind == Kind::Let).and_then(|it| tree.pattern(it).variable())
+        else {
+            return false;
+        };
+        tree.vars[var].is_deferred
+            && options.claims_on(&tree.vars[var].name.text).any(|claim| matches!(claim, Claim::Scratch))
+            && (0..=id).find(|&used| tree.var(used) == Some(var)).is_some_and(|first| tree.contains(id, first))
+    };
+    let mut edit = Edit::new(&code.body, code.keyword);
+    let patterns =
+        Vec::from_iter((0..tree[id].first).filter(is_unset).map(|binder| edit.pattern(tree.pattern(binder))));
+    if !patterns.is_empty() {
+        let body = node(code.body.root());
+        edit.replace(code.body.root(), quote!({ #(let #patterns;)* #body }));
+        code.body = edit.apply(code);
+    }
+}
+
 /// The loop `id` of `tree`, which is a `for`, a `while` or a chain.
 pub fn of(tree: &Tree, id: Id, setting: &Setting, options: &Options) -> Result<Loop, Refusal> {
     let mut edit = Edit::new(tree, tree.keyword(id));
@@ -136,6 +160,10 @@ pub fn of(tree: &Tree, id: Id, setting: &Setting, options: &Options) -> Result<L
         _ => former.chain()?,
     };
     code.before.extend(standard::proofs(tree, id, options));
+    if let (Source::Leaf(Leaf { tokens, .. }), Some(answer)) = (&mut code.source, &setting.is_iterator) {
+        *tokens = quote!(#answer.items(#tokens));
+    }
+    declare_scratch(tree, id, &mut code, options);
     let body = &code.body;
     // The function's attribute is outside its body, so a name in an option is matched by its text.
     let claim = |declared: &Declaration| {

@@ -40,6 +40,16 @@ impl Helpers {
         })
     }
 
+    /// The names of the closures and the helpers that have such an effect.
+    pub fn effectful(&self) -> BTreeSet<String> {
+        let named = self.tree.ids().flat_map(|id| self.named_by(id));
+        BTreeSet::from_iter(named)
+            .into_iter()
+            .filter(|&(it, _)| self.effect_in(it, &mut BTreeSet::new()).is_some())
+            .map(|(_, name)| name)
+            .collect()
+    }
+
     /// Why the loop or the chain `id` must make its calls in order, if it must.
     pub fn visible_effect(&self, id: Id, options: &Options) -> Option<Refusal> {
         let (tree, mut seen) = (&self.tree, BTreeSet::new());

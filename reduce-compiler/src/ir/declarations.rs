@@ -16,6 +16,11 @@ const SEQUENCES: &str = "String Vec VecDeque";
 #[derive(Default)]
 pub struct Parameters(BTreeMap<String, TypeHints>);
 
+/// Whether `name` is spelled like a generic parameter. Those of an `impl` are out of sight of the attribute on a method.
+fn is_parameter(name: &str) -> bool {
+    name.len() == 1 && name.starts_with(char::is_uppercase)
+}
+
 fn bounded(bounds: &dyn ToTokens, known: TypeHints) -> TypeHints {
     let names = identifiers(bounds.to_token_stream());
     let has = |wanted| names.iter().any(|name| is_in(wanted, &name.to_string()));
@@ -58,6 +63,8 @@ impl Parameters {
             is_owned: known.is_owned,
             is_iterator: known.is_iterator || parameter.is_iterator,
             is_stateful: known.is_stateful || parameter.is_stateful,
+            is_closure: known.is_closure,
+            is_generic: is_parameter(&name),
             is_string: known.is_string || name == "String",
             is_sequence: known.is_sequence || is_in(SEQUENCES, &name),
             is_integer: is_in(PRIMITIVES, &name) && name.starts_with(['i', 'u']),
@@ -79,6 +86,9 @@ pub fn initialised(tree: &Tree, value: Id, is_mutable: bool) -> TypeHints {
         is_owned: is_named("new vec with_capacity"),
         is_iterator: tree.is_iterator(value, false),
         is_stateful: is_mutable && tree.is_closure(value),
+        is_closure: tree.is_closure(value),
+        is_generic: callee.and_then(|callee| callee.owner.as_deref()).is_some_and(is_parameter)
+            || tree.hints(value).is_generic,
         is_string: is_named("format to_string") || callee.is_some_and(|callee| callee.is_of("String")),
         is_sequence: is_named("vec")
             || callee.and_then(|callee| callee.owner.as_ref()).is_some_and(|owner| is_in(SEQUENCES, owner)),

@@ -384,7 +384,8 @@ impl<'a> Lowerer<'a> {
             return self.push(Kind::ConstBlock, Vec::new(), syntax, verbatim);
         }
         let parsed = Arguments::parse.parse2(call.tokens.clone());
-        let effect = macros::effect(&name).filter(|_| is_standard && parsed.is_ok());
+        let is_readable = is_standard && parsed.is_ok();
+        let effect = macros::effect(&name).filter(|_| is_readable);
         let arguments = parsed.unwrap_or_else(|_| Arguments::naming(identifiers(call.tokens).into_iter().map(path_to)));
         let captured = if name == "vec" { Vec::new() } else { arguments.captures() };
         let Arguments { values, mut template, repeats, .. } = arguments;
@@ -397,14 +398,14 @@ impl<'a> Lowerer<'a> {
                 kids.push(self.expr(path_to(name)));
             }
         }
-        let Some(effect) = effect else {
-            return self.push(Kind::Foreign(Foreign::Macro(name)), kids, syntax, verbatim);
-        };
-        let callee = Callee::new(&name, Style::Macro { captures: kids.len() - count, repeats }, effect);
+        let callee =
+            effect.map(|effect| Callee::new(&name, Style::Macro { captures: kids.len() - count, repeats }, effect));
+        let has_holes = callee.is_some() || is_readable && is_in(macros::PRINTING, &name);
+        let kind = callee.map_or(Kind::Foreign(Foreign::Macro(name)), |callee| Kind::Call(Rc::new(callee)));
         let (path, bang, parentheses) =
             (call.path, call.bang_token, group(Delimiter::Parenthesis, call.delimiter.span().join(), template));
 
-        self.push(Kind::Call(Rc::new(callee)), kids, syntax, quote!(#path #bang #parentheses))
+        self.push(kind, kids, syntax, if has_holes { quote!(#path #bang #parentheses) } else { verbatim })
     }
 
     fn arm(&mut self, arm: syn::Arm) -> Id {

@@ -12,6 +12,9 @@ use syn::{Expr, Lit, Token};
 pub const CONSTANTS: &str =
     "cfg column concat env file include_bytes include_str line module_path option_env stringify";
 
+/// The macros that write, and that evaluate each of their arguments once.
+pub const PRINTING: &str = "eprint eprintln print println write writeln";
+
 /// The effect of std's macro `name`, if its arguments are expressions that it only evaluates.
 pub fn effect(name: &str) -> Option<Effect> {
     let lists = [

@@ -27,6 +27,7 @@ pub use graph::{Cell, DefinitionId, Event, Graph, GuardId, Literal, Proof, Prove
 pub use library::{
     ADAPTERS, APPENDS, DIVIDING, OUTPUT, PARTIAL, PRIMITIVES, VISIBLE_FUNCTIONS, VISIBLE_METHODS, type_name,
 };
+pub use macros::PRINTING;
 pub use nest::{Assumption, ChainResult, Loop, Plain, Setup};
 pub use pattern::{Pattern, Projection, Shape};
 pub use query::Path;

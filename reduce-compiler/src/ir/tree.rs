@@ -246,6 +246,9 @@ pub struct TypeHints {
     pub is_iterator: bool,
     /// Whether it is an `FnMut`.
     pub is_stateful: bool,
+    pub is_closure: bool,
+    /// Whether its type is spelled like a generic parameter.
+    pub is_generic: bool,
     pub is_string: bool,
     /// Whether `insert` takes a position, where that of a map takes a key.
     pub is_sequence: bool,

@@ -9,6 +9,7 @@ use std::fmt::Write;
 
 /// Every light loop with fewer iterations than this runs as written, unless it has a block of its own.
 const SHORTEST_REGROUPED: usize = 128;
+const LONGEST_TRIFLE: usize = 64;
 
 fn monoid(monoid: Monoid) -> &'static str {
     match monoid {
@@ -85,6 +86,11 @@ impl Plan {
         trips?
             .checked_add(usize::from(is_inclusive))
             .filter(|_| self.cost.weight.is_some() && self.order.block.is_none())
+    }
+
+    /// Whether the loop is light, and its literal range so short that it does not count as work that has been shared.
+    pub fn is_trifle(&self, code: &Loop) -> bool {
+        self.fixed_trips(code).is_some_and(|trips| trips <= LONGEST_TRIFLE)
     }
 
     /// The reason for each fallback, and whether it is sure to hold.

@@ -13,11 +13,13 @@ mod contract;
 mod cost;
 mod explain;
 mod fallbacks;
+pub mod feed;
 mod forwarding;
 mod layout;
 mod nests;
 mod order;
 mod ranks;
+mod sharing;
 mod slice;
 pub mod tiling;
 mod tuning;
@@ -77,6 +79,7 @@ pub struct Plan {
     pub hazards: contract::Hazards,
     /// The conditions under which the loop runs as written after all.
     pub fallbacks: Vec<fallbacks::Fallback>,
+    pub sharing: sharing::Sharing,
     pub audit: Option<audit::Audit>,
 }
 
@@ -163,6 +166,21 @@ pub fn of(
     let (cost, hazards) = (planner.cost(&layout, &order), planner.hazards(&layout));
     let (tuning, fallbacks) = (planner.tuning(&layout, &cost), planner.fallbacks(&layout, strategy));
     let audit = original.map(|original| planner.audit(original, &order));
+    let sharing = planner.sharing(&layout);
     let Facts { counters, places, .. } = facts;
-    Ok(Plan { position, counters, places, classes, layout, inner, order, cost, tuning, hazards, fallbacks, audit })
+    Ok(Plan {
+        position,
+        counters,
+        places,
+        classes,
+        layout,
+        inner,
+        order,
+        cost,
+        tuning,
+        hazards,
+        fallbacks,
+        sharing,
+        audit,
+    })
 }

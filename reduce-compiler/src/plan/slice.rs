@@ -5,9 +5,11 @@
 //! is cheap, and read from the tape if not.
 
 use super::Planner;
+use crate::analysis::nest::is_moved;
 use crate::analysis::{Precondition, Set, Symbol, Write, full_expression};
 use crate::classify::Class;
 use crate::ir::{DefinitionId, Effect, GuardId, Id, Kind, Op, Origin, Provenance};
+use crate::syntax::is_in;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
@@ -192,9 +194,12 @@ impl<'a> Slicer<'a> {
             Kind::Call(callee) => {
                 matches!(callee.effect, Effect::Unknown | Effect::Math | Effect::Copy)
                     || callee.is_check()
+                    || is_in("abs len powi sqrt", &callee.name)
                     || callee.effect == Effect::Trivial && callee.name.starts_with("is_")
             }
             Kind::Binary(_) | Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Try => true,
+            // What a call gives may borrow from the iteration, where a copy of a part of that cannot.
+            Kind::Deref | Kind::Field(_) if tree.callee(tree.base(id)).is_some() && is_moved(tree, id) => true,
             _ => self.kept.contains(&id),
         };
         let is_costly = |inner| matches!(tree.effect(inner), Some(Effect::Unknown | Effect::Math));

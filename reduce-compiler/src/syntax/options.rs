@@ -160,6 +160,10 @@ pub struct Options {
     pub skip: bool,
     /// Whether the user has asked for neither this loop nor its function, and so gets no warning about it.
     pub is_quiet: bool,
+    /// Whether the user has asked for this very loop.
+    pub is_marked: bool,
+    /// Whether the loop is in an `unsafe` block or function, where rustc does not check it.
+    pub is_unsafe: bool,
     /// `threads = false`.
     pub alone: bool,
     pub pure: Pure,

@@ -3,6 +3,7 @@
 //! Each closure is the direct argument of a method with an `Fn` bound, which is what lets rustc infer
 //! the types of its parameters.
 
+use crate::entry::probes::Answer;
 use crate::entry::probes::findings::Findings;
 use crate::kernel::inner::inner;
 use crate::kernel::{AtHand, EarlyStages, Loop, Outcome, Program, Ready, Supply, Tape, call_if};
@@ -13,6 +14,8 @@ use crate::shape::{Shape, Shaped};
 use crate::source::{Drawn, Indexed, Item, Items, Peeked, Piece, Progress, Slots, Source, Stream, Window, Zip};
 use crate::state::{Fold, Scans, Sinks};
 use std::marker::PhantomData;
+
+const DECLINED: &str = "the type of an accumulator is not known to be a number";
 
 /// How many of `len` iterations the user's loop runs first.
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -212,22 +215,53 @@ impl<'p, H, S: Source, D, T, Sc: Scans, F: Fold, K, A> Builder<'p, H, S, D, T, S
 }
 
 impl<H, S, D, T, Sc: Scans, F: Fold, K, A, B> Builder<'_, H, S, D, T, Sc, F, K, A, B> {
-    /// Lets the loop run on rayon's current pool. rustc quotes the line of a bound that fails, with its comment.
-    #[rustfmt::skip]
+    /// Lets the loop run on rayon's current pool.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn shared(mut self) -> Self
     where
-        S: Send, // not needed under `threads = false`
-        T: Send, // not needed under `threads = false`
-        Sc: Sync + Scans<Carry: Send, Cursors: Send>, // not needed under `threads = false`
-        F: Sync + Fold<State: Send, Step: Send, Lanes: Send, Part: Send>, // not needed under `threads = false`
-        K: Send + Sync, // not needed under `threads = false`
-        A: Sync, // not needed under `threads = false`
-        B: Sync, // not needed under `threads = false`
+        S: Send,
+        T: Send,
+        Sc: Sync + Scans<Carry: Send, Cursors: Send>,
+        F: Sync + Fold<State: Send, Step: Send, Lanes: Send, Part: Send>,
+        K: Send + Sync,
+        A: Sync,
+        B: Sync,
     {
         // SAFETY: those are the bounds. `ahead` and `commit`, which add closures, start again from a loop that is alone.
         self.sharing = const { unsafe { Sharing::vouched() } };
         self
+    }
+}
+
+impl Answer<true> {
+    /// As [`Builder::shared`], for a loop whose types seem to allow it. rustc quotes the line of a bound that fails, with its comment.
+    #[rustfmt::skip]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn share<'p, H, S, D, T, Sc, F, K, A, B>(self, builder: Builder<'p, H, S, D, T, Sc, F, K, A, B>, _: bool) -> Builder<'p, H, S, D, T, Sc, F, K, A, B>
+    where
+        S: Send,
+        T: Send,
+        Sc: Sync + Scans<Carry: Send, Cursors: Send>,
+        F: Sync + Fold<State: Send, Step: Send, Lanes: Send, Part: Send>,
+        K: Send + Sync,
+        A: Sync, // not needed under `threads = false`
+        B: Sync, // not needed under `threads = false`
+    {
+        builder.shared()
+    }
+}
+
+impl Answer<false> {
+    /// Keeps the loop on the calling thread. It runs as written unless its stages `keep_order`, as they may share a `Cell`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn share<'p, H, S, D, T, Sc, F, K, A, B>(
+        self,
+        mut builder: Builder<'p, H, S, D, T, Sc, F, K, A, B>,
+        keep_order: bool,
+    ) -> Builder<'p, H, S, D, T, Sc, F, K, A, B> {
+        let findings = &mut builder.parts.0.setting.findings;
+        *findings = findings.unless(!keep_order, "its calls may share state, and would be made in another order");
+        builder
     }
 }
 
@@ -246,6 +280,7 @@ where
         if const { H::SHAPE.call_stage.is_some() && F::FALLIBLE } {
             fold.forbid_redo();
         }
+        source.setting.findings = source.setting.findings.unless(fold.declines(), DECLINED);
         let len = if S::IS_COUNTED { Some(source.piece.end()) } else { None };
         let call = source.setting.call(Self::PLAN, len, D::OWNS_ITEMS, sinks.cells(), fold.is_ready());
         let Self { parts: (Handover { piece: items, supply, .. }, scans, fold, sinks), early, last, sharing, .. } =
@@ -272,8 +307,11 @@ where
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn run(self, sites: &Sites) -> Outcome<F::State, Sc::Values> {
+        if const { F::DECLINES || Sc::DECLINES } {
+            return Outcome { progress: Reason::Obstacle(DECLINED).progress(H::SHAPE, 0), carried: None };
+        }
         call_if!(
-            Self::PLAN.needs_executor(),
+            Self::PLAN.needs_executor() && !F::DECLINES && !Sc::DECLINES,
             Self::start,
             (self, sites),
             Outcome { progress: self.parts.0.setting.leave(Self::PLAN), carried: None }

@@ -80,7 +80,7 @@ impl<'t, C: DenseMut<Element = T> + ?Sized, T: Copy + Send + Sync> Target<'t, C,
 impl<'t, C: Gridded<N, Element = T> + ?Sized, T: Copy + Send + Sync, const N: usize> Target<'t, C, T, N> {
     /// As `reduce_table`, for an array whose one subscript has `N` parts.
     pub fn reduce_grid_table<O>(self, _: O, spans: [Span; N], ownership: Ownership) -> Option<Table<'t, T, O, N>> {
-        let (elements, Strides { shape, strides }) = flattened(self.0);
+        let (elements, Strides { shape, strides, .. }) = flattened(self.0);
         strided(elements.filter(|_| fit(&spans, &shape))?, spans, ownership, strides.map(|stride| stride as i128))
     }
 }

@@ -38,9 +38,18 @@ pub fn leaf<I: IntoIterator>(items: I) -> Leaf<I> {
     Leaf(Fallback(Some(items)))
 }
 
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an iterator, so this call is no loop that can run in parallel",
+    note = "write it as a `for` loop, put the attribute on the function that has the loop, or leave this call with `#[reduce(skip)]`"
+)]
+pub trait Chained: IntoIterator {}
+
+#[diagnostic::do_not_recommend]
+impl<I: Iterator> Chained for I {}
+
 /// As [`leaf`], for the receiver of a method that was taken to be an adapter of `Iterator`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn iterator<I: Iterator>(items: I) -> Leaf<I> {
+pub fn iterator<I: Chained>(items: I) -> Leaf<I> {
     leaf(items)
 }
 

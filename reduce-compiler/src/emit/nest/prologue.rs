@@ -134,7 +134,7 @@ impl Emitter<'_> {
         };
         let first = &types[0];
         let table = passed(
-            hygienic!(#names::Target::<_, _, #depth>(#base.parallel_reduce_grid(#first.none()), #element).#table),
+            hygienic!(#names::Target::<_, _, #depth>(#base.parallel_reduce_grid(#first.none()).0, #element).#table),
         );
         hygienic! {
             let #element = #names::Typed::NEW;

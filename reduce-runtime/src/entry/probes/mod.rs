@@ -3,11 +3,17 @@
 //! `ask(&value).question()` finds the inherent method if the type has the question's trait, and that of [`Otherwise`]
 //! through `Deref` if not. A deprecated question warns of a loop that runs in order.
 
+pub mod chains;
+pub mod containers;
 pub mod findings;
 pub mod guards;
+pub mod sharing;
 
 use crate::algebra::Scalar;
-use crate::source::Drawn;
+use crate::source::planes::Gridded;
+use crate::source::{DenseMut, Drawn};
+use crate::state::private::append::Appended;
+use crate::state::scatter::map::Map;
 use std::collections::{binary_heap, btree_map, btree_set, hash_map, hash_set, linked_list, vec_deque};
 use std::marker::PhantomData;
 use std::{iter, slice, str, thread, vec};
@@ -32,6 +38,13 @@ impl<T: ?Sized> std::ops::Deref for Ask<'_, T> {
 
 /// An answer that is known from its type.
 pub struct Answer<const YES: bool>;
+
+impl<const YES: bool> Answer<YES> {
+    #[inline(always)]
+    pub fn holds(&self) -> bool {
+        YES
+    }
+}
 
 /// The answer to `question`, which is never run, and so may name any expression.
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -92,6 +105,29 @@ marked!(Faithful for
 );
 question!(is_faithful: Faithful);
 
+impl<T: Iterator + ?Sized> Ask<'_, T> {
+    pub fn is_iterator(&self) -> Answer<true> {
+        Answer
+    }
+}
+
+impl Otherwise {
+    #[deprecated(note = "this is not the method of an iterator, so the function has no loop to run in parallel
+help: put the attribute on the function that has the loop")]
+    pub fn is_iterator(&self) -> Answer<false> {
+        Answer
+    }
+}
+
+question!(is_dense: DenseMut);
+question!(is_sequence: Appended);
+question!(is_map: Map);
+
+/// An array with `N` subscripts, whose layout is known.
+pub trait Laid {}
+marked!(Laid for [C: Gridded<N> + ?Sized, I, const N: usize] containers::Subscripted<'_, C, I, N>);
+question!(is_gridded: Laid);
+
 pub trait Float {}
 marked!(Float for f32, f64);
 question! {
@@ -136,7 +172,7 @@ question!(is_simple: Simple);
 /// An iterator over what is in memory already.
 pub trait Stored {}
 marked!(Stored for
-    [I: Stored + Iterator] Drawn<I>, [I: Stored] &mut I, [I: Stored] iter::Enumerate<I>, [I: Stored] iter::Rev<I>,
+    [I: Stored + Iterator] Drawn<I>, [I: Stored] super::feed::Feed<I>, [I: Stored] &mut I, [I: Stored] iter::Enumerate<I>, [I: Stored] iter::Rev<I>,
     [I: Stored] iter::Skip<I>, [I: Stored] iter::Take<I>, [I: Stored] iter::StepBy<I>, [I: Stored] iter::Copied<I>,
     [I: Stored + Iterator<Item: std::ops::Deref<Target: Copy>>] iter::Cloned<I>,
     [I: Stored, P] iter::Filter<I, P>, [I: Stored, P] iter::SkipWhile<I, P>,

@@ -1,16 +1,28 @@
-//! The fold of an inner loop's accumulator that is not a number.
+//! The fold of an accumulator whose operator cannot be regrouped.
 
 use super::Fold;
+use super::scan::Scan;
 use crate::algebra::{Lifted, Redo};
 use std::marker::PhantomData;
 use std::ops::{AddAssign, Range, SubAssign};
 
-/// It takes any update, and the inner loop runs as it was written.
+/// It takes any update, and the loop runs as it was written.
 pub struct Declined<T>(PhantomData<fn() -> T>);
+
+/// The state of such a fold, which never has one.
+pub struct Absent<T> {
+    pub value: T,
+}
+
+pub(crate) fn never_runs() -> ! {
+    unreachable!("a loop whose types do not fit runs as written")
+}
+
+impl<T> Copy for Declined<T> {}
 
 impl<T> Clone for Declined<T> {
     fn clone(&self) -> Self {
-        Self::NEW
+        *self
     }
 }
 
@@ -18,23 +30,33 @@ impl<T> Lifted for Declined<T> {
     type Value = T;
 }
 
-impl<T> Declined<T> {
-    pub(super) const NEW: Self = Self(PhantomData);
+macro_rules! operations {
+    ($($name:ident($($operand:ident)?)),*) => {$(
+        pub fn $name<$($operand)?>(self, $(_: $operand)?) -> Self {
+            self
+        }
+    )*};
+}
 
-    #[inline(always)]
+impl<T> Declined<T> {
+    pub(crate) const NEW: Self = Self(PhantomData);
+
     pub fn include<X>(&mut self, _: X) {}
-    #[inline(always)]
+
     pub fn include_before<X>(&mut self, _: X) {}
-    #[inline(always)]
-    pub fn with<X>(self, _: X) -> Self {
+
+    operations!(with(X), before(X), minus(X), times(X), over(X), with_step(X), negated(), inverted());
+
+    pub fn reset(self, _: T) -> Self {
         self
     }
-    #[inline(always)]
-    pub fn before<X>(self, _: X) -> Self {
+
+    /// The fold of a recurrence, which has these two kinds.
+    pub fn steady(self, _: &T) -> Self {
         self
     }
-    #[inline(always)]
-    pub fn minus<X>(self, _: X) -> Self {
+
+    pub fn varying(self, _: &T) -> Self {
         self
     }
 }
@@ -48,17 +70,18 @@ impl<T, X> SubAssign<X> for Declined<T> {
 }
 
 impl<T> Fold for Declined<T> {
-    type State = Self;
+    type State = Absent<T>;
     type Step = Self;
     type Lanes = Self;
     type Part = Self;
     super::no_addends!();
+
     const EXACT: bool = true;
     const DECLINES: bool = true;
     const LANED: bool = false;
 
-    fn start(&self) -> Self {
-        Self::NEW
+    fn start(&self) -> Absent<T> {
+        never_runs()
     }
     fn blank(&self) -> Self {
         Self::NEW
@@ -73,10 +96,37 @@ impl<T> Fold for Declined<T> {
     fn merge(&self, _: Self, _: Self) -> Self {
         Self::NEW
     }
-    fn apply(&self, _: Self, _: Self) -> Result<Self, Redo> {
+    fn apply(&self, _: Absent<T>, _: Self) -> Result<Absent<T>, Redo> {
         Err(Redo)
     }
-    fn step(&self, _: Self, _: usize, _: Self) -> Result<Self, Redo> {
+    fn step(&self, _: Absent<T>, _: usize, _: Self) -> Result<Absent<T>, Redo> {
+        Err(Redo)
+    }
+}
+
+/// The same for a running value.
+pub struct DeclinedScan<T>(pub(crate) Declined<T>);
+
+impl<T: Copy> Scan for DeclinedScan<T> {
+    type Value = T;
+    type State = ();
+    type Step = Declined<T>;
+
+    const EXACT: bool = true;
+    const SLOW: bool = false;
+    const DECLINES: bool = true;
+
+    fn initial(&self) -> T {
+        never_runs()
+    }
+    fn start(&self, _: usize) {}
+    fn blank(&self) -> Declined<T> {
+        self.0
+    }
+    fn value((): &()) -> T {
+        never_runs()
+    }
+    fn cross(&self, (): &mut (), _: &Declined<T>) -> Result<(), Redo> {
         Err(Redo)
     }
 }

@@ -3,12 +3,13 @@
 //! `kind(&place).of()` finds the inherent method if the type is primitive, or is not known yet, and
 //! that of [`Other`] through `Deref` if not. Both results have the same methods.
 
-use super::declined::Declined;
+use super::declined::{Absent, Declined};
 use super::product::Product;
 use super::ranked::Ranked;
 use super::reduction::Reduction;
 use super::selection::Selection;
-use super::terms::{Declared, Joiner, Joining, Ordered, Summed, Term, Terms, Vouched};
+use super::terms::{Joiner, Joining, Ordered, Summed, Term, Terms, Vouched};
+use super::unbounded::{Float, Unbounded};
 
 use crate::algebra::{
     Arithmetic, Associative, Monoid, Number, Operand, Order, Partial, RingOf, Scalar, Semiring, Side, Sided, monoid, op,
@@ -28,6 +29,12 @@ pub fn kind<T>(_: &T) -> Kind<T> {
 impl<T: Scalar> Kind<T> {
     #[inline(always)]
     pub fn of(&self) -> Primitive {
+        Primitive
+    }
+
+    /// As `of`, for an update that only a number can have regrouped.
+    #[inline(always)]
+    pub fn of_number(&self) -> Primitive {
         Primitive
     }
 }
@@ -74,12 +81,24 @@ impl Primitive {
         self.reduction(monoid, place)
     }
 
+    /// The same, where the accumulator has a generic type.
+    #[inline]
+    pub fn generic_inner<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
+        self.reduction(monoid, place)
+    }
+
     #[inline]
     pub fn product<O, T: Number>(&self, _: O, place: &T) -> Product<RingOf<T>> {
         Product { start: *place, can_redo: true }
     }
     #[inline]
     pub fn rings<O, S, T: Number>(&self, _: O, _: S, _: &T) -> Rings<RingOf<T>> {
+        Rings(PhantomData)
+    }
+
+    /// As `rings`, for one variable that nothing reads.
+    #[inline]
+    pub fn recurrence<O, S, T: Number>(&self, _: O, _: S, _: &T) -> Rings<RingOf<T>> {
         Rings(PhantomData)
     }
 
@@ -147,16 +166,68 @@ impl OuterStep {
 /// The public name of a monoid's operator.
 pub trait Spelled {
     type Op;
+    /// The fold of a type on which that is not known to be associative.
+    type Instead<T>;
+
+    fn instead<T>(place: &T) -> Self::Instead<T>;
 }
 
 macro_rules! spelled {
-    ($($monoid:ident: $op:ty),*) => {$(
-        impl Spelled for monoid::$monoid {
+    (|$place:ident| $instead:expr => $fold:ident; $($monoid:ty: $op:ty),*) => {$(
+        impl Spelled for $monoid {
             type Op = $op;
+            type Instead<T> = $fold<T>;
+
+            #[inline(always)]
+            fn instead<T>($place: &T) -> $fold<T> {
+                $instead
+            }
         }
     )*};
 }
-spelled!(Sum: op::Add, CheckedSum: op::Add, WrappingSum: monoid::WrappingSum, Min: op::Min, Max: op::Max, And: op::BitAnd, Or: op::BitOr, Xor: op::BitXor);
+
+spelled!(|place| Unbounded(Float::of(place)) => Unbounded; monoid::Sum: op::Add, monoid::CheckedSum: op::Add);
+spelled!(|_place| Declined::NEW => Declined; monoid::WrappingSum: monoid::WrappingSum, op::Mul: op::Mul);
+spelled!(|_place| Declined::NEW => Declined; monoid::Min: op::Min, monoid::Max: op::Max);
+spelled!(|_place| Declined::NEW => Declined; monoid::And: op::BitAnd, monoid::Or: op::BitOr, monoid::Xor: op::BitXor);
+
+/// A reduction by `M` of a type that is not primitive. Its bounds choose the fold.
+pub struct OnOther<'p, M, T>(pub(crate) &'p T, PhantomData<M>);
+/// The same for a recurrence, whose coefficient is on the side `S`.
+pub struct OnSides<S, T>(PhantomData<fn(S, T)>);
+/// An accumulator that would have to be a number.
+pub struct NoNumber<T>(PhantomData<fn(T)>);
+
+/// What `of_number` gives for any other type.
+pub struct NotPrimitive;
+
+impl NotPrimitive {
+    pub fn reduction<M, T>(&self, _: M, _: &T) -> NoNumber<T> {
+        NoNumber(PhantomData)
+    }
+
+    pub fn extreme<M, T>(&self, _: M, _: &T) -> NoNumber<T> {
+        NoNumber(PhantomData)
+    }
+
+    pub fn vector_sum<M, T>(&self, _: M, _: &T) -> NoNumber<T> {
+        NoNumber(PhantomData)
+    }
+
+    pub fn product<O, T>(&self, _: O, _: &T) -> NoNumber<T> {
+        NoNumber(PhantomData)
+    }
+
+    pub fn recurrence<O, S, T>(&self, _: O, _: S, _: &T) -> NoNumber<T> {
+        NoNumber(PhantomData)
+    }
+
+    pub fn inner<M, T>(&self, _: M, _: &T) -> Declined<T> {
+        Declined::NEW
+    }
+
+    pub fn settle<T>(&self, _: &mut T, _: Absent<T>) {}
+}
 
 /// What a fold of another type leaves to be done to the user's variable.
 pub trait Settles<T> {
@@ -170,7 +241,14 @@ impl<T, J: Joiner<T>> Settles<T> for Terms<T, J> {
     }
 }
 
-impl<T> Settles<T> for Declined<T> {
+impl<T> Settles<T> for Float<T> {
+    #[inline]
+    fn settle(self, place: &mut T) {
+        *place = self.into_inner();
+    }
+}
+
+impl<T> Settles<T> for Absent<T> {
     #[inline]
     fn settle(self, _: &mut T) {}
 }
@@ -182,6 +260,11 @@ impl Other {
     pub fn of(&self) -> Self {
         Self
     }
+    #[inline(always)]
+    pub fn of_number(&self) -> NotPrimitive {
+        NotPrimitive
+    }
+
     #[inline]
     pub fn of_step(&self) -> Self {
         Self
@@ -196,9 +279,10 @@ impl Other {
         true
     }
     #[inline]
-    pub fn reduction<M: Spelled, T: Associative<M::Op>>(&self, _: M, _: &T) -> Joining<T, Declared<M::Op>> {
-        Joining::NEW
+    pub fn reduction<'p, M, T>(&self, _: M, place: &'p T) -> OnOther<'p, M, T> {
+        OnOther(place, PhantomData)
     }
+
     #[inline]
     pub fn extreme<M: Spelled, T>(&self, _: M, _: &T) -> Joining<T, Ordered<M::Op>> {
         Joining::NEW
@@ -217,13 +301,20 @@ impl Other {
         run(place);
     }
     #[inline]
-    pub fn product<T: Associative<op::Mul>>(
-        &self,
-        _: crate::algebra::ring::Plain,
-        _: &T,
-    ) -> Joining<T, Declared<op::Mul>> {
-        Joining::NEW
+    pub fn product<'p, T>(&self, _: crate::algebra::ring::Plain, place: &'p T) -> OnOther<'p, op::Mul, T> {
+        OnOther(place, PhantomData)
     }
+
+    #[inline]
+    pub fn generic_inner<M: Spelled, T>(&self, _: M, place: &T) -> M::Instead<T> {
+        M::instead(place)
+    }
+
+    #[inline]
+    pub fn recurrence<S, T>(&self, _: crate::algebra::ring::Plain, _: S, _: &T) -> OnSides<S, T> {
+        OnSides(PhantomData)
+    }
+
     #[inline]
     pub fn rings<S: Side, T: Semiring>(&self, _: crate::algebra::ring::Plain, _: S, _: &T) -> Rings<Sided<T, S>> {
         Rings(PhantomData)

@@ -14,6 +14,7 @@ pub mod scan;
 pub mod segmented;
 pub mod selection;
 pub mod terms;
+pub mod unbounded;
 
 use crate::algebra::{InOrder, Redo, halve};
 use crate::order::LANES;
@@ -57,6 +58,12 @@ pub trait Fold: Sized {
     const ENDS_ROUNDS: bool = false;
     /// Whether one step may take the terms of many iterations. That is so for a checked sum, whose steps are costly to merge.
     const RUNS_ON: bool = false;
+
+    /// Whether the loop must run as it was written, which the constant may not tell.
+    #[inline(always)]
+    fn declines(&self) -> bool {
+        Self::DECLINES
+    }
 
     /// Whether the fold can take over from the starting state. Until then the plain loop goes on.
     #[inline]
@@ -183,6 +190,10 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
     const ROUNDS: bool = A::ROUNDS || B::ROUNDS;
     const INTERLEAVES: bool = A::INTERLEAVES && B::INTERLEAVES;
 
+    #[inline(always)]
+    fn declines(&self) -> bool {
+        self.0.declines() || self.1.declines()
+    }
     #[inline]
     fn is_ready(&self) -> bool {
         self.0.is_ready() && self.1.is_ready()

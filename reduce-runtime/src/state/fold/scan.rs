@@ -22,6 +22,8 @@ pub trait Scan {
     const NEEDS_OUTER_VECTORS: bool = false;
     /// If nothing reads the running value, no later stage computes it, and a strip is given its outgoing value.
     const OBSERVED: bool = true;
+    /// Whether the loop must run as it was written.
+    const DECLINES: bool = false;
 
     fn initial(&self) -> Self::Value;
     /// The state before the first of this many strips.
@@ -134,6 +136,7 @@ pub trait Scans {
     const SLOW: bool;
     const NEEDS_OUTER_VECTORS: bool;
     const OBSERVED: bool;
+    const DECLINES: bool = false;
 
     fn start(&self, strips: usize) -> Self::Carry;
     fn cursors(&self) -> Self::Cursors;
@@ -195,6 +198,7 @@ impl<F: Scan> Scans for Scanned<F> {
     const SLOW: bool = F::SLOW;
     const NEEDS_OUTER_VECTORS: bool = F::NEEDS_OUTER_VECTORS;
     const OBSERVED: bool = F::OBSERVED;
+    const DECLINES: bool = F::DECLINES;
 
     #[inline]
     fn start(&self, strips: usize) -> F::State {
@@ -249,6 +253,7 @@ impl<A: Scans, B: Scans> Scans for (A, B) {
     const SLOW: bool = A::SLOW || B::SLOW;
     const NEEDS_OUTER_VECTORS: bool = A::NEEDS_OUTER_VECTORS || B::NEEDS_OUTER_VECTORS;
     const OBSERVED: bool = A::OBSERVED || B::OBSERVED;
+    const DECLINES: bool = A::DECLINES || B::DECLINES;
 
     #[inline]
     fn start(&self, strips: usize) -> Self::Carry {

@@ -12,11 +12,6 @@ pub trait Sequence: Default {
     fn concatenate(&mut self, later: &mut Self);
 }
 
-#[diagnostic::on_unimplemented(
-    message = "a `{Self}` cannot be appended to in parallel",
-    note = "only on a `Vec`, a `VecDeque` and a `String` are `push`, `push_str` and `extend` known to append",
-    note = "collect into a `Vec`, name a merge with `custom(…)`, or keep the loop sequential with `#[reduce(skip)]`"
-)]
 pub trait Appended {
     type Sequence: Sequence;
     /// The sink for a loop that pushes exactly once in each iteration.
@@ -35,8 +30,7 @@ macro_rules! sequences {
                 $concatenate(self, later);
             }
         }
-        #[diagnostic::do_not_recommend]
-        impl<$($generics)*> Appended for $sequence {
+                impl<$($generics)*> Appended for $sequence {
             type Sequence = Self;
             type Pushed<'t> = $pushed where Self: 't;
             #[inline(always)]
@@ -58,8 +52,7 @@ sequences! {
 
 macro_rules! pointers {
     ($($pointer:ty),*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<C: Appended> Appended for $pointer {
+                impl<C: Appended> Appended for $pointer {
             type Sequence = C::Sequence;
             type Pushed<'t> = C::Pushed<'t> where Self: 't;
             #[inline(always)]
@@ -80,12 +73,6 @@ pub struct Append<'t, C>(Slot<'t, C>);
 #[inline]
 pub fn append<C: Appended>(place: &mut C) -> Append<'_, C::Sequence> {
     Append(Slot::Home(place.sequence()))
-}
-
-/// As [`append`], where each iteration pushes exactly one item.
-#[inline]
-pub fn append_one<C: Appended>(place: &mut C) -> C::Pushed<'_> {
-    place.pushed()
 }
 
 impl<C> Append<'_, C> {

@@ -209,7 +209,7 @@ impl<M: Map, P: Parts<M::Value>, H: Hashing> Sinks for Keyed<'_, M, P, H> {
     const BUFFERS: bool = true;
 
     fn cells(&self) -> Option<usize> {
-        (!P::DECLINES).then_some(0)
+        (!P::DECLINES && !M::DECLINES).then_some(0)
     }
 
     fn prepare(&mut self, _: Extent) {

@@ -58,6 +58,23 @@ impl<K: Ord, H> Numbers<K, H> for BTreeMap<K, usize> {
     }
 }
 
+/// The numbers of keys that are never given any.
+pub type Unnumbered<K> = std::iter::Empty<(K, usize)>;
+
+impl<K, H> Numbers<K, H> for Unnumbered<K> {
+    fn new(_: &H) -> Self {
+        std::iter::empty()
+    }
+
+    fn number(&mut self, _: K, next: usize) -> usize {
+        next
+    }
+
+    fn distinct(keys: &[&K], _: &H) -> Distinct {
+        Distinct::of_ordered(keys.len(), &|a, b| a.cmp(&b))
+    }
+}
+
 #[diagnostic::on_unimplemented(
     message = "a `{Self}` cannot take `entry` or `insert` in parallel",
     note = "`entry` and `insert` are known on the standard `HashMap`, `BTreeMap`, `HashSet` and `BTreeSet`",
@@ -68,6 +85,9 @@ pub trait Map {
     type Key;
     type Value;
     type Numbers<H: Hashing>: Numbers<Self::Key, H>;
+
+    /// Whether the loop must run as it was written.
+    const DECLINES: bool = false;
 
     /// Makes room as `insert` does. A hash table that is full grows even if it has the key, which changes its order.
     fn make_room(&mut self) {}

@@ -147,11 +147,6 @@ impl<T> Update<T> for Storing {
     }
 }
 
-#[diagnostic::on_unimplemented(
-    message = "a `{Self}` cannot be pushed to in parallel",
-    note = "only on a `Vec`, a `VecDeque` and a `String` is `push` known to append",
-    note = "collect into a `Vec`, or keep the loop sequential with `#[reduce(skip)]`"
-)]
 pub trait Pushed: Sequence {
     type Item;
 
@@ -160,7 +155,6 @@ pub trait Pushed: Sequence {
 
 macro_rules! pushed {
     ($([$($generics:tt)*] $sequence:ty, $item:ty, $push:ident;)*) => {$(
-        #[diagnostic::do_not_recommend]
         impl<$($generics)*> Pushed for $sequence {
             type Item = $item;
 
@@ -205,11 +199,6 @@ impl<C: Pushed> Update<C> for Pushing {
     }
 }
 
-#[diagnostic::on_unimplemented(
-    message = "a `{Self}` cannot be inserted into in parallel",
-    note = "inside an element or a value, `insert` is known only on a `HashSet` and a `BTreeSet`",
-    note = "use one of those, or keep the loop sequential with `#[reduce(skip)]`"
-)]
 pub trait Set {
     type Item;
     /// What some insertions come to.
@@ -246,7 +235,6 @@ impl<T, S> Insertions<T, S> {
     }
 }
 
-#[diagnostic::do_not_recommend]
 impl<T: Hash + Eq, S: BuildHasher + Default> Set for HashSet<T, S> {
     type Item = T;
     type Held = Insertions<T, S>;
@@ -272,7 +260,6 @@ impl<T: Hash + Eq, S: BuildHasher + Default> Set for HashSet<T, S> {
     }
 }
 
-#[diagnostic::do_not_recommend]
 impl<T: Ord> Set for BTreeSet<T> {
     type Item = T;
     type Held = Self;

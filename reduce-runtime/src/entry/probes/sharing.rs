@@ -1,0 +1,86 @@
+//! Whether a loop may leave the calling thread, by its types.
+//!
+//! rustc cannot be asked whether a closure is `Sync`, so the question is about the places that the stages name. The answer
+//! only chooses whether the bounds are asked for. If it is wrongly yes, rustc still refuses the loop.
+
+use super::Answer;
+use crate::entry::builder::Builder;
+use crate::entry::feed::Round;
+use crate::state::{Fold, Scans};
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+/// A loop, and references to what its stages capture.
+pub struct Crossing<'c, B, C>(pub &'c B, pub C);
+pub struct Confined;
+
+impl<H, S, D, T, Sc: Scans, F: Fold, K, A, B, C: Sync> Crossing<'_, Builder<'_, H, S, D, T, Sc, F, K, A, B>, C>
+where
+    S: Send,
+    T: Send,
+    Sc: Sync + Scans<Carry: Send, Cursors: Send>,
+    F: Sync + Fold<State: Send, Step: Send, Lanes: Send, Part: Send>,
+    K: Send + Sync,
+{
+    pub fn on_threads(&self) -> Answer<true> {
+        Answer
+    }
+}
+
+impl<I: Iterator<Item: Send>, T: Send, P, C: Sync> Crossing<'_, Round<'_, I, T, P>, C> {
+    pub fn on_threads(&self) -> Answer<true> {
+        Answer
+    }
+}
+
+impl<B, C> Deref for Crossing<'_, B, C> {
+    type Target = Confined;
+
+    fn deref(&self) -> &Confined {
+        &Confined
+    }
+}
+
+impl Confined {
+    #[deprecated(note = "this loop stays on one thread, as what it uses is not known to be `Send` and `Sync`
+help: add `Send + Sync` to the bounds of generic types and closures, and `parallel_reduce::Number` to that of an accumulator; read an `Rc` or a `Cell` before the loop; or add the option `threads = false`")]
+    pub fn on_threads(&self) -> Answer<false> {
+        Answer
+    }
+}
+
+/// The place `p` of `p.field`. A closure captures all of it if the field is behind its `Deref`.
+pub struct Prefix<T: ?Sized>(PhantomData<T>);
+
+pub fn prefix<T: ?Sized>(_: &T) -> Prefix<T> {
+    Prefix(PhantomData)
+}
+
+impl<T: ?Sized> Prefix<&T> {
+    pub fn reduce_referent(self) -> Prefix<T> {
+        Prefix(PhantomData)
+    }
+}
+
+impl<T: ?Sized> Prefix<&mut T> {
+    pub fn reduce_referent(self) -> Prefix<T> {
+        Prefix(PhantomData)
+    }
+}
+
+impl<T: Deref + ?Sized> Prefix<T> {
+    pub fn reduce_captured(self) -> Self {
+        self
+    }
+}
+
+/// The answers for a place that is no reference, or has no `Deref`.
+pub trait Direct: Sized {
+    fn reduce_referent(self) -> Self {
+        self
+    }
+
+    fn reduce_captured(self) {}
+}
+
+impl<T: ?Sized> Direct for Prefix<T> {}
