@@ -73,7 +73,8 @@ pub fn expand(
             // The parameters of a chain's closures become variables that are in scope together.
             function.attrs.push(syn::parse_quote!(#[allow(clippy::many_single_char_names)]));
         }
-        Err(errors) => function.block.stmts.insert(0, verbatim(errors)),
+        // In a body that has an error itself, rustc gives literals no default type, and reports what follows from that.
+        Err(errors) => function.block.stmts.insert(0, verbatim(quote!(const _: () = { #errors };))),
     }
     function.into_token_stream()
 }

@@ -51,7 +51,7 @@ pub mod expansion {
     pub use crate::entry::probes::containers::{subscripted, updated, written};
     pub use crate::entry::probes::findings::Findings;
     pub use crate::entry::probes::guards::{Subscript, give_up};
-    pub use crate::entry::probes::sharing::{Crossing, Direct, prefix};
+    pub use crate::entry::probes::sharing::{Crossing, Direct, place};
     pub use crate::entry::probes::{Answer, Inherent, answer, any, ask, coerced, never};
     pub use crate::entry::try_operator::{Trying, output};
     pub use crate::kernel::tape::forwarded;

@@ -34,8 +34,13 @@ pub fn patiently(program: &Path) -> Command {
     command
 }
 
-fn json_lines(bytes: &[u8]) -> Vec<Value> {
+pub(crate) fn json_lines(bytes: &[u8]) -> Vec<Value> {
     String::from_utf8_lossy(bytes).lines().filter_map(|line: &str| serde_json::from_str(line).ok()).collect()
+}
+
+pub(crate) fn is_ours(diagnostic: &Value) -> bool {
+    let text = format!("{} {}", diagnostic["message"], diagnostic["children"]);
+    WAYS_OUT.iter().any(|way| text.contains(way))
 }
 
 fn line_of(span: &Value, file: &Path) -> Option<usize> {
@@ -134,11 +139,10 @@ impl Compiler {
             self.drive("rustc", name, source, &[flags, &["--cap-lints=allow"]].concat())?;
         let error = |diagnostic: &Value| {
             let spans: &[Value] = diagnostic["spans"].as_array()?;
-            let text: String = format!("{} {}", diagnostic["message"], diagnostic["children"]);
             (diagnostic["level"] == "error" && !spans.is_empty()).then(|| Error {
                 line: spans.iter().find_map(|span: &Value| line_of(span, &file)),
                 message: diagnostic["message"].as_str().unwrap_or_default().to_owned(),
-                is_ours: WAYS_OUT.iter().any(|way: &&str| text.contains(way)),
+                is_ours: is_ours(diagnostic),
             })
         };
         let errors: Vec<Error> = json_lines(&output.stderr).iter().filter_map(error).collect();

@@ -7,6 +7,7 @@ pub mod generate;
 mod grammar;
 pub mod harness;
 pub mod nests;
+pub mod porting;
 pub mod program;
 mod respell;
 pub mod shrink;

@@ -130,3 +130,11 @@ pub fn item_escapes(tree: &Tree, value: Id) -> Refusal {
         .note("a thread is lent each item for one iteration only")
         .help("keep the item's index, which `enumerate` gives")
 }
+
+pub fn type_not_shown(tree: &Tree, id: Id) -> Refusal {
+    let note =
+        "this loop would not compile for some types, and the attribute on an `impl` or a module never causes an error";
+    Refusal::new(tree[id].extent, format!("the code does not show what type `{}` has", tree.text(id)))
+        .note(note)
+        .help("mark the loop with `#[reduce]`")
+}

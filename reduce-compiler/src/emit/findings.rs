@@ -2,7 +2,7 @@
 
 use crate::analysis::Storage;
 use crate::emit::Emitter;
-use crate::emit::names::{item, local};
+use crate::emit::names::{item, local, numbered};
 use crate::ir::{Form, Id};
 use crate::plan::{Fallback, LONGEST_SMALL_ARRAY};
 use crate::syntax::{PREFIX, hygienic, identifiers};
@@ -48,7 +48,14 @@ impl Emitter<'_> {
             Fallback::Decides { scalar, is_own, .. } => {
                 let place = self.place_of(scalar);
                 let question = if is_own { "float_that_decides" } else { "float_that_is_compared" };
-                let warning = (!self.is_inner())
+                // The type of a chain's value may not be known yet, and the question would decide it.
+                let is_known = !self.is_inner()
+                    && self.tree.var(place).is_none_or(|var| {
+                        !self.tree.vars[var].is_ours
+                            || self.tree.vars[var].stands_for.is_some()
+                            || self.code.result.as_ref().is_none_or(|it| it.has_type)
+                    });
+                let warning = is_known
                     .then(|| self.answer(self.tree.tokens(place), question, self.users_span(place)))
                     .into_iter();
                 let rounds = self.has_fact(scalar, "rounds");
@@ -76,7 +83,8 @@ impl Emitter<'_> {
     pub(super) fn doubts(&self) -> Vec<TokenStream> {
         let (tree, runtime, places) = (self.tree, self.runtime(), self.places);
         let is_doubtful = |&base: &Id| {
-            let is_known = tree.hints(base).nesting.depth > 0 || tree.hints(base).is_sequence;
+            let is_known =
+                tree.hints(base).nesting.depth > 0 || tree.hints(base).is_sequence || tree.hints(base).is_map;
             !is_known && tree.path(base).is_some_and(|path| !tree.vars[path.var].is_ours)
         };
         let indexed = |base: Id, grid: Option<Id>| match grid.map(|index| self.subscripted(base, index)) {
@@ -114,6 +122,13 @@ impl Emitter<'_> {
         });
         let (conditions, reasons): (Vec<_>, Vec<_>) =
             fallbacks.iter().filter_map(|fallback| self.obstacle(fallback)).unzip();
+        let lends = self
+            .plan
+            .sharing
+            .receivers
+            .iter()
+            .map(|&receiver| (numbered("reads", receiver), self.warning("method_that_writes", receiver)));
+        let lends = lends.map(|(reads, method)| quote!(#reads.#method()));
         let keys = fallbacks
             .iter()
             .filter_map(|it| if let Fallback::PartialKey(key) = *it { Some(self.tree.hoisted(key)) } else { None });
@@ -137,6 +152,7 @@ impl Emitter<'_> {
                 is_bulky: false #(|| #is_bulky)*,
             }
             #(.unless(#conditions, #reasons))*
+            #(.unless(#lends, "a method changes what it is called on"))*
         }
     }
 }

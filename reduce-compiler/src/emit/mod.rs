@@ -118,7 +118,7 @@ impl<'e> Emitter<'e> {
             let short = self.short_copy();
             run = hygienic!(if #items.is_whole() { #short } else { #run });
         }
-        if let Some(ChainResult { accumulator, value, escape }) = result {
+        if let Some(ChainResult { accumulator, value, escape, .. }) = result {
             run = match value {
                 Some(value) => quote!(#run #value),
                 None => quote!(if false { #runtime::typed_as(&#accumulator) } else { #run #accumulator }),
@@ -224,7 +224,7 @@ impl<'e> Emitter<'e> {
         let slot = |&id: &Id| item(if self.tree[id].repeater.is_some() { "Repeated" } else { "Once" });
         let tape = list(&Vec::from_iter(self.layout.tape.iter().map(slot).map(|slot| quote!(#runtime::#slot::EMPTY))));
         let mut ahead = Vec::from_iter((0..self.layout.stages.len()).map(|stage| self.closure(stage)));
-        let last = ahead.pop();
+        let (last, receivers) = (ahead.pop(), self.receivers());
         let builder = hygienic!(#items.hand_over(#found)#(.column(#columns))*.carrying(#shaped {}, #tape, #scans, #folds, #sinks)#(.ahead(#ahead))*.commit(#last));
         // A type that does not fit gives a warning, which is an error where the user has asked for this very loop.
         let (run, denial) =
@@ -232,7 +232,8 @@ impl<'e> Emitter<'e> {
         hygienic! { {
             // The user may have done without the prelude.
             use ::core::{clone::Clone as _, iter::Iterator as _};
-            let #found = #findings;
+            #receivers
+                let #found = #findings;
             #copies #starts #before #holds #declared
             #denial
             let #outcome = #run;

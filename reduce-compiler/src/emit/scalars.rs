@@ -66,11 +66,16 @@ impl Emitter<'_> {
         }
     }
 
+    /// Whether the update of `scalar` has one of the `wrapping_` methods.
+    fn wraps(&self, scalar: usize) -> bool {
+        self.groups[self.leader(scalar)].cycle.links.values().any(|link| link.wraps)
+    }
+
     /// The value whose methods make the fold of `scalar`.
     fn kind(&self, scalar: usize) -> TokenStream {
         let ((_, runtime), held) = (self.site(self.place_of(scalar)), numbered("held", scalar));
         match self.open.contains(scalar)
-            || matches!(self.groups[scalar].class, Class::Recurrence { wraps: false, .. } | Class::System(_))
+            || !self.wraps(scalar) && matches!(self.groups[scalar].class, Class::Recurrence { .. } | Class::System(_))
         {
             true if matches!(self.link_of(scalar), Some(Symbol::Scalar(_))) => {
                 quote!(#runtime::kind(&*#held).of_step())

@@ -1,8 +1,8 @@
 //! The question whether a loop's types let it leave the calling thread.
 
 use crate::emit::Emitter;
-use crate::emit::names::local;
-use crate::ir::{Path, Tree};
+use crate::emit::names::{local, numbered};
+use crate::ir::{Id, Path, Tree};
 use crate::syntax::{Options, hygienic};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
@@ -10,7 +10,14 @@ use quote::quote;
 /// The runtime's `Answer` to `question`, of which rustc checks only the types.
 pub fn asked(question: &TokenStream, options: &Options) -> TokenStream {
     let runtime = options.runtime(Span::mixed_site());
-    hygienic!((if false { #runtime::never(); #question } else { #runtime::Answer }))
+    let answer = local("answer");
+    hygienic! {
+        ({
+            #[allow(unreachable_code, unused_imports, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+            let #answer = if false { #runtime::never(); #question } else { #runtime::Answer };
+            #answer
+        })
+    }
 }
 
 /// A tuple that is `Sync` if a closure which reads these outer `paths` of `tree` is.
@@ -18,15 +25,37 @@ pub(super) fn captured(tree: &Tree, paths: &[Path], options: &Options) -> TokenS
     let runtime = options.runtime(Span::mixed_site());
     let place = |path: &Path, len: usize| {
         let (var, fields) = (&tree.vars[path.var].ident, &path.fields[..len]);
-        quote!(&#var #(.#fields)*)
+        hygienic!(#runtime::place(&raw const #var #(.#fields)*))
     };
     let prefixes = paths.iter().flat_map(|path| (0..path.fields.len()).map(move |len| place(path, len)));
-    let prefixes = prefixes.map(|prefix| hygienic!({ use #runtime::Direct as _; #runtime::prefix(#prefix).reduce_referent().reduce_captured() }));
+    let prefixes = prefixes.map(|prefix| hygienic!({ use #runtime::Direct as _; #prefix.reduce_referent().reduce_captured() }));
     let places = paths.iter().map(|path| place(path, path.fields.len()));
     quote!((#(#places,)* #(#prefixes,)*))
 }
 
 impl Emitter<'_> {
+    /// The statements that ask of each doubtful receiver whether its method only reads it.
+    ///
+    /// Every `&mut` gets a method of that name. rustc finds it after one that takes a `&mut self`, and before one that takes a `&self`.
+    pub(super) fn receivers(&self) -> TokenStream {
+        let (tree, runtime) = (self.tree, self.runtime());
+        let ask = |&receiver: &Id| {
+            let call = tree[receiver].parent?;
+            let (name, place) = (Ident::new_raw(&tree.callee(call)?.name, Span::mixed_site()), tree.tokens(receiver));
+            let (units, arguments): (Vec<_>, Vec<_>) =
+                tree[call].kids[1..].iter().map(|_| (quote!(_: ()), quote!(#runtime::any()))).unzip();
+            let question = hygienic!({
+                trait __ReduceReads { fn #name(&mut self, #(#units),*) -> #runtime::Inherent { #runtime::Inherent } }
+                impl<T: ?::core::marker::Sized> __ReduceReads for T {}
+                use #runtime::Direct as _;
+                #runtime::ask(&#runtime::place(&raw const #place).reduce_referent().reduce_lent().#name(#(#arguments),*)).is_inherent()
+            });
+            let (answer, name) = (asked(&question, self.options), numbered("reads", receiver));
+            Some(quote!(let #name = #answer;))
+        };
+        self.plan.sharing.receivers.iter().filter_map(ask).collect()
+    }
+
     /// The call `run` on `builder`, which has threads if its types allow them.
     pub(super) fn shared(&self, builder: &TokenStream, run: &TokenStream) -> TokenStream {
         let (runtime, name, sharing) = (self.runtime(), local("builder"), &self.plan.sharing);

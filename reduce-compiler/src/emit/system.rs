@@ -28,9 +28,8 @@ impl Emitter<'_> {
         // With no operator at all, as in a swap, either will do.
         let overflow = item(if wraps && cycle.links.values().any(|link| link.wraps) { "Wrapping" } else { "Plain" });
         let [kind, held] = ["kind", "held"].map(|name| numbered_at(name, scalar, span));
-        let method =
-            Ident::new(if self.groups[scalar].class.system().is_some() { "rings" } else { "recurrence" }, span);
-        let rings = quote_spanned!(span=> #kind.#method(#runtime::#overflow, #runtime::#side, &*#held));
+
+        let rings = quote_spanned!(span=> #kind.rings(#runtime::#overflow, #runtime::#side, &*#held));
         self.unless_poisoned("algebra", &rings, self.place_of(scalar))
     }
 
@@ -60,7 +59,10 @@ impl Emitter<'_> {
         let (variables, gains, observed) =
             (members.len(), kept.count_ones() as usize, self.layout.read.contains(members[0]));
         let algebra = match semiring {
-            Semiring::Ring { wraps } => self.rings(members[0], wraps, span),
+            Semiring::Ring { wraps } => {
+                let rings = self.rings(members[0], wraps, span);
+                return quote_spanned!(span=> #rings.system::<#variables, #gains, #kept, #is_invariant, #observed, _>(#starts));
+            }
             Semiring::Residues { modulus, is_mask } => {
                 let may_wrap =
                     !(self.options.environment.checks_overflow && self.groups[members[0]].cycle.may_overflow());

@@ -84,7 +84,7 @@ pub fn admit(mut code: Loop, options: &Options) -> Result<Loop, Refusal> {
             let exit = edit.built(Kind::Exit, quote!({}), Vec::new());
             edit.replace(id, exit);
         } else if tree[id].kind == Kind::Unsafe {
-            make_checked(&mut edit, id);
+            make_checked(&mut edit, id, options);
         }
     }
     if options.is_unsafe {

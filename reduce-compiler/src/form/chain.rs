@@ -144,7 +144,16 @@ impl Chain<'_, '_, '_> {
     ) -> Loop {
         let (mut code, accumulator) = (self.former.finish(&self.pipeline, label, body), self.accumulator.clone());
         code.before.extend(self.former.edit.printed(&quote!(let mut #accumulator = #start;)));
-        Loop { plain, result: Some(ChainResult { accumulator, value: None, escape: None }), ..code }
+        Loop {
+            plain,
+            result: Some(ChainResult {
+                accumulator,
+                value: None,
+                escape: None,
+                has_type: self.ty().is_some() || !is_in("product sum", self.name),
+            }),
+            ..code
+        }
     }
 
     /// As [`finish`](Self::finish), where the plain loop has the same body.

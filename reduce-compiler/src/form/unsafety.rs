@@ -1,11 +1,17 @@
 //! Loops in and around `unsafe` code. The only unsafe operation that is understood is `get_unchecked`, which becomes indexing.
 
 use crate::ir::{Edit, Id, Kind, Tree, node};
-use crate::syntax::Options;
+use crate::syntax::{Options, is_in};
 use quote::quote;
 
+/// The unsafe methods of std's pointers and containers.
+const UNSAFE_METHODS: &str =
+    "add as_mut as_ref assume_init offset read set_len sub uget uget_mut unwrap_unchecked write";
+
+/// Whether `call` is a `get_unchecked` of what may well be a slice.
 fn is_unchecked(tree: &Tree, call: Id) -> bool {
-    matches!(tree.method(call, "get_unchecked get_unchecked_mut"), Some([_, _]))
+    let Some(&[receiver, index]) = tree.method(call, "get_unchecked get_unchecked_mut") else { return false };
+    !tree.is_list(index) && !tree.hints(receiver).is_generic
 }
 
 /// Puts indexing in the place of each `get_unchecked` in the subtree `id`.
@@ -23,10 +29,17 @@ pub(super) fn index_unchecked(edit: &mut Edit<'_>, id: Id) {
 
 /// Takes the keyword off the `unsafe` block `id`, if it seems to be only for `get_unchecked`. Any other unsafe operation is then a
 /// compile error, though not in our words.
-pub(super) fn make_checked(edit: &mut Edit<'_>, id: Id) {
+pub(super) fn make_checked(edit: &mut Edit<'_>, id: Id, options: &Options) {
     let tree = edit.tree;
-    let calls_function = |call| tree.callee(call).is_some_and(|callee| !callee.is_method() && !callee.is_macro());
-    if !tree.subtree(id).any(|call| is_unchecked(tree, call)) || tree.subtree(id).any(calls_function) {
+    let may_be_unsafe = |call: Id| {
+        let Some(callee) = tree.callee(call).filter(|callee| !callee.is_macro() && !is_unchecked(tree, call)) else {
+            return false;
+        };
+        !callee.is_method()
+            || callee.is_opaque
+                && (options.is_quiet || callee.name.contains("unchecked") || is_in(UNSAFE_METHODS, &callee.name))
+    };
+    if !tree.subtree(id).any(|call| is_unchecked(tree, call)) || tree.subtree(id).any(may_be_unsafe) {
         return;
     }
     index_unchecked(edit, id);

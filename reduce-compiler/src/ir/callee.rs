@@ -109,8 +109,10 @@ impl Callee {
     /// The callee of `call`, whose receiver and arguments are the nodes `kids`.
     pub(super) fn method(tree: &Tree, call: &ExprMethodCall, kids: &[Id]) -> Self {
         let (name, receiver, arguments) = (call.method.unraw().to_string(), kids[0], &kids[1..]);
-        let callee =
-            Self { generics: call.turbofish.clone(), ..Self::new(&name, Style::Method, effect_by_name(&name)) };
+        // No such method of std's takes more than two arguments, and `get` takes one.
+        let is_standard = arguments.len() <= if name == "get" { 1 } else { 2 };
+        let effect = if is_standard { effect_by_name(&name) } else { Effect::Unknown };
+        let callee = Self { generics: call.turbofish.clone(), ..Self::new(&name, Style::Method, effect) };
         let functions = &arguments[arguments.len().saturating_sub(if name == "map_or_else" { 2 } else { 1 })..];
         let is_opaque = match tree.is_iterator(receiver, false) {
             _ if callee.effect != Effect::Unknown => false,

@@ -11,6 +11,7 @@ use syn::{
 };
 
 const SEQUENCES: &str = "String Vec VecDeque";
+const MAPS: &str = "BTreeMap BTreeSet HashMap HashSet";
 
 /// What the bounds of each type parameter show.
 #[derive(Default)]
@@ -64,7 +65,10 @@ impl Parameters {
             is_iterator: known.is_iterator || parameter.is_iterator,
             is_stateful: known.is_stateful || parameter.is_stateful,
             is_closure: known.is_closure,
-            is_generic: is_parameter(&name),
+            is_generic: is_parameter(
+                &type_name(if let Type::Reference(it) = ty { &it.elem } else { ty }).unwrap_or_default(),
+            ),
+            is_map: known.is_map || is_in(MAPS, &name),
             is_string: known.is_string || name == "String",
             is_sequence: known.is_sequence || is_in(SEQUENCES, &name),
             is_integer: is_in(PRIMITIVES, &name) && name.starts_with(['i', 'u']),
@@ -87,6 +91,7 @@ pub fn initialised(tree: &Tree, value: Id, is_mutable: bool) -> TypeHints {
         is_iterator: tree.is_iterator(value, false),
         is_stateful: is_mutable && tree.is_closure(value),
         is_closure: tree.is_closure(value),
+        is_map: callee.and_then(|callee| callee.owner.as_ref()).is_some_and(|owner| is_in(MAPS, owner)),
         is_generic: callee.and_then(|callee| callee.owner.as_deref()).is_some_and(is_parameter)
             || tree.hints(value).is_generic,
         is_string: is_named("format to_string") || callee.is_some_and(|callee| callee.is_of("String")),

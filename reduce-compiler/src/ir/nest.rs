@@ -48,6 +48,8 @@ pub struct ChainResult {
     pub value: Option<TokenStream>,
     /// The label by which the plain loop gives another value.
     pub escape: Option<Lifetime>,
+    /// Whether its type is known before the loop.
+    pub has_type: bool,
 }
 
 /// The user's own loop. A chain keeps its internal iteration, which many iterators need in order to be fast.

@@ -252,6 +252,8 @@ pub struct TypeHints {
     pub is_string: bool,
     /// Whether `insert` takes a position, where that of a map takes a key.
     pub is_sequence: bool,
+    /// Whether it is one of the maps or the sets of std.
+    pub is_map: bool,
     pub is_integer: bool,
     pub is_float: bool,
     pub nesting: Nesting,
@@ -324,7 +326,7 @@ impl Var {
 
     /// Whether it, or what it refers to, can be changed.
     pub fn may_change(&self) -> bool {
-        self.mutable || self.hints.is_exclusive
+        self.mutable || self.hints.is_exclusive || self.borrows_mutably
     }
 
     /// Whether a variable that is changed must be a `&mut` to what is changed.

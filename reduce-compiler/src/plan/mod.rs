@@ -9,6 +9,7 @@
 //! to reach.
 
 mod audit;
+mod bounds;
 mod contract;
 mod cost;
 mod explain;
@@ -161,6 +162,7 @@ pub fn of(
     let layout = planner.layout(strategy)?;
     planner.check_ranks(&layout)?;
     planner.check_contract(&layout)?;
+    planner.check_bounds(&layout)?;
     let inner = planner.inner_loops(&layout, strategy);
     let order = planner.order(&layout, strategy, !inner.is_empty());
     let (cost, hazards) = (planner.cost(&layout, &order), planner.hazards(&layout));

@@ -1,6 +1,7 @@
 //! What must be `Sync` for a loop to have threads, and what it can still do if that is not so.
 
 use super::{Layout, Planner};
+use crate::analysis::Mention;
 use crate::ir::{Id, Path};
 
 pub struct Sharing {
@@ -10,6 +11,8 @@ pub struct Sharing {
     pub keeps_order: bool,
     /// Whether the loop stays on one thread, as rustc cannot be asked about a closure that it names, and must not refuse it.
     pub is_doubtful: bool,
+    /// The places that can be changed, and that an opaque method is called on. The loop runs as written if that takes a `&mut self`.
+    pub receivers: Vec<Id>,
 }
 
 impl Planner<'_> {
@@ -20,15 +23,28 @@ impl Planner<'_> {
             !effects.is_written(path)
                 || self.options.is_unsafe && !tree.vars[path.var].is_ours && !tree.vars[path.var].is_deferred
         };
-        for path in effects.mentions.iter().map(|mention| &mention.path).filter(|path| is_read(path)) {
-            captured.extend((!captured.contains(path)).then(|| path.clone()));
+        for mention in effects.mentions.iter().filter(|mention| is_read(&mention.path)) {
+            // Before the 2021 edition, the user's own closure captures all of a variable.
+            let path = if tree.closure_around(mention.top).is_some() {
+                Path::of(mention.path.var)
+            } else {
+                mention.path.clone()
+            };
+            captured.extend((!captured.contains(&path)).then_some(path));
         }
+        let may_be_lent = |it: &&Mention| {
+            tree.method_on(it.top).is_some_and(|(_, callee)| callee.is_opaque && callee.given.is_empty())
+                && tree.vars[it.path.var].may_change()
+                && !effects.is_written(&it.path)
+                && !self.position.is_inner()
+        };
+        let receivers = effects.mentions.iter().filter(may_be_lent).map(|mention| mention.top).collect();
         let calls = Vec::from_iter(tree.ids().filter(|&id| tree.is_opaque(id)).map(|id| layout.first_to_run(id)));
         // Such a read may be made before the loop, or in another stage than the call that changes its `Cell`.
         let reads_cell = |id: Id| matches!(tree.method(id, "get"), Some([_]));
         let is_in_order =
             calls.is_empty() || calls.iter().all(|stage| *stage == calls[0]) && !tree.ids().any(reads_cell);
         let is_doubtful = self.options.is_quiet && captured.iter().any(|path| tree.vars[path.var].hints.is_closure);
-        Sharing { captured, keeps_order: is_in_order && !self.options.is_unsafe, is_doubtful }
+        Sharing { captured, keeps_order: is_in_order && !self.options.is_unsafe, is_doubtful, receivers }
     }
 }

@@ -127,7 +127,7 @@ help: add the bound `T: parallel_reduce::Number` in generic code, or accumulate 
 stand_in! {
     "this type is not known to be a number, so the loop that has its running value runs in order
 help: add the bound `T: parallel_reduce::Number` in generic code, or accumulate the fields of a struct in variables of their own",
-    [T: crate::state::fold::last::Handed] NoNumber<T>, fn scan(_it) -> DeclinedScan<T> { DeclinedScan(Declined::NEW) }
+    [T: crate::state::fold::last::Handed] NoNumber<T>, fn scan(_it) -> DeclinedScan<T, Declined<T>> { DeclinedScan(Declined::NEW, PhantomData) }
 }
 
 stand_in! {

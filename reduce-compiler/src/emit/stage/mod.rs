@@ -183,7 +183,7 @@ impl Stage<'_> {
             return Some(numbered("copy", copy).into_token_stream());
         } else if let Some(load) = places.load_at(id) {
             let (name, access) = (self.emitter.column_name(load), self.tree.fill(id, &mut |kid| self.value(kid)));
-            return Some(quote!((*#name.or(|| &#access))));
+            return Some(hygienic!((*#name.or(|| &#access))));
         }
         self.stored(id).or_else(|| {
             Some(numbered("length", places.lengths.iter().position(|&call| call == id)?).into_token_stream())
@@ -217,6 +217,11 @@ impl Stage<'_> {
             }),
             _ => self.with_lanes(id, &|| {
                 self.fill(id, &mut |kid| match self.slice.needed[kid].then(|| self.value(kid)) {
+                    Some(value) if self.number.is_some() && self.plan.sharing.receivers.contains(&kid) => {
+                        Some(numbered("reads", kid))
+                            .map(|reads| quote!((*#reads.receiver(&#value))))
+                            .unwrap_or_default()
+                    }
                     Some(value) if self.plan.tuning.shared_receivers.contains(&kid) => quote!((*&#value)),
                     Some(value) => value,
                     None => self.block_of(kid),

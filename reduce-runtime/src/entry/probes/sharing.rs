@@ -3,7 +3,7 @@
 //! rustc cannot be asked whether a closure is `Sync`, so the question is about the places that the stages name. The answer
 //! only chooses whether the bounds are asked for. If it is wrongly yes, rustc still refuses the loop.
 
-use super::Answer;
+use super::{Answer, never};
 use crate::entry::builder::Builder;
 use crate::entry::feed::Round;
 use crate::state::{Fold, Scans};
@@ -49,26 +49,26 @@ help: add `Send + Sync` to the bounds of generic types and closures, and `parall
     }
 }
 
-/// The place `p` of `p.field`. A closure captures all of it if the field is behind its `Deref`.
-pub struct Prefix<T: ?Sized>(PhantomData<T>);
+/// The type of a place `p`. For `p.field`, a closure captures all of `p` if that has a `Deref`, as a shared reference does.
+pub struct Place<T: ?Sized>(PhantomData<T>);
 
-pub fn prefix<T: ?Sized>(_: &T) -> Prefix<T> {
-    Prefix(PhantomData)
+pub fn place<T: ?Sized>(_: *const T) -> Place<T> {
+    Place(PhantomData)
 }
 
-impl<T: ?Sized> Prefix<&T> {
-    pub fn reduce_referent(self) -> Prefix<T> {
-        Prefix(PhantomData)
+impl<T: ?Sized> Place<&mut T> {
+    pub fn reduce_referent(self) -> Place<T> {
+        Place(PhantomData)
     }
 }
 
-impl<T: ?Sized> Prefix<&mut T> {
-    pub fn reduce_referent(self) -> Prefix<T> {
-        Prefix(PhantomData)
+impl<T: ?Sized> Place<T> {
+    pub fn reduce_lent<'p>(self) -> &'p mut T {
+        never()
     }
 }
 
-impl<T: Deref + ?Sized> Prefix<T> {
+impl<T: Deref + ?Sized> Place<T> {
     pub fn reduce_captured(self) -> Self {
         self
     }
@@ -83,4 +83,31 @@ pub trait Direct: Sized {
     fn reduce_captured(self) {}
 }
 
-impl<T: ?Sized> Direct for Prefix<T> {}
+impl<T: ?Sized> Direct for Place<T> {}
+
+/// The answer to whether a method only reads the place that it is called on.
+impl Answer<true> {
+    #[inline(always)]
+    pub fn receiver<'p, T: ?Sized>(&self, place: &'p T) -> &'p T {
+        place
+    }
+
+    #[inline(always)]
+    pub fn method_that_writes(&self) -> bool {
+        false
+    }
+}
+
+impl Answer<false> {
+    /// This only lets the stage compile.
+    #[expect(clippy::mut_from_ref, reason = "it does not return")]
+    pub fn receiver<'p, T: ?Sized>(&self, _: &'p T) -> &'p mut T {
+        never()
+    }
+
+    #[deprecated(note = "a method changes this in a way that the macro cannot see, so the loop runs in order
+help: put the attribute on the `impl`, so that it sees into the method; add `scratch(x)` if each iteration resets it, or `per_block(x = …)` for a random generator")]
+    pub fn method_that_writes(&self) -> bool {
+        true
+    }
+}

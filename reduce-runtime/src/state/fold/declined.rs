@@ -51,6 +51,14 @@ impl<T> Declined<T> {
         self
     }
 
+    /// The scan of `N` variables.
+    pub fn system<const N: usize, const K: usize, const KEPT: u64, const STEADY: bool, const OBSERVED: bool, U>(
+        self,
+        _: [U; N],
+    ) -> DeclinedScan<[U; N], DeclinedRows<T>> {
+        DeclinedScan(DeclinedRows { has_gains: false, row: self }, PhantomData)
+    }
+
     /// The fold of a recurrence, which has these two kinds.
     pub fn steady(self, _: &T) -> Self {
         self
@@ -104,13 +112,41 @@ impl<T> Fold for Declined<T> {
     }
 }
 
-/// The same for a running value.
-pub struct DeclinedScan<T>(pub(crate) Declined<T>);
+/// The step of a system of such variables.
+pub struct DeclinedRows<T> {
+    pub has_gains: bool,
+    row: Declined<T>,
+}
 
-impl<T: Copy> Scan for DeclinedScan<T> {
+impl<T> Copy for DeclinedRows<T> {}
+
+impl<T> Clone for DeclinedRows<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> DeclinedRows<T> {
+    pub fn row(&self, _: usize) -> Declined<T> {
+        self.row
+    }
+
+    pub fn bare(&self, _: usize) -> Declined<T> {
+        self.row
+    }
+
+    pub fn set_row(&mut self, _: usize, _: &Declined<T>) {}
+
+    pub fn set_bare(&mut self, _: usize, _: &Declined<T>) {}
+}
+
+/// The same for a running value of the type `T`, which has this step.
+pub struct DeclinedScan<T, Step>(pub(crate) Step, pub(crate) PhantomData<T>);
+
+impl<T: Copy, Step: Copy> Scan for DeclinedScan<T, Step> {
     type Value = T;
     type State = ();
-    type Step = Declined<T>;
+    type Step = Step;
 
     const EXACT: bool = true;
     const SLOW: bool = false;
@@ -120,13 +156,13 @@ impl<T: Copy> Scan for DeclinedScan<T> {
         never_runs()
     }
     fn start(&self, _: usize) {}
-    fn blank(&self) -> Declined<T> {
+    fn blank(&self) -> Step {
         self.0
     }
     fn value((): &()) -> T {
         never_runs()
     }
-    fn cross(&self, (): &mut (), _: &Declined<T>) -> Result<(), Redo> {
+    fn cross(&self, (): &mut (), _: &Step) -> Result<(), Redo> {
         Err(Redo)
     }
 }

@@ -11,9 +11,7 @@ use super::selection::Selection;
 use super::terms::{Joiner, Joining, Ordered, Summed, Term, Terms, Vouched};
 use super::unbounded::{Float, Unbounded};
 
-use crate::algebra::{
-    Arithmetic, Associative, Monoid, Number, Operand, Order, Partial, RingOf, Scalar, Semiring, Side, Sided, monoid, op,
-};
+use crate::algebra::{Arithmetic, Associative, Monoid, Number, Operand, Order, Partial, RingOf, Scalar, monoid, op};
 use crate::state::fold::last::Handed;
 use crate::state::system::rings::Rings;
 use std::iter::Sum;
@@ -93,12 +91,6 @@ impl Primitive {
     }
     #[inline]
     pub fn rings<O, S, T: Number>(&self, _: O, _: S, _: &T) -> Rings<RingOf<T>> {
-        Rings(PhantomData)
-    }
-
-    /// As `rings`, for one variable that nothing reads.
-    #[inline]
-    pub fn recurrence<O, S, T: Number>(&self, _: O, _: S, _: &T) -> Rings<RingOf<T>> {
         Rings(PhantomData)
     }
 
@@ -218,7 +210,7 @@ impl NotPrimitive {
         NoNumber(PhantomData)
     }
 
-    pub fn recurrence<O, S, T>(&self, _: O, _: S, _: &T) -> NoNumber<T> {
+    pub fn rings<O, S, T>(&self, _: O, _: S, _: &T) -> NoNumber<T> {
         NoNumber(PhantomData)
     }
 
@@ -311,13 +303,8 @@ impl Other {
     }
 
     #[inline]
-    pub fn recurrence<S, T>(&self, _: crate::algebra::ring::Plain, _: S, _: &T) -> OnSides<S, T> {
+    pub fn rings<S, T>(&self, _: crate::algebra::ring::Plain, _: S, _: &T) -> OnSides<S, T> {
         OnSides(PhantomData)
-    }
-
-    #[inline]
-    pub fn rings<S: Side, T: Semiring>(&self, _: crate::algebra::ring::Plain, _: S, _: &T) -> Rings<Sided<T, S>> {
-        Rings(PhantomData)
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use super::drift::{Drift, norm};
 use super::row::{Entry, Row};
-use super::{Algebra, Crossing};
+use super::{Algebra, Crossing, System, system};
 use crate::algebra::{Field, Operand, Redo, Ring, Subtracts};
 use crate::lean::counted;
 use crate::order::{NEGLIGIBLE, VANISHED};
@@ -15,6 +15,16 @@ pub struct Rings<R>(pub(crate) PhantomData<R>);
 pub trait Lawful {}
 
 impl<R: Ring> Lawful for Rings<R> {}
+
+impl<R: Ring> Rings<R> {
+    #[inline]
+    pub fn system<const N: usize, const K: usize, const KEPT: u64, const STEADY: bool, const OBSERVED: bool, T>(
+        self,
+        start: [T; N],
+    ) -> System<Self, T, N, K, KEPT, STEADY, OBSERVED> {
+        system(self, start)
+    }
+}
 
 /// What has happened to the gains of floats, as the bits of a word. Unoptimized code is slow to copy a struct with a byte in it.
 type Range = u64;
