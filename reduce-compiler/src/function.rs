@@ -357,7 +357,7 @@ impl Finder<'_> {
                     .iter_mut()
                     .flat_map(|traces| traces.iter_mut().rfind(|it| it.line == self.tree.keyword(id).start().line))
                     .for_each(|trace| trace.outcome.clone_from(&fed.explanation));
-                if refusal.is_about_update && !is_marked {
+                if (refusal.is_about_update || refusal.is_held) && !is_marked {
                     self.hold(&refusal.beside_feed(), options);
                 }
                 return self.note(id, (id, fed), true, options);

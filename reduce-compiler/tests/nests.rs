@@ -152,3 +152,33 @@ fn iterators_over_slices_are_counters() {
     says(product, &["`row` and `x` run in tiles"]);
     is_not_tiled(&product.replace("a.chunks", "unknown.chunks"));
 }
+
+#[test]
+fn a_triangle_is_cut_into_strips() {
+    says(
+        "for k in 0..n { for i in k + 1..n { let f = c[i * n + k] / c[k * n + k]; c[i * n + k] = f;
+            for j in k + 1..n { c[i * n + j] -= f * c[k * n + j]; } } }",
+        &["`k` is cut into strips", "in parallel"],
+    );
+}
+
+#[test]
+fn a_factorization_by_rows_is_cut_into_strips() {
+    says(
+        "for i in 0..n { for j in 0..=i { let mut t = 0.0; for k in 0..j { t += d[i][k] * d[j][k]; }
+            d[i][j] = if i == j { (b[i][i] - t).sqrt() } else { (b[i][j] - t) / d[j][j] }; } }",
+        &["`i` is cut into strips", "in parallel"],
+    );
+}
+
+#[test]
+fn strips_let_no_iteration_overtake_one_that_it_meets() {
+    let nest = "for k in 0..n { for i in k + 1..n { for j in 0..n { d[i][j] -= d[i + 1][j] * d[k][j]; } } }";
+    assert!(!outcomes(nest).concat().contains("strips"));
+}
+
+#[test]
+fn only_an_element_that_no_read_can_be_becomes_a_variable() {
+    says("for k in 1..n { c[0] = c[0].max(c[k] + a[k]); }", &["in parallel"]);
+    assert!(!outcome("for k in 0..n { c[p] += c[k] * a[k]; }").contains("in parallel"));
+}

@@ -48,7 +48,7 @@ pub mod expansion {
     pub use crate::entry::fuel::Fuel;
     pub use crate::entry::poison::unless_poisoned;
     pub use crate::entry::probes::chains::total;
-    pub use crate::entry::probes::containers::{subscripted, updated, written};
+    pub use crate::entry::probes::containers::{Ranked, subscripted, updated, written};
     pub use crate::entry::probes::findings::Findings;
     pub use crate::entry::probes::guards::{Subscript, give_up};
     pub use crate::entry::probes::sharing::{Crossing, Direct, place};
@@ -110,7 +110,7 @@ pub mod expansion {
         pub use crate::nest::carry::{Carry, Untaped};
         pub use crate::nest::claim::{Along, Greater, Lesser, Ownership, Whole};
         pub use crate::nest::counts::{
-            chunks, exact_chunks, no_terms, row_len, shorter, steps, summed, windows, within,
+            chunks, exact_chunks, no_terms, row_len, shorter, steps, strips, summed, windows, within,
         };
         pub use crate::nest::division::Division;
         pub use crate::nest::domain::{Axis, Domain, Span, widened};

@@ -201,6 +201,41 @@ nests! {
         (a, x)
     }
 
+    fn a_factorization_by_rows_is_cut_into_strips(n) -> Vec<Vec<f64>> {
+        let (a, mut l) = (dominant(n), vec![vec![0.0; n]; n]);
+        for i in 0..n {
+            for j in 0..i {
+                let mut sum = a[i][j];
+                for k in 0..j {
+                    sum -= l[i][k] * l[j][k];
+                }
+                l[i][j] = sum / l[j][j];
+            }
+            l[i][i] = a[i][i] + l[i][0];
+            l[i][i] *= 0.5;
+        }
+        for i in 1..n {
+            for j in 1..=i {
+                for k in 0..j {
+                    l[i][j] -= l[i][k] * l[j - 1][k];
+                }
+            }
+        }
+        l
+    }
+
+    fn one_written_element_becomes_a_variable(n) -> Vec<Vec<u64>> {
+        let mut best = Vec::from_iter((0..n).map(|i| Vec::from_iter((0..n).map(|j| hash(i * n + j) % 50))));
+        for i in (0..n).rev() {
+            for j in i + 1..n {
+                for k in i + 1..j {
+                    best[i][j] = best[i][j].max(best[i][k] + best[k + 1][j]);
+                }
+            }
+        }
+        best
+    }
+
     fn shortest_paths_change_their_pivots(n) -> Vec<Vec<i64>> {
         let mut d = Vec::from_iter((0..n).map(|i| Vec::from_iter((0..n).map(|j| (hash(i * n + j) % 99) as i64 - 9))));
         for k in 0..n {
@@ -346,13 +381,15 @@ fn a_bound_that_would_panic_is_not_evaluated_early() {
 
 #[test]
 fn the_calls_of_one_row_keep_their_order() {
+    fn draw(counter: &AtomicUsize) -> usize {
+        counter.fetch_add(1, Relaxed)
+    }
     #[parallel_reduce]
     fn tickets(counters: &[AtomicUsize], weights: &[usize], out: &mut [usize], n: usize) {
-        let draw = |row: usize| counters[row].fetch_add(1, Relaxed);
         for i in 0..n {
             for j in 0..n {
                 for k in 0..n {
-                    out[i * n + j] += weights[k * n + j] * draw(i);
+                    out[i * n + j] += weights[k * n + j] * draw(&counters[i]);
                 }
             }
         }

@@ -210,6 +210,10 @@ impl Tracer<'_> {
         };
         let pick = if let Some(Intrinsic::Pick(op)) = callee.intrinsic { Some(op) } else { None };
         let (base, operations) = match (callee.name.as_str(), &on_cycle[..]) {
+            // A function of a type is not one of `std::cmp`.
+            _ if !is_builtin && callee.owner.as_ref().is_some_and(|owner| owner.starts_with(char::is_uppercase)) => {
+                return self.refuse(id, Obstacle::Call);
+            }
             (name, &[first, second]) if (first || second) && (name == "min" || name == "max" || pick.is_some()) => {
                 let ((base, other), is_greatest) = (sides(), name == "max" || matches!(pick, Some(Op::Gt | Op::Ge)));
                 let operation = match (first && second, pick) {

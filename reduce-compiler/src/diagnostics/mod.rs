@@ -56,11 +56,12 @@ impl Refusal {
         Self { help: format!("{help}, or {SKIP}").into(), ..self }
     }
 
-    /// This refusal of an update, in a loop whose costly values are computed in parallel all the same.
+    /// This refusal, of a loop whose costly values are computed in parallel all the same.
     pub fn beside_feed(self) -> Self {
-        let message = format!("{}; so it runs in order, and only the rest of the loop in parallel", self.message);
+        let message = self.message.replace("this loop runs in order", "part of this loop runs in order");
+        let note = format!("{}\nnote: threads still compute the costly values that do not depend on this", self.note);
         let help = self.help.replace(SKIP, "accept that by marking the loop with `#[reduce]`");
-        Self { message: message.into(), help: help.into(), ..self }
+        Self { message: message.into(), note: note.into(), help: help.into(), ..self }
     }
 
     pub fn text(&self) -> String {

@@ -28,7 +28,8 @@ pub(super) fn captured(tree: &Tree, paths: &[Path], options: &Options) -> TokenS
         hygienic!(#runtime::place(&raw const #var #(.#fields)*))
     };
     let prefixes = paths.iter().flat_map(|path| (0..path.fields.len()).map(move |len| place(path, len)));
-    let prefixes = prefixes.map(|prefix| hygienic!({ use #runtime::Direct as _; #prefix.reduce_referent().reduce_captured() }));
+    let prefixes =
+        prefixes.map(|prefix| hygienic!({ use #runtime::Direct as _; #prefix.reduce_referent().reduce_captured() }));
     let places = paths.iter().map(|path| place(path, path.fields.len()));
     quote!((#(#places,)* #(#prefixes,)*))
 }

@@ -53,6 +53,7 @@ impl Planner<'_> {
             Class::LastWrite | Class::Flag { .. } | Class::Private => true,
         };
         fits && (!divides || has_floats)
+            && cycle.links.values().all(|link| link.function.is_none() || has_integers || !hints.is_generic)
     }
 
     pub(super) fn check_bounds(&self, layout: &Layout) -> Result<(), Refusal> {

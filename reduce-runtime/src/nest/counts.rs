@@ -2,7 +2,9 @@
 
 use super::domain::LARGEST_SIZE;
 use crate::source::dense::Dense;
+use crate::source::range::Integer;
 use std::iter::{Sum, empty, once};
+use std::ops::Range;
 
 /// The count of what a counter cannot stand for. It fails the tests before a nest, which then runs as the user wrote it.
 const UNEVEN: usize = usize::MAX / 2;
@@ -19,6 +21,17 @@ pub fn steps<const STEP: usize, const INCLUSIVE: bool, T: Default + TryFrom<usiz
         T::try_from(end.checked_add(INCLUSIVE.into())?.saturating_sub(start).div_ceil(STEP)).ok()
     };
     count().unwrap_or_default()
+}
+
+/// The ends of the pieces of `range` that have `width` items, and of the last.
+#[inline(always)]
+pub fn strips<T: Integer>(Range { mut start, end }: Range<T>, width: usize) -> impl Iterator<Item = (T, T)> {
+    std::iter::from_fn(move || {
+        let left = (start < end).then(|| start.distance(end).unwrap_or(width))?;
+        let first = start;
+        start = start.ahead(left.min(width));
+        Some((first, start))
+    })
 }
 
 #[inline(always)]

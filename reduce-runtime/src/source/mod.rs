@@ -13,6 +13,7 @@ pub mod dense;
 pub mod indexed;
 pub mod items;
 pub mod leaf;
+mod libraries;
 pub mod piece;
 pub mod planes;
 pub mod prefetch;

@@ -7,12 +7,12 @@ use std::ops::{Index, IndexMut};
 
 /// The elements of a [`Gridded`] array, borrowed mutably for `'a`. Different indices give different elements.
 pub struct Grid<'a, T, const N: usize> {
-    first: *mut T,
-    shape: [usize; N],
-    strides: [isize; N],
+    pub(super) first: *mut T,
+    pub(super) shape: [usize; N],
+    pub(super) strides: [isize; N],
     /// What the message about an index that is out of bounds starts with.
-    library: &'static str,
-    borrow: PhantomData<&'a mut T>,
+    pub(super) library: &'static str,
+    pub(super) borrow: PhantomData<&'a mut T>,
 }
 
 impl<'a, T, const N: usize> Grid<'a, T, N> {
@@ -270,54 +270,5 @@ unsafe impl<T, const N: usize> Source for Planes<'_, T, N> {
     #[inline(always)]
     fn len(&self) -> usize {
         self.grid.shape[self.axis]
-    }
-}
-
-#[cfg(feature = "ndarray")]
-mod arrays {
-    use super::{Grid, Gridded, PhantomData};
-    use crate::source::dense::{Dense, DenseMut};
-    use ndarray::{Array1, ArrayBase, ArrayRef, DataMut, Dim, Dimension, Ix1};
-
-    /// A view is often not contiguous, and is then better indexed in place by several threads.
-    impl<T> Dense for Array1<T> {
-        type Element = T;
-        #[inline(always)]
-        fn elements(&self) -> Option<&[T]> {
-            self.as_slice()
-        }
-    }
-
-    macro_rules! arrays {
-        ($([$($generics:tt)*] $element:ty, $line:ty, $array:ty;)*) => {$(
-            #[diagnostic::do_not_recommend]
-            impl<$($generics)*> DenseMut for $line {
-                type Element = $element;
-                #[inline(always)]
-                fn elements_mut(&mut self) -> Option<&mut [$element]> {
-                    self.as_slice_mut()
-                }
-            }
-
-            #[diagnostic::do_not_recommend]
-            impl<$($generics)*, const N: usize> Gridded<N> for $array
-            where
-                Dim<[usize; N]>: Dimension,
-            {
-                type Element = $element;
-                #[inline(always)]
-                fn grid(&mut self) -> Grid<'_, $element, N> {
-                    // Taking a view makes shared storage unique, which may move it.
-                    let mut view = self.view_mut();
-                    let shape: [usize; N] = std::array::from_fn(|axis: usize| view.shape()[axis]);
-                    let strides: [isize; N] = std::array::from_fn(|axis: usize| view.strides()[axis]);
-                    Grid { first: view.as_mut_ptr(), shape, strides, library: "ndarray: ", borrow: PhantomData }
-                }
-            }
-        )*};
-    }
-    arrays! {
-        [S: DataMut] S::Elem, ArrayBase<S, Ix1>, ArrayBase<S, Dim<[usize; N]>>;
-        [T] T, ArrayRef<T, Ix1>, ArrayRef<T, Dim<[usize; N]>>;
     }
 }

@@ -52,8 +52,8 @@ pub fn expansion(
 ) -> TokenStream {
     let runtime = options.runtime(Span::mixed_site());
     let emitter = Emitter { tree, nest, tiling, names: quote!(#runtime::nest), runtime };
-    let (Emitter { names, runtime, .. }, has_run) = (&emitter, local("has_run"));
-    let (types, typed, measured) = (emitter.types(), emitter.typed_copy(), emitter.measured(&emitter.tiled()));
+    let (Emitter { names, .. }, has_run) = (&emitter, local("has_run"));
+    let (types, outcome) = (emitter.types(), emitter.outcome(&emitter.tiled(), tiling.is_raced()));
     let raced = tiling.is_raced().then(|| local("lap"));
     let lap = raced
         .iter()
@@ -69,19 +69,22 @@ pub fn expansion(
         }
         None => Some(large),
     };
-    let allowances = allowances();
-    hygienic! { {
-        #types
-        #(#lap)*
-        #allowances
-        let #has_run = {
-            use #names::{Undense as _, Unordered as _, Unselected as _, Unshared as _, Untabled as _, Untaped as _, Untyped as _};
-            use #runtime::GridMut as _;
-            if false { #typed }
-            #measured
-        };
-        #rest
-    } }
+    hygienic!({ #types #(#lap)* #outcome #rest })
+}
+
+/// `then` if `nest` is large and the tests before it pass, and else `otherwise`.
+pub fn if_tests_pass(
+    tree: &Tree,
+    nest: &Nest,
+    options: &Options,
+    then: &TokenStream,
+    otherwise: &TokenStream,
+) -> TokenStream {
+    let (runtime, tiling) = (options.runtime(Span::mixed_site()), &Tiling::untiled(tree, nest));
+    let emitter = Emitter { tree, nest, tiling, names: quote!(#runtime::nest), runtime };
+    let (domain, arrays, has_run, allowances) = (emitter.domain(), emitter.arrays(), local("has_run"), allowances());
+    let (types, outcome) = (emitter.types(), emitter.outcome(&quote!(#domain { #arrays }), false));
+    hygienic!({ #types #outcome if !#has_run.unwrap_or(false) { #otherwise } else { #allowances #then } })
 }
 
 /// `expansion`, which is passed by if the loop `id` of a function's `tree` has no other in it, and its range is empty. That then
@@ -96,6 +99,21 @@ pub fn unless_empty(tree: &Tree, id: Id, expansion: TokenStream) -> TokenStream 
 }
 
 impl Emitter<'_> {
+    /// The statement that runs `tiled` unless the nest is small, and notes in `has_run` what has become of it.
+    fn outcome(&self, tiled: &TokenStream, is_raced: bool) -> TokenStream {
+        let (Self { names, runtime, .. }, has_run, allowances) = (self, local("has_run"), allowances());
+        let (typed, measured) = (self.typed_copy(), self.measured(tiled, is_raced));
+        hygienic! {
+            #allowances
+            let #has_run = {
+                use #names::{Undense as _, Unordered as _, Unselected as _, Unshared as _, Untabled as _, Untaped as _, Untyped as _};
+                use #runtime::GridMut as _;
+                if false { #typed }
+                #measured
+            };
+        }
+    }
+
     /// The value of `form` as an `isize`, from the sizes and the counters that are in scope. It wraps where it is not tested.
     fn number(&self, form: &Affine) -> TokenStream {
         let atom = |atom: &Atom| match *atom {

@@ -50,7 +50,7 @@ impl Emitter<'_> {
 
     /// Whether `tiled` has run the nest, or `None` if that is small. A size is evaluated once the loops around it are known to
     /// have iterations.
-    pub(super) fn measured(&self, tiled: &TokenStream) -> TokenStream {
+    pub(super) fn measured(&self, tiled: &TokenStream, is_raced: bool) -> TokenStream {
         let (nest, label) = (self.nest, label());
         let sizes_in = |level| {
             let those = nest.sizes.iter().enumerate().filter(move |(_, size)| size.level == level);
@@ -68,7 +68,7 @@ impl Emitter<'_> {
         }
         let (names, operations, count) = (&self.names, local("operations"), self.operations(0));
         let [lap, is_tiled] = ["lap", "is_tiled"].map(local);
-        let race = self.tiling.is_raced().then(|| {
+        let race = is_raced.then(|| {
             hygienic! {
                 let #is_tiled;
                 (#is_tiled, #lap) = { static RACE: #names::Race = #names::Race::new(); &RACE }.start(#operations);
@@ -92,8 +92,23 @@ impl Emitter<'_> {
         passed(hygienic!(#domain.span(&[#(#forms),*])))
     }
 
+    /// The statements that test the sizes, and make the domain of the counters.
+    pub(super) fn domain(&self) -> TokenStream {
+        let (nest, names, [wide, domain]) = (self.nest, &self.names, ["wide", "domain"].map(local));
+        let sizes = (0..nest.sizes.len()).map(|size| numbered("size", size));
+        let ends = nest.levels.iter().map(|level| level.ends.each_ref().map(|end| self.factors(end)));
+        let (ends, widened) =
+            (ends.map(|[low, high]| quote!([#low, #high])), passed(quote!(#names::widened([#(#sizes),*]))));
+        hygienic!(let #wide = #widened; let #domain = #names::Domain(&[#(#ends),*]);)
+    }
+
+    /// The statements that test the types, and make the source or the table of each array.
+    pub(super) fn arrays(&self) -> TokenStream {
+        [self.proofs()].into_iter().chain((0..self.nest.arrays.len()).map(|array| self.array(array))).collect()
+    }
+
     /// The statement that makes the source or the table of `array`, whose elements must all be there.
-    pub(super) fn array(&self, number: usize) -> TokenStream {
+    fn array(&self, number: usize) -> TokenStream {
         let (Self { tree, nest, names, .. }, array, name) =
             (self, &self.nest.arrays[number], numbered("array", number));
         let accesses = Vec::from_iter(nest.accesses.iter().filter(|access| nest.may_alias(access.array, number)));
@@ -144,7 +159,7 @@ impl Emitter<'_> {
     }
 
     /// The statements that prove what the kernel needs of each type, and that no bound or subscript wraps.
-    pub(super) fn proofs(&self) -> TokenStream {
+    fn proofs(&self) -> TokenStream {
         let (nest, names) = (self.nest, &self.names);
         let holding = |id, span| Some(type_of(id)).map(|typed| passed(hygienic!(#typed.reduce_holding(#span))));
         let counters = nest.levels.iter().filter_map(|level| {

@@ -155,11 +155,8 @@ impl Emitter<'_> {
     /// The statements that make the tests before the nest, and run it.
     pub(super) fn tiled(&self) -> TokenStream {
         let Self { tree, nest, tiling, names, runtime } = self;
-        let [wide, domain, counters, band, outline, operations, kernel, part] =
-            ["wide", "domain", "counters", "band", "outline", "operations", "kernel", "part"].map(local);
-        let each = (0..nest.sizes.len()).map(|size| numbered("size", size));
-        let ends = nest.levels.iter().map(|level| level.ends.each_ref().map(|end| self.factors(end)));
-        let ends = ends.map(|[low, high]| quote!([#low, #high]));
+        let [counters, band, outline, operations, kernel, part] =
+            ["counters", "band", "outline", "operations", "kernel", "part"].map(local);
         // With a sequel, the other way to run a nest has no threads either.
         let shortest = tiling.shortest.iter().filter(|_| nest.sequel.is_empty());
         let shortest = shortest
@@ -169,10 +166,8 @@ impl Emitter<'_> {
         let (place, (granule, height)) = (format!("{}:{}", keyword.file(), keyword.start().line), tiling.band());
         let (is_shared, has_lanes, is_reversed) =
             (tiling.ownership.is_some(), tiling.has_lanes(), nest.levels[0].is_reversed);
-        let (admitted, widened) =
-            (passed(quote!(#outline.admits(&[#(#shortest),*]))), passed(quote!(#names::widened([#(#each),*]))));
-        let (proofs, all) = (self.proofs(), self.span(&nest.levels[0].ends));
-        let arrays = (0..nest.arrays.len()).map(|array| self.array(array));
+        let (admitted, domain) = (passed(quote!(#outline.admits(&[#(#shortest),*]))), self.domain());
+        let (arrays, all) = (self.arrays(), self.span(&nest.levels[0].ends));
         let (Frame { before, start, end, after }, (braid, swap)) = (self.frame(), self.swap());
         let (claims, steps) = (self.claims(), self.steps(&tiling.steps, Lanes::default()));
         let steps = self.in_windows(quote!(#claims #steps));
@@ -193,13 +188,11 @@ impl Emitter<'_> {
                 place: #place, is_reversed: #is_reversed, is_shared: #is_shared, has_lanes: #has_lanes, granule: #granule, height: #height,
             };
             #admitted;
-            let #wide = #widened;
-            let #domain = #names::Domain(&[#(#ends),*]);
+            #domain
             let #counters = #all;
             #before
             {
-                #proofs
-                #(#arrays)*
+                #arrays
                 #braid
                 let #kernel = #names::kernel(#[inline(always)] move |#band| { #start { #steps } #end });
                 #run

@@ -214,7 +214,10 @@ impl Splitter<'_> {
             body.clone().find(|&id| wanted(id) && !self.feed.runs(tree, id)).unwrap_or(self.id)
         };
         let (call, check) = (first(&|id| self.freedom.is_opaque(id)), first(&|id| self.freedom.is_check(id)));
-        let is_early = |&id: &Id| id > call && self.freedom.is_opaque(id) || id > check && self.freedom.may_fail(id);
+        // An inner loop need not end on an item that a call before it rejects.
+        let is_guarded =
+            |id: Id| self.freedom.is_opaque(id) || self.freedom.is_check(id) || tree[id].kind == Kind::While;
+        let is_early = |&id: &Id| id > call && is_guarded(id) || id > check && self.freedom.may_fail(id);
         body.clone().filter(is_early).find(|&id| self.feed.runs(tree, id))
     }
 

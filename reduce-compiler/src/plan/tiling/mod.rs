@@ -143,6 +143,11 @@ struct Tiler<'t> {
     checks_overflow: bool,
 }
 
+/// The statements of `body` that are in no loop of it.
+fn own_statements(body: &[Item]) -> Vec<Id> {
+    body.iter().filter_map(|item| if let Item::Statement(id) = item { Some(*id) } else { None }).collect()
+}
+
 /// A guess at the operations of a call that the compiler cannot read.
 const CALL_WEIGHT: usize = 16;
 
@@ -216,6 +221,22 @@ impl Step {
 }
 
 impl Tiling {
+    /// A plan with no steps, for the tests before `nest` alone.
+    pub fn untiled(tree: &Tree, nest: &Nest) -> Self {
+        let (tiler, whole) = (Tiler { tree, nest, checks_overflow: false }, [Item::Loop(0, nest.body.clone())]);
+        Self {
+            steps: Vec::new(),
+            routes: vec![Route::Line { hoisted: false }; nest.accesses.len()],
+            ownership: None,
+            division: Division::Bands { gap: 0 },
+            laned: BTreeMap::new(),
+            shortest: Vec::new(),
+            weights: Item::loops(&whole).into_iter().map(|(_, body)| tiler.weight(&own_statements(body))).collect(),
+            is_scalar: false,
+            leaves_rows: false,
+        }
+    }
+
     /// The plan of `nest`, unless it has neither lanes nor threads. One with a sequel or a buffer has the plain order either way.
     pub fn of(tree: &Tree, nest: &Nest, has_threads: bool, checks_overflow: bool) -> Option<Self> {
         let (tiler, whole) = (Tiler { tree, nest, checks_overflow }, [Item::Loop(0, nest.body.clone())]);
@@ -234,26 +255,20 @@ impl Tiling {
         } else {
             (None, Division::Bands { gap: 0 }, nest.swap.is_none().then(|| tiler.schedule(&whole, &[]))?)
         };
-        let own = |(_, body): (LevelId, &[Item])| {
-            Vec::from_iter(body.iter().filter_map(|item| if let Item::Statement(id) = item { Some(*id) } else { None }))
-        };
         let calls = |id| matches!(tree.effect(id), Some(Effect::Math));
-        let is_scalar = |it| own(it).into_iter().flat_map(|statement| tree.subtree(statement)).any(calls);
+        let is_scalar =
+            |(_, body)| own_statements(body).into_iter().flat_map(|statement| tree.subtree(statement)).any(calls);
         let leaves_row = |(array, owned): (&Array, &Option<Ownership>)| {
             owned.as_ref().is_some_and(|it| {
                 !it.foreign.is_empty() || it.gap() > 0 || array.strides.is_some() && it.owner != Owner::Along(0)
             })
         };
         let mut tiling = Self {
-            steps: Vec::new(),
             leaves_rows: !tiler.may_share() || nest.arrays.iter().zip(ownership.iter().flatten()).any(leaves_row),
-            routes: vec![Route::Line { hoisted: false }; nest.accesses.len()],
             ownership: ownership.filter(|_| has_threads),
             division,
-            laned: BTreeMap::new(),
-            shortest: Vec::new(),
-            weights: Item::loops(&whole).into_iter().map(|it| tiler.weight(&own(it))).collect(),
             is_scalar: tiler.leaves(&whole).into_iter().all(is_scalar),
+            ..Self::untiled(tree, nest)
         };
         tiling.steps = tiler.steps(&shapes, &[], &[], &mut tiling)?;
         (tiling.has_lanes() || tiling.ownership.is_some() || !nest.sequel.is_empty() || nest.has_private_buffers())

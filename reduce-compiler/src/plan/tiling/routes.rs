@@ -115,9 +115,7 @@ impl Tiler<'_> {
         tiling: &mut Tiling,
     ) -> Loop {
         let (nest, all) = (self.nest, self.accesses(body));
-        let own = Vec::from_iter(
-            body.iter().filter_map(|item| if let Item::Statement(id) = item { Some(*id) } else { None }),
-        );
+        let own = super::own_statements(body);
         let (own, cell) = (self.accesses_of(&own), |access: usize| nest.accesses[access].cell);
         // No other name may reach an element while it is in a register, and no inner loop may need it.
         let is_alone = |access: usize| {

@@ -8,6 +8,7 @@
 use super::iterators::{depth, is_slicing};
 use super::{Rules, is_alike, is_steady};
 use crate::ir::{Aggregate, Id, Intrinsic, Kind, Op, Origin, Tree, node};
+use crate::syntax::PREFIX;
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -67,7 +68,7 @@ impl Rules<'_, '_> {
             !tree.ancestry(used).take_while(|&(outer, _)| !tree.contains(outer, id)).any(branches)
         };
         // The loop that has made a counter has only elements that are there.
-        let is_there = tree.var(tree[place].kids[1]).is_some_and(|var| tree.vars[var].is_ours)
+        let is_there = tree.var(tree[place].kids[1]).is_some_and(|var| tree.vars[var].name.text.starts_with(PREFIX))
             && tree.var(tree[place].kids[0]).is_some();
         let is_fixed = tree.outer_path(tree.base(place)).is_some()
             && tree.indices(place).into_iter().all(|it| is_steady(tree, it));

@@ -3,6 +3,7 @@
 //! `written(&mut c).dense()` finds the inherent method if the runtime can split the container. If not, it goes on through `Deref`
 //! to one that warns, and that gives a stand-in with no elements. The loop then runs as written.
 
+use super::Answer;
 use crate::pool::helpers::Helpers;
 use crate::source::DenseMut;
 use crate::source::planes::{Grid, Gridded};
@@ -269,5 +270,22 @@ impl<L, Step> Update<L> for Declined<Step> {
 impl<L> Operator<L> for Declined<Declined<L>> {
     fn blank() -> Declined<L> {
         Declined::NEW
+    }
+}
+
+/// A container that is used with `N` subscripts.
+pub struct Ranked<'c, C: ?Sized, const N: usize>(pub &'c mut C);
+
+/// The answer to whether it is dense at every level, and has elements that are `Copy`.
+impl Answer<true> {
+    #[inline(always)]
+    pub fn copy<T: Copy>(&self, element: &T) -> T {
+        *element
+    }
+}
+
+impl Answer<false> {
+    pub fn copy<T>(&self, _: &T) -> T {
+        never_runs()
     }
 }

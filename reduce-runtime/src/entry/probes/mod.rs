@@ -10,6 +10,7 @@ pub mod guards;
 pub mod sharing;
 
 use crate::algebra::Scalar;
+use crate::nest::table::RowsMut;
 use crate::source::planes::Gridded;
 use crate::source::{DenseMut, Drawn};
 use crate::state::private::append::Appended;
@@ -128,6 +129,10 @@ pub trait Laid {}
 marked!(Laid for [C: Gridded<N> + ?Sized, I, const N: usize] containers::Subscripted<'_, C, I, N>);
 question!(is_gridded: Laid);
 
+pub trait Rows {}
+marked!(Rows for [C: RowsMut<N, Element: Copy> + ?Sized, const N: usize] containers::Ranked<'_, C, N>);
+question!(has_rows: Rows);
+
 pub trait Float {}
 marked!(Float for f32, f64);
 question! {
@@ -203,5 +208,27 @@ marked!(Stored for
     [T, D] ndarray::iter::IndexedIter<'_, T, D>, [T, D] ndarray::iter::LanesIter<'_, T, D>,
     [T, D] ndarray::iter::LanesIterMut<'_, T, D>, [T, D] ndarray::iter::AxisIter<'_, T, D>,
     [T, D] ndarray::iter::AxisIterMut<'_, T, D>,
+);
+#[cfg(feature = "nalgebra")]
+impl<T, R: nalgebra::Dim, C: nalgebra::Dim, S: nalgebra::RawStorage<T, R, C>> Stored
+    for nalgebra::iter::MatrixIter<'_, T, R, C, S>
+{
+}
+#[cfg(feature = "nalgebra")]
+impl<T, R: nalgebra::Dim, C: nalgebra::Dim, S: nalgebra::RawStorageMut<T, R, C>> Stored
+    for nalgebra::iter::MatrixIterMut<'_, T, R, C, S>
+{
+}
+#[cfg(feature = "image")]
+marked!(Stored for
+    [P: image::Pixel] image::buffer::Pixels<'_, P>, [P: image::Pixel] image::buffer::PixelsMut<'_, P>,
+    [P: image::Pixel] image::buffer::EnumeratePixels<'_, P>, [P: image::Pixel] image::buffer::EnumeratePixelsMut<'_, P>,
+    [P: image::Pixel] image::buffer::Rows<'_, P>, [P: image::Pixel] image::buffer::RowsMut<'_, P>,
+);
+#[cfg(feature = "indexmap")]
+marked!(Stored for
+    [K, V] indexmap::map::Iter<'_, K, V>, [K, V] indexmap::map::IterMut<'_, K, V>, [K, V] indexmap::map::IntoIter<K, V>,
+    [K, V] indexmap::map::Keys<'_, K, V>, [K, V] indexmap::map::Values<'_, K, V>, [K, V] indexmap::map::ValuesMut<'_, K, V>,
+    [T] indexmap::set::Iter<'_, T>, [T] indexmap::set::IntoIter<T>,
 );
 question!(is_stored: Stored);

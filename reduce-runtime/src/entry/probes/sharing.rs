@@ -28,7 +28,7 @@ where
 }
 
 impl<I: Iterator<Item: Send>, T: Send, P, C: Sync> Crossing<'_, Round<'_, I, T, P>, C> {
-    pub fn on_threads(&self) -> Answer<true> {
+    pub fn fed_by_threads(&self) -> Answer<true> {
         Answer
     }
 }
@@ -42,6 +42,14 @@ impl<B, C> Deref for Crossing<'_, B, C> {
 }
 
 impl Confined {
+    #[deprecated(
+        note = "this loop runs in order, as its costly values or what they use are not known to be `Send` and `Sync`
+help: add `Send + Sync` to the bounds of generic types and closures; read an `Rc` or a `Cell` before the loop; or keep the loop sequential with `#[reduce(skip)]`"
+    )]
+    pub fn fed_by_threads(&self) -> Answer<false> {
+        Answer
+    }
+
     #[deprecated(note = "this loop stays on one thread, as what it uses is not known to be `Send` and `Sync`
 help: add `Send + Sync` to the bounds of generic types and closures, and `parallel_reduce::Number` to that of an accumulator; read an `Rc` or a `Cell` before the loop; or add the option `threads = false`")]
     pub fn on_threads(&self) -> Answer<false> {

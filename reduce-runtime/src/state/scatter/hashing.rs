@@ -14,19 +14,20 @@ pub trait HasHasher {
     fn own_hasher(&self) -> &Self::Hasher;
 }
 
-impl<K, V, S: Hashing> HasHasher for HashMap<K, V, S> {
-    type Hasher = S;
-    fn own_hasher(&self) -> &S {
-        self.hasher()
-    }
+macro_rules! hashed {
+    ($([$($generics:tt)*] $table:ty),*) => {$(
+        impl<$($generics)*, S: Hashing> HasHasher for $table {
+            type Hasher = S;
+            fn own_hasher(&self) -> &S {
+                self.hasher()
+            }
+        }
+    )*};
 }
 
-impl<K, S: Hashing> HasHasher for HashSet<K, S> {
-    type Hasher = S;
-    fn own_hasher(&self) -> &S {
-        self.hasher()
-    }
-}
+hashed!([K, V] HashMap<K, V, S>, [K] HashSet<K, S>);
+#[cfg(feature = "indexmap")]
+hashed!([K, V] indexmap::IndexMap<K, V, S>, [K] indexmap::IndexSet<K, S>);
 
 impl<M: HasHasher> HasHasher for &mut M {
     type Hasher = M::Hasher;

@@ -2,6 +2,8 @@
 
 use super::hashing::Hashing;
 use super::sample::Distinct;
+#[cfg(feature = "indexmap")]
+use indexmap::map as index_map;
 use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, btree_map, hash_map};
 use std::hash::{BuildHasher, Hash};
@@ -134,6 +136,11 @@ macro_rules! maps {
 maps! {
     [K: Hash + Eq, S: BuildHasher] HashMap<K, V, S>, HashSet<K, S>, hash_map, HashMap<K, usize, H>, reserve;
     [K: Ord] BTreeMap<K, V>, BTreeSet<K>, btree_map, BTreeMap<K, usize>;
+}
+
+#[cfg(feature = "indexmap")]
+maps! {
+    [K: Hash + Eq, S: BuildHasher] indexmap::IndexMap<K, V, S>, indexmap::IndexSet<K, S>, index_map, HashMap<K, usize, H>;
 }
 
 #[diagnostic::do_not_recommend]

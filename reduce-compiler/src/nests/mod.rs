@@ -2,6 +2,9 @@
 //!
 //! Dependences and subscripts say whether the nest keeps the plain order. Only then do costs choose, among plans that have it.
 
+mod element;
+mod strips;
+
 use crate::analysis::nest::{self, Nest};
 use crate::diagnostics::{Breach, Refusal};
 use crate::form::Setting;
@@ -72,8 +75,21 @@ pub fn take(
     };
     let (is_plain, is_dependent) = (keeps_plain_order(body, nest), nest.first_dependence().is_some());
     let outer = outer(is_dependent || !(is_plain && has_chains(body, nest)));
+    let is_refused = outer.as_ref().is_err_and(|refusal| !refusal.is_fatal && !refusal.is_held);
+    // A plan that gives each iteration its own elements would find at run time that they overlap.
+    if (is_refused || outer.as_ref().is_ok_and(|outer| outer.standing == Standing::Exact))
+        && is_dependent
+        && !is_plain
+        && let Some(taken) = strips::take(tree, id, (body, nest), surroundings, options)
+    {
+        trace
+            .into_iter()
+            .for_each(|trace| (trace.plan, trace.order) = (Some(taken.explanation.clone()), Some("plain".to_owned())));
+        return Ok(taken);
+    }
     let Some(ref tiling) = Tiling::of(body, nest, !options.alone, options.environment.checks_overflow) else {
-        return outer;
+        let promoted = is_refused.then(|| element::take(tree, id, (body, nest), surroundings, options));
+        return promoted.flatten().filter(Result::is_ok).unwrap_or(outer);
     };
     let standing = outer.as_ref().map(|outer| outer.standing);
     if is_dependent && matches!(standing, Ok(Standing::Regrouped)) {
