@@ -10,7 +10,7 @@ fn expand(options: TokenStream, function: TokenStream, switch: &'static str) -> 
     reduce_compiler::expand(options.into(), function.into(), environment).into()
 }
 
-/// Runs the reductions in this function's loops on SIMD lanes and all cores.
+/// Runs the reductions in the loops of this function, `impl` or inline `mod` on SIMD lanes and all cores.
 ///
 /// The crate documentation of `parallel-reduce` lists the options.
 #[proc_macro_attribute]

@@ -27,6 +27,8 @@ mod data;
 mod decisions;
 mod failures;
 mod golden;
+#[cfg(all(feature = "image", feature = "indexmap", feature = "nalgebra"))]
+mod libraries;
 mod models;
 mod nests;
 mod overflow;
@@ -68,9 +70,15 @@ mod counters;
 #[cfg(debug_assertions)]
 mod exits;
 #[cfg(debug_assertions)]
+mod fallbacks;
+#[cfg(debug_assertions)]
+mod feeds;
+#[cfg(debug_assertions)]
 mod generated;
 #[cfg(debug_assertions)]
 mod hazards;
+#[cfg(debug_assertions)]
+mod helpers;
 #[cfg(debug_assertions)]
 mod homomorphisms;
 #[cfg(debug_assertions)]

@@ -30,7 +30,7 @@ fn source(programs: &[Program], verdicts: &[Option<Verdict>]) -> String {
         let (plain, annotated): (String, String) = (format!("plain{number}"), format!("annotated{number}"));
         let respelled = match program.is_thrifty {
             true => format!("use {annotated} as respelled{number};"),
-            false => program.respelled(&format!("respelled{number}")),
+            false => program.twin(&format!("respelled{number}")),
         };
         text += &format!("{}\n{}\n{respelled}\n", program.plain(&plain), program.annotated(&annotated));
         cases += &format!(

@@ -6,6 +6,7 @@ pub mod expansion;
 pub mod generate;
 mod grammar;
 pub mod harness;
+mod hide;
 pub mod nests;
 pub mod porting;
 pub mod program;

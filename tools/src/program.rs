@@ -1,6 +1,6 @@
 //! A generated function, in pieces that can be taken out.
 
-use crate::respell;
+use crate::{hide, respell};
 
 /// Code whose holes `BODY` and `OTHER`, if it has them, stand for more statements.
 #[derive(Clone)]
@@ -78,6 +78,19 @@ impl Program {
     pub fn respelled(&self, name: &str) -> String {
         let function = self.annotated(name);
         respell::respelled(&function, self.seed).unwrap_or(function)
+    }
+
+    /// What is compiled beside the annotated function. By the seed, it is respelled, has helpers, or has lost bounds.
+    pub fn twin(&self, name: &str) -> String {
+        let function = self.annotated(name);
+        // The macro leaves the calls that these options describe as they are.
+        let keeps_calls = ["custom", "per_block", "exact"].iter().any(|option| self.has_option(option));
+        match self.seed % 5 {
+            0 | 1 if !keeps_calls => hide::in_helpers(&function, self.seed),
+            2 if self.compare_plans() == Ok(true) => hide::unbounded(&function.replace("#[reduce]", "")),
+            _ => respell::respelled(&function, self.seed),
+        }
+        .unwrap_or(function)
     }
 
     /// Requires that the two spellings have one plan, and that no pass breaks the IR. Says whether a loop is taken.

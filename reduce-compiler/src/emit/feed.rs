@@ -161,7 +161,7 @@ pub fn expansion(
     let (label, span, allowances) = (quote!(#(#label:)*), at(tree.keyword(id)), allowances());
     let (written, produce, consume) = (emitter.written(body), emitter.produce_all(body), emitter.consume(body));
     let queues = (0..emitter.slots()).map(|_| quote!(#runtime::Queue::EMPTY));
-    let method = Ident::new("fed_by_threads", if options.is_quiet { span } else { tree.keyword(id) });
+    let (method, silence) = (Ident::new("fed_by_threads", tree.keyword(id)), super::names::silence(options.is_quiet));
     let (captured, is_doubtful) =
         (captured(tree, &feed.captured, options), feed.captured.iter().any(|it| tree.vars[it.var].hints.is_closure));
     let answer = match options.is_quiet && is_doubtful {
@@ -181,7 +181,7 @@ pub fn expansion(
                         #short
                         break;
                     }
-                    #allowances
+                    #allowances #silence
                     {
                         #long
                         if !#items.resume() { break #whole; }

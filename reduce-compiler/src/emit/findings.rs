@@ -16,18 +16,15 @@ impl Emitter<'_> {
         hygienic!(#runtime::answer(|| #runtime::ask(&#value).#question()))
     }
 
-    /// A span at `id` in the user's own code, as rustc shows no warning in that of a macro.
+    /// A span at `id` in the user's own code, so that rustc does not say that a warning there comes from a macro.
     fn users_span(&self, id: Id) -> Span {
-        if self.options.is_quiet {
-            return Span::mixed_site();
-        }
         let names = identifiers(self.tree.tokens(id));
         names.iter().find(|name| !name.to_string().starts_with(PREFIX)).map_or(self.code.keyword, Ident::span)
     }
 
     /// The `name` of a method that may be deprecated, so that it warns at `id`.
     pub(super) fn warning(&self, name: &str, id: Id) -> Ident {
-        Ident::new(name, if self.is_silent() { self.tree.span(id) } else { self.users_span(id) })
+        Ident::new(name, self.users_span(id))
     }
 
     /// Whether the loop is too short for its types to matter, or the user has not asked for it.
@@ -67,8 +64,7 @@ impl Emitter<'_> {
                 (self.answer(self.tree.hoisted(id), "thread_local_in_loop", self.users_span(id)), is_local)
             }
             Fallback::ThreadLocalBehind(ref path) => {
-                let span = if self.options.is_quiet { Span::mixed_site() } else { path.segments[0].ident.span() };
-                (self.answer(path, "thread_local_in_loop", span), is_local)
+                (self.answer(path, "thread_local_in_loop", path.segments[0].ident.span()), is_local)
             }
             Fallback::Mask(mask) => {
                 let mask = self.tree.hoisted(mask);

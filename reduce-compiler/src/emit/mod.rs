@@ -163,7 +163,7 @@ impl<'e> Emitter<'e> {
         // only segments are likely to be short, and the hint would cost the others up to a quarter.
         let is_cold = self.plan.cost.weight.is_some() && self.plan.position != Position::Inner { is_segment: false };
         let cold = is_cold.then(|| self.runtime()).map(|runtime| quote!(#runtime::cold_path();));
-        let allowances = names::allowances();
+        let (allowances, silence) = (names::allowances(), names::silence(self.is_silent()));
         let granted = self.has_fuel().then(|| hygienic!(let #fuel = #fuel.grant();));
         hygienic! {
             #whole: loop {
@@ -174,7 +174,7 @@ impl<'e> Emitter<'e> {
                 #cold
                 #granted
                 // Each stage has only part of the body, and the loop above has been linted whole.
-                #allowances
+                #allowances #silence
                 let #progress = #handover;
                 #items.resume(#progress);
             }

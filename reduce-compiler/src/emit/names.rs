@@ -42,6 +42,11 @@ pub fn allowances() -> TokenStream {
     }
 }
 
+/// The attribute that hides the runtime's warnings about types, if it `is_wanted`.
+pub fn silence(is_wanted: bool) -> Option<TokenStream> {
+    is_wanted.then(|| hygienic!(#[allow(deprecated)]))
+}
+
 /// `.method(arguments)`
 pub fn call(span: Span, method: &str, arguments: impl ToTokens) -> TokenStream {
     let method = Ident::new(method, span);

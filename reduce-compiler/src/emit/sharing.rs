@@ -63,7 +63,7 @@ impl Emitter<'_> {
         if self.options.alone || self.is_inner() {
             return quote!(#builder.#run);
         }
-        let method = Ident::new("on_threads", if self.is_silent() { self.span() } else { self.code.keyword });
+        let method = Ident::new("on_threads", self.code.keyword);
         let (captured, keeps_order) = (captured(self.tree, &sharing.captured, self.options), sharing.keeps_order);
         let answer = match sharing.is_doubtful {
             true => quote!(#runtime::Answer::<false>),

@@ -48,7 +48,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
                         "seed {} at opt-level {opt_level}: {fault:?}\n{}\n{}\n",
                         program.seed,
                         program.annotated("faulty"),
-                        program.respelled("respelled")
+                        program.twin("twin")
                     );
                 }
             }
