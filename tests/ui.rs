@@ -21,6 +21,9 @@ fn messages() {
     // A `compile_fail` example passes on any error. Each must have one, and that of its heading.
     let recorded = fs::read_to_string("ui-tests/manual.stderr").unwrap();
     let errors = recorded.lines().filter_map(|line| Some(line.strip_prefix("error")?.split_once(": ")?.1));
+    // A warning comes through the lint `deprecated`, which the example denies.
+    let errors =
+        errors.map(|text| text.strip_prefix("use of deprecated").map_or(text, |it| it.split_once("`: ").unwrap().1));
     let (mut errors, mut headings) = (Vec::from_iter(errors), Vec::from_iter(entries().map(|(heading, _)| heading)));
     errors.sort_unstable();
     headings.sort_unstable();

@@ -157,6 +157,8 @@ pub fn plans(function: &str) -> Result<Vec<Option<String>>, String> {
         let mut lines = Vec::from_iter(outcome.lines().map(|line| String::from_iter(line.split('`').step_by(2))));
         // A tiled nest has the plain order however it runs, and its costs may differ with the spelling.
         lines.retain(|_| order.as_deref() != Some("plain"));
+        // So has a loop that feeds an ordered part.
+        lines.retain(|line| !line.ends_with("runs the rest in order"));
         lines.sort_unstable();
         fault.map_or(Ok(order.map(|order| format!("{order}\n{}", lines.join("\n")))), Err)
     };

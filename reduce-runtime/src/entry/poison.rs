@@ -132,6 +132,6 @@ help: add the bound `T: parallel_reduce::Number` in generic code, or accumulate 
 
 stand_in! {
     "`+` and `*` are not known to make a semiring on this type, so the loop runs in order
-help: add the bound `T: parallel_reduce::Number` in generic code, or implement `parallel_reduce::Semiring`",
+help: add the bound `T: parallel_reduce::Number` in generic code, or implement `parallel_reduce::Semiring` and keep the coefficients on one side",
     [S, T] OnSides<S, T>, fn algebra(_it) -> Declined<T> { Declined::NEW }
 }

@@ -181,6 +181,7 @@ impl<T> IndexMut<usize> for Missing<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<K, V> Map for Missing<(K, V)> {
     type Key = K;
     type Value = V;
