@@ -29,16 +29,22 @@ pub fn take(
             feed::of(tree, id, &feed::Setting { surroundings, options, taken: &|id| inner(id).is_some(), effectful })?;
         let (expansion, explanation) =
             (emit::feed::expansion(tree, id, &feed, &inner, options), feed.explanation(tree));
-        Ok(Taken { expansion, explanation, is_trifle: false, standing: Standing::Final, doubts: Vec::new() })
+        let has_closure = feed.captured.iter().any(|path| tree.vars[path.var].hints.is_closure);
+        Ok((
+            Taken { expansion, explanation, is_trifle: false, standing: Standing::Final, doubts: Vec::new() },
+            has_closure,
+        ))
     };
-    split(tree, id, expansions).or_else(|held: Option<Refusal>| {
-        // A method that reads other fields than the loop changes is free only once it is inlined.
+    let inlined = || {
         let has_inner = expansions.range(tree.subtree(id)).any(|(_, (_, is_fed))| !is_fed);
-        let Some(Inlined { tree: inlined, id: new, conditions }) = helpers.inlined(id, options).filter(|_| !has_inner)
-        else {
-            return Err(held);
-        };
-        let taken = split(&inlined, new, &Expansions::new()).map_err(|_| held)?;
-        Ok(Taken { expansion: emit::beside_original(tree, id, &conditions, &taken.expansion), ..taken })
-    })
+        let Inlined { tree: inlined, id: new, conditions } = helpers.inlined(id, options).filter(|_| !has_inner)?;
+        let (taken, _) = split(&inlined, new, &Expansions::new()).ok()?;
+        Some(Taken { expansion: emit::beside_original(tree, id, &conditions, &taken.expansion), ..taken })
+    };
+    match split(tree, id, expansions) {
+        // rustc cannot be asked whether a closure is `Sync`, but it can about what that captures.
+        Ok((taken, has_closure)) => Ok(has_closure.then(inlined).flatten().unwrap_or(taken)),
+        // A method that reads other fields than the loop changes is free only once it is inlined.
+        Err(held) => inlined().ok_or(held),
+    }
 }

@@ -4,10 +4,11 @@
 
 use crate::function::{self, Context};
 use crate::pipeline::Trace;
-use crate::syntax::scope::{Owner, Scope};
-use crate::syntax::{Environment, errors, marks, size};
+use crate::syntax::scope::{Member, Owner, Scope};
+use crate::syntax::{Environment, errors, groups, marks, size};
 use proc_macro2::TokenStream;
 use quote::ToTokens;
+use std::collections::BTreeSet;
 use syn::{Attribute, ImplItem, ImplItemFn, Item, ItemMod, Meta, TraitItem};
 
 struct Walk<'w> {
@@ -77,8 +78,10 @@ impl Walk<'_> {
                 }
             }),
             Item::Mod(ItemMod { content: Some((_, items)), .. }) => self.under(own, |this, _| {
-                let scope = Scope::of(&*items);
-                items.iter_mut().for_each(|item| this.item(item, &scope));
+                let mut inner = Scope::of(&*items);
+                let own = BTreeSet::from_iter(inner.0.iter().map(Member::name));
+                inner.0.extend(scope.distant().filter(|member| !own.contains(&member.name())));
+                items.iter_mut().for_each(|item| this.item(item, &inner));
             }),
             Item::Fn(_) => *item = Item::Verbatim(self.function(own, item, scope, None)),
             _ => {}
@@ -93,6 +96,7 @@ pub fn expand(
     environment: Environment,
     traces: Option<&mut Vec<Trace>>,
 ) -> TokenStream {
+    let tokens = groups::unglued(tokens);
     let refused = |error| TokenStream::from_iter([errors::tokens(error), marks::stripped(tokens.clone())]);
     if let Err(error) = size::check(&tokens) {
         return refused(error);

@@ -4,6 +4,7 @@ use crate::harness::{hash, panic_message, pool};
 use parallel_reduce::parallel_reduce;
 use std::collections::BinaryHeap;
 use std::fmt::Write;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Takes values by a method, and remembers their order.
 #[derive(Debug, Default)]
@@ -101,4 +102,59 @@ fn no_value_past_a_panic_is_consumed() {
     let mut journal = Journal::default();
     assert_eq!(pool(3).install(|| panic_message(|| fill(&mut journal))), "a bad item");
     assert!(journal.0.iter().map(|entry| entry.0).eq(0..journal.0.len()) && journal.0.len() <= 150_000);
+}
+
+/// A hash that takes long enough for threads to pay.
+fn slow(seed: usize) -> usize {
+    (0..40).fold(seed, |z, _| hash(z) as usize)
+}
+
+cases! {
+    exact fn what_a_helper_loads_is_not_read_ahead(d) -> (usize, Journal) {
+        let (state, mut journal) = (AtomicUsize::new(0), Journal::default());
+        let current = || state.load(Relaxed);
+        for i in 0..d.n {
+            let value = slow(i) as f64;
+            journal.set(i, value);
+            state.store(slow(i ^ current()), Relaxed);
+        }
+        (current(), journal)
+    }
+
+    #[allow(deprecated)]
+    exact fn what_a_pointer_writes_is_not_read_ahead(d) -> (usize, i64) {
+        let (mut chain, mut sum) = (vec![0; d.n + 1], 0);
+        let first = chain.as_mut_ptr();
+        for i in 0..d.n {
+            let next = slow(chain[i]);
+            // SAFETY: the vector has one element more than the loop has iterations.
+            unsafe { *first.add(i + 1) = next };
+        }
+        for v in &d.ints {
+            sum += v;
+        }
+        (chain[d.n], sum)
+    }
+
+    #[allow(deprecated)]
+    exact fn a_closure_that_is_not_sync_compiles(d) -> usize {
+        let (salt, mut chain) = (std::rc::Rc::new(3), 0usize);
+        let salted = |i: usize| slow(i ^ *salt);
+        for i in 0..d.n {
+            chain = (chain.rotate_left(5) ^ salted(i)).wrapping_mul(31);
+        }
+        chain
+    }
+
+    exact fn a_borrowed_local_stays_with_its_loan(d) -> Journal {
+        let mut journal = Journal::default();
+        for i in 0..d.n {
+            let key = slow(i);
+            let mut value = d.x[i];
+            let loan = &mut value;
+            *loan += 1.0;
+            journal.set(key, value);
+        }
+        journal
+    }
 }

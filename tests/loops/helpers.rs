@@ -177,3 +177,138 @@ cases! {
         (sum, out)
     }
 }
+
+/// Each function stores tickets that are drawn by a function which the attribute covers.
+#[parallel_reduce]
+mod desks {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+    static mut NEXT: usize = 0;
+
+    fn unsafely() -> usize {
+        // SAFETY: only one test gets here, on one thread.
+        unsafe {
+            NEXT += 1;
+            NEXT - 1
+        }
+    }
+
+    fn draw(counter: &AtomicUsize) -> usize {
+        counter.fetch_add(1, Relaxed)
+    }
+
+    pub fn from_a_static(out: &mut [usize], _: &AtomicUsize) {
+        out.iter_mut().for_each(|slot| *slot = unsafely());
+    }
+
+    pub fn by_another_name(out: &mut [usize], counter: &AtomicUsize) {
+        let next = draw;
+        out.iter_mut().for_each(|slot| *slot = next(counter));
+    }
+
+    pub fn from_a_child(out: &mut [usize], counter: &AtomicUsize) {
+        out.iter_mut().for_each(|slot| *slot = child::take(counter));
+    }
+
+    struct Slip<'c>(&'c AtomicUsize, &'c mut usize);
+
+    impl Drop for Slip<'_> {
+        fn drop(&mut self) {
+            *self.1 = draw(self.0);
+        }
+    }
+
+    pub fn in_a_destructor(out: &mut [usize], counter: &AtomicUsize) {
+        for slot in out.iter_mut() {
+            *slot = 0;
+            drop(Slip(counter, slot));
+        }
+    }
+
+    struct Roll<'c>(&'c AtomicUsize);
+
+    impl Roll<'_> {
+        fn get(&self, _: usize) -> usize {
+            draw(self.0)
+        }
+    }
+
+    pub fn under_a_known_name(out: &mut [usize], counter: &AtomicUsize) {
+        let roll = Roll(counter);
+        out.iter_mut().for_each(|slot| *slot = roll.get(0));
+    }
+
+    pub mod child {
+        use super::{AtomicUsize, Relaxed, draw};
+
+        pub fn take(counter: &AtomicUsize) -> usize {
+            counter.fetch_add(1, Relaxed)
+        }
+
+        pub fn from_the_parent(out: &mut [usize], counter: &AtomicUsize) {
+            out.iter_mut().for_each(|slot| *slot = draw(counter));
+        }
+    }
+}
+
+#[test]
+fn an_effect_is_seen_wherever_the_attribute_covers_it() {
+    use desks::*;
+    for fill in
+        [from_a_static, by_another_name, from_a_child, child::from_the_parent, in_a_destructor, under_a_known_name]
+    {
+        let mut out = vec![0; 1_000_000];
+        pool(3).install(|| fill(&mut out, &0.into()));
+        assert!(out.into_iter().eq(0..1_000_000));
+    }
+}
+
+#[test]
+fn an_operator_from_a_macro_is_not_joined_to_the_next() {
+    struct Gate;
+    macro_rules! gate {
+        ($operator:tt, $name:ident) => {
+            #[parallel_reduce]
+            impl Gate {
+                fn $name(a: bool, b: bool, c: bool) -> bool {
+                    a $operator &b ^ c
+                }
+            }
+        };
+    }
+    gate!(&, and_then_xor);
+    assert!(Gate::and_then_xor(false, true, true));
+}
+
+#[test]
+fn what_cannot_be_borrowed_apart_stays_as_written() {
+    struct Tally<F> {
+        next: F,
+        totals: std::cell::RefCell<(usize, Vec<usize>)>,
+    }
+    fn shift(values: &mut [usize]) -> usize {
+        values[0] += 1;
+        values[0]
+    }
+    #[parallel_reduce]
+    impl<F: FnMut() -> usize> Tally<F> {
+        fn run(&mut self, values: &mut [usize]) -> usize {
+            let mut sum = 0;
+            let moved = values;
+            for _ in 0..100 {
+                sum += (self.next)();
+            }
+            for _ in 0..100 {
+                sum += shift(moved);
+            }
+            let mut guard = self.totals.borrow_mut();
+            for i in 0..100 {
+                guard.0 += i;
+                guard.1[i] = i;
+            }
+            guard.0 + sum
+        }
+    }
+    let mut tally = Tally { next: || 1, totals: (0, vec![0; 100]).into() };
+    assert_eq!(tally.run(&mut [0]), 100 + 5050 + 4950);
+}

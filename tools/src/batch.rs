@@ -45,7 +45,7 @@ fn source(programs: &[Program], verdicts: &[Option<Verdict>]) -> String {
     text + &format!("fn main() {{ run(&[{cases}]) }}\n")
 }
 
-fn rejection(errors: &[Error], number: usize, is_thrifty: bool) -> Option<Verdict> {
+fn rejection(errors: &[Error], number: usize, program: &Program) -> Option<Verdict> {
     let on = |line: usize| errors.iter().filter(move |error: &&Error| error.line == Some(line));
     if let Some(error) = on(3 * number + 2).next() {
         return Some(Verdict::IllTyped(error.message.clone()));
@@ -56,10 +56,12 @@ fn rejection(errors: &[Error], number: usize, is_thrifty: bool) -> Option<Verdic
     }
     let message = ours.first()?.message.clone();
     let is_refused = |line| on(line).next().is_some();
-    Some(match is_thrifty || is_refused(3 * number + 3) == is_refused(3 * number + 4) {
-        true => Verdict::Refused(message),
-        false => Verdict::Disagrees(format!("only one spelling is refused: {message}")),
-    })
+    Some(
+        match program.is_thrifty || is_refused(3 * number + 3) && (program.is_hidden() || is_refused(3 * number + 4)) {
+            true => Verdict::Refused(message),
+            false => Verdict::Disagrees(format!("only one spelling is refused: {message}")),
+        },
+    )
 }
 
 /// Compiles the programs that have no verdict yet and can be compiled into the file `batch`, and judges the others.
@@ -73,7 +75,7 @@ fn compile(
         let (errors, _): (Vec<Error>, String) = compiler.compile("batch", &source(programs, &verdicts), flags)?;
         let Some(first) = errors.first() else { return Ok(verdicts) };
         let rejected: Vec<(usize, Verdict)> = (0..programs.len())
-            .filter_map(|number: usize| Some((number, rejection(&errors, number, programs[number].is_thrifty)?)))
+            .filter_map(|number: usize| Some((number, rejection(&errors, number, &programs[number])?)))
             .collect();
         if rejected.is_empty() {
             return Err(io::Error::other(format!("an error belongs to no program: {}", first.message)));

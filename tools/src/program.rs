@@ -80,15 +80,20 @@ impl Program {
         respell::respelled(&function, self.seed).unwrap_or(function)
     }
 
+    /// Whether its twin has helpers or fewer bounds. Such a twin may be taken where this is refused: it may have no mark, and a
+    /// call counts as costly.
+    pub fn is_hidden(&self) -> bool {
+        // The macro leaves the calls that these options describe as they are.
+        self.seed % 5 < 3 && !["custom", "per_block", "exact"].iter().any(|option| self.has_option(option))
+    }
+
     /// What is compiled beside the annotated function. By the seed, it is respelled, has helpers, or has lost bounds.
     pub fn twin(&self, name: &str) -> String {
         let function = self.annotated(name);
-        // The macro leaves the calls that these options describe as they are.
-        let keeps_calls = ["custom", "per_block", "exact"].iter().any(|option| self.has_option(option));
         match self.seed % 5 {
-            0 | 1 if !keeps_calls => hide::in_helpers(&function, self.seed),
-            2 if self.compare_plans() == Ok(true) => hide::unbounded(&function.replace("#[reduce]", "")),
-            _ => respell::respelled(&function, self.seed),
+            _ if !self.is_hidden() => respell::respelled(&function, self.seed),
+            0 => hide::unbounded(&function.replace("#[reduce]", "")),
+            _ => hide::in_helpers(&function, self.seed),
         }
         .unwrap_or(function)
     }

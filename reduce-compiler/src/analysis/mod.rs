@@ -39,7 +39,7 @@ pub use places::{Places, Private, Scalar, Symbol};
 pub use stores::{Reach, Share, Store};
 pub use targets::{Storage, Target, push_to};
 pub use trace::trace;
-pub use visible::visible_effect;
+pub use visible::{reads_state, visible_effect};
 
 use crate::diagnostics::Refusal;
 use crate::ir::{Counter, DefinitionId, Effect, Graph, Id, Intrinsic, Kind, Loop, Mutability, Op, Tree};

@@ -79,3 +79,12 @@ pub fn lent_to_call(tree: &Tree, place: Id, call: Id) -> Refusal {
         ..refusal.note("the macro cannot see whether it takes a `&mut`").help(help)
     }
 }
+
+pub fn behind_guard(tree: &Tree, place: Id, guard: &str) -> Refusal {
+    let refusal = Refusal::new(
+        tree[place].extent,
+        format!("this loop runs in order, as it uses several fields through the guard `{guard}`"),
+    );
+    let help = format!("borrow what it guards before the loop, as in `let {guard} = &mut *{guard};`");
+    Refusal { is_held: true, ..refusal.note("each use of a field borrows the whole guard").help(help) }
+}

@@ -4,7 +4,7 @@
 //! anything. In what is left, `get_unchecked` becomes indexing, and anything that the compiler cannot read is refused.
 
 use super::unsafety::{index_unchecked, make_checked};
-use crate::analysis::visible_effect;
+use crate::analysis::{Mention, visible_effect};
 use crate::diagnostics;
 use crate::diagnostics::Refusal;
 use crate::ir::{Aggregate, Edit, Foreign, Id, Kind, Loop, Origin, Tree};
@@ -61,11 +61,24 @@ fn loan(code: &Loop, id: Id, options: &Options) -> Option<Refusal> {
     let call = tree[place].parent.filter(|&call| tree.is_opaque(call))?;
     let is_lent = if tree.method_on(place).is_some() {
         options.is_quiet && var.may_change() && tree.mutator_on(place).is_none()
+    } else if !tree.arguments(call).contains(&place) {
+        // A field that is called may be an `FnMut`.
+        options.is_quiet && var.may_change() && !path.fields.is_empty()
     } else {
         let is_slice = var.hints.nesting.depth > 0 && !options.is_quiet && !tree.is_discarded(call);
         tree.var(place).is_some() && (var.hints.is_exclusive || var.name.text == "self" && var.mutable) && !is_slice
     };
     is_lent.then(|| diagnostics::lent_to_call(tree, place, call))
+}
+
+/// The refusal of a body that changes one field behind a guard, and uses another.
+fn fields_of_guard(tree: &Tree) -> Option<Refusal> {
+    let is_guard = |it: &Mention| tree.vars[it.path.var].hints.is_guard && tree.origin(it.path.var) == Origin::Outer;
+    let mentions = Vec::from_iter(tree.ids().filter_map(|id| Mention::of(tree, id)).filter(is_guard));
+    let has_sibling =
+        |it: &Mention| mentions.iter().any(|other| other.path.var == it.path.var && !other.path.overlaps(&it.path));
+    let written = mentions.iter().find(|it| it.writer.is_some() && has_sibling(it))?;
+    Some(diagnostics::behind_guard(tree, written.top, &tree.vars[written.path.var].shown))
 }
 
 /// `code`, with its exits as single nodes; or the refusal of the first thing in it that no parallel loop may have.
@@ -96,5 +109,9 @@ pub fn admit(mut code: Loop, options: &Options) -> Result<Loop, Refusal> {
     let tree = &code.body;
     let is_hidden = |id| tree.ancestors(id).any(|outer| matches!(tree[outer].kind, Kind::Foreign(_) | Kind::Unsafe));
     let obstacles = tree.ids().filter_map(|id| obstacle(tree, id).filter(|_| !is_hidden(id)));
-    obstacles.chain(tree.ids().filter_map(|id| loan(&code, id, options))).next().map_or(Ok(code.clone()), Err)
+    obstacles
+        .chain(tree.ids().filter_map(|id| loan(&code, id, options)))
+        .chain(fields_of_guard(tree))
+        .next()
+        .map_or(Ok(code.clone()), Err)
 }

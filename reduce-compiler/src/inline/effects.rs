@@ -1,11 +1,11 @@
 //! The effects that closures and helpers are seen to have, whether they are inlined or not.
 
 use super::Helpers;
-use crate::analysis::visible_effect;
+use crate::analysis::{reads_state, visible_effect};
 use crate::diagnostics;
 use crate::diagnostics::Refusal;
-use crate::ir::{Id, Kind, Origin, Style};
-use crate::syntax::Options;
+use crate::ir::{Aggregate, Id, Kind, Origin, Style};
+use crate::syntax::{Options, identifiers};
 use std::collections::BTreeSet;
 
 impl Helpers {
@@ -15,10 +15,21 @@ impl Helpers {
         let (name, is_method) = match &tree[id].kind {
             &Kind::Var(var) => {
                 let Origin::Local { value: Some(value), .. } = tree.origin(var) else { return Vec::new() };
-                return Vec::from_iter(tree.is_closure(value).then(|| (value, tree.vars[var].shown.clone())));
+                // The variable may hold the closure itself, another name for it, a reference or a box.
+                let wraps = |id: Id| tree.borrowed(id).or(tree.function(id, "new").and_then(|it| it.first().copied()));
+                let value = std::iter::successors(Some(value), |&id| wraps(id)).last().unwrap_or(value);
+                let closures = match &tree[value].kind {
+                    Kind::Closure { .. } => vec![value],
+                    Kind::Var(_) | Kind::Constant(_) => Vec::from_iter(self.named_by(value).into_iter().map(|it| it.0)),
+                    _ => Vec::new(),
+                };
+                return Vec::from_iter(closures.into_iter().map(|closure| (closure, tree.vars[var].shown.clone())));
             }
-            Kind::Call(callee) if callee.style == Style::Method && callee.is_opaque => {
-                (Some(callee.name.clone()), true)
+            Kind::Call(callee) if callee.style == Style::Method => (Some(callee.name.clone()), true),
+            // What is built may have a destructor.
+            Kind::Call(callee) => (callee.owner.clone(), false),
+            Kind::Aggregate(Aggregate::Struct { .. }) => {
+                (identifiers(tree.tokens(id)).first().map(ToString::to_string), false)
             }
             _ => (tree.constant_name(id), false),
         };
@@ -31,21 +42,22 @@ impl Helpers {
             .collect()
     }
 
-    /// The first node of `closure`, or of what that calls, whose effect shows outside an iteration.
-    fn effect_in(&self, closure: Id, seen: &mut BTreeSet<Id>) -> Option<(Id, String)> {
+    /// What `wanted` gives for the first node that it knows, of `closure` or of what that calls.
+    fn find_in<T>(&self, closure: Id, wanted: &impl Fn(Id) -> Option<T>, seen: &mut BTreeSet<Id>) -> Option<T> {
         seen.insert(closure).then_some(())?;
         self.tree.subtree(closure).find_map(|id| {
-            let own = visible_effect(&self.tree, id).map(|name| (id, name));
-            own.or_else(|| self.named_by(id).into_iter().find_map(|(inner, _)| self.effect_in(inner, seen)))
+            wanted(id)
+                .or_else(|| self.named_by(id).into_iter().find_map(|(inner, _)| self.find_in(inner, wanted, seen)))
         })
     }
 
-    /// The names of the closures and the helpers that have such an effect.
+    /// The names of the closures and the helpers whose effects show outside an iteration, or that may read such effects.
     pub fn effectful(&self) -> BTreeSet<String> {
-        let named = self.tree.ids().flat_map(|id| self.named_by(id));
+        let (tree, named) = (&self.tree, self.tree.ids().flat_map(|id| self.named_by(id)));
+        let touches = |id: Id| (reads_state(tree, id) || visible_effect(tree, id).is_some()).then_some(());
         BTreeSet::from_iter(named)
             .into_iter()
-            .filter(|&(it, _)| self.effect_in(it, &mut BTreeSet::new()).is_some())
+            .filter(|&(it, _)| self.find_in(it, &touches, &mut BTreeSet::new()).is_some())
             .map(|(_, name)| name)
             .collect()
     }
@@ -61,8 +73,9 @@ impl Helpers {
             .filter(|&part| repeats(part))
             .flat_map(|part| self.named_by(part).into_iter().map(move |it| (part, it)));
         uses.find_map(|(part, (closure, name))| {
-            let (effect, what) =
-                Some(closure).filter(|_| !options.pure.covers(&name)).and_then(|it| self.effect_in(it, &mut seen))?;
+            let (effect, what) = Some(closure)
+                .filter(|_| !options.pure.covers(&name))
+                .and_then(|it| self.find_in(it, &|id| Some((id, visible_effect(tree, id)?)), &mut seen))?;
             Some(diagnostics::effect_behind(tree, part, &name, effect, &what))
         })
     }

@@ -140,9 +140,10 @@ impl Helpers {
             function.block.stmts.iter().filter_map(|it| if let Stmt::Item(it) = it { Some(it) } else { None });
         let (outermost, mut items) = (Vec::from_iter(outermost), Items::default());
         items.visit_block(&function.block);
-        let locals = Vec::from_iter(
-            outermost.iter().filter_map(|it| if let Item::Fn(it) = it { Member::free(it) } else { None }),
-        );
+        let is_reached =
+            |item: &&Item| matches!(item, Item::Fn(_)) && outermost.iter().any(|it| std::ptr::eq(*it, *item));
+        let (near, far): (Vec<&Item>, Vec<&Item>) = items.0.iter().copied().partition(is_reached);
+        let locals = Vec::from_iter(Scope::of(near).0.into_iter().chain(Scope::of(far).distant()));
         let members = Vec::from_iter(locals.iter().chain(&scope.0));
         // These names mean something else in the function than they do where a helper is written.
         let hidden = |is_local: bool| {

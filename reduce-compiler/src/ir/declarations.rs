@@ -61,6 +61,8 @@ impl Parameters {
         let hints = TypeHints {
             is_written: true,
             is_exclusive,
+            may_be_exclusive: false,
+            is_guard: known.is_guard || is_in("MutexGuard RefMut RwLockWriteGuard", &name),
             is_owned: known.is_owned,
             is_iterator: known.is_iterator || parameter.is_iterator,
             is_stateful: known.is_stateful || parameter.is_stateful,
@@ -84,9 +86,15 @@ pub fn initialised(tree: &Tree, value: Id, is_mutable: bool) -> TypeHints {
     let (callee, kind) = (tree.callee(value), &tree[value].kind);
     let is_named = |names| callee.is_some_and(|callee| is_in(names, &callee.name));
     let is_float = matches!(kind, Kind::Literal(literal) if is_float_literal(literal));
+    let made = tree.method(value, "expect unwrap").map_or(value, |arguments| arguments[0]);
+    let is_lender = |&receiver: &Id| tree.path(receiver).is_some_and(|path| tree.vars[path.var].may_change());
     TypeHints {
         is_written: false,
-        is_exclusive: *kind == Kind::Borrow { mutable: true },
+        is_exclusive: *kind == Kind::Borrow { mutable: true }
+            || tree.var(value).is_some_and(|var| tree.vars[var].hints.is_exclusive),
+        may_be_exclusive: tree.callee(made).is_some_and(|it| it.is_method() && it.is_opaque)
+            && tree[made].kids.first().is_some_and(is_lender),
+        is_guard: tree.method(made, "borrow_mut lock try_borrow_mut try_lock write").is_some(),
         is_owned: is_named("new vec with_capacity"),
         is_iterator: tree.is_iterator(value, false),
         is_stateful: is_mutable && tree.is_closure(value),

@@ -241,6 +241,10 @@ pub struct TypeHints {
     pub is_written: bool,
     /// Whether it is a `&mut`.
     pub is_exclusive: bool,
+    /// Whether it may be one, as an unknown method has made it from a place that can be changed.
+    pub may_be_exclusive: bool,
+    /// Whether it is the guard of a lock or of a `RefCell`, whose fields cannot be borrowed apart.
+    pub is_guard: bool,
     /// Whether it is made by `Vec::new()` or the like, and so is no reference.
     pub is_owned: bool,
     pub is_iterator: bool,
@@ -326,7 +330,7 @@ impl Var {
 
     /// Whether it, or what it refers to, can be changed.
     pub fn may_change(&self) -> bool {
-        self.mutable || self.hints.is_exclusive || self.borrows_mutably
+        self.mutable || self.hints.is_exclusive || self.hints.may_be_exclusive || self.borrows_mutably
     }
 
     /// Whether a variable that is changed must be a `&mut` to what is changed.

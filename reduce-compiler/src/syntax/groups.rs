@@ -1,13 +1,38 @@
 //! `macro_rules!` wraps an `$e:expr` in invisible delimiters, which rustc ignores once they have been
 //! through a procedural macro. Left alone, `$a * x` with `$a = 1 + 2` would come out as `1 + 2 * x`.
 
-use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Punct, Spacing, Span, TokenStream, TokenTree};
 use syn::visit_mut::VisitMut;
 use syn::{Block, Expr, ExprParen, Macro, token, visit_mut};
 
 /// Replaces each invisible group by its content, in parentheses where they matter.
 pub fn make_visible(block: &mut Block) {
     Groups.visit_block_mut(block);
+}
+
+/// `tokens`, in which two operators are joined only if they were written side by side.
+///
+/// An `$op:tt` stays joined to whatever follows it, so `a $op &b` with `$op = &` would be read as `a && b`.
+pub fn unglued(tokens: TokenStream) -> TokenStream {
+    let mut trees = tokens.into_iter().peekable();
+    let is_apart = |first: Span, second: Span| first.end() != second.start() && first.start() != second.start();
+    std::iter::from_fn(|| {
+        let tree = trees.next()?;
+        let mut new = match (&tree, trees.peek()) {
+            (TokenTree::Group(group), _) if group.delimiter() != Delimiter::None => {
+                Group::new(group.delimiter(), unglued(group.stream())).into()
+            }
+            (TokenTree::Punct(it), Some(TokenTree::Punct(next)))
+                if it.spacing() == Spacing::Joint && is_apart(it.span(), next.span()) =>
+            {
+                TokenTree::from(Punct::new(it.as_char(), Spacing::Alone))
+            }
+            _ => return Some(tree),
+        };
+        new.set_span(tree.span());
+        Some(new)
+    })
+    .collect()
 }
 
 struct Groups;

@@ -24,7 +24,7 @@ pub struct Member {
     pub words: BTreeSet<String>,
 }
 
-/// The functions of one module. Those of the modules inside it have a scope of their own.
+/// The functions of one module. Those of the modules inside it and around it are there only for their effects.
 #[derive(Default)]
 pub struct Scope(pub Vec<Member>);
 
@@ -48,8 +48,12 @@ impl Member {
         syn::parse2(function.to_token_stream()).ok().map(|function| Self::new(function, None, false))
     }
 
+    /// The word by which code gets to it. For a destructor, that is the name of its type.
     pub fn name(&self) -> String {
-        self.function.sig.ident.unraw().to_string()
+        let own = &self.function.sig.ident;
+        let owner = self.owner.as_ref().filter(|_| own == "drop" && self.is_replaceable);
+        let ty = owner.and_then(|it| if let Type::Path(ty) = &it.ty { ty.path.segments.last() } else { None });
+        ty.map_or(own, |it| &it.ident).unraw().to_string()
     }
 }
 
@@ -65,9 +69,19 @@ impl Scope {
                 };
                 block.items.iter().filter_map(member).collect()
             }
+            Item::Mod(syn::ItemMod { content: Some((_, items)), .. }) => Self::of(items).distant().collect(),
+            Item::Trait(block) => {
+                let provided = block.items.iter().filter_map(|item| syn::parse2(item.to_token_stream()).ok());
+                provided.map(|function| Member::new(function, None, true)).collect()
+            }
             _ => Vec::new(),
         };
         Self(items.into_iter().flat_map(members).collect())
+    }
+
+    /// The members as code elsewhere sees them, where their names may mean something else.
+    pub fn distant(&self) -> impl Iterator<Item = Member> {
+        self.0.iter().map(|member| Member { is_replaceable: true, ..member.clone() })
     }
 }
 

@@ -1,14 +1,11 @@
 //! The nodes that the parallel part of a loop may have, each by itself.
 
 use super::Setting;
-use crate::analysis::{Mention, is_float, visible_effect};
+use crate::analysis::{Mention, is_float, reads_state, visible_effect};
 use crate::ir::{Effect, Foreign, Id, Kind, Mutability, OUTPUT, Op, Path, Source, Tree};
 use crate::syntax::scope::words;
 use crate::syntax::{Options, has_method, is_in, is_static};
 use std::collections::BTreeSet;
-
-/// The methods that read what a shared reference lets others change.
-const READS_STATE: &str = "borrow elapsed load now read try_borrow try_read";
 
 pub(super) struct Freedom<'f> {
     pub tree: &'f Tree,
@@ -45,7 +42,7 @@ fn may_change(tree: &Tree, mention: &Mention) -> bool {
             let is_lent = if mention.path.fields.is_empty() {
                 var.hints.is_exclusive
             } else {
-                var.may_change() && is_for_effect(tree, user)
+                var.may_change() && (is_for_effect(tree, user) || !tree.arguments(user).contains(&place))
             };
             tree[place].parent == Some(user) && tree[place].kind != Kind::Deref && is_lent
         }
@@ -66,7 +63,8 @@ impl<'f> Freedom<'f> {
         let (Kind::For, &[source, body]) = (&tree[id].kind, &tree[id].kids[..]) else { return None };
         let is_readable = |part: Id| match &tree[part].kind {
             Kind::Foreign(Foreign::Macro(name)) => is_in(OUTPUT, name),
-            Kind::Foreign(_) | Kind::Item { .. } => false,
+            // Through a pointer, `unsafe` code may change what seems to be only read.
+            Kind::Foreign(_) | Kind::Item { .. } | Kind::Unsafe => false,
             _ => tree[part].syntax.attributes.iter().all(|it| !it.path().is_ident("cfg")),
         };
         let is_exit = |part: Id| match tree[part].kind {
@@ -132,12 +130,9 @@ impl<'f> Freedom<'f> {
             place.is_some_and(|place| tree.is_local_to(tree.base(place), self.id))
         };
         let is_static = |id: Id| matches!(&tree[id].kind, Kind::Constant(it) if is_static(&it.path.path));
-        let is_cell = callee.is_method()
-            && (callee.name == "get" && arguments.len() == 1
-                || is_static(arguments[0]) && has_method(&callee.name, arguments.len() - 1));
-        is_cell
-            || callee.is_opaque
-                && (is_in(READS_STATE, &callee.name) || is_for_effect(tree, id) && !arguments.iter().any(is_local))
+        reads_state(tree, id)
+            || callee.is_method() && is_static(arguments[0]) && has_method(&callee.name, arguments.len() - 1)
+            || callee.is_opaque && is_for_effect(tree, id) && !arguments.iter().any(is_local)
             || self.effectful.contains(&callee.name)
             || callee.given.iter().any(|name| self.effectful.contains(name))
     }
@@ -145,7 +140,7 @@ impl<'f> Freedom<'f> {
     pub fn allows(&self, id: Id) -> bool {
         let tree = self.tree;
         let is_free = match &tree[id].kind {
-            Kind::Foreign(_) | Kind::Unsafe => false,
+            Kind::Foreign(_) => false,
             Kind::Return | Kind::Try => tree.repeaters(id).any(|it| it < self.id && tree.is_closure(it)),
             Kind::Let => !tree[id].kids.is_empty(),
             Kind::Var(_) => {

@@ -49,7 +49,7 @@ pub struct Setting<'s> {
     pub options: &'s Options,
     /// The inner loops that have been taken, and that stay whole.
     pub taken: &'s dyn Fn(Id) -> bool,
-    /// The names of the functions that are seen to have effects.
+    /// The names of the functions that are seen to have effects, or to read what effects change.
     pub effectful: &'s BTreeSet<String>,
 }
 
@@ -193,8 +193,14 @@ impl Splitter<'_> {
             let repeats = |used: Id| {
                 theirs.iter().any(|&other| tree.repeaters(other).any(|it| it < block && tree.contains(it, used)))
             };
-            let is_late =
-                |&&used: &&Id| !is_copy && (used > first || repeats(used) || self.freedom.may_move_part(used));
+            let is_kept = |used: Id| {
+                let mut lets =
+                    tree.ancestors(used).take_while(|&it| it < block).filter(|&it| tree[it].kind == Kind::Let);
+                lets.any(|it| tree.pattern(it).vars().into_iter().any(|other| self.freedom.may_borrow_local(other)))
+            };
+            let is_late = |&&used: &&Id| {
+                !is_copy && (used > first || repeats(used) || is_kept(used) || self.freedom.may_move_part(used))
+            };
             ours.iter().find(is_late).map_or(Ok(()), |&used| Err(used))?;
             if tree[binder].kind == Kind::Let && self.freedom.may_borrow_local(var) {
                 return Err(binder);
