@@ -66,6 +66,27 @@ fn a_loop_on_one_thread_has_the_same_bits() {
     assert_eq!(shared(&singles, &Rc::new(1.0)), bounded(&singles, 0.0));
 }
 
+#[test]
+fn a_vector_sum_has_the_same_bits_on_one_thread() {
+    macro_rules! total {
+        ($name:ident $($option:tt)*) => {
+            #[parallel_reduce(sum(sum), $($option)*)]
+            fn $name(values: &[f32]) -> glam::Vec2 {
+                let mut sum = glam::Vec2::ONE;
+                for &v in values {
+                    sum += glam::vec2(v, v * v);
+                }
+                sum
+            }
+        };
+    }
+    total!(alone threads = false);
+    total!(shared);
+    for data in [0, 100, 127, 128, 1000, 8192, 8193, 70_001].map(Data::new) {
+        assert_eq!(alone(&data.singles), pool(3).install(|| shared(&data.singles)), "n = {}", data.n);
+    }
+}
+
 /// Numbers its elements from the end, and has a slice as its `Deref` target.
 #[derive(Debug)]
 struct Backwards(Vec<i64>);

@@ -3,7 +3,7 @@
 use crate::analysis::Storage;
 use crate::emit::Emitter;
 use crate::emit::names::{item, local, numbered};
-use crate::ir::{Form, Id};
+use crate::ir::Id;
 use crate::plan::{Fallback, LONGEST_SMALL_ARRAY};
 use crate::syntax::{PREFIX, hygienic, identifiers};
 use proc_macro2::{Ident, Span, TokenStream};
@@ -138,8 +138,7 @@ impl Emitter<'_> {
                 }
                 None => quote!(true),
             });
-        let may_be_drawn = !self.is_inner() && !matches!(self.code.source.form(), Some(Form::Range { .. }));
-        let is_stored = may_be_drawn.then(|| ask(&local("items").into_token_stream(), "is_stored")).into_iter();
+        let is_stored = self.may_be_drawn().then(|| ask(&local("items").into_token_stream(), "is_stored")).into_iter();
         quote! {
             #runtime::Findings {
                 obstacle: ::core::option::Option::None,

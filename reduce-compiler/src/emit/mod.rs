@@ -35,7 +35,7 @@ use crate::classify::Group;
 use crate::emit::names::{item, list, local, whole_label};
 use crate::emit::private::Sinks;
 use crate::emit::scalars::Scalars;
-use crate::ir::{ChainResult, Id, Loop, Setup, Tree, VarId};
+use crate::ir::{ChainResult, Form, Id, Loop, Setup, Tree, VarId};
 use crate::plan::{Layout, Plan, Position};
 use crate::syntax::{Options, at, hygienic};
 use proc_macro2::{Span, TokenStream};
@@ -110,11 +110,16 @@ impl<'e> Emitter<'e> {
         self.plan.position.is_inner()
     }
 
+    /// Whether the source may be a plain iterator, and the executor may run it.
+    fn may_be_drawn(&self) -> bool {
+        !self.is_inner() && !matches!(self.code.source.form(), Some(Form::Range { .. }))
+    }
+
     fn expansion(&self) -> TokenStream {
         let (Loop { before, result, exception, .. }, runtime, [items, fuel]) =
             (self.code, self.runtime(), ["items", "fuel"].map(local));
         let (mut run, shape) = (self.alternation(), self.shape());
-        if self.plan.tuning.has_short_copy {
+        if self.plan.tuning.has_short_copy && !self.plan.tuning.has_late_copy {
             let short = self.short_copy();
             run = hygienic!(if #items.is_whole() { #short } else { #run });
         }
@@ -165,20 +170,30 @@ impl<'e> Emitter<'e> {
         let cold = is_cold.then(|| self.runtime()).map(|runtime| quote!(#runtime::cold_path();));
         let (allowances, silence) = (names::allowances(), names::silence(self.is_silent()));
         let granted = self.has_fuel().then(|| hygienic!(let #fuel = #fuel.grant();));
+        let mut turn = hygienic! {
+            // Each stage has only part of the body, and the user's loop has been linted whole.
+            #allowances #silence
+            let #progress = #handover;
+            #items.resume(#progress);
+        };
+        if self.may_be_drawn() && !self.options.environment.is_unoptimized {
+            // The executor gets the address of a plain iterator. Unless that is moved, it stays in memory in the user's loop too.
+            turn = hygienic!(#items = { let mut #items = #items; #turn #items };);
+        }
+        let late = (self.plan.tuning.has_short_copy && self.plan.tuning.has_late_copy).then(|| self.short_copy());
+        let late = late.map(|copy| hygienic!(if #items.is_whole() { #copy break #whole; }));
         hygienic! {
             #whole: loop {
+                #late
                 #plain
-                if !#items.is_paused() {
-                    break #whole;
-                }
-                #cold
-                #granted
-                // Each stage has only part of the body, and the loop above has been linted whole.
-                #allowances #silence
-                let #progress = #handover;
-                #items.resume(#progress);
-            }
+                        if !#items.is_paused() {
+                            break #whole;
+                        }
+                        #cold
+                        #granted
+                        #turn
         }
+                }
     }
 
     /// Joins the ranks of `comm`, and checks that they are in the same loop.

@@ -205,6 +205,16 @@ impl Source {
         }
     }
 
+    /// Whether it is likely to be one, as it comes from a call that the macro does not know.
+    pub fn seems_plain(&self) -> bool {
+        match self {
+            Self::Leaf(leaf) if leaf.mutability == Mutability::Unknown => leaf.tokens.clone().into_iter().count() > 1,
+            Self::Zip(left, right) => left.seems_plain() || right.seems_plain(),
+            Self::Adapter { inner, .. } => inner.seems_plain(),
+            _ => self.is_plain(),
+        }
+    }
+
     pub fn mutability(&self) -> Mutability {
         match self {
             Self::Leaf(leaf) => leaf.mutability,

@@ -4,7 +4,7 @@
 use super::order::Stretches;
 use super::{Layout, Order, Planner, Position};
 use crate::analysis::{is_long, trips};
-use crate::ir::{Effect, Id, Kind, Op, Tree};
+use crate::ir::{Aggregate, Effect, Id, Kind, Op, Tree};
 
 /// A body with fewer operations than this does little besides its updates.
 const LIGHT: usize = 32;
@@ -84,6 +84,9 @@ impl Planner<'_> {
         }
         match (&tree[source].kind, &tree[source].kids[..]) {
             (Kind::Borrow { .. }, &[place]) => self.length(place, true),
+            (Kind::Index, &[whole, part]) if matches!(tree[part].kind, Kind::Aggregate(Aggregate::Range { .. })) => {
+                self.length(whole, true)
+            }
             (_, sides @ [_, _]) if tree.method(source, "zip").is_some() => sides
                 .iter()
                 .filter_map(|&side| self.length(side, false))

@@ -45,6 +45,8 @@ pub struct Tuning {
     pub has_large_frame: bool,
     /// Whether short inputs get a copy of the user's loop, and so pay nothing for the way back from the executor.
     pub has_short_copy: bool,
+    /// Whether that copy also gets the items that the executor leaves, as the source is likely to be a plain iterator.
+    pub has_late_copy: bool,
     /// Whether a stage that composes steady systems comes twice: for the strip that finds their gains, and for the rest. An
     /// optimizer drops those gains by itself.
     pub has_bare_rows: bool,
@@ -197,6 +199,11 @@ impl Planner<'_> {
         let subtracts = |group: &Group| group.cycle.has(|operation| matches!(operation, Operation::Subtract(_)));
         let is_optimized = !self.options.environment.is_unoptimized;
         let is_light = cost.weight.is_some_and(|weight| weight < HEAVY) || cost.inner_lengths.is_some();
+        let has_late_copy = self.facts.code.source.seems_plain()
+            && !self.position.is_inner()
+            && self.facts.code.result.is_none()
+            && tree.size() < HEAVY
+            && !tree.ids().any(|id| tree.is_opaque(id) || tree.is_jump(id) || tree[id].kind == Kind::Exit);
         Tuning {
             unrolled: if is_optimized && cost.weight.is_some() { self.unrolled() } else { BTreeMap::new() },
             versioned: if is_optimized && layout.stages.len() == 1 { self.versioned() } else { BTreeMap::new() },
@@ -204,7 +211,8 @@ impl Planner<'_> {
             shared_receivers: tree.ids().filter(|&id| is_partial && self.is_shared_receiver(id)).collect(),
             long_arrays: long.map(|length| Some(length).filter(is_nameable)).collect(),
             has_large_frame,
-            has_short_copy: is_optimized && !has_large_frame && is_light,
+            has_short_copy: is_optimized && !has_large_frame && (is_light || has_late_copy),
+            has_late_copy,
             has_bare_rows: !is_optimized && cost.jams_strips && is_copyable(tree, tree.root()),
             stores_directly: scatters.iter().map(is_direct).collect(),
             subtracts: self.classes.groups.iter().any(subtracts),

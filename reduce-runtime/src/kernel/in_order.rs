@@ -1,6 +1,7 @@
-//! A short loop, with no lanes or strips.
+//! A loop with no lanes or strips, which runs inside the user's function.
 
 use super::call_if;
+use super::collector::{Open, Parts};
 use super::outcome::{Ran, conclude};
 use super::program::{Carry, Cursors, Program};
 use crate::algebra::{Redo, overflow};
@@ -72,4 +73,32 @@ pub fn in_order<P: Program>(
         last = cursors;
     }
     conclude(P::PLAN, state, P::Scans::values(&last), sinks, Progress::after(call.behind, piece.start()))
+}
+
+/// Fills the blocks and the tree of a loop that has one stage. The optimizer sees as much of its body as of the plain loop's.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn block_by_block<P: Program>(
+    program: &Loop<P>,
+    piece: &mut Piece<'_, P::Source>,
+    sinks: &mut P::Sinks,
+    call: &Call,
+) -> Ran<P> {
+    let (fold, len) = (&program.fold, call.len.unwrap_or(0));
+    if P::SHAPE.is_short(len) {
+        return in_order(program, piece, sinks, call);
+    }
+    report!(debug, P::SHAPE, "{len} iterations on 1 thread");
+    let parts = &mut { Parts::NONE };
+    while piece.start() < len {
+        let (mut open, start) = (Open::new(fold), piece.start());
+        let end = start + P::SHAPE.block.min(len - start);
+        for offset in 0..end - start {
+            let step =
+                program.commit(piece.pop::<Lend>(), &mut P::Tape::default(), &mut program.scans.cursors(), sinks);
+            open.absorb(fold, offset, step);
+        }
+        parts.enter(fold, open.seal(fold, start..end), 0);
+    }
+    let values = P::Scans::values(&program.scans.cursors());
+    conclude(P::PLAN, parts.finish(fold, fold.start()), values, sinks, Progress::after(call.behind, len))
 }

@@ -2,7 +2,7 @@
 
 use super::call_if;
 use super::handle::{Bound, Handle};
-use super::in_order::in_order;
+use super::in_order::{block_by_block, in_order};
 use super::outcome::{Outcome, Ran};
 use super::program::{Loop, Program, Step};
 use crate::pool::{Sharing, stack};
@@ -76,6 +76,12 @@ impl<P: Program, D: Supply<P::Source>> Ready<'_, P, D> {
             Some(Schedule::InOrder) if const { P::PLAN.has_in_order() } => call_if!(
                 P::PLAN.is_counted && P::PLAN.has_in_order(),
                 in_order::<P>,
+                (&self.program, &mut self.items, &mut self.sinks, &job.call),
+                unreachable!()
+            ),
+            _ if const { P::PLAN.gains_nothing_apart() } && self.sharing.is_alone() => call_if!(
+                P::PLAN.gains_nothing_apart(),
+                block_by_block::<P>,
                 (&self.program, &mut self.items, &mut self.sinks, &job.call),
                 unreachable!()
             ),

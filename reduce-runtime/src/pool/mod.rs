@@ -86,6 +86,11 @@ impl Sharing {
         Self(true)
     }
 
+    #[inline(always)]
+    pub fn is_alone(self) -> bool {
+        !self.0
+    }
+
     #[inline]
     pub fn threads(self) -> usize {
         if self.0 { threads() } else { 1 }

@@ -171,6 +171,16 @@ impl Plan {
         self.shape.costly && (self.shape.nested || !self.is_flat()) && !is_plain && self.largest < BULKY
     }
 
+    /// Whether a kernel of its own, on one thread, could only hide the body from the optimizer. It has no lanes to fill.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub const fn gains_nothing_apart(&self) -> bool {
+        let (shape, FoldFacts { is_exact, is_laned, is_fallible, owns_writes, .. }) = (self.shape, self.fold);
+        let is_bare = self.is_counted && self.ahead == 0 && !(self.sinks.any || self.scans.any || self.may_be_bulky());
+        let is_usual = matches!(shape.stretches, Stretches::Never)
+            && !(shape.is_checked || shape.has_ranks || shape.is_unoptimized);
+        is_bare && is_usual && !(is_exact || is_laned || is_fallible || owns_writes)
+    }
+
     /// Whether only the user's own loop gives a short scan the plain order.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn lacks_plain_strips(&self) -> bool {
