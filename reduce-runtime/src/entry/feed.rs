@@ -181,7 +181,9 @@ impl<I: Iterator, T, P> Round<'_, I, T, P> {
     #[inline(always)]
     pub fn advance(&mut self) -> Option<&mut T> {
         while self.pieces.front()?.ready == 0 {
-            self.pieces.pop_front()?.panic.into_iter().for_each(|payload| resume_unwind(payload));
+            if let Some(payload) = self.pieces.pop_front()?.panic {
+                resume_unwind(payload);
+            }
         }
         let piece = self.pieces.front_mut()?;
         piece.ready -= 1;
@@ -216,9 +218,7 @@ fn produce<Item: Send, T: Send>(
 
 impl Answer<true> {
     #[rustfmt::skip]
-    pub fn produce<I: Iterator<Item: Send>, T: Send, P: Fn(I::Item, &mut T)>(self, round: &mut Round<'_, I, T, P>)
-    where
-        P: Sync, // not needed under `threads = false`
+    pub fn produce<I: Iterator<Item: Send>, T: Send, P: Fn(I::Item, &mut T) + Sync>(self, round: &mut Round<'_, I, T, P>)
     {
         let next = if round.is_stored { round.feed.next_round() } else { round.feed.leave(usize::MAX) };
         let Some((len, threads)) = next else { return };

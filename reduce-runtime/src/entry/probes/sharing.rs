@@ -108,7 +108,6 @@ impl Answer<true> {
 
 impl Answer<false> {
     /// This only lets the stage compile.
-    #[expect(clippy::mut_from_ref, reason = "it does not return")]
     pub fn receiver<'p, T: ?Sized>(&self, _: &'p T) -> &'p mut T {
         never()
     }
