@@ -57,7 +57,10 @@ fn rejection(errors: &[Error], number: usize, program: &Program) -> Option<Verdi
     let message = ours.first()?.message.clone();
     let is_refused = |line| on(line).next().is_some();
     Some(
-        match program.is_thrifty || is_refused(3 * number + 3) && (program.is_hidden() || is_refused(3 * number + 4)) {
+        match program.is_thrifty
+            || program.is_fed()
+            || is_refused(3 * number + 3) && (program.is_hidden() || is_refused(3 * number + 4))
+        {
             true => Verdict::Refused(message),
             false => Verdict::Disagrees(format!("only one spelling is refused: {message}")),
         },

@@ -83,8 +83,10 @@ impl Program {
     /// Whether its twin has helpers or fewer bounds. Such a twin may be taken where this is refused: it may have no mark, and a
     /// call counts as costly.
     pub fn is_hidden(&self) -> bool {
-        // The macro leaves the calls that these options describe as they are.
-        self.seed % 5 < 3 && !["custom", "per_block", "exact"].iter().any(|option| self.has_option(option))
+        // The macro leaves the calls that these options describe as they are, and a shadowed function cannot be moved.
+        self.seed % 5 < 3
+            && !self.root.text.contains("let mix")
+            && !["custom", "per_block", "exact"].iter().any(|option| self.has_option(option))
     }
 
     /// What is compiled beside the annotated function. By the seed, it is respelled, has helpers, or has lost bounds.
@@ -101,19 +103,24 @@ impl Program {
     /// Requires that the two spellings have one plan, and that no pass breaks the IR. Says whether a loop is taken.
     pub fn compare_plans(&self) -> Result<bool, String> {
         let (first, second) = (respell::plans(&self.annotated("f"))?, respell::plans(&self.respelled("f"))?);
+        let is_taken = first.iter().any(Option::is_some);
         let taken = |plans: Vec<Option<String>>| {
-            let mut taken = Vec::from_iter(plans.into_iter().flatten());
+            let mut taken = Vec::from_iter(plans.into_iter().flatten().filter(|plan| plan != respell::FED));
             taken.sort_unstable();
             taken
         };
         let (first, second) = (taken(first), taken(second));
-        if first == second { Ok(!first.is_empty()) } else { Err(format!("the plans differ: {first:?} and {second:?}")) }
+        if first == second { Ok(is_taken) } else { Err(format!("the plans differ: {first:?} and {second:?}")) }
     }
 
     /// Whether its loop is planned as an affine nest.
     pub fn is_tiled(&self) -> bool {
         respell::plans(&self.annotated("f"))
             .is_ok_and(|plans| plans.iter().flatten().any(|plan| plan.starts_with("plain")))
+    }
+
+    pub fn is_fed(&self) -> bool {
+        respell::plans(&self.annotated("f")).is_ok_and(|plans| plans.iter().flatten().any(|plan| plan == respell::FED))
     }
 
     pub fn has_option(&self, start: &str) -> bool {

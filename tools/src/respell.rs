@@ -10,6 +10,9 @@ use syn::{BinOp, Block, Expr, ItemFn, Stmt, parse_quote};
 /// The chance that a place which can be respelled is.
 const CHANCE: f64 = 0.3;
 
+/// The plan of a loop that feeds an ordered part. Whether it does depends on costs, and changes no bit.
+pub const FED: &str = "fed";
+
 struct Respeller {
     seed: u64,
     random: StdRng,
@@ -154,11 +157,12 @@ pub fn plans(function: &str) -> Result<Vec<Option<String>>, String> {
     let mut function = syn::parse_str::<ItemFn>(function).map_err(|error| error.to_string())?;
     let options = function.attrs.remove(0).meta.require_list().map_err(|error| error.to_string())?.tokens.clone();
     let summary = |Trace { fault, order, outcome, .. }| {
+        if outcome.contains("runs the rest in order") {
+            return fault.map_or(Ok(Some(FED.to_owned())), Err);
+        }
         let mut lines = Vec::from_iter(outcome.lines().map(|line| String::from_iter(line.split('`').step_by(2))));
         // A tiled nest has the plain order however it runs, and its costs may differ with the spelling.
         lines.retain(|_| order.as_deref() != Some("plain"));
-        // So has a loop that feeds an ordered part.
-        lines.retain(|line| !line.ends_with("runs the rest in order"));
         lines.sort_unstable();
         fault.map_or(Ok(order.map(|order| format!("{order}\n{}", lines.join("\n")))), Err)
     };
