@@ -41,6 +41,13 @@ struct Finder<'f> {
     sites: Vec<Site>,
 }
 
+/// Whether an item with these `attributes` is left out of a build that has no tests.
+fn is_for_tests(attributes: &[Attribute]) -> bool {
+    let names_tests =
+        |it: &Attribute| it.meta.require_list().is_ok_and(|list| list.tokens.to_string().contains("test"));
+    attributes.iter().any(|it| it.path().is_ident("test") || it.path().is_ident("cfg") && names_tests(it))
+}
+
 impl Finder<'_> {
     /// Notes `item`, if `search` finds a loop in it.
     fn note(&mut self, item: &dyn Spanned, is_wanted: bool, search: impl FnOnce(&mut Self)) {
@@ -54,8 +61,7 @@ impl Finder<'_> {
     }
 
     fn function(&mut self, item: &dyn Spanned, attributes: &[Attribute], signature: &Signature, body: &Block) {
-        let is_test = attributes.iter().any(|it| it.path().segments.last().is_some_and(|last| last.ident == "test"));
-        if !is_test {
+        if !is_for_tests(attributes) {
             let before = self.loops;
             self.note(item, !self.takes_impls && signature.constness.is_none(), |this| this.visit_block(body));
             // The loops of a function are not those of one around it.
@@ -87,7 +93,7 @@ impl Visit<'_> for Finder<'_> {
     }
 
     fn visit_item_mod(&mut self, module: &syn::ItemMod) {
-        if module.ident != "tests" && module.ident != "test" {
+        if module.ident != "tests" && module.ident != "test" && !is_for_tests(&module.attrs) {
             visit::visit_item_mod(self, module);
         }
     }
