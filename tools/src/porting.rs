@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{Attribute, Block, Signature};
+use syn::{Block, Signature};
 use walkdir::WalkDir;
 
 const ATTRIBUTE: &str = "#[::parallel_reduce::parallel_reduce] ";
@@ -41,13 +41,6 @@ struct Finder<'f> {
     sites: Vec<Site>,
 }
 
-/// Whether an item with these `attributes` is left out of a build that has no tests.
-fn is_for_tests(attributes: &[Attribute]) -> bool {
-    let names_tests =
-        |it: &Attribute| it.meta.require_list().is_ok_and(|list| list.tokens.to_string().contains("test"));
-    attributes.iter().any(|it| it.path().is_ident("test") || it.path().is_ident("cfg") && names_tests(it))
-}
-
 impl Finder<'_> {
     /// Notes `item`, if `search` finds a loop in it.
     fn note(&mut self, item: &dyn Spanned, is_wanted: bool, search: impl FnOnce(&mut Self)) {
@@ -60,13 +53,11 @@ impl Finder<'_> {
         }
     }
 
-    fn function(&mut self, item: &dyn Spanned, attributes: &[Attribute], signature: &Signature, body: &Block) {
-        if !is_for_tests(attributes) {
-            let before = self.loops;
-            self.note(item, !self.takes_impls && signature.constness.is_none(), |this| this.visit_block(body));
-            // The loops of a function are not those of one around it.
-            self.loops = if self.takes_impls { self.loops } else { before };
-        }
+    fn function(&mut self, item: &dyn Spanned, signature: &Signature, body: &Block) {
+        let before = self.loops;
+        self.note(item, !self.takes_impls && signature.constness.is_none(), |this| this.visit_block(body));
+        // The loops of a function are not those of one around it.
+        self.loops = if self.takes_impls { self.loops } else { before };
     }
 }
 
@@ -77,25 +68,19 @@ impl Visit<'_> for Finder<'_> {
     }
 
     fn visit_item_fn(&mut self, function: &syn::ItemFn) {
-        self.function(function, &function.attrs, &function.sig, &function.block);
+        self.function(function, &function.sig, &function.block);
     }
 
     fn visit_impl_item_fn(&mut self, function: &syn::ImplItemFn) {
-        self.function(function, &function.attrs, &function.sig, &function.block);
+        self.function(function, &function.sig, &function.block);
     }
 
     fn visit_trait_item_fn(&mut self, function: &syn::TraitItemFn) {
-        function.default.iter().for_each(|body| self.function(function, &function.attrs, &function.sig, body));
+        function.default.iter().for_each(|body| self.function(function, &function.sig, body));
     }
 
     fn visit_item_impl(&mut self, block: &syn::ItemImpl) {
         self.note(block, self.takes_impls, |this| visit::visit_item_impl(this, block));
-    }
-
-    fn visit_item_mod(&mut self, module: &syn::ItemMod) {
-        if module.ident != "tests" && module.ident != "test" && !is_for_tests(&module.attrs) {
-            visit::visit_item_mod(self, module);
-        }
     }
 }
 
@@ -136,8 +121,8 @@ impl Port {
         Ok(Self { original: original.to_owned(), copy, sites })
     }
 
-    /// Writes the sources with the attribute at each site that is `wanted`. No line moves.
-    fn annotate(&self, wanted: impl Fn(&Site) -> bool) -> std::io::Result<()> {
+    /// Writes the sources with `attribute` at each site that is `wanted`. No line moves.
+    fn annotate(&self, attribute: &str, wanted: impl Fn(&Site) -> bool) -> std::io::Result<()> {
         let root = Path::new("src/lib.rs");
         for file in BTreeSet::from_iter(self.sites.iter().map(|site| &*site.file).chain([root])) {
             // A crate that denies warnings would make errors of ours.
@@ -145,7 +130,7 @@ impl Port {
             let mut lines = Vec::from_iter(text.lines().map(str::to_owned));
             for site in self.sites.iter().filter(|site| site.file == file && wanted(site)) {
                 let line = &mut lines[site.lines[0] - 1];
-                line.insert_str(line.char_indices().nth(site.column).map_or(0, |(at, _)| at), ATTRIBUTE);
+                line.insert_str(line.char_indices().nth(site.column).map_or(0, |(at, _)| at), attribute);
             }
             // The 2015 edition needs this.
             lines.extend((file == root).then(|| "extern crate parallel_reduce;".to_owned()));
@@ -173,10 +158,27 @@ impl Port {
         self.sites.iter().position(has_it).or_else(|| self.site_of(&span["expansion"]["span"]))
     }
 
+    /// Forgets the sites that a `cfg` leaves out of the library. rustc does not report an unknown attribute there.
+    fn keep_compiled(&mut self) -> std::io::Result<()> {
+        self.annotate("#[no_such_attribute] ", |_| true)?;
+        let messages = json_lines(&self.cargo(&["check", "--lib", "--message-format=json"])?.stdout);
+        let errors = messages.iter().map(|line| &line["message"]).filter(|it| it["level"] == "error");
+        let compiled = BTreeSet::from_iter(errors.filter_map(|error| self.site_of(&error["spans"][0])));
+        let sites = std::mem::take(&mut self.sites);
+        // This also takes the attribute out of the files that have no site left.
+        sites
+            .iter()
+            .try_for_each(|site| fs::copy(self.original.join(&site.file), self.copy.join(&site.file)).map(drop))?;
+        self.sites =
+            sites.into_iter().enumerate().filter(|(number, _)| compiled.contains(number)).map(|it| it.1).collect();
+        Ok(())
+    }
+
     /// Gives each site its verdict. One that fails loses its attribute, until the crate compiles.
     pub fn check(&mut self) -> Result<(), Box<dyn Error>> {
+        self.keep_compiled()?;
         loop {
-            self.annotate(|site| site.verdict == Verdict::Compiles)?;
+            self.annotate(ATTRIBUTE, |site| site.verdict == Verdict::Compiles)?;
             let output = self.cargo(&["check", "--lib", "--message-format=json"])?;
             if output.status.success() {
                 return Ok(());
@@ -208,7 +210,7 @@ impl Port {
 
     /// The unit tests that pass, with the attribute at the sites that compile or at none.
     pub fn passing_tests(&self, is_annotated: bool) -> std::io::Result<BTreeSet<String>> {
-        self.annotate(|site| is_annotated && site.verdict == Verdict::Compiles)?;
+        self.annotate(ATTRIBUTE, |site| is_annotated && site.verdict == Verdict::Compiles)?;
         let output = self.cargo(&["test", "--lib", "--tests", "--no-fail-fast"])?;
         let lines = String::from_utf8_lossy(&output.stdout);
         Ok(lines
