@@ -182,3 +182,11 @@ fn only_an_element_that_no_read_can_be_becomes_a_variable() {
     says("for k in 1..n { c[0] = c[0].max(c[k] + a[k]); }", &["in parallel"]);
     assert!(!outcome("for k in 0..n { c[p] += c[k] * a[k]; }").contains("in parallel"));
 }
+
+#[test]
+fn a_nest_after_the_triangle_keeps_its_own_plan() {
+    let update = "for k in 0..j { d[i][j] -= d[i][k] * d[k][j]; }";
+    let rest = "for j in i..n { for k in 0..i { d[i][j] -= d[i][k] * d[k][j]; } }";
+    let nest = format!("for i in 0..n {{ for j in 0..i {{ {update} d[i][j] /= d[j][j]; }} {rest} }}");
+    assert!(!outcomes(&nest).concat().contains("strips"));
+}

@@ -47,7 +47,8 @@ fn triangle(nest: &Nest) -> Option<Triangle> {
     let offset = |end: &Affine| end.clone().plus(-1, &counter)?.constant();
     let triangle = match (offset(low), offset(high)) {
         (Some(0 | 1), _) if !nest.has(high, 0) && rest.is_empty() => Triangle::Upper,
-        (_, Some(-1 | 0)) if !nest.has(low, 0) => Triangle::Lower,
+        // What follows the inner loop runs as written, so it must not be a nest with as much work.
+        (_, Some(-1 | 0)) if !nest.has(low, 0) && Item::loops(rest).len() < 2 => Triangle::Lower,
         _ => return None,
     };
     let is_inner = |access: usize| nest.chain(nest.accesses[access].level).any(|level| level == 1);
