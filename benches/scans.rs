@@ -4,9 +4,7 @@
 mod support;
 
 use parallel_reduce::parallel_reduce;
-use std::hint::black_box;
-use std::time::{Duration, Instant};
-use support::{both_ways, uniform};
+use support::{both_ways, race, uniform};
 
 both_ways! {
     #[parallel_reduce]
@@ -61,34 +59,12 @@ both_ways! {
     }
 }
 
-/// The time of enough calls to go over four million items.
-fn time<R>(n: usize, mut call: impl FnMut() -> R) -> Duration {
-    let started: Instant = Instant::now();
-    (0..(1 << 22) / n).for_each(|_| _ = black_box(call()));
-    started.elapsed()
-}
-
 fn main() {
-    const SIZES: [usize; 3] = [1 << 10, 1 << 16, 1 << 20];
-    let x: Vec<f64> = (0..SIZES[2] as u64).map(|i: u64| 2.0 * uniform(i) - 1.0).collect();
+    let x: Vec<f64> = (0..1 << 20).map(|i: u64| 2.0 * uniform(i) - 1.0).collect();
     let integers: Vec<i64> = x.iter().map(|x: &f64| (x * 100.0) as i64).collect();
     let bytes: Vec<u8> = integers.iter().map(|&v: &i64| v as u8).collect();
     let mut out: Vec<f64> = x.clone();
 
-    macro_rules! race {
-        ($n:ident => $($function:ident($($argument:expr),*);)*) => {$(
-            let ratios: [f64; SIZES.len()] = SIZES.map(|$n: usize| {
-                let mut best: [Duration; 2] = [Duration::MAX; 2];
-                for _ in 0..10 {
-                    best[0] = best[0].min(time($n, || plain::$function($(black_box($argument)),*)));
-                    best[1] = best[1].min(time($n, || annotated::$function($(black_box($argument)),*)));
-                }
-                best[0].div_duration_f64(best[1])
-            });
-            println!("{:14}{ratios:6.2?}", stringify!($function));
-        )*};
-    }
-    println!("Speed against the plain loop, at {SIZES:?} items");
     race! { n =>
         prefix_sum(&mut out[..n], &x[..n]);
         low_pass(&mut out[..n], &x[..n], 0.05);

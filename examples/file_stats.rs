@@ -5,8 +5,15 @@ mod support;
 use parallel_reduce::parallel_reduce;
 use std::ffi::OsString;
 use std::process::ExitCode;
+use std::sync::LazyLock;
 use std::time::Duration;
 use support::{both_ways, timed};
+
+/// What each byte adds to the CRC-32 of zlib, PNG and Ethernet.
+static CRC_TABLE: LazyLock<[u32; 256]> = LazyLock::new(|| {
+    let step = |crc: u32, _| if crc & 1 == 1 { (crc >> 1) ^ 0xEDB8_8320 } else { crc >> 1 };
+    std::array::from_fn(|byte| (0..8).fold(byte as u32, step))
+});
 
 both_ways! {
     #[parallel_reduce]
@@ -56,6 +63,15 @@ both_ways! {
     }
 
     #[parallel_reduce]
+    fn crc32(bytes: &[u8]) -> u32 {
+        let (table, mut crc) = (&*CRC_TABLE, u32::MAX);
+        for &byte in bytes {
+            crc = table[usize::from(crc as u8 ^ byte)] ^ (crc >> 8);
+        }
+        !crc
+    }
+
+    #[parallel_reduce]
     fn longest_line(bytes: &[u8]) -> usize {
         let (mut length, mut longest): (usize, usize) = (0, 0);
         for &byte in bytes {
@@ -94,5 +110,13 @@ fn main() -> ExitCode {
     row!("longest line, in bytes", longest_line, "{}");
     row!("hash", hash, "{:08x}");
     row!("Adler-32", adler32, "{:08x}");
+    row!("CRC-32", crc32, "{:08x}");
     ExitCode::SUCCESS
+}
+
+#[test]
+fn checksums_are_those_of_zlib() {
+    assert_eq!(annotated::crc32(b"123456789"), 0xCBF4_3926);
+    let long = b"123456789".repeat(100_000);
+    assert_eq!((annotated::crc32(&long), annotated::adler32(&long)), (0x4085AA0E, 0x33F802C9));
 }

@@ -9,14 +9,17 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 use std::time::Duration;
 use support::{both_ways, timed};
+use unicode_normalization::UnicodeNormalization;
+use unicode_segmentation::UnicodeSegmentation;
 
 both_ways! {
     #[parallel_reduce]
     fn count(lines: &[&str]) -> HashMap<String, u64> {
         let mut counts: HashMap<String, u64> = HashMap::new();
         for line in lines {
-            for word in line.split(|c: char| !c.is_alphanumeric()).filter(|word: &&str| !word.is_empty()) {
-                *counts.entry(word.to_lowercase()).or_insert(0) += 1;
+            for word in line.unicode_words() {
+                // An accent may be part of its letter or follow it, and both spellings are one word.
+                *counts.entry(word.to_lowercase().nfc().collect()).or_insert(0) += 1;
             }
         }
         counts
@@ -52,4 +55,11 @@ fn main() -> ExitCode {
         before.as_secs_f64() / after.as_secs_f64()
     );
     ExitCode::SUCCESS
+}
+
+#[test]
+fn an_accent_stays_in_its_word() {
+    let counts = annotated::count(&["Re\u{301}sume\u{301}, r\u{e9}sum\u{e9} and resume."; 1000]);
+    let expected = [("r\u{e9}sum\u{e9}", 2000), ("and", 1000), ("resume", 1000)];
+    assert_eq!(counts, HashMap::from(expected.map(|(word, count)| (word.to_owned(), count))));
 }

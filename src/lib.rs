@@ -42,6 +42,8 @@ mod manual {
     struct Calls;
     #[doc = include_str!("../docs/recurrences.md")]
     struct Recurrences;
+    #[doc = include_str!("../docs/states.md")]
+    struct States;
     #[doc = include_str!("../docs/scatters.md")]
     struct Scatters;
     #[doc = include_str!("../docs/slices.md")]

@@ -36,22 +36,6 @@ fn integers(bytes: &[u8], moduli: &[u32]) -> u32 {
     state
 }
 
-#[parallel_reduce]
-fn limits(x: &[f64], table: &[bool], keys: &[usize]) -> (f64, bool) {
-    let [mut a, mut b, mut c, mut d, mut e, mut f, mut g, mut h, mut i] = [0.0; 9];
-    let [mut p, mut q, mut r, mut s] = [true; 4];
-    for &v in x {
-        (a, b, c, d, e, f, g, h, i) = (b, c, d, e, f, g, h, i, a + v);
-    }
-    for &v in x {
-        (p, q, r, s) = (q, r, s, p != (v > 0.0));
-    }
-    for &key in keys {
-        p = if p { table[key] } else { key == 0 };
-    }
-    (a, p)
-}
-
 #[parallel_reduce(explain)]
 fn explained(bytes: &[u8], values: &[i64]) -> (u32, i64) {
     let (mut a, mut b, mut tail, mut best) = (1, 0, 0, 0);
@@ -96,4 +80,29 @@ fn not_a_maximum(xs: &[i64], level: &mut i64, out: &mut [i64]) -> (i64, i64) {
         };
     }
     (debt, drawn)
+}
+
+/// The heap's layout shows unless the sort is sure to run, and a thread cannot keep a `&mut` item.
+#[parallel_reduce]
+fn open_heaps(xs: &mut [u32], sorts: bool) -> Vec<u32> {
+    let (mut heap, mut lent) = (std::collections::BinaryHeap::new(), std::collections::BinaryHeap::new());
+    #[reduce]
+    for &x in xs.iter() {
+        heap.push(x);
+        if heap.len() > 3 {
+            heap.pop();
+        }
+    }
+    #[reduce]
+    for x in xs.iter_mut() {
+        lent.push(x);
+        if lent.len() > 3 {
+            lent.pop();
+        }
+    }
+    let mut items = heap.into_vec();
+    if sorts {
+        items.sort();
+    }
+    items
 }

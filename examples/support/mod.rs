@@ -36,3 +36,31 @@ pub fn timed<R>(times: usize, run: impl Fn() -> R) -> (R, Duration) {
     };
     (0..times).map(|_| once()).min_by_key(|(_, time): &(R, Duration)| *time).expect("at least one call")
 }
+
+/// The time of enough calls on `n` items to go over four million.
+pub fn time_of_many<R>(n: usize, mut call: impl FnMut() -> R) -> Duration {
+    let started = Instant::now();
+    (0..(1 << 22) / n).for_each(|_| _ = black_box(call()));
+    started.elapsed()
+}
+
+/// Prints the speed of each annotated function against its plain twin, for the best of ten alternating rounds.
+macro_rules! race {
+    ($n:ident => $($function:ident($($argument:expr),*);)*) => {
+        let sizes = [1 << 10, 1 << 16, 1 << 20];
+        println!("Speed against the plain loop, at {sizes:?} items");
+        $(
+            let ratios = sizes.map(|$n: usize| {
+                use std::hint::black_box;
+                let mut best = [std::time::Duration::MAX; 2];
+                for _ in 0..10 {
+                    best[0] = best[0].min(support::time_of_many($n, || plain::$function($(black_box($argument)),*)));
+                    best[1] = best[1].min(support::time_of_many($n, || annotated::$function($(black_box($argument)),*)));
+                }
+                best[0].div_duration_f64(best[1])
+            });
+            println!("{:14}{ratios:6.2?}", stringify!($function));
+        )*
+    };
+}
+pub(crate) use race;

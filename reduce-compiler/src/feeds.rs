@@ -2,6 +2,7 @@
 
 use crate::diagnostics::Refusal;
 use crate::emit;
+use crate::findings::{Level, Summary};
 use crate::inline::{Helpers, Inlined};
 use crate::ir::{Id, Tree};
 use crate::pipeline::{Standing, Taken};
@@ -29,9 +30,10 @@ pub fn take(
             feed::of(tree, id, &feed::Setting { surroundings, options, taken: &|id| inner(id).is_some(), effectful })?;
         let (expansion, explanation) =
             (emit::feed::expansion(tree, id, &feed, &inner, options), feed.explanation(tree));
+        let summary = Summary { level: Level::Fed, classes: vec!["ordered part"] };
         let has_closure = feed.captured.iter().any(|path| tree.vars[path.var].hints.is_closure);
         Ok((
-            Taken { expansion, explanation, is_trifle: false, standing: Standing::Final, doubts: Vec::new() },
+            Taken { expansion, explanation, summary, is_trifle: false, standing: Standing::Final, doubts: Vec::new() },
             has_closure,
         ))
     };

@@ -1,11 +1,12 @@
 //! Finds the loops of a function, and takes the outermost of each nest that can be.
 
-use crate::analysis::{Partners, changes};
+use crate::analysis::{Conduct, Partners, changes};
 use crate::diagnostics::Refusal;
 use crate::feeds::Expansions;
+use crate::findings::{Finding, Log};
 use crate::form::Setting;
 use crate::inline::Helpers;
-use crate::ir::{ADAPTERS, Extent, Id, Kind, Tree, lower};
+use crate::ir::{ADAPTERS, Extent, Id, Kind, Tree, is_concrete, lower};
 use crate::pipeline::{Taken, Trace};
 use crate::plan::Surroundings;
 use crate::syntax::scope::{Owner, Scope, words};
@@ -51,7 +52,7 @@ pub fn expand(
     attributes: &[TokenStream],
     item: TokenStream,
     context: Context<'_>,
-    traces: Option<&mut Vec<Trace>>,
+    log: Option<&mut Log>,
 ) -> TokenStream {
     let Ok(mut function) = syn::parse2::<ImplItemFn>(item.clone()) else { return item };
     let decided = |copy: &ImplItemFn| expand(attributes, copy.to_token_stream(), context, None);
@@ -60,8 +61,12 @@ pub fn expand(
     }
     groups::make_visible(&mut function.block);
     let outcome = settings(attributes, context.environment).map_err(errors::tokens).and_then(|options| {
-        let options = options.map(|options| Options { is_quiet: context.is_quiet, ..options });
-        options.map_or(Ok(None), |options| take_loops(&function, options, context, traces))
+        let options = options.map(|options| Options {
+            is_quiet: context.is_quiet,
+            is_concrete: is_concrete(&function, context.owner, !context.scope.0.is_empty()),
+            ..options
+        });
+        options.map_or(Ok(None), |options| take_loops(&function, options, context, log))
     });
     let verbatim = |tokens| Stmt::Expr(Expr::Verbatim(tokens), None);
     marks::Strip::default().visit_block_mut(&mut function.block);
@@ -85,7 +90,7 @@ fn take_loops(
     function: &ImplItemFn,
     options: Options,
     context: Context<'_>,
-    traces: Option<&mut Vec<Trace>>,
+    log: Option<&mut Log>,
 ) -> Result<Option<TokenStream>, TokenStream> {
     if let Some(keyword) = &function.sig.constness {
         return if context.is_quiet { Ok(None) } else { Err(errors::tokens(errors::constant_function(keyword))) };
@@ -105,7 +110,7 @@ fn take_loops(
     let surroundings = &Surroundings { hygiene: &hygiene, partners: Partners::of(tree), definitions: &definitions };
     let unsafety = if let Safety::Unsafe(keyword) = &function.sig.safety { Some(keyword.span.into()) } else { None };
     let (words, found) = (words(&function.block), Found::default());
-    let mut finder = Finder { tree, helpers, surroundings, output, words, unsafety, is_marked: None, traces, found };
+    let mut finder = Finder { tree, helpers, surroundings, output, words, unsafety, is_marked: None, log, found };
     // An option of an `impl` or of a module need not be about this function.
     if context.scope.0.is_empty() {
         finder.check_declared(&options).map_err(errors::tokens)?;
@@ -171,11 +176,22 @@ struct Finder<'f> {
     unsafety: Option<Extent>,
     /// Present if the next chain must be taken, with whether the name of an adapter then proves an iterator.
     is_marked: Option<bool>,
-    traces: Option<&'f mut Vec<Trace>>,
+    log: Option<&'f mut Log>,
     found: Found,
 }
 
 impl Finder<'_> {
+    fn traces(&mut self) -> Option<&mut Vec<Trace>> {
+        self.log.as_mut()?.traces.as_mut()
+    }
+
+    fn record(&mut self, id: Id, taken: Option<&Taken>, refusal: Option<&Refusal>) {
+        if let Some(log) = &mut self.log {
+            let conduct = Conduct::of(self.tree, id, self.unsafety.is_some());
+            log.findings.push(Finding::new(self.tree.keyword(id), taken, refusal, conduct));
+        }
+    }
+
     fn check_declared(&self, options: &Options) -> syn::Result<()> {
         if let Some(name) = options.pure.names.iter().find(|&name| !self.words.contains(&name.unraw().to_string())) {
             return Err(Error::new_spanned(name, format!("this function does not call `{name}`")));
@@ -280,7 +296,7 @@ impl Finder<'_> {
         let options = &Options { is_marked, is_unsafe: self.unsafety.is_some() && block.is_none(), ..options.clone() };
         let setting = Setting { trusts_adapters, unsafety, ..Setting::of(tree, id, self.output) };
         let mut trace =
-            self.traces.is_some().then(|| Trace { line: tree.keyword(id).start().line, ..Trace::default() });
+            self.traces().is_some().then(|| Trace { line: tree.keyword(id).start().line, ..Trace::default() });
         let outcome = match self.is_iterator(id, trusts_adapters && !is_marked, options) {
             Some(answer) => {
                 let (setting, written) =
@@ -296,9 +312,9 @@ impl Finder<'_> {
             None => calls::take(tree, id, &setting, self.helpers, self.surroundings, options, trace.as_mut()),
         };
         let text = || outcome.as_ref().map_or_else(Refusal::text, |taken| taken.explanation.clone());
-        self.traces
-            .iter_mut()
-            .for_each(|traces| traces.extend(trace.take().map(|trace| Trace { outcome: text(), ..trace })));
+        if let Some((traces, trace)) = self.traces().zip(trace) {
+            traces.push(Trace { outcome: text(), ..trace });
+        }
         outcome.map(|taken| (block.unwrap_or(id), taken))
     }
 
@@ -326,6 +342,10 @@ impl Finder<'_> {
     }
 
     fn visit_loop(&mut self, id: Id, is_marked: bool, trusts_adapters: bool, options: &Options) {
+        if options.only_marked && !is_marked {
+            return self.visit_kids(id, options);
+        }
+        let options = &Options { only_marked: false, ..options.clone() };
         let (marked, outcome) = (self.is_marked.take(), self.take(id, is_marked, trusts_adapters, options));
         match outcome {
             Ok((replaced, mut taken)) => {
@@ -336,9 +356,13 @@ impl Finder<'_> {
                     let Taken { expansion, doubts, .. } = &taken;
                     taken.expansion = hygienic!({ if true #(&& #doubts)* #expansion else #fed });
                 }
+                self.record(id, Some(&taken), None);
                 self.note(id, (replaced, taken), false, options);
             }
-            Err(refusal) if refusal.is_fatal => self.found.errors.extend(refusal.error()),
+            Err(refusal) if refusal.is_fatal => {
+                self.record(id, None, Some(&refusal));
+                self.found.errors.extend(refusal.error());
+            }
             Err(refusal) => self.leave(id, refusal, is_marked, options),
         }
         self.is_marked = marked;
@@ -353,10 +377,11 @@ impl Finder<'_> {
         let refusal = match if has_marks { Err(None) } else { self.fed(id, options) } {
             Ok(fed) => {
                 self.found.left.truncate(left);
-                self.traces
-                    .iter_mut()
-                    .flat_map(|traces| traces.iter_mut().rfind(|it| it.line == self.tree.keyword(id).start().line))
-                    .for_each(|trace| trace.outcome.clone_from(&fed.explanation));
+                let line = self.tree.keyword(id).start().line;
+                if let Some(trace) = self.traces().and_then(|traces| traces.iter_mut().rfind(|it| it.line == line)) {
+                    trace.outcome.clone_from(&fed.explanation);
+                }
+                self.record(id, Some(&fed), Some(&refusal));
                 if (refusal.is_about_update || refusal.is_held) && !is_marked {
                     self.hold(&refusal.beside_feed(), options);
                 }
@@ -366,6 +391,7 @@ impl Finder<'_> {
                 .filter(|_| !refusal.is_held && !refusal.is_about_update && self.found.taken == taken)
                 .unwrap_or(refusal),
         };
+        self.record(id, None, Some(&refusal));
         if refusal.is_held {
             self.found.left.truncate(left);
             return self.hold(&refusal, options);

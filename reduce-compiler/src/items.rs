@@ -2,8 +2,8 @@
 //!
 //! Such a function sees into the others. A loop in it that cannot be taken is left in silence, unless it is marked.
 
+use crate::findings::Log;
 use crate::function::{self, Context};
-use crate::pipeline::Trace;
 use crate::syntax::scope::{Member, Owner, Scope};
 use crate::syntax::{Environment, errors, groups, marks, size};
 use proc_macro2::TokenStream;
@@ -15,7 +15,7 @@ struct Walk<'w> {
     /// The options of the attributes around, the outermost first.
     attributes: Vec<TokenStream>,
     environment: Environment,
-    traces: Option<&'w mut Vec<Trace>>,
+    log: Option<&'w mut Log>,
 }
 
 /// Takes the attribute out of `attributes`, and gives its options.
@@ -50,7 +50,7 @@ impl Walk<'_> {
     ) -> TokenStream {
         self.under(own, |this, is_annotated| {
             let context = Context { scope, owner, is_quiet: !is_annotated, environment: this.environment };
-            function::expand(&this.attributes, item.to_token_stream(), context, this.traces.as_deref_mut())
+            function::expand(&this.attributes, item.to_token_stream(), context, this.log.as_deref_mut())
         })
     }
 
@@ -94,14 +94,14 @@ pub fn expand(
     options: TokenStream,
     tokens: TokenStream,
     environment: Environment,
-    traces: Option<&mut Vec<Trace>>,
+    log: Option<&mut Log>,
 ) -> TokenStream {
-    let tokens = groups::unglued(tokens);
     let refused = |error| TokenStream::from_iter([errors::tokens(error), marks::stripped(tokens.clone())]);
     if let Err(error) = size::check(&tokens) {
         return refused(error);
     }
-    let mut walk = Walk { attributes: Vec::new(), environment, traces };
+    let tokens = groups::unglued(tokens.clone());
+    let mut walk = Walk { attributes: Vec::new(), environment, log };
     if syn::parse2::<ImplItemFn>(tokens.clone()).is_ok() {
         return walk.function(Some(options), &tokens, &Scope::default(), None);
     }

@@ -21,6 +21,7 @@ mod classify;
 mod diagnostics;
 mod emit;
 mod feeds;
+mod findings;
 mod form;
 mod function;
 mod inline;
@@ -34,8 +35,12 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
+use findings::Log;
 use proc_macro2::TokenStream;
 
+pub use analysis::{Call, Conduct};
+pub use diagnostics::Reason;
+pub use findings::{Finding, Level, Summary};
 pub use pipeline::Trace;
 pub use syntax::environment::Environment;
 
@@ -47,7 +52,27 @@ pub fn expand(options: TokenStream, item: TokenStream, environment: Environment)
 
 /// What each pass makes of each loop in `item`, outermost first. The IR is verified after every pass.
 pub fn trace(options: TokenStream, item: TokenStream, environment: Environment) -> Vec<Trace> {
-    let mut traces = Vec::new();
-    items::expand(options, item, environment, Some(&mut traces));
-    traces
+    let mut log = Log { traces: Some(Vec::new()), ..Log::default() };
+    items::expand(options, item, environment, Some(&mut log));
+    log.traces.unwrap_or_default()
+}
+
+/// What becomes of each loop in `item`.
+pub fn survey(options: TokenStream, item: TokenStream, environment: Environment) -> Vec<Finding> {
+    let mut log = Log::default();
+    items::expand(options, item, environment, Some(&mut log));
+    log.findings
+}
+
+/// What the `function` calls and does, unless it is past a size limit or is no function.
+pub fn conduct(function: TokenStream) -> Option<Conduct> {
+    fits(&function).then_some(())?;
+    let function: syn::ImplItemFn = syn::parse2(function).ok()?;
+    let tree = ir::lower::function(&function, &syntax::Hygiene::of(&function));
+    Some(Conduct::of(&tree, tree.root(), matches!(function.sig.safety, syn::Safety::Unsafe(_))))
+}
+
+/// Whether `item` is within the size limits of the attribute.
+pub fn fits(item: &TokenStream) -> bool {
+    syntax::size::check(item).is_ok()
 }

@@ -2,6 +2,7 @@
 
 use crate::analysis::Facts;
 use crate::diagnostics::Refusal;
+use crate::findings::{Level, Summary};
 use crate::form::Setting;
 use crate::ir::{Constant, Id, Kind, Loop, Tree, print, verify};
 use crate::plan::{Fallback, Position, Surroundings};
@@ -41,6 +42,7 @@ impl Trace {
 pub struct Taken {
     pub expansion: TokenStream,
     pub explanation: String,
+    pub summary: Summary,
     /// Whether the loop is light, and its literal range so short that it always runs as written.
     pub is_trifle: bool,
     pub standing: Standing,
@@ -75,6 +77,11 @@ fn take_form(
     }
     let is_trifle = plan.is_trifle(&code);
     let explanation = plan.explanation(&code, options);
+    let level = match plan.obstacle(&code) {
+        Some(_) => Level::AsWritten,
+        None if options.alone => Level::Lanes,
+        None => Level::Threads,
+    };
     let is_conditional =
         plan.fallbacks.iter().any(|it| matches!(it, Fallback::ThreadLocal(_) | Fallback::ThreadLocalBehind(_)));
     let standing = match plan.only_stores() {
@@ -86,6 +93,7 @@ fn take_form(
     Ok(Taken {
         expansion: emit::expansion(&code, &plan, options),
         explanation,
+        summary: Summary { level, classes: plan.class_names() },
         is_trifle,
         standing,
         doubts: emit::doubts(&code, &plan, options),
@@ -142,6 +150,7 @@ pub fn take(
     Ok(Taken {
         expansion: hygienic!({ #warning #(#branches)* { #written } }),
         explanation,
+        summary: first.summary.clone(),
         is_trifle: false,
         standing: Standing::Final,
         doubts: Vec::new(),

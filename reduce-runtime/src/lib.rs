@@ -48,10 +48,10 @@ pub mod expansion {
     pub use crate::entry::fuel::Fuel;
     pub use crate::entry::poison::unless_poisoned;
     pub use crate::entry::probes::chains::total;
-    pub use crate::entry::probes::containers::{Ranked, subscripted, updated, written};
+    pub use crate::entry::probes::containers::{IndexedMut, Ranked, subscripted, updated, written};
     pub use crate::entry::probes::findings::Findings;
     pub use crate::entry::probes::guards::{Subscript, give_up};
-    pub use crate::entry::probes::sharing::{Crossing, Direct, place};
+    pub use crate::entry::probes::sharing::{Crossing, Direct, argument, place};
     pub use crate::entry::probes::{Answer, Inherent, answer, any, ask, coerced, never};
     pub use crate::entry::try_operator::{Trying, output};
     pub use crate::kernel::tape::forwarded;
@@ -64,17 +64,20 @@ pub mod expansion {
     pub use crate::source::chunks::{chunks, proof, windows};
     pub use crate::source::column::{Probed, lags, store_column};
     pub use crate::source::counters::*;
-    pub use crate::source::dense::{IndexedMut, dense_mut, layout};
+    pub use crate::source::dense::{dense_mut, layout};
     pub use crate::source::leaf::{iterator, keep, leaf};
     pub use crate::source::planes::{GridMut, flattened, planes, position};
     pub use crate::source::ragged::{Offsets, Unranged, ragged};
     pub use crate::source::reach::{Reach, most_trips, trips};
     pub use crate::source::rows::rows;
+    pub use crate::state::fold::bools::bools;
     pub use crate::state::fold::kind::kind;
     pub use crate::state::fold::last::{Written, last_write, previous};
-    pub use crate::state::fold::machine::machine;
-    pub use crate::state::fold::scan::scanned;
+    pub use crate::state::fold::scans::scanned;
     pub use crate::state::fold::segmented::segmented;
+    pub use crate::state::private::shortlist::{Rules, bounded, finalists, shortlist};
+    pub use crate::state::scatter::{compacted::compacted, dealt::dealt};
+    pub use crate::state::trial::{checksum::checksum, keyed::running, machine::machine, member::member};
 
     pub use crate::state::private::contest::contest;
     pub use crate::state::private::copy_of;
@@ -82,7 +85,7 @@ pub mod expansion {
     pub use crate::state::private::exact::exact_sink;
     pub use crate::state::private::per_block::per_block;
     pub use crate::state::private::scratch::scratch;
-    pub use crate::state::scatter::choose::{choice, follower};
+    pub use crate::state::scatter::choose::{Unranked, choice, follower};
     pub use crate::state::scatter::hashing::hasher_of;
     pub use crate::state::scatter::in_bounds;
     pub use crate::state::scatter::keyed::keyed;

@@ -49,7 +49,7 @@ pub struct Shape {
     pub costly: bool,
     /// Whether that is for more than its updates of maps and of lists, so that threads may pay in an unoptimized build.
     pub may_be_slow: bool,
-    /// Roughly the operations in one iteration, if it is not costly.
+    /// Roughly the operations in one iteration, or zero if there is no bound on them.
     pub weight: usize,
     /// Whether some of the body runs only under a condition.
     pub guarded: bool,
@@ -167,7 +167,8 @@ impl Shape {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn head(&self, len: usize) -> usize {
         // A loop that exits at once should cost no more than the plain one.
-        if !self.costly && (self.is_short(len) || self.exit_stage.is_some()) { self.short() } else { 0 }
+        let is_slight = self.scans && self.weight > 0 && len < SMALL_NEST / self.weight && self.is_short(len);
+        if is_slight || !self.costly && (self.is_short(len) || self.exit_stage.is_some()) { self.short() } else { 0 }
     }
 
     /// Whether `len` iterations run in plain order, where the inner loops have these lengths.

@@ -235,3 +235,23 @@ pub const TIME_OF_A_ROUND: u64 = 1_000_000_000;
 /// The most items that a thread has in such a round, and the pieces that they are cut into.
 pub const LONGEST_ROUND: usize = 16_384;
 pub const PIECES_PER_ROUND: usize = 16;
+
+// Machines, checksums and scans by key
+
+/// The iterations in a strip of an exact scan.
+pub const LONGEST_STRIP: usize = 1024;
+
+/// A strip that runs again is compared with its first run after this many iterations.
+pub const CHECKPOINT: usize = 64;
+
+/// A machine is left to the plain loop once this many strips, and half of all, have run again to their ends.
+pub const SPARE_RETRIES: usize = 8;
+
+/// The most keys of a scan by key. Each open batch has a table of them.
+pub const MOST_KEYS: usize = 1 << 20;
+
+/// A light loop with fewer iterations than this for each key runs as written.
+pub const FEWEST_PER_KEY: usize = 16;
+
+/// A batch has this many iterations for each key, if that leaves enough batches.
+pub const BATCH_PER_KEY: usize = 256;

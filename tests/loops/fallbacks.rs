@@ -135,3 +135,95 @@ cases! {
 fn stirred(state: &Cell<i64>, v: i64) -> i64 {
     state.replace(state.get() / 2 + v)
 }
+
+/// Takes no `usize`, and has a slice as its `Deref` target.
+#[derive(Debug)]
+struct Numbered<I>(Vec<i64>, fn(I) -> usize);
+#[derive(Clone, Copy, Debug)]
+struct Node(usize);
+
+impl<I> Index<I> for Numbered<I> {
+    type Output = i64;
+    fn index(&self, at: I) -> &i64 {
+        &self.0[self.1(at)]
+    }
+}
+
+impl<I> IndexMut<I> for Numbered<I> {
+    fn index_mut(&mut self, at: I) -> &mut i64 {
+        &mut self.0[self.1(at)]
+    }
+}
+
+#[derive(Debug)]
+struct Digest(i64);
+
+impl std::ops::AddAssign<i64> for Digest {
+    fn add_assign(&mut self, v: i64) {
+        self.0 = self.0.wrapping_mul(31).wrapping_add(v);
+    }
+}
+
+struct Holder<'a> {
+    state: &'a mut i64,
+    weight: i64,
+}
+
+fn advanced(state: &mut i64, weight: i64) -> i64 {
+    *state = (*state * 5 + weight) % 1009;
+    *state
+}
+
+trait Float: Copy {
+    fn max(self, other: Self) -> Self;
+}
+
+impl Float for f64 {
+    fn max(self, other: Self) -> Self {
+        f64::max(self, other)
+    }
+}
+
+cases! {
+    exact fn a_container_with_other_subscripts_is_written_in_order(d) -> (Vec<i64>, Vec<i64>) {
+        let mut copy = Numbered::<u32>(vec![0; d.n + 1], |at| at as usize);
+        let mut bins = Numbered::<Node>(vec![0; 51], |at| at.0 + 1);
+        for i in 0..d.n as u32 {
+            copy[i] = d.ints[i as usize];
+        }
+        for i in 1..d.n as u32 {
+            copy[i] += copy[i - 1];
+        }
+        for i in 0..d.n {
+            bins[Node(d.keys[i])] += d.ints[i];
+        }
+        (copy.0, bins.0)
+    }
+
+    exact fn an_operator_may_take_another_type(d) -> Digest {
+        let mut digest = Digest(1);
+        for &v in &d.ints {
+            digest += v;
+        }
+        digest
+    }
+
+    exact fn a_field_that_a_call_reborrows_is_changed_in_order(d) -> (i64, i64) {
+        let (holder, mut total, mut chain) = (Holder { state: &mut 1, weight: 3 }, 0, 0i64);
+        for &v in &d.ints {
+            total += v * advanced(holder.state, holder.weight);
+        }
+        for &v in &d.ints {
+            chain = (chain ^ advanced(holder.state, v)).wrapping_mul(31);
+        }
+        (total, chain)
+    }
+
+    exact fn a_number_trait_names_the_maximum(d) -> f64 {
+        let mut peak = 0.0;
+        for &v in &d.x {
+            peak = Float::max(peak, v);
+        }
+        peak
+    }
+}

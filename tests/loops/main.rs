@@ -23,12 +23,15 @@ mod threads;
 
 mod bits;
 mod calls;
+mod checksums;
 mod data;
 mod decisions;
 mod failures;
 mod golden;
+mod keyed;
 #[cfg(all(feature = "image", feature = "indexmap", feature = "nalgebra"))]
 mod libraries;
+mod machines;
 mod models;
 mod nests;
 mod overflow;
@@ -39,6 +42,7 @@ mod reductions;
 mod scans;
 mod scatters;
 mod selections;
+mod shortlists;
 mod stores;
 // Their large inputs are slow in a debug build.
 #[cfg(not(debug_assertions))]
@@ -83,8 +87,6 @@ mod helpers;
 mod homomorphisms;
 #[cfg(debug_assertions)]
 mod iterators;
-#[cfg(debug_assertions)]
-mod machines;
 #[cfg(debug_assertions)]
 mod maps;
 #[cfg(debug_assertions)]

@@ -35,10 +35,11 @@ fn source(programs: &[Program], verdicts: &[Option<Verdict>]) -> String {
         text += &format!("{}\n{}\n{respelled}\n", program.plain(&plain), program.annotated(&annotated));
         cases += &format!(
             "Case {{ number: {number}, plain: {plain}, annotated: [{annotated}, respelled{number}], is_long: {}, is_reproducible: {}, \
-             is_checked: {}, is_thrifty: {} }}, ",
+             is_checked: {}, is_fed: {}, is_thrifty: {} }}, ",
             !program.has_option("block"),
             !program.has_option("strategy = atomic"),
             program.has_option("check"),
+            program.is_fed(),
             program.is_thrifty,
         );
     }

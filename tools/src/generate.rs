@@ -9,6 +9,9 @@ use rand::{Rng, SeedableRng};
 /// Rules that are nested deeper than this give their first alternative.
 const DEEPEST: usize = 2;
 
+/// How many of the last classes are machines, checksums, sums by key and their kin.
+const DELICATE: usize = 17;
+
 /// The options, each with its chance.
 const OPTIONS: [(&str, f64); 7] = [
     ("pure", 0.7),
@@ -125,7 +128,7 @@ impl Generator {
         for variable in &class.variables {
             let name: String = format!("{}{}", &variable.name[1..], self.instances.len());
             let start: String = instance.fill(&self.expand(variable.start, class.ty, 0));
-            let form: u8 = if class.option.is_some() { 9 } else { self.random.random_range(0..14) };
+            let form: u8 = if class.option.or(class.shown).is_some() { 9 } else { self.random.random_range(0..14) };
             let (declaration, place): (String, String) = match form {
                 0 => (format!("let mut {name} = (0u8, {start}); "), format!("{name}.1")),
                 1 => (format!("let {name} = &mut {{ {start} }}; "), format!("(*{name})")),
@@ -133,7 +136,7 @@ impl Generator {
                 _ => (format!("let mut {name} = {start}; "), name),
             };
             instance.places.push(place.clone());
-            variables.push(Variable { declaration, place });
+            variables.push(Variable { declaration, place: class.shown.map_or(place, |shown| instance.fill(shown)) });
         }
         self.instances.push(instance);
     }
@@ -256,8 +259,10 @@ pub fn program(seed: u64) -> Program {
         is_delicate = true;
         generator.line("delicate")
     } else {
+        // The classes at the end of the grammar have the most ways to go wrong, so they come more often.
+        let classes = &CLASSES[if generator.random.random_bool(0.25) { CLASSES.len() - DELICATE } else { 0 }..];
         for _ in 0..generator.pick(&[1, 1, 2, 2, 2, 3, 4]) {
-            let class: &Class = CLASSES.choose(&mut generator.random).expect("the grammar has classes");
+            let class: &Class = classes.choose(&mut generator.random).expect("the grammar has classes");
             generator.declare(class, &mut variables);
         }
         let root: Statement = generator.line("loop");

@@ -10,6 +10,8 @@ pub struct Class {
     pub variables: Vec<Declaration>,
     /// What the user must vouch for.
     pub option: Option<&'static str>,
+    /// What is shown for its one variable, if that is not the variable itself.
+    pub shown: Option<&'static str>,
     pub updates: Vec<&'static str>,
 }
 
@@ -30,10 +32,12 @@ fn sections(text: &'static str) -> impl Iterator<Item = (&'static str, Vec<&'sta
 }
 
 fn class(ty: char, lines: &[&'static str]) -> Class {
-    let mut class: Class = Class { ty, variables: Vec::new(), option: None, updates: Vec::new() };
+    let mut class: Class = Class { ty, variables: Vec::new(), option: None, shown: None, updates: Vec::new() };
     for &line in lines {
         if let Some(option) = line.strip_prefix("! ") {
             class.option = Some(option);
+        } else if let Some(shown) = line.strip_prefix("> ") {
+            class.shown = Some(shown);
         } else if let Some((name, rest)) = line.split_once(": ").filter(|(name, _)| name.len() == 2) {
             let readable: Option<char> = rest.replace('T', &ty.to_string()).chars().next().filter(|&c: &char| c != '_');
             class.variables.push(Declaration { name, readable, start: &rest["T = ".len()..] });

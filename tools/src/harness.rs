@@ -10,8 +10,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-pub use std::cmp::Ordering;
-pub use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+pub use std::cmp::{Ordering, Reverse};
+pub use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet};
 
 /// Around the ends of tiny blocks, of a round of lanes and of four strips.
 const SIZES: [usize; 12] = [0, 1, 2, 3, 7, 31, 32, 33, 64, 65, 131, 300];
@@ -60,6 +60,20 @@ impl Input {
         (self.ints.len(), 20, 1.5, &self.ints, &self.xs, &self.words, &self.keys, &self.flags)
     }
 }
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Mode {
+    Idle,
+    Busy,
+    Held(u8),
+}
+
+/// The steps of a machine, one of which leads out of the table.
+pub const NEXT: [[u8; 7]; 4] =
+    [[0, 1, 2, 3, 0, 1, 2], [1, 1, 3, 0, 2, 2, 0], [3, 0, 2, 1, 1, 0, 3], [2, 3, 0, 0, 1, 3, 4]];
+
+/// The first is linear over bits, and the second is not.
+pub const TABLES: [[u32; 4]; 2] = [[0, 0x8000_0401, 0x7700_0010, 0xF700_0411], [0, 5, 0x9000_0000, 3]];
 
 pub fn mix(v: i64) -> i64 {
     v.wrapping_mul(37).wrapping_add(11) % 101
@@ -184,6 +198,8 @@ pub struct Case {
     pub is_reproducible: bool,
     /// Whether it runs its iterations again, to check them.
     pub is_checked: bool,
+    /// Whether it has an ordered part, for which values are made ahead.
+    pub is_fed: bool,
     /// Whether it has one spelling, and uses nothing of an input but the length.
     pub is_thrifty: bool,
 }
@@ -195,7 +211,7 @@ fn outcome(case: &Case, function: Function, input: &Input) -> Result<String, Str
         let result = function(input);
         let [calls, alive, most, panics] = [&CALLS, &ALIVE, &MOST_ALIVE, &PANICS].map(|counter| counter.load(Relaxed));
         let (calls, most) = if case.is_checked { (0, 0) } else { (calls, most) };
-        format!("{result:?} calls={calls} leaked={alive} hoarded={} panics={panics}", most > FEW_ALIVE)
+        format!("{result:?} calls={calls} leaked={alive} hoarded={} panics={panics}", most > FEW_ALIVE && !case.is_fed)
     };
     catch_unwind(AssertUnwindSafe(run)).map_err(|payload| {
         let fixed: Option<String> = payload.downcast_ref::<&str>().map(ToString::to_string);

@@ -22,6 +22,8 @@ pub enum Monoid {
     Xor,
 }
 
+pub use crate::ir::Remaining;
+
 /// One thing that is done to the value on the cycle.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Operation {
@@ -60,7 +62,7 @@ pub enum Operation {
         operand: Operand,
     },
     Remainder {
-        euclid: bool,
+        how: Remaining,
         modulus: Id,
     },
     ShiftRight(Id),

@@ -6,13 +6,16 @@
 
 mod affine;
 pub mod comparison;
+mod conduct;
 pub mod copies;
 pub mod cycle;
 pub mod decisions;
 pub mod dependence;
 mod effects;
 mod evaluate;
+mod increment;
 pub mod inner;
+pub mod keyed;
 pub mod nest;
 pub mod ordering;
 pub mod panics;
@@ -27,10 +30,12 @@ mod visible;
 
 pub use affine::{Affine, Atom, UnitStep};
 pub use comparison::{Comparator, Comparison, OUTCOMES, holds};
-pub use cycle::{Cycle, Link, Monoid, Operand, Operation, Single, assigned};
+pub use conduct::{Call, Conduct};
+pub use cycle::{Cycle, Link, Monoid, Operand, Operation, Remaining, Single, assigned};
 pub use decisions::deciding;
 pub use dependence::{Dependence, MOST_SCALARS, Reading, Set};
 pub use effects::{How, Mention, Write, are_apart, changes, full_expression};
+pub use increment::Increment;
 pub use inner::{counter_values, is_long, is_open, is_segment, trips};
 pub use ordering::{Choice, Pick, number, tests_of};
 pub use panics::{Precondition, is_float};

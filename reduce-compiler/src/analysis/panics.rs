@@ -81,7 +81,11 @@ impl Facts<'_> {
     pub fn may_overflow(&self, id: Id) -> bool {
         let tree = self.tree;
         let is_arithmetic = match &tree[id].kind {
-            Kind::Binary(op) | Kind::Assign(Some(op)) => matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Shr),
+            // rustc rejects a shift by a literal that is too large.
+            Kind::Binary(Op::Shl | Op::Shr) | Kind::Assign(Some(Op::Shl | Op::Shr)) => {
+                !tree.is_literal(tree[id].kids[1])
+            }
+            Kind::Binary(op) | Kind::Assign(Some(op)) => matches!(op, Op::Add | Op::Sub | Op::Mul),
             Kind::Neg => !tree.is_literal(tree[id].kids[0]),
             Kind::Call(callee) => is_in("abs next_multiple_of next_power_of_two pow product sum", &callee.name),
             _ => false,

@@ -2,7 +2,7 @@
 
 use super::strides::Load;
 use super::targets::{Part, lookup_in};
-use super::{Facts, How, MOST_SCALARS, Mention, Share, Store, Target, stores};
+use super::{Facts, How, MOST_SCALARS, Mention, Share, Store, Target, keyed, stores};
 use crate::diagnostics;
 use crate::diagnostics::Refusal;
 use crate::ir::{APPENDS, Cell, Id, Intrinsic, Kind, Op, Path, Tree, VarId};
@@ -33,6 +33,8 @@ pub struct Scalar {
     pub private: Option<Private>,
     /// Whether it is under `sum(x)`.
     pub is_vector: bool,
+    /// Whether it is a whole container, which has a running sum for each key.
+    pub is_keyed: bool,
 }
 
 #[derive(Clone)]
@@ -116,7 +118,11 @@ fn check_escapes(facts: &Facts<'_>) -> Result<(), Refusal> {
         is_stored && tree.outer_path(tree.base(tree[id].kids[0])).is_some()
             || tree.intrinsic(id) == Some(Intrinsic::Offer)
     };
-    let mut kept = tree.ids().filter(keeps).flat_map(|id| &tree[id].kids[1..]);
+    // A shortlist only looks at a key that it borrows.
+    let listed =
+        tree.ids().filter(|&id| tree.intrinsic(id) == Some(Intrinsic::Shortlist)).flat_map(|id| &tree[id].kids[1..]);
+    let listed = listed.filter(|&&value| tree.borrowed(value).is_none());
+    let mut kept = tree.ids().filter(keeps).flat_map(|id| &tree[id].kids[1..]).chain(listed);
     kept.find(|&&value| holds_item(tree, &lent, value))
         .map_or(Ok(()), |&value| Err(diagnostics::item_escapes(tree, value)))
 }
@@ -204,12 +210,24 @@ impl Places {
             self.stores.push(store);
             return Ok(());
         }
+        let (is_dense, mut compacts) = (lookups.is_empty() && !is_vector, None);
+        if let (Some(updates), Some(cell)) =
+            (is_dense.then(|| keyed::running_sums(facts, &accesses)).flatten(), facts.effects.cell_of(&first.path))
+        {
+            let uses = accesses.iter().map(|&access| tree[access].kids[0]).collect();
+            return self
+                .add(tree, Scalar { cell, place: first.top, uses, updates, private: None, is_vector, is_keyed: true });
+        } else if let Some((store, written)) = is_dense.then(|| keyed::compaction(facts, &accesses)).flatten() {
+            self.symbols.extend(store.accesses.iter().map(|&read| (read, Symbol::Store(self.stores.len()))));
+            (compacts, accesses) = (Some(self.stores.len()), vec![written]);
+            self.stores.push(store);
+        }
         let (target, parts) = Target::of(tree, first.top, &accesses, lookups, is_vector)?;
         for accesses in parts {
             self.symbols.extend(accesses.iter().map(|&access| (access, Symbol::Part(self.parts.len()))));
             self.parts.push(Part { target: self.targets.len(), accesses });
         }
-        self.targets.push(target);
+        self.targets.push(Target { compacts, ..target });
         Ok(())
     }
 
@@ -279,7 +297,7 @@ fn assigned(facts: &Facts<'_>, first: &Mention) -> Result<Scalar, Refusal> {
     }
     updates.sort_unstable();
     let cell = facts.effects.cell_of(&first.path).expect("a written path has a cell");
-    Ok(Scalar { cell, place: first.top, uses, updates, private: None, is_vector: false })
+    Ok(Scalar { cell, place: first.top, uses, updates, private: None, is_vector: false, is_keyed: false })
 }
 
 /// The scalar at `path`, which has `claim` or is appended to.
@@ -309,5 +327,5 @@ fn private(facts: &Facts<'_>, path: &Path, claim: Option<&Claim>) -> Result<Scal
         pushes_once: matches!(updates[..], [push] if tree.method(push, "push").is_some() && facts.graph.is_unconditional(push))
             && effects.exits.is_empty(),
     };
-    Ok(Scalar { cell, place, uses, updates, private: Some(private), is_vector: false })
+    Ok(Scalar { cell, place, uses, updates, private: Some(private), is_vector: false, is_keyed: false })
 }

@@ -26,6 +26,8 @@ pub struct Target {
     pub is_vector: bool,
     /// For an array with several axes: one of its indices, which is a tuple or an array.
     pub grid: Option<Id>,
+    /// For a container that is compacted in place: the store by which it is read.
+    pub compacts: Option<usize>,
 }
 
 /// One part of the elements of a target.
@@ -64,7 +66,7 @@ impl Target {
         };
         let mut indices = elements.iter().map(|&element| tree.resolve(tree[element].kids[1]));
         let grid = indices.find(|&index| tree.is_list(index) && form != Storage::Keyed);
-        let target = Self { base, form, lookups, is_vector, grid };
+        let target = Self { base, form, lookups, is_vector, grid, compacts: None };
         target.check_lookups(tree, elements)?;
         let mut parts = Vec::<Vec<Id>>::new();
         for place in elements.iter().map(|&element| tree.whole_place(element)) {

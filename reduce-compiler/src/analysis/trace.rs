@@ -1,6 +1,6 @@
 //! Follows updates back to the old values, and so finds their [`Cycle`].
 
-use super::{Cycle, Facts, Link, Monoid, Operand, Operation, Symbol};
+use super::{Cycle, Facts, Link, Monoid, Operand, Operation, Remaining, Symbol};
 use crate::diagnostics;
 use crate::diagnostics::{Obstacle, Refusal};
 use crate::ir::{Callee, Effect, Id, Intrinsic, Kind, Op, Origin, Tree, VarId};
@@ -191,7 +191,7 @@ impl Tracer<'_> {
             (Op::BitOr | Op::Or, ..) => vec![Or(operand(other))],
             (Op::BitXor, ..) => vec![Xor(operand(other))],
             (Op::Shr, ..) => vec![ShiftRight(other)],
-            (Op::Rem, ..) => vec![Remainder { euclid: false, modulus: other }],
+            (Op::Rem, ..) => vec![Remainder { how: Remaining::Operator, modulus: other }],
         };
         self.link(id, Some(base), operations, wraps || op == Op::Shl)
     }
@@ -199,7 +199,8 @@ impl Tracer<'_> {
     fn call(&mut self, id: Id, callee: &Callee) -> Traced {
         let arguments = self.tree.arguments(id);
         let on_cycle = Vec::from_iter(arguments.iter().map(|&argument| (self.depends)(argument)));
-        let is_builtin = callee.is_method() || callee.is_of_primitive();
+        let is_builtin =
+            callee.is_method() || callee.is_of_primitive() || callee.is_of_number() && callee.effect == Effect::Trivial;
         // The receiver of a method may be a reference, and has a type already.
         let operand =
             |id| if callee.is_method() && id == arguments[0] { Operand::Loose(id) } else { Operand::Typed(id) };
@@ -208,6 +209,9 @@ impl Tracer<'_> {
             let operand = if on_cycle[0] { Operand::Typed } else { Operand::Loose };
             this.binary(id, op, (arguments[0], on_cycle[0]), arguments[1], operand, true)
         };
+        if let (Some(Intrinsic::Remainder(how)), &[value, modulus]) = (callee.intrinsic, arguments) {
+            return self.link(id, Some(value), vec![Operation::Remainder { how, modulus }], false);
+        }
         let pick = if let Some(Intrinsic::Pick(op)) = callee.intrinsic { Some(op) } else { None };
         let (base, operations) = match (callee.name.as_str(), &on_cycle[..]) {
             // A function of a type is not one of `std::cmp`.
@@ -246,7 +250,7 @@ impl Tracer<'_> {
             }
             ("clamp", [true, false, false]) => (arguments[0], vec![Operation::Clamp(arguments[1], arguments[2])]),
             ("rem_euclid", [true, false]) => {
-                (arguments[0], vec![Operation::Remainder { euclid: true, modulus: arguments[1] }])
+                (arguments[0], vec![Operation::Remainder { how: Remaining::Euclid, modulus: arguments[1] }])
             }
             (name @ ("rotate_left" | "rotate_right"), [true, false]) => {
                 (arguments[0], vec![Operation::Rotate { left: name == "rotate_left", by: arguments[1] }])

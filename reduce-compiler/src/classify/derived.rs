@@ -80,6 +80,7 @@ impl Classifier<'_> {
         for (number, scalar) in scalars.iter().enumerate() {
             let is_open = self.settled[number].is_none()
                 && scalar.private.is_none()
+                && !scalar.is_keyed
                 && self.dependence.control(scalar.updates[0]).contains(number);
             let Some(derived) = is_open.then(|| self.derived(number)).flatten() else { continue };
             let checked = self.check_wins(&derived);

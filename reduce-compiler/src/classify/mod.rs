@@ -6,13 +6,15 @@
 //! Each class has a file here. Every `match` on [`Class`] names all its variants, so rustc lists the places that must
 //! learn of a new one.
 
+mod bools;
+mod checksum;
 mod compensation;
 mod derived;
 mod element;
 mod flag;
 mod last_write;
 mod linear;
-pub mod machine;
+mod machine;
 mod private;
 mod reduction;
 mod scatter;
@@ -20,13 +22,15 @@ pub mod selection;
 mod semiring;
 pub mod system;
 
+pub use checksum::Condition;
 pub use derived::Derived;
 pub use element::ElementSelection;
 pub use scatter::{Action, Scatter};
-pub use semiring::{Semiring, is_evident_mask};
+pub use semiring::{Method, Semiring, is_evident_mask};
 pub use system::System;
 
-use crate::analysis::{Cycle, Dependence, Facts, Monoid, Operation, Reading, Set, Symbol, tests_of, trace};
+use crate::analysis::keyed::addend;
+use crate::analysis::{Cycle, Dependence, Facts, Monoid, Operation, Reading, Scalar, Set, Symbol, tests_of, trace};
 use crate::diagnostics;
 use crate::diagnostics::{Obstacle, Refusal};
 use crate::ir::Id;
@@ -84,7 +88,9 @@ impl Class {
             Self::Product { wraps } => (!wraps, !wraps, !wraps, true),
             Self::Recurrence { wraps, .. } => (!wraps, !wraps, false, true),
             Self::Segmented { wraps } => (!wraps, false, false, true),
-            Self::System(system) => (system.semiring.may_round(), false, system.semiring.may_fail(), true),
+            Self::System(system) => {
+                (system.semiring.may_round(), false, system.semiring.may_fail(), system.method() != Some(Method::ByKey))
+            }
             Self::Selection(selection) => (false, selection.unordered_wins, false, true),
             Self::Previous | Self::Flag { .. } => (false, false, false, true),
             Self::Derived(_) | Self::LastWrite | Self::Private => (false, false, false, false),
@@ -94,6 +100,10 @@ impl Class {
 
     pub fn system(&self) -> Option<&System> {
         if let Self::System(system) = self { Some(system) } else { None }
+    }
+
+    pub fn method(&self) -> Option<Method> {
+        self.system()?.method()
     }
 
     pub fn selection(&self) -> Option<&selection::Selection> {
@@ -158,6 +168,7 @@ struct Classifier<'c> {
 pub fn classify(facts: &Facts<'_>) -> Result<(Classes, Dependence), Refusal> {
     let scalars = &facts.places.scalars;
     let settle = |scalar| {
+        let scalar = Some(scalar).filter(|it: &&Scalar| !it.is_keyed)?;
         private::class(scalar).or_else(|| last_write::class(facts, scalar)).or_else(|| flag::class(facts, scalar))
     };
     let settled = Vec::from_iter(scalars.iter().map(settle));
@@ -242,6 +253,9 @@ impl Classifier<'_> {
 
     fn component(&self, members: Set) -> Result<Group, Refusal> {
         let (scalars, all) = (&self.facts.places.scalars, Vec::from_iter(members.iter()));
+        if let Some(&table) = all.iter().find(|&&member| scalars[member].is_keyed) {
+            return self.by_key(table, members);
+        }
         let given =
             |&member: &usize| self.settled[member].clone().or(scalars[member].is_custom().then_some(Class::Private));
         let simple = match (&all[..], all.iter().find_map(given)) {
@@ -253,11 +267,32 @@ impl Classifier<'_> {
             }
             (_, None) => Ok(None),
         };
-        match simple {
-            Ok(Some(group)) => Ok(group),
-            _ if machine::suits(self.facts, members) => self.machine(members),
-            Ok(None) => self.system(members),
-            Err(refusal) => Err(refusal),
+        let refusal = match (simple, self.bools(members)) {
+            (Ok(Some(group)), _) | (_, Some(group)) => return Ok(group),
+            (Ok(None), _) => match self.system(members) {
+                Ok(group) => return Ok(group),
+                Err(refusal) => refusal,
+            },
+            (Err(refusal), _) => refusal,
+        };
+        self.checksum(members).or_else(|| self.machine(members)).unwrap_or(Err(refusal))
+    }
+
+    /// The group of the container `scalar`, which has a running sum for each key. No update may depend on one.
+    fn by_key(&self, scalar: usize, members: Set) -> Result<Group, Refusal> {
+        let (tree, own) = (self.facts.tree, &self.facts.places.scalars[scalar]);
+        let is_free = |&&update: &&Id| {
+            let inputs =
+                [tree[tree[update].kids[0]].kids[1]].into_iter().chain(addend(self.facts, update).map(|it| it.0));
+            !inputs
+                .map(|id| self.dependence.data(id))
+                .chain([self.dependence.control(update)])
+                .collect::<Set>()
+                .meets(members)
+        };
+        match own.updates.iter().find(|it| !is_free(it)) {
+            Some(&update) => Err(self.not_associative(scalar, update, Obstacle::Condition)),
+            None => Ok(System::run(members, Method::ByKey).into()),
         }
     }
 
@@ -280,7 +315,7 @@ impl Classifier<'_> {
             let own = self.component(members)?;
             let sources = members.iter().flat_map(|member| self.dependence.edges[member].iter());
             let mut upstream = sources.filter_map(|other| groups[other].as_ref()?.class.system());
-            let may_join = matches!(own.class, Class::System(_) | Class::Reduction(_));
+            let may_join = matches!(own.class, Class::System(_) | Class::Reduction(_)) && own.class.method().is_none();
             let group =
                 upstream.find_map(|upstream| self.joined(Some(upstream).filter(|_| may_join)?, members)).unwrap_or(own);
             let members = group.class.system().map_or(members, System::set);

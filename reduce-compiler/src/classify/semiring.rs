@@ -18,8 +18,21 @@ pub enum Semiring {
     Lattice { dual: bool },
     /// (xor, and) or (or, and).
     Bits { xor: bool },
-    /// This is no semiring, but a table from state to state.
-    Machine,
+    /// There is none. A stage runs the user's own updates, on values that the runtime chooses.
+    None(Method),
+}
+
+/// How the runtime summarizes a strip from such runs.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Method {
+    /// A few bools run from each of their states.
+    Bools,
+    /// Other finite state runs from a guess. Each step waits for a load if it `looks_up` its next state.
+    Machine { looks_up: bool },
+    /// A word that is linear over bits runs from zero.
+    Checksum,
+    /// A container of running sums runs from zeros.
+    ByKey,
 }
 
 /// Whether `mask` is plainly one less than a power of two, as `0xFFFF` and `(1 << k) - 1` are.
@@ -51,7 +64,7 @@ impl Semiring {
 
     /// Whether machine arithmetic may break what the algebra assumes, so that a strip must be redone.
     pub fn may_fail(self) -> bool {
-        !matches!(self, Self::Ring { wraps: true } | Self::Bits { .. } | Self::Machine)
+        !matches!(self, Self::Ring { wraps: true } | Self::Bits { .. } | Self::None(Method::Bools | Method::ByKey))
     }
 
     fn has(self, tree: &Tree, operation: Operation) -> bool {

@@ -4,8 +4,8 @@
 //! them, only that from `a` to `b` changes as iterations are composed.
 
 use super::semiring::modulus;
-use super::{Class, Classifier, Group, Semiring, compensation, linear};
-use crate::analysis::{Cycle, Dependence, Facts, Link, Operation, Set, assigned};
+use super::{Class, Classifier, Condition, Group, Method, Semiring, compensation, linear};
+use crate::analysis::{Cycle, Dependence, Facts, Link, Operation, Set, assigned, is_long};
 use crate::diagnostics;
 use crate::diagnostics::{Obstacle, Refusal};
 use crate::ir::{Id, Kind, Tree};
@@ -14,7 +14,7 @@ use std::rc::Rc;
 /// A row of the pattern of coefficients is one byte.
 const MOST_COUPLED: usize = 8;
 
-#[derive(PartialEq, Debug)]
+#[derive(Clone, PartialEq, Debug)]
 pub struct System {
     /// In order. The first has the cycle.
     pub members: Vec<usize>,
@@ -23,9 +23,31 @@ pub struct System {
     pub kept: u64,
     /// Whether the coefficients are the same in every iteration.
     pub is_invariant: bool,
+    /// The opaque calls in the updates of a machine or a checksum.
+    pub calls: Vec<Id>,
+    /// What a checksum needs in order to be linear.
+    pub conditions: Vec<Condition>,
+}
+
+impl From<System> for Group {
+    fn from(system: System) -> Self {
+        // The last stage takes the results of the calls of bools from the tape, and leaves the totals by key.
+        let observed = matches!(system.method(), Some(Method::Bools | Method::ByKey));
+        Self { observed, ..Class::System(Rc::new(system)).into() }
+    }
 }
 
 impl System {
+    /// That of `members`, whose own updates a stage runs by `method`.
+    pub(super) fn run(members: Set, method: Method) -> Self {
+        let (members, semiring) = (members.iter().collect(), Semiring::None(method));
+        Self { members, semiring, kept: 0, is_invariant: false, calls: Vec::new(), conditions: Vec::new() }
+    }
+
+    pub fn method(&self) -> Option<Method> {
+        if let Semiring::None(method) = self.semiring { Some(method) } else { None }
+    }
+
     pub fn set(&self) -> Set {
         self.members.iter().copied().collect()
     }
@@ -145,13 +167,22 @@ impl Linear<'_> {
         }
         Ok(())
     }
+
+    /// An update in a long inner loop that takes no remainder. Composing it would take one in every step.
+    fn unreduced_step(&self, members: &[usize]) -> Option<Id> {
+        let (tree, scalars) = (self.tree, &self.facts.places.scalars);
+        let remainders = self.cycle.operations().filter(|&(_, operation)| modulus(tree, operation).is_some());
+        let remainders = Vec::from_iter(remainders.map(|(id, _)| id));
+        let is_bare = |inner: Id| is_long(tree, inner) && !remainders.iter().any(|&id| tree.contains(inner, id));
+        members.iter().flat_map(|&member| &scalars[member].updates).copied().find(|&it| tree.repeaters(it).any(is_bare))
+    }
 }
 
 impl Classifier<'_> {
     pub(super) fn system(&self, set: Set) -> Result<Group, Refusal> {
         let (facts, tree, members) = (self.facts, self.facts.tree, Vec::from_iter(set.iter()));
         if members.len() > MOST_COUPLED {
-            return Err(diagnostics::too_many_coupled(tree, &self.places_of(set), "variables", MOST_COUPLED));
+            return Err(diagnostics::too_many_coupled(tree, &self.places_of(set), MOST_COUPLED));
         }
         let (cycle, observed) = self.traced(set)?;
         // The message names the variable into which the node at fault flows.
@@ -163,7 +194,12 @@ impl Classifier<'_> {
         let semiring = Semiring::of(tree, &cycle, members.len()).map_err(refusal)?;
         let linear = Linear { facts, tree, dependence: &self.dependence, cycle: &cycle, semiring };
         match semiring {
-            Semiring::Residues { modulus, .. } => linear.check_residues(&members, modulus).map_err(refusal)?,
+            Semiring::Residues { modulus, .. } => {
+                linear.check_residues(&members, modulus).map_err(refusal)?;
+                linear
+                    .unreduced_step(&members)
+                    .map_or(Ok(()), |step| Err(diagnostics::remainder_put_off(tree, step)))?;
+            }
             Semiring::Ring { wraps: false } if members.len() > 1 => {
                 if let Some(at) = compensation::find(facts, &cycle) {
                     return Err(refusal((at, Obstacle::Compensation)));
@@ -171,7 +207,14 @@ impl Classifier<'_> {
             }
             _ => {}
         }
-        let system = System { kept: linear.kept(&members), is_invariant: linear.is_invariant(), members, semiring };
+        let system = System {
+            kept: linear.kept(&members),
+            is_invariant: linear.is_invariant(),
+            members,
+            semiring,
+            calls: Vec::new(),
+            conditions: Vec::new(),
+        };
         Ok(Group { class: Class::System(Rc::new(system)), cycle, observed })
     }
 }

@@ -13,6 +13,7 @@ use crate::syntax::errors;
 use proc_macro2::{Ident, LineColumn, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use std::fmt::Display;
+use std::ops::Range;
 
 const SKIP: &str = "keep the loop sequential with `#[reduce(skip)]`";
 
@@ -29,6 +30,28 @@ pub struct Refusal {
     pub is_held: bool,
     /// Whether an update is not associative.
     pub is_about_update: bool,
+}
+
+/// A refusal as plain data.
+#[derive(Clone, Debug)]
+pub struct Reason {
+    /// The bytes of the code that it is about.
+    pub at: Range<usize>,
+    pub message: String,
+    pub note: Option<String>,
+    /// The least change that would help.
+    pub help: Option<String>,
+}
+
+impl Reason {
+    /// Takes the `text` of a refusal or of a warning apart. The advice to skip the loop is dropped.
+    pub fn new(at: Range<usize>, text: &str) -> Self {
+        let (text, help) = text.split_once("\nhelp: ").unwrap_or((text, ""));
+        let (message, note) = text.split_once("\nnote: ").unwrap_or((text, ""));
+        let help = help.trim_end_matches(SKIP).trim_end_matches(", or ");
+        let [note, help] = [note, help].map(|text| Some(text.to_owned()).filter(|text| !text.is_empty()));
+        Self { at, message: message.to_owned(), note, help }
+    }
 }
 
 fn not_reducible(at: Extent, name: &str, why: &str) -> Refusal {
@@ -66,6 +89,10 @@ impl Refusal {
 
     pub fn text(&self) -> String {
         format!("{}\nnote: {}\nhelp: {}", self.message, self.note, self.help)
+    }
+
+    pub fn reason(&self) -> Reason {
+        Reason::new(self.at.0.byte_range().start..self.at.1.byte_range().end, &self.text())
     }
 
     /// Tells apart refusals with different causes.

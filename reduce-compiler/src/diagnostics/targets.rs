@@ -1,7 +1,7 @@
 //! Slices and maps through which iterations depend on each other.
 
 use super::Refusal;
-use crate::ir::{Id, Tree};
+use crate::ir::{Id, Kind, Origin, Tree};
 
 /// The second place of a message that has two.
 fn quoted(tree: &Tree, id: Id) -> String {
@@ -45,7 +45,15 @@ pub fn tests_element(tree: &Tree, read: Id, update: Id, base: Id) -> Refusal {
 
 /// The element is written `distance` iterations after it is read, if that is known.
 pub fn reads_target(tree: &Tree, read: Id, written: Id, base: Id, distance: Option<i128>) -> Refusal {
-    let (element, written) = (tree.text(read), quoted(tree, written));
+    // Every iteration writes the same elements of a work buffer.
+    let is_shared = |var| match tree.origin(var) {
+        Origin::Item => false,
+        Origin::Local { binder, .. } => tree[binder].kind == Kind::For && tree.range(tree[binder].kids[0]).is_some(),
+        _ => true,
+    };
+    let is_buffer =
+        tree[written].repeater.is_some() && tree.subtree(written).filter_map(|id| tree.var(id)).all(is_shared);
+    let (element, written, name) = (tree.text(read), quoted(tree, written), tree.text(base));
     let note = match distance {
         Some(steps) => {
             let (plural, side) = (if steps.abs() == 1 { "" } else { "s" }, if steps < 0 { "earlier" } else { "later" });
@@ -53,7 +61,12 @@ pub fn reads_target(tree: &Tree, read: Id, written: Id, base: Id, distance: Opti
         }
         None => format!("`{element}` may be the element that another iteration writes as {written}"),
     };
-    let help = format!("move the work that does not read `{}` to a loop of its own", tree.text(base));
+    let buffer =
+        format!("add `#[reduce(scratch({name}))]` if each iteration writes all that it reads of it; otherwise ");
+    let help = format!(
+        "{}move the work that does not read `{name}` to a loop of its own",
+        if is_buffer { &buffer } else { "" }
+    );
     dependence(tree, read, base).note(note).help(help)
 }
 

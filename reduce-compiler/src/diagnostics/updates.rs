@@ -62,7 +62,7 @@ pub fn not_associative(tree: &Tree, graph: &Graph, place: Id, at: Id, obstacle: 
         Obstacle::Saturation => ("its update saturates", "only `saturating_add` and `saturating_sub` regroup, on one variable, beside `+`, `-`, `min` and `max`".into(), "accumulate in a wider type and clamp after the loop".into()),
         Obstacle::Checked => ("its update checks for overflow", "whether a running value overflows depends on the order of the items".into(), "accumulate in a wider type and check after the loop".into()),
         Obstacle::Call => ("its update is not known to be associative", format!("`{name}` passes through a call that the macro cannot regroup"), format!("move this call to the items or after the loop, so that `{name}` passes only through operators, `min`, `max`, `clamp` and the `wrapping_` methods")),
-        Obstacle::Lookup => ("it is an index into a table", format!("the next entry is found by the running `{name}`, and the macro cannot see how the entries follow from each other"), "compute the next value with operators, or hold a small state in `bool`s".into()),
+        Obstacle::Lookup => ("it is an index into a table", format!("the next entry is found by the running `{name}`, and the macro cannot see how the entries follow from each other"), "let the entries of a fixed table be the states themselves, as in `state = next[state][symbol]`, or compute the next value with operators".into()),
         Obstacle::Storage => ("its new value cannot be traced to its old one", "the value is followed through operators, branches and `let` variables, but not through a closure's `return`, arrays, structs, references or outer variables".into(), "compute it in `let` variables inside the loop".into()),
     };
     Refusal { is_about_update: true, ..not_reducible(tree[at].extent, &name, why).note(note).help(help) }
@@ -79,11 +79,11 @@ pub fn coupled(tree: &Tree, first: Id, second: Id, update: Id) -> Refusal {
     .help("update one of them without reading the other")
 }
 
-pub fn too_many_coupled(tree: &Tree, members: &[Id], what: &str, most: usize) -> Refusal {
+pub fn too_many_coupled(tree: &Tree, members: &[Id], most: usize) -> Refusal {
     let names: Vec<String> = members.iter().map(|&member| tree.text(member)).collect();
     Refusal::new(
         tree[members[most]].extent,
-        format!("{} {what} depend on each other, and the most that are taken is {most}", members.len()),
+        format!("{} variables depend on each other, and the most that are taken is {most}", members.len()),
     )
     .note(format!("they are `{}`; the work of combining iterations grows faster than their number", names.join("`, `")))
     .help("move those that the others do not read to a loop of their own")
@@ -92,7 +92,7 @@ pub fn too_many_coupled(tree: &Tree, members: &[Id], what: &str, most: usize) ->
 pub fn in_every_state(tree: &Tree, flag: Id, at: Id) -> Refusal {
     let name = tree.text(flag);
     let note = format!(
-        "a thread does not know `{name}`, so it runs the update from every state, and this could panic or would be called more than once"
+        "a thread does not know `{name}`, so it runs the update from other states too, and this could panic or would be called more than once"
     );
     not_reducible(tree[at].extent, &name, "it decides whether this code runs")
         .note(note)
@@ -121,4 +121,11 @@ pub fn hides_candidates(tree: &Tree, key: Id, jump: Id) -> Refusal {
     not_reducible(tree[jump].extent, &name, "it decides when an inner loop ends")
         .note(format!("which candidates are seen depends on the running `{name}`, and a thread does not know that"))
         .help("let the inner loop run to its end")
+}
+
+pub fn remainder_put_off(tree: &Tree, step: Id) -> Refusal {
+    let refusal = Refusal::new(tree[step].extent, "this loop runs in order, as its inner loop puts off the remainder")
+        .note("threads would have to take a remainder in each of its steps, which is slower than the loop as written")
+        .help("write one loop that takes the remainder in every step, which the macro then puts off by itself");
+    Refusal { is_held: true, ..refusal }
 }

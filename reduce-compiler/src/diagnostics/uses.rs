@@ -74,8 +74,29 @@ pub fn hidden_use(tree: &Tree, place: Id) -> Refusal {
         .help(help)
 }
 
+fn open_heap(tree: &Tree, used: Id, heap: Id) -> Refusal {
+    let name = tree.text(heap);
+    let (why, note, help) = if tree.hints(heap).shows_layout {
+        let note = "threads find the same items as the plain loop, but leave them in another order inside the heap";
+        (
+            "the order inside it may be seen",
+            note,
+            "declare it in this function, and take its items out with `into_sorted_vec` or `pop`, or into a `let` that is then given `sort()`".to_owned(),
+        )
+    } else {
+        let help = format!(
+            "write `{name}.push(x); if {name}.len() > k {{ {name}.pop(); }}`, and compare only whole items with its top"
+        );
+        ("it does more than keep its smallest items", "what a heap gives depends on every iteration before", help)
+    };
+    super::not_reducible(tree[used].extent, &name, why).note(note).help(help)
+}
+
 pub fn reads_appended(tree: &Tree, used: Id, place: Id) -> Refusal {
     let name = tree.text(place);
+    if tree.hints(place).is_heap {
+        return open_heap(tree, used, place);
+    }
     let note = format!("each thread appends to its own part of `{name}`, and the parts are joined after the loop");
     let help = format!(
         "keep what is needed in a variable, such as a count for `{name}.len()`; add `#[reduce(scratch({name}))]` if every iteration clears it"

@@ -1,7 +1,7 @@
 //! The option `check`: the body as it was before any rule, run once more after the executor.
 //!
 //! ```text
-//! let saved = way(&sum).find(&mut sum);
+//! let saved = way::<1, _>(&sum).find(&mut sum);
 //! let progress = HANDOVER;
 //! if let Some(audit) = Audit::begin(…) {
 //!     saved.rewind(&mut sum);
@@ -102,7 +102,8 @@ impl Emitter<'_> {
         for (number, (path, span, name, rounding)) in self.watched(plan).enumerate() {
             let (place, rounding) = (self.place(&path), variant(rounding));
             let (runtime, saved) = (self.options.runtime(span), numbered_at("saved", number, span));
-            saves.extend(quote_spanned!(span=> let mut #saved = #runtime::way(&#place).find(&mut #place);));
+            let rung = u8::from(!self.tree.vars[path.var].hints.is_heap);
+            saves.extend(quote_spanned!(span=> let mut #saved = #runtime::way::<#rung, _>(&#place).find(&mut #place);));
             saves.extend(is_required.then(|| quote_spanned!(span=> #runtime::required(&#saved);)));
             states.extend(quote!((#name, #saved.is_saved()),));
             rewinds.extend(quote!(#saved.rewind(&mut #place);));

@@ -52,14 +52,20 @@ impl Emitter<'_> {
     /// What `base[…] = …` writes to, mutably, whatever its type.
     pub(super) fn indexed(&self, base: &TokenStream, span: Span) -> TokenStream {
         let runtime = self.options.runtime(span);
-        quote_spanned!(span=> { use #runtime::IndexedMut as _; #base.parallel_reduce_target() })
+        quote_spanned!(span=> ({ use #runtime::IndexedMut as _; #base.parallel_reduce_target() }))
     }
 
     /// The same, or a stand-in for it. A warning about that points at the node `site`.
     pub(super) fn container(&self, base: &TokenStream, site: Id) -> TokenStream {
-        let ((span, runtime), dense) = (self.site(site), self.warning("dense", site));
+        let (span, dense) = (self.tree.span(site), self.warning("dense", site));
         let indexed = self.indexed(base, span);
-        quote_spanned!(span=> #runtime::written(#indexed).#dense())
+        quote_spanned!(span=> #indexed.#dense())
+    }
+
+    /// What turns the subscripts of the container `base` into positions, unless its declaration shows that they are.
+    pub(super) fn subscripts(&self, base: Id) -> Option<TokenStream> {
+        let (hints, indexed) = (self.tree.hints(base), self.indexed(&self.tree.tokens(base), self.tree.span(base)));
+        (hints.nesting.depth == 0 && !hints.is_sequence).then(|| quote!(#indexed.subscripts()))
     }
 
     /// The elements of the container `base`, mutably.
@@ -102,12 +108,20 @@ impl Emitter<'_> {
     }
 
     /// What must be computed before anything is borrowed, and the column in terms of that.
-    fn store(&self, store: &Store, first: &Ident) -> (TokenStream, TokenStream) {
+    fn store(&self, number: usize, store: &Store, first: &Ident) -> (TokenStream, TokenStream) {
         let base = self.tree[store.accesses[0]].kids[0];
         let index = self.tree.resolve(self.tree[store.accesses[0]].kids[1]);
         let ((span, runtime), elements) = (self.site(base), self.elements(base));
         match &store.share {
-            Share::Element(step) => self.stepping(&quote!(#runtime::store_column(#elements)), index, step, first),
+            Share::Element(step) => {
+                let whole = match self.places.targets.iter().any(|target| target.compacts == Some(number)) {
+                    true => numbered("compacted", number).into_token_stream(),
+                    false => quote!(#runtime::store_column(#elements)),
+                };
+                let (start, column) = self.stepping(&whole, index, step, first);
+                let subscripts = self.subscripts(base).into_iter();
+                (quote!(#start #(.map(|#first| #subscripts.position(#first)))*), column)
+            }
             Share::Plane { axis, step } => {
                 let (array, axes) = (self.array(base, index), &self.tree[index].kids);
                 let count = axes.len();
@@ -143,7 +157,11 @@ impl Emitter<'_> {
             let column = quote!({ use #runtime::Probed as _; #base.parallel_reduce_probe() }.column());
             self.stepping(&column, kids[1], &load.step, first)
         });
-        let stored = stores.iter().zip(&firsts[loads.len()..]).map(|(store, first)| self.store(store, first));
+        let stored = stores
+            .iter()
+            .zip(&firsts[loads.len()..])
+            .enumerate()
+            .map(|(number, (store, first))| self.store(number, store, first));
         let (starts, columns): (Vec<_>, Vec<_>) = loaded.chain(stored).unzip();
         (quote!(#(let #lengths = #calls;)* #(let #firsts = #starts;)*), columns)
     }

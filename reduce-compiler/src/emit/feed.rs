@@ -11,7 +11,7 @@
 //! ```
 
 use super::names::{allowances, local};
-use super::sharing::{asked, captured};
+use super::sharing::{asked, captured, is_lent, passed};
 use crate::ir::{Id, Kind, Tree, VarId};
 use crate::plan::feed::Feed;
 use crate::syntax::{Options, at, hygienic};
@@ -23,6 +23,7 @@ struct Emitter<'e> {
     tree: &'e Tree,
     id: Id,
     feed: &'e Feed,
+    options: &'e Options,
     /// The expansions of the loops inside.
     inner: &'e dyn Fn(Id) -> Option<TokenStream>,
     /// The label of the loop in which the user's own and the rounds take turns.
@@ -62,6 +63,12 @@ impl Emitter<'_> {
         self.tree.faithful(id, &|id| (self.inner)(id).or_else(|| self.redirected(id)))
     }
 
+    /// The node `id` as the parallel part has it.
+    fn ahead(&self, id: Id) -> TokenStream {
+        let argument = |id: Id| self.feed.arguments.contains(&id).then(|| passed(&self.tree.tokens(id), self.options));
+        self.tree.faithful(id, &|id| (self.inner)(id).or_else(|| argument(id)))
+    }
+
     fn has_work(&self, id: Id) -> bool {
         let Feed { produced, taped, shared, .. } = self.feed;
         [produced, taped, shared].iter().any(|all| all.range(self.tree.subtree(id)).next().is_some())
@@ -78,7 +85,7 @@ impl Emitter<'_> {
             let Some(&skip) = self.feed.skips.get(&tree.sole(statement)) else {
                 return [self.produce(statement)].into_iter().chain(puts).collect();
             };
-            let (test, queue) = (self.written(tree[skip].kids[0]), self.queue(skip));
+            let (test, queue) = (self.ahead(tree[skip].kids[0]), self.queue(skip));
             let jump = if tree[block].parent == Some(self.id) { quote!(return) } else { quote!(continue) };
             hygienic!(let #holds = #test; #(#puts)* if #queue.tested(#holds) { #jump; })
         };
@@ -90,10 +97,10 @@ impl Emitter<'_> {
         let (tree, kids, feed) = (self.tree, &self.tree[id].kids, self.feed);
         match &tree[id].kind {
             _ if feed.produced.contains(&id) => {
-                Some(self.written(id)).map(|statement| quote!(#statement;)).unwrap_or_default()
+                Some(self.ahead(id)).map(|statement| quote!(#statement;)).unwrap_or_default()
             }
             _ if feed.taped.contains(&id) => {
-                let (queue, value) = (self.queue(id), self.written(id));
+                let (queue, value) = (self.queue(id), self.ahead(id));
                 quote!(#queue.put(#value);)
             }
             _ if !self.has_work(id) => TokenStream::new(),
@@ -101,12 +108,12 @@ impl Emitter<'_> {
                 Some(self.produce_all(id)).map(|statements| quote!({ #statements })).unwrap_or_default()
             }
             Kind::If if feed.shared.contains(&id) => {
-                let (queue, test, then) = (self.queue(id), self.written(kids[0]), self.produce(kids[1]));
+                let (queue, test, then) = (self.queue(id), self.ahead(kids[0]), self.produce(kids[1]));
                 let otherwise = kids.get(2).map(|&arm| self.produce(arm));
                 quote!(if #queue.tested(#test) { #then } else { #otherwise })
             }
             Kind::For if feed.shared.contains(&id) => {
-                let (queue, pattern, source) = (self.queue(id), tree.pattern(id).tokens(tree), self.written(kids[0]));
+                let (queue, pattern, source) = (self.queue(id), tree.pattern(id).tokens(tree), self.ahead(kids[0]));
                 let body = self.produce_all(kids[1]);
                 quote!(for #pattern in #source { #queue.put(true); #body } #queue.put(false);)
             }
@@ -150,7 +157,7 @@ pub fn expansion(
 ) -> TokenStream {
     let whole = Lifetime { apostrophe: Span::mixed_site(), ident: local(&format!("fed{id}")) };
     let (emitter, runtime) =
-        (Emitter { tree, id, feed, inner, whole: whole.clone() }, options.runtime(Span::mixed_site()));
+        (Emitter { tree, id, feed, options, inner, whole: whole.clone() }, options.runtime(Span::mixed_site()));
     let (&[source, body], [items, round, tape, is_stored]) =
         (&tree[id].kids[..], ["feed", "round", "tape", "is_stored"].map(local))
     else {
@@ -168,6 +175,7 @@ pub fn expansion(
         true => quote!(#runtime::Answer::<false>),
         false => asked(&hygienic!(#runtime::Crossing(&#round, #captured).#method()), options),
     };
+    let lent = feed.arguments.iter().map(|&id| is_lent(tree, id, options));
     let stored = asked(&hygienic!(#runtime::ask(&#items).is_stored()), options);
     let [short, long] = [quote!(#items.rest()), quote!(&mut #items)]
         .map(|items| quote_spanned!(span=> #label for #pattern in #items #written));
@@ -185,7 +193,7 @@ pub fn expansion(
                     {
                         #long
                         if !#items.resume() { break #whole; }
-                        let #is_stored = #stored.holds();
+                        let #is_stored = #stored.holds() #(&& !#lent)*;
                         let mut #round = #items.round(#is_stored, || (#(#queues,)*), #closure);
                         #answer.produce(&mut #round);
                         #label while let ::core::option::Option::Some(#tape) = #round.advance() #consume

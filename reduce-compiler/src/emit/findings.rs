@@ -1,8 +1,10 @@
 //! The plan's fallbacks, as questions to the user's types.
 
 use crate::analysis::Storage;
+use crate::classify::Condition;
 use crate::emit::Emitter;
 use crate::emit::names::{item, local, numbered};
+use crate::emit::sharing::is_lent;
 use crate::ir::Id;
 use crate::plan::{Fallback, LONGEST_SMALL_ARRAY};
 use crate::syntax::{PREFIX, hygienic, identifiers};
@@ -71,6 +73,25 @@ impl Emitter<'_> {
                 let is_modulus = quote!(((#mask) as ::core::primitive::u128).wrapping_add(1).is_power_of_two());
                 (quote!(!#is_modulus), "its mask is not one less than a power of two")
             }
+            Fallback::Linear { scalar, condition } => {
+                let (runtime, word) = (self.runtime(), self.tree.tokens(self.place_of(scalar)));
+                let holds = match condition {
+                    Condition::Table(table) => {
+                        let table = self.tree.hoisted(table);
+                        quote!({ use #runtime::Probed as _; (#table).parallel_reduce_probe() }.is_affine())
+                    }
+                    Condition::Bit(mask) => {
+                        let mask = self.tree.hoisted(mask);
+                        quote!(((#mask) as ::core::primitive::u128).count_ones() <= 1)
+                    }
+                    Condition::Top(bit) => quote!(8 * ::core::mem::size_of_val(&#word) == #bit + 1),
+                };
+                (quote!(!(#holds)), "its checksum is not linear over bits")
+            }
+            Fallback::Uncopied(scalar) => {
+                let (runtime, place) = (self.runtime(), self.tree.tokens(self.place_of(scalar)));
+                (quote!(!#runtime::member(&#place).fits()), "the state of its machine cannot be copied")
+            }
             Fallback::Hygiene(ref holds) => (quote!(!(#holds)), "a macro has given two of its variables one name"),
             Fallback::PartialKey(_) => return None,
         })
@@ -86,7 +107,7 @@ impl Emitter<'_> {
         let indexed = |base: Id, grid: Option<Id>| match grid.map(|index| self.subscripted(base, index)) {
             Some(array) => quote!(#runtime::ask(&#array).is_gridded()),
             None => Some(self.indexed(&tree.tokens(base), self.span()))
-                .map(|it| quote!(#runtime::ask(&*#it).is_dense()))
+                .map(|it| quote!(#runtime::ask(&*#it.whole()).is_dense()))
                 .unwrap_or_default(),
         };
         let lent = |place: Id, question: TokenStream| {
@@ -125,6 +146,7 @@ impl Emitter<'_> {
             .iter()
             .map(|&receiver| (numbered("reads", receiver), self.warning("method_that_writes", receiver)));
         let lends = lends.map(|(reads, method)| quote!(#reads.#method()));
+        let lent = self.plan.sharing.arguments.iter().map(|&id| is_lent(self.tree, id, self.options));
         let keys = fallbacks
             .iter()
             .filter_map(|it| if let Fallback::PartialKey(key) = *it { Some(self.tree.hoisted(key)) } else { None });
@@ -148,6 +170,7 @@ impl Emitter<'_> {
             }
             #(.unless(#conditions, #reasons))*
             #(.unless(#lends, "a method changes what it is called on"))*
+            #(.unless(#lent, "a call is given a `&mut`"))*
         }
     }
 }

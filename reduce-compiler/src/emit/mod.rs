@@ -29,6 +29,7 @@ mod source;
 mod stage;
 mod system;
 mod targets;
+mod trials;
 
 use crate::analysis::{Places, Set, Symbol};
 use crate::classify::Group;

@@ -63,6 +63,7 @@ impl Emitter<'_> {
                 quote_spanned!(span=> #runtime::custom(#place, &|| #identity, &#merge))
             }
             Some(Claim::Exact) => quote_spanned!(span=> #runtime::exact_sink(#place)),
+            Some(Claim::Shortlist) => quote_spanned!(span=> #runtime::finalists(#place)),
             Some(Claim::PerBlock(make)) => quote_spanned!(span=> #runtime::per_block(#place, &#make)),
             Some(Claim::Scratch | Claim::Sum) => quote_spanned!(span=> #runtime::scratch(#place)),
             None => {

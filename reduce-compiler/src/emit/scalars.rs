@@ -1,10 +1,10 @@
 //! The folds and scans of a loop, and the assignments of their results.
 
 use crate::analysis::{Monoid, Operation, Symbol};
-use crate::classify::{Class, Group};
+use crate::classify::{Class, Group, Method};
 use crate::emit::Emitter;
 use crate::emit::names::{borrowed_element, element, item, list, local, numbered, numbered_at, variant};
-use crate::emit::system::starts;
+use crate::emit::trials::member;
 use crate::ir::Op;
 use crate::plan::{Plan, Role};
 use proc_macro2::{Ident, Span, TokenStream};
@@ -86,7 +86,8 @@ impl Emitter<'_> {
     }
 
     fn reduction(&self, scalar: usize, monoid: Monoid) -> &'static str {
-        let is_function = |(id, _)| self.tree.callee(id).is_some_and(|callee| !callee.is_method());
+        let is_function =
+            |(id, _)| self.tree.callee(id).is_some_and(|callee| !callee.is_method() && !callee.is_of_number());
         match monoid {
             _ if self.is_inner() && self.open.contains(scalar) && self.tree.hints(self.place_of(scalar)).is_generic => {
                 "generic_inner"
@@ -94,6 +95,7 @@ impl Emitter<'_> {
             _ if self.is_inner() => "inner",
             Monoid::Sum if self.places.scalars[scalar].is_vector => "vector_sum",
             Monoid::Min | Monoid::Max if self.groups[scalar].cycle.operations().all(is_function) => "extreme",
+            Monoid::Sum if self.options.is_concrete && self.open.contains(scalar) => "concrete_sum",
             _ => "reduction",
         }
     }
@@ -103,7 +105,7 @@ impl Emitter<'_> {
         let [held, kind] = ["held", "kind"].map(|name| numbered_at(name, scalar, span));
         match &self.groups[scalar].class {
             Class::System(system) if self.layout.is_serial(scalar) => {
-                let starts = starts(system);
+                let starts = self.starts(system);
                 quote_spanned!(span=> #runtime::previous(&#starts))
             }
             class if self.layout.is_serial(scalar) || *class == Class::Previous => {
@@ -144,10 +146,14 @@ impl Emitter<'_> {
         let (state, kind, value) = (self.part_of("state", scalar, false), numbered("kind", scalar), local("value"));
         match (self.layout.roles[scalar], class) {
             (Role::Held | Role::Replayed | Role::Private, _) => TokenStream::new(),
+            (Role::Scanned(_), _) if class.method() == Some(Method::ByKey) => {
+                let held = numbered("held", scalar);
+                quote!(#held.finish();)
+            }
             (Role::Scanned(_), _) => {
-                let value = self.part_of("values", scalar, false);
-                let member = class.system().map(|system| system.position(scalar)).into_iter();
-                quote!(#place = #value #([#member])*;)
+                let values = self.part_of("values", scalar, false);
+                let value = class.system().map_or(values.clone(), |system| member(system, scalar, values, false));
+                quote!(#place = #value;)
             }
             (Role::Folded, Class::Reduction(_) | Class::Product { .. }) => quote!(#kind.settle(&mut #place, #state);),
             (Role::Folded, Class::Recurrence { .. } | Class::Selection(_)) => quote!(#place = #state.value;),
@@ -163,8 +169,11 @@ impl Emitter<'_> {
         let is_sum = cycle.operations().any(|(id, it)| it.is_additive() && !cycle.links[&id].wraps)
             && !cycle.has(|it| matches!(it, Operation::Multiply(_) | Operation::Divide(_)));
         let unrounded = (self.options.exact && is_sum).then(|| quote_spanned!(span=> #runtime::unrounded(&*#held);));
-        let held = numbered("held", scalar);
-        quote!(let #held = &mut #place; let #name = #kind; #unrounded)
+        let (held, kind) = (
+            numbered("held", scalar),
+            self.groups[scalar].class.method().is_none().then(|| quote!(let #name = #kind;)),
+        );
+        quote!(let #held = &mut #place; #kind #unrounded)
     }
 
     pub(super) fn scalars(&self) -> Scalars {
@@ -180,11 +189,12 @@ impl Emitter<'_> {
             }
         }
         let held = all.clone().filter(|&scalar| self.groups[scalar].class.traits().is_borrowed);
+        let keyed = all.clone().filter(|&scalar| self.places.scalars[scalar].is_keyed);
         let names = held.clone().map(|scalar| numbered("held", scalar));
         // A replay starts from the key as it was before the loop, so it comes first.
         let replays = self.layout.replays.keys().map(|&key| self.replay(key));
         Scalars {
-            holds: held.map(|scalar| self.hold(scalar)).collect(),
+            holds: held.map(|scalar| self.hold(scalar)).chain(keyed.map(|scalar| self.hold_tables(scalar))).collect(),
             scans: list(&scans),
             folds: list(&folds),
             released: quote!(let _ = (#(#names,)*);),

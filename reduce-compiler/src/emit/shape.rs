@@ -76,8 +76,11 @@ impl Emitter<'_> {
             [order.block, self.layout.exit_stage, hazards.call_stage].map(Option::into_iter);
         let (strategy, matrices, stretches) =
             (variant(order.strategy), variant(order.matrices), variant(order.stretches));
-        let (place, weight, updates) =
-            (format!("{}:{}", keyword.file(), keyword.start().line), cost.weight.unwrap_or(0), cost.updates);
+        let (place, weight, updates) = (
+            format!("{}:{}", keyword.file(), keyword.start().line),
+            cost.weight.or(cost.bound).unwrap_or(0),
+            cost.updates,
+        );
         hygienic! {
             struct #shaped {}
             impl #runtime::Shaped for #shaped {

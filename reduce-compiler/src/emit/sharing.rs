@@ -34,6 +34,19 @@ pub(super) fn captured(tree: &Tree, paths: &[Path], options: &Options) -> TokenS
     quote!((#(#places,)* #(#prefixes,)*))
 }
 
+/// The `field` as an argument, in code that compiles and never runs if it is a `&mut`.
+pub(super) fn passed(field: &TokenStream, options: &Options) -> TokenStream {
+    let runtime = options.runtime(Span::mixed_site());
+    hygienic!(#runtime::argument(&#field).passed())
+}
+
+/// The condition that the field `id` of `tree` is a `&mut`, which then gives a warning.
+pub(super) fn is_lent(tree: &Tree, id: Id, options: &Options) -> TokenStream {
+    let (runtime, field) = (options.runtime(Span::mixed_site()), tree.tokens(id));
+    let method = Ident::new("argument_that_is_lent", tree[id].extent.0);
+    hygienic!(#runtime::argument(&#field).#method())
+}
+
 impl Emitter<'_> {
     /// The statements that ask of each doubtful receiver whether its method only reads it.
     ///

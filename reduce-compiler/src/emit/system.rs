@@ -1,18 +1,12 @@
 //! The scan of variables that are updated together.
 
-use crate::analysis::Operation;
+use crate::analysis::{Operation, Remaining};
 use crate::classify::{Semiring, System};
 use crate::emit::Emitter;
 use crate::emit::names::{item, numbered, numbered_at};
 use crate::ir::{Id, Kind};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
-
-/// The values of the members of `system` before the loop.
-pub fn starts(system: &System) -> TokenStream {
-    let held = system.members.iter().map(|&member| numbered("held", member));
-    quote!([#(*#held),*])
-}
 
 impl Emitter<'_> {
     /// The ring of (+, ×) for `scalar`, which its type chooses.
@@ -43,7 +37,12 @@ impl Emitter<'_> {
         });
         let has = |wanted| self.groups[first].cycle.has(|operation| operation == wanted);
         let value = match is_untyped {
-            _ if !has(Operation::Cast) && (is_untyped || has(Operation::Remainder { euclid: true, modulus })) => {
+            _ if !has(Operation::Cast)
+                && (is_untyped
+                    || self.groups[first]
+                        .cycle
+                        .has(|it| matches!(it, Operation::Remainder { how, .. } if how != Remaining::Operator))) =>
+            {
                 quote_spanned!(span=> #runtime::modulus_like(&*#held, #value))
             }
             true => quote!((#value)),
@@ -53,9 +52,9 @@ impl Emitter<'_> {
     }
 
     pub(super) fn system(&self, system: &System, span: Span) -> TokenStream {
-        let System { ref members, semiring, kept, is_invariant } = *system;
+        let System { ref members, semiring, kept, is_invariant, .. } = *system;
         let (runtime, held, starts) =
-            (self.options.runtime(span), numbered_at("held", members[0], span), starts(system));
+            (self.options.runtime(span), numbered_at("held", members[0], span), self.starts(system));
         let (variables, gains, observed) =
             (members.len(), kept.count_ones() as usize, self.layout.read.contains(members[0]));
         let algebra = match semiring {
@@ -73,10 +72,7 @@ impl Emitter<'_> {
             Semiring::Clamped => quote_spanned!(span=> #runtime::clamped(&*#held)),
             Semiring::Lattice { dual } => quote_spanned!(span=> #runtime::lattice::<#dual, _>(&*#held)),
             Semiring::Bits { xor } => quote_spanned!(span=> #runtime::bits::<#xor, _>(&*#held)),
-            Semiring::Machine => {
-                let states = 1usize << variables;
-                return quote_spanned!(span=> #runtime::machine::<#variables, #states>(#starts));
-            }
+            Semiring::None(method) => return self.trial(system, method, span),
         };
         quote_spanned!(span=> #runtime::system::<#variables, #gains, #kept, #is_invariant, #observed, _, _>(#algebra, #starts))
     }

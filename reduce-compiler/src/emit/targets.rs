@@ -84,7 +84,8 @@ impl Emitter<'_> {
                 let selection @ ElementSelection { op, .. } = &self.plan.classes.elements[number];
                 let (route, order, follow) =
                     (route(quote!(#element)), self.order(*op, false), self.follow(selection, span));
-                return quote_spanned!(span=> #runtime::choice(#route, #order, |#element| &mut #leaf, #follow));
+                let ranked = self.warning("ranked", place);
+                return quote_spanned!(span=> { use #runtime::Unranked as _; #runtime::choice(#route, #order, |#element| &mut #leaf, #follow).#ranked() });
             }
         };
         let route = route(quote_spanned!(span=> &mut #leaf));
@@ -134,7 +135,10 @@ impl Emitter<'_> {
                     quote_spanned!(span=> let (#name, #strides) = #runtime::flattened::<#axes, _>(#array);),
                     quote!(#name),
                 ),
-                None => (TokenStream::new(), self.elements(target.base)),
+                None => {
+                    let subscripts = self.subscripts(target.base).map(|it| quote!(let #strides = #it;));
+                    (subscripts.unwrap_or_default(), self.elements(target.base))
+                }
             };
         let Some(first) = self.sunk_parts(number).next() else {
             return (quote_spanned!(span=> #before let #follower = #runtime::follower(#elements);), quote!(()));
@@ -155,6 +159,23 @@ impl Emitter<'_> {
             (true, Action::Combine(monoid)) => {
                 let monoid = self.monoid(monoid);
                 quote_spanned!(span=> #runtime::atomic_sink(#runtime::#monoid, #elements))
+            }
+            (true, _) if self.plan.dealings.contains_key(&first) => {
+                let dealing = &self.plan.dealings[&first];
+                let (is_keyed, direction) = (self.places.scalars[dealing.scalar].is_keyed, dealing.direction);
+                quote_spanned!(span=> #runtime::dealt::<#is_keyed, _>(#elements, #direction))
+            }
+            (true, _) if target.compacts.is_some() => {
+                let store = target.compacts.unwrap_or_default();
+                let (start, place) =
+                    (numbered("first", self.places.loads.len() + store), self.tree[self.updated(first)].kids[1]);
+                let held = self.places.scalar_at(place).map(|scalar| numbered("held", scalar));
+                let kept = if before.is_empty() { quote!(*#held) } else { quote!(#strides.position(*#held)) };
+                let (column, sink) = (numbered("compacted", store), numbered("sink", number));
+                return (
+                    quote!(#before let (#column, #sink) = #runtime::compacted(#elements, #start, #kept);),
+                    quote!(#sink),
+                );
             }
             (true, _) => quote_spanned!(span=> #runtime::placed(#elements)),
         };

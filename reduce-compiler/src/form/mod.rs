@@ -26,7 +26,6 @@ use syn::{Lifetime, Type};
 pub use admit::admit;
 pub use chain::is_chain;
 pub use closures::substitution;
-pub use counted::Increment;
 pub use searches::outcomes;
 pub use unsafety::may_be_unsafe;
 

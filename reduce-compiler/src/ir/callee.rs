@@ -36,11 +36,28 @@ pub enum Style {
     Runtime,
 }
 
+/// How a remainder is taken.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Remaining {
+    Operator,
+    Euclid,
+    /// `if x >= m { x -= m }`
+    SubtractOnce,
+    /// `if x < 0 { x += m }`
+    AddOnce,
+    /// `if x == m { x = 0 }`
+    Restart,
+}
+
 /// An operation that a rule has brought in, and that the runtime implements.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Intrinsic {
     /// `[default, candidate]`: the candidate if `candidate OP default`, and otherwise the default.
     Pick(Op),
+    /// `[value, modulus]`: a remainder that is taken by a test.
+    Remainder(Remaining),
+    /// `[&mut list, …]`: a step of a shortlist.
+    Shortlist,
     /// `[map, key, initial]`: the index of the key's value. `initial` is a function, unless it `is_ready`. If the lookup
     /// `modifies`, the update that follows is dropped for a key that turns out to be new.
     Entry { modifies: bool, is_ready: bool },
@@ -99,6 +116,8 @@ impl Callee {
         let effect = match intrinsic {
             Intrinsic::Pick(_) | Intrinsic::Induction(_) | Intrinsic::Steps { .. } | Intrinsic::Tie => Effect::Trivial,
             Intrinsic::Count(_) | Intrinsic::NoTerms => Effect::Trivial,
+            Intrinsic::Remainder(_) => Effect::Trivial,
+            Intrinsic::Shortlist => Effect::Cheap,
             Intrinsic::InBounds | Intrinsic::Accumulate | Intrinsic::Within | Intrinsic::Summed => Effect::Cheap,
             Intrinsic::Offer => Effect::Copy,
             Intrinsic::Entry { .. } | Intrinsic::Insert => Effect::Unknown,
@@ -155,6 +174,7 @@ impl Callee {
         callee.effect = match callee.owner.as_deref() {
             owner if callee.name.starts_with(char::is_uppercase) || owner == Some("cmp") => Effect::Trivial,
             Some("__private" | "mem") => Effect::Copy,
+            _ if callee.is_of_number() && is_in(NUMBER_FUNCTIONS, &callee.name) => Effect::Trivial,
             _ if callee.is_of_primitive() => effect_by_name(&callee.name),
             _ => Effect::Unknown,
         };
@@ -208,11 +228,18 @@ impl Callee {
         self.owner.as_deref().is_some_and(|owner| is_in(PRIMITIVES, owner) || owner == "Ord")
     }
 
+    /// Whether this is like `Float::max` or `T::zero`.
+    pub fn is_of_number(&self) -> bool {
+        self.owner
+            .as_deref()
+            .is_some_and(|owner| is_in(NUMBER_TRAITS, owner) || super::declarations::is_parameter(owner))
+    }
+
     /// Whether this may be a step in the update of an accumulator.
     pub fn is_numeric(&self) -> bool {
         is_in("clamp max min mul_add rem_euclid rotate_left rotate_right", &self.name)
             || ["wrapping_", "saturating_"].iter().any(|start| self.name.starts_with(start))
-            || matches!(self.intrinsic, Some(Intrinsic::Pick(_)))
+            || matches!(self.intrinsic, Some(Intrinsic::Pick(_) | Intrinsic::Remainder(_)))
     }
 
     pub fn is_lookup(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use super::tree::Nesting;
 use super::{Aggregate, Id, Kind, PRIMITIVES, Tree, TypeHints, type_name};
+use crate::syntax::scope::{Owner, words};
 use crate::syntax::{identifiers, is_in};
 use proc_macro2::Ident;
 use quote::ToTokens;
@@ -18,8 +19,18 @@ const MAPS: &str = "BTreeMap BTreeSet HashMap HashSet";
 pub struct Parameters(BTreeMap<String, TypeHints>);
 
 /// Whether `name` is spelled like a generic parameter. Those of an `impl` are out of sight of the attribute on a method.
-fn is_parameter(name: &str) -> bool {
+pub fn is_parameter(name: &str) -> bool {
     name.len() == 1 && name.starts_with(char::is_uppercase)
+}
+
+/// Whether no type in `function` is a generic parameter. Its `owner` may be unknown, unless it `is_in_scope`.
+pub fn is_concrete(function: &syn::ImplItemFn, owner: Option<&Owner>, is_in_scope: bool) -> bool {
+    let has_none = |generics: &Generics| generics.type_params().next().is_none();
+    let is_suspect = |word: &String| !is_in_scope && (is_parameter(word) || is_in("Self self", word));
+    has_none(&function.sig.generics)
+        && owner.is_none_or(|owner| has_none(&owner.generics))
+        && !words(&function.sig).contains("impl")
+        && !words(function).iter().any(is_suspect)
 }
 
 fn bounded(bounds: &dyn ToTokens, known: TypeHints) -> TypeHints {
@@ -70,6 +81,9 @@ impl Parameters {
             is_generic: is_parameter(
                 &type_name(if let Type::Reference(it) = ty { &it.elem } else { ty }).unwrap_or_default(),
             ),
+            is_variant: known.is_variant,
+            shows_layout: false,
+            is_heap: known.is_heap || name == "BinaryHeap",
             is_map: known.is_map || is_in(MAPS, &name),
             is_string: known.is_string || name == "String",
             is_sequence: known.is_sequence || is_in(SEQUENCES, &name),
@@ -99,6 +113,11 @@ pub fn initialised(tree: &Tree, value: Id, is_mutable: bool) -> TypeHints {
         is_iterator: tree.is_iterator(value, false),
         is_stateful: is_mutable && tree.is_closure(value),
         is_closure: tree.is_closure(value),
+        is_variant: tree.constant_name(value).is_some_and(|name| {
+            name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase) && name != "None"
+        }),
+        shows_layout: false,
+        is_heap: callee.is_some_and(|callee| callee.is_of("BinaryHeap")),
         is_map: callee.and_then(|callee| callee.owner.as_ref()).is_some_and(|owner| is_in(MAPS, owner)),
         is_generic: callee.and_then(|callee| callee.owner.as_deref()).is_some_and(is_parameter)
             || tree.hints(value).is_generic,

@@ -188,9 +188,13 @@ impl<'t> Edit<'t> {
 
     /// Stands for a call of the runtime's `function`.
     pub fn intrinsic(&mut self, intrinsic: Intrinsic, function: TokenStream, kids: Vec<TokenStream>) -> Ident {
-        let callee = Callee::intrinsic("", callee::Style::Runtime, intrinsic);
         let holes = (0..kids.len()).map(hole);
-        self.built(Kind::Call(Rc::new(callee)), quote!(#function(#(#holes),*)), kids)
+        self.step(intrinsic, quote!(#function(#(#holes),*)), kids)
+    }
+
+    /// Stands for an `intrinsic` that is written as `template`.
+    pub fn step(&mut self, intrinsic: Intrinsic, template: TokenStream, kids: Vec<TokenStream>) -> Ident {
+        self.built(Kind::Call(Rc::new(Callee::intrinsic("", callee::Style::Runtime, intrinsic))), template, kids)
     }
 
     /// The tokens that `quoted` stands for, where it has only subtrees that no rule replaces.

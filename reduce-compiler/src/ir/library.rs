@@ -59,6 +59,11 @@ pub const FUNCTIONS: &str = "BTreeMap::new BTreeSet::new Box::new Clone::clone H
     Duration::from_micros Duration::from_millis Duration::from_nanos Duration::from_secs convert::identity \
     hint::black_box iter::zip";
 
+/// The traits of num-traits and nalgebra by which generic code names the methods of numbers.
+pub const NUMBER_TRAITS: &str = "Bounded Float FloatCore One Real RealField Zero";
+/// Their functions that take a few instructions and cannot panic.
+pub const NUMBER_FUNCTIONS: &str = "epsilon infinity max max_value min min_value nan neg_infinity one zero";
+
 /// Methods that change their receiver.
 pub const MUTATORS: &str = "add_assign append by_ref clear clone_from copy_from_slice dedup drain entry extend \
     extend_from_slice fill gen gen_bool gen_range insert next next_u32 next_u64 pop pop_back pop_front push push_back \

@@ -32,6 +32,7 @@ pub fn function(function: &ImplItemFn, hygiene: &Hygiene) -> Tree {
     }
     lowerer.block(function.block.clone(), Syntax::default(), Vec::new());
     lowerer.tree.link(None, &[]);
+    super::heaps::note_layouts(&mut lowerer.tree);
     lowerer.tree
 }
 

@@ -8,6 +8,7 @@ mod callee;
 mod declarations;
 mod edit;
 pub mod graph;
+mod heaps;
 mod library;
 pub mod lower;
 mod macros;
@@ -21,11 +22,13 @@ mod template;
 mod tree;
 pub mod verify;
 
-pub use callee::{Callee, Effect, Intrinsic, Style};
+pub use callee::{Callee, Effect, Intrinsic, Remaining, Style};
+pub use declarations::is_concrete;
 pub use edit::{Edit, Fresh, node};
 pub use graph::{Cell, DefinitionId, Event, Graph, GuardId, Literal, Proof, Provenance, Value};
 pub use library::{
-    ADAPTERS, APPENDS, DIVIDING, OUTPUT, PARTIAL, PRIMITIVES, VISIBLE_FUNCTIONS, VISIBLE_METHODS, type_name,
+    ADAPTERS, APPENDS, CONSUMING, DIVIDING, ITERATING, MAKERS, OUTPUT, PARTIAL, PRIMITIVES, VISIBLE_FUNCTIONS,
+    VISIBLE_METHODS, type_name,
 };
 pub use macros::PRINTING;
 pub use nest::{Assumption, ChainResult, Loop, Plain, Setup};

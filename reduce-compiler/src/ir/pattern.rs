@@ -82,6 +82,13 @@ impl VisitMut for Rename<'_> {
 }
 
 impl Pattern {
+    /// Whether this is `Reverse(x)`.
+    pub fn is_reverse_of_variable(&self) -> bool {
+        let Pat::TupleStruct(pattern) = &self.syntax else { return false };
+        pattern.path.segments.last().is_some_and(|it| it.ident == "Reverse")
+            && matches!(pattern.elems.first(), Some(Pat::Ident(PatIdent { subpat: None, .. })))
+    }
+
     /// Reads `syntax`. `declare` gives the variable of each binding.
     pub(super) fn of(syntax: &Pat, declare: &mut dyn FnMut(&PatIdent) -> VarId) -> Self {
         let is_rest = |part: &Pat| matches!(part, Pat::Rest(_) | Pat::Ident(PatIdent { subpat: Some(_), .. }));

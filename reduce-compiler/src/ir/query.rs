@@ -241,6 +241,23 @@ impl Tree {
         self.path(id).filter(|path| self.origin(path.var) == Origin::Outer)
     }
 
+    /// Whether `id` is a field that an opaque call is given, and that may be a `&mut` which it reborrows.
+    pub fn may_be_reborrowed(&self, id: Id) -> bool {
+        let is_given = |call: Id| {
+            self.is_opaque(call)
+                && self.arguments(call).contains(&id)
+                && self.callee(call).is_some_and(|it| !it.is_macro())
+        };
+        let is_unique = |path: Path| {
+            let var = &self.vars[path.var];
+            var.may_change() || var.name.text != "self" && !var.hints.nesting.is_shared
+        };
+        matches!(self[id].kind, Kind::Field(_))
+            && self[id].parent.is_some_and(is_given)
+            && self.method_on(id).is_none()
+            && self.path(id).is_some_and(is_unique)
+    }
+
     /// The `place` of `&mut place`.
     pub fn lent(&self, id: Id) -> Option<Id> {
         (self[id].kind == Kind::Borrow { mutable: true }).then(|| self[id].kids[0])

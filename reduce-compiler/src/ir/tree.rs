@@ -253,6 +253,11 @@ pub struct TypeHints {
     pub is_closure: bool,
     /// Whether its type is spelled like a generic parameter.
     pub is_generic: bool,
+    /// Whether it starts as a variant of an enum that has no fields.
+    pub is_variant: bool,
+    /// Whether it is a `BinaryHeap`, and whether the order in which that holds its items may be seen.
+    pub is_heap: bool,
+    pub shows_layout: bool,
     pub is_string: bool,
     /// Whether `insert` takes a position, where that of a map takes a key.
     pub is_sequence: bool,

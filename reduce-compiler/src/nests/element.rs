@@ -59,7 +59,7 @@ pub(super) fn take(
         pipeline::take(&code, code.sole(code.root()), &Setting::default(), position, surroundings, options, None);
     let (array, place, range) = (&nest.arrays[first.array], body.hoisted(first.node), body.tokens(body[whole].kids[0]));
     let (base, depth, written) = (body.tokens(array.base), array.depth, tree.unparenthesized(id));
-    let question = quote!({ use #runtime::IndexedMut as _; #runtime::ask(&#runtime::Ranked::<_, #depth>(#base.parallel_reduce_target())).has_rows() });
+    let question = quote!({ use #runtime::IndexedMut as _; #runtime::ask(&#runtime::Ranked::<_, #depth>(#base.parallel_reduce_target().whole())).has_rows() });
     let answer = emit::asked(&question, options);
     (body.range(body[whole].kids[0]).is_some() && body.outer_path(array.base).is_some()).then_some(taken.map(|taken| {
         let expansion = &taken.expansion;

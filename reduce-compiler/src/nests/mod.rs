@@ -7,6 +7,7 @@ mod strips;
 
 use crate::analysis::nest::{self, Nest};
 use crate::diagnostics::{Breach, Refusal};
+use crate::findings::Summary;
 use crate::form::Setting;
 use crate::ir::{Assumption, Id, Tree};
 use crate::pipeline::{Standing, Taken, Trace};
@@ -130,6 +131,7 @@ pub fn take(
     Ok(Taken {
         expansion,
         explanation,
+        summary: Summary::of_nest(options.alone || tiling.ownership.is_none()),
         is_trifle: false,
         standing: Standing::Final,
         doubts: doubts.unwrap_or_default(),

@@ -20,6 +20,7 @@ use super::affine;
 use crate::analysis::Affine;
 use crate::analysis::nest::{Item, Nest, Side};
 use crate::emit;
+use crate::findings::Summary;
 use crate::ir::{Edit, Id, Kind, Tree, node};
 use crate::pipeline::{Standing, Taken};
 use crate::plan::Surroundings;
@@ -146,5 +147,12 @@ pub(super) fn take(
             &written,
         )
     };
-    Some(Taken { expansion, explanation, is_trifle: false, standing: Standing::Final, doubts: Vec::new() })
+    Some(Taken {
+        expansion,
+        explanation,
+        summary: Summary::of_nest(options.alone),
+        is_trifle: false,
+        standing: Standing::Final,
+        doubts: Vec::new(),
+    })
 }

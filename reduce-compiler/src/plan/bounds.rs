@@ -45,7 +45,7 @@ impl Planner<'_> {
                 Semiring::Tropical { .. } | Semiring::Lattice { .. } | Semiring::Clamped => {
                     hints.is_integer || hints.is_float
                 }
-                Semiring::Machine => true,
+                Semiring::None(_) => true,
             },
             Class::Segmented { .. } => is_number,
             Class::Selection(_) | Class::Previous | Class::Derived(_) => is_copy,

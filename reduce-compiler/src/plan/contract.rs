@@ -141,18 +141,23 @@ impl Planner<'_> {
 
     pub(super) fn hazards(&self, layout: &Layout) -> Hazards {
         let (tree, facts) = (self.tree, self.facts);
+        let is_keyed = |stage: &Slice| stage.composed.iter().any(|it| self.places.scalars[it].is_keyed);
         let overflows = |(number, stage): (usize, &Slice)| {
             let is_composed =
                 |id| stage.composed.iter().any(|it| self.classes.groups[it].cycle.links.contains_key(&id));
-            let is_ahead =
-                |id| layout.looks_for_exit(number) || self.dependence.of_effect(tree, id).meets(stage.guessed);
+            let is_ahead = |id| {
+                layout.looks_for_exit(number)
+                    || stage.is_trial
+                    || is_keyed(stage)
+                    || self.dependence.of_effect(tree, id).meets(stage.guessed)
+            };
             tree.ids().any(|id| stage.runs(id) && is_ahead(id) && facts.may_overflow(id) && !is_composed(id))
         };
         let may_panic = |id: Id| facts.may_fail(id) && !matches!(tree[id].kind, Kind::While | Kind::Try | Kind::Exit);
         let failing = layout.stages.iter().filter(|stage| tree.ids().any(|id| stage.runs(id) && may_panic(id)));
         Hazards {
             call_stage: layout.call_stage(tree),
-            guesses: layout.stages.iter().any(|stage| !stage.guessed.is_empty()),
+            guesses: layout.stages.iter().any(|stage| !stage.guessed.is_empty() || is_keyed(stage)),
             may_overflow_ahead: self.options.environment.checks_overflow
                 && layout.stages.iter().enumerate().any(overflows),
             // No rank runs the plain loop for the others.

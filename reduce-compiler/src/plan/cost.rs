@@ -30,6 +30,8 @@ pub enum Length {
 pub struct Cost {
     /// The operations in an iteration, unless it may be so costly that even a short loop is worth threads.
     pub weight: Option<usize>,
+    /// The same for one that is costly only because it scans.
+    pub bound: Option<usize>,
     /// Whether it has no weight for more than its updates of maps and of lists.
     pub may_be_slow: bool,
     /// Whether some of the body runs only under a condition.
@@ -104,12 +106,15 @@ impl Planner<'_> {
 
     pub(super) fn cost(&self, layout: &Layout, order: &Order) -> Cost {
         let (tree, facts) = (self.tree, self.facts);
+        // Many arms or bits make a machine or a checksum look heavier than it is.
+        let only_tries =
+            layout.stages.iter().all(|stage| stage.composed.is_empty() || stage.is_trial) && !layout.is_ordered;
         // An inner loop never has threads. A scan that is not light may be worth them at a length that keeps the plain order.
         let weight = match (weight(tree), self.position) {
             (weight, Position::Inner { .. }) => weight.or(Some(COSTLY)),
-            (weight, _) => {
-                weight.filter(|&weight| order.stretches != Stretches::Blocks && (weight < LIGHT || !order.has_scans))
-            }
+            (weight, _) => weight.filter(|&weight| {
+                order.stretches != Stretches::Blocks && (weight < LIGHT || !order.has_scans || only_tries)
+            }),
         };
         let flat_weight = |wanted: &dyn Fn(&Id) -> bool| {
             tree.ids().filter(wanted).map(|id| own_weight(tree, id)).sum::<Option<usize>>()
@@ -134,6 +139,8 @@ impl Planner<'_> {
             && flat_weight(&|&id| !is_update(id)).is_some_and(|it| it < LIGHT);
         Cost {
             weight,
+            bound: self::weight(tree)
+                .filter(|_| weight.is_none() && order.stretches == Stretches::Never && !order.is_nested),
             may_be_slow: weight.is_none() && !only_hashes,
             is_guarded: tree
                 .ids()
@@ -147,9 +154,12 @@ impl Planner<'_> {
                 && layout.exits.is_empty()
                 && layout.tape.is_empty()
                 && !layout.is_ordered
-                && layout.stages.iter().all(|stage| stage.guessed.is_empty())
+                && layout.stages.iter().all(|stage| stage.guessed.is_empty() || stage.is_trial)
+                && !self.places.scalars.iter().any(|scalar| scalar.is_keyed)
                 && facts.effects.checks.is_empty()
-                && !tree.ids().any(may_panic),
+                && !tree
+                    .ids()
+                    .any(|id| may_panic(id) && !layout.stages.iter().any(|stage| stage.tests.contains_key(&id))),
         }
     }
 }

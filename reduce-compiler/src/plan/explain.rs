@@ -2,7 +2,7 @@
 
 use super::{Fallback, Plan, Role};
 use crate::analysis::{Monoid, Share, Storage};
-use crate::classify::{Action, Class, Semiring, System};
+use crate::classify::{Action, Class, Condition, Method, Semiring, System};
 use crate::ir::{Form, Loop, Op, Tree};
 use crate::syntax::{Claim, Options};
 use std::fmt::Write;
@@ -34,7 +34,12 @@ fn semiring(system: &System) -> String {
         Semiring::Bits { xor: true } => "(xor, and)",
         Semiring::Bits { xor: false } => "(or, and)",
         Semiring::Clamped => return "a sum that is held between limits".to_owned(),
-        Semiring::Machine => return format!("a machine with {} states", 1 << system.members.len()),
+        Semiring::None(Method::Bools) => return format!("a machine with {} states", 1 << system.members.len()),
+        Semiring::None(Method::Machine { .. }) => {
+            return "a machine, which runs from a guess or from every state".to_owned();
+        }
+        Semiring::None(Method::Checksum) => return "a checksum that is linear over bits".to_owned(),
+        Semiring::None(Method::ByKey) => return "a running sum for each key".to_owned(),
     };
     format!("linear over {name}, with {} coefficients", if system.is_invariant { "invariant" } else { "varying" })
 }
@@ -72,11 +77,32 @@ fn class(class: &Class, claim: Option<&Claim>) -> String {
             Some(Claim::Custom { exact: true, .. }) => "a selection",
             Some(Claim::Custom { .. }) => "a reduction with its own merge",
             Some(Claim::Exact) => "a sum that is rounded once",
+            Some(Claim::Shortlist) => "given only the best few candidates, after the loop",
             Some(Claim::PerBlock(_)) => "made afresh for each block",
             Some(Claim::Scratch | Claim::Sum) => "scratch space",
         },
     };
     text.to_owned()
+}
+
+fn class_name(class: &Class, claim: Option<&Claim>, is_scanned: bool) -> Option<&'static str> {
+    Some(match (class, claim) {
+        (Class::System(system), _) => match system.semiring {
+            Semiring::None(Method::Checksum) => "checksum",
+            Semiring::None(Method::ByKey) => "sums by key",
+            Semiring::None(_) => "machine",
+            _ => "recurrence",
+        },
+        (Class::Recurrence { .. } | Class::Segmented { .. }, _) => "recurrence",
+        (Class::Derived(_), _) | (Class::Private, Some(Claim::PerBlock(_) | Claim::Scratch)) => return None,
+        _ if is_scanned => "scan",
+        (Class::Selection(_), _) | (Class::Private, Some(Claim::Shortlist | Claim::Custom { exact: true, .. })) => {
+            "selection"
+        }
+        (Class::LastWrite | Class::Previous | Class::Flag { .. }, _) => "last write",
+        (Class::Private, None) => "append",
+        _ => "reduction",
+    })
 }
 
 impl Plan {
@@ -115,7 +141,12 @@ impl Plan {
                     "it is not one less than a power of two",
                     false,
                 ),
-                Fallback::ThreadLocal(_)
+                Fallback::Linear { condition: Condition::Table(table), .. } => {
+                    (format!("`{}` is taken for a linear table", tree.text(table)), "it is not one", false)
+                }
+                Fallback::Linear { .. }
+                | Fallback::Uncopied(_)
+                | Fallback::ThreadLocal(_)
                 | Fallback::ThreadLocalBehind(_)
                 | Fallback::Hygiene(_)
                 | Fallback::PartialKey(_) => return None,
@@ -156,7 +187,7 @@ impl Plan {
                 Some(system) if system.members[0] == number => {
                     let names = Vec::from_iter(system.members.iter().copied().map(name));
                     lines.push(format!("{} {} {what}", names.join(", "), if names.len() == 1 { "is" } else { "are" }));
-                    let has_matrix = !matches!(system.semiring, Semiring::Machine | Semiring::Clamped);
+                    let has_matrix = !matches!(system.semiring, Semiring::None(_) | Semiring::Clamped);
                     lines.extend(has_matrix.then(|| entries(system, &names)));
                 }
                 Some(_) => {}
@@ -176,7 +207,7 @@ impl Plan {
             let name = tree.text(tree[store.accesses[0]].kids[0]);
             lines.push(format!("`{name}` is split among the threads, with {part}"));
         }
-        for (part, scatter) in self.places.parts.iter().zip(&self.classes.scatters) {
+        for (number, (part, scatter)) in self.places.parts.iter().zip(&self.classes.scatters).enumerate() {
             let target = &self.places.targets[part.target];
             let name = tree.text(target.base);
             let strategy = if target.form == Storage::Nested {
@@ -193,6 +224,9 @@ impl Plan {
                 Action::Combine(operator) => {
                     format!("{each} is {}, by the strategy `{}`", monoid(operator), strategy.name())
                 }
+                Action::Store if self.dealings.contains_key(&number) => {
+                    format!("the stores to `{name}` go straight to where the running count leads")
+                }
                 Action::Store => format!("the stores to `{name}` are made in iteration order"),
                 Action::Multiply { .. } => format!("{each} is a product"),
                 Action::Insert => format!("{each} is a union of sets"),
@@ -205,10 +239,29 @@ impl Plan {
         lines.extend(maps.map(|map| format!("`{}` gets its new keys in iteration order", tree.text(map.base))));
     }
 
+    /// Why `code` is sure to run as written, if it is.
+    pub fn obstacle(&self, code: &Loop) -> Option<String> {
+        self.reasons(code).into_iter().find(|(_, is_sure)| *is_sure).map(|(reason, _)| reason)
+    }
+
+    /// The manual's word for each class in the loop.
+    pub fn class_names(&self) -> Vec<&'static str> {
+        let scalars = self.classes.groups.iter().zip(&self.layout.roles).enumerate();
+        let mut names = Vec::from_iter(scalars.filter_map(|(number, (group, role))| {
+            class_name(&group.class, self.places.scalars[number].claim(), matches!(role, Role::Scanned(_)))
+        }));
+        names.extend((!self.places.parts.is_empty()).then_some("scatter"));
+        names.extend(self.layout.exit_stage.map(|_| "exit"));
+        // A loop that carries nothing changes its items.
+        names.extend((!self.places.stores.is_empty() || names.is_empty()).then_some("store"));
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
     /// What `explain` says of `code`, whose plan this is.
     pub fn explanation(&self, code: &Loop, options: &Options) -> String {
-        let reasons = self.reasons(code);
-        if let Some((reason, _)) = reasons.iter().find(|(_, is_sure)| *is_sure) {
+        if let Some(reason) = self.obstacle(code) {
             return format!("this loop runs as written, because {reason}");
         }
         let how = if options.alone { "on one thread" } else { "in parallel" };
@@ -219,7 +272,7 @@ impl Plan {
         self.scalars(&code.body, &mut lines);
         self.containers(&code.body, &mut lines);
         lines.extend(self.layout.exit_stage.map(|stage| format!("pass {} finds the first exit", stage + 1)));
-        lines.extend(reasons.into_iter().map(|(reason, _)| reason));
+        lines.extend(self.reasons(code).into_iter().map(|(reason, _)| reason));
         lines.extend(self.order.is_nested.then(|| "an inner loop runs on SIMD lanes".to_owned()));
         let drawing = "the source is a plain iterator, so one thread at a time takes items from it";
         lines.extend(code.source.is_plain().then(|| drawing.to_owned()));

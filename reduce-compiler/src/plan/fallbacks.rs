@@ -3,7 +3,7 @@
 
 use super::{Layout, Planner};
 use crate::analysis::{Comparator, deciding, is_float};
-use crate::classify::{Class, Derived, Semiring, is_evident_mask};
+use crate::classify::{Class, Condition, Derived, Method, Semiring, System, is_evident_mask};
 use crate::ir::{Id, Kind, Op, Origin};
 use crate::syntax::{Strategy, has_method, is_static};
 use proc_macro2::TokenStream;
@@ -21,6 +21,10 @@ pub enum Fallback {
     ThreadLocalBehind(syn::Path),
     /// This mask may not be one less than a power of two.
     Mask(Id),
+    /// The update of this checksum is linear only if the condition holds.
+    Linear { scalar: usize, condition: Condition },
+    /// This variable of a machine may be too large to copy without the trait.
+    Uncopied(usize),
     /// Two variables of one name are told apart rightly only if this holds.
     Hygiene(TokenStream),
     /// This key of a selection may have only a partial order. That matters only to a loop that cannot be redone.
@@ -33,8 +37,10 @@ impl Planner<'_> {
         self.places.scalars.iter().enumerate().filter_map(move |(number, scalar)| {
             let is_own = deciding.contains(number);
             let is_float = scalar.updates.iter().any(|&update| is_float(self.tree, update));
-            let matters =
-                self.classes.groups[number].class.traits().may_round && (is_own || self.is_compared(scalar.place));
+            let matters = self.classes.groups[number].class.traits().may_round
+                && (is_own || self.is_compared(scalar.place))
+                || matches!(self.classes.system_of(number), Some(System { semiring: Semiring::Residues { .. }, .. }))
+                    && is_own;
             let is_integer = self.tree.hints(scalar.place).is_integer;
             (matters && !is_integer).then_some(Fallback::Decides { scalar: number, is_own, is_float })
         })
@@ -110,6 +116,10 @@ impl Planner<'_> {
         }
         for (number, (scalar, group)) in self.places.scalars.iter().zip(groups).enumerate() {
             all.extend(group.class.selection().map(|_| Fallback::PartialKey(scalar.place)));
+            let conditions = group.class.system().into_iter().flat_map(|system| &system.conditions);
+            all.extend(conditions.map(|&condition| Fallback::Linear { scalar: number, condition }));
+            let is_guessed = matches!(group.class.method(), Some(Method::Machine { .. } | Method::Checksum));
+            all.extend((is_guessed && layout.is_serial(number)).then_some(Fallback::Uncopied(number)));
             if let Some(Semiring::Residues { modulus, is_mask: true }) =
                 group.class.system().filter(|it| it.members[0] == number).map(|it| it.semiring)
             {

@@ -3,7 +3,7 @@
 use super::slice::Slicer;
 use super::{Planner, Slice};
 use crate::analysis::{Operation, Set, Symbol, is_long, is_open};
-use crate::classify::{Class, Group, Semiring, System, observers};
+use crate::classify::{Class, Group, Method, Semiring, System, observers};
 use crate::diagnostics;
 use crate::diagnostics::{Obstacle, Refusal};
 use crate::ir::{Id, Kind, Mutability, Origin, Tree};
@@ -204,10 +204,6 @@ impl Planner<'_> {
         is_plain && !self.facts.names_item(id) && tree[id].kids.iter().all(|&kid| self.is_of_item(kid))
     }
 
-    fn is_machine(&self, scalar: usize) -> bool {
-        self.classes.system_of(scalar).is_some_and(|system| system.semiring == Semiring::Machine)
-    }
-
     /// Gives each scalar its role, and each exit its stage. A scan that no exit needs comes after them all.
     fn assign_stages(&self, layout: &mut Layout, scanned: Set, serial: Set) {
         let (tree, dependence, groups) = (self.tree, self.dependence, &self.classes.groups);
@@ -226,11 +222,11 @@ impl Planner<'_> {
         let mates = |scalar: usize| groups[scalar].class.system().map_or(Set::of(scalar), System::set);
         let deciding = dependence
             .sources(exits.iter().flat_map(|&exit| dependence.of_effect(tree, exit).iter()).map(mates).collect());
-        // A serial stage follows the one that computes its operands. A machine has a stage to itself.
+        // A serial stage follows the one that computes its operands. One that runs the user's own updates has one scan.
         let period = 1 + usize::from(!serial.is_empty());
         let free = |layout: &Layout, first: usize, is_alone: bool| {
             let is_taken =
-                |stage| layout.with_role(Role::Scanned(stage)).any(|other| is_alone || self.is_machine(other));
+                |stage| layout.with_role(Role::Scanned(stage)).any(|other| is_alone || self.method(other).is_some());
             (first..).step_by(period).find(|&stage| !is_taken(stage)).unwrap_or(first)
         };
         let place = |layout: &mut Layout, decides: bool, earliest: usize| {
@@ -239,14 +235,29 @@ impl Planner<'_> {
                 if layout.roles[scalar] == Role::Folded {
                     let first = layout.first_stage(dependence.edges[scalar].less(Set::of(scalar))).max(earliest);
                     let first = first.next_multiple_of(period) + usize::from(serial.contains(scalar));
-                    let stage = free(layout, first, self.is_machine(scalar));
+                    let stage = free(layout, first, self.method(scalar).is_some());
                     mates(scalar).iter().for_each(|mate| layout.roles[mate] = Role::Scanned(stage));
                 }
             }
         };
         place(layout, true, 0);
+        // A machine decides the exits that wait only for it, as a path through one is of no use either.
         let stage = |&exit: &Id| {
-            (exit, free(layout, layout.first_stage(dependence.of_effect(tree, exit)).next_multiple_of(period), false))
+            let (needs, first) =
+                (dependence.of_effect(tree, exit), layout.first_stage(dependence.of_effect(tree, exit)));
+            let is_latest = |it: usize| {
+                matches!(self.method(it), Some(Method::Machine { .. }))
+                    && !serial.contains(it)
+                    && layout.first_stage(Set::of(it)) == first
+            };
+            (
+                exit,
+                if needs.iter().any(is_latest) {
+                    first - 1
+                } else {
+                    free(layout, first.next_multiple_of(period), false)
+                },
+            )
         };
         layout.exits = exits.iter().map(stage).collect();
         layout.exit_stage = layout.exits.values().max().copied();
@@ -260,9 +271,12 @@ impl Planner<'_> {
     /// The operands of the serial updates in `stage`, which the stage before it computes.
     fn operands(&self, layout: &Layout, stage: usize) -> Vec<Id> {
         let serial = layout.with_role(Role::Scanned(stage)).filter(|&scalar| layout.is_serial(scalar));
+        let calls =
+            serial.clone().filter_map(|scalar| self.classes.system_of(scalar)).flat_map(|system| system.calls.clone());
         let operands = serial
             .flat_map(|scalar| self.classes.groups[scalar].cycle.operations())
-            .flat_map(|(_, operation)| operation.nodes());
+            .flat_map(|(_, operation)| operation.nodes())
+            .chain(calls);
         // A reference would not outlive the stage that made it.
         let referent = |id| self.tree.borrowed(id).unwrap_or(id);
         operands.map(referent).filter(|&id| !self.facts.is_invariant(id)).collect()
@@ -278,12 +292,13 @@ impl Planner<'_> {
         let kept = Vec::from_iter((0..ahead).filter(|_| has_loops).flat_map(|stage| self.operands(layout, stage)));
         let mut stages = Vec::new();
         for stage in 0..ahead {
-            let is_available = |id| layout.first_stage(self.dependence.of_effect(tree, id)) <= stage;
+            let scanned = layout.with_role(Role::Scanned(stage));
+            let machine =
+                Set::from_iter(scanned.clone().filter(|&it| matches!(self.method(it), Some(Method::Machine { .. }))));
+            let is_available = |id| layout.first_stage(self.dependence.of_effect(tree, id).less(machine)) <= stage;
             let exits = layout.exits.iter().filter(|&(_, &decider)| decider == stage).map(|(&exit, _)| exit);
             let roots = self.updates(layout, Role::Scanned(stage)).chain(exits).chain(self.operands(layout, stage + 1));
             let mut slice = Slicer::new(self, &stages, &is_available, &kept).slice(roots);
-            let scanned = layout.with_role(Role::Scanned(stage));
-            slice.guessed = scanned.clone().filter(|&scalar| self.is_machine(scalar)).collect();
             // The stage that composes the steps has no values to give.
             slice.composed = scanned.filter(|&scalar| !layout.is_serial(scalar)).collect();
             slice.forwarded = self.forwarded(&slice)?;
@@ -293,11 +308,15 @@ impl Planner<'_> {
                 slice.tests = needed.filter_map(|id| Some((id, self.facts.precondition(id)?))).collect();
                 slice.fueled = tree.ids().filter(|&id| is_open(self.facts, id)).collect();
             }
+            let composed = slice.composed;
+            self.prepare_trial(&mut slice, composed)?;
             stages.push(slice);
         }
         let roots = self.last_roots(layout, &stages);
         stages.push(Slicer::new(self, &stages, &|_| true, &kept).slice(roots));
-        let runs_twice = |&id: &Id| tree.is_unknown(id) && stages.iter().filter(|stage| stage.runs(id)).count() > 1;
+        let runs_twice = |&id: &Id| {
+            tree.is_unknown(id) && stages.iter().filter(|stage| stage.runs(id) && !stage.is_trial).count() > 1
+        };
         tree.ids().find(runs_twice).map_or(Ok(()), |call| Err(diagnostics::call_in_two_stages(tree, call)))?;
         Ok(stages)
     }
@@ -348,7 +367,7 @@ impl Planner<'_> {
     /// The stage `slice` runs once for each state of its machine. No call in it may run more than once, and nothing may
     /// fail in a state that the plain loop is not in.
     fn check_guesses(&self, slice: &Slice, tape: &BTreeSet<Id>) -> Result<(), Refusal> {
-        let (tree, Some(first)) = (self.tree, slice.guessed.iter().next()) else { return Ok(()) };
+        let (tree, Some(first)) = (self.tree, slice.guessed.iter().find(|_| !slice.is_trial)) else { return Ok(()) };
         let is_kept = |id| tree.ancestors(id).chain([id]).any(|taped| tape.contains(&taped) && slice.runs(taped));
         let is_unsound = |id: Id| match tree.is_unknown(id) {
             _ if tape.contains(&id) && tree[id].repeater.is_some() => true,

@@ -23,6 +23,7 @@ mod ranks;
 mod sharing;
 mod slice;
 pub mod tiling;
+mod trials;
 mod tuning;
 
 pub use audit::{Audit, Rounding};
@@ -32,6 +33,7 @@ pub use layout::{Layout, Role};
 pub use nests::Inner;
 pub use order::Order;
 pub use slice::Slice;
+pub use trials::Input;
 pub use tuning::{LONGEST_SMALL_ARRAY, Versioned};
 
 use crate::analysis::{Dependence, Facts, Monoid, Partners, Places, Scalar};
@@ -70,6 +72,8 @@ pub struct Plan {
     pub places: Places,
     pub classes: Classes,
     pub layout: Layout,
+    /// By part: the stores that need not wait for their turn.
+    pub dealings: BTreeMap<usize, trials::Dealing>,
     /// The inner loops that have lanes, by their nodes.
     pub inner: BTreeMap<Id, nests::Inner>,
     /// All that the order of float arithmetic depends on.
@@ -168,7 +172,7 @@ pub fn of(
     let (cost, hazards) = (planner.cost(&layout, &order), planner.hazards(&layout));
     let (tuning, fallbacks) = (planner.tuning(&layout, &cost), planner.fallbacks(&layout, strategy));
     let audit = original.map(|original| planner.audit(original, &order));
-    let sharing = planner.sharing(&layout);
+    let (sharing, dealings) = (planner.sharing(&layout), planner.dealings(&layout, order.is_nested));
     let Facts { counters, places, .. } = facts;
     Ok(Plan {
         position,
@@ -176,6 +180,7 @@ pub fn of(
         places,
         classes,
         layout,
+        dealings,
         inner,
         order,
         cost,

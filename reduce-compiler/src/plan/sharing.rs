@@ -13,6 +13,8 @@ pub struct Sharing {
     pub is_doubtful: bool,
     /// The places that can be changed, and that an opaque method is called on. The loop runs as written if that takes a `&mut self`.
     pub receivers: Vec<Id>,
+    /// The fields that are passed to opaque calls. The same goes for one that is a `&mut`.
+    pub arguments: Vec<Id>,
 }
 
 impl Planner<'_> {
@@ -39,12 +41,14 @@ impl Planner<'_> {
                 && !self.position.is_inner()
         };
         let receivers = effects.mentions.iter().filter(may_be_lent).map(|mention| mention.top).collect();
+        let arguments = effects.mentions.iter().filter(|it| !effects.is_written(&it.path)).map(|mention| mention.top);
+        let arguments = arguments.filter(|&id| tree.may_be_reborrowed(id)).collect();
         let calls = Vec::from_iter(tree.ids().filter(|&id| tree.is_opaque(id)).map(|id| layout.first_to_run(id)));
         // Such a read may be made before the loop, or in another stage than the call that changes its `Cell`.
         let reads_cell = |id: Id| matches!(tree.method(id, "get"), Some([_]));
         let is_in_order =
             calls.is_empty() || calls.iter().all(|stage| *stage == calls[0]) && !tree.ids().any(reads_cell);
         let is_doubtful = self.options.is_quiet && captured.iter().any(|path| tree.vars[path.var].hints.is_closure);
-        Sharing { captured, keeps_order: is_in_order && !self.options.is_unsafe, is_doubtful, receivers }
+        Sharing { captured, keeps_order: is_in_order && !self.options.is_unsafe, is_doubtful, receivers, arguments }
     }
 }

@@ -18,13 +18,17 @@ pub struct Slice {
     pub needed: Vec<bool>,
     /// The needed nodes whose values come from the tape.
     pub taped: BTreeSet<Id>,
-    /// The bools from each of whose states the stage runs.
+    /// The scalars that the stage runs from values that they may never have.
     pub guessed: Set,
+    /// Whether it may run an iteration any number of times, and so keeps nothing on the tape.
+    pub is_trial: bool,
+    /// The one input of the machine that it runs.
+    pub input: Option<super::Input>,
     /// The scalars whose steps the stage composes. What it sees of them is not their running value.
     pub composed: Set,
     /// The uses of each stored place that the stage keeps in a variable, as it may store nothing.
     pub forwarded: Vec<Vec<Id>>,
-    /// The tests that keep the stage from a panic past an exit.
+    /// The tests that keep the stage from a panic past an exit, or in a guessed state.
     pub tests: BTreeMap<Id, Precondition>,
     /// The inner loops whose steps it counts, as they need not end past an exit.
     pub fueled: BTreeSet<Id>,
@@ -93,7 +97,7 @@ impl<'a> Slicer<'a> {
                 Need::Node(id) if std::mem::replace(&mut slice.needed[id], true) => {}
                 Need::Node(id) => {
                     self.context(id);
-                    if self.earlier.iter().any(|stage| stage.runs(id)) && self.is_worth_taping(id) {
+                    if self.earlier.iter().any(|stage| stage.runs(id) && !stage.is_trial) && self.is_worth_taping(id) {
                         slice.taped.insert(id);
                     } else {
                         self.operands(id);

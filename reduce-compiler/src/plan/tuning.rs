@@ -198,7 +198,7 @@ impl Planner<'_> {
         let is_direct = |it: &Scatter| only_stores || !self.dependence.data(tree[it.updates[0]].kids[0]).is_empty();
         let subtracts = |group: &Group| group.cycle.has(|operation| matches!(operation, Operation::Subtract(_)));
         let is_optimized = !self.options.environment.is_unoptimized;
-        let is_light = cost.weight.is_some_and(|weight| weight < HEAVY) || cost.inner_lengths.is_some();
+        let is_light = cost.weight.or(cost.bound).is_some_and(|weight| weight < HEAVY) || cost.inner_lengths.is_some();
         let has_late_copy = self.facts.code.source.seems_plain()
             && !self.position.is_inner()
             && self.facts.code.result.is_none()

@@ -144,6 +144,7 @@ fn loading(rewriter: &Rewriter<'_>, Accesses { store, step, .. }: &Accesses, lag
     Some(Setup::Once(quote_spanned! {span=> let ::core::option::Option::Some([#(mut #lags),*]) = {
         use #runtime::IndexedMut as _;
         let #first = #start #(.filter(|_| #stays))*;
-        #runtime::lags::<#count, _>(#runtime::dense_mut(#base.parallel_reduce_target()), #first, #ascending)
+        let #first = #first.map(|#first| #base.parallel_reduce_target().subscripts().position(#first));
+        #runtime::lags::<#count, _>(#runtime::dense_mut(#base.parallel_reduce_target().dense()), #first, #ascending)
     }}))
 }

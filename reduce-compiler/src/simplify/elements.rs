@@ -46,6 +46,23 @@ pub fn as_scalars(rewriter: &mut Rewriter<'_>) {
     }
 }
 
+/// The test that the elements at `accesses` exist, if the body compares them and hands them on to each other, as a cascade does.
+fn test_of_length(rewriter: &Rewriter<'_>, accesses: &[Id]) -> Option<Setup> {
+    let (tree, runtime) = (rewriter.tree, rewriter.options.runtime(rewriter.tree.span(accesses[0])));
+    let is_compared = accesses.iter().any(|&it| matches!(tree.user(it), Some(Kind::Binary(op)) if op.is_comparison()));
+    let is_handed = |&access: &Id| {
+        tree.assignment_to(access)
+            .and_then(|it| tree.assignment(it))
+            .is_some_and(|[_, value]| accesses.contains(&tree.resolve(value)))
+    };
+    let last =
+        accesses.iter().map(|&it| tree.integer(tree[it].kids[1])).collect::<Option<Vec<_>>>()?.into_iter().max()?;
+    let container = tree.hoisted(tree[accesses[0]].kids[0]);
+    (is_compared && accesses.iter().any(is_handed)).then(|| {
+        Setup::Once(quote!((#last + 1..usize::MAX).contains(&{ use #runtime::Probed as _; #container.parallel_reduce_probe().length() })))
+    })
+}
+
 /// One element is borrowed for the whole run. That must not panic where the plain loop would not.
 fn borrowed(rewriter: &mut Rewriter<'_>, accesses: &[Id]) -> Option<Setup> {
     let (tree, facts) = (rewriter.tree, rewriter.facts);
@@ -79,9 +96,10 @@ fn copied(rewriter: &mut Rewriter<'_>, accesses: &[Id]) -> Option<Setup> {
     let places = accesses.iter().map(routed).collect::<Option<Vec<_>>>()?;
     let index = |access: &Id| tree.integer(tree[*access].kids[1]);
     let reached = accesses.iter().filter(|&&access| facts.is_certain(access)).filter_map(index).max();
+    let test = test_of_length(rewriter, accesses).filter(|_| accesses.iter().any(|access| index(access) > reached));
     let is_safe = |(access, (place, route)): (&Id, &(Id, Vec<Step<'_>>))| {
         let is_in_range = match tree.accesses(*place).len() {
-            1 => index(access) <= reached,
+            1 => index(access) <= reached || test.is_some(),
             _ => places.iter().any(|(id, other)| other == route && facts.is_certain(*id)),
         };
         is_in_range
@@ -89,6 +107,7 @@ fn copied(rewriter: &mut Rewriter<'_>, accesses: &[Id]) -> Option<Setup> {
             && places.iter().all(|(_, other)| other == route || !other.ends_with(route))
     };
     accesses.iter().zip(&places).all(is_safe).then_some(())?;
+    rewriter.setups.extend(test);
     let (mut before, mut after, mut done) = (TokenStream::new(), TokenStream::new(), Vec::new());
     for (place, route) in places.iter().filter(|(place, _)| tree.assignment_to(*place).is_some()) {
         if !done.contains(&route) {

@@ -4,7 +4,7 @@
 //! no scan, and `out[k]` has a unit stride.
 
 use super::Rewriter;
-use crate::form::Increment;
+use crate::analysis::Increment;
 use crate::ir::{Id, Intrinsic, Kind, Op, Setup, Tree, node};
 use crate::syntax::own;
 use proc_macro2::Span;
@@ -37,7 +37,9 @@ pub fn replace(rewriter: &mut Rewriter<'_>) {
         let is_plain =
             |&id: &Id| tree.path(id).as_ref() == Some(path) && tree.bases(id).count() == tree.bases(place).count();
         let is_indexing = |id| tree.path(tree.resolve(id)).as_ref() == Some(path) && is_in_subscript(tree, id);
-        if !reads.iter().all(is_plain) || !tree.ids().any(is_indexing) || facts.code.claim(path).is_some() {
+        // A variable that a rule has brought in is not there yet where the start is taken.
+        let is_late = tree.vars[path.var].is_ours;
+        if is_late || !reads.iter().all(is_plain) || !tree.ids().any(is_indexing) || facts.code.claim(path).is_some() {
             continue;
         }
         let ordinal =

@@ -7,21 +7,24 @@
 mod aliases;
 mod assignments;
 mod branches;
+mod cascades;
 mod distances;
 mod elements;
 mod fields;
+mod heaps;
 mod inductions;
 mod maps;
 pub mod nests;
 mod peeling;
 mod picks;
+mod remainders;
 mod temporaries;
 mod ties;
 
 use crate::analysis::{Dependence, Facts, MOST_SCALARS, Reading, Set, stores};
 use crate::diagnostics::Refusal;
 use crate::ir::{Assumption, Cell, Edit, Fresh, Id, Kind, Loop, Path, Setup, Source, Tree, node};
-use crate::syntax::Options;
+use crate::syntax::{Claim, Options};
 use crate::{diagnostics, form};
 use quote::quote;
 use std::cell::OnceCell;
@@ -30,7 +33,7 @@ pub use distances::{MOST_LAGS, unknown_distance};
 
 type Rule = fn(&mut Rewriter<'_>);
 
-const RULES: [(&str, Rule); 25] = [
+const RULES: [(&str, Rule); 29] = [
     ("fold constant tests", branches::fold_constants),
     ("make loops of for_each", inner_loops),
     ("destructure assignments", assignments::destructure),
@@ -44,6 +47,7 @@ const RULES: [(&str, Rule); 25] = [
     ("inline aliases", aliases::inline),
     ("localize outer temporaries", temporaries::localize),
     ("substitute temporaries", temporaries::substitute),
+    ("make remainders of tests", remainders::as_remainders),
     ("sink assignments into branches", assignments::sink),
     ("split assignments by field", fields::split_assignments),
     ("replace induction variables", inductions::replace),
@@ -54,6 +58,9 @@ const RULES: [(&str, Rule); 25] = [
     ("peel the first iteration", peeling::first_iteration),
     ("drop negations", branches::drop_negations),
     ("make tuples of tie-breaks", ties::as_tuples),
+    ("make one key of several targets", ties::as_one_key),
+    ("make shortlists of heaps", heaps::as_shortlists),
+    ("make shortlists of cascades", cascades::as_shortlists),
     ("unchain limits", picks::unchain),
     ("make picks of ifs", picks::as_picks),
 ];
@@ -111,6 +118,7 @@ pub(super) struct Rewriter<'r> {
     is_shared: &'r [bool],
     edit: Edit<'r>,
     setups: Vec<Setup>,
+    claims: Vec<(Path, Claim)>,
     before: proc_macro2::TokenStream,
     /// A variable that is to number the iterations.
     ordinal: Option<Fresh>,
@@ -179,6 +187,7 @@ impl<'r> Rewriter<'r> {
         }
         code.body.vouch(&self.options.pure);
         code.setups.extend(self.setups);
+        code.claims.extend(self.claims);
         code.before.extend(self.before);
         code.assumption = code.assumption.or(self.assumed.map(|call| Assumption::of(self.tree, call)));
         code
@@ -204,10 +213,10 @@ fn step(code: &Loop, options: &Options) -> Option<(&'static str, Loop)> {
     };
     let is_shared = &Vec::from_iter((0..facts.effects.outer).map(is_shared));
     RULES.into_iter().find_map(|(name, rule)| {
-        let (tree, (setups, before, ordinal, assumed)) = (facts.tree, Default::default());
+        let (tree, (setups, claims, before, ordinal, assumed)) = (facts.tree, Default::default());
         let edit = Edit::new(tree, code.keyword);
         let mut rewriter =
-            Rewriter { facts, tree, options, carried, is_shared, edit, setups, before, ordinal, assumed };
+            Rewriter { facts, tree, options, carried, is_shared, edit, setups, claims, before, ordinal, assumed };
         rule(&mut rewriter);
         (!rewriter.edit.is_empty()).then(|| (name, rewriter.finish()))
     })

@@ -5,7 +5,7 @@
 
 use super::Rewriter;
 use crate::analysis::{Choice, How, Pick, Set, Write, number, tests_of};
-use crate::ir::{Id, Intrinsic, Kind, Op, node, unanimous};
+use crate::ir::{Effect, Id, Intrinsic, Kind, Op, Tree, node, unanimous};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
@@ -97,6 +97,12 @@ fn picked(rewriter: &mut Rewriter<'_>, branch: Id, pick: &Pick) -> TokenStream {
     quote!(#value #(+ #addend)*)
 }
 
+/// Whether `id` is a tuple with no part that is cloned. Such a key makes a selection, as it is no number.
+fn is_plain_tuple(tree: &Tree, id: Id) -> bool {
+    tree.is_list(tree.resolve(id))
+        && !tree.subtree(tree.resolve(id)).any(|part| tree.effect(part) == Some(Effect::Copy))
+}
+
 pub fn as_picks(rewriter: &mut Rewriter<'_>) {
     let (tree, facts, mut known) = (rewriter.tree, rewriter.facts, Vec::new());
     rewriter.replace_each(|rewriter, branch| {
@@ -114,6 +120,7 @@ pub fn as_picks(rewriter: &mut Rewriter<'_>) {
                 && facts.graph.same(place, pick.default)
                 && matches!(pick.op, Op::Lt | Op::Gt)
                 && pick.addend.is_none()
+                && !is_plain_tuple(tree, pick.candidate)
         });
         let is_system = is_on_system(rewriter, branch, &mut known);
         if pick.updates.is_empty() {

@@ -38,7 +38,7 @@ const STRATEGIES: [(&str, Strategy); 4] = [
     ("ordered", Strategy::Ordered),
 ];
 
-const OPTIONS: [&str; 14] = [
+const OPTIONS: [&str; 15] = [
     "block",
     "check",
     "comm",
@@ -51,6 +51,7 @@ const OPTIONS: [&str; 14] = [
     "scratch",
     "per_block",
     "explain",
+    "only_marked",
     "crate",
     "skip",
 ];
@@ -70,6 +71,8 @@ pub enum Claim {
     Sum,
     /// Not the user's: an accumulator that the option `exact` has brought in.
     Exact,
+    /// Not the user's either: the best few candidates, for a heap or a cascade.
+    Shortlist,
     Scratch,
     PerBlock(Box<Expr>),
     /// `exact` if every grouping gives the same value, as for the `max_by` of a chain.
@@ -158,12 +161,16 @@ pub struct Options {
     pub explain: bool,
     pub check: Check,
     pub skip: bool,
+    /// Whether a loop needs a mark to be taken, unless it is inside one that has.
+    pub only_marked: bool,
     /// Whether the user has asked for neither this loop nor its function, and so gets no warning about it.
     pub is_quiet: bool,
     /// Whether the user has asked for this very loop.
     pub is_marked: bool,
     /// Whether the loop is in an `unsafe` block or function, where rustc does not check it.
     pub is_unsafe: bool,
+    /// Whether no type in the function is a generic parameter.
+    pub is_concrete: bool,
     /// `threads = false`.
     pub alone: bool,
     pub pure: Pure,
@@ -304,6 +311,8 @@ impl Options {
             "comm" if self.environment.has_mpi => self.comm = Some(meta.value()?.parse()?),
             "comm" => return Err(meta.error("`comm` needs the feature `mpi` of parallel-reduce")),
             "explain" => self.explain = flag(name, meta)?,
+            "only_marked" if on_loop => return Err(meta.error("`only_marked` belongs in `#[parallel_reduce(…)]`")),
+            "only_marked" => self.only_marked = flag(name, meta)?,
             "skip" if on_loop => self.skip = true,
             "skip" => return Err(meta.error("`skip` belongs on a statement, as `#[reduce(skip)]`")),
             _ => return Err(errors::unknown_name("option", &meta.path, &OPTIONS)),

@@ -84,3 +84,28 @@ macro_rules! picks {
     )*};
 }
 picks!(if_above: >, if_below: <, if_at_least: >=, if_at_most: <=);
+
+/// A type any two of whose values are ordered. `Ord` would not do, as a user's may disagree with `PartialOrd`.
+pub trait Total {}
+
+/// One whose equal values are the same. Two references are not, as their addresses can be told apart.
+pub trait Fungible: Total {}
+
+macro_rules! total {
+    ($name:ident) => {
+        total!($name: u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, bool, char, str, String);
+        total!($name: std::time::Duration, std::time::Instant, std::time::SystemTime);
+        total!(
+            $name: [T: $name + ?Sized] Box<T>, [T: $name] [T], [T: $name, const N: usize] [T; N],
+            [T: $name] Vec<T>, [T: $name] Option<T>, [T: $name] std::cmp::Reverse<T>, [T: $name] std::num::Wrapping<T>,
+            [A: $name] (A,), [A: $name, B: $name] (A, B), [A: $name, B: $name, C: $name] (A, B, C),
+            [A: $name, B: $name, C: $name, D: $name] (A, B, C, D)
+        );
+    };
+    ($name:ident: $([$($generics:tt)*] $t:ty),*) => {$(impl<$($generics)*> $name for $t {})*};
+    ($name:ident: $($t:ty),*) => {$(impl $name for $t {})*};
+}
+
+total!(Total);
+total!(Fungible);
+impl<T: Total + ?Sized> Total for &T {}

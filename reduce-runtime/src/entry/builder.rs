@@ -150,6 +150,7 @@ impl Setting {
             may_buffer: self.findings.is_stored || !owns_items && plan.shape.call_stage.is_none(),
             longest_inner: if plan.shape.costly { self.longest_inner } else { usize::MAX },
             cells,
+            keys: Some(0),
             is_bulky: self.findings.is_bulky,
             is_ready,
             obstacle: self.findings.obstacle(plan),
@@ -276,13 +277,17 @@ where
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[expect(clippy::type_complexity, reason = "the tuple is the one list of a loop's types")]
     pub(crate) fn ready(mut self) -> Ready<'p, (H, S, T, Sc, F, K, A, B), D> {
-        let (source, _, fold, sinks) = &mut self.parts;
+        let (source, scans, fold, sinks) = &mut self.parts;
         if const { H::SHAPE.call_stage.is_some() && F::FALLIBLE } {
             fold.forbid_redo();
         }
         source.setting.findings = source.setting.findings.unless(fold.declines(), DECLINED);
+        let may_be_lost = call_if!(K::BUFFERS && !Self::PLAN.may_abandon(), K::may_be_lost, (sinks), false);
+        source.setting.findings =
+            source.setting.findings.unless(may_be_lost, "its best few may tie, and its iterations cannot run again");
         let len = if S::IS_COUNTED { Some(source.piece.end()) } else { None };
         let call = source.setting.call(Self::PLAN, len, D::OWNS_ITEMS, sinks.cells(), fold.is_ready());
+        let call = Call { keys: call_if!(Sc::TRIES, Sc::keys, (scans), call.keys), ..call };
         let Self { parts: (Handover { piece: items, supply, .. }, scans, fold, sinks), early, last, sharing, .. } =
             self;
         Ready {

@@ -4,21 +4,36 @@ use super::program::{Carry, Cursors, Program};
 use super::{call_if, hints};
 use crate::cpu::{Level, Load, dispatch};
 use crate::kernel::program::{EarlyStages, Loop};
+use crate::lean::refill;
 use crate::order::LANES;
 use crate::source::prefetch::Lead;
 use crate::source::{JAMMED, Peek, Piece, VECTOR_STRIPS};
 use crate::state::Scans;
+use crate::state::trial::Strips;
+use crate::tuning::WIDEST_SHUFFLED;
+use std::cell::Cell;
+use std::ops::Range;
 
 pub struct Ahead<'b, P: Program> {
     pub stage: usize,
     pub piece: Piece<'b, P::Source>,
     pub tapes: &'b mut Vec<P::Tape>,
+    /// The first iteration of the batch.
+    pub origin: usize,
     pub strip: usize,
     /// For a serial stage.
     pub carry: Option<&'b mut Carry<P>>,
 }
 
-impl<P: Program> Load for Ahead<'_, P> {}
+impl<P: Program> Load for Ahead<'_, P> {
+    /// The trials of a scan that guesses nothing are dot products.
+    const IS_WIDE: bool = P::Scans::TRIES && !P::SHAPE.guesses && P::INTERLEAVES;
+
+    #[inline(always)]
+    fn gathers(&self) -> bool {
+        self.piece.spacing() > WIDEST_SHUFFLED
+    }
+}
 
 impl<P: Program> Ahead<'_, P> {
     /// Returns the first iteration that exits. `reached` is as in [`Pass`](crate::schedule::table::Pass).
@@ -64,7 +79,8 @@ impl<P: Program> Ahead<'_, P> {
                 *reached = i;
             }
             let mut fresh = P::Tape::default();
-            let is_fresh = const { !P::PLAN.has_tape } || stage == 0;
+            let is_fresh =
+                const { !P::PLAN.has_tape } || stage == 0 && (!P::Scans::TRIES || self.tapes.len() == i - first);
             let tape = if const { !P::PLAN.has_tape } || is_fresh { &mut fresh } else { &mut self.tapes[i - first] };
             // SAFETY: the index is the piece's, and comes once.
             let exits = program.early.run(stage, unsafe { piece.item::<Peek>(i) }, tape, cursors);
@@ -135,6 +151,43 @@ impl<P: Program> Ahead<'_, P> {
         count
     }
 
+    /// Lets the scan of the stage run the strips as it sees fit, and returns whether it did.
+    #[inline(always)]
+    fn tried(&mut self, program: &Loop<P>, strips: &mut [Cursors<P>], reached: &mut usize) -> bool {
+        let (stage, scans, Range { start, end }) =
+            (if P::AHEAD == 1 { 0 } else { self.stage }, &program.scans, self.piece.range());
+        if start == end || scans.in_stage(stage) != 1 {
+            return false;
+        } else if const { P::PLAN.has_tape } {
+            refill(self.tapes, end - self.origin, P::Tape::default);
+        }
+        let (piece, has_called, reached) =
+            (self.piece.repeatable(), P::SHAPE.has_called(stage), Cell::from_mut(reached));
+        let tapes =
+            Cell::from_mut(if const { P::PLAN.has_tape } { &mut self.tapes[start - self.origin..] } else { &mut [] })
+                .as_slice_of_cells();
+        let batch = &mut Strips::new(
+            strips,
+            end - start,
+            self.strip,
+            P::INTERLEAVES,
+            #[inline(always)]
+            move |offset: usize, cursors: &mut Cursors<P>| {
+                if const { P::SHAPE.call_stage.is_some() } && has_called {
+                    reached.set(start + offset);
+                }
+                let mut tape = if const { P::PLAN.has_tape } { tapes[offset].take() } else { P::Tape::default() };
+                // SAFETY: `Strips` keeps to the piece's indices.
+                let exits = program.early.run(stage, unsafe { piece.peek(start + offset) }, &mut tape, cursors);
+                if const { P::PLAN.has_tape } {
+                    tapes[offset].set(tape);
+                }
+                exits
+            },
+        );
+        scans.summarize(stage, batch, |cursors| *cursors, |cursors, new| *cursors = new)
+    }
+
     #[inline(always)]
     fn strips(
         mut self,
@@ -146,6 +199,9 @@ impl<P: Program> Ahead<'_, P> {
         let (stage, scans, first) = (self.stage, &program.scans, self.piece.start());
         if !P::Scans::ANY {
             return self.search(program, first, usize::MAX, &mut scans.cursors(), reached);
+        }
+        if call_if!(P::Scans::TRIES, Self::tried, (&mut self, program, strips, reached), false) {
+            return None;
         }
         let mut next = 0;
         loop {

@@ -87,6 +87,9 @@ impl<T, Sc: Scans, F: Fold> Stages for Typed<'_, T, Sc, F> {
             self.strips.clear();
             refill(&mut self.strips, strips, || self.handle.scans.cursors());
         }
+        if Sc::TRIES && strips > 0 {
+            self.handle.scans.rewind(pass.stage, &self.strips[0]);
+        }
         // SAFETY: the iterations are the batch's alone, and the carry is this loop's.
         unsafe {
             let carry = Erased::restore_any(carry);
@@ -94,12 +97,19 @@ impl<T, Sc: Scans, F: Fold> Stages for Typed<'_, T, Sc, F> {
         }
     }
 
-    unsafe fn cross(&mut self, stage: usize, strips: usize, carry: Erased<'_>) -> Option<usize> {
+    unsafe fn cross(&mut self, pass: &mut Pass, carry: Erased<'_>) -> Option<usize> {
+        let (&mut Pass { stage, range: Range { end, .. }, origin, strip, .. }, scans) = (&mut *pass, self.handle.scans);
         // SAFETY: the carry is this loop's.
         let (carry, all) = (unsafe { carry.restore() }, &mut *self.strips);
-        counted!(for index in 0..(if Sc::ANY { strips } else { 0 }) {
-            if let Err(Redo) = self.handle.scans.advance(stage, carry, &mut all[index]) {
-                return Some(index);
+        counted!(for index in 0..(if Sc::ANY { (end - origin).div_ceil(strip) } else { 0 }) {
+            while let Err(Redo) = scans.advance(stage, carry, &mut all[index]) {
+                pass.reached = origin + index * strip;
+                if !(Sc::TRIES && scans.retry(stage, carry, &mut all[index], self.handle.plan.has_plain_bits())) {
+                    return Some(pass.reached);
+                }
+                pass.range = pass.reached..end.min(pass.reached + strip);
+                // SAFETY: the iterations are the batch's alone, and a scan that retries only reads them.
+                unsafe { self.handle.kernels.ahead(pass, &mut self.tapes, &mut all[index..=index], None) };
             }
         });
         None
@@ -112,6 +122,9 @@ impl<T, Sc: Scans, F: Fold> Stages for Typed<'_, T, Sc, F> {
         let mut summary = unsafe { Erased::restore_any::<Summary<Sc, F>>(totals) };
         if !F::EXACT && keeps_steps {
             refill(&mut self.held.steps, whole.len(), || fold.blank());
+        }
+        if Sc::TRIES && start == first {
+            self.handle.scans.rewind(usize::MAX, &self.strips[0]);
         }
         let work = Work {
             offset: start - whole.start,
@@ -136,6 +149,9 @@ impl<T, Sc: Scans, F: Fold> Stages for Typed<'_, T, Sc, F> {
         let Summary::<Sc, F> { collector, cursors } = unsafe { totals.restore() };
         if has_run {
             *cursors = self.cursors;
+        }
+        if Sc::TRIES && has_run {
+            self.handle.scans.release(&self.cursors);
         }
         collector.take(self.handle.fold, &mut self.held.results)
     }

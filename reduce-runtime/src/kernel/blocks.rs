@@ -120,7 +120,7 @@ pub unsafe fn in_blocks<T, Sc: Scans, F: Fold>(
 
 /// The first of `len` iterations that `search` finds to exit. If it panics, the plain loop will tell what that means.
 fn first_exit(len: usize, search: &mut dyn FnMut(&mut Pass) -> Option<usize>) -> usize {
-    let pass = &mut Pass { stage: 0, range: 0..len, strip: 1, reached: 0 };
+    let pass = &mut Pass { origin: 0, stage: 0, range: 0..len, strip: 1, reached: 0 };
     catch_unwind(AssertUnwindSafe(|| search(pass))).map_or(0, |exit| exit.unwrap_or(len))
 }
 

@@ -84,7 +84,7 @@ impl<P: Program> Kernels<P::Tape, P::Scans, P::Fold> for Bound<'_, P> {
         }
         // SAFETY: nothing else is using the iterations.
         let piece = unsafe { self.1.alias(&pass.range) };
-        let ahead = Ahead { stage: pass.stage, piece, tapes, strip: pass.strip, carry };
+        let ahead = Ahead { stage: pass.stage, piece, tapes, origin: pass.origin, strip: pass.strip, carry };
         call_if!(P::AHEAD > 0, Ahead::run, (ahead, self.0, strips, &mut pass.reached), None)
     }
 

@@ -48,6 +48,7 @@ pub trait Program {
             is_exact: Self::Scans::EXACT,
             is_observed: Self::Scans::OBSERVED,
             jams: Self::Scans::SLOW && Self::INTERLEAVES,
+            tries: Self::Scans::TRIES,
         },
         sinks: SinkFacts {
             any: Self::Sinks::ANY,
@@ -82,8 +83,11 @@ pub trait Program {
     /// Whether strips may run side by side. That gives the same bits, and gains nothing with overflow checks.
     const INTERLEAVES: bool = Self::SHAPE.interleaves && !Self::SHAPE.checks_overflow && !Self::SHAPE.is_unoptimized;
     /// Whether they may also share vectors.
-    const OUTER_VECTORS: bool =
-        Self::INTERLEAVES && Self::Scans::ANY && Self::Scans::EXACT && size_of::<Cursors<Self>>() <= LARGEST_TRANSPOSED;
+    const OUTER_VECTORS: bool = Self::INTERLEAVES
+        && Self::Scans::ANY
+        && Self::Scans::EXACT
+        && !Self::SHAPE.guesses
+        && size_of::<Cursors<Self>>() <= LARGEST_TRANSPOSED;
     const STRIP: usize = Self::PLAN.usual_strip();
 }
 

@@ -69,9 +69,19 @@ impl<'b> Batch<'b> {
         }
     }
 
+    fn pass(&self, stage: usize) -> Pass {
+        Pass {
+            stage,
+            range: self.range.clone(),
+            origin: self.range.start,
+            strip: self.strip,
+            reached: self.range.start,
+        }
+    }
+
     fn run_stage(&mut self, stage: usize, carry: Option<Erased<'_>>) {
         let shape = self.plan.shape;
-        let mut pass = Pass { stage, range: self.range.clone(), strip: self.strip, reached: self.range.start };
+        let mut pass = self.pass(stage);
         // SAFETY: as promised to `new`.
         let exit = catch_unwind(AssertUnwindSafe(|| unsafe { self.stages().run_ahead(&mut pass, carry) }));
         let is_ahead = shape.speculates(stage) || shape.may_give_up(stage);
@@ -96,10 +106,14 @@ impl<'b> Batch<'b> {
         if self.plan.shape.is_serial(stage) {
             return self.run_stage(stage, Some(carry));
         }
-        let strips = self.range.len().div_ceil(self.strip);
+        let mut pass = self.pass(stage);
         // SAFETY: as promised to `new`.
-        if let Some(index) = unsafe { self.stages().cross(stage, strips, carry) } {
-            self.stop_at(self.range.start + index * self.strip);
+        let stop = catch_unwind(AssertUnwindSafe(|| unsafe { self.stages().cross(&mut pass, carry) }));
+        // If a strip panics when it runs again, so will the plain loop.
+        if let Some(at) = stop
+            .unwrap_or_else(|payload| if self.plan.scans.tries { Some(pass.reached) } else { resume_unwind(payload) })
+        {
+            self.stop_at(at);
             self.is_redone = true;
             // The macro leaves only checked sums to be crossed after a call.
             self.panic = self.plan.shape.has_called(stage).then(|| catch_unwind(|| overflow()).unwrap_err());

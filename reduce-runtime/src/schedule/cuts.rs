@@ -1,10 +1,11 @@
 //! Where a batch may end.
 
 use super::copies::Choice;
+use super::decide::Call;
 use super::plan::Plan;
 use crate::order::LANES;
 use crate::state::Holding;
-use crate::tuning::{LONGEST_KEPT, MOST_BLOCKS, MOST_LOGGED, MOST_PATCHES};
+use crate::tuning::{BATCH_PER_KEY, FEWEST_PER_KEY, LONGEST_KEPT, MOST_BLOCKS, MOST_LOGGED, MOST_PATCHES};
 
 #[derive(Clone, Copy)]
 pub struct Cuts {
@@ -14,15 +15,16 @@ pub struct Cuts {
     pub segment: Option<usize>,
     /// The iterations in a stretch, which no batch may cut.
     pub stretch: Option<usize>,
-    /// About the most iterations in a batch.
+    /// About the fewest iterations in a batch, which has a table to pay for.
+    pub shortest: usize,
+    /// About the most.
     pub longest: usize,
     /// The most batches that may be in memory at once.
     pub most_open: usize,
 }
 
 impl Cuts {
-    /// For a loop of `len` iterations, if that is known.
-    pub fn new(plan: &Plan, len: Option<usize>) -> Self {
+    pub fn new(plan: &Plan, &Call { len, keys, .. }: &Call) -> Self {
         let Plan { shape, fold, scans, sinks, .. } = plan;
         let keeps = sinks.scatters || sinks.buffers || plan.has_tape || plan.follows();
         let longest = match plan.ahead {
@@ -34,7 +36,8 @@ impl Cuts {
             _ => 8 * LONGEST_KEPT,
         };
         let (strip, stretch) = (len.map_or(1, |len| plan.strip(len)), shape.stretch(len));
-        Self { block: shape.block, strip, segment: None, stretch, longest, most_open: usize::MAX }
+        let shortest = (keys.unwrap_or(0) * BATCH_PER_KEY).min(len.unwrap_or(0) / FEWEST_PER_KEY).max(1);
+        Self { shortest, block: shape.block, strip, segment: None, stretch, longest, most_open: usize::MAX }
     }
 
     /// These cuts, where forks hold their updates by `choice`. Logs and owned values must not pile up.
@@ -53,7 +56,7 @@ impl Cuts {
 
     /// The end of a batch of about `len` iterations from `start`.
     pub fn end(&self, start: usize, len: usize) -> usize {
-        let (len, unit) = match (self.segment, len.clamp(1, self.longest)) {
+        let (len, unit) = match (self.segment, len.min(self.longest).max(self.shortest)) {
             (Some(segment), _) => (segment - start % segment, self.strip),
             (None, len) if len >= self.block => (len, self.block),
             (None, len) if len >= LANES => (len, self.strip.max(LANES)),

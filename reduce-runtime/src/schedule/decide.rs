@@ -10,7 +10,7 @@ use crate::report::report;
 use crate::shape::{Shape, Stretches};
 use crate::source::Progress;
 use crate::state::{Extent, Sample};
-use crate::tuning::{LONGEST_NARROW, NEARBY_EXIT, SHORT_EXACT, WORTH_A_KERNEL};
+use crate::tuning::{FEWEST_PER_KEY, LONGEST_NARROW, NEARBY_EXIT, SHORT_EXACT, SHORTEST_RACE, WORTH_A_KERNEL};
 
 /// What is known of one call.
 #[derive(Clone, Copy)]
@@ -29,6 +29,8 @@ pub struct Call {
     pub longest_inner: usize,
     /// The elements of the scatter targets, if they can be reached.
     pub cells: Option<usize>,
+    /// The size of the table that each batch has for its scans by key, if it can have one.
+    pub keys: Option<usize>,
     /// Whether the body has an array that takes much of the stack.
     pub is_bulky: bool,
     /// Whether the folds can take over from the values that the variables have.
@@ -96,7 +98,12 @@ pub const UNREACHABLE: &str = "the elements of a target are not side by side, or
 impl Call {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn extent(&self, plan: &Plan) -> Extent {
-        Extent { len: self.len, behind: self.behind, stretch: plan.shape.stretch(self.len) }
+        Extent {
+            len: self.len,
+            behind: self.behind,
+            stretch: plan.shape.stretch(self.len),
+            may_abandon: plan.may_abandon(),
+        }
     }
 
     /// The strips of a scan.
@@ -170,6 +177,8 @@ pub fn shortcut(plan: &Plan, call: &Call, glance: Glance) -> Option<Schedule> {
         return Some(Schedule::AsWritten(Reason::AsFast));
     } else if call.cells.is_none() {
         return obstacle(UNREACHABLE);
+    } else if plan.scans.tries && !call.keys.is_some_and(|keys| keys == 0 || has_room(plan, len, keys, glance)) {
+        return obstacle("its running totals are not integers, or have too many keys");
     } else if !is_brief(plan, len, glance) {
         return None;
     }
@@ -217,6 +226,13 @@ pub const fn may_run_as_drawn(plan: &Plan) -> bool {
     plan.ahead == 0 && !(plan.is_exact() && matches!(plan.shape.stretches, Stretches::Never))
 }
 
+/// Whether the batches of `len` iterations are long enough to pay for tables of `keys`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn has_room(plan: &Plan, len: usize, keys: usize, glance: Glance) -> bool {
+    !plan.tape_owns
+        && (plan.shape.costly || glance.is_hurried || !plan.has_plain_bits() || len / FEWEST_PER_KEY >= keys)
+}
+
 /// Whether `len` iterations stay on the calling thread, and are not timed.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn is_brief(plan: &Plan, len: usize, glance: Glance) -> bool {
@@ -236,7 +252,9 @@ fn gains_nothing_alone(plan: &Plan, len: usize) -> bool {
         _ if plan.fold.is_laned => SHORT,
         weight => (WORTH_A_KERNEL / weight.max(1)).min(SHORT_EXACT),
     };
-    plan.needs_threads() && !plan.is_bare_scatter() || len < least
+    // A long call may be brief just because its kernel is fast.
+    let may_win = plan.is_bare_scatter() || plan.may_win_alone() && len >= SHORTEST_RACE;
+    plan.needs_threads() && !may_win || len < least
 }
 
 /// Whether a nest has the plain loop's values, and rows so short that a kernel only adds to them.

@@ -141,7 +141,7 @@ impl<'l> Driver<'l> {
     ) -> Self {
         assert!(!job.plan.is_flat(), "the kernel of a flat loop takes only whole blocks");
         sinks.begin(job.call.extent(job.plan));
-        let cuts = Cuts::new(job.plan, job.call.len);
+        let cuts = Cuts::new(job.plan, &job.call);
         Self { job, totals: Totals::new(summary, sinks), carry, cuts, holding: Holding::Log, is_short }
     }
 
@@ -149,7 +149,7 @@ impl<'l> Driver<'l> {
     pub fn choose(&mut self, choice: Choice) {
         self.holding = choice.holding;
         self.cuts =
-            Cuts::new(self.job.plan, self.job.call.len).choosing(self.job.plan, choice, self.job.sharing.threads());
+            Cuts::new(self.job.plan, &self.job.call).choosing(self.job.plan, choice, self.job.sharing.threads());
     }
 
     /// Runs one batch of about `count` iterations on this thread, and no further than `end`.

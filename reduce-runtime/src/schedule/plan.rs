@@ -3,7 +3,7 @@
 use crate::order::LANES;
 use crate::pool::stack;
 use crate::shape::{Shape, Strategy, Stretches};
-use crate::tuning::{BULKY, BULKY_COPIES};
+use crate::tuning::{BULKY, BULKY_COPIES, LONGEST_STRIP};
 
 /// What the types of a loop's [folds](crate::state::fold::Fold) tell.
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ pub struct FoldFacts {
     pub owns_writes: bool,
 }
 
-/// What the types of its [scans](crate::state::fold::scan::Scans) tell.
+/// What the types of its [scans](crate::state::fold::scans::Scans) tell.
 #[derive(Clone, Copy)]
 pub struct ScanFacts {
     pub any: bool,
@@ -27,6 +27,8 @@ pub struct ScanFacts {
     pub is_observed: bool,
     /// Whether strips gain from running side by side, and may.
     pub jams: bool,
+    /// Whether one of them makes [trials](crate::state::trial) of whole batches.
+    pub tries: bool,
 }
 
 /// What the types of its [sinks](crate::state::sinks::Sinks) tell.
@@ -68,6 +70,18 @@ impl Plan {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn is_exact(&self) -> bool {
         self.fold.is_exact && self.scans.is_exact && !self.shape.nested
+    }
+
+    /// Whether no bit depends on which iterations the plain loop runs, so that timing may decide that.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub const fn has_plain_bits(&self) -> bool {
+        self.is_exact() && self.sinks.is_exact && matches!(self.shape.stretches, Stretches::Never)
+    }
+
+    /// Whether a run may be thrown away whenever it seems vain.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub const fn may_abandon(&self) -> bool {
+        self.has_plain_bits() && self.can_redo()
     }
 
     /// Whether the executor is compiled at all. Unoptimized, it is several times slower than a light body, so only the bits
@@ -146,6 +160,13 @@ impl Plan {
         self.ahead > 0 || self.sinks.any || self.fold.checks_sums || self.shape.is_unoptimized
     }
 
+    /// Whether a long call is worth a race on one thread all the same. Its scans run side by side in one pass, or it holds back
+    /// nothing but the finalists of a shortlist.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub const fn may_win_alone(&self) -> bool {
+        self.scans.jams && !self.scans.is_observed || self.ahead == 0 && self.sinks.buffers && !self.sinks.writes
+    }
+
     /// Whether the loop does little but make an update or two of slices. Our kernel has fewer bounds checks than the plain
     /// loop, and is unrolled. With more updates it loses, as it must load its inputs again after each store.
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -168,7 +189,11 @@ impl Plan {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn has_in_order(&self) -> bool {
         let is_plain = self.is_exact() && matches!(self.shape.stretches, Stretches::Never);
-        self.shape.costly && (self.shape.nested || !self.is_flat()) && !is_plain && self.largest < BULKY
+        self.shape.costly
+            && (self.shape.nested || !self.is_flat())
+            && !is_plain
+            && self.largest < BULKY
+            && !self.scans.tries
     }
 
     /// Whether a kernel of its own, on one thread, could only hide the body from the optimizer. It has no lanes to fill.
@@ -209,7 +234,7 @@ impl Plan {
 
     /// The usual length of a strip. Where it has no bearing on the result, a longer one has less overhead.
     pub const fn usual_strip(&self) -> usize {
-        if self.scans.is_exact && !self.fold.is_laned { 32 * LANES } else { LANES }
+        if self.scans.is_exact && !self.fold.is_laned { LONGEST_STRIP } else { LANES }
     }
 
     /// The iterations in one strip of a loop that has `len`.

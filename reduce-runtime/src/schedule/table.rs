@@ -53,6 +53,8 @@ pub trait Blocks {
 pub struct Pass {
     pub stage: usize,
     pub range: Range<usize>,
+    /// The first iteration of the batch. A strip that runs again starts later.
+    pub origin: usize,
     pub strip: usize,
     /// The start of the strip that was running last, or the very iteration once there have been opaque calls.
     pub reached: usize,
@@ -80,8 +82,8 @@ pub trait Stages {
     /// Runs an early stage, and returns the first iteration that exits. A serial stage has the `carry`.
     unsafe fn run_ahead(&mut self, pass: &mut Pass, carry: Option<Erased<'_>>) -> Option<usize>;
 
-    /// Gives the first `strips` their incoming values for `stage`, and returns the first that cannot be trusted.
-    unsafe fn cross(&mut self, stage: usize, strips: usize, carry: Erased<'_>) -> Option<usize>;
+    /// Gives the strips their incoming values for the stage, and returns the first iteration of the first that cannot be trusted.
+    unsafe fn cross(&mut self, pass: &mut Pass, carry: Erased<'_>) -> Option<usize>;
 
     /// Runs the last stage, into the lanes of `totals` or else into what the batch holds.
     unsafe fn commit(&mut self, commit: &Commit, sinks: Erased<'_>, totals: Option<Erased<'_>>) -> Flow;

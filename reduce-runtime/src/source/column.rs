@@ -36,6 +36,13 @@ impl<'a, C: Dense + ?Sized> Probe<'a, C> {
     }
 }
 
+impl<'a, C: Dense + ?Sized> Probe<'a, C> {
+    #[inline]
+    pub(crate) fn elements(&self) -> &'a [C::Element] {
+        self.0.elements().unwrap_or_default()
+    }
+}
+
 impl<C: ?Sized> std::ops::Deref for Probe<'_, C> {
     type Target = Opaque;
     #[inline(always)]
@@ -155,6 +162,14 @@ unsafe impl Source for Opaque {
     #[inline(always)]
     fn len(&self) -> usize {
         usize::MAX
+    }
+}
+
+impl<'a, T> Indexed<SliceMut<'a, T>> {
+    /// The slice again, for a sink that stores to elements whose iterations have ended.
+    #[inline]
+    pub(crate) fn elements(&self) -> SliceMut<'a, T> {
+        self.0
     }
 }
 

@@ -1,7 +1,5 @@
 //! Containers whose `c[i]` is element `i` of a slice. A type with its own `Index` is not one.
 
-use std::ops::IndexMut;
-
 /// Declares that `c[i]` is element `i` of a slice, so that a loop can check its bounds once and read
 /// it with vectors. Without this, a container is simply indexed where the loop does it.
 pub trait Dense {
@@ -100,17 +98,6 @@ macro_rules! pointers {
     )*};
 }
 pointers!(&C, &mut C, Box<C>, std::rc::Rc<C>, std::sync::Arc<C>);
-
-/// Finds the container that `c[i] = …` writes to: a method call looks through references, boxes and
-/// guards just as indexing does, and stops at the first type that can be indexed.
-pub trait IndexedMut {
-    #[inline(always)]
-    fn parallel_reduce_target(&mut self) -> &mut Self {
-        self
-    }
-}
-
-impl<C: IndexMut<usize> + ?Sized> IndexedMut for C {}
 
 /// The elements of a target.
 #[inline(always)]

@@ -141,6 +141,12 @@ impl<'p, S: Source> Piece<'p, S> {
         unsafe { <S as View<'_, M>>::get(&self.source, i) }
     }
 
+    /// Lends all the indices, for items that are only read.
+    #[inline(always)]
+    pub(crate) fn repeatable(&mut self) -> Repeatable<'_, S> {
+        Repeatable(self.source, PhantomData)
+    }
+
     /// Calls `visit` with each index and item.
     pub(crate) fn each(mut self, mut visit: impl FnMut(usize, Item<'_, S>)) {
         while self.start < self.end {
@@ -266,5 +272,19 @@ impl<'p, S: Source> Piece<'p, S> {
         assert!(self.range().contains(&i));
         // SAFETY: the index is ours for `'p`, and the piece is used up.
         unsafe { <S as View<'p, Peek>>::get(&self.source, i) }
+    }
+}
+
+/// The items of a piece, each of which may be read any number of times.
+#[derive(Clone, Copy)]
+pub struct Repeatable<'p, S>(S, PhantomData<&'p ()>);
+
+impl<S: Source> Repeatable<'_, S> {
+    /// # Safety
+    /// The index is one of the piece's.
+    #[inline(always)]
+    pub(crate) unsafe fn peek(&self, i: usize) -> Peeked<'_, S> {
+        // SAFETY: the caller's.
+        unsafe { <S as View<'_, Peek>>::get(&self.0, i) }
     }
 }

@@ -154,7 +154,7 @@ impl<T, const N: usize> Clone for Grid<'_, T, N> {
 // SAFETY: each element is in one plane, which one holder has at a time.
 unsafe impl<T: Send, const N: usize> Send for Planes<'_, T, N> {}
 
-/// Finds the array that `c[[i, j]] = …` writes to, as [`IndexedMut`](super::dense::IndexedMut) does.
+/// Finds the array that `c[[i, j]] = …` writes to, as `IndexedMut` does.
 pub trait GridMut<I> {
     #[inline(always)]
     fn parallel_reduce_grid(&mut self, _: Option<I>) -> (&mut Self, PhantomData<I>) {

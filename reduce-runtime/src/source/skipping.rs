@@ -20,8 +20,11 @@ impl<M, I: Clone + Iterator> View<'_, M> for Skipping<'_, I> {
     type Item = I::Item;
     #[inline(always)]
     unsafe fn get(&self, i: usize) -> I::Item {
-        // SAFETY: `i` is below the iterator's length.
-        unsafe { self.0.clone().nth(i).unwrap_unchecked() }
+        // SAFETY: `i` is below the iterator's length. Unless it is told so first, LLVM keeps a test before each load.
+        unsafe {
+            std::hint::assert_unchecked(i < self.0.size_hint().0);
+            self.0.clone().nth(i).unwrap_unchecked()
+        }
     }
 }
 

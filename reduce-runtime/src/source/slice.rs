@@ -47,14 +47,14 @@ pub struct SliceMut<'a, T> {
 
 impl<'a, T> SliceMut<'a, T> {
     #[inline(always)]
-    pub(super) fn new(slice: &'a mut [T]) -> Self {
+    pub(crate) fn new(slice: &'a mut [T]) -> Self {
         Self { first: slice.as_mut_ptr(), len: slice.len(), borrow: PhantomData }
     }
 
     /// # Safety
     /// The `len` elements from `start` are all in the slice.
     #[inline(always)]
-    pub(super) unsafe fn part(self, start: usize, len: usize) -> *mut [T] {
+    pub(crate) unsafe fn part(self, start: usize, len: usize) -> *mut [T] {
         // SAFETY: `start` is at most the length.
         std::ptr::slice_from_raw_parts_mut(unsafe { self.first.add(start) }, len)
     }

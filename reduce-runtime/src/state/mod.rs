@@ -1,7 +1,7 @@
 //! What a loop carries from one iteration to the next.
 //!
 //! A *summary* is a value that stands for what some iterations do: a [`fold`] for a final value, and a scan, such as a
-//! [`system`], for a running one. A [sink](sinks) is state that the body changes in place: the target of a [`scatter`], or a
+//! [`system`] or a [`trial`], for a running one. A [sink](sinks) is state that the body changes in place: the target of a [`scatter`], or a
 //! [`private`] variable.
 
 pub mod fold;
@@ -11,9 +11,11 @@ pub mod scatter;
 pub mod shipped;
 pub mod sinks;
 pub mod system;
+pub mod trial;
 
 pub(crate) use fold::Fold;
-pub(crate) use fold::scan::{Scan, Scans};
+pub(crate) use fold::scan::Scan;
+pub(crate) use fold::scans::Scans;
 pub(crate) use scatter::hashing::Hashing;
 pub(crate) use scatter::keyed::keyed;
 pub(crate) use scatter::map::{Initial, Map};

@@ -40,6 +40,8 @@ pub struct Extent {
     pub behind: usize,
     /// If there is one, forks start only at its multiples.
     pub stretch: Option<usize>,
+    /// Whether they may all be left to the plain loop after they have run, with no change to any bit.
+    pub may_abandon: bool,
 }
 
 /// Whether iterations change only what a sink points to, and never its own bytes.
@@ -122,6 +124,11 @@ pub trait Sinks: Sized {
     fn logged(&self) -> usize {
         0
     }
+    /// Whether the types leave a chance that they [are lost](Self::is_lost), in a way that depends on the batches.
+    #[inline]
+    fn may_be_lost(&self) -> bool {
+        false
+    }
     /// Whether the iterations must be run again, in order.
     #[inline]
     fn is_lost(&self) -> bool {
@@ -197,6 +204,10 @@ impl<A: Sinks, B: Sinks> Sinks for (A, B) {
     }
     fn logged(&self) -> usize {
         self.0.logged() + self.1.logged()
+    }
+    #[inline]
+    fn may_be_lost(&self) -> bool {
+        self.0.may_be_lost() || self.1.may_be_lost()
     }
     #[inline]
     fn is_lost(&self) -> bool {

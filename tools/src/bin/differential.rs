@@ -24,8 +24,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         // An optimized build has other kernels than an unoptimized one, and builds slower, so only some batches are one.
         // Only such a build tiles a nest, so the macro is told of one either way. Every other batch lets its integers wrap.
         let number = seeds[0] / BATCH as u64;
-        let (opt_level, wraps) =
-            (u64::from(number % if are_nests { 101 } else { 10 } == 1), are_nests && number % 2 == 1);
+        let (opt_level, wraps) = (u64::from(number % if are_nests { 101 } else { 10 } == 1), number % 2 == 1);
         let program = if are_nests { nests::program } else { generate::program };
         let (compiler, programs) =
             (built.another(opt_level, are_nests, wraps)?, Vec::from_iter(seeds.iter().copied().map(program)));

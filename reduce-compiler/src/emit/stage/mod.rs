@@ -11,6 +11,7 @@ use crate::analysis::{Share, Symbol};
 use crate::classify::Class;
 use crate::emit::Emitter;
 use crate::emit::names::{borrowed_element, local, numbered};
+use crate::emit::sharing::passed;
 use crate::ir::{Id, Kind, Tree};
 use crate::plan::{Plan, Slice};
 use crate::syntax::{hygienic, own};
@@ -160,6 +161,9 @@ impl Stage<'_> {
             return self.candidate(id, &taped).unwrap_or_else(taped);
         }
         let computed = computed();
+        if self.slice.is_trial {
+            return computed;
+        }
         let kept = quote_spanned!(span=> (match (#computed) { #value => #slot.put(#value) }));
         if self.slice.guessed.is_empty() {
             return kept;
@@ -194,9 +198,11 @@ impl Stage<'_> {
     fn written(&self, id: Id) -> TokenStream {
         let tree = self.tree;
         if let Some(tokens) = self.tested(id).or_else(|| self.column(id)) {
-            return tokens;
+            let (symbol, is_input) =
+                (local("symbol"), self.slice.input.is_some() && self.plan.places.load_at(id).is_some());
+            return if is_input { quote!((*#symbol.or(&#tokens))) } else { tokens };
         }
-        let decides = self.number.is_some() && self.plan.layout.exits.get(&id).copied() == self.number;
+        let decides = self.slice.is_trial || self.number.is_some_and(|stage| self.plan.layout.looks_for_exit(stage));
         let exit = || if decides { quote!((return true)) } else { quote!(::core::unreachable!()) };
         match tree[id].kind {
             // A replay has the user's real variables.
@@ -222,6 +228,7 @@ impl Stage<'_> {
                             .map(|reads| quote!((*#reads.receiver(&#value))))
                             .unwrap_or_default()
                     }
+                    Some(value) if self.plan.sharing.arguments.contains(&kid) => passed(&value, self.emitter.options),
                     Some(value) if self.plan.tuning.shared_receivers.contains(&kid) => quote!((*&#value)),
                     Some(value) => value,
                     None => self.block_of(kid),

@@ -2,10 +2,11 @@
 
 use super::Stage;
 use super::steps::Lift;
-use crate::analysis::{Monoid, Operand, Operation};
-use crate::classify::{Semiring, System};
+use crate::analysis::{Monoid, Operand, Operation, Remaining};
+use crate::classify::{Method, Semiring, System};
 use crate::emit::names::{call, item, local, numbered};
 use crate::ir::{Id, Kind};
+use crate::plan::Input;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 
@@ -37,8 +38,13 @@ fn method(semiring: Semiring, operation: Operation) -> &'static str {
         (Operation::ShiftRight(_), _) => "shift_right",
         (Operation::Rotate { left: true, .. }, _) => "rotate_left",
         (Operation::Rotate { .. }, _) => "rotate_right",
-        (Operation::Remainder { euclid: true, .. }, _) => "rem_euclid",
-        (Operation::Remainder { .. }, _) => "remainder",
+        (Operation::Remainder { how, .. }, _) => match how {
+            Remaining::Operator => "remainder",
+            Remaining::Euclid => "rem_euclid",
+            Remaining::SubtractOnce => "subtract_once",
+            Remaining::AddOnce => "add_once",
+            Remaining::Restart => "restart",
+        },
         (Operation::Saturating { subtracts: true, .. }, _) => "saturating_sub",
         (Operation::Saturating { .. }, _) => "saturating_add",
         _ => "with",
@@ -72,7 +78,12 @@ impl Stage<'_> {
             if has_gains || !may_be_bare(system) { ["row", "set_row"] } else { ["bare", "set_bare"] }.map(item);
         let positions = Vec::from_iter(0..system.members.len());
         match system.semiring {
-            Semiring::Machine => quote! {
+            Semiring::None(Method::Machine { .. }) => {
+                let input = self.input(&cursor);
+                quote!(#input #iteration)
+            }
+            Semiring::None(Method::Checksum | Method::ByKey) => iteration.clone(),
+            Semiring::None(Method::Bools) => quote! {
                 let (#before, mut #table) = (*#cursors, #cursor.step);
                 for #state in &mut #table {
                     *#cursors = #before;
@@ -88,6 +99,23 @@ impl Stage<'_> {
                 #(#cursor.step.#set(#positions, &#rows[#positions]);)*
             },
         }
+    }
+
+    /// The statements by which the runtime hears the one input of the machine at `cursor`, or gives another for it.
+    fn input(&self, cursor: &TokenStream) -> Option<TokenStream> {
+        let symbol = local("symbol");
+        let (reports, shadow) = match self.slice.input? {
+            Input::Item(var) => {
+                let name = &self.tree.vars[var].ident;
+                (quote!(#cursor.step.symbol.reports(&#name)), Some(quote!(let #name = #symbol.or(#name);)))
+            }
+            Input::Load(load) => {
+                let (column, access) = (self.emitter.column_name(load), self.plan.places.loads[load].accesses[0]);
+                let access = self.tree.hoisted(access);
+                (quote!(#column.is_checked() && #cursor.step.symbol.reports(&#column.or(|| &#access))), None)
+            }
+        };
+        Some(quote!(if #reports { return false; } let #symbol = #cursor.step.symbol; #shadow))
     }
 
     /// The calls that apply the operations of the link `id` to a row.

@@ -8,7 +8,7 @@ use crate::emit::names::{call, local, numbered};
 use crate::ir::{Id, Intrinsic, Kind};
 use crate::syntax::{Strategy, own};
 use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 
 impl Stage<'_> {
     /// The tokens for `id`, if it updates a target, reads the element that is being updated, or looks a key up.
@@ -62,11 +62,21 @@ impl Stage<'_> {
 
     /// The element and the leaf of `place`, which is one of `part`.
     fn position(&self, part: usize, place: Id) -> (TokenStream, TokenStream) {
-        let (target, indices) = (self.plan.places.parts[part].target, self.tree.indices(place));
-        let (strides, k, at) =
-            (numbered("strides", target), self.value(indices[0]), Ident::new("at", self.tree.span(place)));
-        let k = if self.plan.places.targets[target].grid.is_some() { quote!(#strides.#at(#k)) } else { k };
-        (k, indices.get(1).map_or_else(|| quote!(0), |&d| self.value(d)))
+        let indices = self.tree.indices(place);
+        (self.element(part, indices[0], place), indices.get(1).map_or_else(|| quote!(0), |&d| self.value(d)))
+    }
+
+    /// The position of the element that has the subscript `index`, in the target of `part`. Messages point at `site`.
+    fn element(&self, part: usize, index: Id, site: Id) -> TokenStream {
+        let number = self.plan.places.parts[part].target;
+        let (target, strides, index) =
+            (&self.plan.places.targets[number], numbered("strides", number), self.value(index));
+        let method = match target.grid {
+            Some(_) => "at",
+            None if target.form != Storage::Keyed && self.emitter.subscripts(target.base).is_some() => "position",
+            None => return index,
+        };
+        [strides.into_token_stream(), call(self.tree.span(site), method, index)].into_iter().collect()
     }
 
     /// Calls the method `name` of `part`, with `step` and the variables `k` and `d`.
@@ -79,7 +89,7 @@ impl Stage<'_> {
 
     /// Whether the updates of the element `index` of `part` are sure to need no log.
     pub(super) fn is_near(&self, part: usize, index: Id) -> TokenStream {
-        let ((sink, ours), index) = (self.sink_of(part), self.value(index));
+        let ((sink, ours), index) = (self.sink_of(part), self.element(part, index, index));
         quote!(#sink.parts #ours.is_near(&#sink.at, #index))
     }
 

@@ -6,6 +6,7 @@ use super::rows::row;
 use crate::analysis::{Cycle, Link, Monoid, Operand, Operation, Single, Symbol, assigned};
 use crate::classify::{Class, Group, System};
 use crate::emit::names::{call, item, local, numbered};
+use crate::emit::trials::member;
 use crate::ir::{Id, Kind};
 use crate::plan::Role;
 use proc_macro2::{Span, TokenStream};
@@ -26,7 +27,7 @@ impl Stage<'_> {
         let is_sum =
             matches!(self.emitter.groups[scalar].class, Class::Reduction(Monoid::Sum) | Class::Segmented { .. });
         match self.plan.layout.roles[scalar] {
-            _ if self.plan.layout.is_serial(scalar) || self.slice.guessed.contains(scalar) => false,
+            _ if self.plan.layout.is_serial(scalar) || self.emitter.groups[scalar].class.method().is_some() => false,
             Role::Private => false,
             Role::Scanned(stage) => is_sum || self.number == Some(stage),
             Role::Folded | Role::Replayed | Role::Held => true,
@@ -97,8 +98,7 @@ impl Stage<'_> {
         let (step, cursor, held) = (self.step(scalar), self.cursor(scalar), numbered("held", scalar));
         match &self.emitter.groups[scalar].class {
             Class::System(system) => {
-                let position = system.position(scalar);
-                quote!(#cursor.value[#position])
+                member(system, scalar, quote!(#cursor.value), self.tree.assignment_to(id).is_some())
             }
             _ if !self.lifts(scalar) => quote!(#cursor.value),
             Class::Selection(_) => quote!(#step.key),

@@ -39,6 +39,8 @@ pub struct Feed {
     pub handed: BTreeMap<VarId, Id>,
     /// The outer places that the parallel part reads.
     pub captured: Vec<Path>,
+    /// Those of them that it passes to calls, and that may turn out to be `&mut`s.
+    pub arguments: Vec<Id>,
     /// The variables that it declares, each with the block that has it.
     declared: BTreeMap<VarId, Id>,
 }
@@ -242,6 +244,8 @@ impl Splitter<'_> {
                 .map(|it| it.path)
                 .filter(|it| !tree.is_bound_in(it.var, self.id) && !feed.captured.contains(it));
             feed.captured.extend(path);
+            feed.arguments
+                .extend((tree.may_be_reborrowed(id) && !tree.is_local_to(tree.base(id), self.id)).then_some(id));
         }
         let weight = feed.roots(tree).fold(0, |sum: usize, root| sum.saturating_add(self.freedom.weight(root)));
         let is_ordered = tree[tree[self.id].kids[1]].kids.iter().any(|statement| !feed.produced.contains(statement));

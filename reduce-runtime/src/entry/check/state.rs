@@ -3,6 +3,7 @@
 //! `way(&place).find(&mut place)` goes through `Deref` from [`Ways`] to the first rung whose bounds hold.
 
 use super::{Audit, Rounding};
+use std::collections::BinaryHeap;
 use std::fmt::Debug;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
@@ -25,6 +26,34 @@ impl<T: Clone + Debug> Way<T> for Whole {
     fn exchange(place: &mut T, saved: &mut T) {
         std::mem::swap(place, saved);
     }
+}
+
+/// A heap, whose items are compared and whose layout is not.
+pub struct Unordered;
+pub struct Sorted<T>(BinaryHeap<T>);
+
+impl<T: Clone + Debug + Ord> Debug for Sorted<T> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.clone().into_sorted_vec().fmt(formatter)
+    }
+}
+
+impl<T: Clone + Debug + Ord> Way<BinaryHeap<T>> for Unordered {
+    type Saved = Sorted<T>;
+    fn save(place: &mut BinaryHeap<T>) -> Option<Sorted<T>> {
+        Some(Sorted(place.clone()))
+    }
+    fn exchange(place: &mut BinaryHeap<T>, saved: &mut Sorted<T>) {
+        std::mem::swap(place, &mut saved.0);
+    }
+}
+
+impl<T: Clone + Debug + Ord> Heap for BinaryHeap<T> {
+    type Way = Unordered;
+}
+
+pub trait Heap {
+    type Way: Way<Self>;
 }
 
 /// Elements that belong to someone else.
@@ -94,7 +123,8 @@ impl<T: ?Sized> Reborrowed for T {}
 
 pub struct Ways<T: ?Sized, const RUNG: u8>(PhantomData<fn(&T)>);
 
-pub fn way<T: ?Sized>(_: &T) -> Ways<T, 0> {
+/// Only what is declared as a heap starts from the first rung, which a type that is still to be inferred would be taken for.
+pub fn way<const RUNG: u8, T: ?Sized>(_: &T) -> Ways<T, RUNG> {
     Ways(PhantomData)
 }
 
@@ -114,11 +144,12 @@ macro_rules! rungs {
     )*};
 }
 rungs! {
-    0 1 Whole where [T: Clone + Debug];
-    1 2 Elements where [T: Listed];
-    2 3 Behind<Whole> where [T: DerefMut<Target: Clone + Debug>];
-    3 4 Behind<Elements> where [T: DerefMut<Target: Listed>];
-    4 5 NoWay where [];
+    0 1 T::Way where [T: Heap];
+    1 2 Whole where [T: Clone + Debug];
+    2 3 Elements where [T: Listed];
+    3 4 Behind<Whole> where [T: DerefMut<Target: Clone + Debug>];
+    4 5 Behind<Elements> where [T: DerefMut<Target: Listed>];
+    5 6 NoWay where [];
 }
 
 pub struct Saved<T: ?Sized, W: Way<T>>(Option<W::Saved>);
@@ -132,6 +163,8 @@ pub trait Saves<T: ?Sized> {}
 
 #[diagnostic::do_not_recommend]
 impl<T> Saves<T> for Whole {}
+#[diagnostic::do_not_recommend]
+impl<T> Saves<T> for Unordered {}
 #[diagnostic::do_not_recommend]
 impl<T: ?Sized> Saves<T> for Elements {}
 #[diagnostic::do_not_recommend]

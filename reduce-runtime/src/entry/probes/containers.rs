@@ -17,29 +17,101 @@ use crate::state::sinks::{Holding, Sinks};
 use std::marker::PhantomData;
 use std::ops::{Deref, Index, IndexMut, Range};
 
-pub struct Written<'c, C: ?Sized>(&'c mut C);
-pub struct Unsplit<'c, C: ?Sized>(PhantomData<&'c mut C>);
+/// A container whose subscripts have the type `I`.
+pub struct Written<'c, C: ?Sized, I = usize>(&'c mut C, PhantomData<I>);
+pub struct Unsplit<'c, C: ?Sized, I = usize>(PhantomData<(&'c mut C, I)>);
+/// The same for a container that takes no `usize`.
+pub struct Keyed<'c, C: ?Sized, I>(PhantomData<(&'c mut C, I)>);
 /// The same for a container whose elements are rows with no size.
-pub struct Unsized<'c, C: ?Sized>(PhantomData<&'c mut C>);
+pub struct Unsized<'c, C: ?Sized, I>(PhantomData<(&'c mut C, I)>);
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn written<C: ?Sized>(container: &mut C) -> Written<'_, C> {
-    Written(container)
+    Written(container, PhantomData)
 }
 
-impl<'c, C: ?Sized> Deref for Written<'c, C> {
-    type Target = Unsplit<'c, C>;
+/// Finds the container that `c[i] = …` writes to: a method call looks through references, boxes and guards just as indexing does,
+/// and stops at the first type that can be indexed.
+pub trait IndexedMut<I> {
+    #[inline(always)]
+    fn parallel_reduce_target(&mut self) -> Written<'_, Self, I> {
+        Written(self, PhantomData)
+    }
+}
 
-    fn deref(&self) -> &Unsplit<'c, C> {
+impl<C: IndexMut<I> + ?Sized, I> IndexedMut<I> for C {}
+
+impl<'c, C: ?Sized, I> Deref for Written<'c, C, I> {
+    type Target = Unsplit<'c, C, I>;
+
+    fn deref(&self) -> &Unsplit<'c, C, I> {
         &Unsplit(PhantomData)
     }
 }
 
-impl<'c, C: ?Sized> Deref for Unsplit<'c, C> {
-    type Target = Unsized<'c, C>;
+impl<'c, C: ?Sized, I> Deref for Unsplit<'c, C, I> {
+    type Target = Keyed<'c, C, I>;
 
-    fn deref(&self) -> &Unsized<'c, C> {
+    fn deref(&self) -> &Keyed<'c, C, I> {
+        &Keyed(PhantomData)
+    }
+}
+
+impl<'c, C: ?Sized, I> Deref for Keyed<'c, C, I> {
+    type Target = Unsized<'c, C, I>;
+
+    fn deref(&self) -> &Unsized<'c, C, I> {
         &Unsized(PhantomData)
+    }
+}
+
+/// The subscripts of a container that takes a `usize`.
+#[derive(Clone, Copy)]
+pub struct Positions;
+/// Those of any other, which is never split.
+pub struct Keys<I>(PhantomData<fn(I)>);
+
+impl<'c, C: Index<usize> + ?Sized> Written<'c, C> {
+    /// The container itself, for a question about its type.
+    pub fn whole(self) -> &'c mut C {
+        self.0
+    }
+
+    #[inline(always)]
+    pub fn subscripts(self) -> Positions {
+        Positions
+    }
+}
+
+impl<'c, C: ?Sized, I> Unsplit<'c, C, I> {
+    pub fn whole(&self) -> &'c mut C {
+        never_runs()
+    }
+
+    pub fn subscripts(&self) -> Keys<I> {
+        Keys(PhantomData)
+    }
+}
+
+impl Positions {
+    #[inline(always)]
+    pub fn kind(&self) -> PhantomData<fn(usize)> {
+        PhantomData
+    }
+
+    #[inline(always)]
+    pub fn position(&self, subscript: usize) -> usize {
+        subscript
+    }
+}
+
+impl<I> Keys<I> {
+    pub fn kind(&self) -> PhantomData<fn(I)> {
+        PhantomData
+    }
+
+    pub fn position(&self, _: I) -> usize {
+        usize::MAX
     }
 }
 
@@ -91,8 +163,8 @@ help: turn on the feature `ndarray`, `nalgebra` or `image`, implement `parallel_
 }
 
 macro_rules! unsplit {
-    ($($tier:ident [$($bound:tt)*] $element:ty;)*) => {$(
-        impl<'c, C: Index<usize, $($bound)*> + ?Sized> $tier<'c, C> {
+    ($($tier:ident<$($generic:ident)?> $index:ty [$($bound:tt)*] $element:ty;)*) => {$(
+        impl<'c, C: Index<$index, $($bound)*> + ?Sized, $($generic)?> $tier<'c, C, $index> {
             #[deprecated(note = "this container is not known to be a plain run of elements, so they are written in order
 note: a type with its own `Index` may number its elements in any way
 help: borrow its storage as a slice before the loop, or implement `parallel_reduce::DenseMut`")]
@@ -104,8 +176,9 @@ help: borrow its storage as a slice before the loop, or implement `parallel_redu
 }
 
 unsplit! {
-    Unsplit [Output: Sized] C::Output;
-    Unsized [] Box<C::Output>;
+    Unsplit<> usize [Output: Sized] C::Output;
+    Keyed<I> I [Output: Sized] C::Output;
+    Unsized<> usize [] Box<C::Output>;
 }
 
 impl<'c, C: Appended> Written<'c, C> {

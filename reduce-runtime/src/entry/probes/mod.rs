@@ -10,6 +10,7 @@ pub mod guards;
 pub mod sharing;
 
 use crate::algebra::Scalar;
+use crate::algebra::comparison::Total;
 use crate::nest::table::RowsMut;
 use crate::source::planes::Gridded;
 use crate::source::{DenseMut, Drawn};
@@ -157,16 +158,6 @@ help: read it before the loop, or keep the loop sequential with `#[reduce(skip)]
     thread_local_in_loop: ThreadLocal
 }
 
-/// A type any two of whose values are ordered. `Ord` would not do, as a user's `PartialOrd` may disagree with it.
-pub trait Total {}
-marked!(Total for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, bool, char, str, String);
-marked!(Total for std::time::Duration, std::time::Instant, std::time::SystemTime);
-marked!(Total for
-    [T: Total + ?Sized] &T, [T: Total + ?Sized] Box<T>, [T: Total] [T], [T: Total, const N: usize] [T; N],
-    [T: Total] Vec<T>, [T: Total] Option<T>, [T: Total] std::cmp::Reverse<T>, [T: Total] std::num::Wrapping<T>,
-    [A: Total] (A,), [A: Total, B: Total] (A, B), [A: Total, B: Total, C: Total] (A, B, C),
-    [A: Total, B: Total, C: Total, D: Total] (A, B, C, D),
-);
 question!(is_total: Total);
 
 /// A key that is one primitive value. A NaN among those never wins, so its selection is never redone.

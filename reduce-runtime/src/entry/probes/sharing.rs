@@ -118,3 +118,46 @@ help: put the attribute on the `impl`, so that it sees into the method; add `scr
         true
     }
 }
+
+/// A field that is passed to a call. Unless it is `Copy`, it is a `&mut` that the call reborrows.
+pub struct Argument<'a, T>(Copied<'a, T>);
+pub struct Copied<'a, T>(&'a T);
+
+#[inline(always)]
+pub fn argument<T>(field: &T) -> Argument<'_, T> {
+    Argument(Copied(field))
+}
+
+impl<'a, T> Deref for Argument<'a, T> {
+    type Target = Copied<'a, T>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Copied<'a, T> {
+        &self.0
+    }
+}
+
+impl<'p, T: ?Sized> Argument<'_, &'p mut T> {
+    /// This only lets the stage compile.
+    pub fn passed(&self) -> &'p mut T {
+        never()
+    }
+
+    #[deprecated(note = "this is a `&mut`, through which the call may change something, so the loop runs in order
+help: pass a shared reference, add `scratch(x)` if each iteration resets it, or `per_block(x = …)` for a random generator")]
+    pub fn argument_that_is_lent(&self) -> bool {
+        true
+    }
+}
+
+impl<T: Copy> Copied<'_, T> {
+    #[inline(always)]
+    pub fn passed(&self) -> T {
+        *self.0
+    }
+
+    #[inline(always)]
+    pub fn argument_that_is_lent(&self) -> bool {
+        false
+    }
+}

@@ -29,7 +29,7 @@ const INTEGER_SUM: Plan = Plan {
         is_unsigned: false,
         owns_writes: false,
     },
-    scans: ScanFacts { any: false, is_exact: true, is_observed: false, jams: false },
+    scans: ScanFacts { any: false, is_exact: true, is_observed: false, jams: false, tries: false },
     sinks: NO_SINKS,
     is_counted: true,
     writes_items: false,
@@ -73,6 +73,7 @@ fn call(len: usize) -> Call {
         changes_items: false,
         may_buffer: true,
         longest_inner: usize::MAX,
+        keys: Some(0),
         cells: Some(100),
         is_bulky: false,
         is_ready: true,
@@ -118,6 +119,17 @@ fn an_exact_scan_races_the_plain_loop() {
     assert_eq!(of(first, UNKNOWN), Schedule::AsWritten(Reason::Timed(4096)));
     assert!(paced(of(second, Profile { plain_cost: Some(500), ..UNKNOWN })).is_race);
     assert_eq!(of(first, Profile { is_resting: true, ..UNKNOWN }), Schedule::AsWritten(Reason::WonRaces));
+}
+
+#[test]
+fn a_kernel_that_wins_alone_is_not_dropped_for_being_quick() {
+    let checksum = Plan { scans: ScanFacts { jams: true, is_observed: false, ..INTEGER_SCAN.scans }, ..INTEGER_SCAN };
+    let shortlist = Plan { sinks: SinkFacts { any: true, buffers: true, ..NO_SINKS }, ..INTEGER_SUM };
+    for plan in [checksum, shortlist] {
+        let profile = Profile { threads: 1, cost: 50, ..BRIEF };
+        assert_eq!(decide(&plan, &call(1 << 16), &profile), Schedule::AsWritten(Reason::Timed(2048)));
+        assert_eq!(decide(&plan, &call(1 << 10), &profile), AS_FAST);
+    }
 }
 
 #[test]

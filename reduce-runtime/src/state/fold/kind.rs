@@ -67,6 +67,12 @@ impl Primitive {
         self.reduction(monoid, place)
     }
 
+    /// In a function that has no generic parameter.
+    #[inline]
+    pub fn concrete_sum<M: Monoid<T>, T: Copy>(&self, _: M, place: &T) -> Reduction<M, T> {
+        Reduction { start: *place, operator: PhantomData }
+    }
+
     /// Under `sum(x)`.
     #[inline]
     pub fn vector_sum<M: Monoid<T>, T: Copy>(&self, monoid: M, place: &T) -> Reduction<M, T> {
@@ -179,7 +185,7 @@ macro_rules! spelled {
 }
 
 spelled!(|place| Unbounded(Float::of(place)) => Unbounded; monoid::Sum: op::Add, monoid::CheckedSum: op::Add);
-spelled!(|_place| Declined::NEW => Declined; monoid::WrappingSum: monoid::WrappingSum, op::Mul: op::Mul);
+spelled!(|_place| Declined::NEW => Declined; monoid::WrappingSum: monoid::WrappingSum, op::Add: op::Add, op::Mul: op::Mul);
 spelled!(|_place| Declined::NEW => Declined; monoid::Min: op::Min, monoid::Max: op::Max);
 spelled!(|_place| Declined::NEW => Declined; monoid::And: op::BitAnd, monoid::Or: op::BitOr, monoid::Xor: op::BitXor);
 
@@ -272,6 +278,12 @@ impl Other {
     }
     #[inline]
     pub fn reduction<'p, M, T>(&self, _: M, place: &'p T) -> OnOther<'p, M, T> {
+        OnOther(place, PhantomData)
+    }
+
+    /// Such a type cannot turn out to be a float, so its terms may have any type.
+    #[inline]
+    pub fn concrete_sum<'p, M, T>(&self, _: M, place: &'p T) -> OnOther<'p, op::Add, T> {
         OnOther(place, PhantomData)
     }
 

@@ -1,16 +1,17 @@
 //! Carried state. Each class of accumulator is a [`Fold`], and so is a pair of folds.
 
 pub mod affine;
+pub mod bools;
 pub mod declined;
 pub mod kind;
 pub mod last;
-pub mod machine;
 
 pub mod product;
 pub mod ranked;
 pub mod recurrence;
 pub mod reduction;
 pub mod scan;
+pub mod scans;
 pub mod segmented;
 pub mod selection;
 pub mod terms;

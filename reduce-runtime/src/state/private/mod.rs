@@ -8,6 +8,7 @@ pub mod exact;
 mod filling;
 pub mod per_block;
 pub mod scratch;
+pub mod shortlist;
 
 use crate::cpu::cold_path;
 

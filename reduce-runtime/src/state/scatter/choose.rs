@@ -3,20 +3,22 @@
 use super::part::{At, Part};
 use super::route::Route;
 use super::update::Update;
-use crate::algebra::{Operand, Order, Scalar, is_nan};
+use crate::algebra::comparison::Total;
+use crate::algebra::{Operand, Order, Scalar, is_ordered};
 use crate::state::sinks::Access;
+use std::cmp::Reverse;
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 
-/// `key` finds the key in a leaf, and `follow` makes the user's other assignments.
-pub struct Choosing<C, K, V, G, F> {
+/// `key` finds the key in a leaf, and `follow` makes the user's other assignments. The loop runs as written unless the key [`Ranks`].
+pub struct Choosing<C, K, V, G, F, const RANKS: bool = true> {
     key: G,
     follow: F,
     types: PhantomData<fn(C, K, V)>,
 }
 
-impl<C, K, V, G: Copy, F: Copy> Copy for Choosing<C, K, V, G, F> {}
-impl<C, K, V, G: Copy, F: Copy> Clone for Choosing<C, K, V, G, F> {
+impl<C, K, V, G: Copy, F: Copy, const RANKS: bool> Copy for Choosing<C, K, V, G, F, RANKS> {}
+impl<C, K, V, G: Copy, F: Copy, const RANKS: bool> Clone for Choosing<C, K, V, G, F, RANKS> {
     fn clone(&self) -> Self {
         *self
     }
@@ -24,7 +26,7 @@ impl<C, K, V, G: Copy, F: Copy> Clone for Choosing<C, K, V, G, F> {
 
 /// The part that `route` leads to, under such an update.
 #[inline]
-pub fn choice<R: Route, C: Order, K: Scalar + PartialOrd, V, G, F>(
+pub fn choice<R: Route, C: Order, K: Copy + PartialOrd, V, G, F>(
     route: R,
     _: C,
     key: G,
@@ -37,19 +39,63 @@ where
     super::part::part(route, Choosing { key, follow, types: PhantomData })
 }
 
-/// A NaN never wins, and is never beaten.
-#[inline(always)]
-fn wins<C: Order, K: Scalar + PartialOrd>(candidate: K, key: Option<K>) -> bool {
-    if let Some(key) = key { C::beats(candidate, key) } else { !is_nan(candidate) }
+/// A key that beats nothing if it is not ordered with itself. A tuple with a NaN after its first part may still win by that part.
+pub trait Ranks {}
+
+impl<T: Scalar> Ranks for T {}
+impl<T: Scalar> Ranks for Reverse<T> {}
+impl<A: Ranks, B: Total> Ranks for (A, B) {}
+impl<A: Ranks, B: Total, C: Total> Ranks for (A, B, C) {}
+impl<A: Ranks, B: Total, C: Total, D: Total> Ranks for (A, B, C, D) {}
+
+impl<R: Route, C: Order, K: Ranks + Copy + PartialOrd, V, G, F> Part<R, Choosing<C, K, V, G, F>>
+where
+    G: Copy + Fn(&mut R::Leaf) -> &mut K,
+    F: Copy + Fn(&mut R::Leaf, V),
+{
+    /// rustc finds this method before that of [`Unranked`].
+    #[inline(always)]
+    pub fn ranked(self) -> Self {
+        self
+    }
 }
 
-impl<L, C: Order, K: Scalar + PartialOrd, V, G, F> Update<L> for Choosing<C, K, V, G, F>
+pub trait Unranked {
+    type Declined;
+
+    #[deprecated(note = "this key is not known to have a plain order, so its elements are chosen in order
+help: compare numbers, or tuples in which only the first part is a float; in generic code, add the bound `T: parallel_reduce::Number`")]
+    fn ranked(self) -> Self::Declined;
+}
+
+impl<R: Route, C: Order, K: Copy + PartialOrd, V, G, F> Unranked for Part<R, Choosing<C, K, V, G, F>>
+where
+    G: Copy + Fn(&mut R::Leaf) -> &mut K,
+    F: Copy + Fn(&mut R::Leaf, V),
+{
+    type Declined = Part<R, Choosing<C, K, V, G, F, false>>;
+
+    fn ranked(self) -> Self::Declined {
+        let Choosing { key, follow, types } = self.cells.update;
+        super::part::part(self.cells.route, Choosing { key, follow, types })
+    }
+}
+
+/// A NaN never wins, and is never beaten.
+#[inline(always)]
+fn wins<C: Order, K: Copy + PartialOrd>(candidate: K, key: Option<K>) -> bool {
+    if let Some(key) = key { C::beats(candidate, key) } else { is_ordered(&candidate) }
+}
+
+impl<L, C: Order, K: Copy + PartialOrd, V, G, F, const RANKS: bool> Update<L> for Choosing<C, K, V, G, F, RANKS>
 where
     G: Copy + Fn(&mut L) -> &mut K,
     F: Copy + Fn(&mut L, V),
 {
     type Step = (K, V);
     type Held = Option<(K, V)>;
+
+    const DECLINES: bool = !RANKS;
 
     #[inline(always)]
     fn nothing() -> Self::Held {
@@ -82,7 +128,7 @@ where
     }
 }
 
-impl<R: Route, C: Order, K: Scalar + PartialOrd, V, G, F> Part<R, Choosing<C, K, V, G, F>>
+impl<R: Route, C: Order, K: Copy + PartialOrd, V, G, F, const RANKS: bool> Part<R, Choosing<C, K, V, G, F, RANKS>>
 where
     G: Copy + Fn(&mut R::Leaf) -> &mut K,
     F: Copy + Fn(&mut R::Leaf, V),

@@ -5,6 +5,8 @@
 //! thread, a [`strategy`] keeps the updates until they can be applied.
 
 pub mod choose;
+pub mod compacted;
+pub mod dealt;
 pub mod hashing;
 pub mod keyed;
 pub mod map;

@@ -24,7 +24,7 @@ pub trait Word:
     + Not<Output = Self>
 {
     /// A word for each bit.
-    type Matrix: Copy + Send + AsRef<[Self]> + AsMut<[Self]>;
+    type Matrix: Copy + Send + Sync + AsRef<[Self]> + AsMut<[Self]>;
 
     const NONE: Self;
     const ZERO: Self::Matrix;
@@ -95,6 +95,7 @@ impl<T: Word, const XOR: bool> Algebra for Bits<T, XOR> {
     type Offset = T;
     type Watch = ();
     type Log = ();
+    type Shared = ();
     no_memory!();
 
     const ZERO: Self::Gain = T::ZERO;

@@ -28,6 +28,7 @@ impl<T: Number> Algebra for Clamped<T> {
     type Offset = Wide<T>;
     type Watch = Reach<Sizes<Wide<T>>>;
     type Log = Reach<Sizes<Wide<T>>>;
+    type Shared = ();
     no_memory!();
 
     const ZERO: Self::Gain = Capped { shift: Wide::<T>::ZERO, cap: Self::NOTHING };

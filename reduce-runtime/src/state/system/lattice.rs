@@ -32,6 +32,7 @@ impl<T: Scalar + PartialOrd, const DUAL: bool> Algebra for Lattice<T, DUAL> {
     /// Whether an operand is unranked.
     type Watch = bool;
     type Log = bool;
+    type Shared = ();
     no_memory!();
 
     const ZERO: Self::Gain = if DUAL { T::SCALAR_FACTS.greatest } else { T::SCALAR_FACTS.least };

@@ -22,10 +22,12 @@ pub mod residues;
 pub mod rings;
 mod row;
 pub mod tropical;
+mod weights;
 
 use crate::algebra::Redo;
 use crate::lean::{counted, unrolled};
-use crate::state::fold::scan::Scan;
+use crate::state::fold::scan::{Cursor, Scan};
+use crate::state::trial::Trial;
 use row::{Entry, Row};
 
 /// A semiring of gains, which act on offsets. Each has a zero, and a commutative `join`.
@@ -40,6 +42,8 @@ pub trait Algebra: Copy + Send + Sync {
     type Log: Copy + Send;
     /// What is remembered from strip to strip.
     type Memory<const N: usize>: Copy + Send;
+    /// What all the batches of a run share.
+    type Shared: Default + Send + Sync;
 
     const ZERO: Self::Gain;
     const ONE: Self::Gain;
@@ -51,6 +55,8 @@ pub trait Algebra: Copy + Send + Sync {
     const EXACT: bool;
     /// Whether each iteration waits several cycles for the one before.
     const SLOW: bool = true;
+    /// Whether it can [summarize](Self::summarize) strips whose gains never change.
+    const TRIES: bool = false;
 
     fn join_gains(self, left: Self::Gain, right: Self::Gain) -> Self::Gain;
     fn join(self, left: Self::Offset, right: Self::Offset) -> Self::Offset;
@@ -61,6 +67,16 @@ pub trait Algebra: Copy + Send + Sync {
     fn note(self, log: Self::Log, watch: Self::Watch) -> Self::Log;
 
     fn memory<const N: usize>(self, start: [Self::Of; N], strips: usize) -> Self::Memory<N>;
+
+    /// As [`Scan::summarize`], where `blank` is a cursor that has composed nothing.
+    #[inline(always)]
+    fn summarize<const N: usize, const K: usize, const KEPT: u64, F: Scan<Step = Map<Self, N, K, KEPT>>>(
+        _: &Self::Shared,
+        _blank: Cursor<F>,
+        _: &mut impl Trial<F>,
+    ) -> bool {
+        false
+    }
 
     /// The variables after a strip.
     fn cross<const N: usize>(
@@ -182,8 +198,17 @@ impl<A: Algebra, const N: usize, const K: usize, const KEPT: u64> Map<A, N, K, K
 }
 
 /// The gains are the same in every iteration if `STEADY`. Other code reads the variables if `OBSERVED`.
-pub struct System<A, T, const N: usize, const K: usize, const KEPT: u64, const STEADY: bool, const OBSERVED: bool> {
+pub struct System<
+    A: Algebra,
+    T,
+    const N: usize,
+    const K: usize,
+    const KEPT: u64,
+    const STEADY: bool,
+    const OBSERVED: bool,
+> {
     algebra: A,
+    shared: A::Shared,
     start: [T; N],
 }
 
@@ -201,7 +226,7 @@ where
             "too many wide variables are coupled: bit operators may join eight `u32`, four `u64` or two `u128`; keep the loop sequential with `#[reduce(skip)]`"
         )
     };
-    System { algebra, start }
+    System { algebra, shared: A::Shared::default(), start }
 }
 
 #[derive(Clone, Copy)]
@@ -231,6 +256,7 @@ impl<
     const SLOW: bool = A::SLOW;
     const NEEDS_OUTER_VECTORS: bool = true;
     const OBSERVED: bool = OBSERVED;
+    const TRIES: bool = A::TRIES && STEADY;
 
     #[inline]
     fn initial(&self) -> [T; N] {
@@ -253,6 +279,11 @@ impl<
             }
         });
         Map { algebra, gains, offsets: [A::NOTHING; N], log: A::EMPTY, has_gains: true }
+    }
+
+    #[inline(always)]
+    fn summarize(&self, trial: &mut impl Trial<Self>) -> bool {
+        trial.may_repeat() && A::summarize(&self.shared, Cursor { value: self.start, step: self.blank() }, trial)
     }
 
     #[inline(always)]

@@ -5,10 +5,14 @@
 //! the variables were. The compiler works this out from constants and from the operands' types.
 
 use super::row::{Entry, Row};
-use super::{Algebra, Crossing, all, no_memory};
+use super::weights::Weights;
+use super::{Algebra, Crossing, Map, all, no_memory};
 use crate::algebra::{Operand, Redo};
+use crate::state::fold::scan::{Cursor, Scan};
+use crate::state::trial::Trial;
 use std::marker::PhantomData;
 use std::num::Wrapping;
+use std::sync::OnceLock;
 
 #[diagnostic::on_unimplemented(
     message = "this accumulator cannot be reduced in parallel: its update takes a remainder of a `{Self}`",
@@ -44,6 +48,21 @@ macro_rules! wholes {
     };
 }
 wholes!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+
+/// No float is in `0..m` for this purpose, so a loop that takes one for a residue compiles, and runs as written.
+macro_rules! floats {
+    ($($t:ty)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl Whole for $t {
+            const MIN: Self = 0.0;
+            const MAX: Self = 0.0;
+
+            fn wide(self) -> i128 { -1 }
+            fn narrow(_: u64) -> Self { 0.0 }
+        }
+    )*};
+}
+floats!(f32 f64);
 
 /// Its elements are any `u64` of their class, and are reduced only where they would overflow.
 #[derive(Clone, Copy)]
@@ -144,6 +163,7 @@ impl<T: Whole, M: Modulus> Algebra for Residues<T, M> {
     type Watch = Bounds;
     /// Whether a variable may have left `0..m`.
     type Log = bool;
+    type Shared = OnceLock<Option<Weights>>;
     no_memory!();
 
     const ZERO: Self::Gain = 0;
@@ -151,6 +171,21 @@ impl<T: Whole, M: Modulus> Algebra for Residues<T, M> {
     const NOTHING: Self::Offset = 0;
     const EMPTY: Self::Log = false;
     const EXACT: bool = true;
+    const TRIES: bool = true;
+
+    #[inline(always)]
+    fn summarize<const N: usize, const K: usize, const KEPT: u64, F: Scan<Step = Map<Self, N, K, KEPT>>>(
+        shared: &Self::Shared,
+        blank: Cursor<F>,
+        trial: &mut impl Trial<F>,
+    ) -> bool {
+        // A closure that borrowed `blank` would hide from the compiler that it is blank.
+        let lent = &mut *trial;
+        match shared.get_or_init(move || lent.probe(blank)?.step.weights(blank.step.algebra.usable()?)) {
+            Some(weights) => Map::weigh(blank, weights, trial),
+            None => false,
+        }
+    }
 
     #[inline(always)]
     fn join_gains(self, left: u64, right: u64) -> u64 {
@@ -295,6 +330,31 @@ impl<Of: Whole, M: Modulus, T: Whole, const N: usize> Row<Residues<Of, M>, T, N>
     #[inline(always)]
     pub fn rem_euclid(self, modulus: T) -> Self {
         self.by(modulus.wide()).reduce(false)
+    }
+
+    /// A remainder that is taken by a test, which gives it only for values from `low` to `high`.
+    #[inline(always)]
+    fn tested(self, modulus: T, low: i128, high: i128) -> Self {
+        let Bounds { low: least, high: most, wrapped } = self.watch;
+        self.watching(Bounds { wrapped: wrapped | (least < low) | (most > high), ..self.watch }).rem_euclid(modulus)
+    }
+
+    /// `if x >= m { x -= m }`
+    #[inline(always)]
+    pub fn subtract_once(self, modulus: T) -> Self {
+        self.tested(modulus, 0, 2 * i128::from(self.algebra.modulus()) - 1)
+    }
+
+    /// `if x < 0 { x += m }`
+    #[inline(always)]
+    pub fn add_once(self, modulus: T) -> Self {
+        self.tested(modulus, -i128::from(self.algebra.modulus()), i128::from(self.algebra.modulus()) - 1)
+    }
+
+    /// `if x == m { x = 0 }`
+    #[inline(always)]
+    pub fn restart(self, modulus: T) -> Self {
+        self.tested(modulus, 0, i128::from(self.algebra.modulus()))
     }
 
     #[inline(always)]

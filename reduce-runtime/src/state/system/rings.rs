@@ -40,6 +40,7 @@ impl<R: Ring> Algebra for Rings<R> {
     type Watch = Range;
     type Log = Range;
     type Memory<const N: usize> = Drift<R, N>;
+    type Shared = ();
 
     const ZERO: Self::Gain = R::ZERO;
     const ONE: Self::Gain = R::ONE;

@@ -27,6 +27,7 @@ impl<T: Number, const MIN: bool> Algebra for Tropical<T, MIN> {
     type Offset = Near<T>;
     type Watch = Reach<<LineOf<T> as Line<T>>::Gauge>;
     type Log = Reach<<LineOf<T> as Line<T>>::Gauge>;
+    type Shared = ();
     no_memory!();
 
     const ZERO: Self::Gain = Near::<T>::FAR_BELOW;

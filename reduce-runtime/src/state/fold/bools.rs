@@ -4,14 +4,14 @@ use super::scan::Scan;
 use crate::algebra::Redo;
 
 /// `N` bools have `STATES` states.
-pub struct Machine<const N: usize, const STATES: usize>([bool; N]);
+pub struct Bools<const N: usize, const STATES: usize>([bool; N]);
 
 #[inline]
-pub fn machine<const N: usize, const STATES: usize>(start: [bool; N]) -> Machine<N, STATES> {
-    Machine(start)
+pub fn bools<const N: usize, const STATES: usize>(start: [bool; N]) -> Bools<N, STATES> {
+    Bools(start)
 }
 
-impl<const N: usize, const STATES: usize> Scan for Machine<N, STATES> {
+impl<const N: usize, const STATES: usize> Scan for Bools<N, STATES> {
     type Value = [bool; N];
     type State = [bool; N];
     /// Where the strip has got from each state. Bit `j` of a state's number is bool `j`.
