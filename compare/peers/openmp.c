@@ -1,13 +1,17 @@
-/* The kernels in C with OpenMP. Its reductions may be combined in any order, so recurrences are plain loops. */
+/* The kernels in C with OpenMP. Its reductions may be combined in any order, so recurrences are plain loops.
+ * Without OpenMP the pragmas are ignored, and this is the serial peer for `-ffast-math`, which allows no infinity. */
 
 #define EXPORTED
 #include "call.h"
-#include <omp.h>
+#include <float.h>
 
 /* Below this a team costs more than it gains. */
 #define WORTH 8192
 
+#ifdef _OPENMP
+#include <omp.h>
 void set_threads(size_t threads) { omp_set_num_threads(threads); }
+#endif
 
 KERNEL(sum) {
     float sum = 0;
@@ -51,7 +55,7 @@ KERNEL(arc_length) {
 }
 
 KERNEL(extent) {
-    float low = INFINITY, high = -INFINITY;
+    float low = FLT_MAX, high = -FLT_MAX;
 #pragma omp parallel for simd reduction(min : low) reduction(max : high) if (parallel : n >= WORTH)
     for (size_t i = 0; i < n; i++) {
         low = a[i] < low ? a[i] : low;
@@ -67,10 +71,10 @@ typedef struct {
 
 #pragma omp declare reduction(least : Best : omp_out = omp_in.key < omp_out.key ||                              \
                                   (omp_in.key == omp_out.key && omp_in.at < omp_out.at) ? omp_in : omp_out)     \
-    initializer(omp_priv = {INFINITY, 0})
+    initializer(omp_priv = {FLT_MAX, 0})
 
 KERNEL(argmax) {
-    Best best = {INFINITY, 0};
+    Best best = {FLT_MAX, 0};
 #pragma omp parallel for reduction(least : best) if (n >= WORTH / 2)
     for (size_t i = 0; i < n; i++)
         if (__builtin_expect(-a[i] < best.key, 0)) best = (Best){-a[i], i};
@@ -78,7 +82,7 @@ KERNEL(argmax) {
 }
 
 KERNEL(nearest) {
-    Best best = {INFINITY, 0};
+    Best best = {FLT_MAX, 0};
 #pragma omp parallel for reduction(least : best) if (n >= WORTH / 2)
     for (size_t i = 0; i < n; i++) {
         double dx = x[i] - 0.25, dy = y[i] - 0.95, distance = dx * dx + dy * dy;
@@ -104,7 +108,7 @@ KERNEL(row_maxima) {
     double total = 0;
 #pragma omp parallel for reduction(+ : total) if (n >= WORTH)
     for (size_t row = 0; row < n / columns; row++) {
-        float most = -INFINITY;
+        float most = -FLT_MAX;
 #pragma omp simd reduction(max : most)
         for (size_t j = 0; j < columns; j++) most = a[row * columns + j] > most ? a[row * columns + j] : most;
         total += most;

@@ -33,7 +33,7 @@ pub const FLAGS: [&str; 4] = ["-O3", "-march=native", "-fno-math-errno", "-fno-t
 
 impl Peer {
     pub fn build(compiler: &str, source: &str, flags: &[&str]) -> Result<Self, Box<dyn Error>> {
-        let library: PathBuf = std::env::current_exe()?.with_file_name(source).with_extension("so");
+        let library: PathBuf = std::env::current_exe()?.with_file_name(format!("{compiler}-{source}.so"));
         let source: PathBuf = Path::new(env!("CARGO_MANIFEST_DIR")).join("peers").join(source);
         let built = Command::new(compiler)
             .args(FLAGS)

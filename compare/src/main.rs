@@ -1,5 +1,5 @@
 //! `cargo run --release -p reduce-compare` times every kernel, and rewrites the results in `docs/comparison.md`.
-//! Given the names of kernels, or in a debug build, it only prints. So it does for the nests, given `nests`.
+//! Given the names of kernels or lengths, or in a debug build, it only prints. So it does for the nests, given `nests`.
 
 mod by_rayon;
 mod data;
@@ -7,8 +7,10 @@ mod foreign;
 mod kernels;
 mod loops;
 mod nests;
+mod numba;
 mod race;
 mod report;
+mod specialists;
 
 #[path = "../../examples/support/mod.rs"]
 mod support;
@@ -41,16 +43,16 @@ fn bandwidth(input: &Input<'_>) -> f64 {
     [read::<1>, read::<2>, read::<4>, read::<8>].repeat(10).into_iter().map(rate).fold(0.0, f64::max)
 }
 
+/// Times `kernel` on `n` items, and prints that.
+fn time(peers: &Peers, data: &Data, kernel: &Kernel, n: usize) -> Each<f64> {
+    let times = peers.time(kernel, &data.first(n));
+    let cells = times.map(|seconds| format!("{:16.1}", seconds.unwrap_or(f64::NAN) * 1e9));
+    println!("{:12}{:8}{n:10}{}  {}", kernel.name, rayon::current_num_threads(), cells.concat(), report::cell(&times));
+    times
+}
+
 fn measure(peers: &Peers, data: &Data, kernels: &[&'static Kernel], threads: usize) -> Table {
-    let row = |&kernel: &&'static Kernel| {
-        let times: [Each<f64>; SIZES.len()] = SIZES.map(|n: usize| {
-            let times: Each<f64> = peers.time(kernel, &data.first(n));
-            let cells = times.map(|seconds: Option<f64>| format!("{:16.1}", seconds.unwrap_or(f64::NAN) * 1e9));
-            println!("{:12}{threads:8}{n:10}{}", kernel.name, cells.concat());
-            times
-        });
-        Row { kernel, times }
-    };
+    let row = |&kernel: &&'static Kernel| Row { kernel, times: SIZES.map(|n| time(peers, data, kernel, n)) };
     let rows = || kernels.iter().map(row).collect();
     peers.on_threads(threads, || Table {
         threads,
@@ -60,7 +62,8 @@ fn measure(peers: &Peers, data: &Data, kernels: &[&'static Kernel], threads: usi
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let names: Vec<String> = std::env::args().skip(1).collect();
+    let (lengths, names): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|it| it.starts_with(char::is_numeric));
+    let lengths = lengths.iter().map(|length| length.parse()).collect::<Result<Vec<usize>, _>>()?;
     if names == ["nests"] {
         // Polly packs its panels on the stack.
         rayon::ThreadPoolBuilder::new().stack_size(1 << 28).build()?.install(nests::compare);
@@ -70,10 +73,17 @@ fn main() -> Result<(), Box<dyn Error>> {
         |name: &String| KERNELS.iter().find(|kernel| kernel.name == name).ok_or(format!("no kernel is named {name}"));
     let kernels: Vec<&Kernel> =
         if names.is_empty() { KERNELS.iter().collect() } else { names.iter().map(named).collect::<Result<_, _>>()? };
-    let (peers, data): (Peers, Data) = (Peers::build(), Data::new(SIZES[SIZES.len() - 1]));
+    let longest = lengths.iter().copied().max().unwrap_or(SIZES[SIZES.len() - 1]);
+    let data = Data::new(longest);
+    let peers = Peers::build(&data.first(longest));
     println!("{:12}{:>8}{:>10}{}", "ns", "threads", "items", ENTRANTS.map(|name: &str| format!("{name:>16}")).concat());
-    let [all, one]: [Table; 2] =
-        [std::thread::available_parallelism()?.get(), 1].map(|threads| measure(&peers, &data, &kernels, threads));
+    let cores = std::thread::available_parallelism()?.get();
+    if !lengths.is_empty() {
+        let cells = kernels.iter().flat_map(|kernel| lengths.iter().map(move |&n| (kernel, n)));
+        peers.on_threads(cores, || cells.for_each(|(kernel, n)| _ = time(&peers, &data, kernel, n)));
+        return Ok(());
+    }
+    let [all, one] = [cores, 1].map(|threads| measure(&peers, &data, &kernels, threads));
     let bits =
         kernels.iter().map(|&kernel: &&Kernel| (kernel, peers.reproduces(kernel, &data.first(SIZES[SIZES.len() - 2]))));
     let results: String = all.markdown() + &one.markdown() + &report::reproducibility(&Vec::from_iter(bits));

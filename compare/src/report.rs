@@ -1,9 +1,10 @@
 //! The tables and the plots.
 
 use crate::kernels::Kernel;
-use crate::race::{ENTRANTS, Each, OURS, PLAIN};
+use crate::race::{ENTRANTS, Each, LETTERS, LIBRARIES, OURS, PLAIN, UNBOUND};
 use plotters::prelude::*;
 use std::error::Error;
+use std::ops::Range;
 use std::path::Path;
 
 pub const SIZES: [usize; 6] = if cfg!(debug_assertions) {
@@ -11,6 +12,11 @@ pub const SIZES: [usize; 6] = if cfg!(debug_assertions) {
 } else {
     [16, 256, 1 << 12, 1 << 16, 1 << 20, 1 << 25]
 };
+
+/// The summaries leave out this many of the smallest sizes, at which the peers only pay for their threads.
+const TINY: usize = 2;
+/// A lower ratio is a loss.
+const PAR: f64 = 0.9;
 
 /// The seconds of one kernel, by size.
 pub struct Row {
@@ -37,19 +43,23 @@ fn speed(times: &Each<f64>, of: usize, against: usize) -> Option<f64> {
     Some(times[against]? / times[of]?)
 }
 
-/// The fastest peer, and our speed against it.
-fn lead(times: &Each<f64>) -> (usize, f64) {
-    let peers = (OURS + 1..ENTRANTS.len()).filter_map(|peer: usize| Some((peer, speed(times, OURS, peer)?)));
-    peers.min_by(|a: &(usize, f64), b: &(usize, f64)| a.1.total_cmp(&b.1)).expect("rayon is always there")
+/// The fastest of `peers`, and our speed against it.
+fn lead(times: &Each<f64>, peers: Range<usize>) -> Option<(usize, f64)> {
+    peers.filter_map(|peer| Some((peer, speed(times, OURS, peer)?))).min_by(|a, b| a.1.total_cmp(&b.1))
+}
+
+/// Our speed against the plain loop, the fastest library and the fastest other peer.
+pub fn cell(times: &Each<f64>) -> String {
+    let leads = [PLAIN..OURS, LIBRARIES, UNBOUND].into_iter().filter_map(|peers| lead(times, peers));
+    let text = |(peer, ratio): (usize, f64)| {
+        let stress = if ratio < PAR { "**" } else { "" };
+        format!("{stress}{}{stress}{}", figure(ratio), LETTERS[peer])
+    };
+    Vec::from_iter(leads.map(text)).join(" / ")
 }
 
 fn figure(ratio: f64) -> String {
     format!("{ratio:.*}", [2, 1, 0][usize::from(ratio >= 1.5) + usize::from(ratio >= 10.0)])
-}
-
-fn geometric_mean(ratios: impl Iterator<Item = f64>) -> Option<f64> {
-    let logs: Vec<f64> = ratios.map(f64::ln).collect();
-    (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
 }
 
 fn markdown(head: Vec<String>, rows: impl Iterator<Item = Vec<String>>) -> String {
@@ -58,16 +68,18 @@ fn markdown(head: Vec<String>, rows: impl Iterator<Item = Vec<String>>) -> Strin
 }
 
 impl Table {
-    fn cells(&self) -> impl Iterator<Item = &Each<f64>> {
-        self.rows.iter().flat_map(|row: &Row| &row.times)
+    /// A row about our speed against the fastest of `peers`, unless there is none.
+    fn summary(&self, name: &str, peers: Range<usize>) -> Option<Vec<String>> {
+        let cells = self.rows.iter().flat_map(|row| &row.times[TINY..]);
+        let mut ratios = Vec::from_iter(cells.filter_map(|times| Some(lead(times, peers.clone())?.1)));
+        ratios.sort_by(f64::total_cmp);
+        let (count, median) = (ratios.len(), *ratios.get(ratios.len() / 2)?);
+        let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / count as f64).exp();
+        let losses = ratios.partition_point(|&ratio| ratio < PAR);
+        Some(vec![name.to_owned(), format!("{mean:.2}"), format!("{median:.2}"), format!("{losses} of {count}")])
     }
 
     pub fn markdown(&self) -> String {
-        let cell = |times: &Each<f64>| {
-            let (own, (peer, lead)): (f64, (usize, f64)) = (speed(times, OURS, PLAIN).unwrap_or(f64::NAN), lead(times));
-            let stressed = |ratio: f64| if ratio < 0.9 { format!("**{}**", figure(ratio)) } else { figure(ratio) };
-            format!("{} / {} {}", stressed(own), stressed(lead), ["", "", "R", "R", "O", "T"][peer])
-        };
         let line = |Row { kernel, times }: &Row| {
             let seconds: f64 = times[SIZES.len() - 1][OURS].unwrap_or(f64::NAN);
             let share: f64 = (kernel.bytes * SIZES[SIZES.len() - 1]) as f64 / seconds / self.bandwidth;
@@ -75,25 +87,24 @@ impl Table {
             [name].into_iter().chain(times.iter().map(cell)).chain([format!("{:.0}%", 100.0 * share)]).collect()
         };
         let head = ["Kernel".to_owned()].into_iter().chain(SIZES.map(size_name)).chain(["Of bandwidth".to_owned()]);
-        let against = |peer: usize| {
-            let mean: f64 = geometric_mean(self.cells().filter_map(|times: &Each<f64>| speed(times, OURS, peer)))?;
-            Some(format!("{} against {}", figure(mean), ENTRANTS[peer]))
-        };
-        let means: Vec<String> = (0..ENTRANTS.len()).filter(|&peer: &usize| peer != OURS).filter_map(against).collect();
+        let each = (0..ENTRANTS.len()).filter(|&peer| peer != OURS).map(|peer| (ENTRANTS[peer], peer..peer + 1));
+        let groups = [("The fastest of R, O and T", LIBRARIES), ("The fastest of all", LIBRARIES.start..UNBOUND.end)];
+        let summaries = groups.into_iter().chain(each).filter_map(|(name, peers)| self.summary(name, peers));
+        let against = format!("From {} up, against", size_name(SIZES[TINY]));
+        let titles = [&against, "Geometric mean", "Median", "Cells below 0.9"].map(str::to_owned);
         format!(
-            "### On {} thread{}\n\nReading memory: {:.1} GB/s. Geometric means: {} against the fastest peer of each cell; {}.\n\n{}\n",
+            "### On {} thread{}\n\n{}\nReading memory: {:.1} GB/s.\n\n{}\n",
             self.threads,
             if self.threads == 1 { "" } else { "s" },
+            markdown(titles.into(), summaries),
             self.bandwidth / 1e9,
-            figure(geometric_mean(self.cells().map(|times: &Each<f64>| lead(times).1)).unwrap_or(f64::NAN)),
-            means.join("; "),
             markdown(head.collect(), self.rows.iter().map(line)),
         )
     }
 
-    /// Each entrant's speed against the plain loop, in one panel for each kernel.
+    /// Our speed and each library's against the plain loop, in one panel for each kernel.
     pub fn plot(&self, path: &Path) -> Result<(), Box<dyn Error>> {
-        const COLOURS: [RGBColor; ENTRANTS.len()] = [
+        const COLOURS: [RGBColor; LIBRARIES.end] = [
             BLACK,
             RGBColor(213, 94, 0),
             RGBColor(86, 180, 233),
@@ -136,7 +147,7 @@ impl Table {
 /// For each entrant, the kernels whose bits changed.
 pub fn reproducibility(results: &[(&Kernel, Each<bool>)]) -> String {
     let line = |entrant: usize| {
-        results.first()?.1[entrant]?;
+        results.iter().find_map(|(_, same)| same[entrant])?;
         let changed = results.iter().filter(|(_, same)| same[entrant] == Some(false));
         let names: Vec<String> = changed.map(|(kernel, _)| format!("`{}`", kernel.name)).collect();
         Some(vec![ENTRANTS[entrant].to_owned(), if names.is_empty() { "None".to_owned() } else { names.join(", ") }])
