@@ -29,7 +29,9 @@ impl Numba {
         let (mut requests, replies) = child.stdin.zip(child.stdout).expect("both are piped");
         let Input { a, b, x, y, ints, bytes, keys } = *input;
         writeln!(requests, "{}", a.len())?;
-        for array in [cast_slice(a), cast_slice(b), cast_slice(x), cast_slice(y), cast_slice(ints), bytes, cast_slice(keys)] {
+        for array in
+            [cast_slice(a), cast_slice(b), cast_slice(x), cast_slice(y), cast_slice(ints), bytes, cast_slice(keys)]
+        {
             requests.write_all(array)?;
         }
         Ok(Self(Mutex::new((requests, replies))))

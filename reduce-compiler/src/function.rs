@@ -1,6 +1,6 @@
 //! Finds the loops of a function, and takes the outermost of each nest that can be.
 
-use crate::analysis::{Conduct, Partners, changes};
+use crate::analysis::{Conduct, Partners, changes, switches};
 use crate::diagnostics::Refusal;
 use crate::feeds::Expansions;
 use crate::findings::{Finding, Log};
@@ -16,7 +16,7 @@ use crate::syntax::{
 use crate::{calls, diagnostics, emit, feeds, form};
 use proc_macro2::{Ident, LineColumn, Span, TokenStream};
 use quote::{ToTokens, quote};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use syn::ext::IdentExt;
 use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
@@ -323,6 +323,25 @@ impl Finder<'_> {
         feeds::take(self.tree, id, &self.found.expansions, self.helpers, self.surroundings, options)
     }
 
+    /// Takes the `for` loop `id` without its statements that only report, for when their tests are false.
+    fn unswitched(&mut self, id: Id, is_marked: bool, options: &Options) -> Option<Taken> {
+        let tree = self.tree;
+        let all = switches(tree, id, &|var| tree.is_bound_in(var, id));
+        let tests = BTreeMap::from_iter(all.iter().map(|it| (tree.text(it.test), tree.tokens(it.test))));
+        let is_left = |top: Id| !all.iter().any(|it| tree.contains(it.branch, top));
+        let has_work = tree.subtree(id).any(|part| tree.changer_of(part).is_some() && is_left(part));
+        (tree[id].kind == Kind::For && self.unsafety.is_none() && !all.is_empty() && has_work).then_some(())?;
+        let switched_off = Vec::from_iter(tests.keys().cloned());
+        let caveat = format!("that is unless `{}`", switched_off.join("` or `"));
+        let (_, taken) = self.take(id, is_marked, false, &Options { switched_off, ..options.clone() }).ok()?;
+        let reporting = tree.faithful(id, &|inner| self.found.expansions.get(&inner).map(|(tokens, _)| tokens.clone()));
+        Some(Taken {
+            expansion: emit::unless(tests.into_values(), &reporting, &taken.expansion),
+            explanation: format!("{}\n{caveat}", taken.explanation),
+            ..taken
+        })
+    }
+
     fn note(&mut self, id: Id, (replaced, taken): (Id, Taken), is_fed: bool, options: &Options) {
         let found = &mut self.found;
         found.expansions.insert(replaced, (taken.expansion, is_fed));
@@ -372,6 +391,7 @@ impl Finder<'_> {
     fn leave(&mut self, id: Id, refusal: Refusal, is_marked: bool, options: &Options) {
         let carries = self.tree[id].kind == Kind::For && !changes(self.tree, id).is_empty();
         let (taken, trifles, left) = (self.found.taken, self.found.trifles, self.found.left.len());
+        let (reports, findings) = (self.found.reports.clone(), self.log.as_ref().map_or(0, |log| log.findings.len()));
         self.visit_kids(id, options);
         let has_marks = (self.tree[id].first..id).any(|inner| !self.tree[inner].syntax.marks.is_empty());
         let refusal = match if has_marks { Err(None) } else { self.fed(id, options) } {
@@ -391,6 +411,14 @@ impl Finder<'_> {
                 .filter(|_| !refusal.is_held && !refusal.is_about_update && self.found.taken == taken)
                 .unwrap_or(refusal),
         };
+        if !has_marks && let Some(taken) = self.unswitched(id, is_marked, options) {
+            // What became of the loops inside holds only while the reports are on.
+            self.found.reports = reports;
+            self.found.left.truncate(left);
+            self.log.iter_mut().for_each(|log| log.findings.truncate(findings));
+            self.record(id, Some(&taken), None);
+            return self.note(id, (id, taken), false, options);
+        }
         self.record(id, None, Some(&refusal));
         if refusal.is_held {
             self.found.left.truncate(left);

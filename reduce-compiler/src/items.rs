@@ -5,9 +5,10 @@
 use crate::findings::Log;
 use crate::function::{self, Context};
 use crate::syntax::scope::{Member, Owner, Scope};
-use crate::syntax::{Environment, errors, groups, marks, size};
+use crate::syntax::{Environment, errors, groups, marks, neighbours, size};
 use proc_macro2::TokenStream;
 use quote::ToTokens;
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use syn::{Attribute, ImplItem, ImplItemFn, Item, ItemMod, Meta, TraitItem};
 
@@ -16,6 +17,8 @@ struct Walk<'w> {
     attributes: Vec<TokenStream>,
     environment: Environment,
     log: Option<&'w mut Log>,
+    /// The source file, once the option `helpers` has asked for it.
+    file: OnceCell<Option<syn::File>>,
 }
 
 /// Takes the attribute out of `attributes`, and gives its options.
@@ -50,7 +53,22 @@ impl Walk<'_> {
     ) -> TokenStream {
         self.under(own, |this, is_annotated| {
             let context = Context { scope, owner, is_quiet: !is_annotated, environment: this.environment };
-            function::expand(&this.attributes, item.to_token_stream(), context, this.log.as_deref_mut())
+            let (item, log) = (item.to_token_stream(), this.log.as_deref_mut());
+            if !matches!(function::settings(&this.attributes, this.environment), Ok(Some(options)) if options.helpers) {
+                return function::expand(&this.attributes, item, context, log);
+            }
+            let file = this.file.get_or_init(neighbours::source).as_ref();
+            match file.zip(syn::parse2(item.clone()).ok()).map(|(file, function)| neighbours::around(file, &function)) {
+                Some(Ok((scope, owner))) => function::expand(
+                    &this.attributes,
+                    item,
+                    Context { scope: &scope, owner: owner.as_ref(), ..context },
+                    log,
+                ),
+                Some(Err(error)) => TokenStream::from_iter([errors::tokens(error), marks::stripped(item)]),
+                // A refusal might then be untrue.
+                None => function::expand(&this.attributes, item, Context { is_quiet: true, ..context }, log),
+            }
         })
     }
 
@@ -101,7 +119,7 @@ pub fn expand(
         return refused(error);
     }
     let tokens = groups::unglued(tokens.clone());
-    let mut walk = Walk { attributes: Vec::new(), environment, log };
+    let mut walk = Walk { attributes: Vec::new(), environment, log, file: OnceCell::new() };
     if syn::parse2::<ImplItemFn>(tokens.clone()).is_ok() {
         return walk.function(Some(options), &tokens, &Scope::default(), None);
     }

@@ -28,10 +28,16 @@ static LEVEL: AtomicU8 = AtomicU8::new(UNKNOWN);
 
 static IS_INTEL: AtomicBool = AtomicBool::new(false);
 
-/// Whether items are asked for ahead. Intel's CPUs gain from that, and AMD's lose up to a quarter.
+/// Whether items are asked for ahead until a race has shown otherwise. Intel's CPUs gain from that, and AMD's lose up to a quarter.
 #[inline(always)]
 pub fn prefetches() -> bool {
     IS_INTEL.load(Relaxed)
+}
+
+/// Whether the CPU is known to have AVX-512.
+#[inline(always)]
+pub fn has_wide_vectors() -> bool {
+    LEVEL.load(Relaxed) == Level::Avx512 as u8
 }
 
 /// Keeps every loop in the process to `most`, or to what the CPU has. For tests.
@@ -66,15 +72,15 @@ fn detect() -> u8 {
 
 /// What a kernel works on.
 pub trait Load {
-    /// Whether AVX-512 gains enough to be worth compiling the kernel once more.
+    /// Whether AVX-512 may gain enough to be worth compiling the kernel once more.
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
-    const IS_WIDE: bool = false;
+    const MAY_BE_WIDE: bool = false;
 
-    /// Whether AVX-512 would load the items one by one, with gathers that take some CPUs several times as long.
+    /// Whether this call should then use it.
     #[inline(always)]
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
-    fn gathers(&self) -> bool {
-        false
+    fn is_wide(&self) -> bool {
+        true
     }
 }
 
@@ -125,7 +131,7 @@ pub fn in_vectors<A, B, C, D: Load>(
             UNKNOWN => detect(),
             level => level,
         };
-        if const { D::IS_WIDE } && level == Level::Avx512 as u8 && !d.gathers() {
+        if const { D::MAY_BE_WIDE } && level == Level::Avx512 as u8 && d.is_wide() {
             // SAFETY: the CPU has been found to have the features that `avx512` enables.
             unsafe { avx512(a, b, c, d, kernel) };
             return None;

@@ -61,6 +61,7 @@ pub mod expansion {
     pub use crate::ranks::link::Linked;
     pub use crate::schedule::sites::Sites;
     pub use crate::shape::{Matrices, Shape, Shaped, Strategy, Stretches};
+    pub use crate::source::across::{Starts, across};
     pub use crate::source::chunks::{chunks, proof, windows};
     pub use crate::source::column::{Probed, lags, store_column};
     pub use crate::source::counters::*;

@@ -50,6 +50,19 @@ pub const TIMED_OWNING: Timed = Timed { one_in: 64, least: 1, most: 256 };
 /// The most calls that a site sits out after it has lost races, as a power of two.
 pub const LONGEST_REST: u32 = 8;
 
+// Races between variants
+
+/// A shorter loop runs the usual way.
+pub const SHORTEST_VARIED: usize = 512;
+
+/// A variant is timed for this many nanoseconds, in which a helper can wake, within these limits on its calls.
+pub const TIME_OF_A_HEAT: u32 = 250_000;
+pub const FEWEST_TIMED_CALLS: u8 = 3;
+pub const MOST_TIMED_CALLS: u8 = 64;
+
+/// The calls from one race to the next, on average.
+pub const CALLS_PER_RACE: u32 = 1 << 14;
+
 // When threads pay
 
 /// Times are in picoseconds.
@@ -59,16 +72,25 @@ pub const MICROSECOND: u64 = 1_000_000;
 pub const LEAST_COST: u64 = 1000;
 
 /// Below this, reading the clock would be felt.
-pub const WORTH_TIMING: u64 = 4 * MICROSECOND;
+pub const WORTH_TIMING: u64 = 3 * MICROSECOND;
 
 /// The work that pays for waking one more thread.
 pub const WORTH_A_THREAD: u64 = 25 * MICROSECOND;
 
 /// The same, for a thread that is still awake.
-pub const WORTH_AN_AWAKE_THREAD: u64 = 5 * MICROSECOND;
+pub const WORTH_AN_AWAKE_THREAD: u64 = 3 * MICROSECOND / 2;
 
-/// A thread of the pool looks for more work for at least this long before it sleeps.
-pub const AWAKE: Duration = Duration::from_micros(10);
+/// A helper waits this long for the next loop before it goes back to the pool.
+pub const AWAKE: Duration = Duration::from_micros(250);
+
+/// It goes back after this long in any case.
+pub const TENURE: Duration = Duration::from_millis(4);
+
+/// It looks this many times, for a few microseconds in all, before it asks whether there is other work.
+pub const LOOKS_PER_WATCH: u32 = 256;
+
+/// The work that pays for a meeting between two bands of a wavefront.
+pub const WORTH_A_WINDOW: u64 = 5 * MICROSECOND;
 
 /// The work that pays for scheduling one batch.
 pub const WORTH_A_BATCH: u64 = 6 * MICROSECOND;
@@ -135,6 +157,9 @@ pub const MOST_PATCHES: usize = 16;
 /// The most blocks in any batch, whose parts wait in memory.
 pub const MOST_BLOCKS: usize = 1024;
 
+/// A loop that has a column of nested `Vec`s in each iteration lists the rows first, if there are at most this many for each column.
+pub const TALLEST_LISTED: usize = 64;
+
 /// The most parts that wait in memory.
 pub const MOST_PARTS: usize = 1 << 14;
 
@@ -164,7 +189,6 @@ pub const UNROLLED: usize = 4;
 
 /// The bytes of lanes that leave AVX2 too few registers for the body, and the most that AVX-512 can hold.
 pub const CROWDED: usize = 9 * 32;
-#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only x86-64 has a choice of widths"))]
 pub const WIDE_REGISTERS: usize = 32 * 64;
 
 /// The compiler loads items of up to this many numbers whole, and shuffles them.
@@ -196,10 +220,6 @@ pub const SMALLEST_TILED: usize = 16_384;
 
 /// A nest with this many operations is tiled without a race.
 pub const LONGEST_RACED: usize = 1 << 26;
-
-/// The calls that are timed for each side of a race, and the calls from one race to the next.
-pub const TIMED_CALLS: usize = 3;
-pub const CALLS_PER_RACE: usize = 2048;
 
 /// Addresses that differ by a multiple of this compete for one set of the first-level cache.
 pub const CACHE_WAY: usize = 4096;

@@ -18,6 +18,8 @@ pub enum Share {
     Rows(Vec<Reach>),
     /// The range between two reads of offsets, each with how its subscript moves. That those rise is tested before the loop.
     Ragged([(Id, UnitStep); 2]),
+    /// The element of every row that has its index, as in `a[k][j]`.
+    Column(UnitStep),
     /// The elements of an array that have its index along this axis.
     Plane {
         axis: usize,
@@ -66,11 +68,27 @@ pub fn owned(facts: &Facts<'_>, accesses: &[Id]) -> Option<Store> {
         (0..axes).find_map(plane)?
     } else if let Some(ends) = ragged(facts, &indices) {
         Share::Ragged(ends)
+    } else if let Some(step) = second_indices(facts, accesses).and_then(|indices| one_step(&indices)) {
+        Share::Column(step)
     } else {
         let reaches = indices.iter().map(|&index| reach(facts, index)).collect::<Option<_>>()?;
         may_be_rows(facts, &indices).then_some(Share::Rows(reaches))?
     };
     Some(Store { accesses: accesses.to_vec(), share })
+}
+
+/// The `j` of each `a[k][j]`, if `a` is sure to be nested and an inner loop goes through its rows.
+fn second_indices(facts: &Facts<'_>, accesses: &[Id]) -> Option<Vec<Id>> {
+    let tree = facts.tree;
+    let second = |&access: &Id| {
+        let element = tree.projection_of(access).filter(|&it| tree[it].kind == Kind::Index)?;
+        let [row, index] = [access, element].map(|it| tree[it].kids[1]);
+        let is_plain = !tree.is_aggregate(tree.resolve(row)) && !tree.hides_effects(index) && facts.is_harmless(index);
+        is_plain.then(|| tree.resolve(index))
+    };
+    let sweeps = |&access: &Id| tree[access].repeater.is_some() && !facts.is_invariant(tree[access].kids[1]);
+    (accesses.iter().any(sweeps) && tree.hints(tree[accesses[0]].kids[0]).nesting.depth > 1).then_some(())?;
+    accesses.iter().map(second).collect()
 }
 
 /// The two ends of the range that all `indices` are in, if those are like `offsets[i]` and `offsets[i + 1]`.

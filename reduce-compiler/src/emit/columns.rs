@@ -122,6 +122,19 @@ impl Emitter<'_> {
                 let subscripts = self.subscripts(base).into_iter();
                 (quote!(#start #(.map(|#first| #subscripts.position(#first)))*), column)
             }
+            Share::Column(step) => {
+                let starts = numbered("starts", number);
+                let index = self.tree.resolve(
+                    self.tree.indices(self.tree.whole_place(store.accesses[0]))[self.tree.indices(base).len() + 1],
+                );
+                let (start, column) = self.stepping(
+                    &quote_spanned!(span=> #runtime::across(#elements, &mut #starts)),
+                    index,
+                    step,
+                    first,
+                );
+                (quote!(#start; let mut #starts = #runtime::Starts::new()), column)
+            }
             Share::Plane { axis, step } => {
                 let (array, axes) = (self.array(base, index), &self.tree[index].kids);
                 let count = axes.len();

@@ -79,6 +79,12 @@ pub fn beside_original(tree: &Tree, id: Id, conditions: &[TokenStream], expansio
     if tree.is_loop(id) { hygienic!({ #choice }) } else { hygienic!((#choice)) }
 }
 
+/// The loop `written` if one of the `tests` holds, and otherwise `expansion`.
+pub fn unless(tests: impl Iterator<Item = TokenStream>, written: &TokenStream, expansion: &TokenStream) -> TokenStream {
+    let ([is_on, value], allowances) = (["is_on", "value"].map(local), names::allowances());
+    hygienic!({ #allowances let #is_on = false #(|| (#tests))*; if #is_on { #written } else { #allowances let #value = #expansion; #value } })
+}
+
 impl<'e> Emitter<'e> {
     fn new(code: &'e Loop, plan: &'e Plan, options: &'e Options) -> Self {
         let Plan { places, classes, layout, .. } = plan;

@@ -4,7 +4,7 @@
 //! anything. In what is left, `get_unchecked` becomes indexing, and anything that the compiler cannot read is refused.
 
 use super::unsafety::{index_unchecked, make_checked};
-use crate::analysis::{Mention, visible_effect};
+use crate::analysis::{Mention, switches, visible_effect};
 use crate::diagnostics;
 use crate::diagnostics::Refusal;
 use crate::ir::{Aggregate, Edit, Foreign, Id, Kind, Loop, Origin, Tree};
@@ -98,6 +98,12 @@ pub fn admit(mut code: Loop, options: &Options) -> Result<Loop, Refusal> {
             edit.replace(id, exit);
         } else if tree[id].kind == Kind::Unsafe {
             make_checked(&mut edit, id, options);
+        }
+    }
+    let is_own = |var| tree.origin(var) != Origin::Outer;
+    for switch in if options.switched_off.is_empty() { Vec::new() } else { switches(tree, tree.root(), &is_own) } {
+        if options.switched_off.contains(&tree.text(switch.test)) {
+            edit.replace(switch.branch, quote!({}));
         }
     }
     if options.is_unsafe {

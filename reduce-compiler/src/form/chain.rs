@@ -40,7 +40,11 @@ fn is_zipped_loan(tree: &Tree, source: Id) -> bool {
     let receivers = || {
         std::iter::successors(Some(source), |&id| tree.callee(id).filter(|it| it.is_method()).map(|_| tree[id].kids[0]))
     };
-    let is_loan = |id: Id| tree.method(id, "by_ref").is_some() || tree.lent(id).is_some();
+    let is_loan = |id: Id| {
+        let is_slice = |place: Id| tree[place].kind == Kind::Index && tree.is_aggregate(tree[place].kids[1]);
+        tree.method(id, "by_ref").is_some()
+            || tree.lent(id).is_some_and(|place| !is_slice(place) && tree.hints(place).nesting.depth == 0)
+    };
     receivers().skip_while(|&id| tree.method(id, "zip").is_none()).any(is_loan)
 }
 

@@ -20,8 +20,11 @@ pub(super) fn index_unchecked(edit: &mut Edit<'_>, id: Id) {
     for call in tree.subtree(id).filter(|&call| is_unchecked(tree, call)) {
         let [base, index] = [0, 1].map(|kid| node(tree[call].kids[kid]));
         let mutability = tree.method(call, "get_unchecked_mut").map(|_| quote!(mut));
+        let is_base =
+            tree.projection_of(call).is_some() || tree.method_on(call).is_some_and(|it| is_unchecked(tree, it.0));
         match tree[call].parent.filter(|&user| tree[user].kind == Kind::Deref) {
             Some(deref) => edit.replace(deref, quote!(#base[#index])),
+            None if is_base => edit.replace(call, quote!(#base[#index])),
             None => edit.replace(call, quote!(&#mutability #base[#index])),
         }
     }

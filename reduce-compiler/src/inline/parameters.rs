@@ -8,7 +8,7 @@
 
 use super::Inliner;
 use super::types::{is_arithmetic, is_primitive};
-use crate::ir::{Edit, Id, Kind, node};
+use crate::ir::{Aggregate, Edit, Id, Kind, node};
 use quote::quote;
 
 impl Inliner<'_> {
@@ -31,7 +31,14 @@ impl Inliner<'_> {
         }
         // A slice, a `Vec` and an array have the same elements and the same length.
         let lent = tree.borrowed(value).or(tree.lent(value)).unwrap_or(value);
-        let container = if tree[lent].kind == Kind::Deref { tree[lent].kids[0] } else { lent };
+        let is_all = |index: Id| {
+            matches!(tree[index].kind, Kind::Aggregate(Aggregate::Range { .. })) && tree[index].kids.is_empty()
+        };
+        let container = match (&tree[lent].kind, &tree[lent].kids[..]) {
+            (Kind::Deref, &[container]) => container,
+            (Kind::Index, &[container, index]) if is_all(index) => container,
+            _ => lent,
+        };
         let is_alike = |&used: &Id| {
             let is_indexed = tree.projection_of(used).is_some_and(|it| tree[it].kind == Kind::Index);
             is_indexed || tree.method_on(used).is_some_and(|(call, _)| tree.method(call, "iter iter_mut len").is_some())

@@ -101,6 +101,11 @@ pub struct Callee {
     pub intrinsic: Option<Intrinsic>,
 }
 
+/// Whether `name` is spelled as a struct or a variant is. One such as `STEP` may be a constant or a static that holds a function.
+fn is_type_name(name: &str) -> bool {
+    name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase)
+}
+
 fn effect_by_name(name: &str) -> Effect {
     let lists = [(TRIVIAL, Effect::Trivial), (CHEAP, Effect::Cheap), (MATH, Effect::Math), (COPIES, Effect::Copy)];
     lists.into_iter().find(|(list, _)| is_in(list, name)).map_or(Effect::Unknown, |(_, effect)| effect)
@@ -172,7 +177,7 @@ impl Callee {
         let callee = opaque(&segments.next().unwrap_or_default());
         let mut callee = Self { owner: segments.next(), ..callee };
         callee.effect = match callee.owner.as_deref() {
-            owner if callee.name.starts_with(char::is_uppercase) || owner == Some("cmp") => Effect::Trivial,
+            owner if is_type_name(&callee.name) || owner == Some("cmp") => Effect::Trivial,
             Some("__private" | "mem") => Effect::Copy,
             _ if callee.is_of_number() && is_in(NUMBER_FUNCTIONS, &callee.name) => Effect::Trivial,
             _ if callee.is_of_primitive() => effect_by_name(&callee.name),

@@ -227,18 +227,23 @@ impl<'a> Lowerer<'a> {
             let (by_ref, mutable) = (by_ref.is_some(), mutability.is_some());
             known.unwrap_or_else(|| self.declare(ident, mutable && !by_ref, mutable && by_ref))
         });
-        self.hint(&pattern, value);
+        self.hint(&pattern, value, None);
         pattern
     }
 
-    fn hint(&mut self, pattern: &Pattern, value: Option<Id>) {
+    /// Notes what the `value` of `pattern` shows, and its own type or else the `outer` one that a tuple gives it.
+    fn hint(&mut self, pattern: &Pattern, value: Option<Id>, outer: Option<&syn::Type>) {
+        let ty = pattern.ty().or(outer).filter(|ty| pattern.ty().is_some() || !matches!(ty, syn::Type::Infer(_)));
         if let Some(var) = pattern.variable() {
             let hints = value
                 .map(|value| declarations::initialised(&self.tree, value, self.tree.vars[var].mutable))
                 .unwrap_or_default();
-            self.tree.vars.get_mut(var).hints = pattern.ty().map_or(hints, |ty| self.parameters.written(ty, hints));
-        } else if let (Some(parts), Some(value)) = (pattern.tuple(), value.filter(|&value| self.tree.is_list(value))) {
-            parts.into_iter().zip(self.tree[value].kids.clone()).for_each(|(part, value)| self.hint(part, Some(value)));
+            self.tree.vars.get_mut(var).hints = ty.map_or(hints, |ty| self.parameters.written(ty, hints));
+        }
+        for (number, part) in pattern.tuple().into_iter().flatten().enumerate() {
+            let value =
+                value.filter(|&it| self.tree.is_list(it)).and_then(|it| self.tree[it].kids.get(number).copied());
+            self.hint(part, value, if let Some(syn::Type::Tuple(all)) = ty { all.elems.get(number) } else { None });
         }
     }
 

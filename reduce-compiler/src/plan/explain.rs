@@ -202,7 +202,7 @@ impl Plan {
                 Share::Rows(_) | Share::Ragged(_) => {
                     "a range for each iteration; the loop runs as written if those turn out to overlap"
                 }
-                Share::Plane { .. } => "one index of an axis for each iteration",
+                Share::Column(_) | Share::Plane { .. } => "one index of an axis for each iteration",
             };
             let name = tree.text(tree[store.accesses[0]].kids[0]);
             lines.push(format!("`{name}` is split among the threads, with {part}"));

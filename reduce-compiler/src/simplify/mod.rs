@@ -33,7 +33,7 @@ pub use distances::{MOST_LAGS, unknown_distance};
 
 type Rule = fn(&mut Rewriter<'_>);
 
-const RULES: [(&str, Rule); 29] = [
+const RULES: [(&str, Rule); 30] = [
     ("fold constant tests", branches::fold_constants),
     ("make loops of for_each", inner_loops),
     ("destructure assignments", assignments::destructure),
@@ -45,6 +45,7 @@ const RULES: [(&str, Rule); 29] = [
     ("unroll loops over elements", elements::unroll),
     ("make scalars of fixed elements", elements::as_scalars),
     ("inline aliases", aliases::inline),
+    ("localize lent temporaries", temporaries::localize_lent),
     ("localize outer temporaries", temporaries::localize),
     ("substitute temporaries", temporaries::substitute),
     ("make remainders of tests", remainders::as_remainders),

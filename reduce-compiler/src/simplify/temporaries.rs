@@ -174,6 +174,40 @@ pub fn localize(rewriter: &mut Rewriter<'_>) {
     }
 }
 
+/// In `t = seed; next(&mut t);` the outer number `t` is set before it is lent. So the body gets its own, and stores that wherever the
+/// iteration ends: `let mut own = …; own = seed; next(&mut own); t = own;`.
+pub fn localize_lent(rewriter: &mut Rewriter<'_>) {
+    let (tree, facts) = (rewriter.tree, rewriter.facts);
+    let is_temporary = |related: &Vec<&Mention>| {
+        let (first, hints) = (related[0], tree.hints(related[0].top));
+        let is_set = |update: Id| facts.graph.is_unconditional(update) && related[1..].iter().all(|it| it.top > update);
+        (hints.is_float || hints.is_integer)
+            && !hints.is_exclusive
+            && tree.is_overwritten(first.top)
+            && first.writer.is_some_and(|update| is_set(update) && tree[update].repeater.is_none())
+            && related.iter().any(|it| tree.lender_of(it.top).is_some())
+            && related.iter().all(|it| tree.var(it.top).is_some() && it.access.is_none() && !tree.is_captured(it.top))
+    };
+    let open = facts.effects.cells[..facts.effects.outer].iter().filter(|path| facts.code.claim(path).is_none());
+    let all = Vec::from_iter(open.map(|path| facts.effects.related(path)).filter(is_temporary));
+    let (mut lets, mut stores) = (TokenStream::new(), TokenStream::new());
+    for related in &all {
+        let (own, place) = (rewriter.edit.fresh_for(related[0].top), rewriter.edit.original(related[0].top));
+        related.iter().for_each(|mention| rewriter.edit.replace(mention.top, &own));
+        lets.extend(quote!(let mut #own = ::core::default::Default::default();));
+        stores.extend(quote!(#place = #own;));
+    }
+    for jump in tree.ids().filter(|&id| tree[id].target == Some(tree.root()) && !all.is_empty()) {
+        let written = node(jump);
+        rewriter.edit.replace(jump, quote!({ #stores #written }));
+    }
+    if !all.is_empty() {
+        // The first stores give the variables their types.
+        let root = node(tree.root());
+        rewriter.edit.replace(tree.root(), quote!({ #lets #stores #root; #stores }));
+    }
+}
+
 /// In `*y = b * x + s; s = x - a * *y;` an update passes through the store, so that gets a variable too:
 /// `let mut own = *y; own = b * x + s; *y = own; s = x - a * own;`.
 pub fn localize_stores(rewriter: &mut Rewriter<'_>) {

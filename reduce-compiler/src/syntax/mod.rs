@@ -6,6 +6,7 @@ pub mod errors;
 pub mod groups;
 pub mod hygiene;
 pub mod marks;
+pub mod neighbours;
 pub mod options;
 pub mod scope;
 pub mod size;

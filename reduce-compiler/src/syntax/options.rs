@@ -38,7 +38,7 @@ const STRATEGIES: [(&str, Strategy); 4] = [
     ("ordered", Strategy::Ordered),
 ];
 
-const OPTIONS: [&str; 15] = [
+const OPTIONS: [&str; 16] = [
     "block",
     "check",
     "comm",
@@ -52,6 +52,7 @@ const OPTIONS: [&str; 15] = [
     "per_block",
     "explain",
     "only_marked",
+    "helpers",
     "crate",
     "skip",
 ];
@@ -163,6 +164,8 @@ pub struct Options {
     pub skip: bool,
     /// Whether a loop needs a mark to be taken, unless it is inside one that has.
     pub only_marked: bool,
+    /// Whether a function sees into the others of its module.
+    pub helpers: bool,
     /// Whether the user has asked for neither this loop nor its function, and so gets no warning about it.
     pub is_quiet: bool,
     /// Whether the user has asked for this very loop.
@@ -171,6 +174,8 @@ pub struct Options {
     pub is_unsafe: bool,
     /// Whether no type in the function is a generic parameter.
     pub is_concrete: bool,
+    /// The tests that have been found false before the loop, as they are written.
+    pub switched_off: Vec<String>,
     /// `threads = false`.
     pub alone: bool,
     pub pure: Pure,
@@ -311,7 +316,10 @@ impl Options {
             "comm" if self.environment.has_mpi => self.comm = Some(meta.value()?.parse()?),
             "comm" => return Err(meta.error("`comm` needs the feature `mpi` of parallel-reduce")),
             "explain" => self.explain = flag(name, meta)?,
-            "only_marked" if on_loop => return Err(meta.error("`only_marked` belongs in `#[parallel_reduce(…)]`")),
+            "only_marked" | "helpers" if on_loop => {
+                return Err(meta.error(format!("`{name}` belongs in `#[parallel_reduce(…)]`")));
+            }
+            "helpers" => self.helpers = flag(name, meta)?,
             "only_marked" => self.only_marked = flag(name, meta)?,
             "skip" if on_loop => self.skip = true,
             "skip" => return Err(meta.error("`skip` belongs on a statement, as `#[reduce(skip)]`")),

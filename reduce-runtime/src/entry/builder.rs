@@ -9,7 +9,7 @@ use crate::kernel::inner::inner;
 use crate::kernel::{AtHand, EarlyStages, Loop, Outcome, Program, Ready, Supply, Tape, call_if};
 use crate::pool::Sharing;
 use crate::report::report;
-use crate::schedule::{Call, Plan, Reason, Sites};
+use crate::schedule::{Call, Plan, Reason, Sites, Variant};
 use crate::shape::{Shape, Shaped};
 use crate::source::{Drawn, Indexed, Item, Items, Peeked, Piece, Progress, Slots, Source, Stream, Window, Zip};
 use crate::state::{Fold, Scans, Sinks};
@@ -291,7 +291,7 @@ where
         let Self { parts: (Handover { piece: items, supply, .. }, scans, fold, sinks), early, last, sharing, .. } =
             self;
         Ready {
-            program: Loop { scans, fold, early, last, longest_inner: call.longest_inner },
+            program: Loop { scans, fold, early, last, longest_inner: call.longest_inner, variant: Variant::USUAL },
             items,
             sinks,
             supply,

@@ -6,7 +6,7 @@
 
 use crate::entry::probes::Answer;
 use crate::pool::{self, Flow, Moment, stealing};
-use crate::schedule::profile::{Site, cost_of, is_hurried, one_of_64};
+use crate::schedule::profile::{Site, cost_of, is_hurried, one_of};
 use crate::schedule::sites::Sites;
 use crate::tuning::{LONGEST_ROUND, PIECES_PER_ROUND, TIME_OF_A_ROUND, WORTH_A_THREAD, WORTH_FEEDING};
 use std::any::Any;
@@ -114,7 +114,7 @@ impl<I: Iterator> Feed<I> {
     /// The length of the next round and its threads, unless the user's loop is to go on.
     fn next_round(&mut self) -> Option<(usize, usize)> {
         if is_hurried() {
-            return Some((1 + one_of_64(), pool::start()));
+            return Some((1 + one_of(64), pool::start()));
         }
         let Some((started, count)) = self.latest.filter(|_| pool::threads() > 1) else {
             return self.leave(if pool::threads() > 1 { 1 } else { usize::MAX });

@@ -27,11 +27,11 @@ pub struct Ahead<'b, P: Program> {
 
 impl<P: Program> Load for Ahead<'_, P> {
     /// The trials of a scan that guesses nothing are dot products.
-    const IS_WIDE: bool = P::Scans::TRIES && !P::SHAPE.guesses && P::INTERLEAVES;
+    const MAY_BE_WIDE: bool = P::Scans::TRIES && !P::SHAPE.guesses && P::INTERLEAVES;
 
     #[inline(always)]
-    fn gathers(&self) -> bool {
-        self.piece.spacing() > WIDEST_SHUFFLED
+    fn is_wide(&self) -> bool {
+        self.piece.spacing() <= WIDEST_SHUFFLED
     }
 }
 
@@ -102,7 +102,7 @@ impl<P: Program> Ahead<'_, P> {
         let mut count = 0;
         for saved in strips.as_chunks_mut::<JAMMED>().0 {
             let mut cursors = scans.jammed(saved);
-            if const { P::STRIP == LANES } && hints::come_in_bursts(&self.piece) {
+            if const { P::STRIP == LANES } && hints::come_in_bursts(&self.piece, program.variant) {
                 self.piece.prefetch::<{ JAMMED * LANES }>(Lead::FAR);
             }
             let ran = self.piece.jammed::<Peek>(

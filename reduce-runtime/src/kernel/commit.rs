@@ -7,10 +7,11 @@ use super::{call_if, hints};
 use crate::algebra::InOrder;
 use crate::cpu::{Level, Load, dispatch, dispatch_unless, in_vectors, portable, prefetches};
 use crate::order::LANES;
+use crate::schedule::Variant;
 use crate::source::prefetch::Lead;
 use crate::source::{JAMMED, Lend, Piece, Source, VECTOR_STRIPS};
 use crate::state::{Access, Fold, Scans, Sinks};
-use crate::tuning::{BETWEEN_HINTS, CROWDED, LONGEST_NARROW, UNROLLED, WIDE_REGISTERS, WIDEST_SHUFFLED};
+use crate::tuning::{BETWEEN_HINTS, CROWDED, LONGEST_NARROW, UNROLLED, WIDEST_SHUFFLED};
 use std::mem::MaybeUninit;
 
 /// What is left of some work.
@@ -20,22 +21,15 @@ pub struct LastStage<'s, 'w, P: Program> {
     pub work: &'s mut WorkOf<'w, P>,
 }
 
-impl<P: Program> Load for LastStage<'_, '_, P> {
-    /// Lanes that take few registers wait for their own additions, and then wide loads only straddle cache lines.
-    const IS_WIDE: bool = P::SHAPE.is_light()
-        && !P::SHAPE.looks_up
-        && !P::Fold::RUNS_ON
-        && !P::Scans::ANY
-        && !P::Sinks::ANY
-        && if P::Fold::LANED {
-            matches!(size_of::<Lanes<P>>(), CROWDED..=WIDE_REGISTERS)
-        } else {
-            size_of::<Lanes<P>>() > 0
-        };
+/// The last stage as a kernel's load, with whether it should use AVX-512 if it `MAY_BE_WIDE`.
+struct Widened<S, const MAY_BE_WIDE: bool>(S, bool);
+
+impl<P: Program, const MAY_BE_WIDE: bool> Load for Widened<LastStage<'_, '_, P>, MAY_BE_WIDE> {
+    const MAY_BE_WIDE: bool = MAY_BE_WIDE && P::MAY_BE_WIDE;
 
     #[inline(always)]
-    fn gathers(&self) -> bool {
-        self.piece.spacing() > WIDEST_SHUFFLED
+    fn is_wide(&self) -> bool {
+        self.1
     }
 }
 
@@ -46,6 +40,13 @@ impl<P: Program> LastStage<'_, '_, P> {
     const SHARES_TAIL: bool = Self::HAS_ROUNDS && !P::SHAPE.costly;
     /// Whether the body gains nothing from the instructions of newer CPUs.
     const ONLY_SCATTERS: bool = P::Sinks::ACCESSES && P::SHAPE.only_updates && !P::SHAPE.sweeps && !P::SHAPE.costly;
+    /// Whether the rounds have a version with no hints, which few lanes would feel.
+    const HAS_BARE_ROUNDS: bool =
+        Self::HAS_ROUNDS && P::PLAN.is_flat() && !P::SHAPE.inner && size_of::<Lanes<P>>() < CROWDED;
+    /// Whether AVX-512 is used until a race has shown otherwise. On some CPUs, lanes that take few registers wait for their own
+    /// additions, and then wide loads only straddle cache lines.
+    const IS_USUALLY_WIDE: bool =
+        P::SHAPE.is_light() && size_of::<Lanes<P>>() >= if P::Fold::LANED { CROWDED } else { 1 };
 
     /// Runs every iteration into `lanes`, in an optimized build.
     #[inline(always)]
@@ -85,16 +86,20 @@ impl<P: Program> LastStage<'_, '_, P> {
     /// Chooses a version of the hot loop.
     #[inline(always)]
     fn dispatch(mut self, program: &Loop<P>, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
+        // AVX-512 would load the items of a wide struct one by one.
+        let is_wide = Self::IS_USUALLY_WIDE != program.variant.has(Variant::OTHER_WIDTH)
+            && self.piece.spacing() <= WIDEST_SHUFFLED;
         macro_rules! kernel {
-            ($dispatch:ident $(($first:expr))?, $access:expr, $($run:tt)*) => {
+            ($dispatch:ident $(($first:expr))?, $access:expr, $($run:tt)*) => { kernel!(true; $dispatch $(($first))?, $access, $($run)*) };
+            ($may_be_wide:literal; $dispatch:ident $(($first:expr))?, $access:expr, $($run:tt)*) => {
                 $dispatch(
                     $($first,)?
                     program,
                     lanes,
                     sinks,
-                    self,
+                    Widened::<_, $may_be_wide>(self, is_wide),
                     #[inline(always)]
-                    |program: &Loop<P>, lanes: &mut Lanes<P>, sinks: &mut P::Sinks, stage: Self, level: Level| {
+                    |program: &Loop<P>, lanes: &mut Lanes<P>, sinks: &mut P::Sinks, Widened::<Self, $may_be_wide>(stage, _), level: Level| {
                         let mut promoted = None;
                         let sinks = Promoted::or_same(sinks, &mut promoted);
                         sinks.assume($access);
@@ -122,22 +127,22 @@ impl<P: Program> LastStage<'_, '_, P> {
                 true => kernel!(portable, Access::Direct, rows::<true>),
                 false => kernel!(dispatch, Access::Direct, rows::<false>),
             }
-        } else {
-            if const { Self::HAS_ROUNDS && P::PLAN.is_flat() && !P::SHAPE.inner && size_of::<Lanes<P>>() < CROWDED }
-                && !hints::are_due(&self.piece)
-            {
-                let Some(unrun) = kernel!(in_vectors, Access::Direct, absorb::<false>) else { return };
+        } else if const { Self::HAS_BARE_ROUNDS } {
+            if !hints::are_due(&self.piece, program.variant) {
+                let Some(Widened(unrun, _)) = kernel!(in_vectors, Access::Direct, absorb::<false>) else { return };
                 self = unrun;
             }
+            kernel!(false; dispatch_unless(is_narrow), Access::Direct, absorb::<true>);
+        } else {
             kernel!(dispatch_unless(is_narrow), Access::Direct, absorb::<true>);
         }
     }
 
     /// Whether a loop that does not run in rounds would wait for memory.
     #[inline(always)]
-    fn streams(&self) -> bool {
+    fn streams(&self, variant: Variant) -> bool {
         (const { P::SHAPE.is_light() && !P::SHAPE.inner && (!P::Fold::LANED || P::Sinks::ACCESSES) })
-            && hints::come_in_bursts(&self.piece)
+            && hints::come_in_bursts(&self.piece, variant)
     }
 
     /// For a body that scatters, and so gains nothing from vectors.
@@ -145,7 +150,7 @@ impl<P: Program> LastStage<'_, '_, P> {
     fn scatter<const UNROLLS: bool>(mut self, program: &Loop<P>, lanes: &mut Lanes<P>, sinks: &mut P::Sinks, _: Level) {
         if const { UNROLLS && !P::Fold::LANED && !P::Fold::RUNS_ON && !P::Scans::ANY && P::SHAPE.only_updates }
             && !self.is_one_by_one()
-            && !self.streams()
+            && !self.streams(program.variant)
         {
             self.rounds::<UNROLLED, false>(program, lanes, sinks);
         }
@@ -207,7 +212,7 @@ impl<P: Program> LastStage<'_, '_, P> {
     ) {
         let (fold, first, tapes, mut cursors) =
             (&program.fold, self.piece.start(), &mut *self.work.tapes, *self.work.cursors);
-        let (mut round, lead) = ((self.work.offset / LANES) as u32, hints::lead(&self.piece));
+        let (mut round, lead) = ((self.work.offset / LANES) as u32, hints::lead(&self.piece, program.variant));
         let places = self.work.addends[..if P::LISTS_ADDENDS { self.piece.end() - first } else { 0 }].as_mut_ptr();
         while self.piece.round::<N>(
             #[inline(always)]
@@ -215,12 +220,14 @@ impl<P: Program> LastStage<'_, '_, P> {
                 sinks.at(i);
                 let empty = &mut P::Tape::default();
                 let tape = if const { P::PLAN.has_tape } { &mut tapes[i - first] } else { empty };
-                let step = program.commit(item, tape, &mut cursors, sinks);
+                let lane = if P::Fold::LANED { lane } else { 0 };
+                let mut step = fold.primed(lanes, lane);
+                (program.last)(item, tape, &mut cursors, sinks, &mut step, program.has_short_rows());
                 if const { P::LISTS_ADDENDS } {
                     // SAFETY: there is a place for each iteration of the piece. A check would cost the vectors.
                     unsafe { places.add(i - first).write(MaybeUninit::new(P::Fold::addend(&step))) };
                 }
-                fold.absorb(lanes, round, if P::Fold::LANED { lane } else { 0 }, step);
+                fold.absorb_primed(lanes, round, lane, step);
             },
         ) {
             // A branch here, as on the loop's length, keeps the compiler from using vectors.
@@ -293,7 +300,7 @@ impl<P: Program> LastStage<'_, '_, P> {
     /// This is the only kernel of an unoptimized build. There each call costs as much as the user's own update, so it makes few.
     #[inline(always)]
     pub fn one_by_one<const TAIL: bool>(self, program: &Loop<P>, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
-        let streams = call_if!(!P::SHAPE.is_unoptimized, Self::streams, (&self), false);
+        let streams = call_if!(!P::SHAPE.is_unoptimized, Self::streams, (&self, program.variant), false);
         let Self { piece: mut rest, work } = self;
         let (first, origin, strip, fold) =
             (work.range.start, work.range.start.wrapping_sub(work.offset), work.strip, &program.fold);

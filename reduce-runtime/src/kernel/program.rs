@@ -2,11 +2,11 @@
 
 use super::tape::Tape;
 use crate::order::SHORT_INNER_SUM;
-use crate::schedule::{FoldFacts, Plan, ScanFacts, SinkFacts};
+use crate::schedule::{FoldFacts, Plan, ScanFacts, SinkFacts, Variant};
 use crate::shape::{Shape, Shaped};
 use crate::source::{Item, Peeked, Source};
 use crate::state::{Fold, Scans, Sinks};
-use crate::tuning::LARGEST_TRANSPOSED;
+use crate::tuning::{LARGEST_TRANSPOSED, WIDE_REGISTERS};
 
 pub type Cursors<P> = <<P as Program>::Scans as Scans>::Cursors;
 pub type Carry<P> = <<P as Program>::Scans as Scans>::Carry;
@@ -59,6 +59,7 @@ pub trait Program {
             takes_patches: Self::Sinks::PATCHES,
             is_keyed: Self::Sinks::KEYED,
             buffers: Self::Sinks::BUFFERS,
+            take_turns: Self::Sinks::TAKES_TURNS,
         },
         is_counted: Self::Source::IS_COUNTED,
         writes_items: Self::Source::WRITES,
@@ -88,6 +89,12 @@ pub trait Program {
         && Self::Scans::EXACT
         && !Self::SHAPE.guesses
         && size_of::<Cursors<Self>>() <= LARGEST_TRANSPOSED;
+    /// Whether the last stage is compiled for AVX-512 too. If it looks values up, the compiler would gather them, at as little as an
+    /// eighth of the plain speed.
+    const MAY_BE_WIDE: bool = (!Self::SHAPE.costly || Self::SHAPE.nested)
+        && !(Self::SHAPE.looks_up && !Self::SHAPE.nested || Self::SHAPE.inner || Self::SHAPE.is_unoptimized)
+        && !(Self::Fold::RUNS_ON || Self::Scans::ANY || Self::Sinks::ANY)
+        && size_of::<Lanes<Self>>() <= WIDE_REGISTERS;
     const STRIP: usize = Self::PLAN.usual_strip();
 }
 
@@ -115,6 +122,7 @@ pub struct Loop<P: Program> {
     pub last: P::Last,
     /// No inner loop has more iterations, of those whose length is not a constant.
     pub longest_inner: usize,
+    pub variant: Variant,
 }
 
 impl<P: Program> Loop<P> {

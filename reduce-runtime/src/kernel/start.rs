@@ -40,16 +40,20 @@ type Executor<P> = unsafe fn(
 
 impl<S: Source> Supply<S> for AtHand {
     #[inline(never)]
-    fn run<P: Program<Source = S>>(ready: &mut Ready<'_, P, Self>, job: &Job<'_>) -> Ran<P> {
+    fn run<P: Program<Source = S>>(ready: &mut Ready<'_, P, Self>, usual: &Job<'_>) -> Ran<P> {
         // A constant names only the function that it chooses, and so only that is compiled.
         let [brief, paced] = const {
             let paced: Executor<P> =
                 if P::PLAN.is_flat() { super::blocks::in_blocks } else { super::batches::in_batches };
             [if P::PLAN.has_one_block() { super::blocks::one_block } else { paced }, paced]
         };
-        let executor = if let Some(Schedule::OneBlock) = job.shortcut { brief } else { paced };
+        let executor = if let Some(Schedule::OneBlock) = usual.shortcut { brief } else { paced };
+        let (job, lap);
+        (job, ready.program.variant, lap) = usual.varied(P::MAY_BE_WIDE);
         // SAFETY: the piece has the iterations to itself, and the sinks are of this loop.
-        unsafe { executor(&Bound(&ready.program, ready.items.reborrow()).handle(), &mut ready.sinks, job) }
+        let ran = unsafe { executor(&Bound(&ready.program, ready.items.reborrow()).handle(), &mut ready.sinks, &job) };
+        lap.end(ran.progress.done);
+        ran
     }
 }
 

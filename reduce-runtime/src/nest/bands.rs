@@ -5,7 +5,7 @@ use super::domain::{Axis, Span};
 use crate::cpu::{Load, dispatch};
 use crate::pool::{self, Moment, Sharing};
 use crate::report::report;
-use crate::schedule::profile::{Glance, Site, cost_of, is_hurried, note_end, one_of_64, set_hurried};
+use crate::schedule::profile::{Glance, Site, cost_of, is_hurried, one_of, set_hurried};
 use crate::schedule::sites::Sites;
 use crate::tuning::{
     BANDS_PER_THREAD, LONGEST_TAPED, SMALLEST_TILED, WORTH_A_THREAD, WORTH_AN_AWAKE_THREAD, WORTH_TIMING,
@@ -105,7 +105,8 @@ impl Outline {
     }
 
     fn drive(&self, site: &Site, work: &Work<'_>, units: usize) {
-        let (len, glance) = (work.axis.counters.len(), Glance { is_brief: false, is_hurried: is_hurried() });
+        let (len, glance) =
+            (work.axis.counters.len(), Glance { is_brief: false, is_hurried: is_hurried(), is_reluctant: false });
         let threads = if !self.is_shared || len == 1 || !glance.is_hurried && site.is_below(units, WORTH_TIMING) {
             work.run_alone(0..len);
             1
@@ -138,14 +139,14 @@ impl Outline {
             _ => 1,
         };
         let busy = if threads > 1 {
-            let odd = || Cut { height: 1 + left / (2 + one_of_64() % 8), window: 1 + one_of_64() % 32 };
+            let odd = || Cut { height: 1 + left / (2 + one_of(64) % 8), window: 1 + one_of(64) % 32 };
             work.share(done..len, threads - 1, if glance.is_hurried { odd() } else { cut(threads) })
         } else {
             work.run_alone(done..len);
             Some(started.elapsed())
         };
         busy.into_iter().for_each(|busy| site.note_cost(cost_of(busy, units)));
-        note_end();
+        pool::note_end(Duration::ZERO);
         threads
     }
 }
@@ -160,7 +161,7 @@ pub fn kernel<K: Fn(Band<'_>)>(kernel: K) -> K {
 struct Width<const IS_WIDE: bool>;
 
 impl<const IS_WIDE: bool> Load for Width<IS_WIDE> {
-    const IS_WIDE: bool = IS_WIDE;
+    const MAY_BE_WIDE: bool = IS_WIDE;
 }
 
 fn in_vectors<const IS_WIDE: bool, K: Fn(Band<'_>)>(kernel: &K, mut band: Band<'_>) {

@@ -3,7 +3,7 @@
 use super::domain::{Axis, Span};
 use crate::pool::procession::{self, Place};
 use crate::pool::{Flow, stealing};
-use crate::tuning::{BANDS_PER_THREAD, NARROWEST_WINDOW, TALLEST_WAVE, WORTH_AN_AWAKE_THREAD};
+use crate::tuning::{BANDS_PER_THREAD, NARROWEST_WINDOW, TALLEST_WAVE, WORTH_A_WINDOW};
 use std::ops::Range;
 use std::time::Duration;
 
@@ -69,7 +69,7 @@ impl Division<'_> {
             Self::Bands { gap } | Self::Seams { gap, .. } => BANDS_PER_THREAD * gap <= height,
             Self::Wave { skew, columns } => {
                 let each = time.saturating_mul((height * window) as u64) / columns as u64;
-                threads * (window + skew * height) <= columns + skew * height && each >= WORTH_AN_AWAKE_THREAD
+                threads * (window + skew * height) <= columns + skew * height && each >= WORTH_A_WINDOW
             }
         }
     }

@@ -21,6 +21,11 @@ impl Moment {
         self.0.zip(earlier.0).map_or(Duration::ZERO, |(later, earlier)| later - earlier)
     }
 
+    /// Whether less than `time` is known to have passed.
+    pub fn is_within(self, time: Duration) -> bool {
+        self.0.is_some_and(|instant| instant.elapsed() < time)
+    }
+
     pub fn elapsed(self) -> Duration {
         Self::now().since(self)
     }

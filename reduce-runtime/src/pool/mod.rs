@@ -17,7 +17,9 @@ pub(crate) use clock::Moment;
 pub(crate) use pipeline::{Flow, Task};
 pub(crate) use stealing::Vouched;
 
+use crate::tuning::AWAKE;
 use helpers::Helpers;
+use std::cell::Cell;
 use std::error::Error;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
@@ -32,6 +34,21 @@ const DOUBTED_REQUESTS: u32 = 6;
 
 /// The threads of the global pool, or one if it could not be started.
 static GLOBAL: OnceLock<usize> = OnceLock::new();
+
+thread_local! {
+    /// When the latest loop of this thread ended that was long enough to time.
+    static LATEST_END: Cell<Option<Moment>> = const { Cell::new(None) };
+}
+
+/// Notes that a loop of this thread ends after this `delay`.
+pub fn note_end(delay: Duration) {
+    LATEST_END.set(Some(Moment::now().after(delay)));
+}
+
+/// Whether the loops of this thread follow each other so closely that helpers stay awake between them.
+pub fn is_awake() -> bool {
+    LATEST_END.get().is_some_and(|end| end.is_within(AWAKE))
+}
 
 fn known() -> Option<usize> {
     match HAS_THREADS.then(rayon::current_thread_index) {

@@ -1,9 +1,24 @@
 //! The primitives of the team and the pipeline: the real ones, or loom's for model checking.
 
+use super::Moment;
+use crate::tuning::{AWAKE, LOOKS_PER_WATCH};
 #[cfg(reduce_loom)]
 pub use loom::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicUsize};
 #[cfg(not(reduce_loom))]
 pub use std::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicUsize};
+
+#[cfg(not(reduce_loom))]
+pub use std::thread_local;
+
+/// loom's takes no `const`.
+#[cfg(reduce_loom)]
+macro_rules! loom_thread_local {
+    ($($(#[$doc:meta])* static $name:ident: $ty:ty = const $value:block;)*) => {
+        loom::thread_local!($(static $name: $ty = $value;)*);
+    };
+}
+#[cfg(reduce_loom)]
+pub(super) use loom_thread_local as thread_local;
 
 /// Runs `job` on another thread of the pool, at some time or never.
 pub fn spawn(job: impl FnOnce() + Send + 'static) {
@@ -33,6 +48,35 @@ pub fn spin_until(mut ready: impl FnMut() -> bool) -> bool {
         }
     }
     ready()
+}
+
+/// A helper's wait for the next loop, which is cut into short watches. A model has none.
+pub struct Vigil {
+    since: Moment,
+    looks: u32,
+}
+
+impl Vigil {
+    pub fn new() -> Self {
+        Self { since: Moment::now(), looks: 0 }
+    }
+
+    /// Pauses before the next look, unless a watch has ended.
+    pub fn watches(&mut self) -> bool {
+        std::hint::spin_loop();
+        self.looks = (self.looks + 1) % LOOKS_PER_WATCH;
+        self.looks != 0 && !cfg!(reduce_loom)
+    }
+
+    /// Runs a job of the pool, if one is waiting, and lets the system run another thread. Returns whether to go on watching.
+    pub fn give_way(&self) -> bool {
+        let is_idle = || rayon::yield_now() == Some(rayon::Yield::Idle);
+        let goes_on = !cfg!(reduce_loom) && self.since.is_within(AWAKE) && is_idle();
+        if goes_on {
+            std::thread::yield_now();
+        }
+        goes_on
+    }
 }
 
 pub const NOT_POISONED: &str = "nothing panics under the scheduler's locks";

@@ -264,7 +264,7 @@ where
         if let Some(reason) = obstacle(plan, &call, link) {
             return Outcome { progress: reason.progress(plan.shape, call.behind), carried: None };
         }
-        let (glance, sharing) = (Glance { is_brief: false, is_hurried: false }, ready.sharing);
+        let (glance, sharing) = (Glance { is_brief: false, is_hurried: false, is_reluctant: false }, ready.sharing);
         drive(ready, &Job { plan, call, site: &Site::new(), glance, shortcut: None, head: None, sharing }, link)
     }
 }

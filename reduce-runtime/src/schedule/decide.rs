@@ -2,9 +2,9 @@
 
 use super::budget::Budget;
 use super::copies::{Choice, Outlook, is_always_in_order};
+use super::plain::against_plain;
 use super::plan::Plan;
 use super::profile::{Glance, Profile};
-use super::race::against_plain;
 use crate::order::{SHORT, SHORT_INNER_SUM};
 use crate::report::report;
 use crate::shape::{Shape, Stretches};

@@ -12,6 +12,8 @@ use super::sites::Sites;
 use super::spread::{Enter, Spread};
 use super::table::{AnySinks, Blocks, Erased, Stages};
 use super::totals::Totals;
+use super::variants::{Lap, Variant};
+use crate::cpu::has_wide_vectors;
 use crate::order::{PATCH_ROUND_GROWTH, REDONE_BLOCKS, SAMPLE};
 use crate::pool::{Flow, Moment, Sharing};
 use crate::report::report;
@@ -19,7 +21,7 @@ use crate::schedule::table::Chore;
 use crate::shape::Strategy;
 use crate::source::Progress;
 use crate::state::{Holding, Sample};
-use crate::tuning::MOST_PARTS;
+use crate::tuning::{LONGEST_CACHED, MOST_PARTS, SHORTEST_VARIED};
 use std::ops::Range;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -46,6 +48,23 @@ impl<'j> Job<'j> {
         let head = if plan.has_costly_head() { call.keep_to_head(plan) } else { None };
         let glance = site.glance(plan.shape, call.len, sharing);
         Self { plan, call, site, glance, shortcut: shortcut(plan, &call, glance), head, sharing }
+    }
+
+    /// This job in the variant that its site's races have chosen, with that variant and the call's lap.
+    #[inline]
+    pub fn varied(&self, may_be_wide: bool) -> (Self, Variant, Lap<'j>) {
+        let (len, shape) = (self.call.len.unwrap_or(0), self.plan.shape);
+        let is_long = shape.costly || len >= SHORTEST_VARIED;
+        let open = Variant::USUAL
+            .with_if(may_be_wide && is_long && has_wide_vectors(), Variant::OTHER_WIDTH)
+            .with_if(!shape.costly && len > LONGEST_CACHED, Variant::OTHER_HINTS)
+            .with_if(!self.glance.is_brief && self.site.is_marginal(len), Variant::RELUCTANT);
+        let (variant, lap) = self.site.races.start(len, open);
+        (
+            Self { glance: Glance { is_reluctant: variant.has(Variant::RELUCTANT), ..self.glance }, ..*self },
+            variant,
+            lap,
+        )
     }
 
     /// Decides on a call that has no shortcut, and lets `run` run it. An error is what is left to the plain loop instead.

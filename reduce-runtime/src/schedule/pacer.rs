@@ -2,7 +2,7 @@
 
 use super::budget::Budget;
 use super::plan::Plan;
-use super::profile::{Site, cost_of, note_end, one_of_64};
+use super::profile::{Site, cost_of, one_of};
 use crate::order::LANES;
 use crate::pool;
 use crate::pool::Moment;
@@ -76,8 +76,8 @@ impl<'a> Pacer<'a> {
     pub fn next(&mut self, done: usize, left: usize, segment: Option<usize>) -> Pace {
         let shape = self.plan.shape;
         if self.budget.is_hurried {
-            let batch = 1 + left / (4 + one_of_64());
-            let is_alone = done == 0 && one_of_64() < 16 && !shape.is_checked;
+            let batch = 1 + left / (4 + one_of(64));
+            let is_alone = done == 0 && one_of(64) < 16 && !shape.is_checked;
             return if is_alone {
                 Pace::Alone(batch)
             } else {
@@ -153,14 +153,14 @@ impl<'a> Pacer<'a> {
             self.record(busy, iterations);
         }
         self.started = None;
-        note_end();
+        pool::note_end(Duration::ZERO);
     }
 
     /// Ends a run of `done` iterations.
     pub fn finish(&mut self, done: usize) {
         if let Some(started) = self.started {
             self.record(started.elapsed(), done);
-            note_end();
+            pool::note_end(Duration::ZERO);
         }
     }
 }

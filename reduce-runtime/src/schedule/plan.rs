@@ -42,6 +42,7 @@ pub struct SinkFacts {
     pub takes_patches: bool,
     pub is_keyed: bool,
     pub buffers: bool,
+    pub take_turns: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -117,6 +118,11 @@ impl Plan {
             && has_whole_blocks
             && !shape.is_checked
             && !shape.has_ranks
+    }
+
+    /// Whether batches wait for each other, or hold so much that each should be entered as soon as it can be.
+    pub const fn takes_turns(&self) -> bool {
+        self.ahead > 0 || self.sinks.take_turns || self.fold.owns_writes
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -2,12 +2,13 @@
 
 use super::decide::{Call, Reason, Schedule, decide};
 use super::plan::Plan;
+use super::variants::Races;
 use crate::pool;
 use crate::pool::{Moment, Sharing};
 use crate::shape::Shape;
 use crate::tuning::{
-    AWAKE, LONG_SCATTER, LONGEST_REST, SHORTEST_RACE, UNOPTIMIZED_TOLL, WORTH_A_THREAD, WORTH_AN_AWAKE_THREAD,
-    WORTH_DRAWING, WORTH_TIMING,
+    LONG_SCATTER, LONGEST_REST, SHORTEST_RACE, UNOPTIMIZED_TOLL, WORTH_A_THREAD, WORTH_AN_AWAKE_THREAD, WORTH_DRAWING,
+    WORTH_TIMING,
 };
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
@@ -17,8 +18,6 @@ use std::time::Duration;
 static HURRIED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
-    /// When the latest loop of this thread ended that was long enough to time.
-    static LATEST_END: Cell<Option<Moment>> = const { Cell::new(None) };
     /// The site whose plain loop is being timed, the iterations that it is to run, and its start.
     static TIMED: Cell<Option<(*const Site, [usize; 2], Moment)>> = const { Cell::new(None) };
 }
@@ -33,22 +32,17 @@ pub fn is_hurried() -> bool {
     HURRIED.load(Relaxed)
 }
 
-/// Notes that a loop of this thread has ended, so that the next may find the pool awake.
-pub fn note_end() {
-    LATEST_END.set(Some(Moment::now()));
-}
-
-/// The sequence is irregular, so that no site is always passed over.
+/// A number below `count`, which is a power of two. The sequence is irregular, so that no site is always passed over.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn one_of_64() -> usize {
+pub fn one_of(count: u32) -> usize {
     // A model must run the same way each time.
     if cfg!(reduce_loom) {
-        return 16;
+        return count as usize / 4;
     }
     thread_local!(static STATE: Cell<u32> = const { Cell::new(1) });
     let state = STATE.get().wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
     STATE.set(state);
-    (state >> 26) as usize
+    (state >> (u32::BITS - count.ilog2())) as usize
 }
 
 /// The picoseconds of each of `iterations` that took `time` in all. It is never zero.
@@ -64,6 +58,8 @@ pub struct Glance {
     pub is_brief: bool,
     /// Whether the loop is to be shared whatever that costs.
     pub is_hurried: bool,
+    /// As in [`RELUCTANT`](super::variants::Variant::RELUCTANT).
+    pub is_reluctant: bool,
 }
 
 /// A site and its surroundings at the start of a call.
@@ -92,6 +88,7 @@ pub struct Site {
     /// The races that the executor has lost in a row, and the calls that it is still to sit out.
     losses: AtomicU32,
     resting: AtomicU32,
+    pub races: Races,
 }
 
 impl Site {
@@ -101,6 +98,7 @@ impl Site {
             updates: AtomicUsize::new(0),
             losses: AtomicU32::new(0),
             resting: AtomicU32::new(0),
+            races: Races::new(),
         }
     }
 
@@ -108,7 +106,14 @@ impl Site {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_below(&self, len: usize, time: u64) -> bool {
         let cost = self.cost.load(Relaxed) as u64;
-        cost != 0 && cost.saturating_mul(len as u64) < time && one_of_64() != 0
+        cost != 0 && cost.saturating_mul(len as u64) < time && one_of(64) != 0
+    }
+
+    /// Whether `len` iterations were last seen to be worth only a thread that is awake.
+    #[inline]
+    pub fn is_marginal(&self, len: usize) -> bool {
+        let work = (self.cost.load(Relaxed) as u64).saturating_mul(len as u64);
+        (WORTH_TIMING..2 * WORTH_A_THREAD).contains(&work)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -120,7 +125,7 @@ impl Site {
             }
             None => shape.is_light() || self.is_below(1, WORTH_DRAWING) || sharing.threads() == 1,
         };
-        Glance { is_brief, is_hurried: shape.is_checked || is_hurried() }
+        Glance { is_brief, is_hurried: shape.is_checked || is_hurried(), is_reluctant: false }
     }
 
     /// The profile, where the plain loop has run `behind` iterations. The pool is started first if its size `matters`.
@@ -135,8 +140,8 @@ impl Site {
         Profile {
             glance,
             threads,
-            is_awake: threads > 1 && LATEST_END.get().is_some_and(|end| end.elapsed() < AWAKE),
-            is_sampled: one_of_64() == 0,
+            is_awake: threads > 1 && !glance.is_reluctant && pool::is_awake(),
+            is_sampled: one_of(64) == 0,
             cost: self.cost.load(Relaxed) as u64,
             updates: self.updates.load(Relaxed) as u64,
             plain_cost,
@@ -165,7 +170,7 @@ impl Site {
             Schedule::AsWritten(Reason::StaysAlone)
                 if profile.threads > 1 && (2 * WORTH_AN_AWAKE_THREAD..2 * WORTH_A_THREAD).contains(&work) =>
             {
-                LATEST_END.set(Some(Moment::now().after(Duration::from_nanos(2 * work / 1000))));
+                pool::note_end(Duration::from_nanos(2 * work / 1000));
             }
             _ => {}
         }

@@ -1,13 +1,13 @@
-//! Batches as tasks of the pipeline.
+//! Batches as tasks of the pipeline, or of work stealing if they need take no turns.
 
 use super::batch::{Batch, Memory};
 use super::cuts::Cuts;
 use super::plan::Plan;
 use super::table::{Erased, Fork, Stages};
-use crate::pool::{Flow, Moment, Task, pipeline};
+use crate::pool::{Flow, Moment, Task, pipeline, stealing};
 use crate::schedule::table::Chore;
 use crate::state::Holding;
-use crate::tuning::SHUFFLED;
+use crate::tuning::{BATCHES_PER_THREAD, SHUFFLED};
 use std::ops::Range;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -103,6 +103,15 @@ impl<'s, 'l> Spread<'s, 'l> {
         Flow::Continue
     }
 
+    /// Runs a round of batches from the front of `left`, and then enters them. Each thread thus has consecutive iterations, and
+    /// finds their items in its cache in the next loop over them.
+    fn by_stealing(&self, left: &mut Range<usize>, len: usize, helpers: usize) -> Flow {
+        let most = 2 * BATCHES_PER_THREAD * (helpers + 1);
+        let tasks = Vec::from_iter(std::iter::from_fn(|| self.deal(left, len)).take(most).map(Mutex::new));
+        stealing::for_each(tasks.len(), helpers, &|index| tasks[index].lock().expect(NOT_POISONED).work(0));
+        Flow::last_if(tasks.into_iter().any(|task| task.into_inner().expect(NOT_POISONED).turn(0) == Flow::Last))
+    }
+
     /// Runs `left` in batches of about `len`, and returns the time that they took in all.
     ///
     /// # Safety
@@ -115,8 +124,12 @@ impl<'s, 'l> Spread<'s, 'l> {
                 return Duration::ZERO;
             }
         }
-        let mut deal = || self.deal(&mut left, len).map(|task| Box::new(task) as Box<dyn Task>);
-        pipeline::run(self.plan.ahead + 1, helpers, self.cuts.most_open, &mut deal);
+        if self.plan.takes_turns() {
+            let mut deal = || self.deal(&mut left, len).map(|task| Box::new(task) as Box<dyn Task>);
+            pipeline::run(self.plan.ahead + 1, helpers, self.cuts.most_open, &mut deal);
+        } else {
+            while !left.is_empty() && self.by_stealing(&mut left, len, helpers) == Flow::Continue {}
+        }
         self.enter.lock().expect(NOT_POISONED).1
     }
 }

@@ -101,7 +101,7 @@ pub struct Status {
     pub is_lost: bool,
 }
 
-/// A method of [`Sinks`] that only a scatter has a use for.
+/// A method of [`Sinks`] that most have no use for.
 pub enum Chore<'c> {
     Settle,
     Seal,
@@ -121,7 +121,7 @@ pub trait AnySinks {
     where
         Self: 'l;
 
-    /// Does one of the chores of a scatter's sinks, and returns whether to [settle](Sinks::settle) again soon.
+    /// Does one of the chores, and returns whether to [settle](Sinks::settle) again soon.
     fn tend(&mut self, chore: Chore<'_>) -> bool;
 
     /// # Safety
@@ -171,9 +171,9 @@ impl<K: Sinks> AnySinks for K {
 
     fn tend(&mut self, chore: Chore<'_>) -> bool {
         match chore {
+            Chore::Seal => self.seal(),
             _ if !K::SCATTERS => {}
             Chore::Settle => return self.settle(),
-            Chore::Seal => self.seal(),
             Chore::Sample(sample) => self.sample(sample),
         }
         false

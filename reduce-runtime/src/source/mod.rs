@@ -4,6 +4,7 @@
 //! one. It holds an [`Indexed`](indexed::Indexed), an [`Items`](items::Items) or a
 //! [`Piece`](piece::Piece), each of which owns a set of indices and keeps to it.
 
+pub mod across;
 pub mod adapters;
 pub mod chunks;
 pub mod column;

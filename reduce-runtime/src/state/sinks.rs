@@ -78,6 +78,8 @@ pub trait Sinks: Sized {
     const KEYED: bool = false;
     /// Whether a fork only holds stores, which the plain loop may well make faster.
     const BUFFERS: bool = false;
+    /// Whether a fork holds much until it is joined, so that this should be soon.
+    const TAKES_TURNS: bool = true;
     /// Whether a kernel may work on a bitwise copy of the sink.
     const STEADY: Steady = Steady::NO;
 
@@ -142,6 +144,7 @@ pub trait Sinks: Sized {
 impl Sinks for () {
     const ANY: bool = false;
     const WRITES: bool = false;
+    const TAKES_TURNS: bool = false;
     // SAFETY: there are no bytes to change.
     const STEADY: Steady = unsafe { Steady::vouched() };
 
@@ -158,6 +161,7 @@ impl<A: Sinks, B: Sinks> Sinks for (A, B) {
     const PATCHES: bool = A::PATCHES && B::PATCHES;
     const KEYED: bool = A::KEYED || B::KEYED;
     const BUFFERS: bool = A::BUFFERS || B::BUFFERS;
+    const TAKES_TURNS: bool = A::TAKES_TURNS || B::TAKES_TURNS;
     const STEADY: Steady = if A::STEADY.holds() { B::STEADY } else { Steady::NO };
 
     #[inline]

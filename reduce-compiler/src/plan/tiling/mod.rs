@@ -258,13 +258,18 @@ impl Tiling {
         let calls = |id| matches!(tree.effect(id), Some(Effect::Math));
         let is_scalar =
             |(_, body)| own_statements(body).into_iter().flat_map(|statement| tree.subtree(statement)).any(calls);
-        let leaves_row = |(array, owned): (&Array, &Option<Ownership>)| {
+        let is_swept =
+            |array: usize| nest.accesses.iter().any(|it| it.array == array && it.axes[0].varying().next().is_some());
+        let leaves_row = |(number, (array, owned)): (usize, (&Array, &Option<Ownership>))| {
             owned.as_ref().is_some_and(|it| {
-                !it.foreign.is_empty() || it.gap() > 0 || array.strides.is_some() && it.owner != Owner::Along(0)
+                !it.foreign.is_empty()
+                    || it.gap() > 0
+                    || !array.is_grid && it.owner != Owner::Along(0) && (array.strides.is_some() || is_swept(number))
             })
         };
         let mut tiling = Self {
-            leaves_rows: !tiler.may_share() || nest.arrays.iter().zip(ownership.iter().flatten()).any(leaves_row),
+            leaves_rows: !tiler.may_share()
+                || nest.arrays.iter().zip(ownership.iter().flatten()).enumerate().any(leaves_row),
             ownership: ownership.filter(|_| has_threads),
             division,
             is_scalar: tiler.leaves(&whole).into_iter().all(is_scalar),

@@ -14,6 +14,7 @@ const NO_SINKS: SinkFacts = SinkFacts {
     takes_patches: true,
     is_keyed: false,
     buffers: false,
+    take_turns: false,
 };
 
 const INTEGER_SUM: Plan = Plan {
@@ -53,7 +54,7 @@ const FLOAT_SCATTER: Plan = Plan {
 };
 
 const UNKNOWN: Profile = Profile {
-    glance: Glance { is_brief: false, is_hurried: false },
+    glance: Glance { is_brief: false, is_hurried: false, is_reluctant: false },
     threads: 4,
     is_awake: false,
     is_sampled: false,
@@ -62,7 +63,7 @@ const UNKNOWN: Profile = Profile {
     plain_cost: None,
     is_resting: false,
 };
-const BRIEF: Profile = Profile { glance: Glance { is_brief: true, is_hurried: false }, ..UNKNOWN };
+const BRIEF: Profile = Profile { glance: Glance { is_brief: true, is_hurried: false, is_reluctant: false }, ..UNKNOWN };
 const AS_FAST: Schedule = Schedule::AsWritten(Reason::AsFast);
 
 fn call(len: usize) -> Call {
@@ -161,7 +162,7 @@ fn no_profile_changes_the_copies_of_a_float_scatter() {
 #[test]
 fn what_cannot_run_twice_is_left_alone_whatever_the_hurry() {
     let plan = Plan { fold: FoldFacts { is_fallible: true, ..FLOAT_SUM.fold }, writes_items: true, ..FLOAT_SUM };
-    let hurried = Profile { glance: Glance { is_brief: false, is_hurried: true }, ..UNKNOWN };
+    let hurried = Profile { glance: Glance { is_brief: false, is_hurried: true, is_reluctant: false }, ..UNKNOWN };
     assert!(matches!(decide(&plan, &call(1 << 20), &hurried), Schedule::AsWritten(Reason::Obstacle(_))));
 }
 

@@ -75,6 +75,16 @@ pub trait Fold: Sized {
     fn blank(&self) -> Self::Step;
     fn lanes(&self) -> Self::Lanes;
     fn absorb(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: Self::Step);
+    /// A step for an iteration of `lane`, which may start from what that holds.
+    #[inline(always)]
+    fn primed(&self, _: &Self::Lanes, _lane: usize) -> Self::Step {
+        self.blank()
+    }
+    /// Absorbs a step that was [`primed`](Self::primed) with the lane as it still is.
+    #[inline(always)]
+    fn absorb_primed(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: Self::Step) {
+        self.absorb(lanes, round, lane, step);
+    }
     /// Absorbs the step that is `offset` places into its block, and leaves the one for the next iteration in its place.
     #[inline(always)]
     fn renew(&self, lanes: &mut Self::Lanes, offset: usize, step: &mut Self::Step) {
@@ -215,6 +225,15 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
     fn absorb(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: Self::Step) {
         self.0.absorb(&mut lanes.0, round, lane, step.0);
         self.1.absorb(&mut lanes.1, round, lane, step.1);
+    }
+    #[inline(always)]
+    fn primed(&self, lanes: &Self::Lanes, lane: usize) -> Self::Step {
+        (self.0.primed(&lanes.0, lane), self.1.primed(&lanes.1, lane))
+    }
+    #[inline(always)]
+    fn absorb_primed(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: Self::Step) {
+        self.0.absorb_primed(&mut lanes.0, round, lane, step.0);
+        self.1.absorb_primed(&mut lanes.1, round, lane, step.1);
     }
     #[inline(always)]
     fn renew(&self, lanes: &mut Self::Lanes, offset: usize, step: &mut Self::Step) {

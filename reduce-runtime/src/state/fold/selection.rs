@@ -99,6 +99,21 @@ impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O
             lanes.saw_nan[lane] |= step.saw_nan;
         }
     }
+    /// The body's own comparison is then the only one. A NaN that may win would hide the later keys of its lane.
+    #[inline(always)]
+    fn primed(&self, lanes: &KeyLanes<T>, lane: usize) -> Offer<T> {
+        Offer::new(if Self::FALLIBLE { self.start } else { lanes.keys[lane] })
+    }
+    #[inline(always)]
+    fn absorb_primed(&self, lanes: &mut KeyLanes<T>, round: u32, lane: usize, step: Offer<T>) {
+        if Self::FALLIBLE {
+            return self.absorb(lanes, round, lane, step);
+        }
+        lanes.keys[lane] = step.key;
+        if Self::TRACKED {
+            lanes.rounds[lane] = pick(step.won, round + 1, lanes.rounds[lane]);
+        }
+    }
     /// One by one, a key seldom wins, and a branch costs less than choosing each time.
     #[inline(always)]
     fn renew(&self, lanes: &mut KeyLanes<T>, offset: usize, step: &mut Offer<T>) {

@@ -1,0 +1,199 @@
+//! Races between ways to run a call that have the same bits, so that each site finds what is quickest where it runs.
+//!
+//! A [`Variant`] departs from the usual way in a few respects. A race goes through those one at a time: it times some calls of
+//! the best variant so far, then some with that one respect flipped, and keeps the quicker. Each size of call has a race of its own,
+//! which is run again now and then. A call that is in no race writes nothing, so threads that share a site do not slow each other.
+
+use super::profile::{cost_of, is_hurried, one_of};
+use crate::pool::Moment;
+use crate::tuning::{CALLS_PER_RACE, FEWEST_TIMED_CALLS, MOST_TIMED_CALLS, TIME_OF_A_HEAT};
+use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
+
+/// A set of departures from the usual way.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Variant(u8);
+
+impl Variant {
+    pub const USUAL: Self = Self(0);
+    /// AVX-512 in the place of AVX2, or the reverse.
+    pub const OTHER_WIDTH: Self = Self(1);
+    /// Asking for items ahead on a CPU that is not expected to gain from that, or the reverse.
+    pub const OTHER_HINTS: Self = Self(2);
+    /// Threads only for as much work as would pay for waking them, even if they are awake.
+    pub const RELUCTANT: Self = Self(4);
+    /// The user's own loops in the place of a tiled nest.
+    pub const UNTILED: Self = Self(8);
+    const COUNT: u8 = 4;
+
+    #[inline(always)]
+    pub const fn has(self, departure: Self) -> bool {
+        self.0 & departure.0 != 0
+    }
+
+    #[inline(always)]
+    pub const fn with_if(self, condition: bool, departure: Self) -> Self {
+        Self(if condition { self.0 | departure.0 } else { self.0 })
+    }
+}
+
+/// The first heat only warms up. Each departure then has one for the best variant so far, and one for its rival.
+const SETTLED: u8 = 1 + 2 * Variant::COUNT;
+
+/// The race of one size of call. Threads that run it at once may spoil each other's times, which costs only speed.
+struct Standings {
+    heat: AtomicU8,
+    best: AtomicU8,
+    calls: AtomicU8,
+    /// The nanoseconds that those calls have taken.
+    spent: AtomicU32,
+    /// The least cost of the best variant, and of its rival.
+    costs: [AtomicU32; 2],
+}
+
+/// The races of one site, by the logarithm of the size.
+pub struct Races([Standings; 32]);
+
+/// One call, which is timed until its `end` if it is part of a race.
+pub struct Lap<'s>(Option<(&'s Standings, u8, Moment)>);
+
+impl Lap<'_> {
+    pub const NONE: Self = Self(None);
+
+    /// Ends a call that has done so many `units` of work.
+    #[inline(always)]
+    pub fn end(self, units: usize) {
+        if let Some((standings, heat, started)) = self.0 {
+            standings.end(heat, started, units);
+        }
+    }
+}
+
+impl Standings {
+    const fn new() -> Self {
+        let costs = [const { AtomicU32::new(u32::MAX) }; 2];
+        Self {
+            heat: AtomicU8::new(0),
+            best: AtomicU8::new(0),
+            calls: AtomicU8::new(0),
+            spent: AtomicU32::new(0),
+            costs,
+        }
+    }
+
+    /// The departure that `heat` is about, and whether it runs the rival.
+    fn subject(heat: u8) -> (u8, bool) {
+        heat.checked_sub(1).map_or((0, false), |number| (1 << (number / 2), number % 2 == 1))
+    }
+
+    fn open(&self, heat: u8) {
+        self.calls.store(0, Relaxed);
+        self.spent.store(0, Relaxed);
+        self.costs[usize::from(Self::subject(heat).1)].store(u32::MAX, Relaxed);
+        self.heat.store(heat, Relaxed);
+    }
+
+    /// The heat of the next call, which passes over the departures that are not `open`, and its variant.
+    fn enter(&self, open: Variant) -> (u8, Variant) {
+        let first = self.heat.load(Relaxed);
+        let is_due = |&heat: &u8| heat == 0 || Self::subject(heat).0 & open.0 != 0;
+        let heat = (first % SETTLED..SETTLED).find(is_due).unwrap_or(SETTLED);
+        if heat != first {
+            self.open(heat);
+        }
+        let (departure, is_rival) = Self::subject(heat);
+        (heat, Variant((self.best.load(Relaxed) ^ if is_rival { departure } else { 0 }) & open.0))
+    }
+
+    /// Notes that a call of `heat` has taken so many `nanoseconds`, at this `cost` for each unit.
+    fn note(&self, heat: u8, nanoseconds: u32, cost: u32) {
+        let (departure, is_rival) = Self::subject(heat);
+        self.costs[usize::from(is_rival)].fetch_min(cost, Relaxed);
+        let (calls, spent) =
+            (self.calls.load(Relaxed).saturating_add(1), self.spent.load(Relaxed).saturating_add(nanoseconds));
+        let [best, rival] = self.costs.each_ref().map(|cost| u64::from(cost.load(Relaxed)));
+        let is_hopeless = is_rival && rival > 2 * best;
+        if calls < MOST_TIMED_CALLS && (spent < TIME_OF_A_HEAT || calls < FEWEST_TIMED_CALLS && !is_hopeless) {
+            self.calls.store(calls, Relaxed);
+            return self.spent.store(spent, Relaxed);
+        }
+        if is_rival && rival + rival / 64 < best {
+            self.best.fetch_xor(departure, Relaxed);
+        }
+        self.open(heat + 1);
+    }
+
+    #[cold]
+    fn start(&self, open: Variant) -> (Variant, Lap<'_>) {
+        if is_hurried() {
+            return (Variant(one_of(64) as u8 & open.0 & !Variant::UNTILED.0), Lap::NONE);
+        }
+        let (heat, variant) = self.enter(open);
+        (variant, Lap((heat < SETTLED).then(|| (self, heat, Moment::now()))))
+    }
+
+    #[cold]
+    fn end(&self, heat: u8, started: Moment, units: usize) {
+        let (time, narrow) = (started.elapsed(), |wide: u128| u32::try_from(wide).unwrap_or(u32::MAX));
+        if self.heat.load(Relaxed) == heat {
+            // A unit may take only a few picoseconds.
+            self.note(heat, narrow(time.as_nanos()), narrow(cost_of(16 * time, units).into()));
+        }
+    }
+}
+
+impl Races {
+    #[expect(clippy::new_without_default, reason = "only ever a `static`")]
+    pub const fn new() -> Self {
+        Self([const { Standings::new() }; 32])
+    }
+
+    /// The variant for a call of this `size`, which has only departures that are `open` to it, and its lap.
+    #[inline]
+    pub fn start(&self, size: usize, open: Variant) -> (Variant, Lap<'_>) {
+        let standings = &self.0[((size | 1).ilog2() as usize).min(self.0.len() - 1)];
+        if open == Variant::USUAL
+            || standings.heat.load(Relaxed) == SETTLED && one_of(CALLS_PER_RACE) != 0 && !is_hurried()
+        {
+            return (Variant(standings.best.load(Relaxed) & open.0), Lap::NONE);
+        }
+        standings.start(open)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{SETTLED, Standings, Variant};
+
+    /// The variants of the calls of one race, where each takes a millisecond at the `cost` of its variant.
+    fn race(standings: &Standings, open: u8, cost: impl Fn(u8) -> u32) -> Vec<u8> {
+        let mut variants = Vec::new();
+        loop {
+            let (heat, Variant(variant)) = standings.enter(Variant(open));
+            variants.push(variant);
+            if heat == SETTLED {
+                return variants;
+            }
+            standings.note(heat, 1_000_000, cost(variant));
+        }
+    }
+
+    #[test]
+    fn each_open_departure_is_timed_and_kept_if_it_is_quicker() {
+        let cost = |variant| [100, 80, 0, 0, 110, 90][usize::from(variant)];
+        let heats = [0, 0, 1, 1, 5].map(|variant| [variant; 3]).concat();
+        assert_eq!(race(&Standings::new(), 5, cost), [&heats[..], &[1]].concat());
+    }
+
+    #[test]
+    fn a_hopeless_rival_runs_once() {
+        let variants = race(&Standings::new(), 2, |variant| if variant == 0 { 100 } else { 900 });
+        assert_eq!(variants, [0, 0, 0, 0, 0, 0, 2, 0]);
+    }
+
+    #[test]
+    fn a_later_race_can_undo_a_departure() {
+        let standings = Standings::new();
+        assert_eq!(race(&standings, 1, |variant| 100 - 20 * u32::from(variant)).last(), Some(&1));
+        assert_eq!(race(&standings, 1, |variant| 100 + 20 * u32::from(variant)).last(), Some(&0));
+    }
+}
