@@ -44,6 +44,7 @@ pub mod expansion {
     pub use crate::entry::check::items::rewinder;
     pub use crate::entry::check::state::{Reborrowed, required, way};
     pub use crate::entry::check::{Audit, Rounding, restart, terms::term};
+    pub use crate::entry::distinct::distinct;
     pub use crate::entry::feed::{Queue, feed};
     pub use crate::entry::fuel::Fuel;
     pub use crate::entry::poison::unless_poisoned;

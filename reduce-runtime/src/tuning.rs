@@ -119,6 +119,9 @@ pub const LONG_SCATTER: usize = 1 << 18;
 /// Where the copies do not change the result: enough of them for uneven threads to even out.
 pub const COPIES_PER_THREAD: usize = 4;
 
+/// Beyond one for each thread, such a copy must take this many light iterations.
+pub const SHORTEST_SPARE_COPY: usize = 1 << 17;
+
 /// As [`SHORTEST_LIGHT`](crate::order::SHORTEST_LIGHT), for exact updates in a body that does more than make them.
 pub const SHORTEST_INDEXED: usize = 1 << 17;
 

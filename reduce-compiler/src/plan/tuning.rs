@@ -14,6 +14,8 @@ const MOST_UNROLLED: usize = 1000;
 const MOST_VERSIONED: usize = 300;
 /// Beside a body with this many operations, the way back from the executor costs nothing.
 const HEAVY: usize = 128;
+/// Each container that is a parameter nests the body in one more closure.
+const MOST_DISTINCT: usize = 12;
 /// An array with more elements than this may take much of the stack.
 pub const LONGEST_SMALL_ARRAY: usize = 1024;
 
@@ -36,6 +38,8 @@ pub struct Tuning {
     /// The numbers that the body only reads, with their uses. A closure would borrow them, and LLVM must load a variable
     /// whose address is taken again after each store that might change it.
     pub copies: Vec<(VarId, Vec<Id>)>,
+    /// The shared slices that a large body reads, if the last stage should take its containers as parameters.
+    pub distinct: Option<Vec<VarId>>,
     /// The `mut` variables under a method that only its name says is pure. Where parts of the body are left out, rustc
     /// must confirm that.
     pub shared_receivers: BTreeSet<Id>,
@@ -169,6 +173,22 @@ impl Planner<'_> {
         uses.into_iter().filter(is_copied).collect()
     }
 
+    fn distinct(&self, layout: &Layout) -> Option<Vec<VarId>> {
+        let (tree, last) = (self.tree, layout.stages.last()?);
+        let is_read = |(var, uses): &(VarId, Vec<Id>)| {
+            let is_indexed = |&id: &Id| tree.projection_of(id).is_some_and(|it| tree[it].kind == Kind::Index);
+            let (is_outer, var) = (tree.origin(*var) == Origin::Outer, &tree.vars[*var]);
+            is_outer
+                && var.hints.nesting.is_shared
+                && !(var.is_ours || var.mutable || var.name.text.contains(char::is_uppercase))
+                && uses.iter().all(is_indexed)
+                && uses.iter().any(|&id| last.needed[id])
+        };
+        let stores = tree.ids().filter(|&id| tree.is_assignment(id) && !tree.accesses(tree[id].kids[0]).is_empty());
+        let pays = stores.count() > 1 && !self.position.is_inner() && !self.options.environment.is_unoptimized;
+        pays.then(|| tree.uses().into_iter().filter(is_read).map(|(var, _)| var).take(MOST_DISTINCT).collect())
+    }
+
     fn is_shared_receiver(&self, id: Id) -> bool {
         let tree = self.tree;
         let is_pure = tree.method_on(id).is_some_and(|(call, callee)| {
@@ -208,6 +228,7 @@ impl Planner<'_> {
             unrolled: if is_optimized && cost.weight.is_some() { self.unrolled() } else { BTreeMap::new() },
             versioned: if is_optimized && layout.stages.len() == 1 { self.versioned() } else { BTreeMap::new() },
             copies: self.read_numbers(),
+            distinct: self.distinct(layout).filter(|_| scatters.is_empty() && !is_light || cost.weight.is_none()),
             shared_receivers: tree.ids().filter(|&id| is_partial && self.is_shared_receiver(id)).collect(),
             long_arrays: long.map(|length| Some(length).filter(is_nameable)).collect(),
             has_large_frame,

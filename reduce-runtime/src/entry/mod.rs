@@ -2,6 +2,7 @@
 
 pub mod builder;
 pub mod check;
+pub mod distinct;
 pub mod feed;
 pub mod fuel;
 pub mod poison;

@@ -71,6 +71,18 @@ impl<'t, T, Sc: Scans, F: Fold> Typed<'t, T, Sc, F> {
     }
 }
 
+/// Gives the `strips` their incoming values, and returns the first that cannot be crossed. Only as a parameter does the `carry` stay
+/// in registers.
+#[inline(never)]
+fn advance<Sc: Scans>(scans: &Sc, stage: usize, carry: &mut Sc::Carry, strips: &mut [Sc::Cursors]) -> Option<usize> {
+    counted!(for index in 0..(strips.len()) {
+        if let Err(Redo) = scans.advance(stage, carry, &mut strips[index]) {
+            return Some(index);
+        }
+    });
+    None
+}
+
 impl<T, Sc: Scans, F: Fold> Stages for Typed<'_, T, Sc, F> {
     fn another(&self) -> Box<dyn Stages + '_> {
         Box::new(Typed::new(self.handle))
@@ -101,17 +113,17 @@ impl<T, Sc: Scans, F: Fold> Stages for Typed<'_, T, Sc, F> {
         let (&mut Pass { stage, range: Range { end, .. }, origin, strip, .. }, scans) = (&mut *pass, self.handle.scans);
         // SAFETY: the carry is this loop's.
         let (carry, all) = (unsafe { carry.restore() }, &mut *self.strips);
-        counted!(for index in 0..(if Sc::ANY { (end - origin).div_ceil(strip) } else { 0 }) {
-            while let Err(Redo) = scans.advance(stage, carry, &mut all[index]) {
-                pass.reached = origin + index * strip;
-                if !(Sc::TRIES && scans.retry(stage, carry, &mut all[index], self.handle.plan.has_plain_bits())) {
-                    return Some(pass.reached);
-                }
-                pass.range = pass.reached..end.min(pass.reached + strip);
-                // SAFETY: the iterations are the batch's alone, and a scan that retries only reads them.
-                unsafe { self.handle.kernels.ahead(pass, &mut self.tapes, &mut all[index..=index], None) };
+        let (count, mut index) = (if Sc::ANY { (end - origin).div_ceil(strip) } else { 0 }, 0);
+        while let Some(stuck) = advance(scans, stage, carry, &mut all[index..count]) {
+            index += stuck;
+            pass.reached = origin + index * strip;
+            if !(Sc::TRIES && scans.retry(stage, carry, &mut all[index], self.handle.plan.has_plain_bits())) {
+                return Some(pass.reached);
             }
-        });
+            pass.range = pass.reached..end.min(pass.reached + strip);
+            // SAFETY: the iterations are the batch's alone, and a scan that retries only reads them.
+            unsafe { self.handle.kernels.ahead(pass, &mut self.tapes, &mut all[index..=index], None) };
+        }
         None
     }
 

@@ -22,6 +22,12 @@ impl<T, Sc: Scans, F: Fold> Handle<'_, T, Sc, F> {
         let (mut lanes, mut addends) = (fold.lanes(), Addends::NONE);
         // SAFETY: the caller's.
         unsafe { self.commit(Work::alone(start..end, cursors), &mut lanes, &mut addends, sinks.reborrow()) };
+        if F::MAY_TIE && self.plan.reruns_blocks() && fold.has_tied(&lanes) {
+            let work = &mut Work { total: Some(&mut { InOrder::ZERO }), ..Work::alone(start..end, cursors) };
+            lanes = fold.lanes();
+            // SAFETY: the caller's.
+            unsafe { self.kernels.commit(work, &mut lanes, sinks.reborrow()) };
+        }
         let mut part = fold.seal(&mut lanes, start..end);
         if F::CANCELS && fold.has_cancelled(&lanes, &part) {
             if may_give_up {

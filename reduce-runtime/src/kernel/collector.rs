@@ -223,25 +223,29 @@ impl<F: Fold> Collector<F> {
     /// Takes the steps of the next iterations, which must all be in one block.
     fn steps(&mut self, fold: &F, steps: &mut Vec<F::Step>) {
         let mut at = self.filled.end;
-        self.open.addends.total();
+        if self.is_short {
+            drain(steps, |step| {
+                self.state = self.state.take().and_then(|state| fold.step(state, at, step).ok());
+                at += 1;
+            });
+            self.parts.is_lost |= self.state.is_none();
+            self.filled = at..at;
+            return;
+        }
+        let (mut total, origin, mut followed) =
+            (self.open.addends.total(), self.filled.start, if self.follows { self.state.as_mut() } else { None });
         drain(steps, |step| {
-            match (self.is_short, self.state.take()) {
-                (true, Some(state)) => match fold.step(state, at, step) {
-                    Ok(state) => self.state = Some(state),
-                    Err(Redo) => self.parts.is_lost = true,
-                },
-                (false, Some(mut state)) => {
-                    if self.follows {
-                        fold.follow(&mut state, &step);
-                    }
-                    self.state = Some(state);
-                    self.open.absorb(fold, at - self.filled.start, step);
-                }
-                (_, None) => {}
+            if F::FALLIBLE
+                && let Some(state) = &mut followed
+            {
+                fold.follow(state, &step);
             }
+            total = total.then(F::addend(&step));
+            self.open.absorb_in_lane(fold, at - origin, step);
             at += 1;
         });
-        if self.is_short { self.filled = at..at } else { _ = self.fill(fold, at) }
+        self.open.addends.earlier = total;
+        self.fill(fold, at);
     }
 
     /// Takes `results` in, and says `Last` if the result is lost.

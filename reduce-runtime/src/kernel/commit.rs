@@ -40,9 +40,8 @@ impl<P: Program> LastStage<'_, '_, P> {
     const SHARES_TAIL: bool = Self::HAS_ROUNDS && !P::SHAPE.costly;
     /// Whether the body gains nothing from the instructions of newer CPUs.
     const ONLY_SCATTERS: bool = P::Sinks::ACCESSES && P::SHAPE.only_updates && !P::SHAPE.sweeps && !P::SHAPE.costly;
-    /// Whether the rounds have a version with no hints, which few lanes would feel.
-    const HAS_BARE_ROUNDS: bool =
-        Self::HAS_ROUNDS && P::PLAN.is_flat() && !P::SHAPE.inner && size_of::<Lanes<P>>() < CROWDED;
+    /// Whether the rounds have a version with no hints, which a light body would feel.
+    const HAS_BARE_ROUNDS: bool = Self::HAS_ROUNDS && P::PLAN.is_flat() && !P::SHAPE.inner && P::SHAPE.is_light();
     /// Whether AVX-512 is used until a race has shown otherwise. On some CPUs, lanes that take few registers wait for their own
     /// additions, and then wide loads only straddle cache lines.
     const IS_USUALLY_WIDE: bool =
@@ -80,7 +79,7 @@ impl<P: Program> LastStage<'_, '_, P> {
     /// Whether the work asks for what only [`one_by_one`](Self::one_by_one) does.
     #[inline(always)]
     fn is_one_by_one(&self) -> bool {
-        P::KEEPS_STEPS && self.work.kept.is_some() || P::SUMS_ADDENDS && self.work.total.is_some()
+        P::KEEPS_STEPS && self.work.kept.is_some() || (P::SUMS_ADDENDS || P::RERUNS_TIES) && self.work.total.is_some()
     }
 
     /// Chooses a version of the hot loop.
@@ -221,13 +220,14 @@ impl<P: Program> LastStage<'_, '_, P> {
                 let empty = &mut P::Tape::default();
                 let tape = if const { P::PLAN.has_tape } { &mut tapes[i - first] } else { empty };
                 let lane = if P::Fold::LANED { lane } else { 0 };
-                let mut step = fold.primed(lanes, lane);
+                let mut step = fold.blank();
+                fold.prime(lanes, lane, &mut step);
                 (program.last)(item, tape, &mut cursors, sinks, &mut step, program.has_short_rows());
                 if const { P::LISTS_ADDENDS } {
                     // SAFETY: there is a place for each iteration of the piece. A check would cost the vectors.
                     unsafe { places.add(i - first).write(MaybeUninit::new(P::Fold::addend(&step))) };
                 }
-                fold.absorb_primed(lanes, round, lane, step);
+                fold.absorb_primed(lanes, round, lane, &mut step, P::RERUNS_TIES);
             },
         ) {
             // A branch here, as on the loop's length, keeps the compiler from using vectors.

@@ -27,7 +27,7 @@ pub struct Work<'w, T, Sc: Scans, F: Fold> {
     pub kept: Option<&'w mut [F::Step]>,
     /// A place for the addend of each iteration, if the loop [lists](Plan::lists_addends) them.
     pub addends: &'w mut [MaybeUninit<F::Addend>],
-    /// What to add the addends to in order, if they have cancelled in an earlier run of the same iterations.
+    /// What to add the addends to in order, if the lanes have cancelled or tied in an earlier run of the same iterations.
     pub total: Option<&'w mut F::Addend>,
 }
 

@@ -28,7 +28,7 @@ impl<I: Iterator, S: Fed<I::Item>> Supply<S> for &mut Drawn<I> {
     #[inline(never)]
     fn run<P: Program<Source = S>>(
         Ready { program, items, sinks, supply: drawn, .. }: &mut Ready<'_, P, Self>,
-        job: &Job<'_>,
+        job: &mut Job<'_>,
     ) -> Ran<P> {
         let (program, piece) = (&*program, items.reborrow());
         let mut ran = match job.shortcut {

@@ -74,6 +74,8 @@ pub trait Program {
 
     /// Whether the last stage may be asked for the sum of its addends in order.
     const SUMS_ADDENDS: bool = Self::Fold::CANCELS && !Self::LISTS_ADDENDS;
+    /// Whether it may be asked to run a block again one by one, as its lanes have tied.
+    const RERUNS_TIES: bool = Self::Fold::MAY_TIE && Self::PLAN.reruns_blocks() && !Self::SHAPE.inner;
     const LISTS_ADDENDS: bool = Self::PLAN.lists_addends();
     /// Whether the last stage may be asked for its steps, as threads may share a block.
     const KEEPS_STEPS: bool = !Self::Fold::EXACT && !Self::PLAN.is_flat();

@@ -6,8 +6,10 @@ use super::in_order::{block_by_block, in_order};
 use super::outcome::{Outcome, Ran};
 use super::program::{Loop, Program, Step};
 use crate::pool::{Sharing, stack};
+use crate::schedule::variants::Lap;
 use crate::schedule::{AnySinks, Call, Job, Schedule, Sites};
 use crate::source::{Piece, Progress, Source};
+use crate::state::{Fold, Scans};
 use crate::tuning::BULKY_STEP;
 
 /// A loop with all that one call of it needs.
@@ -26,35 +28,51 @@ pub trait Supply<S>: Sized {
     const OWNS_ITEMS: bool = false;
 
     /// Runs a call out of line.
-    fn run<P: Program<Source = S>>(ready: &mut Ready<'_, P, Self>, job: &Job<'_>) -> Ran<P>;
+    fn run<P: Program<Source = S>>(ready: &mut Ready<'_, P, Self>, job: &mut Job<'_>) -> Ran<P>;
 }
 
 /// The source has every item at hand.
 pub struct AtHand;
 
-type Executor<P> = unsafe fn(
-    &Handle<'_, <P as Program>::Tape, <P as Program>::Scans, <P as Program>::Fold>,
-    &mut dyn AnySinks,
-    &Job<'_>,
-) -> Ran<P>;
+type Executor<T, Sc, F> =
+    unsafe fn(&Handle<'_, T, Sc, F>, &mut dyn AnySinks, &Job<'_>) -> Outcome<<F as Fold>::State, <Sc as Scans>::Values>;
 
 impl<S: Source> Supply<S> for AtHand {
     #[inline(never)]
-    fn run<P: Program<Source = S>>(ready: &mut Ready<'_, P, Self>, usual: &Job<'_>) -> Ran<P> {
+    fn run<P: Program<Source = S>>(ready: &mut Ready<'_, P, Self>, job: &mut Job<'_>) -> Ran<P> {
         // A constant names only the function that it chooses, and so only that is compiled.
         let [brief, paced] = const {
-            let paced: Executor<P> =
+            let paced: Executor<P::Tape, P::Scans, P::Fold> =
                 if P::PLAN.is_flat() { super::blocks::in_blocks } else { super::batches::in_batches };
             [if P::PLAN.has_one_block() { super::blocks::one_block } else { paced }, paced]
         };
-        let executor = if let Some(Schedule::OneBlock) = usual.shortcut { brief } else { paced };
-        let (job, lap);
-        (job, ready.program.variant, lap) = usual.varied(P::MAY_BE_WIDE);
+        let executor = if let Some(Schedule::OneBlock) = job.shortcut { brief } else { paced };
+        let lap;
+        (ready.program.variant, lap) = job.vary(P::MAY_BE_WIDE);
+        let bound = Bound(&ready.program, ready.items.reborrow());
         // SAFETY: the piece has the iterations to itself, and the sinks are of this loop.
-        let ran = unsafe { executor(&Bound(&ready.program, ready.items.reborrow()).handle(), &mut ready.sinks, &job) };
-        lap.end(ran.progress.done);
-        ran
+        unsafe {
+            if lap.is_timed() {
+                return timed(executor, &bound.handle(), &mut ready.sinks, job, lap);
+            }
+            executor(&bound.handle(), &mut ready.sinks, job)
+        }
     }
+}
+
+/// Calls `executor`, and ends its `lap`. Any other call returns straight to the user's function, which saves a copy of its outcome.
+#[cold]
+unsafe fn timed<T, Sc: Scans, F: Fold>(
+    executor: Executor<T, Sc, F>,
+    handle: &Handle<'_, T, Sc, F>,
+    sinks: &mut dyn AnySinks,
+    job: &Job<'_>,
+    lap: Lap<'_>,
+) -> Outcome<F::State, Sc::Values> {
+    // SAFETY: the caller's.
+    let ran = unsafe { executor(handle, sinks, job) };
+    lap.end(ran.progress.done);
+    ran
 }
 
 impl<P: Program, D: Supply<P::Source>> Ready<'_, P, D> {
@@ -63,7 +81,7 @@ impl<P: Program, D: Supply<P::Source>> Ready<'_, P, D> {
 
     /// As [`Supply::run`], on a stack of `room` bytes.
     #[cold]
-    fn with_room(&mut self, job: &Job<'_>, room: usize) -> Ran<P> {
+    fn with_room(&mut self, job: &mut Job<'_>, room: usize) -> Ran<P> {
         let mut ran = Outcome { progress: Progress::plain(0), carried: None };
         stack::with_room(room, &mut || ran = D::run(self, job));
         ran
@@ -91,7 +109,7 @@ impl<P: Program, D: Supply<P::Source>> Ready<'_, P, D> {
             ),
             _ => {
                 // Only this path needs the loop in memory. On the others its fields stay in registers.
-                let (ready, job) = (&mut { self }, &{ job });
+                let (ready, job) = (&mut { self }, &mut { job });
                 match if Self::MAY_NEED_ROOM { P::PLAN.room(job.call.is_bulky || Self::HAS_BULKY_STEPS) } else { None }
                 {
                     Some(room) => call_if!(Self::MAY_NEED_ROOM, Self::with_room, (ready, job, room), unreachable!()),

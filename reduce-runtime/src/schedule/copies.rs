@@ -9,7 +9,7 @@ use crate::order::{
 };
 use crate::shape::{Shape, Strategy};
 use crate::state::{Holding, Sample};
-use crate::tuning::{COPIES_PER_THREAD, SHORTEST_INDEXED};
+use crate::tuning::{COPIES_PER_THREAD, SHORTEST_INDEXED, SHORTEST_SPARE_COPY};
 
 /// How forks hold their updates, and the iterations that each one takes, unless any number will do.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -89,7 +89,9 @@ impl Outlook<'_> {
         };
         let paying = match self.threads {
             Some(threads) if keys > 0 => paying.min(COPIES_PER_THREAD / 2 * threads),
-            Some(threads) if !self.plan.shape.costly => paying.min(COPIES_PER_THREAD * threads),
+            Some(threads) if !self.plan.shape.costly => {
+                paying.min((self.len / SHORTEST_SPARE_COPY).clamp(threads, COPIES_PER_THREAD * threads))
+            }
             _ => paying.min((self.len / self.worthwhile(keys.saturating_mul(KEY_COST))).max(2)),
         };
         match self.plan.shape.strategy {

@@ -50,9 +50,9 @@ impl<'j> Job<'j> {
         Self { plan, call, site, glance, shortcut: shortcut(plan, &call, glance), head, sharing }
     }
 
-    /// This job in the variant that its site's races have chosen, with that variant and the call's lap.
+    /// Takes on the variant that the site's races have chosen, and returns it with the call's lap.
     #[inline]
-    pub fn varied(&self, may_be_wide: bool) -> (Self, Variant, Lap<'j>) {
+    pub fn vary(&mut self, may_be_wide: bool) -> (Variant, Lap<'j>) {
         let (len, shape) = (self.call.len.unwrap_or(0), self.plan.shape);
         let is_long = shape.costly || len >= SHORTEST_VARIED;
         let open = Variant::USUAL
@@ -60,11 +60,8 @@ impl<'j> Job<'j> {
             .with_if(!shape.costly && len > LONGEST_CACHED, Variant::OTHER_HINTS)
             .with_if(!self.glance.is_brief && self.site.is_marginal(len), Variant::RELUCTANT);
         let (variant, lap) = self.site.races.start(len, open);
-        (
-            Self { glance: Glance { is_reluctant: variant.has(Variant::RELUCTANT), ..self.glance }, ..*self },
-            variant,
-            lap,
-        )
+        self.glance.is_reluctant = variant.has(Variant::RELUCTANT);
+        (variant, lap)
     }
 
     /// Decides on a call that has no shortcut, and lets `run` run it. An error is what is left to the plain loop instead.

@@ -104,9 +104,11 @@ impl<'a> Pacer<'a> {
         let budget = self.budget;
         let worth = |time: u64| usize::try_from(time / budget.cost.max(1)).unwrap_or(usize::MAX).max(1);
         let is_slow = budget.pays(shape, WORTH_A_STEP, 1) && !shape.is_light();
-        let least = if is_slow { 1 } else { shape.block };
-        // Sharing a block makes it slower, which would confirm an estimate that was too high.
-        let is_doubtful = is_slow && done == 0 && segment.is_none() && !budget.pays(shape, WORTH_A_STEP, 4);
+        // The steps of a shared block pass through memory, unless they are exact. Only a body with no inner loop loses vectors by that.
+        let is_free = self.plan.fold.is_exact || shape.nested && budget.pays(shape, WORTH_A_STEP / 4, 1);
+        let least = if is_slow || is_free && shape.costly { 1 } else { shape.block };
+        // That makes it slower, which would confirm an estimate that was too high.
+        let is_doubtful = is_slow && !is_free && done == 0 && segment.is_none() && !budget.pays(shape, WORTH_A_STEP, 4);
         if budget.is_worth_spreading(self.plan, sure) && left > least && !is_doubtful && self.has_helpers(segment) {
             let threads = self.budget.threads.min(left / worth(budget.entry)).max(2);
             let share = left / (threads * BATCHES_PER_THREAD);

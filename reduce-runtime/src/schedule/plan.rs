@@ -136,10 +136,16 @@ impl Plan {
         !self.has_effects() && self.shape.call_stage.is_none()
     }
 
+    /// Whether a block can run again, one by one, for what its lanes have lost.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub const fn reruns_blocks(&self) -> bool {
+        self.is_flat() && self.can_redo()
+    }
+
     /// Whether the last stage lists its addends, in case their lanes cancel. If not, such a block runs again for them.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn lists_addends(&self) -> bool {
-        self.fold.cancels && !(self.is_flat() && self.can_redo())
+        self.fold.cancels && !self.reruns_blocks()
     }
 
     /// Whether the fold must [follow](crate::state::fold::Fold::follow) every step.

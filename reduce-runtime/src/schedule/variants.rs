@@ -59,6 +59,11 @@ pub struct Lap<'s>(Option<(&'s Standings, u8, Moment)>);
 impl Lap<'_> {
     pub const NONE: Self = Self(None);
 
+    #[inline(always)]
+    pub fn is_timed(&self) -> bool {
+        self.0.is_some()
+    }
+
     /// Ends a call that has done so many `units` of work.
     #[inline(always)]
     pub fn end(self, units: usize) {
@@ -116,7 +121,9 @@ impl Standings {
             self.calls.store(calls, Relaxed);
             return self.spent.store(spent, Relaxed);
         }
-        if is_rival && rival + rival / 64 < best {
+        // A helper that is late once would make threads seem a little slower than none.
+        let gives_up_threads = departure & !self.best.load(Relaxed) == Variant::RELUCTANT.0;
+        if is_rival && rival + rival / if gives_up_threads { 8 } else { 64 } < best {
             self.best.fetch_xor(departure, Relaxed);
         }
         self.open(heat + 1);

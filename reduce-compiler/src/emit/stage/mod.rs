@@ -14,7 +14,7 @@ use crate::emit::names::{borrowed_element, local, numbered};
 use crate::emit::sharing::passed;
 use crate::ir::{Id, Kind, Tree};
 use crate::plan::{Plan, Slice};
-use crate::syntax::{hygienic, own};
+use crate::syntax::{Claim, hygienic, own};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
@@ -40,6 +40,7 @@ impl Emitter<'_> {
             if self.plan.tuning.has_large_frame { quote!(#[inline(never)]) } else { quote!(#[inline(always)]) };
         // With the compiler's span the closure captures fields one by one, whatever the user's edition.
         if stage.is_last() {
+            let code = stage.with_distinct(code);
             return quote_spanned!(self.span()=> #inline |#pattern, #tape, #cursors, #sinks, #steps, #short_rows| { #locals #code });
         }
         let iteration = stage.composing(hygienic!(#locals 'iteration: { #code }));
@@ -98,6 +99,24 @@ impl Stage<'_> {
             }
         }
         locals
+    }
+
+    /// `code`, in closures that take its containers as parameters, if the plan has that.
+    fn with_distinct(&self, code: TokenStream) -> TokenStream {
+        let (Some(read), places, runtime) = (&self.plan.tuning.distinct, self.emitter.places, self.emitter.runtime())
+        else {
+            return code;
+        };
+        let scratch = self.emitter.privates().filter(|(.., private)| matches!(private.claim, Some(Claim::Scratch)));
+        let elements =
+            (0..places.stores.len()).filter(|&store| matches!(places.stores[store].share, Share::Element(_)));
+        let written = scratch
+            .map(|(number, ..)| numbered("private", number))
+            .chain(elements.map(|store| self.emitter.column_name(places.loads.len() + store)));
+        let names = written.chain(read.iter().map(|&var| self.tree.vars[var].ident.clone()));
+        names.fold(code, |code, name| {
+            quote_spanned!(self.emitter.span()=> #runtime::distinct(#name, #[inline(always)] |#name| { #code });)
+        })
     }
 
     fn is_live(&self, id: Id) -> bool {

@@ -14,10 +14,10 @@ impl Stage<'_> {
     pub(super) fn private_locals(&self) -> TokenStream {
         let privates = self.emitter.privates().map(|(number, _, private)| {
             let [name, used] = ["private", "used"].map(|name| numbered(name, number));
-            if matches!(private.claim, Some(Claim::Scratch | Claim::Custom { .. })) {
-                quote!((#name, #used))
-            } else {
-                quote!(#name)
+            match private.claim {
+                Some(Claim::Scratch) => quote!((#name, mut #used)),
+                Some(Claim::Custom { .. }) => quote!((#name, #used)),
+                _ => quote!(#name),
             }
         });
         let derived = (0..self.plan.classes.derived.len())
@@ -71,7 +71,7 @@ impl Stage<'_> {
             matches!(private.claim, Some(Claim::Scratch)) && scalar.uses.iter().any(is_here)
         });
         let flags = used.map(|(number, ..)| numbered("used", number));
-        quote!(#(*#flags = true;)*)
+        quote!(#(#flags.is_used = true;)*)
     }
 
     /// The tokens for `id`, if it is the comparison or an assignment of a derived selection.

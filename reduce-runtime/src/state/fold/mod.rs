@@ -43,6 +43,8 @@ pub trait Fold: Sized {
     const FALLIBLE: bool = false;
     /// Whether the lanes of a block can cancel, so that it has to be summed in order.
     const CANCELS: bool = false;
+    /// Whether they [can tie](Self::has_tied).
+    const MAY_TIE: bool = false;
     /// Whether a difference can be out of range, which only the plain order would show.
     const IS_UNSIGNED: bool = false;
     /// Whether a step may own a value that a later one overwrites.
@@ -75,15 +77,19 @@ pub trait Fold: Sized {
     fn blank(&self) -> Self::Step;
     fn lanes(&self) -> Self::Lanes;
     fn absorb(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: Self::Step);
-    /// A step for an iteration of `lane`, which may start from what that holds.
+    /// Lets a blank `step` of `lane` start from what that holds.
     #[inline(always)]
-    fn primed(&self, _: &Self::Lanes, _lane: usize) -> Self::Step {
-        self.blank()
+    fn prime(&self, _: &Self::Lanes, _lane: usize, _step: &mut Self::Step) {}
+    /// Absorbs a step that was [primed](Self::prime) with the lane as it still is. If the block `may_rerun`, the lanes
+    /// need not have what only [a tie](Self::has_tied) calls for.
+    #[inline(always)]
+    fn absorb_primed(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: &mut Self::Step, _may_rerun: bool) {
+        self.absorb(lanes, round, lane, std::mem::replace(step, self.blank()));
     }
-    /// Absorbs a step that was [`primed`](Self::primed) with the lane as it still is.
+    /// Whether only the positions of their steps tell which of the lanes wins.
     #[inline(always)]
-    fn absorb_primed(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: Self::Step) {
-        self.absorb(lanes, round, lane, step);
+    fn has_tied(&self, _: &Self::Lanes) -> bool {
+        false
     }
     /// Absorbs the step that is `offset` places into its block, and leaves the one for the next iteration in its place.
     #[inline(always)]
@@ -192,6 +198,7 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
     const EXACT: bool = A::EXACT && B::EXACT;
     const FALLIBLE: bool = A::FALLIBLE || B::FALLIBLE;
     const CANCELS: bool = A::CANCELS || B::CANCELS;
+    const MAY_TIE: bool = A::MAY_TIE || B::MAY_TIE;
     const IS_UNSIGNED: bool = A::IS_UNSIGNED || B::IS_UNSIGNED;
     const OWNS_WRITES: bool = A::OWNS_WRITES || B::OWNS_WRITES;
     const DECLINES: bool = A::DECLINES || B::DECLINES;
@@ -227,13 +234,18 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
         self.1.absorb(&mut lanes.1, round, lane, step.1);
     }
     #[inline(always)]
-    fn primed(&self, lanes: &Self::Lanes, lane: usize) -> Self::Step {
-        (self.0.primed(&lanes.0, lane), self.1.primed(&lanes.1, lane))
+    fn prime(&self, lanes: &Self::Lanes, lane: usize, step: &mut Self::Step) {
+        self.0.prime(&lanes.0, lane, &mut step.0);
+        self.1.prime(&lanes.1, lane, &mut step.1);
     }
     #[inline(always)]
-    fn absorb_primed(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: Self::Step) {
-        self.0.absorb_primed(&mut lanes.0, round, lane, step.0);
-        self.1.absorb_primed(&mut lanes.1, round, lane, step.1);
+    fn absorb_primed(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, step: &mut Self::Step, may_rerun: bool) {
+        self.0.absorb_primed(&mut lanes.0, round, lane, &mut step.0, may_rerun);
+        self.1.absorb_primed(&mut lanes.1, round, lane, &mut step.1, may_rerun);
+    }
+    #[inline(always)]
+    fn has_tied(&self, lanes: &Self::Lanes) -> bool {
+        self.0.has_tied(&lanes.0) || self.1.has_tied(&lanes.1)
     }
     #[inline(always)]
     fn renew(&self, lanes: &mut Self::Lanes, offset: usize, step: &mut Self::Step) {

@@ -70,6 +70,7 @@ impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O
 
     const EXACT: bool = true;
     const FALLIBLE: bool = O::WINS.unordered && T::SCALAR_FACTS.is_float;
+    const MAY_TIE: bool = Self::TRACKED && !(PAYLOAD || O::TIES || Self::FALLIBLE);
     const LANED: bool = Self::TRACKED;
     const INTERLEAVES: bool = true;
 
@@ -101,18 +102,32 @@ impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O
     }
     /// The body's own comparison is then the only one. A NaN that may win would hide the later keys of its lane.
     #[inline(always)]
-    fn primed(&self, lanes: &KeyLanes<T>, lane: usize) -> Offer<T> {
-        Offer::new(if Self::FALLIBLE { self.start } else { lanes.keys[lane] })
+    fn prime(&self, lanes: &KeyLanes<T>, lane: usize, step: &mut Offer<T>) {
+        if !Self::FALLIBLE {
+            step.key = lanes.keys[lane];
+        }
     }
     #[inline(always)]
-    fn absorb_primed(&self, lanes: &mut KeyLanes<T>, round: u32, lane: usize, step: Offer<T>) {
+    fn absorb_primed(&self, lanes: &mut KeyLanes<T>, round: u32, lane: usize, step: &mut Offer<T>, may_rerun: bool) {
         if Self::FALLIBLE {
-            return self.absorb(lanes, round, lane, step);
+            return self.absorb(lanes, round, lane, *step);
         }
+        // With a comparison of its own for the round, that of the body can become a `min` or a `max`, which is quicker than a blend.
+        let won = if O::TIES { step.won } else { O::beats(step.key, lanes.keys[lane]) };
         lanes.keys[lane] = step.key;
-        if Self::TRACKED {
-            lanes.rounds[lane] = pick(step.won, round + 1, lanes.rounds[lane]);
+        if Self::TRACKED && !(Self::MAY_TIE && may_rerun) {
+            lanes.rounds[lane] = pick(won, round + 1, lanes.rounds[lane]);
         }
+    }
+    /// Without a payload, only zeros of both signs show which of equal keys was first.
+    #[inline(always)]
+    fn has_tied(&self, lanes: &KeyLanes<T>) -> bool {
+        let mut zeros = 0u32;
+        counted!(for lane in 0..(if Self::MAY_TIE { LANES } else { 0 }) {
+            zeros += u32::from(lanes.keys[lane] == T::SCALAR_FACTS.zero);
+        });
+        let negative = || lanes.keys.iter().filter(|&&key| (T::SCALAR_FACTS.is_negative_zero)(key)).count() as u32;
+        zeros > 1 && (1..zeros).contains(&negative())
     }
     /// One by one, a key seldom wins, and a branch costs less than choosing each time.
     #[inline(always)]
@@ -127,7 +142,7 @@ impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn seal(&self, lanes: &mut KeyLanes<T>, block: Range<usize>) -> Best<T> {
         let best = super::halve(&lanes.keys, |a: T, b: T| if O::beats(b, a) { b } else { a });
-        if !Self::TRACKED {
+        if !Self::TRACKED || Self::MAY_TIE && !self.has_tied(lanes) {
             return Best { value: best, winner: Some(block.start), saw_nan: false };
         }
         // A rank orders the tied lanes by position, the preferred one highest. Zero is for the others.

@@ -86,18 +86,31 @@ pub fn scratch<T: Workspace + ?Sized>(place: &mut T) -> Scratch<'_, T> {
     Scratch { place: Place::Home(place), is_used: false, is_in_copy: false, shelf: OnceLock::new() }
 }
 
+/// Whether one iteration has used the variable. A flag in memory would be stored again beside each use.
+pub struct Use<'u> {
+    pub is_used: bool,
+    ever: &'u mut bool,
+}
+
+impl Drop for Use<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        *self.ever |= self.is_used;
+    }
+}
+
 const UNSEALED: &str = "a fork is not used once it is sealed";
 
 impl<T: ?Sized> Scratch<'_, T> {
     /// The variable, and a flag to set where it is used.
     #[inline(always)]
-    pub fn get(&mut self) -> (&mut T, &mut bool) {
+    pub fn get(&mut self) -> (&mut T, Use<'_>) {
         let value = match &mut self.place {
             Place::Home(value) => value,
             Place::Own(copy, _) => &mut *copy.value,
             Place::Shelved => unreachable!("{UNSEALED}"),
         };
-        (value, &mut self.is_used)
+        (value, Use { is_used: false, ever: &mut self.is_used })
     }
 
     fn shelf(&self) -> &Arc<Shelf<T>> {
