@@ -148,8 +148,10 @@ pub mod primitives {
     #[cfg(feature = "mpi")]
     pub use {
         crate::ranks::{
+            lanes::Lanes,
             link::{Link, Linked},
-            stretch::{Node, Rules, Stretch},
+            runs::{is_long_run, no_runs},
+            stretch::{Rules, Stretch},
         },
         crate::wire::Wire,
         mpi,

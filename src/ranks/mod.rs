@@ -14,6 +14,7 @@
 //! ```
 
 mod scan;
+mod sum;
 
 pub use reduce_runtime::primitives::{Wire, mpi};
 pub use scan::scan;
@@ -21,59 +22,84 @@ pub use scan::scan;
 use crate::{DEFAULT_BLOCK, Number};
 use mpi::Rank;
 use mpi::traits::Communicator;
-use reduce_runtime::primitives::{Link, Linked, Node, Rules, Stretch};
+use reduce_runtime::primitives::{Link, Linked, Rules, Stretch, is_long_run};
 use std::any::type_name;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::iter::Sum;
+use sum::summed;
 
 /// Up to this many items travel with the ranks' lengths, which saves a second trip. It is also the length
 /// from which a sum has lanes, so that every tree has them.
 const FEW: usize = 128;
 
-/// Where a rank's piece lies in the whole array, and that array if it is tiny.
-fn survey<T: Clone + Wire>(link: &Link, call: u64, root: Option<usize>, items: &[T]) -> (usize, usize, Option<Vec<T>>) {
-    let terms = [
-        ("which function to call", call),
-        ("the root", root.map_or(u64::MAX, |root: usize| root as u64)),
-        ("the hash of the items' type", BuildHasherDefault::<DefaultHasher>::new().hash_one(type_name::<T>())),
-    ];
-    link.agree(terms, items.len(), (items.len() <= FEW).then(|| items.to_vec()), |left, right| {
-        Some([left?, right?].concat()).filter(|items: &Vec<T>| items.len() <= FEW)
+#[derive(Clone, Copy)]
+enum Call {
+    Reduce,
+    Sum,
+    Scan,
+}
+
+impl Call {
+    /// What all ranks must agree on.
+    fn terms<T>(self, root: Option<usize>) -> [(&'static str, u64); 3] {
+        [
+            ("which function to call", self as u64),
+            ("the root", root.map_or(u64::MAX, |root: usize| root as u64)),
+            ("the hash of the items' type", BuildHasherDefault::<DefaultHasher>::new().hash_one(type_name::<T>())),
+        ]
+    }
+}
+
+/// What a rank learns of the whole array.
+struct Survey<T> {
+    /// Where its own piece starts.
+    start: usize,
+    len: usize,
+    /// The length of the shortest piece.
+    shortest: usize,
+    /// The array, if it is tiny.
+    few: Option<Vec<T>>,
+}
+
+fn survey<T: Clone + Wire>(link: &Link, call: Call, root: Option<usize>, items: &[T]) -> Survey<T> {
+    let few: Option<Vec<T>> = (items.len() <= FEW && !items.iter().any(is_long_run)).then(|| items.to_vec());
+    let (start, len, (shortest, few)) =
+        link.agree(call.terms::<T>(root), items.len(), (items.len(), few), |left, right| {
+            let both = left.1.zip(right.1).filter(|(left, right)| left.len() + right.len() <= FEW);
+            (left.0.min(right.0), both.map(|(mut left, right)| (left.extend(right), left).1))
+        });
+    Survey { start, len, shortest, few }
+}
+
+/// Cuts whole `blocks`, whose first item is at the position `start`, into the largest complete subtrees.
+fn subtrees<T>(mut start: usize, mut blocks: &[T]) -> impl Iterator<Item = &[T]> {
+    std::iter::from_fn(move || {
+        let level: u32 = (blocks.len() / DEFAULT_BLOCK).checked_ilog2()?.min((start / DEFAULT_BLOCK).trailing_zeros());
+        start += DEFAULT_BLOCK << level;
+        blocks.split_off(..DEFAULT_BLOCK << level)
     })
 }
 
-/// The total of the whole array, for `root` or for all. `total` gives that of a subtree, or of a tiny array.
+/// The total of the whole array, for `root` or for all. `leaf` gives that of a block which lies at a cut.
 fn in_tree<T: Clone + Wire>(
     link: &Link,
-    call: u64,
     root: Option<usize>,
-    mut items: &[T],
-    total: impl Fn(&[T], bool) -> Option<T>,
+    start: usize,
+    items: &[T],
+    of_subtree: impl Fn(&[T]) -> T,
+    leaf: impl Fn(Vec<T>) -> T,
     merge: impl Fn(T, T) -> T,
 ) -> Option<T> {
-    let (mut start, _, few): (usize, usize, Option<Vec<T>>) = survey(link, call, root, items);
-    if let Some(whole) = few {
-        return root.is_none_or(|root: usize| root == link.rank).then(|| total(&whole, true))?;
-    }
-    let subtree = |items: &[T]| total(items, false).expect("a subtree has items");
-    let rules: Rules<_, _> = Rules { block: DEFAULT_BLOCK, leaf: |_, items: Vec<T>| subtree(&items), merge };
+    let rules: Rules<_, _> = Rules { block: DEFAULT_BLOCK, leaf: |_, items: Vec<T>| leaf(items), merge };
+    let (head, rest): (&[T], &[T]) = items.split_at((start.wrapping_neg() % DEFAULT_BLOCK).min(items.len()));
+    let (blocks, tail): (&[T], &[T]) = rest.split_at(rest.len() - rest.len() % DEFAULT_BLOCK);
     let mut stretch: Stretch<T, T> = Stretch::new(start);
-    while !items.is_empty() {
-        let (first_block, blocks): (usize, usize) = (start / DEFAULT_BLOCK, items.len() / DEFAULT_BLOCK);
-        let level: Option<u32> = blocks
-            .checked_ilog2()
-            .filter(|_| start.is_multiple_of(DEFAULT_BLOCK))
-            .map(|most: u32| most.min(first_block.trailing_zeros()));
-        let len: usize =
-            level.map_or(items.len().min(DEFAULT_BLOCK - start % DEFAULT_BLOCK), |level: u32| DEFAULT_BLOCK << level);
-        let (front, rest): (&[T], &[T]) = items.split_at(len);
-        (items, start) = (rest, start + len);
-        match level {
-            Some(level) => rules.push_node(&mut stretch, Node { first_block, level, value: subtree(front) }, start),
-            None => rules.push_items(&mut stretch, front.iter().cloned()),
-        }
+    rules.push_items(&mut stretch, head.iter().cloned());
+    for subtree in subtrees(start + head.len(), blocks) {
+        rules.push_subtree(&mut stretch, subtree.len(), of_subtree(subtree));
     }
-    rules.root(link.join(root, stretch, |left: Stretch<T, T>, right: Stretch<T, T>| rules.join(left, right))?)
+    rules.push_items(&mut stretch, tail.iter().cloned());
+    rules.root(link.join(root, stretch, Stretch::runs, |left, right| rules.join(left, right))?)
 }
 
 fn checked(link: &Link, root: Rank) -> Option<usize> {
@@ -87,17 +113,13 @@ fn reduced<T: Clone + Send + Sync + Wire>(
     items: &[T],
     op: impl Fn(T, T) -> T + Sync,
 ) -> Option<T> {
-    in_tree(link, 1, root, items, |items: &[T], _| crate::reduce(items, &op), &op)
-}
-
-fn summed<T: Number + Sum + Wire>(link: &Link, root: Option<usize>, items: &[T]) -> Option<T> {
-    let zero: T = std::iter::empty().sum();
-    let total = |items: &[T], is_whole: bool| match FEW.saturating_sub(items.len()) {
-        // A short last block has lanes like the others, and zeros change no lane.
-        missing @ 1.. if !is_whole => Some(crate::sum(&[items, &vec![zero; missing]].concat())),
-        _ => Some(crate::sum(items)),
-    };
-    in_tree(link, 2, root, items, total, |a: T, b: T| [a, b].into_iter().sum())
+    let Survey { start, few, .. }: Survey<T> = survey(link, Call::Reduce, root, items);
+    if let Some(whole) = few {
+        return root.is_none_or(|root: usize| root == link.rank).then(|| whole.into_iter().reduce(op))?;
+    }
+    let of_subtree = |items: &[T]| crate::reduce(items, &op).expect("a subtree has items");
+    let leaf = |block: Vec<T>| block.into_iter().reduce(&op).expect("a block has items");
+    in_tree(link, root, start, items, of_subtree, leaf, &op)
 }
 
 /// What [`reduce`](crate::reduce()) gives for the whole array, on the rank `root`. Other ranks get `None`.

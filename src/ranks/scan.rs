@@ -1,7 +1,7 @@
 //! A scan across ranks. Strips are joined in order, so one small message passes from each rank to the next. Before and
 //! after that, all ranks work at once.
 
-use super::survey;
+use super::{Call, Survey, survey};
 use crate::map;
 use crate::scan::{RUN, SHORT, STRIP, from_incoming, in_order};
 use reduce_macros::library_loops;
@@ -39,14 +39,6 @@ fn finish_all<T: Clone + Send + Sync>(
     });
 }
 
-/// Lets `pass` turn the value from the rank before into that for the next.
-fn hand_on<V: Wire + Default>(link: &Link, pass: impl FnOnce(V) -> V) {
-    let value: V = pass(if link.rank > 0 { link.receive(link.rank - 1) } else { V::default() });
-    if link.rank + 1 < link.size {
-        link.send(link.rank + 1, &value);
-    }
-}
-
 /// This rank's piece of what [`scan`](crate::scan()) gives for the whole array.
 pub fn scan<T: Clone + Send + Sync + Wire>(
     comm: &impl Communicator,
@@ -54,15 +46,15 @@ pub fn scan<T: Clone + Send + Sync + Wire>(
     op: impl Fn(T, T) -> T + Sync,
 ) -> Vec<T> {
     let link: Link = comm.parallel_reduce_link();
-    let (start, len, few): (usize, usize, Option<Vec<T>>) = survey(&link, 3, None, items);
+    let Survey { start, len, few, .. }: Survey<T> = survey(&link, Call::Scan, None, items);
     if let Some(whole) = few {
         return crate::scan(&whole[..start + items.len()], op).split_off(start);
     }
     let after = |total: Option<T>, next: Option<T>| total.into_iter().chain(next).reduce(&op);
     if len < SHORT {
         let mut outputs: Vec<T> = Vec::with_capacity(items.len());
-        hand_on(&link, |total: Option<T>| {
-            items.iter().fold(total, |total: Option<T>, x: &T| {
+        link.hand_on(|total: Option<Option<T>>| {
+            items.iter().fold(total.flatten(), |total: Option<T>, x: &T| {
                 after(total, Some(x.clone())).inspect(|total: &T| outputs.push(total.clone()))
             })
         });
@@ -75,7 +67,8 @@ pub fn scan<T: Clone + Send + Sync + Wire>(
     let total = |strip: &[T]| strip.iter().cloned().reduce(&op);
     let mut incoming: Vec<Option<T>> = map(strips, |strip: &[T; STRIP]| total(strip));
     let mut opening: Baton<T> = Baton::default();
-    hand_on(&link, |(before, mut strip): Baton<T>| {
+    link.hand_on(|baton: Option<Baton<T>>| {
+        let (before, mut strip): Baton<T> = baton.unwrap_or_default();
         strip.extend_from_slice(head);
         opening = (before.clone(), strip.clone());
         let before: Option<T> =

@@ -94,6 +94,73 @@ same_bits! {
         (force, energy)
     }
 
+    [100, 9000, 70_001, 300_000] fn recurrence_beside_updates [] (x) -> (f64, Vec<f64>, f64, Vec<f64>) {
+        let (mut level, mut bins, mut gain, mut large) = (1.0, vec![0.0; 20], 1.0, Vec::new());
+        for &x in x {
+            level = 0.99 * level + x;
+            bins[(x * 10.0 + 10.0) as usize] += x;
+        }
+        for &x in x {
+            gain *= 1.0 + x / 1000.0;
+            if x > 0.9 {
+                large.push(x);
+            }
+        }
+        (level, bins, gain, large)
+    }
+
+    [100, 9000, 70_001, 2_200_000] fn coupled [] (x) -> (f64, f64, u32, u32) {
+        let (mut position, mut speed, mut a, mut b) = (1.0, 0.0, 1u32, 0u32);
+        for &x in x {
+            speed = 0.9 * speed - 0.01 * position + x;
+            position += 0.1 * speed;
+        }
+        for &x in x {
+            a = (a + u32::from((x * 200.0) as u8)) % 65_521;
+            b = (b + a) % 65_521;
+        }
+        (position, speed, a, b)
+    }
+
+    [100, 70_001, 200_000] fn running_values [] (x) -> (Vec<f64>, f64, f64, i64, usize) {
+        let (mut sums, mut sum, mut peak, mut fall) = (Vec::new(), 0.0, 0.0f64, 0.0f64);
+        let (mut best, mut run, mut words, mut is_inside) = (0, 0, 0, false);
+        for &x in x {
+            sum += x;
+            sums.push(sum);
+            peak = peak.max(sum);
+            fall = fall.max(peak - sum);
+        }
+        for &x in x {
+            run = (run + (x * 100.0) as i64).max(0);
+            best = best.max(run);
+            words += usize::from(x > 0.0 && !is_inside);
+            is_inside = x > 0.0;
+        }
+        (sums, peak, fall, best, words)
+    }
+
+    [100, 70_001] fn in_order [strategy = ordered] (x) -> (f64, f64) {
+        let (mut sum, mut level) = (0.0, 0.0);
+        for &x in x {
+            sum += x.sin();
+            level = 0.5 * level + x;
+        }
+        (sum, level)
+    }
+
+    // The level overflows a third of the way in, where the plain loop must take over on every rank.
+    [300_000] fn untrusted_strips [] (x) -> (u64, Vec<usize>) {
+        let (mut level, mut large) = (1.0f64, Vec::new());
+        for (i, &x) in x.iter().enumerate() {
+            level = if i / 40 == 2500 { 1e300 } else { 0.5 } * level + x;
+            if x > 0.9 {
+                large.push(i);
+            }
+        }
+        (level.to_bits(), large)
+    }
+
     [50_000] fn random_streams [per_block(rng = |block| StdRng::seed_from_u64(block as u64)), custom(text, identity = String::new(), merge = |a, b| a + &b)] (x) -> (f64, String) {
         let (mut rng, mut sum, mut text) = (StdRng::seed_from_u64(0), 0.0, String::new());
         for &x in x {

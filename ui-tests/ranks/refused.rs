@@ -2,8 +2,8 @@ use parallel_reduce::parallel_reduce;
 use parallel_reduce::ranks::mpi::topology::SimpleCommunicator;
 
 #[parallel_reduce(comm = world)]
-fn classes(world: &SimpleCommunicator, x: &mut [f64]) -> f64 {
-    let (mut total, mut level, mut peak) = (0.0, 0.0, 0.0f64);
+fn classes(world: &SimpleCommunicator, x: &mut [f64], table: &[u32; 256]) -> f64 {
+    let (mut total, mut crc) = (0.0, 0u32);
     for v in x.iter() {
         total += v;
     }
@@ -11,8 +11,7 @@ fn classes(world: &SimpleCommunicator, x: &mut [f64]) -> f64 {
         x[i] /= total;
     }
     for v in x.iter() {
-        level += v;
-        peak = peak.max(level);
+        crc = table[(crc as u8 ^ *v as u8) as usize] ^ (crc >> 8);
     }
     for &v in x.iter() {
         if v < 0.0 {
@@ -20,7 +19,7 @@ fn classes(world: &SimpleCommunicator, x: &mut [f64]) -> f64 {
         }
         total += v;
     }
-    total + peak
+    total + f64::from(crc)
 }
 
 #[parallel_reduce(comm = world, strategy = atomic)]

@@ -9,14 +9,14 @@ impl Planner<'_> {
     pub(super) fn check_ranks(&self, layout: &Layout) -> Result<(), Refusal> {
         let places = self.places;
         let refuse = |id: Id, what, why| Err(not_across_ranks(self.tree[id].extent, what, why));
+        let is_tried = |&scalar: &usize| matches!(layout.roles[scalar], Role::Scanned(stage) if layout.stages[stage].is_trial || places.scalars[scalar].is_keyed);
         if self.options.comm.is_none() {
             Ok(())
         } else if let Some(&exit) = layout.exits.keys().next() {
             refuse(exit, "an early exit", "each rank would have to wait for those before it")
-        } else if let Some(scalar) = layout.roles.iter().position(|role| matches!(role, Role::Scanned(_))) {
-            let why = "it passes from each iteration to the next if the loop reads it, if it is coupled to another or is `ordered`, \
-                       if it may be redone beside other updates, or if its payload is made by a macro or beside a `&mut`";
-            refuse(places.scalars[scalar].place, "a running value", why)
+        } else if let Some(scalar) = (0..layout.roles.len()).find(is_tried) {
+            let why = "its strips are run on trial, or have a table of keys, and neither passes between ranks";
+            refuse(places.scalars[scalar].place, "a state machine, a checksum or a scan by key", why)
         } else if let Some(&store) = places.effects.first().or(places.stores.first().map(|store| &store.accesses[0])) {
             let why = "each rank would be left with only its own; `push` gives every rank all of them";
             refuse(store, "a store for each iteration", why)

@@ -18,6 +18,7 @@ pub trait Gauge<P>: Copy + Send {
 }
 
 #[derive(Clone, Copy)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Sizes<P> {
     travel: P,
     level: P,
@@ -48,6 +49,7 @@ impl<P: Point> Gauge<P> for Sizes<P> {
 /// For types with room to spare. An operand plus its limit is below twice that limit if it is within it,
 /// which takes two instructions to note.
 #[derive(Clone, Copy)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Coarse {
     travel: u64,
     level: u64,

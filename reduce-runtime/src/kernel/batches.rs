@@ -54,7 +54,7 @@ pub struct Typed<'t, T, Sc: Scans, F: Fold> {
     /// One for each strip, if there are scans.
     strips: Vec<Sc::Cursors>,
     /// The scanned variables after the latest iteration of the last stage.
-    cursors: Sc::Cursors,
+    pub cursors: Sc::Cursors,
     pub held: Held<F>,
 }
 

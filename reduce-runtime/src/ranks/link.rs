@@ -1,24 +1,20 @@
-//! Messages among the ranks. All MPI calls are here, and are made by the calling thread.
+//! The ranks of one collective operation. Only the calling thread makes MPI calls.
 
+use super::packet::{self, DISAGREE, Packet};
+use super::runs::{Walk, no_runs};
 use super::schedule::{self, Move};
 use crate::wire::Wire;
 use mpi::attribute::CommAttribute;
-use mpi::request::WaitGuard;
-use mpi::topology::{AnyCommunicator, SimpleCommunicator};
-use mpi::traits::{AsRaw, Communicator, Destination, Source};
+use mpi::topology::{AnyCommunicator, Process, SimpleCommunicator};
+use mpi::traits::{AsRaw, Communicator};
 use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
 /// The exit status of a job that a panic ends, which is also that of a Rust program.
 const PANICKED: i32 = 101;
 
-const DISAGREE: &str = "parallel_reduce: the ranks disagree";
-
-const UNSENDABLE: &str = "parallel_reduce: a value cannot pass between ranks, as its fields are not all written in one \
-    fixed order; `#[serde(tag)]`, `untagged`, `flatten` and `skip_serializing_if` are not supported";
-
-/// MPI counts in 32 bits, so a value travels in messages of this many bytes. The last one is shorter, and may be empty.
-const MESSAGE: usize = 1 << 26;
+/// What all ranks must agree on, each with its name.
+pub type Terms = [(&'static str, u64); 3];
 
 /// Our duplicate of a user's communicator, which lives as long as that does.
 #[derive(Clone)]
@@ -71,72 +67,30 @@ impl Drop for Link {
     }
 }
 
-fn encoded(value: &impl Wire) -> Vec<u8> {
-    // Measuring first is faster than growing a vector.
-    let written = |len: usize| {
-        let mut bytes = vec![0; len];
-        postcard::to_slice(value, &mut bytes)?;
-        Ok(bytes)
-    };
-    let len: postcard::Result<usize> = postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default());
-    len.and_then(written).unwrap_or_else(|error| panic!("{UNSENDABLE}: {error}"))
-}
-
-fn decoded<V: Wire>(bytes: &[u8]) -> postcard::Result<V> {
-    let (value, rest) = postcard::take_from_bytes(bytes)?;
-    if rest.is_empty() { Ok(value) } else { Err(postcard::Error::DeserializeBadEncoding) }
-}
-
-/// What another rank makes of `bytes`, which this rank has encoded. A field under `#[serde(skip)]` is lost, and a rank
-/// that kept its own would end with another result than the rest.
-fn as_received<V: Wire>(bytes: &[u8]) -> V {
-    decoded(bytes).unwrap_or_else(|error| panic!("{UNSENDABLE}: {error}"))
-}
-
-fn messages(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
-    bytes.chunks(MESSAGE).chain(bytes.len().is_multiple_of(MESSAGE).then_some(&[][..]))
-}
-
 impl Link {
-    pub fn send(&self, peer: usize, value: &impl Wire) {
-        messages(&encoded(value)).for_each(|message| self.comm.process_at_rank(peer as i32).send(message));
+    fn process(&self, rank: usize) -> Process<'_> {
+        self.comm.process_at_rank(rank as i32)
+    }
+
+    pub fn send<V: Wire>(&self, peer: usize, mut value: V) {
+        Packet::of(&mut value, no_runs).send(&self.process(peer));
     }
 
     pub fn receive<V: Wire>(&self, peer: usize) -> V {
-        let next = || self.comm.process_at_rank(peer as i32).receive_vec::<u8>().0;
-        let mut bytes = next();
-        let mut latest = bytes.len();
-        while latest == MESSAGE {
-            let message = next();
-            latest = message.len();
-            bytes.extend(message);
-        }
-        decoded(&bytes).unwrap_or_else(|error| match error {
-            postcard::Error::WontImplement => panic!("{UNSENDABLE}: {error}"),
-            _ => panic!(
-                "{DISAGREE}: rank {peer} is in another operation than rank {}, or has other types; or a type has \
-             `#[serde(skip_serializing_if)]`, which is not supported",
-                self.rank
-            ),
-        })
+        packet::receive(&self.process(peer), no_runs)
     }
 
-    /// Returns our value as `peer` gets it, and theirs.
-    fn exchange<V: Wire>(&self, peer: usize, value: V) -> (V, V) {
-        let bytes = encoded(&value);
-        drop(value);
-        let ours = as_received(&bytes);
-        mpi::request::scope(|scope| {
-            let process = self.comm.process_at_rank(peer as i32);
-            let _sent =
-                Vec::from_iter(messages(&bytes).map(|message| WaitGuard::from(process.immediate_send(scope, message))));
-            (ours, self.receive(peer))
-        })
+    /// Lets `pass` turn the value from the rank before, if there is one, into that for the next.
+    pub fn hand_on<V: Wire>(&self, pass: impl FnOnce(Option<V>) -> V) {
+        let value = pass(self.rank.checked_sub(1).map(|before| self.receive(before)));
+        if self.rank + 1 < self.size {
+            self.send(self.rank + 1, value);
+        }
     }
 
     /// `value`, as every rank has it if some are sent it and others make it.
-    fn settled<V: Wire>(&self, value: V) -> V {
-        if self.size.is_power_of_two() { value } else { as_received(&encoded(&value)) }
+    fn settled<V: Wire>(&self, mut value: V, walk: Walk<V>) -> V {
+        if self.size.is_power_of_two() { value } else { Packet::of(&mut value, walk).into_received() }
     }
 
     /// Makes the `moves`. `join` gets a value and the next, and whether ours is the second.
@@ -144,19 +98,23 @@ impl Link {
         &self,
         moves: impl Iterator<Item = Option<Move>>,
         mut value: V,
+        walk: Walk<V>,
         mut join: impl FnMut(V, V, bool) -> V,
     ) -> V {
         for step in moves.flatten() {
             let (peer, theirs) = match step {
                 Move::Send(peer) => {
-                    self.send(peer, &value);
+                    let packet = Packet::of(&mut value, walk);
+                    packet.send(&self.process(peer));
+                    packet.restore(&mut value);
                     continue;
                 }
-                Move::Take(peer) => return self.receive(peer),
-                Move::Join(peer) => (peer, self.receive(peer)),
+                Move::Take(peer) => return packet::receive(&self.process(peer), walk),
+                Move::Join(peer) => (peer, packet::receive(&self.process(peer), walk)),
                 Move::Exchange(peer) => {
-                    let theirs;
-                    (value, theirs) = self.exchange(peer, value);
+                    let packet = Packet::of(&mut value, walk);
+                    let theirs = packet.exchange(&self.process(peer));
+                    value = packet.into_received();
                     (peer, theirs)
                 }
             };
@@ -166,27 +124,21 @@ impl Link {
     }
 
     /// Joins the values of all ranks in order, for `root` or else for every rank.
-    pub fn join<V: Wire>(&self, root: Option<usize>, value: V, join: impl Fn(V, V) -> V) -> Option<V> {
+    pub fn join<V: Wire>(&self, root: Option<usize>, value: V, walk: Walk<V>, join: impl Fn(V, V) -> V) -> Option<V> {
         let join = |left: V, right: V, _: bool| join(left, right);
         match root {
-            Some(root) => Some(self.follow(schedule::to_root(self.rank, self.size, root), value, join))
+            Some(root) => Some(self.follow(schedule::to_root(self.rank, self.size, root), value, walk, join))
                 .filter(|_| self.rank == root),
-            None => Some(self.settled(self.follow(schedule::to_all(self.rank, self.size), value, join))),
+            None => Some(self.settled(self.follow(schedule::to_all(self.rank, self.size), value, walk, join), walk)),
         }
     }
 
-    /// Checks that all ranks have the same `terms`, each of which has a name. Returns the `len` of all earlier
-    /// ranks, that of all ranks, and the join of their `extra`s.
-    pub fn agree<X: Wire, const N: usize>(
-        &self,
-        terms: [(&str, u64); N],
-        len: usize,
-        extra: X,
-        join: impl Fn(X, X) -> X,
-    ) -> (usize, usize, X) {
+    /// Checks that all ranks have the same `terms`. Returns the `len` of all earlier ranks, that of all ranks, and the join
+    /// of their `extra`s.
+    pub fn agree<X: Wire>(&self, terms: Terms, len: usize, extra: X, join: impl Fn(X, X) -> X) -> (usize, usize, X) {
         /// The terms, the first rank, the length before the receiver if it is told that, the length, and the extra.
-        type Survey<X> = (Vec<u64>, usize, usize, usize, X);
-        let (mut before, values): (usize, Vec<u64>) = (0, terms.iter().map(|&(_, value)| value).collect());
+        type Survey<X> = ([u64; 3], usize, usize, usize, X);
+        let (mut before, values) = (0, terms.map(|(_, value)| value));
         let join = |left: Survey<X>, right: Survey<X>, is_second: bool| {
             for ((name, _), (a, b)) in terms.iter().zip(left.0.iter().zip(&right.0)) {
                 assert!(a == b, "{DISAGREE} on {name}: rank {} has {a}, and rank {} has {b}", left.1, right.1);
@@ -198,10 +150,10 @@ impl Link {
         // The second of a pair is told where it starts, along with the result.
         let (count, last) = (moves().count(), moves().last().flatten());
         let told = if let Some(Move::Send(peer)) = last { Some(peer) } else { None };
-        let mut all =
-            self.follow(moves().take(count - usize::from(told.is_some())), (values, self.rank, 0, len, extra), join);
+        let moves = moves().take(count - usize::from(told.is_some()));
+        let mut all = self.follow(moves, (values, self.rank, 0, len, extra), no_runs, join);
         let before = before + std::mem::replace(&mut all.2, before + len);
-        told.into_iter().for_each(|peer| self.send(peer, &all));
-        (before, all.3, self.settled(all.4))
+        told.into_iter().for_each(|peer| Packet::of(&mut all, no_runs).send(&self.process(peer)));
+        (before, all.3, self.settled(all.4, no_runs))
     }
 }

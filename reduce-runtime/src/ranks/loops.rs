@@ -1,9 +1,11 @@
 //! A loop whose iterations the ranks share. Every rank has the inputs, and gets the whole result.
 //!
 //! The choices that decide the bits are those of one process. Each rank runs its share into an outbox, and the
-//! outboxes are joined and then entered on every rank, as the batches of threads would be.
+//! outboxes are joined and then entered on every rank, as the batches of threads would be. Between two stages, what the
+//! scans carry passes from each rank to the next.
 
 use super::link::Link;
+use super::runs::no_runs;
 use super::stretch::{Node, Rules, Stretch};
 use crate::entry::builder::Builder;
 use crate::kernel::batches::{State, Summary, Typed};
@@ -18,9 +20,9 @@ use crate::pool::helpers::Helpers;
 use crate::schedule::batch::Batch;
 use crate::schedule::copies::Outlook;
 use crate::schedule::cuts::Cuts;
-use crate::schedule::decide::{Scatter, scatter};
+use crate::schedule::decide::{MAY_PANIC_AHEAD, Scatter, scatter};
 use crate::schedule::profile::Glance;
-use crate::schedule::table::unbox;
+use crate::schedule::table::{Erased, unbox};
 use crate::schedule::{Call, Choice, Driver, Job, Plan, Reason, Site, Stages};
 use crate::shape::{Shaped, Stretches};
 use crate::source::{Item, Items, Source};
@@ -32,6 +34,40 @@ use std::ops::Range;
 
 /// Batches for each thread, so that uneven ones even out.
 const BATCHES: usize = 16;
+
+/// A rank keeps what its early stages have computed until its turn comes, for about this many iterations at a time.
+const LONGEST_SHARE: usize = 1 << 20;
+
+type Carry<P> = <<P as Program>::Scans as Scans>::Carry;
+type Values<P> = <<P as Program>::Scans as Scans>::Values;
+
+/// A loop whose state can pass between ranks.
+trait Sendable:
+    Program<Sinks: Shipped, Fold: Fold<Step: Wire, Part: Wire>, Scans: Scans<Carry: Wire + Clone, Values: Wire>>
+{
+}
+
+impl<P> Sendable for P where
+    P: Program<Sinks: Shipped, Fold: Fold<Step: Wire, Part: Wire>, Scans: Scans<Carry: Wire + Clone, Values: Wire>>
+{
+}
+
+/// How far some consecutive ranks have got.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Reached<C, V> {
+    /// The first iteration that is left to the plain loop, and whether that is because a scan could not be trusted.
+    stop: Option<(usize, bool)>,
+    carry: C,
+    /// The scanned variables after the latest iteration, if there was one.
+    values: Option<V>,
+}
+
+/// What a rank's share has come to.
+struct Outbox<P: Program> {
+    results: Vec<Piecework<P::Fold>>,
+    forks: Vec<P::Sinks>,
+    reached: Reached<Carry<P>, Values<P>>,
+}
 
 #[diagnostic::on_unimplemented(
     message = "the ranks cannot share this loop: its source is a plain iterator, whose items come only in order",
@@ -70,7 +106,11 @@ fn share(cuts: Cuts, all: Range<usize>, link: &Link) -> Range<usize> {
         return ends[part(ends.len() - 1, link.rank)]..ends[part(ends.len() - 1, link.rank + 1)];
     }
     // Cutting a block sends its steps, which only a loop of few blocks needs.
-    let unit = if all.len() / cuts.block >= BATCHES * link.size { cuts.block } else { cuts.stretch.unwrap_or(1) };
+    let unit = if all.len() / cuts.block >= BATCHES * link.size {
+        cuts.block
+    } else {
+        cuts.stretch.unwrap_or(1).max(cuts.strip)
+    };
     let cut = |rank: usize| match part(all.len(), rank) {
         0 => all.start,
         offset => (all.start + offset).next_multiple_of(unit).min(all.end),
@@ -78,53 +118,84 @@ fn share(cuts: Cuts, all: Range<usize>, link: &Link) -> Range<usize> {
     cut(link.rank)..cut(link.rank + 1)
 }
 
-/// Runs `ours`, of a loop that has `len` iterations, and returns its results and its forks.
+/// Runs `ours`, of a loop that has `len` iterations.
 ///
 /// # Safety
 /// The driver and the stages are those of a `P`.
-unsafe fn run_share<P: Program>(
+unsafe fn run_share<P: Sendable>(
     driver: &mut Driver<'_>,
     stages: &dyn Stages,
     ours: Range<usize>,
     len: usize,
-) -> (Vec<Piecework<P::Fold>>, Vec<P::Sinks>) {
+    link: &Link,
+) -> Outbox<P> {
     let (block, threads) = (driver.cuts.block, if driver.job.sharing.threads() > 1 { pool::start() } else { 1 });
     let is_slow = P::SHAPE.costly && ours.len() < threads * block;
     let batch = (ours.len() / (threads * BATCHES)).max(if is_slow { 1 } else { block });
-    let helpers = (threads - 1).min(ours.len() / batch / 2);
-    let (mut results, mut forks) = (Vec::new(), Vec::new());
+    let helpers = driver.job.sharing.allow((threads - 1).min(ours.len() / batch / 2));
+    let (mut results, mut forks, mut stop, mut values) = (Vec::new(), Vec::new(), None, None);
     let mut to_outbox = |batch: &mut Batch<'_>, fork| {
+        if let Some(payload) = batch.panic.take() {
+            std::panic::resume_unwind(payload);
+        }
         // SAFETY: the caller's.
         let (typed, fork) = unsafe {
             (&mut *std::ptr::from_mut(batch.stages()).cast::<Typed<'_, P::Tape, P::Scans, P::Fold>>(), unbox(fork))
         };
         results.append(&mut typed.held.results);
         forks.push(fork);
-        Flow::Continue
+        if !batch.range.is_empty() {
+            values = Some(P::Scans::values(&typed.cursors));
+        }
+        stop = batch.is_stopped.then_some((batch.range.end, batch.is_redone));
+        Flow::last_if(batch.is_stopped)
     };
-    driver.spread(stages, ours, len, (batch, helpers), Some(&mut to_outbox));
-    (results, forks)
+    let mut is_dropped = false;
+    let mut relay = |carry: Erased<'_>, take_turn: &mut dyn FnMut(Erased<'_>, bool) -> bool| {
+        // SAFETY: the caller's.
+        let carry = unsafe { carry.restore::<Carry<P>>() };
+        link.hand_on(|incoming| {
+            if let Some(incoming) = incoming {
+                (*carry, is_dropped) = incoming;
+            }
+            let has_stopped = take_turn(Erased::of(carry), is_dropped);
+            (carry.clone(), has_stopped)
+        });
+    };
+    // SAFETY: only this rank runs these iterations, and there are helpers only if the loop may be shared.
+    driver.with_spread(stages, len, Some(&mut to_outbox), |spread| unsafe {
+        match P::AHEAD {
+            0 => _ = spread.run(ours.clone(), batch, helpers),
+            _ => spread.by_stage(ours.clone(), batch, helpers, &mut relay),
+        }
+    });
+    // SAFETY: the caller's.
+    let carry = unsafe { driver.carry.reborrow().restore::<Carry<P>>() }.clone();
+    Outbox {
+        results,
+        forks,
+        reached: Reached { stop: stop.or(is_dropped.then_some((ours.start, false))), carry, values },
+    }
 }
 
-/// Runs the iterations up to `end`, in a loop that has `len`.
+/// Runs the iterations up to `end`, in a loop that has `len`, unless a scan stops it. Returns the scanned variables, if it has
+/// got any further.
 ///
 /// # Safety
 /// The driver and the stages are those of `program`.
-unsafe fn run<'l, P>(
+unsafe fn run_round<'l, P: Sendable>(
     program: &'l Loop<P>,
     driver: &mut Driver<'l>,
     stages: &dyn Stages,
     end: usize,
     len: usize,
     link: &Link,
-) where
-    P: Program<Sinks: Shipped, Fold: Fold<Step: Wire, Part: Wire>>,
-{
+) -> Option<Values<P>> {
     let (fold, Driver { cuts, holding, .. }) = (&program.fold, &*driver);
     let (cuts, holding) = (*cuts, *holding);
     let ours = share(cuts, driver.totals.done..end, link);
     // SAFETY: the caller's.
-    let (results, forks) = unsafe { run_share::<P>(driver, stages, ours.clone(), len) };
+    let Outbox { results, forks, reached } = unsafe { run_share::<P>(driver, stages, ours.clone(), len, link) };
     let totals = &mut driver.totals;
     // SAFETY: as above.
     let pattern = unsafe { totals.sinks.erased().restore::<P::Sinks>() }.empty_fork(Holding::Log);
@@ -167,15 +238,26 @@ unsafe fn run<'l, P>(
     };
     let cargo = packed(forks);
 
-    let all_ranks = link.join(None, (stretch, exact, cargo), |mut left, right| {
+    let all_ranks = link.join(None, (stretch, exact, cargo, reached), no_runs, |mut left, right| {
+        if left.3.stop.is_some() {
+            return left;
+        }
         left.2.extend(right.2);
         if is_free {
             left.2 = packed(left.2.into_iter().map(loaded).collect());
         }
         let stretch = if P::Fold::EXACT { left.0 } else { rules.join(left.0, right.0) };
-        (stretch, left.1.into_iter().chain(right.1).reduce(merge), left.2)
+        (
+            stretch,
+            left.1.into_iter().chain(right.1).reduce(merge),
+            left.2,
+            Reached { values: right.3.values.or(left.3.values), ..right.3 },
+        )
     });
-    let (Stretch { head, nodes, tail, .. }, exact, cargo) = all_ranks.expect("every rank gets the result");
+    let (Stretch { head, nodes, tail, .. }, exact, cargo, reached) = all_ranks.expect("every rank gets the result");
+    let (end, is_redone) = reached.stop.unwrap_or((end, false));
+    // SAFETY: as above.
+    *unsafe { driver.carry.reborrow().restore::<Carry<P>>() } = reached.carry;
     // SAFETY: as above.
     let collector = &mut unsafe { totals.summary.reborrow().restore::<Summary<P::Scans, P::Fold>>() }.collector;
     collector.take(fold, &mut Vec::from_iter((!head.is_empty()).then_some(Piecework::Steps(head))));
@@ -189,7 +271,9 @@ unsafe fn run<'l, P>(
         // SAFETY: the fork has the type of the sinks, and no iterations.
         unsafe { totals.enter_fork(Box::new(loaded(cargo)), holding) };
     }
-    (totals.done, totals.is_stopped) = (end, is_lost || totals.sinks.status().is_lost);
+    (totals.done, totals.is_redone) = (end, is_redone);
+    totals.is_stopped = reached.stop.is_some() || is_lost || totals.sinks.status().is_lost;
+    reached.values
 }
 
 /// Why every rank must run the whole of `call` by itself, if it must. This is collective.
@@ -206,8 +290,10 @@ fn obstacle(plan: &Plan, call: &Call, link: &Link) -> Option<Reason> {
     link.agree(terms, 0, (), |(), ()| ());
     if len == 0 || !call.is_ready {
         return Some(Reason::NotReady);
+    } else if shape.is_cautious() && shape.speculates(0) {
+        return Some(Reason::Obstacle(MAY_PANIC_AHEAD));
     }
-    let is_whole = shape.is_short(len) && !shape.costly
+    let is_whole = shape.is_short(len) && (!shape.costly || plan.lacks_plain_strips())
         || shape.stretches != Stretches::Never && shape.stretch(call.len).is_none();
     // The macro cannot see that `v` is a `&mut [T]`, whose items every rank must then change.
     let is_unrepeatable = plan.writes_items || plan.fold.is_fallible && plan.has_effects();
@@ -215,19 +301,30 @@ fn obstacle(plan: &Plan, call: &Call, link: &Link) -> Option<Reason> {
 }
 
 #[inline(never)]
-fn drive<P>(Ready { program, items, sinks, .. }: &mut Ready<'_, P, AtHand>, job: &Job<'_>, link: &Link) -> Ran<P>
-where
-    P: Program<Sinks: Shipped, Fold: Fold<Step: Wire, Part: Wire>>,
-{
+fn drive<P: Sendable>(
+    Ready { program, items, sinks, .. }: &mut Ready<'_, P, AtHand>,
+    job: &Job<'_>,
+    link: &Link,
+) -> Ran<P> {
     let (&Job { plan, call, .. }, program, len) = (job, &*program, items.end());
     let (bound, is_short) = (Bound(program, items.reborrow()), plan.shape.is_short(len));
     let handle = bound.handle();
     let (mut state, mut stages) = (State::new(&program.scans, &program.fold, job, is_short), Typed::new(&handle));
     // SAFETY: all is of this loop, and each iteration runs once.
     let mut driver = unsafe { Driver::new(job, is_short, state.erased(), sinks) };
-    // SAFETY: as above.
-    let mut run =
-        |driver: &mut _, stages: &mut dyn Stages, end| unsafe { run(program, driver, stages, end, len, link) };
+    let mut values = None;
+    let mut run = |driver: &mut _, stages: &mut dyn Stages, end| {
+        let driver: &mut Driver<'_> = driver;
+        while !driver.totals.is_stopped && driver.totals.done < end {
+            let wanted = driver.totals.done.saturating_add(LONGEST_SHARE.saturating_mul(link.size));
+            let mut ends =
+                std::iter::successors(Some(driver.totals.done), |&at| Some(driver.cuts.end(at, LONGEST_SHARE)));
+            let until =
+                if P::AHEAD == 0 { end } else { ends.find(|&at| at >= wanted.min(end)).map_or(end, |at| at.min(end)) };
+            // SAFETY: as above.
+            values = unsafe { run_round(program, driver, stages, until, len, link) }.or(values.take());
+        }
+    };
     let choice = match scatter(plan, len, call.cells.unwrap_or(0), None) {
         Scatter::Chosen(choice) => choice,
         // Every rank runs the sample itself.
@@ -240,12 +337,11 @@ where
         holding: if choice.holding == Holding::Pages { Holding::Copy } else { choice.holding },
         ..choice
     });
-    if !driver.totals.is_stopped && driver.totals.done < len {
-        run(&mut driver, &mut stages, len);
-    }
+    run(&mut driver, &mut stages, len);
     let progress = driver.finish();
     drop(driver);
-    state.conclude(&program.fold, plan, sinks, progress)
+    let Outcome { progress, carried } = state.conclude(&program.fold, plan, sinks, progress);
+    Outcome { progress, carried: carried.map(|(folds, after_sample)| (folds, values.unwrap_or(after_sample))) }
 }
 
 impl<H: Shaped, S: Source, T: Tape, Sc: Scans, F: Fold, K: Sinks, A, B> Builder<'_, H, S, AtHand, T, Sc, F, K, A, B>
@@ -253,11 +349,12 @@ where
     A: EarlyStages<S, T, Sc::Cursors>,
     B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
 {
-    /// Runs a loop of one stage on all the ranks.
+    /// Runs the loop on all the ranks.
     pub fn run_across(self, link: &Link) -> Outcome<F::State, Sc::Values>
     where
         K: Shipped,
         F: Fold<Step: Wire, Part: Wire>,
+        Sc: Scans<Carry: Wire + Clone, Values: Wire>,
     {
         let ready = &mut self.ready();
         let (plan, call) = (<(H, S, T, Sc, F, K, A, B)>::PLAN, ready.call);

@@ -4,8 +4,14 @@
 //! the bit, so the [`schedule`] of messages is free.
 
 #[cfg(feature = "mpi")]
+pub mod lanes;
+#[cfg(feature = "mpi")]
 pub mod link;
 #[cfg(feature = "mpi")]
 mod loops;
+#[cfg(feature = "mpi")]
+mod packet;
+#[cfg(feature = "mpi")]
+pub mod runs;
 pub mod schedule;
 pub mod stretch;

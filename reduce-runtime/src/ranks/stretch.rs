@@ -64,6 +64,15 @@ impl<L, M> Rules<L, M> {
         }
     }
 
+    /// Adds the `value` of the next `len` items, which are a complete subtree or the last block.
+    pub fn push_subtree<I, N>(&self, stretch: &mut Stretch<I, N>, len: usize, value: N)
+    where
+        M: Fn(N, N) -> N,
+    {
+        let node = Node { first_block: stretch.end / self.block, level: len.div_ceil(self.block).ilog2(), value };
+        self.push_node(stretch, node, stretch.end + len);
+    }
+
     /// Adds the next subtree, which ends at the item `end`.
     pub fn push_node<I, N>(&self, stretch: &mut Stretch<I, N>, mut node: Node<N>, end: usize)
     where
@@ -106,6 +115,17 @@ impl<I, N> Stretch<I, N> {
     /// No items yet, at the position `start`.
     pub fn new(start: usize) -> Self {
         Self { start, end: start, head: Vec::new(), nodes: Vec::new(), tail: Vec::new() }
+    }
+}
+
+#[cfg(feature = "mpi")]
+impl<T> Stretch<T, T> {
+    /// The [`Walk`](super::runs::Walk) of a stretch.
+    pub fn runs(&mut self, visit: &mut dyn FnMut(&mut dyn super::runs::Run)) {
+        use super::runs::{as_run, runs_in};
+        runs_in(&mut self.head, visit);
+        runs_in(&mut self.tail, visit);
+        self.nodes.iter_mut().filter_map(|node| as_run(&mut node.value)).for_each(visit);
     }
 }
 

@@ -93,6 +93,8 @@ pub enum Schedule {
     Buffered,
 }
 
+pub const MAY_PANIC_AHEAD: &str = "code that may panic would have to run ahead";
+
 pub const UNREACHABLE: &str = "the elements of a target are not side by side, or their type has no lanes";
 
 impl Call {
@@ -172,7 +174,7 @@ pub fn shortcut(plan: &Plan, call: &Call, glance: Glance) -> Option<Schedule> {
     if plan.fold.is_fallible && plan.has_effects() || shape.replays && call.changes_items {
         return obstacle("it changes its items, and an iteration may have to run twice");
     } else if shape.is_cautious() && shape.speculates(0) {
-        return obstacle("code that may panic would have to run ahead");
+        return obstacle(MAY_PANIC_AHEAD);
     } else if shape.is_short(len) && (!shape.costly || plan.lacks_plain_strips()) {
         return Some(Schedule::AsWritten(Reason::AsFast));
     } else if call.cells.is_none() {

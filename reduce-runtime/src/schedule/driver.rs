@@ -138,7 +138,7 @@ pub struct Driver<'l> {
     pub job: &'l Job<'l>,
     pub totals: Totals<'l>,
     /// What the scans pass from strip to strip.
-    carry: Erased<'l>,
+    pub carry: Erased<'l>,
     pub cuts: Cuts,
     pub holding: Holding,
     /// Whether the loop runs in plain order, and so has no blocks.
@@ -186,16 +186,28 @@ impl<'l> Driver<'l> {
         unsafe { totals.enter(&mut batch, fork, *holding) };
     }
 
-    /// Runs `range` in batches of about `batch` with `helpers`, and returns the time that they took. The results go to the
-    /// totals, unless something else is to `enter` them. The loop has `len` iterations.
-    pub fn spread(
+    /// Runs `range` in batches of about `batch` with `helpers`, and returns the time that they took. The loop has `len` iterations.
+    fn spread(
         &mut self,
         stages: &dyn Stages,
         range: Range<usize>,
         len: usize,
         (batch, helpers): (usize, usize),
-        enter: Option<Enter<'_, 'l>>,
     ) -> Duration {
+        let helpers = self.job.sharing.allow(helpers);
+        // SAFETY: as promised to `new`, and there are helpers only if the loop may be shared.
+        self.with_spread(stages, len, None, |spread| unsafe { spread.run(range, batch, helpers) })
+    }
+
+    /// Lets `run` run some batches of a loop that has `len` iterations. The results go to the totals, unless something else is
+    /// to `enter` them.
+    pub fn with_spread<R>(
+        &mut self,
+        stages: &dyn Stages,
+        len: usize,
+        enter: Option<Enter<'_, 'l>>,
+        run: impl FnOnce(&Spread<'_, 'l>) -> R,
+    ) -> R {
         let Self { job, ref mut totals, ref mut carry, cuts, holding, is_short } = *self;
         totals.helpers = job.sharing.helpers();
         // SAFETY: the fork has no iterations.
@@ -218,8 +230,7 @@ impl<'l> Driver<'l> {
             carry: Mutex::new(carry.reborrow()),
             enter,
         };
-        // SAFETY: as promised to `new`, and there are helpers only if the loop may be shared.
-        unsafe { spread.run(range, batch, job.sharing.allow(helpers)) }
+        run(&spread)
     }
 
     /// Runs the iterations up to `end`, of a loop that has `len` in all.
@@ -241,9 +252,9 @@ impl<'l> Driver<'l> {
             }
             let logs = plan.sinks.scatters && self.holding == Holding::Log;
             if logs && pacer.wants_probe() {
-                self.spread(stages, done..self.cuts.end(done, batch).min(end), len, (batch, 0), None);
+                self.spread(stages, done..self.cuts.end(done, batch).min(end), len, (batch, 0));
             } else {
-                let busy = self.spread(stages, done..end, len, (batch, helpers), None);
+                let busy = self.spread(stages, done..end, len, (batch, helpers));
                 pacer.note_spread(Some(busy), self.totals.done - done);
             }
             if logs {

@@ -15,6 +15,11 @@ use std::time::Duration;
 /// Takes in a finished batch and its fork, and says `Last` if the loop stops there.
 pub type Enter<'e, 'l> = &'e mut dyn FnMut(&mut Batch<'_>, Fork<'l>) -> Flow;
 
+/// Gives a stage's turn to some batches whose predecessors run elsewhere. It gets the carry and a function that takes the turn.
+/// That is told whether the loop has stopped before these batches, and says whether it has after them.
+#[cfg(feature = "mpi")]
+pub type Relay<'r> = &'r mut dyn FnMut(Erased<'_>, &mut dyn FnMut(Erased<'_>, bool) -> bool);
+
 /// A panic in a turn ends the loop, and only one task has the turn at each stage.
 const NOT_POISONED: &str = "no turn follows one that panicked";
 
@@ -110,6 +115,39 @@ impl<'s, 'l> Spread<'s, 'l> {
         let tasks = Vec::from_iter(std::iter::from_fn(|| self.deal(left, len)).take(most).map(Mutex::new));
         stealing::for_each(tasks.len(), helpers, &|index| tasks[index].lock().expect(NOT_POISONED).work(0));
         Flow::last_if(tasks.into_iter().any(|task| task.into_inner().expect(NOT_POISONED).turn(0) == Flow::Last))
+    }
+
+    /// Runs all of `left` through one stage before the next, so that the `relay` is needed only once for each.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run).
+    #[cfg(feature = "mpi")]
+    pub unsafe fn by_stage(&self, mut left: Range<usize>, len: usize, helpers: usize, relay: Relay<'_>) {
+        let mut tasks = Vec::from_iter(std::iter::from_fn(|| self.deal(&mut left, len)).map(Mutex::new));
+        let mut has_stopped = false;
+        for stage in 0..=self.plan.ahead {
+            stealing::for_each(tasks.len(), helpers, &|index| {
+                tasks[index].lock().expect(NOT_POISONED).work(stage);
+                Flow::Continue
+            });
+            if stage == self.plan.ahead {
+                _ = tasks.iter_mut().any(|task| task.get_mut().expect(NOT_POISONED).turn(stage) == Flow::Last);
+                return;
+            }
+            relay(self.carry.lock().expect(NOT_POISONED).reborrow(), &mut |mut carry, has_stopped_before| {
+                if has_stopped_before {
+                    tasks.clear();
+                }
+                let last =
+                    tasks.iter_mut().map(|task| &mut task.get_mut().expect(NOT_POISONED).batch).position(|batch| {
+                        batch.take_turn(stage, carry.reborrow());
+                        batch.is_stopped
+                    });
+                tasks.truncate(last.map_or(usize::MAX, |last| last + 1));
+                has_stopped |= has_stopped_before || last.is_some();
+                has_stopped
+            });
+        }
     }
 
     /// Runs `left` in batches of about `len`, and returns the time that they took in all.

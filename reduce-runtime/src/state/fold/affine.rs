@@ -183,6 +183,7 @@ impl<R: Ring> Stretch<R> {
 
 /// The accumulator, as steps are applied to it one by one.
 #[derive(Clone, Copy)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize), serde(bound = "R::Of: crate::wire::Wire"))]
 pub struct Running<R: Ring> {
     pub value: R::Of,
     /// The largest earlier value, amplified as its rounding error has been since.

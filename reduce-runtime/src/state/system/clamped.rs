@@ -16,6 +16,7 @@ pub fn clamped<T: Number>(_: &T) -> Clamped<T> {
 }
 
 #[derive(Clone, Copy)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Capped<P> {
     shift: P,
     cap: P,

@@ -12,6 +12,11 @@ use crate::lean::counted;
 use crate::order::{AMPLIFICATION, COUPLED_CANCELLATION, EARLY_STRIPS, STILL, STRIP_ERROR, TRANSIENT};
 
 #[derive(Clone, Copy)]
+#[cfg_attr(
+    feature = "mpi",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(bound = "[R; N]: crate::wire::Wire, [f64; N]: crate::wire::Wire")
+)]
 pub struct Drift<R, const N: usize> {
     /// The largest earlier values, amplified as their rounding errors have been since.
     noise: [R; N],

@@ -230,10 +230,18 @@ where
 }
 
 #[derive(Clone, Copy)]
+#[cfg_attr(
+    feature = "mpi",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(
+        bound = "[A::Of; N]: crate::wire::Wire, A::Memory<N>: crate::wire::Wire, A::Gain: crate::wire::Wire, A::Log: crate::wire::Wire"
+    )
+)]
 pub struct State<A: Algebra, const N: usize, const K: usize> {
     values: [A::Of; N],
     memory: A::Memory<N>,
     /// From the latest strip that had gains.
+    #[cfg_attr(feature = "mpi", serde(with = "serde_big_array::BigArray"))]
     gains: [A::Gain; K],
     log: A::Log,
 }

@@ -7,6 +7,7 @@ use crate::algebra::{Gauge, Line, Point};
 const MOST_MOVES: u64 = 1 << 18;
 
 #[derive(Clone, Copy)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub struct Reach<G> {
     gauge: G,
     moves: u64,
