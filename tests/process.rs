@@ -68,6 +68,30 @@ fn a_pool_that_is_gone_leaves_the_caller_alone() {
     assert_eq!(answers.recv(), Ok(499_999_500_000));
 }
 
+/// The clock ticks that all threads of this process have run for.
+#[cfg(target_os = "linux")]
+fn ticks() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/stat").unwrap();
+    status.rsplit(") ").next().unwrap().split(' ').skip(11).take(2).map(|ticks| ticks.parse::<u64>().unwrap()).sum()
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn helpers_that_linger_come_to_rest_and_take_other_work() {
+    if is_alone(&[("RAYON_NUM_THREADS", "4")]) {
+        for _ in 0..200 {
+            assert_eq!(sum_of_calls(20_000), 199_990_000);
+        }
+        assert_eq!(rayon::broadcast(|thread| thread.index()), [0, 1, 2, 3]);
+        let is_idle = |_| {
+            let before = ticks();
+            std::thread::sleep(std::time::Duration::from_millis(200));
+            ticks() == before
+        };
+        assert!((0..50).any(is_idle));
+    }
+}
+
 #[test]
 fn nothing_past_an_exit_reaches_the_panic_hook() {
     /// The item 7 ends each search, and every later one would panic.

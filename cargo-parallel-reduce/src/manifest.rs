@@ -48,7 +48,9 @@ impl Origin {
                 Some(url) => Self::Git(url.split('?').next().unwrap_or(url).to_owned()),
                 None => Self::Registry(known.req.to_string()),
             }),
-            _ => Self::checkout(&Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), false),
+            // A command that was installed from a package has no checkout around it.
+            _ => Self::checkout(&Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), false)
+                .or_else(|_| Ok(Self::Registry(env!("CARGO_PKG_VERSION").to_owned()))),
         }
     }
 

@@ -60,8 +60,10 @@ pub const TIME_OF_A_HEAT: u32 = 250_000;
 pub const FEWEST_TIMED_CALLS: u8 = 3;
 pub const MOST_TIMED_CALLS: u8 = 64;
 
-/// The calls from one race to the next, on average.
-pub const CALLS_PER_RACE: u32 = 1 << 14;
+/// The iterations from one race to the next, on average, within these limits on the calls. The data may have changed by then.
+pub const ITERATIONS_PER_RACE: u32 = 1 << 28;
+pub const FEWEST_CALLS_PER_RACE: u32 = 1 << 8;
+pub const MOST_CALLS_PER_RACE: u32 = 1 << 14;
 
 // When threads pay
 
@@ -189,6 +191,11 @@ pub const BULKY_STEP: usize = 256;
 
 /// The compiler does not unroll a scatter by itself, because of its bounds checks.
 pub const UNROLLED: usize = 4;
+
+/// The interleaved tables of a histogram, the iterations that pay for allocating them, and those that pay for a cell in each.
+pub const TABLES: usize = 4;
+pub const SHORTEST_TABLED: usize = 2048;
+pub const ITERATIONS_PER_TABLED_CELL: usize = 8;
 
 /// The bytes of lanes that leave AVX2 too few registers for the body, and the most that AVX-512 can hold.
 pub const CROWDED: usize = 9 * 32;

@@ -109,6 +109,9 @@ impl<P: Program> LastStage<'_, '_, P> {
         }
         let is_narrow = P::SHAPE.costly && program.longest_inner <= LONGEST_NARROW;
         if const { Self::ONLY_SCATTERS } {
+            if program.variant.has(Variant::TABLES) {
+                call_if!(P::PLAN.is_histogram(), Self::in_tables, (&mut self, program, sinks), ());
+            }
             match sinks.access() {
                 Access::Direct => kernel!(portable, Access::Direct, scatter::<true>),
                 Access::Copy => kernel!(portable, Access::Copy, scatter::<true>),

@@ -17,6 +17,7 @@ pub mod outcome;
 pub mod program;
 mod promoted;
 pub mod start;
+mod tables;
 pub mod tape;
 
 pub(crate) use outcome::Outcome;

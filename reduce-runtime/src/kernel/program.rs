@@ -34,6 +34,7 @@ pub trait Program {
         shape: Self::SHAPE,
         ahead: Self::AHEAD,
         fold: FoldFacts {
+            any: size_of::<Step<Self>>() > 0,
             is_exact: Self::Fold::EXACT,
             rounds: Self::Fold::ROUNDS,
             is_laned: Self::Fold::LANED,
@@ -57,6 +58,7 @@ pub trait Program {
             scatters: Self::Sinks::SCATTERS,
             has_access: Self::Sinks::ACCESSES,
             takes_patches: Self::Sinks::PATCHES,
+            commute: Self::Sinks::COMMUTE,
             is_keyed: Self::Sinks::KEYED,
             buffers: Self::Sinks::BUFFERS,
             take_turns: Self::Sinks::TAKES_TURNS,

@@ -206,15 +206,18 @@ mod tests {
     fn each_of_many_loops_gets_its_helpers_and_all_leave_in_the_end() {
         rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap().install(|| {
             for _ in 0..300 {
-                let arrived = AtomicUsize::new(0);
+                let (arrived, inside) = (AtomicUsize::new(0), AtomicUsize::new(0));
                 let meet = || {
+                    inside.fetch_add(1, Relaxed);
                     arrived.fetch_add(1, Relaxed);
                     while arrived.load(Relaxed) < 3 {
                         std::thread::yield_now();
                     }
+                    inside.fetch_sub(1, Relaxed);
                 };
                 with_team(2, &meet, |team| (team.invite(), meet()));
-                assert_eq!(arrived.into_inner(), 3);
+                // A helper that has left may come in again, before the door is shut.
+                assert!(arrived.into_inner() >= 3 && inside.into_inner() == 0);
                 crate::pool::note_end(std::time::Duration::ZERO);
             }
             let door = DOORS.with(|doors| doors.borrow()[0].clone());

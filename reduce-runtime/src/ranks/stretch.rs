@@ -65,6 +65,7 @@ impl<L, M> Rules<L, M> {
     }
 
     /// Adds the `value` of the next `len` items, which are a complete subtree or the last block.
+    #[cfg(feature = "mpi")]
     pub fn push_subtree<I, N>(&self, stretch: &mut Stretch<I, N>, len: usize, value: N)
     where
         M: Fn(N, N) -> N,

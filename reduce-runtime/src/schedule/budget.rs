@@ -55,6 +55,14 @@ impl Budget {
         !shape.logs_in_vain() && self.pays(shape, toll, times) || shape.strategy != Strategy::Auto
     }
 
+    /// Whether to list the updates of so few `segments` that some threads would have none. Each segment's lists then go into its
+    /// copy in order, which changes no bit.
+    pub fn splits(&self, plan: &Plan, segments: usize) -> bool {
+        let is_free =
+            matches!(plan.shape.strategy, Strategy::Auto) && !plan.sinks.is_keyed && !plan.shape.logs_in_vain();
+        is_free && segments < self.threads && (self.is_hurried || self.pays_for_log(plan))
+    }
+
     pub fn is_worth_spreading(&self, plan: &Plan, left: usize) -> bool {
         let has_work = left > 1 && self.cost.saturating_mul(left as u64) >= 2 * self.entry;
         has_work && (!self.logs || self.pays_for_log(plan) || self.segment(left).is_some())

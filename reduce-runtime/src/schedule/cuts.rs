@@ -6,6 +6,7 @@ use super::plan::Plan;
 use crate::order::LANES;
 use crate::state::Holding;
 use crate::tuning::{BATCH_PER_KEY, FEWEST_PER_KEY, LONGEST_KEPT, MOST_BLOCKS, MOST_LOGGED, MOST_PATCHES};
+use std::ops::Range;
 
 #[derive(Clone, Copy)]
 pub struct Cuts {
@@ -13,6 +14,8 @@ pub struct Cuts {
     pub strip: usize,
     /// The fixed length of a batch, if each has a private copy of the targets.
     pub segment: Option<usize>,
+    /// Whether several batches share a segment instead, and list their updates for its copy.
+    pub splits_segments: bool,
     /// The iterations in a stretch, which no batch may cut.
     pub stretch: Option<usize>,
     /// About the fewest iterations in a batch, which has a table to pay for.
@@ -37,7 +40,16 @@ impl Cuts {
         };
         let (strip, stretch) = (len.map_or(1, |len| plan.strip(len)), shape.stretch(len));
         let shortest = (keys.unwrap_or(0) * BATCH_PER_KEY).min(len.unwrap_or(0) / FEWEST_PER_KEY).max(1);
-        Self { shortest, block: shape.block, strip, segment: None, stretch, longest, most_open: usize::MAX }
+        Self {
+            shortest,
+            block: shape.block,
+            strip,
+            segment: None,
+            splits_segments: false,
+            stretch,
+            longest,
+            most_open: usize::MAX,
+        }
     }
 
     /// These cuts, where forks hold their updates by `choice`. Logs and owned values must not pile up.
@@ -56,7 +68,17 @@ impl Cuts {
 
     /// The end of a batch of about `len` iterations from `start`.
     pub fn end(&self, start: usize, len: usize) -> usize {
-        let (len, unit) = match (self.segment, len.min(self.longest).max(self.shortest)) {
+        let end = self.end_by(self.segment, start, len);
+        if self.splits_segments { end.min(self.end_by(None, start, len)) } else { end }
+    }
+
+    /// Whether a batch of these iterations is the last of its segment.
+    pub fn ends_segment(&self, batch: &Range<usize>) -> bool {
+        batch.end == self.end_by(self.segment, batch.start, 1)
+    }
+
+    fn end_by(&self, segment: Option<usize>, start: usize, len: usize) -> usize {
+        let (len, unit) = match (segment, len.min(self.longest).max(self.shortest)) {
             (Some(segment), _) => (segment - start % segment, self.strip),
             (None, len) if len >= self.block => (len, self.block),
             (None, len) if len >= LANES => (len, self.strip.max(LANES)),

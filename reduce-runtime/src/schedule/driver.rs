@@ -21,7 +21,7 @@ use crate::schedule::table::Chore;
 use crate::shape::Strategy;
 use crate::source::Progress;
 use crate::state::{Holding, Sample};
-use crate::tuning::{LONGEST_CACHED, MOST_PARTS, SHORTEST_VARIED};
+use crate::tuning::{LONGEST_CACHED, MOST_PARTS, SHORTEST_TABLED, SHORTEST_VARIED};
 use std::ops::Range;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -58,6 +58,7 @@ impl<'j> Job<'j> {
         let open = Variant::USUAL
             .with_if(may_be_wide && is_long && has_wide_vectors(), Variant::OTHER_WIDTH)
             .with_if(!shape.costly && len > LONGEST_CACHED, Variant::OTHER_HINTS)
+            .with_if(self.plan.is_histogram() && len >= SHORTEST_TABLED, Variant::TABLES)
             .with_if(!self.glance.is_brief && self.site.is_marginal(len), Variant::RELUCTANT);
         let (variant, lap) = self.site.races.start(len, open);
         self.glance.is_reluctant = variant.has(Variant::RELUCTANT);
@@ -214,7 +215,17 @@ impl<'l> Driver<'l> {
         let pattern = unsafe { totals.sinks.fork(Holding::Log, 0..0) };
         let mut to_totals = |batch: &mut Batch<'_>, fork| {
             // SAFETY: the fork comes from one of these sinks.
-            unsafe { totals.enter(batch, Some(fork), holding) };
+            unsafe {
+                if cuts.splits_segments {
+                    totals.gather(fork, batch.range.start);
+                    totals.enter(batch, None, holding);
+                } else {
+                    totals.enter(batch, Some(fork), holding);
+                }
+            }
+            if cuts.splits_segments && cuts.ends_segment(&batch.range) {
+                totals.end_segment();
+            }
             Flow::last_if(totals.is_stopped)
         };
         let enter =
@@ -224,7 +235,7 @@ impl<'l> Driver<'l> {
             stages,
             pattern,
             cuts,
-            holding,
+            holding: if cuts.splits_segments { Holding::Log } else { holding },
             is_short,
             len,
             carry: Mutex::new(carry.reborrow()),
@@ -250,6 +261,9 @@ impl<'l> Driver<'l> {
             if let Some(segment) = pacer.budget.segment(end - done) {
                 (self.holding, self.cuts.segment) = (Holding::Copy, Some(segment));
             }
+            self.cuts.splits_segments = self.holding == Holding::Copy
+                && self.cuts.stretch.is_none()
+                && self.cuts.segment.is_some_and(|segment| pacer.budget.splits(plan, (end - done).div_ceil(segment)));
             let logs = plan.sinks.scatters && self.holding == Holding::Log;
             if logs && pacer.wants_probe() {
                 self.spread(stages, done..self.cuts.end(done, batch).min(end), len, (batch, 0));
@@ -257,6 +271,8 @@ impl<'l> Driver<'l> {
                 let busy = self.spread(stages, done..end, len, (batch, helpers));
                 pacer.note_spread(Some(busy), self.totals.done - done);
             }
+            self.cuts.splits_segments = false;
+            self.totals.end_segment();
             if logs {
                 pacer.note_logged(self.totals.logged - logged, self.totals.done - done);
             }

@@ -8,6 +8,7 @@ use crate::tuning::{BULKY, BULKY_COPIES, LONGEST_STRIP};
 /// What the types of a loop's [folds](crate::state::fold::Fold) tell.
 #[derive(Clone, Copy)]
 pub struct FoldFacts {
+    pub any: bool,
     pub is_exact: bool,
     pub rounds: bool,
     pub is_laned: bool,
@@ -40,6 +41,7 @@ pub struct SinkFacts {
     pub scatters: bool,
     pub has_access: bool,
     pub takes_patches: bool,
+    pub commute: bool,
     pub is_keyed: bool,
     pub buffers: bool,
     pub take_turns: bool,
@@ -172,11 +174,13 @@ impl Plan {
         self.ahead > 0 || self.sinks.any || self.fold.checks_sums || self.shape.is_unoptimized
     }
 
-    /// Whether a long call is worth a race on one thread all the same. Its scans run side by side in one pass, or it holds back
-    /// nothing but the finalists of a shortlist.
+    /// Whether a long call is worth a race on one thread all the same. Its scans run side by side in one pass, it holds back
+    /// nothing but the finalists of a shortlist, or it may interleave tables.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn may_win_alone(&self) -> bool {
-        self.scans.jams && !self.scans.is_observed || self.ahead == 0 && self.sinks.buffers && !self.sinks.writes
+        self.scans.jams && !self.scans.is_observed
+            || self.ahead == 0 && self.sinks.buffers && !self.sinks.writes
+            || self.is_histogram()
     }
 
     /// Whether the loop does little but make an update or two of slices. Our kernel has fewer bounds checks than the plain
@@ -186,6 +190,12 @@ impl Plan {
         let shape = self.shape;
         let is_bare = shape.only_updates && shape.updates <= 2 && !shape.costly && !shape.is_unoptimized;
         self.ahead == 0 && self.sinks.has_access && !self.sinks.is_keyed && is_bare
+    }
+
+    /// Whether it also carries nothing else, and its updates give the same result in any order.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub const fn is_histogram(&self) -> bool {
+        self.is_bare_scatter() && self.sinks.commute && self.is_counted && !self.fold.any && !self.shape.sweeps
     }
 
     /// Whether a brief call may run as one block, with no driver.

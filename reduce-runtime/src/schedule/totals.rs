@@ -13,6 +13,8 @@ pub struct Totals<'l> {
     pub summary: Erased<'l>,
     /// Once there is one. Setting the tree up would take a short loop a tenth of its time.
     copies: Option<Box<Tree<Fork<'l>>>>,
+    /// The copy of a segment whose batches list their updates, until it has them all.
+    gathered: Option<Fork<'l>>,
     /// The user's targets.
     pub sinks: &'l mut dyn AnySinks,
     /// Those that may merge large forks.
@@ -40,6 +42,7 @@ impl<'l> Totals<'l> {
         Self {
             summary,
             copies: None,
+            gathered: None,
             sinks,
             helpers: Helpers::NONE,
             logged: 0,
@@ -60,6 +63,25 @@ impl<'l> Totals<'l> {
         }
         // SAFETY: the caller's.
         unsafe { self.sinks.join(fork, Helpers::NONE) };
+    }
+
+    /// Adds the updates that `fork` has listed, from the iteration `first` on, to the copy of their segment.
+    ///
+    /// # Safety
+    /// `fork` is one of `sinks`.
+    pub unsafe fn gather(&mut self, fork: Fork<'l>, first: usize) {
+        // SAFETY: the copy has no iterations of its own, and is a fork of the same sinks.
+        unsafe {
+            self.gathered.get_or_insert_with(|| self.sinks.fork(Holding::Copy, first..first)).join(fork, Helpers::NONE)
+        };
+    }
+
+    /// Enters the copy that has been gathered, if there is one.
+    pub fn end_segment(&mut self) {
+        if let Some(copy) = self.gathered.take() {
+            // SAFETY: the copy is a fork of the sinks.
+            unsafe { self.enter_fork(copy, Holding::Copy) };
+        }
     }
 
     /// Takes in all that `batch` has done, which may be in a `fork`.

@@ -6,7 +6,10 @@
 
 use super::profile::{cost_of, is_hurried, one_of};
 use crate::pool::Moment;
-use crate::tuning::{CALLS_PER_RACE, FEWEST_TIMED_CALLS, MOST_TIMED_CALLS, TIME_OF_A_HEAT};
+use crate::tuning::{
+    FEWEST_CALLS_PER_RACE, FEWEST_TIMED_CALLS, ITERATIONS_PER_RACE, MOST_CALLS_PER_RACE, MOST_TIMED_CALLS,
+    TIME_OF_A_HEAT,
+};
 use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
 
 /// A set of departures from the usual way.
@@ -23,7 +26,9 @@ impl Variant {
     pub const RELUCTANT: Self = Self(4);
     /// The user's own loops in the place of a tiled nest.
     pub const UNTILED: Self = Self(8);
-    const COUNT: u8 = 4;
+    /// Interleaved copies of a small scatter target.
+    pub const TABLES: Self = Self(16);
+    const COUNT: u8 = 5;
 
     #[inline(always)]
     pub const fn has(self, departure: Self) -> bool {
@@ -141,7 +146,8 @@ impl Standings {
     #[cold]
     fn end(&self, heat: u8, started: Moment, units: usize) {
         let (time, narrow) = (started.elapsed(), |wide: u128| u32::try_from(wide).unwrap_or(u32::MAX));
-        if self.heat.load(Relaxed) == heat {
+        // A call that is left to the plain loop tells nothing.
+        if units > 0 && self.heat.load(Relaxed) == heat {
             // A unit may take only a few picoseconds.
             self.note(heat, narrow(time.as_nanos()), narrow(cost_of(16 * time, units).into()));
         }
@@ -157,10 +163,10 @@ impl Races {
     /// The variant for a call of this `size`, which has only departures that are `open` to it, and its lap.
     #[inline]
     pub fn start(&self, size: usize, open: Variant) -> (Variant, Lap<'_>) {
-        let standings = &self.0[((size | 1).ilog2() as usize).min(self.0.len() - 1)];
-        if open == Variant::USUAL
-            || standings.heat.load(Relaxed) == SETTLED && one_of(CALLS_PER_RACE) != 0 && !is_hurried()
-        {
+        let level = (size | 1).ilog2().min(self.0.len() as u32 - 1);
+        let standings = &self.0[level as usize];
+        let calls = (ITERATIONS_PER_RACE >> level).clamp(FEWEST_CALLS_PER_RACE, MOST_CALLS_PER_RACE);
+        if open == Variant::USUAL || standings.heat.load(Relaxed) == SETTLED && one_of(calls) != 0 && !is_hurried() {
             return (Variant(standings.best.load(Relaxed) & open.0), Lap::NONE);
         }
         standings.start(open)

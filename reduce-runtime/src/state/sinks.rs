@@ -74,6 +74,8 @@ pub trait Sinks: Sized {
     const ACCESSES: bool = false;
     /// Whether [`Holding::Patch`] may pay.
     const PATCHES: bool = true;
+    /// Whether there are only slices, whose updates give the same result in any order.
+    const COMMUTE: bool = false;
     /// Whether there is a map, whose number of keys only a sample can tell.
     const KEYED: bool = false;
     /// Whether a fork only holds stores, which the plain loop may well make faster.
@@ -144,6 +146,7 @@ pub trait Sinks: Sized {
 impl Sinks for () {
     const ANY: bool = false;
     const WRITES: bool = false;
+    const COMMUTE: bool = true;
     const TAKES_TURNS: bool = false;
     // SAFETY: there are no bytes to change.
     const STEADY: Steady = unsafe { Steady::vouched() };
@@ -159,6 +162,7 @@ impl<A: Sinks, B: Sinks> Sinks for (A, B) {
     const SCATTERS: bool = A::SCATTERS || B::SCATTERS;
     const ACCESSES: bool = A::ACCESSES || B::ACCESSES;
     const PATCHES: bool = A::PATCHES && B::PATCHES;
+    const COMMUTE: bool = A::COMMUTE && B::COMMUTE;
     const KEYED: bool = A::KEYED || B::KEYED;
     const BUFFERS: bool = A::BUFFERS || B::BUFFERS;
     const TAKES_TURNS: bool = A::TAKES_TURNS || B::TAKES_TURNS;

@@ -12,6 +12,7 @@ const NO_SINKS: SinkFacts = SinkFacts {
     scatters: false,
     has_access: false,
     takes_patches: true,
+    commute: true,
     is_keyed: false,
     buffers: false,
     take_turns: false,
@@ -21,6 +22,7 @@ const INTEGER_SUM: Plan = Plan {
     shape: &Shape { only_sums: true, ..Shape::PLAIN },
     ahead: 0,
     fold: FoldFacts {
+        any: true,
         is_exact: true,
         rounds: false,
         is_laned: false,
@@ -49,7 +51,15 @@ const INTEGER_SCAN: Plan = Plan {
 };
 const FLOAT_SCATTER: Plan = Plan {
     shape: &Shape { only_updates: true, ..Shape::PLAIN },
-    sinks: SinkFacts { any: true, is_exact: false, writes: true, scatters: true, has_access: true, ..NO_SINKS },
+    sinks: SinkFacts {
+        any: true,
+        is_exact: false,
+        writes: true,
+        scatters: true,
+        has_access: true,
+        commute: false,
+        ..NO_SINKS
+    },
     ..INTEGER_SUM
 };
 

@@ -62,6 +62,7 @@ impl<C: DenseMut + ?Sized, E, P: Parts<E>> Sinks for Slice<'_, C, E, P> {
     const EXACT: bool = P::EXACT;
     const SCATTERS: bool = true;
     const ACCESSES: bool = true;
+    const COMMUTE: bool = P::EXACT && P::SHAREABLE;
     const PATCHES: bool = P::IS_ARITHMETIC;
     /// An update goes to the elements, to the cells of a copy that grows only between kernels, or to the boxed log.
     // SAFETY: an update changes an element, a cell of a copy, or a list that is behind a box.

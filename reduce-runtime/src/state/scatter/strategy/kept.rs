@@ -6,7 +6,7 @@ use super::paged::Paged;
 use super::patch::{Patch, Spares};
 use super::privatized::Private;
 use super::spare::Memory;
-use crate::lean::counted;
+use crate::lean::{counted, drain};
 use crate::pool::helpers::Helpers;
 use crate::state::scatter::sample::Sample;
 use crate::state::scatter::update::Update;
@@ -87,13 +87,18 @@ impl<L, U: Update<L>> Kept<L, U> {
         if let Some(patch) = patch { patch.settle::<L, U>(copy, log, len) } else { false }
     }
 
-    /// Takes in what a fork with the same holding has kept of the next iterations.
+    /// Takes in what a fork has kept of the next iterations. It has the same holding, or has listed updates for our copy.
     #[inline(never)]
     pub fn merge(&mut self, mut later: Self, helpers: Helpers) {
         let ((copy, ours), (later, theirs)) = (self.split(), later.split());
         ours.pages.merge::<L, U>(&mut theirs.pages, helpers);
+        if later.len() == copy.len() {
+            copy.merge::<L, U>(later, helpers);
+        } else {
+            let width = copy.width();
+            drain(&mut theirs.log.cells, |(cell, step)| U::hold(&mut copy.row(cell / width)[cell % width], step));
+        }
         ours.log.append(&mut theirs.log);
-        copy.merge::<L, U>(later, helpers);
     }
 
     /// Applies all but the log to `elements`.
