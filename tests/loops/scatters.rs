@@ -87,3 +87,22 @@ cases! {
         target
     }
 }
+
+/// The first calls try interleaved tables, among other variants.
+#[test]
+fn every_variant_of_a_histogram_counts_alike() {
+    #[parallel_reduce::parallel_reduce]
+    fn count(bytes: &[u8], counts: &mut [u32], masks: &mut [u8; 16]) {
+        for &byte in bytes {
+            counts[byte as usize] = counts[byte as usize].wrapping_add(1);
+            masks[byte as usize % 16] ^= byte;
+        }
+    }
+    for (n, threads) in [(4099, 1), (70_001, 1), (70_001, 3)] {
+        let (bytes, mut counts, mut masks) = (crate::harness::Data::new(n).bytes, vec![0; 256], [0; 16]);
+        crate::harness::pool(threads).install(|| (0..401).for_each(|_| count(&bytes, &mut counts, &mut masks)));
+        let having = |mask: u8, value: u8| bytes.iter().filter(move |&&byte| byte & mask == value);
+        assert!((0..=255).all(|value| counts[value as usize] == 401 * having(255, value).count() as u32));
+        assert!((0..16).all(|low| masks[low as usize] == having(15, low).fold(0, |mask, byte| mask ^ byte)));
+    }
+}

@@ -2,7 +2,7 @@
 //!
 //! The user's own loop runs first, and is timed. If its iterations are slow, they are drawn in *rounds*. All threads put the
 //! costly values of a round on tapes, and the caller then runs the rest of each iteration in order. A round takes about a
-//! millisecond, which bounds the memory. If rounds turn out no faster, the user's loop runs to the end.
+//! millisecond, which bounds the memory. If rounds turn out slower, the user's loop runs to the end.
 
 use crate::entry::probes::Answer;
 use crate::pool::{self, Flow, Moment, stealing};
@@ -51,7 +51,7 @@ pub struct Feed<I> {
     latest: Option<(Moment, usize)>,
     /// The picoseconds that an iteration takes as written, once that is known.
     cost: Option<u64>,
-    /// How many more rounds may be no faster than that.
+    /// How many more rounds may be slower than that. One that is only as fast may have lacked its helpers.
     patience: u32,
 }
 
@@ -122,7 +122,7 @@ impl<I: Iterator> Feed<I> {
         let (elapsed, left) = (started.elapsed(), self.items.size_hint().1.unwrap_or(usize::MAX) as u64);
         let (each, is_timed) = (cost_of(elapsed, count), cost_of(elapsed, 1) >= WORTH_A_THREAD);
         match self.cost {
-            Some(cost) if each < cost - cost / 8 => {}
+            Some(cost) if each < cost + cost / 16 => {}
             Some(_) => self.patience -= 1,
             None => self.site.note_cost(each),
         }

@@ -107,7 +107,8 @@ impl<P: Program> LastStage<'_, '_, P> {
                 )
             };
         }
-        let is_narrow = P::SHAPE.costly && program.longest_inner <= LONGEST_NARROW;
+        let is_narrow =
+            P::SHAPE.costly && program.longest_inner <= LONGEST_NARROW || program.variant.has(Variant::NARROW);
         if const { Self::ONLY_SCATTERS } {
             if program.variant.has(Variant::TABLES) {
                 call_if!(P::PLAN.is_histogram(), Self::in_tables, (&mut self, program, sinks), ());
@@ -130,7 +131,7 @@ impl<P: Program> LastStage<'_, '_, P> {
                 false => kernel!(dispatch, Access::Direct, rows::<false>),
             }
         } else if const { Self::HAS_BARE_ROUNDS } {
-            if !hints::are_due(&self.piece, program.variant) {
+            if !is_narrow && !hints::are_due(&self.piece, program.variant) {
                 let Some(Widened(unrun, _)) = kernel!(in_vectors, Access::Direct, absorb::<false>) else { return };
                 self = unrun;
             }

@@ -48,7 +48,7 @@ impl<S: Source> Supply<S> for AtHand {
         };
         let executor = if let Some(Schedule::OneBlock) = job.shortcut { brief } else { paced };
         let lap;
-        (ready.program.variant, lap) = job.vary(P::MAY_BE_WIDE);
+        (ready.program.variant, lap) = job.vary(P::MAY_BE_WIDE, ready.items.spacing() > 1);
         let bound = Bound(&ready.program, ready.items.reborrow());
         // SAFETY: the piece has the iterations to itself, and the sinks are of this loop.
         unsafe {
@@ -90,7 +90,9 @@ impl<P: Program, D: Supply<P::Source>> Ready<'_, P, D> {
     /// Runs one call, or some of it. This is inlined into the user's function, so that a short loop is soon back there.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn start(mut self, sites: &Sites) -> Ran<P> {
-        let job = Job::new(P::PLAN, &self.call, sites, D::run::<P> as *const (), self.sharing);
+        // A copy stays a constant where the loop itself is in memory.
+        let sharing = self.sharing;
+        let job = Job::new(P::PLAN, &self.call, sites, D::run::<P> as *const (), sharing);
         let mut ran = match job.shortcut {
             Some(Schedule::AsWritten(reason)) => {
                 Outcome { progress: reason.progress(P::SHAPE, job.call.behind), carried: None }
@@ -101,7 +103,7 @@ impl<P: Program, D: Supply<P::Source>> Ready<'_, P, D> {
                 (&self.program, &mut self.items, &mut self.sinks, &job.call),
                 unreachable!()
             ),
-            _ if const { P::PLAN.gains_nothing_apart() } && self.sharing.is_alone() => call_if!(
+            _ if const { P::PLAN.gains_nothing_apart() } && sharing.is_alone() => call_if!(
                 P::PLAN.gains_nothing_apart(),
                 block_by_block::<P>,
                 (&self.program, &mut self.items, &mut self.sinks, &job.call),

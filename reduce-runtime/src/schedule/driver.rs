@@ -50,13 +50,14 @@ impl<'j> Job<'j> {
         Self { plan, call, site, glance, shortcut: shortcut(plan, &call, glance), head, sharing }
     }
 
-    /// Takes on the variant that the site's races have chosen, and returns it with the call's lap.
+    /// Takes on the variant that the site's races have chosen, and returns it with the call's lap. The loop `has_structs` as items.
     #[inline]
-    pub fn vary(&mut self, may_be_wide: bool) -> (Variant, Lap<'j>) {
+    pub fn vary(&mut self, may_be_wide: bool, has_structs: bool) -> (Variant, Lap<'j>) {
         let (len, shape) = (self.call.len.unwrap_or(0), self.plan.shape);
         let is_long = shape.costly || len >= SHORTEST_VARIED;
         let open = Variant::USUAL
             .with_if(may_be_wide && is_long && has_wide_vectors(), Variant::OTHER_WIDTH)
+            .with_if(has_structs && is_long && self.plan.ahead == 0 && !self.plan.sinks.any, Variant::NARROW)
             .with_if(!shape.costly && len > LONGEST_CACHED, Variant::OTHER_HINTS)
             .with_if(self.plan.is_histogram() && len >= SHORTEST_TABLED, Variant::TABLES)
             .with_if(!self.glance.is_brief && self.site.is_marginal(len), Variant::RELUCTANT);

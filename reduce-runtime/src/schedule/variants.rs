@@ -28,7 +28,9 @@ impl Variant {
     pub const UNTILED: Self = Self(8);
     /// Interleaved copies of a small scatter target.
     pub const TABLES: Self = Self(16);
-    const COUNT: u8 = 5;
+    /// The portable kernel. For wider vectors the compiler may load the fields of structs one by one.
+    pub const NARROW: Self = Self(32);
+    const COUNT: u8 = 6;
 
     #[inline(always)]
     pub const fn has(self, departure: Self) -> bool {

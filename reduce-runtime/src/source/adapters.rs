@@ -155,7 +155,14 @@ impl<'b, M, S: Source + View<'b, M>, const BACKWARDS: bool> View<'b, M> for Wind
             if const { <S as View<'b, M>>::IS_WIDE } {
                 return <Self as View<'b, M>>::get_far(self, i as u128);
             }
-            let inner = if BACKWARDS { self.first.wrapping_sub(i) } else { self.first.wrapping_add(i) };
+            let inner = if BACKWARDS {
+                self.first.wrapping_sub(i)
+            } else if const { S::WIDEST > 0 && !cfg!(debug_assertions) } {
+                // An index of items in memory cannot wrap. Only if the compiler knows that does it load structs in whole vectors.
+                self.first.unchecked_add(i)
+            } else {
+                self.first.wrapping_add(i)
+            };
             <S as View<'b, M>>::get(&self.inner, inner)
         }
     }
