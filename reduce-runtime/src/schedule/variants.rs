@@ -157,7 +157,6 @@ impl Standings {
 }
 
 impl Races {
-    #[expect(clippy::new_without_default, reason = "only ever a `static`")]
     pub const fn new() -> Self {
         Self([const { Standings::new() }; 32])
     }
