@@ -166,7 +166,7 @@ unsafe fn run_share<P: Sendable>(
     driver.with_spread(stages, len, Some(&mut to_outbox), |spread| unsafe {
         match P::AHEAD {
             0 => _ = spread.run(ours.clone(), batch, helpers),
-            _ => spread.by_stage(ours.clone(), batch, helpers, &mut relay),
+            _ => _ = spread.by_stage(ours.clone(), batch, helpers, &mut relay),
         }
     });
     // SAFETY: the caller's.

@@ -17,7 +17,6 @@ pub type Enter<'e, 'l> = &'e mut dyn FnMut(&mut Batch<'_>, Fork<'l>) -> Flow;
 
 /// Gives a stage's turn to some batches whose predecessors run elsewhere. It gets the carry and a function that takes the turn.
 /// That is told whether the loop has stopped before these batches, and says whether it has after them.
-#[cfg(feature = "mpi")]
 pub type Relay<'r> = &'r mut dyn FnMut(Erased<'_>, &mut dyn FnMut(Erased<'_>, bool) -> bool);
 
 /// A panic in a turn ends the loop, and only one task has the turn at each stage.
@@ -108,46 +107,36 @@ impl<'s, 'l> Spread<'s, 'l> {
         Flow::Continue
     }
 
-    /// Runs a round of batches from the front of `left`, and then enters them. Each thread thus has consecutive iterations, and
-    /// finds their items in its cache in the next loop over them.
-    fn by_stealing(&self, left: &mut Range<usize>, len: usize, helpers: usize) -> Flow {
-        let most = 2 * BATCHES_PER_THREAD * (helpers + 1);
-        let tasks = Vec::from_iter(std::iter::from_fn(|| self.deal(left, len)).take(most).map(Mutex::new));
-        stealing::for_each(tasks.len(), helpers, &|index| tasks[index].lock().expect(NOT_POISONED).work(0));
-        Flow::last_if(tasks.into_iter().any(|task| task.into_inner().expect(NOT_POISONED).turn(0) == Flow::Last))
-    }
-
-    /// Runs all of `left` through one stage before the next, so that the `relay` is needed only once for each.
+    /// Runs all of `round` through one stage before the next, and then enters its batches. Each thread thus has consecutive
+    /// iterations, and finds their items in its cache in the next stage, and in the next loop over them.
     ///
     /// # Safety
     /// As for [`run`](Self::run).
-    #[cfg(feature = "mpi")]
-    pub unsafe fn by_stage(&self, mut left: Range<usize>, len: usize, helpers: usize, relay: Relay<'_>) {
-        let mut tasks = Vec::from_iter(std::iter::from_fn(|| self.deal(&mut left, len)).map(Mutex::new));
-        let mut has_stopped = false;
-        for stage in 0..=self.plan.ahead {
+    pub unsafe fn by_stage(&self, mut round: Range<usize>, len: usize, helpers: usize, relay: Relay<'_>) -> Flow {
+        let mut tasks = Vec::from_iter(std::iter::from_fn(|| self.deal(&mut round, len)).map(Mutex::new));
+        let (mut has_stopped, last_stage) = (false, self.plan.ahead);
+        for stage in 0..last_stage {
             stealing::for_each(tasks.len(), helpers, &|index| {
                 tasks[index].lock().expect(NOT_POISONED).work(stage);
                 Flow::Continue
             });
-            if stage == self.plan.ahead {
-                _ = tasks.iter_mut().any(|task| task.get_mut().expect(NOT_POISONED).turn(stage) == Flow::Last);
-                return;
-            }
             relay(self.carry.lock().expect(NOT_POISONED).reborrow(), &mut |mut carry, has_stopped_before| {
                 if has_stopped_before {
                     tasks.clear();
                 }
-                let last =
-                    tasks.iter_mut().map(|task| &mut task.get_mut().expect(NOT_POISONED).batch).position(|batch| {
-                        batch.take_turn(stage, carry.reborrow());
-                        batch.is_stopped
-                    });
+                let mut batches = tasks.iter_mut().map(|task| &mut task.get_mut().expect(NOT_POISONED).batch);
+                let last = batches.position(|batch| {
+                    batch.take_turn(stage, carry.reborrow());
+                    batch.is_stopped
+                });
                 tasks.truncate(last.map_or(usize::MAX, |last| last + 1));
                 has_stopped |= has_stopped_before || last.is_some();
                 has_stopped
             });
         }
+        stealing::for_each(tasks.len(), helpers, &|index| tasks[index].lock().expect(NOT_POISONED).work(last_stage));
+        let mut tasks = tasks.into_iter().map(|task| task.into_inner().expect(NOT_POISONED));
+        Flow::last_if(tasks.any(|mut task| task.turn(last_stage) == Flow::Last))
     }
 
     /// Runs `left` in batches of about `len`, and returns the time that they took in all.
@@ -166,7 +155,19 @@ impl<'s, 'l> Spread<'s, 'l> {
             let mut deal = || self.deal(&mut left, len).map(|task| Box::new(task) as Box<dyn Task>);
             pipeline::run(self.plan.ahead + 1, helpers, self.cuts.most_open, &mut deal);
         } else {
-            while !left.is_empty() && self.by_stealing(&mut left, len, helpers) == Flow::Continue {}
+            while !left.is_empty() {
+                let most = 2 * BATCHES_PER_THREAD * (helpers + 1);
+                let end = (0..most)
+                    .fold(left.start, |start, _| if start < left.end { self.cuts.end(start, len) } else { start });
+                let round = left.start..end.min(left.end);
+                left.start = round.end;
+                // SAFETY: the caller's.
+                if unsafe { self.by_stage(round, len, helpers, &mut |carry, turn| _ = turn(carry, false)) }
+                    == Flow::Last
+                {
+                    break;
+                }
+            }
         }
         self.enter.lock().expect(NOT_POISONED).1
     }
