@@ -1,4 +1,43 @@
-#![doc = include_str!("../README.md")]
+//! One attribute that runs the reductions in ordinary loops on SIMD lanes and all cores.
+//!
+//! ```
+//! use parallel_reduce::parallel_reduce;
+//!
+//! #[parallel_reduce]
+//! fn peak_and_mean(x: &[f64]) -> (usize, f64) {
+//!     let (mut sum, mut best, mut at) = (0.0, f64::NEG_INFINITY, 0);
+//!     for (i, &v) in x.iter().enumerate() {
+//!         sum += v;
+//!         if v > best {
+//!             (best, at) = (v, i);
+//!         }
+//!     }
+//!     (at, sum / x.len() as f64)
+//! }
+//!
+//! assert_eq!(peak_and_mean(&[1.0, 4.0, 1.0]), (1, 2.0));
+//! ```
+//!
+//! The answer is the plain loop's, but for the rounding of floats that are regrouped. Those have the same bits on any number of
+//! threads. A loop that cannot be taken is a compile error that says why.
+//!
+//! | For | See |
+//! |---|---|
+//! | The attribute, its marks and its options | [`macro@parallel_reduce`] |
+//! | Reductions with no loop | [`reduce()`], [`map_reduce`], [`sum`], [`exact_sum`], [`argmax`], [`reduce_axis`] |
+//! | Scans, maps and scatters with no loop | [`scan()`], [`map()`], [`filter`], [`permute()`], [`reduce_by_key`], [`Segments`] |
+//! | Generic code, and types of your own | [`Number`], [`Associative`], [`Semiring`], [`DenseMut`], [`Gridded`] |
+#![cfg_attr(feature = "mpi", doc = "| Arrays that are spread over machines | [`ranks`] |")]
+//!
+//! | Feature | What it adds |
+//! |---|---|
+//! | `ndarray`, `nalgebra`, `image`, `indexmap` | The containers of that crate, in loops |
+//! | `num-complex` | Complex floats as accumulators |
+//! | `mpi` | The module `ranks`, and the option `comm` |
+//! | `log` | A record of how each call ran |
+//!
+//! The manual is the folder `docs` of this package. It starts with `tutorial.md`.
+
 #![warn(missing_docs)]
 #![forbid(unsafe_code)]
 
@@ -34,6 +73,10 @@ pub use reduce_runtime::expansion as __private;
 /// Runs the manual's examples as tests.
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/tutorial.md")]
+    struct Tutorial;
     #[doc = include_str!("../docs/loops.md")]
     struct Loops;
     #[doc = include_str!("../docs/nests.md")]
