@@ -45,9 +45,8 @@ impl<'f> Functions<'f> {
 
     /// Each thing that is not clear in code with this `conduct`, which names these `types`.
     fn doubts(&self, conduct: &Conduct, types: &BTreeSet<String>, search: &mut Search) -> Vec<String> {
-        // Formatting writes to the formatter that it is given.
-        let hazard = conduct.hazard.clone().filter(|it| !(search.is_implicit && it.contains("`write")));
-        let mut doubts = Vec::from_iter(hazard);
+        let hazard = if search.is_implicit { &conduct.hazard_beyond_text } else { &conduct.hazard };
+        let mut doubts = Vec::from_iter(hazard.clone());
         doubts.extend(conduct.calls.iter().filter_map(|call| self.doubt_of_call(call, search)));
         let outer = std::mem::replace(&mut search.is_implicit, true);
         for found @ (_, function) in types.iter().flat_map(|name| self.named(name, true)) {

@@ -76,7 +76,7 @@ fn main() {
 const HOOK: fn(u64) -> u64 = noisy;
 mod other { pub(crate) use super::noisy as calm2; }
 struct Guard(u64);
-impl Drop for Guard { fn drop(&mut self) { count() } }
+impl Drop for Guard { fn drop(&mut self) { use std::fmt::Write; _ = write!(String::new(), \"x\"); CALLS.fetch_add(1, std::sync::atomic::Ordering::Relaxed); } }
 fn guarded() -> u64 { (0..20_000).map(|i| calm(Guard(i).0)).sum() }";
     let ran = Sample::new(&[("src/main.rs", program)]).look("apply --dry-run --rounds 1 --message-format json -- run");
     let remarks = [8, 9, 10].map(|line| ran.about("src/main.rs", line)["remarks"].to_string());

@@ -10,6 +10,8 @@ const SELF_CONTAINED: &str = "and_modify as_mut as_mut_slice binary_search_by bi
     concat copy_within for_each get_unchecked join or_default or_insert or_insert_with partition partition_point peek \
     reserve split_at_checked try_for_each unzip";
 
+const WRITES_TEXT: &str = "write! writeln! write_fmt";
+
 /// A function or a method that is called, or that is passed to an adapter.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub struct Call {
@@ -26,6 +28,8 @@ pub struct Conduct {
     pub calls: BTreeSet<Call>,
     /// The first thing that it is seen to do and whose order may show, or that cannot be read.
     pub hazard: Option<String>,
+    /// The same, apart from writing formatted text, as a `Display` does to the formatter that it is given.
+    pub hazard_beyond_text: Option<String>,
 }
 
 /// The closure that the variable `id` holds.
@@ -95,7 +99,10 @@ impl Conduct {
             for id in tree.subtree(code) {
                 work.extend(closure_in(tree, id).filter(|&closure| seen.insert(closure)));
                 if !runs_once(id) {
-                    conduct.hazard = conduct.hazard.or_else(|| hazard(tree, id, is_unsafe));
+                    let hazard = hazard(tree, id, is_unsafe);
+                    let is_text = visible_effect(tree, id).is_some_and(|effect| is_in(WRITES_TEXT, &effect));
+                    conduct.hazard_beyond_text = conduct.hazard_beyond_text.or(hazard.clone().filter(|_| !is_text));
+                    conduct.hazard = conduct.hazard.or(hazard);
                     conduct.calls.extend(tree.callee(id).into_iter().flat_map(|callee| calls(tree, id, callee)));
                 }
             }

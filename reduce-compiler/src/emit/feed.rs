@@ -179,11 +179,11 @@ pub fn expansion(
     let stored = asked(&hygienic!(#runtime::ask(&#items).is_stored()), options);
     let [short, long] = [quote!(#items.rest()), quote!(&mut #items)]
         .map(|items| quote_spanned!(span=> #label for #pattern in #items #written));
-    let closure = quote_spanned!(span=> |#pattern, #tape| { #produce });
+    let (closure, sites) = (quote_spanned!(span=> |#pattern, #tape| { #produce }), super::names::sites(&runtime));
     hygienic! {
         {
             #[allow(unused_labels, unused_parens)]
-            match #runtime::feed(#source, { static SITES: #runtime::Sites = #runtime::Sites::new(); &SITES }) {
+            match #runtime::feed(#source, #sites) {
                 mut #items => #whole: loop {
                     if #items.is_whole() {
                         #short

@@ -218,7 +218,7 @@ impl<'e> Emitter<'e> {
     /// The call that starts the executor.
     fn run(&self) -> TokenStream {
         let (runtime, link) = (self.runtime(), local("link"));
-        let sites = hygienic!({ static SITES: #runtime::Sites = #runtime::Sites::new(); &SITES });
+        let sites = names::sites(runtime);
         match self.options.comm {
             _ if self.is_inner() => quote_spanned!(self.span()=> run_inner()),
             Some(_) => quote_spanned!(self.span()=> run_across(&#link)),

@@ -23,6 +23,11 @@ pub fn item(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
 
+/// A reference to what the runtime remembers of one loop.
+pub fn sites(runtime: impl ToTokens) -> TokenStream {
+    hygienic!({ static SITES: #runtime::Sites = #runtime::Sites::new(); &SITES })
+}
+
 /// The runtime's name for a variant that it has too.
 pub fn variant(value: impl std::fmt::Debug) -> Ident {
     Ident::new(&format!("{value:?}"), Span::call_site())

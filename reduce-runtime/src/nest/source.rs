@@ -115,23 +115,30 @@ pub trait Undense<const N: usize>: Sized {
 
 impl<C: ?Sized, const N: usize> Undense<N> for Container<'_, C, N> {}
 
+/// The methods of an array whose layout is known.
+macro_rules! tested {
+    () => {
+        /// Whether its elements have been found to be there.
+        #[inline(always)]
+        pub fn is_tested(self) -> bool {
+            true
+        }
+
+        /// What the kernel keeps of the container, if it only takes its elements.
+        #[inline(always)]
+        pub fn keeping<'c, C: ?Sized>(self, _: Shared<'c, C>) -> Absent<'c, C> {
+            Absent(PhantomData)
+        }
+    };
+}
+
 /// An array whose rows are slices.
 pub struct Direct<'s, R, const N: usize>(&'s [R]);
 
 copies!([R, const N: usize] Direct<'_, R, N>);
 
 impl<'s, R: Rows<N>, const N: usize> Direct<'s, R, N> {
-    /// Whether its elements have been found to be there.
-    #[inline(always)]
-    pub fn is_tested(self) -> bool {
-        true
-    }
-
-    /// What the kernel keeps of the container, if it only takes its elements.
-    #[inline(always)]
-    pub fn keeping<'c, C: ?Sized>(self, _: Shared<'c, C>) -> Absent<'c, C> {
-        Absent(PhantomData)
-    }
+    tested!();
 
     #[inline(always)]
     pub fn line(self, first: [isize; N], walk: Walk) -> Line<'s, R::Element, Fixed> {
@@ -146,17 +153,7 @@ pub struct Shaped<'s, T, const N: usize>(&'s [T], [usize; N]);
 copies!([T, const N: usize] Shaped<'_, T, N>);
 
 impl<'s, T, const N: usize> Shaped<'s, T, N> {
-    /// Whether its elements have been found to be there.
-    #[inline(always)]
-    pub fn is_tested(self) -> bool {
-        true
-    }
-
-    /// What the kernel keeps of the container, if it only takes its elements.
-    #[inline(always)]
-    pub fn keeping<'c, C: ?Sized>(self, _: Shared<'c, C>) -> Absent<'c, C> {
-        Absent(PhantomData)
-    }
+    tested!();
 
     #[inline(always)]
     pub fn line(self, first: [isize; N], walk: Walk) -> Line<'s, T, Fixed> {

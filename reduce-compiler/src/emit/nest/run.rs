@@ -172,8 +172,7 @@ impl Emitter<'_> {
         let (claims, steps) = (self.claims(), self.steps(&tiling.steps, Lanes::default()));
         let steps = self.in_windows(quote!(#claims #steps));
         let run = |parts: TokenStream| {
-            let (sites, division) =
-                (quote!({ static SITES: #runtime::Sites = #runtime::Sites::new(); &SITES }), self.division());
+            let (sites, division) = (crate::emit::names::sites(runtime), self.division());
             let is_wide = tiling.has_tiles();
             hygienic!(#outline.run::<#is_wide, _>(#sites, #division, &#parts, #operations, &#kernel);)
         };
