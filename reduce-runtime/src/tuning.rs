@@ -82,6 +82,9 @@ pub const WORTH_A_THREAD: u64 = 25 * MICROSECOND;
 /// The same, for a thread that is still awake.
 pub const WORTH_AN_AWAKE_THREAD: u64 = 3 * MICROSECOND / 2;
 
+/// The same, for one more than there are cores. It helps only a body that waits, and the caller may have to wait until it is run again.
+pub const WORTH_A_SURPLUS_THREAD: u64 = 2000 * MICROSECOND;
+
 /// A helper waits this long for the next loop before it goes back to the pool.
 pub const AWAKE: Duration = Duration::from_micros(250);
 

@@ -49,6 +49,32 @@ cases! {
         grid
     }
 
+    exact fn each_iteration_sweeps_a_short_column (d) -> Vec<Vec<f64>> {
+        let mut grid: Vec<Vec<f64>> = vec![d.x.clone(); 6];
+        for j in 0..d.n {
+            for k in 1..6 {
+                grid[k][j] = halve(grid[k - 1][j]);
+            }
+        }
+        grid
+    }
+
+    exact fn a_macro_may_shadow_a_helper (d) -> (i64, i64) {
+        macro_rules! bind {
+            ($name:ident = $value:expr) => { let $name = $value; };
+        }
+        let (factor, weigh) = (2, |x: i64| x * 2);
+        let scale = |x: i64| x * factor;
+        let (mut first, mut second) = (weigh(1), 0);
+        bind!(weigh = |x: i64| x * 3);
+        bind!(factor = 5);
+        for &x in &d.ints {
+            first += weigh(x);
+            second += scale(x) + factor;
+        }
+        (first, second)
+    }
+
     exact fn a_number_is_set_and_then_lent (d) -> (Vec<f64>, f64) {
         let (mut out, mut seed): (Vec<f64>, f64) = (vec![0.0; d.n], 7.0);
         for i in 0..d.n {

@@ -77,7 +77,7 @@ pub fn owned(facts: &Facts<'_>, accesses: &[Id]) -> Option<Store> {
     Some(Store { accesses: accesses.to_vec(), share })
 }
 
-/// The `j` of each `a[k][j]`, if `a` is sure to be nested and an inner loop goes through its rows.
+/// The `j` of each `a[k][j]`, if `a` is sure to be nested and an iteration goes through its rows.
 fn second_indices(facts: &Facts<'_>, accesses: &[Id]) -> Option<Vec<Id>> {
     let tree = facts.tree;
     let second = |&access: &Id| {
@@ -86,7 +86,12 @@ fn second_indices(facts: &Facts<'_>, accesses: &[Id]) -> Option<Vec<Id>> {
         let is_plain = !tree.is_aggregate(tree.resolve(row)) && !tree.hides_effects(index) && facts.is_harmless(index);
         is_plain.then(|| tree.resolve(index))
     };
-    let sweeps = |&access: &Id| tree[access].repeater.is_some() && !facts.is_invariant(tree[access].kids[1]);
+    let row = |access: Id| tree[access].kids[1];
+    // A short inner loop has been written out.
+    let sweeps = |&access: &Id| match facts.is_invariant(row(access)) {
+        true => !facts.graph.same(row(access), row(accesses[0])),
+        false => tree[access].repeater.is_some(),
+    };
     (accesses.iter().any(sweeps) && tree.hints(tree[accesses[0]].kids[0]).nesting.depth > 1).then_some(())?;
     accesses.iter().map(second).collect()
 }

@@ -10,11 +10,15 @@ pub struct Switch {
     pub test: Id,
 }
 
-/// Whether `id` only compares names and literals, and `is_steady` holds for each variable.
+/// Whether `id` only compares names with constants, and `is_steady` holds for each variable.
 fn is_setting(tree: &Tree, id: Id, is_steady: &dyn Fn(&Path) -> bool) -> bool {
     match (tree.path(id), &tree[id].kind) {
         (Some(path), _) => is_steady(&path),
         (_, Kind::Binary(op)) if !op.is_comparison() && !matches!(op, Op::And | Op::Or) => false,
+        // Two variables may be cells, which a call could change.
+        (_, Kind::Binary(op)) if op.is_comparison() && tree[id].kids.iter().all(|&kid| tree.path(kid).is_some()) => {
+            false
+        }
         (_, Kind::Binary(_) | Kind::Not | Kind::Constant(_) | Kind::Literal(_)) => {
             tree[id].kids.iter().all(|&kid| is_setting(tree, kid, is_steady))
         }

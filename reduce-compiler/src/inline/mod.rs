@@ -19,8 +19,8 @@ mod types;
 
 pub use helpers::Helpers;
 
-use crate::ir::{Edit, Id, Tree, node};
-use crate::syntax::{Claim, Options};
+use crate::ir::{Edit, Foreign, Id, Kind, OUTPUT, Tree, node};
+use crate::syntax::{Claim, Options, is_in};
 use proc_macro2::TokenStream;
 use quote::quote;
 use std::collections::BTreeSet;
@@ -57,13 +57,21 @@ impl Inliner<'_> {
     }
 }
 
+/// Whether `id` is a macro that may declare a variable or an item, and so change what a name in a call or in a helper means.
+fn may_declare(tree: &Tree, id: Id) -> bool {
+    let is_statement = tree[id].parent.is_some_and(|parent| tree[parent].kind == Kind::Statement);
+    let is_unknown = |name: &str| !is_in(OUTPUT, name) && !is_in("bail ensure", name);
+    is_statement && matches!(&tree[id].kind, Kind::Foreign(Foreign::Macro(name)) if is_unknown(name))
+}
+
 impl Helpers {
     /// The function with the calls of the loop or the chain `id` inlined, if any can be.
     pub fn inlined(&self, id: Id, options: &Options) -> Option<Inlined> {
         // The order of a `custom` merge depends on the calls in its loop, and `exact` has found its sums already.
         let restarts = options.declared.iter().any(|it| matches!(it.claim, Claim::Custom { .. } | Claim::PerBlock(_)));
+        let is_shadowed = self.tree.subtree(self.tree[self.tree.root()].kids[0]).any(|id| may_declare(&self.tree, id));
         let first = Inliner { helpers: self, tree: &self.tree, id };
-        (!restarts && !options.exact && options.comm.is_none() && first.has_work()).then_some(())?;
+        (!restarts && !is_shadowed && !options.exact && options.comm.is_none() && first.has_work()).then_some(())?;
         let (mut tree, mut id) = first.after(|edit| returns::remove(edit, id)).unwrap_or((self.tree.clone(), id));
         let (mut doubtful, mut rounds) = (BTreeSet::new(), 0);
         while rounds < MOST_ROUNDS && tree.size() < self.tree.size() + MOST_GROWTH {

@@ -134,7 +134,7 @@ impl Outline {
         let threads = match worth {
             _ if glance.is_hurried => profile.threads,
             2.. if profile.threads > 1 && suits(&2) && pool::is_due(Duration::from_nanos(time / 1000)) => {
-                (2..=worth.min(pool::start())).rfind(suits).unwrap_or(1)
+                (2..=worth.min(pool::start()).min(pool::running(time))).rfind(suits).unwrap_or(1)
             }
             _ => 1,
         };

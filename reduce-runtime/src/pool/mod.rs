@@ -17,7 +17,7 @@ pub(crate) use clock::Moment;
 pub(crate) use pipeline::{Flow, Task};
 pub(crate) use stealing::Vouched;
 
-use crate::tuning::AWAKE;
+use crate::tuning::{AWAKE, WORTH_A_SURPLUS_THREAD};
 use helpers::Helpers;
 use std::cell::Cell;
 use std::error::Error;
@@ -61,6 +61,18 @@ fn known() -> Option<usize> {
 /// The threads that a loop can expect. Nothing that decides a result may depend on this.
 pub fn threads() -> usize {
     known().unwrap_or(GUESS)
+}
+
+/// The most threads for so many picoseconds of `work`: those that can run at once, or more if it is long.
+pub fn running(work: u64) -> usize {
+    static CORES: OnceLock<usize> = OnceLock::new();
+    let cores = *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from));
+    cores.max(2).max(usize::try_from(work / WORTH_A_SURPLUS_THREAD).unwrap_or(usize::MAX))
+}
+
+/// Whether this thread has jobs that no other has come for, so that the pool seems to have enough to do.
+pub fn is_busy() -> bool {
+    HAS_THREADS && rayon_core::current_thread_has_pending_tasks() == Some(true)
 }
 
 /// Whether a loop that asks for threads, and has run for `elapsed`, should get them. A short loop looks slow on a cold

@@ -168,14 +168,17 @@ impl Member {
 
     /// Answers each invitation once, for as long as they keep coming.
     fn serve(mut self) {
+        // A thread that has just led a loop itself is likely to be waiting in a `join`, which lingering would hold up.
+        let may_linger = !super::is_awake();
         // A helper that comes too late for one loop may still be in time for the next.
-        let (mut answered, mut vigil, started) = (None, Some(Vigil::new()), Moment::now());
+        let (mut answered, mut vigil, started) = (None, may_linger.then(Vigil::new), Moment::now());
         loop {
             let state = self.door.state.load(Relaxed);
             if state & OPEN != 0 && answered != Some(state / ROUND) {
                 if let Some((round, lingers)) = self.door.visit() {
                     // rayon may have started this job while it waits for another, which must not be kept waiting for ever.
-                    (answered, vigil) = (Some(round), (lingers && started.is_within(TENURE)).then(Vigil::new));
+                    (answered, vigil) =
+                        (Some(round), (lingers && may_linger && started.is_within(TENURE)).then(Vigil::new));
                 }
             } else if !vigil.as_mut().is_some_and(Vigil::watches)
                 && self.leave(state)

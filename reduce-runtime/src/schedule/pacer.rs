@@ -110,7 +110,8 @@ impl<'a> Pacer<'a> {
         // That makes it slower, which would confirm an estimate that was too high.
         let is_doubtful = is_slow && !is_free && done == 0 && segment.is_none() && !budget.pays(shape, WORTH_A_STEP, 4);
         if budget.is_worth_spreading(self.plan, sure) && left > least && !is_doubtful && self.has_helpers(segment) {
-            let threads = self.budget.threads.min(left / worth(budget.entry)).max(2);
+            let running = pool::running(budget.cost.saturating_mul(left as u64));
+            let threads = self.budget.threads.min(left / worth(budget.entry)).min(running).max(2);
             let share = left / (threads * BATCHES_PER_THREAD);
             let share = if sure < left { share.min(worth(WORTH_A_THREAD)) } else { share };
             let share = if budget.logs { share.min(worth(LONGEST_LOG)) } else { share };

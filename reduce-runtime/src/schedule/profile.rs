@@ -140,7 +140,7 @@ impl Site {
         Profile {
             glance,
             threads,
-            is_awake: threads > 1 && !glance.is_reluctant && pool::is_awake(),
+            is_awake: threads > 1 && !glance.is_reluctant && pool::is_awake() && !pool::is_busy(),
             is_sampled: one_of(64) == 0,
             cost: self.cost.load(Relaxed) as u64,
             updates: self.updates.load(Relaxed) as u64,
