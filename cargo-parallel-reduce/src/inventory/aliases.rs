@@ -18,7 +18,7 @@ fn is_lowercase(name: &Ident) -> bool {
 /// `use old as new`, as a function that calls the old name.
 pub fn of_rename(UseRename { ident, rename, .. }: &UseRename) -> Option<Function> {
     let call = Call { name: ident.to_string(), owner: None, is_method: false, is_unknown: true };
-    is_lowercase(ident).then(|| function(rename, Conduct { calls: BTreeSet::from([call]), hazard: None }))
+    is_lowercase(ident).then(|| function(rename, Conduct { calls: BTreeSet::from([call]), ..Conduct::default() }))
 }
 
 /// A constant or a static, if it holds a function.
@@ -28,6 +28,5 @@ pub fn of_constant(name: &Ident, ty: &Type, value: &Expr) -> Option<Function> {
         Expr::Path(it) => it.path.segments.last().is_some_and(|last| is_lowercase(&last.ident)),
         _ => ty.to_token_stream().to_string().split(' ').any(|word| word == "fn" || word == "Fn"),
     };
-    let hazard = Some("holds a function".to_owned());
-    is_function.then(|| function(name, Conduct { hazard, ..Conduct::default() }))
+    is_function.then(|| function(name, Conduct::unreadable("holds a function")))
 }

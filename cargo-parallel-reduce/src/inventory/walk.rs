@@ -133,7 +133,7 @@ impl<'s> Walk<'s> {
         let mut types = BTreeSet::from_iter(owner.iter().map(|(name, _)| name.clone()));
         if self.reads_calls {
             type_names(item.to_token_stream(), &mut types);
-            let unread = || Conduct { hazard: Some("is too large to be read".to_owned()), ..Conduct::default() };
+            let unread = || Conduct::unreadable("is too large to be read");
             let conduct = reduce_compiler::conduct(item.to_token_stream()).unwrap_or_else(unread);
             let implicit = owner.iter().filter(|(_, is_implicit)| *is_implicit).map(|(name, _)| (name.clone(), true));
             for (name, is_implicit) in implicit.chain([(name.clone(), false)]) {

@@ -87,6 +87,11 @@ fn calls(tree: &Tree, id: Id, callee: &Callee) -> Vec<Call> {
 }
 
 impl Conduct {
+    /// That of code which cannot be read, for this `reason`.
+    pub fn unreadable(reason: &str) -> Self {
+        Self { calls: BTreeSet::new(), hazard: Some(reason.to_owned()), hazard_beyond_text: Some(reason.to_owned()) }
+    }
+
     /// That of the code `root`, with the closures that it names. The source of a `for` loop runs once, and is left out.
     pub(crate) fn of(tree: &Tree, root: Id, is_unsafe: bool) -> Self {
         let runs_once = |id: Id| {
