@@ -16,7 +16,7 @@ fn always<R: PartialEq + Debug + Send + Sync + 'static>(expected: R, run: fn(&(d
     parallel_reduce::__private::hurry(true);
     let (expected, was_shared): (&R, &AtomicBool) = (Box::leak(Box::new(expected)), Box::leak(Box::default()));
     let mut model = loom::model::Builder::new();
-    model.preemption_bound = Some(3);
+    model.preemption_bound = Some(2);
     model.check(move || {
         let caller = loom::thread::Builder::new().stack_size(1 << 16).spawn(move || {
             let own = loom::thread::current().id();

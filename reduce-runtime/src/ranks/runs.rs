@@ -92,10 +92,10 @@ runs_of!(f32 f64 i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
 /// Shows each run of a value to a visitor. Which runs it has must not depend on their lengths.
 pub type Walk<V> = fn(&mut V, &mut dyn FnMut(&mut dyn Run));
 
-/// The [`Walk`] of a value that all goes through serde.
+/// The walk of a value that all goes through serde.
 pub fn no_runs<V>(_: &mut V, _: &mut dyn FnMut(&mut dyn Run)) {}
 
-/// The [`Walk`] of numbers, or of vectors of them.
+/// The walk of numbers, or of vectors of them.
 pub fn runs_in<T>(items: &mut Vec<T>, visit: &mut dyn FnMut(&mut dyn Run)) {
     match as_run(items) {
         Some(run) => visit(run),

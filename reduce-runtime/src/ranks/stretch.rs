@@ -121,7 +121,7 @@ impl<I, N> Stretch<I, N> {
 
 #[cfg(feature = "mpi")]
 impl<T> Stretch<T, T> {
-    /// The [`Walk`](super::runs::Walk) of a stretch.
+    /// Shows each run of numbers in a stretch to a visitor.
     pub fn runs(&mut self, visit: &mut dyn FnMut(&mut dyn super::runs::Run)) {
         use super::runs::{as_run, runs_in};
         runs_in(&mut self.head, visit);

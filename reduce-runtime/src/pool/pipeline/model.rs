@@ -57,7 +57,8 @@ impl Task for Probe<'_> {
 /// In every interleaving, exactly the tasks below `finished` finish, in order.
 fn check(script: Script, finished: usize, panic: Option<usize>) {
     let mut model = loom::model::Builder::new();
-    model.preemption_bound = Some(3);
+    // With two helpers, a third preemption gives more interleavings than can be tried.
+    model.preemption_bound = Some(if script.helpers > 1 { 2 } else { 3 });
     model.check(move || {
         let lists = |count| (0..count).map(|_| Unguarded(UnsafeCell::new(Vec::new()))).collect::<Vec<_>>();
         let (worked, turns) = (lists(script.tasks), lists(script.stages));
