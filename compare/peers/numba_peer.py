@@ -30,6 +30,12 @@ class Call(NamedTuple):
     threads: int
 
 
+@numba.njit
+def stored(_values: np.ndarray) -> float:
+    """Stands for a use of an array. Numba drops a parallel loop that only stores into an array from a tuple."""
+    return 0.0
+
+
 def kernel_sum(c: Call) -> float:
     a, total = c.a, np.float32(0)
     for i in prange(len(a)):
@@ -105,7 +111,7 @@ def kernel_matvec(c: Call) -> float:
         for j in range(len(line)):
             total += line[j] * b[j]
         values[row] = total
-    return 0.0
+    return stored(values)
 
 
 def kernel_row_maxima(c: Call) -> float:
@@ -186,21 +192,21 @@ def kernel_binning(c: Call) -> float:
     for t in range(threads):
         for k in range(BINS):
             values[k] += copies[t, k]
-    return 0.0
+    return stored(values)
 
 
 def kernel_axpy(c: Call) -> float:
     x, values = c.x, c.values
     for i in prange(len(x)):
         values[i] += 1.5 * x[i]
-    return 0.0
+    return stored(values)
 
 
 def kernel_hypot(c: Call) -> float:
     x, y, values = c.x, c.y, c.values
     for i in prange(len(x)):
         values[i] = np.sqrt(x[i] * x[i] + y[i] * y[i])
-    return 0.0
+    return stored(values)
 
 
 def repeater(name: str, is_parallel: bool) -> Callable[[Call, int], float]:

@@ -60,6 +60,9 @@ pub const TIME_OF_A_HEAT: u32 = 250_000;
 pub const FEWEST_TIMED_CALLS: u8 = 3;
 pub const MOST_TIMED_CALLS: u8 = 64;
 
+/// So many nanoseconds are enough, in however few calls.
+pub const LONGEST_HEAT: u32 = 4_000_000;
+
 /// The iterations from one race to the next, on average, within these limits on the calls. The data may have changed by then.
 pub const ITERATIONS_PER_RACE: u32 = 1 << 28;
 pub const FEWEST_CALLS_PER_RACE: u32 = 1 << 8;

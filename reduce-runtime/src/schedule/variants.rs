@@ -7,8 +7,8 @@
 use super::profile::{cost_of, is_hurried, one_of};
 use crate::pool::Moment;
 use crate::tuning::{
-    FEWEST_CALLS_PER_RACE, FEWEST_TIMED_CALLS, ITERATIONS_PER_RACE, MOST_CALLS_PER_RACE, MOST_TIMED_CALLS,
-    TIME_OF_A_HEAT,
+    FEWEST_CALLS_PER_RACE, FEWEST_TIMED_CALLS, ITERATIONS_PER_RACE, LONGEST_HEAT, MOST_CALLS_PER_RACE,
+    MOST_TIMED_CALLS, TIME_OF_A_HEAT,
 };
 use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
 
@@ -124,7 +124,8 @@ impl Standings {
             (self.calls.load(Relaxed).saturating_add(1), self.spent.load(Relaxed).saturating_add(nanoseconds));
         let [best, rival] = self.costs.each_ref().map(|cost| u64::from(cost.load(Relaxed)));
         let is_hopeless = is_rival && rival > 2 * best;
-        if calls < MOST_TIMED_CALLS && (spent < TIME_OF_A_HEAT || calls < FEWEST_TIMED_CALLS && !is_hopeless) {
+        let is_unsure = calls < FEWEST_TIMED_CALLS && spent < LONGEST_HEAT && !is_hopeless;
+        if calls < MOST_TIMED_CALLS && (spent < TIME_OF_A_HEAT || is_unsure) {
             self.calls.store(calls, Relaxed);
             return self.spent.store(spent, Relaxed);
         }
