@@ -100,7 +100,8 @@ impl Standings {
     fn open(&self, heat: u8) {
         self.calls.store(0, Relaxed);
         self.spent.store(0, Relaxed);
-        self.costs[usize::from(Self::subject(heat).1)].store(u32::MAX, Relaxed);
+        // The best variant keeps its least cost through the race, so that one slow call cannot unseat it.
+        self.costs[usize::from(heat > 0)].store(u32::MAX, Relaxed);
         self.heat.store(heat, Relaxed);
     }
 
@@ -133,6 +134,7 @@ impl Standings {
         let gives_up_threads = departure & !self.best.load(Relaxed) == Variant::RELUCTANT.0;
         if is_rival && rival + rival / if gives_up_threads { 8 } else { 64 } < best {
             self.best.fetch_xor(departure, Relaxed);
+            self.costs[0].store(rival as u32, Relaxed);
         }
         self.open(heat + 1);
     }
@@ -203,6 +205,15 @@ mod tests {
     fn a_hopeless_rival_runs_once() {
         let variants = race(&Standings::new(), 2, |variant| if variant == 0 { 100 } else { 900 });
         assert_eq!(variants, [0, 0, 0, 0, 0, 0, 2, 0]);
+    }
+
+    #[test]
+    fn one_slow_call_does_not_unseat_the_best_variant() {
+        let standings = Standings::new();
+        for cost in [100, 200, 130] {
+            standings.note(standings.enter(Variant(1)).0, 10_000_000, cost);
+        }
+        assert_eq!(standings.enter(Variant(1)), (SETTLED, Variant::USUAL));
     }
 
     #[test]
