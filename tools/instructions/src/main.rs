@@ -37,7 +37,8 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     }
     let mut status = ExitCode::SUCCESS;
     for kernel in KERNELS {
-        let taken = (count(kernel, 3)? - count(kernel, 1)?) / (2 * ITEMS) as f64;
+        // A third call may race another variant of the kernel.
+        let taken = (count(kernel, 2)? - count(kernel, 1)?) / ITEMS as f64;
         let most = if cfg!(debug_assertions) { kernel.most_unoptimized } else { kernel.most };
         println!("{:12}{taken:8.2} of at most {most}", kernel.name);
         if taken > most {
