@@ -61,7 +61,7 @@ pub mod expansion {
     #[cfg(feature = "mpi")]
     pub use crate::ranks::link::Linked;
     pub use crate::schedule::sites::Sites;
-    pub use crate::shape::{Matrices, Shape, Shaped, Strategy, Stretches};
+    pub use crate::shape::{Scanning, Shape, Shaped, Strategy, Stretches};
     pub use crate::source::across::{Starts, across};
     pub use crate::source::chunks::{chunks, proof, windows};
     pub use crate::source::column::{Probed, lags, store_column};

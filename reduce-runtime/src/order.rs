@@ -23,11 +23,14 @@ pub const SHORT_SUM: usize = 128;
 /// As [`SHORT_SUM`], for an inner loop, whose lanes cost less to set up.
 pub const SHORT_INNER_SUM: usize = 64;
 
-/// As [`SHORT`], for a running sum, which gains nothing on one thread.
+/// As [`SHORT`], for a scan that gains nothing on one thread.
 pub const SHORT_SCAN: usize = 1 << 16;
 
-/// As [`SHORT`], for a scan that carries only `p = k·p + x`, with an invariant `k`.
-pub const SHORT_FILTER: usize = 1024;
+/// As [`SHORT`], for a scan that carries only running sums, or only `p = k·p + x` with an invariant `k`.
+pub const SHORT_BARE_SCAN: usize = 1024;
+
+/// The iterations in a strip of a recurrence that some iterations reset. That of any other scan of floats has [`LANES`].
+pub const STRIP_WITH_RESETS: usize = 256;
 
 /// A loop with a `custom` variable is cut into about this many stretches, if blocks are too few.
 pub const STRETCHES: usize = 64;

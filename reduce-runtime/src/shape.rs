@@ -1,6 +1,6 @@
 //! What the macro knows about a loop, as constants.
 
-use crate::order::{BLOCK, LANES, SHORT, SHORT_FILTER, SHORT_INNER_SUM, SHORT_SCAN, SHORT_SUM, STRETCHES};
+use crate::order::{BLOCK, LANES, SHORT, SHORT_BARE_SCAN, SHORT_INNER_SUM, SHORT_SCAN, SHORT_SUM, STRETCHES};
 use crate::tuning::{FEW_OPERATIONS, LIGHT, SMALL_NEST};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -23,12 +23,16 @@ pub enum Stretches {
     Blocks,
 }
 
-/// Those of a loop's scans, whose strips gain from running side by side.
+/// What a loop scans.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Matrices {
-    None,
+pub enum Scanning {
+    Nothing,
+    /// The loop carries only running sums, and has no exit or scatter.
+    Sums,
     /// The loop carries only `p = k·p + x`, with an invariant `k`.
     Filter,
+    /// Some of its scans are other systems.
+    Systems,
     Other,
 }
 
@@ -74,9 +78,9 @@ pub struct Shape {
     /// Whether the body does little besides its updates of the scatter targets.
     pub only_updates: bool,
     pub stretches: Stretches,
-    /// Whether there is a scan.
-    pub scans: bool,
-    pub matrices: Matrices,
+    pub scanning: Scanning,
+    /// Whether some iterations give each scanned variable a value that does not depend on its old one.
+    pub resets: bool,
     /// Whether the iterations of different strips may run in any order, as the body is light and can neither exit nor panic.
     pub interleaves: bool,
     /// Whether a stage runs the body from states that the plain loop may never be in.
@@ -130,8 +134,8 @@ impl Shape {
         updates: 1,
         only_updates: false,
         stretches: Stretches::Never,
-        scans: false,
-        matrices: Matrices::None,
+        scanning: Scanning::Nothing,
+        resets: false,
         interleaves: false,
         guesses: false,
         fails_in_stages: false,
@@ -144,6 +148,11 @@ impl Shape {
         has_ranks: false,
         is_unoptimized: false,
     };
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) const fn scans(&self) -> bool {
+        !matches!(self.scanning, Scanning::Nothing)
+    }
 
     /// Whether an iteration is sure to be too quick for threads to share a block.
     pub(crate) const fn is_light(&self) -> bool {
@@ -167,7 +176,7 @@ impl Shape {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn head(&self, len: usize) -> usize {
         // A loop that exits at once should cost no more than the plain one.
-        let is_slight = self.scans && self.weight > 0 && len < SMALL_NEST / self.weight && self.is_short(len);
+        let is_slight = self.scans() && self.weight > 0 && len < SMALL_NEST / self.weight && self.is_short(len);
         if is_slight || !self.costly && (self.is_short(len) || self.exit_stage.is_some()) { self.short() } else { 0 }
     }
 
@@ -181,11 +190,11 @@ impl Shape {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) const fn short(&self) -> usize {
-        let usual = match (self.scans, self.matrices, self.only_sums, self.inner) {
-            // A scan makes two passes, which a light body must be long to pay for.
-            (true, Matrices::None, ..) if self.block >= BLOCK => return SHORT_SCAN,
-            (true, Matrices::Filter, ..) => SHORT_FILTER,
-            (true, ..) => BLOCK,
+        let usual = match (self.scanning, self.only_sums, self.inner) {
+            // Such a scan makes two passes, which a light body must be long to pay for.
+            (Scanning::Other, ..) if self.block >= BLOCK => return SHORT_SCAN,
+            (Scanning::Sums | Scanning::Filter, ..) => SHORT_BARE_SCAN,
+            (Scanning::Systems | Scanning::Other, ..) => BLOCK,
             (.., true, true) => SHORT_INNER_SUM,
             (.., true, false) => SHORT_SUM,
             (.., false, _) => SHORT,

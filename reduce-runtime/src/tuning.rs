@@ -68,6 +68,9 @@ pub const ITERATIONS_PER_RACE: u32 = 1 << 28;
 pub const FEWEST_CALLS_PER_RACE: u32 = 1 << 8;
 pub const MOST_CALLS_PER_RACE: u32 = 1 << 14;
 
+/// A light scan on more threads than this is not raced against one pass.
+pub const MOST_THREADS_RIVALLED: usize = 3;
+
 // When threads pay
 
 /// Times are in picoseconds.
@@ -266,6 +269,8 @@ pub const NARROWEST_WINDOW: usize = 32;
 
 /// An iteration that takes less than this does not pay for drawing its item and taping its values.
 pub const WORTH_FEEDING: u64 = 20_000;
+/// Such a loop goes on as written once this many rounds have been slower than that, with no quicker one between them.
+pub const SLOW_ROUNDS: u32 = 3;
 /// What each thread should spend in a round of a loop that feeds an ordered part. Helpers may sleep between rounds.
 pub const TIME_OF_A_ROUND: u64 = 1_000_000_000;
 /// The most items that a thread has in such a round, and the pieces that they are cut into.

@@ -70,7 +70,9 @@ fn varying_block(steps: &[Map]) -> Map {
 /// Requires the bits of `model` from `annotated`, for inputs of these lengths.
 fn follows<R: PartialEq + Send>(lengths: &[usize], annotated: fn(&Data) -> R, model: impl Fn(&Data) -> R) {
     for data in lengths.iter().map(|&n| Data::new(n)) {
-        assert!(pool(3).install(|| annotated(&data)) == model(&data), "n = {}", data.n);
+        for threads in [1, 3] {
+            assert!(pool(threads).install(|| annotated(&data)) == model(&data), "n = {}", data.n);
+        }
     }
 }
 
@@ -172,9 +174,20 @@ fn running_sums() {
         }
         out
     }
-    follows(&[1001, 65_535, 65_536, 70_001], annotated, |d| {
+    #[parallel_reduce]
+    fn beside_a_count(d: &Data) -> Vec<f64> {
+        let (mut sum, mut out, mut positive) = (0.5, vec![0.0; d.n], 0);
+        for i in 0..d.n {
+            sum += d.x[i];
+            positive += usize::from(d.x[i] > 0.0);
+            out[i] = sum;
+        }
+        assert!(positive > 0);
+        out
+    }
+    let model = |d: &Data, short: usize| {
         let mut out = vec![0.5];
-        for strip in d.x.chunks(if d.n < 65_536 { 1 } else { 32 }) {
+        for strip in d.x.chunks(if d.n < short { 1 } else { 32 }) {
             let (incoming, mut own) = (out[out.len() - 1], -0.0);
             for x in strip {
                 own += x;
@@ -182,7 +195,30 @@ fn running_sums() {
             }
         }
         out.split_off(1)
-    });
+    };
+    follows(&[1023, 1024, 8193, 70_001], annotated, |d| model(d, 1024));
+    follows(&[65_535, 65_536, 70_001], beside_a_count, |d| model(d, 65_536));
+}
+
+#[test]
+fn recurrences_with_resets() {
+    #[parallel_reduce]
+    fn annotated(d: &Data) -> Vec<f64> {
+        let (mut level, mut out) = (0.5, vec![0.0; d.n]);
+        for i in 0..d.n {
+            level = if d.x[i] > 0.99 { d.x[i] } else { 0.999 * level + d.x[i] };
+            out[i] = level;
+        }
+        out
+    }
+    fn step(level: f64, x: f64) -> f64 {
+        if x > 0.99 { x } else { 0.999 * level + x }
+    }
+    let cross = |incoming: f64, strip: &[f64]| {
+        let gain = strip.iter().fold(1.0, |gain, &x| if x > 0.99 { 0.0 } else { gain * 0.999 });
+        strip.iter().copied().fold(0.0, step) + incoming * gain
+    };
+    follows(&[8191, 8192, 70_001], annotated, |d| in_strips(d, 256, step, cross));
 }
 
 #[test]
@@ -218,9 +254,9 @@ fn coupled_variables() {
 }
 
 /// A scan in strips. Each runs as written, from the value that `cross` makes of the strip before it.
-fn in_strips(d: &Data, step: fn(f64, f64) -> f64, cross: fn(f64, &[f64]) -> f64) -> Vec<f64> {
+fn in_strips(d: &Data, len: usize, step: fn(f64, f64) -> f64, cross: fn(f64, &[f64]) -> f64) -> Vec<f64> {
     let (mut incoming, mut out) = (0.5, Vec::new());
-    for strip in d.x.chunks(if d.n < 8192 { d.n } else { 32 }) {
+    for strip in d.x.chunks(if d.n < 8192 { d.n } else { len }) {
         out.extend(strip.iter().scan(incoming, |level, &x| {
             *level = step(*level, x);
             Some(*level)
@@ -249,7 +285,7 @@ fn max_plus_scans() {
             strip.iter().fold((0.0, f64::NEG_INFINITY), |(shift, floor), &x| (shift + x / 3.0, step(floor, x)));
         (incoming + shift).max(floor)
     };
-    follows(&[8191, 8192, 70_001], annotated, |d| in_strips(d, step, cross));
+    follows(&[8191, 8192, 70_001], annotated, |d| in_strips(d, 32, step, cross));
 }
 
 #[test]
@@ -273,7 +309,7 @@ fn clamped_scans() {
             });
         (incoming + shift).min(cap).max(floor)
     };
-    follows(&[8191, 8192, 70_001], annotated, |d| in_strips(d, step, cross));
+    follows(&[8191, 8192, 70_001], annotated, |d| in_strips(d, 32, step, cross));
 }
 
 /// `d.x`, summed by `d.keys` in about this many copies, after the first `sample` iterations.

@@ -205,3 +205,77 @@ fn a_running_position_past_the_end_panics() {
     let message = crate::harness::panic_message(|| evens(&mut vec![0; 90_000], 200_000));
     assert_eq!(message, "index out of bounds: the len is 90000 but the index is 90000");
 }
+
+cases! {
+    close fn running_sums_keep_costly_terms_between_their_stages(d) -> (f64, Vec<f64>) {
+        let (mut first, mut second, mut total, mut out) = (0.5, 0.0, 0.0, Vec::new());
+        for &x in &d.x {
+            first += x.exp() - 1.0;
+            second += (first / 1e3).abs().sqrt();
+            total += second;
+            out.push(second - first);
+        }
+        (total, out)
+    }
+
+    close fn running_sums_go_on_beside_counts_and_earlier_items(d) -> (u32, Vec<(f64, f64, u32)>) {
+        let (mut sum, mut since, mut last, mut rises, mut out) = (0.5, 0.0, 0.0, 0, vec![(0.0, 0.0, 0); d.n]);
+        for i in 0..d.n {
+            sum += d.x[i] * last;
+            since = if d.y[i] > 0.9 { 0.0 } else { since + d.x[i] };
+            rises += u32::from(d.x[i] > last);
+            last = d.x[i];
+            out[i] = (sum, since, rises);
+        }
+        (rises, out)
+    }
+
+    exact fn resets_are_found_however_far_back_they_are(d) -> Vec<Vec<(u32, u64, usize)>> {
+        let mut all = Vec::new();
+        for limit in [-2.0, 0.0, 0.99, 0.9995, 2.0] {
+            let (mut run, mut hash, mut latest, mut out) = (3, 1u64, 0, vec![(0, 0, 0); d.n]);
+            for i in 0..d.n {
+                if d.x[i] > limit {
+                    (run, hash, latest) = (0, d.keys[i] as u64, i);
+                }
+                run += 1;
+                hash = hash.wrapping_mul(31).wrapping_add(d.keys[i] as u64);
+                out[i] = (run, hash, latest);
+            }
+            all.push(out);
+        }
+        all
+    }
+
+    close fn a_value_that_outlives_its_reset_is_not_forgotten(d) -> Vec<f64> {
+        let (mut level, mut out) = (0.5, vec![0.0; d.n]);
+        for i in 0..d.n {
+            let kept = 0.9 * level;
+            if d.x[i] > 0.0 {
+                level = d.y[i];
+            }
+            level = 0.09 * level + kept;
+            out[i] = level;
+        }
+        out
+    }
+
+    exact fn elements_are_taken_apart_by_patterns(d) -> (Vec<usize>, usize, Option<usize>) {
+        let pairs = Vec::from_iter(d.keys.iter().map(|&key| (key, [key % 3, key % 5], Some(key).filter(|key| key % 2 == 0))));
+        let (mut sum, mut out, mut count, mut latest) = (0, vec![0; d.n], 0, None);
+        for i in 0..d.n {
+            let (key, [a, b], _) = pairs[i];
+            sum += key + a * b;
+            out[i] = sum;
+            count += match d.keys[i] {
+                0 => 5,
+                small @ 1..4 => small,
+                _ => 0,
+            };
+            if let (_, _, Some(ref even)) = pairs[i] {
+                latest = Some(even);
+            }
+        }
+        (out, count, latest.copied())
+    }
+}

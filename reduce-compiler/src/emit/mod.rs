@@ -173,7 +173,8 @@ impl<'e> Emitter<'e> {
         let handover = self.plan.audit.iter().fold(handover, |handover, audit| self.audited(audit, &handover));
         // Only a long loop gets here, unless its body is costly, and a short one should not pay for that. Of inner loops,
         // only segments are likely to be short, and the hint would cost the others up to a quarter.
-        let is_cold = self.plan.cost.weight.is_some() && self.plan.position != Position::Inner { is_segment: false };
+        let is_light = self.plan.cost.weight.or(self.plan.cost.bound).is_some();
+        let is_cold = is_light && self.plan.position != Position::Inner { is_segment: false };
         let cold = is_cold.then(|| self.runtime()).map(|runtime| quote!(#runtime::cold_path();));
         let (allowances, silence) = (names::allowances(), names::silence(self.is_silent()));
         let granted = self.has_fuel().then(|| hygienic!(let #fuel = #fuel.grant();));

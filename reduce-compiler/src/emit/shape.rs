@@ -59,7 +59,7 @@ impl Emitter<'_> {
             ("is_stepwise", order.is_stepwise),
             ("sweeps", order.sweeps),
             ("only_updates", cost.only_updates),
-            ("scans", order.has_scans),
+            ("resets", order.resets),
             ("interleaves", cost.jams_strips),
             ("guesses", hazards.guesses),
             ("fails_in_stages", hazards.fails_in_stages),
@@ -74,8 +74,8 @@ impl Emitter<'_> {
         let flags = flags.into_iter().filter(|&(_, holds)| holds).map(|(name, _)| item(name));
         let [block, exit_stage, call_stage] =
             [order.block, self.layout.exit_stage, hazards.call_stage].map(Option::into_iter);
-        let (strategy, matrices, stretches) =
-            (variant(order.strategy), variant(order.matrices), variant(order.stretches));
+        let (strategy, scanning, stretches) =
+            (variant(order.strategy), variant(order.scanning), variant(order.stretches));
         let (place, weight, updates) = (
             format!("{}:{}", keyword.file(), keyword.start().line),
             cost.weight.or(cost.bound).unwrap_or(0),
@@ -89,7 +89,7 @@ impl Emitter<'_> {
                     weight: #weight,
                     updates: #updates,
                     strategy: #runtime::Strategy::#strategy,
-                    matrices: #runtime::Matrices::#matrices,
+                    scanning: #runtime::Scanning::#scanning,
                     stretches: #runtime::Stretches::#stretches,
                     #(block: #block,)*
                     #(exit_stage: ::core::option::Option::Some(#exit_stage),)*

@@ -163,6 +163,13 @@ impl Pattern {
         if let Shape::Bind { var, by_reference: false } = self.shape { Some(var) } else { None }
     }
 
+    /// Whether a binding has `ref`, and so borrows the place that is matched.
+    pub fn borrows(&self) -> bool {
+        let mut bindings = Bindings::default();
+        bindings.visit_pat(&self.syntax);
+        bindings.0.iter().any(|binding| binding.by_ref.is_some())
+    }
+
     pub fn tuple(&self) -> Option<Vec<&Self>> {
         let Shape::Parts { parts, is_tuple: true } = &self.shape else { return None };
         Some(parts.iter().map(|(_, part)| part).collect())

@@ -113,7 +113,7 @@ impl Planner<'_> {
         let weight = match (weight(tree), self.position) {
             (weight, Position::Inner { .. }) => weight.or(Some(COSTLY)),
             (weight, _) => weight.filter(|&weight| {
-                order.stretches != Stretches::Blocks && (weight < LIGHT || !order.has_scans || only_tries)
+                order.stretches != Stretches::Blocks && (weight < LIGHT || !layout.has_scans() || only_tries)
             }),
         };
         let flat_weight = |wanted: &dyn Fn(&Id) -> bool| {

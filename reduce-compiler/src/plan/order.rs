@@ -3,7 +3,7 @@
 //! This is read from classes, subscripts and options. It never depends on how costly the body looks, which is the
 //! business of [`Cost`](super::cost::Cost). The one exception keeps the bits that `custom` has always had.
 
-use super::{Layout, Planner};
+use super::{Layout, Planner, Role};
 use crate::analysis::{Monoid, Operation, Storage, is_long};
 use crate::classify::{Class, Group, Semiring};
 use crate::ir::Id;
@@ -22,12 +22,16 @@ pub enum Stretches {
     Blocks,
 }
 
-/// The systems among a loop's scans.
+/// What a loop scans, as far as that decides the length of its strips, and which lengths keep the plain order.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Matrices {
-    None,
+pub enum Scanning {
+    Nothing,
+    /// The loop carries only running sums, and has no exit or scatter.
+    Sums,
     /// The loop carries only `p = k * p + x`, with an invariant `k`.
     Filter,
+    /// Some of its scans are other systems.
+    Systems,
     Other,
 }
 
@@ -37,7 +41,9 @@ pub struct Order {
     pub strategy: Strategy,
     pub is_inner: bool,
     pub only_sums: bool,
-    pub has_scans: bool,
+    pub scanning: Scanning,
+    /// Whether some iterations give each scanned variable a value that does not depend on its old one.
+    pub resets: bool,
     pub has_exits: bool,
     /// Whether some scalars are updated in iteration order.
     pub is_ordered: bool,
@@ -45,7 +51,6 @@ pub struct Order {
     pub is_stepwise: bool,
     /// Whether an inner loop has lanes.
     pub is_nested: bool,
-    pub matrices: Matrices,
     /// Whether an inner loop runs through the elements of every scatter target.
     pub sweeps: bool,
     pub stretches: Stretches,
@@ -77,15 +82,40 @@ impl Planner<'_> {
                 && terms.iter().all(is_single)
     }
 
+    fn scanning(&self, layout: &Layout, is_nested: bool) -> Scanning {
+        let groups = &self.classes.groups;
+        let is_sum = |(group, role): (&Group, &Role)| match group.class {
+            Class::Reduction(Monoid::Sum) | Class::Segmented { .. } => matches!(role, Role::Scanned(_)),
+            _ => group.class == Class::Private && self.stretches() == Stretches::Never,
+        };
+        let is_straight = layout.exit_stage.is_none() && !layout.is_ordered && !is_nested;
+        match Vec::from_iter(groups.iter().filter_map(|group| group.class.system()))[..] {
+            _ if !layout.has_scans() => Scanning::Nothing,
+            [] if is_straight && self.places.targets.is_empty() && groups.iter().zip(&layout.roles).all(is_sum) => {
+                Scanning::Sums
+            }
+            [] => Scanning::Other,
+            [only] if groups.len() == 1 && only.is_invariant && matches!(only.semiring, Semiring::Ring { .. }) => {
+                Scanning::Filter
+            }
+            _ => Scanning::Systems,
+        }
+    }
+
+    fn resets(&self, layout: &Layout) -> bool {
+        let is_reset = |Group { class, cycle, .. }: &Group| match class {
+            Class::System(system) if system.members.len() == 1 && matches!(system.semiring, Semiring::Ring { .. }) => {
+                cycle.has(|operation| operation.is_reset())
+            }
+            _ => matches!(class, Class::Segmented { .. } | Class::Previous),
+        };
+        let mut scanned =
+            self.classes.groups.iter().zip(&layout.roles).filter(|(_, it)| matches!(it, Role::Scanned(_)));
+        layout.has_scans() && scanned.all(|(group, _)| is_reset(group))
+    }
+
     pub(super) fn order(&self, layout: &Layout, strategy: Strategy, is_nested: bool) -> Order {
         let groups = &self.classes.groups;
-        let matrices = match Vec::from_iter(groups.iter().filter_map(|group| group.class.system()))[..] {
-            [] => Matrices::None,
-            [only] if groups.len() == 1 && only.is_invariant && matches!(only.semiring, Semiring::Ring { .. }) => {
-                Matrices::Filter
-            }
-            _ => Matrices::Other,
-        };
         Order {
             block: self.options.block,
             strategy: if self.places.targets.iter().any(|it| it.form != Storage::Nested) {
@@ -97,12 +127,12 @@ impl Planner<'_> {
             only_sums: groups
                 .iter()
                 .all(|it| matches!(it.class, Class::Reduction(Monoid::Sum | Monoid::WrappingSum) | Class::LastWrite)),
-            has_scans: layout.has_scans(),
+            scanning: self.scanning(layout, is_nested),
+            resets: self.resets(layout),
             has_exits: layout.exit_stage.is_some(),
             is_ordered: layout.is_ordered,
             is_stepwise: (0..groups.len()).all(|scalar| layout.is_serial(scalar) || self.is_stepwise(&groups[scalar])),
             is_nested,
-            matrices,
             sweeps: self.places.lookups().next().is_none()
                 && self.classes.scatters.iter().all(|scatter| scatter.sweeps),
             stretches: self.stretches(),

@@ -85,12 +85,12 @@ macro_rules! addends {
 macro_rules! floats {
     ($($t:ty)*) => {$(
         addends!($t, -0.0, |lane, sum| {
-            // Nearly always no lane is near its share of the limit, which vectors see at once.
-            let limit = sum.abs() * <$t>::from(SEVERE);
-            let share = limit / (2 * LANES) as $t;
-            let mut is_modest = limit.is_finite();
-            counted!(for number in 0..LANES {
-                is_modest &= lane(number).abs() <= share;
+            // Nearly always no eighth of the lanes is near its share of the limit, which vectors see at once. The difference is
+            // not a number if both sides are infinite.
+            let (limit, mut is_modest) = (sum.abs() * <$t>::from(SEVERE), true);
+            counted!(for j in 0..8 {
+                let size = (lane(j).abs() + lane(j + 16).abs()) + (lane(j + 8).abs() + lane(j + 24).abs());
+                is_modest &= size * 16.0 - limit <= 0.0;
             });
             if is_modest {
                 return false;

@@ -8,7 +8,7 @@ use crate::entry::probes::Answer;
 use crate::pool::{self, Flow, Moment, stealing};
 use crate::schedule::profile::{Site, cost_of, is_hurried, one_of};
 use crate::schedule::sites::Sites;
-use crate::tuning::{LONGEST_ROUND, PIECES_PER_ROUND, TIME_OF_A_ROUND, WORTH_A_THREAD, WORTH_FEEDING};
+use crate::tuning::{LONGEST_ROUND, PIECES_PER_ROUND, SLOW_ROUNDS, TIME_OF_A_ROUND, WORTH_A_THREAD, WORTH_FEEDING};
 use std::any::Any;
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -69,7 +69,7 @@ pub fn feed<I: IntoIterator>(items: I, sites: &'static Sites) -> Feed<I::IntoIte
         is_paused: false,
         latest: None,
         cost: None,
-        patience: 3,
+        patience: SLOW_ROUNDS,
     }
 }
 
@@ -117,19 +117,22 @@ impl<I: Iterator> Feed<I> {
             return Some((1 + one_of(64), pool::start()));
         }
         let Some((started, count)) = self.latest.filter(|_| pool::threads() > 1) else {
-            return self.leave(if pool::threads() > 1 { 1 } else { usize::MAX });
+            return self.leave(if pool::threads() > 1 && !self.site.sits_out() { 1 } else { usize::MAX });
         };
         let (elapsed, left) = (started.elapsed(), self.items.size_hint().1.unwrap_or(usize::MAX) as u64);
         let (each, is_timed) = (cost_of(elapsed, count), cost_of(elapsed, 1) >= WORTH_A_THREAD);
         match self.cost {
+            Some(cost) if each < cost - cost / 8 => {
+                self.patience = SLOW_ROUNDS;
+                self.site.note_result(false);
+            }
             Some(cost) if each < cost + cost / 16 => {}
             Some(_) => self.patience -= 1,
             None => self.site.note_cost(each),
         }
         let cost = self.cost.unwrap_or(each);
         if self.patience == 0 {
-            // The site is then timed again only now and then.
-            self.site.note_cost(WORTH_FEEDING / 2);
+            self.site.note_result(true);
         }
         if self.patience == 0 || cost < WORTH_FEEDING || cost.saturating_mul(left) < 2 * WORTH_A_THREAD {
             return self.leave(usize::MAX);

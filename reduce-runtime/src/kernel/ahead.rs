@@ -4,7 +4,7 @@ use super::program::{Carry, Cursors, Program};
 use super::{call_if, hints};
 use crate::cpu::{Level, Load, dispatch};
 use crate::kernel::program::{EarlyStages, Loop};
-use crate::lean::refill;
+use crate::lean::{counted, refill};
 use crate::order::LANES;
 use crate::source::prefetch::Lead;
 use crate::source::{JAMMED, Peek, Piece, VECTOR_STRIPS};
@@ -93,6 +93,32 @@ impl<P: Program> Ahead<'_, P> {
             i = i.wrapping_add(1);
         }
         None
+    }
+
+    /// Composes only the end of each strip, back to a reset, for as long as most strips have one there. Returns how many strips
+    /// that was. Their steps are those that whole strips would have.
+    #[inline(always)]
+    fn looked_back(&mut self, program: &Loop<P>, strips: &mut [Cursors<P>]) -> usize {
+        let (scans, mut count, mut missed) = (&program.scans, 0, 0);
+        while count < strips.len() && self.piece.range().len() >= P::STRIP && 2 * missed <= count + 1 {
+            let mut piece = self.piece.take_front(self.piece.start() + P::STRIP);
+            let (end, items, mut reach) = (piece.end(), piece.repeatable(), 1);
+            let cursors = loop {
+                let mut cursors = scans.resumed(&strips[count], false);
+                counted!(for offset in 0..reach {
+                    // SAFETY: the strip has at least `reach` iterations.
+                    let item = unsafe { items.peek(end - reach + offset) };
+                    program.early.run(0, item, &mut P::Tape::default(), &mut cursors);
+                });
+                if reach == P::STRIP || P::Scans::forget(&cursors) {
+                    break cursors;
+                }
+                reach = (4 * reach).min(P::STRIP);
+            };
+            scans.keep(0, &mut strips[count], &cursors);
+            (count, missed) = (count + 1, missed + usize::from(reach == P::STRIP));
+        }
+        count
     }
 
     /// Runs whole groups of strips side by side, and returns how many strips that was.
@@ -208,6 +234,7 @@ impl<P: Program> Ahead<'_, P> {
             // The loop's first strip gives what the others may leave out.
             let is_usual = self.strip == P::STRIP && (next > 0 || first > 0);
             if is_usual && next == usize::from(first == 0) {
+                next += call_if!(P::LOOKS_BACK, Self::looked_back, (&mut self, program, &mut strips[next..]), 0);
                 let later = &mut strips[next..];
                 next += call_if!(
                     P::OUTER_VECTORS && P::Scans::NEEDS_OUTER_VECTORS,

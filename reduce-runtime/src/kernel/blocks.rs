@@ -1,6 +1,6 @@
-//! Loops of one stage whose blocks are each summarized by themselves: brief ones, flat ones, and inner ones.
+//! Loops whose blocks are each summarized in one go: brief ones, flat ones, inner ones, and scans in one pass.
 
-use super::collector::{Addends, Parts};
+use super::collector::{Addends, Open, Parts};
 use super::handle::{Handle, Work};
 use super::outcome::{Outcome, conclude};
 use crate::algebra::{InOrder, Redo};
@@ -100,6 +100,31 @@ pub unsafe fn one_block<T, Sc: Scans, F: Fold>(
     // SAFETY: the caller's.
     let state = handle.fold.apply(handle.fold.start(), unsafe { handle.part(0..len, sinks.erased()) });
     conclude(handle.plan, state, Sc::values(&handle.scans.cursors()), sinks, Progress::after(job.call.behind, len))
+}
+
+/// Runs a scan on this thread, in [one pass](crate::schedule::plan::Plan::has_one_pass).
+///
+/// # Safety
+/// The iterations of the call are its alone, and the sinks are of this loop.
+pub unsafe fn one_pass<T, Sc: Scans, F: Fold>(
+    handle: &Handle<'_, T, Sc, F>,
+    sinks: &mut dyn AnySinks,
+    job: &Job<'_>,
+) -> Outcome<F::State, Sc::Values> {
+    let (&Handle { scans, fold, plan, .. }, len) = (handle, job.call.len.unwrap_or(0));
+    report!(debug, plan.shape, "{len} iterations on 1 thread, in one pass");
+    sinks.begin(job.call.extent(plan));
+    let (open, parts, cursors) = (&mut Open::new(fold), &mut { Parts::NONE }, &mut scans.cursors());
+    let (strip, mut start) = (plan.strip(len), 0);
+    while start < len {
+        let end = start + plan.shape.block.min(len - start);
+        let work = Work { strip, ..Work::alone(start..end, cursors) };
+        // SAFETY: the caller's, and each block comes once.
+        unsafe { handle.commit(work, &mut open.lanes, &mut open.addends, sinks.erased()) };
+        parts.enter(fold, open.seal(fold, start..end), 0);
+        start = end;
+    }
+    conclude(plan, parts.finish(fold, fold.start()), Sc::values(cursors), sinks, Progress::after(job.call.behind, len))
 }
 
 /// Runs a call of a [flat](crate::schedule::plan::Plan::is_flat) loop.

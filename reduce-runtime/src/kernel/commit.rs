@@ -1,11 +1,12 @@
 //! The hot loops of the last stage.
 
 use super::handle::WorkOf;
-use super::program::{Lanes, Loop, Program};
+use super::program::{EarlyStages, Lanes, Loop, Program};
 use super::promoted::Promoted;
 use super::{call_if, hints};
 use crate::algebra::InOrder;
 use crate::cpu::{Level, Load, dispatch, dispatch_unless, in_vectors, portable, prefetches};
+use crate::lean::counted;
 use crate::order::LANES;
 use crate::schedule::Variant;
 use crate::source::prefetch::Lead;
@@ -310,21 +311,31 @@ impl<P: Program> LastStage<'_, '_, P> {
             (work.range.start, work.range.start.wrapping_sub(work.offset), work.strip, &program.fold);
         let (tapes, addends, strips, mut cursors, mut empty) =
             (&mut *work.tapes, &mut *work.addends, work.strips, *work.cursors, P::Tape::default());
+        let is_chained = const { P::PLAN.has_one_pass() } && strips.is_empty();
         let (is_kept, sums) = (P::KEEPS_STEPS && work.kept.is_some(), P::SUMS_ADDENDS && work.total.is_some());
         let (mut number, mut step) = (if P::Scans::ANY { (rest.start() - first) / strip } else { 0 }, fold.blank());
         while rest.start() < rest.end() {
             let mut end = usize::MAX;
-            if P::Scans::ANY {
+            if is_chained {
+                (cursors, end) = (program.scans.chained(&cursors), rest.start() + strip);
+            } else if P::Scans::ANY {
                 (cursors, end) = (program.scans.resumed(&strips[number], false), rest.start() + strip);
                 number += 1;
             } else if streams {
                 call_if!(!P::SHAPE.is_unoptimized, Piece::prefetch::<BETWEEN_HINTS>, (&rest, Lead::FAR), ());
                 end = rest.start() + BETWEEN_HINTS;
             }
-            let piece = rest.take_front(end);
+            let mut piece = rest.take_front(end);
             let (mut i, end) = (piece.start(), piece.end());
             while i < end {
-                let tape = if const { P::PLAN.has_tape } { &mut tapes[i.wrapping_sub(first)] } else { &mut empty };
+                if const { P::PLAN.has_tape && P::PLAN.has_one_pass() } && is_chained {
+                    empty = P::Tape::default();
+                    counted!(for stage in 0..(P::AHEAD) {
+                        program.early.run(stage, piece.reborrow().peek(i), &mut empty, &mut { cursors });
+                    });
+                }
+                let is_taped = const { P::PLAN.has_tape } && !is_chained;
+                let tape = if is_taped { &mut tapes[i.wrapping_sub(first)] } else { &mut empty };
                 if P::Sinks::ANY {
                     sinks.at(i);
                 }

@@ -1,7 +1,7 @@
 //! A loop as the executor sees it.
 
 use super::tape::Tape;
-use crate::order::SHORT_INNER_SUM;
+use crate::order::{LANES, SHORT_INNER_SUM};
 use crate::schedule::{FoldFacts, Plan, ScanFacts, SinkFacts, Variant};
 use crate::shape::{Shape, Shaped};
 use crate::source::{Item, Peeked, Source};
@@ -50,6 +50,7 @@ pub trait Program {
             is_observed: Self::Scans::OBSERVED,
             jams: Self::Scans::SLOW && Self::INTERLEAVES,
             tries: Self::Scans::TRIES,
+            chains: Self::Scans::CHAINS,
         },
         sinks: SinkFacts {
             any: Self::Sinks::ANY,
@@ -99,6 +100,8 @@ pub trait Program {
         && !(Self::SHAPE.looks_up && !Self::SHAPE.nested || Self::SHAPE.inner || Self::SHAPE.is_unoptimized)
         && !(Self::Fold::RUNS_ON || Self::Scans::ANY || Self::Sinks::ANY)
         && size_of::<Lanes<Self>>() <= WIDE_REGISTERS;
+    /// Whether the early stage first runs only the end of each strip, as a reset there would make the rest vain.
+    const LOOKS_BACK: bool = Self::INTERLEAVES && Self::SHAPE.resets && Self::AHEAD == 1 && Self::STRIP > LANES;
     const STRIP: usize = Self::PLAN.usual_strip();
 }
 

@@ -41,14 +41,15 @@ impl<S: Source> Supply<S> for AtHand {
     #[inline(never)]
     fn run<P: Program<Source = S>>(ready: &mut Ready<'_, P, Self>, job: &mut Job<'_>) -> Ran<P> {
         // A constant names only the function that it chooses, and so only that is compiled.
-        let [brief, paced] = const {
+        let [alone, paced] = const {
             let paced: Executor<P::Tape, P::Scans, P::Fold> =
                 if P::PLAN.is_flat() { super::blocks::in_blocks } else { super::batches::in_batches };
-            [if P::PLAN.has_one_block() { super::blocks::one_block } else { paced }, paced]
+            let brief = if P::PLAN.has_one_block() { super::blocks::one_block } else { paced };
+            [if P::PLAN.has_one_pass() { super::blocks::one_pass } else { brief }, paced]
         };
-        let executor = if let Some(Schedule::OneBlock) = job.shortcut { brief } else { paced };
         let lap;
         (ready.program.variant, lap) = job.vary(P::MAY_BE_WIDE, ready.items.spacing() > 1);
+        let executor = if let Some(Schedule::OneBlock | Schedule::OnePass) = job.shortcut { alone } else { paced };
         let bound = Bound(&ready.program, ready.items.reborrow());
         // SAFETY: the piece has the iterations to itself, and the sinks are of this loop.
         unsafe {

@@ -2,11 +2,12 @@
 
 use super::division::{Band, Cut, Division, Work};
 use super::domain::{Axis, Span};
-use crate::cpu::{Load, dispatch};
+use crate::cpu::{Load, dispatch, has_wide_vectors};
 use crate::pool::{self, Moment, Sharing};
 use crate::report::report;
 use crate::schedule::profile::{Glance, Site, cost_of, is_hurried, one_of, set_hurried};
 use crate::schedule::sites::Sites;
+use crate::schedule::variants::Variant;
 use crate::tuning::{
     BANDS_PER_THREAD, LONGEST_TAPED, SMALLEST_TILED, WORTH_A_THREAD, WORTH_AN_AWAKE_THREAD, WORTH_TIMING,
 };
@@ -24,6 +25,8 @@ pub struct Outline {
     pub is_shared: bool,
     /// Whether one thread runs the kernel faster than the plain loop.
     pub has_lanes: bool,
+    /// Whether it has tiles, which use AVX-512 until a race has shown otherwise.
+    pub has_tiles: bool,
     /// The height of a band is a multiple of this.
     pub granule: usize,
     /// A lower band runs slower.
@@ -68,7 +71,7 @@ impl Outline {
     /// Calls `kernel`, which must be `#[inline(always)]`, with bands that have each counter of `parts` once. Each part ends
     /// before the next starts.
     #[inline(always)]
-    pub fn run<const IS_WIDE: bool, K: Fn(Band<'_>) + Sync>(
+    pub fn run<const MAY_BE_WIDE: bool, K: Fn(Band<'_>) + Sync>(
         &self,
         sites: &Sites,
         division: Division<'_>,
@@ -76,8 +79,9 @@ impl Outline {
         operations: usize,
         kernel: &K,
     ) {
-        self.drive_all(sites.of(in_vectors::<IS_WIDE, K> as *const ()), division, parts, operations, &|band| {
-            in_vectors::<IS_WIDE, K>(kernel, band)
+        let site = sites.of(in_vectors::<MAY_BE_WIDE, K> as *const ());
+        self.drive_all(site, MAY_BE_WIDE, division, parts, operations, &|band, is_wide| {
+            in_vectors::<MAY_BE_WIDE, K>(kernel, band, is_wide)
         });
     }
 
@@ -92,16 +96,21 @@ impl Outline {
     fn drive_all(
         &self,
         site: &Site,
+        may_be_wide: bool,
         division: Division<'_>,
         parts: &[Span],
         operations: usize,
-        kernel: &(dyn Fn(Band<'_>) + Sync),
+        kernel: &(dyn Fn(Band<'_>, bool) + Sync),
     ) {
+        let open = Variant::USUAL.with_if(may_be_wide && has_wide_vectors(), Variant::OTHER_WIDTH);
+        let (variant, lap) = site.races.start(operations, open);
+        let kernel = &|band: Band<'_>| kernel(band, self.has_tiles != variant.has(Variant::OTHER_WIDTH));
         let each = operations / parts.iter().map(|part| part.len()).sum::<usize>().max(1);
         for &counters in parts.iter().filter(|part| part.len() > 0) {
             let work = Work { axis: Axis { counters, is_reversed: self.is_reversed }, division, kernel };
             self.drive(site, &work, (each * counters.len()).div_ceil(UNIT));
         }
+        lap.end(operations);
     }
 
     fn drive(&self, site: &Site, work: &Work<'_>, units: usize) {
@@ -157,19 +166,24 @@ pub fn kernel<K: Fn(Band<'_>)>(kernel: K) -> K {
     kernel
 }
 
-/// Says whether a kernel is compiled for AVX-512 too.
-struct Width<const IS_WIDE: bool>;
+/// Says whether a kernel is compiled for AVX-512 too, and whether this call uses that.
+struct Width<const MAY_BE_WIDE: bool>(bool);
 
-impl<const IS_WIDE: bool> Load for Width<IS_WIDE> {
-    const MAY_BE_WIDE: bool = IS_WIDE;
+impl<const MAY_BE_WIDE: bool> Load for Width<MAY_BE_WIDE> {
+    const MAY_BE_WIDE: bool = MAY_BE_WIDE;
+
+    #[inline(always)]
+    fn is_wide(&self) -> bool {
+        self.0
+    }
 }
 
-fn in_vectors<const IS_WIDE: bool, K: Fn(Band<'_>)>(kernel: &K, mut band: Band<'_>) {
+fn in_vectors<const MAY_BE_WIDE: bool, K: Fn(Band<'_>)>(kernel: &K, mut band: Band<'_>, is_wide: bool) {
     dispatch(
         kernel,
         &mut band,
         &mut (),
-        Width::<IS_WIDE>,
+        Width::<MAY_BE_WIDE>(is_wide),
         #[inline(always)]
         |kernel: &K, band: &mut Band<'_>, _: &mut (), _, _| kernel(*band),
     );

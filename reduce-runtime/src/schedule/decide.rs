@@ -86,6 +86,8 @@ pub enum Schedule {
     InOrder,
     /// One call of the kernel, on the calling thread.
     OneBlock,
+    /// All the stages of a scan together, on the calling thread.
+    OnePass,
     Paced(Paced),
     /// The items of a plain iterator run as they are drawn.
     AsDrawn,
@@ -193,8 +195,12 @@ pub fn shortcut(plan: &Plan, call: &Call, glance: Glance) -> Option<Schedule> {
     };
     if is_plain && gains_nothing_alone(plan, len) || has_plain_rows(plan, call) {
         Some(Schedule::AsWritten(Reason::AsFast))
+    } else if plan.has_one_block() && is_one_block && has_long_rows(plan, call, len) {
+        Some(Schedule::OneBlock)
     } else if plan.has_in_order() && shape.is_short(len) && !call.is_bulky {
         Some(Schedule::InOrder)
+    } else if plan.has_one_pass() && !shape.is_short(len) {
+        Some(Schedule::OnePass)
     } else if plan.has_one_block() && is_one_block && !shape.is_short(len) {
         Some(Schedule::OneBlock)
     } else {
@@ -265,6 +271,13 @@ fn has_plain_rows(plan: &Plan, call: &Call) -> bool {
     let (shape, is_exact) = (plan.shape, plan.fold.is_exact && plan.scans.is_exact && plan.sinks.is_exact);
     let longest = if shape.nested { SHORT_INNER_SUM - 1 } else { LONGEST_NARROW };
     shape.costly && is_exact && shape.stretch(call.len).is_none() && call.longest_inner <= longest
+}
+
+/// Whether a nest has no order of its own to keep, and rows that pay for a kernel with the CPU's own vectors, however few they are.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn has_long_rows(plan: &Plan, call: &Call, len: usize) -> bool {
+    let is_free = plan.shape.nested && plan.shape.measures_rows && plan.fold.is_exact && !plan.sinks.any;
+    is_free && call.longest_inner < usize::MAX && len.saturating_mul(call.longest_inner) >= WORTH_A_KERNEL
 }
 
 /// How the forks of `len` iterations hold their updates of `cells`. The `threads` are given if any grouping will do.

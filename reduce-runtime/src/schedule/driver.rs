@@ -21,7 +21,7 @@ use crate::schedule::table::Chore;
 use crate::shape::Strategy;
 use crate::source::Progress;
 use crate::state::{Holding, Sample};
-use crate::tuning::{LONGEST_CACHED, MOST_PARTS, SHORTEST_TABLED, SHORTEST_VARIED};
+use crate::tuning::{LONGEST_CACHED, MOST_PARTS, MOST_THREADS_RIVALLED, SHORTEST_TABLED, SHORTEST_VARIED};
 use std::ops::Range;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -55,14 +55,22 @@ impl<'j> Job<'j> {
     pub fn vary(&mut self, may_be_wide: bool, has_structs: bool) -> (Variant, Lap<'j>) {
         let (len, shape) = (self.call.len.unwrap_or(0), self.plan.shape);
         let is_long = shape.costly || len >= SHORTEST_VARIED;
+        let is_marginal = !self.glance.is_brief && self.site.is_marginal(len);
+        let may_fuse = self.shortcut.is_none() && self.plan.has_one_pass() && !shape.is_short(len);
+        // Two passes on a few threads may be slower than one, if the body does little besides its sums.
+        let rivalled = if shape.costly { 1 } else { MOST_THREADS_RIVALLED };
+        let threads = if may_fuse { self.sharing.threads() } else { usize::MAX };
         let open = Variant::USUAL
             .with_if(may_be_wide && is_long && has_wide_vectors(), Variant::OTHER_WIDTH)
             .with_if(has_structs && is_long && self.plan.ahead == 0 && !self.plan.sinks.any, Variant::NARROW)
             .with_if(!shape.costly && len > LONGEST_CACHED, Variant::OTHER_HINTS)
             .with_if(self.plan.is_histogram() && len >= SHORTEST_TABLED, Variant::TABLES)
-            .with_if(!self.glance.is_brief && self.site.is_marginal(len), Variant::RELUCTANT);
+            .with_if(is_marginal || (2..=rivalled).contains(&threads), Variant::RELUCTANT);
         let (variant, lap) = self.site.races.start(len, open);
         self.glance.is_reluctant = variant.has(Variant::RELUCTANT);
+        if may_fuse && (self.glance.is_reluctant || threads == 1) {
+            self.shortcut = Some(Schedule::OnePass);
+        }
         (variant, lap)
     }
 

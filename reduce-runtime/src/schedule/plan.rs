@@ -1,8 +1,8 @@
 //! All that is known of a loop before it runs: what the macro saw, and what the types of its state add.
 
-use crate::order::LANES;
+use crate::order::{LANES, STRIP_WITH_RESETS};
 use crate::pool::stack;
-use crate::shape::{Shape, Strategy, Stretches};
+use crate::shape::{Scanning, Shape, Strategy, Stretches};
 use crate::tuning::{BULKY, BULKY_COPIES, LONGEST_STRIP};
 
 /// What the types of a loop's [folds](crate::state::fold::Fold) tell.
@@ -30,6 +30,8 @@ pub struct ScanFacts {
     pub jams: bool,
     /// Whether one of them makes [trials](crate::state::trial) of whole batches.
     pub tries: bool,
+    /// Whether the last stage by itself can take all of them from strip to strip.
+    pub chains: bool,
 }
 
 /// What the types of its [sinks](crate::state::sinks::Sinks) tell.
@@ -207,6 +209,16 @@ impl Plan {
         (self.ahead == 0 || only_searches) && !self.follows() && (!self.sinks.scatters || self.is_bare_scatter())
     }
 
+    /// Whether one thread may run all the stages of a scan in one pass, strip by strip. An exact one has the plain loop for that.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub const fn has_one_pass(&self) -> bool {
+        let shape = self.shape;
+        let is_straight = shape.exit_stage.is_none() && !(shape.ordered || shape.nested || shape.guesses);
+        let is_usual = matches!(shape.stretches, Stretches::Never) && !(shape.is_checked || shape.has_ranks);
+        let has_plain_sinks = !(self.sinks.scatters || self.sinks.buffers);
+        self.scans.chains && !self.scans.is_exact && is_straight && is_usual && has_plain_sinks && !self.follows()
+    }
+
     /// Whether a brief, short call may need the stages, as its floats would have other bits in the user's own loop.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn has_in_order(&self) -> bool {
@@ -231,14 +243,14 @@ impl Plan {
     /// Whether only the user's own loop gives a short scan the plain order.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn lacks_plain_strips(&self) -> bool {
-        self.shape.scans && !(self.is_exact() || self.shape.is_stepwise || self.shape.nested)
+        self.shape.scans() && !(self.is_exact() || self.shape.is_stepwise || self.shape.nested)
     }
 
     /// Whether a costly loop's floats must have the order that a light one with an exit gives them. A flat sum keeps its own.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn has_costly_head(&self) -> bool {
         let (shape, is_exact) = (self.shape, self.fold.is_exact && self.scans.is_exact && self.sinks.is_exact);
-        let is_staged = shape.exit_stage.is_some() && (shape.scans || self.sinks.scatters);
+        let is_staged = shape.exit_stage.is_some() && (shape.scans() || self.sinks.scatters);
         shape.costly && is_staged && matches!(shape.stretches, Stretches::Never) && !is_exact
     }
 
@@ -256,7 +268,12 @@ impl Plan {
 
     /// The usual length of a strip. Where it has no bearing on the result, a longer one has less overhead.
     pub const fn usual_strip(&self) -> usize {
-        if self.scans.is_exact && !self.fold.is_laned { LONGEST_STRIP } else { LANES }
+        match self.shape.scanning {
+            _ if self.fold.is_laned => LANES,
+            _ if self.scans.is_exact => LONGEST_STRIP,
+            Scanning::Systems if self.shape.resets => STRIP_WITH_RESETS,
+            _ => LANES,
+        }
     }
 
     /// The iterations in one strip of a loop that has `len`.

@@ -163,9 +163,7 @@ impl Site {
             Schedule::AsWritten(Reason::Timed(timed)) => {
                 TIMED.set(Some((self, [call.behind, call.behind + timed], Moment::now())))
             }
-            Schedule::AsWritten(Reason::WonRaces) => {
-                self.resting.store(self.resting.load(Relaxed).saturating_sub(1), Relaxed)
-            }
+            Schedule::AsWritten(Reason::WonRaces) => _ = self.sits_out(),
             // The end of the plain loop is not seen. It may well take twice our time.
             Schedule::AsWritten(Reason::StaysAlone)
                 if profile.threads > 1 && (2 * WORTH_AN_AWAKE_THREAD..2 * WORTH_A_THREAD).contains(&work) =>
@@ -187,7 +185,16 @@ impl Site {
 
     /// Ends a race in which the executor ran `done` iterations in `time`.
     pub fn note_race(&self, plain_cost: u64, time: Duration, done: usize) {
-        let has_lost = done >= SHORTEST_RACE / 2 && cost_of(time, done) > plain_cost.saturating_add(plain_cost / 20);
+        self.note_result(done >= SHORTEST_RACE / 2 && cost_of(time, done) > plain_cost.saturating_add(plain_cost / 20));
+    }
+
+    /// Whether the executor rests during this call, which then counts as one of its rest.
+    pub fn sits_out(&self) -> bool {
+        self.resting.fetch_update(Relaxed, Relaxed, |calls| calls.checked_sub(1)).is_ok()
+    }
+
+    /// Notes whether the executor has been slower than the plain loop.
+    pub fn note_result(&self, has_lost: bool) {
         let losses = if has_lost { self.losses.load(Relaxed).wrapping_add(1) } else { 0 };
         self.losses.store(losses, Relaxed);
         // One loss may be a cold cache, or a pool that was asleep, as it is after every rest.

@@ -22,7 +22,7 @@ impl Variant {
     pub const OTHER_WIDTH: Self = Self(1);
     /// Asking for items ahead on a CPU that is not expected to gain from that, or the reverse.
     pub const OTHER_HINTS: Self = Self(2);
-    /// Threads only for as much work as would pay for waking them, even if they are awake.
+    /// Threads only for as much work as would pay for waking them, even if they are awake. A scan that can takes one pass instead.
     pub const RELUCTANT: Self = Self(4);
     /// The user's own loops in the place of a tiled nest.
     pub const UNTILED: Self = Self(8);

@@ -164,8 +164,8 @@ impl Emitter<'_> {
             .map(|(most, least)| quote!((#most, #least)));
         let keyword = tree.keyword(nest.levels[0].node);
         let (place, (granule, height)) = (format!("{}:{}", keyword.file(), keyword.start().line), tiling.band());
-        let (is_shared, has_lanes, is_reversed) =
-            (tiling.ownership.is_some(), tiling.has_lanes(), nest.levels[0].is_reversed);
+        let (is_shared, has_lanes, has_tiles, is_reversed) =
+            (tiling.ownership.is_some(), tiling.has_lanes(), tiling.has_tiles(), nest.levels[0].is_reversed);
         let (admitted, domain) = (passed(quote!(#outline.admits(&[#(#shortest),*]))), self.domain());
         let (arrays, all) = (self.arrays(), self.span(&nest.levels[0].ends));
         let (Frame { before, start, end, after }, (braid, swap)) = (self.frame(), self.swap());
@@ -173,8 +173,8 @@ impl Emitter<'_> {
         let steps = self.in_windows(quote!(#claims #steps));
         let run = |parts: TokenStream| {
             let (sites, division) = (crate::emit::names::sites(runtime), self.division());
-            let is_wide = tiling.has_tiles();
-            hygienic!(#outline.run::<#is_wide, _>(#sites, #division, &#parts, #operations, &#kernel);)
+            let may_be_wide = tiling.may_be_wide();
+            hygienic!(#outline.run::<#may_be_wide, _>(#sites, #division, &#parts, #operations, &#kernel);)
         };
         let run = if nest.sequel.is_empty() {
             run(self.parts(0, &quote!(#counters)))
@@ -184,7 +184,8 @@ impl Emitter<'_> {
         };
         hygienic! {
             let #outline = #names::Outline {
-                place: #place, is_reversed: #is_reversed, is_shared: #is_shared, has_lanes: #has_lanes, granule: #granule, height: #height,
+                place: #place, is_reversed: #is_reversed, is_shared: #is_shared, has_lanes: #has_lanes, has_tiles: #has_tiles,
+                granule: #granule, height: #height,
             };
             #admitted;
             #domain

@@ -15,9 +15,16 @@ impl Tiling {
         !self.shortest.is_empty()
     }
 
-    /// Whether it has tiles, which alone are so bound by arithmetic that AVX-512 pays for its build.
+    /// Whether it has tiles, which are so bound by arithmetic that they usually gain from AVX-512.
     pub fn has_tiles(&self) -> bool {
         self.widest().0 > 1
+    }
+
+    /// Whether AVX-512 may pay for its build. Staggered rows and diagonals wait for each other, and not for their vectors.
+    pub fn may_be_wide(&self) -> bool {
+        let mut waits = false;
+        Step::walk(&self.steps, &mut |step| waits |= matches!(step, Step::Stagger(_) | Step::Diagonals(_)));
+        self.has_tiles() || self.has_lanes() && !waits
     }
 
     pub fn has_diagonals(&self) -> bool {

@@ -113,6 +113,12 @@ impl<T, S: Fn() -> Written<T>> Fold for Last<S> {
 impl<T: Handed, S: Fn() -> Written<T>> Observable for Last<S> {
     type Value = T;
 
+    const CHAINS: bool = true;
+
+    #[inline(always)]
+    fn forgets(step: &Written<T>) -> bool {
+        step.0.is_some()
+    }
     #[inline(always)]
     fn value(state: &Written<T>) -> T {
         state.0.expect("a scanned variable starts with a value")

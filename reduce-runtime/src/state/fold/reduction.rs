@@ -130,6 +130,8 @@ impl<M: Monoid<T>, T: Scalar, A: Accumulator<M, T>> Fold for Reduction<M, T, A> 
 impl<M: Monoid<T>, T: Scalar> Observable for Reduction<M, T> {
     type Value = T;
 
+    const CHAINS: bool = <Partial<M, T>>::COMMUTES && (M::ADDS || <Self as Fold>::EXACT);
+
     #[inline(always)]
     fn value(state: &T) -> T {
         *state

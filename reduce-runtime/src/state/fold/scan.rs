@@ -27,6 +27,8 @@ pub trait Scan: Sized {
     const DECLINES: bool = false;
     /// Whether it [summarizes](Self::summarize) its strips itself.
     const TRIES: bool = false;
+    /// Whether what the last stage [reads](Self::read) at the end of a strip is just what crossing it gives, which cannot fail.
+    const CHAINS: bool = false;
 
     fn initial(&self) -> Self::Value;
     /// The state before the first of this many strips.
@@ -36,6 +38,12 @@ pub trait Scan: Sized {
     /// Lets a blank step leave out what is the same as in the strip before.
     #[inline(always)]
     fn abridge(_: &mut Self::Step) {}
+
+    /// Whether the iterations of `step` have reset the variable, so that any before them would leave the same step.
+    #[inline(always)]
+    fn forgets(_step: &Self::Step) -> bool {
+        false
+    }
 
     fn value(state: &Self::State) -> Self::Value;
     fn cross(&self, state: &mut Self::State, step: &Self::Step) -> Result<(), Redo>;
@@ -81,6 +89,13 @@ pub trait Scan: Sized {
 pub trait Observable: Fold<State: Copy, Step: Copy> {
     type Value: Copy;
 
+    /// These are as in [`Scan`].
+    const CHAINS: bool = false;
+    #[inline(always)]
+    fn forgets(_step: &Self::Step) -> bool {
+        false
+    }
+
     fn value(state: &Self::State) -> Self::Value;
 
     #[inline(always)]
@@ -96,7 +111,12 @@ impl<F: Observable> Scan for F {
 
     const EXACT: bool = F::EXACT;
     const SLOW: bool = F::LANED;
+    const CHAINS: bool = <F as Observable>::CHAINS;
 
+    #[inline(always)]
+    fn forgets(step: &F::Step) -> bool {
+        <F as Observable>::forgets(step)
+    }
     #[inline]
     fn initial(&self) -> F::Value {
         F::value(&Fold::start(self))

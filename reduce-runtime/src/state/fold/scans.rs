@@ -28,6 +28,7 @@ pub trait Scans {
     const OBSERVED: bool;
     const DECLINES: bool = false;
     const TRIES: bool = false;
+    const CHAINS: bool;
 
     fn start(&self, strips: usize) -> Self::Carry;
     fn cursors(&self) -> Self::Cursors;
@@ -39,6 +40,11 @@ pub trait Scans {
     fn jammed(&self, [a, b, c, d]: &[Self::Cursors; 4]) -> [Self::Cursors; 4] {
         [self.resumed(a, true), self.resumed(b, true), self.resumed(c, true), self.resumed(d, true)]
     }
+
+    /// The cursors for the strip after the one that the last stage has left at `ended`, if the scans [chain](Scan::CHAINS).
+    fn chained(&self, ended: &Self::Cursors) -> Self::Cursors;
+    /// Whether each step [forgets](Scan::forgets).
+    fn forget(cursors: &Self::Cursors) -> bool;
 
     /// `saved`, from the middle of a strip that the compiler knows to be abridged.
     fn continued(saved: &Self::Cursors) -> Self::Cursors;
@@ -90,7 +96,14 @@ impl Scans for () {
     const SLOW: bool = false;
     const NEEDS_OUTER_VECTORS: bool = false;
     const OBSERVED: bool = false;
+    const CHAINS: bool = true;
 
+    #[inline(always)]
+    fn chained(&self, (): &()) {}
+    #[inline(always)]
+    fn forget((): &()) -> bool {
+        true
+    }
     #[inline]
     fn start(&self, _: usize) {}
     #[inline(always)]
@@ -121,7 +134,16 @@ impl<F: Scan> Scans for Scanned<F> {
     const OBSERVED: bool = F::OBSERVED;
     const DECLINES: bool = F::DECLINES;
     const TRIES: bool = F::TRIES;
+    const CHAINS: bool = F::CHAINS;
 
+    #[inline(always)]
+    fn chained(&self, ended: &Cursor<F>) -> Cursor<F> {
+        Cursor { value: ended.read(ended.step), step: self.scan.blank() }
+    }
+    #[inline(always)]
+    fn forget(cursor: &Cursor<F>) -> bool {
+        F::forgets(&cursor.step)
+    }
     #[inline]
     fn start(&self, strips: usize) -> F::State {
         self.scan.start(strips)
@@ -210,7 +232,16 @@ impl<A: Scans, B: Scans> Scans for (A, B) {
     const OBSERVED: bool = A::OBSERVED || B::OBSERVED;
     const DECLINES: bool = A::DECLINES || B::DECLINES;
     const TRIES: bool = A::TRIES || B::TRIES;
+    const CHAINS: bool = A::CHAINS && B::CHAINS;
 
+    #[inline(always)]
+    fn chained(&self, ended: &Self::Cursors) -> Self::Cursors {
+        (self.0.chained(&ended.0), self.1.chained(&ended.1))
+    }
+    #[inline(always)]
+    fn forget(cursors: &Self::Cursors) -> bool {
+        A::forget(&cursors.0) && B::forget(&cursors.1)
+    }
     #[inline]
     fn start(&self, strips: usize) -> Self::Carry {
         (self.0.start(strips), self.1.start(strips))

@@ -69,7 +69,12 @@ impl<M: Group<T>, T: Number> Scan for Segmented<M, T> {
     const EXACT: bool = !T::SCALAR_FACTS.is_float;
     const SLOW: bool = T::SCALAR_FACTS.is_float;
     const NEEDS_OUTER_VECTORS: bool = true;
+    const CHAINS: bool = <Partial<M, T>>::COMMUTES;
 
+    #[inline(always)]
+    fn forgets(step: &Tail<M, T>) -> bool {
+        <Partial<M, T>>::COMMUTES && step.is_reset
+    }
     #[inline]
     fn initial(&self) -> T {
         self.start

@@ -1,6 +1,5 @@
 //! `push`, `push_str` and `extend`: sequences, which are joined by concatenation.
 
-use super::Slot;
 use super::filling::Filling;
 use crate::pool::helpers::Helpers;
 use crate::state::sinks::{Holding, Sinks};
@@ -30,7 +29,7 @@ macro_rules! sequences {
                 $concatenate(self, later);
             }
         }
-                impl<$($generics)*> Appended for $sequence {
+        impl<$($generics)*> Appended for $sequence {
             type Sequence = Self;
             type Pushed<'t> = $pushed where Self: 't;
             #[inline(always)]
@@ -52,7 +51,7 @@ sequences! {
 
 macro_rules! pointers {
     ($($pointer:ty),*) => {$(
-                impl<C: Appended> Appended for $pointer {
+        impl<C: Appended> Appended for $pointer {
             type Sequence = C::Sequence;
             type Pushed<'t> = C::Pushed<'t> where Self: 't;
             #[inline(always)]
@@ -68,27 +67,42 @@ macro_rules! pointers {
 }
 pointers!(&mut C, Box<C>);
 
-pub struct Append<'t, C>(Slot<'t, C>);
+/// The sink holds the user's sequence itself until it is dropped, so that an iteration need not ask whose it has.
+pub struct Append<'t, C: Sequence> {
+    items: C,
+    /// The user's variable, unless this is a fork.
+    home: Option<&'t mut C>,
+}
 
 #[inline]
 pub fn append<C: Appended>(place: &mut C) -> Append<'_, C::Sequence> {
-    Append(Slot::Home(place.sequence()))
+    let home = place.sequence();
+    Append { items: std::mem::take(home), home: Some(home) }
 }
 
-impl<C> Append<'_, C> {
+impl<C: Sequence> Append<'_, C> {
     #[inline(always)]
     pub fn get(&mut self) -> &mut C {
-        self.0.get()
+        &mut self.items
+    }
+}
+
+impl<C: Sequence> Drop for Append<'_, C> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(home) = &mut self.home {
+            std::mem::swap(*home, &mut self.items);
+        }
     }
 }
 
 impl<C: Sequence> Sinks for Append<'_, C> {
     unsafe fn fork(&self, _: Holding, _: Range<usize>) -> Self {
-        Self(Slot::Own(C::default()))
+        Self { items: C::default(), home: None }
     }
 
     fn join(&mut self, mut later: Self, _: Helpers) {
-        self.get().concatenate(later.get());
+        self.items.concatenate(&mut later.items);
     }
 }
 

@@ -66,6 +66,17 @@ pub trait Algebra: Copy + Send + Sync {
     /// Takes in the watch of a variable as an iteration leaves it.
     fn note(self, log: Self::Log, watch: Self::Watch) -> Self::Log;
 
+    /// The same for a lone variable that the iteration has reset.
+    #[inline(always)]
+    fn note_reset(self, log: Self::Log, watch: Self::Watch) -> Self::Log {
+        self.note(log, watch)
+    }
+    /// Whether `log` has a reset, and nothing from before that.
+    #[inline(always)]
+    fn forgets(_log: Self::Log) -> bool {
+        false
+    }
+
     fn memory<const N: usize>(self, start: [Self::Of; N], strips: usize) -> Self::Memory<N>;
 
     /// As [`Scan::summarize`], where `blank` is a cursor that has composed nothing.
@@ -188,7 +199,9 @@ impl<A: Algebra, const N: usize, const K: usize, const KEPT: u64> Map<A, N, K, K
     /// Takes variable `i` at the end of the iteration.
     #[inline(always)]
     pub fn set_row(&mut self, i: usize, row: &Row<A, A::Of, N>) {
-        (self.offsets[i], self.log) = (row.offset, self.algebra.note(self.log, row.watch));
+        let (algebra, is_reset) = (self.algebra, N == 1 && self.has_gains && matches!(row.gains[0], Entry::Zero));
+        self.log = if is_reset { algebra.note_reset(self.log, row.watch) } else { algebra.note(self.log, row.watch) };
+        self.offsets[i] = row.offset;
         if self.has_gains {
             unrolled!(for j in 0..N {
                 self.set_gain(i, j, row.gains[j]);
@@ -292,6 +305,11 @@ impl<
     #[inline(always)]
     fn summarize(&self, trial: &mut impl Trial<Self>) -> bool {
         trial.may_repeat() && A::summarize(&self.shared, Cursor { value: self.start, step: self.blank() }, trial)
+    }
+
+    #[inline(always)]
+    fn forgets(step: &Self::Step) -> bool {
+        A::forgets(step.log)
     }
 
     #[inline(always)]

@@ -32,6 +32,8 @@ type Range = u64;
 const UNDERFLOWED: Range = 1;
 /// One has grown, so that the lost digits might have come to matter.
 const GREW: Range = 2;
+/// The only variable has been reset, and what happened to its gain before that is of no account.
+const RESET: Range = 4;
 
 impl<R: Ring> Algebra for Rings<R> {
     type Of = R::Of;
@@ -63,6 +65,14 @@ impl<R: Ring> Algebra for Rings<R> {
     #[inline(always)]
     fn note(self, log: Range, watch: Range) -> Range {
         log | watch
+    }
+    #[inline(always)]
+    fn note_reset(self, _: Range, _: Range) -> Range {
+        RESET
+    }
+    #[inline(always)]
+    fn forgets(log: Range) -> bool {
+        log & RESET != 0
     }
     #[inline]
     fn memory<const N: usize>(self, start: [R::Of; N], strips: usize) -> Drift<R, N> {
