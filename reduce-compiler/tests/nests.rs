@@ -190,3 +190,19 @@ fn a_nest_after_the_triangle_keeps_its_own_plan() {
     let nest = format!("for i in 0..n {{ for j in 0..i {{ {update} d[i][j] /= d[j][j]; }} {rest} }}");
     assert!(!outcomes(&nest).concat().contains("strips"));
 }
+
+#[test]
+fn a_sweep_of_blocks_is_a_wavefront_if_it_fills_its_work_array_first() {
+    let sweep = |fill: &str, end: &str| {
+        let solve = "for m in 0..5 { v[y][x][m] = t[m] / t[0] + v[y][x - 1][m]; }";
+        let (grid, work) = ("let mut v = vec![vec![[1.0; 5]; n]; n];", "let mut t = [0.0; 5];");
+        let body = format!("{grid} {work} for y in 1..n {{ for x in 1..n {{ {fill} {solve} }} }} {end}");
+        outcomes(&body).iter().any(|outcome| outcome.contains("in a wavefront"))
+    };
+    assert!(sweep("for m in 0..5 { t[m] = v[y - 1][x][m]; }", "s"));
+    assert!(!sweep("for m in 0..5 { t[m] = v[y - 1][x][m]; }", "t[0]"));
+    assert!(!sweep("for m in 0..4 { t[m] = v[y - 1][x][m]; }", "s"));
+    assert!(!sweep("for m in 0..5 { t[m] += v[y - 1][x][m]; }", "s"));
+    assert!(!sweep("for m in 0..5 { t[m] = v[y - 1][x][m] + t[4]; }", "s"));
+    assert!(!sweep("for m in 0..5 { if a[x] > 0.0 { t[m] = v[y - 1][x][m]; } }", "s"));
+}

@@ -264,7 +264,7 @@ pub const LONGEST_TAPED: usize = 1 << 16;
 /// The diagonals of a wavefront's band with this many rows stay in the first-level cache.
 pub const TALLEST_WAVE: usize = 1024;
 
-/// The width of a wavefront's windows is a multiple of this.
+/// The width of a wavefront's windows is a multiple of this, if it has lanes.
 pub const NARROWEST_WINDOW: usize = 32;
 
 /// An iteration that takes less than this does not pay for drawing its item and taping its values.

@@ -282,6 +282,27 @@ nests! {
         gaps
     }
 
+    fn blocks_are_solved_in_work_arrays(n) -> Vec<Vec<[f64; 5]>> {
+        let (weights, mut grid) = (rows(n + 1, n + 4, 1), vec![vec![[0.5, -1.0, 0.25, 2.0, 1.0]; n + 4]; n + 1]);
+        let (mut matrix, mut side) = ([[0.0; 5]; 2], [0.0; 5]);
+        let mut pivot;
+        for y in (0..n).rev() {
+            for x in 1..n + 3 {
+                for m in 0..5 {
+                    side[m] = 0.2 * (grid[y][x][m] + grid[y + 1][x][m] + grid[y][x - 1][m] - grid[y][x + 1][0]);
+                    matrix[0][m] = 2.0 + weights[y][x] * m as f64 / 8.0;
+                    matrix[1][m] = weights[y + 1][x];
+                }
+                pivot = 1.0 / matrix[0][0];
+                matrix[1][2] -= pivot * matrix[0][2];
+                for m in 0..5 {
+                    grid[y][x][m] = side[m] / matrix[0][m] + matrix[1][m] * pivot;
+                }
+            }
+        }
+        grid
+    }
+
     fn ranges_by_offsets_are_split_if_they_rise(n) -> Vec<f64> {
         let mut offsets = Vec::from_iter((0..=300 * n as u32).map(|row| 3 * row - row % 3));
         offsets.get_mut(50_000).into_iter().for_each(|offset| *offset -= 20);

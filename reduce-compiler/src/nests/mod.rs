@@ -2,6 +2,7 @@
 //!
 //! Dependences and subscripts say whether the nest keeps the plain order. Only then do costs choose, among plans that have it.
 
+mod blocks;
 mod element;
 mod strips;
 
@@ -9,25 +10,36 @@ use crate::analysis::nest::{self, Nest};
 use crate::diagnostics::{Breach, Refusal};
 use crate::findings::Summary;
 use crate::form::Setting;
-use crate::ir::{Assumption, Id, Tree};
+use crate::ir::{Assumption, Id, Loop, Tree};
 use crate::pipeline::{Standing, Taken, Trace};
 use crate::plan::tiling::{Tiling, has_chains, keeps_plain_order};
 use crate::plan::{Position, Surroundings};
+use crate::simplify::nests::Unrolled;
 use crate::syntax::{Check, Declaration, Options, Strategy, identifiers, path_of};
 use crate::{diagnostics, emit, form, pipeline, simplify};
 use proc_macro2::Span;
 
-/// The loop `id` as an affine nest with its tree, if it is one and the options let it be reordered.
-fn affine(tree: &Tree, id: Id, surroundings: &Surroundings<'_>, options: &Options) -> Option<(Tree, Nest)> {
+const UNROLLED: Unrolled = Unrolled { trips: 4, nodes: 512 };
+/// Accesses are compared in pairs.
+const MOST_ACCESSES: usize = 96;
+
+/// The loop `id` as the only statement of a body, if it looks like a nest and the options let it be reordered.
+fn admitted(tree: &Tree, id: Id, surroundings: &Surroundings<'_>, options: &Options) -> Option<Loop> {
     let is_free =
         options.comm.is_none() && !options.exact && matches!(options.strategy, Strategy::Auto | Strategy::Ordered);
     let written = (is_free && nest::is_candidate(tree, id)).then(|| tree.tokens(id))?;
     let names = identifiers(written.clone());
     let is_named = |declared: &Declaration| path_of(&declared.place).is_some_and(|(root, _)| names.contains(root));
     (!options.declared.iter().any(is_named) && surroundings.hygiene.conditions(written).is_empty()).then_some(())?;
-    let code =
-        simplify::nests::run(form::admit(form::around(tree, id), options).ok()?, &options.runtime(Span::mixed_site()));
-    let nest = Nest::of(&code, &|var| nest::is_scoped(tree, id, var), options.environment.checks_overflow)?;
+    form::admit(form::around(tree, id), options).ok()
+}
+
+/// The same loop as an affine nest with its tree, if it is one.
+fn affine(tree: &Tree, id: Id, surroundings: &Surroundings<'_>, options: &Options) -> Option<(Tree, Nest)> {
+    let runtime = options.runtime(Span::mixed_site());
+    let code = simplify::nests::run(admitted(tree, id, surroundings, options)?, &runtime, UNROLLED);
+    let is_scoped = |var| nest::is_scoped(tree, id, var);
+    let nest = Nest::of(&code, &is_scoped, options.environment.checks_overflow, MOST_ACCESSES)?;
     Some((code.body, nest))
 }
 
@@ -59,6 +71,30 @@ pub fn take(
     options: &Options,
     mut trace: Option<&mut Trace>,
 ) -> Result<Taken, Refusal> {
+    choose(tree, id, setting, surroundings, options, trace.as_deref_mut()).or_else(|refusal| {
+        let is_open = !refusal.is_fatal && !refusal.is_held && setting.unsafety.is_none();
+        let sweep = is_open.then(|| blocks::take(tree, id, surroundings, options)).flatten();
+        sweep.map(|taken| traced(taken, trace)).ok_or(refusal)
+    })
+}
+
+/// `taken`, which has the plain order, once it is noted in the `trace`.
+fn traced(taken: Taken, trace: Option<&mut Trace>) -> Taken {
+    if let Some(trace) = trace {
+        (trace.plan, trace.order) = (Some(taken.explanation.clone()), Some("plain".to_owned()));
+    }
+    taken
+}
+
+/// Takes the loop as it is written, in strips or in tiles.
+fn choose(
+    tree: &Tree,
+    id: Id,
+    setting: &Setting,
+    surroundings: &Surroundings<'_>,
+    options: &Options,
+    mut trace: Option<&mut Trace>,
+) -> Result<Taken, Refusal> {
     let mut outer = |regroups_rows| {
         pipeline::take(
             tree,
@@ -83,10 +119,7 @@ pub fn take(
         && !is_plain
         && let Some(taken) = strips::take(tree, id, (body, nest), surroundings, options)
     {
-        trace
-            .into_iter()
-            .for_each(|trace| (trace.plan, trace.order) = (Some(taken.explanation.clone()), Some("plain".to_owned())));
-        return Ok(taken);
+        return Ok(traced(taken, trace));
     }
     let Some(ref tiling) = Tiling::of(body, nest, !options.alone, options.environment.checks_overflow) else {
         let promoted = is_refused.then(|| element::take(tree, id, (body, nest), surroundings, options));
@@ -110,15 +143,21 @@ pub fn take(
         let call = body.ids().find(|&id| is_only_obstacle && nest.is_opaque(body, id));
         return call.map_or(outer, |call| Err(diagnostics::needs_pure(&Assumption::of(body, call), Breach::Reordered)));
     }
+    let exact = outer.ok().filter(|outer| outer.standing == Standing::Exact);
+    Ok(traced(tiled(tree, id, (body, nest), tiling, exact, options), trace))
+}
+
+/// The loop `id` by `tiling`. Where the tests before it fail, its `exact` plan as a loop runs, or else the plain loop.
+fn tiled(
+    tree: &Tree,
+    id: Id,
+    (body, nest): (&Tree, &Nest),
+    tiling: &Tiling,
+    exact: Option<Taken>,
+    options: &Options,
+) -> Taken {
     let (written, explanation) = (tree.unparenthesized(id), tiling.explanation(body, nest));
-    let (otherwise, doubts) = outer
-        .ok()
-        .filter(|outer| outer.standing == Standing::Exact)
-        .map(|outer| (outer.expansion, outer.doubts))
-        .unzip();
-    trace
-        .into_iter()
-        .for_each(|trace| (trace.plan, trace.order) = (Some(explanation.clone()), Some("plain".to_owned())));
+    let (otherwise, doubts) = exact.map(|outer| (outer.expansion, outer.doubts)).unzip();
     // Unoptimized, a kernel would only add calls to each iteration. The option `check` audits the other plan.
     let may_overflow = nest.may_overflow && options.environment.checks_overflow;
     let expansion = if options.environment.is_unoptimized || options.check != Check::Never || may_overflow {
@@ -128,12 +167,12 @@ pub fn take(
         let tiled = emit::nest::expansion(body, nest, tiling, options, small, otherwise.as_ref().unwrap_or(&written));
         emit::nest::unless_empty(tree, id, tiled)
     };
-    Ok(Taken {
+    Taken {
         expansion,
         explanation,
         summary: Summary::of_nest(options.alone || tiling.ownership.is_none()),
         is_trifle: false,
         standing: Standing::Final,
         doubts: doubts.unwrap_or_default(),
-    })
+    }
 }

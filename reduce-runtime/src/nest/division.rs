@@ -57,7 +57,8 @@ impl Division<'_> {
         if let Self::Wave { skew, columns } = self {
             // A band is a window and its own slant behind the last, so that all threads fit into the columns with some slack.
             let height = even.min(columns / (4 * threads * skew)).clamp(1, TALLEST_WAVE).next_multiple_of(granule);
-            return Cut { height, window: columns.div_ceil(2 * threads).next_multiple_of(NARROWEST_WINDOW) };
+            let unit = if granule > 1 { NARROWEST_WINDOW } else { 1 };
+            return Cut { height, window: columns.div_ceil(2 * threads).next_multiple_of(unit) };
         }
         let multiple = if len >= threads * low { low } else { len.div_ceil(threads) };
         Cut { height: even.next_multiple_of(multiple.next_multiple_of(granule)), window: 0 }

@@ -5,7 +5,7 @@
 
 use super::domain::Span;
 use super::extreme::Ordered;
-use crate::tuning::LARGEST_IN_LANES;
+use crate::tuning::{BULKY, LARGEST_IN_LANES};
 use std::marker::PhantomData;
 
 /// Stands for the type `T`.
@@ -221,7 +221,7 @@ impl<T: Copy + Sync> Capture<'_, T> {
     /// For a value that the nest only moves. Its variable can then stay in a register.
     #[inline(always)]
     pub fn reduce_copied(self) -> Option<Copied<T>> {
-        (size_of::<T>() <= LARGEST_IN_LANES).then_some(Copied(*self.0))
+        (size_of::<T>() < BULKY).then_some(Copied(*self.0))
     }
 }
 

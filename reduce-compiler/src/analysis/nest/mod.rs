@@ -32,9 +32,8 @@ use crate::ir::{Id, Kind, Loop, Shape, Tree, Value, VarId};
 use colours::Colour;
 use std::collections::BTreeSet;
 
-/// A nest with more loops or accesses is not analysed, as accesses are compared in pairs.
+/// A nest with more loops is not analysed.
 const MOST_LEVELS: usize = 16;
-const MOST_ACCESSES: usize = 96;
 /// The most subscripts that the runtime takes.
 const MOST_AXES: usize = 4;
 
@@ -139,6 +138,7 @@ struct Reader<'r> {
     facts: &'r Facts<'r>,
     tree: &'r Tree,
     checks_overflow: bool,
+    most_accesses: usize,
     nest: Nest,
 }
 
@@ -238,7 +238,7 @@ impl Reader<'_> {
             axis.varying().next().is_some() && !axis.coefficient(None).terms.is_empty() || units.count() > 1
         };
         let is_protected = tests().any(|test| tree.subtree(test).any(is_counter)) && axes.iter().any(is_shifted);
-        (!is_protected && axes.len() <= MOST_AXES && self.nest.accesses.len() < MOST_ACCESSES).then_some(())?;
+        (!is_protected && axes.len() <= MOST_AXES && self.nest.accesses.len() < self.most_accesses).then_some(())?;
         let is_guarded = tests().next().is_some();
         let (array, write) = (self.array(base, axes.len(), axes.len() > indices.len()), writer(tree, node));
         self.nest.arrays[array].is_written |= write.is_some();
@@ -260,14 +260,20 @@ fn has_literal_slopes(form: &Affine) -> bool {
 impl Nest {
     /// The nest that is the only statement of `code`, if it is affine. `is_scoped` says of an outer variable whether no other
     /// code sees what the nest leaves in it.
-    pub fn of(code: &Loop, is_scoped: &dyn Fn(VarId) -> bool, checks_overflow: bool) -> Option<Self> {
+    pub fn of(
+        code: &Loop,
+        is_scoped: &dyn Fn(VarId) -> bool,
+        checks_overflow: bool,
+        most_accesses: usize,
+    ) -> Option<Self> {
         let tree = &code.body;
         let lengths = sizes::fixed_lengths(tree);
         let facts = &Facts::of(code).with_invariants(&lengths);
         let (outermost, statements) = (tree.sole(tree.root()), |id: Id| &tree[tree[id].kids[1]].kids);
         let read = |count: usize| {
             let sequel = statements(outermost)[statements(outermost).len() - count..].to_vec();
-            let mut reader = Reader { facts, tree, checks_overflow, nest: Self { sequel, ..Self::default() } };
+            let mut reader =
+                Reader { facts, tree, checks_overflow, most_accesses, nest: Self { sequel, ..Self::default() } };
             let Item::Loop(_, body) = reader.level(outermost, None)? else { return None };
             reader.nest.body = body;
             reader.find_locals(is_scoped)?;

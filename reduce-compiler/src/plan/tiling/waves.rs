@@ -10,6 +10,9 @@ use super::{GROUPS, Tiler, VECTOR};
 use crate::analysis::nest::Item;
 use crate::ir::{Id, Kind};
 
+/// An iteration with more operations than this has enough to do by itself, and lanes would only multiply its code.
+const HEAVY: usize = 128;
+
 pub(super) struct Wave {
     /// How many columns each row is behind the last.
     pub skew: usize,
@@ -81,7 +84,7 @@ impl Tiler<'_> {
             (gap.max(1), Shape::Loop { level: 0, widths: vec![1], body: self.schedule(&nest.body, &[0]) })
         } else if self.is_parallel(1, body, &[0]) {
             return None;
-        } else if self.has_branches(body) {
+        } else if self.has_branches(body) || self.weight(&Item::statements(body)) > HEAVY {
             (gap.max(1), Shape::Stagger { level: 0, width: 1, skew: gap.max(1), body: serial })
         } else if self.has_diagonals(body, &ownership) {
             (1, Shape::Diagonals { widths: vector_widths(self.is_light(body)), body: serial })

@@ -17,8 +17,12 @@ use std::ops::Range;
 use syn::LitInt;
 
 /// A loop with more iterations, or with more nodes in all of them, stays a loop.
-const MOST_UNROLLED: usize = 4;
-const LARGEST_UNROLLED: usize = 512;
+#[derive(Clone, Copy)]
+pub struct Unrolled {
+    pub trips: usize,
+    pub nodes: usize,
+}
+
 /// A nest that needs more steps is left as it is.
 const MOST_STEPS: usize = 64;
 
@@ -37,11 +41,10 @@ fn continuing(edit: &mut Edit<'_>, id: Id) -> Option<()> {
 }
 
 /// Writes out an innermost loop of a few iterations.
-fn unrolling(edit: &mut Edit<'_>, id: Id) -> Option<()> {
+fn unrolling(edit: &mut Edit<'_>, id: Id, most: Unrolled) -> Option<()> {
     let tree = edit.tree;
-    let is_small = |values: &Range<usize>| {
-        values.len() <= MOST_UNROLLED && values.len() * (id - tree[id].first) <= LARGEST_UNROLLED
-    };
+    let is_small =
+        |values: &Range<usize>| values.len() <= most.trips && values.len() * (id - tree[id].first) <= most.nodes;
     let (values, (start, end, _)) = (counter_values(tree, id).filter(is_small)?, tree.range(tree[id].kids[0])?);
     let [Kind::Literal(first), Kind::Literal(last)] = [start, end].map(|it| &tree[it].kind) else { return None };
     let is_plain = (tree[id].first..id).all(|part| !tree.is_loop(part) && !tree.is_jump(part));
@@ -205,25 +208,26 @@ struct Rules<'r, 't> {
     edit: Edit<'t>,
     /// The path of the runtime.
     runtime: &'r TokenStream,
+    unrolled: Unrolled,
 }
 
 impl Rules<'_, '_> {
     /// Applies the first rule that matches the node `id`.
     fn apply(&mut self, id: Id) -> Option<()> {
-        let plain = [continuing, unrolling, inlining, unflipping, merging, declaring]
-            .iter()
-            .find_map(|rule| rule(&mut self.edit, id));
+        let plain =
+            [continuing, inlining, unflipping, merging, declaring].iter().find_map(|rule| rule(&mut self.edit, id));
         let others = [Self::naming, Self::unslicing, Self::measuring, Self::indexing, Self::unchaining];
         plain
+            .or_else(|| unrolling(&mut self.edit, id, self.unrolled))
             .or_else(|| stepping(&mut self.edit, id, self.runtime))
             .or_else(|| others.iter().find_map(|rule| rule(self, id)))
     }
 }
 
 /// `code`, after the first rule that matches has been applied until none does.
-pub fn run(mut code: Loop, runtime: &TokenStream) -> Loop {
+pub fn run(mut code: Loop, runtime: &TokenStream, unrolled: Unrolled) -> Loop {
     for _ in 0..MOST_STEPS {
-        let mut rules = Rules { edit: Edit::new(&code.body, code.keyword), runtime };
+        let mut rules = Rules { edit: Edit::new(&code.body, code.keyword), runtime, unrolled };
         let outermost = code.body.sole(code.body.root());
         if splitting::splitting(&mut rules.edit, outermost)
             .or_else(|| code.body.ids().find_map(|id| rules.apply(id)))
