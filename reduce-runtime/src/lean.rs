@@ -52,6 +52,12 @@ pub fn pick<T: Copy>(condition: bool, yes: T, no: T) -> T {
     std::hint::select_unpredictable(condition, yes, no)
 }
 
+/// Whether `T` is the type `Known`. A type that has no lifetime shares its id with no other.
+#[inline(always)]
+pub fn is<T: ?Sized, Known: ?Sized + 'static>() -> bool {
+    typeid::of::<T>() == std::any::TypeId::of::<Known>()
+}
+
 /// Fills `list` up to `len` with what `make` gives.
 pub fn refill<T>(list: &mut Vec<T>, len: usize, mut make: impl FnMut() -> T) {
     let missing = len.saturating_sub(list.len());

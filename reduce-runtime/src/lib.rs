@@ -148,8 +148,8 @@ pub mod primitives {
     #[cfg(feature = "mpi")]
     pub use {
         crate::ranks::{
-            lanes::Lanes,
-            link::{Link, Linked},
+            lanes::{Lanes, add},
+            link::{Link, Linked, Terms},
             runs::{is_long_run, no_runs},
             stretch::{Rules, Stretch},
         },

@@ -22,7 +22,7 @@ pub use scan::scan;
 use crate::{DEFAULT_BLOCK, Number};
 use mpi::Rank;
 use mpi::traits::Communicator;
-use reduce_runtime::primitives::{Link, Linked, Rules, Stretch, is_long_run};
+use reduce_runtime::primitives::{Link, Linked, Rules, Stretch, Terms, is_long_run};
 use std::any::type_name;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::iter::Sum;
@@ -41,7 +41,7 @@ enum Call {
 
 impl Call {
     /// What all ranks must agree on.
-    fn terms<T>(self, root: Option<usize>) -> [(&'static str, u64); 3] {
+    fn terms<T>(self, root: Option<usize>) -> Terms {
         [
             ("which function to call", self as u64),
             ("the root", root.map_or(u64::MAX, |root: usize| root as u64)),
@@ -51,7 +51,7 @@ impl Call {
 }
 
 /// What a rank learns of the whole array.
-struct Survey<T> {
+struct Survey<T, H> {
     /// Where its own piece starts.
     start: usize,
     len: usize,
@@ -59,16 +59,25 @@ struct Survey<T> {
     shortest: usize,
     /// The array, if it is tiny.
     few: Option<Vec<T>>,
+    /// What the first rank has told the others. It alone knows beforehand where its piece starts.
+    herald: Option<H>,
 }
 
-fn survey<T: Clone + Wire>(link: &Link, call: Call, root: Option<usize>, items: &[T]) -> Survey<T> {
+fn survey<T: Clone + Wire, H: Wire>(link: &Link, terms: Terms, items: &[T], herald: Option<H>) -> Survey<T, H> {
     let few: Option<Vec<T>> = (items.len() <= FEW && !items.iter().any(is_long_run)).then(|| items.to_vec());
-    let (start, len, (shortest, few)) =
-        link.agree(call.terms::<T>(root), items.len(), (items.len(), few), |left, right| {
+    let (start, len, (shortest, few, herald)) =
+        link.agree(terms, items.len(), (items.len(), few, herald), |left, right| {
             let both = left.1.zip(right.1).filter(|(left, right)| left.len() + right.len() <= FEW);
-            (left.0.min(right.0), both.map(|(mut left, right)| (left.extend(right), left).1))
+            (left.0.min(right.0), both.map(|(mut left, right)| (left.extend(right), left).1), left.2)
         });
-    Survey { start, len, shortest, few }
+    Survey { start, len, shortest, few, herald }
+}
+
+/// Cuts `items`, the first of which is at the position `start`, into the end of an earlier block, whole blocks, and the rest.
+fn at_blocks<T>(start: usize, items: &[T]) -> [&[T]; 3] {
+    let (head, rest) = items.split_at((start.wrapping_neg() % DEFAULT_BLOCK).min(items.len()));
+    let (blocks, tail) = rest.split_at(rest.len() - rest.len() % DEFAULT_BLOCK);
+    [head, blocks, tail]
 }
 
 /// Cuts whole `blocks`, whose first item is at the position `start`, into the largest complete subtrees.
@@ -91,8 +100,7 @@ fn in_tree<T: Clone + Wire>(
     merge: impl Fn(T, T) -> T,
 ) -> Option<T> {
     let rules: Rules<_, _> = Rules { block: DEFAULT_BLOCK, leaf: |_, items: Vec<T>| leaf(items), merge };
-    let (head, rest): (&[T], &[T]) = items.split_at((start.wrapping_neg() % DEFAULT_BLOCK).min(items.len()));
-    let (blocks, tail): (&[T], &[T]) = rest.split_at(rest.len() - rest.len() % DEFAULT_BLOCK);
+    let [head, blocks, tail] = at_blocks(start, items);
     let mut stretch: Stretch<T, T> = Stretch::new(start);
     rules.push_items(&mut stretch, head.iter().cloned());
     for subtree in subtrees(start + head.len(), blocks) {
@@ -113,7 +121,7 @@ fn reduced<T: Clone + Send + Sync + Wire>(
     items: &[T],
     op: impl Fn(T, T) -> T + Sync,
 ) -> Option<T> {
-    let Survey { start, few, .. }: Survey<T> = survey(link, Call::Reduce, root, items);
+    let Survey { start, few, .. }: Survey<T, ()> = survey(link, Call::Reduce.terms::<T>(root), items, None);
     if let Some(whole) = few {
         return root.is_none_or(|root: usize| root == link.rank).then(|| whole.into_iter().reduce(op))?;
     }

@@ -46,7 +46,7 @@ pub fn scan<T: Clone + Send + Sync + Wire>(
     op: impl Fn(T, T) -> T + Sync,
 ) -> Vec<T> {
     let link: Link = comm.parallel_reduce_link();
-    let Survey { start, len, few, .. }: Survey<T> = survey(&link, Call::Scan, None, items);
+    let Survey { start, len, few, .. }: Survey<T, ()> = survey(&link, Call::Scan.terms::<T>(None), items, None);
     if let Some(whole) = few {
         return crate::scan(&whole[..start + items.len()], op).split_off(start);
     }

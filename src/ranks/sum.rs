@@ -1,21 +1,17 @@
 //! Sums across ranks, which seldom have to send an item.
 
-use super::{Call, FEW, Survey, in_tree, subtrees, survey};
+use super::{Call, FEW, Survey, at_blocks, in_tree, subtrees, survey};
 use crate::{DEFAULT_BLOCK, Number};
-use reduce_runtime::primitives::{Lanes, Link, Rules, Stretch, Wire, no_runs};
+use reduce_runtime::primitives::{Lanes, Link, Rules, Stretch, Wire, add, no_runs};
 use std::iter::Sum;
 
 /// Lanes pass from rank to rank within a block. Shorter pieces would make that chain too long, and send their items.
 const SHORTEST_CHAINED: usize = 512;
 
-fn add<T: Sum>(left: T, right: T) -> T {
-    [left, right].into_iter().sum()
-}
-
-/// The sum for every rank, unless a block at a cut has cancelled. A block counts for the rank that has its end.
-fn by_lanes<T: Number + Sum + Wire>(link: &Link, start: usize, items: &[T]) -> Option<T> {
-    let (head, rest): (&[T], &[T]) = items.split_at((start.wrapping_neg() % DEFAULT_BLOCK).min(items.len()));
-    let (blocks, tail): (&[T], &[T]) = rest.split_at(rest.len() - rest.len() % DEFAULT_BLOCK);
+/// The sum for every rank, unless a block at a cut has cancelled. A block counts for the rank that has its end. The survey has
+/// brought the lanes of the `first` rank's last block.
+fn by_lanes<T: Number + Sum + Wire>(link: &Link, start: usize, items: &[T], first: Lanes<T>) -> Option<T> {
+    let [head, blocks, tail] = at_blocks(start, items);
     let (end, is_last): (usize, bool) = (start + items.len(), link.rank + 1 == link.size);
     let ends_head: bool = (start + head.len()).is_multiple_of(DEFAULT_BLOCK);
     let hand_on = |lanes: Lanes<T>| {
@@ -25,7 +21,8 @@ fn by_lanes<T: Number + Sum + Wire>(link: &Link, start: usize, items: &[T]) -> O
         lanes
     };
     // The next rank need not wait for the one before us, unless our whole piece lies within its block.
-    let mut open: Option<Lanes<T>> = (!tail.is_empty()).then(|| hand_on(Lanes::EMPTY.with(0, tail)));
+    let mut open: Option<Lanes<T>> =
+        (!tail.is_empty()).then(|| if link.rank == 0 { first } else { hand_on(Lanes::EMPTY.with(0, tail)) });
     let rules: Rules<_, _> = Rules {
         block: DEFAULT_BLOCK,
         leaf: |_, _: Vec<()>| unreachable!("the stretch gets only subtrees"),
@@ -33,7 +30,7 @@ fn by_lanes<T: Number + Sum + Wire>(link: &Link, start: usize, items: &[T]) -> O
     };
     let mut stretch: Stretch<(), Option<T>> = Stretch::new(start - start % DEFAULT_BLOCK);
     if !head.is_empty() {
-        let lanes: Lanes<T> = link.receive::<Lanes<T>>(link.rank - 1).with(start, head);
+        let lanes = if link.rank == 1 { first } else { link.receive(link.rank - 1) }.with(start, head);
         match ends_head {
             true => rules.push_subtree(&mut stretch, DEFAULT_BLOCK, lanes.total()),
             false => open = Some(hand_on(lanes)),
@@ -54,11 +51,14 @@ pub(super) fn summed<T: Number + Sum + Wire>(link: &Link, root: Option<usize>, i
     if !Lanes::<T>::ROUND {
         return is_ours.then_some(link.agree(Call::Sum.terms::<T>(root), 0, crate::sum(items), add).2);
     }
-    let Survey { start, shortest, few, .. }: Survey<T> = survey(link, Call::Sum, root, items);
+    let first =
+        (link.rank == 0 && items.len() >= SHORTEST_CHAINED).then(|| Lanes::EMPTY.with(0, at_blocks(0, items)[2]));
+    let Survey { start, shortest, few, herald, .. } = survey(link, Call::Sum.terms::<T>(root), items, first);
     if let Some(whole) = few {
         return is_ours.then(|| crate::sum(&whole));
     }
-    if let Some(total) = (shortest >= SHORTEST_CHAINED).then(|| by_lanes(link, start, items)).flatten() {
+    if let Some(total) = herald.filter(|_| shortest >= SHORTEST_CHAINED).and_then(|it| by_lanes(link, start, items, it))
+    {
         return is_ours.then(|| add(zero, total));
     }
     // A short last block has lanes like the others, and zeros change no lane.

@@ -1,14 +1,17 @@
 //! The lanes of a block of a sum that lies on several ranks. Each adds its own items to them, and passes them on.
 
 use crate::algebra::{Addend, Arithmetic, Number, halve};
+use crate::cpu::dispatch;
+use crate::lean::counted;
 use crate::order::LANES;
 use std::iter::Sum;
 
 #[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub struct Lanes<T>([T; LANES]);
 
+/// `left + right`, for a type that is known only to have `Sum`.
 #[inline(always)]
-fn add<T: Sum>(left: T, right: T) -> T {
+pub fn add<T: Sum>(left: T, right: T) -> T {
     [left, right].into_iter().sum()
 }
 
@@ -24,7 +27,20 @@ impl<T: Number + Sum> Lanes<T> {
         let (rounds, tail) = rest.as_chunks::<LANES>();
         let add_to = |lanes: &mut [T], items: &[T]| lanes.iter_mut().zip(items).for_each(|(a, &b)| *a = add(*a, b));
         add_to(&mut self.0[start % LANES..], head);
-        self.0 = rounds.iter().fold(self.0, |lanes, round| std::array::from_fn(|j| add(lanes[j], round[j])));
+        dispatch(
+            &rounds,
+            &mut self.0,
+            &mut (),
+            (),
+            #[inline(always)]
+            |rounds, lanes, (), (), _| {
+                for round in *rounds {
+                    counted!(for j in 0..LANES {
+                        lanes[j] = add(lanes[j], round[j]);
+                    });
+                }
+            },
+        );
         add_to(&mut self.0, tail);
         self
     }

@@ -163,7 +163,7 @@ unsafe fn run_share<P: Sendable>(
         });
     };
     // SAFETY: only this rank runs these iterations, and there are helpers only if the loop may be shared.
-    driver.with_spread(stages, len, Some(&mut to_outbox), |spread| unsafe {
+    driver.with_spread(stages, driver.cuts, len, Some(&mut to_outbox), |spread| unsafe {
         match P::AHEAD {
             0 => _ = spread.run(ours.clone(), batch, helpers),
             _ => _ = spread.by_stage(ours.clone(), batch, helpers, &mut relay),
@@ -290,11 +290,10 @@ fn obstacle(plan: &Plan, call: &Call, link: &Link) -> Option<Reason> {
     link.agree(terms, 0, (), |(), ()| ());
     if len == 0 || !call.is_ready {
         return Some(Reason::NotReady);
-    } else if shape.is_cautious() && shape.speculates(0) {
+    } else if plan.may_panic_ahead() {
         return Some(Reason::Obstacle(MAY_PANIC_AHEAD));
     }
-    let is_whole = shape.is_short(len) && (!shape.costly || plan.lacks_plain_strips())
-        || shape.stretches != Stretches::Never && shape.stretch(call.len).is_none();
+    let is_whole = plan.is_left_short(len) || shape.stretches != Stretches::Never && shape.stretch(call.len).is_none();
     // The macro cannot see that `v` is a `&mut [T]`, whose items every rank must then change.
     let is_unrepeatable = plan.writes_items || plan.fold.is_fallible && plan.has_effects();
     (is_whole || is_unrepeatable || call.cells.is_none()).then_some(Reason::AsFast)
@@ -316,11 +315,9 @@ fn drive<P: Sendable>(
     let mut run = |driver: &mut _, stages: &mut dyn Stages, end| {
         let driver: &mut Driver<'_> = driver;
         while !driver.totals.is_stopped && driver.totals.done < end {
-            let wanted = driver.totals.done.saturating_add(LONGEST_SHARE.saturating_mul(link.size));
-            let mut ends =
-                std::iter::successors(Some(driver.totals.done), |&at| Some(driver.cuts.end(at, LONGEST_SHARE)));
-            let until =
-                if P::AHEAD == 0 { end } else { ends.find(|&at| at >= wanted.min(end)).map_or(end, |at| at.min(end)) };
+            let (cuts, left) = (&driver.cuts, driver.totals.done..end);
+            let batches = link.size * LONGEST_SHARE.div_ceil(cuts.end(0, LONGEST_SHARE));
+            let until = if P::AHEAD == 0 { end } else { cuts.round(&left, LONGEST_SHARE, batches).end };
             // SAFETY: as above.
             values = unsafe { run_round(program, driver, stages, until, len, link) }.or(values.take());
         }

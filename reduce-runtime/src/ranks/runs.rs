@@ -1,9 +1,10 @@
 //! Long runs of numbers, which travel as MPI's own types while serde carries the rest of a value.
 
+use crate::lean::is;
 use mpi::request::WaitGuard;
 use mpi::topology::Process;
 use mpi::traits::{Destination, Equivalence, Source};
-use std::any::{Any, TypeId};
+use std::any::Any;
 
 /// MPI counts in 32 bits, so a run travels in messages of this many items. The last one is shorter, and may be empty.
 const MESSAGE: usize = 1 << 26;
@@ -70,8 +71,8 @@ macro_rules! runs_of {
     ($($t:ty)*) => {
         /// `value`, if it is a vector of numbers.
         pub fn as_run<V>(value: &mut V) -> Option<&mut dyn Run> {
-            $(if typeid::of::<V>() == TypeId::of::<Vec<$t>>() {
-                // SAFETY: the types are the same, as one that has no lifetime shares its id with no other.
+            $(if is::<V, Vec<$t>>() {
+                // SAFETY: the types are the same.
                 return Some(unsafe { &mut *std::ptr::from_mut(value).cast::<Vec<$t>>() });
             })*
             None
@@ -79,7 +80,7 @@ macro_rules! runs_of {
 
         /// Whether `value` is a long vector of numbers.
         pub fn is_long_run<V>(value: &V) -> bool {
-            $(if typeid::of::<V>() == TypeId::of::<Vec<$t>>() {
+            $(if is::<V, Vec<$t>>() {
                 // SAFETY: as in `as_run`.
                 return unsafe { &*std::ptr::from_ref(value).cast::<Vec<$t>>() }.is_long();
             })*

@@ -72,6 +72,12 @@ impl Cuts {
         if self.splits_segments { end.min(self.end_by(None, start, len)) } else { end }
     }
 
+    /// The first `count` batches of about `len` iterations that `all` has.
+    pub fn round(&self, all: &Range<usize>, len: usize, count: usize) -> Range<usize> {
+        let next = |&start: &usize| (start < all.end).then(|| self.end(start, len).min(all.end));
+        all.start..std::iter::successors(Some(all.start), next).take(count + 1).last().unwrap_or(all.start)
+    }
+
     /// Whether a batch of these iterations is the last of its segment.
     pub fn ends_segment(&self, batch: &Range<usize>) -> bool {
         batch.end == self.end_by(self.segment, batch.start, 1)

@@ -175,9 +175,9 @@ pub fn shortcut(plan: &Plan, call: &Call, glance: Glance) -> Option<Schedule> {
     // The macro moves what may be redone to an early stage, but cannot see that `v` is a `&mut [T]`.
     if plan.fold.is_fallible && plan.has_effects() || shape.replays && call.changes_items {
         return obstacle("it changes its items, and an iteration may have to run twice");
-    } else if shape.is_cautious() && shape.speculates(0) {
+    } else if plan.may_panic_ahead() {
         return obstacle(MAY_PANIC_AHEAD);
-    } else if shape.is_short(len) && (!shape.costly || plan.lacks_plain_strips()) {
+    } else if plan.is_left_short(len) {
         return Some(Schedule::AsWritten(Reason::AsFast));
     } else if call.cells.is_none() {
         return obstacle(UNREACHABLE);

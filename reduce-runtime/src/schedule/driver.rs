@@ -200,13 +200,14 @@ impl<'l> Driver<'l> {
     fn spread(
         &mut self,
         stages: &dyn Stages,
+        cuts: Cuts,
         range: Range<usize>,
         len: usize,
         (batch, helpers): (usize, usize),
     ) -> Duration {
         let helpers = self.job.sharing.allow(helpers);
         // SAFETY: as promised to `new`, and there are helpers only if the loop may be shared.
-        self.with_spread(stages, len, None, |spread| unsafe { spread.run(range, batch, helpers) })
+        self.with_spread(stages, cuts, len, None, |spread| unsafe { spread.run(range, batch, helpers) })
     }
 
     /// Lets `run` run some batches of a loop that has `len` iterations. The results go to the totals, unless something else is
@@ -214,11 +215,12 @@ impl<'l> Driver<'l> {
     pub fn with_spread<R>(
         &mut self,
         stages: &dyn Stages,
+        cuts: Cuts,
         len: usize,
         enter: Option<Enter<'_, 'l>>,
         run: impl FnOnce(&Spread<'_, 'l>) -> R,
     ) -> R {
-        let Self { job, ref mut totals, ref mut carry, cuts, holding, is_short } = *self;
+        let Self { job, ref mut totals, ref mut carry, holding, is_short, .. } = *self;
         totals.helpers = job.sharing.helpers();
         // SAFETY: the fork has no iterations.
         let pattern = unsafe { totals.sinks.fork(Holding::Log, 0..0) };
@@ -270,17 +272,17 @@ impl<'l> Driver<'l> {
             if let Some(segment) = pacer.budget.segment(end - done) {
                 (self.holding, self.cuts.segment) = (Holding::Copy, Some(segment));
             }
-            self.cuts.splits_segments = self.holding == Holding::Copy
+            let splits_segments = self.holding == Holding::Copy
                 && self.cuts.stretch.is_none()
                 && self.cuts.segment.is_some_and(|segment| pacer.budget.splits(plan, (end - done).div_ceil(segment)));
+            let cuts = Cuts { splits_segments, ..self.cuts };
             let logs = plan.sinks.scatters && self.holding == Holding::Log;
             if logs && pacer.wants_probe() {
-                self.spread(stages, done..self.cuts.end(done, batch).min(end), len, (batch, 0));
+                self.spread(stages, cuts, done..cuts.end(done, batch).min(end), len, (batch, 0));
             } else {
-                let busy = self.spread(stages, done..end, len, (batch, helpers));
+                let busy = self.spread(stages, cuts, done..end, len, (batch, helpers));
                 pacer.note_spread(Some(busy), self.totals.done - done);
             }
-            self.cuts.splits_segments = false;
             self.totals.end_segment();
             if logs {
                 pacer.note_logged(self.totals.logged - logged, self.totals.done - done);

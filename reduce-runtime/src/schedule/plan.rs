@@ -240,10 +240,19 @@ impl Plan {
         is_bare && is_usual && !(is_exact || is_laned || is_fallible || owns_writes)
     }
 
-    /// Whether only the user's own loop gives a short scan the plain order.
+    /// Whether `len` iterations keep the plain order, and the user's own loop must give it. A costly body has the stages for
+    /// that, unless it has a scan whose strips of one iteration would have another.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub const fn lacks_plain_strips(&self) -> bool {
-        self.shape.scans() && !(self.is_exact() || self.shape.is_stepwise || self.shape.nested)
+    pub fn is_left_short(&self, len: usize) -> bool {
+        let shape = self.shape;
+        shape.is_short(len)
+            && (!shape.costly || shape.scans() && !(self.is_exact() || shape.is_stepwise || shape.nested))
+    }
+
+    /// Whether a panic that the plain loop has not could be seen, were the first stage to run ahead.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn may_panic_ahead(&self) -> bool {
+        self.shape.is_cautious() && self.shape.speculates(0)
     }
 
     /// Whether a costly loop's floats must have the order that a light one with an exit gives them. A flat sum keeps its own.

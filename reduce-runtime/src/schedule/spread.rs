@@ -156,10 +156,7 @@ impl<'s, 'l> Spread<'s, 'l> {
             pipeline::run(self.plan.ahead + 1, helpers, self.cuts.most_open, &mut deal);
         } else {
             while !left.is_empty() {
-                let most = 2 * BATCHES_PER_THREAD * (helpers + 1);
-                let end = (0..most)
-                    .fold(left.start, |start, _| if start < left.end { self.cuts.end(start, len) } else { start });
-                let round = left.start..end.min(left.end);
+                let round = self.cuts.round(&left, len, 2 * BATCHES_PER_THREAD * (helpers + 1));
                 left.start = round.end;
                 // SAFETY: the caller's.
                 if unsafe { self.by_stage(round, len, helpers, &mut |carry, turn| _ = turn(carry, false)) }

@@ -5,14 +5,14 @@ use super::declined::never_runs;
 use super::terms::Term;
 use super::{Fold, halve};
 use crate::algebra::{Addend, InOrder, Lifted, Redo};
+use crate::lean::is;
 use crate::order::LANES;
-use std::any::TypeId;
 use std::mem::{ManuallyDrop, transmute_copy};
 use std::ops::{AddAssign, Range, SubAssign};
 
 #[inline(always)]
 pub fn is_float<T>() -> bool {
-    typeid::of::<T>() == TypeId::of::<f32>() || typeid::of::<T>() == TypeId::of::<f64>()
+    is::<T, f32>() || is::<T, f64>()
 }
 
 /// A `T` that is an `f32` or an `f64`. Its size tells which.

@@ -5,11 +5,11 @@
 
 use super::Trial;
 use crate::algebra::Redo;
+use crate::lean::is;
 use crate::source::Dense;
 use crate::state::fold::scan::{Cursor, Scan};
 use crate::state::system::residues::Whole;
 use crate::tuning::MOST_KEYS;
-use std::any::TypeId;
 use std::marker::PhantomData;
 use std::ops::{Deref, Index, IndexMut};
 use std::ptr::NonNull;
@@ -53,7 +53,7 @@ impl<T, I> Table<'_, T, I> {
     #[inline(always)]
     fn position(key: I) -> usize {
         // SAFETY: the type has just been tested. A container with other subscripts never gets a table.
-        if typeid::of::<I>() == TypeId::of::<usize>() { unsafe { std::mem::transmute_copy(&key) } } else { usize::MAX }
+        if is::<I, usize>() { unsafe { std::mem::transmute_copy(&key) } } else { usize::MAX }
     }
 }
 

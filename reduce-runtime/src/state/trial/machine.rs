@@ -8,9 +8,9 @@ use super::Trial;
 use super::automaton::{Automaton, DEAD, Map, through};
 use super::member::State;
 use crate::algebra::Redo;
+use crate::lean::is;
 use crate::state::fold::scan::{Cursor, Scan};
 use crate::tuning::{CHECKPOINT, LONGEST_STRIP, SPARE_RETRIES};
-use std::any::TypeId;
 use std::mem::transmute_copy;
 use std::sync::OnceLock;
 
@@ -34,11 +34,6 @@ static BYTES: [u8; 256] = {
     }
     bytes
 };
-
-#[inline(always)]
-fn is<Y, Known: 'static>() -> bool {
-    typeid::of::<Y>() == TypeId::of::<Known>()
-}
 
 impl Symbol {
     /// Reports `input` if that is wanted, and says whether the iteration ends there.
