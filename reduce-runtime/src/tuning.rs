@@ -44,8 +44,8 @@ impl Timed {
 pub const TIMED_FOR_A_RACE: Timed = Timed { one_in: 256, least: 2048, most: 16_384 };
 pub const TIMED_UNOPTIMIZED: Timed = Timed { one_in: 64, least: 1, most: 2048 };
 
-/// For a loop whose tape has destructors.
-pub const TIMED_OWNING: Timed = Timed { one_in: 64, least: 1, most: 256 };
+/// For a loop that gains only if its body is slow.
+pub const TIMED_COSTLY: Timed = Timed { one_in: 16, least: 1, most: 256 };
 
 /// The most calls that a site sits out after it has lost races, as a power of two.
 pub const LONGEST_REST: u32 = 8;
@@ -67,9 +67,6 @@ pub const LONGEST_HEAT: u32 = 4_000_000;
 pub const ITERATIONS_PER_RACE: u32 = 1 << 28;
 pub const FEWEST_CALLS_PER_RACE: u32 = 1 << 8;
 pub const MOST_CALLS_PER_RACE: u32 = 1 << 14;
-
-/// A light scan on more threads than this is not raced against one pass.
-pub const MOST_THREADS_RIVALLED: usize = 3;
 
 // When threads pay
 
@@ -293,6 +290,9 @@ pub const MOST_KEYS: usize = 1 << 20;
 
 /// A light loop with fewer iterations than this for each key runs as written.
 pub const FEWEST_PER_KEY: usize = 16;
+
+/// A costly one does unless it takes this long for each key.
+pub const WORTH_A_KEY: u64 = 200_000;
 
 /// A batch has this many iterations for each key, if that leaves enough batches.
 pub const BATCH_PER_KEY: usize = 256;

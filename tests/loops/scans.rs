@@ -279,3 +279,21 @@ cases! {
         (out, count, latest.copied())
     }
 }
+
+cases! {
+    close fn a_running_sum_has_running_extremes(d) -> (f64, f64, f64) {
+        let (mut sum, mut peak, mut low, mut worst, mut best) = (0.25, 0.25, 0.25f64, 0.0, 0.0f64);
+        for &x in &d.x {
+            sum += x;
+            if sum > peak {
+                peak = sum;
+            }
+            low = low.min(sum);
+            if peak - sum > worst {
+                worst = peak - sum;
+            }
+            best = best.max(sum - low);
+        }
+        (peak, worst, best)
+    }
+}

@@ -215,16 +215,22 @@ impl<'p, H, S: Source, D, T, Sc: Scans, F: Fold, K, A> Builder<'p, H, S, D, T, S
     }
 }
 
-impl<H, S, D, T, Sc: Scans, F: Fold, K, A, B> Builder<'_, H, S, D, T, Sc, F, K, A, B> {
+/// A loop whose items and state may go to other threads. Its closures are asked apart, as no probe can name them.
+pub trait Crosses {}
+
+impl<H, S: Send, D, T: Send, Sc, F, K: Send + Sync, A, B> Crosses for Builder<'_, H, S, D, T, Sc, F, K, A, B>
+where
+    Sc: Sync + Scans<Carry: Send, Cursors: Send>,
+    F: Sync + Fold<State: Send, Step: Send, Lanes: Send, Part: Send>,
+{
+}
+
+impl<H, S, D, T, Sc, F, K, A, B> Builder<'_, H, S, D, T, Sc, F, K, A, B> {
     /// Lets the loop run on rayon's current pool.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn shared(mut self) -> Self
     where
-        S: Send,
-        T: Send,
-        Sc: Sync + Scans<Carry: Send, Cursors: Send>,
-        F: Sync + Fold<State: Send, Step: Send, Lanes: Send, Part: Send>,
-        K: Send + Sync,
+        Self: Crosses,
         A: Sync,
         B: Sync,
     {
@@ -240,11 +246,7 @@ impl Answer<true> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn share<'p, H, S, D, T, Sc, F, K, A, B>(self, builder: Builder<'p, H, S, D, T, Sc, F, K, A, B>, _: bool) -> Builder<'p, H, S, D, T, Sc, F, K, A, B>
     where
-        S: Send,
-        T: Send,
-        Sc: Sync + Scans<Carry: Send, Cursors: Send>,
-        F: Sync + Fold<State: Send, Step: Send, Lanes: Send, Part: Send>,
-        K: Send + Sync,
+        Builder<'p, H, S, D, T, Sc, F, K, A, B>: Crosses,
         A: Sync, // not needed under `threads = false`
         B: Sync, // not needed under `threads = false`
     {

@@ -50,7 +50,7 @@ pub trait Program {
             is_observed: Self::Scans::OBSERVED,
             jams: Self::Scans::SLOW && Self::INTERLEAVES,
             tries: Self::Scans::TRIES,
-            chains: Self::Scans::CHAINS,
+            chains: Self::Scans::CHAINS && Self::Scans::ROUNDS_SUM,
         },
         sinks: SinkFacts {
             any: Self::Sinks::ANY,

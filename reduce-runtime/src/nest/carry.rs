@@ -1,7 +1,7 @@
 //! Keeps a local variable for each iteration of the outermost loop: from one window of a wavefront to the next, or for the
 //! statements that run afterwards, in order.
 
-use super::domain::Span;
+use super::domain::{Axis, Span};
 use super::line::strayed;
 use super::tiles::tile;
 use super::typed::{Copier, Typed};
@@ -11,27 +11,23 @@ use std::sync::{Mutex, PoisonError};
 pub struct Carry<T> {
     /// Empty until the first is put.
     values: Vec<T>,
-    rows: Span,
-    /// Whether the counter falls from one value to the next.
-    descends: bool,
+    rows: Axis,
     copier: Copier<T>,
 }
 
 impl<T> Carry<T> {
     #[inline(always)]
     pub fn new(copier: Copier<T>, rows: Span, descends: bool) -> Self {
-        Self { values: Vec::new(), rows, descends, copier }
-    }
-
-    #[inline(always)]
-    fn index(&self, row: isize) -> usize {
-        (if self.descends { self.rows.high.wrapping_sub(row) } else { row.wrapping_sub(self.rows.low) }) as usize
+        Self { values: Vec::new(), rows: Axis { counters: rows, is_reversed: descends }, copier }
     }
 
     /// The values of `LANES` rows, from `row` on.
     #[inline(always)]
     pub fn get<const LANES: usize>(&self, row: isize) -> [[T; LANES]; 1] {
-        let Some(values) = self.values.get(self.index(row)..).and_then(<[T]>::first_chunk::<LANES>) else { strayed() };
+        let Some(values) = self.values.get(self.rows.number(row) as usize..).and_then(<[T]>::first_chunk::<LANES>)
+        else {
+            strayed()
+        };
         tile(
             #[inline(always)]
             |_, lane| self.copier.copy(&values[lane]),
@@ -41,7 +37,7 @@ impl<T> Carry<T> {
     /// Replaces values that have been put.
     #[inline(always)]
     pub fn set<const LANES: usize>(&mut self, row: isize, [new]: [[T; LANES]; 1]) {
-        let index = self.index(row);
+        let index = self.rows.number(row) as usize;
         let Some(values) = self.values.get_mut(index..).and_then(<[T]>::first_chunk_mut) else { strayed() };
         *values = new;
     }
@@ -49,7 +45,7 @@ impl<T> Carry<T> {
     #[inline(always)]
     pub fn put<const LANES: usize>(&mut self, row: isize, new: [[T; LANES]; 1]) {
         if self.values.is_empty() {
-            self.values = filled(self.copier, self.copier.copy(&new[0][0]), self.rows.len());
+            self.values = filled(self.copier, self.copier.copy(&new[0][0]), self.rows.counters.len());
         }
         self.set(row, new);
     }
@@ -89,9 +85,9 @@ impl<T> Tape<T> {
     /// Takes the values of all the bands, which have had consecutive rows that ascend.
     pub fn take(&self) -> Carry<T> {
         let mut bands = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        bands.sort_unstable_by_key(|band| band.rows.low);
+        bands.sort_unstable_by_key(|band| band.rows.counters.low);
         let join = |mut all: Carry<T>, band: Carry<T>| {
-            all.rows.high = band.rows.high;
+            all.rows.counters.high = band.rows.counters.high;
             all.values.extend(band.values);
             all
         };

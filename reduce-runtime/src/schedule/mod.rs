@@ -14,6 +14,7 @@ pub mod copies;
 pub mod cuts;
 pub mod decide;
 pub mod driver;
+pub mod job;
 pub mod pacer;
 mod plain;
 pub mod plan;
@@ -26,7 +27,8 @@ pub mod variants;
 
 pub(crate) use copies::Choice;
 pub(crate) use decide::{Call, Reason, Schedule, may_buffer, may_run_as_drawn};
-pub(crate) use driver::{Driver, Job};
+pub(crate) use driver::Driver;
+pub(crate) use job::Job;
 pub(crate) use plan::{FoldFacts, Plan, ScanFacts, SinkFacts};
 pub(crate) use profile::{Site, cost_of};
 pub(crate) use sites::Sites;

@@ -6,8 +6,9 @@ use super::plan::Plan;
 use super::profile::Profile;
 use crate::shape::Strategy;
 use crate::tuning::{
-    NEARBY_EXIT, SHORTEST_COSTLY_RACE, SHORTEST_RACE, SHORTEST_UNOPTIMIZED_TIMED, TIMED_FOR_A_RACE, TIMED_OWNING,
-    TIMED_UNOPTIMIZED, UNOPTIMIZED_TOLL, WORTH_A_BATCH, WORTH_A_STEP, WORTH_UNOPTIMIZED, WORTH_UNOPTIMIZED_PASSES,
+    FEWEST_PER_KEY, NEARBY_EXIT, SHORTEST_COSTLY_RACE, SHORTEST_RACE, SHORTEST_UNOPTIMIZED_TIMED, TIMED_COSTLY,
+    TIMED_FOR_A_RACE, TIMED_UNOPTIMIZED, UNOPTIMIZED_TOLL, WORTH_A_BATCH, WORTH_A_KEY, WORTH_A_STEP, WORTH_UNOPTIMIZED,
+    WORTH_UNOPTIMIZED_PASSES,
 };
 
 /// Why not to run such a loop, if there is a reason.
@@ -19,8 +20,8 @@ pub fn against_plain(plan: &Plan, call: &Call, profile: &Profile, budget: &Budge
         Some(Reason::NearbyExit)
     } else if shape.has_own_block {
         None
-    } else if plan.tape_owns {
-        with_owning_tape(plan, call.behind, len, profile)
+    } else if let Some(worth) = overhead(plan, call, len) {
+        unless_slow(worth * if shape.is_unoptimized { UNOPTIMIZED_TOLL } else { 1 }, call.behind, len, profile)
     } else if shape.is_unoptimized {
         unoptimized(plan, call.behind, len, profile, budget)
     } else {
@@ -28,12 +29,22 @@ pub fn against_plain(plan: &Plan, call: &Call, profile: &Profile, budget: &Budge
     }
 }
 
-/// Each batch of a loop whose tape has destructors is one iteration, which must therefore pay for a batch.
-fn with_owning_tape(plan: &Plan, behind: usize, len: usize, profile: &Profile) -> Option<Reason> {
-    let worth = WORTH_A_BATCH * if plan.shape.is_unoptimized { UNOPTIMIZED_TOLL } else { 1 };
+/// What an iteration must cost as written, if the executor has work that only a slow body pays for.
+fn overhead(plan: &Plan, call: &Call, len: usize) -> Option<u64> {
+    match call.keys {
+        // Each batch of a loop whose tape has destructors is one iteration.
+        _ if plan.tape_owns => Some(WORTH_A_BATCH),
+        // Each batch of a scan by key has a table.
+        Some(keys) if len / FEWEST_PER_KEY < keys => Some(WORTH_A_KEY * keys as u64 / len as u64),
+        _ => None,
+    }
+}
+
+/// Times a little of the plain loop, and leaves it the rest unless an iteration costs its `worth`.
+fn unless_slow(worth: u64, behind: usize, len: usize, profile: &Profile) -> Option<Reason> {
     match profile.plain_cost {
         Some(cost) => (cost < worth).then_some(Reason::AsFast),
-        None if behind == 0 => Some(Reason::Timed(TIMED_OWNING.of(len))),
+        None if behind == 0 => Some(Reason::Timed(TIMED_COSTLY.of(len))),
         None => Some(Reason::AsFast),
     }
 }

@@ -30,7 +30,7 @@ pub struct ScanFacts {
     pub jams: bool,
     /// Whether one of them makes [trials](crate::state::trial) of whole batches.
     pub tries: bool,
-    /// Whether the last stage by itself can take all of them from strip to strip.
+    /// Whether one is a sum of floats, and the last stage by itself can take all of them from strip to strip.
     pub chains: bool,
 }
 
@@ -209,14 +209,14 @@ impl Plan {
         (self.ahead == 0 || only_searches) && !self.follows() && (!self.sinks.scatters || self.is_bare_scatter())
     }
 
-    /// Whether one thread may run all the stages of a scan in one pass, strip by strip. An exact one has the plain loop for that.
+    /// Whether one thread may run all the stages of a scan in one pass, strip by strip.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn has_one_pass(&self) -> bool {
         let shape = self.shape;
         let is_straight = shape.exit_stage.is_none() && !(shape.ordered || shape.nested || shape.guesses);
         let is_usual = matches!(shape.stretches, Stretches::Never) && !(shape.is_checked || shape.has_ranks);
         let has_plain_sinks = !(self.sinks.scatters || self.sinks.buffers);
-        self.scans.chains && !self.scans.is_exact && is_straight && is_usual && has_plain_sinks && !self.follows()
+        self.scans.chains && is_straight && is_usual && has_plain_sinks && !self.follows()
     }
 
     /// Whether a brief, short call may need the stages, as its floats would have other bits in the user's own loop.

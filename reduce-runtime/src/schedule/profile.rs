@@ -163,6 +163,10 @@ impl Site {
             Schedule::AsWritten(Reason::Timed(timed)) => {
                 TIMED.set(Some((self, [call.behind, call.behind + timed], Moment::now())))
             }
+            // A short loop is then known to be brief, and is not timed again.
+            Schedule::AsWritten(Reason::AsFast) if !plan.shape.is_unoptimized => {
+                profile.plain_cost.into_iter().for_each(|cost| self.note_cost(cost))
+            }
             Schedule::AsWritten(Reason::WonRaces) => _ = self.sits_out(),
             // The end of the plain loop is not seen. It may well take twice our time.
             Schedule::AsWritten(Reason::StaysAlone)

@@ -22,7 +22,8 @@ impl Variant {
     pub const OTHER_WIDTH: Self = Self(1);
     /// Asking for items ahead on a CPU that is not expected to gain from that, or the reverse.
     pub const OTHER_HINTS: Self = Self(2);
-    /// Threads only for as much work as would pay for waking them, even if they are awake. A scan that can takes one pass instead.
+    /// Threads only for as much work as would pay for waking them, even if they are awake. For a scan, one pass
+    /// on this thread in the place of several on all, or the reverse.
     pub const RELUCTANT: Self = Self(4);
     /// The user's own loops in the place of a tiled nest.
     pub const UNTILED: Self = Self(8);

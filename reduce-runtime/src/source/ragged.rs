@@ -4,9 +4,7 @@
 
 use super::dense::Dense;
 use super::indexed::Indexed;
-use super::rows::Row;
-use super::slice::SliceMut;
-use super::{Lend, Peek, Source, View};
+use super::rows::{Layout, Rows};
 
 /// An integer that an offset can be.
 pub trait Offset: Sized {
@@ -75,60 +73,30 @@ pub trait Unranged: Sized {
 
 impl<C: ?Sized> Unranged for Offsets<'_, C> {}
 
-pub struct Ragged<'a, T> {
-    slice: SliceMut<'a, T>,
+/// Rows whose ends are listed.
+#[derive(Clone, Copy)]
+pub struct Ragged<'a> {
     ends: [Ends<'a>; 2],
     count: usize,
 }
 
-impl<T> Copy for Ragged<'_, T> {}
-impl<T> Clone for Ragged<'_, T> {
-    fn clone(&self) -> Self {
-        *self
+// SAFETY: `ragged` has checked that the ranges are inside the slice and do not overlap, and their ends are borrowed.
+unsafe impl Layout for Ragged<'_> {
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.count
+    }
+
+    #[inline(always)]
+    fn row(self, i: usize, _: usize) -> (usize, usize) {
+        let [start, end] = self.ends.map(|it| it.at(i));
+        (start, end - start)
     }
 }
 
 /// The ranges of `target` that have these `ends`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn ragged<'a, T>(target: Option<&'a mut [T]>, ends: [Option<Ends<'a>>; 2]) -> Indexed<Ragged<'a, T>> {
-    let (slice, ends) = (SliceMut::new(target.unwrap_or_default()), ends.map(|it| it.unwrap_or(Ends::Word(&[]))));
-    Indexed(Ragged { slice, ends, count: ends[0].count(ends[1], slice.len()).unwrap_or(0) })
-}
-
-impl<T> Ragged<'_, T> {
-    /// # Safety
-    /// `i` is below the count.
-    #[inline(always)]
-    unsafe fn row(self, i: usize) -> (*mut [T], usize) {
-        let [start, end] = self.ends.map(|it| it.at(i));
-        // SAFETY: the range is inside the slice.
-        (unsafe { self.slice.part(start, end - start) }, start)
-    }
-}
-
-impl<'b, T> View<'b, Lend> for Ragged<'_, T> {
-    type Item = Row<&'b mut [T]>;
-    #[inline(always)]
-    unsafe fn get(&self, i: usize) -> Self::Item {
-        // SAFETY: the caller has sole use of range `i`, which overlaps no other.
-        unsafe { Row { cells: &mut *self.row(i).0, start: self.row(i).1 } }
-    }
-}
-
-impl<'b, T> View<'b, Peek> for Ragged<'_, T> {
-    type Item = Row<&'b [T]>;
-    #[inline(always)]
-    unsafe fn get(&self, i: usize) -> Self::Item {
-        // SAFETY: as for `Lend`.
-        unsafe { Row { cells: &*self.row(i).0, start: self.row(i).1 } }
-    }
-}
-
-// SAFETY: `ragged` has checked that the ranges are inside the slice and do not overlap, and their ends are borrowed.
-unsafe impl<T> Source for Ragged<'_, T> {
-    const WRITES: bool = true;
-    #[inline(always)]
-    fn len(&self) -> usize {
-        self.count
-    }
+pub fn ragged<'a, T>(target: Option<&'a mut [T]>, ends: [Option<Ends<'a>>; 2]) -> Indexed<Rows<'a, T, Ragged<'a>>> {
+    let ends = ends.map(|it| it.unwrap_or(Ends::Word(&[])));
+    Rows::of(target, |len| Ragged { ends, count: ends[0].count(ends[1], len).unwrap_or(0) })
 }

@@ -8,54 +8,48 @@ use super::slice::SliceMut;
 use super::{Lend, Peek, Source, View};
 use std::ops::{Deref, DerefMut, Index, IndexMut, Range, RangeInclusive};
 
-pub struct Rows<'a, T> {
-    slice: SliceMut<'a, T>,
-    start: usize,
-    stride: isize,
-    /// At most the magnitude of `stride`.
-    width: usize,
-    /// The rows that start inside the slice.
-    count: usize,
+/// Where the rows of a slice are.
+///
+/// # Safety
+/// The rows below the count are inside the slice, and do not overlap.
+pub unsafe trait Layout: Copy {
+    fn count(self) -> usize;
+
+    /// The start and the length of row `i`, which is below the count, in a slice of `len` elements.
+    fn row(self, i: usize, len: usize) -> (usize, usize);
 }
 
-impl<T> Copy for Rows<'_, T> {}
-impl<T> Clone for Rows<'_, T> {
+pub struct Rows<'a, T, L> {
+    slice: SliceMut<'a, T>,
+    layout: L,
+}
+
+impl<T, L: Copy> Copy for Rows<'_, T, L> {}
+impl<T, L: Copy> Clone for Rows<'_, T, L> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-/// The rows of `target` for an index with this `reach`.
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub fn rows<T>(target: Option<&mut [T]>, reach: Reach) -> Indexed<Rows<'_, T>> {
-    let slice: SliceMut<'_, T> = SliceMut::new(target.unwrap_or_default());
-    let apart = |Band { slope, low, high }: Band| {
-        let start = usize::try_from(low).ok().filter(|&start| start < slice.len())?;
-        let width = high.abs_diff(low) + 1;
-        let room = if slope > 0 { slice.len() - 1 - start } else { start };
-        (width <= slope.unsigned_abs()).then(|| Rows {
-            slice,
-            start,
-            stride: slope,
-            width,
-            count: room / slope.unsigned_abs() + 1,
-        })
-    };
-    Indexed(reach.0.and_then(apart).unwrap_or(Rows { slice, start: 0, stride: 1, width: 0, count: 0 }))
-}
+impl<'a, T, L: Layout> Rows<'a, T, L> {
+    /// The rows of `target`, by the `layout` that its length has.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn of(target: Option<&'a mut [T]>, layout: impl FnOnce(usize) -> L) -> Indexed<Self> {
+        let slice = SliceMut::new(target.unwrap_or_default());
+        Indexed(Self { slice, layout: layout(slice.len()) })
+    }
 
-impl<T> Rows<'_, T> {
     /// # Safety
     /// `i` is below the count.
     #[inline(always)]
     unsafe fn row(self, i: usize) -> (*mut [T], usize) {
-        let start = self.start.wrapping_add_signed((i as isize).wrapping_mul(self.stride));
-        // SAFETY: the row starts inside the slice, and is cut off at its end.
-        (unsafe { self.slice.part(start, self.width.min(self.slice.len() - start)) }, start)
+        let (start, len) = self.layout.row(i, self.slice.len());
+        // SAFETY: the layout has the row inside the slice.
+        (unsafe { self.slice.part(start, len) }, start)
     }
 }
 
-impl<'b, T> View<'b, Lend> for Rows<'_, T> {
+impl<'b, T, L: Layout> View<'b, Lend> for Rows<'_, T, L> {
     type Item = Row<&'b mut [T]>;
     #[inline(always)]
     unsafe fn get(&self, i: usize) -> Self::Item {
@@ -64,7 +58,7 @@ impl<'b, T> View<'b, Lend> for Rows<'_, T> {
     }
 }
 
-impl<'b, T> View<'b, Peek> for Rows<'_, T> {
+impl<'b, T, L: Layout> View<'b, Peek> for Rows<'_, T, L> {
     type Item = Row<&'b [T]>;
     #[inline(always)]
     unsafe fn get(&self, i: usize) -> Self::Item {
@@ -73,13 +67,56 @@ impl<'b, T> View<'b, Peek> for Rows<'_, T> {
     }
 }
 
-// SAFETY: `rows` counts only those that start inside the slice, and has checked that they do not overlap.
-unsafe impl<T> Source for Rows<'_, T> {
+// SAFETY: the layout counts only rows that are inside the slice and do not overlap.
+unsafe impl<T, L: Layout> Source for Rows<'_, T, L> {
     const WRITES: bool = true;
     #[inline(always)]
     fn len(&self) -> usize {
+        self.layout.count()
+    }
+}
+
+/// Rows of one width at equal distances.
+#[derive(Clone, Copy)]
+pub struct Strided {
+    start: usize,
+    stride: isize,
+    /// At most the magnitude of `stride`.
+    width: usize,
+    /// The rows that start inside the slice.
+    count: usize,
+}
+
+// SAFETY: `rows` counts only those that start inside the slice and are no wider than their distance. Each is cut off at its end.
+unsafe impl Layout for Strided {
+    #[inline(always)]
+    fn count(self) -> usize {
         self.count
     }
+
+    #[inline(always)]
+    fn row(self, i: usize, len: usize) -> (usize, usize) {
+        let start = self.start.wrapping_add_signed((i as isize).wrapping_mul(self.stride));
+        (start, self.width.min(len - start))
+    }
+}
+
+/// The rows of `target` for an index with this `reach`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn rows<T>(target: Option<&mut [T]>, reach: Reach) -> Indexed<Rows<'_, T, Strided>> {
+    Rows::of(target, |len| {
+        let apart = |Band { slope, low, high }: Band| {
+            let start = usize::try_from(low).ok().filter(|&start| start < len)?;
+            let (width, room) = (high.abs_diff(low) + 1, if slope > 0 { len - 1 - start } else { start });
+            (width <= slope.unsigned_abs()).then(|| Strided {
+                start,
+                stride: slope,
+                width,
+                count: room / slope.unsigned_abs() + 1,
+            })
+        };
+        reach.0.and_then(apart).unwrap_or(Strided { start: 0, stride: 1, width: 0, count: 0 })
+    })
 }
 
 /// A part of a slice, which is indexed as the whole would be.

@@ -4,9 +4,8 @@
 //! only chooses whether the bounds are asked for. If it is wrongly yes, rustc still refuses the loop.
 
 use super::{Answer, never};
-use crate::entry::builder::Builder;
+use crate::entry::builder::Crosses;
 use crate::entry::feed::Round;
-use crate::state::{Fold, Scans};
 use std::marker::PhantomData;
 use std::ops::Deref;
 
@@ -14,14 +13,7 @@ use std::ops::Deref;
 pub struct Crossing<'c, B, C>(pub &'c B, pub C);
 pub struct Confined;
 
-impl<H, S, D, T, Sc: Scans, F: Fold, K, A, B, C: Sync> Crossing<'_, Builder<'_, H, S, D, T, Sc, F, K, A, B>, C>
-where
-    S: Send,
-    T: Send,
-    Sc: Sync + Scans<Carry: Send, Cursors: Send>,
-    F: Sync + Fold<State: Send, Step: Send, Lanes: Send, Part: Send>,
-    K: Send + Sync,
-{
+impl<B: Crosses, C: Sync> Crossing<'_, B, C> {
     pub fn on_threads(&self) -> Answer<true> {
         Answer
     }

@@ -130,7 +130,7 @@ impl<M: Monoid<T>, T: Scalar, A: Accumulator<M, T>> Fold for Reduction<M, T, A> 
 impl<M: Monoid<T>, T: Scalar> Observable for Reduction<M, T> {
     type Value = T;
 
-    const CHAINS: bool = <Partial<M, T>>::COMMUTES && (M::ADDS || <Self as Fold>::EXACT);
+    const CHAINS: bool = <Partial<M, T>>::COMMUTES;
 
     #[inline(always)]
     fn value(state: &T) -> T {

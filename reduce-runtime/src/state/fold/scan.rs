@@ -29,6 +29,8 @@ pub trait Scan: Sized {
     const TRIES: bool = false;
     /// Whether what the last stage [reads](Self::read) at the end of a strip is just what crossing it gives, which cannot fail.
     const CHAINS: bool = false;
+    /// Whether it is a sum of floats.
+    const ROUNDS_SUM: bool = false;
 
     fn initial(&self) -> Self::Value;
     /// The state before the first of this many strips.
@@ -112,6 +114,7 @@ impl<F: Observable> Scan for F {
     const EXACT: bool = F::EXACT;
     const SLOW: bool = F::LANED;
     const CHAINS: bool = <F as Observable>::CHAINS;
+    const ROUNDS_SUM: bool = F::CANCELS;
 
     #[inline(always)]
     fn forgets(step: &F::Step) -> bool {

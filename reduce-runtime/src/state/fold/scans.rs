@@ -29,6 +29,7 @@ pub trait Scans {
     const DECLINES: bool = false;
     const TRIES: bool = false;
     const CHAINS: bool;
+    const ROUNDS_SUM: bool = false;
 
     fn start(&self, strips: usize) -> Self::Carry;
     fn cursors(&self) -> Self::Cursors;
@@ -135,6 +136,7 @@ impl<F: Scan> Scans for Scanned<F> {
     const DECLINES: bool = F::DECLINES;
     const TRIES: bool = F::TRIES;
     const CHAINS: bool = F::CHAINS;
+    const ROUNDS_SUM: bool = F::ROUNDS_SUM;
 
     #[inline(always)]
     fn chained(&self, ended: &Cursor<F>) -> Cursor<F> {
@@ -233,6 +235,7 @@ impl<A: Scans, B: Scans> Scans for (A, B) {
     const DECLINES: bool = A::DECLINES || B::DECLINES;
     const TRIES: bool = A::TRIES || B::TRIES;
     const CHAINS: bool = A::CHAINS && B::CHAINS;
+    const ROUNDS_SUM: bool = A::ROUNDS_SUM || B::ROUNDS_SUM;
 
     #[inline(always)]
     fn chained(&self, ended: &Self::Cursors) -> Self::Cursors {

@@ -70,6 +70,7 @@ impl<M: Group<T>, T: Number> Scan for Segmented<M, T> {
     const SLOW: bool = T::SCALAR_FACTS.is_float;
     const NEEDS_OUTER_VECTORS: bool = true;
     const CHAINS: bool = <Partial<M, T>>::COMMUTES;
+    const ROUNDS_SUM: bool = !Self::EXACT;
 
     #[inline(always)]
     fn forgets(step: &Tail<M, T>) -> bool {

@@ -129,14 +129,15 @@ impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O
         let negative = || lanes.keys.iter().filter(|&&key| (T::SCALAR_FACTS.is_negative_zero)(key)).count() as u32;
         zeros > 1 && (1..zeros).contains(&negative())
     }
-    /// One by one, a key seldom wins, and a branch costs less than choosing each time.
+    /// One by one, the next iteration starts from the best key so far, which it seldom beats. A NaN that may win would hide the
+    /// later keys.
     #[inline(always)]
     fn renew(&self, lanes: &mut KeyLanes<T>, offset: usize, step: &mut Offer<T>) {
-        let lane = if Self::TRACKED { offset % LANES } else { 0 };
-        if !Self::TRACKED || Self::FALLIBLE || O::beats(step.key, lanes.keys[lane]) {
-            self.absorb(lanes, (offset / LANES) as u32, lane, *step);
+        let keeps_key = Self::TRACKED && !Self::FALLIBLE;
+        if !keeps_key || step.won {
+            self.absorb(lanes, (offset / LANES) as u32, if Self::TRACKED { offset % LANES } else { 0 }, *step);
         }
-        (step.key, step.won, step.saw_nan) = (self.start, false, false);
+        (step.key, step.won, step.saw_nan) = (if keeps_key { step.key } else { self.start }, false, false);
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -180,6 +181,8 @@ impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O
 
 impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Observable for Selection<O, T, PAYLOAD> {
     type Value = T;
+
+    const CHAINS: bool = !<Self as Fold>::FALLIBLE;
 
     #[inline(always)]
     fn value(state: &Best<T>) -> T {

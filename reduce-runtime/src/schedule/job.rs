@@ -1,0 +1,147 @@
+//! One call of a loop: its variant, the decision on it, and the pacing of a flat loop's blocks.
+
+use super::budget::Budget;
+use super::decide::{Call, Paced, Schedule, shortcut};
+use super::pacer::{Pace, Pacer};
+use super::plan::Plan;
+use super::profile::{Glance, Site};
+use super::sites::Sites;
+use super::table::{AnySinks, Blocks, Erased, Stages};
+use super::variants::{Lap, Variant};
+use crate::cpu::has_wide_vectors;
+use crate::pool::{Flow, Moment, Sharing};
+use crate::report::report;
+use crate::source::Progress;
+use crate::tuning::{LONGEST_CACHED, MOST_PARTS, SHORTEST_TABLED, SHORTEST_VARIED};
+
+use super::driver::Driver;
+
+/// One call of a loop.
+#[derive(Clone, Copy)]
+pub struct Job<'j> {
+    pub plan: &'static Plan,
+    pub call: Call,
+    pub site: &'j Site,
+    pub glance: Glance,
+    /// The schedule, if a [shortcut](super::decide::shortcut) has found it.
+    pub shortcut: Option<Schedule>,
+    /// As [`Call::keep_to_head`] gives it.
+    pub head: Option<(usize, usize)>,
+    pub sharing: Sharing,
+}
+
+/// A call that the driver is to run.
+#[derive(Clone, Copy)]
+pub struct Run {
+    paced: Paced,
+    /// If it is a race, the cost of an iteration of the plain loop, and the start.
+    race: Option<(u64, Moment)>,
+}
+
+impl<'j> Job<'j> {
+    /// Looks for a shortcut. The loop's instance is known by the address of some `code` that is its own.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn new(plan: &'static Plan, call: &Call, sites: &'j Sites, code: *const (), sharing: Sharing) -> Self {
+        let (site, mut call) = (sites.of(code), *call);
+        let head = if plan.has_costly_head() { call.keep_to_head(plan) } else { None };
+        let glance = site.glance(plan.shape, call.len, sharing);
+        Self { plan, call, site, glance, shortcut: shortcut(plan, &call, glance), head, sharing }
+    }
+
+    /// Takes on the variant that the site's races have chosen, and returns it with the call's lap. The loop `has_structs` as items.
+    #[inline]
+    pub fn vary(&mut self, may_be_wide: bool, has_structs: bool) -> (Variant, Lap<'j>) {
+        let (len, shape) = (self.call.len.unwrap_or(0), self.plan.shape);
+        let is_long = shape.costly || len >= SHORTEST_VARIED;
+        let is_marginal = !self.glance.is_brief && self.site.is_marginal(len);
+        let may_fuse = self.shortcut.is_none() && self.plan.has_one_pass() && !shape.is_short(len);
+        // A light body makes each pass at about the same speed, so a few threads may well be slower than one pass.
+        let passes = if shape.costly { 0 } else { self.plan.ahead + 1 };
+        let threads = if may_fuse { self.sharing.threads() } else { usize::MAX };
+        let open = Variant::USUAL
+            .with_if(may_be_wide && is_long && has_wide_vectors(), Variant::OTHER_WIDTH)
+            .with_if(has_structs && is_long && self.plan.ahead == 0 && !self.plan.sinks.any, Variant::NARROW)
+            .with_if(!shape.costly && len > LONGEST_CACHED, Variant::OTHER_HINTS)
+            .with_if(self.plan.is_histogram() && len >= SHORTEST_TABLED, Variant::TABLES)
+            .with_if(is_marginal || (2..=passes + 1).contains(&threads), Variant::RELUCTANT);
+        let (variant, lap) = self.site.races.start(len, open);
+        self.glance.is_reluctant = variant.has(Variant::RELUCTANT);
+        if may_fuse && (self.glance.is_reluctant != (threads < passes) || threads == 1) {
+            self.shortcut = Some(Schedule::OnePass);
+        }
+        (variant, lap)
+    }
+
+    /// Decides on a call that has no shortcut. An error is what is left to the plain loop instead.
+    pub fn begin(&self) -> Result<Run, Progress> {
+        match self.site.schedule(self.plan, &self.call, self.glance, self.sharing) {
+            (Schedule::Paced(paced), profile) => {
+                Ok(Run { paced, race: profile.plain_cost.filter(|_| paced.is_race).map(|cost| (cost, Moment::now())) })
+            }
+            (Schedule::AsWritten(reason), _) => Err(reason.progress(self.plan.shape, self.call.behind)),
+            (other, _) => unreachable!("{other:?} is a shortcut"),
+        }
+    }
+
+    /// Ends a `run` that has made this `progress`.
+    fn end(&self, run: Run, progress: Progress) -> Progress {
+        if let Some((plain_cost, started)) = run.race {
+            self.site.note_race(plain_cost, started.elapsed(), progress.done);
+        }
+        progress
+    }
+
+    /// Runs a flat loop, unless it is left to the plain one.
+    pub fn run_blocks(&self, blocks: &mut dyn Blocks) -> Result<Progress, Progress> {
+        let run = self.begin()?;
+        Ok(self.end(run, Progress::after(self.call.behind, self.pace_blocks(blocks, run.paced.budget))))
+    }
+
+    /// Runs any other.
+    ///
+    /// # Safety
+    /// As for [`Driver::new`].
+    pub unsafe fn run_batches(
+        &self,
+        run: Run,
+        stages: &mut dyn Stages,
+        [summary, carry]: [Erased<'_>; 2],
+        sinks: &mut dyn AnySinks,
+    ) -> Progress {
+        let is_short = self.plan.shape.is_short(self.call.len.unwrap_or(0));
+        // SAFETY: the caller's.
+        self.end(run, unsafe { Driver::new(self, is_short, [summary, carry], sinks) }.run_paced(stages, run.paced))
+    }
+
+    /// The budget of a run that is not the first of this call.
+    pub fn budget(&self, site: &Site, is_alone: bool, logs: bool) -> Budget {
+        Budget::new(self.plan, &site.profile(self.glance, self.sharing, 0, false), is_alone, logs)
+    }
+
+    /// Returns how many iterations have run.
+    fn pace_blocks(&self, blocks: &mut dyn Blocks, budget: Budget) -> usize {
+        let (Plan { shape, fold, .. }, len) = (self.plan, self.call.len.unwrap_or(0));
+        let unit = |wanted: usize| if fold.is_exact { wanted.min(shape.block) } else { shape.block };
+        let (mut pacer, mut pace) = (Pacer::new(self.site, self.plan, budget), Pace::Alone(0));
+        let (mut done, mut flow) = (0usize, Flow::Continue);
+        while done < len && flow == Flow::Continue {
+            match pace {
+                Pace::Alone(0) => pace = pacer.next(done, len - done, None),
+                Pace::Alone(count) => {
+                    done = len.min(done.saturating_add(unit(count)));
+                    (flow, pace) = (blocks.run(done), Pace::Alone(count.saturating_sub(unit(count))));
+                }
+                Pace::Spread { helpers, batch } => {
+                    done = len.min(done.saturating_add(unit(batch).saturating_mul(MOST_PARTS)));
+                    let usual;
+                    // SAFETY: there are helpers only if the loop may be shared.
+                    (flow, usual) = unsafe { blocks.spread(done, unit(batch), self.sharing.allow(helpers)) };
+                    pacer.note_spread(usual, unit(batch));
+                }
+            }
+        }
+        pacer.finish(done);
+        report!(debug, shape, "{done} iterations on {}", pace.threads());
+        done
+    }
+}
