@@ -81,6 +81,8 @@ pub struct Shape {
     pub scanning: Scanning,
     /// Whether some iterations give each scanned variable a value that does not depend on its old one.
     pub resets: bool,
+    /// Whether it then has one early stage, which may leave out the iterations before a reset.
+    pub looks_back: bool,
     /// Whether the iterations of different strips may run in any order, as the body is light and can neither exit nor panic.
     pub interleaves: bool,
     /// Whether a stage runs the body from states that the plain loop may never be in.
@@ -136,6 +138,7 @@ impl Shape {
         stretches: Stretches::Never,
         scanning: Scanning::Nothing,
         resets: false,
+        looks_back: false,
         interleaves: false,
         guesses: false,
         fails_in_stages: false,

@@ -176,3 +176,42 @@ fn a_panic_in_the_body_comes_before_a_later_one_in_the_iterator() {
         assert_eq!(panic_message(|| pool(2).install(run)), expected);
     }
 }
+
+#[test]
+fn a_scan_keeps_the_panics_of_its_early_stage() {
+    #[parallel_reduce]
+    fn in_one_pass(x: &[f64], out: &mut [f64]) {
+        let mut sum = 0.0;
+        for i in 0..x.len() {
+            assert!(x[i] >= 0.0, "a negative item");
+            sum += x[i];
+            out[i] = sum;
+        }
+    }
+    #[parallel_reduce]
+    fn asserted_before_a_reset(x: &[f64], out: &mut [f64]) {
+        let mut level = 0.0;
+        for i in 0..x.len() {
+            assert!(x[i] >= 0.0, "a negative item");
+            level = if i % 3 == 0 { 1.0 } else { 0.5 * level + x[i] };
+            out[i] = level;
+        }
+    }
+    #[parallel_reduce]
+    fn divided_before_a_reset(x: &[f64], out: &mut [f64]) {
+        let (mut hash, mut older) = (0u32, 0.0);
+        for (i, &item) in x.iter().enumerate() {
+            hash = if i % 3 == 0 { 1 } else { hash.wrapping_mul(31).wrapping_add(7 / item as u32) };
+            out[i] = older;
+            older = item;
+        }
+        out[0] = f64::from(hash);
+    }
+    let mut x = Vec::from_iter((0..300_000).map(|i| f64::from(1 + i % 7)));
+    x[200_002] = -1.0;
+    for pool in [1, 3].map(pool) {
+        let message = |run: fn(&[f64], &mut [f64])| pool.install(|| panic_message(|| run(&x, &mut vec![0.0; x.len()])));
+        assert_eq!([message(in_one_pass), message(asserted_before_a_reset)], ["a negative item"; 2]);
+        assert_eq!(message(divided_before_a_reset), "attempt to divide by zero");
+    }
+}

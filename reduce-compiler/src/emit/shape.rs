@@ -60,6 +60,7 @@ impl Emitter<'_> {
             ("sweeps", order.sweeps),
             ("only_updates", cost.only_updates),
             ("resets", order.resets),
+            ("looks_back", cost.looks_back),
             ("interleaves", cost.jams_strips),
             ("guesses", hazards.guesses),
             ("fails_in_stages", hazards.fails_in_stages),

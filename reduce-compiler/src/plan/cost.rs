@@ -47,6 +47,8 @@ pub struct Cost {
     /// Whether the iterations of different strips may run in any order. That would change which panic is the first,
     /// though not among divisions by zero, and it takes four copies of the code.
     pub jams_strips: bool,
+    /// Whether the early stage may leave out the iterations before a reset.
+    pub looks_back: bool,
 }
 
 pub(super) fn own_weight(tree: &Tree, id: Id) -> Option<usize> {
@@ -104,6 +106,21 @@ impl Planner<'_> {
         }
     }
 
+    /// Whether there is one early stage, and it has no job but its steps. The last stage must repeat whatever may fail in it.
+    fn may_skip_ahead(&self, layout: &Layout) -> bool {
+        let Planner { tree, facts, options, .. } = self;
+        let [early, last] = &layout.stages[..] else { return false };
+        let matters = |id: Id| {
+            facts.may_fail(id)
+                || facts.effects.checks.contains(&id)
+                || tree.is_check(id)
+                || tree.is_opaque(id)
+                || options.environment.checks_overflow && facts.may_overflow(id)
+        };
+        let is_bare = layout.exits.is_empty() && layout.tape.is_empty() && !layout.is_ordered;
+        is_bare && tree.ids().all(|id| !(early.runs(id) && matters(id)) || last.runs(id))
+    }
+
     pub(super) fn cost(&self, layout: &Layout, order: &Order) -> Cost {
         let (tree, facts) = (self.tree, self.facts);
         // Many arms or bits make a machine or a checksum look heavier than it is.
@@ -150,6 +167,7 @@ impl Planner<'_> {
             only_updates: flat_weight(&|_| true).is_some_and(|it| it < LIGHT)
                 && long.clone().all(|inner| updates.clone().any(|it| tree.contains(inner, it))),
             inner_lengths: long.map(length).collect::<Option<_>>().filter(|_| is_only_nested),
+            looks_back: order.resets && self.may_skip_ahead(layout),
             jams_strips: weight.is_some_and(|weight| weight < 2 * LIGHT)
                 && layout.exits.is_empty()
                 && layout.tape.is_empty()

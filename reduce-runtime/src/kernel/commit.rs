@@ -328,7 +328,8 @@ impl<P: Program> LastStage<'_, '_, P> {
             let mut piece = rest.take_front(end);
             let (mut i, end) = (piece.start(), piece.end());
             while i < end {
-                if const { P::PLAN.has_tape && P::PLAN.has_one_pass() } && is_chained {
+                // The early stages fill the tape, and have assertions of their own. The optimizer drops the rest of them.
+                if const { P::PLAN.has_one_pass() } && is_chained {
                     empty = P::Tape::default();
                     counted!(for stage in 0..(P::AHEAD) {
                         program.early.run(stage, piece.reborrow().peek(i), &mut empty, &mut { cursors });

@@ -101,7 +101,7 @@ pub trait Program {
         && !(Self::Fold::RUNS_ON || Self::Scans::ANY || Self::Sinks::ANY)
         && size_of::<Lanes<Self>>() <= WIDE_REGISTERS;
     /// Whether the early stage first runs only the end of each strip, as a reset there would make the rest vain.
-    const LOOKS_BACK: bool = Self::INTERLEAVES && Self::SHAPE.resets && Self::AHEAD == 1 && Self::STRIP > LANES;
+    const LOOKS_BACK: bool = Self::SHAPE.looks_back && Self::STRIP > LANES;
     const STRIP: usize = Self::PLAN.usual_strip();
 }
 
