@@ -200,6 +200,11 @@ fn a_sweep_of_blocks_is_a_wavefront_if_it_fills_its_work_array_first() {
         outcomes(&body).iter().any(|outcome| outcome.contains("in a wavefront"))
     };
     assert!(sweep("for m in 0..5 { t[m] = v[y - 1][x][m]; }", "s"));
+    assert!(sweep(
+        "for m in (0..5).rev() { t[m] = v[y - 1][x][m]; for l in m + 1..5 { t[m] -= t[l] * t[l - 1]; } }",
+        "s"
+    ));
+    assert!(!sweep("for m in 0..5 { t[m] = v[y - 1][x][m]; for l in m + 1..5 { t[m] -= t[l]; } }", "s"));
     assert!(!sweep("for m in 0..5 { t[m] = v[y - 1][x][m]; }", "t[0]"));
     assert!(!sweep("for m in 0..4 { t[m] = v[y - 1][x][m]; }", "s"));
     assert!(!sweep("for m in 0..5 { t[m] += v[y - 1][x][m]; }", "s"));

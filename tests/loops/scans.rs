@@ -297,3 +297,33 @@ cases! {
         (peak, worst, best)
     }
 }
+
+#[test]
+fn a_running_sum_stops_at_its_exit_on_any_pool() {
+    #[parallel_reduce::parallel_reduce]
+    fn annotated(x: &[f64], out: &mut [f64]) -> (f64, f64) {
+        let (mut sum, mut total) = (0.0, 0.0);
+        for i in 0..x.len() {
+            if x[i] > 2.0 {
+                break;
+            }
+            sum += x[i];
+            total += sum;
+            out[i] = sum;
+        }
+        (sum, total)
+    }
+    for exit in [65_536, 65_537, 65_536 + 8192, 65_536 + 8192 + 32, 150_001] {
+        let x = Vec::from_iter((0..200_000).map(|i| if i == exit { 3.0 } else { 0.1 }));
+        let [alone, shared] = [1, 3].map(crate::harness::pool).map(|pool| {
+            let mut out = vec![-1.0; x.len()];
+            (pool.install(|| annotated(&x, &mut out)), out)
+        });
+        let ((sum, total), out) = &alone;
+        assert!(alone == shared && out[exit - 1] == *sum && out[exit] == -1.0);
+        let count = exit as f64;
+        assert!(
+            (sum / (0.1 * count) - 1.0).abs() < 1e-9 && (total / (0.05 * count * (count + 1.0)) - 1.0).abs() < 1e-9
+        );
+    }
+}

@@ -303,6 +303,39 @@ nests! {
         grid
     }
 
+    fn each_block_is_found_by_an_elimination(n) -> Vec<Vec<[f64; 5]>> {
+        const SIZE: usize = 5;
+        let (weights, mut grid) = (rows(n + 1, n + 2, 1), vec![vec![[0.5, -1.0, 0.25, 2.0, 1.0]; n + 2]; n + 1]);
+        let (mut matrix, mut side) = ([[0.0; SIZE]; SIZE], [0.0; SIZE]);
+        for y in 1..n {
+            for x in 1..n + 2 {
+                for r in 0..SIZE {
+                    side[r] = grid[y - 1][x][r] + grid[y][x - 1][SIZE - 1 - r];
+                    for c in 0..SIZE {
+                        matrix[r][c] = if r == c { 8.0 } else { weights[y][x] };
+                    }
+                }
+                for p in 0..SIZE {
+                    for r in p + 1..SIZE {
+                        let factor = matrix[r][p] / matrix[p][p];
+                        for c in p..SIZE {
+                            matrix[r][c] -= factor * matrix[p][c];
+                        }
+                        side[r] -= factor * side[p];
+                    }
+                }
+                for r in (0..SIZE).rev() {
+                    for c in r + 1..SIZE {
+                        side[r] -= matrix[r][c] * side[c];
+                    }
+                    side[r] /= matrix[r][r];
+                    grid[y][x][r] += side[r];
+                }
+            }
+        }
+        grid
+    }
+
     fn ranges_by_offsets_are_split_if_they_rise(n) -> Vec<f64> {
         let mut offsets = Vec::from_iter((0..=300 * n as u32).map(|row| 3 * row - row % 3));
         offsets.get_mut(50_000).into_iter().for_each(|offset| *offset -= 20);

@@ -205,6 +205,11 @@ impl Cycle {
         self.links.range(nodes).flat_map(|(&id, link)| link.operations.iter().map(move |&operation| (id, operation)))
     }
 
+    /// Whether the place only keeps its value or gets a new one, and so need not be a number.
+    pub fn only_resets(&self) -> bool {
+        !self.has(|operation| !operation.is_reset())
+    }
+
     pub fn has(&self, wanted: impl Fn(Operation) -> bool) -> bool {
         self.operations().any(|(_, operation)| wanted(operation))
     }

@@ -248,7 +248,8 @@ impl Effects {
         let holds = self.holders.contains_key(&cell) || is_external && cell >= self.outer;
         let Some(user) = tree[place].parent.filter(|_| holds || self.is_mutable(tree, cell)) else { return false };
         match &tree[user].kind {
-            Kind::Borrow { mutable } => *mutable,
+            _ if tree.lender_of(place).is_some() => true,
+            Kind::Borrow { .. } => false,
             Kind::Call(callee) if tree.method_on(place).is_some() => {
                 callee.effect == Effect::Unknown || callee.name == "unwrap" || tree.mutator_on(place).is_some()
             }

@@ -5,7 +5,7 @@ use super::targets::{Part, lookup_in};
 use super::{Facts, How, MOST_SCALARS, Mention, Share, Store, Target, keyed, stores};
 use crate::diagnostics;
 use crate::diagnostics::Refusal;
-use crate::ir::{APPENDS, Cell, Id, Intrinsic, Kind, Op, Path, Tree, VarId};
+use crate::ir::{APPENDS, Callee, Cell, Id, Intrinsic, Kind, Op, Origin, Path, Tree, VarId};
 use crate::syntax::{Claim, is_in};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -99,14 +99,28 @@ fn appends(tree: &Tree, mention: &Mention) -> bool {
 
 /// Whether the value `id` plainly has a borrow of one of the `&mut` items `lent`.
 fn holds_item(tree: &Tree, lent: &[VarId], id: Id) -> bool {
-    let is_item = |id| tree.var(tree.resolve(id)).is_some_and(|var| lent.contains(&var));
     let id = tree.resolve(id);
-    match tree[id].kind {
-        Kind::Borrow { .. } => is_item(tree.base(tree[id].kids[0])),
-        _ if tree.is_aggregate(id) || tree.function(id, "Some").is_some() => {
-            tree[id].kids.iter().any(|&kid| holds_item(tree, lent, kid))
+    let is_lending = |it: &Callee| {
+        it.name.ends_with("_mut") || is_in("as_deref as_mut_slice as_mut_str as_ref as_slice as_str", &it.name)
+    };
+    let is_inside = |place: Id| holds_item(tree, lent, tree.base(place));
+    match (&tree[id].kind, &tree[id].kids[..]) {
+        (Kind::Borrow { .. }, &[place]) => is_inside(place),
+        // An option that is unwrapped in place is copied.
+        (Kind::Call(callee), &[place, ..]) if callee.is_check() => tree.callee(place).is_some() && is_inside(place),
+        (Kind::Call(callee), &[place, ..]) if callee.is_method() => is_lending(callee) && is_inside(place),
+        (_, kids) if tree.is_aggregate(id) || tree.function(id, "Some").is_some() => {
+            kids.iter().any(|&kid| holds_item(tree, lent, kid))
         }
-        _ => is_item(id),
+        (&Kind::Var(var), _) => match tree.origin(var) {
+            // A pattern that takes a borrow apart gives borrows, unless it has a `&` of its own.
+            Origin::Local { binder, value: Some(value), whole: false } => {
+                let is_borrow = !tree.is_aggregate(tree.resolve(value)) && holds_item(tree, lent, value);
+                is_borrow && !tree.is_loop(binder) && !tree.pattern(binder).dereferences()
+            }
+            _ => lent.contains(&var),
+        },
+        _ => false,
     }
 }
 

@@ -112,6 +112,9 @@ impl Emitter<'_> {
                 quote_spanned!(span=> #runtime::previous(&*#held))
             }
             Class::System(system) => self.system(system, span),
+            Class::Segmented { .. } if self.groups[scalar].cycle.only_resets() => {
+                quote_spanned!(span=> #runtime::previous(&*#held))
+            }
             Class::Segmented { wraps } => {
                 let monoid = self.monoid(if *wraps { Monoid::WrappingSum } else { Monoid::Sum });
                 quote_spanned!(span=> #runtime::segmented(#runtime::#monoid, &*#held))

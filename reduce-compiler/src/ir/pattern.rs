@@ -170,6 +170,19 @@ impl Pattern {
         bindings.0.iter().any(|binding| binding.by_ref.is_some())
     }
 
+    /// Whether it has a `&`, and so copies from behind a reference.
+    pub fn dereferences(&self) -> bool {
+        struct Finder(bool);
+        impl Visit<'_> for Finder {
+            fn visit_pat_reference(&mut self, _: &syn::PatReference) {
+                self.0 = true;
+            }
+        }
+        let mut finder = Finder(false);
+        finder.visit_pat(&self.syntax);
+        finder.0
+    }
+
     pub fn tuple(&self) -> Option<Vec<&Self>> {
         let Shape::Parts { parts, is_tuple: true } = &self.shape else { return None };
         Some(parts.iter().map(|(_, part)| part).collect())

@@ -273,9 +273,14 @@ impl Tree {
         self.user(id) == Some(&Kind::Index) && self.projection_of(id).is_none()
     }
 
-    /// The `&mut` in front of `id`.
+    /// The `&mut` in front of `id`, or the `let` or `match` that matches it with a pattern that has `ref mut`.
     pub fn lender_of(&self, id: Id) -> Option<Id> {
-        self[id].parent.filter(|&parent| self[parent].kind == Kind::Borrow { mutable: true })
+        let binds = |binder: Id| self.pattern(binder).vars().into_iter().any(|var| self.vars[var].borrows_mutably);
+        self[id].parent.filter(|&parent| match (&self[parent].kind, &self[parent].kids[..]) {
+            (Kind::Let | Kind::Matches, &[value, ..]) => value == id && binds(parent),
+            (Kind::Match, [value, arms @ ..]) => *value == id && arms.iter().copied().any(binds),
+            (kind, _) => *kind == Kind::Borrow { mutable: true },
+        })
     }
 
     /// The assignment whose left side is `id`.
@@ -426,11 +431,22 @@ impl Tree {
         self.definition(id).map_or(id, |value| self.resolve(value))
     }
 
-    /// The value of `id`, if it is an integer literal or a constant that is known.
+    /// The value of `id`, if it is an integer literal, a constant that is known, or a short sum or product of such.
     pub fn integer(&self, id: Id) -> Option<usize> {
-        match &self[self.resolve(id)].kind {
+        /// A value up to this is the same in every integer type.
+        const PORTABLE: usize = i8::MAX as usize;
+        const MOST_FOLDED: usize = 64;
+        let id = self.resolve(id);
+        let folded = |apply: fn(usize, usize) -> Option<usize>| {
+            apply(self.integer(self[id].kids[0])?, self.integer(self[id].kids[1])?).filter(|&it| it <= PORTABLE)
+        };
+        match &self[id].kind {
             Kind::Literal(syn::Lit::Int(literal)) if !self.is_float_literal(id) => literal.base10_parse().ok(),
             Kind::Constant(constant) => constant.value,
+            _ if self[id].written_out > MOST_FOLDED => None,
+            Kind::Binary(Op::Add) => folded(usize::checked_add),
+            Kind::Binary(Op::Sub) => folded(usize::checked_sub),
+            Kind::Binary(Op::Mul) => folded(usize::checked_mul),
             _ => None,
         }
     }
@@ -451,6 +467,17 @@ impl Tree {
 
     pub fn is_aggregate(&self, id: Id) -> bool {
         matches!(self[id].kind, Kind::Aggregate(_))
+    }
+
+    /// The expression that `var` starts as, also where one `let` takes a tuple of them apart.
+    pub fn initializer(&self, var: VarId) -> Option<Id> {
+        let Origin::Local { binder, value: Some(value), whole } = self.origin(var) else { return None };
+        if whole {
+            return Some(value);
+        }
+        let is_split = self[binder].kind == Kind::Let && self.is_list(value);
+        let parts = is_split.then(|| self.pattern(binder).tuple())?.filter(|it| it.len() == self[value].kids.len())?;
+        parts.iter().position(|part| part.variable() == Some(var)).map(|at| self[value].kids[at])
     }
 
     /// Whether `id` is a tuple or an array of expressions.

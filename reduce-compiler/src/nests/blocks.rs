@@ -9,7 +9,6 @@
 //! an iteration fills the array before it reads it. What is left may be a wavefront.
 
 use super::{admitted, tiled};
-use crate::analysis::counter_values;
 use crate::analysis::nest::{Nest, is_scoped, subscripts};
 use crate::ir::{Aggregate, Edit, Id, Kind, Loop, Origin, Tree, VarId, node};
 use crate::pipeline::Taken;
@@ -78,14 +77,10 @@ fn with_own_arrays(mut code: Loop, is_free: &dyn Fn(VarId) -> bool) -> Option<Lo
 
 /// Takes the loop `id` of a function's `tree`, if it is such a sweep.
 pub(super) fn take(tree: &Tree, id: Id, surroundings: &Surroundings<'_>, options: &Options) -> Option<Taken> {
-    let is_long = |&it: &Id| tree.is_loop(it) && counter_values(tree, it).is_none_or(|all| all.len() > UNROLLED.trips);
+    let is_long = |&it: &Id| tree.is_loop(it) && !UNROLLED.has(tree, it);
     (tree.subtree(id).filter(is_long).count() == 2 && !options.alone).then_some(())?;
-    let is_free = |var: VarId| match tree.origin(var) {
-        Origin::Local { value: Some(value), whole: true, .. } => {
-            is_filled_array(tree, value) && is_scoped(tree, id, var)
-        }
-        _ => false,
-    };
+    let is_free =
+        |var: VarId| tree.initializer(var).is_some_and(|it| is_filled_array(tree, it)) && is_scoped(tree, id, var);
     let runtime = options.runtime(Span::mixed_site());
     let code = simplify::nests::run(admitted(tree, id, surroundings, options)?, &runtime, UNROLLED);
     let (code, checks_overflow) = (with_own_arrays(code, &is_free)?, options.environment.checks_overflow);

@@ -47,7 +47,7 @@ impl Planner<'_> {
                 }
                 Semiring::None(_) => true,
             },
-            Class::Segmented { .. } => is_number,
+            Class::Segmented { .. } => is_number || is_copy && cycle.only_resets(),
             Class::Selection(_) | Class::Previous | Class::Derived(_) => is_copy,
             Class::Reduction(_) | Class::Product { .. } | Class::Recurrence { .. } => !observed || is_number,
             Class::LastWrite | Class::Flag { .. } | Class::Private => true,

@@ -2,7 +2,7 @@
 
 use super::{Fallback, Plan, Role};
 use crate::analysis::{Monoid, Share, Storage};
-use crate::classify::{Action, Class, Condition, Method, Semiring, System};
+use crate::classify::{Action, Class, Condition, Group, Method, Semiring, System};
 use crate::ir::{Form, Loop, Op, Tree};
 use crate::syntax::{Claim, Options};
 use std::fmt::Write;
@@ -54,7 +54,7 @@ fn entries(system: &System, names: &[String]) -> String {
     format!("  matrix entries kept: {} of {}{colon}{}", kept.len(), names.len().pow(2), kept.join(", "))
 }
 
-fn class(class: &Class, claim: Option<&Claim>) -> String {
+fn class(Group { class, cycle, .. }: &Group, claim: Option<&Claim>) -> String {
     let text = match class {
         Class::Reduction(operator) => monoid(*operator),
         Class::Product { .. } => "a product",
@@ -62,6 +62,7 @@ fn class(class: &Class, claim: Option<&Claim>) -> String {
             "a linear recurrence over (+, *), with an invariant coefficient"
         }
         Class::Recurrence { is_invariant: false, .. } => "a linear recurrence over (+, *), with a varying coefficient",
+        Class::Segmented { .. } if cycle.only_resets() => "the last value written",
         Class::Segmented { .. } => "a sum that is reset",
         Class::System(system) => return semiring(system),
         Class::Selection(selection) => {
@@ -175,7 +176,7 @@ impl Plan {
     fn scalars(&self, tree: &Tree, lines: &mut Vec<String>) {
         let name = |scalar: usize| format!("`{}`", tree.text(self.places.scalars[scalar].place));
         for (number, (group, role)) in self.classes.groups.iter().zip(&self.layout.roles).enumerate() {
-            let class = class(&group.class, self.places.scalars[number].claim());
+            let class = class(group, self.places.scalars[number].claim());
             let what = match role {
                 Role::Replayed => "set by the iteration that wins the comparison".to_owned(),
                 Role::Scanned(_) if self.layout.is_serial(number) => format!("{class}, applied in iteration order"),

@@ -85,7 +85,7 @@ impl Planner<'_> {
     fn scanning(&self, layout: &Layout, is_nested: bool) -> Scanning {
         let groups = &self.classes.groups;
         let is_sum = |(group, role): (&Group, &Role)| match group.class {
-            Class::Reduction(Monoid::Sum) | Class::Segmented { .. } => matches!(role, Role::Scanned(_)),
+            Class::Reduction(Monoid::Sum) => matches!(role, Role::Scanned(_)),
             _ => group.class == Class::Private && self.stretches() == Stretches::Never,
         };
         let is_straight = layout.exit_stage.is_none() && !layout.is_ordered && !is_nested;

@@ -1,7 +1,7 @@
 //! What must be `Sync` for a loop to have threads, and what it can still do if that is not so.
 
 use super::{Layout, Planner};
-use crate::analysis::Mention;
+use crate::analysis::{Mention, Symbol};
 use crate::ir::{Id, Path};
 
 pub struct Sharing {
@@ -18,6 +18,22 @@ pub struct Sharing {
 }
 
 impl Planner<'_> {
+    /// Whether `id` is, or is part of, a carried variable that an opaque method is called on. A stage has only a copy of it.
+    pub(super) fn is_copied_receiver(&self, id: Id) -> bool {
+        let is_copied = |scalar: usize| self.places.scalars[scalar].private.is_none();
+        self.tree.method_on(id).is_some_and(|(_, callee)| callee.is_opaque)
+            && matches!(self.places.root(self.tree, id), Some(Symbol::Scalar(scalar)) if is_copied(scalar))
+    }
+
+    /// Whether rustc is asked, before the loop, if the method that is called on `mention` takes a `&mut self`.
+    pub(super) fn is_asked_about(&self, mention: &Mention) -> bool {
+        let var = &self.tree.vars[mention.path.var];
+        let is_copied = self.is_copied_receiver(mention.top) && !var.is_deferred;
+        self.tree.method_on(mention.top).is_some_and(|(_, callee)| callee.is_opaque && callee.given.is_empty())
+            && (is_copied || var.may_change() && !self.facts.effects.is_written(&mention.path))
+            && !self.position.is_inner()
+    }
+
     pub(super) fn sharing(&self, layout: &Layout) -> Sharing {
         let (tree, effects, mut captured) = (self.tree, &self.facts.effects, Vec::<Path>::new());
         // In `unsafe` code, a place that is written may be behind a pointer.
@@ -34,13 +50,7 @@ impl Planner<'_> {
             };
             captured.extend((!captured.contains(&path)).then_some(path));
         }
-        let may_be_lent = |it: &&Mention| {
-            tree.method_on(it.top).is_some_and(|(_, callee)| callee.is_opaque && callee.given.is_empty())
-                && tree.vars[it.path.var].may_change()
-                && !effects.is_written(&it.path)
-                && !self.position.is_inner()
-        };
-        let receivers = effects.mentions.iter().filter(may_be_lent).map(|mention| mention.top).collect();
+        let receivers = effects.mentions.iter().filter(|it| self.is_asked_about(it)).map(|it| it.top).collect();
         let arguments = effects.mentions.iter().filter(|it| !effects.is_written(&it.path)).map(|mention| mention.top);
         let arguments = arguments.filter(|&id| tree.may_be_reborrowed(id)).collect();
         let calls = Vec::from_iter(tree.ids().filter(|&id| tree.is_opaque(id)).map(|id| layout.first_to_run(id)));

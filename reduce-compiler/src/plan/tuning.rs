@@ -40,8 +40,8 @@ pub struct Tuning {
     pub copies: Vec<(VarId, Vec<Id>)>,
     /// The shared slices that a large body reads, if the last stage should take its containers as parameters.
     pub distinct: Option<Vec<VarId>>,
-    /// The `mut` variables under a method that only its name says is pure. Where parts of the body are left out, rustc
-    /// must confirm that.
+    /// The receivers that rustc must confirm are only read: `mut` variables under a method that only its name says is pure, where
+    /// parts of the body are left out; and the copies of carried variables that it cannot be asked about before the loop.
     pub shared_receivers: BTreeSet<Id>,
     /// The lengths of the arrays `[x; n]` that are not known to be small. `None` if one cannot be named outside the body.
     pub long_arrays: Vec<Option<Id>>,
@@ -212,6 +212,8 @@ impl Planner<'_> {
         let is_nameable =
             |&length: &Id| tree.subtree(length).all(|id| !self.facts.names_item(id) && tree[id].kind != Kind::Wildcard);
         let is_partial = layout.stages.len() > 1 || !layout.replays.is_empty();
+        let is_asked = |id: Id| self.facts.effects.mentions.iter().any(|it| it.top == id && self.is_asked_about(it));
+        let must_be_read = |id: Id| self.is_copied_receiver(id) && !is_asked(id);
         // Beside copies of other targets, a list of all the stores would be kept to the end.
         let only_stores =
             self.places.lookups().next().is_none() && scatters.iter().all(|scatter| scatter.action == Action::Store);
@@ -229,7 +231,10 @@ impl Planner<'_> {
             versioned: if is_optimized && layout.stages.len() == 1 { self.versioned() } else { BTreeMap::new() },
             copies: self.read_numbers(),
             distinct: self.distinct(layout).filter(|_| scatters.is_empty() && !is_light || cost.weight.is_none()),
-            shared_receivers: tree.ids().filter(|&id| is_partial && self.is_shared_receiver(id)).collect(),
+            shared_receivers: tree
+                .ids()
+                .filter(|&id| is_partial && self.is_shared_receiver(id) || must_be_read(id))
+                .collect(),
             long_arrays: long.map(|length| Some(length).filter(is_nameable)).collect(),
             has_large_frame,
             has_short_copy: is_optimized && !has_large_frame && (is_light || has_late_copy),

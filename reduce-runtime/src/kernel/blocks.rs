@@ -115,16 +115,18 @@ pub unsafe fn one_pass<T, Sc: Scans, F: Fold>(
     report!(debug, plan.shape, "{len} iterations on 1 thread, in one pass");
     sinks.begin(job.call.extent(plan));
     let (open, parts, cursors) = (&mut Open::new(fold), &mut { Parts::NONE }, &mut scans.cursors());
-    let (strip, mut start) = (plan.strip(len), 0);
-    while start < len {
-        let end = start + plan.shape.block.min(len - start);
+    let (strip, mut done, mut has_exited) = (plan.strip(len), 0, false);
+    while done < len && !has_exited {
+        let (start, end) = (done, done + plan.shape.block.min(len - done));
         let work = Work { strip, ..Work::alone(start..end, cursors) };
         // SAFETY: the caller's, and each block comes once.
-        unsafe { handle.commit(work, &mut open.lanes, &mut open.addends, sinks.erased()) };
-        parts.enter(fold, open.seal(fold, start..end), 0);
-        start = end;
+        done = unsafe { handle.commit(work, &mut open.lanes, &mut open.addends, sinks.erased()) };
+        has_exited = done < end;
+        if start < done {
+            parts.enter(fold, open.seal(fold, start..done), 0);
+        }
     }
-    conclude(plan, parts.finish(fold, fold.start()), Sc::values(cursors), sinks, Progress::after(job.call.behind, len))
+    conclude(plan, parts.finish(fold, fold.start()), Sc::values(cursors), sinks, Progress::after(job.call.behind, done))
 }
 
 /// Runs a call of a [flat](crate::schedule::plan::Plan::is_flat) loop.

@@ -35,7 +35,7 @@ impl<A: InOrder> Addends<A> {
     }
 
     /// # Safety
-    /// The latest [`places`](Self::places) were `len`, and each has been written.
+    /// The first `len` of the latest [`places`](Self::places) have been written.
     #[inline]
     pub unsafe fn fill(&mut self, len: usize) {
         // SAFETY: the caller's.

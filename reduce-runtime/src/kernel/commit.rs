@@ -314,7 +314,7 @@ impl<P: Program> LastStage<'_, '_, P> {
         let is_chained = const { P::PLAN.has_one_pass() } && strips.is_empty();
         let (is_kept, sums) = (P::KEEPS_STEPS && work.kept.is_some(), P::SUMS_ADDENDS && work.total.is_some());
         let (mut number, mut step) = (if P::Scans::ANY { (rest.start() - first) / strip } else { 0 }, fold.blank());
-        while rest.start() < rest.end() {
+        'strips: while rest.start() < rest.end() {
             let mut end = usize::MAX;
             if is_chained {
                 (cursors, end) = (program.scans.chained(&cursors), rest.start() + strip);
@@ -332,7 +332,10 @@ impl<P: Program> LastStage<'_, '_, P> {
                 if const { P::PLAN.has_one_pass() } && is_chained {
                     empty = P::Tape::default();
                     counted!(for stage in 0..(P::AHEAD) {
-                        program.early.run(stage, piece.reborrow().peek(i), &mut empty, &mut { cursors });
+                        if program.early.run(stage, piece.reborrow().peek(i), &mut empty, &mut { cursors }) {
+                            work.range.end = i;
+                            break 'strips;
+                        }
                     });
                 }
                 let is_taped = const { P::PLAN.has_tape } && !is_chained;

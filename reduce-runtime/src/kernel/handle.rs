@@ -110,7 +110,8 @@ impl<P: Program> Bound<'_, P> {
 }
 
 impl<T, Sc: Scans, F: Fold> Handle<'_, T, Sc, F> {
-    /// Runs `work` into `lanes`, and lists its `addends` if the loop does that.
+    /// Runs `work` into `lanes`, and lists its `addends` if the loop does that. Returns the end of what has run, which only a scan
+    /// in one pass cuts short, at an exit.
     ///
     /// # Safety
     /// As for [`Kernels::commit`].
@@ -121,12 +122,15 @@ impl<T, Sc: Scans, F: Fold> Handle<'_, T, Sc, F> {
         lanes: &mut F::Lanes,
         addends: &mut Addends<F::Addend>,
         sinks: Erased<'_>,
-    ) {
-        let listed = if F::CANCELS && self.plan.lists_addends() { work.range.end - work.range.start } else { 0 };
-        // SAFETY: the caller's. A kernel that lists addends fills the place of each iteration that it runs.
-        unsafe {
-            self.kernels.commit(&mut Work { addends: addends.places(listed), ..work }, lanes, sinks);
-            addends.fill(listed);
-        }
+    ) -> usize {
+        let listed =
+            |range: &Range<usize>| if F::CANCELS && self.plan.lists_addends() { range.end - range.start } else { 0 };
+        let work = &mut Work { addends: addends.places(listed(&work.range)), ..work };
+        // SAFETY: the caller's.
+        unsafe { self.kernels.commit(work, lanes, sinks) };
+        let range = work.range.start..work.range.end;
+        // SAFETY: a kernel that lists addends fills the place of each iteration that it runs.
+        unsafe { addends.fill(listed(&range)) };
+        range.end
     }
 }

@@ -213,7 +213,8 @@ impl Plan {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn has_one_pass(&self) -> bool {
         let shape = self.shape;
-        let is_straight = shape.exit_stage.is_none() && !(shape.ordered || shape.nested || shape.guesses);
+        let is_straight =
+            matches!(shape.exit_stage, None | Some(0)) && !(shape.ordered || shape.nested || shape.guesses);
         let is_usual = matches!(shape.stretches, Stretches::Never) && !(shape.is_checked || shape.has_ranks);
         let has_plain_sinks = !(self.sinks.scatters || self.sinks.buffers);
         self.scans.chains && is_straight && is_usual && has_plain_sinks && !self.follows()

@@ -143,7 +143,7 @@ struct Reader<'r> {
 }
 
 /// The range of the `for` loop `id`, and whether it is reversed.
-fn range_of(tree: &Tree, id: Id) -> Option<((Id, Id, bool), bool)> {
+pub fn range_of(tree: &Tree, id: Id) -> Option<((Id, Id, bool), bool)> {
     let source = *tree[id].kids.first().filter(|_| tree[id].kind == Kind::For)?;
     let reversed = tree.method(source, "rev").filter(|arguments| arguments.len() == 1);
     Some((tree.range(reversed.map_or(source, |arguments| arguments[0]))?, reversed.is_some()))

@@ -9,11 +9,10 @@ mod iterators;
 mod rows;
 mod splitting;
 
-use crate::analysis::counter_values;
+use crate::analysis::nest::range_of;
 use crate::ir::{Aggregate, Edit, Id, Intrinsic, Kind, Loop, Op, Origin, Tree, node};
 use proc_macro2::{Literal, TokenStream};
-use quote::quote;
-use std::ops::Range;
+use quote::{ToTokens, quote};
 use syn::LitInt;
 
 /// A loop with more iterations, or with more nodes in all of them, stays a loop.
@@ -40,18 +39,50 @@ fn continuing(edit: &mut Edit<'_>, id: Id) -> Option<()> {
     Some(())
 }
 
-/// Writes out an innermost loop of a few iterations.
+impl Unrolled {
+    /// Whether the loop `id` has so few iterations that it is written out, once the loops around it are.
+    pub fn has(self, tree: &Tree, id: Id) -> bool {
+        let is_small = |part: Id| match tree.var(part).and_then(|var| tree.binder(var)) {
+            Some(binder) if tree.is_loop(binder) => self.has(tree, binder),
+            _ => tree[part].kind == Kind::Binary(Op::Add) || tree.integer(part).is_some_and(|it| it <= self.trips),
+        };
+        range_of(tree, id).is_some_and(|((start, end, is_inclusive), _)| {
+            match (tree.integer(start), tree.integer(end)) {
+                (Some(start), Some(end)) => (start..end.saturating_add(usize::from(is_inclusive))).len() <= self.trips,
+                _ => tree.subtree(start).chain(tree.subtree(end)).all(is_small),
+            }
+        })
+    }
+}
+
+/// Writes out an inner loop of a few iterations, which has only such loops in it.
 fn unrolling(edit: &mut Edit<'_>, id: Id, most: Unrolled) -> Option<()> {
     let tree = edit.tree;
-    let is_small =
-        |values: &Range<usize>| values.len() <= most.trips && values.len() * (id - tree[id].first) <= most.nodes;
-    let (values, (start, end, _)) = (counter_values(tree, id).filter(is_small)?, tree.range(tree[id].kids[0])?);
-    let [Kind::Literal(first), Kind::Literal(last)] = [start, end].map(|it| &tree[it].kind) else { return None };
-    let is_plain = (tree[id].first..id).all(|part| !tree.is_loop(part) && !tree.is_jump(part));
-    (is_plain && tree[id].repeater.is_some()).then_some(())?;
-    let (pattern, body, suffix) =
-        (edit.pattern(tree.pattern(id)), node(tree[id].kids[1]), first.suffix().max(last.suffix()));
-    let values = values.map(|value| LitInt::new(&format!("{value}{suffix}"), first.span()));
+    let ((start, end, is_inclusive), is_reversed) = range_of(tree, id)?;
+    let (first, last) = (tree.integer(start)?, tree.integer(end)?);
+    let is_plain = |part: Id| !tree.is_jump(part) && (!tree.is_loop(part) || most.has(tree, part));
+    (tree[id].repeater.is_some() && tree.subtree(id).all(is_plain)).then_some(())?;
+    let mut values = Vec::from_iter(first..last.checked_add(usize::from(is_inclusive))?);
+    (values.len() * (id - tree[id].first) <= most.nodes).then_some(())?;
+    if is_reversed {
+        values.reverse();
+    }
+    // Each value has the type of the range, which one of its ends may show.
+    let typed = |value: usize| match [start, end].map(|it| &tree[it].kind) {
+        [Kind::Literal(a), Kind::Literal(b)] => {
+            LitInt::new(&format!("{value}{}", a.suffix().max(b.suffix())), a.span()).into_token_stream()
+        }
+        [Kind::Literal(a), _] if a.suffix().is_empty() => {
+            let (end, back) = (node(end), Literal::usize_unsuffixed(last - value));
+            quote!(#end - #back)
+        }
+        _ => {
+            let (start, on) = (node(start), Literal::usize_unsuffixed(value - first));
+            quote!(#start + #on)
+        }
+    };
+    let (pattern, body, values) =
+        (edit.pattern(tree.pattern(id)), node(tree[id].kids[1]), values.into_iter().map(typed));
     edit.replace(id, quote!({ #({ let #pattern = #values; #body; })* }));
     Some(())
 }

@@ -18,6 +18,12 @@ impl<T> Written<T> {
         self.0 = Some(value);
     }
 
+    /// The same as a step, for a variable whose new value may be its old one.
+    #[inline(always)]
+    pub fn reset(self, value: T) -> Self {
+        Self(Some(value))
+    }
+
     /// The variable, where the analysis has shown that this iteration has already assigned it.
     #[inline(always)]
     pub fn get(&self) -> &T {
@@ -122,5 +128,10 @@ impl<T: Handed, S: Fn() -> Written<T>> Observable for Last<S> {
     #[inline(always)]
     fn value(state: &Written<T>) -> T {
         state.0.expect("a scanned variable starts with a value")
+    }
+
+    #[inline(always)]
+    fn read(incoming: T, since: Written<T>) -> T {
+        since.0.unwrap_or(incoming)
     }
 }

@@ -4,6 +4,7 @@ use super::drift::{Drift, norm};
 use super::row::{Entry, Row};
 use super::{Algebra, Crossing, System, system};
 use crate::algebra::{Field, Operand, Redo, Ring, Subtracts};
+use crate::cpu::cold_path;
 use crate::lean::counted;
 use crate::order::{NEGLIGIBLE, VANISHED};
 use std::marker::PhantomData;
@@ -122,8 +123,11 @@ impl<R: Ring<Of = T>, T: Copy, const N: usize> Row<Rings<R>, T, N> {
             #[inline(always)]
             |gain| {
                 let scaled = scale(gain);
-                let underflowed = (scaled.size() < f64::MIN_POSITIVE) & (gain.size() != 0.0) & (factor.size() != 0.0);
-                range |= (underflowed as Range * UNDERFLOWED) | (grows as Range * GREW);
+                if scaled.size() < f64::MIN_POSITIVE && gain.size() != 0.0 && factor.size() != 0.0 {
+                    cold_path();
+                    range |= UNDERFLOWED;
+                }
+                range |= grows as Range * GREW;
                 scaled
             },
             scale(self.offset),
