@@ -2,7 +2,7 @@ use super::{Call, Paced, Reason, Scatter, Schedule, decide};
 use crate::schedule::copies::Choice;
 use crate::schedule::plan::{FoldFacts, Plan, ScanFacts, SinkFacts};
 use crate::schedule::profile::{Glance, Profile};
-use crate::shape::{Shape, Strategy};
+use crate::shape::{Scanning, Shape, Strategy};
 use crate::state::Holding;
 
 const NO_SINKS: SinkFacts = SinkFacts {
@@ -44,7 +44,7 @@ const INTEGER_SUM: Plan = Plan {
 const FLOAT_SUM: Plan =
     Plan { fold: FoldFacts { is_exact: false, rounds: true, is_laned: true, ..INTEGER_SUM.fold }, ..INTEGER_SUM };
 const INTEGER_SCAN: Plan = Plan {
-    shape: &Shape { scans: true, ..Shape::PLAIN },
+    shape: &Shape { scanning: Scanning::Other, ..Shape::PLAIN },
     ahead: 1,
     scans: ScanFacts { any: true, is_observed: true, ..INTEGER_SUM.scans },
     ..INTEGER_SUM
