@@ -7,8 +7,10 @@ use crate::error::{Error, check_len};
 
 use reduce_runtime::primitives::{Out, relay, threads};
 
-/// Shorter inputs are scanned in plain order. This and the strip are those of an annotated running sum.
-pub(crate) const SHORT: usize = 1 << 16;
+/// Shorter inputs stay on one thread.
+const SHORT: usize = 1 << 16;
+/// Fewer floats are scanned in plain order. This and the strip are those of an annotated running sum.
+const FEW_FLOATS: usize = 1024;
 pub(crate) const STRIP: usize = 32;
 
 /// Integers are scanned at an item a cycle, so two passes pay only from here on.
@@ -32,6 +34,17 @@ fn is_integer<T>() -> bool {
     is_among!(T: u8 u16 u32 u64 usize i8 i16 i32 i64 isize bool)
 }
 
+#[inline(always)]
+fn is_float<T>() -> bool {
+    is_among!(T: f32 f64)
+}
+
+/// Whether a scan of `len` items has the plain order.
+#[inline(always)]
+pub(crate) fn is_short<T>(len: usize) -> bool {
+    len < if is_float::<T>() { FEW_FLOATS } else { SHORT }
+}
+
 /// Adds the running totals of `items` that follow `total` to `out`.
 #[inline(always)]
 pub(crate) fn in_order<T: Clone>(total: T, items: &[T], out: &mut Out<'_, T>, op: impl Fn(T, T) -> T) {
@@ -45,7 +58,7 @@ pub(crate) fn in_order<T: Clone>(total: T, items: &[T], out: &mut Out<'_, T>, op
 /// As `in_order`, for a strip.
 #[inline(always)]
 pub(crate) fn from_incoming<T: Clone>(incoming: &T, strip: &[T], out: &mut Out<'_, T>, op: impl Fn(T, T) -> T) {
-    if !is_among!(T: f32 f64) {
+    if !is_float::<T>() {
         return in_order(incoming.clone(), strip, out, op);
     }
     // The last output is then the next strip's incoming value, so a sum of non-negative floats never decreases.
@@ -81,9 +94,21 @@ fn finish_strips<T: Clone>(run: &[T], incoming: &[T], out: &mut Out<'_, T>, op: 
     }
 }
 
+/// A strip of floats ends on the next one's incoming value, so one thread needs no totals.
+fn in_one_pass<T: Clone>(mut incoming: T, items: &[T], out: &mut Out<'_, T>, op: impl Fn(T, T) -> T) {
+    let (strips, last): (&[[T; STRIP]], &[T]) = items.as_chunks();
+    for strip in strips {
+        from_incoming(&incoming, strip, out, &op);
+        incoming = out.latest(1)[0].clone();
+    }
+    if !last.is_empty() {
+        from_incoming(&incoming, last, out, &op);
+    }
+}
+
 /// Without a `start`, the first strip is the first of the items' own.
 #[inline(never)]
-fn in_rounds<T: Clone + Send + Sync>(
+fn in_strips<T: Clone + Send + Sync>(
     mut start: Option<T>,
     items: &[T],
     out: &mut Out<'_, T>,
@@ -95,6 +120,9 @@ fn in_rounds<T: Clone + Send + Sync>(
         out.push(first[0].clone());
         in_order(first[0].clone(), &first[1..], out, op);
         start = out.latest(1).first().cloned();
+    }
+    if is_float::<T>() && (items.len() < SHORT || threads() == 1) {
+        return in_one_pass(start.expect("the first strip has run"), items, out, op);
     }
     // Each total gives way to its strip's incoming value.
     let mut pass = |totals: &mut Vec<T>| {
@@ -119,8 +147,8 @@ pub(crate) fn running<T: Clone + Send + Sync>(
     out: &mut Out<'_, T>,
     op: &(impl Fn(T, T) -> T + Sync),
 ) {
-    if len >= SHORT && !(is_integer::<T>() && (len < SHORT_INTEGERS || threads() == 1)) {
-        return in_rounds(start, items, out, op);
+    if !is_short::<T>(len) && !(is_integer::<T>() && (len < SHORT_INTEGERS || threads() == 1)) {
+        return in_strips(start, items, out, op);
     }
     match (start, items) {
         (Some(start), _) => in_order(start, items, out, op),

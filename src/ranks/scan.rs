@@ -3,7 +3,7 @@
 
 use super::{Call, Survey, survey};
 use crate::map;
-use crate::scan::{RUN, SHORT, STRIP, from_incoming, in_order};
+use crate::scan::{RUN, STRIP, from_incoming, in_order, is_short};
 use reduce_macros::library_loops;
 use reduce_runtime::primitives::mpi::traits::Communicator;
 use reduce_runtime::primitives::{Link, Linked, Out, Wire};
@@ -51,7 +51,7 @@ pub fn scan<T: Clone + Send + Sync + Wire>(
         return crate::scan(&whole[..start + items.len()], op).split_off(start);
     }
     let after = |total: Option<T>, next: Option<T>| total.into_iter().chain(next).reduce(&op);
-    if len < SHORT {
+    if is_short::<T>(len) {
         let mut outputs: Vec<T> = Vec::with_capacity(items.len());
         link.hand_on(|total: Option<Option<T>>| {
             items.iter().fold(total.flatten(), |total: Option<T>, x: &T| {

@@ -19,7 +19,9 @@ static POOLS: LazyLock<[ThreadPool; 3]> =
 fn for_all(property: impl Fn(usize, &mut StdRng) + Sync) {
     let check =
         |n: usize, seed: u64| POOLS[seed as usize % 3].install(|| property(n, &mut StdRng::seed_from_u64(seed)));
-    for (seed, n) in [0, 1, 2, 8192, 8193, 65_535, 65_536, 65_537, 131_071, 300_001, 300_001].into_iter().enumerate() {
+    for (seed, n) in
+        [0, 1, 2, 1023, 1024, 8192, 8193, 65_535, 65_536, 65_537, 131_071, 300_001, 300_001].into_iter().enumerate()
+    {
         check(n, seed as u64);
     }
     let config = Config { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
