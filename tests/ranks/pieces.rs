@@ -26,7 +26,7 @@ pub fn run(world: &SimpleCommunicator) {
     assert!(ranks::reduce(world, 0, &rows(rank), append) == reduce(&all, append).filter(|_| rank == 0));
 
     let mut rng = StdRng::seed_from_u64(size as u64);
-    for n in [0, 1, 127, 128, 129, 1000, 8192, 8200, 65_536, 70_001, 70_001, 70_016] {
+    for n in [0, 1, 127, 128, 129, 1000, 1024, 8192, 8200, 65_536, 70_001, 70_001, 70_016] {
         // Some pieces are empty, some lie inside one strip, and some are long.
         let mut cuts = vec![0, n];
         while cuts.len() <= size {
