@@ -203,3 +203,23 @@ cases! {
         total
     }
 }
+
+cases! {
+    #[expect(deprecated)]
+    exact fn a_pattern_on_a_mutable_reference_writes_through_it(d) -> (Option<usize>, (usize, Vec<usize>), usize) {
+        let (mut option, mut pair, mut total) = (Some(0), (0, Vec::new()), 0);
+        let (run, both) = (&mut option, &mut pair);
+        for &key in &d.keys {
+            if let Some(count) = run {
+                *count += key;
+            }
+            total += key;
+        }
+        for &key in &d.keys {
+            let (step, list) = both;
+            list.push(*step + key);
+            total += key;
+        }
+        (option, pair, total + d.keys.iter().sum::<usize>())
+    }
+}

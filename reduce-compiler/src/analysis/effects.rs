@@ -16,6 +16,18 @@ pub struct Mention {
     pub writer: Option<Id>,
 }
 
+/// Whether `var` is part of a pattern and is shown to be a `&mut`, as in `if let Some(count) = run { *count += 1 }`.
+fn is_written_through(tree: &Tree, var: VarId) -> bool {
+    let is_changed = |id: Id| {
+        let place = tree.whole_place(id);
+        place != id && tree.assignment_to(place).is_some()
+            || tree.method_on(place).is_some_and(|(call, it)| is_in(APPENDS, &it.name) && tree.is_discarded(call))
+    };
+    matches!(tree.origin(var), Origin::Local { whole: false, .. })
+        && !tree.vars[var].mutable
+        && tree.ids().any(|id| tree.var(id) == Some(var) && is_changed(id))
+}
+
 impl Mention {
     pub fn of(tree: &Tree, variable: Id) -> Option<Self> {
         let var = &tree.vars[tree.var(variable)?];
@@ -28,7 +40,8 @@ impl Mention {
             .method_on(whole)
             .is_some_and(|(call, it)| it.is_lookup() || is_in(APPENDS, &it.name) && tree.is_discarded(call));
         let mutator = tree.mutator_on(whole).filter(|_| var.may_change() || is_sure);
-        let writer = tree.assignment_to(listed).or(tree.lender_of(whole)).or(mutator);
+        let matcher = || tree.matcher_of(whole, &|part| var.may_change() && is_written_through(tree, part));
+        let writer = tree.assignment_to(listed).or(tree.lender_of(whole)).or(mutator).or_else(matcher);
         Some(Self { top, path: tree.path(top)?, access: tree.projection_of(top), writer })
     }
 }

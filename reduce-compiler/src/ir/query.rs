@@ -273,14 +273,20 @@ impl Tree {
         self.user(id) == Some(&Kind::Index) && self.projection_of(id).is_none()
     }
 
-    /// The `&mut` in front of `id`, or the `let` or `match` that matches it with a pattern that has `ref mut`.
-    pub fn lender_of(&self, id: Id) -> Option<Id> {
-        let binds = |binder: Id| self.pattern(binder).vars().into_iter().any(|var| self.vars[var].borrows_mutably);
+    /// The `let` or `match` that matches `id` with a pattern which has such a variable.
+    pub fn matcher_of(&self, id: Id, is_such: &dyn Fn(VarId) -> bool) -> Option<Id> {
+        let binds = |binder: Id| self.pattern(binder).vars().into_iter().any(is_such);
         self[id].parent.filter(|&parent| match (&self[parent].kind, &self[parent].kids[..]) {
             (Kind::Let | Kind::Matches, &[value, ..]) => value == id && binds(parent),
             (Kind::Match, [value, arms @ ..]) => *value == id && arms.iter().copied().any(binds),
-            (kind, _) => *kind == Kind::Borrow { mutable: true },
+            _ => false,
         })
+    }
+
+    /// The `&mut` in front of `id`, or what matches it with a pattern that has `ref mut`.
+    pub fn lender_of(&self, id: Id) -> Option<Id> {
+        let borrow = self[id].parent.filter(|&parent| self[parent].kind == Kind::Borrow { mutable: true });
+        borrow.or_else(|| self.matcher_of(id, &|var| self.vars[var].borrows_mutably))
     }
 
     /// The assignment whose left side is `id`.
