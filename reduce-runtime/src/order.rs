@@ -39,6 +39,9 @@ pub const STRETCHES: usize = 64;
 
 pub const MOST_COPIES: usize = 64;
 
+/// If the halves of a sample have fewer keys in common, that may be chance, and says nothing of how many keys there are.
+pub const FEWEST_SHARED_KEYS: usize = 4;
+
 /// Under `auto`, copies beyond the second have at most this many cells in all.
 pub const MOST_CELLS: usize = 1 << 22;
 

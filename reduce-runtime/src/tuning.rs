@@ -112,6 +112,9 @@ pub const WORTH_A_LOG: u64 = 8_000;
 /// The same for an update of a map, whose key is then hashed in turn.
 pub const WORTH_A_LOGGED_KEY: u64 = 40_000;
 
+/// The same where a batch groups its updates by key, and few keys repeat. Each then misses the cache in two large maps, in turn.
+pub const WORTH_A_RARE_KEY: u64 = 200_000;
+
 /// The cost of an iteration that pays for sharing a block, whose steps then pass through memory.
 pub const WORTH_A_STEP: u64 = 20_000;
 

@@ -366,7 +366,8 @@ fn maps() {
     }
     follows(&[16_383, 16_784, 70_001, 200_000], annotated, |d| {
         let [early, late, all] = [0..512, 512..1024, 0..1024].map(|part| BTreeSet::from_iter(&d.keys[part]).len());
-        let keys = (early * late / (early + late - all)).min(all + (all - early) * (d.n / 512));
+        let population = if early + late - all < 4 { usize::MAX } else { early * late / (early + late - all) };
+        let keys = population.min(all + (all - early) * (d.n / 512));
         scatter(d, 0.0, 1024, copies(d.n, keys).min((d.n / (64 * keys + 8192)).max(2)))
     });
 }

@@ -313,6 +313,8 @@ impl<P: Program> LastStage<'_, '_, P> {
             (&mut *work.tapes, &mut *work.addends, work.strips, *work.cursors, P::Tape::default());
         let is_chained = const { P::PLAN.has_one_pass() } && strips.is_empty();
         let (is_kept, sums) = (P::KEEPS_STEPS && work.kept.is_some(), P::SUMS_ADDENDS && work.total.is_some());
+        // The total stays in a register, or each addition would wait for a store.
+        let mut total = if let Some(total) = &work.total { **total } else { InOrder::ZERO };
         let (mut number, mut step) = (if P::Scans::ANY { (rest.start() - first) / strip } else { 0 }, fold.blank());
         'strips: while rest.start() < rest.end() {
             let mut end = usize::MAX;
@@ -354,11 +356,8 @@ impl<P: Program> LastStage<'_, '_, P> {
                 );
                 if P::LISTS_ADDENDS {
                     addends[i.wrapping_sub(first)] = MaybeUninit::new(P::Fold::addend(&step));
-                } else if P::SUMS_ADDENDS
-                    && sums
-                    && let Some(total) = &mut work.total
-                {
-                    **total = total.then(P::Fold::addend(&step));
+                } else if P::SUMS_ADDENDS && sums {
+                    total = total.then(P::Fold::addend(&step));
                 }
                 let offset = i.wrapping_sub(origin);
                 if P::KEEPS_STEPS
@@ -380,6 +379,11 @@ impl<P: Program> LastStage<'_, '_, P> {
         }
         if P::Fold::RUNS_ON {
             fold.flush(lanes, &mut step);
+        }
+        if P::SUMS_ADDENDS
+            && let Some(place) = &mut work.total
+        {
+            **place = total;
         }
         *work.cursors = cursors;
     }

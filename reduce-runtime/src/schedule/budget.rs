@@ -4,7 +4,9 @@ use super::copies::timed_copies;
 use super::plan::Plan;
 use super::profile::Profile;
 use crate::shape::{Shape, Strategy};
-use crate::tuning::{UNOPTIMIZED_TOLL, WORTH_A_LOG, WORTH_A_LOGGED_KEY, WORTH_A_THREAD, WORTH_AN_AWAKE_THREAD};
+use crate::tuning::{
+    UNOPTIMIZED_TOLL, WORTH_A_LOG, WORTH_A_LOGGED_KEY, WORTH_A_RARE_KEY, WORTH_A_THREAD, WORTH_AN_AWAKE_THREAD,
+};
 
 /// What one call goes by. Times are in picoseconds.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -18,6 +20,8 @@ pub struct Budget {
     pub logs: bool,
     /// The cells of the scatter targets, if copies of them may take the place of logs.
     pub copied: Option<usize>,
+    /// Whether a sample has shown that the updates seldom meet.
+    pub is_sparse: bool,
     /// As in the [`Profile`].
     pub cost: u64,
     pub updates: u64,
@@ -33,7 +37,7 @@ impl Budget {
         let is_vain = logs && plan.shape.logs_in_vain() && !plan.copies_by_time() && !is_hurried;
         let entry = if is_awake && plan.shape.exit_stage.is_none() { WORTH_AN_AWAKE_THREAD } else { WORTH_A_THREAD };
         let threads = if is_alone || is_vain { 1 } else { threads };
-        Self { threads, is_hurried, is_sampled, logs, copied: None, cost, updates, entry }
+        Self { threads, is_hurried, is_sampled, logs, copied: None, is_sparse: false, cost, updates, entry }
     }
 
     /// The iterations for each copy, if the `left` ones pay for copies.
@@ -49,7 +53,11 @@ impl Budget {
     }
 
     fn pays_for_log(&self, Plan { shape, sinks, .. }: &Plan) -> bool {
-        let toll = if sinks.is_keyed && !sinks.is_exact { WORTH_A_LOGGED_KEY } else { WORTH_A_LOG };
+        let toll = match (sinks.is_keyed, sinks.is_exact) {
+            (true, false) => WORTH_A_LOGGED_KEY,
+            (true, true) if self.is_sparse => WORTH_A_RARE_KEY,
+            _ => WORTH_A_LOG,
+        };
         // A cost that was measured while logging includes the log, so further updates count twice.
         let times = 2 * self.updates.max(shape.updates) - 1;
         !shape.logs_in_vain() && self.pays(shape, toll, times) || shape.strategy != Strategy::Auto

@@ -305,7 +305,8 @@ fn paced(plan: &Plan, call: &Call, profile: &Profile) -> Schedule {
     }
     // One thread stops at the first exit, and so runs nothing past it.
     let budget = Budget::new(plan, profile, is_brief || plan.shape.is_cautious(), logs);
-    let budget = Budget { copied: call.cells.filter(|_| logs && plan.copies_by_time()), ..budget };
+    let copied = call.cells.filter(|_| logs && plan.copies_by_time());
+    let budget = Budget { copied, is_sparse: call.is_in_order && call.len.is_some(), ..budget };
     let is_free = call.is_exact(plan) && (plan.sinks.is_exact || logs) && plan.needs_threads() && !budget.is_hurried;
     match is_free.then(|| against_plain(plan, call, profile, &budget)).flatten() {
         Some(reason) => Schedule::AsWritten(reason),

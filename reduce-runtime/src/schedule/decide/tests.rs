@@ -184,3 +184,13 @@ fn a_plain_iterator_is_buffered_only_if_nobody_can_tell() {
     assert_eq!(decide(&FLOAT_SUM, &drawn, &UNKNOWN), Schedule::AsDrawn);
     assert_eq!(decide(&INTEGER_SUM, &drawn, &UNKNOWN), AS_FAST);
 }
+
+#[test]
+fn keys_that_seldom_repeat_get_threads_only_from_a_costly_body() {
+    let sinks = SinkFacts { is_exact: true, is_keyed: true, buffers: true, has_access: false, ..FLOAT_SCATTER.sinks };
+    let plan = shaped(Plan { sinks, ..FLOAT_SCATTER }, Shape { costly: true, ..Shape::PLAIN });
+    let sampled = Call { is_in_order: true, behind: 1024, ..call(1 << 22) };
+    let at = |cost| decide(&plan, &sampled, &Profile { cost, plain_cost: Some(cost), ..UNKNOWN });
+    assert_eq!(at(60_000), Schedule::AsWritten(Reason::StaysAlone));
+    assert_eq!(paced(at(1_000_000)).budget.threads, 4);
+}

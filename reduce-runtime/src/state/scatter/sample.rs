@@ -1,6 +1,6 @@
 //! What the first iterations of a scatter updated, from which its strategy is chosen.
 
-use crate::order::SAMPLE;
+use crate::order::{FEWEST_SHARED_KEYS, SAMPLE};
 use std::cmp::Ordering;
 use std::ops::AddAssign;
 
@@ -56,7 +56,10 @@ impl Distinct {
 
     /// How many there are, if the halves are drawn from the same ones.
     fn population(self) -> usize {
-        (self.early * self.late).checked_div(self.early + self.late - self.all).unwrap_or(usize::MAX)
+        match self.early + self.late - self.all {
+            shared @ FEWEST_SHARED_KEYS.. => self.early * self.late / shared,
+            _ => usize::MAX,
+        }
     }
 }
 
