@@ -16,12 +16,16 @@ pub struct Mention {
     pub writer: Option<Id>,
 }
 
+/// Whether a method such as `push` is called on `place`, only for its effect.
+fn is_appended_to(tree: &Tree, place: Id) -> bool {
+    tree.method_on(place).is_some_and(|(call, it)| is_in(APPENDS, &it.name) && tree.is_discarded(call))
+}
+
 /// Whether `var` is part of a pattern and is shown to be a `&mut`, as in `if let Some(count) = run { *count += 1 }`.
 fn is_written_through(tree: &Tree, var: VarId) -> bool {
     let is_changed = |id: Id| {
         let place = tree.whole_place(id);
-        place != id && tree.assignment_to(place).is_some()
-            || tree.method_on(place).is_some_and(|(call, it)| is_in(APPENDS, &it.name) && tree.is_discarded(call))
+        place != id && tree.assignment_to(place).is_some() || is_appended_to(tree, place)
     };
     matches!(tree.origin(var), Origin::Local { whole: false, .. })
         && !tree.vars[var].mutable
@@ -36,9 +40,7 @@ impl Mention {
                 .last()?;
         let whole = tree.whole_place(top);
         let listed = successors(Some(whole), |&id| tree[id].parent.filter(|&parent| tree.is_list(parent))).last()?;
-        let is_sure = tree
-            .method_on(whole)
-            .is_some_and(|(call, it)| it.is_lookup() || is_in(APPENDS, &it.name) && tree.is_discarded(call));
+        let is_sure = tree.method_on(whole).is_some_and(|(_, it)| it.is_lookup()) || is_appended_to(tree, whole);
         let mutator = tree.mutator_on(whole).filter(|_| var.may_change() || is_sure);
         let matcher = || tree.matcher_of(whole, &|part| var.may_change() && is_written_through(tree, part));
         let writer = tree.assignment_to(listed).or(tree.lender_of(whole)).or(mutator).or_else(matcher);

@@ -56,7 +56,7 @@ fn is_tiled(tree: &Tree, nest: &Nest, tiling: &Tiling, outer: Result<Standing, &
         // Whether calls allow tiles depends on costs, which must not decide any bit.
         Ok(Standing::Regrouped) => is_deep && !nest.has_opaque_calls,
         Ok(Standing::Final) => false,
-        Err(refusal) => !refusal.is_fatal && !refusal.is_held,
+        Err(refusal) => is_open(refusal),
     }
 }
 
@@ -72,10 +72,15 @@ pub fn take(
     mut trace: Option<&mut Trace>,
 ) -> Result<Taken, Refusal> {
     choose(tree, id, setting, surroundings, options, trace.as_deref_mut()).or_else(|refusal| {
-        let is_open = !refusal.is_fatal && !refusal.is_held && setting.unsafety.is_none();
-        let sweep = is_open.then(|| blocks::take(tree, id, surroundings, options)).flatten();
+        let may_sweep = is_open(&refusal) && setting.unsafety.is_none();
+        let sweep = may_sweep.then(|| blocks::take(tree, id, surroundings, options)).flatten();
         sweep.map(|taken| traced(taken, trace)).ok_or(refusal)
     })
+}
+
+/// Whether a loop that has this `refusal` may still be taken in another way.
+fn is_open(refusal: &Refusal) -> bool {
+    !refusal.is_fatal && !refusal.is_held
 }
 
 /// `taken`, which has the plain order, once it is noted in the `trace`.
@@ -112,7 +117,7 @@ fn choose(
     };
     let (is_plain, is_dependent) = (keeps_plain_order(body, nest), nest.first_dependence().is_some());
     let outer = outer(is_dependent || !(is_plain && has_chains(body, nest)));
-    let is_refused = outer.as_ref().is_err_and(|refusal| !refusal.is_fatal && !refusal.is_held);
+    let is_refused = outer.as_ref().is_err_and(is_open);
     // A plan that gives each iteration its own elements would find at run time that they overlap.
     if (is_refused || outer.as_ref().is_ok_and(|outer| outer.standing == Standing::Exact))
         && is_dependent
