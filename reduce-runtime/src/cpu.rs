@@ -168,3 +168,28 @@ pub fn portable<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&
 #[cold]
 #[inline]
 pub fn cold_path() {}
+
+/// Leads the compiler to compute `four` in vectors, which it does only for values that end in one, or in stores to memory.
+#[inline(always)]
+pub fn as_vector<T>(four: &mut [T; 4]) {
+    #[cfg(target_arch = "x86_64")]
+    if const { matches!(size_of::<T>(), 4 | 8) && !cfg!(miri) } {
+        use std::arch::x86_64::__m128;
+        use std::mem::MaybeUninit;
+        crate::lean::counted!(for half in 0..(size_of::<T>() / 4) {
+            // SAFETY: the bytes are within `four`, and may be uninitialized. The assembly is a comment.
+            unsafe {
+                let place = four.as_mut_ptr().cast::<MaybeUninit<__m128>>().add(half);
+                let mut vector = place.read_unaligned();
+                std::arch::asm!("/* {} */", inout(xmm_reg) vector, options(pure, nomem, nostack, preserves_flags));
+                place.write_unaligned(vector);
+            }
+        });
+        return;
+    }
+    std::hint::black_box(four);
+}
+
+/// A value that starts a cache line. A load waits a long time for a vector that has just been stored across two.
+#[repr(align(64))]
+pub struct Aligned<T>(pub T);

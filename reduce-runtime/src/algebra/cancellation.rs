@@ -4,7 +4,6 @@
 //! and rounding there may swamp what is left once the lanes meet.
 
 use super::halve;
-use crate::cpu::cold_path;
 use crate::lean::counted;
 use crate::order::{LANES, SEVERE};
 
@@ -85,24 +84,13 @@ macro_rules! addends {
 macro_rules! floats {
     ($($t:ty)*) => {$(
         addends!($t, -0.0, |lane, sum| {
-            // Nearly always no eighth of the lanes is near its share of the limit, which vectors see at once. The difference is
-            // not a number if both sides are infinite.
-            let (limit, mut is_modest) = (sum.abs() * <$t>::from(SEVERE), true);
-            counted!(for j in 0..8 {
-                let size = (lane(j).abs() + lane(j + 16).abs()) + (lane(j + 8).abs() + lane(j + 24).abs());
-                is_modest &= size * 16.0 - limit <= 0.0;
-            });
-            if is_modest {
-                return false;
-            }
-            cold_path();
             let mut sizes = [0.0; LANES];
             counted!(for number in 0..LANES {
                 sizes[number] = lane(number).abs();
             });
             let total = halve(&sizes, |left, right| left + right);
             // Lanes that are not finite may have overflowed where the plain sum does not.
-            !(total <= limit && total.is_finite())
+            !(total <= sum.abs() * <$t>::from(SEVERE) && total.is_finite())
         });
         #[cfg(feature = "num-complex")]
         addends!(num_complex::Complex<$t>, num_complex::Complex::new(-0.0, -0.0), |lane, sum| {

@@ -46,7 +46,6 @@ pub fn halve<T: Copy>(lanes: &[T; LANES], join: impl Fn(T, T) -> T) -> T {
         let low = join(join(lanes[j], lanes[j + 16]), join(lanes[j + 8], lanes[j + 24]));
         four[j] = join(low, join(join(lanes[j + 4], lanes[j + 20]), join(lanes[j + 12], lanes[j + 28])));
     });
-    // The compiler uses vectors for the above only if it ends in stores to memory.
-    std::hint::black_box(&mut four);
+    crate::cpu::as_vector(&mut four);
     join(join(four[0], four[2]), join(four[1], four[3]))
 }

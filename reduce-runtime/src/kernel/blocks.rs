@@ -4,6 +4,7 @@ use super::collector::{Addends, Open, Parts};
 use super::handle::{Handle, Work};
 use super::outcome::{Outcome, conclude};
 use crate::algebra::{InOrder, Redo};
+use crate::cpu::Aligned;
 use crate::pool::Flow;
 use crate::report::report;
 use crate::schedule::{AnySinks, Blocks, Erased, Job, Pass};
@@ -19,17 +20,17 @@ impl<T, Sc: Scans, F: Fold> Handle<'_, T, Sc, F> {
     #[inline(never)]
     unsafe fn summarize(&self, range: Range<usize>, mut sinks: Erased<'_>, may_give_up: bool) -> Option<F::Part> {
         let (Range { start, end }, fold, cursors) = (range, self.fold, &mut self.scans.cursors());
-        let (mut lanes, mut addends) = (fold.lanes(), Addends::NONE);
+        let (Aligned(lanes), mut addends) = (&mut Aligned(fold.lanes()), Addends::NONE);
         // SAFETY: the caller's.
-        unsafe { self.commit(Work::alone(start..end, cursors), &mut lanes, &mut addends, sinks.reborrow()) };
-        if F::MAY_TIE && self.plan.reruns_blocks() && fold.has_tied(&lanes) {
+        unsafe { self.commit(Work::alone(start..end, cursors), lanes, &mut addends, sinks.reborrow()) };
+        if F::MAY_TIE && self.plan.reruns_blocks() && fold.has_tied(lanes) {
             let work = &mut Work { total: Some(&mut { InOrder::ZERO }), ..Work::alone(start..end, cursors) };
-            lanes = fold.lanes();
+            *lanes = fold.lanes();
             // SAFETY: the caller's.
-            unsafe { self.kernels.commit(work, &mut lanes, sinks.reborrow()) };
+            unsafe { self.kernels.commit(work, lanes, sinks.reborrow()) };
         }
-        let mut part = fold.seal(&mut lanes, start..end);
-        if F::CANCELS && fold.has_cancelled(&lanes, &part) {
+        let mut part = fold.seal(lanes, start..end);
+        if F::CANCELS && fold.has_cancelled(lanes, &part) {
             if may_give_up {
                 return None;
             }
@@ -39,7 +40,7 @@ impl<T, Sc: Scans, F: Fold> Handle<'_, T, Sc, F> {
                 // SAFETY: the caller's.
                 unsafe { self.kernels.commit(work, &mut fold.lanes(), sinks) };
             }
-            fold.resum(&lanes, &mut part, total);
+            fold.resum(lanes, &mut part, total);
         }
         Some(part)
     }

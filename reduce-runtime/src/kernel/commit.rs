@@ -61,9 +61,9 @@ impl<P: Program> LastStage<'_, '_, P> {
         call_if!(Self::SHARES_TAIL, Self::one_by_one::<true>, (self, program, lanes, sinks), ());
     }
 
-    /// The lanes of a short inner loop.
+    /// Runs a short inner loop into blank `lanes`.
     #[inline(always)]
-    pub fn inlined(mut self, program: &Loop<P>, sinks: &mut P::Sinks) -> Lanes<P> {
+    pub fn inlined(mut self, program: &Loop<P>, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
         let mut running = program.fold.lanes();
         if prefetches() {
             self.rounds::<LANES, true>(program, &mut running, sinks);
@@ -71,10 +71,9 @@ impl<P: Program> LastStage<'_, '_, P> {
             self.rounds::<LANES, false>(program, &mut running, sinks);
         }
         // The compiler uses vectors for the lanes only if they end in memory.
-        let mut lanes = running;
-        std::hint::black_box(&mut lanes);
-        self.one_by_one::<true>(program, &mut lanes, sinks);
-        lanes
+        *lanes = running;
+        std::hint::black_box(&mut *lanes);
+        self.one_by_one::<true>(program, lanes, sinks);
     }
 
     /// Whether the work asks for what only [`one_by_one`](Self::one_by_one) does.

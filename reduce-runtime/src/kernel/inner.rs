@@ -7,6 +7,7 @@ use super::outcome::{Outcome, Ran, conclude};
 use super::program::Program;
 use super::start::Ready;
 use crate::algebra::Redo;
+use crate::cpu::Aligned;
 use crate::source::Progress;
 use crate::state::{Fold, Scans, Sinks};
 use crate::tuning::SHORTEST_CALLED;
@@ -26,9 +27,10 @@ fn called<P: Program, D>(ready: &mut Ready<'_, P, D>) -> Row<P> {
 fn inlined<P: Program, D>(Ready { program, items, sinks, .. }: &mut Ready<'_, P, D>) -> Row<P> {
     let (fold, cursors) = (&program.fold, &mut program.scans.cursors());
     let work = &mut Work::alone(items.range(), cursors);
-    let mut lanes = LastStage { piece: items.reborrow(), work }.inlined(program, sinks);
-    let part = fold.seal(&mut lanes, items.range());
-    if P::Fold::CANCELS && fold.has_cancelled(&lanes, &part) { Err(Redo) } else { fold.apply(fold.start(), part) }
+    let Aligned(lanes) = &mut Aligned(fold.lanes());
+    LastStage { piece: items.reborrow(), work }.inlined(program, lanes, sinks);
+    let part = fold.seal(lanes, items.range());
+    if P::Fold::CANCELS && fold.has_cancelled(lanes, &part) { Err(Redo) } else { fold.apply(fold.start(), part) }
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]

@@ -106,7 +106,12 @@ impl<S: Source> Items<'_, S> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn resume(&mut self, progress: Progress) {
-        self.behind = self.behind.saturating_add(progress.done).min(self.source.len());
+        // The compiler can follow this branch straight to the end of the loop, which a short inner one would feel.
+        if progress.done >= self.source.len() - self.behind {
+            (self.behind, self.pause) = (self.source.len(), self.source.len());
+            return;
+        }
+        self.behind += progress.done;
         self.pause = self.behind.saturating_add(progress.plain).min(self.source.len());
         self.reached = false;
         self.is_in_order |= progress.is_in_order;
