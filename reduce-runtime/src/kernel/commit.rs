@@ -85,9 +85,9 @@ impl<P: Program> LastStage<'_, '_, P> {
     /// Chooses a version of the hot loop.
     #[inline(always)]
     fn dispatch(mut self, program: &Loop<P>, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
-        // AVX-512 would load the items of a wide struct one by one.
+        // AVX-512 would load the items of a wide struct one by one. A nest's vectors run along its items.
         let is_wide = Self::IS_USUALLY_WIDE != program.variant.has(Variant::OTHER_WIDTH)
-            && self.piece.spacing() <= WIDEST_SHUFFLED;
+            && (P::SHAPE.nested || self.piece.spacing() <= WIDEST_SHUFFLED);
         macro_rules! kernel {
             ($dispatch:ident $(($first:expr))?, $access:expr, $($run:tt)*) => { kernel!(true; $dispatch $(($first))?, $access, $($run)*) };
             ($may_be_wide:literal; $dispatch:ident $(($first:expr))?, $access:expr, $($run:tt)*) => {
