@@ -12,7 +12,7 @@ use crate::schedule::Variant;
 use crate::source::prefetch::Lead;
 use crate::source::{JAMMED, Lend, Piece, Source, VECTOR_STRIPS};
 use crate::state::{Access, Fold, Scans, Sinks};
-use crate::tuning::{BETWEEN_HINTS, CROWDED, LONGEST_NARROW, UNROLLED, WIDEST_SHUFFLED};
+use crate::tuning::{BETWEEN_HINTS, CROWDED, LONGEST_CACHED, LONGEST_NARROW, UNROLLED, WIDEST_SHUFFLED};
 use std::mem::MaybeUninit;
 
 /// What is left of some work.
@@ -107,8 +107,11 @@ impl<P: Program> LastStage<'_, '_, P> {
                 )
             };
         }
-        let is_narrow =
-            P::SHAPE.costly && program.longest_inner <= LONGEST_NARROW || program.variant.has(Variant::NARROW);
+        // The CPU does not fetch ahead for strips that run side by side, unless an earlier pass has read them.
+        let would_wait =
+            const { P::PLAN.retraces() } && self.work.strips.is_empty() && self.piece.source_len() > LONGEST_CACHED;
+        let is_narrow = P::SHAPE.costly && program.longest_inner <= LONGEST_NARROW
+            || would_wait != program.variant.has(Variant::NARROW);
         if const { Self::ONLY_SCATTERS } {
             if program.variant.has(Variant::TABLES) {
                 call_if!(P::PLAN.is_histogram(), Self::in_tables, (&mut self, program, sinks), ());
@@ -188,10 +191,12 @@ impl<P: Program> LastStage<'_, '_, P> {
             }
             return self.one_by_one::<true>(program, lanes, sinks);
         }
-        if const { P::Scans::OBSERVED && P::Fold::INTERLEAVES && !P::Sinks::ANY }
-            && self.work.strip == P::STRIP
-            && !self.is_one_by_one()
-        {
+        let has_whole_strips = self.work.strip == P::STRIP && !self.is_one_by_one();
+        if const { P::PLAN.retraces() } && !matches!(level, Level::Portable) {
+            if has_whole_strips {
+                call_if!(P::PLAN.retraces(), Self::retraced, (&mut self, program, lanes, sinks), ());
+            }
+        } else if const { P::Scans::OBSERVED && P::Fold::INTERLEAVES && !P::Sinks::ANY } && has_whole_strips {
             // Stores from the elements of a vector cost more than it gains.
             if const { P::OUTER_VECTORS && !P::Fold::LANED && !P::Source::WRITES } {
                 if level.has_integer_vectors() {

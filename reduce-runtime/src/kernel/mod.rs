@@ -16,6 +16,7 @@ pub mod iterators;
 pub mod outcome;
 pub mod program;
 mod promoted;
+mod retraced;
 pub mod start;
 mod tables;
 pub mod tape;

@@ -51,6 +51,7 @@ pub trait Program {
             jams: Self::Scans::SLOW && Self::INTERLEAVES,
             tries: Self::Scans::TRIES,
             chains: Self::Scans::CHAINS && Self::Scans::ROUNDS_SUM,
+            retraces: Self::Scans::RETRACES,
         },
         sinks: SinkFacts {
             any: Self::Sinks::ANY,

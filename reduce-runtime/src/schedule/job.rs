@@ -58,9 +58,10 @@ impl<'j> Job<'j> {
         // A light body makes each pass at about the same speed, so a few threads may well be slower than one pass.
         let passes = if shape.costly { 0 } else { self.plan.ahead + 1 };
         let threads = if may_fuse { self.sharing.threads() } else { usize::MAX };
+        let may_gather = has_structs && self.plan.ahead == 0 && !self.plan.sinks.any;
         let open = Variant::USUAL
             .with_if(may_be_wide && is_long && has_wide_vectors(), Variant::OTHER_WIDTH)
-            .with_if(has_structs && is_long && self.plan.ahead == 0 && !self.plan.sinks.any, Variant::NARROW)
+            .with_if(is_long && (may_gather || self.plan.retraces()), Variant::NARROW)
             .with_if(!shape.costly && len > LONGEST_CACHED, Variant::OTHER_HINTS)
             .with_if(self.plan.is_histogram() && len >= SHORTEST_TABLED, Variant::TABLES)
             .with_if(is_marginal || (2..=passes + 1).contains(&threads), Variant::RELUCTANT);

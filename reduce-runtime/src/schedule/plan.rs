@@ -32,6 +32,8 @@ pub struct ScanFacts {
     pub tries: bool,
     /// Whether one is a sum of floats, and the last stage by itself can take all of them from strip to strip.
     pub chains: bool,
+    /// Whether the last stage can start any iteration from the steps that the early one had made by then.
+    pub retraces: bool,
 }
 
 /// What the types of its [sinks](crate::state::sinks::Sinks) tell.
@@ -218,6 +220,13 @@ impl Plan {
         let is_usual = matches!(shape.stretches, Stretches::Never) && !(shape.is_checked || shape.has_ranks);
         let has_plain_sinks = !(self.sinks.scatters || self.sinks.buffers);
         self.scans.chains && is_straight && is_usual && has_plain_sinks && !self.follows()
+    }
+
+    /// Whether the last stage of a running sum has a kernel in vectors.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub const fn retraces(&self) -> bool {
+        let ScanFacts { jams, chains, retraces, .. } = self.scans;
+        jams && chains && retraces && self.ahead == 1 && !self.sinks.any && self.usual_strip() == LANES
     }
 
     /// Whether a brief, short call may need the stages, as its floats would have other bits in the user's own loop.

@@ -29,7 +29,8 @@ impl Variant {
     pub const UNTILED: Self = Self(8);
     /// Interleaved copies of a small scatter target.
     pub const TABLES: Self = Self(16);
-    /// The portable kernel. For wider vectors the compiler may load the fields of structs one by one.
+    /// The portable kernel in the place of wider vectors, or the reverse. For those the compiler may load the fields of structs
+    /// one by one.
     pub const NARROW: Self = Self(32);
     const COUNT: u8 = 6;
 

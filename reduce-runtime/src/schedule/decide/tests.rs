@@ -32,7 +32,7 @@ const INTEGER_SUM: Plan = Plan {
         is_unsigned: false,
         owns_writes: false,
     },
-    scans: ScanFacts { any: false, is_exact: true, is_observed: false, jams: false, tries: false, chains: false },
+    scans: ScanFacts { any: false, is_exact: true, is_observed: false, jams: false, tries: false, chains: false, retraces: false },
     sinks: NO_SINKS,
     is_counted: true,
     writes_items: false,

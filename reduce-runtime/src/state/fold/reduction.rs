@@ -131,6 +131,7 @@ impl<M: Monoid<T>, T: Scalar> Observable for Reduction<M, T> {
     type Value = T;
 
     const CHAINS: bool = <Partial<M, T>>::COMMUTES;
+    const RETRACES: bool = true;
 
     #[inline(always)]
     fn value(state: &T) -> T {

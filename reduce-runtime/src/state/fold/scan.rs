@@ -31,6 +31,8 @@ pub trait Scan: Sized {
     const CHAINS: bool = false;
     /// Whether it is a sum of floats.
     const ROUNDS_SUM: bool = false;
+    /// Whether the last stage updates the step just as the early one does, and leaves the incoming value as it is.
+    const RETRACES: bool = false;
 
     fn initial(&self) -> Self::Value;
     /// The state before the first of this many strips.
@@ -93,6 +95,7 @@ pub trait Observable: Fold<State: Copy, Step: Copy> {
 
     /// These are as in [`Scan`].
     const CHAINS: bool = false;
+    const RETRACES: bool = false;
     #[inline(always)]
     fn forgets(_step: &Self::Step) -> bool {
         false
@@ -115,6 +118,7 @@ impl<F: Observable> Scan for F {
     const SLOW: bool = F::LANED;
     const CHAINS: bool = <F as Observable>::CHAINS;
     const ROUNDS_SUM: bool = F::CANCELS;
+    const RETRACES: bool = <F as Observable>::RETRACES;
 
     #[inline(always)]
     fn forgets(step: &F::Step) -> bool {

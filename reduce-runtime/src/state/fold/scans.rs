@@ -19,6 +19,7 @@ pub fn scanned<F: Scan>(scan: F, stage: usize) -> Scanned<F> {
 pub trait Scans {
     type Carry;
     type Cursors: Copy;
+    type Steps: Copy;
     type Values;
 
     const ANY: bool;
@@ -30,6 +31,7 @@ pub trait Scans {
     const TRIES: bool = false;
     const CHAINS: bool;
     const ROUNDS_SUM: bool = false;
+    const RETRACES: bool = false;
 
     fn start(&self, strips: usize) -> Self::Carry;
     fn cursors(&self) -> Self::Cursors;
@@ -44,6 +46,9 @@ pub trait Scans {
 
     /// The cursors for the strip after the one that the last stage has left at `ended`, if the scans [chain](Scan::CHAINS).
     fn chained(&self, ended: &Self::Cursors) -> Self::Cursors;
+    fn steps(cursors: &Self::Cursors) -> Self::Steps;
+    /// The cursors of the strip that starts at `start`, once it has made these `steps`, if the scans [retrace](Scan::RETRACES).
+    fn after(start: &Self::Cursors, steps: Self::Steps) -> Self::Cursors;
     /// Whether each step [forgets](Scan::forgets).
     fn forget(cursors: &Self::Cursors) -> bool;
 
@@ -90,6 +95,7 @@ pub trait Scans {
 impl Scans for () {
     type Carry = ();
     type Cursors = ();
+    type Steps = ();
     type Values = ();
 
     const ANY: bool = false;
@@ -98,7 +104,12 @@ impl Scans for () {
     const NEEDS_OUTER_VECTORS: bool = false;
     const OBSERVED: bool = false;
     const CHAINS: bool = true;
+    const RETRACES: bool = true;
 
+    #[inline(always)]
+    fn steps((): &()) {}
+    #[inline(always)]
+    fn after((): &(), (): ()) {}
     #[inline(always)]
     fn chained(&self, (): &()) {}
     #[inline(always)]
@@ -126,6 +137,7 @@ impl Scans for () {
 impl<F: Scan> Scans for Scanned<F> {
     type Carry = F::State;
     type Cursors = Cursor<F>;
+    type Steps = F::Step;
     type Values = F::Value;
 
     const ANY: bool = true;
@@ -137,7 +149,16 @@ impl<F: Scan> Scans for Scanned<F> {
     const TRIES: bool = F::TRIES;
     const CHAINS: bool = F::CHAINS;
     const ROUNDS_SUM: bool = F::ROUNDS_SUM;
+    const RETRACES: bool = F::RETRACES;
 
+    #[inline(always)]
+    fn steps(cursor: &Cursor<F>) -> F::Step {
+        cursor.step
+    }
+    #[inline(always)]
+    fn after(start: &Cursor<F>, step: F::Step) -> Cursor<F> {
+        Cursor { value: start.value, step }
+    }
     #[inline(always)]
     fn chained(&self, ended: &Cursor<F>) -> Cursor<F> {
         Cursor { value: ended.read(ended.step), step: self.scan.blank() }
@@ -225,6 +246,7 @@ impl<F: Scan> Scans for Scanned<F> {
 impl<A: Scans, B: Scans> Scans for (A, B) {
     type Carry = (A::Carry, B::Carry);
     type Cursors = (A::Cursors, B::Cursors);
+    type Steps = (A::Steps, B::Steps);
     type Values = (A::Values, B::Values);
 
     const ANY: bool = A::ANY || B::ANY;
@@ -236,7 +258,16 @@ impl<A: Scans, B: Scans> Scans for (A, B) {
     const TRIES: bool = A::TRIES || B::TRIES;
     const CHAINS: bool = A::CHAINS && B::CHAINS;
     const ROUNDS_SUM: bool = A::ROUNDS_SUM || B::ROUNDS_SUM;
+    const RETRACES: bool = A::RETRACES && B::RETRACES;
 
+    #[inline(always)]
+    fn steps(cursors: &Self::Cursors) -> Self::Steps {
+        (A::steps(&cursors.0), B::steps(&cursors.1))
+    }
+    #[inline(always)]
+    fn after(start: &Self::Cursors, steps: Self::Steps) -> Self::Cursors {
+        (A::after(&start.0, steps.0), B::after(&start.1, steps.1))
+    }
     #[inline(always)]
     fn chained(&self, ended: &Self::Cursors) -> Self::Cursors {
         (self.0.chained(&ended.0), self.1.chained(&ended.1))
