@@ -53,6 +53,7 @@ pub mod expansion {
     pub use crate::entry::probes::findings::Findings;
     pub use crate::entry::probes::guards::{Subscript, give_up};
     pub use crate::entry::probes::sharing::{Crossing, Direct, argument, place};
+    pub use crate::entry::probes::slices::Found;
     pub use crate::entry::probes::{Answer, Inherent, answer, any, ask, coerced, never};
     pub use crate::entry::try_operator::{Trying, output};
     pub use crate::kernel::tape::forwarded;

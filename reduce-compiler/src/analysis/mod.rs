@@ -43,6 +43,7 @@ pub use panics::{Precondition, is_float};
 pub use partners::Partners;
 pub use places::{Places, Private, Scalar, Symbol};
 pub use stores::{Reach, Share, Store};
+pub use strides::is_used_by_value;
 pub use switches::switches;
 pub use targets::{Storage, Target, push_to};
 pub use trace::trace;

@@ -14,7 +14,7 @@ pub struct Load {
 }
 
 /// Whether the element is only copied or computed with. A load's reference does not outlive the loop.
-fn is_used_by_value(tree: &Tree, access: Id) -> bool {
+pub fn is_used_by_value(tree: &Tree, access: Id) -> bool {
     let place = tree.whole_place(access);
     tree[place].parent.is_some_and(|user| match &tree[user].kind {
         Kind::Borrow { .. } => false,

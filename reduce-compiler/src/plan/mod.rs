@@ -22,6 +22,7 @@ mod order;
 mod ranks;
 mod sharing;
 mod slice;
+mod sliced;
 pub mod tiling;
 mod trials;
 mod tuning;
@@ -170,7 +171,7 @@ pub fn of(
     let inner = planner.inner_loops(&layout, strategy);
     let order = planner.order(&layout, strategy, !inner.is_empty());
     let (cost, hazards) = (planner.cost(&layout, &order), planner.hazards(&layout));
-    let (tuning, fallbacks) = (planner.tuning(&layout, &cost), planner.fallbacks(&layout, strategy));
+    let (tuning, fallbacks) = (planner.tuning(&layout, &cost, &inner), planner.fallbacks(&layout, strategy));
     let audit = original.map(|original| planner.audit(original, &order));
     let (sharing, dealings) = (planner.sharing(&layout), planner.dealings(&layout, order.is_nested));
     let Facts { counters, places, .. } = facts;

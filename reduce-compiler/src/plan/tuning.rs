@@ -1,10 +1,9 @@
 //! Forms of the expansion that help LLVM or rustc. None changes a result.
 
-use super::{Cost, Layout, Planner};
-use crate::analysis::{Operation, Storage, Symbol, counter_values};
+use super::{Cost, Inner, Layout, Planner};
+use crate::analysis::{Operation, Storage, counter_values};
 use crate::classify::{Action, Group, Scatter};
-use crate::ir::{Aggregate, Effect, Id, Kind, Origin, PRIMITIVES, Tree, VarId};
-use crate::syntax::is_in;
+use crate::ir::{Aggregate, Id, Kind, Origin, PRIMITIVES, Tree, VarId};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most updates, and the most nodes, that a body may have once its short inner loops are written out.
@@ -40,9 +39,8 @@ pub struct Tuning {
     pub copies: Vec<(VarId, Vec<Id>)>,
     /// The shared slices that a large body reads, if the last stage should take its containers as parameters.
     pub distinct: Option<Vec<VarId>>,
-    /// The receivers that rustc must confirm are only read: `mut` variables under a method that only its name says is pure, where
-    /// parts of the body are left out; and the copies of carried variables that it cannot be asked about before the loop.
-    pub shared_receivers: BTreeSet<Id>,
+    /// The containers that an inner loop takes [as slices](super::sliced), with that loop.
+    pub sliced: BTreeMap<Id, Id>,
     /// The lengths of the arrays `[x; n]` that are not known to be small. `None` if one cannot be named outside the body.
     pub long_arrays: Vec<Option<Id>>,
     /// Whether each copy of the body in a function could add a large array to its frame.
@@ -189,19 +187,7 @@ impl Planner<'_> {
         pays.then(|| tree.uses().into_iter().filter(is_read).map(|(var, _)| var).take(MOST_DISTINCT).collect())
     }
 
-    fn is_shared_receiver(&self, id: Id) -> bool {
-        let tree = self.tree;
-        let is_pure = tree.method_on(id).is_some_and(|(call, callee)| {
-            let is_numeric = matches!(callee.effect, Effect::Trivial | Effect::Math)
-                || is_in("abs clamp pow powi sqrt", &callee.name);
-            is_numeric
-                && tree.mutator_on(id).is_none()
-                && !(is_in("min max", &callee.name) && tree[call].kids.len() == 1)
-        });
-        is_pure && matches!(self.places.root(tree, id), Some(Symbol::Local(var)) if tree.vars[var].mutable)
-    }
-
-    pub(super) fn tuning(&self, layout: &Layout, cost: &Cost) -> Tuning {
+    pub(super) fn tuning(&self, layout: &Layout, cost: &Cost, laned: &BTreeMap<Id, Inner>) -> Tuning {
         let (tree, scatters) = (self.tree, &self.classes.scatters);
         let lengths =
             tree.ids().filter(|&id| tree[id].kind == Kind::Aggregate(Aggregate::Repeat)).map(|id| tree[id].kids[1]);
@@ -211,9 +197,6 @@ impl Planner<'_> {
             long.clone().any(|length| self.options.environment.is_unoptimized || tree.integer(length).is_some());
         let is_nameable =
             |&length: &Id| tree.subtree(length).all(|id| !self.facts.names_item(id) && tree[id].kind != Kind::Wildcard);
-        let is_partial = layout.stages.len() > 1 || !layout.replays.is_empty();
-        let is_asked = |id: Id| self.facts.effects.mentions.iter().any(|it| it.top == id && self.is_asked_about(it));
-        let must_be_read = |id: Id| self.is_copied_receiver(id) && !is_asked(id);
         // Beside copies of other targets, a list of all the stores would be kept to the end.
         let only_stores =
             self.places.lookups().next().is_none() && scatters.iter().all(|scatter| scatter.action == Action::Store);
@@ -231,10 +214,11 @@ impl Planner<'_> {
             versioned: if is_optimized && layout.stages.len() == 1 { self.versioned() } else { BTreeMap::new() },
             copies: self.read_numbers(),
             distinct: self.distinct(layout).filter(|_| scatters.is_empty() && !is_light || cost.weight.is_none()),
-            shared_receivers: tree
-                .ids()
-                .filter(|&id| is_partial && self.is_shared_receiver(id) || must_be_read(id))
-                .collect(),
+            sliced: if is_optimized {
+                self.sliced(layout, |inner| laned.contains_key(&inner))
+            } else {
+                BTreeMap::new()
+            },
             long_arrays: long.map(|length| Some(length).filter(is_nameable)).collect(),
             has_large_frame,
             has_short_copy: is_optimized && !has_large_frame && (is_light || has_late_copy),

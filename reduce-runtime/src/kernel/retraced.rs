@@ -46,8 +46,11 @@ impl<P: Program> LastStage<'_, '_, P> {
                 let piece = self.piece.take_front(self.piece.start() + LANES);
                 counted!(for lane in 0..len {
                     // SAFETY: the lane is one of the strip's, which the early stage has just noted, and it comes once.
-                    let (steps, item) = unsafe { (notes[strip].as_ptr().add(lane).read().assume_init(), piece.item::<Lend>(piece.start() + lane)) };
-                    let step = program.commit(item, &mut P::Tape::default(), &mut P::Scans::after(&start, steps), sinks);
+                    let (steps, item) = unsafe {
+                        (notes[strip].as_ptr().add(lane).read().assume_init(), piece.item::<Lend>(piece.start() + lane))
+                    };
+                    let step =
+                        program.commit(item, &mut P::Tape::default(), &mut P::Scans::after(&start, steps), sinks);
                     if const { P::LISTS_ADDENDS } {
                         addends[lane].write(P::Fold::addend(&step));
                     }

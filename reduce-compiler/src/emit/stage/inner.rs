@@ -2,7 +2,7 @@
 
 use super::Stage;
 use crate::emit::Emitter;
-use crate::emit::names::{local, numbered_at};
+use crate::emit::names::{local, numbered, numbered_at};
 use crate::ir::Id;
 use crate::plan::{Inner, Versioned};
 use crate::syntax::{hygienic, substituted};
@@ -38,8 +38,37 @@ impl Stage<'_> {
             _ if self.slice.fueled.contains(&id) => self.fueled(id, child),
             (Some(&trips), _) if self.is_last() => self.unrolled(id, trips, child),
             (_, Some(end)) if self.is_last() => self.versioned(id, end, child),
+            _ if self.is_last() && self.plan.tuning.sliced.values().any(|&inner| inner == id) => {
+                self.slicing(id, child)
+            }
             _ => self.tree.fill(id, child),
         }
+    }
+
+    /// The inner loop `id`, after the slices that it takes. Each container is named only if its subscripts are in range.
+    fn slicing(&self, id: Id, child: &mut dyn FnMut(Id) -> TokenStream) -> TokenStream {
+        let (tree, runtime) = (self.tree, self.emitter.runtime());
+        let in_range = |access: Id| {
+            let [base, index] = [0, 1].map(|kid| tree.tokens(tree[access].kids[kid]));
+            hygienic!(#runtime::ask(&#runtime::Subscript(&#base, &(#index))).passes())
+        };
+        let slices = self.plan.tuning.sliced.iter().filter(|&(_, &inner)| inner == id).map(|(&container, _)| {
+            let (name, place) = (numbered("sliced", container), tree.tokens(container));
+            let tests = tree.accesses(container).into_iter().map(in_range);
+            let found = quote!(if true #(&& #tests)* { ::core::option::Option::Some(&#place) } else { ::core::option::Option::None });
+            hygienic!(let #name = #runtime::Found(#found).sliced();)
+        });
+        let whole = tree.fill(id, child);
+        hygienic!({ #(#slices)* #whole })
+    }
+
+    /// `value`, which is the node `id`; or the slice that stands for it.
+    pub(super) fn as_sliced(&self, id: Id, value: TokenStream) -> TokenStream {
+        if !self.is_last() || !self.plan.tuning.sliced.contains_key(&id) {
+            return value;
+        }
+        let name = numbered("sliced", id);
+        hygienic!((*#name.or(|| &#value)))
     }
 
     /// The loop or closure `id`, whose steps are counted.

@@ -248,8 +248,8 @@ impl Stage<'_> {
                             .unwrap_or_default()
                     }
                     Some(value) if self.plan.sharing.arguments.contains(&kid) => passed(&value, self.emitter.options),
-                    Some(value) if self.plan.tuning.shared_receivers.contains(&kid) => quote!((*&#value)),
-                    Some(value) => value,
+                    Some(value) if self.plan.sharing.shared_receivers.contains(&kid) => quote!((*&#value)),
+                    Some(value) => self.as_sliced(kid, value),
                     None => self.block_of(kid),
                 })
             }),

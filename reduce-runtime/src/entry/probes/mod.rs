@@ -8,6 +8,7 @@ pub mod containers;
 pub mod findings;
 pub mod guards;
 pub mod sharing;
+pub mod slices;
 
 use crate::algebra::Scalar;
 use crate::algebra::comparison::Total;
