@@ -220,6 +220,9 @@ pub const BETWEEN_HINTS: usize = 64;
 /// With AVX2, the compiler leaves an inner loop over this many `f32`s to scalar code. The plain loop has vectors.
 pub const LONGEST_NARROW: usize = 32;
 
+/// An inner loop with bounds checks leaves up to four vectors to scalar code. Over fewer cells, wider ones gain nothing.
+pub const NARROWEST_SWEPT: usize = 96;
+
 /// A call would cost a shorter inner loop too much.
 pub const SHORTEST_CALLED: usize = 1024;
 

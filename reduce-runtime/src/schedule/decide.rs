@@ -10,7 +10,7 @@ use crate::report::report;
 use crate::shape::{Shape, Stretches};
 use crate::source::Progress;
 use crate::state::{Extent, Sample};
-use crate::tuning::{FEWEST_PER_KEY, LONGEST_NARROW, NEARBY_EXIT, SHORT_EXACT, SHORTEST_RACE, WORTH_A_KERNEL};
+use crate::tuning::{FEWEST_PER_KEY, LONGEST_NARROW, NARROWEST_SWEPT, NEARBY_EXIT, SHORT_EXACT, SHORTEST_RACE, WORTH_A_KERNEL};
 
 /// What is known of one call.
 #[derive(Clone, Copy)]
@@ -124,6 +124,12 @@ impl Call {
         Some((len, left))
     }
 
+    /// Whether each iteration sweeps so many cells that a kernel beats the plain loop on one thread.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn has_wide_sweeps(&self, plan: &Plan) -> bool {
+        plan.is_sweep() && self.cells.is_some_and(|cells| cells >= NARROWEST_SWEPT)
+    }
+
     /// Whether the plain loop gives all but the scatter targets the very values that we do.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_exact(&self, plan: &Plan) -> bool {
@@ -193,7 +199,10 @@ pub fn shortcut(plan: &Plan, call: &Call, glance: Glance) -> Option<Schedule> {
     } else {
         len <= shape.block
     };
-    if is_plain && gains_nothing_alone(plan, len) || has_plain_rows(plan, call) {
+    let is_wide = call.has_wide_sweeps(plan);
+    if is_wide && shape.is_short(len) && call.is_exact(plan) {
+        Some(Schedule::OneBlock)
+    } else if is_plain && gains_nothing_alone(plan, len) && !is_wide || has_plain_rows(plan, call) {
         Some(Schedule::AsWritten(Reason::AsFast))
     } else if plan.has_one_block() && is_one_block && has_long_rows(plan, call, len) {
         Some(Schedule::OneBlock)

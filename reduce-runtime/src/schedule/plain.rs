@@ -14,7 +14,7 @@ use crate::tuning::{
 /// Why not to run such a loop, if there is a reason.
 pub fn against_plain(plan: &Plan, call: &Call, profile: &Profile, budget: &Budget) -> Option<Reason> {
     let (Plan { shape, sinks, .. }, len) = (plan, call.len?);
-    if !plan.may_win_alone() && budget.stays_alone(plan, len) {
+    if !(plan.may_win_alone() || call.has_wide_sweeps(plan)) && budget.stays_alone(plan, len) {
         Some(Reason::StaysAlone)
     } else if shape.exit_stage.is_some() && !shape.costly && call.behind < NEARBY_EXIT && sinks.is_exact {
         Some(Reason::NearbyExit)

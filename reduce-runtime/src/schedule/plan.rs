@@ -202,13 +202,20 @@ impl Plan {
         self.is_bare_scatter() && self.sinks.commute && self.is_counted && !self.fold.any && !self.shape.sweeps
     }
 
+    /// Whether an inner loop runs through slices that it updates. Our kernel has wider vectors for that than the plain loop.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub const fn is_sweep(&self) -> bool {
+        self.ahead == 0 && self.sinks.has_access && self.shape.sweeps && !self.shape.is_unoptimized
+    }
+
     /// Whether a brief call may run as one block, with no driver.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn has_one_block(&self) -> bool {
         let only_searches = self.ahead == 1
             && self.shape.exit_stage.is_some()
             && !(self.scans.any || self.has_tape || self.shape.costly);
-        (self.ahead == 0 || only_searches) && !self.follows() && (!self.sinks.scatters || self.is_bare_scatter())
+        let suits_sinks = !self.sinks.scatters || self.is_bare_scatter() || self.is_sweep();
+        (self.ahead == 0 || only_searches) && !self.follows() && suits_sinks
     }
 
     /// Whether one thread may run all the stages of a scan in one pass, strip by strip.
