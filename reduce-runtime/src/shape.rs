@@ -162,13 +162,6 @@ impl Shape {
         !self.costly && self.weight < LIGHT
     }
 
-    /// Whether threads that log their updates cannot gain. Timing would not tell, as an update that misses the cache
-    /// looks like work.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn logs_in_vain(&self) -> bool {
-        self.only_updates && self.strategy == Strategy::Auto
-    }
-
     /// Whether `len` iterations are sure to be too few to time.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn is_few(&self, len: usize) -> bool {

@@ -112,7 +112,7 @@ pub const WORTH_A_LOG: u64 = 8_000;
 /// The same for an update of a map, whose key is then hashed in turn.
 pub const WORTH_A_LOGGED_KEY: u64 = 40_000;
 
-/// The same where a batch groups its updates by key, and few keys repeat. Each then misses the cache in two large maps, in turn.
+/// The same where a batch groups its updates by key. Few may repeat, and each key is then inserted into two maps.
 pub const WORTH_A_RARE_KEY: u64 = 200_000;
 
 /// The cost of an iteration that pays for sharing a block, whose steps then pass through memory.
@@ -195,6 +195,18 @@ pub const SHUFFLED: usize = 4;
 
 /// The first steps of a plain iterator wait on the stack, so larger ones than this need a stack of their own too.
 pub const BULKY_STEP: usize = 256;
+
+// Maps
+
+/// Merging one key of a copy takes about as long as this many iterations that do nothing but update a map.
+pub const MERGE_OF_A_KEY: usize = 8;
+
+/// The slots of a memo for each key, which make a collision unlikely, and the most slots, which stay in the second-level cache.
+pub const SLOTS_PER_KEY: usize = 8;
+pub const LARGEST_MEMO: usize = 1 << 14;
+
+/// A memo is given up once twice its misses exceed its hits by this many.
+pub const MEMO_CREDIT: usize = LARGEST_MEMO;
 
 // Kernels
 

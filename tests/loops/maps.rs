@@ -20,6 +20,29 @@ cases! {
         BTreeMap::from_iter(counts)
     }
 
+    exact fn plain_keys_that_are_few_and_then_many [strategy = privatized] (d) -> [BTreeMap<String, i64>; 2] {
+        let texts = Vec::from_iter((0..d.n).map(|i| (if i < 3000 { d.keys[i] } else { i % 20_000 }).to_string()));
+        let (mut by_text, mut by_pair) = (HashMap::new(), HashMap::new());
+        for (i, text) in texts.iter().enumerate() {
+            let x = d.ints[i];
+            by_text.entry(text.as_str()).and_modify(|total| *total += x).or_insert(7);
+            *by_pair.entry((d.bytes[i], d.bytes[i / 2] % 8)).or_insert(i as i64) += 1;
+        }
+        let by_pair = by_pair.into_iter().map(|(pair, count)| (format!("{pair:?}"), count));
+        [by_text.into_iter().map(|(text, total)| (text.to_owned(), total)).collect(), by_pair.collect()]
+    }
+
+    close fn a_map_beside_a_float_total (d) -> (BTreeMap<usize, i64>, BTreeMap<u8, usize>, f64) {
+        let (mut totals, mut latest, mut sum) = (HashMap::from([(1, 5)]), HashMap::new(), 0.0);
+        for i in 0..d.n {
+            let x = d.ints[i];
+            totals.entry(d.keys[i] + i / 50).and_modify(|total| *total -= x).or_insert(1000);
+            latest.insert(d.bytes[i], i);
+            sum += d.x[i];
+        }
+        (BTreeMap::from_iter(totals), BTreeMap::from_iter(latest), sum)
+    }
+
     exact fn a_fixed_hasher_keeps_its_order (d) -> Vec<(String, usize)> {
         let mut lengths: HashMap<String, usize, BuildHasherDefault<DefaultHasher>> = HashMap::default();
         for x in &d.ints {

@@ -185,6 +185,18 @@ fn running_sums() {
         assert!(positive > 0);
         out
     }
+    #[parallel_reduce]
+    fn before_and_after(d: &Data) -> Vec<f64> {
+        let (mut sum, mut other, mut out, mut before) = (0.5, 0.5, vec![0.0; d.n], vec![0.0; d.n]);
+        for i in 0..d.n {
+            before[i] = other;
+            other += d.x[i];
+            sum += d.x[i];
+            out[i] = sum;
+        }
+        assert_eq!(before[1..], out[..d.n - 1]);
+        out
+    }
     let model = |d: &Data, short: usize| {
         let mut out = vec![0.5];
         for strip in d.x.chunks(if d.n < short { 1 } else { 32 }) {
@@ -197,6 +209,7 @@ fn running_sums() {
         out.split_off(1)
     };
     follows(&[1023, 1024, 8193, 70_001], annotated, |d| model(d, 1024));
+    follows(&[1023, 1024, 8193, 70_001], before_and_after, |d| model(d, 1024));
     follows(&[65_535, 65_536, 70_001], beside_a_count, |d| model(d, 65_536));
 }
 

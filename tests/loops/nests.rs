@@ -54,6 +54,40 @@ cases! {
         [a, b, c]
     }
 
+    close fn rows_that_are_read_beside_stores(d) -> [Vec<f64>; 4] {
+        struct Point { at: Box<[f64]>, other: usize }
+        let rows = Vec::from_iter(d.x.chunks_exact(2 * WIDTH).map(<[f64]>::to_vec));
+        let queues = Vec::from_iter(rows.iter().cloned().map(std::collections::VecDeque::from));
+        let point = |(row, &other): (&Vec<f64>, _)| Point { at: row[..].into(), other };
+        let points = Vec::from_iter(rows.iter().zip(&d.keys).map(point));
+        let [mut a, mut b, mut c, mut e] = [(); 4].map(|()| vec![1.0; 2 * WIDTH]);
+        for i in 0..rows.len() {
+            for j in (0..a.len()).rev() {
+                a[j] += rows[i][j] * d.y[j] + points[i].at[j];
+            }
+        }
+        for i in 0..rows.len() {
+            for j in 0..b.len() {
+                b[j] += queues[i][j];
+            }
+        }
+        // A row that does not exist is never read.
+        for point in &points {
+            for j in 0..if point.other < rows.len() { c.len() } else { 0 } {
+                c[j] += rows[point.other][j];
+            }
+        }
+        for (i, point) in points.iter().enumerate() {
+            let next = i + 1;
+            for j in 0..e.len() {
+                if next < rows.len() {
+                    e[j] += rows[next][j] - point.at[j];
+                }
+            }
+        }
+        [a, b, c, e]
+    }
+
     close fn column_sums_in_each_layout(d) -> [Vec<f64>; 3] {
         let [mut a, mut b, mut c] = [(); 3].map(|()| vec![1.0; WIDTH]);
         for i in 0..d.n / WIDTH {

@@ -135,8 +135,8 @@ macro_rules! monoids {
 // `min` and `max` are spelled with comparisons, which choose the same zero on every CPU. A lane is never
 // NaN, so it takes one instruction for what would be four.
 monoids! {
-    Min where [PartialOrd] = const { T::SCALAR_FACTS.top }, |a, b| pick((b < a) | is_nan(a), b, a), in lanes Least;
-    Max where [PartialOrd] = const { T::SCALAR_FACTS.bottom }, |a, b| pick((b > a) | is_nan(a), b, a), in lanes Greatest;
+    Min where [PartialOrd] = const { T::SCALAR_FACTS.top }, |a, b| pick(is_nan(a), b, Least::combine(a, b)), in lanes Least;
+    Max where [PartialOrd] = const { T::SCALAR_FACTS.bottom }, |a, b| pick(is_nan(a), b, Greatest::combine(a, b)), in lanes Greatest;
     Least where [PartialOrd] = const { T::SCALAR_FACTS.greatest }, |a, b| pick(b < a, b, a);
     Greatest where [PartialOrd] = const { T::SCALAR_FACTS.least }, |a, b| pick(b > a, b, a);
     And where [BitAnd<Output = T> + Not<Output = T>] = !const { T::SCALAR_FACTS.zero }, |a, b| a & b;

@@ -4,9 +4,7 @@ use super::copies::timed_copies;
 use super::plan::Plan;
 use super::profile::Profile;
 use crate::shape::{Shape, Strategy};
-use crate::tuning::{
-    UNOPTIMIZED_TOLL, WORTH_A_LOG, WORTH_A_LOGGED_KEY, WORTH_A_RARE_KEY, WORTH_A_THREAD, WORTH_AN_AWAKE_THREAD,
-};
+use crate::tuning::{UNOPTIMIZED_TOLL, WORTH_A_THREAD, WORTH_AN_AWAKE_THREAD};
 
 /// What one call goes by. Times are in picoseconds.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -20,8 +18,6 @@ pub struct Budget {
     pub logs: bool,
     /// The cells of the scatter targets, if copies of them may take the place of logs.
     pub copied: Option<usize>,
-    /// Whether a sample has shown that the updates seldom meet.
-    pub is_sparse: bool,
     /// As in the [`Profile`].
     pub cost: u64,
     pub updates: u64,
@@ -34,10 +30,10 @@ impl Budget {
     pub fn new(plan: &Plan, profile: &Profile, is_alone: bool, logs: bool) -> Self {
         let &Profile { glance, threads, is_awake, is_sampled, cost, updates, .. } = profile;
         let is_hurried = !is_alone && (plan.shape.is_checked || glance.is_hurried && threads > 1);
-        let is_vain = logs && plan.shape.logs_in_vain() && !plan.copies_by_time() && !is_hurried;
+        let is_vain = logs && plan.logs_in_vain() && !plan.copies_by_time() && !is_hurried;
         let entry = if is_awake && plan.shape.exit_stage.is_none() { WORTH_AN_AWAKE_THREAD } else { WORTH_A_THREAD };
         let threads = if is_alone || is_vain { 1 } else { threads };
-        Self { threads, is_hurried, is_sampled, logs, copied: None, is_sparse: false, cost, updates, entry }
+        Self { threads, is_hurried, is_sampled, logs, copied: None, cost, updates, entry }
     }
 
     /// The iterations for each copy, if the `left` ones pay for copies.
@@ -52,22 +48,16 @@ impl Budget {
         self.cost / toll / if shape.is_unoptimized { UNOPTIMIZED_TOLL } else { 1 } >= times
     }
 
-    fn pays_for_log(&self, Plan { shape, sinks, .. }: &Plan) -> bool {
-        let toll = match (sinks.is_keyed, sinks.is_exact) {
-            (true, false) => WORTH_A_LOGGED_KEY,
-            (true, true) if self.is_sparse => WORTH_A_RARE_KEY,
-            _ => WORTH_A_LOG,
-        };
+    fn pays_for_log(&self, plan @ Plan { shape, .. }: &Plan) -> bool {
         // A cost that was measured while logging includes the log, so further updates count twice.
         let times = 2 * self.updates.max(shape.updates) - 1;
-        !shape.logs_in_vain() && self.pays(shape, toll, times) || shape.strategy != Strategy::Auto
+        !plan.logs_in_vain() && self.pays(shape, plan.worth_a_log(), times) || shape.strategy != Strategy::Auto
     }
 
     /// Whether to list the updates of so few `segments` that some threads would have none. Each segment's lists then go into its
     /// copy in order, which changes no bit.
     pub fn splits(&self, plan: &Plan, segments: usize) -> bool {
-        let is_free =
-            matches!(plan.shape.strategy, Strategy::Auto) && !plan.sinks.is_keyed && !plan.shape.logs_in_vain();
+        let is_free = matches!(plan.shape.strategy, Strategy::Auto) && !plan.sinks.is_keyed && !plan.logs_in_vain();
         is_free && segments < self.threads && (self.is_hurried || self.pays_for_log(plan))
     }
 

@@ -9,7 +9,7 @@ use crate::order::{
 };
 use crate::shape::{Shape, Strategy};
 use crate::state::{Holding, Sample};
-use crate::tuning::{COPIES_PER_THREAD, SHORTEST_INDEXED, SHORTEST_SPARE_COPY};
+use crate::tuning::{COPIES_PER_THREAD, MERGE_OF_A_KEY, SHORTEST_INDEXED, SHORTEST_SPARE_COPY};
 
 /// How forks hold their updates, and the iterations that each one takes, unless any number will do.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -88,7 +88,10 @@ impl Outlook<'_> {
             paying => paying,
         };
         let paying = match self.threads {
-            Some(threads) if keys > 0 => paying.min(COPIES_PER_THREAD / 2 * threads),
+            // The copies of a map are merged on one thread, so beyond this root each costs more than it saves.
+            Some(threads) if keys > 0 => {
+                paying.min(COPIES_PER_THREAD / 2 * threads).min((self.len / MERGE_OF_A_KEY / keys).isqrt())
+            }
             Some(threads) if !self.plan.shape.costly => {
                 paying.min((self.len / SHORTEST_SPARE_COPY).clamp(threads, COPIES_PER_THREAD * threads))
             }
@@ -105,7 +108,8 @@ impl Outlook<'_> {
 
     /// The choice where patches will not do. The sample may be empty.
     pub fn whole(&self, sample: &Sample) -> Choice {
-        let (block, keys) = (self.plan.shape.block, sample.keys_in(self.len));
+        let skewed = if self.threads.is_some() { sample.skewed_keys_in(self.len) } else { 0 };
+        let (block, keys) = (self.plan.shape.block, sample.keys_in(self.len).max(skewed));
         let copies @ 2.. = self.copies(keys).min(MOST_COPIES) else { return Choice::IN_ORDER };
         // A power of two divides evenly among the usual numbers of threads.
         let even = self.len.div_ceil(1 << copies.ilog2());

@@ -10,7 +10,9 @@ use crate::report::report;
 use crate::shape::{Shape, Stretches};
 use crate::source::Progress;
 use crate::state::{Extent, Sample};
-use crate::tuning::{FEWEST_PER_KEY, LONGEST_NARROW, NARROWEST_SWEPT, NEARBY_EXIT, SHORT_EXACT, SHORTEST_RACE, WORTH_A_KERNEL};
+use crate::tuning::{
+    FEWEST_PER_KEY, LONGEST_NARROW, NARROWEST_SWEPT, NEARBY_EXIT, SHORT_EXACT, SHORTEST_RACE, WORTH_A_KERNEL,
+};
 
 /// What is known of one call.
 #[derive(Clone, Copy)]
@@ -235,7 +237,8 @@ fn of_iterator(plan: &Plan, call: &Call, glance: Glance) -> Schedule {
 
 /// Whether the items of a plain iterator are ever worth keeping for other threads.
 pub const fn may_buffer(plan: &Plan) -> bool {
-    !plan.shape.is_light() || plan.shape.is_checked || plan.shape.has_own_block
+    let is_light = plan.shape.is_light() || plan.sinks.is_keyed && plan.logs_in_vain();
+    !is_light || plan.shape.is_checked || plan.shape.has_own_block
 }
 
 /// Whether they may ever run as they are drawn.
@@ -255,7 +258,7 @@ fn has_room(plan: &Plan, len: usize, keys: usize, glance: Glance) -> bool {
 fn is_brief(plan: &Plan, len: usize, glance: Glance) -> bool {
     let shape = plan.shape;
     let is_vain =
-        plan.sinks.scatters && !plan.copies_by_time() && shape.logs_in_vain() && is_always_in_order(shape, len);
+        plan.sinks.scatters && !plan.copies_by_time() && plan.logs_in_vain() && is_always_in_order(shape, len);
     // A `custom` variable that is updated in place cannot be shared out.
     let is_in_place = !matches!(shape.stretches, Stretches::Never) && shape.stretch(Some(len)).is_none();
     is_in_place || (is_vain || glance.is_brief) && !glance.is_hurried
@@ -315,7 +318,7 @@ fn paced(plan: &Plan, call: &Call, profile: &Profile) -> Schedule {
     // One thread stops at the first exit, and so runs nothing past it.
     let budget = Budget::new(plan, profile, is_brief || plan.shape.is_cautious(), logs);
     let copied = call.cells.filter(|_| logs && plan.copies_by_time());
-    let budget = Budget { copied, is_sparse: call.is_in_order && call.len.is_some(), ..budget };
+    let budget = Budget { copied, ..budget };
     let is_free = call.is_exact(plan) && (plan.sinks.is_exact || logs) && plan.needs_threads() && !budget.is_hurried;
     match is_free.then(|| against_plain(plan, call, profile, &budget)).flatten() {
         Some(reason) => Schedule::AsWritten(reason),

@@ -44,7 +44,7 @@ impl<'j> Job<'j> {
     pub fn new(plan: &'static Plan, call: &Call, sites: &'j Sites, code: *const (), sharing: Sharing) -> Self {
         let (site, mut call) = (sites.of(code), *call);
         let head = if plan.has_costly_head() { call.keep_to_head(plan) } else { None };
-        let glance = site.glance(plan.shape, call.len, sharing);
+        let glance = site.glance(plan, call.len, sharing);
         Self { plan, call, site, glance, shortcut: shortcut(plan, &call, glance), head, sharing }
     }
 
@@ -58,16 +58,19 @@ impl<'j> Job<'j> {
         // A light body makes each pass at about the same speed, so a few threads may well be slower than one pass.
         let passes = if shape.costly { 0 } else { self.plan.ahead + 1 };
         let threads = if may_fuse { self.sharing.threads() } else { usize::MAX };
+        // Beyond the cache, loads are the limit, and each thread adds to those that are under way.
+        let is_close = (2..passes).contains(&threads) || (2..=passes + 1).contains(&threads) && len <= LONGEST_CACHED;
         let may_gather = has_structs && self.plan.ahead == 0 && !self.plan.sinks.any;
         let open = Variant::USUAL
             .with_if(may_be_wide && is_long && has_wide_vectors(), Variant::OTHER_WIDTH)
             .with_if(is_long && (may_gather || self.plan.retraces()), Variant::NARROW)
             .with_if(!shape.costly && len > LONGEST_CACHED, Variant::OTHER_HINTS)
             .with_if(self.plan.is_histogram() && len >= SHORTEST_TABLED, Variant::TABLES)
-            .with_if(is_marginal || (2..=passes + 1).contains(&threads), Variant::RELUCTANT);
+            .with_if(is_marginal, Variant::RELUCTANT)
+            .with_if(is_close, Variant::OTHER_PASSES);
         let (variant, lap) = self.site.races.start(len, open);
         self.glance.is_reluctant = variant.has(Variant::RELUCTANT);
-        if may_fuse && (self.glance.is_reluctant != (threads < passes) || threads == 1) {
+        if may_fuse && (variant.has(Variant::OTHER_PASSES) != (threads < passes) || threads == 1) {
             self.shortcut = Some(Schedule::OnePass);
         }
         (variant, lap)

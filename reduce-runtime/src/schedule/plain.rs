@@ -20,8 +20,8 @@ pub fn against_plain(plan: &Plan, call: &Call, profile: &Profile, budget: &Budge
         Some(Reason::NearbyExit)
     } else if shape.has_own_block {
         None
-    } else if let Some(worth) = overhead(plan, call, len) {
-        unless_slow(worth * if shape.is_unoptimized { UNOPTIMIZED_TOLL } else { 1 }, call.behind, len, profile)
+    } else if let Some(worth) = overhead(plan, call, len, budget) {
+        unless_slow(worth * if shape.is_unoptimized { UNOPTIMIZED_TOLL } else { 1 }, call, len, profile)
     } else if shape.is_unoptimized {
         unoptimized(plan, call.behind, len, profile, budget)
     } else {
@@ -30,21 +30,22 @@ pub fn against_plain(plan: &Plan, call: &Call, profile: &Profile, budget: &Budge
 }
 
 /// What an iteration must cost as written, if the executor has work that only a slow body pays for.
-fn overhead(plan: &Plan, call: &Call, len: usize) -> Option<u64> {
+fn overhead(plan: &Plan, call: &Call, len: usize, budget: &Budget) -> Option<u64> {
     match call.keys {
         // Each batch of a loop whose tape has destructors is one iteration.
         _ if plan.tape_owns => Some(WORTH_A_BATCH),
         // Each batch of a scan by key has a table.
         Some(keys) if len / FEWEST_PER_KEY < keys => Some(WORTH_A_KEY * keys as u64 / len as u64),
-        _ => None,
+        // The executor's own first iterations would look slow, as a map starts by growing.
+        _ => (budget.logs && plan.sinks.is_keyed && plan.shape.strategy == Strategy::Auto).then(|| plan.worth_a_log()),
     }
 }
 
 /// Times a little of the plain loop, and leaves it the rest unless an iteration costs its `worth`.
-fn unless_slow(worth: u64, behind: usize, len: usize, profile: &Profile) -> Option<Reason> {
+fn unless_slow(worth: u64, call: &Call, len: usize, profile: &Profile) -> Option<Reason> {
     match profile.plain_cost {
         Some(cost) => (cost < worth).then_some(Reason::AsFast),
-        None if behind == 0 => Some(Reason::Timed(TIMED_COSTLY.of(len))),
+        None if call.behind == 0 || call.is_in_order => Some(Reason::Timed(TIMED_COSTLY.of(len))),
         None => Some(Reason::AsFast),
     }
 }

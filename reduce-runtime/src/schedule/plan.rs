@@ -3,7 +3,7 @@
 use crate::order::{LANES, STRIP_WITH_RESETS};
 use crate::pool::stack;
 use crate::shape::{Scanning, Shape, Strategy, Stretches};
-use crate::tuning::{BULKY, BULKY_COPIES, LONGEST_STRIP};
+use crate::tuning::{BULKY, BULKY_COPIES, LONGEST_STRIP, WORTH_A_LOG, WORTH_A_LOGGED_KEY, WORTH_A_RARE_KEY};
 
 /// What the types of a loop's [folds](crate::state::fold::Fold) tell.
 #[derive(Clone, Copy)]
@@ -172,6 +172,24 @@ impl Plan {
             && matches!(self.shape.strategy, Strategy::Auto)
     }
 
+    /// Whether threads that log their updates cannot gain. Timing would not tell, as an update that misses the cache
+    /// looks like work.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub const fn logs_in_vain(&self) -> bool {
+        let shape = self.shape;
+        (shape.only_updates || self.sinks.is_keyed && !shape.may_be_slow) && matches!(shape.strategy, Strategy::Auto)
+    }
+
+    /// The picoseconds of work that pay for passing one update from a batch to the targets.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub const fn worth_a_log(&self) -> u64 {
+        match (self.sinks.is_keyed, self.sinks.is_exact) {
+            (false, _) => WORTH_A_LOG,
+            (true, false) => WORTH_A_LOGGED_KEY,
+            (true, true) => WORTH_A_RARE_KEY,
+        }
+    }
+
     /// Whether one thread has nothing to gain over the plain loop.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn needs_threads(&self) -> bool {
@@ -258,12 +276,14 @@ impl Plan {
     }
 
     /// Whether `len` iterations keep the plain order, and the user's own loop must give it. A costly body has the stages for
-    /// that, unless it has a scan whose strips of one iteration would have another.
+    /// that, unless it has a scan whose strips of one iteration would have another. One that only updates maps is quicker as
+    /// written, if that has the same order.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_left_short(&self, len: usize) -> bool {
         let shape = self.shape;
-        shape.is_short(len)
-            && (!shape.costly || shape.scans() && !(self.is_exact() || shape.is_stepwise || shape.nested))
+        let is_light =
+            !shape.costly || self.sinks.is_keyed && self.logs_in_vain() && shape.is_stepwise && self.ahead == 0;
+        shape.is_short(len) && (is_light || shape.scans() && !(self.is_exact() || shape.is_stepwise || shape.nested))
     }
 
     /// Whether a panic that the plain loop has not could be seen, were the first stage to run ahead.

@@ -5,7 +5,6 @@ use super::plan::Plan;
 use super::variants::Races;
 use crate::pool;
 use crate::pool::{Moment, Sharing};
-use crate::shape::Shape;
 use crate::tuning::{
     LONG_SCATTER, LONGEST_REST, SHORTEST_RACE, UNOPTIMIZED_TOLL, WORTH_A_THREAD, WORTH_AN_AWAKE_THREAD, WORTH_DRAWING,
     WORTH_TIMING,
@@ -117,13 +116,12 @@ impl Site {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn glance(&self, shape: &Shape, len: Option<usize>, sharing: Sharing) -> Glance {
+    pub fn glance(&self, plan: &Plan, len: Option<usize>, sharing: Sharing) -> Glance {
+        let (shape, worth) = (plan.shape, WORTH_DRAWING + if plan.sinks.is_keyed { plan.worth_a_log() } else { 0 });
         let is_brief = match len {
             Some(len) => shape.is_few(len) || self.is_below(len, WORTH_TIMING),
-            None if shape.is_unoptimized => {
-                self.is_below(1, UNOPTIMIZED_TOLL * WORTH_DRAWING) || sharing.threads() == 1
-            }
-            None => shape.is_light() || self.is_below(1, WORTH_DRAWING) || sharing.threads() == 1,
+            None if shape.is_unoptimized => self.is_below(1, UNOPTIMIZED_TOLL * worth) || sharing.threads() == 1,
+            None => shape.is_light() || self.is_below(1, worth) || sharing.threads() == 1,
         };
         Glance { is_brief, is_hurried: shape.is_checked || is_hurried(), is_reluctant: false }
     }

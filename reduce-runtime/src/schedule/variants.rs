@@ -22,8 +22,7 @@ impl Variant {
     pub const OTHER_WIDTH: Self = Self(1);
     /// Asking for items ahead on a CPU that is not expected to gain from that, or the reverse.
     pub const OTHER_HINTS: Self = Self(2);
-    /// Threads only for as much work as would pay for waking them, even if they are awake. For a scan, one pass
-    /// on this thread in the place of several on all, or the reverse.
+    /// Threads only for as much work as would pay for waking them, even if they are awake.
     pub const RELUCTANT: Self = Self(4);
     /// The user's own loops in the place of a tiled nest.
     pub const UNTILED: Self = Self(8);
@@ -32,7 +31,9 @@ impl Variant {
     /// The portable kernel in the place of wider vectors, or the reverse. For those the compiler may load the fields of structs
     /// one by one.
     pub const NARROW: Self = Self(32);
-    const COUNT: u8 = 6;
+    /// One pass of a scan on this thread in the place of several on all, or the reverse.
+    pub const OTHER_PASSES: Self = Self(64);
+    const COUNT: u8 = 7;
 
     #[inline(always)]
     pub const fn has(self, departure: Self) -> bool {
@@ -133,7 +134,8 @@ impl Standings {
             return self.spent.store(spent, Relaxed);
         }
         // A helper that is late once would make threads seem a little slower than none.
-        let gives_up_threads = departure & !self.best.load(Relaxed) == Variant::RELUCTANT.0;
+        let gives_up_threads =
+            departure & !self.best.load(Relaxed) & (Variant::RELUCTANT.0 | Variant::OTHER_PASSES.0) != 0;
         if is_rival && rival + rival / if gives_up_threads { 8 } else { 64 } < best {
             self.best.fetch_xor(departure, Relaxed);
             self.costs[0].store(rival as u32, Relaxed);
@@ -144,7 +146,7 @@ impl Standings {
     #[cold]
     fn start(&self, open: Variant) -> (Variant, Lap<'_>) {
         if is_hurried() {
-            return (Variant(one_of(64) as u8 & open.0 & !Variant::UNTILED.0), Lap::NONE);
+            return (Variant(one_of(1 << Variant::COUNT) as u8 & open.0 & !Variant::UNTILED.0), Lap::NONE);
         }
         let (heat, variant) = self.enter(open);
         (variant, Lap((heat < SETTLED).then(|| (self, heat, Moment::now()))))

@@ -4,9 +4,8 @@ use super::{SLICES, source};
 use crate::entry::Findings;
 use crate::schedule::Sites;
 use crate::shape::{Shape, Shaped};
-use crate::state::{Hashing, Initial, Map, Update, field, keyed, part, slice};
+use crate::state::{HashedNumbers, Hashing, Map, Update, field, keyed, part, slice};
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::hash::{Hash, RandomState};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -104,19 +103,15 @@ struct Groups<K, V> {
 impl<K: Hash + Eq, V> Map for Groups<K, V> {
     type Key = K;
     type Value = V;
-    type Numbers<H: Hashing> = HashMap<K, usize, H>;
+    type Numbers<H: Hashing> = HashedNumbers<K, H>;
 
     #[inline(always)]
-    fn update(&mut self, key: K, initial: Initial<V>, update: impl FnOnce(&mut V, Option<Initial<V>>)) {
-        match self.numbers.entry(key) {
-            Entry::Occupied(entry) => update(&mut self.values[*entry.get()], Some(initial)),
-            Entry::Vacant(entry) => {
-                entry.insert(self.values.len());
-                let mut value = initial.value();
-                update(&mut value, None);
-                self.values.push(value);
-            }
-        }
+    fn value(&mut self, key: K, initial: impl FnOnce() -> V) -> &mut V {
+        let number = *self.numbers.entry(key).or_insert_with(|| {
+            self.values.push(initial());
+            self.values.len() - 1
+        });
+        &mut self.values[number]
     }
 }
 
@@ -135,7 +130,7 @@ pub fn by_key<'k, K: Hash + Eq + Sync, T: Clone + Send + Sync, F: Fn(T, T) -> T 
     let mut pairs = source(keys).zip(source(items)).start(Loop::SHAPE);
     loop {
         for (key, x) in &mut pairs {
-            groups.update(key, Initial::of(|| None), |cell, _| join(cell, x.clone(), op));
+            join(groups.value(key, || None), x.clone(), op);
         }
         if !pairs.is_paused() {
             break;

@@ -10,7 +10,8 @@ use crate::source::planes::{Grid, Gridded};
 use crate::state::fold::declined::{Declined, never_runs};
 use crate::state::private::append::{Append, Appended, append};
 use crate::state::scatter::hashing::Hashing;
-use crate::state::scatter::map::{Initial, Map, Unnumbered};
+use crate::state::scatter::map::Map;
+use crate::state::scatter::numbers::Unnumbered;
 use crate::state::scatter::route::Route;
 use crate::state::scatter::update::{Operator, Update};
 use crate::state::sinks::{Holding, Sinks};
@@ -262,7 +263,9 @@ impl<K, V> Map for Missing<(K, V)> {
 
     const DECLINES: bool = true;
 
-    fn update(&mut self, _: K, _: Initial<V>, _: impl FnOnce(&mut V, Option<Initial<V>>)) {}
+    fn value(&mut self, _: K, _: impl FnOnce() -> V) -> &mut V {
+        never_runs()
+    }
 }
 
 impl<T> Missing<T> {

@@ -196,9 +196,29 @@ fn a_plain_iterator_is_buffered_only_if_nobody_can_tell() {
 #[test]
 fn keys_that_seldom_repeat_get_threads_only_from_a_costly_body() {
     let sinks = SinkFacts { is_exact: true, is_keyed: true, buffers: true, has_access: false, ..FLOAT_SCATTER.sinks };
-    let plan = shaped(Plan { sinks, ..FLOAT_SCATTER }, Shape { costly: true, ..Shape::PLAIN });
+    let plan = shaped(Plan { sinks, ..FLOAT_SCATTER }, Shape { costly: true, may_be_slow: true, ..Shape::PLAIN });
     let sampled = Call { is_in_order: true, behind: 1024, ..call(1 << 22) };
     let at = |cost| decide(&plan, &sampled, &Profile { cost, plain_cost: Some(cost), ..UNKNOWN });
     assert_eq!(at(60_000), Schedule::AsWritten(Reason::StaysAlone));
     assert_eq!(paced(at(1_000_000)).budget.threads, 4);
+    assert_eq!(decide(&plan, &call(10_000), &UNKNOWN), Schedule::AsWritten(Reason::Timed(256)));
+}
+
+#[test]
+fn a_loop_that_only_counts_keys_is_left_alone_until_copies_may_pay() {
+    let sinks = SinkFacts { is_exact: true, is_keyed: true, buffers: true, has_access: false, ..FLOAT_SCATTER.sinks };
+    let plan = shaped(Plan { sinks, ..FLOAT_SCATTER }, Shape { costly: true, ..Shape::PLAIN });
+    let slow = Profile { cost: 1_000_000, ..UNKNOWN };
+    assert_eq!(decide(&plan, &Call { cells: Some(0), ..call(10_000) }, &slow), AS_FAST);
+    assert_eq!(decide(&plan, &Call { len: None, ..call(0) }, &slow), AS_FAST);
+    assert!(matches!(paced(decide(&plan, &call(20_000), &slow)).scatter, Scatter::Sampled { .. }));
+}
+
+#[test]
+fn a_wide_sweep_has_a_kernel_on_one_thread() {
+    let plan = shaped(FLOAT_SCATTER, Shape { costly: true, sweeps: true, ..*FLOAT_SCATTER.shape });
+    let (alone, narrow) = (Profile { threads: 1, ..UNKNOWN }, Call { cells: Some(8), ..call(300) });
+    assert_eq!(decide(&plan, &call(4), &BRIEF), Schedule::OneBlock);
+    assert_eq!(paced(decide(&plan, &call(300), &alone)).budget.threads, 1);
+    assert_eq!(decide(&plan, &narrow, &alone), Schedule::AsWritten(Reason::StaysAlone));
 }

@@ -2,9 +2,11 @@
 //!
 //! A sink numbers the keys that it meets, and holds what is done to their values as it would for
 //! elements. The user's map gets them later, new keys in the order of their first occurrence. A sink
-//! that logs gives every lookup a new number, so that each update is applied by itself.
+//! that logs gives every lookup a new number, so that each update is applied by itself. In the place of that, the first sink
+//! updates the user's map directly.
 
-use super::map::{Initial, Map, Numbers};
+use super::map::{Initial, Map};
+use super::numbers::Numbers;
 use super::part::At;
 use super::parts::Parts;
 use super::sample::Sample;
@@ -14,9 +16,6 @@ use crate::state::scatter::hashing::Hashing;
 use crate::state::sinks::{Access, Extent, Holding, Sinks};
 use std::marker::PhantomData;
 use std::ops::Range;
-
-/// The first sink applies its log at this length.
-const LONGEST_LOG: usize = 256;
 
 type TakeKey<'f, M, P> = &'f mut dyn FnMut(usize, <M as Map>::Key, Initial<<M as Map>::Value>, &mut P);
 
@@ -54,7 +53,7 @@ pub fn keyed<M: Map, P: Parts<M::Value>, H: Hashing>(
     map: &mut M,
     parts: impl FnOnce(PhantomData<M::Value>) -> P,
 ) -> Keyed<'_, M, P, H> {
-    Keyed::new(hasher, Some(map), parts(PhantomData), P::EXACT, !P::EXACT)
+    Keyed::new(hasher, Some(map), parts(PhantomData), P::EXACT, true)
 }
 
 impl<'t, M: Map, P: Parts<M::Value>, H: Hashing> Keyed<'t, M, P, H> {
@@ -94,10 +93,35 @@ impl<'t, M: Map, P: Parts<M::Value>, H: Hashing> Keyed<'t, M, P, H> {
         self.numbers.number(key, self.initials.len())
     }
 
+    /// The user's map, if this sink updates that directly.
+    #[inline(always)]
+    fn direct(&mut self) -> Option<&mut M> {
+        self.at.elements = &mut [];
+        if let (true, Some(map)) = (self.logs, &mut self.map) { Some(map) } else { None }
+    }
+
+    /// The element of `key`. If that is new, the updates that follow count only if they `start_at_once`.
+    #[inline(always)]
+    fn look_up(&mut self, key: M::Key, initial: impl FnOnce() -> M::Value, start_at_once: bool) -> usize {
+        let Some(map) = self.direct() else {
+            return self.element(key, || Initial::of(initial)) | usize::from(start_at_once);
+        };
+        let mut counts = true;
+        let value: *mut M::Value = map.value(key, || {
+            counts = start_at_once;
+            initial()
+        });
+        // An update that does not count goes to the log, from which no key takes it.
+        self.at.access = if counts { Access::Direct } else { Access::Patch };
+        // SAFETY: the map is borrowed for `'t`, and the sink lets go of the value before it uses the map again.
+        self.at.elements = std::slice::from_mut(unsafe { &mut *value });
+        0
+    }
+
     /// The element for `and_modify(…).or_insert_with(initial)`.
     #[inline(always)]
     pub fn modify(&mut self, key: M::Key, initial: impl FnOnce() -> M::Value) -> usize {
-        self.element(key, || Initial::of(initial))
+        self.look_up(key, initial, false)
     }
 
     #[inline(always)]
@@ -113,13 +137,16 @@ impl<'t, M: Map, P: Parts<M::Value>, H: Hashing> Keyed<'t, M, P, H> {
     /// The element for `or_insert_with(initial)`.
     #[inline(always)]
     pub fn entry(&mut self, key: M::Key, initial: impl FnOnce() -> M::Value) -> usize {
-        self.modify(key, initial) | 1
+        self.look_up(key, initial, true)
     }
 
     /// The result has the type that `insert` gives, and no meaning.
     #[inline(always)]
     pub fn insert(&mut self, key: M::Key, value: M::Value) -> Option<M::Value> {
-        self.replace(key, Initial::of(|| value));
+        match self.direct() {
+            Some(map) => map.assign(key, value),
+            None => self.replace(key, Initial::of(|| value)),
+        }
         None
     }
 
@@ -174,16 +201,12 @@ impl<'t, M: Map, P: Parts<M::Value>, H: Hashing> Keyed<'t, M, P, H> {
         let (mut queue, replaces) = (self.parts.queue(), self.replaces);
         self.drain(&mut |number, key, initial, parts| {
             if replaces {
-                map.make_room();
+                return map.assign(key, initial.value());
             }
-            map.update(key, initial, |value, unused| {
-                match unused {
-                    Some(inserted) if replaces => *value = inserted.value(),
-                    Some(_) => parts.apply_to(&mut queue, 2 * number, Some(value)),
-                    None => parts.apply_to(&mut queue, 2 * number, None),
-                }
-                parts.apply_to(&mut queue, 2 * number + 1, Some(value));
-            });
+            let mut unused = Some(initial);
+            let value = map.value(key, || unused.take().expect("a key is inserted once").value());
+            parts.apply_to(&mut queue, 2 * number, if unused.is_some() { Some(value) } else { None });
+            parts.apply_to(&mut queue, 2 * number + 1, Some(value));
         });
         if std::mem::take(&mut self.ends_in_repeat) {
             map.make_room();
@@ -194,6 +217,7 @@ impl<'t, M: Map, P: Parts<M::Value>, H: Hashing> Keyed<'t, M, P, H> {
     #[inline(never)]
     fn flush(&mut self, later: &mut [Self]) {
         let Some(map) = self.map.take() else { return };
+        self.at.elements = &mut [];
         self.empty_into(map);
         counted!(for fork in 0..(later.len()) {
             later[fork].empty_into(map);
@@ -222,15 +246,8 @@ impl<M: Map, P: Parts<M::Value>, H: Hashing> Sinks for Keyed<'_, M, P, H> {
         Self { is_sample, ..Self::new(self.hasher.clone(), None, self.parts.fork(Holding::Log, 0), self.is_free, logs) }
     }
 
-    #[inline(always)]
-    fn at(&mut self, _: usize) {
-        if !P::EXACT && self.keys.len() >= LONGEST_LOG && self.map.is_some() {
-            self.flush(&mut []);
-        }
-    }
-
     fn logged(&self) -> usize {
-        self.keys.len()
+        self.initials.len()
     }
 
     fn join(&mut self, mut later: Self, _: Helpers) {

@@ -1,11 +1,9 @@
 //! The maps and sets that a loop may update.
 
 use super::hashing::Hashing;
-use super::sample::Distinct;
-#[cfg(feature = "indexmap")]
-use indexmap::map as index_map;
+use super::numbers::{HashedNumbers, Numbers};
 use std::any::Any;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, btree_map, hash_map};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, Hash};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Mutex, PoisonError};
@@ -22,58 +20,6 @@ impl<V> Initial<V> {
     #[inline(always)]
     pub fn value(self) -> V {
         self.0.unwrap_or_else(|payload| resume_unwind(payload.into_inner().unwrap_or_else(PoisonError::into_inner)))
-    }
-}
-
-/// Gives keys their numbers. If it hashes them, it does so with an `H`.
-pub trait Numbers<K, H>: IntoIterator<Item = (K, usize)> {
-    fn new(hasher: &H) -> Self;
-    /// The number of `key`, which is `next` if it had none.
-    fn number(&mut self, key: K, next: usize) -> usize;
-    fn distinct(keys: &[&K], hasher: &H) -> Distinct;
-}
-
-impl<K: Hash + Eq, H: Hashing> Numbers<K, H> for HashMap<K, usize, H> {
-    fn new(hasher: &H) -> Self {
-        Self::with_hasher(hasher.clone())
-    }
-    #[inline(always)]
-    fn number(&mut self, key: K, next: usize) -> usize {
-        // `get` is inlined, where `entry` is not.
-        self.get(&key).copied().unwrap_or_else(|| *self.entry(key).or_insert(next))
-    }
-    fn distinct(keys: &[&K], hasher: &H) -> Distinct {
-        Distinct::of_hashed(keys.len(), &|key| hasher.hash_one(keys[key]), &|a, b| keys[a] == keys[b])
-    }
-}
-
-impl<K: Ord, H> Numbers<K, H> for BTreeMap<K, usize> {
-    fn new(_: &H) -> Self {
-        Self::new()
-    }
-    #[inline(always)]
-    fn number(&mut self, key: K, next: usize) -> usize {
-        *self.entry(key).or_insert(next)
-    }
-    fn distinct(keys: &[&K], _: &H) -> Distinct {
-        Distinct::of_ordered(keys.len(), &|a, b| keys[a].cmp(keys[b]))
-    }
-}
-
-/// The numbers of keys that are never given any.
-pub type Unnumbered<K> = std::iter::Empty<(K, usize)>;
-
-impl<K, H> Numbers<K, H> for Unnumbered<K> {
-    fn new(_: &H) -> Self {
-        std::iter::empty()
-    }
-
-    fn number(&mut self, _: K, next: usize) -> usize {
-        next
-    }
-
-    fn distinct(keys: &[&K], _: &H) -> Distinct {
-        Distinct::of_ordered(keys.len(), &|a, b| a.cmp(&b))
     }
 }
 
@@ -94,30 +40,34 @@ pub trait Map {
     /// Makes room as `insert` does. A hash table that is full grows even if it has the key, which changes its order.
     fn make_room(&mut self) {}
 
-    /// Calls `update` with the value of `key`, and with `initial` if that was not needed.
-    fn update(
-        &mut self,
-        key: Self::Key,
-        initial: Initial<Self::Value>,
-        update: impl FnOnce(&mut Self::Value, Option<Initial<Self::Value>>),
-    );
+    /// The value of `key`, which is first given the `initial` one if it has none.
+    fn value(&mut self, key: Self::Key, initial: impl FnOnce() -> Self::Value) -> &mut Self::Value;
+
+    /// As the map's own `insert`.
+    #[inline(always)]
+    fn assign(&mut self, key: Self::Key, value: Self::Value) {
+        self.make_room();
+        let mut unused = Some(value);
+        let old = self.value(key, || unused.take().expect("a key is inserted once"));
+        if let Some(value) = unused {
+            *old = value;
+        }
+    }
 }
 
 macro_rules! maps {
-    ($([$($generics:tt)*] $map:ty, $set:ty, $module:ident, $numbers:ty $(, $reserve:ident)?;)*) => {$(
+    ($([$($generics:tt)*] $map:ty, $set:ty, $numbers:ty $(, $reserve:ident)?;)*) => {$(
         #[diagnostic::do_not_recommend]
         impl<V, $($generics)*> Map for $map {
             type Key = K;
             type Value = V;
             type Numbers<H: Hashing> = $numbers;
 
-            $(            fn make_room(&mut self) { self.$reserve(1); })?
+            $(fn make_room(&mut self) { self.$reserve(1); })?
 
-            fn update(&mut self, key: K, initial: Initial<V>, update: impl FnOnce(&mut V, Option<Initial<V>>)) {
-                match self.entry(key) {
-                    $module::Entry::Occupied(entry) => update(entry.into_mut(), Some(initial)),
-                    $module::Entry::Vacant(entry) => update(entry.insert(initial.value()), None),
-                }
+            #[inline(always)]
+            fn value(&mut self, key: K, initial: impl FnOnce() -> V) -> &mut V {
+                self.entry(key).or_insert_with(initial)
             }
         }
 
@@ -127,20 +77,25 @@ macro_rules! maps {
             type Value = ();
             type Numbers<H: Hashing> = $numbers;
 
-            $(            fn make_room(&mut self) { self.$reserve(1); })?
+            $(fn make_room(&mut self) { self.$reserve(1); })?
 
-            fn update(&mut self, key: K, _: Initial<()>, _: impl FnOnce(&mut (), Option<Initial<()>>)) { self.insert(key); }
+            #[inline(always)]
+            fn value(&mut self, key: K, _: impl FnOnce()) -> &mut () {
+                self.insert(key);
+                // A value with no size takes no memory.
+                Box::leak(Box::new(()))
+            }
         }
     )*};
 }
 maps! {
-    [K: Hash + Eq, S: BuildHasher] HashMap<K, V, S>, HashSet<K, S>, hash_map, HashMap<K, usize, H>, reserve;
-    [K: Ord] BTreeMap<K, V>, BTreeSet<K>, btree_map, BTreeMap<K, usize>;
+    [K: Hash + Eq, S: BuildHasher] HashMap<K, V, S>, HashSet<K, S>, HashedNumbers<K, H>, reserve;
+    [K: Ord] BTreeMap<K, V>, BTreeSet<K>, BTreeMap<K, usize>;
 }
 
 #[cfg(feature = "indexmap")]
 maps! {
-    [K: Hash + Eq, S: BuildHasher] indexmap::IndexMap<K, V, S>, indexmap::IndexSet<K, S>, index_map, HashMap<K, usize, H>;
+    [K: Hash + Eq, S: BuildHasher] indexmap::IndexMap<K, V, S>, indexmap::IndexSet<K, S>, HashedNumbers<K, H>;
 }
 
 #[diagnostic::do_not_recommend]
@@ -153,12 +108,8 @@ impl<M: Map> Map for &mut M {
         M::make_room(self);
     }
 
-    fn update(
-        &mut self,
-        key: M::Key,
-        initial: Initial<M::Value>,
-        update: impl FnOnce(&mut M::Value, Option<Initial<M::Value>>),
-    ) {
-        M::update(self, key, initial, update);
+    #[inline(always)]
+    fn value(&mut self, key: M::Key, initial: impl FnOnce() -> M::Value) -> &mut M::Value {
+        M::value(self, key, initial)
     }
 }

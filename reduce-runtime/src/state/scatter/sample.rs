@@ -99,8 +99,39 @@ impl Sample {
         self.keys.population().min(extrapolated(self.keys.early, self.keys.all, iterations))
     }
 
+    /// The same if a few keys are far more frequent than the rest, as the words of a text are, and else zero. Their number then
+    /// grows as a power of the iterations (Heaps' law), which falls off after the first. This must decide no bit.
+    pub fn skewed_keys_in(&self, iterations: usize) -> usize {
+        let [early, all, population] =
+            [self.keys.early, self.keys.all, self.keys.population()].map(|count| count as f64);
+        let if_uniform = -population * (-((SAMPLE / 2) as f64) / population).exp_m1();
+        let power = 0.65 * (all / early).log2();
+        if early < 0.9 * if_uniform { (all * (iterations as f64 / SAMPLE as f64).powf(power)) as usize } else { 0 }
+    }
+
     /// Whether `iterations` that listed `logged` of their updates were too widely spread for patches.
     pub fn is_exceeded(&self, iterations: usize, logged: usize) -> bool {
         logged > iterations / SAMPLE * self.updates / 8
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Distinct, SAMPLE, Sample};
+
+    /// The keys that a sample expects in a million, where `key` makes each from a fraction that is spread evenly.
+    fn expected(key: fn(f64) -> u32) -> usize {
+        let mixed = |i: u64| std::hash::BuildHasher::hash_one(&foldhash::quality::FixedState::default(), i);
+        let keys = Vec::from_iter((0..SAMPLE as u64).map(|i| key(mixed(i) as f64 / u64::MAX as f64)));
+        let sample = Sample { keys: Distinct::of_ordered(SAMPLE, &|a, b| keys[a].cmp(&keys[b])), ..Sample::default() };
+        sample.keys_in(1 << 20).max(sample.skewed_keys_in(1 << 20))
+    }
+
+    #[test]
+    fn the_number_of_keys_is_about_right_for_even_and_for_skewed_ones() {
+        assert_eq!(expected(|x| (x * 10.0) as u32), 10);
+        assert!((700..1400).contains(&expected(|x| (x * 1000.0) as u32)));
+        let skewed = expected(|x| 50_000f64.powf(x) as u32);
+        assert!((25_000..100_000).contains(&skewed), "{skewed}");
     }
 }

@@ -86,11 +86,6 @@ impl<M: Map<Key: Hashed>, P: Parts<M::Value>, H: Hashing> Sinks for Shared<'_, M
         Self { own: unsafe { self.own.fork(holding, iterations.clone()) }, iterations, table }
     }
 
-    #[inline(always)]
-    fn at(&mut self, iteration: usize) {
-        self.own.at(iteration);
-    }
-
     fn seal(&mut self) {
         let (Some(table), start) = (self.table.get().filter(|_| !self.own.replaces), self.iterations.start) else {
             return;
