@@ -5,13 +5,12 @@
 
 use crate::error::{Error, check_len};
 
-use reduce_runtime::primitives::{Out, relay, threads};
+use reduce_runtime::primitives::{LANES, Out, SHORT_BARE_SCAN, is_float, relay, threads};
 
 /// Shorter inputs stay on one thread.
 const SHORT: usize = 1 << 16;
-/// Fewer floats are scanned in plain order. This and the strip are those of an annotated running sum.
-const FEW_FLOATS: usize = 1024;
-pub(crate) const STRIP: usize = 32;
+/// The strip is that of an annotated running sum, as is the length below which floats keep the plain order.
+pub(crate) const STRIP: usize = LANES;
 
 /// Integers are scanned at an item a cycle, so two passes pay only from here on.
 const SHORT_INTEGERS: usize = 1 << 18;
@@ -21,28 +20,19 @@ pub(crate) const RUN: usize = 128 * STRIP;
 /// The executor gives each thread about 16 batches of a loop, and each should fit the cache.
 const BYTES_PER_THREAD: usize = 16 << 17;
 
-/// Whether `T` is one of some types. The compiler knows the answer.
-macro_rules! is_among {
-    ($t:ty: $($other:ty)*) => {
-        [$(typeid::of::<$other>()),*].contains(&typeid::of::<$t>())
-    };
-}
-
 /// Every grouping of an associative operator on these gives the same answer.
 #[inline(always)]
 fn is_integer<T>() -> bool {
-    is_among!(T: u8 u16 u32 u64 usize i8 i16 i32 i64 isize bool)
-}
-
-#[inline(always)]
-fn is_float<T>() -> bool {
-    is_among!(T: f32 f64)
+    macro_rules! ids {
+        ($($t:ty)*) => { [$(typeid::of::<$t>()),*] };
+    }
+    ids!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize bool).contains(&typeid::of::<T>())
 }
 
 /// Whether a scan of `len` items has the plain order.
 #[inline(always)]
 pub(crate) fn is_short<T>(len: usize) -> bool {
-    len < if is_float::<T>() { FEW_FLOATS } else { SHORT }
+    len < if is_float::<T>() { SHORT_BARE_SCAN } else { SHORT }
 }
 
 /// Adds the running totals of `items` that follow `total` to `out`.

@@ -139,12 +139,13 @@ pub mod expansion {
 pub mod primitives {
     pub use crate::algebra::exact::Exact;
     pub use crate::cpu::cold_path;
-    pub use crate::order::BLOCK;
+    pub use crate::order::{BLOCK, LANES, SHORT_BARE_SCAN};
     pub use crate::pool::threads;
     pub use crate::slices::combine::{by_key, scatter};
     pub use crate::slices::costly::map_if_costly;
     pub use crate::slices::out::Out;
     pub use crate::slices::relay::relay;
+    pub use crate::state::fold::unbounded::is_float;
 
     #[cfg(feature = "mpi")]
     pub use {

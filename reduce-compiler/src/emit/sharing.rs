@@ -51,6 +51,7 @@ impl Emitter<'_> {
     /// The statements that ask of each doubtful receiver whether its method only reads it.
     ///
     /// Every `&mut` gets a method of that name. rustc finds it after one that takes a `&mut self`, and before one that takes a `&self`.
+    /// Beside a trait's method with a `&mut self` it is ambiguous, and rustc's message then shows the name of our trait.
     pub(super) fn receivers(&self) -> TokenStream {
         let (tree, runtime) = (self.tree, self.runtime());
         let ask = |&receiver: &Id| {
@@ -59,8 +60,8 @@ impl Emitter<'_> {
             let (units, arguments): (Vec<_>, Vec<_>) =
                 tree[call].kids[1..].iter().map(|_| (quote!(_: ()), quote!(#runtime::any()))).unzip();
             let question = hygienic!({
-                trait __ReduceReads { fn #name(&mut self, #(#units),*) -> #runtime::Inherent { #runtime::Inherent } }
-                impl<T: ?::core::marker::Sized> __ReduceReads for T {}
+                trait __MethodMayNotTakeMutSelf { fn #name(&mut self, #(#units),*) -> #runtime::Inherent { #runtime::Inherent } }
+                impl<T: ?::core::marker::Sized> __MethodMayNotTakeMutSelf for T {}
                 use #runtime::Direct as _;
                 #runtime::ask(&#runtime::place(&raw const #place).reduce_referent().reduce_lent().#name(#(#arguments),*)).is_inherent()
             });

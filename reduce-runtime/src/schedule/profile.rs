@@ -105,7 +105,9 @@ impl Site {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_below(&self, len: usize, time: u64) -> bool {
         let cost = self.cost.load(Relaxed) as u64;
-        cost != 0 && cost.saturating_mul(len as u64) < time && one_of(64) != 0
+        let work = cost.saturating_mul(len as u64);
+        // A call that is measured takes half a microsecond more, which the quickest would feel if that came as often.
+        cost != 0 && work < time && one_of(512) >= if work < time / 8 { 1 } else { 8 }
     }
 
     /// Whether `len` iterations were last seen to be worth only a thread that is awake.
