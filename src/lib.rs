@@ -77,6 +77,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../docs/tutorial.md")]
     struct Tutorial;
+    #[doc = include_str!("../docs/concepts.md")]
+    struct Concepts;
     #[doc = include_str!("../docs/loops.md")]
     struct Loops;
     #[doc = include_str!("../docs/nests.md")]

@@ -97,7 +97,8 @@ fn take_loops(
     }
     let (mut hygiene, mut definitions) = (Hygiene::of(function), Definitions::default());
     let output = if let ReturnType::Type(_, ty) = &function.sig.output { Some(&**ty) } else { None };
-    let tree = &form::exact::move_sums(lower::function(function, &hygiene), output, &options);
+    let mut tree = form::exact::move_sums(lower::function(function, &hygiene), output, &options);
+    let (destinations, tree) = (tree.settle_types(output), &tree);
     if context.is_quiet
         && !tree
             .ids()
@@ -134,10 +135,13 @@ fn take_loops(
         errors.extend(left.is_empty().then(|| errors::tokens(errors::no_loop(&function.sig.ident))));
     }
     let warnings = left.iter().filter(|left| left.carries && !left.is_explained).map(|left| left.refusal.warning());
-    let statements = tree[tree.root()]
-        .kids
-        .iter()
-        .map(|&statement| tree.faithful(statement, &|id| expansions.get(&id).map(|(tokens, _)| tokens.clone())));
+    let in_loops = BTreeSet::from_iter(expansions.keys().flat_map(|&id| tree.subtree(id)).filter_map(|id| tree.var(id)));
+    let foresight = |id: Id| {
+        let own = destinations.iter().filter(|it| tree.binder(it.var) == Some(id) && in_loops.contains(&it.var));
+        (tree[id].kind == Kind::Let).then(|| own.map(|it| emit::foreseen(tree, it, &options)).collect())
+    };
+    let expansion = |id: Id| expansions.get(&id).map(|(tokens, _)| tokens.clone());
+    let statements = tree[tree.root()].kids.iter().map(|&statement| tree.extended(statement, &expansion, &foresight));
     if errors.is_empty() { Ok(Some(quote!(#(#warnings)* #reports #(#statements)*))) } else { Err(errors) }
 }
 

@@ -26,7 +26,7 @@ pub const SHORT_INNER_SUM: usize = 64;
 /// As [`SHORT`], for a scan that gains nothing on one thread.
 pub const SHORT_SCAN: usize = 1 << 16;
 
-/// As [`SHORT`], for a scan that carries only running sums, or only `p = k·p + x` with an invariant `k`.
+/// As `SHORT`, for a scan that carries only running sums, or only `p = k·p + x` with an invariant `k`.
 pub const SHORT_BARE_SCAN: usize = 1024;
 
 /// The iterations in a strip of a recurrence that some iterations reset. That of any other scan of floats has [`LANES`].

@@ -44,7 +44,7 @@ use quote::{quote, quote_spanned};
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-pub use sharing::asked;
+pub use sharing::{asked, foreseen};
 
 struct Emitter<'e> {
     code: &'e Loop,

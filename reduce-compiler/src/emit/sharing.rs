@@ -1,8 +1,8 @@
 //! The question whether a loop's types let it leave the calling thread.
 
 use crate::emit::Emitter;
-use crate::emit::names::{local, numbered};
-use crate::ir::{Id, Path, Tree};
+use crate::emit::names::{allowances, local, numbered};
+use crate::ir::{Destination, Id, Path, Tree};
 use crate::syntax::{Options, hygienic};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
@@ -18,6 +18,13 @@ pub fn asked(question: &TokenStream, options: &Options) -> TokenStream {
             #answer
         })
     }
+}
+
+/// A statement that never runs, and from which rustc learns what `destination` says about the type of its variable.
+pub fn foreseen(tree: &Tree, destination: &Destination, options: &Options) -> TokenStream {
+    let (runtime, allowances) = (options.runtime(Span::mixed_site()), allowances());
+    let used = destination.tokens(tree, &hygienic!(#runtime::any()));
+    hygienic!(#allowances let () = if false { #runtime::never(); #used; };)
 }
 
 /// A tuple that is `Sync` if a closure which reads these outer `paths` of `tree` is.

@@ -129,7 +129,10 @@ impl Chain<'_, '_, '_> {
 
     /// The type of the chain's value, if it is written.
     fn ty(&self) -> Option<Type> {
-        self.written.first().or(self.former.setting.ty.as_ref()).cloned()
+        let (written, around) = (self.written.first(), self.former.setting.ty.as_ref());
+        // In `fn f() -> Vec<T> { ….collect::<Vec<_>>() }`, the type around the chain says more.
+        let is_fuller = |ty: &&Type| is_vector(ty) && written.is_some_and(|it| is_vector(it) && words(it).contains("_"));
+        around.filter(is_fuller).or(written).or(around).cloned()
     }
 
     /// The plain loop that runs `statements` on each item.

@@ -6,6 +6,7 @@
 
 mod callee;
 mod declarations;
+mod destinations;
 mod edit;
 pub mod graph;
 mod heaps;
@@ -24,6 +25,7 @@ pub mod verify;
 
 pub use callee::{Callee, Effect, Intrinsic, Remaining, Style};
 pub use declarations::is_concrete;
+pub use destinations::Destination;
 pub use edit::{Edit, Fresh, node};
 pub use graph::{Cell, DefinitionId, Event, Graph, GuardId, Literal, Proof, Provenance, Value};
 pub use library::{

@@ -46,11 +46,23 @@ impl Tree {
 
     /// `id` just as the user wrote it, but for the nodes that `replace` gives other tokens for.
     pub fn faithful(&self, id: Id, replace: &dyn Fn(Id) -> Option<TokenStream>) -> TokenStream {
+        self.extended(id, replace, &|_| None)
+    }
+
+    /// The same, with what `follow` gives after each node that is not inside a replaced one.
+    pub fn extended(
+        &self,
+        id: Id,
+        replace: &dyn Fn(Id) -> Option<TokenStream>,
+        follow: &dyn Fn(Id) -> Option<TokenStream>,
+    ) -> TokenStream {
         let node = &self[id];
         let own = replace(id).or_else(|| node.syntax.verbatim.clone().filter(|_| !node.is_edited));
-        let own = own.unwrap_or_else(|| self.own_tokens(id, true, &mut |kid| self.faithful(kid, replace)));
+        let own = own.unwrap_or_else(|| self.own_tokens(id, true, &mut |kid| self.extended(kid, replace, follow)));
         let (attributes, own) = (&node.syntax.attributes, self.parenthesized(id, own));
-        if attributes.is_empty() { own } else { quote!(#(#attributes)* #own) }
+        let mut whole = if attributes.is_empty() { own } else { quote!(#(#attributes)* #own) };
+        whole.extend(follow(id));
+        whole
     }
 
     /// The user's tokens for `id`.

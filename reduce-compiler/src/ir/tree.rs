@@ -239,6 +239,8 @@ pub struct Node {
 pub struct TypeHints {
     /// Whether the type is written out.
     pub is_written: bool,
+    /// Whether nothing but its later uses tells rustc the type, as after `let mut sum = 0.into()`.
+    pub is_inferred: bool,
     /// Whether it is a `&mut`.
     pub is_exclusive: bool,
     /// Whether it may be one, as an unknown method has made it from a place that can be changed.

@@ -52,7 +52,7 @@ impl Planner<'_> {
             Class::Reduction(_) | Class::Product { .. } | Class::Recurrence { .. } => !observed || is_number,
             Class::LastWrite | Class::Flag { .. } | Class::Private => true,
         };
-        fits && (!divides || has_floats)
+        fits && (!(divides || hints.is_inferred) || has_floats)
             && cycle.links.values().all(|link| link.function.is_none() || has_integers || !hints.is_generic)
     }
 

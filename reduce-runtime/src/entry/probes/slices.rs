@@ -35,8 +35,8 @@ sliced! {
     [C: Sliced + ?Sized] std::sync::Arc<C>, C::Element, |it| C::slice(it);
 }
 
-/// A container, unless naming it before the loop might have panicked. `sliced()` finds the inherent method if it is [`Sliced`],
-/// and that of [`Opaque`] through `Deref` if not.
+/// A container, unless naming it before the loop might have panicked. `sliced()` finds the inherent method if it is `Sliced`,
+/// and that of `Opaque` through `Deref` if not.
 pub struct Found<'a, C: ?Sized>(pub Option<&'a C>);
 
 pub struct Elements<'a, T>(Option<&'a [T]>);
