@@ -135,7 +135,8 @@ fn take_loops(
         errors.extend(left.is_empty().then(|| errors::tokens(errors::no_loop(&function.sig.ident))));
     }
     let warnings = left.iter().filter(|left| left.carries && !left.is_explained).map(|left| left.refusal.warning());
-    let in_loops = BTreeSet::from_iter(expansions.keys().flat_map(|&id| tree.subtree(id)).filter_map(|id| tree.var(id)));
+    let in_loops =
+        BTreeSet::from_iter(expansions.keys().flat_map(|&id| tree.subtree(id)).filter_map(|id| tree.var(id)));
     let foresight = |id: Id| {
         let own = destinations.iter().filter(|it| tree.binder(it.var) == Some(id) && in_loops.contains(&it.var));
         (tree[id].kind == Kind::Let).then(|| own.map(|it| emit::foreseen(tree, it, &options)).collect())

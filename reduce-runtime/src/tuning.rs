@@ -63,6 +63,12 @@ pub const MOST_TIMED_CALLS: u8 = 64;
 /// So many nanoseconds are enough, in however few calls.
 pub const LONGEST_HEAT: u32 = 4_000_000;
 
+/// A call is not tried as written if that might take more nanoseconds than this.
+pub const LONGEST_WRITTEN: u32 = 16_000_000;
+
+/// A call that runs as written is raced again if it takes this many nanoseconds, and far longer than it used to.
+pub const WORTH_A_NEW_RACE: u32 = 100_000;
+
 /// The iterations from one race to the next, on average, within these limits on the calls. The data may have changed by then.
 pub const ITERATIONS_PER_RACE: u32 = 1 << 28;
 pub const FEWEST_CALLS_PER_RACE: u32 = 1 << 8;

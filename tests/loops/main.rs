@@ -52,7 +52,9 @@ mod memory;
 mod strategies;
 mod systems;
 mod types;
-// An unoptimized build has no tiles.
+// An unoptimized build has no races against the plain loop, and no tiles.
+#[cfg(not(debug_assertions))]
+mod races;
 #[cfg(not(debug_assertions))]
 mod tiles;
 #[cfg(not(debug_assertions))]
@@ -86,6 +88,8 @@ mod hazards;
 mod helpers;
 #[cfg(debug_assertions)]
 mod homomorphisms;
+#[cfg(debug_assertions)]
+mod inference;
 #[cfg(debug_assertions)]
 mod iterators;
 #[cfg(debug_assertions)]

@@ -80,7 +80,14 @@ pub fn unsupported_scatter(tree: &Tree, at: Id, base: Id, is_map: bool) -> Refus
             format!("{name}[k]"),
         )
     };
-    let nested = if is_map { "key by a tuple rather than nest maps" } else { "use at most two indices" };
+    let statement = tree.ancestors(at).take_while(|&outer| !tree[outer].kind.is_structure()).last().unwrap_or(at);
+    let nested = match is_map {
+        true => "key by a tuple rather than nest maps",
+        false if tree.subtree(statement).any(|id| tree.method(id, "entry").is_some()) => {
+            "key one map by a tuple rather than keep a map in each element"
+        }
+        false => "use at most two indices",
+    };
     let help = format!(
         "update an element or a field by one operator, as in `{place} += x` (or `-=`, `*=`, `/=`, `|=`, `&=`, `^=`, `min`, `max`, `=`, `push`, a set's `insert`), and {nested}"
     );

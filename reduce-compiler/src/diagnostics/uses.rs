@@ -22,6 +22,9 @@ pub fn overlapping(tree: &Tree, used: Id, written: Id) -> Refusal {
             "give `{0}` only the fields that it reads, as in `{part} += Self::{0}(&self.field, …)`",
             callee.name
         ),
+        None if part.strip_prefix(&whole).is_some_and(|rest| rest.starts_with('[')) => {
+            format!("name the elements one by one, as in `[{part}, …]`, and do not use `{whole}` as a whole")
+        }
         None => "borrow the parts that are only read before the loop, as in `let weights = &self.weights;`, and use those in it".to_owned(),
     };
     Refusal::new(tree[used].extent, format!("`{whole}` is used in a loop that updates `{part}`")).note(note).help(help)

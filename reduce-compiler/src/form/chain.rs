@@ -131,7 +131,8 @@ impl Chain<'_, '_, '_> {
     fn ty(&self) -> Option<Type> {
         let (written, around) = (self.written.first(), self.former.setting.ty.as_ref());
         // In `fn f() -> Vec<T> { ….collect::<Vec<_>>() }`, the type around the chain says more.
-        let is_fuller = |ty: &&Type| is_vector(ty) && written.is_some_and(|it| is_vector(it) && words(it).contains("_"));
+        let is_fuller =
+            |ty: &&Type| is_vector(ty) && written.is_some_and(|it| is_vector(it) && words(it).contains("_"));
         around.filter(is_fuller).or(written).or(around).cloned()
     }
 
@@ -218,7 +219,10 @@ impl Chain<'_, '_, '_> {
         let Some(ty) = self.ty().filter(is_vector) else {
             return self.leave("it is not seen to make a `Vec`, as `collect::<Vec<_>>()` would be");
         };
-        if self.pipeline.is_bare() {
+        if self.former.tree.method(self.former.tree[self.former.id].kids[0], "scan").is_some() {
+            return self
+                .leave("`scan` makes its items one at a time, where a `for` loop that pushes them could be shared");
+        } else if self.pipeline.is_bare() {
             return self.leave("it has no `map` or `filter` whose work could be shared");
         }
         let (accumulator, item) = (&self.accumulator, self.pipeline.item.to_token_stream());

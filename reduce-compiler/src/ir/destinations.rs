@@ -51,8 +51,11 @@ impl Tree {
         });
         let is_conditional = |id: Id| self[id].syntax.attributes.iter().any(|it| it.path().is_ident("cfg"));
         let mut around = self.ancestors(used).chain([used, self.binder(var)?]);
-        (is_typed && !around.any(|id| is_nested(id) || is_conditional(id)))
-            .then(|| Destination { var, used, end: stop.map_or(self.root(), |(end, _)| end) })
+        (is_typed && !around.any(|id| is_nested(id) || is_conditional(id))).then(|| Destination {
+            var,
+            used,
+            end: stop.map_or(self.root(), |(end, _)| end),
+        })
     }
 
     /// The first destination of each variable whose `let` may leave its type open, in a function that returns `output`. Their types
@@ -78,7 +81,9 @@ impl Destination {
         let value = steps.fold(tree.unparenthesized(self.used), |value, (parent, kid)| {
             let parts = tree.arguments(parent).iter().map(|&part| if part == kid { &value } else { any });
             match (&tree[parent].kind, tree[parent].kids.last()) {
-                (Kind::Aggregate(Aggregate::Struct { path, members, .. }), _) => quote!(#path { #(#members: #parts),* }),
+                (Kind::Aggregate(Aggregate::Struct { path, members, .. }), _) => {
+                    quote!(#path { #(#members: #parts),* })
+                }
                 (Kind::Aggregate(_), _) => quote!((#(#parts,)*)),
                 (Kind::Call(_), Some(&function)) => {
                     let function = tree.tokens(function);

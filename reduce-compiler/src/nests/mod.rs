@@ -143,8 +143,7 @@ fn choose(
         let Some([read, written]) = nest.first_dependence().filter(|_| is_vain) else { return outer };
         return Err(diagnostics::reads_target(body, read.node, written.node, nest.arrays[read.array].base, None));
     } else if !is_tiled(body, nest, tiling, standing, options) {
-        let is_only_obstacle =
-            standing.is_err_and(is_open) && !options.is_marked && nest.levels.len() > 1;
+        let is_only_obstacle = standing.is_err_and(is_open) && !options.is_marked && nest.levels.len() > 1;
         let call = body.ids().find(|&id| is_only_obstacle && nest.is_opaque(body, id));
         return call.map_or(outer, |call| Err(diagnostics::needs_pure(&Assumption::of(body, call), Breach::Reordered)));
     }

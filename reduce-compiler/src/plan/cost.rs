@@ -4,7 +4,7 @@
 use super::order::Stretches;
 use super::{Layout, Order, Planner, Position};
 use crate::analysis::{is_long, trips};
-use crate::ir::{Aggregate, Effect, Id, Kind, Op, Tree};
+use crate::ir::{Aggregate, Effect, Id, Intrinsic, Kind, Op, Tree};
 
 /// A body with fewer operations than this does little besides its updates.
 const LIGHT: usize = 32;
@@ -151,9 +151,12 @@ impl Planner<'_> {
         let length =
             |inner: Id| self.length(Some(tree[inner].kids[0]).filter(|_| tree[inner].kind != Kind::While)?, false);
         let is_update = |id| updates.clone().chain(self.places.lookups()).any(|it| it == id);
+        // The function that makes the value for a new key seldom runs.
+        let is_lazy = |&lookup: &Id| matches!(tree.intrinsic(lookup), Some(Intrinsic::Entry { is_ready: false, .. }));
+        let is_rare = |id| self.places.lookups().filter(is_lazy).any(|lookup| tree.contains(tree[lookup].kids[2], id));
         let only_hashes = self.places.lookups().next().is_some()
             && long.clone().next().is_none()
-            && flat_weight(&|&id| !is_update(id)).is_some_and(|it| it < LIGHT);
+            && flat_weight(&|&id| !is_update(id) && !is_rare(id)).is_some_and(|it| it < LIGHT);
         Cost {
             weight,
             bound: self::weight(tree)

@@ -139,7 +139,9 @@ impl Planner<'_> {
             let is_flat =
                 plan.layout.stages.len() == 1 && plan.places.stores.is_empty() && plan.places.targets.is_empty();
             let has_no_loops = !code.body.ids().any(|id| code.body[id].kind == Kind::While || is_long(&code.body, id));
-            (has_only_reductions && is_flat && has_no_loops)
+            let may_lack_bound =
+                self.options.is_quiet && plan.places.scalars.iter().any(|it| code.body.hints(it.place).is_inferred);
+            (has_only_reductions && is_flat && has_no_loops && !may_lack_bound)
                 .then_some((inner, Inner { code, plan, links, options: options.clone() }))
         };
         let regroups = strategy != Strategy::Ordered && self.position != Position::Outer { regroups_rows: false };

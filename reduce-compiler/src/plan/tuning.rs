@@ -3,7 +3,7 @@
 use super::{Cost, Inner, Layout, Planner};
 use crate::analysis::{Operation, Storage, counter_values};
 use crate::classify::{Action, Group, Scatter};
-use crate::ir::{Aggregate, Id, Kind, Origin, PRIMITIVES, Tree, VarId};
+use crate::ir::{Aggregate, Id, Kind, Op, Origin, PRIMITIVES, Tree, VarId};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most updates, and the most nodes, that a body may have once its short inner loops are written out.
@@ -34,7 +34,7 @@ pub struct Tuning {
     /// code, and then shares loads and bounds checks among its iterations. Our updates look too large to it.
     pub unrolled: BTreeMap<Id, usize>,
     pub versioned: BTreeMap<Id, Versioned>,
-    /// The numbers that the body only reads, with their uses. A closure would borrow them, and LLVM must load a variable
+    /// The numbers and bools that the body only reads, with their uses. A closure would borrow them, and LLVM must load a variable
     /// whose address is taken again after each store that might change it.
     pub copies: Vec<(VarId, Vec<Id>)>,
     /// The shared slices that a large body reads, if the last stage should take its containers as parameters.
@@ -146,10 +146,14 @@ impl Planner<'_> {
         // Such a use takes its variable by value, which compiles in a loop only for a `Copy` type.
         let is_arithmetic = |user: Id| matches!(tree[user].kind, Kind::Binary(op) if op.is_arithmetic());
         let is_moving = |user| is_arithmetic(user) || tree.is_cast_to(user, PRIMITIVES) || tree.range(user).is_some();
-        let moves = |&id: &Id| tree[id].parent.is_some_and(is_moving);
+        let is_test = |user: Id, id: Id| match tree[user].kind {
+            Kind::If => tree[user].kids[0] == id,
+            ref kind => matches!(kind, Kind::Binary(Op::And | Op::Or)),
+        };
+        let moves = |&id: &Id| tree[id].parent.is_some_and(|user| is_moving(user) || is_test(user, id));
         // Such a use is sure to leave no reference to its variable behind.
         let is_passing = |&id: &Id| match tree.user(id) {
-            Some(Kind::Binary(_) | Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Aggregate(_)) => true,
+            Some(Kind::Binary(_) | Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Aggregate(_) | Kind::If) => true,
             Some(Kind::Index | Kind::Assign(_) | Kind::Call(_)) => {
                 tree.projection_of(id).or(tree.assignment_to(id)).is_none() && tree.method_on(id).is_none()
             }

@@ -62,6 +62,7 @@ pub trait Program {
             takes_patches: Self::Sinks::PATCHES,
             commute: Self::Sinks::COMMUTE,
             is_keyed: Self::Sinks::KEYED,
+            is_ragged: Self::Sinks::RAGGED,
             buffers: Self::Sinks::BUFFERS,
             take_turns: Self::Sinks::TAKES_TURNS,
         },

@@ -6,7 +6,7 @@ use super::in_order::{block_by_block, in_order};
 use super::outcome::{Outcome, Ran};
 use super::program::{Loop, Program, Step};
 use crate::pool::{Sharing, stack};
-use crate::schedule::variants::Lap;
+use crate::schedule::variants::{Lap, Variant};
 use crate::schedule::{AnySinks, Call, Job, Schedule, Sites};
 use crate::source::{Piece, Progress, Source};
 use crate::state::{Fold, Scans};
@@ -49,6 +49,9 @@ impl<S: Source> Supply<S> for AtHand {
         };
         let lap;
         (ready.program.variant, lap) = job.vary(P::MAY_BE_WIDE, ready.items.spacing() > 1);
+        if const { P::PLAN.may_race_written() } && ready.program.variant.has(Variant::WRITTEN) {
+            return Outcome { progress: job.leave(lap), carried: None };
+        }
         let executor = if let Some(Schedule::OneBlock | Schedule::OnePass) = job.shortcut { alone } else { paced };
         let bound = Bound(&ready.program, ready.items.reborrow());
         // SAFETY: the piece has the iterations to itself, and the sinks are of this loop.

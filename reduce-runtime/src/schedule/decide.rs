@@ -7,7 +7,7 @@ use super::plan::Plan;
 use super::profile::{Glance, Profile};
 use crate::order::{SHORT, SHORT_INNER_SUM};
 use crate::report::report;
-use crate::shape::{Shape, Stretches};
+use crate::shape::{Shape, Strategy, Stretches};
 use crate::source::Progress;
 use crate::state::{Extent, Sample};
 use crate::tuning::{
@@ -295,7 +295,8 @@ fn has_long_rows(plan: &Plan, call: &Call, len: usize) -> bool {
 /// How the forks of `len` iterations hold their updates of `cells`. The `threads` are given if any grouping will do.
 pub fn scatter(plan: &Plan, len: usize, cells: usize, threads: Option<usize>) -> Scatter {
     let outlook = Outlook { plan, len, cells, threads };
-    if !plan.sinks.scatters || plan.shape.is_short(len) {
+    let is_vain = plan.sinks.is_ragged && threads.is_some() && plan.shape.strategy == Strategy::Auto;
+    if !plan.sinks.scatters || plan.shape.is_short(len) || is_vain {
         Scatter::Chosen(Choice::IN_ORDER)
     } else if plan.shape.stretch(Some(len)).is_none() && outlook.wants_sample() {
         Scatter::Sampled { cells, threads }

@@ -1,7 +1,8 @@
 //! One call of a loop: its variant, the decision on it, and the pacing of a flat loop's blocks.
 
 use super::budget::Budget;
-use super::decide::{Call, Paced, Schedule, shortcut};
+use super::copies::Choice;
+use super::decide::{Call, Paced, Reason, Scatter, Schedule, scatter, shortcut};
 use super::pacer::{Pace, Pacer};
 use super::plan::Plan;
 use super::profile::{Glance, Site};
@@ -45,7 +46,20 @@ impl<'j> Job<'j> {
         let (site, mut call) = (sites.of(code), *call);
         let head = if plan.has_costly_head() { call.keep_to_head(plan) } else { None };
         let glance = site.glance(plan, call.len, sharing);
-        Self { plan, call, site, glance, shortcut: shortcut(plan, &call, glance), head, sharing }
+        let is_last = plan.may_race_written() && matches!(call.len, Some(1)) && call.behind > 0;
+        let shortcut = match is_last && site.races.resume(call.behind) {
+            true => Some(Schedule::AsWritten(Reason::AsFast)),
+            false => shortcut(plan, &call, glance),
+        };
+        Self { plan, call, site, glance, shortcut, head, sharing }
+    }
+
+    /// Whether the user's own loop may run the `len` iterations that are left, and give the same bits.
+    #[inline]
+    fn may_be_written(&self, len: usize) -> bool {
+        let Self { plan, call, .. } = self;
+        let is_in_order = || scatter(plan, len, call.cells.unwrap_or(0), None) == Scatter::Chosen(Choice::IN_ORDER);
+        plan.may_race_written() && len > 1 && (plan.sinks.is_exact || call.is_in_order || is_in_order())
     }
 
     /// Takes on the variant that the site's races have chosen, and returns it with the call's lap. The loop `has_structs` as items.
@@ -67,13 +81,20 @@ impl<'j> Job<'j> {
             .with_if(!shape.costly && len > LONGEST_CACHED, Variant::OTHER_HINTS)
             .with_if(self.plan.is_histogram() && len >= SHORTEST_TABLED, Variant::TABLES)
             .with_if(is_marginal, Variant::RELUCTANT)
-            .with_if(is_close, Variant::OTHER_PASSES);
+            .with_if(is_close, Variant::OTHER_PASSES)
+            .with_if(self.may_be_written(len), Variant::WRITTEN);
         let (variant, lap) = self.site.races.start(len, open);
         self.glance.is_reluctant = variant.has(Variant::RELUCTANT);
         if may_fuse && (variant.has(Variant::OTHER_PASSES) != (threads < passes) || threads == 1) {
             self.shortcut = Some(Schedule::OnePass);
         }
         (variant, lap)
+    }
+
+    /// Leaves the call to the user's own loop, which has been quicker or is being timed in this `lap`.
+    pub fn leave(&self, lap: Lap<'_>) -> Progress {
+        let plain = lap.suspend(self.call.behind, self.call.len.unwrap_or(0));
+        Progress { plain, ..Reason::WonRaces.progress(self.plan.shape, 0) }
     }
 
     /// Decides on a call that has no shortcut. An error is what is left to the plain loop instead.

@@ -5,12 +5,13 @@
 //! which is run again now and then. A call that is in no race writes nothing, so threads that share a site do not slow each other.
 
 use super::profile::{cost_of, is_hurried, one_of};
-use crate::pool::Moment;
+use crate::pool::{self, Moment};
 use crate::tuning::{
-    FEWEST_CALLS_PER_RACE, FEWEST_TIMED_CALLS, ITERATIONS_PER_RACE, LONGEST_HEAT, MOST_CALLS_PER_RACE,
-    MOST_TIMED_CALLS, TIME_OF_A_HEAT,
+    FEWEST_CALLS_PER_RACE, FEWEST_TIMED_CALLS, ITERATIONS_PER_RACE, LONGEST_HEAT, LONGEST_WRITTEN, MOST_CALLS_PER_RACE,
+    MOST_TIMED_CALLS, TIME_OF_A_HEAT, WORTH_A_NEW_RACE,
 };
-use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
+use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, Ordering::Relaxed};
 
 /// A set of departures from the usual way.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -33,7 +34,9 @@ impl Variant {
     pub const NARROW: Self = Self(32);
     /// One pass of a scan on this thread in the place of several on all, or the reverse.
     pub const OTHER_PASSES: Self = Self(64);
-    const COUNT: u8 = 7;
+    /// The user's own loop in the place of the executor. It comes last, and so meets the best of the others.
+    pub const WRITTEN: Self = Self(128);
+    const COUNT: u8 = 8;
 
     #[inline(always)]
     pub const fn has(self, departure: Self) -> bool {
@@ -54,6 +57,8 @@ struct Standings {
     heat: AtomicU8,
     best: AtomicU8,
     calls: AtomicU8,
+    /// Whether the user's own loop has been so much slower that it is not tried again.
+    is_outclassed: AtomicBool,
     /// The nanoseconds that those calls have taken.
     spent: AtomicU32,
     /// The least cost of the best variant, and of its rival.
@@ -66,12 +71,32 @@ pub struct Races([Standings; 32]);
 /// One call, which is timed until its `end` if it is part of a race.
 pub struct Lap<'s>(Option<(&'s Standings, u8, Moment)>);
 
+/// The lap of a call that the user's own loop is running, up to its last iteration.
+#[derive(Clone, Copy)]
+struct Suspended {
+    standings: *const Standings,
+    heat: u8,
+    started: Moment,
+    len: usize,
+    /// The number of that iteration.
+    last: usize,
+}
+
+thread_local!(static SUSPENDED: Cell<Option<Suspended>> = const { Cell::new(None) });
+
 impl Lap<'_> {
     pub const NONE: Self = Self(None);
 
     #[inline(always)]
     pub fn is_timed(&self) -> bool {
         self.0.is_some()
+    }
+
+    /// Leaves the `len` iterations after those `behind` to the user's loop, and the lap to [`Races::resume`]. Returns how far that loop should run.
+    pub fn suspend(self, behind: usize, len: usize) -> usize {
+        let Some((standings, heat, started)) = self.0 else { return usize::MAX };
+        SUSPENDED.set(Some(Suspended { standings, heat, started, len, last: behind + len - 1 }));
+        len - 1
     }
 
     /// Ends a call that has done so many `units` of work.
@@ -90,6 +115,7 @@ impl Standings {
             heat: AtomicU8::new(0),
             best: AtomicU8::new(0),
             calls: AtomicU8::new(0),
+            is_outclassed: AtomicBool::new(false),
             spent: AtomicU32::new(0),
             costs,
         }
@@ -98,6 +124,10 @@ impl Standings {
     /// The departure that `heat` is about, and whether it runs the rival.
     fn subject(heat: u8) -> (u8, bool) {
         heat.checked_sub(1).map_or((0, false), |number| (1 << (number / 2), number % 2 == 1))
+    }
+
+    fn best(&self) -> Variant {
+        Variant(self.best.load(Relaxed))
     }
 
     fn open(&self, heat: u8) {
@@ -111,17 +141,28 @@ impl Standings {
     /// The heat of the next call, which passes over the departures that are not `open`, and its variant.
     fn enter(&self, open: Variant) -> (u8, Variant) {
         let first = self.heat.load(Relaxed);
+        // No other departure makes a difference to the user's own loop.
+        let open =
+            if self.best().has(Variant::WRITTEN) && open.has(Variant::WRITTEN) { Variant::WRITTEN } else { open };
         let is_due = |&heat: &u8| heat == 0 || Self::subject(heat).0 & open.0 != 0;
         let heat = (first % SETTLED..SETTLED).find(is_due).unwrap_or(SETTLED);
         if heat != first {
             self.open(heat);
         }
-        let (departure, is_rival) = Self::subject(heat);
+        let (departure, is_rival) = Self::subject(heat % SETTLED);
         (heat, Variant((self.best.load(Relaxed) ^ if is_rival { departure } else { 0 }) & open.0))
     }
 
-    /// Notes that a call of `heat` has taken so many `nanoseconds`, at this `cost` for each unit.
-    fn note(&self, heat: u8, nanoseconds: u32, cost: u32) {
+    /// Notes that a call of `heat` has taken so many `nanoseconds` on `threads`, at this `cost` for each unit.
+    fn note(&self, heat: u8, [nanoseconds, threads]: [u32; 2], cost: u32) {
+        // Calls of one length may differ widely in their work, and one that is far heavier must not keep losing its threads.
+        if self.best().has(Variant::WRITTEN) && nanoseconds > WORTH_A_NEW_RACE && cost / 4 > self.costs[0].load(Relaxed)
+        {
+            self.best.fetch_and(!Variant::WRITTEN.0, Relaxed);
+            return self.open(0);
+        } else if heat == SETTLED {
+            return;
+        }
         let (departure, is_rival) = Self::subject(heat);
         self.costs[usize::from(is_rival)].fetch_min(cost, Relaxed);
         let (calls, spent) =
@@ -134,19 +175,26 @@ impl Standings {
             return self.spent.store(spent, Relaxed);
         }
         // A helper that is late once would make threads seem a little slower than none.
+        let taken_up = Variant(departure & !self.best.load(Relaxed));
         let gives_up_threads =
-            departure & !self.best.load(Relaxed) & (Variant::RELUCTANT.0 | Variant::OTHER_PASSES.0) != 0;
+            taken_up.has(Variant(Variant::RELUCTANT.0 | Variant::OTHER_PASSES.0 | Variant::WRITTEN.0));
         if is_rival && rival + rival / if gives_up_threads { 8 } else { 64 } < best {
             self.best.fetch_xor(departure, Relaxed);
             self.costs[0].store(rival as u32, Relaxed);
         }
-        self.open(heat + 1);
+        let is_written_due = taken_up == Variant::WRITTEN;
+        let is_outclassed = self.is_outclassed.fetch_or(is_written_due && is_hopeless, Relaxed);
+        let is_vain = is_outclassed || nanoseconds.saturating_mul(threads) > LONGEST_WRITTEN;
+        self.open(if is_written_due && is_vain { SETTLED } else { heat + 1 });
     }
 
     #[cold]
     fn start(&self, open: Variant) -> (Variant, Lap<'_>) {
         if is_hurried() {
-            return (Variant(one_of(1 << Variant::COUNT) as u8 & open.0 & !Variant::UNTILED.0), Lap::NONE);
+            return (
+                Variant(one_of(1 << Variant::COUNT) as u8 & open.0 & !(Variant::UNTILED.0 | Variant::WRITTEN.0)),
+                Lap::NONE,
+            );
         }
         let (heat, variant) = self.enter(open);
         (variant, Lap((heat < SETTLED).then(|| (self, heat, Moment::now()))))
@@ -158,7 +206,11 @@ impl Standings {
         // A call that is left to the plain loop tells nothing.
         if units > 0 && self.heat.load(Relaxed) == heat {
             // A unit may take only a few picoseconds.
-            self.note(heat, narrow(time.as_nanos()), narrow(cost_of(16 * time, units).into()));
+            self.note(
+                heat,
+                [time.as_nanos(), pool::threads() as u128].map(narrow),
+                narrow(cost_of(16 * time, units).into()),
+            );
         }
     }
 }
@@ -168,22 +220,39 @@ impl Races {
         Self([const { Standings::new() }; 32])
     }
 
+    /// The race of calls of this `size`, with its number.
+    #[inline]
+    fn of(&self, size: usize) -> (u32, &Standings) {
+        let level = (size | 1).ilog2().min(self.0.len() as u32 - 1);
+        (level, &self.0[level as usize])
+    }
+
     /// The variant for a call of this `size`, which has only departures that are `open` to it, and its lap.
     #[inline]
     pub fn start(&self, size: usize, open: Variant) -> (Variant, Lap<'_>) {
-        let level = (size | 1).ilog2().min(self.0.len() as u32 - 1);
-        let standings = &self.0[level as usize];
+        let (level, standings) = self.of(size);
         let calls = (ITERATIONS_PER_RACE >> level).clamp(FEWEST_CALLS_PER_RACE, MOST_CALLS_PER_RACE);
         if open == Variant::USUAL || standings.heat.load(Relaxed) == SETTLED && one_of(calls) != 0 && !is_hurried() {
-            return (Variant(standings.best.load(Relaxed) & open.0), Lap::NONE);
+            let variant = Variant(standings.best().0 & open.0);
+            return (variant, Lap(variant.has(Variant::WRITTEN).then(|| (standings, SETTLED, Moment::now()))));
         }
         standings.start(open)
+    }
+
+    /// Ends the lap that was suspended until so many iterations were `behind`, and returns whether there was such a lap.
+    #[inline(never)]
+    pub fn resume(&self, behind: usize) -> bool {
+        let is_ours = |lap: &Suspended| std::ptr::eq(lap.standings, self.of(lap.len).1) && lap.last == behind;
+        let Some(Suspended { heat, started, len, .. }) = SUSPENDED.get().filter(is_ours) else { return false };
+        SUSPENDED.set(None);
+        self.of(len).1.end(heat, started, len - 1);
+        true
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{SETTLED, Standings, Variant};
+    use super::{Relaxed, SETTLED, Standings, Variant};
 
     /// The variants of the calls of one race, where each takes a millisecond at the `cost` of its variant.
     fn race(standings: &Standings, open: u8, cost: impl Fn(u8) -> u32) -> Vec<u8> {
@@ -194,7 +263,10 @@ mod tests {
             if heat == SETTLED {
                 return variants;
             }
-            standings.note(heat, 1_000_000, cost(variant));
+            standings.note(heat, [1_000_000, 2], cost(variant));
+            if standings.heat.load(Relaxed) == SETTLED {
+                return [variants, vec![standings.best().0]].concat();
+            }
         }
     }
 
@@ -215,9 +287,35 @@ mod tests {
     fn one_slow_call_does_not_unseat_the_best_variant() {
         let standings = Standings::new();
         for cost in [100, 200, 130] {
-            standings.note(standings.enter(Variant(1)).0, 10_000_000, cost);
+            standings.note(standings.enter(Variant(1)).0, [10_000_000, 2], cost);
         }
         assert_eq!(standings.enter(Variant(1)), (SETTLED, Variant::USUAL));
+    }
+
+    #[test]
+    fn the_written_loop_stays_until_a_call_is_far_heavier() {
+        let standings = Standings::new();
+        assert_eq!(race(&standings, 129, |variant| if variant < 128 { 100 } else { 50 }).last(), Some(&128));
+        standings.note(SETTLED, [1_000_000, 2], 150);
+        assert_eq!(standings.best(), Variant::WRITTEN);
+        standings.note(SETTLED, [1_000_000, 2], 500);
+        assert_eq!(standings.enter(Variant(129)), (0, Variant::USUAL));
+    }
+
+    #[test]
+    fn a_hopeless_written_loop_is_tried_only_once() {
+        let (standings, cost) = (Standings::new(), |variant| if variant == 0 { 100 } else { 900 });
+        assert!(race(&standings, 128, cost).contains(&128));
+        assert!(!race(&standings, 128, cost).contains(&128));
+    }
+
+    #[test]
+    fn a_long_call_is_never_tried_as_written() {
+        let standings = Standings::new();
+        for _ in 0..2 {
+            standings.note(standings.enter(Variant::WRITTEN).0, [5_000_000, 4], 100);
+        }
+        assert_eq!((standings.heat.load(Relaxed), standings.best()), (SETTLED, Variant::USUAL));
     }
 
     #[test]

@@ -78,6 +78,8 @@ pub trait Sinks: Sized {
     const COMMUTE: bool = false;
     /// Whether there is a map, whose number of keys only a sample can tell.
     const KEYED: bool = false;
+    /// Whether a map's values have rows of no fixed width, whose updates even a copy must list one by one.
+    const RAGGED: bool = false;
     /// Whether a fork only holds stores, which the plain loop may well make faster.
     const BUFFERS: bool = false;
     /// Whether a fork holds much until it is joined, so that this should be soon.
@@ -164,6 +166,7 @@ impl<A: Sinks, B: Sinks> Sinks for (A, B) {
     const PATCHES: bool = A::PATCHES && B::PATCHES;
     const COMMUTE: bool = A::COMMUTE && B::COMMUTE;
     const KEYED: bool = A::KEYED || B::KEYED;
+    const RAGGED: bool = A::RAGGED || B::RAGGED;
     const BUFFERS: bool = A::BUFFERS || B::BUFFERS;
     const TAKES_TURNS: bool = A::TAKES_TURNS || B::TAKES_TURNS;
     const STEADY: Steady = if A::STEADY.holds() { B::STEADY } else { Steady::NO };

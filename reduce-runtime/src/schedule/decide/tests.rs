@@ -14,6 +14,7 @@ const NO_SINKS: SinkFacts = SinkFacts {
     takes_patches: true,
     commute: true,
     is_keyed: false,
+    is_ragged: false,
     buffers: false,
     take_turns: false,
 };

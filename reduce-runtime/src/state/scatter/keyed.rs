@@ -227,9 +227,10 @@ impl<'t, M: Map, P: Parts<M::Value>, H: Hashing> Keyed<'t, M, P, H> {
 }
 
 impl<M: Map, P: Parts<M::Value>, H: Hashing> Sinks for Keyed<'_, M, P, H> {
-    const EXACT: bool = P::EXACT;
+    const EXACT: bool = P::EXACT_IN_MAPS;
     const SCATTERS: bool = true;
     const KEYED: bool = true;
+    const RAGGED: bool = !P::FIXED;
     const BUFFERS: bool = true;
 
     fn cells(&self) -> Option<usize> {

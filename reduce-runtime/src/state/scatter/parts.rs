@@ -16,6 +16,8 @@ pub trait Parts<E>: Sized {
     const DECLINES: bool;
     /// Whether the type tells how many leaves each part has.
     const FIXED: bool;
+    /// Whether each part is exact, or has no fixed width. A map knows no width for such a part, and so lists its updates in order.
+    const EXACT_IN_MAPS: bool;
     /// Whether each part has one leaf, whose updates may come in any order.
     const SHAREABLE: bool;
     /// What is held for one element, if the parts are shareable.
@@ -60,6 +62,7 @@ impl<E> Parts<E> for () {
     const IS_ARITHMETIC: bool = true;
     const DECLINES: bool = false;
     const FIXED: bool = true;
+    const EXACT_IN_MAPS: bool = true;
     const SHAREABLE: bool = true;
     type Row = ();
     type Queue = ();
@@ -98,6 +101,7 @@ impl<E, R: Route<Element = E>, U: Update<R::Leaf>, Rest: Parts<E>> Parts<E> for 
     const IS_ARITHMETIC: bool = U::IS_ARITHMETIC && Rest::IS_ARITHMETIC;
     const DECLINES: bool = U::DECLINES || Rest::DECLINES;
     const FIXED: bool = R::WIDTH.is_some() && Rest::FIXED;
+    const EXACT_IN_MAPS: bool = (U::EXACT || R::WIDTH.is_none()) && Rest::EXACT_IN_MAPS;
     const SHAREABLE: bool = U::COMMUTES && matches!(R::WIDTH, Some(1)) && Rest::SHAREABLE;
     type Row = (U::Held, Rest::Row);
     type Queue = (Queue<U::Step>, Rest::Queue);
