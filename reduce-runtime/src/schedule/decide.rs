@@ -11,7 +11,8 @@ use crate::shape::{Shape, Strategy, Stretches};
 use crate::source::Progress;
 use crate::state::{Extent, Sample};
 use crate::tuning::{
-    FEWEST_PER_KEY, LONGEST_NARROW, NARROWEST_SWEPT, NEARBY_EXIT, SHORT_EXACT, SHORTEST_RACE, WORTH_A_KERNEL,
+    FEWEST_PER_KEY, LONGEST_NARROW, NARROWEST_SWEPT, NEARBY_EXIT, SHORT_EXACT, SHORTEST_BARE_SCATTER, SHORTEST_RACE,
+    WORTH_A_KERNEL,
 };
 
 /// What is known of one call.
@@ -270,6 +271,7 @@ fn gains_nothing_alone(plan: &Plan, len: usize) -> bool {
     let least = match plan.shape.weight {
         _ if plan.shape.costly => SHORT_EXACT,
         _ if plan.fold.is_laned => SHORT,
+        _ if plan.is_bare_scatter() => SHORTEST_BARE_SCATTER,
         weight => (WORTH_A_KERNEL / weight.max(1)).min(SHORT_EXACT),
     };
     // A long call may be brief just because its kernel is fast.
