@@ -21,6 +21,15 @@ macro_rules! twins {
             }
 
             $(#[$attribute])?
+            pub fn bins(data: &Data) -> [u32; 256] {
+                let mut bins = [0; 256];
+                for &byte in &data.bytes {
+                    bins[usize::from(byte)] += 1;
+                }
+                bins
+            }
+
+            $(#[$attribute])?
             pub fn rows(data: &Data) -> BTreeMap<usize, Vec<f64>> {
                 let mut rows = BTreeMap::new();
                 for i in 0..data.n {
@@ -58,6 +67,7 @@ fn every_call_has_the_same_result() {
             for call in 0..300 {
                 let got =
                     pool.install(|| (annotated::counts(&data), annotated::rows(&data), annotated::columns(&data)));
+                assert!(pool.install(|| annotated::bins(&data)) == plain::bins(&data), "call {call}");
                 assert!(got == expected, "call {call} of {} items", data.n);
             }
         }

@@ -92,8 +92,11 @@ impl<'j> Job<'j> {
     }
 
     /// Leaves the call to the user's own loop, which has been quicker or is being timed in this `lap`.
-    pub fn leave(&self, lap: Lap<'_>) -> Progress {
-        let plain = lap.suspend(self.call.behind, self.call.len.unwrap_or(0));
+    pub fn leave(&self, lap: Lap<'j>) -> Progress {
+        let len = self.call.len.unwrap_or(0);
+        // Only a costly body can have much more work in one call than in another.
+        let lap = if self.plan.shape.costly && !lap.is_timed() { self.site.races.watch(len) } else { lap };
+        let plain = lap.suspend(self.call.behind, len);
         Progress { plain, ..Reason::WonRaces.progress(self.plan.shape, 0) }
     }
 

@@ -86,14 +86,14 @@ impl Plan {
         self.is_exact() && self.sinks.is_exact && matches!(self.shape.stretches, Stretches::Never)
     }
 
-    /// Whether some calls may be timed as written. What the executor gains on calls, inner loops or maps is hard to foresee.
+    /// Whether some calls may be timed as written. What the executor gains on calls, inner loops, maps or bare updates is hard to foresee.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn may_race_written(&self) -> bool {
         let shape = self.shape;
         let is_usual = matches!((shape.strategy, shape.stretches), (Strategy::Auto, Stretches::Never))
             && !(shape.is_checked || shape.has_ranks || shape.has_own_block || shape.is_unoptimized);
         is_usual
-            && (shape.costly || self.sinks.is_keyed)
+            && (shape.costly || self.sinks.is_keyed || self.is_bare_scatter())
             && shape.exit_stage.is_none()
             && self.is_counted
             && self.is_exact()

@@ -233,10 +233,14 @@ impl Races {
         let (level, standings) = self.of(size);
         let calls = (ITERATIONS_PER_RACE >> level).clamp(FEWEST_CALLS_PER_RACE, MOST_CALLS_PER_RACE);
         if open == Variant::USUAL || standings.heat.load(Relaxed) == SETTLED && one_of(calls) != 0 && !is_hurried() {
-            let variant = Variant(standings.best().0 & open.0);
-            return (variant, Lap(variant.has(Variant::WRITTEN).then(|| (standings, SETTLED, Moment::now()))));
+            return (Variant(standings.best().0 & open.0), Lap::NONE);
         }
         standings.start(open)
+    }
+
+    /// A lap for a call of this `size` that is in no race, and runs as written. It starts a new race if it is far slower than before.
+    pub fn watch(&self, size: usize) -> Lap<'_> {
+        Lap(Some((self.of(size).1, SETTLED, Moment::now())))
     }
 
     /// Ends the lap that was suspended until so many iterations were `behind`, and returns whether there was such a lap.
