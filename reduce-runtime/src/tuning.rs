@@ -19,9 +19,6 @@ pub const SHORT_EXACT: usize = 512;
 /// The operations that pay for calling a kernel, however few the iterations.
 pub const WORTH_A_KERNEL: usize = 2048;
 
-/// A scatter's kernel saves a tenth or so, which must pay for the call, and for a target that can no longer be built in place.
-pub const SHORTEST_BARE_SCATTER: usize = 2048;
-
 /// The plain loop looks this far for an exit, where any order will do, before threads are woken.
 pub const NEARBY_EXIT: usize = 1 << 16;
 

@@ -11,7 +11,7 @@ use crate::shape::{Shape, Strategy, Stretches};
 use crate::source::Progress;
 use crate::state::{Extent, Sample};
 use crate::tuning::{
-    FEWEST_PER_KEY, LONGEST_NARROW, NARROWEST_SWEPT, NEARBY_EXIT, SHORT_EXACT, SHORTEST_BARE_SCATTER, SHORTEST_RACE,
+    FEWEST_PER_KEY, LONGEST_NARROW, NARROWEST_SWEPT, NEARBY_EXIT, SHORT_EXACT, SHORTEST_RACE, SHORTEST_TABLED,
     WORTH_A_KERNEL,
 };
 
@@ -271,7 +271,8 @@ fn gains_nothing_alone(plan: &Plan, len: usize) -> bool {
     let least = match plan.shape.weight {
         _ if plan.shape.costly => SHORT_EXACT,
         _ if plan.fold.is_laned => SHORT,
-        _ if plan.is_bare_scatter() => SHORTEST_BARE_SCATTER,
+        // Without tables, a kernel saves only about what its call costs, with the copy of a target that is not built in place.
+        _ if plan.is_histogram() => SHORTEST_TABLED,
         weight => (WORTH_A_KERNEL / weight.max(1)).min(SHORT_EXACT),
     };
     // A long call may be brief just because its kernel is fast.
