@@ -49,3 +49,18 @@ fn only_the_axes_are_independent(steps: &[[f64; 3]]) -> [f64; 3] {
 }
 
 fn main() {}
+
+#[parallel_reduce]
+fn whole_array(steps: &[[f64; 2]], path: &mut Vec<[f64; 2]>) {
+    let mut at = [0.0; 2];
+    for step in steps {
+        at[0] += step[0];
+        at[1] += step[1];
+        path.push(at);
+    }
+}
+
+#[parallel_reduce]
+fn scan_adapter(x: &[u32]) -> Vec<u32> {
+    x.iter().scan(0, |sum, v| Some(*sum + v)).collect()
+}

@@ -70,3 +70,10 @@ fn closures(keys: &[u32], counts: &mut HashMap<u32, u32>) -> u32 {
 }
 
 fn main() {}
+
+#[parallel_reduce]
+fn map_in_each_element(keys: &[usize], maps: &mut [HashMap<usize, u32>]) {
+    for &key in keys {
+        *maps[key % 4].entry(key).or_insert(0) += 1;
+    }
+}
