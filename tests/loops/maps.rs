@@ -20,6 +20,16 @@ cases! {
         BTreeMap::from_iter(counts)
     }
 
+    exact fn rows_of_floats_keep_the_plain_order [strategy = privatized] (d) -> BTreeMap<usize, (Vec<f64>, u32)> {
+        let mut rows = BTreeMap::new();
+        for (i, &key) in d.keys.iter().enumerate() {
+            let (row, count) = rows.entry(key).or_insert_with(|| (vec![0.5; 3], 0));
+            row[i % 3] += d.x[i];
+            *count += 1;
+        }
+        rows
+    }
+
     exact fn plain_keys_that_are_few_and_then_many [strategy = privatized] (d) -> [BTreeMap<String, i64>; 2] {
         let texts = Vec::from_iter((0..d.n).map(|i| (if i < 3000 { d.keys[i] } else { i % 20_000 }).to_string()));
         let (mut by_text, mut by_pair) = (HashMap::new(), HashMap::new());
