@@ -12,6 +12,9 @@ const SHORT: usize = 1 << 16;
 /// The strip is that of an annotated running sum, as is the length below which floats keep the plain order.
 pub(crate) const STRIP: usize = LANES;
 
+/// Numbers take two passes on threads, so two threads are no quicker than one that makes a single pass.
+const FEWEST_THREADS: usize = 3;
+
 /// Integers are scanned at an item a cycle, so two passes pay only from here on.
 const SHORT_INTEGERS: usize = 1 << 18;
 
@@ -111,7 +114,7 @@ fn in_strips<T: Clone + Send + Sync>(
         in_order(first[0].clone(), &first[1..], out, op);
         start = out.latest(1).first().cloned();
     }
-    if is_float::<T>() && (items.len() < SHORT || threads() == 1) {
+    if is_float::<T>() && (items.len() < SHORT || threads() < FEWEST_THREADS) {
         return in_one_pass(start.expect("the first strip has run"), items, out, op);
     }
     // Each total gives way to its strip's incoming value.
@@ -137,7 +140,7 @@ pub(crate) fn running<T: Clone + Send + Sync>(
     out: &mut Out<'_, T>,
     op: &(impl Fn(T, T) -> T + Sync),
 ) {
-    if !is_short::<T>(len) && !(is_integer::<T>() && (len < SHORT_INTEGERS || threads() == 1)) {
+    if !is_short::<T>(len) && !(is_integer::<T>() && (len < SHORT_INTEGERS || threads() < FEWEST_THREADS)) {
         return in_strips(start, items, out, op);
     }
     match (start, items) {
