@@ -221,10 +221,10 @@ fn a_giant_among_empty_segments_uses_other_threads() {
         let mapped = rows.map(&items, |_, _| thread()).unwrap().into_iter().fold(0, |a: u8, b| a | b);
         [reduced, scanned, mapped]
     };
-    // A helper may be late on a busy machine, but not every time.
+    // A helper may be late on a busy machine, but not every time. A scan of numbers needs a pool of three or more.
     let mut seen = [false; 3];
-    assert!(crate::POOLS[1].install(|| (0..2000).any(|_| {
-        seen.iter_mut().zip(is_shared()).for_each(|(seen, threads)| *seen |= threads == 3);
+    assert!(crate::POOLS[2].install(|| (0..2000).any(|_| {
+        seen.iter_mut().zip(is_shared()).for_each(|(seen, threads)| *seen |= threads.count_ones() > 1);
         seen == [true; 3]
     })));
 }
