@@ -5,7 +5,54 @@ fn costly(x: f64) -> f64 {
     x.exp()
 }
 
+/// Terms under which a running sum goes from one end of the range to the other, and back, in every `period`. None is rounded.
+fn swings(n: usize, period: usize) -> Vec<f32> {
+    let term = |i: usize| [1.0, 1.0, 0.0, 0.0, -1.0, -1.0].get(i % period).map_or(0.0, |sign| sign * HUGE);
+    (0..n).map(term).collect()
+}
+
+const HUGE: f32 = 1.5 * (1u128 << 127) as f32;
+
 cases! {
+    exact fn a_running_sum_is_finite_where_the_terms_of_a_strip_overflow(d) -> (Vec<f32>, f32) {
+        let (terms, mut out, mut sum) = (swings(d.n, 101), vec![0.0; d.n], -HUGE);
+        for (y, x) in out.iter_mut().zip(&terms) {
+            sum += x;
+            *y = sum;
+        }
+        (out, sum)
+    }
+
+    exact fn so_it_is_behind_a_call_and_from_a_small_start(d) -> Vec<f32> {
+        let (terms, mut out, mut sum) = (swings(d.n, 37), Vec::new(), 0.0);
+        for (i, &x) in terms.iter().enumerate() {
+            sum -= std::hint::black_box(if i < 300 { 0.0 } else if i == 300 { -HUGE } else if i < 333 { 0.0 } else { x });
+            out.push(sum);
+        }
+        out
+    }
+
+    exact fn so_it_is_between_resets(d) -> Vec<f32> {
+        let (terms, mut out, mut sum) = (swings(d.n, 101), vec![0.0; d.n], 0.0);
+        for i in 0..d.n {
+            if i % 1010 == 0 {
+                sum = -HUGE;
+            }
+            sum += terms[i];
+            out[i] = sum;
+        }
+        out
+    }
+
+    exact fn an_infinite_running_sum_stays_so(d) -> Vec<f32> {
+        let (terms, mut out, mut sum) = (swings(d.n, 101), vec![0.0; d.n], f32::NEG_INFINITY);
+        for i in 0..d.n {
+            sum += terms[i];
+            out[i] = sum;
+        }
+        out
+    }
+
     close fn inclusive_and_exclusive(d) -> (Vec<f64>, Vec<f64>, f64) {
         let (mut before, mut after, mut sum) = (vec![0.0; d.n], vec![0.0; d.n], 0.5);
         for i in 0..d.n {

@@ -5,6 +5,7 @@ use super::cancellation::Addend;
 use super::headroom::Headroom;
 use super::number::{Arithmetic, Number, Scalar, is_nan};
 use super::operand::{Lifted, Operand};
+use super::quarter::Quarter;
 use crate::lean::pick;
 use std::ops::{AddAssign, BitAnd, BitOr, BitXor, Not, SubAssign};
 
@@ -15,8 +16,8 @@ pub trait Monoid<T>: Sized + 'static {
 
     /// What is kept beside a partial result, to find an overflow.
     type Headroom: Headroom<T>;
-    /// What is kept of an operand, in case its lanes cancel.
-    type Addend: Addend<T>;
+    /// What is kept of an operand, in case its lanes cancel or its strip overflows.
+    type Addend: Addend<T> + Quarter<T>;
     fn identity() -> T;
     /// The result, wrapped if it overflows.
     fn combine(left: T, right: T) -> T;
@@ -148,49 +149,57 @@ monoids! {
 #[cfg_attr(
     feature = "mpi",
     derive(serde::Serialize, serde::Deserialize),
-    serde(bound = "T: crate::wire::Wire, M::Headroom: crate::wire::Wire")
+    serde(bound = "T: crate::wire::Wire, M::Headroom: crate::wire::Wire, Q: crate::wire::Wire")
 )]
-pub struct Partial<M: Monoid<T>, T> {
+pub struct Partial<M: Monoid<T>, T, Q = ()> {
     pub(crate) value: T,
     headroom: M::Headroom,
+    quarter: Q,
 }
 
-impl<M: Monoid<T>, T: Copy> Copy for Partial<M, T> {}
-impl<M: Monoid<T>, T: Copy> Clone for Partial<M, T> {
+/// What a strip has done so far to an accumulator whose running value is read.
+pub type Running<M, T> = Partial<M, T, <M as Monoid<T>>::Addend>;
+
+impl<M: Monoid<T>, T: Copy, Q: Copy> Copy for Partial<M, T, Q> {}
+impl<M: Monoid<T>, T: Copy, Q: Copy> Clone for Partial<M, T, Q> {
     #[inline(always)]
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<M: Monoid<T>, T> Lifted for Partial<M, T> {
+impl<M: Monoid<T>, T, Q> Lifted for Partial<M, T, Q> {
     type Value = T;
 }
 
-impl<M: Monoid<T>, T: Copy> Partial<M, T> {
+impl<M: Monoid<T>, T: Copy, Q: Quarter<T>> Partial<M, T, Q> {
     /// Whether partial results may be merged in any order.
     pub(crate) const COMMUTES: bool = !<M::Headroom as Headroom<T>>::IS_LIMITED;
 
     #[inline(always)]
     pub(crate) fn of(value: T) -> Self {
-        Self { value, headroom: M::Headroom::ALL.adding(value) }
+        Self { value, headroom: M::Headroom::ALL.adding(value), quarter: Q::NOTHING.adding(value) }
     }
 
     #[inline(always)]
     pub(crate) fn identity() -> Self {
-        Self { value: M::identity(), headroom: Headroom::ALL }
+        Self { value: M::identity(), headroom: Headroom::ALL, quarter: Q::NOTHING }
     }
 
     #[inline(always)]
-    pub(crate) fn merge(self, right: Self) -> Self {
+    pub(crate) fn merge(self, right: Partial<M, T>) -> Self {
         let headroom = if Self::COMMUTES { self.headroom } else { self.headroom.then(right.headroom, right.value) };
-        Self { value: M::combine(self.value, right.value), headroom }
+        Self { value: M::combine(self.value, right.value), headroom, quarter: self.quarter.adding(right.value) }
     }
 
     #[inline(always)]
-    pub(crate) fn merge_in_lane(self, right: Self) -> Self {
+    pub(crate) fn merge_in_lane(self, right: Partial<M, T>) -> Self {
         let value = M::combine_in_lane(self.value, right.value);
-        Self { value, headroom: self.headroom.then(right.headroom, right.value) }
+        Self {
+            value,
+            headroom: self.headroom.then(right.headroom, right.value),
+            quarter: self.quarter.adding(right.value),
+        }
     }
 
     /// The values that the accumulator may have before these iterations.
@@ -199,15 +208,30 @@ impl<M: Monoid<T>, T: Copy> Partial<M, T> {
         self.headroom.rewound(self.value)
     }
 
+    /// The same, with a quarter that is derived from the sum, unless that is not finite.
+    #[inline(always)]
+    pub(crate) fn rederived(self) -> Option<Self> {
+        Q::is_implied(self.value).then_some(Self { quarter: Q::NOTHING.adding(self.value), ..self })
+    }
+
+    /// The accumulator after these iterations, wrapped if it overflows.
+    #[inline(always)]
+    fn onto(self, state: T) -> T {
+        if const { size_of::<Q>() > 0 } && Q::is_needed(state) {
+            return self.quarter.restored(state);
+        }
+        M::combine(state, self.value)
+    }
+
     #[inline(always)]
     pub(crate) fn apply(self, state: T) -> Result<T, Redo> {
-        if Self::COMMUTES || self.headroom().admits(state) { Ok(M::combine(state, self.value)) } else { Err(Redo) }
+        if Self::COMMUTES || self.headroom().admits(state) { Ok(self.onto(state)) } else { Err(Redo) }
     }
 
     /// As `apply`, where the iterations cannot be run again.
     #[inline(always)]
     pub(crate) fn apply_or_overflow(self, state: T) -> T {
-        if Self::COMMUTES || self.headroom().admits(state) { M::combine(state, self.value) } else { overflow() }
+        if Self::COMMUTES || self.headroom().admits(state) { self.onto(state) } else { overflow() }
     }
 
     /// The accumulator, combined with `operand` by the monoid's own operator.
@@ -215,7 +239,7 @@ impl<M: Monoid<T>, T: Copy> Partial<M, T> {
     pub fn with(self, operand: impl Operand<T>) -> Self {
         let term = operand.value();
         let headroom = if Self::COMMUTES { self.headroom } else { self.headroom.adding(term) };
-        Self { value: M::combine(self.value, term), headroom }
+        Self { value: M::combine(self.value, term), headroom, quarter: self.quarter.adding(term) }
     }
 
     /// As `with`, where the operand is on the left.
@@ -230,6 +254,9 @@ impl<M: Monoid<T>, T: Copy> Partial<M, T> {
         if !Self::COMMUTES {
             self.headroom = self.headroom.adding(term);
         }
+        if const { size_of::<Q>() > 0 } {
+            self.quarter = self.quarter.adding(term);
+        }
         self.value = M::combine(self.value, term);
     }
 
@@ -239,7 +266,7 @@ impl<M: Monoid<T>, T: Copy> Partial<M, T> {
     }
 }
 
-impl<M: Monoid<T>, T: Copy, X: Operand<T>> AddAssign<X> for Partial<M, T> {
+impl<M: Monoid<T>, T: Copy, Q: Quarter<T>, X: Operand<T>> AddAssign<X> for Partial<M, T, Q> {
     #[inline(always)]
     fn add_assign(&mut self, operand: X) {
         // This is `include`. With debug information, one more call would cost an unoptimized loop a tenth of its speed.
@@ -247,23 +274,26 @@ impl<M: Monoid<T>, T: Copy, X: Operand<T>> AddAssign<X> for Partial<M, T> {
         if !Self::COMMUTES {
             self.headroom = self.headroom.adding(term);
         }
+        if const { size_of::<Q>() > 0 } {
+            self.quarter = self.quarter.adding(term);
+        }
         self.value = M::combine(self.value, term);
     }
 }
 
-impl<M: Group<T>, T: Number, X: Operand<T>> SubAssign<X> for Partial<M, T> {
+impl<M: Group<T>, T: Number, Q: Quarter<T>, X: Operand<T>> SubAssign<X> for Partial<M, T, Q> {
     #[inline(always)]
     fn sub_assign(&mut self, operand: X) {
         *self = self.minus(operand);
     }
 }
 
-impl<M: Group<T>, T: Number> Partial<M, T> {
+impl<M: Group<T>, T: Number, Q: Quarter<T>> Partial<M, T, Q> {
     #[inline(always)]
     pub fn minus(self, operand: impl Operand<T>) -> Self {
         let term = operand.value();
         let headroom = self.headroom.subtracting(term);
-        Self { value: T::Arithmetic::sub(self.value, term), headroom }
+        Self { value: T::Arithmetic::sub(self.value, term), headroom, quarter: self.quarter.subtracting(term) }
     }
 }
 

@@ -3,6 +3,7 @@
 use super::cancellation::Addend;
 use super::headroom::{Headroom, Interval};
 use super::monoid::{Group, Partial, Sum};
+use super::quarter::Quarter;
 use super::ring::{Modular, Ring};
 use crate::algebra::exact::{self, Accumulator};
 use crate::algebra::line::{Floats, Integers, Line};
@@ -61,8 +62,8 @@ pub trait Arithmetic<T> {
     type Ring: Ring<Of = T>;
     /// Finds the overflow of a sum.
     type Headroom: Headroom<T>;
-    /// Finds the cancellation of a sum.
-    type Addend: Addend<T>;
+    /// Finds the cancellation of a sum, and keeps a running one in range.
+    type Addend: Addend<T> + Quarter<T>;
     /// Holds sums that are also compared.
     type Line: Line<T>;
     /// Holds sums that must not be rounded.

@@ -121,17 +121,20 @@ impl<P: Program> Ahead<'_, P> {
         count
     }
 
-    /// Runs whole groups of strips side by side, and returns how many strips that was.
+    /// Runs whole groups of strips side by side, up to one that needs a quarter of a sum, and returns how many strips that was.
     #[inline(always)]
     fn jammed(&mut self, program: &Loop<P>, strips: &mut [Cursors<P>]) -> usize {
         let (stage, scans) = (if P::AHEAD == 1 { 0 } else { self.stage }, &program.scans);
         let mut count = 0;
         for saved in strips.as_chunks_mut::<JAMMED>().0 {
             let mut cursors = scans.jammed(saved);
+            if const { P::Scans::ROUNDS_SUM && P::AHEAD > 1 } && cursors.iter().any(P::Scans::are_large) {
+                break;
+            }
             if const { P::STRIP == LANES } && hints::come_in_bursts(&self.piece, program.variant) {
                 self.piece.prefetch::<{ JAMMED * LANES }>(Lead::FAR);
             }
-            let ran = self.piece.jammed::<Peek>(
+            let ran = self.piece.reborrow().jammed::<Peek>(
                 P::STRIP,
                 // The CPU does not see a stream in strips that are this short.
                 P::STRIP == LANES,
@@ -142,8 +145,10 @@ impl<P: Program> Ahead<'_, P> {
                 break;
             }
             for strip in 0..JAMMED {
-                scans.keep(stage, &mut saved[strip], &cursors[strip]);
+                let Some(cursors) = P::Scans::rederived(&cursors[strip]) else { return count };
+                scans.keep(stage, &mut saved[strip], &cursors);
             }
+            self.piece.take_front(self.piece.start() + JAMMED * P::STRIP);
             count += JAMMED;
         }
         count

@@ -1,18 +1,16 @@
 //! The hot loops of the last stage.
 
 use super::handle::WorkOf;
-use super::program::{EarlyStages, Lanes, Loop, Program};
+use super::program::{Lanes, Loop, Program};
 use super::promoted::Promoted;
 use super::{call_if, hints};
-use crate::algebra::InOrder;
 use crate::cpu::{Level, Load, dispatch, dispatch_unless, in_vectors, portable, prefetches};
-use crate::lean::counted;
 use crate::order::LANES;
 use crate::schedule::Variant;
 use crate::source::prefetch::Lead;
 use crate::source::{JAMMED, Lend, Piece, Source, VECTOR_STRIPS};
 use crate::state::{Access, Fold, Scans, Sinks};
-use crate::tuning::{BETWEEN_HINTS, CROWDED, LONGEST_CACHED, LONGEST_NARROW, UNROLLED, WIDEST_SHUFFLED};
+use crate::tuning::{CROWDED, LONGEST_CACHED, LONGEST_NARROW, UNROLLED, WIDEST_SHUFFLED};
 use std::mem::MaybeUninit;
 
 /// What is left of some work.
@@ -146,7 +144,7 @@ impl<P: Program> LastStage<'_, '_, P> {
 
     /// Whether a loop that does not run in rounds would wait for memory.
     #[inline(always)]
-    fn streams(&self, variant: Variant) -> bool {
+    pub(super) fn streams(&self, variant: Variant) -> bool {
         (const { P::SHAPE.is_light() && !P::SHAPE.inner && (!P::Fold::LANED || P::Sinks::ACCESSES) })
             && hints::come_in_bursts(&self.piece, variant)
     }
@@ -258,6 +256,9 @@ impl<P: Program> LastStage<'_, '_, P> {
         let (first, offset, addends) = (self.piece.start(), self.work.offset, &mut *self.work.addends);
         for saved in self.work.strips.as_chunks::<JAMMED>().0 {
             let (done, mut cursors) = (self.piece.start() - first, program.scans.jammed(saved));
+            if P::Scans::ROUNDS_SUM && cursors.iter().any(P::Scans::are_large) {
+                return;
+            }
             let round = ((offset + done) / LANES) as u32;
             let ran = self.piece.jammed::<Lend>(
                 P::STRIP,
@@ -279,7 +280,7 @@ impl<P: Program> LastStage<'_, '_, P> {
             if !ran {
                 return;
             }
-            *self.work.cursors = cursors[JAMMED - 1];
+            *self.work.cursors = Self::ended(program, cursors[JAMMED - 1]);
         }
     }
 
@@ -302,93 +303,5 @@ impl<P: Program> LastStage<'_, '_, P> {
             }
             *self.work.cursors = cursors[VECTOR_STRIPS - 1];
         }
-    }
-
-    /// Runs the iterations one by one. They are less than a round if they are the `TAIL` of some rounds.
-    ///
-    /// This is the only kernel of an unoptimized build. There each call costs as much as the user's own update, so it makes few.
-    #[inline(always)]
-    pub fn one_by_one<const TAIL: bool>(self, program: &Loop<P>, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
-        let streams = call_if!(!P::SHAPE.is_unoptimized, Self::streams, (&self, program.variant), false);
-        let Self { piece: mut rest, work } = self;
-        let (first, origin, strip, fold) =
-            (work.range.start, work.range.start.wrapping_sub(work.offset), work.strip, &program.fold);
-        let (tapes, addends, strips, mut cursors, mut empty) =
-            (&mut *work.tapes, &mut *work.addends, work.strips, *work.cursors, P::Tape::default());
-        let is_chained = const { P::PLAN.has_one_pass() } && strips.is_empty();
-        let (is_kept, sums) = (P::KEEPS_STEPS && work.kept.is_some(), P::SUMS_ADDENDS && work.total.is_some());
-        // The total stays in a register, or each addition would wait for a store.
-        let mut total = if let Some(total) = &work.total { **total } else { InOrder::ZERO };
-        let (mut number, mut step) = (if P::Scans::ANY { (rest.start() - first) / strip } else { 0 }, fold.blank());
-        'strips: while rest.start() < rest.end() {
-            let mut end = usize::MAX;
-            if is_chained {
-                (cursors, end) = (program.scans.chained(&cursors), rest.start() + strip);
-            } else if P::Scans::ANY {
-                (cursors, end) = (program.scans.resumed(&strips[number], false), rest.start() + strip);
-                number += 1;
-            } else if streams {
-                call_if!(!P::SHAPE.is_unoptimized, Piece::prefetch::<BETWEEN_HINTS>, (&rest, Lead::FAR), ());
-                end = rest.start() + BETWEEN_HINTS;
-            }
-            let mut piece = rest.take_front(end);
-            let (mut i, end) = (piece.start(), piece.end());
-            while i < end {
-                // The early stages fill the tape, and have assertions of their own. The optimizer drops the rest of them.
-                if const { P::PLAN.has_one_pass() } && is_chained {
-                    empty = P::Tape::default();
-                    counted!(for stage in 0..(P::AHEAD) {
-                        if program.early.run(stage, piece.reborrow().peek(i), &mut empty, &mut { cursors }) {
-                            work.range.end = i;
-                            break 'strips;
-                        }
-                    });
-                }
-                let is_taped = const { P::PLAN.has_tape } && !is_chained;
-                let tape = if is_taped { &mut tapes[i.wrapping_sub(first)] } else { &mut empty };
-                if P::Sinks::ANY {
-                    sinks.at(i);
-                }
-                // SAFETY: the index is the piece's, and comes once.
-                (program.last)(
-                    unsafe { piece.item::<Lend>(i) },
-                    tape,
-                    &mut cursors,
-                    sinks,
-                    &mut step,
-                    P::TELLS_ROWS && program.has_short_rows(),
-                );
-                if P::LISTS_ADDENDS {
-                    addends[i.wrapping_sub(first)] = MaybeUninit::new(P::Fold::addend(&step));
-                } else if P::SUMS_ADDENDS && sums {
-                    total = total.then(P::Fold::addend(&step));
-                }
-                let offset = i.wrapping_sub(origin);
-                if P::KEEPS_STEPS
-                    && is_kept
-                    && let Some(kept) = &mut work.kept
-                {
-                    if P::Fold::OWNS_WRITES && offset > 0 {
-                        P::Fold::supersede(&mut kept[offset - 1], &mut step);
-                    }
-                    kept[offset] = std::mem::replace(&mut step, fold.blank());
-                } else {
-                    fold.renew(lanes, offset, &mut step);
-                    if const { P::Fold::ENDS_ROUNDS && !TAIL } && offset % LANES == LANES - 1 {
-                        fold.end_round(lanes, (offset / LANES) as u32);
-                    }
-                }
-                i = i.wrapping_add(1);
-            }
-        }
-        if P::Fold::RUNS_ON {
-            fold.flush(lanes, &mut step);
-        }
-        if P::SUMS_ADDENDS
-            && let Some(place) = &mut work.total
-        {
-            **place = total;
-        }
-        *work.cursors = cursors;
     }
 }

@@ -13,6 +13,7 @@ mod hints;
 mod in_order;
 pub mod inner;
 pub mod iterators;
+mod one_by_one;
 pub mod outcome;
 pub mod program;
 mod promoted;

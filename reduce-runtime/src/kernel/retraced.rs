@@ -21,14 +21,14 @@ impl<P: Program> LastStage<'_, '_, P> {
         let Aligned(notes) = &mut Aligned([[MaybeUninit::uninit(); LANES]; JAMMED]);
         // The compiler would write a round of constant length out, and then cannot test whether its stores overlap its loads.
         let len = std::hint::black_box(LANES);
-        loop {
+        'groups: loop {
             let mut ended = scans.jammed(&[cursors; JAMMED]);
             let is_noted = self.piece.reborrow().jammed::<Peek>(
                 LANES,
                 false,
                 #[inline(always)]
                 |strip, offset, item| {
-                    notes[strip][offset].write(P::Scans::steps(&ended[strip]));
+                    notes[strip][offset].write(P::Scans::notes(&ended[strip]));
                     early.run(0, item, &mut P::Tape::default(), &mut ended[strip]);
                 },
             );
@@ -41,23 +41,25 @@ impl<P: Program> LastStage<'_, '_, P> {
                     Some(saved) => *saved,
                     None => scans.chained(&cursors),
                 };
+                if P::Scans::are_large(&start) {
+                    break 'groups;
+                }
                 let round = ((self.work.offset + done) / LANES) as u32;
                 let addends = if P::LISTS_ADDENDS { &mut self.work.addends[done..][..LANES] } else { &mut [] };
                 let piece = self.piece.take_front(self.piece.start() + LANES);
                 counted!(for lane in 0..len {
                     // SAFETY: the lane is one of the strip's, which the early stage has just noted, and it comes once.
-                    let (steps, item) = unsafe {
+                    let (note, item) = unsafe {
                         (notes[strip].as_ptr().add(lane).read().assume_init(), piece.item::<Lend>(piece.start() + lane))
                     };
-                    let step =
-                        program.commit(item, &mut P::Tape::default(), &mut P::Scans::after(&start, steps), sinks);
+                    let step = program.commit(item, &mut P::Tape::default(), &mut P::Scans::after(&start, note), sinks);
                     if const { P::LISTS_ADDENDS } {
                         addends[lane].write(P::Fold::addend(&step));
                     }
                     fold.absorb(lanes, round, if P::Fold::LANED { lane } else { 0 }, step);
                 });
                 fold.end_round(lanes, round);
-                cursors = P::Scans::after(&start, P::Scans::steps(&ended[strip]));
+                cursors = P::Scans::after(&start, P::Scans::notes(&ended[strip]));
             }
         }
         *self.work.cursors = cursors;

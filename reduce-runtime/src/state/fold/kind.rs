@@ -37,7 +37,7 @@ impl<T: Scalar> Kind<T> {
     }
 }
 
-impl<M: Monoid<T>, T> Kind<Partial<M, T>> {
+impl<M: Monoid<T>, T, Q> Kind<Partial<M, T, Q>> {
     /// As `of`, for the accumulator of an inner loop that is a step of the outer one.
     #[inline]
     pub fn of_step(&self) -> OuterStep {
@@ -148,11 +148,11 @@ pub struct OuterStep;
 
 impl OuterStep {
     #[inline]
-    pub fn inner<M: Monoid<T>, T: Copy>(
+    pub fn inner<M: Monoid<T>, T: Copy, Q: Copy>(
         &self,
         _: impl Spelled<Op = op::Add>,
-        place: &Partial<M, T>,
-    ) -> Reduction<M, T, Partial<M, T>> {
+        place: &Partial<M, T, Q>,
+    ) -> Reduction<M, T, Partial<M, T, Q>> {
         Reduction { start: *place, operator: PhantomData }
     }
     #[inline]

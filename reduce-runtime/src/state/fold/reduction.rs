@@ -1,8 +1,8 @@
 //! `p ⊕= e`, for a commutative `⊕`.
 
-use super::scan::Observable;
+use super::scan::Scan;
 use super::{Fold, halve};
-use crate::algebra::{Addend, Monoid, Partial, Redo, Scalar};
+use crate::algebra::{Addend, Monoid, Partial, Quarter, Redo, Running, Scalar};
 use crate::order::LANES;
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -26,14 +26,14 @@ impl<M: Monoid<T>, T: Scalar> Accumulator<M, T> for T {
     }
 }
 
-impl<M: Monoid<T>, T: Copy> Accumulator<M, T> for Partial<M, T> {
+impl<M: Monoid<T>, T: Copy, Q: Quarter<T>> Accumulator<M, T> for Partial<M, T, Q> {
     #[inline(always)]
     fn is_ready(self) -> bool {
         true
     }
 
     #[inline(always)]
-    fn taking(self, part: Self) -> Result<Self, Redo> {
+    fn taking(self, part: Partial<M, T>) -> Result<Self, Redo> {
         Ok(self.merge(part))
     }
 }
@@ -127,21 +127,61 @@ impl<M: Monoid<T>, T: Scalar, A: Accumulator<M, T>> Fold for Reduction<M, T, A> 
     }
 }
 
-impl<M: Monoid<T>, T: Scalar> Observable for Reduction<M, T> {
+impl<M: Monoid<T>, T: Scalar> Scan for Reduction<M, T> {
     type Value = T;
+    type State = T;
+    type Step = Running<M, T>;
 
+    const EXACT: bool = <Self as Fold>::EXACT;
+    const SLOW: bool = Self::LANED;
     const CHAINS: bool = <Partial<M, T>>::COMMUTES;
-    const RETRACES: bool = true;
+    const ROUNDS_SUM: bool = Self::CANCELS;
+    const RETRACES: bool = <Self as Scan>::CHAINS;
 
+    #[inline]
+    fn initial(&self) -> T {
+        self.start
+    }
+    #[inline]
+    fn start(&self, _: usize) -> T {
+        self.start
+    }
+    #[inline(always)]
+    fn blank(&self) -> Running<M, T> {
+        Partial::identity()
+    }
     #[inline(always)]
     fn value(state: &T) -> T {
         *state
+    }
+    #[inline]
+    fn cross(&self, state: &mut T, step: &Running<M, T>) -> Result<(), Redo> {
+        let Ok(next) = step.apply(*state) else { return Err(Redo) };
+        *state = next;
+        Ok(())
     }
 
     /// A running sum is always the strip's incoming value plus its own sum so far. The last one is
     /// thus the next strip's incoming value, and a sum of non-negative floats never decreases.
     #[inline(always)]
-    fn read(incoming: T, since: Self::Step) -> T {
+    fn read(incoming: T, since: Running<M, T>) -> T {
         since.apply_or_overflow(incoming)
+    }
+
+    #[inline(always)]
+    fn note(step: Running<M, T>) -> T {
+        step.value
+    }
+    #[inline(always)]
+    fn retraced(note: T) -> Running<M, T> {
+        Partial::of(note)
+    }
+    #[inline(always)]
+    fn is_large(incoming: T) -> bool {
+        M::Addend::is_needed(incoming)
+    }
+    #[inline(always)]
+    fn rederived(step: Running<M, T>) -> Option<Running<M, T>> {
+        step.rederived()
     }
 }

@@ -87,6 +87,25 @@ pub trait Scan: Sized {
     fn read(value: Self::Value, _: Self::Step) -> Self::Value {
         value
     }
+
+    /// What a scan that [retraces](Self::RETRACES) must keep of a step.
+    fn note(_: Self::Step) -> Self::Value {
+        unreachable!("the scan does not retrace")
+    }
+    /// The step that has left this `note`, in a strip that does not start [large](Self::is_large).
+    fn retraced(_note: Self::Value) -> Self::Step {
+        unreachable!("the scan does not retrace")
+    }
+    /// Whether a strip that starts from this value needs its [quarter](crate::algebra::quarter).
+    #[inline(always)]
+    fn is_large(_incoming: Self::Value) -> bool {
+        false
+    }
+    /// The same step, but without a use of its quarter, which the compiler then need not compute. `None` if it has overflowed.
+    #[inline(always)]
+    fn rederived(step: Self::Step) -> Option<Self::Step> {
+        Some(step)
+    }
 }
 
 /// A fold whose step can stand for a whole strip.
@@ -95,7 +114,6 @@ pub trait Observable: Fold<State: Copy, Step: Copy> {
 
     /// These are as in [`Scan`].
     const CHAINS: bool = false;
-    const RETRACES: bool = false;
     #[inline(always)]
     fn forgets(_step: &Self::Step) -> bool {
         false
@@ -117,8 +135,6 @@ impl<F: Observable> Scan for F {
     const EXACT: bool = F::EXACT;
     const SLOW: bool = F::LANED;
     const CHAINS: bool = <F as Observable>::CHAINS;
-    const ROUNDS_SUM: bool = F::CANCELS;
-    const RETRACES: bool = <F as Observable>::RETRACES;
 
     #[inline(always)]
     fn forgets(step: &F::Step) -> bool {

@@ -19,8 +19,7 @@ pub fn scanned<F: Scan>(scan: F, stage: usize) -> Scanned<F> {
 pub trait Scans {
     type Carry;
     type Cursors: Copy;
-    type Steps: Copy;
-    type Values;
+    type Values: Copy;
 
     const ANY: bool;
     const EXACT: bool;
@@ -46,9 +45,14 @@ pub trait Scans {
 
     /// The cursors for the strip after the one that the last stage has left at `ended`, if the scans [chain](Scan::CHAINS).
     fn chained(&self, ended: &Self::Cursors) -> Self::Cursors;
-    fn steps(cursors: &Self::Cursors) -> Self::Steps;
-    /// The cursors of the strip that starts at `start`, once it has made these `steps`, if the scans [retrace](Scan::RETRACES).
-    fn after(start: &Self::Cursors, steps: Self::Steps) -> Self::Cursors;
+    /// The [note](Scan::note) of each step.
+    fn notes(cursors: &Self::Cursors) -> Self::Values;
+    /// The cursors of the strip that starts at `start`, once it has left these `notes`.
+    fn after(start: &Self::Cursors, notes: Self::Values) -> Self::Cursors;
+    /// Whether any strip starts [large](Scan::is_large).
+    fn are_large(cursors: &Self::Cursors) -> bool;
+    /// The cursors with each step [rederived](Scan::rederived).
+    fn rederived(cursors: &Self::Cursors) -> Option<Self::Cursors>;
     /// Whether each step [forgets](Scan::forgets).
     fn forget(cursors: &Self::Cursors) -> bool;
 
@@ -95,7 +99,6 @@ pub trait Scans {
 impl Scans for () {
     type Carry = ();
     type Cursors = ();
-    type Steps = ();
     type Values = ();
 
     const ANY: bool = false;
@@ -107,9 +110,17 @@ impl Scans for () {
     const RETRACES: bool = true;
 
     #[inline(always)]
-    fn steps((): &()) {}
+    fn notes((): &()) {}
     #[inline(always)]
     fn after((): &(), (): ()) {}
+    #[inline(always)]
+    fn are_large((): &()) -> bool {
+        false
+    }
+    #[inline(always)]
+    fn rederived((): &()) -> Option<()> {
+        Some(())
+    }
     #[inline(always)]
     fn chained(&self, (): &()) {}
     #[inline(always)]
@@ -137,7 +148,6 @@ impl Scans for () {
 impl<F: Scan> Scans for Scanned<F> {
     type Carry = F::State;
     type Cursors = Cursor<F>;
-    type Steps = F::Step;
     type Values = F::Value;
 
     const ANY: bool = true;
@@ -152,12 +162,20 @@ impl<F: Scan> Scans for Scanned<F> {
     const RETRACES: bool = F::RETRACES;
 
     #[inline(always)]
-    fn steps(cursor: &Cursor<F>) -> F::Step {
-        cursor.step
+    fn notes(cursor: &Cursor<F>) -> F::Value {
+        F::note(cursor.step)
     }
     #[inline(always)]
-    fn after(start: &Cursor<F>, step: F::Step) -> Cursor<F> {
-        Cursor { value: start.value, step }
+    fn after(start: &Cursor<F>, note: F::Value) -> Cursor<F> {
+        Cursor { value: start.value, step: F::retraced(note) }
+    }
+    #[inline(always)]
+    fn are_large(cursor: &Cursor<F>) -> bool {
+        F::is_large(cursor.value)
+    }
+    #[inline(always)]
+    fn rederived(cursor: &Cursor<F>) -> Option<Cursor<F>> {
+        Some(Cursor { value: cursor.value, step: F::rederived(cursor.step)? })
     }
     #[inline(always)]
     fn chained(&self, ended: &Cursor<F>) -> Cursor<F> {
@@ -246,7 +264,6 @@ impl<F: Scan> Scans for Scanned<F> {
 impl<A: Scans, B: Scans> Scans for (A, B) {
     type Carry = (A::Carry, B::Carry);
     type Cursors = (A::Cursors, B::Cursors);
-    type Steps = (A::Steps, B::Steps);
     type Values = (A::Values, B::Values);
 
     const ANY: bool = A::ANY || B::ANY;
@@ -261,12 +278,20 @@ impl<A: Scans, B: Scans> Scans for (A, B) {
     const RETRACES: bool = A::RETRACES && B::RETRACES;
 
     #[inline(always)]
-    fn steps(cursors: &Self::Cursors) -> Self::Steps {
-        (A::steps(&cursors.0), B::steps(&cursors.1))
+    fn notes(cursors: &Self::Cursors) -> Self::Values {
+        (A::notes(&cursors.0), B::notes(&cursors.1))
     }
     #[inline(always)]
-    fn after(start: &Self::Cursors, steps: Self::Steps) -> Self::Cursors {
-        (A::after(&start.0, steps.0), B::after(&start.1, steps.1))
+    fn after(start: &Self::Cursors, notes: Self::Values) -> Self::Cursors {
+        (A::after(&start.0, notes.0), B::after(&start.1, notes.1))
+    }
+    #[inline(always)]
+    fn are_large(cursors: &Self::Cursors) -> bool {
+        A::are_large(&cursors.0) || B::are_large(&cursors.1)
+    }
+    #[inline(always)]
+    fn rederived(cursors: &Self::Cursors) -> Option<Self::Cursors> {
+        Some((A::rederived(&cursors.0)?, B::rederived(&cursors.1)?))
     }
     #[inline(always)]
     fn chained(&self, ended: &Self::Cursors) -> Self::Cursors {

@@ -1,13 +1,13 @@
 //! A running sum that some iterations reset.
 
 use super::scan::Scan;
-use crate::algebra::{Group, Headroom, Lifted, Monoid, Number, Operand, Partial, Redo};
+use crate::algebra::{Group, Headroom, Lifted, Monoid, Number, Operand, Partial, Quarter, Redo, Running};
 use crate::lean::pick;
 use std::marker::PhantomData;
 
 /// The sum since the start of the strip, or since the latest reset.
 pub struct Tail<M: Monoid<T>, T> {
-    sum: Partial<M, T>,
+    sum: Running<M, T>,
     is_reset: bool,
     /// The incoming values from which nothing overflows before the latest reset.
     earlier: M::Headroom,
@@ -103,6 +103,17 @@ impl<M: Group<T>, T: Number> Scan for Segmented<M, T> {
     /// As for a plain running sum, this never decreases between resets if the items are not negative.
     #[inline(always)]
     fn read(incoming: T, since: Tail<M, T>) -> T {
+        if const { !Self::EXACT } && !Self::is_large(incoming) {
+            return M::combine(since.base(incoming), since.sum.value);
+        }
         since.sum.apply_or_overflow(since.base(incoming))
+    }
+    #[inline(always)]
+    fn is_large(incoming: T) -> bool {
+        M::Addend::is_needed(incoming)
+    }
+    #[inline(always)]
+    fn rederived(step: Tail<M, T>) -> Option<Tail<M, T>> {
+        Some(Tail { sum: step.sum.rederived()?, ..step })
     }
 }
