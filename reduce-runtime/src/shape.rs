@@ -157,6 +157,11 @@ impl Shape {
         !matches!(self.scanning, Scanning::Nothing)
     }
 
+    /// Whether the loop has none of the options `custom`, `per_block`, `check` and `comm`, which say where it is cut.
+    pub(crate) const fn is_usual(&self) -> bool {
+        matches!(self.stretches, Stretches::Never) && !(self.is_checked || self.has_ranks)
+    }
+
     /// Whether an iteration is sure to be too quick for threads to share a block.
     pub(crate) const fn is_light(&self) -> bool {
         !self.costly && self.weight < LIGHT

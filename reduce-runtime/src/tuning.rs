@@ -25,9 +25,6 @@ pub const NEARBY_EXIT: usize = 1 << 16;
 /// A shorter loop is over before a race against the plain loop would pay.
 pub const SHORTEST_RACE: usize = 16_384;
 
-/// The same for a body that is not light, where the timed iterations must be a small part.
-pub const SHORTEST_COSTLY_RACE: usize = 65_536;
-
 /// How much of the plain loop is timed: one iteration in so many, within limits.
 pub struct Timed {
     one_in: usize,
@@ -41,14 +38,11 @@ impl Timed {
     }
 }
 
-pub const TIMED_FOR_A_RACE: Timed = Timed { one_in: 256, least: 2048, most: 16_384 };
+pub const TIMED_FOR_A_RACE: Timed = Timed { one_in: 8, least: 1, most: 1 << 18 };
 pub const TIMED_UNOPTIMIZED: Timed = Timed { one_in: 64, least: 1, most: 2048 };
 
 /// For a loop that gains only if its body is slow.
 pub const TIMED_COSTLY: Timed = Timed { one_in: 16, least: 1, most: 256 };
-
-/// The most calls that a site sits out after it has lost races, as a power of two.
-pub const LONGEST_REST: u32 = 8;
 
 // Races between variants
 
@@ -63,8 +57,8 @@ pub const MOST_TIMED_CALLS: u8 = 64;
 /// So many nanoseconds are enough, in however few calls.
 pub const LONGEST_HEAT: u32 = 4_000_000;
 
-/// A call is not tried as written if that might take more nanoseconds than this.
-pub const LONGEST_WRITTEN: u32 = 16_000_000;
+/// A whole call is not tried as written if that might take more picoseconds than this.
+pub const LONGEST_WRITTEN: u64 = 16_000 * MICROSECOND;
 
 /// A call that runs as written is raced again if it takes this many nanoseconds, and far longer than it used to.
 pub const WORTH_A_NEW_RACE: u32 = 100_000;
@@ -292,6 +286,8 @@ pub const NARROWEST_WINDOW: usize = 32;
 pub const WORTH_FEEDING: u64 = 20_000;
 /// Such a loop goes on as written once this many rounds have been slower than that, with no quicker one between them.
 pub const SLOW_ROUNDS: u32 = 3;
+/// It then sits out some calls. This is the most, as a power of two.
+pub const LONGEST_REST: u32 = 8;
 /// What each thread should spend in a round of a loop that feeds an ordered part. Helpers may sleep between rounds.
 pub const TIME_OF_A_ROUND: u64 = 1_000_000_000;
 /// The most items that a thread has in such a round, and the pieces that they are cut into.

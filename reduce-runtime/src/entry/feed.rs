@@ -117,14 +117,14 @@ impl<I: Iterator> Feed<I> {
             return Some((1 + one_of(64), pool::start()));
         }
         let Some((started, count)) = self.latest.filter(|_| pool::threads() > 1) else {
-            return self.leave(if pool::threads() > 1 && !self.site.sits_out() { 1 } else { usize::MAX });
+            return self.leave(if pool::threads() > 1 && !self.site.rest.takes_call() { 1 } else { usize::MAX });
         };
         let (elapsed, left) = (started.elapsed(), self.items.size_hint().1.unwrap_or(usize::MAX) as u64);
         let (each, is_timed) = (cost_of(elapsed, count), cost_of(elapsed, 1) >= WORTH_A_THREAD);
         match self.cost {
             Some(cost) if each < cost - cost / 8 => {
                 self.patience = SLOW_ROUNDS;
-                self.site.note_result(false);
+                self.site.rest.note(false);
             }
             Some(cost) if each < cost + cost / 16 => {}
             Some(_) => self.patience -= 1,
@@ -132,7 +132,7 @@ impl<I: Iterator> Feed<I> {
         }
         let cost = self.cost.unwrap_or(each);
         if self.patience == 0 {
-            self.site.note_result(true);
+            self.site.rest.note(true);
         }
         if self.patience == 0 || cost < WORTH_FEEDING || cost.saturating_mul(left) < 2 * WORTH_A_THREAD {
             return self.leave(usize::MAX);

@@ -179,12 +179,12 @@ pub unsafe fn in_batches<T, Sc: Scans, F: Fold>(
     job: &Job<'_>,
 ) -> Outcome<F::State, Sc::Values> {
     // Some scans take long to set up, so that waits for the decision.
-    let run = match job.begin() {
-        Ok(run) => run,
+    let paced = match job.begin() {
+        Ok(paced) => paced,
         Err(progress) => return Outcome { progress, carried: None },
     };
     let state = &mut State::new(handle.scans, handle.fold, job, handle.plan.shape.is_short(job.call.len.unwrap_or(0)));
     // SAFETY: the caller's.
-    let progress = unsafe { job.run_batches(run, &mut Typed::new(handle), state.erased(), sinks) };
+    let progress = unsafe { job.run_batches(paced, &mut Typed::new(handle), state.erased(), sinks) };
     state.conclude(handle.fold, handle.plan, sinks, progress)
 }

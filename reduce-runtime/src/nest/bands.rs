@@ -7,7 +7,7 @@ use crate::pool::{self, Moment, Sharing};
 use crate::report::report;
 use crate::schedule::profile::{Glance, Site, cost_of, is_hurried, one_of, set_hurried};
 use crate::schedule::sites::Sites;
-use crate::schedule::variants::Variant;
+use crate::schedule::variants::{Timeable, Variant};
 use crate::tuning::{
     BANDS_PER_THREAD, LONGEST_TAPED, SMALLEST_TILED, WORTH_A_THREAD, WORTH_AN_AWAKE_THREAD, WORTH_TIMING,
 };
@@ -103,7 +103,7 @@ impl Outline {
         kernel: &(dyn Fn(Band<'_>, bool) + Sync),
     ) {
         let open = Variant::USUAL.with_if(may_be_wide && has_wide_vectors(), Variant::OTHER_WIDTH);
-        let (variant, lap) = site.races.start(operations, open);
+        let (variant, lap) = site.races.start(operations, open, Timeable::Whole);
         let kernel = &|band: Band<'_>| kernel(band, self.has_tiles != variant.has(Variant::OTHER_WIDTH));
         let each = operations / parts.iter().map(|part| part.len()).sum::<usize>().max(1);
         for &counters in parts.iter().filter(|part| part.len() > 0) {

@@ -2,7 +2,7 @@
 //!
 //! LLVM may have vectors for the user's own loops, and then only a measurement shows whether the tests before a kernel pay.
 
-use crate::schedule::variants::{self, Races, Variant};
+use crate::schedule::variants::{self, Races, Timeable, Variant};
 use crate::tuning::LONGEST_RACED;
 
 /// The races of one nest in the source text.
@@ -28,8 +28,11 @@ impl Race {
 
     /// Whether to tile a call with this many `operations`, and its lap.
     pub fn start(&'static self, operations: usize) -> (bool, Lap) {
-        let (variant, lap) =
-            self.0.start(operations, Variant::USUAL.with_if(operations < LONGEST_RACED, Variant::UNTILED));
-        (!variant.has(Variant::UNTILED), Lap(lap, operations))
+        let (variant, lap) = self.0.start(
+            operations,
+            Variant::USUAL.with_if(operations < LONGEST_RACED, Variant::WRITTEN),
+            Timeable::Whole,
+        );
+        (!variant.has(Variant::WRITTEN), Lap(lap, operations))
     }
 }

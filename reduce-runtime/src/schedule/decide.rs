@@ -54,8 +54,6 @@ pub enum Reason {
     AsFast,
     /// It is as fast on one thread, and there is too little work for more.
     StaysAlone,
-    /// It has won the latest races against the executor.
-    WonRaces,
     /// An exit may be near, so that threads are not worth waking yet.
     NearbyExit,
     /// This many iterations are timed.
@@ -67,8 +65,6 @@ pub enum Reason {
 pub struct Paced {
     pub budget: Budget,
     pub scatter: Scatter,
-    /// Whether the run is judged against the plain loop's time.
-    pub is_race: bool,
 }
 
 /// How the forks hold their updates.
@@ -138,6 +134,21 @@ impl Call {
     pub fn is_exact(&self, plan: &Plan) -> bool {
         plan.is_exact() && plan.shape.stretch(self.len).is_none()
     }
+
+    /// As [`scatter`], unless the order has been settled.
+    fn scatter(&self, plan: &Plan, threads: Option<usize>) -> Scatter {
+        match self.is_in_order {
+            true => Scatter::Chosen(Choice::IN_ORDER),
+            false => scatter(plan, self.len.unwrap_or(usize::MAX), self.cells.unwrap_or(0), threads),
+        }
+    }
+
+    /// Whether it gives the scatter targets those values too.
+    #[inline]
+    pub fn has_plain_bits(&self, plan: &Plan) -> bool {
+        let logs = || plan.sinks.scatters && self.scatter(plan, None) == Scatter::Chosen(Choice::IN_ORDER);
+        self.is_exact(plan) && (plan.sinks.is_exact || logs())
+    }
 }
 
 impl Reason {
@@ -152,7 +163,7 @@ impl Reason {
                 "runs in order from iteration {behind}, where an index is out of range or rows overlap"
             ),
             Self::Obstacle(why) => report!(info, shape, "runs in order, as {why}"),
-            Self::AsFast | Self::StaysAlone | Self::WonRaces => {
+            Self::AsFast | Self::StaysAlone => {
                 report!(debug, shape, "runs as written, which is as fast")
             }
         }
@@ -309,11 +320,8 @@ pub fn scatter(plan: &Plan, len: usize, cells: usize, threads: Option<usize>) ->
 }
 
 fn paced(plan: &Plan, call: &Call, profile: &Profile) -> Schedule {
-    let (len, cells) = (call.len.unwrap_or(usize::MAX), call.cells.unwrap_or(0));
-    let holding = match call.is_in_order {
-        true => Scatter::Chosen(Choice::IN_ORDER),
-        false => scatter(plan, len, cells, plan.sinks.is_exact.then_some(profile.threads)),
-    };
+    let (len, holding) =
+        (call.len.unwrap_or(usize::MAX), call.scatter(plan, plan.sinks.is_exact.then_some(profile.threads)));
     let logs = plan.sinks.scatters && holding == Scatter::Chosen(Choice::IN_ORDER);
     let is_brief = is_brief(plan, len, profile.glance);
     if has_plain_rows(plan, call) && Budget::new(plan, profile, is_brief, false).stays_alone(plan, len) {
@@ -323,10 +331,10 @@ fn paced(plan: &Plan, call: &Call, profile: &Profile) -> Schedule {
     let budget = Budget::new(plan, profile, is_brief || plan.shape.is_cautious(), logs);
     let copied = call.cells.filter(|_| logs && plan.copies_by_time());
     let budget = Budget { copied, ..budget };
-    let is_free = call.is_exact(plan) && (plan.sinks.is_exact || logs) && plan.needs_threads() && !budget.is_hurried;
+    let is_free = call.has_plain_bits(plan) && plan.needs_threads() && !budget.is_hurried;
     match is_free.then(|| against_plain(plan, call, profile, &budget)).flatten() {
         Some(reason) => Schedule::AsWritten(reason),
-        None => Schedule::Paced(Paced { budget, scatter: holding, is_race: is_free && profile.plain_cost.is_some() }),
+        None => Schedule::Paced(Paced { budget, scatter: holding }),
     }
 }
 

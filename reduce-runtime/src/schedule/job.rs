@@ -1,21 +1,20 @@
 //! One call of a loop: its variant, the decision on it, and the pacing of a flat loop's blocks.
 
 use super::budget::Budget;
-use super::copies::Choice;
-use super::decide::{Call, Paced, Reason, Scatter, Schedule, scatter, shortcut};
+use super::decide::{Call, Paced, Reason, Schedule, shortcut};
+use super::driver::Driver;
 use super::pacer::{Pace, Pacer};
 use super::plan::Plan;
 use super::profile::{Glance, Site};
 use super::sites::Sites;
+use super::stopwatch;
 use super::table::{AnySinks, Blocks, Erased, Stages};
-use super::variants::{Lap, Variant};
+use super::variants::{Lap, Timeable, Variant};
 use crate::cpu::has_wide_vectors;
-use crate::pool::{Flow, Moment, Sharing};
+use crate::pool::{Flow, Sharing};
 use crate::report::report;
 use crate::source::Progress;
 use crate::tuning::{LONGEST_CACHED, MOST_PARTS, SHORTEST_TABLED, SHORTEST_VARIED};
-
-use super::driver::Driver;
 
 /// One call of a loop.
 #[derive(Clone, Copy)]
@@ -31,14 +30,6 @@ pub struct Job<'j> {
     pub sharing: Sharing,
 }
 
-/// A call that the driver is to run.
-#[derive(Clone, Copy)]
-pub struct Run {
-    paced: Paced,
-    /// If it is a race, the cost of an iteration of the plain loop, and the start.
-    race: Option<(u64, Moment)>,
-}
-
 impl<'j> Job<'j> {
     /// Looks for a shortcut. The loop's instance is known by the address of some `code` that is its own.
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -47,25 +38,26 @@ impl<'j> Job<'j> {
         let head = if plan.has_costly_head() { call.keep_to_head(plan) } else { None };
         let glance = site.glance(plan, call.len, sharing);
         let is_last = plan.may_race_written() && matches!(call.len, Some(1)) && call.behind > 0;
-        let shortcut = match is_last && site.races.resume(call.behind) {
+        let shortcut = match is_last && stopwatch::end_lap(site, call.behind) {
             true => Some(Schedule::AsWritten(Reason::AsFast)),
             false => shortcut(plan, &call, glance),
         };
         Self { plan, call, site, glance, shortcut, head, sharing }
     }
 
-    /// Whether the user's own loop may run the `len` iterations that are left, and give the same bits.
     #[inline]
-    fn may_be_written(&self, len: usize) -> bool {
-        let Self { plan, call, .. } = self;
-        let is_in_order = || scatter(plan, len, call.cells.unwrap_or(0), None) == Scatter::Chosen(Choice::IN_ORDER);
-        plan.may_race_written() && len > 1 && (plan.sinks.is_exact || call.is_in_order || is_in_order())
+    fn timeable(&self) -> Timeable {
+        if self.plan.shape.exit_stage.is_some() { Timeable::Start } else { Timeable::Either }
     }
 
     /// Takes on the variant that the site's races have chosen, and returns it with the call's lap. The loop `has_structs` as items.
     #[inline]
     pub fn vary(&mut self, may_be_wide: bool, has_structs: bool) -> (Variant, Lap<'j>) {
         let (len, shape) = (self.call.len.unwrap_or(0), self.plan.shape);
+        let may_be_written = self.plan.may_race_written() && len > 1 && self.call.has_plain_bits(self.plan);
+        if may_be_written && self.call.behind > 0 {
+            stopwatch::end_lap(self.site, self.call.behind);
+        }
         let is_long = shape.costly || len >= SHORTEST_VARIED;
         let is_marginal = !self.glance.is_brief && self.site.is_marginal(len);
         let may_fuse = self.shortcut.is_none() && self.plan.has_one_pass() && !shape.is_short(len);
@@ -82,8 +74,8 @@ impl<'j> Job<'j> {
             .with_if(self.plan.is_histogram() && len >= SHORTEST_TABLED, Variant::TABLES)
             .with_if(is_marginal, Variant::RELUCTANT)
             .with_if(is_close, Variant::OTHER_PASSES)
-            .with_if(self.may_be_written(len), Variant::WRITTEN);
-        let (variant, lap) = self.site.races.start(len, open);
+            .with_if(may_be_written, Variant::WRITTEN);
+        let (variant, lap) = self.site.races.start(len, open, self.timeable());
         self.glance.is_reluctant = variant.has(Variant::RELUCTANT);
         if may_fuse && (variant.has(Variant::OTHER_PASSES) != (threads < passes) || threads == 1) {
             self.shortcut = Some(Schedule::OnePass);
@@ -95,34 +87,27 @@ impl<'j> Job<'j> {
     pub fn leave(&self, lap: Lap<'j>) -> Progress {
         let len = self.call.len.unwrap_or(0);
         // Only a costly body can have much more work in one call than in another.
-        let lap = if self.plan.shape.costly && !lap.is_timed() { self.site.races.watch(len) } else { lap };
-        let plain = lap.suspend(self.call.behind, len);
-        Progress { plain, ..Reason::WonRaces.progress(self.plan.shape, 0) }
+        let is_watched = self.plan.shape.costly && !lap.is_timed() && self.timeable() == Timeable::Either;
+        let (lap, timeable) =
+            if is_watched { (self.site.races.watch(len), Timeable::Whole) } else { (lap, self.timeable()) };
+        let progress = Reason::AsFast.progress(self.plan.shape, 0);
+        let Some((heat, count)) = lap.suspend(len, timeable) else { return progress };
+        stopwatch::start(self.site, self.call.behind, count, Some(heat));
+        Progress::plain(count)
     }
 
     /// Decides on a call that has no shortcut. An error is what is left to the plain loop instead.
-    pub fn begin(&self) -> Result<Run, Progress> {
+    pub fn begin(&self) -> Result<Paced, Progress> {
         match self.site.schedule(self.plan, &self.call, self.glance, self.sharing) {
-            (Schedule::Paced(paced), profile) => {
-                Ok(Run { paced, race: profile.plain_cost.filter(|_| paced.is_race).map(|cost| (cost, Moment::now())) })
-            }
-            (Schedule::AsWritten(reason), _) => Err(reason.progress(self.plan.shape, self.call.behind)),
-            (other, _) => unreachable!("{other:?} is a shortcut"),
+            Schedule::Paced(paced) => Ok(paced),
+            Schedule::AsWritten(reason) => Err(reason.progress(self.plan.shape, self.call.behind)),
+            other => unreachable!("{other:?} is a shortcut"),
         }
-    }
-
-    /// Ends a `run` that has made this `progress`.
-    fn end(&self, run: Run, progress: Progress) -> Progress {
-        if let Some((plain_cost, started)) = run.race {
-            self.site.note_race(plain_cost, started.elapsed(), progress.done);
-        }
-        progress
     }
 
     /// Runs a flat loop, unless it is left to the plain one.
     pub fn run_blocks(&self, blocks: &mut dyn Blocks) -> Result<Progress, Progress> {
-        let run = self.begin()?;
-        Ok(self.end(run, Progress::after(self.call.behind, self.pace_blocks(blocks, run.paced.budget))))
+        Ok(Progress::after(self.call.behind, self.pace_blocks(blocks, self.begin()?.budget)))
     }
 
     /// Runs any other.
@@ -131,14 +116,14 @@ impl<'j> Job<'j> {
     /// As for [`Driver::new`].
     pub unsafe fn run_batches(
         &self,
-        run: Run,
+        paced: Paced,
         stages: &mut dyn Stages,
         [summary, carry]: [Erased<'_>; 2],
         sinks: &mut dyn AnySinks,
     ) -> Progress {
         let is_short = self.plan.shape.is_short(self.call.len.unwrap_or(0));
         // SAFETY: the caller's.
-        self.end(run, unsafe { Driver::new(self, is_short, [summary, carry], sinks) }.run_paced(stages, run.paced))
+        unsafe { Driver::new(self, is_short, [summary, carry], sinks) }.run_paced(stages, paced)
     }
 
     /// The budget of a run that is not the first of this call.

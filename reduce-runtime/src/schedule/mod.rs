@@ -21,6 +21,7 @@ pub mod plan;
 pub mod profile;
 pub mod sites;
 pub mod spread;
+mod stopwatch;
 pub mod table;
 pub mod totals;
 pub mod variants;

@@ -6,9 +6,8 @@ use super::plan::Plan;
 use super::profile::Profile;
 use crate::shape::Strategy;
 use crate::tuning::{
-    FEWEST_PER_KEY, NEARBY_EXIT, SHORTEST_COSTLY_RACE, SHORTEST_RACE, SHORTEST_UNOPTIMIZED_TIMED, TIMED_COSTLY,
-    TIMED_FOR_A_RACE, TIMED_UNOPTIMIZED, UNOPTIMIZED_TOLL, WORTH_A_BATCH, WORTH_A_KEY, WORTH_A_STEP, WORTH_UNOPTIMIZED,
-    WORTH_UNOPTIMIZED_PASSES,
+    FEWEST_PER_KEY, NEARBY_EXIT, SHORTEST_RACE, SHORTEST_UNOPTIMIZED_TIMED, TIMED_COSTLY, TIMED_UNOPTIMIZED,
+    UNOPTIMIZED_TOLL, WORTH_A_BATCH, WORTH_A_KEY, WORTH_A_STEP, WORTH_UNOPTIMIZED, WORTH_UNOPTIMIZED_PASSES,
 };
 
 /// Why not to run such a loop, if there is a reason.
@@ -25,7 +24,7 @@ pub fn against_plain(plan: &Plan, call: &Call, profile: &Profile, budget: &Budge
     } else if shape.is_unoptimized {
         unoptimized(plan, call.behind, len, profile, budget)
     } else {
-        in_two_passes(plan, call, len, profile, budget)
+        (len < SHORTEST_RACE && is_slight_in_two_passes(plan, profile)).then_some(Reason::AsFast)
     }
 }
 
@@ -61,18 +60,9 @@ fn unoptimized(plan: &Plan, behind: usize, len: usize, profile: &Profile, budget
     }
 }
 
-/// An exact scan or an ordered scatter makes two passes, which may be slower even on several threads. So each long run times
-/// a little of the plain loop and then itself.
-fn in_two_passes(plan: &Plan, call: &Call, len: usize, profile: &Profile, budget: &Budget) -> Option<Reason> {
+/// Whether a light body makes two passes, which may be slower even on several threads. Only a race can tell.
+fn is_slight_in_two_passes(plan: &Plan, profile: &Profile) -> bool {
     let Plan { shape, scans, sinks, .. } = plan;
     let is_twice = (scans.any || sinks.buffers || plan.fold.checks_sums) && sinks.is_exact;
-    let is_copied = sinks.buffers || budget.logs && shape.strategy == Strategy::Auto;
-    let is_slight = !shape.costly || (1..WORTH_A_STEP).contains(&profile.cost);
-    let is_first = call.behind == 0 || call.is_in_order;
-    let is_in_doubt = is_twice && is_slight || is_copied && is_first && len >= SHORTEST_COSTLY_RACE;
-    (is_in_doubt && profile.plain_cost.is_none()).then(|| match len {
-        ..SHORTEST_RACE => Reason::AsFast,
-        _ if profile.is_resting => Reason::WonRaces,
-        _ => Reason::Timed(TIMED_FOR_A_RACE.of(len)),
-    })
+    is_twice && (!shape.costly || (1..WORTH_A_STEP).contains(&profile.cost))
 }

@@ -86,17 +86,14 @@ impl Plan {
         self.is_exact() && self.sinks.is_exact && matches!(self.shape.stretches, Stretches::Never)
     }
 
-    /// Whether some calls may be timed as written. What the executor gains on calls, inner loops, maps or bare updates is hard to foresee.
+    /// Whether some calls may be timed as written. What the executor gains on calls, inner loops, a second pass or updates in
+    /// memory is hard to foresee.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn may_race_written(&self) -> bool {
         let shape = self.shape;
-        let is_usual = matches!((shape.strategy, shape.stretches), (Strategy::Auto, Stretches::Never))
-            && !(shape.is_checked || shape.has_ranks || shape.has_own_block || shape.is_unoptimized);
-        is_usual
-            && (shape.costly || self.sinks.is_keyed || self.is_bare_scatter())
-            && shape.exit_stage.is_none()
-            && self.is_counted
-            && self.is_exact()
+        let is_chosen = shape.has_own_block || self.sinks.scatters && !matches!(shape.strategy, Strategy::Auto);
+        let is_in_doubt = shape.costly || self.scans.any || self.sinks.any || self.fold.checks_sums;
+        is_in_doubt && shape.is_usual() && !(is_chosen || shape.is_unoptimized) && self.is_counted && self.is_exact()
     }
 
     /// Whether a run may be thrown away whenever it seems vain.
@@ -256,9 +253,8 @@ impl Plan {
         let shape = self.shape;
         let is_straight =
             matches!(shape.exit_stage, None | Some(0)) && !(shape.ordered || shape.nested || shape.guesses);
-        let is_usual = matches!(shape.stretches, Stretches::Never) && !(shape.is_checked || shape.has_ranks);
         let has_plain_sinks = !(self.sinks.scatters || self.sinks.buffers);
-        self.scans.chains && is_straight && is_usual && has_plain_sinks && !self.follows()
+        self.scans.chains && is_straight && shape.is_usual() && has_plain_sinks && !self.follows()
     }
 
     /// Whether the last stage of a running sum has a kernel in vectors.
@@ -284,9 +280,7 @@ impl Plan {
     pub const fn gains_nothing_apart(&self) -> bool {
         let (shape, FoldFacts { is_exact, is_laned, is_fallible, owns_writes, .. }) = (self.shape, self.fold);
         let is_bare = self.is_counted && self.ahead == 0 && !(self.sinks.any || self.scans.any || self.may_be_bulky());
-        let is_usual = matches!(shape.stretches, Stretches::Never)
-            && !(shape.is_checked || shape.has_ranks || shape.is_unoptimized);
-        is_bare && is_usual && !(is_exact || is_laned || is_fallible || owns_writes)
+        is_bare && shape.is_usual() && !shape.is_unoptimized && !(is_exact || is_laned || is_fallible || owns_writes)
     }
 
     /// Whether `len` iterations keep the plain order, and the user's own loop must give it. A costly body has the stages for

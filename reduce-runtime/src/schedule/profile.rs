@@ -2,12 +2,12 @@
 
 use super::decide::{Call, Reason, Schedule, decide};
 use super::plan::Plan;
+use super::stopwatch;
 use super::variants::Races;
 use crate::pool;
-use crate::pool::{Moment, Sharing};
+use crate::pool::Sharing;
 use crate::tuning::{
-    LONG_SCATTER, LONGEST_REST, SHORTEST_RACE, UNOPTIMIZED_TOLL, WORTH_A_THREAD, WORTH_AN_AWAKE_THREAD, WORTH_DRAWING,
-    WORTH_TIMING,
+    LONG_SCATTER, LONGEST_REST, UNOPTIMIZED_TOLL, WORTH_A_THREAD, WORTH_AN_AWAKE_THREAD, WORTH_DRAWING, WORTH_TIMING,
 };
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
@@ -15,11 +15,6 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 use std::time::Duration;
 
 static HURRIED: AtomicBool = AtomicBool::new(false);
-
-thread_local! {
-    /// The site whose plain loop is being timed, the iterations that it is to run, and its start.
-    static TIMED: Cell<Option<(*const Site, [usize; 2], Moment)>> = const { Cell::new(None) };
-}
 
 /// Makes every loop in the process that may be shared at all be shared, in batches of odd lengths.
 pub fn set_hurried(hurried: bool) {
@@ -76,29 +71,19 @@ pub struct Profile {
     pub updates: u64,
     /// The picoseconds of an iteration of the plain loop, if that has just been timed.
     pub plain_cost: Option<u64>,
-    /// Whether the executor sits this call out, as it has lost its latest races.
-    pub is_resting: bool,
 }
 
 /// One loop in the source text. Some targets have no atomics of 64 bits, and there a cost saturates.
 pub struct Site {
     cost: AtomicUsize,
     updates: AtomicUsize,
-    /// The races that the executor has lost in a row, and the calls that it is still to sit out.
-    losses: AtomicU32,
-    resting: AtomicU32,
+    pub rest: Rest,
     pub races: Races,
 }
 
 impl Site {
     pub const fn new() -> Self {
-        Self {
-            cost: AtomicUsize::new(0),
-            updates: AtomicUsize::new(0),
-            losses: AtomicU32::new(0),
-            resting: AtomicU32::new(0),
-            races: Races::new(),
-        }
+        Self { cost: AtomicUsize::new(0), updates: AtomicUsize::new(0), rest: Rest::new(), races: Races::new() }
     }
 
     /// Whether `len` iterations were last seen to take less than `time`, and are not to be measured again.
@@ -134,9 +119,6 @@ impl Site {
             2.. if matters || glance.is_hurried => pool::start(),
             threads => threads,
         };
-        let timed = TIMED.get().filter(|&(site, ..)| std::ptr::eq(site, self)).inspect(|_| TIMED.set(None));
-        let plain_cost = timed
-            .and_then(|(_, [start, end], started)| (end == behind).then(|| cost_of(started.elapsed(), end - start)));
         Profile {
             glance,
             threads,
@@ -144,13 +126,12 @@ impl Site {
             is_sampled: one_of(64) == 0,
             cost: self.cost.load(Relaxed) as u64,
             updates: self.updates.load(Relaxed) as u64,
-            plain_cost,
-            is_resting: self.resting.load(Relaxed) > 0,
+            plain_cost: stopwatch::cost(self, behind),
         }
     }
 
     /// Decides on a call, and notes what the next one should know of that.
-    pub fn schedule(&self, plan: &Plan, call: &Call, glance: Glance, sharing: Sharing) -> (Schedule, Profile) {
+    pub fn schedule(&self, plan: &Plan, call: &Call, glance: Glance, sharing: Sharing) -> Schedule {
         let len = call.len.unwrap_or(0);
         let profile = self.profile(
             glance,
@@ -160,14 +141,11 @@ impl Site {
         );
         let (schedule, work) = (decide(plan, call, &profile), profile.cost.saturating_mul(len as u64));
         match schedule {
-            Schedule::AsWritten(Reason::Timed(timed)) => {
-                TIMED.set(Some((self, [call.behind, call.behind + timed], Moment::now())))
-            }
+            Schedule::AsWritten(Reason::Timed(count)) => stopwatch::start(self, call.behind, count, None),
             // A short loop is then known to be brief, and is not timed again.
             Schedule::AsWritten(Reason::AsFast) if !plan.shape.is_unoptimized => {
                 profile.plain_cost.into_iter().for_each(|cost| self.note_cost(cost))
             }
-            Schedule::AsWritten(Reason::WonRaces) => _ = self.sits_out(),
             // The end of the plain loop is not seen. It may well take twice our time.
             Schedule::AsWritten(Reason::StaysAlone)
                 if profile.threads > 1 && (2 * WORTH_AN_AWAKE_THREAD..2 * WORTH_A_THREAD).contains(&work) =>
@@ -176,7 +154,7 @@ impl Site {
             }
             _ => {}
         }
-        (schedule, profile)
+        schedule
     }
 
     pub fn note_cost(&self, cost: u64) {
@@ -186,23 +164,31 @@ impl Site {
     pub fn note_updates(&self, updates: u64) {
         self.updates.store(usize::try_from(updates).unwrap_or(usize::MAX), Relaxed);
     }
+}
 
-    /// Ends a race in which the executor ran `done` iterations in `time`.
-    pub fn note_race(&self, plain_cost: u64, time: Duration, done: usize) {
-        self.note_result(done >= SHORTEST_RACE / 2 && cost_of(time, done) > plain_cost.saturating_add(plain_cost / 20));
+/// The calls that a loop which [feeds an ordered part](crate::entry::feed) leaves to the user's own loop. It has no length to race by.
+pub struct Rest {
+    /// The calls in a row whose rounds were slower than that, and those that are still to be left.
+    losses: AtomicU32,
+    calls: AtomicU32,
+}
+
+impl Rest {
+    const fn new() -> Self {
+        Self { losses: AtomicU32::new(0), calls: AtomicU32::new(0) }
     }
 
-    /// Whether the executor rests during this call, which then counts as one of its rest.
-    pub fn sits_out(&self) -> bool {
-        self.resting.fetch_update(Relaxed, Relaxed, |calls| calls.checked_sub(1)).is_ok()
+    /// Whether this call is one of them.
+    pub fn takes_call(&self) -> bool {
+        self.calls.fetch_update(Relaxed, Relaxed, |calls| calls.checked_sub(1)).is_ok()
     }
 
-    /// Notes whether the executor has been slower than the plain loop.
-    pub fn note_result(&self, has_lost: bool) {
+    /// Notes whether the rounds have been slower than the plain loop.
+    pub fn note(&self, has_lost: bool) {
         let losses = if has_lost { self.losses.load(Relaxed).wrapping_add(1) } else { 0 };
         self.losses.store(losses, Relaxed);
         // One loss may be a cold cache, or a pool that was asleep, as it is after every rest.
         let rests = has_lost && losses % 2 == 0;
-        self.resting.store(if rests { 1 << (losses / 2 + 1).min(LONGEST_REST) } else { 0 }, Relaxed);
+        self.calls.store(if rests { 1 << (losses / 2 + 1).min(LONGEST_REST) } else { 0 }, Relaxed);
     }
 }

@@ -80,7 +80,6 @@ const UNKNOWN: Profile = Profile {
     cost: 0,
     updates: 0,
     plain_cost: None,
-    is_resting: false,
 };
 const BRIEF: Profile = Profile { glance: Glance { is_brief: true, is_hurried: false, is_reluctant: false }, ..UNKNOWN };
 const AS_FAST: Schedule = Schedule::AsWritten(Reason::AsFast);
@@ -132,13 +131,12 @@ fn a_short_costly_loop_may_have_threads() {
 }
 
 #[test]
-fn an_exact_scan_races_the_plain_loop() {
-    let (first, second) = (call(1 << 20), Call { behind: 4096, ..call(1 << 20) });
-    let of = |call, profile| decide(&INTEGER_SCAN, &call, &profile);
-    assert_eq!(of(first, Profile { threads: 1, ..UNKNOWN }), Schedule::AsWritten(Reason::StaysAlone));
-    assert_eq!(of(first, UNKNOWN), Schedule::AsWritten(Reason::Timed(4096)));
-    assert!(paced(of(second, Profile { plain_cost: Some(500), ..UNKNOWN })).is_race);
-    assert_eq!(of(first, Profile { is_resting: true, ..UNKNOWN }), Schedule::AsWritten(Reason::WonRaces));
+fn an_exact_scan_needs_threads_and_a_length_that_can_be_raced() {
+    let of = |len, profile| decide(&INTEGER_SCAN, &call(len), &profile);
+    assert_eq!(of(1 << 20, Profile { threads: 1, ..UNKNOWN }), Schedule::AsWritten(Reason::StaysAlone));
+    assert_eq!(of(10_000, UNKNOWN), AS_FAST);
+    assert_eq!(paced(of(1 << 20, UNKNOWN)).budget.threads, 4);
+    assert!(INTEGER_SCAN.may_race_written() && !INTEGER_SUM.may_race_written());
 }
 
 #[test]
@@ -147,7 +145,7 @@ fn a_kernel_that_wins_alone_is_not_dropped_for_being_quick() {
     let shortlist = Plan { sinks: SinkFacts { any: true, buffers: true, ..NO_SINKS }, ..INTEGER_SUM };
     for plan in [checksum, shortlist] {
         let profile = Profile { threads: 1, cost: 50, ..BRIEF };
-        assert_eq!(decide(&plan, &call(1 << 16), &profile), Schedule::AsWritten(Reason::Timed(2048)));
+        assert!(matches!(decide(&plan, &call(1 << 16), &profile), Schedule::Paced(_) | Schedule::OneBlock));
         assert_eq!(decide(&plan, &call(1 << 10), &profile), AS_FAST);
     }
 }

@@ -1,0 +1,89 @@
+use super::{FINENESS, Moment, Races, Relaxed, SETTLED, Standings, Timeable, Variant};
+
+/// The variants of the calls of one race, where each takes a millisecond at the `cost` of its variant.
+fn race(standings: &Standings, open: u8, cost: impl Fn(u8) -> u32) -> Vec<u8> {
+    let mut variants = Vec::new();
+    loop {
+        let (heat, Variant(variant)) = standings.enter(Variant(open), true);
+        variants.push(variant);
+        if heat == SETTLED {
+            return variants;
+        }
+        standings.note(heat, 1_000_000, cost(variant));
+        if standings.heat.load(Relaxed) == SETTLED {
+            return [variants, vec![standings.best().0]].concat();
+        }
+    }
+}
+
+#[test]
+fn each_open_departure_is_timed_and_kept_if_it_is_quicker() {
+    let cost = |variant| [100, 80, 0, 0, 110, 90][usize::from(variant)];
+    let heats = [0, 0, 1, 1, 5].map(|variant| [variant; 3]).concat();
+    assert_eq!(race(&Standings::new(), 5, cost), [&heats[..], &[1]].concat());
+}
+
+#[test]
+fn a_hopeless_rival_runs_once() {
+    let variants = race(&Standings::new(), 2, |variant| if variant == 0 { 100 } else { 900 });
+    assert_eq!(variants, [0, 0, 0, 0, 0, 0, 2, 0]);
+}
+
+#[test]
+fn one_slow_call_does_not_unseat_the_best_variant() {
+    let standings = Standings::new();
+    for cost in [100, 200, 130] {
+        standings.note(standings.enter(Variant(1), true).0, 10_000_000, cost);
+    }
+    assert_eq!(standings.enter(Variant(1), true), (SETTLED, Variant::USUAL));
+}
+
+#[test]
+fn the_written_loop_stays_until_a_call_is_far_heavier() {
+    let standings = Standings::new();
+    assert_eq!(race(&standings, 65, |variant| if variant < 64 { 100 } else { 50 }).last(), Some(&64));
+    standings.note(SETTLED, 1_000_000, 150);
+    assert_eq!(standings.best(), Variant::WRITTEN);
+    standings.note(SETTLED, 1_000_000, 500);
+    assert_eq!(standings.enter(Variant(65), true), (0, Variant::USUAL));
+}
+
+#[test]
+fn a_hopeless_written_loop_is_tried_only_once() {
+    let (standings, cost) = (Standings::new(), |variant| if variant == 0 { 100 } else { 900 });
+    assert!(race(&standings, 64, cost).contains(&64));
+    assert!(!race(&standings, 64, cost).contains(&64));
+}
+
+#[test]
+fn a_long_call_is_tried_as_written_only_on_its_start_and_only_if_it_is_light() {
+    let standings = Standings::new();
+    let trial = |nanoseconds: u32, size, timeable| {
+        standings.costs[0].store(nanoseconds * 1000 * FINENESS, Relaxed);
+        standings.trial(size, timeable, 4)
+    };
+    assert_eq!(trial(1, 1 << 20, Timeable::Either), Some(1 << 20));
+    assert_eq!(trial(1, 1 << 20, Timeable::Start), Some(1 << 17));
+    assert_eq!(trial(1, 1 << 24, Timeable::Either), Some(1 << 18));
+    assert_eq!(trial(1, 1 << 24, Timeable::Whole), None);
+    assert_eq!(trial(100, 1 << 20, Timeable::Either), None);
+    standings.note(0, 5_000_000, 100);
+    assert_eq!(standings.enter(Variant::WRITTEN, false), (SETTLED, Variant::USUAL));
+}
+
+#[test]
+fn a_lap_that_is_never_resumed_ends_its_race() {
+    let races = Races::new();
+    let start = || races.start(1 << 20, Variant::WRITTEN, Timeable::Start);
+    let (heat, _) = start().1.suspend(1 << 20, Timeable::Start).unwrap();
+    assert_eq!(races.0[20].heat.load(Relaxed), SETTLED);
+    races.resume(heat, Moment::now());
+    assert_eq!(races.0[20].heat.load(Relaxed), 0);
+}
+
+#[test]
+fn a_later_race_can_undo_a_departure() {
+    let standings = Standings::new();
+    assert_eq!(race(&standings, 1, |variant| 100 - 20 * u32::from(variant)).last(), Some(&1));
+    assert_eq!(race(&standings, 1, |variant| 100 + 20 * u32::from(variant)).last(), Some(&0));
+}
