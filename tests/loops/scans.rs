@@ -53,6 +53,27 @@ cases! {
         out
     }
 
+    close fn a_running_sum_beside_a_maximum_and_bits(d) -> Vec<f64> {
+        let (mut out, mut sum, mut peak, mut bits, mut wrapped) = (vec![0.0; d.n], 0.0, -2.0f64, 0u8, 0u8);
+        for (i, (y, (&x, &byte))) in out.iter_mut().zip(d.x.iter().zip(&d.bytes)).enumerate() {
+            sum += x;
+            peak = peak.max(x + i as f64);
+            bits ^= byte;
+            wrapped = wrapped.wrapping_add(byte);
+            *y = sum + peak + f64::from(bits) + f64::from(wrapped);
+        }
+        out
+    }
+
+    exact fn a_running_maximum_may_start_as_nan(d) -> Vec<f64> {
+        let (mut out, mut peak) = (vec![0.0; d.n], f64::NAN);
+        for i in 0..d.n {
+            peak = peak.max(if i < d.n / 50 || i % 7 == 0 { f64::NAN } else { d.x[i] + i as f64 });
+            out[i] = peak;
+        }
+        out
+    }
+
     close fn inclusive_and_exclusive(d) -> (Vec<f64>, Vec<f64>, f64) {
         let (mut before, mut after, mut sum) = (vec![0.0; d.n], vec![0.0; d.n], 0.5);
         for i in 0..d.n {

@@ -12,6 +12,20 @@ const DEEPEST: usize = 2;
 /// How many of the last classes are machines, checksums, sums by key and their kin.
 const DELICATE: usize = 17;
 
+/// The position of the sum of floats among the classes, and how many of the first loops walk a slice or a range.
+const FLOAT_SUM: usize = 1;
+const PLAIN_LOOPS: usize = 12;
+
+/// How `$b` starts, and reads the running value of `$a`.
+const READERS: [(&str, &str); 6] = [
+    ("vec![$a; n]", "$b[i] = $a;"),
+    ("vec![$a; n]", "$b[i] = $a;"),
+    ("vec![$a; n]", "$b[i] = $a;"),
+    ("vec![$a]", "$b.push($a);"),
+    ("$a", "$b = $b.max($a);"),
+    ("$a", "if flags[i] { $b = $b.min($a); }"),
+];
+
 /// The options, each with its chance.
 const OPTIONS: [(&str, f64); 7] = [
     ("pure", 0.7),
@@ -80,6 +94,11 @@ impl Instance {
 }
 
 impl Generator {
+    fn new(seed: u64) -> Self {
+        let random: StdRng = StdRng::seed_from_u64(seed);
+        Self { random, instances: Vec::new(), readable: Vec::new(), reads: 0.0, latest: String::new() }
+    }
+
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         *choices.choose(&mut self.random).expect("there is a choice")
     }
@@ -246,9 +265,7 @@ impl Generator {
 }
 
 pub fn program(seed: u64) -> Program {
-    let random: StdRng = StdRng::seed_from_u64(seed);
-    let mut generator: Generator =
-        Generator { random, instances: Vec::new(), readable: Vec::new(), reads: 0.0, latest: String::new() };
+    let mut generator: Generator = Generator::new(seed);
     let mut variables: Vec<Variable> = Vec::new();
     let mut is_delicate = false;
     let root: Statement = if generator.random.random_bool(0.1) {
@@ -275,4 +292,35 @@ pub fn program(seed: u64) -> Program {
     // A delicate program tests the plain loop's rounding, which `exact` is there to change.
     options.retain(|option| !(is_delicate && option == "exact"));
     Program { seed, options, variables, root, is_thrifty: false }
+}
+
+/// A light loop with no options, all of whose running values are read. Only such a loop has the kernels that run strips side by side.
+pub fn scans(seed: u64) -> Program {
+    let (mut generator, mut variables, mut body) = (Generator::new(seed), Vec::new(), Vec::new());
+    let is_readable = |class: &&Class| class.option.is_none() && class.variables[0].readable.is_some();
+    let classes: Vec<&Class> = CLASSES.iter().filter(is_readable).collect();
+    generator.reads = generator.pick(&[0.0, 0.0, 0.5]);
+    for number in 0..generator.pick(&[1, 2, 2, 2, 3]) {
+        // A sum of floats has the most kernels, and so comes more often.
+        let is_sum: bool = number == 0 && generator.random.random();
+        let class: &Class = if is_sum { &CLASSES[FLOAT_SUM] } else { generator.pick(&classes) };
+        generator.declare(class, &mut variables);
+        let template: &str = generator.pick(&class.updates);
+        let update: String = generator.expand(template, class.ty, DEEPEST);
+        let instance: &Instance = &generator.instances[number];
+        let (update, place): (String, String) = (instance.fill(&update), instance.places[0].clone());
+        generator.readable.extend(instance.readable().filter(|&(ty, _)| ty != 'F' || number == 0));
+        let seen: String = format!("seen{number}");
+        let (start, reader): (&str, &str) = generator.pick(&READERS);
+        let fill = |text: &str| text.replace("$a", &place).replace("$b", &seen);
+        variables.push(Variable { declaration: fill(&format!("let mut $b = {start}; ")), place: seen.clone() });
+        generator.insert(&mut body, Statement::new(format!("{{ {update} }}")));
+        generator.insert(&mut body, Statement::new(fill(reader)));
+    }
+    if generator.random.random_bool(0.1) {
+        generator.insert(&mut body, Statement::new("if i == n - 900 { break; }".to_owned()));
+    }
+    let root: Statement =
+        Statement { body, ..Statement::new(generator.pick(&RULES["loop"][..PLAIN_LOOPS]).to_owned()) };
+    Program { seed, options: vec!["pure".to_owned()], variables, root, is_thrifty: true }
 }

@@ -15,8 +15,8 @@ pub use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet};
 
 /// Around the ends of tiny blocks, of a round of lanes and of four strips.
 const SIZES: [usize; 12] = [0, 1, 2, 3, 7, 31, 32, 33, 64, 65, 131, 300];
-/// For the default block, and for the private copies of a target.
-const LONG_SIZES: [usize; 2] = [8193, 20_000];
+/// For the default block, for the private copies of a target, and for the scans that must be longest.
+const LONG_SIZES: [usize; 3] = [8193, 20_000, 70_001];
 /// Pools of more than one thread are hurried, so that they share even the shortest loop.
 const POOLS: [usize; 3] = [1, 2, 5];
 
@@ -268,7 +268,7 @@ pub fn run(cases: &[Case]) {
     let flavours =
         |n: usize| ["random", "ties", "extremes", "many extremes"].map(|flavour: &str| Input::new(n, flavour));
     let short: Vec<Input> = SIZES.into_iter().flat_map(flavours).collect();
-    let long: [Input; 2] = LONG_SIZES.map(|n: usize| Input::new(n, "random"));
+    let long: [Input; 3] = LONG_SIZES.map(|n: usize| Input::new(n, "random"));
     let first: usize = std::env::args().nth(1).and_then(|first: String| first.parse().ok()).unwrap_or(0);
     for case in cases.iter().filter(|case: &&Case| case.number >= first) {
         let mut inputs =

@@ -18,19 +18,17 @@ pub trait Monoid<T>: Sized + 'static {
     type Headroom: Headroom<T>;
     /// What is kept of an operand, in case its lanes cancel or its strip overflows.
     type Addend: Addend<T> + Quarter<T>;
+    /// What acts as this operator on values that [suit lanes](Self::suits_lanes), and may be quicker.
+    type InLanes: Monoid<T>;
+
     fn identity() -> T;
     /// The result, wrapped if it overflows.
     fn combine(left: T, right: T) -> T;
 
-    /// What a lane starts from. It acts as the identity on whatever [`suits_lanes`](Self::suits_lanes).
-    #[inline(always)]
-    fn blank_lane() -> T {
-        Self::identity()
-    }
-    /// As `combine`, for a `lane` that started blank.
+    /// As `combine`, for a `lane` that started from the identity of [`InLanes`](Self::InLanes).
     #[inline(always)]
     fn combine_in_lane(lane: T, right: T) -> T {
-        Self::combine(lane, right)
+        Self::InLanes::combine(lane, right)
     }
     #[inline(always)]
     fn suits_lanes(_start: T) -> bool {
@@ -79,6 +77,7 @@ macro_rules! sums {
             const ADDS: bool = true;
 
             type Headroom = $headroom;
+            type InLanes = Self;
             type Addend = <T::Arithmetic as Arithmetic<T>>::Addend;
             #[inline(always)]
             fn identity() -> T {
@@ -103,10 +102,11 @@ sums! {
 }
 
 macro_rules! monoids {
-    ($($name:ident where [$($bound:tt)*] = $identity:expr, |$left:ident, $right:ident| $combine:expr $(, in lanes $laned:ident)?;)*) => {$(
+    ($($name:ident where [$($bound:tt)*] = $identity:expr, |$left:ident, $right:ident| $combine:expr, $laned:ident $(unless $unsuited:ident)?;)*) => {$(
         impl<T: Scalar + $($bound)*> Monoid<T> for $name {
             type Headroom = ();
             type Addend = ();
+            type InLanes = $laned;
 
             #[inline(always)]
             fn identity() -> T {
@@ -118,16 +118,8 @@ macro_rules! monoids {
             }
             $(
                 #[inline(always)]
-                fn blank_lane() -> T {
-                    $laned::identity()
-                }
-                #[inline(always)]
-                fn combine_in_lane(lane: T, right: T) -> T {
-                    $laned::combine(lane, right)
-                }
-                #[inline(always)]
                 fn suits_lanes(start: T) -> bool {
-                    !is_nan(start)
+                    !$unsuited(start)
                 }
             )?
         }
@@ -136,13 +128,13 @@ macro_rules! monoids {
 // `min` and `max` are spelled with comparisons, which choose the same zero on every CPU. A lane is never
 // NaN, so it takes one instruction for what would be four.
 monoids! {
-    Min where [PartialOrd] = const { T::SCALAR_FACTS.top }, |a, b| pick(is_nan(a), b, Least::combine(a, b)), in lanes Least;
-    Max where [PartialOrd] = const { T::SCALAR_FACTS.bottom }, |a, b| pick(is_nan(a), b, Greatest::combine(a, b)), in lanes Greatest;
-    Least where [PartialOrd] = const { T::SCALAR_FACTS.greatest }, |a, b| pick(b < a, b, a);
-    Greatest where [PartialOrd] = const { T::SCALAR_FACTS.least }, |a, b| pick(b > a, b, a);
-    And where [BitAnd<Output = T> + Not<Output = T>] = !const { T::SCALAR_FACTS.zero }, |a, b| a & b;
-    Or where [BitOr<Output = T>] = const { T::SCALAR_FACTS.zero }, |a, b| a | b;
-    Xor where [BitXor<Output = T>] = const { T::SCALAR_FACTS.zero }, |a, b| a ^ b;
+    Min where [PartialOrd] = const { T::SCALAR_FACTS.top }, |a, b| pick(is_nan(a), b, Least::combine(a, b)), Least unless is_nan;
+    Max where [PartialOrd] = const { T::SCALAR_FACTS.bottom }, |a, b| pick(is_nan(a), b, Greatest::combine(a, b)), Greatest unless is_nan;
+    Least where [PartialOrd] = const { T::SCALAR_FACTS.greatest }, |a, b| pick(b < a, b, a), Self;
+    Greatest where [PartialOrd] = const { T::SCALAR_FACTS.least }, |a, b| pick(b > a, b, a), Self;
+    And where [BitAnd<Output = T> + Not<Output = T>] = !const { T::SCALAR_FACTS.zero }, |a, b| a & b, Self;
+    Or where [BitOr<Output = T>] = const { T::SCALAR_FACTS.zero }, |a, b| a | b, Self;
+    Xor where [BitXor<Output = T>] = const { T::SCALAR_FACTS.zero }, |a, b| a ^ b, Self;
 }
 
 /// What some iterations do to an accumulator. Integer sums wrap here, and are checked when applied.

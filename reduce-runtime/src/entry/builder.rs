@@ -288,7 +288,8 @@ where
         source.setting.findings =
             source.setting.findings.unless(may_be_lost, "its best few may tie, and its iterations cannot run again");
         let len = if S::IS_COUNTED { Some(source.piece.end()) } else { None };
-        let call = source.setting.call(Self::PLAN, len, D::OWNS_ITEMS, sinks.cells(), fold.is_ready());
+        let call =
+            source.setting.call(Self::PLAN, len, D::OWNS_ITEMS, sinks.cells(), fold.is_ready() && scans.is_ready());
         let call = Call { keys: call_if!(Sc::TRIES, Sc::keys, (scans), call.keys), ..call };
         let Self { parts: (Handover { piece: items, supply, .. }, scans, fold, sinks), early, last, sharing, .. } =
             self;

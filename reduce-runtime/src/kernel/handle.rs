@@ -9,7 +9,7 @@ use super::commit::LastStage;
 use super::program::{Carry, Cursors, Lanes, Loop, Program};
 use crate::schedule::{Erased, Pass, Plan};
 use crate::source::Piece;
-use crate::state::{Fold, Scans};
+use crate::state::{Fold, Scans, Sinks};
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
@@ -91,6 +91,7 @@ impl<P: Program> Kernels<P::Tape, P::Scans, P::Fold> for Bound<'_, P> {
     unsafe fn commit(&self, work: &mut WorkOf<'_, P>, lanes: &mut Lanes<P>, sinks: Erased<'_>) {
         // SAFETY: nothing else is using the iterations, and the sinks are of this loop.
         let (piece, sinks) = unsafe { (self.1.alias(&work.range), sinks.restore()) };
+        call_if!(P::Sinks::BUFFERS, P::Sinks::before, (sinks, work.range.start..work.range.end), ());
         call_if!(P::SHAPE.is_unoptimized, LastStage::one_by_one::<false>, else LastStage::run, (LastStage { piece, work }, self.0, lanes, sinks));
     }
 }

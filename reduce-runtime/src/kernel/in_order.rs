@@ -60,6 +60,7 @@ pub fn in_order<P: Program>(
     let (fold, scans, len) = (&program.fold, &program.scans, call.len.unwrap_or(0));
     report!(debug, P::SHAPE, "{len} iterations on 1 thread, in plain order");
     sinks.prepare(call.extent(P::PLAN));
+    call_if!(P::Sinks::BUFFERS, P::Sinks::before, (sinks, 0..len), ());
     let (mut state, mut carry, mut last) = (Ok(fold.start()), scans.start(len), scans.cursors());
     while piece.start() < len {
         let i = piece.start();

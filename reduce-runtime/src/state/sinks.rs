@@ -106,6 +106,9 @@ pub trait Sinks: Sized {
         unsafe { self.fork(holding, 0..0) }
     }
 
+    /// Called before the last stage of some `iterations` of a counted source, if a sink [buffers](Self::BUFFERS).
+    #[inline]
+    fn before(&mut self, _iterations: Range<usize>) {}
     /// Called before each iteration.
     #[inline(always)]
     fn at(&mut self, _iteration: usize) {}
@@ -183,6 +186,11 @@ impl<A: Sinks, B: Sinks> Sinks for (A, B) {
     unsafe fn fork(&self, holding: Holding, iterations: Range<usize>) -> Self {
         // SAFETY: the caller's.
         unsafe { (self.0.fork(holding, iterations.clone()), self.1.fork(holding, iterations)) }
+    }
+    #[inline]
+    fn before(&mut self, iterations: Range<usize>) {
+        self.0.before(iterations.clone());
+        self.1.before(iterations);
     }
     #[inline(always)]
     fn at(&mut self, iteration: usize) {

@@ -1,4 +1,4 @@
-//! `differential [nests] FIRST COUNT [SHRUNK]` tries the programs, or the nests, of `COUNT` seeds from `FIRST` on, on all
+//! `differential [nests | scans] FIRST COUNT [SHRUNK]` tries the programs, nests or scans of `COUNT` seeds from `FIRST` on, on all
 //! cores, and shrinks the first `SHRUNK` that fail, or three.
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
@@ -13,21 +13,27 @@ const BATCH: usize = 50;
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
     let mut arguments = std::env::args().skip(1).peekable();
-    let are_nests = arguments.next_if_eq("nests").is_some();
+    let [are_nests, are_scans] = ["nests", "scans"].map(|kind| arguments.next_if_eq(kind).is_some());
     let numbers = arguments.map(|text| text.parse()).collect::<Result<Vec<u64>, _>>()?;
     let &[first, count, ref rest @ ..] = &numbers[..] else {
-        return Err("usage: differential [nests] FIRST COUNT [SHRUNK]".into());
+        return Err("usage: differential [nests | scans] FIRST COUNT [SHRUNK]".into());
     };
     let counts @ [agree, tiled, refused, ill_typed, faults] = &[0; 5].map(AtomicU64::new);
     let built = Compiler::new()?;
     Vec::from_iter(first..first + count).chunks(BATCH).par_bridge().try_for_each(|seeds| {
         // An optimized build has other kernels than an unoptimized one, and builds slower, so only some batches are one.
-        // Only such a build tiles a nest, so the macro is told of one either way. Every other batch lets its integers wrap.
-        let number = seeds[0] / BATCH as u64;
-        let (opt_level, wraps) = (u64::from(number % if are_nests { 101 } else { 10 } == 1), number % 2 == 1);
-        let program = if are_nests { nests::program } else { generate::program };
+        // Only such a build tiles a nest or runs strips side by side, so for those the macro is told of one either way. Every
+        // other batch lets its integers wrap, as do all scans, whose strips would else run in turn.
+        let (number, pretends) = (seeds[0] / BATCH as u64, are_nests || are_scans);
+        let (opt_level, wraps) =
+            (u64::from(number % if pretends { 101 } else { 10 } == 1), are_scans || number % 2 == 1);
+        let program = match (are_nests, are_scans) {
+            (true, _) => nests::program,
+            (_, true) => generate::scans,
+            _ => generate::program,
+        };
         let (compiler, programs) =
-            (built.another(opt_level, are_nests, wraps)?, Vec::from_iter(seeds.iter().copied().map(program)));
+            (built.another(opt_level, pretends, wraps)?, Vec::from_iter(seeds.iter().copied().map(program)));
         for (verdict, mut program) in batch::judge(&compiler, &programs)?.into_iter().zip(programs) {
             match verdict {
                 Verdict::Agrees => {

@@ -1,6 +1,6 @@
 //! `p ⊕= e`, for a commutative `⊕`.
 
-use super::scan::Scan;
+use super::scan::{Cursor, Scan};
 use super::{Fold, halve};
 use crate::algebra::{Addend, Monoid, Partial, Quarter, Redo, Running, Scalar};
 use crate::order::LANES;
@@ -70,7 +70,7 @@ impl<M: Monoid<T>, T: Scalar, A: Accumulator<M, T>> Fold for Reduction<M, T, A> 
     }
     #[inline(always)]
     fn lanes(&self) -> Self::Lanes {
-        [Partial::of(M::blank_lane()); LANES]
+        [Partial::of(M::InLanes::identity()); LANES]
     }
     #[inline(always)]
     fn absorb(&self, lanes: &mut Self::Lanes, _: u32, lane: usize, step: Self::Step) {
@@ -130,7 +130,7 @@ impl<M: Monoid<T>, T: Scalar, A: Accumulator<M, T>> Fold for Reduction<M, T, A> 
 impl<M: Monoid<T>, T: Scalar> Scan for Reduction<M, T> {
     type Value = T;
     type State = T;
-    type Step = Running<M, T>;
+    type Step = Running<M::InLanes, T>;
 
     const EXACT: bool = <Self as Fold>::EXACT;
     const SLOW: bool = Self::LANED;
@@ -138,6 +138,10 @@ impl<M: Monoid<T>, T: Scalar> Scan for Reduction<M, T> {
     const ROUNDS_SUM: bool = Self::CANCELS;
     const RETRACES: bool = <Self as Scan>::CHAINS;
 
+    #[inline]
+    fn is_ready(&self) -> bool {
+        M::suits_lanes(self.start)
+    }
     #[inline]
     fn initial(&self) -> T {
         self.start
@@ -147,7 +151,7 @@ impl<M: Monoid<T>, T: Scalar> Scan for Reduction<M, T> {
         self.start
     }
     #[inline(always)]
-    fn blank(&self) -> Running<M, T> {
+    fn blank(&self) -> Self::Step {
         Partial::identity()
     }
     #[inline(always)]
@@ -155,7 +159,7 @@ impl<M: Monoid<T>, T: Scalar> Scan for Reduction<M, T> {
         *state
     }
     #[inline]
-    fn cross(&self, state: &mut T, step: &Running<M, T>) -> Result<(), Redo> {
+    fn cross(&self, state: &mut T, step: &Self::Step) -> Result<(), Redo> {
         let Ok(next) = step.apply(*state) else { return Err(Redo) };
         *state = next;
         Ok(())
@@ -164,24 +168,28 @@ impl<M: Monoid<T>, T: Scalar> Scan for Reduction<M, T> {
     /// A running sum is always the strip's incoming value plus its own sum so far. The last one is
     /// thus the next strip's incoming value, and a sum of non-negative floats never decreases.
     #[inline(always)]
-    fn read(incoming: T, since: Running<M, T>) -> T {
+    fn read(incoming: T, since: Self::Step) -> T {
         since.apply_or_overflow(incoming)
     }
 
     #[inline(always)]
-    fn note(step: Running<M, T>) -> T {
+    fn note(step: Self::Step) -> T {
         step.value
     }
     #[inline(always)]
-    fn retraced(note: T) -> Running<M, T> {
-        Partial::of(note)
+    fn retraced(incoming: T, note: T) -> Cursor<Self> {
+        // Only a sum is read through its step. The last stage applies any other operator to the value itself.
+        match Self::ROUNDS_SUM {
+            true => Cursor { value: incoming, step: Partial::of(note) },
+            false => Cursor { value: Self::read(incoming, Partial::of(note)), step: Partial::identity() },
+        }
     }
     #[inline(always)]
     fn is_large(incoming: T) -> bool {
-        M::Addend::is_needed(incoming)
+        <M::InLanes as Monoid<T>>::Addend::is_needed(incoming)
     }
     #[inline(always)]
-    fn rederived(step: Running<M, T>) -> Option<Running<M, T>> {
+    fn rederived(step: Self::Step) -> Option<Self::Step> {
         step.rederived()
     }
 }

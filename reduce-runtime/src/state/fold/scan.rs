@@ -31,9 +31,14 @@ pub trait Scan: Sized {
     const CHAINS: bool = false;
     /// Whether it is a sum of floats.
     const ROUNDS_SUM: bool = false;
-    /// Whether the last stage updates the step just as the early one does, and leaves the incoming value as it is.
+    /// Whether the last stage can start any iteration from the [note](Self::note) of the early stage's step so far.
     const RETRACES: bool = false;
 
+    /// As [`Fold::is_ready`].
+    #[inline]
+    fn is_ready(&self) -> bool {
+        true
+    }
     fn initial(&self) -> Self::Value;
     /// The state before the first of this many strips.
     fn start(&self, strips: usize) -> Self::State;
@@ -92,8 +97,8 @@ pub trait Scan: Sized {
     fn note(_: Self::Step) -> Self::Value {
         unreachable!("the scan does not retrace")
     }
-    /// The step that has left this `note`, in a strip that does not start [large](Self::is_large).
-    fn retraced(_note: Self::Value) -> Self::Step {
+    /// The cursor of a strip whose steps have left this `note`. Its `incoming` value is not [large](Self::is_large).
+    fn retraced(_incoming: Self::Value, _note: Self::Value) -> Cursor<Self> {
         unreachable!("the scan does not retrace")
     }
     /// Whether a strip that starts from this value needs its [quarter](crate::algebra::quarter).

@@ -32,6 +32,10 @@ pub trait Scans {
     const ROUNDS_SUM: bool = false;
     const RETRACES: bool = false;
 
+    #[inline]
+    fn is_ready(&self) -> bool {
+        true
+    }
     fn start(&self, strips: usize) -> Self::Carry;
     fn cursors(&self) -> Self::Cursors;
     /// The values in `saved`, with steps that the compiler knows to be blank. They are `abridged` only for a
@@ -167,7 +171,7 @@ impl<F: Scan> Scans for Scanned<F> {
     }
     #[inline(always)]
     fn after(start: &Cursor<F>, note: F::Value) -> Cursor<F> {
-        Cursor { value: start.value, step: F::retraced(note) }
+        F::retraced(start.value, note)
     }
     #[inline(always)]
     fn are_large(cursor: &Cursor<F>) -> bool {
@@ -184,6 +188,10 @@ impl<F: Scan> Scans for Scanned<F> {
     #[inline(always)]
     fn forget(cursor: &Cursor<F>) -> bool {
         F::forgets(&cursor.step)
+    }
+    #[inline]
+    fn is_ready(&self) -> bool {
+        self.scan.is_ready()
     }
     #[inline]
     fn start(&self, strips: usize) -> F::State {
@@ -300,6 +308,10 @@ impl<A: Scans, B: Scans> Scans for (A, B) {
     #[inline(always)]
     fn forget(cursors: &Self::Cursors) -> bool {
         A::forget(&cursors.0) && B::forget(&cursors.1)
+    }
+    #[inline]
+    fn is_ready(&self) -> bool {
+        self.0.is_ready() && self.1.is_ready()
     }
     #[inline]
     fn start(&self, strips: usize) -> Self::Carry {

@@ -9,7 +9,6 @@ use crate::source::column::store_column;
 use crate::source::indexed::Indexed;
 use crate::source::slice::SliceMut;
 use crate::state::sinks::{Holding, Sinks};
-use crate::tuning::LONGEST_STRIP;
 use std::ops::Range;
 
 pub struct Compacted<'t, T> {
@@ -19,9 +18,10 @@ pub struct Compacted<'t, T> {
     first: Option<usize>,
     /// The iterations before this have ended.
     ended: usize,
-    /// What is to be stored, just before `end`.
+    /// What is to be stored. It has room for all the iterations that are running.
     values: Vec<T>,
-    end: usize,
+    /// The element that the first sink stores next.
+    kept: usize,
 }
 
 // SAFETY: a shared reference reaches no element.
@@ -37,34 +37,35 @@ pub fn compacted<T>(
     let first = first.filter(|&first| target.is_some() && kept <= first);
     let column = store_column(target);
     let target = Some(column.elements());
-    (column, Compacted { target, first, ended: 0, values: Vec::new(), end: kept })
+    (column, Compacted { target, first, ended: 0, values: Vec::new(), kept })
 }
 
 impl<T> Compacted<'_, T> {
-    /// Stores at `index`, which follows that of the store before.
+    /// Stores at an index that follows that of the store before.
     #[inline(always)]
-    pub fn store(&mut self, value: T, index: usize) {
+    pub fn store(&mut self, value: T, _index: usize) {
+        // With no call that grows the list, the compiler keeps its fields in registers.
+        assert!(self.values.len() < self.values.capacity(), "an iteration stores at most once");
         self.values.push(value);
-        self.end = index + 1;
     }
 
-    /// Stores `values` just before `end`, and leaves the list empty.
+    /// Makes the stores that wait in this sink, if it is the first, and then those in `later`.
     #[inline(never)]
-    fn flush(&self, values: &mut Vec<T>, end: usize) {
-        let (Some(target), Some(first), false) = (self.target, self.first, values.is_empty()) else { return };
-        assert!(
-            (values.len()..=target.len().min(first + self.ended)).contains(&end),
-            "a store stays behind the iterations"
-        );
-        // SAFETY: the iterations that have these elements have ended, and only the first sink stores.
-        let elements = unsafe { &mut *target.part(end - values.len(), values.len()) };
-        elements.iter_mut().zip(values.drain(..)).for_each(|(element, value)| *element = value);
-    }
-
-    fn flush_own(&mut self) {
-        let mut values = std::mem::take(&mut self.values);
-        self.flush(&mut values, self.end);
-        self.values = values;
+    fn flush(&mut self, later: &mut Vec<T>) {
+        let (Some(target), Some(first)) = (self.target, self.first) else { return self.values.append(later) };
+        for values in [&mut self.values, later] {
+            let (start, len) = (self.kept, values.len());
+            self.kept += len;
+            assert!(
+                len == 0 || self.kept <= target.len().min(first + self.ended),
+                "a store stays behind the iterations"
+            );
+            if len > 0 {
+                // SAFETY: the iterations that have these elements have ended, and only the first sink stores.
+                let elements = unsafe { &mut *target.part(start, len) };
+                elements.iter_mut().zip(values.drain(..)).for_each(|(element, value)| *element = value);
+            }
+        }
     }
 }
 
@@ -76,30 +77,24 @@ impl<T> Sinks for Compacted<'_, T> {
     }
 
     unsafe fn fork(&self, _: Holding, iterations: Range<usize>) -> Self {
-        Self { target: None, first: None, ended: iterations.end, values: Vec::with_capacity(iterations.len()), end: 0 }
+        Self { target: None, first: None, ended: iterations.end, values: Vec::with_capacity(iterations.len()), kept: 0 }
     }
 
-    #[inline(always)]
-    fn at(&mut self, iteration: usize) {
-        if self.target.is_some() && self.values.len() >= LONGEST_STRIP {
-            self.ended = iteration;
-            self.flush_own();
+    fn before(&mut self, iterations: Range<usize>) {
+        if self.target.is_some() {
+            self.ended = iterations.start;
+            self.flush(&mut Vec::new());
         }
+        self.values.reserve(iterations.len());
     }
 
     fn join(&mut self, mut later: Self, _: Helpers) {
         self.ended = later.ended;
-        if self.target.is_some() {
-            self.flush_own();
-            self.flush(&mut later.values, later.end);
-        } else if !later.values.is_empty() {
-            self.values.append(&mut later.values);
-            self.end = later.end;
-        }
+        self.flush(&mut later.values);
     }
 
     fn finish(&mut self) {
         self.ended = usize::MAX - self.first.unwrap_or(0);
-        self.flush_own();
+        self.flush(&mut Vec::new());
     }
 }

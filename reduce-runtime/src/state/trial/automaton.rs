@@ -2,9 +2,13 @@
 //! update on each state and each byte. One shuffle of a vector then takes every state through a byte.
 
 use super::member::State;
+use crate::cpu::Aligned;
 
 /// Where each state has got to.
 pub type Map = [u8; 16];
+
+/// The map of each byte. A shuffle can take only an aligned one straight from memory.
+pub type Maps = Aligned<[Map; 256]>;
 
 /// The state of a path that would exit or panic. It has the last place in a map.
 pub const DEAD: u8 = 15;
@@ -14,14 +18,13 @@ const IDENTITY: Map = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
 pub struct Automaton<V> {
     /// The first is the one that the run starts in.
     pub states: Vec<V>,
-    /// By byte.
-    pub maps: Box<[Map; 256]>,
+    pub maps: Box<Maps>,
 }
 
 impl<V: State> Automaton<V> {
     /// The states that `step` leads to from `start`, unless they are too many or the CPU has no shuffle.
     pub fn explore(start: V, step: &mut dyn FnMut(V, u8) -> Option<V>) -> Option<Self> {
-        let (mut states, mut maps, mut number) = (vec![start], Box::new([[DEAD; 16]; 256]), 0);
+        let (mut states, mut maps, mut number) = (vec![start], Box::new(Aligned([[DEAD; 16]; 256])), 0);
         has_shuffle().then_some(())?;
         while let Some(&state) = states.get(number) {
             for byte in 0..=u8::MAX {
@@ -29,7 +32,7 @@ impl<V: State> Automaton<V> {
                 let known = states.iter().position(|it| it.is(&next)).unwrap_or(states.len());
                 (known < usize::from(DEAD)).then_some(())?;
                 states.extend((known == states.len()).then_some(next));
-                maps[usize::from(byte)][number] = known as u8;
+                maps.0[usize::from(byte)][number] = known as u8;
             }
             number += 1;
         }
@@ -45,23 +48,25 @@ fn has_shuffle() -> bool {
 }
 
 /// Composes the maps of `bytes`, in four runs side by side. `then` composes two, which it has in vectors of the type `V`.
+///
+/// Each run goes backwards, as a shuffle of x86-64 overwrites the second of the two, and may have the first in memory.
 #[inline(always)]
-fn compose<V: Copy>(maps: &[Map; 256], bytes: &[u8], load: impl Fn(&Map) -> V, then: impl Fn(V, V) -> V) -> V {
+fn compose<V: Copy>(maps: &Maps, bytes: &[u8], load: impl Fn(&Map) -> V, then: impl Fn(V, V) -> V) -> V {
     let (len, mut runs) = (bytes.len() / 4, [load(&IDENTITY); 4]);
     let parts: [&[u8]; 4] = std::array::from_fn(|part| &bytes[part * len..][..len]);
-    let next = |run: V, byte: u8| then(run, load(&maps[usize::from(byte)]));
-    for offset in 0..len {
+    let map = |byte: u8| load(&maps.0[usize::from(byte)]);
+    for offset in (0..len).rev() {
         for (run, part) in runs.iter_mut().zip(parts) {
-            *run = next(*run, part[offset]);
+            *run = then(map(part[offset]), *run);
         }
     }
     let whole = then(then(runs[0], runs[1]), then(runs[2], runs[3]));
-    bytes[4 * len..].iter().fold(whole, |run, &byte| next(run, byte))
+    bytes[4 * len..].iter().fold(whole, |run, &byte| then(run, map(byte)))
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "ssse3")]
-fn shuffled(maps: &[Map; 256], bytes: &[u8]) -> Map {
+fn shuffled(maps: &Maps, bytes: &[u8]) -> Map {
     use std::arch::x86_64::{__m128i, _mm_shuffle_epi8};
     use std::mem::transmute;
     // SAFETY: a vector is any sixteen bytes.
@@ -71,7 +76,7 @@ fn shuffled(maps: &[Map; 256], bytes: &[u8]) -> Map {
 }
 
 /// Where `bytes` take each state.
-pub fn through(maps: &[Map; 256], bytes: &[u8]) -> Map {
+pub fn through(maps: &Maps, bytes: &[u8]) -> Map {
     #[cfg(target_arch = "x86_64")]
     if has_shuffle() {
         // SAFETY: the CPU has the feature.
@@ -91,7 +96,7 @@ pub fn through(maps: &[Map; 256], bytes: &[u8]) -> Map {
 
 #[cfg(test)]
 mod tests {
-    use super::{IDENTITY, through};
+    use super::{Aligned, IDENTITY, through};
 
     #[test]
     fn every_state_goes_where_its_own_path_does() {
@@ -101,7 +106,7 @@ mod tests {
             let bytes = Vec::from_iter((0..len).map(|at: u8| at.wrapping_mul(101)));
             let walked =
                 IDENTITY.map(|start| bytes.iter().fold(start, |at, &byte| maps[usize::from(byte)][usize::from(at)]));
-            assert_eq!(through(&maps, &bytes), walked);
+            assert_eq!(through(&Aligned(maps), &bytes), walked);
         }
     }
 }
