@@ -122,6 +122,18 @@ cases! {
         (out, cursor)
     }
 
+    exact fn a_compaction_may_drop_few_items_and_count_them(d) -> (Vec<i64>, usize, [i64; 4]) {
+        let (mut values, mut kept, mut counts) = (d.ints.clone(), 0, [0; 4]);
+        for i in 0..values.len() {
+            counts[usize::from(d.bytes[i] % 4)] += 1;
+            if i % 97 != 96 || i < 3000 {
+                values[kept] = values[i] + 1;
+                kept += 1;
+            }
+        }
+        (values, kept, counts)
+    }
+
     exact fn a_slice_is_compacted_in_place(d) -> (Vec<i64>, usize, Vec<String>) {
         let (mut values, mut kept) = (d.ints.clone(), 0);
         let (mut words, mut long) = (Vec::from_iter(d.ints.iter().map(i64::to_string)), 1);

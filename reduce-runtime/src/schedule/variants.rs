@@ -202,23 +202,25 @@ impl Standings {
             self.calls.store(calls, Relaxed);
             return self.spent.store(spent, Relaxed);
         }
-        if is_rival {
-            self.judge(departure, best, rival, is_hopeless);
-        }
-        self.open(heat + 1);
+        // The data may be getting lighter from call to call, so threads that have lost get a return match.
+        let has_lost_threads = is_rival && self.judge(departure, best, rival, is_hopeless);
+        self.open(if has_lost_threads { heat - 1 } else { heat + 1 });
     }
 
-    /// Ends the heats of a `departure`, in which the `best` variant so far and its `rival` had these costs.
-    fn judge(&self, departure: u8, best: u64, rival: u64, is_hopeless: bool) {
+    /// Ends the heats of a `departure`, in which the `best` variant so far and its `rival` had these costs. Returns whether
+    /// that has given up threads.
+    fn judge(&self, departure: u8, best: u64, rival: u64, is_hopeless: bool) -> bool {
         // A helper that is late once would make threads seem a little slower than none.
         let taken_up = Variant(departure & !self.best().0);
         let gives_up_threads =
             taken_up.has(Variant(Variant::RELUCTANT.0 | Variant::OTHER_PASSES.0 | Variant::WRITTEN.0));
-        if rival + rival / if gives_up_threads { 9 } else { 64 } < best {
+        let has_won = rival + rival / if gives_up_threads { 9 } else { 64 } < best;
+        if has_won {
             self.best.fetch_xor(departure, Relaxed);
             self.costs[0].store(rival as u32, Relaxed);
         }
         self.is_outclassed.fetch_or(taken_up == Variant::WRITTEN && is_hopeless, Relaxed);
+        has_won && gives_up_threads
     }
 
     #[cold]

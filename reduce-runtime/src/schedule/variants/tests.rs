@@ -49,6 +49,14 @@ fn the_written_loop_stays_until_a_call_is_far_heavier() {
 }
 
 #[test]
+fn data_that_gets_lighter_does_not_cost_the_threads() {
+    let calls = std::cell::Cell::new(0);
+    let cost = |variant| (if variant == 0 { 1_000_000 } else { 1_200_000 }) >> calls.replace(calls.get() + 1).min(16);
+    let variants = race(&Standings::new(), 64, cost);
+    assert!(variants.contains(&64) && variants.last() == Some(&0), "{variants:?}");
+}
+
+#[test]
 fn a_hopeless_written_loop_is_tried_only_once() {
     let (standings, cost) = (Standings::new(), |variant| if variant == 0 { 100 } else { 900 });
     assert!(race(&standings, 64, cost).contains(&64));
