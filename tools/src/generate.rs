@@ -249,7 +249,8 @@ impl Generator {
     }
 
     fn options(&mut self) -> Vec<String> {
-        let block: Option<usize> = self.pick(&[1, 2, 3, 4, 5, 8, 32, 40, 64, 0]).try_into().ok().filter(|&n| n > 0);
+        let block: Option<usize> =
+            self.pick(&[1, 2, 3, 4, 5, 8, 32, 40, 64, 256, 0, 0, 0]).try_into().ok().filter(|&n| n > 0);
         let mut options: Vec<String> = Vec::from_iter(block.map(|block: usize| format!("block = {block}")));
         for (option, chance) in OPTIONS {
             let is_taken = |other: &String| other.starts_with("strategy") && option.starts_with("strategy");

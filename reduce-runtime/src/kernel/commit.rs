@@ -39,6 +39,12 @@ impl<P: Program> LastStage<'_, '_, P> {
     const SHARES_TAIL: bool = Self::HAS_ROUNDS && !P::SHAPE.costly;
     /// Whether the body gains nothing from the instructions of newer CPUs.
     const ONLY_SCATTERS: bool = P::Sinks::ACCESSES && P::SHAPE.only_updates && !P::SHAPE.sweeps && !P::SHAPE.costly;
+    /// Whether a light body stores where a running count leads. The compiler does not unroll that, because of its checks.
+    const UNROLLS_STRIPS: bool = P::Sinks::BUFFERS
+        && P::Scans::ANY
+        && P::SHAPE.is_light()
+        && P::PLAN.is_exact()
+        && !(P::PLAN.has_tape || P::Fold::LANED || P::Fold::RUNS_ON);
     /// Whether the rounds have a version with no hints, which a light body would feel.
     const HAS_BARE_ROUNDS: bool = Self::HAS_ROUNDS && P::PLAN.is_flat() && !P::SHAPE.inner && P::SHAPE.is_light();
     /// Whether AVX-512 is used until a race has shown otherwise. On some CPUs, lanes that take few registers wait for their own
@@ -203,6 +209,8 @@ impl<P: Program> LastStage<'_, '_, P> {
             } else if const { P::PLAN.scans.jams } {
                 self.jammed(program, lanes, sinks);
             }
+        } else if const { Self::UNROLLS_STRIPS } && has_whole_strips {
+            self.unrolled_strips(program, lanes, sinks);
         }
         self.one_by_one::<false>(program, lanes, sinks);
     }
@@ -247,6 +255,19 @@ impl<P: Program> LastStage<'_, '_, P> {
             }
             fold.end_round(lanes, round);
             round += 1;
+        }
+        if const { P::Scans::ANY } {
+            *self.work.cursors = cursors;
+        }
+    }
+
+    /// Runs whole strips, from the start of the work, each in unrolled rounds.
+    #[inline(always)]
+    fn unrolled_strips(&mut self, program: &Loop<P>, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
+        for saved in &self.work.strips[..self.piece.range().len() / P::STRIP] {
+            *self.work.cursors = program.scans.resumed(saved, false);
+            let piece = self.piece.take_front(self.piece.start() + P::STRIP);
+            LastStage { piece, work: self.work }.rounds::<UNROLLED, false>(program, lanes, sinks);
         }
     }
 

@@ -21,12 +21,12 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     let counts @ [agree, tiled, refused, ill_typed, faults] = &[0; 5].map(AtomicU64::new);
     let built = Compiler::new()?;
     Vec::from_iter(first..first + count).chunks(BATCH).par_bridge().try_for_each(|seeds| {
-        // An optimized build has other kernels than an unoptimized one, and builds slower, so only some batches are one.
-        // Only such a build tiles a nest or runs strips side by side, so for those the macro is told of one either way. Every
-        // other batch lets its integers wrap, as do all scans, whose strips would else run in turn.
-        let (number, pretends) = (seeds[0] / BATCH as u64, are_nests || are_scans);
-        let (opt_level, wraps) =
-            (u64::from(number % if pretends { 101 } else { 10 } == 1), are_scans || number % 2 == 1);
+        // An optimized build has other kernels than an unoptimized one, and builds slower, so only some batches are one. The
+        // macro is told of one in more, and in all of nests and scans. Every other batch lets its integers wrap, as do all scans,
+        // whose strips would else run in turn.
+        let (number, is_special) = (seeds[0] / BATCH as u64, are_nests || are_scans);
+        let opt_level = u64::from(number % if is_special { 101 } else { 10 } == 1);
+        let (pretends, wraps) = (is_special || number % 4 >= 2, are_scans || number % 2 == 1);
         let program = match (are_nests, are_scans) {
             (true, _) => nests::program,
             (_, true) => generate::scans,
