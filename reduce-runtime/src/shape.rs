@@ -31,6 +31,8 @@ pub enum Scanning {
     Sums,
     /// The loop carries only `p = k·p + x`, with an invariant `k`.
     Filter,
+    /// The loop carries only sums modulo `m`, with invariant coefficients.
+    Residues,
     /// Some of its scans are other systems.
     Systems,
     Other,
@@ -194,7 +196,7 @@ impl Shape {
         let usual = match (self.scanning, self.only_sums, self.inner) {
             // Such a scan makes two passes, which a light body must be long to pay for.
             (Scanning::Other, ..) if self.block >= BLOCK => return SHORT_SCAN,
-            (Scanning::Sums | Scanning::Filter, ..) => SHORT_BARE_SCAN,
+            (Scanning::Sums | Scanning::Filter | Scanning::Residues, ..) => SHORT_BARE_SCAN,
             (Scanning::Systems | Scanning::Other, ..) => BLOCK,
             (.., true, true) => SHORT_INNER_SUM,
             (.., true, false) => SHORT_SUM,

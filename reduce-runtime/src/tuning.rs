@@ -316,3 +316,6 @@ pub const WORTH_A_KEY: u64 = 200_000;
 
 /// A batch has this many iterations for each key, if that leaves enough batches.
 pub const BATCH_PER_KEY: usize = 256;
+
+/// A thread keeps the powers of this many sums modulo `m`, which take 6 KB for each gain.
+pub const KEPT_WEIGHTS: usize = 4;

@@ -73,3 +73,24 @@ fn every_call_has_the_same_result() {
         }
     }
 }
+
+#[parallel_reduce::parallel_reduce]
+fn hash(bytes: &[u8], base: u64, modulus: u64) -> u64 {
+    let mut hash = 1;
+    for &byte in bytes {
+        hash = (hash * base + u64::from(byte)) % modulus;
+    }
+    hash
+}
+
+#[test]
+fn the_weights_of_one_call_serve_only_the_same_base_and_modulus() {
+    for Data { bytes, .. } in [1024, 5000, 70_001].map(Data::new) {
+        for (base, modulus) in
+            [(31, 97), (33, 97), (31, 101), (31, 97), (257, 65_521), (2, 1 << 20), (33, 97)].repeat(9)
+        {
+            let expected = bytes.iter().fold(1, |hash, &byte| (hash * base + u64::from(byte)) % modulus);
+            assert_eq!(hash(&bytes, base, modulus), expected);
+        }
+    }
+}

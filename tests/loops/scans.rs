@@ -74,6 +74,19 @@ cases! {
         out
     }
 
+    close fn a_running_sum_is_stored_where_the_data_says(d) -> (Vec<f64>, Vec<f64>, usize) {
+        let (mut by_key, mut picked, mut count, mut sum) = (vec![0.0; d.n + 50], vec![0.0; d.n], 0, 0.0);
+        for i in 0..d.n {
+            sum += d.x[i];
+            by_key[d.keys[i] + i / 2] = sum;
+            if d.bytes[i] > 99 {
+                picked[count] = sum;
+                count += 1;
+            }
+        }
+        (by_key, picked, count)
+    }
+
     close fn inclusive_and_exclusive(d) -> (Vec<f64>, Vec<f64>, f64) {
         let (mut before, mut after, mut sum) = (vec![0.0; d.n], vec![0.0; d.n], 0.5);
         for i in 0..d.n {

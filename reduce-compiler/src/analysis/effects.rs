@@ -42,7 +42,11 @@ impl Mention {
         let listed = successors(Some(whole), |&id| tree[id].parent.filter(|&parent| tree.is_list(parent))).last()?;
         let is_sure = tree.method_on(whole).is_some_and(|(_, it)| it.is_lookup()) || is_appended_to(tree, whole);
         let mutator = tree.mutator_on(whole).filter(|_| var.may_change() || is_sure);
-        let matcher = || tree.matcher_of(whole, &|part| var.may_change() && is_written_through(tree, part));
+        let matcher = || {
+            tree.matcher_of(whole, &|it| {
+                var.may_change() && it.vars().into_iter().any(|part| is_written_through(tree, part))
+            })
+        };
         let writer = tree.assignment_to(listed).or(tree.lender_of(whole)).or(mutator).or_else(matcher);
         Some(Self { top, path: tree.path(top)?, access: tree.projection_of(top), writer })
     }

@@ -18,8 +18,7 @@ pub fn is_used_by_value(tree: &Tree, access: Id) -> bool {
     let place = tree.whole_place(access);
     tree[place].parent.is_some_and(|user| match &tree[user].kind {
         Kind::Borrow { .. } => false,
-        Kind::Let | Kind::Matches => !tree.pattern(user).borrows(),
-        Kind::Match => !tree[user].kids[1..].iter().any(|&arm| tree.pattern(arm).borrows()),
+        _ if tree.matcher_of(place, &|pattern| pattern.borrows()).is_some() => false,
         Kind::Call(callee) if tree.method_on(place).is_some() => {
             let lends = callee.name.starts_with("as_")
                 || is_in("bytes chunks chunks_exact first get iter last windows", &callee.name);

@@ -7,9 +7,6 @@ use crate::ir::{Aggregate, Id, Kind, Op, Origin, PRIMITIVES, Tree, type_name};
 use crate::syntax::is_in;
 use syn::{Lit, Type};
 
-/// The calls whose type is decided by what is done with their value.
-const INFERRED: &str = "collect default into new parse product sum try_into";
-
 pub(super) fn is_primitive(ty: &Type) -> bool {
     type_name(ty).is_some_and(|name| is_in(PRIMITIVES, &name))
 }
@@ -43,8 +40,10 @@ impl Inliner<'_> {
             Kind::Aggregate(_) => kids.iter().all(typed),
             Kind::If | Kind::Match => kids[1..].iter().any(typed),
             Kind::Block { .. } | Kind::Arm => kids.last().is_some_and(typed),
-            Kind::Call(callee) if callee.is_method() => typed(&kids[0]) && !is_in(INFERRED, &callee.name),
-            Kind::Call(callee) => tree.arguments(id).iter().all(typed) && !is_in(INFERRED, &callee.name),
+            // `Vec::new()` leaves the type of its items open.
+            Kind::Call(callee) if callee.is_inferred() || is_in("default new", &callee.name) => false,
+            Kind::Call(callee) if callee.is_method() => typed(&kids[0]),
+            Kind::Call(_) => tree.arguments(id).iter().all(typed),
             kind => kind.is_operator() && typed(&kids[0]),
         }
     }

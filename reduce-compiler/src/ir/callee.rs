@@ -228,6 +228,18 @@ impl Callee {
         self.owner.as_deref() == Some(owner)
     }
 
+    /// Whether the type of the result is decided only by what is done with it.
+    pub fn is_inferred(&self) -> bool {
+        match &self.owner {
+            Some(owner) => is_in("Default From Into One Zero", owner),
+            None => {
+                self.is_method()
+                    && self.generics.is_none()
+                    && is_in("collect into parse product sum try_into", &self.name)
+            }
+        }
+    }
+
     /// Whether this is like `f64::max`.
     pub fn is_of_primitive(&self) -> bool {
         self.owner.as_deref().is_some_and(|owner| is_in(PRIMITIVES, owner) || owner == "Ord")

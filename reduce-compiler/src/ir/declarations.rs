@@ -105,10 +105,7 @@ pub fn initialised(tree: &Tree, value: Id, is_mutable: bool) -> TypeHints {
     let is_lender = |&receiver: &Id| tree.path(receiver).is_some_and(|path| tree.vars[path.var].may_change());
     TypeHints {
         is_written: false,
-        is_inferred: tree.callee(made).is_some_and(|it| match &it.owner {
-            Some(owner) => is_in("Default From Into One Zero", owner),
-            None => it.is_method() && it.generics.is_none() && is_in("into parse try_into", &it.name),
-        }),
+        is_inferred: tree.callee(made).is_some_and(|it| it.is_inferred()),
         is_exclusive: *kind == Kind::Borrow { mutable: true }
             || tree.var(value).is_some_and(|var| tree.vars[var].hints.is_exclusive),
         may_be_exclusive: tree.callee(made).is_some_and(|it| it.is_method() && it.is_opaque)

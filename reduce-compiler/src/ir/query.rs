@@ -273,9 +273,9 @@ impl Tree {
         self.user(id) == Some(&Kind::Index) && self.projection_of(id).is_none()
     }
 
-    /// The `let` or `match` that matches `id` with a pattern which has such a variable.
-    pub fn matcher_of(&self, id: Id, is_such: &dyn Fn(VarId) -> bool) -> Option<Id> {
-        let binds = |binder: Id| self.pattern(binder).vars().into_iter().any(is_such);
+    /// The `let` or `match` that matches `id` with such a pattern.
+    pub fn matcher_of(&self, id: Id, is_such: &dyn Fn(&Pattern) -> bool) -> Option<Id> {
+        let binds = |binder: Id| is_such(self.pattern(binder));
         self[id].parent.filter(|&parent| match (&self[parent].kind, &self[parent].kids[..]) {
             (Kind::Let | Kind::Matches, &[value, ..]) => value == id && binds(parent),
             (Kind::Match, [value, arms @ ..]) => *value == id && arms.iter().copied().any(binds),
@@ -286,7 +286,7 @@ impl Tree {
     /// The `&mut` in front of `id`, or what matches it with a pattern that has `ref mut`.
     pub fn lender_of(&self, id: Id) -> Option<Id> {
         let borrow = self[id].parent.filter(|&parent| self[parent].kind == Kind::Borrow { mutable: true });
-        borrow.or_else(|| self.matcher_of(id, &|var| self.vars[var].borrows_mutably))
+        borrow.or_else(|| self.matcher_of(id, &|it| it.vars().into_iter().any(|var| self.vars[var].borrows_mutably)))
     }
 
     /// The assignment whose left side is `id`.

@@ -8,15 +8,14 @@
 //! With the short loops written out, a block is one element, and each subscript of a work array is a literal. That shows whether
 //! an iteration fills the array before it reads it. What is left may be a wavefront.
 
-use super::{admitted, tiled};
-use crate::analysis::nest::{Nest, is_scoped, subscripts};
+use super::{as_nest, simplified, tiled};
+use crate::analysis::nest::{is_scoped, subscripts};
 use crate::ir::{Aggregate, Edit, Id, Kind, Loop, Origin, Tree, VarId, node};
 use crate::pipeline::Taken;
 use crate::plan::Surroundings;
 use crate::plan::tiling::{Division, Tiling};
-use crate::simplify::{self, nests::Unrolled};
+use crate::simplify::nests::Unrolled;
 use crate::syntax::Options;
-use proc_macro2::Span;
 use quote::quote;
 
 const UNROLLED: Unrolled = Unrolled { trips: 8, nodes: 4096 };
@@ -81,11 +80,9 @@ pub(super) fn take(tree: &Tree, id: Id, surroundings: &Surroundings<'_>, options
     (tree.subtree(id).filter(is_long).count() == 2 && !options.alone).then_some(())?;
     let is_free =
         |var: VarId| tree.initializer(var).is_some_and(|it| is_filled_array(tree, it)) && is_scoped(tree, id, var);
-    let runtime = options.runtime(Span::mixed_site());
-    let code = simplify::nests::run(admitted(tree, id, surroundings, options)?, &runtime, UNROLLED);
-    let (code, checks_overflow) = (with_own_arrays(code, &is_free)?, options.environment.checks_overflow);
-    let nest = Nest::of(&code, &|var| is_scoped(tree, id, var), checks_overflow, MOST_ACCESSES)?;
-    let tiling = Tiling::of(&code.body, &nest, true, checks_overflow)?;
+    let code = with_own_arrays(simplified(tree, id, surroundings, options, UNROLLED)?, &is_free)?;
+    let (body, nest) = as_nest(tree, id, code, options, MOST_ACCESSES)?;
+    let tiling = Tiling::of(&body, &nest, true, options.environment.checks_overflow)?;
     (matches!(tiling.division, Division::Wave { .. }) && !nest.has_opaque_calls)
-        .then(|| tiled(tree, id, (&code.body, &nest), &tiling, None, options))
+        .then(|| tiled(tree, id, (&body, &nest), &tiling, None, options))
 }

@@ -23,24 +23,34 @@ const UNROLLED: Unrolled = Unrolled { trips: 4, nodes: 512 };
 /// Accesses are compared in pairs.
 const MOST_ACCESSES: usize = 96;
 
-/// The loop `id` as the only statement of a body, if it looks like a nest and the options let it be reordered.
-fn admitted(tree: &Tree, id: Id, surroundings: &Surroundings<'_>, options: &Options) -> Option<Loop> {
+/// The loop `id` as the only statement of a body, with its short inner loops `unrolled`, if it looks like a nest and the options
+/// let it be reordered.
+fn simplified(
+    tree: &Tree,
+    id: Id,
+    surroundings: &Surroundings<'_>,
+    options: &Options,
+    unrolled: Unrolled,
+) -> Option<Loop> {
     let is_free =
         options.comm.is_none() && !options.exact && matches!(options.strategy, Strategy::Auto | Strategy::Ordered);
     let written = (is_free && nest::is_candidate(tree, id)).then(|| tree.tokens(id))?;
     let names = identifiers(written.clone());
     let is_named = |declared: &Declaration| path_of(&declared.place).is_some_and(|(root, _)| names.contains(root));
     (!options.declared.iter().any(is_named) && surroundings.hygiene.conditions(written).is_empty()).then_some(())?;
-    form::admit(form::around(tree, id), options).ok()
+    let code = form::admit(form::around(tree, id), options).ok()?;
+    Some(simplify::nests::run(code, &options.runtime(Span::mixed_site()), unrolled))
 }
 
-/// The same loop as an affine nest with its tree, if it is one.
-fn affine(tree: &Tree, id: Id, surroundings: &Surroundings<'_>, options: &Options) -> Option<(Tree, Nest)> {
-    let runtime = options.runtime(Span::mixed_site());
-    let code = simplify::nests::run(admitted(tree, id, surroundings, options)?, &runtime, UNROLLED);
-    let is_scoped = |var| nest::is_scoped(tree, id, var);
-    let nest = Nest::of(&code, &is_scoped, options.environment.checks_overflow, MOST_ACCESSES)?;
+/// The `code` of the loop `id` as an affine nest with its tree, if it is one with no more than so many `accesses`.
+fn as_nest(tree: &Tree, id: Id, code: Loop, options: &Options, accesses: usize) -> Option<(Tree, Nest)> {
+    let nest = Nest::of(&code, &|var| nest::is_scoped(tree, id, var), options.environment.checks_overflow, accesses)?;
     Some((code.body, nest))
+}
+
+/// The loop `id` as such a nest, within the usual limits.
+fn affine(tree: &Tree, id: Id, surroundings: &Surroundings<'_>, options: &Options) -> Option<(Tree, Nest)> {
+    as_nest(tree, id, simplified(tree, id, surroundings, options, UNROLLED)?, options, MOST_ACCESSES)
 }
 
 /// Whether to tile a nest that `is_plain` or is one loop, given the plan of its `outer` loop.

@@ -139,6 +139,7 @@ impl Planner<'_> {
             let is_flat =
                 plan.layout.stages.len() == 1 && plan.places.stores.is_empty() && plan.places.targets.is_empty();
             let has_no_loops = !code.body.ids().any(|id| code.body[id].kind == Kind::While || is_long(&code.body, id));
+            // The other tests of `check_bounds` would give a quiet loop fewer lanes than an annotated one, and so other bits.
             let may_lack_bound =
                 self.options.is_quiet && plan.places.scalars.iter().any(|it| code.body.hints(it.place).is_inferred);
             (has_only_reductions && is_flat && has_no_loops && !may_lack_bound)

@@ -30,6 +30,7 @@ pub enum Scanning {
     Sums,
     /// The loop carries only `p = k * p + x`, with an invariant `k`.
     Filter,
+    Residues,
     /// Some of its scans are other systems.
     Systems,
     Other,
@@ -97,6 +98,15 @@ impl Planner<'_> {
             [] => Scanning::Other,
             [only] if groups.len() == 1 && only.is_invariant && matches!(only.semiring, Semiring::Ring { .. }) => {
                 Scanning::Filter
+            }
+            [only, ..]
+                if is_straight
+                    && self.places.targets.is_empty()
+                    && groups.len() == only.members.len()
+                    && only.is_invariant
+                    && matches!(only.semiring, Semiring::Residues { .. }) =>
+            {
+                Scanning::Residues
             }
             _ => Scanning::Systems,
         }

@@ -21,6 +21,7 @@ pub struct LastStage<'s, 'w, P: Program> {
 }
 
 /// The last stage as a kernel's load, with whether it should use AVX-512 if it `MAY_BE_WIDE`.
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only x86-64 has a choice of widths"))]
 struct Widened<S, const MAY_BE_WIDE: bool>(S, bool);
 
 impl<P: Program, const MAY_BE_WIDE: bool> Load for Widened<LastStage<'_, '_, P>, MAY_BE_WIDE> {

@@ -167,6 +167,7 @@ pub fn kernel<K: Fn(Band<'_>)>(kernel: K) -> K {
 }
 
 /// Says whether a kernel is compiled for AVX-512 too, and whether this call uses that.
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only x86-64 has a choice of widths"))]
 struct Width<const MAY_BE_WIDE: bool>(bool);
 
 impl<const MAY_BE_WIDE: bool> Load for Width<MAY_BE_WIDE> {

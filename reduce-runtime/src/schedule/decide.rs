@@ -11,8 +11,7 @@ use crate::shape::{Shape, Strategy, Stretches};
 use crate::source::Progress;
 use crate::state::{Extent, Sample};
 use crate::tuning::{
-    FEWEST_PER_KEY, LONGEST_NARROW, NARROWEST_SWEPT, NEARBY_EXIT, SHORT_EXACT, SHORTEST_RACE, SHORTEST_TABLED,
-    WORTH_A_KERNEL,
+    FEWEST_PER_KEY, LONGEST_NARROW, NARROWEST_SWEPT, NEARBY_EXIT, SHORT_EXACT, SHORTEST_TABLED, WORTH_A_KERNEL,
 };
 
 /// What is known of one call.
@@ -287,7 +286,7 @@ fn gains_nothing_alone(plan: &Plan, len: usize) -> bool {
         weight => (WORTH_A_KERNEL / weight.max(1)).min(SHORT_EXACT),
     };
     // A long call may be brief just because its kernel is fast.
-    let may_win = plan.is_bare_scatter() || plan.may_win_alone() && len >= SHORTEST_RACE;
+    let may_win = plan.is_bare_scatter() || plan.may_win_alone() && len >= plan.shortest_race();
     plan.needs_threads() && !may_win || len < least
 }
 

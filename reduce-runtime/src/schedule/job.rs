@@ -61,11 +61,13 @@ impl<'j> Job<'j> {
         let is_long = shape.costly || len >= SHORTEST_VARIED;
         let is_marginal = !self.glance.is_brief && self.site.is_marginal(len);
         let may_fuse = self.shortcut.is_none() && self.plan.has_one_pass() && !shape.is_short(len);
-        // A light body makes each pass at about the same speed, so a few threads may well be slower than one pass.
+        let (threads, buffers) = (if may_fuse { self.sharing.threads() } else { 0 }, self.plan.sinks.buffers);
+        // A light body makes each pass at about the same speed, so a few threads may well be slower than one pass. So may any
+        // number, if their stores have to wait for a turn.
         let passes = if shape.costly { 0 } else { self.plan.ahead + 1 };
-        let threads = if may_fuse { self.sharing.threads() } else { usize::MAX };
+        let is_usually_fused = threads < passes || buffers && !shape.costly;
         // Beyond the cache, loads are the limit, and each thread adds to those that are under way.
-        let is_close = (2..passes).contains(&threads) || (2..=passes + 1).contains(&threads) && len <= LONGEST_CACHED;
+        let is_close = threads > 1 && (threads < passes || threads <= passes + 1 && len <= LONGEST_CACHED || buffers);
         let may_gather = has_structs && self.plan.ahead == 0 && !self.plan.sinks.any;
         let open = Variant::USUAL
             .with_if(may_be_wide && is_long && has_wide_vectors(), Variant::OTHER_WIDTH)
@@ -77,7 +79,7 @@ impl<'j> Job<'j> {
             .with_if(may_be_written, Variant::WRITTEN);
         let (variant, lap) = self.site.races.start(len, open, self.timeable());
         self.glance.is_reluctant = variant.has(Variant::RELUCTANT);
-        if may_fuse && (variant.has(Variant::OTHER_PASSES) != (threads < passes) || threads == 1) {
+        if may_fuse && (variant.has(Variant::OTHER_PASSES) != is_usually_fused || threads == 1) {
             self.shortcut = Some(Schedule::OnePass);
         }
         (variant, lap)

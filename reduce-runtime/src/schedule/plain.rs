@@ -6,8 +6,8 @@ use super::plan::Plan;
 use super::profile::Profile;
 use crate::shape::Strategy;
 use crate::tuning::{
-    FEWEST_PER_KEY, NEARBY_EXIT, SHORTEST_RACE, SHORTEST_UNOPTIMIZED_TIMED, TIMED_COSTLY, TIMED_UNOPTIMIZED,
-    UNOPTIMIZED_TOLL, WORTH_A_BATCH, WORTH_A_KEY, WORTH_A_STEP, WORTH_UNOPTIMIZED, WORTH_UNOPTIMIZED_PASSES,
+    FEWEST_PER_KEY, NEARBY_EXIT, SHORTEST_UNOPTIMIZED_TIMED, TIMED_COSTLY, TIMED_UNOPTIMIZED, UNOPTIMIZED_TOLL,
+    WORTH_A_BATCH, WORTH_A_KEY, WORTH_A_STEP, WORTH_UNOPTIMIZED, WORTH_UNOPTIMIZED_PASSES,
 };
 
 /// Why not to run such a loop, if there is a reason.
@@ -24,7 +24,7 @@ pub fn against_plain(plan: &Plan, call: &Call, profile: &Profile, budget: &Budge
     } else if shape.is_unoptimized {
         unoptimized(plan, call.behind, len, profile, budget)
     } else {
-        (len < SHORTEST_RACE && is_slight_in_two_passes(plan, profile)).then_some(Reason::AsFast)
+        (len < plan.shortest_race() && is_slight_in_two_passes(plan, profile)).then_some(Reason::AsFast)
     }
 }
 

@@ -3,7 +3,9 @@
 use crate::order::{LANES, STRIP_WITH_RESETS};
 use crate::pool::stack;
 use crate::shape::{Scanning, Shape, Strategy, Stretches};
-use crate::tuning::{BULKY, BULKY_COPIES, LONGEST_STRIP, WORTH_A_LOG, WORTH_A_LOGGED_KEY, WORTH_A_RARE_KEY};
+use crate::tuning::{
+    BULKY, BULKY_COPIES, LONGEST_STRIP, SHORTEST_RACE, WORTH_A_LOG, WORTH_A_LOGGED_KEY, WORTH_A_RARE_KEY,
+};
 
 /// What the types of a loop's [folds](crate::state::fold::Fold) tell.
 #[derive(Clone, Copy)]
@@ -216,6 +218,13 @@ impl Plan {
             || self.is_histogram()
     }
 
+    /// A shorter call that makes two passes is left to the plain loop without a race. Residues that nothing reads make only one, and
+    /// keep their weights from call to call.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub const fn shortest_race(&self) -> usize {
+        if matches!(self.shape.scanning, Scanning::Residues) && !self.scans.is_observed { 0 } else { SHORTEST_RACE }
+    }
+
     /// Whether the loop does little but make an update or two of slices. Our kernel has fewer bounds checks than the plain
     /// loop, and is unrolled. With more updates it loses, as it must load its inputs again after each store.
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -253,7 +262,8 @@ impl Plan {
         let shape = self.shape;
         let is_straight =
             matches!(shape.exit_stage, None | Some(0)) && !(shape.ordered || shape.nested || shape.guesses);
-        let has_plain_sinks = !(self.sinks.scatters || self.sinks.buffers);
+        // The first sink makes its stores at once, but a shortlist may still have to be thrown away.
+        let has_plain_sinks = !self.sinks.scatters && (!self.sinks.buffers || self.sinks.writes);
         self.scans.chains && is_straight && shape.is_usual() && has_plain_sinks && !self.follows()
     }
 

@@ -12,7 +12,7 @@ use crate::state::fold::scan::{Cursor, Scan};
 use crate::state::trial::Trial;
 use std::marker::PhantomData;
 use std::num::Wrapping;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 #[diagnostic::on_unimplemented(
     message = "this accumulator cannot be reduced in parallel: its update takes a remainder of a `{Self}`",
@@ -163,7 +163,7 @@ impl<T: Whole, M: Modulus> Algebra for Residues<T, M> {
     type Watch = Bounds;
     /// Whether a variable may have left `0..m`.
     type Log = bool;
-    type Shared = OnceLock<Option<Weights>>;
+    type Shared = OnceLock<Option<Arc<Weights>>>;
     no_memory!();
 
     const ZERO: Self::Gain = 0;

@@ -8,15 +8,25 @@ use super::residues::{Modulus, Residues, Whole};
 use crate::lean::unrolled;
 use crate::state::fold::scan::{Cursor, Scan};
 use crate::state::trial::Trial;
-use crate::tuning::LONGEST_STRIP;
+use crate::tuning::{KEPT_WEIGHTS, LONGEST_STRIP};
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::sync::Arc;
 
 const POWERS: usize = LONGEST_STRIP + 1;
 
 /// For each gain that is kept, its value in each power of `G`, the highest first.
 pub struct Weights {
+    /// All that they depend on: the modulus, which gains are kept, and the gains.
+    key: Vec<u64>,
     wide: Vec<[u32; POWERS]>,
     /// The same, if all are so small that sums of their products with bytes fit an `i32`.
     narrow: Option<Vec<[i16; POWERS]>>,
+}
+
+thread_local! {
+    /// The weights that this thread has listed last. Listing them takes as long as thousands of plain iterations.
+    static LATEST: RefCell<VecDeque<Arc<Weights>>> = const { RefCell::new(VecDeque::new()) };
 }
 
 /// The type of a weight.
@@ -71,11 +81,26 @@ impl Weight for u32 {
 
 impl<T: Whole, M: Modulus, const N: usize, const K: usize, const KEPT: u64> Map<Residues<T, M>, N, K, KEPT> {
     /// The powers of this map's gains, unless the modulus is too large.
-    #[cold]
-    pub(super) fn weights(&self, modulus: u64) -> Option<Weights> {
+    #[inline(never)]
+    pub(super) fn weights(&self, modulus: u64) -> Option<Arc<Weights>> {
         (K == 0 || modulus <= 1 << 32).then_some(())?;
         let gain = |i, j| Self::entry(&self.gains, i, j).gain::<Residues<T, M>>() % modulus;
         let gains: [[u64; N]; N] = std::array::from_fn(|i| std::array::from_fn(|j| gain(i, j)));
+        let key = || [modulus, KEPT].into_iter().chain(gains.into_iter().flatten());
+        let kept = |latest: &RefCell<VecDeque<Arc<Weights>>>| {
+            let mut latest = latest.borrow_mut();
+            latest.iter().find(|it| it.key.iter().copied().eq(key())).cloned().unwrap_or_else(|| {
+                latest.truncate(KEPT_WEIGHTS - 1);
+                latest.push_front(Self::listed(key().collect(), modulus, gains));
+                Arc::clone(&latest[0])
+            })
+        };
+        // A thread that is ending has no list.
+        LATEST.try_with(kept).ok()
+    }
+
+    #[cold]
+    fn listed(key: Vec<u64>, modulus: u64, gains: [[u64; N]; N]) -> Arc<Weights> {
         let mut power: [[u64; N]; N] = std::array::from_fn(|i| std::array::from_fn(|j| u64::from(i == j)));
         let reduced = |value: u64| if value < modulus { value } else { value % modulus };
         let mut wide = vec![[0; POWERS]; K];
@@ -87,7 +112,11 @@ impl<T: Whole, M: Modulus, const N: usize, const K: usize, const KEPT: u64> Map<
             }
         }
         let is_narrow = wide.iter().flatten().all(|&weight| weight < 1 << 13);
-        Some(Weights { narrow: is_narrow.then(|| wide.iter().map(|row| row.map(|it| it as i16)).collect()), wide })
+        Arc::new(Weights {
+            key,
+            narrow: is_narrow.then(|| wide.iter().map(|row| row.map(|it| it as i16)).collect()),
+            wide,
+        })
     }
 
     /// Gives each strip its map, unless an offset is too large for `W`.
@@ -146,7 +175,7 @@ impl<T: Whole, M: Modulus, const N: usize, const K: usize, const KEPT: u64> Map<
     /// Gives each strip its map, unless the offsets are too large.
     #[inline(always)]
     pub(super) fn weigh<F: Scan<Step = Self>>(blank: Cursor<F>, weights: &Weights, trial: &mut impl Trial<F>) -> bool {
-        let Weights { wide, narrow } = weights;
+        let Weights { wide, narrow, .. } = weights;
         narrow.as_ref().is_some_and(
             #[inline(always)]
             |narrow| Self::weigh_by(blank, narrow, wide, trial),
