@@ -64,3 +64,14 @@ fn whole_array(steps: &[[f64; 2]], path: &mut Vec<[f64; 2]>) {
 fn scan_adapter(x: &[u32]) -> Vec<u32> {
     x.iter().scan(0, |sum, v| Some(*sum + v)).collect()
 }
+
+#[parallel_reduce]
+fn branchless_compaction(values: &mut [i32]) -> usize {
+    let mut kept = 0;
+    for i in 0..values.len() {
+        let value = values[i];
+        values[kept] = value;
+        kept += usize::from(value > 0);
+    }
+    kept
+}

@@ -210,6 +210,9 @@ pub const MEMO_CREDIT: usize = LARGEST_MEMO;
 
 // Kernels
 
+/// The bytes of the largest last write that is chosen without a branch.
+pub const LARGEST_SELECTED: usize = 16;
+
 /// The compiler does not unroll a scatter by itself, because of its bounds checks.
 pub const UNROLLED: usize = 4;
 

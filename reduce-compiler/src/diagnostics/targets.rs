@@ -1,7 +1,7 @@
 //! Slices and maps through which iterations depend on each other.
 
 use super::Refusal;
-use crate::ir::{Id, Kind, Origin, Tree};
+use crate::ir::{Id, Kind, Op, Origin, Tree};
 
 /// The second place of a message that has two.
 fn quoted(tree: &Tree, id: Id) -> String {
@@ -53,6 +53,10 @@ pub fn reads_target(tree: &Tree, read: Id, written: Id, base: Id, distance: Opti
     };
     let is_buffer =
         tree[written].repeater.is_some() && tree.subtree(written).filter_map(|id| tree.var(id)).all(is_shared);
+    let steps = |id: Id, var| tree[id].kind == Kind::Assign(Some(Op::Add)) && tree.var(tree[id].kids[0]) == Some(var);
+    let is_count = |var| tree.origin(var) == Origin::Outer && tree.ids().any(|id| steps(id, var));
+    let counts = |&index: &Id| tree.subtree(index).filter_map(|id| tree.var(id)).any(is_count);
+    let is_compaction = distance.is_none() && tree.is_overwritten(written) && tree.indices(written).iter().any(counts);
     let (element, written, name) = (tree.text(read), quoted(tree, written), tree.text(base));
     let note = match distance {
         Some(steps) => {
@@ -61,12 +65,16 @@ pub fn reads_target(tree: &Tree, read: Id, written: Id, base: Id, distance: Opti
         }
         None => format!("`{element}` may be the element that another iteration writes as {written}"),
     };
-    let buffer =
-        format!("add `#[reduce(scratch({name}))]` if each iteration writes all that it reads of it; otherwise ");
-    let help = format!(
-        "{}move the work that does not read `{name}` to a loop of its own",
-        if is_buffer { &buffer } else { "" }
-    );
+    let first = if is_buffer {
+        format!("add `#[reduce(scratch({name}))]` if each iteration writes all that it reads of it; otherwise ")
+    } else if is_compaction {
+        format!(
+            "to compact it, write one `if … {{ {name}[kept] = {name}[i]; kept += 1; }}` in a loop over `0..n`; otherwise "
+        )
+    } else {
+        String::new()
+    };
+    let help = format!("{first}move the work that does not read `{name}` to a loop of its own");
     dependence(tree, read, base).note(note).help(help)
 }
 

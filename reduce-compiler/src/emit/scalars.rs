@@ -176,7 +176,13 @@ impl Emitter<'_> {
             numbered("held", scalar),
             self.groups[scalar].class.method().is_none().then(|| quote!(let #name = #kind;)),
         );
-        quote!(let #held = &mut #place; #kind #unrounded)
+        let park = self.parked(scalar).map(|it| quote!(let #it = &mut { #runtime::Parked::NONE }; #it.park(&*#held);));
+        quote!(let #held = &mut #place; #kind #unrounded #park)
+    }
+
+    /// The copy that stands in for `scalar` while the executor runs, if it has one.
+    fn parked(&self, scalar: usize) -> Option<Ident> {
+        self.plan.tuning.parked.contains(scalar).then(|| numbered("parked", scalar))
     }
 
     pub(super) fn scalars(&self) -> Scalars {
@@ -194,14 +200,18 @@ impl Emitter<'_> {
         let held = all.clone().filter(|&scalar| self.groups[scalar].class.traits().is_borrowed);
         let keyed = all.clone().filter(|&scalar| self.places.scalars[scalar].is_keyed);
         let names = held.clone().map(|scalar| numbered("held", scalar));
+        let restored = held.clone().filter_map(|scalar| {
+            let (parked, held) = (self.parked(scalar)?, numbered("held", scalar));
+            Some(quote!(#parked.restore(&mut *#held);))
+        });
+        let released = quote!(#(#restored)* let _ = (#(#names,)*););
         // A replay starts from the key as it was before the loop, so it comes first.
         let replays = self.layout.replays.keys().map(|&key| self.replay(key));
         Scalars {
             holds: held.map(|scalar| self.hold(scalar)).chain(keyed.map(|scalar| self.hold_tables(scalar))).collect(),
             scans: list(&scans),
             folds: list(&folds),
-            released: quote!(let _ = (#(#names,)*);),
-
+            released,
             results: replays.chain(all.map(|scalar| self.result(scalar))).collect(),
         }
     }

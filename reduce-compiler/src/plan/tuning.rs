@@ -1,7 +1,7 @@
 //! Forms of the expansion that help LLVM or rustc. None changes a result.
 
 use super::{Cost, Inner, Layout, Planner};
-use crate::analysis::{Operation, Storage, counter_values};
+use crate::analysis::{Operation, Set, Storage, counter_values};
 use crate::classify::{Action, Group, Scatter};
 use crate::ir::{Aggregate, Id, Kind, Op, Origin, PRIMITIVES, Tree, VarId};
 use std::collections::{BTreeMap, BTreeSet};
@@ -49,6 +49,8 @@ pub struct Tuning {
     pub has_short_copy: bool,
     /// Whether that copy also gets the items that the executor leaves, as the source is likely to be a plain iterator.
     pub has_late_copy: bool,
+    /// The scalars that wait in memory while the executor runs, so that the short copy of a scan has them in registers.
+    pub parked: Set,
     /// Whether a stage that composes steady systems comes twice: for the strip that finds their gains, and for the rest. An
     /// optimizer drops those gains by itself.
     pub has_bare_rows: bool,
@@ -213,6 +215,13 @@ impl Planner<'_> {
             && self.facts.code.result.is_none()
             && tree.size() < HEAVY
             && !tree.ids().any(|id| tree.is_opaque(id) || tree.is_jump(id) || tree[id].kind == Kind::Exit);
+        let may_spill = |&it: &usize| {
+            is_optimized
+                && is_light
+                && layout.has_scans()
+                && self.classes.groups[it].class.traits().is_borrowed
+                && !self.tree.hints(self.places.scalars[it].place).is_integer
+        };
         Tuning {
             unrolled: if is_optimized && cost.weight.is_some() { self.unrolled() } else { BTreeMap::new() },
             versioned: if is_optimized && layout.stages.len() == 1 { self.versioned() } else { BTreeMap::new() },
@@ -227,6 +236,7 @@ impl Planner<'_> {
             has_large_frame,
             has_short_copy: is_optimized && !has_large_frame && (is_light || has_late_copy),
             has_late_copy,
+            parked: (0..self.classes.groups.len()).filter(may_spill).collect(),
             has_bare_rows: !is_optimized && cost.jams_strips && is_copyable(tree, tree.root()),
             stores_directly: scatters.iter().map(is_direct).collect(),
             subtracts: self.classes.groups.iter().any(subtracts),

@@ -21,7 +21,8 @@ fn redo(plan: &Plan) -> Progress {
     if !plan.can_redo() {
         overflow();
     }
-    Reason::Obstacle("regrouping met a NaN, an overflow or an unstable value").progress(plan.shape, 0)
+    let reason = Reason::Obstacle("regrouping met a NaN, an overflow or an unstable value");
+    Progress { is_redone: true, ..reason.progress(plan.shape, 0) }
 }
 
 /// Ends a run that has made `progress`.

@@ -75,7 +75,12 @@ unsafe fn timed<T, Sc: Scans, F: Fold>(
 ) -> Outcome<F::State, Sc::Values> {
     // SAFETY: the caller's.
     let ran = unsafe { executor(handle, sinks, job) };
-    lap.end(ran.progress.done);
+    match ran.progress {
+        Progress { is_redone: true, done: 0, .. } if job.plan.may_race_written() && job.call.behind == 0 => {
+            lap.end_in_vain()
+        }
+        Progress { done, .. } => lap.end(done),
+    }
     ran
 }
 

@@ -103,7 +103,7 @@ impl Outline {
         kernel: &(dyn Fn(Band<'_>, bool) + Sync),
     ) {
         let open = Variant::USUAL.with_if(may_be_wide && has_wide_vectors(), Variant::OTHER_WIDTH);
-        let (variant, lap) = site.races.start(operations, open, Timeable::Whole);
+        let (variant, lap) = site.races.start(operations, open, Timeable::WHOLE);
         let kernel = &|band: Band<'_>| kernel(band, self.has_tiles != variant.has(Variant::OTHER_WIDTH));
         let each = operations / parts.iter().map(|part| part.len()).sum::<usize>().max(1);
         for &counters in parts.iter().filter(|part| part.len() > 0) {

@@ -31,7 +31,7 @@ impl Race {
         let (variant, lap) = self.0.start(
             operations,
             Variant::USUAL.with_if(operations < LONGEST_RACED, Variant::WRITTEN),
-            Timeable::Whole,
+            Timeable::WHOLE,
         );
         (!variant.has(Variant::WRITTEN), Lap(lap, operations))
     }

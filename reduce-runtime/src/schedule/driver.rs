@@ -238,7 +238,7 @@ impl<'l> Driver<'l> {
         if self.totals.is_redone {
             // Each vain attempt costs a few batches, so they must be few.
             let rest = (behind + self.totals.done).max(REDONE_BLOCKS * shape.block);
-            progress.plain = progress.plain.max(rest);
+            (progress.plain, progress.is_redone) = (progress.plain.max(rest), true);
             report!(
                 info,
                 shape,

@@ -14,7 +14,7 @@ use crate::cpu::has_wide_vectors;
 use crate::pool::{Flow, Sharing};
 use crate::report::report;
 use crate::source::Progress;
-use crate::tuning::{LONGEST_CACHED, MOST_PARTS, SHORTEST_TABLED, SHORTEST_VARIED};
+use crate::tuning::{LONGEST_CACHED, MOST_PARTS, SHORTEST_TABLED, SHORTEST_VARIED, WORTH_A_STEP};
 
 /// One call of a loop.
 #[derive(Clone, Copy)]
@@ -47,7 +47,12 @@ impl<'j> Job<'j> {
 
     #[inline]
     fn timeable(&self) -> Timeable {
-        if self.plan.shape.exit_stage.is_some() { Timeable::Start } else { Timeable::Either }
+        // A heavy iteration may be far from the average. Stores that wait for a turn can lose too much to go unraced for that.
+        let only_stores = self.plan.sinks.buffers && !self.plan.sinks.scatters;
+        Timeable {
+            whole: self.plan.shape.exit_stage.is_none(),
+            start_below: if only_stores { u64::MAX } else { WORTH_A_STEP },
+        }
     }
 
     /// Takes on the variant that the site's races have chosen, and returns it with the call's lap. The loop `has_structs` as items.
@@ -89,9 +94,9 @@ impl<'j> Job<'j> {
     pub fn leave(&self, lap: Lap<'j>) -> Progress {
         let len = self.call.len.unwrap_or(0);
         // Only a costly body can have much more work in one call than in another.
-        let is_watched = self.plan.shape.costly && !lap.is_timed() && self.timeable() == Timeable::Either;
+        let is_watched = self.plan.shape.costly && !lap.is_timed() && self.timeable().whole;
         let (lap, timeable) =
-            if is_watched { (self.site.races.watch(len), Timeable::Whole) } else { (lap, self.timeable()) };
+            if is_watched { (self.site.races.watch(len), Timeable::WHOLE) } else { (lap, self.timeable()) };
         let progress = Reason::AsFast.progress(self.plan.shape, 0);
         let Some((heat, count)) = lap.suspend(len, timeable) else { return progress };
         stopwatch::start(self.site, self.call.behind, count, Some(heat));

@@ -8,7 +8,7 @@ use super::profile::{cost_of, is_hurried, one_of};
 use crate::pool::{self, Moment};
 use crate::tuning::{
     FEWEST_CALLS_PER_RACE, FEWEST_TIMED_CALLS, ITERATIONS_PER_RACE, LONGEST_HEAT, LONGEST_WRITTEN, MOST_CALLS_PER_RACE,
-    MOST_TIMED_CALLS, TIME_OF_A_HEAT, TIMED_FOR_A_RACE, WORTH_A_NEW_RACE, WORTH_A_STEP,
+    MOST_TIMED_CALLS, TIME_OF_A_HEAT, TIMED_FOR_A_RACE, WORTH_A_NEW_RACE,
 };
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, Ordering::Relaxed};
 
@@ -61,6 +61,8 @@ struct Standings {
     is_outclassed: AtomicBool,
     /// The nanoseconds that those calls have taken.
     spent: AtomicU32,
+    /// The laps in a row that the executor has had to leave to the user's own loop.
+    vain: AtomicU8,
     /// The least cost of the best variant, and of its rival.
     costs: [AtomicU32; 2],
 }
@@ -73,14 +75,18 @@ const LEVELS: usize = 32;
 /// One call, which is timed until its `end` if it is part of a race.
 pub struct Lap<'s>(Option<(&'s Standings, u8, Moment)>);
 
-/// Which part of a call the user's own loop can be timed on.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Timeable {
-    /// It cannot be paused.
-    Whole,
-    /// It may exit, and then its end is not seen.
-    Start,
-    Either,
+/// Which parts of a call the user's own loop can be timed on.
+#[derive(Clone, Copy)]
+pub struct Timeable {
+    /// The end of a loop that exits is not seen.
+    pub whole: bool,
+    /// The start of a call stands for the rest only if a unit takes fewer picoseconds than this.
+    pub start_below: u64,
+}
+
+impl Timeable {
+    /// For a loop that is not to be paused.
+    pub const WHOLE: Self = Self { whole: true, start_below: 0 };
 }
 
 /// The heat of a lap that has been [suspended](Lap::suspend).
@@ -108,6 +114,18 @@ impl Lap<'_> {
         Some((Heat { level: Races::level(size) as u8, number }, count))
     }
 
+    /// Ends a call whose work has had to be thrown away. After a few in a row, the user's own loop has won.
+    #[cold]
+    pub fn end_in_vain(self) {
+        let Some((standings, ..)) = self.0 else { return };
+        let vain = (standings.vain.load(Relaxed) + 1).min(FEWEST_TIMED_CALLS);
+        standings.vain.store(vain, Relaxed);
+        if vain == FEWEST_TIMED_CALLS {
+            standings.best.fetch_or(Variant::WRITTEN.0, Relaxed);
+            standings.open(SETTLED);
+        }
+    }
+
     /// Ends a call that has done so many `units` of work.
     #[inline(always)]
     pub fn end(self, units: usize) {
@@ -126,6 +144,7 @@ impl Standings {
             calls: AtomicU8::new(0),
             is_outclassed: AtomicBool::new(false),
             spent: AtomicU32::new(0),
+            vain: AtomicU8::new(0),
             costs,
         }
     }
@@ -148,13 +167,14 @@ impl Standings {
     }
 
     /// How many units of a call of this `size` the user's own loop should be timed on, if any. It may be slower by the number of
-    /// `threads`, or more. Only where each unit is quick does the start of a long call stand for the rest.
+    /// `threads`, or more.
     fn trial(&self, size: usize, timeable: Timeable, threads: usize) -> Option<usize> {
         let each = u64::from(self.costs[0].load(Relaxed)) * threads as u64 / u64::from(FINENESS);
-        if timeable != Timeable::Start && each.saturating_mul(size as u64) <= LONGEST_WRITTEN {
+        if timeable.whole && each.saturating_mul(size as u64) <= LONGEST_WRITTEN {
             Some(size)
         } else {
-            (timeable != Timeable::Whole && each < WORTH_A_STEP).then(|| TIMED_FOR_A_RACE.of(size))
+            (each < timeable.start_below)
+                .then(|| TIMED_FOR_A_RACE.of(size).min((LONGEST_WRITTEN / each.max(1)).max(1) as usize))
         }
     }
 
@@ -237,6 +257,7 @@ impl Standings {
         let (time, narrow) = (started.elapsed(), |wide: u128| u32::try_from(wide).unwrap_or(u32::MAX));
         // A call that is left to the plain loop tells nothing.
         if units > 0 && self.heat.load(Relaxed) == heat {
+            self.vain.store(0, Relaxed);
             self.note(heat, narrow(time.as_nanos()), narrow(cost_of(FINENESS * time, units).into()));
         }
     }

@@ -39,6 +39,8 @@ pub struct Progress {
     pub(crate) plain: usize,
     /// Whether it has been settled that the scatter targets get the remaining updates in iteration order.
     pub(crate) is_in_order: bool,
+    /// Whether the executor has run iterations in vain, as their result could not be trusted.
+    pub(crate) is_redone: bool,
 }
 
 impl Progress {
@@ -46,7 +48,7 @@ impl Progress {
     /// usually exits. If it does not, the executor is asked again after a stretch that grows, so that vain attempts stay few.
     #[inline]
     pub(crate) fn after(behind: usize, done: usize) -> Self {
-        Self { done, plain: 1 + (behind + done) / 4, is_in_order: false }
+        Self { done, plain: 1 + (behind + done) / 4, is_in_order: false, is_redone: false }
     }
 
     /// Keeps the plain loop to the `left` iterations of a head, of which the executor was given `len`.
@@ -57,7 +59,7 @@ impl Progress {
     /// Leaves the next `iterations` to the plain loop.
     #[inline]
     pub(crate) fn plain(iterations: usize) -> Self {
-        Self { done: 0, plain: iterations, is_in_order: false }
+        Self { done: 0, plain: iterations, is_in_order: false, is_redone: false }
     }
 }
 

@@ -1,5 +1,8 @@
 use super::{FINENESS, Moment, Races, Relaxed, SETTLED, Standings, Timeable, Variant};
 
+const EITHER: Timeable = Timeable { whole: true, start_below: 20_000 };
+const START: Timeable = Timeable { whole: false, ..EITHER };
+
 /// The variants of the calls of one race, where each takes a millisecond at the `cost` of its variant.
 fn race(standings: &Standings, open: u8, cost: impl Fn(u8) -> u32) -> Vec<u8> {
     let mut variants = Vec::new();
@@ -70,11 +73,11 @@ fn a_long_call_is_tried_as_written_only_on_its_start_and_only_if_it_is_light() {
         standings.costs[0].store(nanoseconds * 1000 * FINENESS, Relaxed);
         standings.trial(size, timeable, 4)
     };
-    assert_eq!(trial(1, 1 << 20, Timeable::Either), Some(1 << 20));
-    assert_eq!(trial(1, 1 << 20, Timeable::Start), Some(1 << 17));
-    assert_eq!(trial(1, 1 << 24, Timeable::Either), Some(1 << 18));
-    assert_eq!(trial(1, 1 << 24, Timeable::Whole), None);
-    assert_eq!(trial(100, 1 << 20, Timeable::Either), None);
+    assert_eq!(trial(1, 1 << 20, EITHER), Some(1 << 20));
+    assert_eq!(trial(1, 1 << 20, START), Some(1 << 17));
+    assert_eq!(trial(1, 1 << 24, EITHER), Some(1 << 18));
+    assert_eq!(trial(1, 1 << 24, Timeable::WHOLE), None);
+    assert_eq!(trial(100, 1 << 20, EITHER), None);
     standings.note(0, 5_000_000, 100);
     assert_eq!(standings.enter(Variant::WRITTEN, false), (SETTLED, Variant::USUAL));
 }
@@ -82,8 +85,8 @@ fn a_long_call_is_tried_as_written_only_on_its_start_and_only_if_it_is_light() {
 #[test]
 fn a_lap_that_is_never_resumed_ends_its_race() {
     let races = Races::new();
-    let start = || races.start(1 << 20, Variant::WRITTEN, Timeable::Start);
-    let (heat, _) = start().1.suspend(1 << 20, Timeable::Start).unwrap();
+    let start = || races.start(1 << 20, Variant::WRITTEN, START);
+    let (heat, _) = start().1.suspend(1 << 20, START).unwrap();
     assert_eq!(races.0[20].heat.load(Relaxed), SETTLED);
     races.resume(heat, Moment::now());
     assert_eq!(races.0[20].heat.load(Relaxed), 0);
@@ -94,4 +97,16 @@ fn a_later_race_can_undo_a_departure() {
     let standings = Standings::new();
     assert_eq!(race(&standings, 1, |variant| 100 - 20 * u32::from(variant)).last(), Some(&1));
     assert_eq!(race(&standings, 1, |variant| 100 + 20 * u32::from(variant)).last(), Some(&0));
+}
+
+#[test]
+fn three_vain_calls_in_a_row_leave_the_rest_as_written() {
+    let races = Races::new();
+    let start = || races.start(1 << 20, Variant::WRITTEN, EITHER);
+    for is_vain in [true, true, false, true, true, true] {
+        let (variant, lap) = start();
+        assert_eq!(variant, Variant::USUAL);
+        if is_vain { lap.end_in_vain() } else { lap.end(1) }
+    }
+    assert_eq!(races.0[20].best(), Variant::WRITTEN);
 }

@@ -3,6 +3,7 @@
 use super::Fold;
 use super::scan::Observable;
 use crate::algebra::Redo;
+use crate::tuning::LARGEST_SELECTED;
 use std::ops::Range;
 
 const ASSIGNED: &str = "a temporary is assigned before it is read";
@@ -87,7 +88,10 @@ impl<T, S: Fn() -> Written<T>> Fold for Last<S> {
     }
     #[inline(always)]
     fn absorb(&self, lanes: &mut Written<T>, _: u32, _: usize, step: Written<T>) {
-        if step.0.is_some() {
+        // The compiler keeps the lanes in registers, and needs no branch, only if every iteration stores to them.
+        if const { !(Self::OWNS_WRITES || cfg!(debug_assertions)) && size_of::<T>() <= LARGEST_SELECTED } {
+            lanes.0 = std::hint::select_unpredictable(step.0.is_some(), step.0, lanes.0.take());
+        } else if step.0.is_some() {
             *lanes = step;
         }
     }
