@@ -78,7 +78,7 @@ macro_rules! quarters {
 macro_rules! floats {
     ($($t:ty)*) => {$(
         // Anything smaller is lost in the rounding of the largest float.
-        quarters!($t, |start| start > const { <$t>::MAX * <$t>::EPSILON } || start < const { <$t>::MIN * <$t>::EPSILON });
+        quarters!($t, |start| start.abs() > const { <$t>::MAX * <$t>::EPSILON });
         #[cfg(feature = "num-complex")]
         quarters!(num_complex::Complex<$t>, |start| <$t>::is_needed(start.re) || <$t>::is_needed(start.im));
     )*};

@@ -45,9 +45,10 @@ impl<'j> Job<'j> {
         Self { plan, call, site, glance, shortcut, head, sharing }
     }
 
+    /// The first iterations of a heavy body may be far from the average. They are timed all the same if its stores wait for a turn,
+    /// as such a loop can be several times slower than the user's own.
     #[inline]
     fn timeable(&self) -> Timeable {
-        // A heavy iteration may be far from the average. Stores that wait for a turn can lose too much to go unraced for that.
         let only_stores = self.plan.sinks.buffers && !self.plan.sinks.scatters;
         Timeable {
             whole: self.plan.shape.exit_stage.is_none(),

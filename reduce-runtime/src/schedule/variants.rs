@@ -57,10 +57,10 @@ struct Standings {
     heat: AtomicU8,
     best: AtomicU8,
     calls: AtomicU8,
-    /// Whether the user's own loop has been so much slower that it is not tried again.
-    is_outclassed: AtomicBool,
     /// The nanoseconds that those calls have taken.
     spent: AtomicU32,
+    /// Whether the user's own loop has been so much slower that it is not tried again.
+    is_outclassed: AtomicBool,
     /// The laps in a row that the executor has had to leave to the user's own loop.
     vain: AtomicU8,
     /// The least cost of the best variant, and of its rival.

@@ -145,7 +145,7 @@ fn a_kernel_that_wins_alone_is_not_dropped_for_being_quick() {
     let shortlist = Plan { sinks: SinkFacts { any: true, buffers: true, ..NO_SINKS }, ..INTEGER_SUM };
     for plan in [checksum, shortlist] {
         let profile = Profile { threads: 1, cost: 50, ..BRIEF };
-        assert!(matches!(decide(&plan, &call(1 << 16), &profile), Schedule::Paced(_) | Schedule::OneBlock));
+        assert_eq!(paced(decide(&plan, &call(1 << 16), &profile)).budget.threads, 1);
         assert_eq!(decide(&plan, &call(1 << 10), &profile), AS_FAST);
     }
 }
