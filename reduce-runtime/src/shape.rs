@@ -1,7 +1,7 @@
 //! What the macro knows about a loop, as constants.
 
 use crate::order::{BLOCK, LANES, SHORT, SHORT_BARE_SCAN, SHORT_INNER_SUM, SHORT_SCAN, SHORT_SUM, STRETCHES};
-use crate::tuning::{FEW_OPERATIONS, LIGHT, SMALL_NEST};
+use crate::tuning::{FEW_OPERATIONS, LIGHT, NARROWEST_SWEPT, SMALL_NEST};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Strategy {
@@ -186,7 +186,12 @@ impl Shape {
     /// Whether `len` iterations run in plain order, where the inner loops have these lengths.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn is_small_nest(&self, len: usize, inner: &[usize]) -> bool {
+        // The user's own loop has no vectors for wide rows that it looks up, as a store might change their lengths. Our kernel has,
+        // in the same order.
+        let is_wide = len > 2 && inner.iter().any(|&trips| trips >= NARROWEST_SWEPT);
+        let is_swept = self.sweeps && self.looks_up && self.is_stepwise && is_wide;
         self.is_short(len)
+            && !is_swept
             && (!self.nested || inner.iter().all(|&trips| trips < SHORT_INNER_SUM))
             && inner.iter().fold(len, |all, &trips| all.saturating_mul(trips)) < SMALL_NEST
     }
