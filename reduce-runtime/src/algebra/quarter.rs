@@ -77,8 +77,9 @@ macro_rules! quarters {
 
 macro_rules! floats {
     ($($t:ty)*) => {$(
-        // Anything smaller is lost in the rounding of the largest float.
-        quarters!($t, |start| start.abs() > const { <$t>::MAX * <$t>::EPSILON });
+        // Anything smaller is lost in the rounding of the largest float. Unoptimized, `abs` would be a call.
+        quarters!($t, |start| (if cfg!(debug_assertions) { if start < 0.0 { -start } else { start } } else { start.abs() })
+            > const { <$t>::MAX * <$t>::EPSILON });
         #[cfg(feature = "num-complex")]
         quarters!(num_complex::Complex<$t>, |start| <$t>::is_needed(start.re) || <$t>::is_needed(start.im));
     )*};
