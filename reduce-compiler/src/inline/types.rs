@@ -40,8 +40,12 @@ impl Inliner<'_> {
             Kind::Aggregate(_) => kids.iter().all(typed),
             Kind::If | Kind::Match => kids[1..].iter().any(typed),
             Kind::Block { .. } | Kind::Arm => kids.last().is_some_and(typed),
-            // `Vec::new()` leaves the type of its items open.
-            Kind::Call(callee) if callee.is_inferred() || is_in("default new", &callee.name) => false,
+            // `str::parse(s)` and the items of `Vec::new()` have open types too.
+            Kind::Call(callee)
+                if callee.is_inferred() || callee.has_open_name() || is_in("default new", &callee.name) =>
+            {
+                false
+            }
             Kind::Call(callee) if callee.is_method() => typed(&kids[0]),
             Kind::Call(_) => tree.arguments(id).iter().all(typed),
             kind => kind.is_operator() && typed(&kids[0]),

@@ -228,15 +228,16 @@ impl Callee {
         self.owner.as_deref() == Some(owner)
     }
 
+    /// Whether it has the name of one of std's methods that can give any type.
+    pub fn has_open_name(&self) -> bool {
+        is_in("collect into parse product sum try_into", &self.name)
+    }
+
     /// Whether the type of the result is decided only by what is done with it.
     pub fn is_inferred(&self) -> bool {
         match &self.owner {
             Some(owner) => is_in("Default From Into One Zero", owner),
-            None => {
-                self.is_method()
-                    && self.generics.is_none()
-                    && is_in("collect into parse product sum try_into", &self.name)
-            }
+            None => self.is_method() && self.generics.is_none() && self.has_open_name(),
         }
     }
 

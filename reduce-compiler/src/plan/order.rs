@@ -30,6 +30,7 @@ pub enum Scanning {
     Sums,
     /// The loop carries only `p = k * p + x`, with an invariant `k`.
     Filter,
+    /// The loop carries only sums modulo `m`, with invariant coefficients.
     Residues,
     /// Some of its scans are other systems.
     Systems,

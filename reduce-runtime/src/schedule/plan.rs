@@ -262,7 +262,7 @@ impl Plan {
         let shape = self.shape;
         let is_straight =
             matches!(shape.exit_stage, None | Some(0)) && !(shape.ordered || shape.nested || shape.guesses);
-        // The first sink makes its stores at once, but a shortlist may still have to be thrown away.
+        // The first sink needs no turn for its stores, but a shortlist may still have to be thrown away.
         let has_plain_sinks = !self.sinks.scatters && (!self.sinks.buffers || self.sinks.writes);
         self.scans.chains && is_straight && shape.is_usual() && has_plain_sinks && !self.follows()
     }
