@@ -140,3 +140,20 @@ fn so_does_a_number_in_generic_code() {
     let bytes = Data::new(20_000).bytes;
     assert!(Square::<u32>::widened(&bytes).into_iter().eq(bytes.iter().map(|&byte| u32::from(byte))));
 }
+
+/// Only the second use of the closure tells what it parses.
+#[parallel_reduce]
+fn longest(words: &[&str], unit: &str) -> (u8, usize) {
+    let read = |word: &str| str::parse(word).unwrap_or_default();
+    let mut count = 0;
+    for &word in words {
+        count += usize::from(read(word) > 0);
+    }
+    (read(unit), count)
+}
+
+#[test]
+fn a_closure_that_parses_keeps_the_type_of_its_other_uses() {
+    // As an `i32`, which a literal alone would make it, 300 would count.
+    assert_eq!(longest(&["7", "300"].repeat(5000), "9"), (9, 5000));
+}

@@ -3,9 +3,8 @@
 //! In `order[next[k]] = i; next[k] += 1`, `next` has a running sum for each key, and counts as one scalar. In `values[kept] = values[i];
 //! kept += 1`, the stores stay behind the reads, so `values` counts as a store and a target at once.
 
-use super::Increment;
 use super::{Facts, Share, Store, stores};
-use crate::ir::{Id, Kind, Op, Origin};
+use crate::ir::{Id, Increment, Kind, Op, Origin};
 
 /// What the assignment `update` adds to its element, and whether it subtracts that.
 pub fn addend(facts: &Facts<'_>, update: Id) -> Option<(Id, bool)> {

@@ -13,7 +13,6 @@ pub mod decisions;
 pub mod dependence;
 mod effects;
 mod evaluate;
-mod increment;
 pub mod inner;
 pub mod keyed;
 pub mod nest;
@@ -36,7 +35,6 @@ pub use cycle::{Cycle, Link, Monoid, Operand, Operation, Remaining, Single, assi
 pub use decisions::deciding;
 pub use dependence::{Dependence, MOST_SCALARS, Reading, Set};
 pub use effects::{How, Mention, Write, are_apart, changes, full_expression};
-pub use increment::Increment;
 pub use inner::{counter_values, is_long, is_open, is_segment, trips};
 pub use ordering::{Choice, Pick, number, tests_of};
 pub use panics::{Precondition, is_float};

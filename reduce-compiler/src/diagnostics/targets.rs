@@ -1,7 +1,7 @@
 //! Slices and maps through which iterations depend on each other.
 
 use super::Refusal;
-use crate::ir::{Id, Kind, Op, Origin, Tree};
+use crate::ir::{Id, Increment, Kind, Origin, Tree};
 
 /// The second place of a message that has two.
 fn quoted(tree: &Tree, id: Id) -> String {
@@ -53,7 +53,7 @@ pub fn reads_target(tree: &Tree, read: Id, written: Id, base: Id, distance: Opti
     };
     let is_buffer =
         tree[written].repeater.is_some() && tree.subtree(written).filter_map(|id| tree.var(id)).all(is_shared);
-    let steps = |id: Id, var| tree[id].kind == Kind::Assign(Some(Op::Add)) && tree.var(tree[id].kids[0]) == Some(var);
+    let steps = |id: Id, var| Increment::of(tree, id).is_some_and(|it| it.ascends && tree.var(it.place) == Some(var));
     let is_count = |var| tree.origin(var) == Origin::Outer && tree.ids().any(|id| steps(id, var));
     let counts = |&index: &Id| tree.subtree(index).filter_map(|id| tree.var(id)).any(is_count);
     let is_compaction = distance.is_none() && tree.is_overwritten(written) && tree.indices(written).iter().any(counts);

@@ -1,10 +1,12 @@
 //! `while i < n { …; i += step }`, and its kin, as a loop over a range.
 
 use super::Former;
-use crate::analysis::{Increment, Mention, changes};
+use crate::analysis::{Mention, changes};
 use crate::diagnostics;
 use crate::diagnostics::Refusal;
-use crate::ir::{Argument, Form, Id, Kind, Leaf, Loop, Mutability, Op, Plain, Setup, Source, Tree, VarId, node};
+use crate::ir::{
+    Argument, Form, Id, Increment, Kind, Leaf, Loop, Mutability, Op, Plain, Setup, Source, Tree, VarId, node,
+};
 use crate::syntax::own;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;

@@ -10,6 +10,7 @@ mod destinations;
 mod edit;
 pub mod graph;
 mod heaps;
+mod increment;
 mod library;
 pub mod lower;
 mod macros;
@@ -28,6 +29,7 @@ pub use declarations::is_concrete;
 pub use destinations::Destination;
 pub use edit::{Edit, Fresh, node};
 pub use graph::{Cell, DefinitionId, Event, Graph, GuardId, Literal, Proof, Provenance, Value};
+pub use increment::Increment;
 pub use library::{
     ADAPTERS, APPENDS, CONSUMING, DIVIDING, ITERATING, MAKERS, OUTPUT, PARTIAL, PRIMITIVES, VISIBLE_FUNCTIONS,
     VISIBLE_METHODS, type_name,

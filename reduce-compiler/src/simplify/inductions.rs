@@ -4,8 +4,7 @@
 //! no scan, and `out[k]` has a unit stride.
 
 use super::Rewriter;
-use crate::analysis::Increment;
-use crate::ir::{Id, Intrinsic, Kind, Op, Setup, Tree, node};
+use crate::ir::{Id, Increment, Intrinsic, Kind, Op, Setup, Tree, node};
 use crate::syntax::own;
 use proc_macro2::Span;
 use quote::quote;

@@ -4,10 +4,9 @@
 //! runtime leaves to the plain loop any strip in which that may not be so.
 
 use super::Rewriter;
-use crate::analysis::Increment;
 use crate::analysis::{Remaining, is_float};
 use crate::ir::graph::Operator;
-use crate::ir::{Id, Intrinsic, Kind, Op, Value, hole, node};
+use crate::ir::{Id, Increment, Intrinsic, Kind, Op, Value, hole, node};
 use crate::syntax::own;
 use quote::quote;
 

@@ -1,6 +1,6 @@
 //! `x += step`, however it is spelled.
 
-use crate::ir::{Id, Kind, Op, Tree};
+use super::{Id, Kind, Op, Tree};
 
 /// An update that adds to a variable, or subtracts from it.
 #[derive(Clone, Copy)]
