@@ -68,6 +68,9 @@ pub const ITERATIONS_PER_RACE: u32 = 1 << 28;
 pub const FEWEST_CALLS_PER_RACE: u32 = 1 << 8;
 pub const MOST_CALLS_PER_RACE: u32 = 1 << 14;
 
+/// So many races come early once threads have lost one, each after a quarter of the calls of the next.
+pub const EARLY_RACES: u8 = 2;
+
 // When threads pay
 
 /// Times are in picoseconds.
@@ -97,6 +100,19 @@ pub const TENURE: Duration = Duration::from_millis(4);
 /// It looks this many times, for a few microseconds in all, before it asks whether there is other work.
 pub const LOOKS_PER_WATCH: u32 = 256;
 
+/// It is back from that within this time, if there is none.
+pub const SHORTEST_ABSENCE: Duration = Duration::from_nanos(1500);
+
+/// It does not ask for this many watches, in which a thread can wake, while the work may be the summons of another helper.
+pub const MOST_DEFERRED: u32 = 32;
+
+/// A thread that waits inside a loop looks this many times, for some tens of microseconds, before it offers its core to others.
+/// Another process may then keep that for milliseconds.
+pub const LOOKS_PER_YIELD: u32 = 1024;
+
+/// For each thread, a task waits this long for its turn. Another thread would have to fetch it from this one's cache.
+pub const PATIENCE: Duration = Duration::from_nanos(1500);
+
 /// The work that pays for a meeting between two bands of a wavefront.
 pub const WORTH_A_WINDOW: u64 = 5 * MICROSECOND;
 
@@ -117,6 +133,9 @@ pub const WORTH_A_RARE_KEY: u64 = 200_000;
 
 /// The cost of an iteration that pays for sharing a block, whose steps then pass through memory.
 pub const WORTH_A_STEP: u64 = 20_000;
+
+/// About the time in which one of those steps is entered.
+pub const TIME_OF_A_STEP: u64 = 2000;
 
 /// The cost of an iteration that pays for keeping the item of a plain iterator for another thread.
 pub const WORTH_DRAWING: u64 = 25_000;
@@ -165,8 +184,8 @@ pub const LONGEST_KEPT: usize = 16_384;
 /// About the most updates in all the logs at once.
 pub const MOST_LOGGED: usize = 1 << 19;
 
-/// Patches are applied one by one, so more of them would only wait.
-pub const MOST_PATCHES: usize = 16;
+/// Logs, copies and patches wait in memory for their turns: two for each thread, or this many.
+pub const FEWEST_OPEN: usize = 16;
 
 /// The most blocks in any batch, whose parts wait in memory.
 pub const MOST_BLOCKS: usize = 1024;

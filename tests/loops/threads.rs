@@ -152,3 +152,26 @@ fn many_callers_and_recursion_get_the_same_bits() {
         }
     });
 }
+
+/// With so many iterations, the batches are dealt in several rounds.
+#[test]
+fn a_long_scan_with_an_exit_goes_from_round_to_round() {
+    #[parallel_reduce]
+    fn reach(limit: usize) -> (f64, Vec<f64>) {
+        let (mut count, mut marks) = (0.0, Vec::new());
+        for i in 0..12_000_000 {
+            if i == limit {
+                break;
+            }
+            count += 1.0;
+            if i % 1_000_000 == 0 {
+                marks.push(count);
+            }
+        }
+        (count, marks)
+    }
+    for limit in [9_500_001, 12_000_000] {
+        let marks = Vec::from_iter((1..=limit).step_by(1_000_000).map(|it| it as f64));
+        assert_eq!(pool(2).install(|| reach(limit)), (limit as f64, marks));
+    }
+}

@@ -103,19 +103,21 @@ impl Outline {
         kernel: &(dyn Fn(Band<'_>, bool) + Sync),
     ) {
         let open = Variant::USUAL.with_if(may_be_wide && has_wide_vectors(), Variant::OTHER_WIDTH);
+        let threads = if self.is_shared { pool::threads() } else { 1 };
+        let open = open.with_fewer_threads(site.work(operations / UNIT) / parts.len().max(1) as u64, threads);
         let (variant, lap) = site.races.start(operations, open, Timeable::WHOLE);
+        let glance = Glance { is_brief: false, is_hurried: is_hurried(), thinning: variant.thinning() };
         let kernel = &|band: Band<'_>| kernel(band, self.has_tiles != variant.has(Variant::OTHER_WIDTH));
         let each = operations / parts.iter().map(|part| part.len()).sum::<usize>().max(1);
         for &counters in parts.iter().filter(|part| part.len() > 0) {
             let work = Work { axis: Axis { counters, is_reversed: self.is_reversed }, division, kernel };
-            self.drive(site, &work, (each * counters.len()).div_ceil(UNIT));
+            self.drive(site, glance, &work, (each * counters.len()).div_ceil(UNIT));
         }
         lap.end(operations);
     }
 
-    fn drive(&self, site: &Site, work: &Work<'_>, units: usize) {
-        let (len, glance) =
-            (work.axis.counters.len(), Glance { is_brief: false, is_hurried: is_hurried(), is_reluctant: false });
+    fn drive(&self, site: &Site, glance: Glance, work: &Work<'_>, units: usize) {
+        let len = work.axis.counters.len();
         let threads = if !self.is_shared || len == 1 || !glance.is_hurried && site.is_below(units, WORTH_TIMING) {
             work.run_alone(0..len);
             1
@@ -138,12 +140,13 @@ impl Outline {
         let (left, time) = (len - done, cost.saturating_mul(units as u64));
         let entry = if profile.is_awake { WORTH_AN_AWAKE_THREAD } else { WORTH_A_THREAD };
         let worth = usize::try_from(time / entry).unwrap_or(usize::MAX).min(left.div_ceil(self.granule));
-        let cut = |threads: usize| work.division.cut(left, threads, self.granule, self.height);
+        let cut = |threads: usize| work.division.cut(left, time / len as u64, threads, self.granule, self.height);
         let suits = |&threads: &usize| work.division.suits(threads, cut(threads), time / len as u64);
         let threads = match worth {
             _ if glance.is_hurried => profile.threads,
             2.. if profile.threads > 1 && suits(&2) && pool::is_due(Duration::from_nanos(time / 1000)) => {
-                (2..=worth.min(pool::start()).min(pool::running(time))).rfind(suits).unwrap_or(1)
+                let most = |threads: usize| (2..=threads).rfind(suits).unwrap_or(1);
+                most(most(worth.min(pool::start()).min(pool::running(time))).div_ceil(glance.thinning))
             }
             _ => 1,
         };
@@ -154,7 +157,9 @@ impl Outline {
             work.run_alone(done..len);
             Some(started.elapsed())
         };
-        busy.into_iter().for_each(|busy| site.note_cost(cost_of(busy, units)));
+        // The time that threads lose to each other must not be taken for work, which would call for still more of them.
+        let least = cost.max(cost_of(started.elapsed(), units));
+        busy.into_iter().for_each(|busy| site.note_cost(cost_of(busy, units).min(least)));
         pool::note_end(Duration::ZERO);
         threads
     }

@@ -5,7 +5,8 @@ use super::domain::{Axis, Span};
 use super::line::strayed;
 use super::tiles::tile;
 use super::typed::{Copier, Typed};
-use std::sync::{Mutex, PoisonError};
+use crate::pool::lock_awake;
+use std::sync::Mutex;
 
 /// A value for each of some rows.
 pub struct Carry<T> {
@@ -79,12 +80,12 @@ impl<T> Untaped<T> for Typed<T> {}
 
 impl<T> Tape<T> {
     pub fn keep(&self, band: Carry<T>) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(band);
+        lock_awake(&self.0).push(band);
     }
 
     /// Takes the values of all the bands, which have had consecutive rows that ascend.
     pub fn take(&self) -> Carry<T> {
-        let mut bands = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut bands = std::mem::take(&mut *lock_awake(&self.0));
         bands.sort_unstable_by_key(|band| band.rows.counters.low);
         let join = |mut all: Carry<T>, band: Carry<T>| {
             all.rows.counters.high = band.rows.counters.high;

@@ -6,8 +6,8 @@
 use super::division::Band;
 use super::domain::Span;
 use super::line::{Line, Owned, Seen, Walk, strayed};
+use super::register::{Entry, Register};
 use std::marker::PhantomData;
-use std::sync::{Mutex, PoisonError};
 
 /// The coordinate that tells which iteration has an element to itself. It never falls as the last subscript rises.
 pub trait Owner {
@@ -65,24 +65,6 @@ impl Ownership {
     }
 }
 
-/// The owners that a claim has, and those that it leaves to others as well.
-pub(super) struct Stake {
-    own: Span,
-    all: Span,
-}
-
-fn enter(claims: &Mutex<Vec<Stake>>, new: Stake) {
-    let mut claims = claims.lock().unwrap_or_else(PoisonError::into_inner);
-    if !new.all.has(new.own) || claims.iter().any(|old| old.all != new.all || old.own.meets(new.own)) {
-        strayed();
-    }
-    claims.push(new);
-}
-
-fn leave(claims: &Mutex<Vec<Stake>>, own: Span) {
-    claims.lock().unwrap_or_else(PoisonError::into_inner).retain(|stake| stake.own != own);
-}
-
 /// One thread's view of a table.
 pub struct Claim<'c, T, O, const N: usize> {
     rows: &'c [*mut T],
@@ -91,7 +73,7 @@ pub struct Claim<'c, T, O, const N: usize> {
     own: Span,
     /// Those that other threads may have.
     others: [Span; 2],
-    claims: &'c Mutex<Vec<Stake>>,
+    _entry: Entry<'c>,
     owner: PhantomData<O>,
 }
 
@@ -104,14 +86,14 @@ impl<'c, T, O, const N: usize> Claim<'c, T, O, N> {
     pub(super) unsafe fn new(
         rows: &'c [*mut T],
         spans: [Span; N],
-        claims: &'c Mutex<Vec<Stake>>,
+        claims: &'c Register,
         ownership: Ownership,
         band: Band<'_>,
     ) -> Self {
         let (all, own) = (ownership.of(band.all), ownership.of(band.counters));
-        enter(claims, Stake { own, all });
+        let _entry = claims.enter(own, all);
         let others = [Span { high: own.low.saturating_sub(1), ..all }, Span { low: own.high.saturating_add(1), ..all }];
-        Self { rows, spans, own, others, claims, owner: PhantomData }
+        Self { rows, spans, own, others, _entry, owner: PhantomData }
     }
 }
 
@@ -157,12 +139,5 @@ impl<T, O: Owner, const N: usize> Claim<'_, T, O, N> {
         }
         // SAFETY: the walk is in one row, and no other claim has its owners.
         unsafe { Line::new(first, walk) }
-    }
-}
-
-impl<T, O, const N: usize> Drop for Claim<'_, T, O, N> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        leave(self.claims, self.own);
     }
 }

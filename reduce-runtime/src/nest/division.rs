@@ -3,7 +3,7 @@
 use super::domain::{Axis, Span};
 use crate::pool::procession::{self, Place};
 use crate::pool::{Flow, stealing};
-use crate::tuning::{BANDS_PER_THREAD, NARROWEST_WINDOW, TALLEST_WAVE, WORTH_A_WINDOW};
+use crate::tuning::{BANDS_PER_THREAD, NARROWEST_WINDOW, TALLEST_WAVE, WORTH_A_BATCH, WORTH_A_WINDOW};
 use std::ops::Range;
 use std::time::Duration;
 
@@ -51,15 +51,17 @@ pub(super) struct Work<'w> {
 }
 
 impl Division<'_> {
-    /// The cut of `len` iterations for `threads`. A height is a multiple of `granule`, and a band lower than `low` runs slower.
-    pub(super) fn cut(self, len: usize, threads: usize, granule: usize, low: usize) -> Cut {
-        let even = len.div_ceil(threads * BANDS_PER_THREAD);
+    /// The cut of `len` iterations of `time` picoseconds each for `threads`. A height is a multiple of `granule`, and a band lower than `low` runs slower.
+    pub(super) fn cut(self, len: usize, time: u64, threads: usize, granule: usize, low: usize) -> Cut {
         if let Self::Wave { skew, columns } = self {
+            let even = len.div_ceil(threads * BANDS_PER_THREAD);
             // A band is a window and its own slant behind the last, so that all threads fit into the columns with some slack.
             let height = even.min(columns / (4 * threads * skew)).clamp(1, TALLEST_WAVE).next_multiple_of(granule);
             let unit = if granule > 1 { NARROWEST_WINDOW } else { 1 };
             return Cut { height, window: columns.div_ceil(2 * threads).next_multiple_of(unit) };
         }
+        let bands = (time.saturating_mul((len / threads) as u64) / WORTH_A_BATCH).clamp(1, BANDS_PER_THREAD as u64);
+        let even = len.div_ceil(threads * bands as usize);
         let multiple = if len >= threads * low { low } else { len.div_ceil(threads) };
         Cut { height: even.next_multiple_of(multiple.next_multiple_of(granule)), window: 0 }
     }

@@ -1,7 +1,8 @@
 //! A maximum or a minimum over a nest. Taking a value twice changes neither, so every lane starts from the variable's value.
 
 use super::tiles::tile;
-use std::sync::{Mutex, PoisonError};
+use crate::pool::lock_awake;
+use std::sync::Mutex;
 
 /// Asks whether the variable that has this value is a primitive number.
 pub struct Start<'s, T>(pub &'s T);
@@ -60,7 +61,7 @@ impl<T> Extreme<T> {
     pub fn join(&self, lanes: &[T]) -> T {
         // SAFETY: `T` is a primitive number.
         let copy = |value: &T| unsafe { std::ptr::read(value) };
-        let mut value = self.value.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut value = lock_awake(&self.value);
         *value = lanes.iter().map(copy).fold(copy(&value), self.join);
         copy(&value)
     }

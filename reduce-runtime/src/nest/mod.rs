@@ -16,6 +16,7 @@ pub mod domain;
 pub mod extreme;
 pub mod line;
 pub mod race;
+mod register;
 pub mod selection;
 pub mod source;
 pub mod table;

@@ -4,7 +4,8 @@
 use super::extreme::{Ordered, Start};
 use super::typed::Typed;
 use crate::cpu::cold_path;
-use std::sync::{Mutex, PoisonError};
+use crate::pool::lock_awake;
+use std::sync::Mutex;
 
 /// The best candidate of a band, or of all that have ended. There are `DEPTH` loops around the selection.
 pub struct Leader<K, P, const DEPTH: usize> {
@@ -65,7 +66,7 @@ impl<K, P, const DEPTH: usize> Selection<K, P, DEPTH> {
     /// The leader of the bands that have ended. A band starts from that, as a candidate may be offered twice.
     pub fn leader(&self) -> Leader<K, P, DEPTH> {
         // SAFETY: both types are `Copy`.
-        unsafe { std::ptr::read(&*self.0.lock().unwrap_or_else(PoisonError::into_inner)) }
+        unsafe { std::ptr::read(&*lock_awake(&self.0)) }
     }
 
     /// The key and the payload of the best candidate, if any has been taken.
@@ -79,7 +80,7 @@ impl<K, P, const DEPTH: usize> Selection<K, P, DEPTH> {
     where
         K: PartialOrd,
     {
-        let mut best = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut best = lock_awake(&self.0);
         if leader.payload.is_some() && best.yields(rule, &leader.key, leader.position) {
             *best = leader;
         }

@@ -3,17 +3,17 @@
 //! Whatever its storage, such an array becomes a table of pointers to the rows of a box around the elements that the nest
 //! uses. A thread reaches those through a [`Claim`].
 
-use super::claim::{Along, Claim, Ownership, Stake};
+use super::claim::{Along, Claim, Ownership};
 use super::division::{Band, Stash};
 use super::domain::{Span, fit};
 use super::line::{Walk, strayed};
+use super::register::Register;
 use super::typed::Typed;
 use crate::pool::procession::Place;
 use crate::source::dense::DenseMut;
 use crate::source::planes::{Gridded, Strides, flattened};
 use crate::tuning::{CACHE_WAY, CROWDED_BYTES, LARGEST_IN_LANES};
 use std::marker::PhantomData;
-use std::sync::{Mutex, PoisonError};
 
 /// A container that takes `N` subscripts, and is [`DenseMut`] at every level.
 pub trait RowsMut<const N: usize> {
@@ -142,7 +142,7 @@ pub struct Table<'t, T, O, const N: usize> {
     rows: Vec<*mut T>,
     spans: [Span; N],
     ownership: Ownership,
-    claims: Mutex<Vec<Stake>>,
+    claims: Register,
     /// What the first element was at the start.
     first: T,
     /// The elements, if the table is a private copy.
@@ -160,15 +160,7 @@ impl<T, O, const N: usize> Table<'_, T, O, N> {
         (size_of::<T>() <= LARGEST_IN_LANES && spans.iter().all(|span| span.len() > 0)).then_some(())?;
         // SAFETY: the box has an element, whose type is `Copy`.
         let first = unsafe { rows[0].read() };
-        Some(Self {
-            rows,
-            spans,
-            ownership,
-            claims: Mutex::default(),
-            first,
-            _storage: Vec::new(),
-            borrow: PhantomData,
-        })
+        Some(Self { rows, spans, ownership, claims: Register::new(), first, _storage: Vec::new(), borrow: PhantomData })
     }
 
     /// A table of the same shape for a band to work in, unless that `is_last`. It is for a buffer that each iteration fills.
@@ -245,14 +237,13 @@ impl<'t, T, O> Table<'t, T, O, 1> {
 impl<T, O> Braid<'_, '_, T, O> {
     fn exchange(&self) {
         let [ours, theirs] = self.tables;
-        let locks = (!std::ptr::eq(ours, theirs))
-            .then(|| self.tables.map(|it| it.claims.lock().unwrap_or_else(PoisonError::into_inner)));
-        let ([span], is_free) = (ours.spans, locks.iter().any(|locks| locks.iter().all(|claims| claims.is_empty())));
-        if !is_free || [span] != theirs.spans {
+        let ([span], every) = (ours.spans, Span { low: isize::MIN, high: isize::MAX });
+        let _entries = self.tables.map(|table| table.claims.enter(every, every));
+        if [span] != theirs.spans {
             strayed();
         }
         for index in (((span.low ^ !self.first) & 1) as usize..span.len()).step_by(2) {
-            // SAFETY: both tables have the element, and nothing has a claim on either.
+            // SAFETY: both tables have the element, and nothing else has a claim on either.
             unsafe { std::ptr::swap(ours.rows[0].add(index), theirs.rows[0].add(index)) };
         }
     }

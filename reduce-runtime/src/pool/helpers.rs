@@ -1,8 +1,8 @@
 //! Threads for merging large sinks.
 
-use super::pipeline::Flow;
+use super::Flow;
 use super::stealing;
-use super::stealing::Vouched;
+use super::stealing::{MOST_PIECES, Vouched};
 use crate::tuning::FEWEST_SHARES;
 
 /// Sinks have no `Send` bound, as `threads = false` must not ask for one. Only [`Sharing`](super::Sharing) gives any
@@ -21,7 +21,10 @@ impl Helpers {
         }
         // SAFETY: the caller of `zip` vouches for `work`.
         let work = unsafe { Vouched::new(work) };
-        stealing::for_each(count, helpers, &|index| (work.get()(index), Flow::Continue).1);
+        for first in (0..count).step_by(MOST_PIECES) {
+            let work = |index| (work.get()(first + index), Flow::Continue).1;
+            stealing::for_each(MOST_PIECES.min(count - first), helpers, &work);
+        }
     }
 
     /// Calls `work` with each pair of chunks of two slices, which have these lengths, in any order.

@@ -5,6 +5,7 @@
 //! pool is started only once a loop has work for it, and its size is a guess until then.
 
 pub mod clock;
+mod ending;
 pub mod helpers;
 pub mod pipeline;
 pub mod procession;
@@ -14,7 +15,8 @@ mod sync;
 mod team;
 
 pub(crate) use clock::Moment;
-pub(crate) use pipeline::{Flow, Task};
+pub(crate) use ending::Flow;
+pub(crate) use pipeline::Task;
 pub(crate) use stealing::Vouched;
 
 use crate::tuning::{AWAKE, WORTH_A_SURPLUS_THREAD};
@@ -22,8 +24,8 @@ use helpers::Helpers;
 use std::cell::Cell;
 use std::error::Error;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 const HAS_THREADS: bool = !cfg!(all(target_family = "wasm", not(target_feature = "atomics")));
@@ -61,6 +63,27 @@ fn known() -> Option<usize> {
 /// The threads that a loop can expect. Nothing that decides a result may depend on this.
 pub fn threads() -> usize {
     known().unwrap_or(GUESS)
+}
+
+/// A small number that no other thread of this one's pool has. It is zero outside a pool.
+pub fn number() -> usize {
+    HAS_THREADS.then(rayon::current_thread_index).flatten().map_or(0, |index| index + 1)
+}
+
+/// Locks a mutex that all the threads of a loop may want at once, each briefly. Its own `lock` would soon put them to sleep.
+/// What it guards must stay whole if a holder panics.
+pub fn lock_awake<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    let (mut guard, mut pauses) = (None, 1);
+    sync::spin_until(AWAKE, || {
+        guard = mutex.try_lock().ok();
+        // Each attempt takes the cache line away from the holder.
+        if guard.is_none() {
+            pauses = 32.min(2 * pauses);
+            (0..pauses).for_each(|_| std::hint::spin_loop());
+        }
+        guard.is_some()
+    });
+    guard.unwrap_or_else(|| mutex.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
 /// The most threads for so many picoseconds of `work`: those that can run at once, or more if it is long.

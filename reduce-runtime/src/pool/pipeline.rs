@@ -1,209 +1,216 @@
 //! The ordered pipeline: the scheduler for tasks that take turns.
 //!
-//! Tasks are dealt in order. At each stage a task first works, beside any others, and then takes a
-//! turn, after all earlier tasks have taken theirs at that stage. No thread waits for a turn: it
-//! leaves the task on the board and finds other work. A helper that finds none goes away, and the
-//! caller invites it again. So only the caller ever blocks, and only on threads that are running.
+//! Tasks are dealt in order. At each stage a task first works, beside any others, and then takes a turn, after all earlier tasks
+//! have taken theirs at that stage. A thread keeps its task through all the stages, and so in its cache, as long as the turns come
+//! soon. Otherwise it *parks* the task and finds other work, and whoever ends the turn before takes that one too.
+//!
+//! A helper that finds no work goes away, and the caller invites it again. So only the caller ever blocks, and only on threads
+//! that are running.
 
-use super::sync::{AtomicUsize, Condvar, Mutex, MutexGuard, NOT_POISONED, lock, spin_until};
+use super::Flow;
+use super::ending::Ending;
+use super::sync::{AtomicUsize, Bell, Mutex, Padded, lock, spin_until};
 use super::team::{Team, with_team};
-use crate::tuning::WINDOW_PER_THREAD;
-use std::any::Any;
-use std::collections::BTreeMap;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::atomic::Ordering::Relaxed;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Flow {
-    Continue,
-    /// This task goes on, and every later one is void.
-    Last,
-}
-
-impl Flow {
-    pub fn last_if(last: bool) -> Self {
-        if last { Self::Last } else { Self::Continue }
-    }
-}
+use crate::tuning::{AWAKE, PATIENCE, WINDOW_PER_THREAD};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::Duration;
 
 pub trait Task: Send {
     fn work(&mut self, stage: usize) -> Flow;
     fn turn(&mut self, stage: usize) -> Flow;
 }
 
-pub type Deal<'d, 't> = &'d mut (dyn FnMut() -> Option<Box<dyn Task + 't>> + Send);
+/// Makes the task that has a ticket.
+pub type Deal<'d, 't> = &'d (dyn Fn(usize) -> Box<dyn Task + 't> + Sync);
 
-/// Runs every task that `deal` gives, up to the last one, through `stages` stages. At most `most_open`
-/// are dealt and not yet finished.
+/// Runs `count` tasks, or those up to the last one, through `stages` stages, and says whether one was the last. At most
+/// `most_open` are dealt and not yet finished.
 ///
 /// If tasks panic, the first one that is not void is resumed here, once all before it have finished.
-pub fn run(stages: usize, helpers: usize, most_open: usize, deal: Deal<'_, '_>) {
-    let board: Board<'_, '_> = Board {
+pub fn run(count: usize, stages: usize, helpers: usize, most_open: usize, deal: Deal<'_, '_>) -> Flow {
+    let window = count.min(most_open).min(WINDOW_PER_THREAD * (helpers + 1));
+    let helpers = helpers.min(window.saturating_sub(1));
+    let pipeline = Pipeline {
+        count,
         deal,
-        window: most_open.min(WINDOW_PER_THREAD * (helpers + 1)),
-        dealt: 0,
-        end: usize::MAX,
-        turns: vec![0; stages],
-        ready: Vec::new(),
-        waiting: BTreeMap::new(),
-        panic: None,
-        workers: 0,
-        caller_asleep: false,
+        dealt: Padded::default(),
+        turns: (0..stages).map(|_| Padded::default()).collect(),
+        parked: (0..window).map(|_| Mutex::new(None)).collect(),
+        ready: Padded::default(),
+        void: Mutex::default(),
+        patience: PATIENCE * (helpers as u32 + 1),
+        ending: Ending::new(),
+        changed: Bell::default(),
     };
-    let pipeline = Pipeline { board: Mutex::new(board), changes: AtomicUsize::new(0), changed: Condvar::new() };
-    with_team(helpers, &|| pipeline.serve(None), |team: &Team| pipeline.serve(Some(team)));
-    let panic = lock(&pipeline.board).panic.take();
-    if let Some(payload) = panic {
-        resume_unwind(payload);
-    }
+    with_team(helpers, &|seat| pipeline.help(seat + 1), |team| pipeline.lead(team));
+    pipeline.ending.resume();
+    Flow::last_if(pipeline.ending.is_known())
 }
 
 struct Job<'t> {
     task: Box<dyn Task + 't>,
     ticket: usize,
     stage: usize,
-    at_turn: bool,
     /// The worker in whose cache the task is.
     owner: usize,
 }
 
-struct Board<'d, 't> {
-    deal: Deal<'d, 't>,
-    window: usize,
-    dealt: usize,
-    /// Tickets from here on are void. Their tasks stay on the board until it is dropped.
-    end: usize,
-    /// For each stage, the ticket whose turn it is.
-    turns: Vec<usize>,
-    /// Jobs that can work.
-    ready: Vec<Job<'t>>,
-    /// Jobs that wait for a turn, by stage and ticket.
-    waiting: BTreeMap<(usize, usize), Job<'t>>,
-    /// What the task with the ticket `end` panicked with, if it did.
-    panic: Option<Box<dyn Any + Send>>,
-    workers: usize,
-    caller_asleep: bool,
-}
-
-impl<'t> Board<'_, 't> {
-    fn finished(&self) -> usize {
-        self.turns[self.turns.len() - 1]
-    }
-
-    /// Turns come first, since others depend on them; then the worker's own tasks, new ones, and any.
-    fn pick(&mut self, worker: usize) -> Option<Job<'t>> {
-        let end = self.end;
-        let mut turns = self.turns.iter().copied().enumerate().filter(|&(_, ticket)| ticket < end);
-        if let Some(job) = turns.find_map(|key| self.waiting.remove(&key)) {
-            return Some(job);
-        }
-        self.take_ready(|job| job.owner == worker)
-            .or_else(|| self.take_new(worker))
-            .or_else(|| self.take_ready(|_| true))
-            .map(|job| Job { owner: worker, ..job })
-    }
-
-    fn take_ready(&mut self, wanted: impl Fn(&Job<'t>) -> bool) -> Option<Job<'t>> {
-        let index = self.ready.iter().position(|job| job.ticket < self.end && wanted(job))?;
-        Some(self.ready.remove(index))
-    }
-
-    fn take_new(&mut self, owner: usize) -> Option<Job<'t>> {
-        if self.dealt >= self.end || self.dealt - self.finished() >= self.window {
-            return None;
-        }
-        let Some(task) = (self.deal)() else {
-            self.end = self.dealt;
-            return None;
-        };
-        self.dealt += 1;
-        Some(Job { task, ticket: self.dealt - 1, stage: 0, at_turn: false, owner })
-    }
-
-    /// Whether all that is left is for threads that already have a task.
-    fn needs_no_help(&self) -> bool {
-        self.dealt >= self.end && self.turns.iter().rev().nth(1).is_none_or(|&turn| turn >= self.end)
-    }
+/// The jobs that have had a turn while they were parked, and can work.
+#[derive(Default)]
+struct Ready<'t> {
+    jobs: Mutex<Vec<Job<'t>>>,
+    /// Those that no thread has spoken for. So only a thread that gets a job takes the lock.
+    unclaimed: AtomicUsize,
 }
 
 struct Pipeline<'d, 't> {
-    board: Mutex<Board<'d, 't>>,
-    /// Counts the finished jobs, so that an idle thread can watch without taking the lock.
-    changes: AtomicUsize,
-    changed: Condvar,
+    count: usize,
+    deal: Deal<'d, 't>,
+    dealt: Padded<AtomicUsize>,
+    /// For each stage, the ticket whose turn it is.
+    turns: Vec<Padded<AtomicUsize>>,
+    /// A place for each job that may be open at once, in a ring.
+    parked: Vec<Mutex<Option<Job<'t>>>>,
+    ready: Padded<Ready<'t>>,
+    /// Jobs past the end, which the caller drops.
+    void: Mutex<Vec<Job<'t>>>,
+    patience: Duration,
+    ending: Ending,
+    changed: Bell,
 }
 
-impl<'d, 't> Pipeline<'d, 't> {
-    /// Runs jobs. The caller has the `team`, and returns only when every task has finished.
-    fn serve(&self, team: Option<&Team>) {
-        team.inspect(|team| team.invite());
-        let mut board = lock(&self.board);
-        let worker = board.workers;
-        board.workers += 1;
-        loop {
-            if let Some(job) = board.pick(worker) {
-                let inviter = team.filter(|_| !board.needs_no_help());
-                board = self.perform(board, job, inviter);
-                continue;
+impl<'t> Pipeline<'_, 't> {
+    fn turn(&self, stage: usize) -> usize {
+        self.turns[stage].0.load(Acquire)
+    }
+
+    fn last_stage(&self) -> usize {
+        self.turns.len() - 1
+    }
+
+    /// No task from this ticket on has a turn.
+    fn end(&self) -> usize {
+        self.count.min(self.ending.end())
+    }
+
+    fn can_deal(&self, ticket: usize) -> bool {
+        ticket < self.end() && (ticket < self.parked.len() || ticket < self.turn(self.last_stage()) + self.parked.len())
+    }
+
+    fn has_work(&self) -> bool {
+        self.ready.0.unclaimed.load(Relaxed) > 0 || self.can_deal(self.dealt.0.load(Relaxed))
+    }
+
+    /// Returns once every task has finished.
+    fn lead(&self, team: &Team) {
+        let is_over = || self.turn(self.last_stage()) >= self.end();
+        while !is_over() {
+            if self.has_work() {
+                team.invite();
+                self.perform(0);
             }
-            if board.finished() >= board.end || (team.is_none() && board.needs_no_help()) {
-                return;
-            }
-            let seen = self.changes.load(Relaxed);
-            drop(board);
-            if !spin_until(|| self.changes.load(Relaxed) != seen) && team.is_none() {
-                return;
-            }
-            board = lock(&self.board);
-            while team.is_some() && self.changes.load(Relaxed) == seen {
-                board.caller_asleep = true;
-                board = self.changed.wait(board).expect(NOT_POISONED);
-            }
+            self.changed.wait_until(|| self.has_work() || is_over());
         }
     }
 
-    /// Runs one job outside the lock, and puts the task back on the board.
-    fn perform<'g>(
-        &'g self,
-        board: MutexGuard<'g, Board<'d, 't>>,
-        mut job: Job<'t>,
-        inviter: Option<&Team>,
-    ) -> MutexGuard<'g, Board<'d, 't>> {
-        let (ticket, stage, at_turn) = (job.ticket, job.stage, job.at_turn);
-        let is_final = at_turn && stage + 1 == board.turns.len();
-        drop(board);
-        inviter.inspect(|team| team.invite());
-        // The task is moved in, so that a panic while it is dropped is caught as well.
-        let result = catch_unwind(AssertUnwindSafe(move || {
-            let flow = if at_turn { job.task.turn(stage) } else { job.task.work(stage) };
-            (flow, (!is_final).then_some(job))
-        }));
+    /// Returns once there has been no work for a while, or all that is left is for threads that already have a task.
+    fn help(&self, worker: usize) {
+        let is_over = || match self.last_stage() {
+            0 => self.dealt.0.load(Relaxed) >= self.end(),
+            last => self.turn(last - 1) >= self.end(),
+        };
+        while spin_until(AWAKE, || self.has_work() || is_over()) && !is_over() || self.has_work() {
+            self.perform(worker);
+        }
+    }
 
-        let mut board = lock(&self.board);
-        match result {
-            Ok((flow, job)) => {
-                if flow == Flow::Last && ticket < board.end {
-                    board.end = ticket + 1;
-                    board.panic = None;
-                }
-                board.turns[stage] += usize::from(at_turn);
-                match job {
-                    Some(job) if at_turn => board.ready.push(Job { stage: stage + 1, at_turn: false, ..job }),
-                    Some(job) => _ = board.waiting.insert((stage, ticket), Job { at_turn: true, ..job }),
-                    None => {}
-                }
+    /// Jobs that are under way come first, and of those the worker's own.
+    fn pick(&self, worker: usize) -> Option<Job<'t>> {
+        let Ready { jobs, unclaimed } = &self.ready.0;
+        if unclaimed.fetch_update(Acquire, Relaxed, |count| count.checked_sub(1)).is_ok() {
+            let mut jobs = lock(jobs);
+            let index = jobs.iter().position(|job| job.owner == worker).unwrap_or(0);
+            return Some(Job { owner: worker, ..jobs.remove(index) });
+        }
+        let ticket = self.dealt.0.fetch_update(Relaxed, Relaxed, |it| self.can_deal(it).then_some(it + 1)).ok()?;
+        let task = self.ending.attempt(ticket, || (Flow::Continue, (self.deal)(ticket)));
+        task.map(|task| Job { task, ticket, stage: 0, owner: worker }).or_else(|| (self.changed.ring(), None).1)
+    }
+
+    /// Picks a job, and takes it through as many stages as it can go without a long wait.
+    fn perform(&self, worker: usize) -> Option<()> {
+        let mut job = self.pick(worker)?;
+        loop {
+            let (ticket, stage) = (job.ticket, job.stage);
+            job = self.attempt(job, |mut job| (job.task.work(stage), job))?;
+            // The last turn is better taken by a thread that has the totals in its cache.
+            if stage < self.last_stage() {
+                spin_until(self.patience, || self.turn(stage) == ticket || ticket >= self.end());
             }
-            Err(payload) if ticket < board.end => (board.end, board.panic) = (ticket, Some(payload)),
-            Err(_) => {}
+            job = self.take_turns(self.park(job)?)?;
         }
-        self.changes.fetch_add(1, Relaxed);
-        if std::mem::take(&mut board.caller_asleep) {
-            self.changed.notify_one();
+    }
+
+    /// Does some `work` of a job, unless that is void. The job is moved in, so that a panic while it is dropped is caught as well.
+    fn attempt<R>(&self, job: Job<'t>, work: impl FnOnce(Job<'t>) -> (Flow, R)) -> Option<R> {
+        let result = if job.ticket < self.ending.end() {
+            self.ending.attempt(job.ticket, || work(job))
+        } else {
+            lock(&self.void).push(job);
+            None
+        };
+        if self.ending.is_known() {
+            self.changed.ring();
         }
-        board
+        result
+    }
+
+    /// Gives the job back if its turn has come. The lock settles a race with the thread that ends the turn before.
+    fn park(&self, job: Job<'t>) -> Option<Job<'t>> {
+        if self.turn(job.stage) == job.ticket {
+            return Some(job);
+        }
+        let mut place = lock(&self.parked[job.ticket % self.parked.len()]);
+        if self.turn(job.stage) == job.ticket {
+            return Some(job);
+        }
+        *place = Some(job);
+        None
+    }
+
+    /// Takes the turn of a job, and those of the parked ones that follow. Gives the job back if it has another stage.
+    fn take_turns(&self, job: Job<'t>) -> Option<Job<'t>> {
+        let (own, mut next) = self.take_turn(job);
+        while let Some(job) = next {
+            let ready;
+            (ready, next) = self.take_turn(job);
+            if let Some(job) = ready {
+                lock(&self.ready.0.jobs).push(job);
+                self.ready.0.unclaimed.fetch_add(1, Release);
+                self.changed.ring();
+            }
+        }
+        own
+    }
+
+    /// Returns the job if it has another stage, and the next one if that is parked at this stage.
+    fn take_turn(&self, job: Job<'t>) -> (Option<Job<'t>>, Option<Job<'t>>) {
+        let (next, stage) = (job.ticket + 1, job.stage);
+        let turn = |mut job: Job<'t>| {
+            (job.task.turn(stage), (stage < self.last_stage()).then_some(Job { stage: stage + 1, ..job }))
+        };
+        let Some(job) = self.attempt(job, turn) else { return (None, None) };
+        self.turns[stage].0.store(next, Release);
+        self.changed.ring();
+        let mut place = lock(&self.parked[next % self.parked.len()]);
+        (job, place.take_if(|parked| (parked.ticket, parked.stage) == (next, stage)))
     }
 }
 
 #[cfg(test)]
 #[cfg(reduce_loom)]
 mod model;
+
+#[cfg(test)]
+#[cfg(not(reduce_loom))]
+mod tests;

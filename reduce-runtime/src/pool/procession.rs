@@ -2,45 +2,33 @@
 //!
 //! Pieces start in order, each on a thread that is running. So the piece that another waits for never waits for a thread.
 
-use super::pipeline::Flow;
+use super::Flow;
 use super::stealing;
-use super::sync::{AtomicUsize, Condvar, Mutex, NOT_POISONED, lock, spin_until};
-use std::sync::atomic::Ordering::Relaxed;
+use super::sync::{AtomicUsize, Bell, Padded};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::Duration;
 
-#[derive(Clone, Copy, Default)]
-struct Progress {
-    /// How far the piece has come.
-    reached: usize,
-    /// Whether it has ended with work undone, so that no later piece may go on.
-    has_failed: bool,
-    is_awaited_asleep: bool,
-}
+/// How far a piece has come that has ended with all its work done.
+const DONE: usize = usize::MAX - 1;
+/// The same for one that has not, so that no later piece may go on.
+const FAILED: usize = usize::MAX;
 
-/// Two cache lines, since CPUs fetch them in pairs.
-#[repr(align(128))]
+#[derive(Default)]
 struct Marker {
-    progress: Mutex<Progress>,
-    moved: Condvar,
+    reached: Padded<AtomicUsize>,
+    moved: Bell,
 }
 
 impl Marker {
-    fn publish(&self, reached: usize, has_failed: bool) {
-        let new = Progress { reached, has_failed, is_awaited_asleep: false };
-        if std::mem::replace(&mut *lock(&self.progress), new).is_awaited_asleep {
-            self.moved.notify_one();
-        }
+    fn publish(&self, reached: usize) {
+        self.reached.0.store(reached, Release);
+        self.moved.ring();
     }
 
     /// Waits until the piece has come to `goal` or has ended, and says whether its work up to there is done.
     fn reaches(&self, goal: usize) -> bool {
-        spin_until(|| lock(&self.progress).reached >= goal);
-        let mut progress = lock(&self.progress);
-        while progress.reached < goal {
-            progress.is_awaited_asleep = true;
-            progress = self.moved.wait(progress).expect(NOT_POISONED);
-        }
-        !progress.has_failed
+        self.moved.wait_until(|| self.reached.0.load(Acquire) >= goal);
+        self.reached.0.load(Relaxed) != FAILED
     }
 }
 
@@ -62,31 +50,30 @@ impl Place<'_> {
     /// Says that the piece has come to `reached`, and waits until the one before has come to `goal`. If that has panicked, the
     /// answer is `false` and the piece must return.
     pub fn advance(self, reached: usize, goal: usize) -> bool {
-        self.own.into_iter().for_each(|own| own.publish(reached, false));
+        self.own.into_iter().for_each(|own| own.publish(reached));
         self.ahead.is_none_or(|ahead| ahead.reaches(goal))
     }
 }
 
 /// Lets the next piece go on when a piece returns or panics.
-struct Ending<'e>(&'e Marker, bool);
+struct Departure<'e>(&'e Marker, bool);
 
-impl Drop for Ending<'_> {
+impl Drop for Departure<'_> {
     fn drop(&mut self) {
-        self.0.publish(usize::MAX, !self.1);
+        self.0.publish(if self.1 { DONE } else { FAILED });
     }
 }
 
 /// Calls `work` with each index below `count`, and resumes a panic. Returns how long this thread has taken part.
 pub fn run(count: usize, helpers: usize, work: &(dyn Fn(usize, Place<'_>) + Sync)) -> Option<Duration> {
-    let marker = |_| Marker { progress: Mutex::new(Progress::default()), moved: Condvar::new() };
-    let (markers, next) = (Vec::from_iter((0..count).map(marker)), AtomicUsize::new(0));
+    let (markers, next) = (Vec::from_iter((0..count).map(|_| Marker::default())), AtomicUsize::new(0));
     let march = |_| {
         loop {
             let index = next.fetch_add(1, Relaxed);
             let Some(own) = markers.get(index) else { return Flow::Continue };
-            let (ahead, mut ending) = (index.checked_sub(1).map(|it| &markers[it]), Ending(own, false));
+            let (ahead, mut departure) = (index.checked_sub(1).map(|it| &markers[it]), Departure(own, false));
             work(index, Place { ahead, own: Some(own) });
-            ending.1 = ahead.is_none_or(|ahead| ahead.reaches(usize::MAX));
+            departure.1 = ahead.is_none_or(|ahead| ahead.reaches(DONE));
         }
     };
     stealing::for_each(helpers + 1, helpers, &march)

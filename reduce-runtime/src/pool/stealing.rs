@@ -5,14 +5,13 @@
 //! items in that thread's cache. Every other loop goes through its shares backwards, and so starts with the items that
 //! the one before left there, even if the cache cannot hold them all.
 
+use super::Flow;
 use super::clock::Moment;
-use super::pipeline::Flow;
-use super::sync::{AtomicUsize, Mutex, lock};
+use super::ending::Ending;
+use super::sync::{AtomicUsize, Padded};
 use super::team::{Team, with_team};
-use std::any::Any;
 use std::cell::Cell;
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -25,103 +24,89 @@ thread_local! {
 const SHORTEST_RUN: usize = 8;
 const MOST_RUNS: usize = 32;
 
-/// Pieces that are not started.
+/// The most pieces of a loop, as two of their numbers share a word.
+pub const MOST_PIECES: usize = (1 << (usize::BITS / 2)) - 1;
+
+/// The order in which the pieces are run. Each has a *place* in it.
+#[derive(Clone, Copy)]
 struct Walk {
-    run: Range<usize>,
-    /// Further runs are cut from the end of this.
-    rest: Range<usize>,
+    count: usize,
+    threads: usize,
+    longest_run: usize,
 }
 
 impl Walk {
-    fn of(rest: Range<usize>) -> Self {
-        Self { run: 0..0, rest }
+    /// The pieces that a thread starts with, and their places.
+    fn share(self, thread: usize) -> Range<usize> {
+        (self.count * thread).div_ceil(self.threads)..(self.count * (thread + 1)).div_ceil(self.threads)
     }
 
-    fn next(&mut self, longest_run: usize) -> Option<usize> {
-        if self.run.is_empty() {
-            self.run = self.rest.end - self.rest.len().min(longest_run)..self.rest.end;
-            self.rest.end = self.run.start;
+    fn piece(self, place: usize) -> usize {
+        if self.longest_run >= self.count.div_ceil(self.threads) {
+            return place;
         }
-        self.run.next()
-    }
-
-    /// Gives up about the later half of what is left, and surely one piece.
-    fn give_half(&mut self) -> Option<Self> {
-        let given = if self.rest.is_empty() {
-            let middle = self.run.start + self.run.len() / 2;
-            middle..std::mem::replace(&mut self.run.end, middle)
-        } else {
-            let middle = self.rest.start + (self.run.len() + self.rest.len()).div_ceil(2).min(self.rest.len());
-            std::mem::replace(&mut self.rest.start, middle)..middle
-        };
-        (!given.is_empty()).then(|| Self::of(given))
+        let Range { start, end } = self.share(place * self.threads / self.count);
+        let within = (place - start) % self.longest_run;
+        (end - (place - start - within)).saturating_sub(self.longest_run).max(start) + within
     }
 }
 
-/// Two cache lines, since CPUs fetch them in pairs.
-#[repr(align(128))]
-struct Share {
-    /// Only the thread that has the share adds to it.
-    walk: Mutex<Walk>,
-    /// The threads that have asked for it. The first has it.
-    askers: AtomicUsize,
+/// The places that a thread has not started. Only that thread adds to them.
+struct Share(Padded<AtomicUsize>);
+
+impl Share {
+    fn packed(Range { start, end }: Range<usize>) -> usize {
+        start * (MOST_PIECES + 1) + end
+    }
+
+    /// Takes the places that `split` gives first, and leaves the others. An empty share is only looked at.
+    fn take(&self, split: fn(Range<usize>) -> [Range<usize>; 2]) -> Option<Range<usize>> {
+        let parts = |word| Some(word / (MOST_PIECES + 1)..word & MOST_PIECES).filter(|all| !all.is_empty()).map(split);
+        let before = self.0.0.fetch_update(Relaxed, Relaxed, |word| parts(word).map(|[_, left]| Self::packed(left)));
+        before.ok().and_then(parts).map(|[taken, _]| taken)
+    }
 }
 
 struct Table<'w> {
     shares: Vec<Share>,
-    longest_run: usize,
+    walk: Walk,
     work: &'w (dyn Fn(usize) -> Flow + Sync),
-    /// Pieces from here on are void.
-    end: AtomicUsize,
-    /// The earliest panic, and its piece.
-    panic: Mutex<Option<(usize, Box<dyn Any + Send>)>>,
+    ending: Ending,
 }
 
 impl Table<'_> {
     /// Runs pieces until none is left, and returns how many.
     fn serve(&self, home: usize) -> usize {
         let mut served = 0;
-        while let Some(index) = self.claim(home) {
-            if index < self.end.load(Relaxed) {
-                self.perform(index);
-                served += 1;
+        while let Some(place) = self.claim(home) {
+            self.perform(self.walk.piece(place));
+            served += 1;
+            // Going on backwards after a panic would be likely to print another for each run.
+            if self.ending.is_known() {
+                let rest = self.shares[home].take(|all| [all, 0..0]).unwrap_or_default();
+                let mut pieces = Vec::from_iter(rest.map(|place| self.walk.piece(place)));
+                pieces.sort_unstable();
+                pieces.into_iter().for_each(|piece| self.perform(piece));
             }
         }
         served
     }
 
     fn claim(&self, home: usize) -> Option<usize> {
-        // Going on backwards after a panic would be likely to print another for each run.
-        let longest_run = if self.end.load(Relaxed) == usize::MAX { self.longest_run } else { usize::MAX };
-        let own = lock(&self.shares[home].walk).next(longest_run);
-        own.or_else(|| {
+        let own = self.shares[home].take(|Range { start, end }| [start..start + 1, start + 1..end]);
+        own.map(|own| own.start).or_else(|| {
+            let half = |Range { start, end }: Range<usize>| [start.midpoint(end)..end, start..start.midpoint(end)];
             let mut others = self.shares[home + 1..].iter().chain(&self.shares[..home]);
-            let mut taken = others.find_map(|other| lock(&other.walk).give_half())?;
-            let first = taken.next(longest_run);
-            *lock(&self.shares[home].walk) = taken;
+            let mut taken = others.find_map(|other| other.take(half))?;
+            let first = taken.next();
+            self.shares[home].0.0.store(Share::packed(taken), Relaxed);
             first
         })
     }
 
-    fn perform(&self, index: usize) {
-        match catch_unwind(AssertUnwindSafe(|| (self.work)(index))) {
-            Ok(Flow::Continue) => return,
-            Ok(Flow::Last) => {}
-            Err(payload) => {
-                let mut panic = lock(&self.panic);
-                if panic.as_ref().is_none_or(|&(earlier, _)| index < earlier) {
-                    *panic = Some((index, payload));
-                }
-            }
-        }
-        self.end.fetch_min(index + 1, Relaxed);
-    }
-
-    fn help(&self) {
-        let (wanted, count) = (rayon::current_thread_index().unwrap_or(0), self.shares.len() - 1);
-        let mut homes = (wanted..wanted + count).map(|number| 1 + number % count);
-        if let Some(home) = homes.find(|&home| self.shares[home].askers.fetch_add(1, Relaxed) == 0) {
-            self.serve(home);
+    fn perform(&self, piece: usize) {
+        if piece < self.ending.end() {
+            self.ending.attempt(piece, || ((self.work)(piece), ()));
         }
     }
 }
@@ -129,21 +114,18 @@ impl Table<'_> {
 /// Calls `work` at most once with each index below `count`, and surely with all up to the first that is the last or
 /// panics. That panic is resumed here. Returns the usual time of a call, if this thread made any.
 fn run(count: usize, helpers: usize, longest_run: usize, work: &(dyn Fn(usize) -> Flow + Sync)) -> Option<Duration> {
-    let cut = |share: usize| (count * share).div_ceil(helpers + 1);
-    let share = |k: usize| Share { walk: Mutex::new(Walk::of(cut(k)..cut(k + 1))), askers: AtomicUsize::new(0) };
-    let shares: Vec<Share> = (0..=helpers).map(share).collect();
-    let table = Table { shares, longest_run, work, end: AtomicUsize::new(usize::MAX), panic: Mutex::new(None) };
-    let usual = with_team(helpers, &|| table.help(), |team: &Team| {
+    assert!(count <= MOST_PIECES);
+    let walk = Walk { count, threads: helpers.min(count.saturating_sub(1)) + 1, longest_run };
+    let shares = Vec::from_iter((0..walk.threads).map(|it| Share(Padded(Share::packed(walk.share(it)).into()))));
+    let table = Padded(Table { shares, walk, work, ending: Ending::new() });
+    let usual = with_team(walk.threads - 1, &|seat| _ = table.0.serve(seat + 1), |team: &Team| {
         team.invite();
         let started = Moment::now();
-        let served = table.serve(0);
-        started.elapsed().checked_div(served as u32)
+        let served = table.0.serve(0);
+        started.elapsed().checked_div(served as u32).filter(|_| !table.0.ending.is_known())
     });
-    let panic = lock(&table.panic).take();
-    match panic {
-        Some((index, payload)) if index < table.end.load(Relaxed) => resume_unwind(payload),
-        _ => usual,
-    }
+    table.0.ending.resume();
+    usual
 }
 
 /// The longest run for this thread's next loop, whose shares have so many `pieces`.
@@ -191,23 +173,22 @@ mod tests {
 
     #[test]
     fn a_walk_goes_backwards_in_rising_runs() {
-        let mut walk = Walk::of(2..10);
-        assert_eq!(Vec::from_iter(std::iter::from_fn(|| walk.next(3))), [7, 8, 9, 4, 5, 6, 2, 3]);
+        let walk = Walk { count: 15, threads: 2, longest_run: 3 };
+        assert_eq!(
+            Vec::from_iter((0..15).map(|it| walk.piece(it))),
+            [5, 6, 7, 2, 3, 4, 0, 1, 12, 13, 14, 9, 10, 11, 8]
+        );
     }
 
     #[test]
-    fn a_walk_and_the_half_it_gives_up_have_each_piece_once() {
-        for (len, longest_run) in (0..24).flat_map(|len| [1, 3, 8, usize::MAX].map(|longest| (len, longest))) {
-            for started in 0..=len {
-                let mut walk = Walk::of(5..5 + len);
-                let mut pieces = Vec::from_iter((0..started).map(|_| walk.next(longest_run).unwrap()));
-                let given = walk.give_half();
-                assert_eq!(given.is_some(), started < len);
-                for mut walk in given.into_iter().chain([walk]) {
-                    pieces.extend(std::iter::from_fn(|| walk.next(longest_run)));
+    fn a_share_has_the_same_pieces_in_either_direction() {
+        for (count, longest_run) in (1..60).flat_map(|count| [1, 3, 8, usize::MAX].map(|longest| (count, longest))) {
+            for walk in (1..=count).map(|threads| Walk { count, threads, longest_run }) {
+                for share in (0..walk.threads).map(|thread| walk.share(thread)) {
+                    let mut pieces = Vec::from_iter(share.clone().map(|place| walk.piece(place)));
+                    pieces.sort();
+                    assert_eq!(pieces, Vec::from_iter(share));
                 }
-                pieces.sort();
-                assert_eq!(pieces, Vec::from_iter(5..5 + len));
             }
         }
     }

@@ -1,11 +1,16 @@
-//! The primitives of the team and the pipeline: the real ones, or loom's for model checking.
+//! The primitives of the team and its schedulers: the real ones, or loom's for model checking.
+//!
+//! A thread that sleeps takes tens of microseconds to wake, and holds up all that wait for it. So they look for a while before
+//! they sleep, and by loads alone: many threads that look through a lock put each other to sleep.
 
 use super::Moment;
-use crate::tuning::{AWAKE, LOOKS_PER_WATCH};
+use crate::tuning::{AWAKE, LOOKS_PER_YIELD};
 #[cfg(reduce_loom)]
-pub use loom::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicUsize};
+pub use loom::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicUsize, atomic::fence};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 #[cfg(not(reduce_loom))]
-pub use std::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicUsize};
+pub use std::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicUsize, atomic::fence};
+use std::time::Duration;
 
 #[cfg(not(reduce_loom))]
 pub use std::thread_local;
@@ -34,48 +39,65 @@ pub fn spawn(job: impl FnOnce() + Send + 'static) {
     super::spawn(job);
 }
 
-/// Waits briefly for `ready`, without sleeping, since a wake-up takes longer than most batches.
-pub fn spin_until(mut ready: impl FnMut() -> bool) -> bool {
-    #[cfg(not(reduce_loom))]
-    for round in 0..256 {
+/// Looks until `ready`, for no longer than this `patience`, and returns whether it was. Only speed may depend on that, as a
+/// model does not look at all.
+pub fn spin_until(patience: Duration, mut ready: impl FnMut() -> bool) -> bool {
+    if cfg!(reduce_loom) || ready() {
+        return !cfg!(reduce_loom);
+    }
+    let (since, mut looks) = (Moment::now(), 0_u32);
+    while !looks.is_multiple_of(16) || since.is_within(patience) {
+        std::hint::spin_loop();
         if ready() {
             return true;
         }
-        if round < 128 {
-            (0..8).for_each(|_| std::hint::spin_loop());
-        } else {
+        looks += 1;
+        // The thread that is awaited may need this core.
+        if looks.is_multiple_of(LOOKS_PER_YIELD) {
             std::thread::yield_now();
         }
     }
-    ready()
+    false
 }
 
-/// A helper's wait for the next loop, which is cut into short watches. A model has none.
-pub struct Vigil {
-    since: Moment,
-    looks: u32,
+/// A value with two cache lines to itself, since CPUs fetch them in pairs.
+#[derive(Default)]
+#[repr(align(128))]
+pub struct Padded<T>(pub T);
+
+/// Lets one thread at a time wait for something that others make true, at no cost to them while it is awake.
+#[derive(Default)]
+pub struct Bell {
+    is_awaited: AtomicUsize,
+    bed: Mutex<()>,
+    rung: Condvar,
 }
 
-impl Vigil {
-    pub fn new() -> Self {
-        Self { since: Moment::now(), looks: 0 }
-    }
-
-    /// Pauses before the next look, unless a watch has ended.
-    pub fn watches(&mut self) -> bool {
-        std::hint::spin_loop();
-        self.looks = (self.looks + 1) % LOOKS_PER_WATCH;
-        self.looks != 0 && !cfg!(reduce_loom)
-    }
-
-    /// Runs a job of the pool, if one is waiting, and lets the system run another thread. Returns whether to go on watching.
-    pub fn give_way(&self) -> bool {
-        let is_idle = || rayon::yield_now() == Some(rayon::Yield::Idle);
-        let goes_on = !cfg!(reduce_loom) && self.since.is_within(AWAKE) && is_idle();
-        if goes_on {
-            std::thread::yield_now();
+impl Bell {
+    pub fn wait_until(&self, mut ready: impl FnMut() -> bool) {
+        if spin_until(AWAKE, &mut ready) {
+            return;
         }
-        goes_on
+        let mut bed = lock(&self.bed);
+        loop {
+            self.is_awaited.store(1, Relaxed);
+            // With the fence in `ring`, either this thread sees the change or the other sees that it is awaited.
+            fence(SeqCst);
+            if ready() {
+                return self.is_awaited.store(0, Relaxed);
+            }
+            bed = self.rung.wait(bed).expect(NOT_POISONED);
+        }
+    }
+
+    /// Follows each change that may be awaited.
+    pub fn ring(&self) {
+        fence(SeqCst);
+        if self.is_awaited.load(Relaxed) != 0 {
+            let _bed = lock(&self.bed);
+            self.is_awaited.store(0, Relaxed);
+            self.rung.notify_one();
+        }
     }
 }
 

@@ -166,7 +166,7 @@ unsafe fn run_share<P: Sendable>(
     driver.with_spread(stages, driver.cuts, len, Some(&mut to_outbox), |spread| unsafe {
         match P::AHEAD {
             0 => _ = spread.run(ours.clone(), batch, helpers),
-            _ => _ = spread.by_stage(ours.clone(), batch, helpers, &mut relay),
+            _ => _ = spread.by_stage(&Vec::from_iter(spread.cuts.batches(ours.clone(), batch)), helpers, &mut relay),
         }
     });
     // SAFETY: the caller's.
@@ -317,7 +317,8 @@ fn drive<P: Sendable>(
         while !driver.totals.is_stopped && driver.totals.done < end {
             let (cuts, left) = (&driver.cuts, driver.totals.done..end);
             let batches = link.size * LONGEST_SHARE.div_ceil(cuts.end(0, LONGEST_SHARE));
-            let until = if P::AHEAD == 0 { end } else { cuts.round(&left, LONGEST_SHARE, batches).end };
+            let last = || cuts.batches(left, LONGEST_SHARE).take(batches).last().map_or(end, |last| last.end);
+            let until = if P::AHEAD == 0 { end } else { last() };
             // SAFETY: as above.
             values = unsafe { run_round(program, driver, stages, until, len, link) }.or(values.take());
         }
@@ -358,7 +359,7 @@ where
         if let Some(reason) = obstacle(plan, &call, link) {
             return Outcome { progress: reason.progress(plan.shape, call.behind), carried: None };
         }
-        let (glance, sharing) = (Glance { is_brief: false, is_hurried: false, is_reluctant: false }, ready.sharing);
+        let (glance, sharing) = (Glance { is_brief: false, is_hurried: false, thinning: 1 }, ready.sharing);
         drive(ready, &Job { plan, call, site: &Site::new(), glance, shortcut: None, head: None, sharing }, link)
     }
 }

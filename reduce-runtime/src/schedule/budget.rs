@@ -23,6 +23,8 @@ pub struct Budget {
     pub updates: u64,
     /// The work that pays for one more thread.
     pub entry: u64,
+    /// What the number of threads that it pays for is divided by.
+    pub thinning: usize,
 }
 
 impl Budget {
@@ -33,7 +35,7 @@ impl Budget {
         let is_vain = logs && plan.logs_in_vain() && !plan.copies_by_time() && !is_hurried;
         let entry = if is_awake && plan.shape.exit_stage.is_none() { WORTH_AN_AWAKE_THREAD } else { WORTH_A_THREAD };
         let threads = if is_alone || is_vain { 1 } else { threads };
-        Self { threads, is_hurried, is_sampled, logs, copied: None, cost, updates, entry }
+        Self { threads, is_hurried, is_sampled, logs, copied: None, cost, updates, entry, thinning: glance.thinning }
     }
 
     /// The iterations for each copy, if the `left` ones pay for copies.

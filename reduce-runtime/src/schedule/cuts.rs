@@ -4,8 +4,7 @@ use super::copies::Choice;
 use super::decide::Call;
 use super::plan::Plan;
 use crate::order::LANES;
-use crate::state::Holding;
-use crate::tuning::{BATCH_PER_KEY, FEWEST_PER_KEY, LONGEST_KEPT, MOST_BLOCKS, MOST_LOGGED, MOST_PATCHES};
+use crate::tuning::{BATCH_PER_KEY, FEWEST_OPEN, FEWEST_PER_KEY, LONGEST_KEPT, MOST_BLOCKS, MOST_LOGGED};
 use std::ops::Range;
 
 #[derive(Clone, Copy)]
@@ -56,9 +55,8 @@ impl Cuts {
     pub fn choosing(mut self, plan: &Plan, choice: Choice, threads: usize) -> Self {
         self.segment = choice.segment;
         if plan.sinks.scatters {
-            let most_open = (2 * threads).max(MOST_PATCHES);
-            self.longest = (MOST_LOGGED / most_open / plan.shape.updates as usize).clamp(1, self.longest);
-            self.most_open = if choice.holding == Holding::Patch { MOST_PATCHES } else { most_open };
+            self.most_open = (2 * threads).max(FEWEST_OPEN);
+            self.longest = (MOST_LOGGED / self.most_open / plan.shape.updates as usize).clamp(1, self.longest);
         }
         if plan.fold.owns_writes || plan.tape_owns {
             self.most_open = 2 * threads;
@@ -72,10 +70,12 @@ impl Cuts {
         if self.splits_segments { end.min(self.end_by(None, start, len)) } else { end }
     }
 
-    /// The first `count` batches of about `len` iterations that `all` has.
-    pub fn round(&self, all: &Range<usize>, len: usize, count: usize) -> Range<usize> {
-        let next = |&start: &usize| (start < all.end).then(|| self.end(start, len).min(all.end));
-        all.start..std::iter::successors(Some(all.start), next).take(count + 1).last().unwrap_or(all.start)
+    /// The batches of about `len` iterations that `all` has.
+    pub fn batches(&self, mut all: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
+        std::iter::from_fn(move || {
+            let end = (!all.is_empty()).then(|| self.end(all.start, len).min(all.end))?;
+            Some(std::mem::replace(&mut all.start, end)..end)
+        })
     }
 
     /// Whether a batch of these iterations is the last of its segment.

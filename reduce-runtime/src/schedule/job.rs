@@ -65,7 +65,10 @@ impl<'j> Job<'j> {
             stopwatch::end_lap(self.site, self.call.behind);
         }
         let is_long = shape.costly || len >= SHORTEST_VARIED;
-        let is_marginal = !self.glance.is_brief && self.site.is_marginal(len);
+        let fewer = match self.glance.is_brief {
+            true => Variant::USUAL,
+            false => Variant::USUAL.with_fewer_threads(self.site.work(len), self.sharing.threads()),
+        };
         let may_fuse = self.shortcut.is_none() && self.plan.has_one_pass() && !shape.is_short(len);
         let (threads, buffers) = (if may_fuse { self.sharing.threads() } else { 0 }, self.plan.sinks.buffers);
         // A light body makes each pass at about the same speed, so a few threads may well be slower than one pass. So may any
@@ -73,19 +76,19 @@ impl<'j> Job<'j> {
         let passes = if shape.costly { 0 } else { self.plan.ahead + 1 };
         let is_usually_fused = threads < passes || buffers && !shape.costly;
         // Beyond the cache, loads are the limit, and each thread adds to those that are under way.
-        let is_close = threads > 1 && (threads < passes || threads <= passes + 1 && len <= LONGEST_CACHED || buffers);
+        let is_close = threads > 1 && (threads < passes || len <= LONGEST_CACHED && !shape.costly || buffers);
         let may_gather = has_structs && self.plan.ahead == 0 && !self.plan.sinks.any;
-        let open = Variant::USUAL
+        let open = fewer
             .with_if(may_be_wide && is_long && has_wide_vectors(), Variant::OTHER_WIDTH)
             .with_if(is_long && (may_gather || self.plan.retraces()), Variant::NARROW)
             .with_if(!shape.costly && len > LONGEST_CACHED, Variant::OTHER_HINTS)
             .with_if(self.plan.is_histogram() && len >= SHORTEST_TABLED, Variant::TABLES)
-            .with_if(is_marginal, Variant::RELUCTANT)
             .with_if(is_close, Variant::OTHER_PASSES)
             .with_if(may_be_written, Variant::WRITTEN);
         let (variant, lap) = self.site.races.start(len, open, self.timeable());
-        self.glance.is_reluctant = variant.has(Variant::RELUCTANT);
-        if may_fuse && (variant.has(Variant::OTHER_PASSES) != is_usually_fused || threads == 1) {
+        self.glance.thinning = variant.thinning();
+        let is_alone = threads == 1 || variant.has(Variant::ALONE) && !shape.costly;
+        if may_fuse && (variant.has(Variant::OTHER_PASSES) != is_usually_fused || is_alone) {
             self.shortcut = Some(Schedule::OnePass);
         }
         (variant, lap)

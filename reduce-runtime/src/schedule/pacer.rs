@@ -7,7 +7,9 @@ use crate::order::LANES;
 use crate::pool;
 use crate::pool::Moment;
 use crate::shape::Strategy;
-use crate::tuning::{BATCHES_PER_THREAD, LEAST_COST, LONGEST_LOG, WORTH_A_BATCH, WORTH_A_STEP, WORTH_A_THREAD};
+use crate::tuning::{
+    BATCHES_PER_THREAD, LEAST_COST, LONGEST_LOG, TIME_OF_A_STEP, WORTH_A_BATCH, WORTH_A_STEP, WORTH_A_THREAD,
+};
 use std::time::Duration;
 
 #[derive(Clone, Copy)]
@@ -72,6 +74,14 @@ impl<'a> Pacer<'a> {
         self.budget.threads > 1
     }
 
+    /// Whether `threads` are done sooner with whole blocks, though some will idle at the end, than with steps that one of them must enter.
+    fn prefers_blocks(&self, left: usize, threads: usize) -> bool {
+        let (Plan { shape, fold, sinks, .. }, share) = (self.plan, left / threads);
+        let idle = ((shape.block - share % shape.block) % shape.block).saturating_add(shape.block / 2);
+        let is_free = fold.is_exact || sinks.scatters;
+        !is_free && self.budget.cost.saturating_mul(idle as u64) < TIME_OF_A_STEP.saturating_mul(left as u64)
+    }
+
     /// A `segment` cannot be cut, so running one alone to time it may cost much of the gain.
     pub fn next(&mut self, done: usize, left: usize, segment: Option<usize>) -> Pace {
         let shape = self.plan.shape;
@@ -109,14 +119,18 @@ impl<'a> Pacer<'a> {
         let least = if is_slow || is_free && shape.costly { 1 } else { shape.block };
         // That makes it slower, which would confirm an estimate that was too high.
         let is_doubtful = is_slow && !is_free && done == 0 && segment.is_none() && !budget.pays(shape, WORTH_A_STEP, 4);
-        if budget.is_worth_spreading(self.plan, sure) && left > least && !is_doubtful && self.has_helpers(segment) {
-            let running = pool::running(budget.cost.saturating_mul(left as u64));
-            let threads = self.budget.threads.min(left / worth(budget.entry)).min(running).max(2);
-            let share = left / (threads * BATCHES_PER_THREAD);
+        let pays =
+            budget.is_worth_spreading(self.plan, sure) && left > least && !is_doubtful && self.has_helpers(segment);
+        let running = || pool::running(budget.cost.saturating_mul(left as u64));
+        let threads = pays.then(|| self.budget.threads.min(left / worth(budget.entry)).min(running()).max(2));
+        if let Some(threads @ 2..) = threads.map(|threads| threads.div_ceil(budget.thinning)) {
+            // The batches are dealt and entered one at a time, so more threads need longer ones.
+            let paying = worth(WORTH_A_BATCH * (threads as u64 / 2).max(1));
+            let share = left.div_ceil(threads * (left / threads / paying).clamp(1, BATCHES_PER_THREAD));
             let share = if sure < left { share.min(worth(WORTH_A_THREAD)) } else { share };
             let share = if budget.logs { share.min(worth(LONGEST_LOG)) } else { share };
-            let batch = share.max(worth(WORTH_A_BATCH).min(left.div_ceil(threads))).max(least);
-            return Pace::Spread { helpers: threads - 1, batch };
+            let least = if self.prefers_blocks(left, threads) && sure == left { shape.block } else { least };
+            return Pace::Spread { helpers: threads - 1, batch: share.max(least) };
         }
         // Batches grow, so that the clock is read often only while a wrong guess would be costly.
         let first = match budget.cost {

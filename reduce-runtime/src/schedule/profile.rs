@@ -52,8 +52,8 @@ pub struct Glance {
     pub is_brief: bool,
     /// Whether the loop is to be shared whatever that costs.
     pub is_hurried: bool,
-    /// As in [`RELUCTANT`](super::variants::Variant::RELUCTANT).
-    pub is_reluctant: bool,
+    /// As in [`Variant`](super::variants::Variant::thinning).
+    pub thinning: usize,
 }
 
 /// A site and its surroundings at the start of a call.
@@ -95,11 +95,10 @@ impl Site {
         cost != 0 && work < time && one_of(512) >= if work < time / 8 { 1 } else { 8 }
     }
 
-    /// Whether `len` iterations were last seen to be worth only a thread that is awake.
+    /// The picoseconds that `len` iterations were last seen to take one thread, or zero.
     #[inline]
-    pub fn is_marginal(&self, len: usize) -> bool {
-        let work = (self.cost.load(Relaxed) as u64).saturating_mul(len as u64);
-        (WORTH_TIMING..2 * WORTH_A_THREAD).contains(&work)
+    pub fn work(&self, len: usize) -> u64 {
+        (self.cost.load(Relaxed) as u64).saturating_mul(len as u64)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -110,7 +109,7 @@ impl Site {
             None if shape.is_unoptimized => self.is_below(1, UNOPTIMIZED_TOLL * worth) || sharing.threads() == 1,
             None => shape.is_light() || self.is_below(1, worth) || sharing.threads() == 1,
         };
-        Glance { is_brief, is_hurried: shape.is_checked || is_hurried(), is_reluctant: false }
+        Glance { is_brief, is_hurried: shape.is_checked || is_hurried(), thinning: 1 }
     }
 
     /// The profile, where the plain loop has run `behind` iterations. The pool is started first if its size `matters`.
@@ -122,7 +121,7 @@ impl Site {
         Profile {
             glance,
             threads,
-            is_awake: threads > 1 && !glance.is_reluctant && pool::is_awake() && !pool::is_busy(),
+            is_awake: threads > 1 && pool::is_awake() && !pool::is_busy(),
             is_sampled: one_of(64) == 0,
             cost: self.cost.load(Relaxed) as u64,
             updates: self.updates.load(Relaxed) as u64,

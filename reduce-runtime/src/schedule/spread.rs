@@ -77,22 +77,26 @@ impl Task for BatchTask<'_, '_, '_> {
 }
 
 impl<'s, 'l> Spread<'s, 'l> {
-    /// Takes about `len` iterations from the front of `left`.
-    fn deal<'t>(&'t self, left: &mut Range<usize>, len: usize) -> Option<BatchTask<'t, 's, 'l>> {
-        let end = self.cuts.end(left.start, len).min(left.end);
-        let range = Some(std::mem::replace(&mut left.start, end)..end).filter(|range| !range.is_empty())?;
-        // SAFETY: the iterations have left `left`, which the caller of `run` has given up. A task takes its stages in order.
+    /// # Safety
+    /// Nothing else runs the iterations in this `range`.
+    unsafe fn task<'t>(&'t self, range: Range<usize>) -> BatchTask<'t, 's, 'l> {
+        // SAFETY: the caller's. A task takes its stages in order.
         let batch = unsafe { Batch::new(self.plan, Memory::Own(self.stages.another()), range, self.cuts.strip) };
-        Some(BatchTask { spread: self, batch, fork: None, busy: Duration::ZERO })
+        BatchTask { spread: self, batch, fork: None, busy: Duration::ZERO }
     }
 
     /// Runs `left` on this thread, for the option `check`. Of each few batches the last has its effects first, as it might
     /// on several threads.
-    fn out_of_order(&self, mut left: Range<usize>, len: usize) -> Flow {
-        while !left.is_empty() {
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run).
+    unsafe fn out_of_order(&self, left: Range<usize>, len: usize) -> Flow {
+        let mut batches = self.cuts.batches(left, len).peekable();
+        while batches.peek().is_some() {
             let mut tasks = Vec::<BatchTask<'_, '_, '_>>::new();
             while tasks.len() < SHUFFLED && tasks.last().is_none_or(|task| !task.batch.is_stopped) {
-                let Some(mut task) = self.deal(&mut left, len) else { break };
+                // SAFETY: the caller's.
+                let Some(mut task) = batches.next().map(|range| unsafe { self.task(range) }) else { break };
                 for stage in 0..self.plan.ahead {
                     task.work(stage);
                     task.turn(stage);
@@ -107,13 +111,14 @@ impl<'s, 'l> Spread<'s, 'l> {
         Flow::Continue
     }
 
-    /// Runs all of `round` through one stage before the next, and then enters its batches. Each thread thus has consecutive
+    /// Runs all the batches of a `round` through one stage before the next, and then enters them. Each thread thus has consecutive
     /// iterations, and finds their items in its cache in the next stage, and in the next loop over them.
     ///
     /// # Safety
     /// As for [`run`](Self::run).
-    pub unsafe fn by_stage(&self, mut round: Range<usize>, len: usize, helpers: usize, relay: Relay<'_>) -> Flow {
-        let mut tasks = Vec::from_iter(std::iter::from_fn(|| self.deal(&mut round, len)).map(Mutex::new));
+    pub unsafe fn by_stage(&self, round: &[Range<usize>], helpers: usize, relay: Relay<'_>) -> Flow {
+        // SAFETY: the caller's.
+        let mut tasks = Vec::from_iter(round.iter().map(|range| Mutex::new(unsafe { self.task(range.clone()) })));
         let (mut has_stopped, last_stage) = (false, self.plan.ahead);
         for stage in 0..last_stage {
             stealing::for_each(tasks.len(), helpers, &|index| {
@@ -147,23 +152,27 @@ impl<'s, 'l> Spread<'s, 'l> {
         if self.plan.shape.is_checked {
             let (all, short) = (left.len(), left.len() / (SHUFFLED * SHUFFLED));
             let end = if helpers == 0 { left.end } else { self.cuts.end(left.start, all / SHUFFLED).min(left.end) };
-            if self.out_of_order(std::mem::replace(&mut left.start, end)..end, short) == Flow::Last {
+            // SAFETY: the caller's.
+            if unsafe { self.out_of_order(std::mem::replace(&mut left.start, end)..end, short) } == Flow::Last {
                 return Duration::ZERO;
             }
         }
-        if self.plan.takes_turns() {
-            let mut deal = || self.deal(&mut left, len).map(|task| Box::new(task) as Box<dyn Task>);
-            pipeline::run(self.plan.ahead + 1, helpers, self.cuts.most_open, &mut deal);
-        } else {
-            while !left.is_empty() {
-                let round = self.cuts.round(&left, len, 2 * BATCHES_PER_THREAD * (helpers + 1));
-                left.start = round.end;
-                // SAFETY: the caller's.
-                if unsafe { self.by_stage(round, len, helpers, &mut |carry, turn| _ = turn(carry, false)) }
-                    == Flow::Last
-                {
-                    break;
+        let (takes_turns, mut batches) = (self.plan.takes_turns(), self.cuts.batches(left, len));
+        // A pipeline holds few of its batches at a time, and runs dry at the end of each round.
+        let count = if takes_turns { 8 } else { 2 } * BATCHES_PER_THREAD * (helpers + 1);
+        loop {
+            let round = Vec::from_iter(batches.by_ref().take(count));
+            // SAFETY: the caller's, and each batch is in one round, and is dealt once.
+            let flow = unsafe {
+                if takes_turns {
+                    let deal = |ticket: usize| Box::new(self.task(round[ticket].clone())) as Box<dyn Task>;
+                    pipeline::run(round.len(), self.plan.ahead + 1, helpers, self.cuts.most_open, &deal)
+                } else {
+                    self.by_stage(&round, helpers, &mut |carry, turn| _ = turn(carry, false))
                 }
+            };
+            if flow == Flow::Last || round.len() < count {
+                break;
             }
         }
         self.enter.lock().expect(NOT_POISONED).1

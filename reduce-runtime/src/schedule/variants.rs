@@ -7,14 +7,15 @@
 use super::profile::{cost_of, is_hurried, one_of};
 use crate::pool::{self, Moment};
 use crate::tuning::{
-    FEWEST_CALLS_PER_RACE, FEWEST_TIMED_CALLS, ITERATIONS_PER_RACE, LONGEST_HEAT, LONGEST_WRITTEN, MOST_CALLS_PER_RACE,
-    MOST_TIMED_CALLS, TIME_OF_A_HEAT, TIMED_FOR_A_RACE, WORTH_A_NEW_RACE,
+    EARLY_RACES, FEWEST_CALLS_PER_RACE, FEWEST_TIMED_CALLS, ITERATIONS_PER_RACE, LONGEST_HEAT, LONGEST_WRITTEN,
+    MOST_CALLS_PER_RACE, MOST_TIMED_CALLS, TIME_OF_A_HEAT, TIMED_FOR_A_RACE, WORTH_A_NEW_RACE, WORTH_A_THREAD,
+    WORTH_TIMING,
 };
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, Ordering::Relaxed};
 
 /// A set of departures from the usual way.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct Variant(u8);
+pub struct Variant(u16);
 
 impl Variant {
     pub const USUAL: Self = Self(0);
@@ -22,18 +23,21 @@ impl Variant {
     pub const OTHER_WIDTH: Self = Self(1);
     /// Asking for items ahead on a CPU that is not expected to gain from that, or the reverse.
     pub const OTHER_HINTS: Self = Self(2);
-    /// Threads only for as much work as would pay for waking them, even if they are awake.
-    pub const RELUCTANT: Self = Self(4);
     /// Interleaved copies of a small scatter target.
-    pub const TABLES: Self = Self(8);
+    pub const TABLES: Self = Self(4);
     /// The portable kernel in the place of wider vectors, or the reverse. For those the compiler may load the fields of structs
     /// one by one.
-    pub const NARROW: Self = Self(16);
+    pub const NARROW: Self = Self(8);
+    /// Half the threads that the work seems to pay for, a quarter of them, or only the caller. The first two add up.
+    const HALF: Self = Self(16);
+    const QUARTER: Self = Self(32);
+    pub const ALONE: Self = Self(64);
+    const FEWER: Self = Self(Self::HALF.0 | Self::QUARTER.0 | Self::ALONE.0);
     /// One pass of a scan on this thread in the place of several on all, or the reverse.
-    pub const OTHER_PASSES: Self = Self(32);
+    pub const OTHER_PASSES: Self = Self(128);
     /// The user's own loop in the place of the executor, or of a tiled nest. It comes last, and so meets the best of the others.
-    pub const WRITTEN: Self = Self(64);
-    const COUNT: u8 = 7;
+    pub const WRITTEN: Self = Self(256);
+    const COUNT: u8 = 9;
 
     #[inline(always)]
     pub const fn has(self, departure: Self) -> bool {
@@ -43,6 +47,25 @@ impl Variant {
     #[inline(always)]
     pub const fn with_if(self, condition: bool, departure: Self) -> Self {
         Self(if condition { self.0 | departure.0 } else { self.0 })
+    }
+
+    /// With the ways to use fewer than so many `threads`, if the picoseconds of `work` leave that in doubt. What threads cost each
+    /// other in meetings and in cache misses grows with their number, and differs widely between loops and between machines.
+    #[inline]
+    pub fn with_fewer_threads(self, work: u64, threads: usize) -> Self {
+        let threads = if threads > 2 && work >= WORTH_TIMING { threads.min(pool::running(work)) } else { threads };
+        let most = (2 * WORTH_A_THREAD).saturating_mul((threads as u64 - 1).pow(2));
+        let is_in_doubt = (WORTH_TIMING..most).contains(&work);
+        self.with_if(is_in_doubt && threads >= 4, Self::HALF)
+            .with_if(is_in_doubt && threads >= 8, Self::QUARTER)
+            .with_if(is_in_doubt, Self::ALONE)
+    }
+
+    /// What the number of threads is divided by.
+    #[inline]
+    pub fn thinning(self) -> usize {
+        let part = |departure, part| if self.has(departure) { part } else { 1 };
+        if self.has(Self::ALONE) { usize::MAX } else { part(Self::HALF, 2) * part(Self::QUARTER, 4) }
     }
 }
 
@@ -55,12 +78,15 @@ const FINENESS: u32 = 16;
 /// The race of one size of call. Threads that run it at once may spoil each other's times, which costs only speed.
 struct Standings {
     heat: AtomicU8,
-    best: AtomicU8,
+    best: AtomicU16,
     calls: AtomicU8,
     /// The nanoseconds that those calls have taken.
     spent: AtomicU32,
-    /// Whether the user's own loop has been so much slower that it is not tried again.
-    is_outclassed: AtomicBool,
+    /// The departures that are not worth taking up. The user's own loop stays here once it has been far slower, and the others
+    /// for one race.
+    outclassed: AtomicU16,
+    /// How many of the next races come early. Threads that have lost may only have had a bad moment.
+    doubts: AtomicU8,
     /// The laps in a row that the executor has had to leave to the user's own loop.
     vain: AtomicU8,
     /// The least cost of the best variant, and of its rival.
@@ -140,17 +166,18 @@ impl Standings {
         let costs = [const { AtomicU32::new(u32::MAX) }; 2];
         Self {
             heat: AtomicU8::new(0),
-            best: AtomicU8::new(0),
+            best: AtomicU16::new(0),
             calls: AtomicU8::new(0),
-            is_outclassed: AtomicBool::new(false),
+            outclassed: AtomicU16::new(0),
             spent: AtomicU32::new(0),
+            doubts: AtomicU8::new(0),
             vain: AtomicU8::new(0),
             costs,
         }
     }
 
     /// The departure that `heat` is about, and whether it runs the rival.
-    fn subject(heat: u8) -> (u8, bool) {
+    fn subject(heat: u8) -> (u16, bool) {
         heat.checked_sub(1).map_or((0, false), |number| (1 << (number / 2), number % 2 == 1))
     }
 
@@ -158,11 +185,22 @@ impl Standings {
         Variant(self.best.load(Relaxed))
     }
 
+    /// The calls from one race of this `level` to the next, on average.
+    #[inline]
+    fn pause(&self, level: u32) -> u32 {
+        let usual = (ITERATIONS_PER_RACE >> level).clamp(FEWEST_CALLS_PER_RACE, MOST_CALLS_PER_RACE);
+        usual >> (2 * self.doubts.load(Relaxed))
+    }
+
     fn open(&self, heat: u8) {
         self.calls.store(0, Relaxed);
         self.spent.store(0, Relaxed);
         // The best variant keeps its least cost through the race, so that one slow call cannot unseat it.
         self.costs[usize::from(heat > 0)].store(u32::MAX, Relaxed);
+        if heat == 0 {
+            self.outclassed.fetch_and(Variant::WRITTEN.0, Relaxed);
+            self.doubts.store(self.doubts.load(Relaxed).saturating_sub(1), Relaxed);
+        }
         self.heat.store(heat, Relaxed);
     }
 
@@ -182,12 +220,13 @@ impl Standings {
     /// taken up only if it `has_trial`.
     fn enter(&self, open: Variant, has_trial: bool) -> (u8, Variant) {
         let (first, best) = (self.heat.load(Relaxed), self.best());
-        let raced = match best.has(Variant::WRITTEN) && open.has(Variant::WRITTEN) {
+        let untimed = Variant::USUAL.with_if(!has_trial, Variant::WRITTEN);
+        let raced = match Variant(best.0 & open.0) {
             // No other departure makes a difference to the user's own loop.
-            true => Variant::WRITTEN.0,
-            false if has_trial && !self.is_outclassed.load(Relaxed) => open.0,
-            false => open.0 & !Variant::WRITTEN.0,
-        };
+            taken if taken.has(Variant::WRITTEN) => Variant::WRITTEN.0,
+            taken if taken.has(Variant::ALONE) => open.0 & !(Variant::HALF.0 | Variant::QUARTER.0),
+            _ => open.0,
+        } & (best.0 | !(self.outclassed.load(Relaxed) | untimed.0));
         let is_due = |&heat: &u8| heat == 0 || Self::subject(heat).0 & raced != 0;
         let heat = (first % SETTLED..SETTLED).find(is_due).unwrap_or(SETTLED);
         if heat != first {
@@ -229,24 +268,28 @@ impl Standings {
 
     /// Ends the heats of a `departure`, in which the `best` variant so far and its `rival` had these costs. Returns whether
     /// that has given up threads.
-    fn judge(&self, departure: u8, best: u64, rival: u64, is_hopeless: bool) -> bool {
+    fn judge(&self, departure: u16, best: u64, rival: u64, is_hopeless: bool) -> bool {
         // A helper that is late once would make threads seem a little slower than none.
         let taken_up = Variant(departure & !self.best().0);
-        let gives_up_threads =
-            taken_up.has(Variant(Variant::RELUCTANT.0 | Variant::OTHER_PASSES.0 | Variant::WRITTEN.0));
+        let gives_up_threads = taken_up.has(Variant(Variant::FEWER.0 | Variant::OTHER_PASSES.0 | Variant::WRITTEN.0));
         let has_won = rival + rival / if gives_up_threads { 9 } else { 64 } < best;
         if has_won {
             self.best.fetch_xor(departure, Relaxed);
             self.costs[0].store(rival as u32, Relaxed);
+            self.doubts.fetch_max(if gives_up_threads { EARLY_RACES } else { 0 }, Relaxed);
         }
-        self.is_outclassed.fetch_or(taken_up == Variant::WRITTEN && is_hopeless, Relaxed);
+        // If some threads are sorely missed, more would be too.
+        let outclassed = Variant::USUAL
+            .with_if(taken_up == Variant::WRITTEN && is_hopeless, Variant::WRITTEN)
+            .with_if(taken_up.has(Variant::FEWER) && rival > best + best / 3, Variant::FEWER);
+        self.outclassed.fetch_or(outclassed.0, Relaxed);
         has_won && gives_up_threads
     }
 
     #[cold]
     fn start(&self, size: usize, open: Variant, timeable: Timeable) -> (Variant, Lap<'_>) {
         if is_hurried() {
-            return (Variant(one_of(1 << Variant::COUNT) as u8 & open.0 & !Variant::WRITTEN.0), Lap::NONE);
+            return (Variant(one_of(1 << Variant::COUNT) as u16 & open.0 & !Variant::WRITTEN.0), Lap::NONE);
         }
         let (heat, variant) = self.enter(open, self.trial(size, timeable, pool::threads()).is_some());
         (variant, Lap((heat < SETTLED).then(|| (self, heat, Moment::now()))))
@@ -279,8 +322,8 @@ impl Races {
     pub fn start(&self, size: usize, open: Variant, timeable: Timeable) -> (Variant, Lap<'_>) {
         let level = Self::level(size);
         let standings = &self.0[level as usize];
-        let calls = (ITERATIONS_PER_RACE >> level).clamp(FEWEST_CALLS_PER_RACE, MOST_CALLS_PER_RACE);
-        if open == Variant::USUAL || standings.heat.load(Relaxed) == SETTLED && one_of(calls) != 0 && !is_hurried() {
+        let is_settled = || standings.heat.load(Relaxed) == SETTLED && one_of(standings.pause(level)) != 0;
+        if open == Variant::USUAL || is_settled() && !is_hurried() {
             return (Variant(standings.best().0 & open.0), Lap::NONE);
         }
         standings.start(size, open, timeable)

@@ -23,6 +23,8 @@ struct Script {
     tasks: usize,
     stages: usize,
     helpers: usize,
+    /// The tasks that must wait to be dealt until others have finished.
+    closed: usize,
     /// The task that exits in its first stage.
     exits: Option<usize>,
     /// The task that panics in its first stage.
@@ -57,15 +59,15 @@ impl Task for Probe<'_> {
 /// In every interleaving, exactly the tasks below `finished` finish, in order.
 fn check(script: Script, finished: usize, panic: Option<usize>) {
     let mut model = loom::model::Builder::new();
-    // With two helpers, a third preemption gives more interleavings than can be tried.
-    model.preemption_bound = Some(if script.helpers > 1 { 2 } else { 3 });
+    // Another preemption gives more interleavings than can be tried.
+    model.preemption_bound = Some(3 - script.helpers);
     model.check(move || {
         let lists = |count| (0..count).map(|_| Unguarded(UnsafeCell::new(Vec::new()))).collect::<Vec<_>>();
         let (worked, turns) = (lists(script.tasks), lists(script.stages));
-        let mut ids = 0..script.tasks;
-        let mut deal =
-            || ids.next().map(|id| Box::new(Probe { id, script, worked: &worked[id], turns: &turns }) as Box<dyn Task>);
-        let result = catch_unwind(AssertUnwindSafe(|| run(script.stages, script.helpers, usize::MAX, &mut deal)));
+        let deal = |id: usize| Box::new(Probe { id, script, worked: &worked[id], turns: &turns }) as Box<dyn Task>;
+        let result = catch_unwind(AssertUnwindSafe(|| {
+            run(script.tasks, script.stages, script.helpers, script.tasks - script.closed, &deal)
+        }));
         assert_eq!(result.err().map(|payload| *payload.downcast::<usize>().unwrap()), panic);
         for stage in &turns {
             assert_eq!(stage.with(|ids| ids.clone()), Vec::from_iter(0..finished));
@@ -79,12 +81,12 @@ fn check(script: Script, finished: usize, panic: Option<usize>) {
 
 #[test]
 fn a_reduction_is_entered_in_order() {
-    check(Script { tasks: 3, stages: 1, helpers: 1, ..Script::default() }, 3, None);
+    check(Script { tasks: 3, stages: 1, helpers: 1, closed: 1, ..Script::default() }, 3, None);
 }
 
 #[test]
 fn two_helpers_share_a_reduction() {
-    check(Script { tasks: 2, stages: 1, helpers: 2, ..Script::default() }, 2, None);
+    check(Script { tasks: 3, stages: 1, helpers: 2, ..Script::default() }, 3, None);
 }
 
 #[test]
@@ -104,5 +106,5 @@ fn a_panic_reaches_the_caller() {
 
 #[test]
 fn a_panic_past_an_exit_is_discarded() {
-    check(Script { tasks: 2, stages: 2, helpers: 1, exits: Some(0), panics: Some(1) }, 1, None);
+    check(Script { tasks: 2, stages: 2, helpers: 1, exits: Some(0), panics: Some(1), closed: 0 }, 1, None);
 }

@@ -73,7 +73,7 @@ const FLOAT_SCATTER: Plan = Plan {
 };
 
 const UNKNOWN: Profile = Profile {
-    glance: Glance { is_brief: false, is_hurried: false, is_reluctant: false },
+    glance: Glance { is_brief: false, is_hurried: false, thinning: 1 },
     threads: 4,
     is_awake: false,
     is_sampled: false,
@@ -81,7 +81,7 @@ const UNKNOWN: Profile = Profile {
     updates: 0,
     plain_cost: None,
 };
-const BRIEF: Profile = Profile { glance: Glance { is_brief: true, is_hurried: false, is_reluctant: false }, ..UNKNOWN };
+const BRIEF: Profile = Profile { glance: Glance { is_brief: true, is_hurried: false, thinning: 1 }, ..UNKNOWN };
 const AS_FAST: Schedule = Schedule::AsWritten(Reason::AsFast);
 
 fn call(len: usize) -> Call {
@@ -179,7 +179,7 @@ fn no_profile_changes_the_copies_of_a_float_scatter() {
 #[test]
 fn what_cannot_run_twice_is_left_alone_whatever_the_hurry() {
     let plan = Plan { fold: FoldFacts { is_fallible: true, ..FLOAT_SUM.fold }, writes_items: true, ..FLOAT_SUM };
-    let hurried = Profile { glance: Glance { is_brief: false, is_hurried: true, is_reluctant: false }, ..UNKNOWN };
+    let hurried = Profile { glance: Glance { is_brief: false, is_hurried: true, thinning: 1 }, ..UNKNOWN };
     assert!(matches!(decide(&plan, &call(1 << 20), &hurried), Schedule::AsWritten(Reason::Obstacle(_))));
 }
 

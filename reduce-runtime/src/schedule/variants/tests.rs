@@ -4,7 +4,7 @@ const EITHER: Timeable = Timeable { whole: true, start_below: 20_000 };
 const START: Timeable = Timeable { whole: false, ..EITHER };
 
 /// The variants of the calls of one race, where each takes a millisecond at the `cost` of its variant.
-fn race(standings: &Standings, open: u8, cost: impl Fn(u8) -> u32) -> Vec<u8> {
+fn race(standings: &Standings, open: u16, cost: impl Fn(u16) -> u32) -> Vec<u16> {
     let mut variants = Vec::new();
     loop {
         let (heat, Variant(variant)) = standings.enter(Variant(open), true);
@@ -44,26 +44,26 @@ fn one_slow_call_does_not_unseat_the_best_variant() {
 #[test]
 fn the_written_loop_stays_until_a_call_is_far_heavier() {
     let standings = Standings::new();
-    assert_eq!(race(&standings, 65, |variant| if variant < 64 { 100 } else { 50 }).last(), Some(&64));
+    assert_eq!(race(&standings, 257, |variant| if variant < 256 { 100 } else { 50 }).last(), Some(&256));
     standings.note(SETTLED, 1_000_000, 150);
     assert_eq!(standings.best(), Variant::WRITTEN);
     standings.note(SETTLED, 1_000_000, 500);
-    assert_eq!(standings.enter(Variant(65), true), (0, Variant::USUAL));
+    assert_eq!(standings.enter(Variant(257), true), (0, Variant::USUAL));
 }
 
 #[test]
 fn data_that_gets_lighter_does_not_cost_the_threads() {
     let calls = std::cell::Cell::new(0);
     let cost = |variant| (if variant == 0 { 1_000_000 } else { 1_200_000 }) >> calls.replace(calls.get() + 1).min(16);
-    let variants = race(&Standings::new(), 64, cost);
-    assert!(variants.contains(&64) && variants.last() == Some(&0), "{variants:?}");
+    let variants = race(&Standings::new(), 256, cost);
+    assert!(variants.contains(&256) && variants.last() == Some(&0), "{variants:?}");
 }
 
 #[test]
 fn a_hopeless_written_loop_is_tried_only_once() {
     let (standings, cost) = (Standings::new(), |variant| if variant == 0 { 100 } else { 900 });
-    assert!(race(&standings, 64, cost).contains(&64));
-    assert!(!race(&standings, 64, cost).contains(&64));
+    assert!(race(&standings, 256, cost).contains(&256));
+    assert!(!race(&standings, 256, cost).contains(&256));
 }
 
 #[test]
@@ -109,4 +109,33 @@ fn three_vain_calls_in_a_row_leave_the_rest_as_written() {
         if is_vain { lap.end_in_vain() } else { lap.end(1) }
     }
     assert_eq!(races.0[20].best(), Variant::WRITTEN);
+}
+
+/// The threads of each call in a race on sixteen, where a call on each number of them has this `cost`.
+fn threads(standings: &Standings, cost: fn(usize) -> u32) -> Vec<usize> {
+    let threads = |variant| 16_usize.div_ceil(Variant(variant).thinning());
+    let mut all = Vec::from_iter(race(standings, Variant::FEWER.0, |it| cost(threads(it))).into_iter().map(threads));
+    all.dedup();
+    all
+}
+
+#[test]
+fn a_loop_that_scales_tries_only_half_its_threads() {
+    assert_eq!(threads(&Standings::new(), |threads| 1600 / threads as u32), [16, 8, 16]);
+}
+
+#[test]
+fn a_loop_that_does_not_scale_finds_its_best_number_of_threads() {
+    let standings = Standings::new();
+    assert_eq!(threads(&standings, |threads| 100 + 50 * threads as u32).last(), Some(&1));
+    let cost = |threads| 1600 / threads as u32 + 100 * threads as u32;
+    assert_eq!(threads(&standings, cost).last(), Some(&2));
+    assert_eq!(threads(&standings, cost).last(), Some(&4));
+}
+
+#[test]
+fn threads_that_have_lost_are_soon_tried_again() {
+    let standings = Standings::new();
+    let pause = |_| (threads(&standings, |threads| 100 * threads as u32), standings.pause(16)).1;
+    assert_eq!([1, 2, 3, 4].map(pause), [256, 1024, 4096, 4096]);
 }

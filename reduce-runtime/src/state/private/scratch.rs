@@ -2,6 +2,7 @@
 
 use super::Copyable;
 use crate::pool::helpers::Helpers;
+use crate::pool::lock_awake;
 use crate::state::sinks::{Holding, Sinks};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
@@ -53,7 +54,7 @@ struct Shelf<T: ?Sized>(Mutex<Vec<Replica<T>>>);
 
 impl<T: ?Sized> Shelf<T> {
     fn copies(&self) -> MutexGuard<'_, Vec<Replica<T>>> {
-        self.0.lock().expect("no code of the user's runs under the lock")
+        lock_awake(&self.0)
     }
 
     /// A copy that `thread` has had before, for a batch that starts at `first`. The one that may be the last used is spared.

@@ -6,6 +6,7 @@
 use super::Trial;
 use crate::algebra::Redo;
 use crate::lean::is;
+use crate::pool::lock_awake;
 use crate::source::Dense;
 use crate::state::fold::scan::{Cursor, Scan};
 use crate::state::system::residues::Whole;
@@ -13,7 +14,7 @@ use crate::tuning::MOST_KEYS;
 use std::marker::PhantomData;
 use std::ops::{Deref, Index, IndexMut};
 use std::ptr::NonNull;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 /// The memory of one batch.
 struct Buffer<T> {
@@ -198,7 +199,7 @@ impl<'c, T> Tables<'c, T> {
     }
 
     fn pool(&self) -> MutexGuard<'_, Pool<'c, T>> {
-        self.pool.lock().unwrap_or_else(PoisonError::into_inner)
+        lock_awake(&self.pool)
     }
 
     fn integers(&self) -> &Integers<T> {

@@ -11,6 +11,7 @@ use super::privatized::Private;
 use super::spare::Memory;
 use crate::lean::drain;
 use crate::order::PATCH_REACH;
+use crate::pool::lock_awake;
 use crate::state::scatter::update::Update;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
@@ -26,8 +27,6 @@ pub struct Spare {
 }
 
 pub type Spares = Arc<Mutex<Vec<Spare>>>;
-
-const NOT_POISONED: &str = "nothing panics under the lock of the spares";
 
 pub struct Patch {
     spares: Spares,
@@ -73,7 +72,7 @@ impl Span {
 impl Patch {
     /// Puts a patch in `place`, and returns the memory for its copy.
     pub fn start(place: &mut Option<Self>, spares: &Spares) -> Memory {
-        let spare = spares.lock().expect(NOT_POISONED).pop();
+        let spare = lock_awake(spares).pop();
         let Spare { memory, extent } = spare.unwrap_or(Spare { memory: Memory::NONE, extent: (0, 1) });
         *place = Some(Self { spares: Arc::clone(spares), span: Span { extent, anchor: None, far: 0 } });
         memory
@@ -98,6 +97,6 @@ impl Patch {
     }
 
     pub fn retire(self, memory: Memory) {
-        self.spares.lock().expect(NOT_POISONED).push(Spare { memory, extent: self.span.extent });
+        lock_awake(&self.spares).push(Spare { memory, extent: self.span.extent });
     }
 }
