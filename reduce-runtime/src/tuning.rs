@@ -110,6 +110,9 @@ pub const MOST_DEFERRED: u32 = 32;
 /// Another process may then keep that for milliseconds.
 pub const LOOKS_PER_YIELD: u32 = 1024;
 
+/// A thread that waits inside a loop sleeps this long before it looks for a broadcast.
+pub const LONGEST_NAP: Duration = Duration::from_millis(250);
+
 /// For each thread, a task waits this long for its turn. Another thread would have to fetch it from this one's cache.
 pub const PATIENCE: Duration = Duration::from_nanos(1500);
 

@@ -122,6 +122,11 @@ impl<I: Iterator> Feed<I> {
         let (elapsed, left) = (started.elapsed(), self.items.size_hint().1.unwrap_or(usize::MAX) as u64);
         let (each, is_timed) = (cost_of(elapsed, count), cost_of(elapsed, 1) >= WORTH_A_THREAD);
         match self.cost {
+            // Threads cannot gain this much, so the iterations have become lighter, and are timed anew.
+            Some(cost) if each < cost / (4 * pool::threads() as u64) => {
+                self.cost = None;
+                return self.leave(1);
+            }
             Some(cost) if each < cost - cost / 8 => {
                 self.patience = SLOW_ROUNDS;
                 self.site.rest.note(false);

@@ -4,6 +4,7 @@
 //! Asking rayon anything about its global pool starts that pool, after which the user can no longer configure it. So the
 //! pool is started only once a loop has work for it, and its size is a guess until then.
 
+mod broadcasts;
 pub mod clock;
 mod ending;
 pub mod helpers;
@@ -86,11 +87,14 @@ pub fn lock_awake<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     guard.unwrap_or_else(|| mutex.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
+fn cores() -> usize {
+    static CORES: OnceLock<usize> = OnceLock::new();
+    *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
+}
+
 /// The most threads for so many picoseconds of `work`: those that can run at once, or more if it is long.
 pub fn running(work: u64) -> usize {
-    static CORES: OnceLock<usize> = OnceLock::new();
-    let cores = *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from));
-    cores.max(2).max(usize::try_from(work / WORTH_A_SURPLUS_THREAD).unwrap_or(usize::MAX))
+    cores().max(2).max(usize::try_from(work / WORTH_A_SURPLUS_THREAD).unwrap_or(usize::MAX))
 }
 
 /// Whether this thread has jobs that no other has come for, so that the pool seems to have enough to do.

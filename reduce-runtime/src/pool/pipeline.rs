@@ -38,7 +38,8 @@ pub fn run(count: usize, stages: usize, helpers: usize, most_open: usize, deal: 
         parked: (0..window).map(|_| Mutex::new(None)).collect(),
         ready: Padded::default(),
         void: Mutex::default(),
-        patience: PATIENCE * (helpers as u32 + 1),
+        // With more threads than cores, the one that is awaited is likely not to be running.
+        patience: if helpers < super::cores() { [PATIENCE * (helpers as u32 + 1), AWAKE] } else { [Duration::ZERO; 2] },
         ending: Ending::new(),
         changed: Bell::default(),
     };
@@ -74,7 +75,8 @@ struct Pipeline<'d, 't> {
     ready: Padded<Ready<'t>>,
     /// Jobs past the end, which the caller drops.
     void: Mutex<Vec<Job<'t>>>,
-    patience: Duration,
+    /// How long a thread waits for a turn, and a helper for work.
+    patience: [Duration; 2],
     ending: Ending,
     changed: Bell,
 }
@@ -119,7 +121,7 @@ impl<'t> Pipeline<'_, 't> {
             0 => self.dealt.0.load(Relaxed) >= self.end(),
             last => self.turn(last - 1) >= self.end(),
         };
-        while spin_until(AWAKE, || self.has_work() || is_over()) && !is_over() || self.has_work() {
+        while spin_until(self.patience[1], || self.has_work() || is_over()) && !is_over() || self.has_work() {
             self.perform(worker);
         }
     }
@@ -145,7 +147,7 @@ impl<'t> Pipeline<'_, 't> {
             job = self.attempt(job, |mut job| (job.task.work(stage), job))?;
             // The last turn is better taken by a thread that has the totals in its cache.
             if stage < self.last_stage() {
-                spin_until(self.patience, || self.turn(stage) == ticket || ticket >= self.end());
+                spin_until(self.patience[0], || self.turn(stage) == ticket || ticket >= self.end());
             }
             job = self.take_turns(self.park(job)?)?;
         }

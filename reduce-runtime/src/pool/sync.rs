@@ -3,7 +3,7 @@
 //! A thread that sleeps takes tens of microseconds to wake, and holds up all that wait for it. So they look for a while before
 //! they sleep, and by loads alone: many threads that look through a lock put each other to sleep.
 
-use super::Moment;
+use super::{Moment, broadcasts};
 use crate::tuning::{AWAKE, LOOKS_PER_YIELD};
 #[cfg(reduce_loom)]
 pub use loom::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicUsize, atomic::fence};
@@ -86,7 +86,13 @@ impl Bell {
             if ready() {
                 return self.is_awaited.store(0, Relaxed);
             }
-            bed = self.rung.wait(bed).expect(NOT_POISONED);
+            let slept;
+            (bed, slept) = self.rung.wait_timeout(bed, broadcasts::nap()).expect(NOT_POISONED);
+            if slept.timed_out() {
+                drop(bed);
+                broadcasts::answer();
+                bed = lock(&self.bed);
+            }
         }
     }
 

@@ -32,6 +32,11 @@ impl Pace {
     }
 }
 
+/// The iterations of this `cost` that pay for a batch. Batches are dealt and entered one at a time, so more `threads` need longer ones.
+pub fn paying_batch(cost: u64, threads: usize) -> usize {
+    usize::try_from(WORTH_A_BATCH * (threads as u64 / 2).max(1) / cost.max(1)).unwrap_or(usize::MAX).max(1)
+}
+
 /// Paces one run of a loop. It starts alone, unless the loop is known to be long enough to spread.
 pub struct Pacer<'a> {
     site: &'a Site,
@@ -124,10 +129,9 @@ impl<'a> Pacer<'a> {
         let running = || pool::running(budget.cost.saturating_mul(left as u64));
         let threads = pays.then(|| self.budget.threads.min(left / worth(budget.entry)).min(running()).max(2));
         if let Some(threads @ 2..) = threads.map(|threads| threads.div_ceil(budget.thinning)) {
-            // The batches are dealt and entered one at a time, so more threads need longer ones.
-            let paying = worth(WORTH_A_BATCH * (threads as u64 / 2).max(1));
+            let paying = paying_batch(budget.cost, threads);
             let share = left.div_ceil(threads * (left / threads / paying).clamp(1, BATCHES_PER_THREAD));
-            let share = if sure < left { share.min(worth(WORTH_A_THREAD)) } else { share };
+            let share = if sure < left { share.min(paying.max(worth(WORTH_A_THREAD))) } else { share };
             let share = if budget.logs { share.min(worth(LONGEST_LOG)) } else { share };
             let least = if self.prefers_blocks(left, threads) && sure == left { shape.block } else { least };
             return Pace::Spread { helpers: threads - 1, batch: share.max(least) };

@@ -2,7 +2,9 @@
 
 use super::batch::{Batch, Memory};
 use super::cuts::Cuts;
+use super::pacer::paying_batch;
 use super::plan::Plan;
+use super::profile::cost_of;
 use super::table::{Erased, Fork, Stages};
 use crate::pool::{Flow, Moment, Task, pipeline, stealing};
 use crate::schedule::table::Chore;
@@ -148,7 +150,7 @@ impl<'s, 'l> Spread<'s, 'l> {
     ///
     /// # Safety
     /// Nothing else runs these iterations, and all the fields are of one loop. If there are `helpers`, it may be shared.
-    pub unsafe fn run(&self, mut left: Range<usize>, len: usize, helpers: usize) -> Duration {
+    pub unsafe fn run(&self, mut left: Range<usize>, mut len: usize, helpers: usize) -> Duration {
         if self.plan.shape.is_checked {
             let (all, short) = (left.len(), left.len() / (SHUFFLED * SHUFFLED));
             let end = if helpers == 0 { left.end } else { self.cuts.end(left.start, all / SHUFFLED).min(left.end) };
@@ -157,11 +159,13 @@ impl<'s, 'l> Spread<'s, 'l> {
                 return Duration::ZERO;
             }
         }
-        let (takes_turns, mut batches) = (self.plan.takes_turns(), self.cuts.batches(left, len));
+        let (takes_turns, busy) = (self.plan.takes_turns(), || self.enter.lock().expect(NOT_POISONED).1);
         // A pipeline holds few of its batches at a time, and runs dry at the end of each round.
         let count = if takes_turns { 8 } else { 2 } * BATCHES_PER_THREAD * (helpers + 1);
-        loop {
-            let round = Vec::from_iter(batches.by_ref().take(count));
+        while !left.is_empty() {
+            let (round, before) = (Vec::from_iter(self.cuts.batches(left.clone(), len).take(count)), busy());
+            let done = round[round.len() - 1].end - left.start;
+            left.start += done;
             // SAFETY: the caller's, and each batch is in one round, and is dealt once.
             let flow = unsafe {
                 if takes_turns {
@@ -171,10 +175,12 @@ impl<'s, 'l> Spread<'s, 'l> {
                     self.by_stage(&round, helpers, &mut |carry, turn| _ = turn(carry, false))
                 }
             };
-            if flow == Flow::Last || round.len() < count {
+            if flow == Flow::Last {
                 break;
             }
+            // The iterations that were timed may have been far slower than the rest.
+            len = len.max(paying_batch(cost_of(busy() - before, done), helpers + 1));
         }
-        self.enter.lock().expect(NOT_POISONED).1
+        busy()
     }
 }
