@@ -51,7 +51,8 @@ pub(super) struct Work<'w> {
 }
 
 impl Division<'_> {
-    /// The cut of `len` iterations of `time` picoseconds each for `threads`. A height is a multiple of `granule`, and a band lower than `low` runs slower.
+    /// The cut of `len` iterations of `time` picoseconds each for `threads`. A height is a multiple of `granule`, and a band
+    /// lower than `low` runs slower.
     pub(super) fn cut(self, len: usize, time: u64, threads: usize, granule: usize, low: usize) -> Cut {
         if let Self::Wave { skew, columns } = self {
             let even = len.div_ceil(threads * BANDS_PER_THREAD);

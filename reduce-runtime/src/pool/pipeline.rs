@@ -30,6 +30,8 @@ pub type Deal<'d, 't> = &'d (dyn Fn(usize) -> Box<dyn Task + 't> + Sync);
 pub fn run(count: usize, stages: usize, helpers: usize, most_open: usize, deal: Deal<'_, '_>) -> Flow {
     let window = count.min(most_open).min(WINDOW_PER_THREAD * (helpers + 1));
     let helpers = helpers.min(window.saturating_sub(1));
+    // With more threads than cores, the one that is awaited is likely not to be running.
+    let if_running = |wait| if helpers < super::cores() { wait } else { Duration::ZERO };
     let pipeline = Pipeline {
         count,
         deal,
@@ -38,8 +40,8 @@ pub fn run(count: usize, stages: usize, helpers: usize, most_open: usize, deal: 
         parked: (0..window).map(|_| Mutex::new(None)).collect(),
         ready: Padded::default(),
         void: Mutex::default(),
-        // With more threads than cores, the one that is awaited is likely not to be running.
-        patience: if helpers < super::cores() { [PATIENCE * (helpers as u32 + 1), AWAKE] } else { [Duration::ZERO; 2] },
+        wait_for_turn: if_running(PATIENCE * (helpers as u32 + 1)),
+        wait_for_work: if_running(AWAKE),
         ending: Ending::new(),
         changed: Bell::default(),
     };
@@ -75,8 +77,8 @@ struct Pipeline<'d, 't> {
     ready: Padded<Ready<'t>>,
     /// Jobs past the end, which the caller drops.
     void: Mutex<Vec<Job<'t>>>,
-    /// How long a thread waits for a turn, and a helper for work.
-    patience: [Duration; 2],
+    wait_for_turn: Duration,
+    wait_for_work: Duration,
     ending: Ending,
     changed: Bell,
 }
@@ -121,7 +123,7 @@ impl<'t> Pipeline<'_, 't> {
             0 => self.dealt.0.load(Relaxed) >= self.end(),
             last => self.turn(last - 1) >= self.end(),
         };
-        while spin_until(self.patience[1], || self.has_work() || is_over()) && !is_over() || self.has_work() {
+        while spin_until(self.wait_for_work, || self.has_work() || is_over()) && !is_over() || self.has_work() {
             self.perform(worker);
         }
     }
@@ -136,7 +138,10 @@ impl<'t> Pipeline<'_, 't> {
         }
         let ticket = self.dealt.0.fetch_update(Relaxed, Relaxed, |it| self.can_deal(it).then_some(it + 1)).ok()?;
         let task = self.ending.attempt(ticket, || (Flow::Continue, (self.deal)(ticket)));
-        task.map(|task| Job { task, ticket, stage: 0, owner: worker }).or_else(|| (self.changed.ring(), None).1)
+        if task.is_none() {
+            self.changed.ring();
+        }
+        task.map(|task| Job { task, ticket, stage: 0, owner: worker })
     }
 
     /// Picks a job, and takes it through as many stages as it can go without a long wait.
@@ -147,7 +152,7 @@ impl<'t> Pipeline<'_, 't> {
             job = self.attempt(job, |mut job| (job.task.work(stage), job))?;
             // The last turn is better taken by a thread that has the totals in its cache.
             if stage < self.last_stage() {
-                spin_until(self.patience[0], || self.turn(stage) == ticket || ticket >= self.end());
+                spin_until(self.wait_for_turn, || self.turn(stage) == ticket || ticket >= self.end());
             }
             job = self.take_turns(self.park(job)?)?;
         }
