@@ -157,9 +157,14 @@ impl Outline {
             work.run_alone(done..len);
             Some(started.elapsed())
         };
-        // The time that threads lose to each other must not be taken for work, which would call for still more of them.
-        let least = cost.max(cost_of(started.elapsed(), units));
-        busy.into_iter().for_each(|busy| site.note_cost(cost_of(busy, units).min(least)));
+        // The time that threads lose to each other must not be taken for work, which would call for still more of them. If they
+        // take far longer than one would have, the next call times some iterations alone.
+        let is_outdated = cost_of(started.elapsed(), units) / 4 > cost;
+        match busy.map(|busy| cost_of(busy, units)) {
+            Some(busy) if threads == 1 => site.note_cost(busy),
+            _ if is_outdated => site.note_cost(0),
+            busy => site.note_cost(cost.min(busy.unwrap_or(cost))),
+        }
         pool::note_end(Duration::ZERO);
         threads
     }
