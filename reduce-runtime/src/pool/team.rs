@@ -195,7 +195,7 @@ impl Helper {
 
     /// Looks for an invitation for a few microseconds.
     fn watch(&self) -> bool {
-        !cfg!(reduce_loom) && (0..LOOKS_PER_WATCH).any(|_| (std::hint::spin_loop(), self.is_invited()).1)
+        (0..LOOKS_PER_WATCH).any(|_| (std::hint::spin_loop(), self.is_invited()).1)
     }
 
     /// Gives up the seat, and runs a job of the pool if it `may_stay` and one is waiting. Returns whether it has the seat again.

@@ -32,9 +32,14 @@ impl Pace {
     }
 }
 
+/// The iterations of this `cost` that take so much `time`, and at least one.
+fn iterations_in(time: u64, cost: u64) -> usize {
+    usize::try_from(time / cost.max(1)).unwrap_or(usize::MAX).max(1)
+}
+
 /// The iterations of this `cost` that pay for a batch. Batches are dealt and entered one at a time, so more `threads` need longer ones.
 pub fn paying_batch(cost: u64, threads: usize) -> usize {
-    usize::try_from(WORTH_A_BATCH * (threads as u64 / 2).max(1) / cost.max(1)).unwrap_or(usize::MAX).max(1)
+    iterations_in(WORTH_A_BATCH * (threads as u64 / 2).max(1), cost)
 }
 
 /// Paces one run of a loop. It starts alone, unless the loop is known to be long enough to spread.
@@ -117,7 +122,7 @@ impl<'a> Pacer<'a> {
             (false, _) => 0,
         };
         let budget = self.budget;
-        let worth = |time: u64| usize::try_from(time / budget.cost.max(1)).unwrap_or(usize::MAX).max(1);
+        let worth = |time: u64| iterations_in(time, budget.cost);
         let is_slow = budget.pays(shape, WORTH_A_STEP, 1) && !shape.is_light();
         // The steps of a shared block pass through memory, unless they are exact. Only a body with no inner loop loses vectors by that.
         let is_free = self.plan.fold.is_exact || shape.nested && budget.pays(shape, WORTH_A_STEP / 4, 1);
