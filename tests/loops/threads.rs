@@ -179,23 +179,27 @@ fn a_long_scan_with_an_exit_goes_from_round_to_round() {
 /// A broadcast needs the calling thread too, which is waiting for the iteration that has made it.
 #[test]
 fn a_body_may_broadcast() {
+    /// The caller makes none. rayon would give it the job that is meant for its helper while it waits for the answers.
     fn ask(caller: ThreadId, witness: &Witness) -> usize {
-        witness.0.lock().unwrap().insert(thread::current().id());
-        thread::sleep(Duration::from_millis(if thread::current().id() == caller { 1 } else { 30 }));
+        witness.see(0);
+        if thread::current().id() == caller {
+            return 2;
+        }
+        thread::sleep(Duration::from_millis(30));
         rayon::broadcast(|_| ()).len()
     }
     #[parallel_reduce]
-    fn answers(caller: ThreadId, witness: &Witness) -> (usize, Vec<usize>) {
+    fn answers(caller: ThreadId, [first, second]: &[Witness; 2]) -> (usize, Vec<usize>) {
         let (mut sum, mut all) = (0, Vec::new());
-        for _ in 0..30 {
-            sum += ask(caller, witness);
+        for _ in 0..60 {
+            sum += ask(caller, first);
         }
-        for _ in 0..30 {
-            all.push(ask(caller, witness));
+        for _ in 0..60 {
+            all.push(ask(caller, second));
         }
         (sum, all)
     }
-    let witness = Witness::default();
-    assert_eq!(pool(2).install(|| answers(thread::current().id(), &witness)), (60, vec![2; 30]));
-    assert_eq!(witness.0.into_inner().unwrap().len(), 2);
+    let witnesses = Default::default();
+    assert_eq!(pool(2).install(|| answers(thread::current().id(), &witnesses)), (120, vec![2; 60]));
+    assert_eq!(witnesses.map(|witness| witness.threads()), [2, 2]);
 }
