@@ -72,6 +72,16 @@ fn dependent_loops_are_staggered_by_the_least_skew() {
 }
 
 #[test]
+fn updates_of_a_row_are_fused_unless_a_factor_needs_their_middles() {
+    let is_fused = |column, range| {
+        let row = format!("let f = d[i][{column}]; for j in {range} {{ d[i][j] -= f * b[k][j]; }}");
+        outcome(&format!("for i in 0..n {{ for k in 0..p {{ {row} }} }}")).contains("while it is in a register")
+    };
+    assert!(is_fused("k", "k + 1..n") && is_fused("k", "k..n") && is_fused("n - k", "(0..=n - k).rev()"));
+    assert!(!is_fused("k + 1", "k..n") && !is_fused("k", "0..n"));
+}
+
+#[test]
 fn a_buffer_is_private_only_if_each_iteration_fills_all_that_it_reads() {
     let nest = |fill, read| {
         outcome(&format!("for i in 0..n {{ for k in 0..p {{ {fill} }} for k in 0..p {{ d[i][k] = {read}; }} }}"))

@@ -181,6 +181,20 @@ nests! {
         a
     }
 
+    fn elimination_may_clear_the_pivot_column_and_have_a_right_side(n) -> (Vec<Vec<f64>>, Vec<f64>) {
+        let (mut a, mut side) = (dominant(n), floats(n, 1));
+        for k in 0..n {
+            for i in k + 1..n {
+                let factor = a[i][k] / a[k][k];
+                for j in k..n {
+                    a[i][j] -= factor * a[k][j];
+                }
+                side[i] -= factor * side[k];
+            }
+        }
+        (a, side)
+    }
+
     fn substitutions_are_staggered(n) -> (Vec<Vec<f64>>, Vec<f64>) {
         let (mut a, mut x) = (dominant(n), floats(n, 1));
         for i in 0..n {

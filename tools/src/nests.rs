@@ -2,7 +2,7 @@
 //!
 //! Most subscripts are those of the loops around them, so that many nests can be tiled. The others shift, swap or fix a counter,
 //! which makes dependences, and now and then leaves an array. The arithmetic is on integers and does not commute, so any update
-//! that is out of order shows. A quarter of the nests stay close to dynamic programming, which chance would seldom make.
+//! that is out of order shows. A quarter of the nests stay close to dynamic programming, which chance would seldom make, and a tenth to an elimination.
 
 use crate::program::{Program, Statement, Variable};
 use rand::rngs::StdRng;
@@ -239,6 +239,39 @@ impl Generator {
         })
     }
 
+    /// Three loops, of which the middle one updates a row again and again, by a factor that may come from that row.
+    fn elimination(&mut self) -> Statement {
+        let near = |this: &mut Self, array: usize, row: &str, column: &str| {
+            let shift = this.pick(&["", "", "", "", "", "", "", "", " + 1", " - 1", " + 2"]);
+            this.elements[array].replace('R', row).replace('C', &format!("{column}{shift}"))
+        };
+        let [factors, pivots, last] = [&[0, 0, 2], &[0, 1, 2], &[0, 1, 1]].map(|arrays| self.pick(arrays));
+        let (factor, own, pivot) =
+            (near(self, factors, "i", "k"), near(self, 0, "i", "j"), near(self, pivots, "k", "j"));
+        let (column, other) = (self.pick(&["k", "k", "wide", "0"]), near(self, 1, "i", "j"));
+        let last = near(self, last, "i", column);
+        let more =
+            self.pick(&["", "", "", "$ ^= @;", "if $ % 2 == 0 { @ ^= 5; }"]).replace('@', &own).replace('$', &other);
+        let range = self.pick(&["k + 1..wide", "k..wide", "k..wide", "1..wide", "1..wide - k", "2 * k..wide"]);
+        let range = self.pick(&["@", "@", "@", "(@).rev()"]).replace('@', range);
+        let ends = [(); 2].map(|()| self.pick(&["", "", "@ = @.rotate_left(1) ^ f;"]).replace('@', &last));
+        let [before, after] = ends.map(Statement::new);
+        let nested = |text: String, body| Statement { text: format!("for {text} {{ BODY }}"), body, other: Vec::new() };
+        let update = Statement::new(format!("{own} = {own}.rotate_left(5) ^ f.wrapping_mul({pivot}); {more}"));
+        let body = vec![
+            Statement::new(format!("let f = {factor} | 1;")),
+            before,
+            nested(format!("j in {range}"), vec![update]),
+            after,
+        ];
+        let [outer, middle] = self.pick(&[
+            ["k in 1..tall", "i in k + 1..tall"],
+            ["i in deep..tall", "k in 1..deep"],
+            ["i in 1..tall", "k in 1..i"],
+        ]);
+        nested(outer.to_owned(), vec![nested(middle.to_owned(), body)])
+    }
+
     /// A loop with up to `depth` levels.
     fn nest(&mut self, depth: usize) -> Statement {
         let (counter, range, locals) = (self.name('i'), self.range(), self.locals.len());
@@ -293,7 +326,7 @@ pub fn program(seed: u64) -> Program {
     let (own, depth, slip) = if is_table { ([0, 1], 2, 0.15) } else { (own, depth, slip) };
     let (counters, locals, spare) = (Vec::new(), Vec::new(), vec!["most", "best"]);
     let mut generator = Generator { random, elements, counters, locals, names: 0, own, slip, is_table, spare };
-    let root = generator.nest(depth);
+    let root = if seed.is_multiple_of(10) { generator.elimination() } else { generator.nest(depth) };
     let others = format!("{SIZES} let mut outside = 0u32; let mut work = flat(side, 5); {OUTER}");
     let variables =
         [Variable { declaration: others, place: "digest(&(&work, &list, total, most, best, at))".to_owned() }]

@@ -141,13 +141,15 @@ pub struct Stagger<const LANES: usize> {
 
 impl<const LANES: usize> Stagger<LANES> {
     /// The cut of `ranges`, if they have a middle. There the counter of each lane is `skew` below that of the lane before.
+    /// Every head has at least `lead` steps.
     #[inline(always)]
-    pub fn of([ranges]: [[Span; LANES]; 1], skew: isize, is_reversed: bool) -> Option<Self> {
+    pub fn of([ranges]: [[Span; LANES]; 1], skew: isize, lead: isize, is_reversed: bool) -> Option<Self> {
         let (mut middle, shift) = (ranges[0], |lane: usize| skew * lane as isize);
         for (lane, range) in ranges.iter().enumerate() {
             middle =
                 Span { low: middle.low.max(range.low + shift(lane)), high: middle.high.min(range.high + shift(lane)) };
         }
+        middle.skip(if is_reversed { -lead } else { lead });
         let [below] = tile(|_, lane| Span { high: middle.low - shift(lane) - 1, ..ranges[lane] });
         let [above] = tile(|_, lane| Span { low: middle.high - shift(lane) + 1, ..ranges[lane] });
         let (heads, tails) = if is_reversed { (above, below) } else { (below, above) };

@@ -121,9 +121,15 @@ impl Emitter<'_> {
     }
 
     /// A pass over what is left of `range` for each of the loop's widths.
-    pub(super) fn passes(
+    pub(super) fn passes(&self, inner: &Loop, range: &TokenStream, outer: Lanes) -> TokenStream {
+        self.passes_of(&inner.widths, inner, range, outer)
+    }
+
+    /// The same, for some of its `widths`.
+    pub(super) fn passes_of(
         &self,
-        inner @ Loop { level, widths, .. }: &Loop,
+        widths: &[usize],
+        inner @ Loop { level, .. }: &Loop,
         range: &TokenStream,
         outer: Lanes,
     ) -> TokenStream {

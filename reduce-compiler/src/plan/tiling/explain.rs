@@ -32,6 +32,12 @@ impl Tiling {
                 lines.push(format!("{} iterations of {} run side by side", widths[0], name(*level)));
             }
             Step::Stagger(Stagger { width: 1, .. }) => {}
+            Step::Stagger(Stagger { level, width, fused_lead: Some(_), .. }) => {
+                lines.push(format!(
+                    "{width} iterations of {} update each element while it is in a register",
+                    name(*level)
+                ));
+            }
             Step::Stagger(Stagger { level, width, skew, chain, .. }) => {
                 let behind = if *skew > 0 { format!(", each {skew} behind the last") } else { String::new() };
                 let unless =

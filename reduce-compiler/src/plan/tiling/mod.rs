@@ -101,6 +101,8 @@ pub struct Stagger {
     pub spread: Option<(usize, usize)>,
     /// The local that is the only chain of the inner loop. One of integers is too short to gain from lanes.
     pub chain: Option<usize>,
+    /// If the inner loop has lanes of its own, the middles are fused. They start this many steps after the latest inner loop.
+    pub fused_lead: Option<usize>,
     /// Some segments, and the inner loop.
     pub body: Vec<Step>,
 }

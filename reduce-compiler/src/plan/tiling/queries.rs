@@ -23,7 +23,9 @@ impl Tiling {
     /// Whether AVX-512 may pay for its build. Staggered rows and diagonals wait for each other, and not for their vectors.
     pub fn may_be_wide(&self) -> bool {
         let mut waits = false;
-        Step::walk(&self.steps, &mut |step| waits |= matches!(step, Step::Stagger(_) | Step::Diagonals(_)));
+        Step::walk(&self.steps, &mut |step| {
+            waits |= matches!(step, Step::Stagger(Stagger { fused_lead: None, .. }) | Step::Diagonals(_))
+        });
         self.has_tiles() || self.has_lanes() && !waits
     }
 
@@ -84,7 +86,9 @@ impl Tiling {
     pub fn widest(&self) -> (usize, usize) {
         let (mut groups, mut lanes) = (1, 1);
         Step::walk(&self.steps, &mut |step| match step {
-            Step::Tile(_) => (groups, lanes) = (GROUPS, lanes.max(VECTOR)),
+            Step::Tile(_) | Step::Stagger(Stagger { fused_lead: Some(_), .. }) => {
+                (groups, lanes) = (GROUPS, lanes.max(VECTOR))
+            }
             Step::Loop(Loop { widths, .. }) => lanes = lanes.max(widths[0]),
             Step::Stagger(Stagger { width, .. }) => lanes = lanes.max(*width),
             Step::Segment(_) | Step::Diagonals(_) | Step::Record(_) => {}

@@ -192,13 +192,13 @@ impl Tiler<'_> {
                     let body = self.body(body, &[outer, &[*level]].concat(), &[panels, &own].concat(), tiling)?;
                     steps.push(Step::Loop(Loop { body, panels: self.distinct(&own), ..routed }));
                 }
-                &Shape::Stagger { level, width, skew, ref body } => {
+                &Shape::Stagger { level, width, skew, fused_lead, ref body } => {
                     let (items, around) = (Vec::from_iter(body.iter().map(Shape::item)), [outer, &[level]].concat());
                     let (inner, inner_body) = self.leaves(&items)[0];
                     tiling.shortest.extend(
                         [(level, width), (inner, 2 * SHORTEST_INNER + 2 * skew * width)]
                             .into_iter()
-                            .filter(|_| width > 1),
+                            .filter(|_| width > 1 && fused_lead.is_none()),
                     );
                     let (accesses, statements) = (self.accesses(inner_body), Item::statements(inner_body));
                     let is_chain = |local: &Local| {
@@ -218,7 +218,7 @@ impl Tiler<'_> {
                         is_sound.then_some((skew + SPREAD, it.array))
                     });
                     let body = self.body(body, &around, panels, tiling)?;
-                    steps.push(Step::Stagger(Stagger { level, width, skew, spread, chain, body }));
+                    steps.push(Step::Stagger(Stagger { level, width, skew, spread, chain, fused_lead, body }));
                 }
                 Shape::Diagonals { widths, body } => {
                     tiling.shortest.extend([(0, SHORTEST_DIAGONAL), (1, SHORTEST_DIAGONAL)]);

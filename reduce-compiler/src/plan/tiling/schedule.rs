@@ -21,7 +21,7 @@ pub(super) enum Shape {
     Statement(Id),
     Loop { level: LevelId, widths: Vec<usize>, body: Vec<Shape> },
     Tile { rows: LevelId, columns: LevelId, panels: Vec<(usize, LevelId)>, body: Vec<Shape> },
-    Stagger { level: LevelId, width: usize, skew: usize, body: Vec<Shape> },
+    Stagger { level: LevelId, width: usize, skew: usize, fused_lead: Option<usize>, body: Vec<Shape> },
     Diagonals { widths: Vec<usize>, body: Vec<Shape> },
 }
 
@@ -65,7 +65,9 @@ impl Tiler<'_> {
     fn pace(&self, shape: &Shape) -> Option<Pace> {
         match shape {
             Shape::Statement(_) => None,
-            Shape::Tile { .. } | Shape::Diagonals { .. } => Some(Pace::Vector),
+            Shape::Tile { .. } | Shape::Diagonals { .. } | Shape::Stagger { fused_lead: Some(_), .. } => {
+                Some(Pace::Vector)
+            }
             Shape::Stagger { .. } => Some(Pace::Interleaved),
             Shape::Loop { widths, .. } if widths[0] > 1 => {
                 Some(if widths[0] < VECTOR { Pace::Interleaved } else { Pace::Vector })
@@ -269,12 +271,22 @@ impl Tiler<'_> {
         if !is_short && Some(pace) > self.pace(&deeper) && self.may_jam(level, body, outer) {
             return shape(widths, Shape::serial(body));
         }
+        if let fused_lead @ Some(_) =
+            (self.pace(&deeper) == Some(Pace::Vector)).then(|| self.fused_lead(level, body, outer)).flatten()
+        {
+            let in_vectors = |shape| match shape {
+                Shape::Loop { level, body, .. } => Shape::Loop { level, widths: vec![VECTOR, 1], body },
+                statement => statement,
+            };
+            let body = Shape::serial(body).into_iter().map(in_vectors).collect();
+            return Shape::Stagger { level, width: GROUPS, skew: 0, fused_lead, body };
+        }
         let Some(skew) = self.skew(level, body, outer) else { return deeper };
         // Each line that a lane has to itself takes a register.
         let is_own = |&access: &usize| self.nest.moves(access, level) && self.nest.moves(access, leaves[0].0);
         let is_lean = skew > 0 || self.accesses(leaves[0].1).into_iter().filter(is_own).count() <= 1;
         let width = WIDTHS[if pace == Pace::Vector && skew == 0 { widths.len() - 1 } else { usize::from(is_lean) }];
-        Shape::Stagger { level, width, skew, body: Shape::serial(body) }
+        Shape::Stagger { level, width, skew, fused_lead: None, body: Shape::serial(body) }
     }
 
     /// The shapes of `items`, which are inside the `outer` loops. None of those has lanes.

@@ -5,6 +5,9 @@
 //!
 //! In `for i { for j in 0..i { y[i] -= l[i][j] * y[j] } }` the middles read only what earlier groups of iterations have
 //! finished. In an in-place stencil a row needs the one above to be a step ahead, which makes a wavefront.
+//!
+//! In `for k { let f = ..; for j in k..n { row[j] -= f * pivots[k][j] } }` the inner loop has the lanes. The middles are then *fused*:
+//! each vector of `row` is loaded once, gets the updates of all the iterations in their order, and is stored once.
 
 use super::{GROUPS, Tiler, VECTOR};
 use crate::analysis::nest::{Item, LevelId, Side, Unknown};
@@ -30,6 +33,9 @@ struct Trial<'t> {
     outer: &'t [LevelId],
     width: i128,
     skew: i128,
+    /// The steps that the latest lane has in its head.
+    lead: i128,
+    is_fused: bool,
 }
 
 impl Trial<'_> {
@@ -48,14 +54,14 @@ impl Trial<'_> {
         Linear::number(0).plus(self.sign(self.inner), &side.counter(self.inner)).plus(self.skew, &self.lane(side))
     }
 
-    /// The first step of the middle, or the last. It is the latest start of a lane, or the earliest end.
+    /// The first step of the middle, or the last. It follows the latest start of a lane, or is the earliest end.
     fn end(&self, is_last: bool) -> Linear<Unknown> {
         let (nest, sign) = (self.tiler.nest, self.sign(self.inner));
         let form = &nest.levels[self.inner].ends[usize::from(is_last == (sign > 0))];
         let slope = sign * nest.slope(form, self.level).constant().unwrap_or(0) * self.sign(self.level);
         let own = Linear::number(0).plus(sign, &nest.linear(form, Side::First)).plus(-slope, &self.lane(Side::First));
         let across = (slope + self.skew) * (self.width - 1);
-        own.plus(if is_last { across.min(0) } else { across.max(0) }, &Linear::number(1))
+        own.plus(if is_last { across.min(0) } else { across.max(0) + self.lead }, &Linear::number(1))
     }
 
     /// The phases in which `access` may run, each with the constraints for that.
@@ -81,12 +87,18 @@ impl Trial<'_> {
             self.lane(Side::Second).below(&Linear::number(self.width)),
         ];
         let common = [&lanes[..], &[self.end(true).plus(-1, &self.end(false))]].concat();
+        let shares_register = nest.accesses[first].cell == nest.accesses[second].cell && !nest.moves(first, self.level);
         self.phases(first, Side::First).iter().any(|(ours, ours_bounds)| {
             self.phases(second, Side::Second).iter().any(|(theirs, bounds)| {
-                let is_early = (*ours == Phase::Middle && ours == theirs)
-                    .then(|| self.time(Side::First).plus(-1, &self.time(Side::Second)));
-                (theirs < ours || is_early.is_some())
-                    && nest.may_meet(pair, self.outer, [&common[..], ours_bounds, bounds, is_early.as_slice()].concat())
+                let meets =
+                    |more: &[_]| nest.may_meet(pair, self.outer, [&common[..], ours_bounds, bounds, more].concat());
+                match (ours, theirs) {
+                    (Phase::Middle, Phase::Middle) if self.is_fused => !shares_register && meets(&[]),
+                    (Phase::Middle, Phase::Middle) => {
+                        meets(&[self.time(Side::First).plus(-1, &self.time(Side::Second))])
+                    }
+                    _ => theirs < ours && meets(&[]),
+                }
             })
         })
     }
@@ -106,19 +118,46 @@ impl Tiler<'_> {
         body: &[Item],
         outer: &[LevelId],
     ) -> Option<usize> {
-        let (nest, mut loops) = (
-            self.nest,
-            body.iter().filter_map(|item| if let Item::Loop(inner, body) = item { Some((*inner, body)) } else { None }),
-        );
-        let (inner, inner_body) = loops.next().filter(|_| loops.next().is_none() && Item::loops(body).len() == 1)?;
-        let is_chain = !self.is_parallel(inner, inner_body, &[outer, &[level]].concat());
-        let is_long = |level: LevelId| !nest.levels[level].is_short && nest.levels[level].pivot.is_none();
-        (is_chain && is_long(level) && is_long(inner) && !self.carries_local(body)).then_some(())?;
-        let carried = nest.carried(&self.accesses(body), level, outer);
+        let (inner, inner_body) = self.sole_long_loop(level, body)?;
+        (!self.is_parallel(inner, inner_body, &[outer, &[level]].concat())).then_some(())?;
+        let carried = self.nest.carried(&self.accesses(body), level, outer);
         let is_sound = |skew: usize, width: usize| {
-            let trial = Trial { tiler: self, level, inner, outer, width: width as i128, skew: skew as i128 };
+            let (width, skew) = (width as i128, skew as i128);
+            let trial = Trial { tiler: self, level, inner, outer, width, skew, lead: 0, is_fused: false };
             !carried.iter().any(|&pair| trial.reorders(pair))
         };
         skews.find(|&skew| WIDTHS.into_iter().all(|width| is_sound(skew, width)))
+    }
+
+    /// The least lead with which the middles of `level` can be fused, if that saves a store.
+    pub(super) fn fused_lead(&self, level: LevelId, body: &[Item], outer: &[LevelId]) -> Option<usize> {
+        let (nest, around) = (self.nest, [outer, &[level]].concat());
+        let (inner, inner_body) = self.sole_long_loop(level, body)?;
+        let is_kept = |&it: &usize| nest.accesses[it].write.is_some() && !nest.moves(it, level);
+        let is_plain = level > 0
+            && !nest.levels[level].is_reversed
+            && nest.swap.is_none()
+            && nest.extremes.is_empty()
+            && nest.selections.is_empty()
+            && self.is_light(inner_body);
+        let gains = is_plain && self.accesses(inner_body).iter().any(is_kept);
+        // A second segment would run only after every iteration had been through the first.
+        let is_one_segment = || {
+            self.cut(&Item::statements(inner_body), &[&around[..], &[inner]].concat()).is_some_and(|it| it.len() == 1)
+        };
+        (gains && self.is_parallel(inner, inner_body, &around) && is_one_segment()).then_some(())?;
+        let carried = nest.carried(&self.accesses(body), level, outer);
+        (0..=1).find(|&lead| {
+            let (width, lead) = (GROUPS as i128, lead as i128);
+            let trial = Trial { tiler: self, level, inner, outer, width, skew: 0, lead, is_fused: true };
+            !carried.iter().any(|&pair| trial.reorders(pair))
+        })
+    }
+
+    /// The only loop in the `body` of `level`, if both are long and no iteration leaves a variable to the next.
+    fn sole_long_loop<'i>(&self, level: LevelId, body: &'i [Item]) -> Option<(LevelId, &'i [Item])> {
+        let [(inner, inner_body)] = Item::loops(body)[..] else { return None };
+        let is_long = |level: LevelId| !self.nest.levels[level].is_short && self.nest.levels[level].pivot.is_none();
+        (is_long(level) && is_long(inner) && !self.carries_local(body)).then_some((inner, inner_body))
     }
 }

@@ -85,12 +85,12 @@ impl Tiler<'_> {
         } else if self.is_parallel(1, body, &[0]) {
             return None;
         } else if self.has_branches(body) || self.weight(&Item::statements(body)) > HEAVY {
-            (gap.max(1), Shape::Stagger { level: 0, width: 1, skew: gap.max(1), body: serial })
+            (gap.max(1), Shape::Stagger { level: 0, width: 1, skew: gap.max(1), fused_lead: None, body: serial })
         } else if self.has_diagonals(body, &ownership) {
             (1, Shape::Diagonals { widths: vector_widths(self.is_light(body)), body: serial })
         } else {
             let width = if nest.selections.is_empty() { VECTOR } else { GROUPS };
-            (gap + 1, Shape::Stagger { level: 0, width, skew: gap + 1, body: serial })
+            (gap + 1, Shape::Stagger { level: 0, width, skew: gap + 1, fused_lead: None, body: serial })
         };
         Some(Wave { skew, ownership, shape })
     }
