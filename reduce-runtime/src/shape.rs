@@ -89,6 +89,8 @@ pub struct Shape {
     pub interleaves: bool,
     /// Whether a stage runs the body from states that the plain loop may never be in.
     pub guesses: bool,
+    /// Whether the first stage is that of a machine, and reports the iterations in which later ones have work.
+    pub sifts: bool,
     /// Whether more than one stage may panic, so that the first panic to come need not be the plain loop's.
     pub fails_in_stages: bool,
     /// Whether the user's crate checks integers for overflow.
@@ -143,6 +145,7 @@ impl Shape {
         looks_back: false,
         interleaves: false,
         guesses: false,
+        sifts: false,
         fails_in_stages: false,
         checks_overflow: false,
         may_overflow_ahead: false,

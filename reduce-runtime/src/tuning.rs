@@ -328,6 +328,9 @@ pub const PIECES_PER_ROUND: usize = 16;
 /// The iterations in a strip of an exact scan.
 pub const LONGEST_STRIP: usize = 1024;
 
+/// If more iterations of a machine's strip have work, all of them run.
+pub const MOST_SIFTED: usize = LONGEST_STRIP / 2;
+
 /// A strip that runs again is compared with its first run after this many iterations.
 pub const CHECKPOINT: usize = 64;
 

@@ -111,3 +111,52 @@ fn alignment_changes_no_bit() {
         }
     }
 }
+
+cases! {
+    #[allow(unreachable_code, clippy::never_loop)]
+    exact fn code_after_a_jump_never_runs(d) -> (i64, Vec<usize>, Vec<i64>, u32) {
+        let (mut sum, mut list, mut sums, mut count) = (0, Vec::new(), vec![0; d.n], 0);
+        for i in 0..d.n {
+            if d.keys[i] % 3 == 0 {
+                continue;
+                sum += 1000;
+                list.push(0);
+            }
+            for step in 0..d.keys[i] % 4 {
+                if step == 1 {
+                    break;
+                    sum += 7;
+                }
+                sum += 1;
+                continue;
+                sum += 100;
+            }
+            'part: {
+                break 'part;
+                sum -= 5;
+            }
+            sums[i] = sum;
+            list.push(i);
+            continue;
+            count += 1;
+        }
+        (sum, list, sums, count)
+    }
+
+    #[allow(unreachable_code, clippy::never_loop)]
+    exact fn code_after_a_jump_never_runs_in_a_nest(d) -> Vec<f64> {
+        let mut out = vec![0.0; d.n];
+        for i in 40..d.n {
+            for j in 0..40 {
+                if d.x[i - j] < 0.0 {
+                    continue;
+                    out[i] += 1.0;
+                }
+                out[i] += d.x[i - j] * d.y[j];
+                continue;
+                out[i] *= 2.0;
+            }
+        }
+        out
+    }
+}

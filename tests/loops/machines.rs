@@ -2,6 +2,7 @@
 #![allow(clippy::implicit_saturating_sub, reason = "the loops are spelled as users spell them")]
 
 use crate::harness::{Data, hash, panic_message, pool};
+use std::collections::BTreeMap;
 
 cases! {
     exact fn quotes_and_escapes(d) -> (usize, bool, bool, String) {
@@ -118,6 +119,26 @@ cases! {
             }
         }
         (place, fields, ends)
+    }
+
+    exact fn the_arms_that_give_the_next_state_also_push(d) -> (Place, Vec<usize>, BTreeMap<u8, u32>) {
+        let (mut place, mut starts, mut quoted) = (Place::Outside, Vec::new(), BTreeMap::new());
+        for (at, &byte) in text(d, b"abcd\"").iter().enumerate() {
+            let next = match (place, byte) {
+                (Place::Outside, b'"') => {
+                    starts.push(at);
+                    Place::Quoted
+                }
+                (_, b'"') => Place::Outside,
+                (Place::Quoted, _) => {
+                    *quoted.entry(byte).or_insert(0) += 1;
+                    place
+                }
+                _ => place,
+            };
+            place = next;
+        }
+        (place, starts, quoted)
     }
 
     exact fn an_arm_names_the_state_again(d) -> Place {

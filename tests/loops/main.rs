@@ -43,6 +43,7 @@ mod scans;
 mod scatters;
 mod selections;
 mod shortlists;
+mod sieves;
 mod solvers;
 mod stores;
 // Their large inputs are slow in a debug build.

@@ -245,10 +245,11 @@ impl Generator {
             let shift = this.pick(&["", "", "", "", "", "", "", "", " + 1", " - 1", " + 2"]);
             this.elements[array].replace('R', row).replace('C', &format!("{column}{shift}"))
         };
+        let rows = self.pick(&[["k", "i"], ["k", "i"], ["k - 1", "k"]]);
         let [factors, pivots, last] = [&[0, 0, 2], &[0, 1, 2], &[0, 1, 1]].map(|arrays| self.pick(arrays));
         let (factor, own, pivot) =
-            (near(self, factors, "i", "k"), near(self, 0, "i", "j"), near(self, pivots, "k", "j"));
-        let (column, other) = (self.pick(&["k", "k", "wide", "0"]), near(self, 1, "i", "j"));
+            (near(self, factors, "i", "k"), near(self, 0, "i", "j"), near(self, pivots, rows[0], "j"));
+        let (column, other) = (self.pick(&["k", "k", "wide", "0"]), near(self, 1, rows[1], "j"));
         let last = near(self, last, "i", column);
         let more =
             self.pick(&["", "", "", "$ ^= @;", "if $ % 2 == 0 { @ ^= 5; }"]).replace('@', &own).replace('$', &other);

@@ -142,6 +142,16 @@ fn shows_number(tree: &Tree, id: Id) -> bool {
     })
 }
 
+/// Whether a borrow by the use `id` ends with its statement, as in `list.push(x);` or `*map.entry(key).or_default() += 1;`.
+fn is_spent(tree: &Tree, id: Id) -> bool {
+    let user = |&part: &Id| tree.projection_of(part).or_else(|| Some(tree.method_on(part)?.0));
+    let top = std::iter::successors(Some(id), user).last().unwrap_or(id);
+    let is_update = tree.is_discarded(top) && tree.callee(top).is_some_and(|callee| callee.mutates_receiver());
+    // The lookup that stands for `entry` gives only an index.
+    let is_lookup = tree.method_on(tree.whole_place(id)).is_some_and(|(_, callee)| callee.is_lookup());
+    is_update || is_lookup || tree.assignment_to(top).is_some() && tree.closure_around(id).is_none()
+}
+
 impl Effects {
     pub fn of(code: &Loop, counters: &[Counter]) -> Self {
         let tree = &code.body;
@@ -247,7 +257,8 @@ impl Effects {
             let is_lent = |&(id, cell): &(Id, Cell)| {
                 borrows_mutably && self.is_mutable(tree, cell) || self.may_lend(tree, id, cell)
             };
-            let named = tree.subtree(value).filter_map(|id| Some((id, self.cell_at[id]?)));
+            let named =
+                tree.subtree(value).filter(|&id| !is_spent(tree, id)).filter_map(|id| Some((id, self.cell_at[id]?)));
             let lent = named.filter(is_lent).map(|(_, cell)| cell);
             // No reference to a variable outlives the expression that declares it.
             let is_outside = |&cell: &Cell| !tree.is_bound_in(self.cells[cell].var, value);

@@ -364,6 +364,8 @@ impl Evaluator<'_> {
             self.targets.entry(target).and_modify(|fork| fork.ends.push((snapshot, self.flow)));
         }
         self.flow = Flow { has_jumped: true, is_dead: true, ..self.flow };
+        // Code that follows never runs, and a stage that keeps it must keep the jump.
+        self.pass_jumps(self.pending.len() - 1, None);
     }
 
     /// Evaluates the children of `id` in the order in which they run.

@@ -63,6 +63,7 @@ impl Emitter<'_> {
             ("looks_back", cost.looks_back),
             ("interleaves", cost.jams_strips),
             ("guesses", hazards.guesses),
+            ("sifts", !self.layout.stages[0].work.is_empty()),
             ("fails_in_stages", hazards.fails_in_stages),
             ("checks_overflow", environment.checks_overflow),
             ("may_overflow_ahead", hazards.may_overflow_ahead),

@@ -272,6 +272,9 @@ impl Plan {
         }];
         self.scalars(&code.body, &mut lines);
         self.containers(&code.body, &mut lines);
+        let sifting =
+            "if the machine has few states and reads bytes, later passes leave out the iterations that only step it";
+        lines.extend((!self.layout.stages[0].work.is_empty()).then(|| sifting.to_owned()));
         lines.extend(self.layout.exit_stage.map(|stage| format!("pass {} finds the first exit", stage + 1)));
         lines.extend(self.reasons(code).into_iter().map(|(reason, _)| reason));
         lines.extend(self.order.is_nested.then(|| "an inner loop runs on SIMD lanes".to_owned()));

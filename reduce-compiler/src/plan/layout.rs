@@ -145,6 +145,9 @@ impl Planner<'_> {
                 more => layout.read = layout.read | more,
             }
         }
+        if let Some(stage) = self.reporting(&layout) {
+            layout.stages[0] = stage;
+        }
         let mut tape = BTreeSet::from_iter(layout.stages.iter().flat_map(|stage| stage.taped.iter().copied()));
         layout.stages.iter().try_for_each(|stage| self.check_guesses(stage, &tape))?;
         // A stage assigns the candidate that it has compared, so nothing in the second copy is ever computed.

@@ -21,6 +21,7 @@ mod nests;
 mod order;
 mod ranks;
 mod sharing;
+mod sifting;
 mod slice;
 mod sliced;
 pub mod tiling;

@@ -12,7 +12,7 @@ use crate::ir::{DefinitionId, Effect, GuardId, Id, Kind, Op, Origin, Provenance}
 use crate::syntax::is_in;
 use std::collections::{BTreeMap, BTreeSet};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Slice {
     /// By node: whether the stage evaluates it, or takes its value from the tape.
     pub needed: Vec<bool>,
@@ -24,6 +24,8 @@ pub struct Slice {
     pub is_trial: bool,
     /// The one input of the machine that it runs.
     pub input: Option<super::Input>,
+    /// The statements and branches at which a machine reports that later stages have [work](super::sifting).
+    pub work: BTreeSet<Id>,
     /// The scalars whose steps the stage composes. What it sees of them is not their running value.
     pub composed: Set,
     /// The uses of each stored place that the stage keeps in a variable, as it may store nothing.
@@ -86,6 +88,12 @@ impl<'a> Slicer<'a> {
 
     fn need(&mut self, nodes: impl IntoIterator<Item = Id>) {
         self.work.extend(nodes.into_iter().map(Need::Node));
+    }
+
+    /// The slice that decides whether `id` runs.
+    pub fn context_of(mut self, id: Id) -> Slice {
+        self.context(id);
+        self.slice([])
     }
 
     pub fn slice(mut self, roots: impl IntoIterator<Item = Id>) -> Slice {

@@ -28,7 +28,7 @@ impl Planner<'_> {
         self.classes.groups[scalar].class.method()
     }
 
-    fn input(&self, slice: &Slice) -> Option<Input> {
+    pub(super) fn input(&self, slice: &Slice) -> Option<Input> {
         let (tree, places) = (self.tree, self.places);
         let input = |id: Id| match (places.load_at(id), places.symbol(id), tree.var(id)) {
             (Some(load), ..) => Some(Some(Input::Load(load))),

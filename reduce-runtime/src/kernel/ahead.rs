@@ -10,7 +10,7 @@ use crate::source::prefetch::Lead;
 use crate::source::{JAMMED, Peek, Piece, VECTOR_STRIPS};
 use crate::state::Scans;
 use crate::state::trial::Strips;
-use crate::tuning::WIDEST_SHUFFLED;
+use crate::tuning::{LONGEST_STRIP, WIDEST_SHUFFLED};
 use std::cell::Cell;
 use std::ops::Range;
 
@@ -235,6 +235,9 @@ impl<P: Program> Ahead<'_, P> {
             return None;
         }
         let mut next = 0;
+        if stage > 0 && self.strip == LONGEST_STRIP && !P::SHAPE.has_called(stage) {
+            next = call_if!(P::SIFTS && P::AHEAD > 1, Self::sifted, (&mut self, program, strips, reached), 0);
+        }
         loop {
             // The loop's first strip gives what the others may leave out.
             let is_usual = self.strip == P::STRIP && (next > 0 || first > 0);

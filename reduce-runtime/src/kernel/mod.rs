@@ -18,6 +18,7 @@ pub mod outcome;
 pub mod program;
 mod promoted;
 mod retraced;
+mod sifted;
 pub mod start;
 mod tables;
 pub mod tape;

@@ -104,6 +104,12 @@ pub trait Program {
         && size_of::<Lanes<Self>>() <= WIDE_REGISTERS;
     /// Whether the early stage first runs only the end of each strip, as a reset there would make the rest vain.
     const LOOKS_BACK: bool = Self::SHAPE.looks_back && Self::STRIP > LANES;
+    /// Whether the stages after the first may leave out the iterations that have no work.
+    const SIFTS: bool = Self::SHAPE.sifts
+        && Self::Scans::EXACT
+        && Self::Fold::EXACT
+        && !(Self::Fold::LANED || Self::Fold::RUNS_ON || Self::PLAN.has_tape)
+        && !std::mem::needs_drop::<Item<'_, Self::Source>>();
     const STRIP: usize = Self::PLAN.usual_strip();
 }
 

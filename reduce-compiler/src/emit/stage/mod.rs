@@ -121,6 +121,18 @@ impl Stage<'_> {
 
     fn is_live(&self, id: Id) -> bool {
         self.slice.needed[self.tree.subtree(id)].contains(&true)
+            || self.slice.work.range(self.tree.subtree(id)).next().is_some()
+    }
+
+    /// The statement by which a machine reports work at `id`, if it does.
+    fn report(&self, id: Id) -> Option<TokenStream> {
+        let cursor = self.cursor(self.slice.guessed.iter().find(|_| self.slice.work.contains(&id))?);
+        Some(quote!(#cursor.step.has_work = true;))
+    }
+
+    /// The `code` of the statement `id` of a block, after what precedes it.
+    fn in_block(&self, id: Id, code: TokenStream) -> TokenStream {
+        self.report(id).into_iter().chain([self.marks(id), code]).collect()
     }
 
     /// Statements that run what the stage needs of `id`, whose own value is not wanted.
@@ -147,7 +159,7 @@ impl Stage<'_> {
     fn skeleton(&self, id: Id) -> TokenStream {
         let kids = &self.tree[id].kids;
         self.fill(id, &mut |kid| match (&self.tree[id].kind, &self.tree[kid].kind) {
-            (Kind::Block { .. }, _) => [self.marks(kid), self.effect(kid)].into_iter().collect(),
+            (Kind::Block { .. }, _) => self.in_block(kid, self.effect(kid)),
             (_, Kind::Arm) => self.skeleton(kid),
             // A later arm that is live needs this guard, so without one it makes no difference.
             (Kind::Arm, _) if kid == kids[0] && kids.len() == 2 && !self.slice.needed[kid] => quote!(false),
@@ -157,8 +169,8 @@ impl Stage<'_> {
     }
 
     fn block_of(&self, id: Id) -> TokenStream {
-        let effect = self.effect(id);
-        quote!({ #effect })
+        let (report, effect) = (self.report(id), self.effect(id));
+        quote!({ #report #effect })
     }
 
     /// The expression `id`, which the stage needs.
@@ -238,7 +250,7 @@ impl Stage<'_> {
             }
             Kind::Block { has_tail } => self.fill(id, &mut |kid| {
                 let is_value = self.slice.needed[kid] && has_tail && tree[id].kids.last() == Some(&kid);
-                [self.marks(kid), if is_value { self.value(kid) } else { self.effect(kid) }].into_iter().collect()
+                self.in_block(kid, if is_value { self.value(kid) } else { self.effect(kid) })
             }),
             _ => self.with_lanes(id, &|| {
                 self.fill(id, &mut |kid| match self.slice.needed[kid].then(|| self.value(kid)) {
@@ -246,6 +258,10 @@ impl Stage<'_> {
                         Some(numbered("reads", kid))
                             .map(|reads| quote!((*#reads.receiver(&#value))))
                             .unwrap_or_default()
+                    }
+                    Some(value) if self.slice.work.contains(&kid) => {
+                        let report = self.report(kid);
+                        quote!({ #report #value })
                     }
                     Some(value) if self.plan.sharing.arguments.contains(&kid) => passed(&value, self.emitter.options),
                     Some(value) if self.plan.sharing.shared_receivers.contains(&kid) => quote!((*&#value)),

@@ -6,6 +6,7 @@
 use super::Fold;
 use crate::algebra::Redo;
 use crate::state::trial::Trial;
+use crate::state::trial::sieve::Sifted;
 
 pub trait Scan: Sized {
     /// The user's variable, or an array of them.
@@ -68,6 +69,14 @@ pub trait Scan: Sized {
     fn summarize(&self, _: &mut impl Trial<Self>) -> bool {
         false
     }
+    /// Lists the iterations of some whole strips, which have been crossed, in which later stages have work.
+    #[inline(always)]
+    fn sift(&self, _: &mut impl Trial<Self>, _: &mut Sifted) -> Option<()> {
+        None
+    }
+    /// Gives the variable the state that has this number in such a list.
+    #[inline(always)]
+    fn enter(&self, _: &mut Self::Value, _number: usize) {}
     /// Prepares a strip that could not be crossed to be summarized again, if that would help. Unless the scan `may_give_up`,
     /// that must not depend on where the batches start.
     #[inline]

@@ -2,6 +2,7 @@
 
 use super::scan::{Cursor, Scan};
 use crate::algebra::Redo;
+use crate::state::trial::sieve::Sifted;
 use crate::state::trial::{Iteration, Strips, View};
 
 /// A scan, and the stage that composes its steps.
@@ -85,6 +86,19 @@ pub trait Scans {
     ) -> bool {
         false
     }
+    /// The same, for the one scan of the first stage.
+    #[inline(always)]
+    fn sift<C: Copy, R: Iteration<C>>(
+        &self,
+        _: &mut Strips<'_, C, R>,
+        _get: impl Fn(&C) -> Self::Cursors + Copy,
+        _set: impl Fn(&mut C, Self::Cursors) + Copy,
+        _: &mut Sifted,
+    ) -> Option<()> {
+        None
+    }
+    #[inline(always)]
+    fn enter(&self, _: &mut Self::Cursors, _number: usize) {}
     #[inline]
     fn retry(&self, _stage: usize, _: &Self::Carry, _: &mut Self::Cursors, _may_give_up: bool) -> bool {
         false
@@ -249,6 +263,22 @@ impl<F: Scan> Scans for Scanned<F> {
     ) -> bool {
         F::TRIES && stage == self.stage && self.scan.summarize(&mut View { batch, get, set })
     }
+    #[inline(always)]
+    fn sift<C: Copy, R: Iteration<C>>(
+        &self,
+        batch: &mut Strips<'_, C, R>,
+        get: impl Fn(&C) -> Cursor<F> + Copy,
+        set: impl Fn(&mut C, Cursor<F>) + Copy,
+        sifted: &mut Sifted,
+    ) -> Option<()> {
+        if self.stage == 0 { self.scan.sift(&mut View { batch, get, set }, sifted) } else { None }
+    }
+    #[inline(always)]
+    fn enter(&self, cursor: &mut Cursor<F>, number: usize) {
+        if self.stage == 0 {
+            self.scan.enter(&mut cursor.value, number);
+        }
+    }
     #[inline]
     fn retry(&self, stage: usize, carry: &F::State, strip: &mut Cursor<F>, may_give_up: bool) -> bool {
         stage == self.stage && self.scan.retry(carry, strip, may_give_up)
@@ -358,6 +388,22 @@ impl<A: Scans, B: Scans> Scans for (A, B) {
     ) -> bool {
         self.0.summarize(stage, batch, move |all| get(all).0, move |all, own| set(all, (own, get(all).1)))
             || self.1.summarize(stage, batch, move |all| get(all).1, move |all, own| set(all, (get(all).0, own)))
+    }
+    #[inline(always)]
+    fn sift<C: Copy, R: Iteration<C>>(
+        &self,
+        batch: &mut Strips<'_, C, R>,
+        get: impl Fn(&C) -> Self::Cursors + Copy,
+        set: impl Fn(&mut C, Self::Cursors) + Copy,
+        sifted: &mut Sifted,
+    ) -> Option<()> {
+        let first = self.0.sift(batch, move |all| get(all).0, move |all, own| set(all, (own, get(all).1)), sifted);
+        first.or_else(|| self.1.sift(batch, move |all| get(all).1, move |all, own| set(all, (get(all).0, own)), sifted))
+    }
+    #[inline(always)]
+    fn enter(&self, cursors: &mut Self::Cursors, number: usize) {
+        self.0.enter(&mut cursors.0, number);
+        self.1.enter(&mut cursors.1, number);
     }
     #[inline]
     fn retry(&self, stage: usize, carry: &Self::Carry, strip: &mut Self::Cursors, may_give_up: bool) -> bool {

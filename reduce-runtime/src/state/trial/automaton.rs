@@ -2,6 +2,7 @@
 //! update on each state and each byte. One shuffle of a vector then takes every state through a byte.
 
 use super::member::State;
+use super::sieve::Sieve;
 use crate::cpu::Aligned;
 
 /// Where each state has got to.
@@ -19,24 +20,27 @@ pub struct Automaton<V> {
     /// The first is the one that the run starts in.
     pub states: Vec<V>,
     pub maps: Box<Maps>,
+    pub sieve: Box<Sieve>,
 }
 
 impl<V: State> Automaton<V> {
-    /// The states that `step` leads to from `start`, unless they are too many or the CPU has no shuffle.
-    pub fn explore(start: V, step: &mut dyn FnMut(V, u8) -> Option<V>) -> Option<Self> {
+    /// The states that `step` leads to from `start`, unless they are too many or the CPU has no shuffle. It also says
+    /// whether later stages have work.
+    pub fn explore(start: V, step: &mut dyn FnMut(V, u8) -> Option<(V, bool)>) -> Option<Self> {
         let (mut states, mut maps, mut number) = (vec![start], Box::new(Aligned([[DEAD; 16]; 256])), 0);
-        has_shuffle().then_some(())?;
+        let mut sieve = has_shuffle().then(Sieve::new)?;
         while let Some(&state) = states.get(number) {
             for byte in 0..=u8::MAX {
-                let Some(next) = step(state, byte) else { continue };
+                let Some((next, has_work)) = step(state, byte) else { continue };
                 let known = states.iter().position(|it| it.is(&next)).unwrap_or(states.len());
                 (known < usize::from(DEAD)).then_some(())?;
                 states.extend((known == states.len()).then_some(next));
                 maps.0[usize::from(byte)][number] = known as u8;
+                sieve.note(number, byte, known as u8, has_work);
             }
             number += 1;
         }
-        Some(Self { states, maps })
+        Some(Self { states, maps, sieve })
     }
 }
 

@@ -7,8 +7,10 @@
 use super::Trial;
 use super::automaton::{Automaton, DEAD, Map, through};
 use super::member::State;
+use super::sieve::Sifted;
 use crate::algebra::Redo;
 use crate::lean::is;
+use crate::source::JAMMED;
 use crate::state::fold::scan::{Cursor, Scan};
 use crate::tuning::{CHECKPOINT, LONGEST_STRIP, SPARE_RETRIES};
 use std::mem::transmute_copy;
@@ -87,6 +89,8 @@ enum Summary<V> {
 #[derive(Clone, Copy)]
 pub struct Step<V> {
     pub symbol: Symbol,
+    /// Whether the stage has reported work for later ones.
+    pub has_work: bool,
     summary: Summary<V>,
 }
 
@@ -114,7 +118,7 @@ pub fn machine<const LOOKS_UP: bool, const OBSERVED: bool, V: State>(start: V) -
 impl<V: State, const LOOKS_UP: bool, const OBSERVED: bool> Machine<V, LOOKS_UP, OBSERVED> {
     #[inline(always)]
     fn at(value: V, symbol: Symbol, summary: Summary<V>) -> Cursor<Self> {
-        Cursor { value, step: Step { symbol, summary } }
+        Cursor { value, step: Step { symbol, has_work: false, summary } }
     }
 
     #[inline(always)]
@@ -126,7 +130,9 @@ impl<V: State, const LOOKS_UP: bool, const OBSERVED: bool> Machine<V, LOOKS_UP, 
     fn explore(&self, trial: &mut impl Trial<Self>) -> Option<Automaton<V>> {
         let mut probe = |value, symbol| trial.probe(Self::at(value, symbol, Summary::Blank));
         matches!(probe(self.start, Symbol::Wanted)?.step.symbol, Symbol::Heard(_)).then_some(())?;
-        Automaton::explore(self.start, &mut |state, byte| Some(probe(state, Symbol::Given(byte))?.value))
+        Automaton::explore(self.start, &mut |state, byte| {
+            probe(state, Symbol::Given(byte)).map(|next| (next.value, next.step.has_work))
+        })
     }
 
     /// Lists the byte of each iteration. Only in a function of its own does LLVM know that `bytes` overlaps nothing that is read.
@@ -203,7 +209,7 @@ impl<V: State, const LOOKS_UP: bool, const OBSERVED: bool> Scan for Machine<V, L
     }
     #[inline(always)]
     fn blank(&self) -> Step<V> {
-        Step { symbol: Symbol::Own, summary: Summary::Blank }
+        Step { symbol: Symbol::Own, has_work: false, summary: Summary::Blank }
     }
     #[inline(always)]
     fn value(carry: &Carry<V>) -> V {
@@ -227,6 +233,23 @@ impl<V: State, const LOOKS_UP: bool, const OBSERVED: bool> Scan for Machine<V, L
             (done..trial.strips()).fold(guess, |guess, strip| self.guess(trial, strip, guess));
         }
         true
+    }
+
+    #[inline(always)]
+    fn sift(&self, trial: &mut impl Trial<Self>, sifted: &mut Sifted) -> Option<()> {
+        let Automaton { states, sieve, .. } = self.automaton.get()?.as_ref()?;
+        let (mut bytes, mut numbers) = ([[0; LONGEST_STRIP]; JAMMED], [0; JAMMED]);
+        for strip in 0..trial.strips() {
+            numbers[strip] = states.iter().position(|state| state.is(&trial.saved(strip).value))?;
+            self.gather(trial, strip, &mut bytes[strip]);
+        }
+        sieve.sift(&bytes, numbers, sifted);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn enter(&self, value: &mut V, number: usize) {
+        *value = self.automaton.get().and_then(Option::as_ref).expect("only an automaton sifts").states[number];
     }
 
     #[inline]

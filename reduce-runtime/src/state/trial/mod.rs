@@ -12,6 +12,7 @@ pub mod checksum;
 pub mod keyed;
 pub mod machine;
 pub mod member;
+pub mod sieve;
 
 use crate::lean::unrolled;
 use crate::state::fold::scan::{Cursor, Scan};
