@@ -146,7 +146,7 @@ pub mod primitives {
     pub use crate::slices::costly::map_if_costly;
     pub use crate::slices::out::Out;
     pub use crate::slices::relay::relay;
-    pub use crate::state::fold::unbounded::is_float;
+    pub use crate::state::fold::unbounded::{is_float, zeroth_power};
 
     #[cfg(feature = "mpi")]
     pub use {

@@ -73,6 +73,8 @@ pub struct Shape {
     pub ordered: bool,
     /// Whether each float takes one term in an iteration, so that strips of one iteration have the plain order.
     pub is_stepwise: bool,
+    /// Whether the loop scans, and a variable that is spelled as a float takes several terms or factors. Only the user's loop then has the plain order.
+    pub regroups_steps: bool,
     /// Whether each iteration updates about every element of the scatter targets.
     pub sweeps: bool,
     /// About how many updates of scatter targets an iteration makes.
@@ -136,6 +138,7 @@ impl Shape {
         measures_rows: false,
         ordered: false,
         is_stepwise: false,
+        regroups_steps: false,
         sweeps: false,
         updates: 1,
         only_updates: false,
@@ -181,9 +184,10 @@ impl Shape {
     /// How many iterations of `len` the plain loop runs before the executor is asked.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn head(&self, len: usize) -> usize {
+        let is_slight = self.scans() && self.weight > 0 && len < SMALL_NEST / self.weight;
+        let is_left = !self.costly || is_slight || self.regroups_steps && !self.nested;
         // A loop that exits at once should cost no more than the plain one.
-        let is_slight = self.scans() && self.weight > 0 && len < SMALL_NEST / self.weight && self.is_short(len);
-        if is_slight || !self.costly && (self.is_short(len) || self.exit_stage.is_some()) { self.short() } else { 0 }
+        if is_left && self.is_short(len) || !self.costly && self.exit_stage.is_some() { self.short() } else { 0 }
     }
 
     /// Whether `len` iterations run in plain order, where the inner loops have these lengths.

@@ -146,4 +146,16 @@ cases! {
         }
         (peak, mass)
     }
+
+    rough fn a_streaming_softmin_in_base_two(d) -> (f32, f32) {
+        let (mut least, mut mass) = (f32::MAX, 0.0f32);
+        for (i, &score) in d.x.iter().enumerate() {
+            let score = score as f32 - (i / 1000) as f32;
+            let lower = least.min(score);
+            let shift = (lower - least) * 0.5;
+            mass = shift.exp2().max(0.0) * mass + ((lower - score) * 0.5).exp2();
+            least = lower;
+        }
+        (least, mass)
+    }
 }

@@ -113,7 +113,7 @@ fn alignment_changes_no_bit() {
 }
 
 cases! {
-    #[allow(unreachable_code, clippy::never_loop)]
+    #[allow(unreachable_code, unused_mut, clippy::never_loop)]
     exact fn code_after_a_jump_never_runs(d) -> (i64, Vec<usize>, Vec<i64>, u32) {
         let (mut sum, mut list, mut sums, mut count) = (0, Vec::new(), vec![0; d.n], 0);
         for i in 0..d.n {

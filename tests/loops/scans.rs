@@ -408,3 +408,28 @@ fn a_running_sum_stops_at_its_exit_on_any_pool() {
         );
     }
 }
+
+/// A short scan with a call may run as written, on one thread or on several, as timing decides.
+#[test]
+fn a_short_costly_scan_has_the_plain_bits_however_it_runs() {
+    fn plain(returns: &[f64]) -> (f64, f64) {
+        let levels = returns.iter().scan(0.0, |level, rate| (*level += (rate * 0.01).ln_1p(), Some(*level)).1);
+        let (level, _, worst) = levels
+            .fold((0.0, 0.0f64, 0.0f64), |(_, peak, worst), level| (level, peak.max(level), worst.max(peak - level)));
+        (level, worst)
+    }
+    #[parallel_reduce::parallel_reduce]
+    fn drawdown(returns: &[f64]) -> (f64, f64) {
+        let (mut level, mut peak, mut worst) = (0.0, 0.0f64, 0.0f64);
+        for rate in returns {
+            level += (rate * 0.01).ln_1p();
+            peak = peak.max(level);
+            worst = worst.max(peak - level);
+        }
+        (level, worst)
+    }
+    for (threads, len) in [(1, 300), (1, 65_535), (3, 300), (3, 5000), (3, 65_535)] {
+        let (returns, pool) = (crate::harness::Data::new(len).x, crate::harness::pool(threads));
+        (0..20).for_each(|_| assert_eq!(pool.install(|| drawdown(&returns)), plain(&returns)));
+    }
+}

@@ -57,6 +57,7 @@ impl Emitter<'_> {
             ("measures_rows", cost.inner_lengths.is_some()),
             ("ordered", order.is_ordered),
             ("is_stepwise", order.is_stepwise),
+            ("regroups_steps", tuning.regroups_steps && self.layout.has_scans()),
             ("sweeps", order.sweeps),
             ("only_updates", cost.only_updates),
             ("resets", order.resets),

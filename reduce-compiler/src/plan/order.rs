@@ -72,7 +72,7 @@ impl Planner<'_> {
         }
     }
 
-    fn is_stepwise(&self, Group { class, cycle, .. }: &Group) -> bool {
+    pub(super) fn is_stepwise(&self, Group { class, cycle, .. }: &Group) -> bool {
         let terms = Vec::from_iter(cycle.operations().filter(|(_, operation)| !operation.is_reset()));
         let is_single = |&(id, operation): &(Id, Operation)| {
             let is_alone = terms.iter().all(|&(other, _)| other == id || self.tree.are_exclusive(id, other));

@@ -1,8 +1,8 @@
 //! Forms of the expansion that help LLVM or rustc. None changes a result.
 
 use super::{Cost, Inner, Layout, Planner};
-use crate::analysis::{Operation, Set, Storage, counter_values};
-use crate::classify::{Action, Group, Scatter};
+use crate::analysis::{Monoid, Operation, Scalar, Set, Storage, counter_values};
+use crate::classify::{Action, Class, Group, Scatter};
 use crate::ir::{Aggregate, Id, Kind, Op, Origin, PRIMITIVES, Tree, VarId};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -49,13 +49,18 @@ pub struct Tuning {
     pub has_short_copy: bool,
     /// Whether that copy also gets the items that the executor leaves, as the source is likely to be a plain iterator.
     pub has_late_copy: bool,
-    /// The scalars that wait in memory while the executor runs, so that the short copy of a scan has them in registers.
+    /// Whether a variable that is spelled as a float has other bits in a stage than in the user's loop, even in plain order.
+    pub regroups_steps: bool,
+    /// The scalars that wait in memory while the executor runs, so that the short copy of a scan has them in registers. A body that
+    /// makes calls has none there anyway.
     pub parked: Set,
     /// Whether a stage that composes steady systems comes twice: for the strip that finds their gains, and for the rest. An
     /// optimizer drops those gains by itself.
     pub has_bare_rows: bool,
     /// By part: whether its sink takes a store as it comes, and keeps no list of them to the end.
     pub stores_directly: Vec<bool>,
+    /// The calls of `exp` and `exp2` that rescale by how far a running extreme has moved. It seldom moves, so they test for zero first.
+    pub rescalings: BTreeSet<Id>,
     /// Whether an accumulator is subtracted from.
     pub subtracts: bool,
 }
@@ -193,6 +198,20 @@ impl Planner<'_> {
         pays.then(|| tree.uses().into_iter().filter(is_read).map(|(var, _)| var).take(MOST_DISTINCT).collect())
     }
 
+    fn is_rescaling(&self, id: Id) -> bool {
+        let Some(&[exponent]) = self.tree.method(id, "exp exp2") else { return false };
+        let is_extreme =
+            |it: usize| matches!(self.classes.groups[it].class, Class::Reduction(Monoid::Min | Monoid::Max));
+        let mut differences =
+            self.tree.subtree(self.tree.resolve(exponent)).filter_map(|it| self.tree.operands(it, Op::Sub));
+        differences.any(|[old, new]| {
+            self.dependence
+                .data(old)
+                .iter()
+                .any(|scalar| is_extreme(scalar) && self.dependence.data(new).contains(scalar))
+        })
+    }
+
     pub(super) fn tuning(&self, layout: &Layout, cost: &Cost, laned: &BTreeMap<Id, Inner>) -> Tuning {
         let (tree, scatters) = (self.tree, &self.classes.scatters);
         let lengths =
@@ -219,8 +238,12 @@ impl Planner<'_> {
             is_optimized
                 && is_light
                 && layout.has_scans()
+                && cost.weight.is_some()
                 && self.classes.groups[it].class.traits().is_borrowed
                 && !self.tree.hints(self.places.scalars[it].place).is_integer
+        };
+        let regroups_steps = |(number, (scalar, group)): (usize, (&Scalar, &Group))| {
+            tree.hints(scalar.place).is_float && !layout.is_serial(number) && !self.is_stepwise(group)
         };
         Tuning {
             unrolled: if is_optimized && cost.weight.is_some() { self.unrolled() } else { BTreeMap::new() },
@@ -236,6 +259,8 @@ impl Planner<'_> {
             has_large_frame,
             has_short_copy: is_optimized && !has_large_frame && (is_light || has_late_copy),
             has_late_copy,
+            rescalings: tree.ids().filter(|&id| is_optimized && self.is_rescaling(id)).collect(),
+            regroups_steps: self.scalars().enumerate().any(regroups_steps),
             parked: (0..self.classes.groups.len()).filter(may_spill).collect(),
             has_bare_rows: !is_optimized && cost.jams_strips && is_copyable(tree, tree.root()),
             stores_directly: scatters.iter().map(is_direct).collect(),

@@ -131,7 +131,8 @@ impl Call {
     /// Whether the plain loop gives all but the scatter targets the very values that we do.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_exact(&self, plan: &Plan) -> bool {
-        plan.is_exact() && plan.shape.stretch(self.len).is_none()
+        let is_short = matches!(self.len, Some(len) if plan.shape.is_short(len));
+        (plan.is_exact() || plan.is_exact_if_short() && is_short) && plan.shape.stretch(self.len).is_none()
     }
 
     /// As [`scatter`], unless the order has been settled.

@@ -82,6 +82,12 @@ impl Plan {
         self.fold.is_exact && self.scans.is_exact && !self.shape.nested
     }
 
+    /// Whether the same holds for the short calls of a costly scan, which threads may share in strips of one iteration.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub const fn is_exact_if_short(&self) -> bool {
+        self.shape.costly && self.shape.scans() && self.shape.is_stepwise && !self.shape.nested
+    }
+
     /// Whether no bit depends on which iterations the plain loop runs, so that timing may decide that.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn has_plain_bits(&self) -> bool {
@@ -95,7 +101,8 @@ impl Plan {
         let shape = self.shape;
         let is_chosen = shape.has_own_block || self.sinks.scatters && !matches!(shape.strategy, Strategy::Auto);
         let is_in_doubt = shape.costly || self.scans.any || self.sinks.any || self.fold.checks_sums;
-        is_in_doubt && shape.is_usual() && !(is_chosen || shape.is_unoptimized) && self.is_counted && self.is_exact()
+        let may_be_exact = self.is_exact() || self.is_exact_if_short();
+        is_in_doubt && shape.is_usual() && !(is_chosen || shape.is_unoptimized) && self.is_counted && may_be_exact
     }
 
     /// Whether a run may be thrown away whenever it seems vain.
@@ -277,7 +284,8 @@ impl Plan {
     /// Whether a brief, short call may need the stages, as its floats would have other bits in the user's own loop.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn has_in_order(&self) -> bool {
-        let is_plain = self.is_exact() && matches!(self.shape.stretches, Stretches::Never);
+        let is_plain = (self.is_exact() || self.shape.scans() && !self.shape.nested)
+            && matches!(self.shape.stretches, Stretches::Never);
         self.shape.costly
             && (self.shape.nested || !self.is_flat())
             && !is_plain

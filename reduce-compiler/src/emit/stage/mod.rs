@@ -239,6 +239,16 @@ impl Stage<'_> {
             // A replay has the user's real variables.
             _ if self.emitter.places.scalar_at(id).is_some() => tree.tokens(id),
             Kind::Exit => exit(),
+            Kind::Call(_) if self.plan.tuning.rescalings.contains(&id) => {
+                let (runtime, [exponent, power]) = (self.emitter.runtime(), ["exponent", "power"].map(local));
+                let (value, call) = (self.value(tree[id].kids[0]), tree.fill(id, &mut |_| quote!(#exponent)));
+                hygienic!((match (#value) {
+                    #exponent => match #runtime::zeroth_power(&#exponent) {
+                        ::core::option::Option::None => #call,
+                        ::core::option::Option::Some(#power) => #power,
+                    },
+                }))
+            }
             Kind::Try => {
                 let ((_, runtime), operand, value, exit) =
                     (self.emitter.site(id), self.value(tree[id].kids[0]), local("value"), exit());

@@ -32,6 +32,16 @@ macro_rules! as_float {
     };
 }
 
+/// The power that has this `exponent`, if that is a float and zero.
+#[inline(always)]
+pub fn zeroth_power<T, Power>(exponent: &T) -> Option<Power> {
+    // SAFETY: each type is tested before it is taken for a float.
+    unsafe {
+        let is_zero = is_float::<T>() && as_float!(T, F => transmute_copy::<T, F>(exponent) == 0.0);
+        (is_zero && is_float::<Power>()).then(|| as_float!(Power, F => Float::new::<F>(1.0).into_inner()))
+    }
+}
+
 impl<T> Float<T> {
     #[inline(always)]
     pub(crate) fn of(value: &T) -> Option<Self> {
