@@ -79,6 +79,7 @@ pub mod expansion {
     pub use crate::state::fold::last::{Written, last_write, previous};
     pub use crate::state::fold::scans::scanned;
     pub use crate::state::fold::segmented::segmented;
+    pub use crate::state::fold::unbounded::zeroth_power;
     pub use crate::state::private::shortlist::{Rules, bounded, finalists, shortlist};
     pub use crate::state::scatter::{compacted::compacted, dealt::dealt};
     pub use crate::state::trial::{checksum::checksum, keyed::running, machine::machine, member::member};
@@ -146,7 +147,7 @@ pub mod primitives {
     pub use crate::slices::costly::map_if_costly;
     pub use crate::slices::out::Out;
     pub use crate::slices::relay::relay;
-    pub use crate::state::fold::unbounded::{is_float, zeroth_power};
+    pub use crate::state::fold::unbounded::is_float;
 
     #[cfg(feature = "mpi")]
     pub use {
