@@ -5,7 +5,7 @@ use crate::emit;
 use crate::findings::{Level, Summary};
 use crate::inline::{Helpers, Inlined};
 use crate::ir::{Id, Tree};
-use crate::pipeline::{Standing, Taken};
+use crate::pipeline::Taken;
 use crate::plan::{Surroundings, feed};
 use crate::syntax::Options;
 use proc_macro2::TokenStream;
@@ -32,10 +32,7 @@ pub fn take(
             (emit::feed::expansion(tree, id, &feed, &inner, options), feed.explanation(tree));
         let summary = Summary { level: Level::Fed, classes: vec!["ordered part"] };
         let has_closure = feed.captured.iter().any(|path| tree.vars[path.var].hints.is_closure);
-        Ok((
-            Taken { expansion, explanation, summary, is_trifle: false, standing: Standing::Final, doubts: Vec::new() },
-            has_closure,
-        ))
+        Ok((Taken::settled(expansion, explanation, summary), has_closure))
     };
     let inlined = || {
         let has_inner = expansions.range(tree.subtree(id)).any(|(_, (_, is_fed))| !is_fed);

@@ -50,6 +50,13 @@ pub struct Taken {
     pub doubts: Vec<TokenStream>,
 }
 
+impl Taken {
+    /// A loop for which no other plan need be weighed.
+    pub fn settled(expansion: TokenStream, explanation: String, summary: Summary) -> Self {
+        Self { expansion, explanation, summary, is_trifle: false, standing: Standing::Final, doubts: Vec::new() }
+    }
+}
+
 /// How the plan of a loop stands to a tiling of its nest.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Standing {

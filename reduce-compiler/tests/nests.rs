@@ -82,6 +82,13 @@ fn updates_of_a_row_are_fused_unless_a_factor_needs_their_middles() {
 }
 
 #[test]
+fn an_update_of_one_row_by_another_is_not_given_a_plan_that_could_never_run() {
+    says("for j in 0..n { c[p * n + j] -= s * c[n * n + j]; }", &["iterations depend on each other through `c`"]);
+    says("for j in 0..n { d[p][j] -= s * d[n][j]; }", &["runs in order, as it only updates one row of `d`"]);
+    says("for j in 0..n { d[p][j] -= d[n][j].exp(); }", &["in parallel"]);
+}
+
+#[test]
 fn a_buffer_is_private_only_if_each_iteration_fills_all_that_it_reads() {
     let nest = |fill, read| {
         outcome(&format!("for i in 0..n {{ for k in 0..p {{ {fill} }} for k in 0..p {{ d[i][k] = {read}; }} }}"))

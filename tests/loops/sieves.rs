@@ -3,6 +3,7 @@
 
 use crate::harness::{hash, panic_message, pool};
 use parallel_reduce::parallel_reduce;
+use std::time::Duration;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Class {
@@ -118,4 +119,25 @@ fn the_first_work_that_fails_gives_the_panic() {
     let first = quoted.enumerate().position(|(at, is_read)| is_read && at >= 400_000).unwrap();
     let message = panic_message(|| pool(3).install(|| weigh(&bytes, &vec![1; 200_000])));
     assert_eq!(message, format!("index out of bounds: the len is 200000 but the index is {}", first / 2));
+}
+
+#[test]
+fn an_operator_of_another_type_panics_where_only_the_machine_has_work() {
+    #[parallel_reduce]
+    fn latest(bytes: &[u8], times: &[Duration], start: Duration) -> Duration {
+        let (mut class, mut latest) = (Class::Space, Duration::ZERO);
+        for (&byte, &time) in bytes.iter().zip(times) {
+            let elapsed = time - start;
+            match (class, byte) {
+                (Class::Space, b'"') => class = Class::Text,
+                (Class::Text, b'"') => (class, latest) = (Class::Space, elapsed),
+                _ => {}
+            }
+        }
+        latest
+    }
+    let (mut bytes, mut times) = (source(600_001), vec![Duration::from_secs(2); 600_001]);
+    (bytes[500_000], times[500_000]) = (b'a', Duration::ZERO);
+    let message = panic_message(|| pool(3).install(|| latest(&bytes, &times, Duration::from_secs(1))));
+    assert_eq!(message, "overflow when subtracting durations");
 }

@@ -1,7 +1,7 @@
 //! Whether each iteration has a part of a container to itself: an element, a row or a plane.
 
 use super::{Affine, Atom, Facts, UnitStep};
-use crate::ir::{Callee, Id, Kind, Origin, VarId};
+use crate::ir::{Callee, Effect, Id, Kind, Origin, VarId};
 
 /// The accesses to a container that is split among the iterations.
 #[derive(Clone)]
@@ -38,6 +38,19 @@ pub enum Reach {
     Between(Box<Reach>, Box<Reach>, bool),
     /// Below the length of this container.
     Within(Id),
+}
+
+impl Store {
+    /// Whether the body does nothing but update one row of a `&mut` by others. As written, LLVM takes those rows once and uses
+    /// vectors. It does neither in a function that also gives the container to a kernel.
+    pub fn is_row_update(&self, facts: &Facts<'_>) -> bool {
+        let tree = facts.tree;
+        let is_more = |id: Id| tree.is_opaque(id) || tree.effect(id) == Some(Effect::Math) || tree.is_exit(id);
+        let is_bare = tree.ids().filter(|&id| tree.is_assignment(id)).count() == 1 && !tree.ids().any(is_more);
+        let is_fixed =
+            |&access: &Id| tree.hints(tree[access].kids[0]).is_exclusive && facts.is_invariant(tree[access].kids[1]);
+        matches!(self.share, Share::Column(_)) && is_bare && self.accesses.iter().all(is_fixed)
+    }
 }
 
 /// The store that `accesses` make, if no two iterations share an element.
@@ -191,8 +204,8 @@ fn start(facts: &Facts<'_>, index: Id) -> Option<(Affine, bool)> {
     Some((first, goes_on))
 }
 
-/// Whether the iterations may each have a row of their own. Rows that are sure to overlap, as those of `y[i + j]` or of
-/// `u[(i - 1) * n]` beside `u[i * n]`, are not left to the test at run time.
+/// Whether the iterations may each have a row of their own. Rows that are sure to overlap, as those of `y[i + j]`, of
+/// `u[(i - 1) * n]` beside `u[i * n]` or of `a[p + i]` beside `a[q + i]`, are not left to the test at run time.
 fn may_be_rows(facts: &Facts<'_>, indices: &[Id]) -> bool {
     let Some(starts) = indices.iter().map(|&index| start(facts, index)).collect::<Option<Vec<_>>>() else {
         return false;
@@ -215,7 +228,7 @@ fn may_be_rows(facts: &Facts<'_>, indices: &[Id]) -> bool {
     starts.iter().all(|start @ (form, goes_on)| {
         form.varying().all(|atom| atom == counter)
             && form.coefficient(Some(counter)).terms == stride.terms
-            && !(is_unit && *goes_on)
+            && !(is_unit && (*goes_on || form.terms != first.terms))
             && is_in_row(start, &starts[0])
             && is_in_row(&starts[0], start)
     })

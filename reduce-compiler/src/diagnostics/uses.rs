@@ -135,6 +135,14 @@ pub fn private_runs_ahead(tree: &Tree, used: Id) -> Refusal {
     Refusal::new(tree[used].extent, message).note(note).help("declare it inside the loop, or split the loop in two")
 }
 
+pub fn matches_exclusive_ahead(tree: &Tree, value: Id) -> Refusal {
+    let note =
+        "the code that decides an exit or a running value runs ahead, and has only a shared reference to the item";
+    Refusal::new(tree[value].extent, "an item is matched as a `&mut` by code that must run ahead")
+        .note(note)
+        .help("bind the item to a name, and match `*item`")
+}
+
 pub fn reads_own_store(tree: &Tree, store: Id) -> Refusal {
     let note = "the code that decides an exit or a running value runs ahead, and may store nothing until earlier iterations are settled";
     Refusal::new(tree[store].extent, "an exit or a running value depends on this store")

@@ -81,7 +81,24 @@ impl VisitMut for Rename<'_> {
     }
 }
 
+/// Notes whether a pattern has a `&mut`.
+struct Exclusive(bool);
+
+impl Visit<'_> for Exclusive {
+    fn visit_pat_reference(&mut self, pattern: &syn::PatReference) {
+        self.0 |= pattern.mutability.is_some();
+        visit::visit_pat_reference(self, pattern);
+    }
+}
+
 impl Pattern {
+    /// Whether some of it matches only a `&mut`.
+    pub fn wants_exclusive(&self) -> bool {
+        let mut found = Exclusive(false);
+        found.visit_pat(&self.syntax);
+        found.0
+    }
+
     /// Whether this is `Reverse(x)`.
     pub fn is_reverse_of_variable(&self) -> bool {
         let Pat::TupleStruct(pattern) = &self.syntax else { return false };

@@ -172,21 +172,20 @@ fn tiled(
 ) -> Taken {
     let (written, explanation) = (tree.unparenthesized(id), tiling.explanation(body, nest));
     let (otherwise, doubts) = exact.map(|outer| (outer.expansion, outer.doubts)).unzip();
-    // Unoptimized, a kernel would only add calls to each iteration. The option `check` audits the other plan.
-    let may_overflow = nest.may_overflow && options.environment.checks_overflow;
-    let expansion = if options.environment.is_unoptimized || options.check != Check::Never || may_overflow {
+    let expansion = if !has_kernel(nest, options) {
         otherwise.unwrap_or(written)
     } else {
         let small = Some(&written).filter(|_| otherwise.is_some() && !nest.has_opaque_calls);
         let tiled = emit::nest::expansion(body, nest, tiling, options, small, otherwise.as_ref().unwrap_or(&written));
         emit::nest::unless_empty(tree, id, tiled)
     };
-    Taken {
-        expansion,
-        explanation,
-        summary: Summary::of_nest(options.alone || tiling.ownership.is_none()),
-        is_trifle: false,
-        standing: Standing::Final,
-        doubts: doubts.unwrap_or_default(),
-    }
+    let summary = Summary::of_nest(options.alone || tiling.ownership.is_none());
+    Taken { doubts: doubts.unwrap_or_default(), ..Taken::settled(expansion, explanation, summary) }
+}
+
+/// Whether this build has a kernel for `nest`. Unoptimized, that would only add calls to each iteration. The option `check` audits
+/// the other plan.
+fn has_kernel(nest: &Nest, options: &Options) -> bool {
+    let environment = options.environment;
+    !environment.is_unoptimized && options.check == Check::Never && !(nest.may_overflow && environment.checks_overflow)
 }

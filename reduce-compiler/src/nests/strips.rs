@@ -16,16 +16,16 @@
 //!
 //! Both keep the order of any two iterations that meet, if none of those is later in one loop and earlier in the other.
 
-use super::affine;
+use super::{affine, has_kernel};
 use crate::analysis::Affine;
 use crate::analysis::nest::{Item, Nest, Side};
 use crate::emit;
 use crate::findings::Summary;
 use crate::ir::{Edit, Id, Kind, Tree, node};
-use crate::pipeline::{Standing, Taken};
+use crate::pipeline::Taken;
 use crate::plan::Surroundings;
 use crate::plan::tiling::{Tiling, keeps_plain_order};
-use crate::syntax::{Check, Options};
+use crate::syntax::Options;
 use proc_macro2::Span;
 use quote::quote;
 
@@ -133,9 +133,8 @@ pub(super) fn take(
         "`{name}` is cut into strips. For the iterations that are independent within one:\n{}",
         tiling.explanation(own_body, own)
     );
-    let (written, may_overflow) =
-        (tree.unparenthesized(id), (nest.may_overflow || own.may_overflow) && options.environment.checks_overflow);
-    let expansion = if options.environment.is_unoptimized || options.check != Check::Never || may_overflow {
+    let written = tree.unparenthesized(id);
+    let expansion = if !(has_kernel(nest, options) && has_kernel(own, options)) {
         written
     } else {
         let tiled = emit::nest::expansion(own_body, own, &tiling, options, None, &strips.unparenthesized(rows));
@@ -147,12 +146,5 @@ pub(super) fn take(
             &written,
         )
     };
-    Some(Taken {
-        expansion,
-        explanation,
-        summary: Summary::of_nest(options.alone),
-        is_trifle: false,
-        standing: Standing::Final,
-        doubts: Vec::new(),
-    })
+    Some(Taken::settled(expansion, explanation, Summary::of_nest(options.alone)))
 }

@@ -6,7 +6,7 @@ use crate::analysis::{Operation, Set, Symbol, is_long, is_open};
 use crate::classify::{Class, Group, Method, Semiring, System, observers};
 use crate::diagnostics;
 use crate::diagnostics::{Obstacle, Refusal};
-use crate::ir::{Id, Kind, Mutability, Origin, Tree};
+use crate::ir::{Id, Kind, Mutability, Origin, Pattern, Tree};
 use crate::syntax::Strategy;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -324,7 +324,7 @@ impl Planner<'_> {
         Ok(stages)
     }
 
-    /// A stage before the last has no running value of what it composes, and no private variables.
+    /// A stage before the last has no running value of what it composes, no private variables and no `&mut` to its item.
     fn check_ahead(&self, layout: &Layout, slice: &Slice) -> Result<(), Refusal> {
         for scalar in slice.composed.iter() {
             if let Some(read) =
@@ -334,10 +334,26 @@ impl Planner<'_> {
                 return Err(diagnostics::not_associative(self.tree, &self.facts.graph, place, read, Obstacle::Storage));
             }
         }
+        if let Some(value) = self.matched_as_exclusive(slice) {
+            return Err(diagnostics::matches_exclusive_ahead(self.tree, value));
+        }
         let mut private = layout.with_role(Role::Private).flat_map(|scalar| &self.places.scalars[scalar].uses);
         private
             .find(|&&used| slice.needed[used])
             .map_or(Ok(()), |&used| Err(diagnostics::private_runs_ahead(self.tree, used)))
+    }
+
+    /// A value that has the item, and that `slice` matches as a `&mut`. The body stands for the loop's own pattern.
+    fn matched_as_exclusive(&self, slice: &Slice) -> Option<Id> {
+        let (tree, code) = (self.tree, self.facts.code);
+        (code.source.mutability() == Mutability::Mutable).then_some(())?;
+        let is_item = |id: Id| tree.var(id).is_some_and(|var| tree.origin(var) == Origin::Item);
+        let value = |binder: Id| {
+            let owner = if tree[binder].kind == Kind::Arm { tree[binder].parent? } else { binder };
+            tree[owner].kids.first().copied().filter(|&it| slice.needed[it] && tree.subtree(it).any(is_item))
+        };
+        let mut binders = tree.ids().filter(|&id| tree[id].syntax.patterns.iter().any(Pattern::wants_exclusive));
+        binders.find_map(value).or(code.pattern.wants_exclusive().then(|| tree.root()))
     }
 
     /// The last stage has the effects, and whatever else may call or panic and has not run in one of the `earlier`.

@@ -165,6 +165,7 @@ impl<P: Program> LastStage<'_, '_, P> {
         {
             self.rounds::<UNROLLED, false>(program, lanes, sinks);
         }
+        call_if!(P::SIFTS, Self::sifted, (&mut self, program, lanes, sinks), false);
         self.one_by_one::<false>(program, lanes, sinks);
     }
 
@@ -196,7 +197,8 @@ impl<P: Program> LastStage<'_, '_, P> {
             }
             return self.one_by_one::<true>(program, lanes, sinks);
         }
-        let has_whole_strips = self.work.strip == P::STRIP && !self.is_one_by_one();
+        let has_begun = call_if!(P::SIFTS, Self::sifted, (&mut self, program, lanes, sinks), false);
+        let has_whole_strips = self.work.strip == P::STRIP && !self.is_one_by_one() && !has_begun;
         if const { P::PLAN.retraces() } && !matches!(level, Level::Portable) {
             if has_whole_strips {
                 call_if!(P::PLAN.retraces(), Self::retraced, (&mut self, program, lanes, sinks), ());

@@ -30,8 +30,7 @@ impl<P: Program> LastStage<'_, '_, P> {
 
     /// Runs the iterations one by one. They are less than a round if they are the `TAIL` of some rounds.
     #[inline(always)]
-    pub fn one_by_one<const TAIL: bool>(mut self, program: &Loop<P>, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
-        call_if!(P::SIFTS, Self::sifted, (&mut self, program, lanes, sinks), ());
+    pub fn one_by_one<const TAIL: bool>(self, program: &Loop<P>, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
         if let Some(rest) = self.strip_by_strip::<TAIL, true>(program, lanes, sinks) {
             call_if!(Self::SETS_LARGE_APART, Self::large, (rest, program, lanes, sinks), ());
         }

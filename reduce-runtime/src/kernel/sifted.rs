@@ -80,15 +80,14 @@ impl<P: Program> Ahead<'_, P> {
 }
 
 impl<P: Program> LastStage<'_, '_, P> {
-    /// The same, for the last stage.
+    /// The same for the last stage, from the start of the work. Returns whether any strip has run.
     #[inline(always)]
-    pub(super) fn sifted(&mut self, program: &Loop<P>, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) {
+    pub(super) fn sifted(&mut self, program: &Loop<P>, lanes: &mut Lanes<P>, sinks: &mut P::Sinks) -> bool {
         if self.work.strip != LONGEST_STRIP {
-            return;
+            return false;
         }
-        let (first, mut sifted) = (self.work.range.start, Sifted::NONE);
-        let (origin, mut strips) =
-            (first.wrapping_sub(self.work.offset), &self.work.strips[(self.piece.start() - first) / LONGEST_STRIP..]);
+        let (first, mut strips, mut sifted) = (self.piece.start(), self.work.strips, Sifted::NONE);
+        let origin = first.wrapping_sub(self.work.offset);
         while let Some(count) = program.sift(&mut self.piece, strips, &mut sifted) {
             for (strip, saved) in strips[..count].iter().enumerate() {
                 *self.work.cursors = program.run_sifted::<Lend>(
@@ -105,5 +104,6 @@ impl<P: Program> LastStage<'_, '_, P> {
             }
             strips = &strips[count..];
         }
+        self.piece.start() > first
     }
 }

@@ -5,12 +5,10 @@ use super::domain::{Axis, Span};
 use crate::cpu::{Load, dispatch, has_wide_vectors};
 use crate::pool::{self, Moment, Sharing};
 use crate::report::report;
-use crate::schedule::profile::{Glance, Site, cost_of, is_hurried, one_of, set_hurried};
+use crate::schedule::profile::{Glance, Site, cost_of, is_hurried, one_of, paying_threads, set_hurried};
 use crate::schedule::sites::Sites;
 use crate::schedule::variants::{Timeable, Variant};
-use crate::tuning::{
-    BANDS_PER_THREAD, LONGEST_TAPED, SMALLEST_TILED, WORTH_A_THREAD, WORTH_AN_AWAKE_THREAD, WORTH_TIMING,
-};
+use crate::tuning::{BANDS_PER_THREAD, LONGEST_TAPED, SMALLEST_TILED, WORTH_TIMING};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -138,17 +136,17 @@ impl Outline {
             cost = cost_of(started.elapsed(), units / len.div_ceil(done));
         }
         let (left, time) = (len - done, cost.saturating_mul(units as u64));
-        let entry = if profile.is_awake { WORTH_AN_AWAKE_THREAD } else { WORTH_A_THREAD };
-        let worth = usize::try_from(time / entry).unwrap_or(usize::MAX).min(left.div_ceil(self.granule));
+        let (entry, granules) = (profile.entry(false), left.div_ceil(self.granule));
+        let pays = profile.threads > 1 && granules > 1 && time >= 2 * entry;
         let cut = |threads: usize| work.division.cut(left, time / len as u64, threads, self.granule, self.height);
         let suits = |&threads: &usize| work.division.suits(threads, cut(threads), time / len as u64);
-        let threads = match worth {
-            _ if glance.is_hurried => profile.threads,
-            2.. if profile.threads > 1 && suits(&2) && pool::is_due(Duration::from_nanos(time / 1000)) => {
-                let most = |threads: usize| (2..=threads).rfind(suits).unwrap_or(1);
-                most(most(worth.min(pool::start()).min(pool::running(time))).div_ceil(glance.thinning))
-            }
-            _ => 1,
+        let threads = if glance.is_hurried {
+            profile.threads
+        } else if pays && suits(&2) && pool::is_due(Duration::from_nanos(time / 1000)) {
+            let most = |threads: usize| (2..=threads).rfind(suits).unwrap_or(1);
+            most(most(paying_threads(time, entry).min(granules)).div_ceil(glance.thinning))
+        } else {
+            1
         };
         let busy = if threads > 1 {
             let odd = || Cut { height: 1 + left / (2 + one_of(64) % 8), window: 1 + one_of(64) % 32 };

@@ -25,6 +25,7 @@ ordered!(f32, f64, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
 
 /// The extreme of the bands that have ended.
 pub struct Extreme<T> {
+    start: T,
     value: Mutex<T>,
     join: fn(T, T) -> T,
 }
@@ -32,7 +33,11 @@ pub struct Extreme<T> {
 impl<T: Ordered> Start<'_, T> {
     #[inline(always)]
     pub fn reduce_extreme(self, is_maximum: bool) -> Option<Extreme<T>> {
-        Some(Extreme { value: Mutex::new(*self.0), join: if is_maximum { T::GREATER } else { T::LESSER } })
+        Some(Extreme {
+            start: *self.0,
+            value: Mutex::new(*self.0),
+            join: if is_maximum { T::GREATER } else { T::LESSER },
+        })
     }
 }
 
@@ -45,16 +50,15 @@ pub trait Unordered<T>: Sized {
 
 impl<T> Unordered<T> for Start<'_, T> {}
 
-// SAFETY: `T` is a primitive number, behind a mutex.
+// SAFETY: `T` is a primitive number, which changes only behind a mutex.
 unsafe impl<T> Sync for Extreme<T> {}
 
 impl<T> Extreme<T> {
     /// What the lanes of a band start with.
     #[inline(always)]
     pub fn lanes<const GROUPS: usize, const LANES: usize>(&self) -> [[T; LANES]; GROUPS] {
-        let start = self.join(&[]);
         // SAFETY: `T` is a primitive number.
-        std::array::from_fn(|_| tile::<1, LANES, _>(|_, _| unsafe { std::ptr::read(&start) })).map(|[lanes]| lanes)
+        std::array::from_fn(|_| tile::<1, LANES, _>(|_, _| unsafe { std::ptr::read(&self.start) })).map(|[lanes]| lanes)
     }
 
     /// Takes in the `lanes` of a band, and returns the extreme so far.

@@ -4,7 +4,7 @@ use super::copies::timed_copies;
 use super::plan::Plan;
 use super::profile::Profile;
 use crate::shape::{Shape, Strategy};
-use crate::tuning::{UNOPTIMIZED_TOLL, WORTH_A_THREAD, WORTH_AN_AWAKE_THREAD};
+use crate::tuning::UNOPTIMIZED_TOLL;
 
 /// What one call goes by. Times are in picoseconds.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -30,10 +30,10 @@ pub struct Budget {
 impl Budget {
     /// `logs` if other threads would have to log their updates of the scatter targets.
     pub fn new(plan: &Plan, profile: &Profile, is_alone: bool, logs: bool) -> Self {
-        let &Profile { glance, threads, is_awake, is_sampled, cost, updates, .. } = profile;
+        let &Profile { glance, threads, is_sampled, cost, updates, .. } = profile;
         let is_hurried = !is_alone && (plan.shape.is_checked || glance.is_hurried && threads > 1);
         let is_vain = logs && plan.logs_in_vain() && !plan.copies_by_time() && !is_hurried;
-        let entry = if is_awake && plan.shape.exit_stage.is_none() { WORTH_AN_AWAKE_THREAD } else { WORTH_A_THREAD };
+        let entry = profile.entry(plan.shape.exit_stage.is_some());
         let threads = if is_alone || is_vain { 1 } else { threads };
         Self { threads, is_hurried, is_sampled, logs, copied: None, cost, updates, entry, thinning: glance.thinning }
     }

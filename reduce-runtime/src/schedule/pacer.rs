@@ -2,7 +2,7 @@
 
 use super::budget::Budget;
 use super::plan::Plan;
-use super::profile::{Site, cost_of, one_of};
+use super::profile::{Site, cost_of, one_of, paying_threads};
 use crate::order::LANES;
 use crate::pool;
 use crate::pool::Moment;
@@ -131,8 +131,8 @@ impl<'a> Pacer<'a> {
         let is_doubtful = is_slow && !is_free && done == 0 && segment.is_none() && !budget.pays(shape, WORTH_A_STEP, 4);
         let pays =
             budget.is_worth_spreading(self.plan, sure) && left > least && !is_doubtful && self.has_helpers(segment);
-        let running = || pool::running(budget.cost.saturating_mul(left as u64));
-        let threads = pays.then(|| self.budget.threads.min(left / worth(budget.entry)).min(running()).max(2));
+        let threads =
+            pays.then(|| paying_threads(budget.cost.saturating_mul(left as u64), budget.entry).min(left).max(2));
         if let Some(threads @ 2..) = threads.map(|threads| threads.div_ceil(budget.thinning)) {
             let paying = paying_batch(budget.cost, threads);
             let share = left.div_ceil(threads * (left / threads / paying).clamp(1, BATCHES_PER_THREAD));

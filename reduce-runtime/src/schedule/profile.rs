@@ -73,6 +73,18 @@ pub struct Profile {
     pub plain_cost: Option<u64>,
 }
 
+impl Profile {
+    /// The picoseconds of work that pay for one more thread. A loop that `may_exit` cannot count on those that are awake.
+    pub fn entry(&self, may_exit: bool) -> u64 {
+        if self.is_awake && !may_exit { WORTH_AN_AWAKE_THREAD } else { WORTH_A_THREAD }
+    }
+}
+
+/// The threads that so many picoseconds of `work` pay for, at this `entry` for each. This starts the pool.
+pub fn paying_threads(work: u64, entry: u64) -> usize {
+    usize::try_from(work / entry).unwrap_or(usize::MAX).min(pool::start()).min(pool::running(work))
+}
+
 /// One loop in the source text. Some targets have no atomics of 64 bits, and there a cost saturates.
 pub struct Site {
     cost: AtomicUsize,

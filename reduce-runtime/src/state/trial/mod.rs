@@ -42,6 +42,9 @@ pub trait Trial<F: Scan> {
     /// Runs each iteration of `strip` from `cursor`, and gives `visit` its offset and what it leaves.
     fn each(&mut self, strip: usize, cursor: Cursor<F>, visit: impl FnMut(usize, Cursor<F>));
 
+    /// As `each`, for iterations that use no running value of an earlier stage. Copies of those would keep the loop from vectors.
+    fn each_apart(&mut self, strip: usize, cursor: Cursor<F>, visit: impl FnMut(usize, Cursor<F>));
+
     /// What the first iteration makes of `cursor`, unless it would exit or panic.
     #[inline(always)]
     fn probe(&mut self, cursor: Cursor<F>) -> Option<Cursor<F>> {
@@ -153,6 +156,16 @@ where
         let (run, (first, mut cursors)) = (self.batch.run, self.open(strip, cursor));
         for offset in 0..self.len(strip) {
             (self.set)(&mut cursors, cursor);
+            run(first + offset, &mut cursors);
+            visit(offset, (self.get)(&cursors));
+        }
+    }
+
+    #[inline(always)]
+    fn each_apart(&mut self, strip: usize, cursor: Cursor<F>, mut visit: impl FnMut(usize, Cursor<F>)) {
+        let (run, (first, opened)) = (self.batch.run, self.open(strip, cursor));
+        for offset in 0..self.len(strip) {
+            let mut cursors = opened;
             run(first + offset, &mut cursors);
             visit(offset, (self.get)(&cursors));
         }
