@@ -79,6 +79,12 @@ fn updates_of_a_row_are_fused_unless_a_factor_needs_their_middles() {
     };
     assert!(is_fused("k", "k + 1..n") && is_fused("k", "k..n") && is_fused("n - k", "(0..=n - k).rev()"));
     assert!(!is_fused("k + 1", "k..n") && !is_fused("k", "0..n"));
+    let is_fused_reading = |layer| {
+        let row = format!("for j in k..n {{ d[i][j] -= e[i][{layer}][j]; e[i][k][j] = d[i][j]; }}");
+        let nest = format!("for i in 0..n {{ for k in 1..p {{ {row} }} }}");
+        outcome(&format!("let mut e = vec![vec![vec![0.0; n]; p]; n]; {nest}")).contains("while it is in a register")
+    };
+    assert!(is_fused_reading("k") && !is_fused_reading("k - 1"));
 }
 
 #[test]
