@@ -311,6 +311,9 @@ pub const NARROWEST_WINDOW: usize = 32;
 pub const WORTH_FEEDING: u64 = 20_000;
 /// Such a loop goes on as written once this many rounds have been slower than that, with no quicker one between them.
 pub const SLOW_ROUNDS: u32 = 3;
+/// A long one first times the user's loop again: once for this many iterations, up to so many times.
+pub const ITERATIONS_PER_RETRIAL: usize = 1 << 18;
+pub const MOST_RETRIALS: usize = 8;
 /// A loop that has given up its rounds sits out some calls. This is the most, as a power of two.
 pub const LONGEST_REST: u32 = 8;
 /// What each thread should spend in a round of a loop that feeds an ordered part. Its tapes should stay in the cache, and the helpers

@@ -8,7 +8,10 @@ use crate::entry::probes::Answer;
 use crate::pool::{self, Flow, Moment, stealing};
 use crate::schedule::profile::{Site, cost_of, is_hurried, one_of};
 use crate::schedule::sites::Sites;
-use crate::tuning::{LONGEST_ROUND, PIECES_PER_ROUND, SLOW_ROUNDS, TIME_OF_A_ROUND, WORTH_A_THREAD, WORTH_FEEDING};
+use crate::tuning::{
+    ITERATIONS_PER_RETRIAL, LONGEST_ROUND, MOST_RETRIALS, PIECES_PER_ROUND, SLOW_ROUNDS, TIME_OF_A_ROUND,
+    WORTH_A_THREAD, WORTH_FEEDING,
+};
 use std::any::Any;
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -54,6 +57,8 @@ pub struct Feed<I> {
     cost: Option<u64>,
     /// How many more rounds may be slower than that. One that is only as fast may have lacked its helpers.
     patience: u32,
+    /// How many more times the user's loop may be timed again before rounds are given up.
+    retrials: usize,
 }
 
 /// Starts a loop over `items`.
@@ -71,6 +76,7 @@ pub fn feed<I: IntoIterator>(items: I, sites: &'static Sites) -> Feed<I::IntoIte
         latest: None,
         cost: None,
         patience: SLOW_ROUNDS,
+        retrials: (most / ITERATIONS_PER_RETRIAL).min(MOST_RETRIALS),
     }
 }
 
@@ -133,6 +139,11 @@ impl<I: Iterator> Feed<I> {
                 self.site.rest.note(false);
             }
             Some(cost) if each < cost + cost / 16 => {}
+            // A few iterations may not have shown all that the user's loop costs, so it is timed on as many as a round has.
+            Some(_) if self.patience == 1 && self.retrials > 0 => {
+                (self.cost, self.patience, self.retrials) = (None, SLOW_ROUNDS, self.retrials - 1);
+                return self.leave(count);
+            }
             Some(_) => self.patience -= 1,
             None => self.site.note_cost(each),
         }
