@@ -322,6 +322,8 @@ pub const TIME_OF_A_ROUND: u64 = 250 * MICROSECOND;
 /// The most items that a thread has in such a round, and the pieces that they are cut into.
 pub const LONGEST_ROUND: usize = 16_384;
 pub const PIECES_PER_ROUND: usize = 16;
+/// The bytes that a queue of a piece's tape starts with.
+pub const SMALLEST_QUEUE: usize = 1024;
 
 // Machines, checksums and scans by key
 

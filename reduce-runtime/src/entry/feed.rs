@@ -9,8 +9,8 @@ use crate::pool::{self, Flow, Moment, stealing};
 use crate::schedule::profile::{Site, cost_of, is_hurried, one_of};
 use crate::schedule::sites::Sites;
 use crate::tuning::{
-    ITERATIONS_PER_RETRIAL, LONGEST_ROUND, MOST_RETRIALS, PIECES_PER_ROUND, SLOW_ROUNDS, TIME_OF_A_ROUND,
-    WORTH_A_THREAD, WORTH_FEEDING,
+    ITERATIONS_PER_RETRIAL, LONGEST_ROUND, MOST_RETRIALS, PIECES_PER_ROUND, SLOW_ROUNDS, SMALLEST_QUEUE,
+    TIME_OF_A_ROUND, WORTH_A_THREAD, WORTH_FEEDING,
 };
 use std::any::Any;
 use std::collections::VecDeque;
@@ -26,7 +26,16 @@ impl<V> Queue<V> {
 
     #[inline(always)]
     pub fn put(&mut self, value: V) {
+        if self.0.len() == self.0.capacity() {
+            self.grow();
+        }
         self.0.push_back(value);
+    }
+
+    /// Each piece has queues of its own. Were they to grow in small steps, the allocator would take as long as a light body.
+    #[cold]
+    fn grow(&mut self) {
+        self.0.reserve((SMALLEST_QUEUE / size_of::<V>().max(1)).max(1));
     }
 
     #[inline(always)]
