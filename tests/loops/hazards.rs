@@ -117,7 +117,7 @@ cases! {
     exact fn code_after_a_jump_never_runs(d) -> (i64, Vec<usize>, Vec<i64>, u32) {
         let (mut sum, mut list, mut sums, mut count) = (0, Vec::new(), vec![0; d.n], 0);
         for i in 0..d.n {
-            if d.keys[i] % 3 == 0 {
+            if d.keys[i].is_multiple_of(3) {
                 continue;
                 sum += 1000;
                 list.push(0);

@@ -141,3 +141,27 @@ fn an_operator_of_another_type_panics_where_only_the_machine_has_work() {
     let message = panic_message(|| pool(3).install(|| latest(&bytes, &times, Duration::from_secs(1))));
     assert_eq!(message, "overflow when subtracting durations");
 }
+
+#[test]
+fn a_variable_starts_afresh_with_each_block_though_that_starts_with_no_work() {
+    #[parallel_reduce]
+    fn number(bytes: &[u8]) -> Vec<usize> {
+        let (mut class, mut serial, mut serials) = (Class::Space, 0, Vec::new());
+        #[reduce(per_block(serial = |block| block << 16))]
+        for &byte in bytes {
+            if byte == b'"' {
+                class = if class == Class::Text { Class::Space } else { Class::Text };
+            } else if byte == b'\n' && class == Class::Text {
+                serial += 1;
+                serials.push(serial);
+            }
+        }
+        serials
+    }
+    let (bytes, mut is_quoted, mut expected) = (source(600_001), false, Vec::new());
+    for (block, bytes) in bytes.chunks(8192).enumerate() {
+        let count = bytes.iter().filter(|&&byte| (is_quoted ^= byte == b'"', is_quoted && byte == b'\n').1).count();
+        expected.extend((1..=count).map(|serial| (block << 16) + serial));
+    }
+    assert!(pool(3).install(|| number(&bytes)) == expected);
+}

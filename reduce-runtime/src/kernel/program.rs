@@ -106,6 +106,7 @@ pub trait Program {
     const LOOKS_BACK: bool = Self::SHAPE.looks_back && Self::STRIP > LANES;
     /// Whether the stages after the first may leave out the iterations that have no work.
     const SIFTS: bool = Self::SHAPE.sifts
+        && Self::SHAPE.is_usual()
         && Self::Scans::EXACT
         && Self::Fold::EXACT
         && !(Self::Fold::LANED || Self::Fold::RUNS_ON || Self::PLAN.has_tape)

@@ -34,9 +34,9 @@ impl Sieve {
         const { assert!(LONGEST_STRIP << STATE_BITS <= 1 << u16::BITS) };
         let mut counts = [0; JAMMED];
         for offset in 0..LONGEST_STRIP {
-            for strip in 0..JAMMED {
+            for (strip, bytes) in bytes.iter().enumerate() {
                 let (state, count) = (states[strip] & STATE, counts[strip]);
-                let transition = usize::from(self.0[state][usize::from(bytes[strip][offset])]);
+                let transition = usize::from(self.0[state][usize::from(bytes[offset])]);
                 sifted.entries[strip][count % LONGEST_STRIP] = (offset << STATE_BITS | state) as u16;
                 (states[strip], counts[strip]) = (transition, count + (transition >> STATE_BITS));
             }
