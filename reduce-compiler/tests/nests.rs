@@ -91,6 +91,7 @@ fn updates_of_a_row_are_fused_unless_a_factor_needs_their_middles() {
 fn an_update_of_one_row_by_another_is_not_given_a_plan_that_could_never_run() {
     says("for j in 0..n { c[p * n + j] -= s * c[n * n + j]; }", &["iterations depend on each other through `c`"]);
     says("for j in 0..n { d[p][j] -= s * d[n][j]; }", &["runs in order, as it only updates one row of `d`"]);
+    says("for i in 0..n { for j in 0..n { d[p][i][j] -= s * d[p - 1][i][0]; } }", &["in parallel"]);
     says("for j in 0..n { d[p][j] -= d[n][j].exp(); }", &["in parallel"]);
 }
 

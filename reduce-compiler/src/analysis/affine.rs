@@ -104,6 +104,17 @@ impl Affine {
         None
     }
 
+    /// Those of `forms` that have the least or the greatest constant, among those that differ in nothing else. The rest lie between.
+    pub fn extremes<'f>(forms: impl IntoIterator<Item = &'f Self>) -> impl Iterator<Item = &'f Self> {
+        let mut families = BTreeMap::<_, BTreeMap<_, _>>::new();
+        for form in forms {
+            let mut rest = form.terms.clone();
+            let constant = rest.remove(&[][..]).unwrap_or(0);
+            families.entry(rest).or_default().insert(constant, form);
+        }
+        families.into_values().flat_map(|mut family| [family.pop_first(), family.pop_last()]).flatten().map(|it| it.1)
+    }
+
     /// The value, if it is a number.
     pub fn constant(&self) -> Option<i128> {
         self.terms.keys().all(Vec::is_empty).then(|| self.terms.values().sum())

@@ -45,7 +45,12 @@ impl Store {
     /// vectors. It does neither in a function that also gives the container to a kernel.
     pub fn is_row_update(&self, facts: &Facts<'_>) -> bool {
         let tree = facts.tree;
-        let is_more = |id: Id| tree.is_opaque(id) || tree.effect(id) == Some(Effect::Math) || tree.is_exit(id);
+        let is_more = |id: Id| {
+            tree.is_opaque(id)
+                || tree.effect(id) == Some(Effect::Math)
+                || tree.is_exit(id)
+                || tree[id].repeater.is_some()
+        };
         let is_bare = tree.ids().filter(|&id| tree.is_assignment(id)).count() == 1 && !tree.ids().any(is_more);
         let is_fixed =
             |&access: &Id| tree.hints(tree[access].kids[0]).is_exclusive && facts.is_invariant(tree[access].kids[1]);

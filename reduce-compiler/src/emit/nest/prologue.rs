@@ -88,7 +88,7 @@ impl Emitter<'_> {
 
     /// The runtime's `Span` around all values of `forms`.
     pub(super) fn span<'f>(&self, forms: impl IntoIterator<Item = &'f Affine>) -> TokenStream {
-        let (domain, forms) = (local("domain"), forms.into_iter().map(|form| self.factors(form)));
+        let (domain, forms) = (local("domain"), Affine::extremes(forms).map(|form| self.factors(form)));
         passed(hygienic!(#domain.span(&[#(#forms),*])))
     }
 
