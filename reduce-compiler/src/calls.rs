@@ -8,9 +8,9 @@ use crate::ir::{Id, Tree};
 use crate::pipeline::{Taken, Trace};
 use crate::plan::Surroundings;
 use crate::syntax::Options;
-use crate::{emit, nests};
+use crate::{emit, pivots};
 
-/// Takes the loop or chain `id` of a function's `tree`, as [`nests::take`] does.
+/// Takes the loop or chain `id` of a function's `tree`, as [`pivots::take`] does.
 ///
 /// An inlined body may have something that the analysis refuses, and that does not matter behind a call.
 pub fn take(
@@ -23,22 +23,22 @@ pub fn take(
     mut trace: Option<&mut Trace>,
 ) -> Result<Taken, Refusal> {
     if let Some(refusal) = helpers.visible_effect(id, options).filter(|_| !options.alone) {
-        return Err(nests::take(tree, id, setting, surroundings, options, trace).err().unwrap_or(refusal));
+        return Err(pivots::take(tree, id, setting, surroundings, options, trace).err().unwrap_or(refusal));
     }
     let inlined = helpers.inlined(id, options).filter(|_| setting.unsafety.is_none());
     let attempt = inlined.map(|Inlined { tree: inlined, id: new, conditions }| {
         let (hygiene, definitions) = (surroundings.hygiene, surroundings.definitions);
         let surroundings = &Surroundings { hygiene, partners: Partners::of(&inlined), definitions };
-        let taken = nests::take(&inlined, new, setting, surroundings, options, trace.as_deref_mut())?;
+        let taken = pivots::take(&inlined, new, setting, surroundings, options, trace.as_deref_mut())?;
         Ok(Taken { expansion: emit::beside_original(tree, id, &conditions, &taken.expansion), ..taken })
     });
     match attempt {
         Some(Ok(taken)) => Ok(taken),
         Some(Err::<_, Refusal>(first)) => {
             trace.iter_mut().for_each(|trace| trace.passes.clear());
-            nests::take(tree, id, setting, surroundings, options, trace)
+            pivots::take(tree, id, setting, surroundings, options, trace)
                 .map_err(|second| if second.is_held { second } else { first })
         }
-        None => nests::take(tree, id, setting, surroundings, options, trace),
+        None => pivots::take(tree, id, setting, surroundings, options, trace),
     }
 }

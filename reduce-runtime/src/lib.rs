@@ -70,6 +70,7 @@ pub mod expansion {
     pub use crate::source::counters::*;
     pub use crate::source::dense::{dense_mut, layout};
     pub use crate::source::leaf::{iterator, keep, leaf};
+    pub use crate::source::parts::{Row, Unsliced, parts};
     pub use crate::source::planes::{GridMut, flattened, planes, position};
     pub use crate::source::ragged::{Offsets, Unranged, ragged};
     pub use crate::source::reach::{Reach, most_trips, trips};
@@ -118,7 +119,7 @@ pub mod expansion {
         pub use crate::nest::carry::{Carry, Untaped};
         pub use crate::nest::claim::{Along, Greater, Lesser, Ownership, Whole};
         pub use crate::nest::counts::{
-            chunks, exact_chunks, no_terms, row_len, shorter, steps, strips, summed, windows, within,
+            chunks, exact_chunks, no_terms, row_len, shorter, sides, steps, strips, summed, windows, within,
         };
         pub use crate::nest::division::Division;
         pub use crate::nest::domain::{Axis, Domain, Span, widened};

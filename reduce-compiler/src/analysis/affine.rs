@@ -9,6 +9,8 @@ use std::collections::BTreeMap;
 
 /// A longer sum is no affine form.
 const MOST_TERMS: usize = 16;
+/// A longer shift is more likely to drop bits than to multiply.
+const LONGEST_SHIFT: usize = 30;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Atom {
@@ -154,6 +156,9 @@ impl Facts<'_> {
         }
         let form = match (&tree[id].kind, &tree[id].kids[..]) {
             (Kind::Binary(Op::Mul), &[left, right]) => self.affine(left)?.times(&self.affine(right)?),
+            (Kind::Binary(Op::Shl), &[left, right]) if tree.integer(right).is_some_and(|by| by <= LONGEST_SHIFT) => {
+                self.affine(left)?.times(&Affine::number(1 << tree.integer(right)?))
+            }
             (Kind::Binary(op @ (Op::Add | Op::Sub)), &[left, right]) => {
                 self.affine(left)?.plus(if *op == Op::Add { 1 } else { -1 }, &self.affine(right)?)
             }

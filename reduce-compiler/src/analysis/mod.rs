@@ -19,8 +19,10 @@ pub mod nest;
 pub mod ordering;
 pub mod panics;
 pub mod partners;
+pub mod parts;
 mod places;
 pub mod polyhedron;
+mod reach;
 pub mod stores;
 mod strides;
 mod switches;
@@ -40,7 +42,8 @@ pub use ordering::{Choice, Pick, number, tests_of};
 pub use panics::{Precondition, is_float};
 pub use partners::Partners;
 pub use places::{Places, Private, Scalar, Symbol};
-pub use stores::{Reach, Share, Store};
+pub use reach::Reach;
+pub use stores::{Share, Store};
 pub use strides::is_used_by_value;
 pub use switches::switches;
 pub use targets::{Storage, Target, push_to};
@@ -48,7 +51,7 @@ pub use trace::trace;
 pub use visible::{reads_state, visible_effect};
 
 use crate::diagnostics::Refusal;
-use crate::ir::{Counter, DefinitionId, Effect, Graph, Id, Intrinsic, Kind, Loop, Mutability, Op, Tree};
+use crate::ir::{Counter, DefinitionId, Effect, Graph, Id, Intrinsic, Kind, Loop, Mutability, Op, Role, Tree};
 use effects::Effects;
 use std::collections::BTreeSet;
 
@@ -124,16 +127,28 @@ impl<'l> Facts<'l> {
 
     /// Whether evaluating `id` before the loop cannot panic, short of `usize::MAX`.
     pub fn is_harmless(&self, id: Id) -> bool {
+        self.reads_at_risk(id).is_some_and(|reads| reads.is_empty())
+    }
+
+    /// The subscripted places in `id`, the inner first, if nothing else can make it panic before the loop.
+    pub fn reads_at_risk(&self, id: Id) -> Option<Vec<Id>> {
         let (tree, id) = (self.tree, self.tree.resolve(id));
+        let by_literal =
+            || tree.integer(tree[id].kids[1]).is_some_and(|it| it > 0) && tree.is_literal(tree[id].kids[1]);
         let is_plain = match tree[id].kind {
             Kind::Var(_) | Kind::Literal(_) | Kind::Constant(_) | Kind::Field(_) | Kind::Deref | Kind::Cast(_) => true,
+            Kind::Index | Kind::Binary(Op::Add | Op::BitAnd | Op::BitOr | Op::BitXor) => true,
+            Kind::Binary(Op::Div | Op::Rem | Op::Shr) => by_literal(),
+            Kind::Binary(Op::Sub) => tree.role(tree[id].kids[1]) == Some(Role::Origin),
             Kind::Call(_) => {
-                tree.method(id, "len ncols nrows").is_some()
+                tree.method(id, "len max min ncols nrows saturating_sub").is_some() && !tree.is_opaque(id)
                     || matches!(tree.intrinsic(id), Some(Intrinsic::Induction(_)))
             }
-            ref kind => *kind == Kind::Binary(Op::Add),
+            _ => false,
         };
-        is_plain && tree[id].kids.iter().all(|&kid| self.is_harmless(kid))
+        let inner =
+            is_plain.then(|| tree[id].kids.iter().map(|&kid| self.reads_at_risk(kid)).collect::<Option<Vec<_>>>());
+        Some(inner??.into_iter().flatten().chain((tree[id].kind == Kind::Index).then_some(id)).collect())
     }
 
     /// Whether `id` is sure to run in the next iteration.

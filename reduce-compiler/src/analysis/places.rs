@@ -218,9 +218,6 @@ impl Places {
         if lookups.is_empty()
             && let Some(store) = stores::owned(facts, &accesses)
         {
-            if store.is_row_update(facts) {
-                return Err(diagnostics::updates_row(tree, first.top));
-            }
             let owned =
                 |&access: &Id| if matches!(store.share, Share::Element(_)) { access } else { tree[access].kids[0] };
             self.symbols.extend(accesses.iter().map(owned).map(|id| (id, Symbol::Store(self.stores.len()))));

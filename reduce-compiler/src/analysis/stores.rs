@@ -1,7 +1,8 @@
 //! Whether each iteration has a part of a container to itself: an element, a row or a plane.
 
+use super::reach::{Reach, enumerated, inner_source, reach};
 use super::{Affine, Atom, Facts, UnitStep};
-use crate::ir::{Callee, Effect, Id, Kind, Origin, VarId};
+use crate::ir::{Id, Kind};
 
 /// The accesses to a container that is split among the iterations.
 #[derive(Clone)]
@@ -25,37 +26,6 @@ pub enum Share {
         axis: usize,
         step: UnitStep,
     },
-}
-
-/// A subscript, in terms that the runtime can bound before the loop.
-#[derive(Clone)]
-pub enum Reach {
-    Invariant(Id),
-    Counter(VarId),
-    /// A sum of products, each with its coefficient.
-    Sum(Vec<(i128, Vec<Reach>)>),
-    /// From the first to the second, and whether that is included.
-    Between(Box<Reach>, Box<Reach>, bool),
-    /// Below the length of this container.
-    Within(Id),
-}
-
-impl Store {
-    /// Whether the body does nothing but update one row of a `&mut` by others. As written, LLVM takes those rows once and uses
-    /// vectors. It does neither in a function that also gives the container to a kernel.
-    pub fn is_row_update(&self, facts: &Facts<'_>) -> bool {
-        let tree = facts.tree;
-        let is_more = |id: Id| {
-            tree.is_opaque(id)
-                || tree.effect(id) == Some(Effect::Math)
-                || tree.is_exit(id)
-                || tree[id].repeater.is_some()
-        };
-        let is_bare = tree.ids().filter(|&id| tree.is_assignment(id)).count() == 1 && !tree.ids().any(is_more);
-        let is_fixed =
-            |&access: &Id| tree.hints(tree[access].kids[0]).is_exclusive && facts.is_invariant(tree[access].kids[1]);
-        matches!(self.share, Share::Column(_)) && is_bare && self.accesses.iter().all(is_fixed)
-    }
 }
 
 /// The store that `accesses` make, if no two iterations share an element.
@@ -139,56 +109,6 @@ fn ragged(facts: &Facts<'_>, indices: &[Id]) -> Option<[(Id, UnitStep); 2]> {
         all.iter().all(|ends| facts.graph.same(ends[side], all[0][side])).then_some((all[0][side], step))
     };
     Some([read(0)?, read(1)?])
-}
-
-/// The source of the inner loop that binds `var`, less any adapters that only drop or reorder items.
-fn inner_source(facts: &Facts<'_>, var: VarId) -> Option<Id> {
-    let Origin::Local { value, .. } = facts.tree.origin(var) else { return None };
-    let sources = std::iter::successors(value, |&id| Some(facts.tree.method(id, "rev skip step_by take")?[0]));
-    sources.last().map(|source| facts.tree.resolve(source))
-}
-
-/// The container, if `var` is the index of an inner loop over its `iter().enumerate()`.
-fn enumerated(facts: &Facts<'_>, var: VarId) -> Option<Id> {
-    let tree = facts.tree;
-    (tree.pattern(tree.binder(var)?).tuple()?.first()?.variable() == Some(var)).then_some(())?;
-    let items = tree.method(inner_source(facts, var)?, "enumerate")?[0];
-    Some(tree.method(tree.method(items, "zip").map_or(items, |sides| sides[0]), "iter")?[0])
-}
-
-/// The `a` of `a.min(b)`, if only that changes from one iteration to the next; or else `end`.
-fn unclipped(facts: &Facts<'_>, end: Id) -> Id {
-    let (tree, id) = (facts.tree, facts.tree.resolve(end));
-    let is_std = |callee: &Callee| callee.name == "min" && !callee.is_opaque;
-    match *tree.arguments(id) {
-        [a, b] if tree.callee(id).is_some_and(is_std) && facts.is_invariant(a) != facts.is_invariant(b) => {
-            if facts.is_invariant(a) { b } else { a }
-        }
-        _ => end,
-    }
-}
-
-fn reach(facts: &Facts<'_>, index: Id) -> Option<Reach> {
-    let (tree, id) = (facts.tree, facts.tree.resolve(index));
-    if let Some((start, end, is_inclusive)) = tree.range(id) {
-        let end = unclipped(facts, end);
-        return Some(Reach::Between(Box::new(reach(facts, start)?), Box::new(reach(facts, end)?), is_inclusive));
-    }
-    let may_truncate = |&part: &Id| tree.is_cast_to_integer(part) && !tree.is_cast_to(part, "i64 isize u64");
-    let form = facts.affine(id).filter(|form| !form.narrow.iter().any(may_truncate))?;
-    let is_early = |&id: &Id| facts.is_invariant(id) && facts.is_harmless(id);
-    let factor = |atom: &Atom| match *atom {
-        Atom::Invariant(value) => Some(form.nodes[&value]).filter(is_early).map(Reach::Invariant),
-        Atom::Counter(var) => facts.counter(var).filter(|counter| !counter.endless).map(|_| Reach::Counter(var)),
-        Atom::Inner(var) => match enumerated(facts, var) {
-            Some(container) => Some(container).filter(is_early).map(Reach::Within),
-            None => reach(facts, inner_source(facts, var).filter(|&source| tree.range(source).is_some())?),
-        },
-    };
-    let term = |(atoms, &coefficient): (&Vec<Atom>, &i128)| {
-        Some((coefficient, atoms.iter().map(factor).collect::<Option<_>>()?))
-    };
-    form.terms.iter().map(term).collect::<Option<_>>().map(Reach::Sum)
 }
 
 /// Where the subscript `index` starts: with each inner counter at the start of its range. Also whether it goes on.

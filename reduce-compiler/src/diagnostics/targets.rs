@@ -43,14 +43,6 @@ pub fn tests_element(tree: &Tree, read: Id, update: Id, base: Id) -> Refusal {
     dependence(tree, read, base).note(note).help(help)
 }
 
-pub fn updates_row(tree: &Tree, base: Id) -> Refusal {
-    let message = format!("this loop runs in order, as it only updates one row of `{}` by another", tree.text(base));
-    let refusal = Refusal::new(tree[base].extent, message)
-        .note("as written it uses vectors, and few rows are long enough for threads")
-        .help("give the attribute a loop that updates many rows");
-    Refusal { is_held: true, ..refusal }
-}
-
 /// The element is written `distance` iterations after it is read, if that is known.
 pub fn reads_target(tree: &Tree, read: Id, written: Id, base: Id, distance: Option<i128>) -> Refusal {
     // Every iteration writes the same elements of a work buffer.

@@ -3,6 +3,7 @@
 use crate::analysis::{Places, Reach, Share, Store, UnitStep};
 use crate::emit::Emitter;
 use crate::emit::names::{item, local, numbered};
+use crate::emit::reach::Reacher;
 use crate::ir::{Aggregate, Counter, Id, Kind, VarId};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -17,36 +18,15 @@ impl Emitter<'_> {
         self.plan.counters.iter().find(|counter| counter.var == var).expect("the loop has this counter")
     }
 
-    fn reach(&self, reach: &Reach) -> TokenStream {
+    fn reach(&self, reaches: &[Reach]) -> TokenStream {
         let (runtime, items) = (self.runtime(), local("items"));
-        let of = |value: &dyn ToTokens| quote!(#runtime::Reach::of(#value));
-        let between = |start, end, is_inclusive: bool| {
-            let (start, end, past): (TokenStream, TokenStream, _) = (start, end, of(&u8::from(!is_inclusive)));
-            quote!(#start.through(#end - #past, #items.left()))
+        let counter = &|var| {
+            let counter @ Counter { ascending, step, .. } = self.counter(var);
+            let first = counter.first(self.tree, self.tree.vars[var].ident.to_token_stream());
+            let step = step.clone().unwrap_or(quote!(1));
+            quote!(#runtime::Reach::counter(#first, #step, #ascending))
         };
-        match reach {
-            Reach::Invariant(id) => of(&self.tree.hoisted(*id)),
-            Reach::Counter(var) => {
-                let counter @ Counter { ascending, step, .. } = self.counter(*var);
-                let first = counter.first(self.tree, self.tree.vars[*var].ident.to_token_stream());
-                let step = step.clone().unwrap_or(quote!(1));
-                quote!(#runtime::Reach::counter(#first, #step, #ascending))
-            }
-            Reach::Sum(terms) => {
-                let terms = terms.iter().map(|(coefficient, factors)| {
-                    let size = of(&coefficient.unsigned_abs());
-                    let factors = factors.iter().map(|factor| self.reach(factor));
-                    if *coefficient < 0 { quote!(- #size #(* #factors)*) } else { quote!(+ #size #(* #factors)*) }
-                });
-                let zero = of(&0u8);
-                quote!((#zero #(#terms)*))
-            }
-            Reach::Between(start, end, is_inclusive) => between(self.reach(start), self.reach(end), *is_inclusive),
-            Reach::Within(container) => {
-                let container = self.tree.hoisted(*container);
-                between(of(&0u8), of(&quote!((#container).iter().count())), false)
-            }
-        }
+        Reacher { tree: self.tree, runtime: &runtime, iterations: quote!(#items.left()), counter }.union(reaches)
     }
 
     /// What `base[…] = …` writes to, mutably, whatever its type.
@@ -151,10 +131,7 @@ impl Emitter<'_> {
                 });
                 (quote!({ use #runtime::Unranged as _; [#(#ends),*] }), quote!(#runtime::ragged(#elements, #first)))
             }
-            Share::Rows(reaches) => {
-                let all = reaches.iter().map(|reach| self.reach(reach)).reduce(|all, reach| quote!(#all.or(#reach)));
-                (all.unwrap_or_default(), quote!(#runtime::rows(#elements, #first)))
-            }
+            Share::Rows(reaches) => (self.reach(reaches), quote!(#runtime::rows(#elements, #first))),
         }
     }
 

@@ -5,23 +5,26 @@ use crate::classify::Condition;
 use crate::emit::Emitter;
 use crate::emit::names::{item, local, numbered};
 use crate::emit::sharing::is_lent;
-use crate::ir::Id;
+use crate::ir::{Id, Tree};
 use crate::plan::{Fallback, LONGEST_SMALL_ARRAY};
 use crate::syntax::{PREFIX, hygienic, identifiers};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 
+/// A span at `id` in the user's own code, so that rustc does not say that a warning there comes from a macro.
+pub(super) fn users_span(tree: &Tree, id: Id) -> Option<Span> {
+    identifiers(tree.tokens(id)).iter().find(|name| !name.to_string().starts_with(PREFIX)).map(Ident::span)
+}
+
 impl Emitter<'_> {
+    fn users_span(&self, id: Id) -> Span {
+        users_span(self.tree, id).unwrap_or(self.code.keyword)
+    }
+
     /// The answer to `question` about `value`. A warning that it gives points at `span`.
     fn answer(&self, value: impl ToTokens, question: &str, span: Span) -> TokenStream {
         let (runtime, question) = (self.runtime(), Ident::new(question, span));
         hygienic!(#runtime::answer(|| #runtime::ask(&#value).#question()))
-    }
-
-    /// A span at `id` in the user's own code, so that rustc does not say that a warning there comes from a macro.
-    fn users_span(&self, id: Id) -> Span {
-        let names = identifiers(self.tree.tokens(id));
-        names.iter().find(|name| !name.to_string().starts_with(PREFIX)).map_or(self.code.keyword, Ident::span)
     }
 
     /// The `name` of a method that may be deprecated, so that it warns at `id`.

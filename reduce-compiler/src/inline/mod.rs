@@ -19,12 +19,10 @@ mod types;
 
 pub use helpers::Helpers;
 
-use crate::ir::{Edit, Foreign, Id, Kind, OUTPUT, Tree, node};
+use crate::ir::{Edit, Foreign, Id, Kind, OUTPUT, Tree};
 use crate::syntax::{Claim, Options, is_in};
 use proc_macro2::TokenStream;
-use quote::quote;
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
 /// Calls that are nested deeper stay calls, and so do all once the tree has grown by so many nodes.
 const MOST_ROUNDS: usize = 8;
@@ -46,14 +44,11 @@ struct Inliner<'i> {
 }
 
 impl Inliner<'_> {
-    /// The tree and the loop after `rule`, if that matches and renames no variable from outside the loop.
+    /// The tree and the loop after `rule`, if that matches.
     fn after(&self, rule: impl FnOnce(&mut Edit<'_>)) -> Option<(Tree, Id)> {
-        let (old, mut edit) = (self.tree, Edit::new(self.tree, self.tree.keyword(self.id)));
+        let mut edit = Edit::new(self.tree, self.tree.keyword(self.id));
         rule(&mut edit);
-        let (tree, _) = (!edit.is_empty()).then(|| edit.body(node(old.root()), None, quote!(_)))?;
-        let id = tree.ids().find(|&id| Rc::ptr_eq(&tree[id].syntax, &old[self.id].syntax))?;
-        let is_renamed = |var: usize| tree.vars[var].is_ours != old.vars[var].is_ours && !tree.is_bound_in(var, id);
-        (!(0..old.vars.len()).any(is_renamed)).then_some((tree, id))
+        edit.function(self.id)
     }
 }
 

@@ -157,6 +157,11 @@ impl<'t> Edit<'t> {
         fresh
     }
 
+    /// What is known of `fresh`, to be added to.
+    pub fn var_mut(&mut self, fresh: &Fresh) -> &mut Var {
+        self.vars.get_mut(fresh.var)
+    }
+
     /// A new variable that is declared outside the tree, and that the tree changes.
     pub fn variable(&mut self, shown: &str, site: Span) -> Fresh {
         let fresh = self.fresh(shown, site);
@@ -206,6 +211,16 @@ impl<'t> Edit<'t> {
     pub fn apply(&mut self, code: &Loop) -> Tree {
         let pattern = self.pattern(&code.pattern).into_token_stream();
         self.body(node(self.tree.root()), code.label.as_ref(), pattern).0
+    }
+
+    /// The function, which is the old tree, and its loop `id` with the replacements made. `None` if there are none, or if a variable
+    /// from outside the loop would have to be renamed.
+    pub fn function(&self, id: Id) -> Option<(Tree, Id)> {
+        let old = self.tree;
+        let (tree, _) = (!self.is_empty()).then(|| self.body(node(old.root()), None, quote!(_)))?;
+        let id = tree.ids().find(|&new| Rc::ptr_eq(&tree[new].syntax, &old[id].syntax))?;
+        let is_renamed = |var: usize| tree.vars[var].is_ours != old.vars[var].is_ours && !tree.is_bound_in(var, id);
+        (!(0..old.vars.len()).any(is_renamed)).then_some((tree, id))
     }
 
     /// The tree of the block `quoted`, as the body of a loop that has `label`, and a pattern that is quoted too.

@@ -3,7 +3,7 @@
 use super::library::FILLERS;
 use super::library::MAKERS;
 use super::{
-    ADAPTERS, Aggregate, Callee, Effect, Id, Intrinsic, Kind, Op, Origin, PRIMITIVES, Pattern, Projection, Tree,
+    ADAPTERS, Aggregate, Callee, Effect, Id, Intrinsic, Kind, Op, Origin, PRIMITIVES, Pattern, Projection, Role, Tree,
     TypeHints, VarId,
 };
 use crate::syntax::is_in;
@@ -129,6 +129,10 @@ impl Tree {
     /// What the declaration of the variable `id` shows about its type. Of any other node nothing is known.
     pub fn hints(&self, id: Id) -> TypeHints {
         self.var(id).map(|var| self.vars[var].hints).unwrap_or_default()
+    }
+
+    pub fn role(&self, id: Id) -> Option<Role> {
+        self.vars[self.var(id)?].role
     }
 
     /// Whether `id` is a variable that is bound in the subtree `scope`.

@@ -1,7 +1,7 @@
 //! From nodes back to tokens and text.
 
 use super::template::{Hole, group};
-use super::{Id, Intrinsic, Kind, Tree};
+use super::{Id, Intrinsic, Kind, Role, Tree};
 use crate::syntax::{at, hygienic};
 use proc_macro2::{Delimiter, Span, TokenStream};
 use quote::{ToTokens, quote};
@@ -125,6 +125,7 @@ impl Tree {
             Kind::Deref if self.var(self[id].kids[0]).is_some_and(|var| self.vars[var].is_ours) => return kid(0),
             Kind::Deref => format!("*{}", kid(0)),
             Kind::Index => format!("{}[{}]", kid(0), kid(1)),
+            Kind::Binary(_) if self.role(self[id].kids[1]) == Some(Role::Origin) => return kid(0),
             Kind::Binary(_) | Kind::Assign(_) => {
                 format!("{} {} {}", kid(0), self[id].syntax.template.fill(&mut |_| TokenStream::new()), kid(1))
             }

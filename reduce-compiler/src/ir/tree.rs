@@ -287,6 +287,15 @@ impl Nesting {
     }
 }
 
+/// What the compiler knows of the value of a variable that it has made.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// A part of a container starts there. No subscript that it is taken from is below it.
+    Origin,
+    /// A range starts there that is all on one side of this variable.
+    Side(VarId),
+}
+
 #[derive(Clone)]
 pub struct Var {
     pub ident: Ident,
@@ -302,6 +311,7 @@ pub struct Var {
     /// Whether it is declared with no value.
     pub is_deferred: bool,
     pub hints: TypeHints,
+    pub role: Option<Role>,
     /// For a variable of the compiler's: the user's place that it holds, or holds an element of.
     pub stands_for: Option<super::Path>,
 }
@@ -331,8 +341,8 @@ impl Vars {
 impl Var {
     pub(super) fn new(ident: Ident, name: Name) -> Self {
         let (shown, site) = (name.text.clone(), ident.span());
-        let (is_ours, mutable, borrows_mutably, is_deferred, hints, stands_for) = Default::default();
-        Self { ident, name, shown, site, is_ours, mutable, borrows_mutably, is_deferred, hints, stands_for }
+        let (is_ours, mutable, borrows_mutably, is_deferred, hints, role, stands_for) = Default::default();
+        Self { ident, name, shown, site, is_ours, mutable, borrows_mutably, is_deferred, hints, role, stands_for }
     }
 
     /// Whether it, or what it refers to, can be changed.

@@ -89,7 +89,7 @@ pub fn take(
 }
 
 /// Whether a loop that has this `refusal` may still be taken in another way.
-fn is_open(refusal: &Refusal) -> bool {
+pub fn is_open(refusal: &Refusal) -> bool {
     !refusal.is_fatal && !refusal.is_held
 }
 

@@ -79,3 +79,51 @@ pub fn no_terms<S: Sum>() -> S {
 pub fn summed<S: Sum + Sum<T>, T>(sum: S, term: T) -> S {
     once(sum).chain(once(once(term).sum::<S>())).sum()
 }
+
+/// The ends of the range from `start` to `end`, which may be `INCLUSIVE`, on each side of `pivot`.
+#[inline(always)]
+pub fn sides<const INCLUSIVE: bool, T: Copy + PartialOrd>(
+    start: T,
+    end: T,
+    pivot: T,
+) -> impl DoubleEndedIterator<Item = (T, T)>
+where
+    Range<T>: DoubleEndedIterator<Item = T>,
+{
+    let below = (start..pivot).next_back().map(|last| {
+        (
+            start,
+            if end < pivot {
+                end
+            } else if INCLUSIVE {
+                last
+            } else {
+                pivot
+            },
+        )
+    });
+    let next = if pivot < start { start } else { (pivot..end).nth(1).unwrap_or(end) };
+    [below, (pivot < end).then_some((next, end))].into_iter().flatten()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::sides;
+
+    #[test]
+    fn the_sides_have_every_value_but_the_pivot() {
+        let values = [0u8, 1, 2, 3, 254, 255];
+        for (start, end, pivot) in
+            values.iter().flat_map(|&a| values.iter().flat_map(move |&b| values.map(|c| (a, b, c))))
+        {
+            assert!(
+                sides::<false, _>(start, end, pivot).flat_map(|(a, b)| a..b).eq((start..end).filter(|&it| it != pivot))
+            );
+            assert!(
+                sides::<true, _>(start, end, pivot)
+                    .flat_map(|(a, b)| a..=b)
+                    .eq((start..=end).filter(|&it| it != pivot))
+            );
+        }
+    }
+}

@@ -15,6 +15,7 @@ pub mod indexed;
 pub mod items;
 pub mod leaf;
 mod libraries;
+pub mod parts;
 pub mod piece;
 pub mod planes;
 pub mod prefetch;

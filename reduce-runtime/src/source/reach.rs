@@ -10,7 +10,7 @@ pub(super) struct Band {
     pub high: isize,
 }
 
-/// `None` if the value is too large, or is not linear in the counter.
+/// `None` if the value is no integer, is too large, or is not linear in the counter.
 #[derive(Clone, Copy)]
 pub struct Reach(pub(super) Option<Band>);
 
@@ -42,6 +42,8 @@ impl<T: Term> Term for &T {
 }
 
 impl Reach {
+    pub const UNKNOWN: Self = Self(None);
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of(invariant: impl Term) -> Self {
         Self(invariant.value().map(|low| Band { slope: 0, low, high: low }))
@@ -71,6 +73,14 @@ impl Reach {
                 if a.slope == b.slope { (a.slope, a.low, b.high) } else { (0, whole(a)?.0, whole(b)?.1) };
             Some(Band { slope, low, high: high.max(low) })
         })
+    }
+
+    /// The remainder of an invariant, unless that is negative.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn remainder(self, divisor: usize) -> Self {
+        self.0
+            .and_then(|band| usize::try_from(band.low).ok())
+            .map_or(Self::UNKNOWN, |dividend| Self::of(dividend % divisor))
     }
 
     /// The values of both.

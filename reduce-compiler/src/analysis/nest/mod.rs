@@ -24,7 +24,7 @@ pub use dependence::{Side, Unknown};
 pub use endings::Swap;
 pub use locals::{Extreme, Local, is_scoped};
 pub use selections::Selection;
-pub use sizes::Size;
+pub use sizes::{Size, fixed_lengths};
 pub use vocabulary::{is_candidate, is_moved};
 
 use super::{Affine, Atom, Facts, trips};

@@ -30,7 +30,7 @@ fn measured(tree: &Tree, id: Id) -> Option<(Id, usize)> {
 }
 
 /// The calls that measure an array of which the nest only assigns elements, and those that measure all the rows of any.
-pub(super) fn fixed_lengths(tree: &Tree) -> Vec<Id> {
+pub fn fixed_lengths(tree: &Tree) -> Vec<Id> {
     let calls = Vec::from_iter(tree.ids().filter_map(|id| Some((id, measured(tree, id)?))));
     let mentions = Vec::from_iter(tree.ids().filter_map(|id| Mention::of(tree, id)));
     let is_fixed = |&&(id, (base, depth)): &&(Id, (Id, usize))| {

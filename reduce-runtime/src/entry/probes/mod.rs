@@ -14,6 +14,7 @@ use crate::algebra::Scalar;
 use crate::algebra::comparison::Total;
 use crate::nest::table::RowsMut;
 use crate::source::planes::Gridded;
+use crate::source::reach::{Reach, Term};
 use crate::source::{DenseMut, Drawn};
 use crate::state::private::append::Appended;
 use crate::state::scatter::map::Map;
@@ -119,6 +120,19 @@ impl Otherwise {
 help: put the attribute on the function that has the loop")]
     pub fn is_iterator(&self) -> Answer<false> {
         Answer
+    }
+}
+
+impl<T: Term> Ask<'_, T> {
+    #[inline(always)]
+    pub fn reach(&self) -> Reach {
+        Reach::of(self.0)
+    }
+}
+
+impl Otherwise {
+    pub fn reach(&self) -> Reach {
+        Reach::UNKNOWN
     }
 }
 

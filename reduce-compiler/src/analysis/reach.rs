@@ -1,0 +1,85 @@
+//! The values that a subscript may have, in terms that the runtime can bound before the loop.
+
+use super::{Atom, Facts};
+use crate::ir::{Callee, Id, Op, Origin, VarId};
+
+#[derive(Clone)]
+pub enum Reach {
+    /// A value, and the reads in it, each of which must be tested before it is made.
+    Invariant(Id, Vec<Id>),
+    /// What is left of an invariant after a division by this number.
+    Remainder(Box<Reach>, usize),
+    Counter(VarId),
+    /// A sum of products, each with its coefficient.
+    Sum(Vec<(i128, Vec<Reach>)>),
+    /// From the first to the second, and whether that is included.
+    Between(Box<Reach>, Box<Reach>, bool),
+    /// Below the length of this container.
+    Within(Id),
+}
+
+/// The source of the inner loop that binds `var`, less any adapters that only drop or reorder items.
+pub(super) fn inner_source(facts: &Facts<'_>, var: VarId) -> Option<Id> {
+    let Origin::Local { value, .. } = facts.tree.origin(var) else { return None };
+    let sources = std::iter::successors(value, |&id| Some(facts.tree.method(id, "rev skip step_by take")?[0]));
+    sources.last().map(|source| facts.tree.resolve(source))
+}
+
+/// The container, if `var` is the index of an inner loop over its `iter().enumerate()`.
+pub(super) fn enumerated(facts: &Facts<'_>, var: VarId) -> Option<Id> {
+    let tree = facts.tree;
+    (tree.pattern(tree.binder(var)?).tuple()?.first()?.variable() == Some(var)).then_some(())?;
+    let items = tree.method(inner_source(facts, var)?, "enumerate")?[0];
+    Some(tree.method(tree.method(items, "zip").map_or(items, |sides| sides[0]), "iter")?[0])
+}
+
+/// The `a` of `a.min(b)`, if only that changes from one iteration to the next; or else `end`.
+fn unclipped(facts: &Facts<'_>, end: Id) -> Id {
+    let (tree, id) = (facts.tree, facts.tree.resolve(end));
+    let is_std = |callee: &Callee| callee.name == "min" && !callee.is_opaque;
+    match *tree.arguments(id) {
+        [a, b] if tree.callee(id).is_some_and(is_std) && facts.is_invariant(a) != facts.is_invariant(b) => {
+            if facts.is_invariant(a) { b } else { a }
+        }
+        _ => end,
+    }
+}
+
+/// The invariant `id`, if it can be evaluated where the plain loop might not. That is so for the `i - 1` of `(i - 1) % 2`, as the
+/// runtime subtracts with a sign.
+fn invariant(facts: &Facts<'_>, id: Id) -> Option<Reach> {
+    let tree = facts.tree;
+    if let Some(reads) = facts.reads_at_risk(id) {
+        return Some(Reach::Invariant(id, reads));
+    }
+    let mask = |[dividend, mask]: [Id; 2]| Some((dividend, tree.integer(mask)?.checked_add(1)?));
+    let (dividend, divisor) = match tree.operands(id, Op::Rem) {
+        Some([dividend, divisor]) => (dividend, tree.integer(divisor).filter(|&it| it > 0)?),
+        None => tree.operands(id, Op::BitAnd).and_then(mask).filter(|(_, divisor)| divisor.is_power_of_two())?,
+    };
+    Some(Reach::Remainder(Box::new(reach(facts, dividend)?), divisor))
+}
+
+/// The values that the subscript or the range `index` may have.
+pub(super) fn reach(facts: &Facts<'_>, index: Id) -> Option<Reach> {
+    let (tree, id) = (facts.tree, facts.tree.resolve(index));
+    if let Some((start, end, is_inclusive)) = tree.range(id) {
+        let end = unclipped(facts, end);
+        return Some(Reach::Between(Box::new(reach(facts, start)?), Box::new(reach(facts, end)?), is_inclusive));
+    }
+    let may_truncate = |&part: &Id| tree.is_cast_to_integer(part) && !tree.is_cast_to(part, "i64 isize u64");
+    let form = facts.affine(id).filter(|form| !form.narrow.iter().any(may_truncate))?;
+    let is_early = |&id: &Id| facts.is_invariant(id) && facts.is_harmless(id);
+    let factor = |atom: &Atom| match *atom {
+        Atom::Invariant(value) => invariant(facts, form.nodes[&value]),
+        Atom::Counter(var) => facts.counter(var).filter(|counter| !counter.endless).map(|_| Reach::Counter(var)),
+        Atom::Inner(var) => match enumerated(facts, var) {
+            Some(container) => Some(container).filter(is_early).map(Reach::Within),
+            None => reach(facts, inner_source(facts, var).filter(|&source| tree.range(source).is_some())?),
+        },
+    };
+    let term = |(atoms, &coefficient): (&Vec<Atom>, &i128)| {
+        Some((coefficient, atoms.iter().map(factor).collect::<Option<_>>()?))
+    };
+    form.terms.iter().map(term).collect::<Option<_>>().map(Reach::Sum)
+}
