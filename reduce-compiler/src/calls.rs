@@ -2,13 +2,14 @@
 
 use crate::analysis::Partners;
 use crate::diagnostics::Refusal;
+use crate::emit;
 use crate::form::Setting;
 use crate::inline::{Helpers, Inlined};
 use crate::ir::{Id, Tree};
+use crate::parts::pivots;
 use crate::pipeline::{Taken, Trace};
 use crate::plan::Surroundings;
 use crate::syntax::Options;
-use crate::{emit, pivots};
 
 /// Takes the loop or chain `id` of a function's `tree`, as [`pivots::take`] does.
 ///

@@ -30,7 +30,6 @@ mod items;
 mod nests;
 mod parts;
 mod pipeline;
-mod pivots;
 mod plan;
 mod simplify;
 mod syntax;

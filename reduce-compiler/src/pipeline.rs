@@ -5,6 +5,7 @@ use crate::diagnostics::Refusal;
 use crate::findings::{Level, Summary};
 use crate::form::Setting;
 use crate::ir::{Constant, Id, Kind, Loop, Tree, print, verify};
+use crate::parts::at_hand;
 use crate::plan::{Fallback, Position, Surroundings};
 use crate::syntax::{Check, Options, Strategy, hygienic};
 use crate::{emit, form, plan, simplify};
@@ -79,6 +80,7 @@ fn take_form(
     let code =
         simplify::run(code, options, &mut |rule, code| trace.iter_mut().for_each(|trace| trace.record(rule, code)))?;
     let plan = plan::of(&code, original.as_ref(), position, surroundings, options)?;
+    let code = Loop { plain_loops: at_hand::inner_loops(code.plain.tree(), code.plain.tree().root(), options), ..code };
     if let Some(trace) = trace {
         (trace.plan, trace.order) = (Some(plan.listing(&code)), Some(format!("{:?}", plan.order)));
     }

@@ -70,7 +70,7 @@ pub mod expansion {
     pub use crate::source::counters::*;
     pub use crate::source::dense::{dense_mut, layout};
     pub use crate::source::leaf::{iterator, keep, leaf};
-    pub use crate::source::parts::{Row, Unsliced, parts};
+    pub use crate::source::parts::{Row, Unsliced, is_few, parts};
     pub use crate::source::planes::{GridMut, flattened, planes, position};
     pub use crate::source::ragged::{Offsets, Unranged, ragged};
     pub use crate::source::reach::{Reach, most_trips, trips};

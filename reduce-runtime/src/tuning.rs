@@ -272,6 +272,9 @@ pub const LONGEST_CACHED: usize = 1 << 19;
 /// The same in bytes of one slice, for loops without lanes, which take less time for an item.
 pub const LARGEST_CACHED: usize = LONGEST_CACHED * size_of::<f64>();
 
+/// A light loop with fewer iterations runs as written, with no test of whether its ranges are apart.
+pub const FEWEST_IN_PARTS: usize = 256;
+
 // Affine nests
 
 /// A nest with fewer operations than this does not pay for the tests before it.

@@ -24,6 +24,8 @@ pub struct Part {
     pub reaches: Vec<Reach>,
     /// Whether it is one element, such as a row.
     pub is_single: bool,
+    /// Whether a subscript is computed in a type in which it may wrap.
+    pub may_wrap: bool,
     /// Whether the loop may change it.
     pub is_changed: bool,
 }
@@ -34,6 +36,13 @@ pub struct Parted {
     pub parts: Vec<Part>,
     /// The calls that ask for its length.
     pub lengths: Vec<Id>,
+}
+
+/// Whether the use `id` of a `Vec` means the same for a slice of its elements, whose address and length can stay in registers.
+pub fn suits_slice(tree: &Tree, id: Id) -> bool {
+    let is_shared = |call: Id| tree.method(call, "get_unchecked get_unchecked_mut iter iter_mut len").is_some();
+    tree.projection_of(id).is_some_and(|it| tree[it].kind == Kind::Index)
+        || tree.method_on(id).is_some_and(|(call, _)| is_shared(call))
 }
 
 fn subscript(tree: &Tree, access: Id) -> Id {
@@ -52,28 +61,14 @@ fn grouped(accesses: &[Id], is_with: impl Fn(Id, Id) -> bool) -> Vec<Vec<Id>> {
     groups
 }
 
-/// The `accesses` by their first subscripts, if at some depth they have different invariant ones, below which the loop goes through
-/// what it has `written`.
+/// The `accesses` by their first subscripts, if those are invariant, and the loop goes through a row that it has `written`.
 fn rows(facts: &Facts<'_>, accesses: &[Id], written: &[Id]) -> Option<Vec<Vec<Id>>> {
     let tree = facts.tree;
     let terms = |access: Id| facts.affine(subscript(tree, access)).map(|form| form.terms);
-    let is_fixed = |&access: &Id| {
-        facts.is_invariant(subscript(tree, access)) && !tree.is_aggregate(tree.resolve(subscript(tree, access)))
-    };
-    let groups = accesses.iter().all(is_fixed).then(|| grouped(accesses, |a, b| terms(a) == terms(b)))?;
-    let deeper = |&access: &Id| {
-        let mut places = std::iter::successors(tree.projection_of(access), |&place| tree.projection_of(place));
-        places.find(|&place| tree[place].kind == Kind::Index)
-    };
-    if groups.len() > 1 {
-        let moves = |access: &Id| {
-            std::iter::successors(deeper(access), deeper).any(|it| !facts.is_invariant(subscript(tree, it)))
-        };
-        return written.iter().any(moves).then_some(groups);
-    }
-    let [inner, written] = [accesses, written].map(|all| all.iter().map(deeper).collect::<Option<Vec<_>>>());
-    let inner = inner.filter(|inner| inner.iter().all(|&it| tree.route(it) == tree.route(inner[0])))?;
-    rows(facts, &inner, &written?).map(|_| groups)
+    let is_fixed = |&index: &Id| facts.is_invariant(index) && !tree.is_aggregate(tree.resolve(index));
+    let moves = |&access: &Id| !tree.indices(tree.whole_place(access)).iter().all(|&it| facts.is_invariant(it));
+    (accesses.iter().all(|&it| is_fixed(&subscript(tree, it))) && written.iter().any(moves))
+        .then(|| grouped(accesses, |a, b| terms(a) == terms(b)))
 }
 
 /// Whether `form` adds a term that `other` lacks, and that is no multiple of its strides: the `to` of `to + (i + 1) * n + j`.
@@ -157,6 +152,7 @@ fn parts_of(facts: &Facts<'_>, write: &Mention, cut: Cut) -> Option<Parted> {
         let is_single = forms.iter().all(|it| it.terms == forms[0].terms && it.varying().next().is_none());
         Some(Part {
             is_single,
+            may_wrap: forms.iter().any(|form| !form.narrow.is_empty()),
             reaches: reaches.collect::<Option<_>>()?,
             is_changed: accesses.iter().any(may_change),
             accesses,

@@ -8,7 +8,7 @@ use crate::emit::reach::Reacher;
 use crate::ir::{Fresh, Id, Tree};
 use crate::syntax::{Options, hygienic};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 
 /// What the variable of a part refers to.
 pub enum Shape {
@@ -41,6 +41,15 @@ fn label() -> syn::Lifetime {
     syn::Lifetime { apostrophe: Span::mixed_site(), ident: local("parts") }
 }
 
+/// `row`, as a slice if it is a `&mut` to a `Vec`.
+pub(super) fn sliced(runtime: &TokenStream, row: &dyn ToTokens) -> TokenStream {
+    hygienic!({
+        #[allow(unused_imports)]
+        use #runtime::Unsliced as _;
+        #runtime::Row(#row).sliced()
+    })
+}
+
 impl Borrowing {
     /// The borrowing of `parted`, which is in `body`, under these `names`. The container's `length` may have a variable too.
     pub fn of(body: &Tree, parted: &Parted, names: &[Name], length: Option<&Fresh>, options: &Options) -> Self {
@@ -57,7 +66,8 @@ impl Borrowing {
             match shape {
                 Shape::Row => hygienic!(let #variable = &#mutability #slice.1[0];),
                 Shape::Elements => {
-                    hygienic!(let #variable = &#mutability *{ use #runtime::Unsliced as _; #runtime::Row(&mut #slice.1[0]).sliced() };)
+                    let elements = sliced(runtime, &quote!(&mut #slice.1[0]));
+                    hygienic!(let #variable = &#mutability *#elements;)
                 }
                 Shape::Range { origin } => {
                     declared.push(origin.clone());
@@ -94,11 +104,12 @@ impl Borrowing {
 }
 
 /// `expansion` after the `borrowings`, or the loop `id` of a function's `tree` if one fails. That comes first, and so decides the
-/// types and gets the lints.
+/// types and gets the lints. It also runs if this `range` of it is short.
 pub fn expansion(
     tree: &Tree,
     id: Id,
     borrowings: &[Borrowing],
+    range: Option<(Id, Id, bool)>,
     expansion: &TokenStream,
     options: &Options,
 ) -> TokenStream {
@@ -108,9 +119,13 @@ pub fn expansion(
     let is_left = |name: &&Fresh| borrowings.iter().all(|it| it.container != Some(name.var));
     let names = Vec::from_iter(borrowings.iter().flat_map(|it| &it.declared).filter(is_left));
     let some = hygienic!(::core::option::Option::Some((#(#names,)*)));
+    let unless_short = range.map(|(start, end, _)| {
+        let ([start, end], runtime) = ([start, end].map(|it| tree.tokens(it)), options.runtime(Span::mixed_site()));
+        hygienic!(if #runtime::is_few(#start, #end) { break #label ::core::option::Option::None; })
+    });
     let whole = hygienic!({
         #allowances #warnings
-        let #parts = #label: { #(#statements)* #some };
+        let #parts = #label: { #unless_short #(#statements)* #some };
         match #parts {
             ::core::option::Option::None => { #written }
             #allowances

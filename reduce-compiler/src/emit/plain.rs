@@ -3,8 +3,10 @@
 use crate::analysis::Symbol;
 use crate::emit::Emitter;
 use crate::emit::names::{local, numbered, whole_label};
+use crate::emit::parts::sliced;
 use crate::ir::{Id, Kind, Plain};
-use proc_macro2::TokenStream;
+use crate::syntax::hygienic;
+use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 
 impl Emitter<'_> {
@@ -22,10 +24,28 @@ impl Emitter<'_> {
         quote_spanned!(self.span()=> #(#label:)* for #pattern in #source #body)
     }
 
+    /// The statements that make slices of the items that are rows.
+    pub(super) fn sliced_items(&self) -> TokenStream {
+        let names = self.plan.tuning.rows.items.iter().map(|&var| &self.tree.vars[var].ident);
+        names.map(|name| self.sliced_row(name)).collect()
+    }
+
+    /// The statement after which the `&mut` that has this `name` is to a slice, if it was to a `Vec`.
+    pub(super) fn sliced_row(&self, name: &Ident) -> TokenStream {
+        let slice = sliced(&self.runtime(), name);
+        hygienic!(let #name = #slice;)
+    }
+
+    /// The user's body, but for the nodes that `replace` gives other tokens for.
+    fn plain_body(&self, replace: &dyn Fn(Id) -> Option<TokenStream>) -> TokenStream {
+        let (tree, rows) = (self.code.plain.tree(), self.sliced_items());
+        let body = tree.faithful(tree.root(), &|id| replace(id).or_else(|| self.code.plain_loops.get(&id).cloned()));
+        if rows.is_empty() { body } else { hygienic!({ #rows #body }) }
+    }
+
     /// A `for` gets here only as the copy for short inputs.
     fn as_written(&self) -> TokenStream {
-        let (Plain::For(tree) | Plain::Fold(tree) | Plain::Extend(tree)) = &self.code.plain;
-        let (items, pattern, body) = (local("items"), self.code.pattern.tokens(self.tree), tree.tokens(tree.root()));
+        let (items, pattern, body) = (local("items"), self.code.pattern.tokens(self.tree), self.plain_body(&|_| None));
         match (&self.code.plain, self.code.result.as_ref().map(|result| &result.accumulator)) {
             (Plain::For(_), _) => self.for_loop(true, &body, true),
             (Plain::Extend(_), list) => {
@@ -50,7 +70,7 @@ impl Emitter<'_> {
             is_own.then(|| syn::Token![break](tree[id].extent.0)).map(|keyword| quote!(#keyword #whole))
         };
         let is_named = tree.ids().any(|id| tree[id].target == Some(tree.root()) && label(id).is_some());
-        self.for_loop(is_named, &tree.faithful(tree.root(), &redirected), false)
+        self.for_loop(is_named, &self.plain_body(&redirected), false)
     }
 
     /// The loop for short inputs. An inner one keeps in a register what it would reach through a pointer.

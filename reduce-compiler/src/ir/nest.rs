@@ -3,6 +3,7 @@
 use super::{Counter, Fresh, Path, Pattern, Source, Tree, VarId};
 use crate::syntax::Claim;
 use proc_macro2::{Span, TokenStream};
+use std::collections::BTreeMap;
 use syn::Lifetime;
 
 /// A loop. Its inner loops are nodes of its body.
@@ -21,6 +22,8 @@ pub struct Loop {
     pub state: Vec<VarId>,
     /// The code that runs the iterations that the executor leaves.
     pub plain: Plain,
+    /// What takes the place of some inner loops there.
+    pub plain_loops: BTreeMap<super::Id, TokenStream>,
     /// The code around each run of the executor, from the outermost in.
     pub setups: Vec<Setup>,
     pub result: Option<ChainResult>,
@@ -62,6 +65,13 @@ pub enum Plain {
     Extend(Tree),
 }
 
+impl Plain {
+    pub fn tree(&self) -> &Tree {
+        let (Self::For(tree) | Self::Fold(tree) | Self::Extend(tree)) = self;
+        tree
+    }
+}
+
 #[derive(Clone)]
 pub enum Setup {
     /// Statements. Those after may use the name `progress`.
@@ -73,7 +83,7 @@ pub enum Setup {
 impl Loop {
     /// The loop that runs `body`, as its plain loop does too.
     pub fn new(keyword: Span, label: Option<Lifetime>, source: Source, (body, pattern): (Tree, Pattern)) -> Self {
-        let (before, state, setups, result, claims, exception, assumption) = Default::default();
+        let (before, state, plain_loops, setups, result, claims, exception, assumption) = Default::default();
         let plain = Plain::For(body.clone());
         Self {
             keyword,
@@ -84,6 +94,7 @@ impl Loop {
             before,
             state,
             plain,
+            plain_loops,
             setups,
             result,
             claims,

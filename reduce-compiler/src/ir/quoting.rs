@@ -72,8 +72,13 @@ impl Tree {
 
     /// The user's tokens for `id`, less the parentheses around it.
     pub fn unparenthesized(&self, id: Id) -> TokenStream {
+        self.unparenthesized_with(id, &|_| None)
+    }
+
+    /// The same, but for the nodes below it that `replace` gives other tokens for.
+    pub fn unparenthesized_with(&self, id: Id, replace: &dyn Fn(Id) -> Option<TokenStream>) -> TokenStream {
         let verbatim = self[id].syntax.verbatim.clone().filter(|_| !self[id].is_edited);
-        verbatim.unwrap_or_else(|| self.own_tokens(id, true, &mut |kid| self.tokens(kid)))
+        verbatim.unwrap_or_else(|| self.own_tokens(id, true, &mut |kid| self.faithful(kid, replace)))
     }
 
     /// The node's tokens, with `child` giving those of its children. Only statements keep their attributes, as a child

@@ -11,6 +11,7 @@ use crate::diagnostics::{Breach, Refusal};
 use crate::findings::Summary;
 use crate::form::Setting;
 use crate::ir::{Assumption, Id, Loop, Tree};
+use crate::parts::at_hand;
 use crate::pipeline::{Standing, Taken, Trace};
 use crate::plan::tiling::{Tiling, has_chains, keeps_plain_order};
 use crate::plan::{Position, Surroundings};
@@ -175,6 +176,7 @@ fn tiled(
     let expansion = if !has_kernel(nest, options) {
         otherwise.unwrap_or(written)
     } else {
+        let written = at_hand::written(tree, id, options);
         let small = Some(&written).filter(|_| otherwise.is_some() && !nest.has_opaque_calls);
         let tiled = emit::nest::expansion(body, nest, tiling, options, small, otherwise.as_ref().unwrap_or(&written));
         emit::nest::unless_empty(tree, id, tiled)

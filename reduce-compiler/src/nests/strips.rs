@@ -22,6 +22,7 @@ use crate::analysis::nest::{Item, Nest, Side};
 use crate::emit;
 use crate::findings::Summary;
 use crate::ir::{Edit, Id, Kind, Tree, node};
+use crate::parts::at_hand;
 use crate::pipeline::Taken;
 use crate::plan::Surroundings;
 use crate::plan::tiling::{Tiling, keeps_plain_order};
@@ -133,9 +134,8 @@ pub(super) fn take(
         "`{name}` is cut into strips. For the iterations that are independent within one:\n{}",
         tiling.explanation(own_body, own)
     );
-    let written = tree.unparenthesized(id);
     let expansion = if !(has_kernel(nest, options) && has_kernel(own, options)) {
-        written
+        tree.unparenthesized(id)
     } else {
         let tiled = emit::nest::expansion(own_body, own, &tiling, options, None, &strips.unparenthesized(rows));
         emit::nest::if_tests_pass(
@@ -143,7 +143,7 @@ pub(super) fn take(
             nest,
             options,
             &strips.faithful(whole, &|id| (id == rows).then(|| tiled.clone())),
-            &written,
+            &at_hand::written(tree, id, options),
         )
     };
     Some(Taken::settled(expansion, explanation, Summary::of_nest(options.alone)))

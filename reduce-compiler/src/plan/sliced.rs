@@ -4,9 +4,27 @@
 //! the slice in registers it can use vectors.
 
 use super::{Layout, Planner};
-use crate::analysis::{Mention, Symbol, is_long, is_used_by_value};
-use crate::ir::{Id, Kind, Tree};
+use crate::analysis::parts::suits_slice;
+use crate::analysis::{Mention, Share, Store, Symbol, is_long, is_used_by_value};
+use crate::ir::{Id, Kind, Tree, VarId};
 use std::collections::BTreeMap;
+
+/// The rows that an iteration has to itself, and that it takes as slices when it starts.
+#[derive(Default)]
+pub struct Rows {
+    pub stores: Vec<usize>,
+    /// Variables of the loop's pattern.
+    pub items: Vec<VarId>,
+}
+
+/// Whether a slice can stand for a row in all its `uses`, and an inner loop stores to it.
+fn is_swept(tree: &Tree, uses: &[Id]) -> bool {
+    let is_stored = |&id: &Id| {
+        let is_indexed = tree.projection_of(id).is_some() && tree.assignment_to(tree.whole_place(id)).is_some();
+        is_indexed && tree.repeaters(id).any(|inner| is_long(tree, inner))
+    };
+    uses.iter().all(|&id| suits_slice(tree, id)) && uses.iter().any(is_stored)
+}
 
 /// Whether `id` is the counter of the loop `inner`, which goes over a range.
 fn is_counter(tree: &Tree, inner: Id, id: Id) -> bool {
@@ -74,6 +92,20 @@ impl Planner<'_> {
             && tree.subtree(container).all(|id| self.is_at_hand(layout, inner, id))
             && is_only_read(tree, inner, &mention))
         .then_some(inner)
+    }
+
+    pub(super) fn rows(&self) -> Rows {
+        let (tree, code, stores) = (self.tree, self.facts.code, &self.places.stores);
+        let is_row = |store: &Store| matches!(store.share, Share::Element(_)) && is_swept(tree, &store.accesses);
+        let is_item = |&var: &VarId| {
+            let is_swept_in =
+                |tree: &Tree| is_swept(tree, &Vec::from_iter(tree.ids().filter(|&id| tree.var(id) == Some(var))));
+            !tree.vars[var].mutable && is_swept_in(tree) && is_swept_in(code.plain.tree())
+        };
+        Rows {
+            stores: (0..stores.len()).filter(|&store| is_row(&stores[store])).collect(),
+            items: code.source.lent(&code.pattern).into_iter().filter(is_item).collect(),
+        }
     }
 
     /// Each such container, with its loop. One that has `lanes` is expanded by itself.

@@ -1,7 +1,9 @@
 //! Forms of the expansion that help LLVM or rustc. None changes a result.
 
+use super::sliced::Rows;
 use super::{Cost, Inner, Layout, Planner};
-use crate::analysis::{Monoid, Operation, Scalar, Set, Storage, counter_values};
+use crate::analysis::parts::suits_slice;
+use crate::analysis::{Monoid, Operation, Scalar, Set, Storage, counter_values, is_long};
 use crate::classify::{Action, Class, Group, Scatter};
 use crate::ir::{Aggregate, Id, Kind, Op, Origin, PRIMITIVES, Tree, VarId};
 use std::collections::{BTreeMap, BTreeSet};
@@ -34,13 +36,14 @@ pub struct Tuning {
     /// code, and then shares loads and bounds checks among its iterations. Our updates look too large to it.
     pub unrolled: BTreeMap<Id, usize>,
     pub versioned: BTreeMap<Id, Versioned>,
-    /// The numbers and bools that the body only reads, with their uses. A closure would borrow them, and LLVM must load a variable
+    /// The numbers, bools and shared slices that the body only reads, with their uses. A closure would borrow them, and LLVM must load a variable
     /// whose address is taken again after each store that might change it.
     pub copies: Vec<(VarId, Vec<Id>)>,
     /// The shared slices that a large body reads, if the last stage should take its containers as parameters.
     pub distinct: Option<Vec<VarId>>,
     /// The containers that an inner loop takes [as slices](super::sliced), with that loop.
     pub sliced: BTreeMap<Id, Id>,
+    pub rows: Rows,
     /// The lengths of the arrays `[x; n]` that are not known to be small. `None` if one cannot be named outside the body.
     pub long_arrays: Vec<Option<Id>>,
     /// Whether each copy of the body in a function could add a large array to its frame.
@@ -148,7 +151,7 @@ impl Planner<'_> {
         blocks
     }
 
-    fn read_numbers(&self) -> Vec<(VarId, Vec<Id>)> {
+    fn copies(&self) -> Vec<(VarId, Vec<Id>)> {
         let (tree, uses) = (self.tree, self.tree.uses());
         // Such a use takes its variable by value, which compiles in a loop only for a `Copy` type.
         let is_arithmetic = |user: Id| matches!(tree[user].kind, Kind::Binary(op) if op.is_arithmetic());
@@ -166,18 +169,21 @@ impl Planner<'_> {
             }
             _ => false,
         };
+        let is_nest = tree.ids().any(|id| is_long(tree, id));
         let is_copied = |(number, uses): &(VarId, Vec<Id>)| {
             let var = &tree.vars[*number];
             // The copy would lack the user's `allow` for a name with a capital letter.
-            let is_plain = !(var.is_ours
-                || var.hints.is_exclusive
-                || var.name.text == "self"
-                || var.name.text.contains(char::is_uppercase));
+            let is_plain =
+                !(var.hints.is_exclusive || var.name.text == "self" || var.name.text.contains(char::is_uppercase));
+            let is_number = !var.is_ours && uses.iter().any(moves) && uses.iter().all(is_passing);
+            let is_slice = var.hints.is_written
+                && var.hints.nesting.is_shared
+                && is_nest
+                && uses.iter().all(|&id| suits_slice(tree, id));
             is_plain
                 && self.facts.is_invariant(uses[0])
                 && tree.origin(*number) == Origin::Outer
-                && uses.iter().any(moves)
-                && uses.iter().all(is_passing)
+                && (is_number || is_slice)
         };
         uses.into_iter().filter(is_copied).collect()
     }
@@ -248,13 +254,14 @@ impl Planner<'_> {
         Tuning {
             unrolled: if is_optimized && cost.weight.is_some() { self.unrolled() } else { BTreeMap::new() },
             versioned: if is_optimized && layout.stages.len() == 1 { self.versioned() } else { BTreeMap::new() },
-            copies: self.read_numbers(),
+            copies: self.copies(),
             distinct: self.distinct(layout).filter(|_| scatters.is_empty() && !is_light || cost.weight.is_none()),
             sliced: if is_optimized {
                 self.sliced(layout, |inner| laned.contains_key(&inner))
             } else {
                 BTreeMap::new()
             },
+            rows: if is_optimized { self.rows() } else { Rows::default() },
             long_arrays: long.map(|length| Some(length).filter(is_nameable)).collect(),
             has_large_frame,
             has_short_copy: is_optimized && !has_large_frame && (is_light || has_late_copy),

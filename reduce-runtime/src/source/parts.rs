@@ -1,6 +1,7 @@
 //! The parts of one container that a loop names, each borrowed by itself.
 
-use super::reach::{Band, Reach};
+use super::reach::{Band, Reach, Term, trips};
+use crate::tuning::FEWEST_IN_PARTS;
 use std::ops::RangeInclusive;
 
 #[inline(always)]
@@ -17,23 +18,29 @@ pub fn parts<T, const N: usize>(elements: Option<&mut [T]>, reaches: [Reach; N])
     Some(elements?.get_disjoint_mut(ranges).ok()?.map(|part| (origins.next().unwrap_or(0), part)))
 }
 
-/// `Row(row).sliced()` finds the inherent method for a `Vec`, and that of [`Unsliced`] for any other type.
-pub struct Row<'r, R>(pub &'r mut R);
+/// Whether a light loop from `start` to `end` would not pay for the test of its parts.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn is_few(start: impl Term, end: impl Term) -> bool {
+    trips(start, end, 0) < FEWEST_IN_PARTS
+}
 
-impl<'r, T> Row<'r, Vec<T>> {
+/// `Row(row).sliced()` finds the inherent method for a `&mut Vec`, and that of [`Unsliced`] for any other type.
+pub struct Row<R>(pub R);
+
+impl<'r, T> Row<&'r mut Vec<T>> {
     #[inline(always)]
     pub fn sliced(self) -> &'r mut [T] {
         self.0
     }
 }
 
-pub trait Unsliced<'r, R> {
-    fn sliced(self) -> &'r mut R;
+pub trait Unsliced<R> {
+    fn sliced(self) -> R;
 }
 
-impl<'r, R> Unsliced<'r, R> for Row<'r, R> {
+impl<R> Unsliced<R> for Row<R> {
     #[inline(always)]
-    fn sliced(self) -> &'r mut R {
+    fn sliced(self) -> R {
         self.0
     }
 }

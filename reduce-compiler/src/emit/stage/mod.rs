@@ -80,6 +80,16 @@ impl Stage<'_> {
     fn locals(&self) -> TokenStream {
         let (emitter, runtime, fuel) = (self.emitter, self.emitter.runtime(), local("fuel"));
         let mut locals = if self.is_last() { self.private_locals() } else { TokenStream::new() };
+        if self.is_last() {
+            let stores = self
+                .plan
+                .tuning
+                .rows
+                .stores
+                .iter()
+                .map(|store| emitter.column_name(emitter.places.loads.len() + store));
+            locals.extend(stores.map(|name| emitter.sliced_row(&name)).chain([emitter.sliced_items()]));
+        }
         locals.extend((!self.slice.fueled.is_empty()).then(|| hygienic!(let #fuel = &#fuel.countdown();)));
         locals.extend(emitter.copies(|&id| self.slice.needed[id]));
         for (number, uses) in self.slice.forwarded.iter().enumerate() {

@@ -12,10 +12,10 @@ use crate::analysis::nest::range_of;
 use crate::diagnostics::Refusal;
 use crate::form::Setting;
 use crate::ir::{Edit, Id, Kind, Op, Role, Tree, VarId, node};
+use crate::nests;
 use crate::pipeline::{Taken, Trace};
 use crate::plan::Surroundings;
 use crate::syntax::{Claim, Options, hygienic};
-use crate::{nests, parts};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 
@@ -79,7 +79,7 @@ fn one_side(tree: &Tree, id: Id, options: &Options) -> Option<((Tree, Id), Token
     Some((edit.function(id)?, head))
 }
 
-/// Takes the loop or chain `id` of a function's `tree`, as [`parts::take`] does, or else on each side of a pivot.
+/// Takes the loop or chain `id` of a function's `tree`, as [`super::take`] does, or else on each side of a pivot.
 pub fn take(
     tree: &Tree,
     id: Id,
@@ -89,12 +89,12 @@ pub fn take(
     mut trace: Option<&mut Trace>,
 ) -> Result<Taken, Refusal> {
     let mut own = trace.as_deref().cloned();
-    parts::take(tree, id, setting, surroundings, options, trace.as_deref_mut()).or_else(|refusal| {
+    super::take(tree, id, setting, surroundings, options, trace.as_deref_mut()).or_else(|refusal| {
         let is_free = nests::is_open(&refusal) && setting.unsafety.is_none() && options.comm.is_none();
         let Some(((tree, id), head)) = is_free.then(|| one_side(tree, id, options)).flatten() else {
             return Err(refusal);
         };
-        let taken = parts::take(&tree, id, setting, surroundings, options, own.as_mut()).map_err(|_| refusal)?;
+        let taken = super::take(&tree, id, setting, surroundings, options, own.as_mut()).map_err(|_| refusal)?;
         trace.into_iter().zip(own).for_each(|(trace, own)| *trace = own);
         let (expansion, explanation) = (&taken.expansion, &taken.explanation);
         Ok(Taken {

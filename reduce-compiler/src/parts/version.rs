@@ -1,26 +1,12 @@
-//! Takes a loop that reads one part of a container and writes another, by giving each part a variable.
-//!
-//! ```text
-//! for i in 1..n { g[next][i] = g[now][i - 1] }
-//! let (a, b) = the rows `next` and `now` of `g`, if they differ; for i in 1..n { a[i] = b[i - 1] }
-//!
-//! for i in 0..n { g[to + i] = g[from + 2 * i] }
-//! let (a, b) = two ranges of `g` from `x` and from `y`, if they are apart; for i in 0..n { a[to + i - x] = b[from + 2 * i - y] }
-//! ```
-//!
-//! Where the parts overlap, the loop runs as written.
+//! Gives each part of a container a variable in a loop.
 
 use crate::analysis::nest::fixed_lengths;
-use crate::analysis::parts::{self, Cut, Part, Parted};
+use crate::analysis::parts::{self, Cut, Part, Parted, suits_slice};
 use crate::analysis::{Facts, Mention, changes};
-use crate::diagnostics::Refusal;
 use crate::emit::parts::{Borrowing, Name, Shape};
-use crate::form::Setting;
+use crate::form;
 use crate::ir::{Edit, Id, Kind, Nesting, Role, Tree, TypeHints, node};
-use crate::pipeline::{Standing, Taken, Trace};
-use crate::plan::Surroundings;
 use crate::syntax::{Declaration, Options, path_of};
-use crate::{emit, form, nests};
 use quote::quote;
 use std::collections::BTreeMap;
 
@@ -34,8 +20,7 @@ fn is_candidate(tree: &Tree, id: Id, cut: Cut) -> bool {
             std::iter::successors(Some(top), |&it| tree.projection_of(it).or(tree.method_on(it).map(|it| it.0)));
         users.nth(if cut == Cut::Rows { 2 } else { 1 }).is_some()
     };
-    let is_repeated = |var| tree.subtree(id).filter(|&part| tree.var(part) == Some(var)).nth(1).is_some();
-    changes(tree, id).iter().any(|change| is_deep(change.top) && is_repeated(change.path.var))
+    changes(tree, id).iter().any(|change| is_deep(change.top))
 }
 
 /// The state of giving variables to the parts of one container.
@@ -74,17 +59,13 @@ impl Cutter<'_> {
                 },
             );
         }
-        // LLVM must load the address and the length of a `Vec` again after each store, but not those of a slice.
-        let suits_slice = |&(_, access): &(Id, Id)| {
-            tree.projection_of(access).is_some_and(|it| tree[it].kind == Kind::Index)
-                || tree.method_on(access).is_some_and(|(call, _)| {
-                    tree.method(call, "get_unchecked get_unchecked_mut iter iter_mut len").is_some()
-                })
-        };
         let outer = tree.hints(container).nesting;
         self.edit.var_mut(&variable).hints =
             hints(Nesting { depth: outer.depth.saturating_sub(1), ..outer }, is_changed);
-        Name { variable, shape: if uses.iter().all(suits_slice) { Shape::Elements } else { Shape::Row } }
+        Name {
+            variable,
+            shape: if uses.iter().all(|&(_, access)| suits_slice(tree, access)) { Shape::Elements } else { Shape::Row },
+        }
     }
 
     /// The same for a range.
@@ -104,6 +85,8 @@ impl Cutter<'_> {
 
     fn part(&mut self, part: &Part) -> Option<Name> {
         let uses = part.accesses.iter().map(|&access| self.twin(access)).collect::<Option<Vec<_>>>()?;
+        // A subscript that wraps may leave its part, so it must be checked.
+        (!part.may_wrap || uses.iter().all(|&(_, access)| self.edit.tree[access].kind == Kind::Index)).then_some(())?;
         Some(if part.is_single { self.row(&uses, part.is_changed) } else { self.range(&uses, part.is_changed) })
     }
 }
@@ -119,12 +102,14 @@ fn hints(nesting: Nesting, is_exclusive: bool) -> TypeHints {
 }
 
 /// A function's tree, in which one loop names parts.
-struct Version {
-    tree: Tree,
-    id: Id,
-    borrowings: Vec<Borrowing>,
-    /// Whether the loop only reads one of them.
-    has_source: bool,
+pub struct Version {
+    pub tree: Tree,
+    pub id: Id,
+    pub borrowings: Vec<Borrowing>,
+    pub cut: Cut,
+    /// Whether some container has several, and whether the loop only reads one of them.
+    pub has_several: bool,
+    pub has_source: bool,
 }
 
 /// The loop `id` of a function's `tree`, with the parts of one container.
@@ -148,71 +133,29 @@ fn cut_one(tree: &Tree, id: Id, cut: Cut, options: &Options) -> Option<Version> 
     calls.iter().for_each(|&call| cutter.edit.replace(call, &length));
     let (tree, id) = cutter.edit.function(id)?;
     let borrowings = vec![Borrowing::of(body, parted, &names, length.as_ref(), options)];
-    Some(Version { tree, id, borrowings, has_source: parts.iter().any(|part| !part.is_changed) })
+    Some(Version {
+        tree,
+        id,
+        borrowings,
+        cut,
+        has_several: parts.len() > 1,
+        has_source: parts.iter().any(|part| !part.is_changed),
+    })
 }
 
 /// The same with those of every container.
-fn cut_all(tree: &Tree, id: Id, cut: Cut, options: &Options) -> Option<Version> {
+pub fn of(tree: &Tree, id: Id, cut: Cut, options: &Options) -> Option<Version> {
     let mut version = cut_one(tree, id, cut, options)?;
     while version.borrowings.len() < MOST_CUTS
         && let Some(next) = cut_one(&version.tree, version.id, cut, options)
     {
         version.borrowings.extend(next.borrowings);
-        version = Version { borrowings: version.borrowings, has_source: version.has_source || next.has_source, ..next };
+        version = Version {
+            borrowings: version.borrowings,
+            has_several: version.has_several || next.has_several,
+            has_source: version.has_source || next.has_source,
+            ..next
+        };
     }
     Some(version)
-}
-
-/// Takes the loop or chain `id` of a function's `tree`, as [`nests::take`] does, in parts where that helps.
-///
-/// Rows are tried first, as even a loop that runs as written is faster on them. But a scatter into several rows has one order for its
-/// whole target. Ranges are more likely to overlap, so they are only for a loop that would be refused.
-pub fn take(
-    tree: &Tree,
-    id: Id,
-    setting: &Setting,
-    surroundings: &Surroundings<'_>,
-    options: &Options,
-    mut trace: Option<&mut Trace>,
-) -> Result<Taken, Refusal> {
-    let attempt = |cut: Cut, trace: Option<&Trace>| {
-        let version =
-            (setting.unsafety.is_none() && options.comm.is_none()).then(|| cut_all(tree, id, cut, options))??;
-        let mut trace = trace.cloned();
-        let taken = nests::take(&version.tree, version.id, setting, surroundings, options, trace.as_mut());
-        let is_first = taken.as_ref().is_ok_and(|taken| version.has_source || taken.standing == Standing::Exact);
-        Some((taken.map(|taken| in_parts(tree, id, &version.borrowings, taken, options)), is_first, trace))
-    };
-    let (taken, _, own) = match attempt(Cut::Rows, trace.as_deref()) {
-        Some(first @ (_, true, _)) => first,
-        rows => {
-            let before = trace.as_deref().cloned();
-            let whole = nests::take(tree, id, setting, surroundings, options, trace.as_deref_mut());
-            let is_better = |(taken, ..): &(Result<_, Refusal>, _, _)| {
-                taken.as_ref().err().is_none_or(|it| it.is_about_update || it.is_held)
-            };
-            let other = whole
-                .as_ref()
-                .is_err_and(nests::is_open)
-                .then(|| rows.or_else(|| attempt(Cut::Ranges, before.as_ref())));
-            let Some(other) = other.flatten().filter(is_better) else { return whole };
-            other
-        }
-    };
-    trace.into_iter().zip(own).for_each(|(trace, own)| *trace = own);
-    taken
-}
-
-/// The loop `id` as it is `taken` after the `borrowings`, or as written where one of them fails.
-fn in_parts(tree: &Tree, id: Id, borrowings: &[Borrowing], taken: Taken, options: &Options) -> Taken {
-    if taken.is_trifle {
-        return Taken { expansion: tree.unparenthesized(id), doubts: Vec::new(), ..taken };
-    }
-    let caveats = borrowings.iter().filter_map(|it| it.caveat.clone());
-    Taken {
-        expansion: emit::parts::expansion(tree, id, borrowings, &taken.expansion, options),
-        explanation: Vec::from_iter([taken.explanation].into_iter().chain(caveats)).join("\n"),
-        doubts: borrowings.iter().filter_map(|it| it.doubt.clone()).collect(),
-        ..taken
-    }
 }

@@ -1,0 +1,36 @@
+//! Lets the innermost loops of a nest that runs as written take the rows that they store to before they start.
+//!
+//! A `Vec` keeps its address and its length in memory. LLVM may know in the user's function that no store changes those, but it does not
+//! in one that also gives the container to a kernel. It would load both for each element, and could use no vectors.
+
+use super::version;
+use crate::analysis::is_long;
+use crate::analysis::parts::Cut;
+use crate::emit;
+use crate::ir::{Id, Kind, Tree};
+use crate::syntax::Options;
+use proc_macro2::TokenStream;
+use std::collections::BTreeMap;
+
+/// What takes the place of each such loop inside the node `id`.
+pub fn inner_loops(tree: &Tree, id: Id, options: &Options) -> BTreeMap<Id, TokenStream> {
+    let options = &Options { is_quiet: true, ..options.clone() };
+    let is_innermost = |&inner: &Id| {
+        let is_obstacle =
+            |it: Id| tree.is_loop(it) && is_long(tree, it) || tree.is_jump(it) && tree[it].syntax.label.is_some();
+        tree[inner].kind == Kind::For && is_long(tree, inner) && !(tree[inner].first..inner).any(is_obstacle)
+    };
+    let with_rows = |inner: Id| {
+        let version = version::of(tree, inner, Cut::Rows, options)?;
+        let rewritten = version.tree.unparenthesized(version.id);
+        Some((inner, emit::parts::expansion(tree, inner, &version.borrowings, None, &rewritten, options)))
+    };
+    let inner = (tree[id].first..id).filter(|_| !options.environment.is_unoptimized);
+    inner.filter(is_innermost).filter_map(with_rows).collect()
+}
+
+/// The loop `id` with such loops in it.
+pub fn written(tree: &Tree, id: Id, options: &Options) -> TokenStream {
+    let inner = inner_loops(tree, id, options);
+    tree.unparenthesized_with(id, &|id| inner.get(&id).cloned())
+}

@@ -1,0 +1,93 @@
+//! Takes a loop that reads one part of a container and writes another, by giving each part a variable.
+//!
+//! ```text
+//! for i in 1..n { g[next][i] = g[now][i - 1] }
+//! let (a, b) = the rows `next` and `now` of `g`, if they differ; for i in 1..n { a[i] = b[i - 1] }
+//!
+//! for i in 0..n { g[to + i] = g[from + 2 * i] }
+//! let (a, b) = two ranges of `g` from `x` and from `y`, if they are apart; for i in 0..n { a[to + i - x] = b[from + 2 * i - y] }
+//! ```
+//!
+//! Where the parts overlap, the loop runs as written.
+
+pub mod at_hand;
+pub mod pivots;
+mod version;
+
+use crate::analysis::nest::range_of;
+use crate::analysis::parts::Cut;
+use crate::diagnostics::Refusal;
+use crate::form::Setting;
+use crate::ir::{Effect, Id, Tree};
+use crate::pipeline::{Standing, Taken, Trace};
+use crate::plan::Surroundings;
+use crate::syntax::Options;
+use crate::{emit, nests};
+use version::Version;
+
+/// Takes the loop or chain `id` of a function's `tree`, as [`nests::take`] does, in parts where that helps.
+///
+/// Several rows are tried first, as even a loop that runs as written is faster on them. But a scatter into several rows has one
+/// order for its whole target. Ranges are more likely to overlap, so they are only for a loop that would be refused.
+fn take(
+    tree: &Tree,
+    id: Id,
+    setting: &Setting,
+    surroundings: &Surroundings<'_>,
+    options: &Options,
+    trace: Option<&mut Trace>,
+) -> Result<Taken, Refusal> {
+    let version = |cut: Cut| {
+        (setting.unsafety.is_none() && options.comm.is_none()).then(|| version::of(tree, id, cut, options))?
+    };
+    let attempt = |version: Option<&Version>| {
+        let (mut trace, (own, own_id)) =
+            (trace.as_deref().cloned(), version.map_or((tree, id), |it| (&it.tree, it.id)));
+        let taken = nests::take(own, own_id, setting, surroundings, options, trace.as_mut());
+        (taken.map(|taken| version.into_iter().fold(taken, |taken, it| in_parts(tree, id, it, taken, options))), trace)
+    };
+    let rows = version(Cut::Rows);
+    let is_first = |(taken, _): &(Result<Taken, _>, _)| {
+        taken
+            .as_ref()
+            .is_ok_and(|it| it.standing == Standing::Exact || rows.as_ref().is_some_and(|rows| rows.has_source))
+    };
+    let first = rows.as_ref().filter(|rows| rows.has_several).map(|rows| attempt(Some(rows))).filter(is_first);
+    let (taken, own) = first.unwrap_or_else(|| {
+        let (whole, is_better) = (attempt(None), |(taken, _): &(Result<_, Refusal>, _)| {
+            taken.as_ref().err().is_none_or(|it| it.is_about_update || it.is_held)
+        });
+        let cut = whole.0.as_ref().is_err_and(nests::is_open).then(|| rows.or_else(|| version(Cut::Ranges)));
+        cut.flatten().map(|it| attempt(Some(&it))).filter(is_better).unwrap_or(whole)
+    });
+    trace.into_iter().zip(own).for_each(|(trace, own)| *trace = own);
+    taken
+}
+
+/// The range of the loop `id`, if a few of its iterations would not pay for the test of its ranges.
+fn light_range(tree: &Tree, id: Id) -> Option<(Id, Id, bool)> {
+    let is_light =
+        |part: Id| !tree.is_loop(part) && matches!(tree.effect(part), None | Some(Effect::Trivial | Effect::Cheap));
+    let (range @ (start, end, _), _) = range_of(tree, id)?;
+    let is_repeatable = |part: Id| {
+        tree[part].kind.is_leaf() || tree[part].kind.is_operator() || tree.callee(part).is_some_and(|it| !it.is_opaque)
+    };
+    ((tree[id].first..id).all(is_light) && tree.subtree(start).chain(tree.subtree(end)).all(is_repeatable))
+        .then_some(range)
+}
+
+/// The loop `id` as it is `taken` in a `version`, or as written where its parts overlap.
+fn in_parts(tree: &Tree, id: Id, version: &Version, taken: Taken, options: &Options) -> Taken {
+    if taken.is_trifle {
+        return Taken { expansion: tree.unparenthesized(id), doubts: Vec::new(), ..taken };
+    }
+    let borrowings = &version.borrowings;
+    let range = light_range(tree, id).filter(|_| version.cut == Cut::Ranges && taken.standing == Standing::Exact);
+    let caveats = borrowings.iter().filter_map(|it| it.caveat.clone());
+    Taken {
+        expansion: emit::parts::expansion(tree, id, borrowings, range, &taken.expansion, options),
+        explanation: Vec::from_iter([taken.explanation].into_iter().chain(caveats)).join("\n"),
+        doubts: borrowings.iter().filter_map(|it| it.doubt.clone()).collect(),
+        ..taken
+    }
+}
