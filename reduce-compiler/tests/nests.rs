@@ -88,11 +88,19 @@ fn updates_of_a_row_are_fused_unless_a_factor_needs_their_middles() {
 }
 
 #[test]
-fn an_update_of_one_row_by_another_is_not_given_a_plan_that_could_never_run() {
-    says("for j in 0..n { c[p * n + j] -= s * c[n * n + j]; }", &["iterations depend on each other through `c`"]);
-    says("for j in 0..n { d[p][j] -= s * d[n][j]; }", &["runs in order, as it only updates one row of `d`"]);
-    says("for i in 0..n { for j in 0..n { d[p][i][j] -= s * d[p - 1][i][0]; } }", &["in parallel"]);
-    says("for j in 0..n { d[p][j] -= d[n][j].exp(); }", &["in parallel"]);
+fn a_container_is_cut_only_into_parts_that_are_likely_to_be_apart() {
+    let is_cut = |body: &str| outcomes(body)[0].contains("never overlap");
+    assert!(is_cut("for j in 0..n { c[p * n + j] -= s * c[n * n + j]; }"));
+    assert!(is_cut("for j in 0..n { d[p][j] -= s * d[n][j]; }"));
+    assert!(is_cut("for i in 0..n { for j in 0..n { d[p][i][j] -= s * d[p - 1][i][0]; } }"));
+    assert!(is_cut("for i in 0..p { if s > 0.0 { for j in 0..n { d[i][j] -= d[p][j]; } } }"));
+    assert!(!is_cut("for i in 0..=p { if s > 0.0 { for j in 0..n { d[i][j] -= d[p][j]; } } }"));
+    assert!(!is_cut("for i in 0..n { c[i + p] += c[i]; }"));
+    assert!(!is_cut("for i in 1..n { c[i * n + p] = c[(i - 1) * n + a.len()]; }"));
+    assert!(!is_cut("for i in 0..n { if i > 0 { c[n + i] = c[p + i - 1]; } }"));
+    assert!(!is_cut("for i in 0..n { if i != p { s += c[i]; c[i] = c[0] * s * s; } }"));
+    // A scatter into two rows keeps the order of one target.
+    assert!(!is_cut("for i in 0..n { d[0][a[i] as usize] += 1.0; d[1][a[i] as usize] += s; }"));
 }
 
 #[test]

@@ -22,6 +22,7 @@ mod harness;
 mod threads;
 
 mod bits;
+mod buffers;
 mod calls;
 mod checksums;
 mod data;
