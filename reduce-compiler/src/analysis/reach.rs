@@ -18,6 +18,17 @@ pub enum Reach {
     Within(Id),
 }
 
+impl Reach {
+    /// How many factors its outermost sums have.
+    pub fn factors(&self) -> usize {
+        match self {
+            Self::Sum(terms) => terms.iter().map(|(_, factors)| factors.len()).sum(),
+            Self::Between(start, end, _) => start.factors() + end.factors(),
+            _ => 1,
+        }
+    }
+}
+
 /// The source of the inner loop that binds `var`, less any adapters that only drop or reorder items.
 pub(super) fn inner_source(facts: &Facts<'_>, var: VarId) -> Option<Id> {
     let Origin::Local { value, .. } = facts.tree.origin(var) else { return None };

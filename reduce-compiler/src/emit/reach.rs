@@ -1,9 +1,13 @@
-//! The runtime's `Reach` of a subscript.
+//! The runtime's `Reach` of some subscripts.
 
 use crate::analysis::Reach;
+use crate::emit::names::numbered;
 use crate::ir::{Id, Tree, VarId};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+
+/// Subscripts with more factors than this are summed by calls. Inlined, each would cost milliseconds of a build.
+const MOST_INLINED: usize = 24;
 
 pub(super) struct Reacher<'r> {
     pub tree: &'r Tree,
@@ -11,6 +15,23 @@ pub(super) struct Reacher<'r> {
     /// The number of the loop's iterations, and the reach of each of its counters.
     pub iterations: TokenStream,
     pub counter: &'r dyn Fn(VarId) -> TokenStream,
+}
+
+/// The values that have variables, each with its text.
+struct Named {
+    values: Vec<(String, TokenStream)>,
+    is_inlined: bool,
+}
+
+impl Named {
+    fn name(&mut self, value: TokenStream) -> TokenStream {
+        let text = value.to_string();
+        let number = self.values.iter().position(|(other, _)| *other == text).unwrap_or_else(|| {
+            self.values.push((text, value));
+            self.values.len() - 1
+        });
+        numbered("reach", number).into_token_stream()
+    }
 }
 
 impl Reacher<'_> {
@@ -33,38 +54,58 @@ impl Reacher<'_> {
         };
         let (value, tests) = (tree.hoisted(value), reads.iter().map(in_range));
         let reach = quote!(#runtime::ask(&(#value)).reach());
-        if reads.is_empty() { reach } else { quote!((if #(#tests)&&* { #reach } else { #runtime::Reach::UNKNOWN })) }
+        if reads.is_empty() { reach } else { quote!(if #(#tests)&&* { #reach } else { #runtime::Reach::UNKNOWN }) }
     }
 
-    pub fn tokens(&self, reach: &Reach) -> TokenStream {
-        match reach {
+    fn sum(&self, terms: &[(i128, Vec<Reach>)], named: &mut Named) -> TokenStream {
+        let (runtime, is_inlined) = (self.runtime, named.is_inlined);
+        let terms = Vec::from_iter(terms.iter().map(|(coefficient, factors)| {
+            let number = (*coefficient != 1 || factors.is_empty()).then(|| named.name(self.of(coefficient)));
+            let factors = number.into_iter().chain(factors.iter().map(|factor| self.named(factor, named)));
+            if is_inlined {
+                factors.reduce(|all, factor| quote!(#all * #factor)).unwrap_or_default()
+            } else {
+                quote!(&[#(#factors),*])
+            }
+        }));
+        match terms[..] {
+            [] => self.of(0u8),
+            _ if is_inlined => quote!(#(#terms)+*),
+            _ => quote!(#runtime::Reach::sum(&[#(#terms),*])),
+        }
+    }
+
+    /// The variable that holds `reach`.
+    fn named(&self, reach: &Reach, named: &mut Named) -> TokenStream {
+        let value = match reach {
             Reach::Invariant(value, reads) => self.invariant(*value, reads),
             Reach::Remainder(dividend, divisor) => {
-                let dividend = self.tokens(dividend);
+                let dividend = self.named(dividend, named);
                 quote!(#dividend.remainder(#divisor))
             }
             Reach::Counter(var) => (self.counter)(*var),
-            Reach::Sum(terms) => {
-                let terms = terms.iter().map(|(coefficient, factors)| {
-                    let (size, factors) =
-                        (self.of(coefficient.unsigned_abs()), factors.iter().map(|it| self.tokens(it)));
-                    if *coefficient < 0 { quote!(- #size #(* #factors)*) } else { quote!(+ #size #(* #factors)*) }
-                });
-                let zero = self.of(0u8);
-                quote!((#zero #(#terms)*))
-            }
+            Reach::Sum(terms) => self.sum(terms, named),
             Reach::Between(start, end, is_inclusive) => {
-                self.between(&self.tokens(start), &self.tokens(end), *is_inclusive)
+                self.between(&self.named(start, named), &self.named(end, named), *is_inclusive)
             }
             Reach::Within(container) => {
                 let container = self.tree.hoisted(*container);
                 self.between(&self.of(0u8), &self.of(quote!((#container).iter().count())), false)
             }
-        }
+        };
+        named.name(value)
     }
 
     /// The values of all these `reaches`.
     pub fn union(&self, reaches: &[Reach]) -> TokenStream {
-        reaches.iter().map(|reach| self.tokens(reach)).reduce(|all, reach| quote!(#all.or(#reach))).unwrap_or_default()
+        let is_inlined = reaches.iter().map(Reach::factors).sum::<usize>() <= MOST_INLINED;
+        let mut named = Named { values: Vec::new(), is_inlined };
+        let mut all = Vec::from_iter(reaches.iter().map(|reach| self.named(reach, &mut named)));
+        all.sort_by_key(TokenStream::to_string);
+        all.dedup_by_key(|name| name.to_string());
+        let union = all.into_iter().reduce(|all, reach| quote!(#all.or(#reach)));
+        let (names, values) =
+            ((0..named.values.len()).map(|number| numbered("reach", number)), named.values.iter().map(|it| &it.1));
+        quote!({ #(let #names = #values;)* #union })
     }
 }

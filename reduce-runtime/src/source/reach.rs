@@ -75,6 +75,11 @@ impl Reach {
         })
     }
 
+    /// The sum of some products.
+    pub fn sum(terms: &[&[Self]]) -> Self {
+        terms.iter().map(|factors| factors.iter().copied().fold(Self::of(1), Self::mul)).fold(Self::of(0), Self::add)
+    }
+
     /// The remainder of an invariant, unless that is negative.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn remainder(self, divisor: usize) -> Self {
