@@ -59,6 +59,21 @@ cases! {
         tree
     }
 
+    exact fn subscripts_may_be_kept_in_outer_variables(d) -> (Vec<f64>, usize, usize) {
+        let (mut pool, side) = (d.x.repeat(2), d.n.isqrt());
+        let (fine, coarse, half) = (1, d.n + 1, side / 2);
+        let (mut row, mut start, mut column) = (0, 0, 0);
+        for i in 0..half {
+            row = 2 * i + 1;
+            start = fine + row * side;
+            for j in 0..half {
+                column = (j << 1) + 1;
+                pool[coarse + i * half + j] = pool[start + column - 1] - pool[fine + (row - 1) * side + column];
+            }
+        }
+        (pool, row + start, column)
+    }
+
     exact fn subscripts_are_not_evaluated_for_a_loop_that_is_empty(d) -> Vec<Vec<f64>> {
         let (mut rows, order) = (vec![d.x.clone(); 3], [2, 1]);
         for step in 0..3usize {

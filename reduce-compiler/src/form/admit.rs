@@ -3,6 +3,7 @@
 //! Code that ends by leaving the loop becomes one [`Kind::Exit`] node. Only the user's own loop ever runs it, so it may do
 //! anything. In what is left, `get_unchecked` becomes indexing, and anything that the compiler cannot read is refused.
 
+use super::subscripts;
 use super::unsafety::{index_unchecked, make_checked};
 use crate::analysis::{Mention, switches, visible_effect};
 use crate::diagnostics;
@@ -110,6 +111,11 @@ pub fn admit(mut code: Loop, options: &Options) -> Result<Loop, Refusal> {
         index_unchecked(&mut edit, tree.root());
     }
     code.body = edit.apply(&code);
+    let mut edit = Edit::new(&code.body, code.keyword);
+    subscripts::name(&mut edit);
+    if !edit.is_empty() {
+        code.body = edit.apply(&code);
+    }
     code.body.vouch(&options.pure);
     // The arguments of a macro that cannot be read are not judged.
     let tree = &code.body;

@@ -11,6 +11,7 @@ mod counted;
 pub mod exact;
 mod searches;
 mod standard;
+mod subscripts;
 mod unsafety;
 
 use crate::analysis::changes;
