@@ -134,7 +134,7 @@ impl<T: Whole, M: Modulus, const N: usize, const K: usize, const KEPT: u64> Map<
             let len = trial.len(strip);
             let weights: [&[W]; K] = std::array::from_fn(|slot| &rows[slot][POWERS - len..][..len]);
             let (mut sums, mut log, mut excess) = ([[W::Sum::default(); N]; N], false, 0);
-            trial.each(
+            trial.each::<true>(
                 strip,
                 bare,
                 #[inline(always)]

@@ -139,7 +139,7 @@ impl<V: State, const LOOKS_UP: bool, const OBSERVED: bool> Machine<V, LOOKS_UP, 
     #[inline(never)]
     fn gather(&self, trial: &mut impl Trial<Self>, strip: usize, bytes: &mut [u8]) {
         let bytes = &mut bytes[..trial.len(strip)];
-        trial.each_apart(
+        trial.each::<false>(
             strip,
             Self::at(self.start, Symbol::Wanted, Summary::Blank),
             #[inline(always)]

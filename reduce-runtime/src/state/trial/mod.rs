@@ -40,10 +40,8 @@ pub trait Trial<F: Scan> {
     /// As `run`, with one copy of the body for all callers.
     fn run_one(&mut self, lane: &mut Self::Lane, offsets: Range<usize>) -> bool;
     /// Runs each iteration of `strip` from `cursor`, and gives `visit` its offset and what it leaves.
-    fn each(&mut self, strip: usize, cursor: Cursor<F>, visit: impl FnMut(usize, Cursor<F>));
-
-    /// As `each`, for iterations that use no running value of an earlier stage. Copies of those would keep the loop from vectors.
-    fn each_apart(&mut self, strip: usize, cursor: Cursor<F>, visit: impl FnMut(usize, Cursor<F>));
+    /// Unless the iterations `READ` running values of earlier stages, those are not carried, as they would keep the loop from vectors.
+    fn each<const READ: bool>(&mut self, strip: usize, cursor: Cursor<F>, visit: impl FnMut(usize, Cursor<F>));
 
     /// What the first iteration makes of `cursor`, unless it would exit or panic.
     #[inline(always)]
@@ -152,22 +150,16 @@ where
     }
 
     #[inline(always)]
-    fn each(&mut self, strip: usize, cursor: Cursor<F>, mut visit: impl FnMut(usize, Cursor<F>)) {
-        let (run, (first, mut cursors)) = (self.batch.run, self.open(strip, cursor));
-        for offset in 0..self.len(strip) {
-            (self.set)(&mut cursors, cursor);
-            run(first + offset, &mut cursors);
-            visit(offset, (self.get)(&cursors));
-        }
-    }
-
-    #[inline(always)]
-    fn each_apart(&mut self, strip: usize, cursor: Cursor<F>, mut visit: impl FnMut(usize, Cursor<F>)) {
-        let (run, (first, opened)) = (self.batch.run, self.open(strip, cursor));
+    fn each<const READ: bool>(&mut self, strip: usize, cursor: Cursor<F>, mut visit: impl FnMut(usize, Cursor<F>)) {
+        let (run, (first, mut opened)) = (self.batch.run, self.open(strip, cursor));
         for offset in 0..self.len(strip) {
             let mut cursors = opened;
             run(first + offset, &mut cursors);
             visit(offset, (self.get)(&cursors));
+            if READ {
+                (self.set)(&mut cursors, cursor);
+                opened = cursors;
+            }
         }
     }
 }
