@@ -181,3 +181,17 @@ fn a_total_is_the_partner_of_the_running_value_that_meets_it() {
     let site = tree.keyword(tree.ids().find(|&id| tree.is_loop(id)).unwrap()).start();
     assert_eq!(["s", "p.x"].map(|text| Partners::of(&tree).has(&tree, all(&tree, text)[0], site)), [true, false]);
 }
+
+#[test]
+fn a_limit_or_a_negative_literal_shows_its_type_in_a_module() {
+    let outcome = |start: &str| {
+        let body = "for &v in x { run = (run + v).max(v); best = best.max(run); }";
+        let module =
+            format!("mod m {{ fn f(x: &[T]) -> T {{ let (mut run, mut best) = ({start}, {start}); {body} best }} }}");
+        crate::trace(Default::default(), module.parse().unwrap(), Default::default()).remove(0).outcome
+    };
+    for start in ["f64::NEG_INFINITY", "std::i64::MIN", "-1.0", "-1"] {
+        assert!(outcome(start).contains("runs in parallel"), "{start}");
+    }
+    assert!(!outcome("T::MIN").contains("runs in parallel"));
+}

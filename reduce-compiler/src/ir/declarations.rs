@@ -96,11 +96,26 @@ impl Parameters {
     }
 }
 
+/// Whether `value` is a float, if it is a literal number or a limit of a primitive type, with any sign.
+fn spells_float(tree: &Tree, value: Id) -> Option<bool> {
+    match &tree[value].kind {
+        Kind::Literal(literal @ (Lit::Int(_) | Lit::Float(_))) => Some(is_float_literal(literal)),
+        Kind::Neg => spells_float(tree, tree[value].kids[0]),
+        Kind::Constant(constant) => {
+            let mut names = constant.path.path.segments.iter().rev().map(|segment| segment.ident.to_string());
+            let (name, owner) = (names.next()?, names.next()?);
+            (is_in("INFINITY MAX MIN NAN NEG_INFINITY", &name) && is_in(PRIMITIVES, &owner) && owner != "char")
+                .then(|| owner.starts_with('f'))
+        }
+        _ => None,
+    }
+}
+
 /// What the initial `value` of a variable shows about its type.
 pub fn initialised(tree: &Tree, value: Id, is_mutable: bool) -> TypeHints {
     let (callee, kind) = (tree.callee(value), &tree[value].kind);
     let is_named = |names| callee.is_some_and(|callee| is_in(names, &callee.name));
-    let is_float = matches!(kind, Kind::Literal(literal) if is_float_literal(literal));
+    let is_float = spells_float(tree, value);
     let made = tree.method(value, "expect unwrap").map_or(value, |arguments| arguments[0]);
     let is_lender = |&receiver: &Id| tree.path(receiver).is_some_and(|path| tree.vars[path.var].may_change());
     TypeHints {
@@ -126,8 +141,8 @@ pub fn initialised(tree: &Tree, value: Id, is_mutable: bool) -> TypeHints {
         is_string: is_named("format to_string") || callee.is_some_and(|callee| callee.is_of("String")),
         is_sequence: is_named("vec")
             || callee.and_then(|callee| callee.owner.as_ref()).is_some_and(|owner| is_in(SEQUENCES, owner)),
-        is_integer: matches!(kind, Kind::Literal(Lit::Int(_))) && !is_float,
-        is_float,
+        is_integer: is_float == Some(false),
+        is_float: is_float == Some(true),
         nesting: built(tree, value),
     }
 }
