@@ -86,7 +86,7 @@ fn a_load_is_not_taken_from_under_its_guard() {
 #[test]
 fn elements_and_rows_are_stores_and_all_else_is_a_target() {
     assert!(matches!(placed("out[n - i] = 1.0;").places.stores[0].share, Share::Element(_)));
-    assert!(matches!(placed("for j in 0..n { out[i * n + j] = 1.0; }").places.stores[0].share, Share::Rows(_)));
+    assert!(matches!(placed("for j in 0..n { out[i * n + j] = 1.0; }").places.stores[0].share, Share::Rows(..)));
     assert_eq!(placed("for j in 0..n { out[i + j] += 1.0; }").places.targets[0].form, Storage::Flat);
     let places = placed("out[keys[i]].x += 1.0; out[keys[i]].y += 1.0; out[0].x += 1.0;").places;
     assert_eq!((places.targets[0].form, places.parts.len()), (Storage::Nested, 2));

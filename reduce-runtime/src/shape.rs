@@ -69,6 +69,8 @@ pub struct Shape {
     pub nested: bool,
     /// Whether the lengths of the inner loops are bounded before the loop starts.
     pub measures_rows: bool,
+    /// Whether an iteration stores to a range, a column or a plane of a container, whose bounds it checks.
+    pub has_rows: bool,
     /// Whether the odd stages run in iteration order, as `strategy = ordered` has them for scalars.
     pub ordered: bool,
     /// Whether each float takes one term in an iteration, so that strips of one iteration have the plain order.
@@ -136,6 +138,7 @@ impl Shape {
         replays: false,
         nested: false,
         measures_rows: false,
+        has_rows: false,
         ordered: false,
         is_stepwise: false,
         regroups_steps: false,

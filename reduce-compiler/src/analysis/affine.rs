@@ -159,6 +159,12 @@ impl Facts<'_> {
             (Kind::Binary(Op::Shl), &[left, right]) if tree.integer(right).is_some_and(|by| by <= LONGEST_SHIFT) => {
                 self.affine(left)?.times(&Affine::number(1 << tree.integer(right)?))
             }
+            // In `i << 1 | 1` the bits do not meet.
+            (Kind::Binary(Op::BitOr), &[left, right]) if !self.is_invariant(id) => {
+                let (form, low) = (self.affine(left)?, tree.integer(right)? as i128);
+                let is_above = |factor: &i128| factor.trailing_zeros() >= i128::BITS - low.leading_zeros();
+                form.terms.values().all(is_above).then(|| form.plus(1, &Affine::number(low)))?
+            }
             (Kind::Binary(op @ (Op::Add | Op::Sub)), &[left, right]) => {
                 self.affine(left)?.plus(if *op == Op::Add { 1 } else { -1 }, &self.affine(right)?)
             }

@@ -65,7 +65,11 @@ fn grouped(accesses: &[Id], is_with: impl Fn(Id, Id) -> bool) -> Vec<Vec<Id>> {
 fn rows(facts: &Facts<'_>, accesses: &[Id], written: &[Id]) -> Option<Vec<Vec<Id>>> {
     let tree = facts.tree;
     let terms = |access: Id| facts.affine(subscript(tree, access)).map(|form| form.terms);
-    let is_fixed = |&index: &Id| facts.is_invariant(index) && !tree.is_aggregate(tree.resolve(index));
+    let is_fixed = |&index: &Id| {
+        let is_key = tree.is_literal(tree.resolve(index)) && tree.integer(index).is_none();
+        facts.is_invariant(index)
+            && !(is_key || tree.is_aggregate(tree.resolve(index)) || tree.hints(tree.resolve(index)).is_range)
+    };
     let moves = |&access: &Id| !tree.indices(tree.whole_place(access)).iter().all(|&it| facts.is_invariant(it));
     (accesses.iter().all(|&it| is_fixed(&subscript(tree, it))) && written.iter().any(moves))
         .then(|| grouped(accesses, |a, b| terms(a) == terms(b)))

@@ -1,7 +1,7 @@
 //! The values that a subscript may have, in terms that the runtime can bound before the loop.
 
 use super::{Atom, Facts};
-use crate::ir::{Callee, Id, Op, Origin, VarId};
+use crate::ir::{Callee, Id, Kind, Op, Origin, VarId};
 
 #[derive(Clone)]
 pub enum Reach {
@@ -9,6 +9,10 @@ pub enum Reach {
     Invariant(Id, Vec<Id>),
     /// What is left of an invariant after a division by this number.
     Remainder(Box<Reach>, usize),
+    /// An invariant, which has this read at a subscript that must itself be worked out with care.
+    Read(Id, Id, Box<Reach>),
+    /// The first, unless one of the others would wrap in the type that it is computed in.
+    Unwrapped(Box<Reach>, Vec<Reach>),
     Counter(VarId),
     /// A sum of products, each with its coefficient.
     Sum(Vec<(i128, Vec<Reach>)>),
@@ -24,6 +28,7 @@ impl Reach {
         match self {
             Self::Sum(terms) => terms.iter().map(|(_, factors)| factors.len()).sum(),
             Self::Between(start, end, _) => start.factors() + end.factors(),
+            Self::Unwrapped(whole, parts) => whole.factors() + parts.iter().map(Self::factors).sum::<usize>(),
             _ => 1,
         }
     }
@@ -63,6 +68,11 @@ fn invariant(facts: &Facts<'_>, id: Id) -> Option<Reach> {
     if let Some(reads) = facts.reads_at_risk(id) {
         return Some(Reach::Invariant(id, reads));
     }
+    let read = if tree.is_cast_to_integer(id) { tree.resolve(tree[id].kids[0]) } else { id };
+    if let (Kind::Index, &[base, index]) = (&tree[read].kind, &tree[read].kids[..]) {
+        let index = reach(facts, index).filter(|_| facts.is_harmless(base) && tree.range(index).is_none())?;
+        return Some(Reach::Read(id, base, Box::new(index)));
+    }
     let mask = |[dividend, mask]: [Id; 2]| Some((dividend, tree.integer(mask)?.checked_add(1)?));
     let (dividend, divisor) = match tree.operands(id, Op::Rem) {
         Some([dividend, divisor]) => (dividend, tree.integer(divisor).filter(|&it| it > 0)?),
@@ -92,5 +102,13 @@ pub(super) fn reach(facts: &Facts<'_>, index: Id) -> Option<Reach> {
     let term = |(atoms, &coefficient): (&Vec<Atom>, &i128)| {
         Some((coefficient, atoms.iter().map(factor).collect::<Option<_>>()?))
     };
-    form.terms.iter().map(term).collect::<Option<_>>().map(Reach::Sum)
+    let sum = Reach::Sum(form.terms.iter().map(term).collect::<Option<_>>()?);
+    let is_in_other =
+        |&part: &Id| form.narrow.iter().any(|&other| tree[other].kids.iter().any(|&kid| tree.resolve(kid) == part));
+    let is_operation = |part: &&Id| matches!(tree[**part].kind, Kind::Binary(_));
+    let is_outermost =
+        |part: &&Id| !is_in_other(part) || tree[**part].parent.is_some_and(|it| tree.is_cast_to_integer(it));
+    let narrow = form.narrow.iter().filter(is_operation).filter(is_outermost).map(|&part| reach(facts, part));
+    let narrow = narrow.collect::<Option<Vec<_>>>()?;
+    Some(if narrow.is_empty() { sum } else { Reach::Unwrapped(Box::new(sum), narrow) })
 }

@@ -16,7 +16,8 @@ pub struct Store {
 pub enum Share {
     Element(UnitStep),
     /// All that its subscripts can reach in a flat slice. That rows are apart is tested before the loop.
-    Rows(Vec<Reach>),
+    /// With their distance, if that is a literal and each iteration uses all of its row.
+    Rows(Vec<Reach>, Option<i128>),
     /// The range between two reads of offsets, each with how its subscript moves. That those rise is tested before the loop.
     Ragged([(Id, UnitStep); 2]),
     /// The element of every row that has its index, as in `a[k][j]`.
@@ -60,9 +61,20 @@ pub fn owned(facts: &Facts<'_>, accesses: &[Id]) -> Option<Store> {
         Share::Column(step)
     } else {
         let reaches = indices.iter().map(|&index| reach(facts, index)).collect::<Option<_>>()?;
-        may_be_rows(facts, &indices).then_some(Share::Rows(reaches))?
+        let is_sure = |&access: &Id| facts.graph.guards_of(access).all(|guard| guard.repeats || guard.test.is_none());
+        let stride = literal_stride(facts, indices[0]).filter(|_| accesses.iter().all(is_sure));
+        may_be_rows(facts, &indices).then_some(Share::Rows(reaches, stride))?
     };
     Some(Store { accesses: accesses.to_vec(), share })
+}
+
+/// How far the subscript `index` moves in an iteration, if that is a literal.
+fn literal_stride(facts: &Facts<'_>, index: Id) -> Option<i128> {
+    let (form, _) = start(facts, index)?;
+    let atom @ Atom::Counter(var) = form.varying().next()? else { return None };
+    let counter = facts.counter(var).filter(|counter| counter.step.is_none())?;
+    let stride = form.coefficient(Some(atom)).constant().filter(|&it| i32::try_from(it).is_ok())?;
+    Some(if counter.ascending { stride } else { -stride })
 }
 
 /// The `j` of each `a[k][j]`, if `a` is sure to be nested and an iteration goes through its rows.

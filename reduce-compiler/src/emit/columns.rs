@@ -131,7 +131,11 @@ impl Emitter<'_> {
                 });
                 (quote!({ use #runtime::Unranged as _; [#(#ends),*] }), quote!(#runtime::ragged(#elements, #first)))
             }
-            Share::Rows(reaches) => (self.reach(reaches), quote!(#runtime::rows(#elements, #first))),
+            Share::Rows(reaches, None) => (self.reach(reaches), quote!(#runtime::rows(#elements, #first))),
+            Share::Rows(reaches, Some(stride)) => {
+                let stride = *stride as isize;
+                (self.reach(reaches), quote!(#runtime::whole_rows::<{ #stride }, _>(#elements, #first)))
+            }
         }
     }
 

@@ -40,7 +40,7 @@ impl Emitter<'_> {
     fn plain_body(&self, replace: &dyn Fn(Id) -> Option<TokenStream>) -> TokenStream {
         let (tree, rows) = (self.code.plain.tree(), self.sliced_items());
         let body = tree.faithful(tree.root(), &|id| replace(id).or_else(|| self.code.plain_loops.get(&id).cloned()));
-        if rows.is_empty() { body } else { hygienic!({ #rows #body }) }
+        if rows.is_empty() { body } else { hygienic!({ #rows #[allow(unused_braces)] #body }) }
     }
 
     /// A `for` gets here only as the copy for short inputs.

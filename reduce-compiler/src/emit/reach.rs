@@ -41,7 +41,7 @@ impl Reacher<'_> {
     }
 
     fn between(&self, start: &TokenStream, end: &TokenStream, is_inclusive: bool) -> TokenStream {
-        let (past, iterations) = (self.of(u8::from(!is_inclusive)), &self.iterations);
+        let (past, iterations) = (self.of(usize::from(!is_inclusive)), &self.iterations);
         quote!(#start.through(#end - #past, #iterations))
     }
 
@@ -69,7 +69,7 @@ impl Reacher<'_> {
             }
         }));
         match terms[..] {
-            [] => self.of(0u8),
+            [] => self.of(0usize),
             _ if is_inlined => quote!(#(#terms)+*),
             _ => quote!(#runtime::Reach::sum(&[#(#terms),*])),
         }
@@ -83,6 +83,16 @@ impl Reacher<'_> {
                 let dividend = self.named(dividend, named);
                 quote!(#dividend.remainder(#divisor))
             }
+            Reach::Read(value, base, index) => {
+                let (runtime, index, base, value) =
+                    (self.runtime, self.named(index, named), self.tree.hoisted(*base), self.invariant(*value, &[]));
+                quote!(if #runtime::ask(&#runtime::Subscript(&#base, &#index.index())).passes() { #value } else { #runtime::Reach::UNKNOWN })
+            }
+            Reach::Unwrapped(whole, parts) => {
+                let (whole, iterations) = (self.named(whole, named), &self.iterations);
+                let parts = parts.iter().map(|part| self.named(part, named));
+                quote!(#whole #(.unless_wraps(#parts, #iterations))*)
+            }
             Reach::Counter(var) => (self.counter)(*var),
             Reach::Sum(terms) => self.sum(terms, named),
             Reach::Between(start, end, is_inclusive) => {
@@ -90,7 +100,7 @@ impl Reacher<'_> {
             }
             Reach::Within(container) => {
                 let container = self.tree.hoisted(*container);
-                self.between(&self.of(0u8), &self.of(quote!((#container).iter().count())), false)
+                self.between(&self.of(0usize), &self.of(quote!((#container).iter().count())), false)
             }
         };
         named.name(value)

@@ -2,6 +2,7 @@
 
 use super::Emitter;
 use super::names::{item, variant};
+use crate::analysis::Share;
 use crate::plan::{Length, Plan};
 use crate::syntax::hygienic;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -55,6 +56,7 @@ impl Emitter<'_> {
             ("replays", hazards.replays),
             ("nested", order.is_nested),
             ("measures_rows", cost.inner_lengths.is_some()),
+            ("has_rows", self.places.stores.iter().any(|store| !matches!(store.share, Share::Element(_)))),
             ("ordered", order.is_ordered),
             ("is_stepwise", order.is_stepwise),
             ("regroups_steps", tuning.regroups_steps && self.layout.has_scans()),

@@ -8,7 +8,7 @@ use super::unsafety::{index_unchecked, make_checked};
 use crate::analysis::{Mention, switches, visible_effect};
 use crate::diagnostics;
 use crate::diagnostics::Refusal;
-use crate::ir::{Aggregate, Edit, Foreign, Id, Kind, Loop, Origin, Tree};
+use crate::ir::{ADAPTERS, Aggregate, Edit, Foreign, Id, Kind, Loop, Origin, Tree};
 use crate::syntax::Options;
 use quote::quote;
 
@@ -23,6 +23,23 @@ fn is_exit(tree: &Tree, id: Id) -> bool {
     };
     (leaves(id) || tree.is_block(id) && !tree.is_breakable(id) && tree[id].kids.last().is_some_and(ends_so))
         && tree.closure_around(id).is_none()
+}
+
+/// Whether the closure `id`, or an iterator that holds it, goes into an outer variable. Each copy of the body would give it another type.
+fn is_kept(tree: &Tree, id: Id) -> bool {
+    let holds = |value: Id| {
+        let mut parts =
+            std::iter::successors(Some(tree.resolve(value)), |&it| Some(tree.resolve(tree.method(it, ADAPTERS)?[0])));
+        parts.any(|part| {
+            part == id
+                || tree[part].kids.contains(&id)
+                    && (tree.is_iterator(part, false) || tree.function(part, "Some").is_some())
+        })
+    };
+    let stores = |&user: &Id| tree.assignment(user).is_some() || tree.method(user, "insert push push_back").is_some();
+    (id..=tree.root()).filter(stores).any(|user| {
+        tree.outer_path(tree.base(tree[user].kids[0])).is_some() && tree[user].kids[1..].iter().any(|&it| holds(it))
+    })
 }
 
 fn obstacle(tree: &Tree, id: Id) -> Option<Refusal> {
@@ -44,6 +61,9 @@ fn obstacle(tree: &Tree, id: Id) -> Option<Refusal> {
             diagnostics::unsupported(node.extent, "an assignment that takes a struct apart")
         }
 
+        Kind::Closure { .. } if is_kept(tree, id) => {
+            diagnostics::unsupported(node.extent, "a closure that is kept for later")
+        }
         Kind::Call(callee) if !callee.is_macro() && callee.trailing() == 1 => {
             let function = tree
                 .var(*node.kids.last()?)

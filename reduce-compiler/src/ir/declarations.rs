@@ -88,6 +88,7 @@ impl Parameters {
             is_map: known.is_map || is_in(MAPS, &name),
             is_string: known.is_string || name == "String",
             is_sequence: known.is_sequence || is_in(SEQUENCES, &name),
+            is_range: known.is_range || name.starts_with("Range"),
             is_integer: is_in(PRIMITIVES, &name) && name.starts_with(['i', 'u']),
             is_float: is_in("f32 f64", &name),
             nesting: nesting(ty),
@@ -141,6 +142,7 @@ pub fn initialised(tree: &Tree, value: Id, is_mutable: bool) -> TypeHints {
         is_string: is_named("format to_string") || callee.is_some_and(|callee| callee.is_of("String")),
         is_sequence: is_named("vec")
             || callee.and_then(|callee| callee.owner.as_ref()).is_some_and(|owner| is_in(SEQUENCES, owner)),
+        is_range: matches!(kind, Kind::Aggregate(Aggregate::Range { .. })) || tree.hints(value).is_range,
         is_integer: is_float == Some(false),
         is_float: is_float == Some(true),
         nesting: built(tree, value),

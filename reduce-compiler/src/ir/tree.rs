@@ -265,6 +265,7 @@ pub struct TypeHints {
     pub is_sequence: bool,
     /// Whether it is one of the maps or the sets of std.
     pub is_map: bool,
+    pub is_range: bool,
     pub is_integer: bool,
     pub is_float: bool,
     pub nesting: Nesting,
@@ -352,7 +353,7 @@ impl Var {
 
     /// Whether a variable that is changed must be a `&mut` to what is changed.
     pub fn is_reference(&self) -> bool {
-        !self.is_ours && (self.name.text == "self" || self.hints.is_exclusive || !(self.mutable || self.hints.is_owned))
+        self.hints.is_exclusive || !self.is_ours && (self.name.text == "self" || !(self.mutable || self.hints.is_owned))
     }
 }
 

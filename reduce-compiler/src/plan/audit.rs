@@ -74,8 +74,12 @@ impl Planner<'_> {
         let is_watched = |path: &Path| match original.claim(path) {
             Some(Claim::Scratch | Claim::PerBlock(_)) => false,
             Some(Claim::Exact) => true,
-            // Of our own variables only those last that an adapter needs, such as a count. A chain's result is apart.
-            _ if tree.vars[path.var].is_ours => original.state.contains(&path.var),
+            // Of our own variables only those last that an adapter needs, such as a count, and those that stood for a place of the
+            // user's before any rule. A chain's result is apart.
+            _ if tree.vars[path.var].is_ours => {
+                original.state.contains(&path.var)
+                    || original.body.vars.get(path.var).is_some_and(|it| it.stands_for.is_some())
+            }
             _ => !may_lack_value(path),
         };
         for facts in [&before, self.facts] {

@@ -200,7 +200,7 @@ impl Plan {
         for store in &self.places.stores {
             let part = match store.share {
                 Share::Element(_) => "one element for each iteration",
-                Share::Rows(_) | Share::Ragged(_) => {
+                Share::Rows(..) | Share::Ragged(_) => {
                     "a range for each iteration; the loop runs as written if those turn out to overlap"
                 }
                 Share::Column(_) | Share::Plane { .. } => "one index of an axis for each iteration",

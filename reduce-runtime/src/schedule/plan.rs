@@ -100,7 +100,7 @@ impl Plan {
     pub const fn may_race_written(&self) -> bool {
         let shape = self.shape;
         let is_chosen = shape.has_own_block || self.sinks.scatters && !matches!(shape.strategy, Strategy::Auto);
-        let is_in_doubt = shape.costly || self.scans.any || self.sinks.any || self.fold.checks_sums;
+        let is_in_doubt = shape.costly || self.scans.any || self.sinks.any || self.fold.checks_sums || shape.has_rows;
         let may_be_exact = self.is_exact() || self.is_exact_if_short();
         is_in_doubt && shape.is_usual() && !(is_chosen || shape.is_unoptimized) && self.is_counted && may_be_exact
     }

@@ -10,13 +10,25 @@ pub(super) struct Band {
     pub high: isize,
 }
 
-/// `None` if the value is no integer, is too large, or is not linear in the counter.
+impl Band {
+    /// The least and the greatest value in `len` iterations.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn whole(self, len: usize) -> Option<(isize, isize)> {
+        let travel = self.slope.checked_mul(isize::try_from(len.saturating_sub(1)).unwrap_or(isize::MAX))?;
+        Some((self.low.checked_add(travel.min(0))?, self.high.checked_add(travel.max(0))?))
+    }
+}
+
+/// `None` if the value is no integer, is too large, or is not linear in the counter. The number beside it is the most that
+/// all the types of its operands can hold.
 #[derive(Clone, Copy)]
-pub struct Reach(pub(super) Option<Band>);
+pub struct Reach(pub(super) Option<Band>, isize);
 
 /// An integer in an index, or a reference to one.
 pub trait Term {
     const IS_SIGNED: bool;
+    /// The greatest value of the type, or of an `isize`.
+    const MOST: isize;
     fn value(&self) -> Option<isize>;
 }
 
@@ -24,6 +36,7 @@ macro_rules! terms {
     ($($t:ty)*) => {$(
         impl Term for $t {
             const IS_SIGNED: bool = <$t>::MIN != 0;
+            const MOST: isize = if <$t>::BITS < isize::BITS { <$t>::MAX as isize } else { isize::MAX };
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn value(&self) -> Option<isize> {
                 isize::try_from(*self).ok()
@@ -35,6 +48,7 @@ terms!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
 impl<T: Term> Term for &T {
     const IS_SIGNED: bool = T::IS_SIGNED;
+    const MOST: isize = T::MOST;
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn value(&self) -> Option<isize> {
         T::value(self)
@@ -42,42 +56,60 @@ impl<T: Term> Term for &T {
 }
 
 impl Reach {
-    pub const UNKNOWN: Self = Self(None);
+    pub const UNKNOWN: Self = Self(None, 0);
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn of(invariant: impl Term) -> Self {
-        Self(invariant.value().map(|low| Band { slope: 0, low, high: low }))
+    pub fn of<T: Term>(invariant: T) -> Self {
+        Self(invariant.value().map(|low| Band { slope: 0, low, high: low }), T::MOST)
     }
 
     /// A counter that starts at `first`, if the loop has an iteration.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn counter(first: Option<impl Term>, step: impl Term, ascending: bool) -> Self {
+    pub fn counter<T: Term>(first: Option<T>, step: impl Term, ascending: bool) -> Self {
         let slope = step.value().and_then(|step| if ascending { Some(step) } else { step.checked_neg() });
-        Self(first.and_then(|first| first.value()).zip(slope).map(|(low, slope)| Band { slope, low, high: low }))
+        Self(
+            first.and_then(|first| first.value()).zip(slope).map(|(low, slope)| Band { slope, low, high: low }),
+            T::MOST,
+        )
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn with(self, other: Self, combine: impl FnOnce(Band, Band) -> Option<Band>) -> Self {
-        Self(self.0.zip(other.0).and_then(|(a, b)| combine(a, b)))
+        Self(self.0.zip(other.0).and_then(|(a, b)| combine(a, b)), self.1.min(other.1))
     }
 
     /// The values in `self..=last`. Bounds that move apart are taken over all `len` iterations.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn through(self, last: Self, len: usize) -> Self {
-        let whole = |band: Band| {
-            let travel = band.slope.checked_mul(isize::try_from(len.saturating_sub(1)).unwrap_or(isize::MAX))?;
-            Some((band.low.checked_add(travel.min(0))?, band.high.checked_add(travel.max(0))?))
-        };
         self.with(last, |a, b| {
             let (slope, low, high) =
-                if a.slope == b.slope { (a.slope, a.low, b.high) } else { (0, whole(a)?.0, whole(b)?.1) };
+                if a.slope == b.slope { (a.slope, a.low, b.high) } else { (0, a.whole(len)?.0, b.whole(len)?.1) };
             Some(Band { slope, low, high: high.max(low) })
         })
     }
 
+    /// This reach, unless a `part` of its expression may pass the greatest value of its type in `len` iterations.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn unless_wraps(self, part: Self, len: usize) -> Self {
+        if part.0.and_then(|band| band.whole(len)).is_some_and(|(_, high)| high <= part.1) {
+            self
+        } else {
+            Self::UNKNOWN
+        }
+    }
+
+    /// An invariant as an index. No slice has one that is not known.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn index(self) -> usize {
+        self.0.map_or(usize::MAX, |band| band.low.cast_unsigned())
+    }
+
     /// The sum of some products.
     pub fn sum(terms: &[&[Self]]) -> Self {
-        terms.iter().map(|factors| factors.iter().copied().fold(Self::of(1), Self::mul)).fold(Self::of(0), Self::add)
+        terms
+            .iter()
+            .map(|factors| factors.iter().copied().fold(Self::of(1isize), Self::mul))
+            .fold(Self::of(0isize), Self::add)
     }
 
     /// The remainder of an invariant, unless that is negative.
@@ -115,7 +147,7 @@ impl Sub for Reach {
     type Output = Self;
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn sub(self, other: Self) -> Self {
-        self.add(other.mul(Self::of(-1)))
+        self.add(other.mul(Self::of(-1isize)))
     }
 }
 

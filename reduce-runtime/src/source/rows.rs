@@ -87,7 +87,7 @@ pub struct Strided {
     count: usize,
 }
 
-// SAFETY: `rows` counts only those that start inside the slice and are no wider than their distance. Each is cut off at its end.
+// SAFETY: `of` counts only those that start inside the slice and are no wider than their distance. Each is cut off at its end.
 unsafe impl Layout for Strided {
     #[inline(always)]
     fn count(self) -> usize {
@@ -101,21 +101,59 @@ unsafe impl Layout for Strided {
     }
 }
 
-/// The rows of `target` for an index with this `reach`.
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub fn rows<T>(target: Option<&mut [T]>, reach: Reach) -> Indexed<Rows<'_, T, Strided>> {
-    Rows::of(target, |len| {
+impl Strided {
+    /// The rows of `band` that start below `len`, or none if they overlap.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn of(band: Option<Band>, len: usize) -> Self {
         let apart = |Band { slope, low, high }: Band| {
             let start = usize::try_from(low).ok().filter(|&start| start < len)?;
             let (width, room) = (high.abs_diff(low) + 1, if slope > 0 { len - 1 - start } else { start });
-            (width <= slope.unsigned_abs()).then(|| Strided {
+            (width <= slope.unsigned_abs()).then(|| Self {
                 start,
                 stride: slope,
                 width,
                 count: room / slope.unsigned_abs() + 1,
             })
         };
-        reach.0.and_then(apart).unwrap_or(Strided { start: 0, stride: 1, width: 0, count: 0 })
+        band.and_then(apart).unwrap_or(Self { start: 0, stride: 1, width: 0, count: 0 })
+    }
+}
+
+/// The rows of `target` for an index with this `reach`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn rows<T>(target: Option<&mut [T]>, reach: Reach) -> Indexed<Rows<'_, T, Strided>> {
+    Rows::of(target, |len| Strided::of(reach.0, len))
+}
+
+/// Those of such rows that are not cut off, where the compiler knows their distance. It then sees that a subscript has the same place
+/// in each, checks that once, and can use vectors for `out[2 * i]` and `out[2 * i + 1]`.
+#[derive(Clone, Copy)]
+pub struct Whole<const STRIDE: isize>(Strided);
+
+// SAFETY: `whole_rows` keeps only rows of a `Strided` that has this stride, and that end inside the slice.
+unsafe impl<const STRIDE: isize> Layout for Whole<STRIDE> {
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.0.count
+    }
+
+    #[inline(always)]
+    fn row(self, i: usize, _: usize) -> (usize, usize) {
+        (self.0.start.wrapping_add_signed((i as isize).wrapping_mul(STRIDE)), self.0.width)
+    }
+}
+
+/// As [`rows`], for a loop whose iterations use all of theirs.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn whole_rows<const STRIDE: isize, T>(
+    target: Option<&mut [T]>,
+    reach: Reach,
+) -> Indexed<Rows<'_, T, Whole<STRIDE>>> {
+    Rows::of(target, |len| {
+        let band = reach.0.filter(|band| band.slope == STRIDE);
+        // A row that starts below this ends inside the slice.
+        let starts = band.map_or(0, |band| len.saturating_sub(band.high.abs_diff(band.low)));
+        Whole(Strided::of(band, starts))
     })
 }
 
