@@ -74,7 +74,7 @@ pub mod expansion {
     pub use crate::source::planes::{GridMut, flattened, planes, position};
     pub use crate::source::ragged::{Offsets, Unranged, ragged};
     pub use crate::source::reach::{Reach, most_trips, trips};
-    pub use crate::source::rows::{rows, whole_rows};
+    pub use crate::source::rows::{groups, rows};
     pub use crate::state::fold::bools::bools;
     pub use crate::state::fold::kind::kind;
     pub use crate::state::fold::last::{Written, last_write, previous};

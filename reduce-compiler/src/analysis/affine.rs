@@ -33,11 +33,12 @@ pub struct Affine {
     wide: Vec<Id>,
 }
 
-/// A subscript that moves by one in each iteration, as long as its `narrow` parts do not wrap.
+/// A subscript that moves by a literal `distance` in each iteration, as long as its `narrow` parts do not wrap.
 #[derive(Clone, Debug)]
-pub struct UnitStep {
+pub struct Stride {
     pub counter: VarId,
     pub ascending: bool,
+    pub distance: usize,
     /// Each with whether it ascends.
     pub narrow: Vec<(Id, bool)>,
 }
@@ -217,18 +218,24 @@ impl Facts<'_> {
     }
 
     /// How the subscript `id` moves, if that is by one in each iteration.
-    pub fn unit_step(&self, id: Id) -> Option<UnitStep> {
-        let direction = |form: &Affine| {
+    pub fn unit_step(&self, id: Id) -> Option<Stride> {
+        self.stride(id, 1)
+    }
+
+    /// The same, if that is by a literal of at `most` this.
+    pub fn stride(&self, id: Id, most: usize) -> Option<Stride> {
+        let motion = |form: &Affine, most: usize| {
             let [atom @ Atom::Counter(var)] = Vec::from_iter(form.varying())[..] else { return None };
             let (counter, slope) = (self.counter(var)?, form.coefficient(Some(atom)).constant()?);
-            (counter.step.is_none() && slope.abs() == 1).then_some((var, counter.ascending == (slope == 1)))
+            let distance =
+                usize::try_from(slope.unsigned_abs()).ok().filter(|&it| it <= most && counter.step.is_none())?;
+            Some((var, counter.ascending == (slope > 0), distance))
         };
         let form = self.affine(id)?;
-        let narrow =
-            form.narrow.iter().map(|&part| Some((part, direction(&self.affine(part)?)?.1))).collect::<Option<_>>()?;
+        let (counter, ascending, distance) = motion(&form, most)?;
+        let of_part = |&part: &Id| Some((part, motion(&self.affine(part)?, distance)?.1));
+        let narrow = form.narrow.iter().map(of_part).collect::<Option<_>>()?;
         // The subscript is written out before the loop, where no inner counter is in scope even if it cancels.
-        let is_own = |&part: &Id| self.affine(part).is_some_and(|form| direction(&form).is_some());
-        let (counter, ascending) = direction(&form)?;
-        form.wide.iter().all(is_own).then_some(UnitStep { counter, ascending, narrow })
+        form.wide.iter().all(|part| of_part(part).is_some()).then_some(Stride { counter, ascending, distance, narrow })
     }
 }

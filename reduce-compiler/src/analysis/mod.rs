@@ -30,7 +30,7 @@ pub mod targets;
 mod trace;
 mod visible;
 
-pub use affine::{Affine, Atom, UnitStep};
+pub use affine::{Affine, Atom, Stride};
 pub use comparison::{Comparator, Comparison, OUTCOMES, holds};
 pub use conduct::{Call, Conduct};
 pub use cycle::{Cycle, Link, Monoid, Operand, Operation, Remaining, Single, assigned};

@@ -264,6 +264,14 @@ impl Places {
         if let Symbol::Part(part) = self.symbol(id)? { Some(part) } else { None }
     }
 
+    /// The store whose group has the access `id`, and its place there.
+    pub fn offset_in_group(&self, id: Id) -> Option<(usize, usize)> {
+        self.stores.iter().enumerate().find_map(|(number, store)| {
+            let Share::Rows(_, Some(group)) = &store.share else { return None };
+            Some((number, group.offsets[store.accesses.iter().position(|&access| access == id)?]))
+        })
+    }
+
     /// The load that the access `id` is one of.
     pub fn load_at(&self, id: Id) -> Option<usize> {
         self.load_at.get(&id).copied()

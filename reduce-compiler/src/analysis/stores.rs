@@ -1,7 +1,7 @@
 //! Whether each iteration has a part of a container to itself: an element, a row or a plane.
 
 use super::reach::{Reach, enumerated, inner_source, reach};
-use super::{Affine, Atom, Facts, UnitStep};
+use super::{Affine, Atom, Facts, Stride};
 use crate::ir::{Id, Kind};
 
 /// The accesses to a container that is split among the iterations.
@@ -14,19 +14,27 @@ pub struct Store {
 /// What an iteration has of the container.
 #[derive(Clone)]
 pub enum Share {
-    Element(UnitStep),
+    Element(Stride),
     /// All that its subscripts can reach in a flat slice. That rows are apart is tested before the loop.
-    /// With their distance, if that is a literal and each iteration uses all of its row.
-    Rows(Vec<Reach>, Option<i128>),
+    Rows(Vec<Reach>, Option<Group>),
     /// The range between two reads of offsets, each with how its subscript moves. That those rise is tested before the loop.
-    Ragged([(Id, UnitStep); 2]),
+    Ragged([(Id, Stride); 2]),
     /// The element of every row that has its index, as in `a[k][j]`.
-    Column(UnitStep),
+    Column(Stride),
     /// The elements of an array that have its index along this axis.
     Plane {
         axis: usize,
-        step: UnitStep,
+        step: Stride,
     },
+}
+
+/// A row that is a few elements at literal distances, as `out[2 * i]` and `out[2 * i + 1]` are.
+#[derive(Clone)]
+pub struct Group {
+    pub stride: isize,
+    pub width: usize,
+    /// The place of each access in it.
+    pub offsets: Vec<usize>,
 }
 
 /// The store that `accesses` make, if no two iterations share an element.
@@ -42,7 +50,7 @@ pub fn owned(facts: &Facts<'_>, accesses: &[Id]) -> Option<Store> {
             facts.graph.same(index, indices[0]) || form(index).is_some() && form(index) == form(indices[0])
         });
         // A subscript that is cut down to a byte or two is meant to come round again.
-        let repeats = |step: &UnitStep| step.narrow.iter().any(|&(part, _)| tree.is_cast_to(part, "i8 i16 u8 u16"));
+        let repeats = |step: &Stride| step.narrow.iter().any(|&(part, _)| tree.is_cast_to(part, "i8 i16 u8 u16"));
         facts
             .unit_step(indices[0])
             .filter(|step| is_one && !repeats(step) && (is_certain || facts.is_harmless(indices[0])))
@@ -61,20 +69,23 @@ pub fn owned(facts: &Facts<'_>, accesses: &[Id]) -> Option<Store> {
         Share::Column(step)
     } else {
         let reaches = indices.iter().map(|&index| reach(facts, index)).collect::<Option<_>>()?;
-        let is_sure = |&access: &Id| facts.graph.guards_of(access).all(|guard| guard.repeats || guard.test.is_none());
-        let stride = literal_stride(facts, indices[0]).filter(|_| accesses.iter().all(is_sure));
-        may_be_rows(facts, &indices).then_some(Share::Rows(reaches, stride))?
+        may_be_rows(facts, &indices).then(|| Share::Rows(reaches, group(facts, accesses)))?
     };
     Some(Store { accesses: accesses.to_vec(), share })
 }
 
-/// How far the subscript `index` moves in an iteration, if that is a literal.
-fn literal_stride(facts: &Facts<'_>, index: Id) -> Option<i128> {
-    let (form, _) = start(facts, index)?;
-    let atom @ Atom::Counter(var) = form.varying().next()? else { return None };
-    let counter = facts.counter(var).filter(|counter| counter.step.is_none())?;
-    let stride = form.coefficient(Some(atom)).constant().filter(|&it| i32::try_from(it).is_ok())?;
-    Some(if counter.ascending { stride } else { -stride })
+/// The group of `accesses`, if each iteration makes all of them. The last row is then not cut off by the end of the container.
+fn group(facts: &Facts<'_>, accesses: &[Id]) -> Option<Group> {
+    let index = |access: Id| facts.tree[access].kids[1];
+    let (first, step) = (facts.affine(index(accesses[0]))?, facts.stride(index(accesses[0]), i16::MAX as usize)?);
+    let gap = |&access: &Id| {
+        facts.affine(index(access)).filter(|_| facts.graph.is_unconditional(access))?.plus(-1, &first)?.constant()
+    };
+    let gaps = accesses.iter().map(gap).collect::<Option<Vec<_>>>()?;
+    let least = *gaps.iter().min()?;
+    let offsets = gaps.iter().map(|gap| usize::try_from(gap - least).ok()).collect::<Option<Vec<_>>>()?;
+    let stride = if step.ascending { step.distance as isize } else { -(step.distance as isize) };
+    Some(Group { stride, width: offsets.iter().max()?.checked_add(1)?, offsets })
 }
 
 /// The `j` of each `a[k][j]`, if `a` is sure to be nested and an iteration goes through its rows.
@@ -97,7 +108,7 @@ fn second_indices(facts: &Facts<'_>, accesses: &[Id]) -> Option<Vec<Id>> {
 }
 
 /// The two ends of the range that all `indices` are in, if those are like `offsets[i]` and `offsets[i + 1]`.
-fn ragged(facts: &Facts<'_>, indices: &[Id]) -> Option<[(Id, UnitStep); 2]> {
+fn ragged(facts: &Facts<'_>, indices: &[Id]) -> Option<[(Id, Stride); 2]> {
     let tree = facts.tree;
     let uncast = |id: Id| {
         Some(tree.resolve(id)).map(|id| if tree.is_cast_to(id, "usize") { tree.resolve(tree[id].kids[0]) } else { id })

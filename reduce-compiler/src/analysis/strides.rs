@@ -1,16 +1,19 @@
-//! Reads with a unit stride, like `a[i + 1]`. Their bounds can be checked once for the whole loop, which is what lets
+//! Reads with a short stride, like `a[i + 1]` and `a[2 * i]`. Their bounds can be checked once for the whole loop, which is what lets
 //! LLVM use vectors.
 
-use super::{Facts, UnitStep, changes, is_long};
+use super::{Facts, Stride, changes, is_long};
 use crate::ir::{Effect, Id, Kind, Literal, Op, Origin, Tree, VarId};
 use crate::syntax::is_in;
 use std::collections::BTreeMap;
 
-/// Reads of one element, whose index moves by one in each iteration.
+/// LLVM takes elements that are further apart one by one.
+const LONGEST_STRIDE: usize = 4;
+
+/// Reads of one element, whose index moves by a literal in each iteration.
 #[derive(Clone)]
 pub struct Load {
     pub accesses: Vec<Id>,
-    pub step: UnitStep,
+    pub step: Stride,
 }
 
 /// Whether the element is only copied or computed with. A load's reference does not outlive the loop.
@@ -58,7 +61,7 @@ pub(super) fn loads(facts: &Facts<'_>) -> Vec<Load> {
             && is_once
             && facts.is_invariant(base)
             && is_used_by_value(tree, access)
-            && let Some(step) = facts.unit_step(index)
+            && let Some(step) = facts.stride(index, LONGEST_STRIDE)
         {
             let number = *numbers.entry(facts.graph.values[access]).or_insert_with(|| {
                 loads.push(Load { accesses: Vec::new(), step });

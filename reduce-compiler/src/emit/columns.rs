@@ -1,6 +1,7 @@
 //! The loads and the stores, which the runtime zips into the source as *columns*.
 
-use crate::analysis::{Places, Reach, Share, Store, UnitStep};
+use crate::analysis::stores::Group;
+use crate::analysis::{Places, Reach, Share, Store, Stride};
 use crate::emit::Emitter;
 use crate::emit::names::{item, local, numbered};
 use crate::emit::reach::Reacher;
@@ -77,14 +78,17 @@ impl Emitter<'_> {
     }
 
     /// The first value of `index`, which has `step`; and the column that walks through `whole` from the variable `first`.
-    fn stepping(&self, whole: &TokenStream, index: Id, step: &UnitStep, first: &Ident) -> (TokenStream, TokenStream) {
+    fn stepping(&self, whole: &TokenStream, index: Id, step: &Stride, first: &Ident) -> (TokenStream, TokenStream) {
         let (runtime, items, direction) =
             (self.runtime(), local("items"), item(if step.ascending { "ascending" } else { "descending" }));
         let start = |id| self.counter(step.counter).first(self.tree, self.tree.hoisted(id));
         let stays = step.narrow.iter().map(|&(part, ascending)| (start(part), ascending));
         let start = start(index);
-        let stays = stays.map(|(part, ascending)| quote!(#runtime::stays_in_type(#part, #ascending, 0, #items.left())));
-        (quote!(#start #(.filter(|_| #stays))*), quote!(#whole.#direction(#first)))
+        let distance = Some(step.distance).filter(|&it| it > 1);
+        let (times, every) = distance.map(|it| (quote!(.saturating_mul(#it)), quote!(.every::<#it>()))).unzip();
+        let stays =
+            stays.map(|(part, ascending)| quote!(#runtime::stays_in_type(#part, #ascending, 0, #items.left() #times)));
+        (quote!(#start #(.filter(|_| #stays))*), quote!(#whole.#direction(#first) #every))
     }
 
     /// What must be computed before anything is borrowed, and the column in terms of that.
@@ -132,9 +136,8 @@ impl Emitter<'_> {
                 (quote!({ use #runtime::Unranged as _; [#(#ends),*] }), quote!(#runtime::ragged(#elements, #first)))
             }
             Share::Rows(reaches, None) => (self.reach(reaches), quote!(#runtime::rows(#elements, #first))),
-            Share::Rows(reaches, Some(stride)) => {
-                let stride = *stride as isize;
-                (self.reach(reaches), quote!(#runtime::whole_rows::<{ #stride }, _>(#elements, #first)))
+            Share::Rows(reaches, Some(Group { stride, width, .. })) => {
+                (self.reach(reaches), quote!(#runtime::groups::<{ #stride }, #width, _>(#elements, #first)))
             }
         }
     }

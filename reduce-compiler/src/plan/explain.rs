@@ -290,7 +290,10 @@ impl Plan {
         self.scalars(tree, &mut lines);
         self.containers(tree, &mut lines);
         lines.extend(
-            self.places.loads.iter().map(|load| format!("`{}` has a unit stride", tree.text(load.accesses[0]))),
+            self.places
+                .loads
+                .iter()
+                .map(|load| format!("`{}` has a stride of {}", tree.text(load.accesses[0]), load.step.distance)),
         );
         for (number, stage) in self.layout.stages.iter().enumerate() {
             let is_effect = |&id: &usize| tree.is_assignment(id) || tree.is_exit(id) || tree.is_called_for_effect(id);

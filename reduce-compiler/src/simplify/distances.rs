@@ -4,7 +4,7 @@
 //! starts. What is left is a plain store.
 
 use super::Rewriter;
-use crate::analysis::{Affine, Atom, Facts, UnitStep};
+use crate::analysis::{Affine, Atom, Facts, Stride};
 use crate::ir::{Constant, Fresh, Id, Kind, Loop, Path, Setup, node};
 use crate::syntax::own;
 use proc_macro2::{Span, TokenStream};
@@ -17,7 +17,7 @@ pub const MOST_LAGS: usize = 8;
 /// The accesses to one slice, of which some read what earlier iterations have stored.
 struct Accesses {
     store: Id,
-    step: UnitStep,
+    step: Stride,
     /// Each with how many iterations ago its element was the one at `store`.
     distances: Vec<(Id, Affine)>,
 }

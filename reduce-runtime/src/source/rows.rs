@@ -125,13 +125,12 @@ pub fn rows<T>(target: Option<&mut [T]>, reach: Reach) -> Indexed<Rows<'_, T, St
     Rows::of(target, |len| Strided::of(reach.0, len))
 }
 
-/// Those of such rows that are not cut off, where the compiler knows their distance. It then sees that a subscript has the same place
-/// in each, checks that once, and can use vectors for `out[2 * i]` and `out[2 * i + 1]`.
+/// Such rows whose distance and width the compiler knows, so that it can use vectors for `out[2 * i]` and `out[2 * i + 1]`.
 #[derive(Clone, Copy)]
-pub struct Whole<const STRIDE: isize>(Strided);
+pub struct Groups<const STRIDE: isize, const WIDTH: usize>(Strided);
 
-// SAFETY: `whole_rows` keeps only rows of a `Strided` that has this stride, and that end inside the slice.
-unsafe impl<const STRIDE: isize> Layout for Whole<STRIDE> {
+// SAFETY: `groups` keeps only the rows of a `Strided` that has this stride and this width, and that end inside the slice.
+unsafe impl<const STRIDE: isize, const WIDTH: usize> Layout for Groups<STRIDE, WIDTH> {
     #[inline(always)]
     fn count(self) -> usize {
         self.0.count
@@ -139,27 +138,23 @@ unsafe impl<const STRIDE: isize> Layout for Whole<STRIDE> {
 
     #[inline(always)]
     fn row(self, i: usize, _: usize) -> (usize, usize) {
-        (self.0.start.wrapping_add_signed((i as isize).wrapping_mul(STRIDE)), self.0.width)
+        (self.0.start.wrapping_add_signed((i as isize).wrapping_mul(STRIDE)), WIDTH)
     }
 }
 
-/// As [`rows`], for a loop whose iterations use all of theirs.
+/// As [`rows`], with only those that are whole.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn whole_rows<const STRIDE: isize, T>(
+pub fn groups<const STRIDE: isize, const WIDTH: usize, T>(
     target: Option<&mut [T]>,
     reach: Reach,
-) -> Indexed<Rows<'_, T, Whole<STRIDE>>> {
-    Rows::of(target, |len| {
-        let band = reach.0.filter(|band| band.slope == STRIDE);
-        // A row that starts below this ends inside the slice.
-        let starts = band.map_or(0, |band| len.saturating_sub(band.high.abs_diff(band.low)));
-        Whole(Strided::of(band, starts))
-    })
+) -> Indexed<Rows<'_, T, Groups<STRIDE, WIDTH>>> {
+    let band = reach.0.filter(|band| band.slope == STRIDE && band.high.abs_diff(band.low) == WIDTH - 1);
+    Rows::of(target, |len| Groups(Strided::of(band, len.saturating_sub(WIDTH - 1))))
 }
 
 /// A part of a slice, which is indexed as the whole would be.
 pub struct Row<C> {
-    pub(super) cells: C,
+    pub cells: C,
     pub(super) start: usize,
 }
 

@@ -229,6 +229,9 @@ impl Stage<'_> {
         } else if let Some(load) = places.load_at(id) {
             let (name, access) = (self.emitter.column_name(load), self.tree.fill(id, &mut |kid| self.value(kid)));
             return Some(hygienic!((*#name.or(|| &#access))));
+        } else if let Some((store, offset)) = places.offset_in_group(id) {
+            let name = self.emitter.column_name(places.loads.len() + store);
+            return Some(hygienic!(#name.cells[#offset]));
         }
         self.stored(id).or_else(|| {
             Some(numbered("length", places.lengths.iter().position(|&call| call == id)?).into_token_stream())
