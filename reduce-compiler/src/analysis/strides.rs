@@ -6,8 +6,8 @@ use crate::ir::{Effect, Id, Kind, Literal, Op, Origin, Tree, VarId};
 use crate::syntax::is_in;
 use std::collections::BTreeMap;
 
-/// LLVM takes elements that are further apart one by one.
-const LONGEST_STRIDE: usize = 4;
+/// Elements that are further apart wait for memory, beside which a check costs nothing.
+const LONGEST_STRIDE: usize = 16;
 
 /// Reads of one element, whose index moves by a literal in each iteration.
 #[derive(Clone)]

@@ -13,8 +13,8 @@ impl Emitter<'_> {
     /// Runs the items up to the pause, or the `whole` source.
     fn for_loop(&self, is_labelled: bool, body: &TokenStream, whole: bool) -> TokenStream {
         let ([items, range], pattern) = (["items", "range"].map(local), self.code.pattern.tokens(self.tree));
-        // Over a range LLVM keeps one counter, and over the runtime's items two.
-        let source = if whole && self.inner_range().is_some() {
+        // Over a range LLVM keeps one counter and knows its bounds, and over the runtime's items it may do neither.
+        let source = if whole && self.short_range().is_some() {
             quote!(#range)
         } else {
             quote_spanned!(self.span()=> &mut #items)

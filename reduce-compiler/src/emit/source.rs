@@ -8,19 +8,19 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 
 impl Emitter<'_> {
-    /// The source of an inner `for`, if it is a range that has both ends and leaves the second out.
-    pub(super) fn inner_range(&self) -> Option<&Leaf> {
+    /// The source of a `for` that has a short copy, if it is a range that has both ends and leaves the second out.
+    pub(super) fn short_range(&self) -> Option<&Leaf> {
         let Source::Leaf(leaf @ Leaf { form: Form::Range { has_end: true, is_inclusive: false, .. }, .. }) =
             &self.code.source
         else {
             return None;
         };
-        (self.is_inner() && self.code.result.is_none()).then_some(leaf)
+        (self.plan.tuning.has_short_copy && self.code.result.is_none()).then_some(leaf)
     }
 
-    /// The expression that `then` makes of the source. An inner range is first bound, as a short loop runs over that.
+    /// The expression that `then` makes of the source. Such a range is first bound, as a short loop runs over that.
     pub(super) fn with_source(&self, then: impl FnOnce(TokenStream) -> TokenStream) -> TokenStream {
-        let Some(leaf) = self.inner_range() else { return then(self.source(&self.code.source)) };
+        let Some(leaf) = self.short_range() else { return then(self.source(&self.code.source)) };
         let (range, written) = (local("range"), &leaf.tokens);
         let copy = Leaf { tokens: quote!(::core::clone::Clone::clone(&#range)), is_adapted: false, ..leaf.clone() };
         let rest = then(self.source(&Source::Leaf(copy)));

@@ -94,13 +94,18 @@ impl Plan {
         self.is_exact() && self.sinks.is_exact && matches!(self.shape.stretches, Stretches::Never)
     }
 
-    /// Whether some calls may be timed as written. What the executor gains on calls, inner loops, a second pass or updates in
-    /// memory is hard to foresee.
+    /// Whether some calls may be timed as written. What the executor gains on calls, inner loops, a second pass or accesses
+    /// whose bounds it checks is hard to foresee.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn may_race_written(&self) -> bool {
         let shape = self.shape;
         let is_chosen = shape.has_own_block || self.sinks.scatters && !matches!(shape.strategy, Strategy::Auto);
-        let is_in_doubt = shape.costly || self.scans.any || self.sinks.any || self.fold.checks_sums || shape.has_rows;
+        let is_in_doubt = shape.costly
+            || self.scans.any
+            || self.sinks.any
+            || self.fold.checks_sums
+            || shape.has_rows
+            || shape.looks_up;
         let may_be_exact = self.is_exact() || self.is_exact_if_short();
         is_in_doubt && shape.is_usual() && !(is_chosen || shape.is_unoptimized) && self.is_counted && may_be_exact
     }
