@@ -88,6 +88,20 @@ fn updates_of_a_row_are_fused_unless_a_factor_needs_their_middles() {
 }
 
 #[test]
+fn a_closure_that_outlives_its_iteration_is_refused() {
+    for kept in ["move || i", "(0..i).map(|x| x + 1).rev()", "Some(|| 1)"] {
+        says(
+            &format!("let mut list = vec![]; for i in 0..n {{ c[i] += 1.0; list.push({kept}); }}"),
+            &["kept for later"],
+        );
+    }
+    assert!(
+        outcomes("let mut list = vec![]; for i in 0..n { list.push(a.iter().map(|x| x * s).sum()); }")[0]
+            .contains("in parallel")
+    );
+}
+
+#[test]
 fn a_container_is_cut_only_into_parts_that_are_likely_to_be_apart() {
     let is_cut = |body: &str| outcomes(body)[0].contains("never overlap");
     assert!(is_cut("for j in 0..n { c[p * n + j] -= s * c[n * n + j]; }"));

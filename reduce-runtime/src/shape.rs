@@ -1,7 +1,7 @@
 //! What the macro knows about a loop, as constants.
 
 use crate::order::{BLOCK, LANES, SHORT, SHORT_BARE_SCAN, SHORT_INNER_SUM, SHORT_SCAN, SHORT_SUM, STRETCHES};
-use crate::tuning::{FEW_OPERATIONS, LIGHT, NARROWEST_SWEPT, SMALL_NEST};
+use crate::tuning::{FEW_OPERATIONS, LIGHT, NARROWEST_SWEPT, SHORT_EXACT, SMALL_NEST, WORTH_A_KERNEL};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Strategy {
@@ -71,6 +71,8 @@ pub struct Shape {
     pub measures_rows: bool,
     /// Whether an iteration stores to a range, a column or a plane of a container, whose bounds it checks.
     pub has_rows: bool,
+    /// Whether the loop has the plain one's bits whatever its types are, as it only stores.
+    pub only_stores: bool,
     /// Whether the odd stages run in iteration order, as `strategy = ordered` has them for scalars.
     pub ordered: bool,
     /// Whether each float takes one term in an iteration, so that strips of one iteration have the plain order.
@@ -139,6 +141,7 @@ impl Shape {
         nested: false,
         measures_rows: false,
         has_rows: false,
+        only_stores: false,
         ordered: false,
         is_stepwise: false,
         regroups_steps: false,
@@ -184,9 +187,18 @@ impl Shape {
         !self.costly && len < FEW_OPERATIONS / self.weight.max(1)
     }
 
+    /// The fewest iterations of a light body that pay for the call of a kernel which has no lanes to fill.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn shortest_kernel(&self) -> usize {
+        (WORTH_A_KERNEL / self.weight.max(1)).min(SHORT_EXACT)
+    }
+
     /// How many iterations of `len` the plain loop runs before the executor is asked.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn head(&self, len: usize) -> usize {
+        if self.only_stores && !(self.costly || self.has_own_block) && self.is_usual() && len < self.shortest_kernel() {
+            return len;
+        }
         let is_slight = self.scans() && self.weight > 0 && len < SMALL_NEST / self.weight;
         let is_left = !self.costly || is_slight || self.regroups_steps && !self.nested;
         // A loop that exits at once should cost no more than the plain one.

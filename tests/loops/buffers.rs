@@ -51,9 +51,8 @@ cases! {
     exact fn the_levels_of_a_tree_start_where_a_table_says(d) -> Vec<f64> {
         let (mut tree, starts) = (d.x.repeat(2), [0, d.n, d.n + d.n / 2, d.n + d.n / 2 + d.n / 4]);
         for level in 1..4 {
-            let (below, len) = (level - 1, d.n >> level);
-            for i in 0..len {
-                tree[starts[level] + i] = tree[starts[below] + (i << 1)].max(tree[starts[below] + (i << 1) + 1]).sin();
+            for i in 0..d.n >> level {
+                tree[starts[level] + i] = tree[starts[level - 1] + (i << 1)].max(tree[starts[level - 1] + (i << 1) + 1]).sin();
             }
         }
         tree
@@ -72,6 +71,33 @@ cases! {
             }
         }
         (pool, row + start, column)
+    }
+
+    exact fn a_check_makes_each_update_once [check] (d) -> (Vec<Vec<i64>>, Vec<i64>) {
+        let (mut rows, mut pool, (from, to)) = (vec![d.ints.clone(); 2], d.ints.repeat(3), (1, d.n + 1));
+        for i in 0..d.n {
+            rows[1][i] += rows[0][d.n - 1 - i];
+        }
+        for i in 0..d.n {
+            pool[to + i] += pool[from + i];
+        }
+        for i in 1..d.n {
+            rows[1][0] += rows[1][i];
+        }
+        (rows, pool)
+    }
+
+    close fn interleaved_elements_are_read_and_stored(d) -> (Vec<f64>, Vec<u8>, f64) {
+        let (mut pairs, mut pixels, mut sum) = (d.x.clone(), vec![0; 4 * (d.n / 3)], 0.0);
+        for i in (0..d.n / 2).rev() {
+            pairs[i << 1 | 1] += d.y[2 * i] * pairs[i << 1];
+            sum += d.y[d.n - 1 - 2 * i];
+        }
+        for i in 0..(d.n / 3) as i32 {
+            pixels[(4 * i + 3) as usize] = d.bytes[(3 * i) as usize];
+            pixels[(4 * i + 1) as usize] = d.bytes[(3 * i + 2) as usize] ^ pixels[(4 * i + 3) as usize] >> 1;
+        }
+        (pairs, pixels, sum)
     }
 
     exact fn subscripts_are_not_evaluated_for_a_loop_that_is_empty(d) -> Vec<Vec<f64>> {
@@ -196,6 +222,41 @@ spreads! {
             }
         }
         (x.into_iter().sum::<usize>() - pivot) as f64
+    }
+}
+
+#[test]
+fn a_subscript_that_wraps_keeps_its_container_whole() {
+    #[parallel_reduce]
+    fn copy(pool: &mut [u64], to: u16, from: usize, n: u16) {
+        for i in 0..n {
+            pool[(to + i) as usize] = pool[from + i as usize];
+        }
+    }
+    let mut all = Vec::from_iter(0..200_000);
+    if cfg!(debug_assertions) {
+        assert_eq!(panic_message(|| copy(&mut all, 65_530, 100_000, 1000)), "attempt to add with overflow");
+    } else {
+        copy(&mut all, 65_530, 100_000, 1000);
+        assert_eq!([all[65_535], all[65_536], all[0], all[993]], [100_005, 65_536, 100_006, 100_999]);
+    }
+}
+
+#[test]
+fn interleaved_elements_that_are_missing_panic_as_in_the_plain_loop() {
+    #[parallel_reduce]
+    fn swap(out: &mut [u64], pairs: &[u64], n: usize) {
+        for i in 0..n {
+            out[2 * i] = pairs[2 * i + 1];
+            out[2 * i + 1] = pairs[2 * i];
+        }
+    }
+    let pairs = Vec::from_iter(0..10_000);
+    for (stored, read) in [(9999, 10_000), (10_000, 9999)] {
+        let mut out = vec![0; stored];
+        let message = panic_message(|| swap(&mut out, &pairs[..read], 5000));
+        assert_eq!(message, "index out of bounds: the len is 9999 but the index is 9999");
+        assert!((0..9998).all(|i| out[i] == i as u64 ^ 1));
     }
 }
 

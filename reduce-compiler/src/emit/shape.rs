@@ -3,6 +3,7 @@
 use super::Emitter;
 use super::names::{item, variant};
 use crate::analysis::Share;
+use crate::classify::Class;
 use crate::plan::{Length, Plan};
 use crate::syntax::hygienic;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -57,6 +58,7 @@ impl Emitter<'_> {
             ("nested", order.is_nested),
             ("measures_rows", cost.inner_lengths.is_some()),
             ("has_rows", self.places.stores.iter().any(|store| !matches!(store.share, Share::Element(_)))),
+            ("only_stores", self.plan.only_stores() && self.groups.iter().all(|it| it.class == Class::LastWrite)),
             ("ordered", order.is_ordered),
             ("is_stepwise", order.is_stepwise),
             ("regroups_steps", tuning.regroups_steps && self.layout.has_scans()),

@@ -279,12 +279,12 @@ fn is_brief(plan: &Plan, len: usize, glance: Glance) -> bool {
 /// Whether one thread runs `len` exact iterations no faster than the plain loop does.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn gains_nothing_alone(plan: &Plan, len: usize) -> bool {
-    let least = match plan.shape.weight {
-        _ if plan.shape.costly => SHORT_EXACT,
+    let least = match plan.shape {
+        shape if shape.costly => SHORT_EXACT,
         _ if plan.fold.is_laned => SHORT,
         // Without tables, a kernel saves only about what its call costs, with the copy of a target that is not built in place.
         _ if plan.is_histogram() => SHORTEST_TABLED,
-        weight => (WORTH_A_KERNEL / weight.max(1)).min(SHORT_EXACT),
+        shape => shape.shortest_kernel(),
     };
     // A long call may be brief just because its kernel is fast.
     let may_win = plan.is_bare_scatter() || plan.may_win_alone() && len >= plan.shortest_race();
