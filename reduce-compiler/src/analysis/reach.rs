@@ -9,7 +9,7 @@ pub enum Reach {
     Invariant(Id, Vec<Id>),
     /// What is left of an invariant after a division by this number.
     Remainder(Box<Reach>, usize),
-    /// An invariant, which has this read at a subscript that must itself be worked out with care.
+    /// A value such as `starts[level - 1]`, its container, and its subscript, which may be negative.
     Read(Id, Id, Box<Reach>),
     /// The first, unless one of the others would wrap in the type that it is computed in.
     Unwrapped(Box<Reach>, Vec<Reach>),
@@ -61,11 +61,11 @@ fn unclipped(facts: &Facts<'_>, end: Id) -> Id {
     }
 }
 
-/// The invariant `id`, if it can be evaluated where the plain loop might not. That is so for the `i - 1` of `(i - 1) % 2`, as the
+/// The invariant `id`, if it can be evaluated before the loop with no new panic. That is so for the `i - 1` of `(i - 1) % 2`, as the
 /// runtime subtracts with a sign.
 fn invariant(facts: &Facts<'_>, id: Id) -> Option<Reach> {
     let tree = facts.tree;
-    if let Some(reads) = facts.reads_at_risk(id) {
+    if let Some(reads) = facts.reads_at_risk(id).or_else(|| facts.is_certain(id).then(Vec::new)) {
         return Some(Reach::Invariant(id, reads));
     }
     let read = if tree.is_cast_to_integer(id) { tree.resolve(tree[id].kids[0]) } else { id };
