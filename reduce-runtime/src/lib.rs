@@ -70,7 +70,7 @@ pub mod expansion {
     pub use crate::source::counters::*;
     pub use crate::source::dense::{dense_mut, layout};
     pub use crate::source::leaf::{iterator, keep, leaf};
-    pub use crate::source::parts::{Row, Unsliced, is_few, parts};
+    pub use crate::source::parts::{Row, Unsliced, parts};
     pub use crate::source::planes::{GridMut, flattened, planes, position};
     pub use crate::source::ragged::{Offsets, Unranged, ragged};
     pub use crate::source::reach::{Reach, most_trips, trips};
@@ -84,6 +84,7 @@ pub mod expansion {
     pub use crate::state::private::shortlist::{Rules, bounded, finalists, shortlist};
     pub use crate::state::scatter::{compacted::compacted, dealt::dealt};
     pub use crate::state::trial::{checksum::checksum, keyed::running, machine::machine, member::member};
+    pub use crate::tuning::{FEWEST_IN_RANGES, FEWEST_IN_ROWS};
 
     pub use crate::state::private::contest::contest;
     pub use crate::state::private::copy_of;

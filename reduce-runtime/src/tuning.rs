@@ -273,7 +273,10 @@ pub const LONGEST_CACHED: usize = 1 << 19;
 pub const LARGEST_CACHED: usize = LONGEST_CACHED * size_of::<f64>();
 
 /// A light loop with fewer iterations runs as written, with no test of whether its ranges are apart.
-pub const FEWEST_IN_PARTS: usize = 256;
+pub const FEWEST_IN_RANGES: usize = 256;
+
+/// An inner loop with fewer iterations does not take its rows as slices.
+pub const FEWEST_IN_ROWS: usize = 12;
 
 // Affine nests
 

@@ -3,7 +3,7 @@
 use crate::analysis::parts::Parted;
 use crate::emit::asked;
 use crate::emit::findings::users_span;
-use crate::emit::names::{allowances, local, numbered, silence};
+use crate::emit::names::{allowances, item, local, numbered, silence};
 use crate::emit::reach::Reacher;
 use crate::ir::{Fresh, Id, Tree};
 use crate::syntax::{Options, hygienic};
@@ -103,13 +103,20 @@ impl Borrowing {
     }
 }
 
+/// The condition that a range with these `ends` is shorter than the runtime's constant of this `name`.
+pub fn has_fewer(tree: &Tree, ends: [Id; 2], name: &str, options: &Options) -> TokenStream {
+    let ([start, end], runtime, name) =
+        (ends.map(|it| tree.tokens(it)), options.runtime(Span::mixed_site()), item(name));
+    quote!(#runtime::trips(#start, #end, 0) < #runtime::#name)
+}
+
 /// `expansion` after the `borrowings`, or the loop `id` of a function's `tree` if one fails. That comes first, and so decides the
-/// types and gets the lints. It also runs if this `range` of it is short.
+/// types and gets the lints. It also runs if it `is_short`.
 pub fn expansion(
     tree: &Tree,
     id: Id,
     borrowings: &[Borrowing],
-    range: Option<(Id, Id, bool)>,
+    is_short: Option<TokenStream>,
     expansion: &TokenStream,
     options: &Options,
 ) -> TokenStream {
@@ -119,10 +126,7 @@ pub fn expansion(
     let is_left = |name: &&Fresh| borrowings.iter().all(|it| it.container != Some(name.var));
     let names = Vec::from_iter(borrowings.iter().flat_map(|it| &it.declared).filter(is_left));
     let some = hygienic!(::core::option::Option::Some((#(#names,)*)));
-    let unless_short = range.map(|(start, end, _)| {
-        let ([start, end], runtime) = ([start, end].map(|it| tree.tokens(it)), options.runtime(Span::mixed_site()));
-        hygienic!(if #runtime::is_few(#start, #end) { break #label ::core::option::Option::None; })
-    });
+    let unless_short = is_short.map(|test| hygienic!(if #test { break #label ::core::option::Option::None; }));
     let whole = hygienic!({
         #allowances #warnings
         let #parts = #label: { #unless_short #(#statements)* #some };

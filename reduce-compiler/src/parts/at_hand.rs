@@ -3,7 +3,7 @@
 //! A `Vec` keeps its address and its length in memory. LLVM may know in the user's function that no store changes those, but it does not
 //! in one that also gives the container to a kernel. It would load both for each element, and could use no vectors.
 
-use super::version;
+use super::{has_fewer, version};
 use crate::analysis::is_long;
 use crate::analysis::parts::Cut;
 use crate::emit;
@@ -23,7 +23,8 @@ pub fn inner_loops(tree: &Tree, id: Id, options: &Options) -> BTreeMap<Id, Token
     let with_rows = |inner: Id| {
         let version = version::of(tree, inner, Cut::Rows, options)?;
         let rewritten = version.tree.unparenthesized(version.id);
-        Some((inner, emit::parts::expansion(tree, inner, &version.borrowings, None, &rewritten, options)))
+        let is_short = has_fewer(tree, inner, "FEWEST_IN_ROWS", options);
+        Some((inner, emit::parts::expansion(tree, inner, &version.borrowings, is_short, &rewritten, options)))
     };
     let inner = (tree[id].first..id).filter(|_| !options.environment.is_unoptimized);
     inner.filter(is_innermost).filter_map(with_rows).collect()

@@ -23,6 +23,7 @@ use crate::pipeline::{Standing, Taken, Trace};
 use crate::plan::Surroundings;
 use crate::syntax::Options;
 use crate::{emit, nests};
+use proc_macro2::TokenStream;
 use version::Version;
 
 /// Takes the loop or chain `id` of a function's `tree`, as [`nests::take`] does, in parts where that helps.
@@ -64,16 +65,16 @@ fn take(
     taken
 }
 
-/// The range of the loop `id`, if a few of its iterations would not pay for the test of its ranges.
-fn light_range(tree: &Tree, id: Id) -> Option<(Id, Id, bool)> {
-    let is_light =
-        |part: Id| !tree.is_loop(part) && matches!(tree.effect(part), None | Some(Effect::Trivial | Effect::Cheap));
-    let (range @ (start, end, _), _) = range_of(tree, id)?;
+/// The condition that the loop `id` has fewer iterations than the runtime's constant of this `name`, if its range can be evaluated twice.
+fn has_fewer(tree: &Tree, id: Id, name: &str, options: &Options) -> Option<TokenStream> {
+    let ((start, end, _), _) = range_of(tree, id)?;
     let is_repeatable = |part: Id| {
         tree[part].kind.is_leaf() || tree[part].kind.is_operator() || tree.callee(part).is_some_and(|it| !it.is_opaque)
     };
-    ((tree[id].first..id).all(is_light) && tree.subtree(start).chain(tree.subtree(end)).all(is_repeatable))
-        .then_some(range)
+    tree.subtree(start)
+        .chain(tree.subtree(end))
+        .all(is_repeatable)
+        .then(|| emit::parts::has_fewer(tree, [start, end], name, options))
 }
 
 /// The loop `id` as it is `taken` in a `version`, or as written where its parts overlap.
@@ -82,10 +83,14 @@ fn in_parts(tree: &Tree, id: Id, version: &Version, taken: Taken, options: &Opti
         return Taken { expansion: tree.unparenthesized(id), doubts: Vec::new(), ..taken };
     }
     let borrowings = &version.borrowings;
-    let range = light_range(tree, id).filter(|_| version.cut == Cut::Ranges && taken.standing == Standing::Exact);
+    let is_light =
+        |part: Id| !tree.is_loop(part) && matches!(tree.effect(part), None | Some(Effect::Trivial | Effect::Cheap));
+    let may_be_short =
+        version.cut == Cut::Ranges && taken.standing == Standing::Exact && (tree[id].first..id).all(is_light);
+    let is_short = has_fewer(tree, id, "FEWEST_IN_RANGES", options).filter(|_| may_be_short);
     let caveats = borrowings.iter().filter_map(|it| it.caveat.clone());
     Taken {
-        expansion: emit::parts::expansion(tree, id, borrowings, range, &taken.expansion, options),
+        expansion: emit::parts::expansion(tree, id, borrowings, is_short, &taken.expansion, options),
         explanation: Vec::from_iter([taken.explanation].into_iter().chain(caveats)).join("\n"),
         doubts: borrowings.iter().filter_map(|it| it.doubt.clone()).collect(),
         ..taken

@@ -3,7 +3,7 @@
 use super::sliced::Rows;
 use super::{Cost, Inner, Layout, Planner};
 use crate::analysis::parts::suits_slice;
-use crate::analysis::{Monoid, Operation, Scalar, Set, Storage, counter_values, is_long};
+use crate::analysis::{Monoid, Operation, Scalar, Set, Storage, counter_values};
 use crate::classify::{Action, Class, Group, Scatter};
 use crate::ir::{Aggregate, Id, Kind, Op, Origin, PRIMITIVES, Tree, VarId};
 use std::collections::{BTreeMap, BTreeSet};
@@ -151,7 +151,7 @@ impl Planner<'_> {
         blocks
     }
 
-    fn copies(&self) -> Vec<(VarId, Vec<Id>)> {
+    fn copies(&self, sliced: &BTreeMap<Id, Id>) -> Vec<(VarId, Vec<Id>)> {
         let (tree, uses) = (self.tree, self.tree.uses());
         // Such a use takes its variable by value, which compiles in a loop only for a `Copy` type.
         let is_arithmetic = |user: Id| matches!(tree[user].kind, Kind::Binary(op) if op.is_arithmetic());
@@ -169,16 +169,16 @@ impl Planner<'_> {
             }
             _ => false,
         };
-        let is_nest = tree.ids().any(|id| is_long(tree, id));
         let is_copied = |(number, uses): &(VarId, Vec<Id>)| {
             let var = &tree.vars[*number];
             // The copy would lack the user's `allow` for a name with a capital letter.
             let is_plain =
                 !(var.hints.is_exclusive || var.name.text == "self" || var.name.text.contains(char::is_uppercase));
             let is_number = !var.is_ours && uses.iter().any(moves) && uses.iter().all(is_passing);
+            // An inner loop takes the address of a slice that it reads.
             let is_slice = var.hints.is_written
                 && var.hints.nesting.is_shared
-                && is_nest
+                && uses.iter().any(|id| sliced.contains_key(id))
                 && uses.iter().all(|&id| suits_slice(tree, id));
             is_plain
                 && self.facts.is_invariant(uses[0])
@@ -251,16 +251,14 @@ impl Planner<'_> {
         let regroups_steps = |(number, (scalar, group)): (usize, (&Scalar, &Group))| {
             tree.hints(scalar.place).is_float && !layout.is_serial(number) && !self.is_stepwise(group)
         };
+        let sliced =
+            if is_optimized { self.sliced(layout, |inner| laned.contains_key(&inner)) } else { BTreeMap::new() };
         Tuning {
             unrolled: if is_optimized && cost.weight.is_some() { self.unrolled() } else { BTreeMap::new() },
             versioned: if is_optimized && layout.stages.len() == 1 { self.versioned() } else { BTreeMap::new() },
-            copies: self.copies(),
+            copies: self.copies(&sliced),
             distinct: self.distinct(layout).filter(|_| scatters.is_empty() && !is_light || cost.weight.is_none()),
-            sliced: if is_optimized {
-                self.sliced(layout, |inner| laned.contains_key(&inner))
-            } else {
-                BTreeMap::new()
-            },
+            sliced,
             rows: if is_optimized { self.rows() } else { Rows::default() },
             long_arrays: long.map(|length| Some(length).filter(is_nameable)).collect(),
             has_large_frame,

@@ -1,7 +1,6 @@
 //! The parts of one container that a loop names, each borrowed by itself.
 
-use super::reach::{Band, Reach, Term, trips};
-use crate::tuning::FEWEST_IN_PARTS;
+use super::reach::{Band, Reach};
 use std::ops::RangeInclusive;
 
 #[inline(always)]
@@ -16,12 +15,6 @@ pub fn parts<T, const N: usize>(elements: Option<&mut [T]>, reaches: [Reach; N])
     let ranges = reaches.map(range);
     let mut origins = ranges.each_ref().map(|range| *range.start()).into_iter();
     Some(elements?.get_disjoint_mut(ranges).ok()?.map(|part| (origins.next().unwrap_or(0), part)))
-}
-
-/// Whether a light loop from `start` to `end` would not pay for the test of its parts.
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub fn is_few(start: impl Term, end: impl Term) -> bool {
-    trips(start, end, 0) < FEWEST_IN_PARTS
 }
 
 /// `Row(row).sliced()` finds the inherent method for a `&mut Vec`, and that of [`Unsliced`] for any other type.
