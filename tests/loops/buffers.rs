@@ -100,6 +100,16 @@ cases! {
         (pairs, pixels, sum)
     }
 
+    exact fn an_inner_loop_may_count_letters(d) -> Vec<Vec<i64>> {
+        let mut rows = vec![vec![0; 128]; d.n.min(500)];
+        for i in 0..rows.len() {
+            for letter in 'a'..'y' {
+                rows[i][letter as usize] += d.ints[i];
+            }
+        }
+        rows
+    }
+
     exact fn subscripts_are_not_evaluated_for_a_loop_that_is_empty(d) -> Vec<Vec<f64>> {
         let (mut rows, order) = (vec![d.x.clone(); 3], [2, 1]);
         for step in 0..3usize {

@@ -103,11 +103,13 @@ impl Borrowing {
     }
 }
 
-/// The condition that a range with these `ends` is shorter than the runtime's constant of this `name`.
+/// The condition that a range with these `ends` is shorter than the runtime's constant of this `name`. One of characters counts
+/// as short.
 pub fn has_fewer(tree: &Tree, ends: [Id; 2], name: &str, options: &Options) -> TokenStream {
     let ([start, end], runtime, name) =
         (ends.map(|it| tree.tokens(it)), options.runtime(Span::mixed_site()), item(name));
-    quote!(#runtime::trips(#start, #end, 0) < #runtime::#name)
+    let [start, end] = [start, end].map(|it| quote!(#runtime::ask(&(#it)).reach().index()));
+    quote!(#end.wrapping_sub(#start) < #runtime::#name)
 }
 
 /// `expansion` after the `borrowings`, or the loop `id` of a function's `tree` if one fails. That comes first, and so decides the
