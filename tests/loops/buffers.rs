@@ -252,6 +252,33 @@ fn a_subscript_that_wraps_keeps_its_container_whole() {
     }
 }
 
+#[cfg(not(debug_assertions))]
+cases! {
+    exact fn a_subscript_of_literals_wraps (d) -> (Vec<usize>, Vec<usize>) {
+        let (mut pool, mut rows) = (Vec::from_iter(0..200_000), vec![0; 100 * d.n + 1000]);
+        let (to, from) = (d.n % 7, 100_000 + d.n % 7);
+        for i in 0..1000u16 {
+            pool[to + (65_530 + i) as usize] = pool[from + i as usize];
+        }
+        for row in 0..d.n {
+            for j in 0..100u8 {
+                rows[row * 100 + (200 + j) as usize] = row + j as usize;
+            }
+        }
+        (pool, rows)
+    }
+
+    exact fn a_subscript_wraps_below_zero (d) -> Vec<usize> {
+        let (mut rows, width) = (vec![0; 20 * d.n + 1000], 20 * d.n.min(1) as u8);
+        for row in 0..d.n {
+            for j in 0..width {
+                rows[row * 20 + 7 + (j - 5) as usize] = row + j as usize;
+            }
+        }
+        rows
+    }
+}
+
 #[test]
 fn interleaved_elements_that_are_missing_panic_as_in_the_plain_loop() {
     #[parallel_reduce]

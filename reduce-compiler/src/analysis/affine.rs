@@ -217,6 +217,17 @@ impl Facts<'_> {
         self.tree.indices(a).into_iter().zip(self.tree.indices(b)).find_map(along).filter(|&steps| steps != 0)
     }
 
+    /// The counters, and the variables that follow them, whose tests may keep `access` in range, as `if i > 0` does `a[i - 1]`.
+    pub fn protecting_counters(&self, access: Id) -> impl Iterator<Item = Id> {
+        let tests = self.graph.guards_of(access).filter(|guard| !guard.repeats).filter_map(|guard| guard.test);
+        tests.flat_map(|test| self.tree.subtree(test)).filter(|&id| self.moves(id) && !self.tree.is_in_subscript(id))
+    }
+
+    /// Whether `id` is a variable whose value comes from counters and invariants, and changes.
+    fn moves(&self, id: Id) -> bool {
+        self.tree.var(id).is_some() && self.affine(id).is_some_and(|form| form.varying().next().is_some())
+    }
+
     /// How the subscript `id` moves, if that is by one in each iteration.
     pub fn unit_step(&self, id: Id) -> Option<Stride> {
         self.stride(id, 1)

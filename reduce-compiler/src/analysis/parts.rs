@@ -87,8 +87,7 @@ fn has_own_offset(form: &Affine, other: &Affine) -> bool {
 /// Whether the row of `fixed` is beyond an end of the rows that `moving` has in the loop, as the pivot of an elimination is.
 fn is_outside(facts: &Facts<'_>, counter: Atom, fixed: &Affine, moving: &Affine) -> Option<bool> {
     let tree = facts.tree;
-    let source = tree[tree.sole(tree.root())].kids[0];
-    let (start, end, is_inclusive) = tree.range(tree.method(source, "rev").map_or(source, |it| it[0]))?;
+    let ((start, end, is_inclusive), _) = tree.range_of(tree.sole(tree.root()))?;
     let stride = moving.coefficient(Some(counter));
     let [fixed, moving] = [fixed, moving].map(|form| form.coefficient(None).divided(&stride).map(|(row, _)| row));
     let row = fixed?.plus(-1, &moving?)?;
@@ -100,30 +99,21 @@ fn is_outside(facts: &Facts<'_>, counter: Atom, fixed: &Affine, moving: &Affine)
     Some(past(start).is_some_and(|it| it < 0) || past(end).is_some_and(|it| it >= i128::from(is_inclusive)))
 }
 
-/// Whether a test of a counter protects `access`, as `if i > 0` does `g[from + i - 1]`. Its reach then seems too wide.
-fn is_protected(facts: &Facts<'_>, access: Id) -> bool {
-    let tree = facts.tree;
-    let is_counter = |id: Id| {
-        !tree.ancestors(id).chain([id]).any(|it| tree.is_subscript(it))
-            && facts.affine(id).is_some_and(|form| form.varying().next().is_some())
-    };
-    let mut tests = facts.graph.guards_of(access).filter(|guard| !guard.repeats).filter_map(|guard| guard.test);
-    tests.any(|test| tree.subtree(test).any(is_counter))
-}
-
 /// The `accesses` by the ranges that they seem to be in.
 fn ranges(facts: &Facts<'_>, accesses: &[Id], written: &[Id]) -> Option<Vec<Vec<Id>>> {
     let (tree, whole) = (facts.tree, facts.tree.sole(facts.tree.root()));
     let counter = Atom::Inner((tree[whole].kind == Kind::For).then(|| tree.pattern(whole).variable())??);
     let form = |access: Id| facts.affine(subscript(tree, access)).unwrap_or_default();
     let stride = |form: &Affine| form.coefficient(Some(counter)).terms;
+    // The reach of such an access seems too wide.
+    let is_protected = |access: Id| facts.protecting_counters(access).next().is_some();
     let is_beyond = |a: Id, b: Id| {
         let (ours, theirs) = (form(a), form(b));
         let is_dense = ours.varying().any(|it| ours.coefficient(Some(it)).constant().is_some());
         let has_other_stride = !stride(&theirs).is_empty() && stride(&theirs) != stride(&ours);
         let is_elsewhere = has_own_offset(&ours, &theirs) && (has_own_offset(&theirs, &ours) || has_other_stride);
         stride(&theirs).is_empty() && is_outside(facts, counter, &theirs, &ours) == Some(true)
-            || is_dense && is_elsewhere && !is_protected(facts, a) && !is_protected(facts, b)
+            || is_dense && is_elsewhere && !is_protected(a) && !is_protected(b)
     };
     let read = accesses.iter().filter(|access| !written.contains(access));
     let groups =

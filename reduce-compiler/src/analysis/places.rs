@@ -127,16 +127,13 @@ fn holds_item(tree: &Tree, lent: &[VarId], id: Id) -> bool {
 /// Refuses a body that keeps a borrow of a `&mut` item. rustc rejects the less plain cases, in its own words.
 fn check_escapes(facts: &Facts<'_>) -> Result<(), Refusal> {
     let (tree, lent) = (facts.tree, facts.code.source.lent(&facts.code.pattern));
-    let keeps = |&id: &Id| {
-        let is_stored = tree.assignment(id).is_some() || tree.method(id, "insert push push_back").is_some();
-        is_stored && tree.outer_path(tree.base(tree[id].kids[0])).is_some()
-            || tree.intrinsic(id) == Some(Intrinsic::Offer)
-    };
+    let kept_by =
+        |id: Id| if tree.intrinsic(id) == Some(Intrinsic::Offer) { &tree[id].kids[1..] } else { tree.kept_by(id) };
     // A shortlist only looks at a key that it borrows.
     let listed =
         tree.ids().filter(|&id| tree.intrinsic(id) == Some(Intrinsic::Shortlist)).flat_map(|id| &tree[id].kids[1..]);
     let listed = listed.filter(|&&value| tree.borrowed(value).is_none());
-    let mut kept = tree.ids().filter(keeps).flat_map(|id| &tree[id].kids[1..]).chain(listed);
+    let mut kept = tree.ids().flat_map(kept_by).chain(listed);
     kept.find(|&&value| holds_item(tree, &lent, value))
         .map_or(Ok(()), |&value| Err(diagnostics::item_escapes(tree, value)))
 }

@@ -9,10 +9,12 @@ pub enum Reach {
     Invariant(Id, Vec<Id>),
     /// What is left of an invariant after a division by this number.
     Remainder(Box<Reach>, usize),
-    /// A value such as `starts[level - 1]`, its container, and its subscript, which may be negative.
+    /// A value such as `starts[level - 1]`, the read in it, and its subscript, which may be negative.
     Read(Id, Id, Box<Reach>),
     /// The first, unless one of the others would wrap in the type that it is computed in.
     Unwrapped(Box<Reach>, Vec<Reach>),
+    /// A value whose type the runtime cannot see, and the greatest that this type is sure to hold.
+    Untyped(Box<Reach>, usize),
     Counter(VarId),
     /// A sum of products, each with its coefficient.
     Sum(Vec<(i128, Vec<Reach>)>),
@@ -29,6 +31,7 @@ impl Reach {
             Self::Sum(terms) => terms.iter().map(|(_, factors)| factors.len()).sum(),
             Self::Between(start, end, _) => start.factors() + end.factors(),
             Self::Unwrapped(whole, parts) => whole.factors() + parts.iter().map(Self::factors).sum::<usize>(),
+            Self::Untyped(value, _) => value.factors(),
             _ => 1,
         }
     }
@@ -71,7 +74,7 @@ fn invariant(facts: &Facts<'_>, id: Id) -> Option<Reach> {
     let read = if tree.is_cast_to_integer(id) { tree.resolve(tree[id].kids[0]) } else { id };
     if let (Kind::Index, &[base, index]) = (&tree[read].kind, &tree[read].kids[..]) {
         let index = reach(facts, index).filter(|_| facts.is_harmless(base) && tree.range(index).is_none())?;
-        return Some(Reach::Read(id, base, Box::new(index)));
+        return Some(Reach::Read(id, read, Box::new(index)));
     }
     let mask = |[dividend, mask]: [Id; 2]| Some((dividend, tree.integer(mask)?.checked_add(1)?));
     let (dividend, divisor) = match tree.operands(id, Op::Rem) {
@@ -79,6 +82,26 @@ fn invariant(facts: &Facts<'_>, id: Id) -> Option<Reach> {
         None => tree.operands(id, Op::BitAnd).and_then(mask).filter(|(_, divisor)| divisor.is_power_of_two())?,
     };
     Some(Reach::Remainder(Box::new(reach(facts, dividend)?), divisor))
+}
+
+/// The greatest literal in `id`, if that has nothing but literals and counters between them.
+fn greatest_literal(facts: &Facts<'_>, id: Id) -> Option<usize> {
+    let (tree, id) = (facts.tree, facts.tree.resolve(id));
+    tree.integer(id).or_else(|| match tree[id].kind {
+        Kind::Var(var) => greatest_literal(facts, inner_source(facts, var).filter(|&it| tree.range(it).is_some())?),
+        Kind::Binary(_) | Kind::Neg | Kind::Aggregate(_) => {
+            tree[id].kids.iter().try_fold(0, |most, &kid| Some(greatest_literal(facts, kid)?.max(most)))
+        }
+        _ => None,
+    })
+}
+
+/// The values that the `part` of a subscript may have, if it does not wrap. Its type may be the narrowest that holds its literals.
+fn narrow_part(facts: &Facts<'_>, part: Id) -> Option<Reach> {
+    let values = reach(facts, part)?;
+    let Some(literal) = greatest_literal(facts, part) else { return Some(values) };
+    let most = [7, 8, 15, 16, 31, 32].into_iter().map(|bits| (1u64 << bits) - 1).find(|&most| literal as u64 <= most);
+    Some(most.into_iter().fold(values, |values, most| Reach::Untyped(Box::new(values), most as usize)))
 }
 
 /// The values that the subscript or the range `index` may have.
@@ -108,7 +131,7 @@ pub(super) fn reach(facts: &Facts<'_>, index: Id) -> Option<Reach> {
     let is_operation = |part: &&Id| matches!(tree[**part].kind, Kind::Binary(_));
     let is_outermost =
         |part: &&Id| !is_in_other(part) || tree[**part].parent.is_some_and(|it| tree.is_cast_to_integer(it));
-    let narrow = form.narrow.iter().filter(is_operation).filter(is_outermost).map(|&part| reach(facts, part));
+    let narrow = form.narrow.iter().filter(is_operation).filter(is_outermost).map(|&part| narrow_part(facts, part));
     let narrow = narrow.collect::<Option<Vec<_>>>()?;
     Some(if narrow.is_empty() { sum } else { Reach::Unwrapped(Box::new(sum), narrow) })
 }

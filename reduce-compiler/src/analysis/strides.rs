@@ -34,8 +34,7 @@ pub fn is_used_by_value(tree: &Tree, access: Id) -> bool {
 pub(super) fn loads(facts: &Facts<'_>) -> Vec<Load> {
     let tree = facts.tree;
     // Under `if i < a.len()` or `if use_weights`, the slice may well be too short.
-    let is_index = |id| tree.ancestors(id).chain([id]).any(|part| tree.is_subscript(part));
-    let counts = |id| tree.var(id).is_some() && facts.unit_step(id).is_some() && !is_index(id);
+    let counts = |id| tree.var(id).is_some() && facts.unit_step(id).is_some() && !tree.is_in_subscript(id);
     let may_protect = |literal: &Literal| facts.is_invariant(literal.test) || tree.subtree(literal.test).any(counts);
     // By guard: whether one of its literals may protect an access.
     let mut protects = Vec::<bool>::new();

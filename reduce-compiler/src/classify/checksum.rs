@@ -237,9 +237,7 @@ fn is_regular(facts: &Facts<'_>, write: Id) -> bool {
     let is_fixed =
         |source: Id| facts.is_invariant(source) || tree.method(source, "to_be_bytes to_le_bytes to_ne_bytes").is_some();
     let is_plain = |outer: Id| match tree[outer].kind {
-        Kind::For => {
-            is_fixed(tree[outer].kids[0]) || tree.method(tree[outer].kids[0], "rev").is_some_and(|it| is_fixed(it[0]))
-        }
+        Kind::For => tree.forward_source(outer).is_some_and(|(source, _)| is_fixed(source)),
         Kind::If => true,
         Kind::Block { .. } => !tree.is_breakable(outer),
         ref kind => *kind == Kind::Statement,

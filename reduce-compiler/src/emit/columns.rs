@@ -3,10 +3,11 @@
 use crate::analysis::stores::Group;
 use crate::analysis::{Places, Reach, Share, Store, Stride};
 use crate::emit::Emitter;
+use crate::emit::containers::indexed;
 use crate::emit::names::{item, local, numbered};
 use crate::emit::reach::Reacher;
 use crate::ir::{Aggregate, Counter, Id, Kind, VarId};
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
 impl Emitter<'_> {
@@ -30,22 +31,17 @@ impl Emitter<'_> {
         Reacher { tree: self.tree, runtime: &runtime, iterations: quote!(#items.left()), counter }.union(reaches)
     }
 
-    /// What `base[…] = …` writes to, mutably, whatever its type.
-    pub(super) fn indexed(&self, base: &TokenStream, span: Span) -> TokenStream {
-        let runtime = self.options.runtime(span);
-        quote_spanned!(span=> ({ use #runtime::IndexedMut as _; #base.parallel_reduce_target() }))
-    }
-
-    /// The same, or a stand-in for it. A warning about that points at the node `site`.
+    /// What `base[…] = …` writes to, or a stand-in for it. A warning about that points at the node `site`.
     pub(super) fn container(&self, base: &TokenStream, site: Id) -> TokenStream {
         let (span, dense) = (self.tree.span(site), self.warning("dense", site));
-        let indexed = self.indexed(base, span);
+        let indexed = indexed(base, span, self.options);
         quote_spanned!(span=> #indexed.#dense())
     }
 
     /// What turns the subscripts of the container `base` into positions, unless its declaration shows that they are.
     pub(super) fn subscripts(&self, base: Id) -> Option<TokenStream> {
-        let (hints, indexed) = (self.tree.hints(base), self.indexed(&self.tree.tokens(base), self.tree.span(base)));
+        let (hints, indexed) =
+            (self.tree.hints(base), indexed(&self.tree.tokens(base), self.tree.span(base), self.options));
         (hints.nesting.depth == 0 && !hints.is_sequence).then(|| quote!(#indexed.subscripts()))
     }
 

@@ -2,9 +2,9 @@
 
 use crate::analysis::Storage;
 use crate::classify::Condition;
-use crate::emit::Emitter;
 use crate::emit::names::{item, local, numbered};
 use crate::emit::sharing::is_lent;
+use crate::emit::{Emitter, containers};
 use crate::ir::{Id, Tree};
 use crate::plan::{Fallback, LONGEST_SMALL_ARRAY};
 use crate::syntax::{PREFIX, hygienic, identifiers};
@@ -102,16 +102,10 @@ impl Emitter<'_> {
 
     pub(super) fn doubts(&self) -> Vec<TokenStream> {
         let (tree, runtime, places) = (self.tree, self.runtime(), self.places);
-        let is_doubtful = |&base: &Id| {
-            let is_known =
-                tree.hints(base).nesting.depth > 0 || tree.hints(base).is_sequence || tree.hints(base).is_map;
-            !is_known && tree.path(base).is_some_and(|path| !tree.vars[path.var].is_ours)
-        };
+        let is_doubtful = |&base: &Id| containers::is_doubtful(tree, base) && tree.path(base).is_some();
         let indexed = |base: Id, grid: Option<Id>| match grid.map(|index| self.subscripted(base, index)) {
             Some(array) => quote!(#runtime::ask(&#array).is_gridded()),
-            None => Some(self.indexed(&tree.tokens(base), self.span()))
-                .map(|it| quote!(#runtime::ask(&*#it.whole()).is_dense()))
-                .unwrap_or_default(),
+            None => containers::is_dense(&tree.tokens(base), self.span(), self.options),
         };
         let lent = |place: Id, question: TokenStream| {
             Some(tree.tokens(place)).map(|place| quote!(#runtime::ask(&#place).#question()))
@@ -132,7 +126,7 @@ impl Emitter<'_> {
             self.privates().filter(|(_, scalar, private)| private.claim.is_none() && is_doubtful(&scalar.place));
         let questions =
             stores.chain(targets).chain(lists.filter_map(|(_, scalar, _)| lent(scalar.place, quote!(is_sequence))));
-        questions.map(|question| super::asked(&question, self.options)).map(|answer| quote!(#answer.holds())).collect()
+        questions.map(|question| containers::holds(&question, self.options)).collect()
     }
 
     /// The runtime's `Findings`.

@@ -16,6 +16,7 @@
 
 mod audit;
 mod columns;
+mod containers;
 pub mod feed;
 mod findings;
 mod names;

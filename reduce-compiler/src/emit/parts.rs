@@ -1,14 +1,14 @@
 //! The code that borrows the parts of a container before a loop.
 
 use crate::analysis::parts::Parted;
-use crate::emit::asked;
+use crate::emit::containers::{holds, indexed, is_dense, is_doubtful, sliced};
 use crate::emit::findings::users_span;
 use crate::emit::names::{allowances, item, local, numbered, silence};
 use crate::emit::reach::Reacher;
 use crate::ir::{Fresh, Id, Tree};
 use crate::syntax::{Options, hygienic};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::quote;
 
 /// What the variable of a part refers to.
 pub enum Shape {
@@ -41,15 +41,6 @@ fn label() -> syn::Lifetime {
     syn::Lifetime { apostrophe: Span::mixed_site(), ident: local("parts") }
 }
 
-/// `row`, as a slice if it is a `&mut` to a `Vec`.
-pub(super) fn sliced(runtime: &TokenStream, row: &dyn ToTokens) -> TokenStream {
-    hygienic!({
-        #[allow(unused_imports)]
-        use #runtime::Unsliced as _;
-        #runtime::Row(#row).sliced()
-    })
-}
-
 impl Borrowing {
     /// The borrowing of `parted`, which is in `body`, under these `names`. The container's `length` may have a variable too.
     pub fn of(body: &Tree, parted: &Parted, names: &[Name], length: Option<&Fresh>, options: &Options) -> Self {
@@ -77,7 +68,7 @@ impl Borrowing {
         });
         let (lets, length) = (TokenStream::from_iter(lets), length.map(|name| hygienic!(let #name = #base.len();)));
         let (indexed, dense) = (
-            hygienic!(({ use #runtime::IndexedMut as _; #base.parallel_reduce_target() })),
+            indexed(&base, Span::mixed_site(), options),
             Ident::new("dense", users_span(body, *container).unwrap_or(body.span(*container))),
         );
         let statements = hygienic! {
@@ -90,15 +81,13 @@ impl Borrowing {
         };
         let texts = Vec::from_iter(parts.iter().map(|part| format!("`{}`", body.text(part.accesses[0]))));
         let var = body.var(body.base(*container)).filter(|&var| body.vars[var].is_ours);
-        let is_doubtful = body.hints(*container).nesting.depth == 0 && var.is_none();
-        let is_dense = asked(&quote!(#runtime::ask(&*#indexed.whole()).is_dense()), options);
         Self {
             statements,
             declared,
             container: var,
             caveat: (parts.len() > 1)
                 .then(|| format!("that is if {} never overlap, which is tested before the loop", texts.join(" and "))),
-            doubt: is_doubtful.then(|| quote!(#is_dense.holds())),
+            doubt: is_doubtful(body, *container).then(|| holds(&is_dense(&base, Span::mixed_site(), options), options)),
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use crate::analysis::Symbol;
 use crate::emit::Emitter;
+use crate::emit::containers::sliced;
 use crate::emit::names::{local, numbered, whole_label};
-use crate::emit::parts::sliced;
 use crate::ir::{Id, Kind, Plain};
 use crate::syntax::hygienic;
 use proc_macro2::{Ident, TokenStream};

@@ -1,6 +1,7 @@
 //! The runtime's `Reach` of some subscripts.
 
 use crate::analysis::Reach;
+use crate::emit::containers::is_in_range;
 use crate::emit::names::numbered;
 use crate::ir::{Id, Tree, VarId};
 use proc_macro2::TokenStream;
@@ -41,20 +42,20 @@ impl Reacher<'_> {
     }
 
     fn between(&self, start: &TokenStream, end: &TokenStream, is_inclusive: bool) -> TokenStream {
-        let (past, iterations) = (self.of(usize::from(!is_inclusive)), &self.iterations);
+        let (past, iterations) = (self.of(isize::from(!is_inclusive)), &self.iterations);
         quote!(#start.through(#end - #past, #iterations))
     }
 
-    /// The reach of `value`, which is unknown if one of its `reads` would panic or if it is no integer.
-    fn invariant(&self, value: Id, reads: &[Id]) -> TokenStream {
-        let Self { tree, runtime, .. } = self;
-        let in_range = |&read: &Id| {
-            let [base, index] = [0, 1].map(|kid| tree.hoisted(tree[read].kids[kid]));
-            quote!(#runtime::ask(&#runtime::Subscript(&#base, &(#index))).passes())
-        };
-        let (value, tests) = (tree.hoisted(value), reads.iter().map(in_range));
+    /// The reach of `value`, which is unknown if one of the `tests` fails or if it is no integer.
+    fn invariant(&self, value: Id, tests: &[TokenStream]) -> TokenStream {
+        let (runtime, value) = (self.runtime, self.tree.hoisted(value));
         let reach = quote!(#runtime::ask(&(#value)).reach());
-        if reads.is_empty() { reach } else { quote!(if #(#tests)&&* { #reach } else { #runtime::Reach::UNKNOWN }) }
+        if tests.is_empty() { reach } else { quote!(if #(#tests)&&* { #reach } else { #runtime::Reach::UNKNOWN }) }
+    }
+
+    /// The condition that `index` is in the range of the container of `read`.
+    fn may_read(&self, read: Id, index: impl ToTokens) -> TokenStream {
+        is_in_range(self.runtime, &self.tree.hoisted(self.tree[read].kids[0]), index)
     }
 
     fn sum(&self, terms: &[(i128, Vec<Reach>)], named: &mut Named) -> TokenStream {
@@ -69,7 +70,7 @@ impl Reacher<'_> {
             }
         }));
         match terms[..] {
-            [] => self.of(0usize),
+            [] => self.of(0isize),
             _ if is_inlined => quote!(#(#terms)+*),
             _ => quote!(#runtime::Reach::sum(&[#(#terms),*])),
         }
@@ -78,20 +79,26 @@ impl Reacher<'_> {
     /// The variable that holds `reach`.
     fn named(&self, reach: &Reach, named: &mut Named) -> TokenStream {
         let value = match reach {
-            Reach::Invariant(value, reads) => self.invariant(*value, reads),
+            Reach::Invariant(value, reads) => {
+                let tests = reads.iter().map(|&read| self.may_read(read, self.tree.hoisted(self.tree[read].kids[1])));
+                self.invariant(*value, &Vec::from_iter(tests))
+            }
             Reach::Remainder(dividend, divisor) => {
                 let dividend = self.named(dividend, named);
                 quote!(#dividend.remainder(#divisor))
             }
-            Reach::Read(value, base, index) => {
-                let (runtime, index, base, value) =
-                    (self.runtime, self.named(index, named), self.tree.hoisted(*base), self.invariant(*value, &[]));
-                quote!(if #runtime::ask(&#runtime::Subscript(&#base, &#index.index())).passes() { #value } else { #runtime::Reach::UNKNOWN })
+            Reach::Read(value, read, index) => {
+                let index = self.named(index, named);
+                self.invariant(*value, &[self.may_read(*read, quote!(#index.index()))])
             }
             Reach::Unwrapped(whole, parts) => {
                 let (whole, iterations) = (self.named(whole, named), &self.iterations);
                 let parts = parts.iter().map(|part| self.named(part, named));
                 quote!(#whole #(.unless_wraps(#parts, #iterations))*)
+            }
+            Reach::Untyped(value, most) => {
+                let value = self.named(value, named);
+                quote!(#value.within(#most))
             }
             Reach::Counter(var) => (self.counter)(*var),
             Reach::Sum(terms) => self.sum(terms, named),

@@ -2,6 +2,7 @@
 
 use crate::classify::{Method, System};
 use crate::emit::Emitter;
+use crate::emit::containers::indexed;
 use crate::emit::names::{element, list, local, numbered};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -33,7 +34,7 @@ impl Emitter<'_> {
         let (place, [held, kind], elements) =
             (self.place_of(scalar), ["held", "kind"].map(|it| numbered(it, scalar)), local("elements"));
         let ((span, runtime), sums) = (self.site(place), self.warning("sums", place));
-        let (container, all) = (self.indexed(&self.tree.tokens(place), span), self.elements(place));
+        let (container, all) = (indexed(&self.tree.tokens(place), span, self.options), self.elements(place));
         let denial = self.options.is_marked.then(|| quote!(#[deny(deprecated)]));
         quote! {
             let #kind = #container.subscripts().kind();

@@ -36,10 +36,7 @@ fn is_kept(tree: &Tree, id: Id) -> bool {
                     && (tree.is_iterator(part, false) || tree.function(part, "Some").is_some())
         })
     };
-    let stores = |&user: &Id| tree.assignment(user).is_some() || tree.method(user, "insert push push_back").is_some();
-    (id..=tree.root()).filter(stores).any(|user| {
-        tree.outer_path(tree.base(tree[user].kids[0])).is_some() && tree[user].kids[1..].iter().any(|&it| holds(it))
-    })
+    (id..=tree.root()).flat_map(|user| tree.kept_by(user)).any(|&value| holds(value))
 }
 
 fn obstacle(tree: &Tree, id: Id) -> Option<Refusal> {

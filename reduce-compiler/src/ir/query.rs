@@ -277,6 +277,17 @@ impl Tree {
         self.user(id) == Some(&Kind::Index) && self.projection_of(id).is_none()
     }
 
+    /// Whether `id` is such a `k`, or a part of one.
+    pub fn is_in_subscript(&self, id: Id) -> bool {
+        self.ancestors(id).chain([id]).any(|part| self.is_subscript(part))
+    }
+
+    /// The values that the assignment or the call `id` keeps in an outer place.
+    pub fn kept_by(&self, id: Id) -> &[Id] {
+        let stores = self.assignment(id).is_some() || self.method(id, "insert push push_back").is_some();
+        if stores && self.outer_path(self.base(self[id].kids[0])).is_some() { &self[id].kids[1..] } else { &[] }
+    }
+
     /// The `let` or `match` that matches `id` with such a pattern.
     pub fn matcher_of(&self, id: Id, is_such: &dyn Fn(&Pattern) -> bool) -> Option<Id> {
         let binds = |binder: Id| is_such(self.pattern(binder));
@@ -473,6 +484,18 @@ impl Tree {
             }
             _ => None,
         }
+    }
+
+    /// The source of the `for` loop `id` without a final `rev()`, and whether it has one.
+    pub fn forward_source(&self, id: Id) -> Option<(Id, bool)> {
+        let source = *self[id].kids.first().filter(|_| self[id].kind == Kind::For)?;
+        Some(if let Some(&[forward]) = self.method(source, "rev") { (forward, true) } else { (source, false) })
+    }
+
+    /// The same, if that is a [range](Self::range).
+    pub fn range_of(&self, id: Id) -> Option<((Id, Id, bool), bool)> {
+        let (source, is_reversed) = self.forward_source(id)?;
+        Some((self.range(source)?, is_reversed))
     }
 
     pub fn is_aggregate(&self, id: Id) -> bool {

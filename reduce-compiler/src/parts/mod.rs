@@ -14,7 +14,6 @@ pub mod at_hand;
 pub mod pivots;
 mod version;
 
-use crate::analysis::nest::range_of;
 use crate::analysis::parts::Cut;
 use crate::diagnostics::Refusal;
 use crate::form::Setting;
@@ -48,18 +47,18 @@ fn take(
         (taken.map(|taken| version.into_iter().fold(taken, |taken, it| in_parts(tree, id, it, taken, options))), trace)
     };
     let rows = version(Cut::Rows);
-    let is_first = |(taken, _): &(Result<Taken, _>, _)| {
+    let is_first = |(taken, _): &mut (Result<Taken, _>, _)| {
         taken
             .as_ref()
             .is_ok_and(|it| it.standing == Standing::Exact || rows.as_ref().is_some_and(|rows| rows.has_source))
     };
-    let first = rows.as_ref().filter(|rows| rows.has_several).map(|rows| attempt(Some(rows))).filter(is_first);
-    let (taken, own) = first.unwrap_or_else(|| {
+    let mut in_rows = rows.as_ref().filter(|rows| rows.has_several).map(|rows| attempt(Some(rows)));
+    let (taken, own) = in_rows.take_if(is_first).unwrap_or_else(|| {
         let (whole, is_better) = (attempt(None), |(taken, _): &(Result<_, Refusal>, _)| {
             taken.as_ref().err().is_none_or(|it| it.is_about_update || it.is_held)
         });
-        let cut = whole.0.as_ref().is_err_and(nests::is_open).then(|| rows.or_else(|| version(Cut::Ranges)));
-        cut.flatten().map(|it| attempt(Some(&it))).filter(is_better).unwrap_or(whole)
+        let cut = || in_rows.or_else(|| Some(attempt(Some(&rows.or_else(|| version(Cut::Ranges))?))));
+        whole.0.as_ref().is_err_and(nests::is_open).then(cut).flatten().filter(is_better).unwrap_or(whole)
     });
     trace.into_iter().zip(own).for_each(|(trace, own)| *trace = own);
     taken
@@ -67,7 +66,7 @@ fn take(
 
 /// The condition that the loop `id` has fewer iterations than the runtime's constant of this `name`, if its range can be evaluated twice.
 fn has_fewer(tree: &Tree, id: Id, name: &str, options: &Options) -> Option<TokenStream> {
-    let ((start, end, _), _) = range_of(tree, id)?;
+    let ((start, end, _), _) = tree.range_of(id)?;
     let is_repeatable = |part: Id| {
         tree[part].kind.is_leaf() || tree[part].kind.is_operator() || tree.callee(part).is_some_and(|it| !it.is_opaque)
     };

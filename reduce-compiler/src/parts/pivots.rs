@@ -8,7 +8,6 @@
 //! The row `k` is then no iteration's own, so all may read it.
 
 use crate::analysis::Mention;
-use crate::analysis::nest::range_of;
 use crate::diagnostics::Refusal;
 use crate::form::Setting;
 use crate::ir::{Edit, Id, Kind, Op, Role, Tree, VarId, node};
@@ -67,7 +66,7 @@ fn one_side(tree: &Tree, id: Id, options: &Options) -> Option<((Tree, Id), Token
     let mut edit = Edit::new(tree, tree.keyword(id));
     let (pivot, ((start, end, is_inclusive), is_reversed)) = match filtered(tree, id) {
         Some((pivot, range)) => (pivot, (tree.range(range)?, false)),
-        None => (guarded(&mut edit, id)?, range_of(tree, id)?),
+        None => (guarded(&mut edit, id)?, tree.range_of(id)?),
     };
     let [low, high] = [start, end].map(|it| edit.fresh(&tree.text(it), tree[it].extent.0));
     edit.var_mut(&low).role = Some(Role::Side(tree.var(pivot)?));

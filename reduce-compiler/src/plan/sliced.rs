@@ -28,9 +28,7 @@ fn is_swept(tree: &Tree, uses: &[Id]) -> bool {
 
 /// Whether `id` is the counter of the loop `inner`, which goes over a range.
 fn is_counter(tree: &Tree, inner: Id, id: Id) -> bool {
-    let source = tree[inner].kids[0];
-    let range = tree.method(source, "rev").map_or(source, |kids| kids[0]);
-    tree.range(range).is_some() && tree.var(id).is_some() && tree.var(id) == tree.pattern(inner).variable()
+    tree.range_of(inner).is_some() && tree.var(id).is_some() && tree.var(id) == tree.pattern(inner).variable()
 }
 
 /// Whether `index` is computed from that counter, and so is an integer.

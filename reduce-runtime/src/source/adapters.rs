@@ -4,6 +4,7 @@
 use super::count::Count;
 use super::prefetch::Lead;
 use super::{Source, View};
+use std::num::NonZeroUsize;
 use std::ops::Deref;
 
 #[derive(Clone, Copy)]
@@ -208,10 +209,33 @@ unsafe impl<S: Source, const BACKWARDS: bool> Source for Window<S, BACKWARDS> {
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct StepBy<S>(pub(super) S, pub(super) std::num::NonZeroUsize);
+/// How far apart the items of a [`StepBy`] are. That is never zero.
+pub trait Distance: Copy {
+    fn get(self) -> usize;
+}
 
-impl<'b, M, S: View<'b, M>> View<'b, M> for StepBy<S> {
+impl Distance for NonZeroUsize {
+    #[inline(always)]
+    fn get(self) -> usize {
+        Self::get(self)
+    }
+}
+
+/// A distance that the compiler knows, so that it can load the items in vectors.
+#[derive(Clone, Copy)]
+pub struct Every<const N: usize>;
+
+impl<const N: usize> Distance for Every<N> {
+    #[inline(always)]
+    fn get(self) -> usize {
+        const { NonZeroUsize::new(N).unwrap().get() }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct StepBy<S, D = NonZeroUsize>(pub(super) S, pub(super) D);
+
+impl<'b, M, S: View<'b, M>, D: Distance> View<'b, M> for StepBy<S, D> {
     type Item = S::Item;
     const IS_WIDE: bool = S::IS_WIDE;
     #[inline(always)]
@@ -227,7 +251,7 @@ impl<'b, M, S: View<'b, M>> View<'b, M> for StepBy<S> {
 }
 
 // SAFETY: the count is that of the inner indices which are multiples of the step.
-unsafe impl<S: Source> Source for StepBy<S> {
+unsafe impl<S: Source, D: Distance> Source for StepBy<S, D> {
     const WRITES: bool = S::WRITES;
     const IS_OPEN: bool = S::IS_OPEN;
     fn position(&self, i: usize) -> u64 {

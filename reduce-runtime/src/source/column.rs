@@ -3,7 +3,7 @@
 //! Such an access is zipped into the source, so its bounds are checked once. Where the slice ends
 //! early the executor stops, and the plain loop panics at the right iteration, or does not.
 
-use super::adapters::Window;
+use super::adapters::{Every, StepBy, Window};
 use super::dense::Dense;
 use super::indexed::Indexed;
 use super::prefetch::Lead;
@@ -116,39 +116,11 @@ impl<S: Source> Indexed<S> {
     pub fn descending(self, first: Option<usize>) -> Indexed<Window<S, true>> {
         Indexed(Window::backwards(self.0, first.unwrap_or(usize::MAX)))
     }
-}
 
-/// Every `DISTANCE`th item of a column.
-#[derive(Clone, Copy)]
-pub struct Spaced<S, const DISTANCE: usize>(S);
-
-impl<S: Source> Indexed<S> {
+    /// Every `DISTANCE`th item of a column.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn every<const DISTANCE: usize>(self) -> Indexed<Spaced<S, DISTANCE>> {
-        Indexed(Spaced(self.0))
-    }
-}
-
-impl<'b, M, S: View<'b, M>, const DISTANCE: usize> View<'b, M> for Spaced<S, DISTANCE> {
-    type Item = S::Item;
-    #[inline(always)]
-    unsafe fn get(&self, i: usize) -> S::Item {
-        // SAFETY: `i` is below the inner length divided by the distance, rounded up.
-        unsafe { self.0.get(i.wrapping_mul(DISTANCE)) }
-    }
-}
-
-// SAFETY: the length is that of the inner indices which are multiples of the distance.
-unsafe impl<S: Source, const DISTANCE: usize> Source for Spaced<S, DISTANCE> {
-    const WRITES: bool = S::WRITES;
-    #[inline(always)]
-    fn len(&self) -> usize {
-        self.0.len().div_ceil(DISTANCE)
-    }
-
-    #[inline(always)]
-    fn spacing(&self) -> usize {
-        self.0.spacing().saturating_mul(DISTANCE)
+    pub fn every<const DISTANCE: usize>(self) -> Indexed<StepBy<S, Every<DISTANCE>>> {
+        Indexed(StepBy(self.0, Every))
     }
 }
 

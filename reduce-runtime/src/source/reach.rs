@@ -19,16 +19,16 @@ impl Band {
     }
 }
 
-/// `None` if the value is no integer, is too large, or is not linear in the counter. The number beside it is the most that
-/// all the types of its operands can hold.
+/// `None` if the value is no integer, is too large, or is not linear in the counter. Beside it are the least and the
+/// greatest value that all the types of its operands can hold.
 #[derive(Clone, Copy)]
-pub struct Reach(pub(super) Option<Band>, isize);
+pub struct Reach(pub(super) Option<Band>, [isize; 2]);
 
 /// An integer in an index, or a reference to one.
 pub trait Term {
     const IS_SIGNED: bool;
-    /// The greatest value of the type, or of an `isize`.
-    const MOST: isize;
+    /// The least and the greatest value of a narrow type, or else of an `isize`. A wide one wraps as an index does.
+    const LIMITS: [isize; 2];
     fn value(&self) -> Option<isize>;
 }
 
@@ -36,7 +36,8 @@ macro_rules! terms {
     ($($t:ty)*) => {$(
         impl Term for $t {
             const IS_SIGNED: bool = <$t>::MIN != 0;
-            const MOST: isize = if <$t>::BITS < isize::BITS { <$t>::MAX as isize } else { isize::MAX };
+            const LIMITS: [isize; 2] =
+                if <$t>::BITS < isize::BITS { [<$t>::MIN as isize, <$t>::MAX as isize] } else { [isize::MIN, isize::MAX] };
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn value(&self) -> Option<isize> {
                 isize::try_from(*self).ok()
@@ -48,7 +49,7 @@ terms!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
 impl<T: Term> Term for &T {
     const IS_SIGNED: bool = T::IS_SIGNED;
-    const MOST: isize = T::MOST;
+    const LIMITS: [isize; 2] = T::LIMITS;
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn value(&self) -> Option<isize> {
         T::value(self)
@@ -56,11 +57,11 @@ impl<T: Term> Term for &T {
 }
 
 impl Reach {
-    pub const UNKNOWN: Self = Self(None, 0);
+    pub const UNKNOWN: Self = Self(None, [0; 2]);
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of<T: Term>(invariant: T) -> Self {
-        Self(invariant.value().map(|low| Band { slope: 0, low, high: low }), T::MOST)
+        Self(invariant.value().map(|low| Band { slope: 0, low, high: low }), T::LIMITS)
     }
 
     /// A counter that starts at `first`, if the loop has an iteration.
@@ -69,13 +70,20 @@ impl Reach {
         let slope = step.value().and_then(|step| if ascending { Some(step) } else { step.checked_neg() });
         Self(
             first.and_then(|first| first.value()).zip(slope).map(|(low, slope)| Band { slope, low, high: low }),
-            T::MOST,
+            T::LIMITS,
         )
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn with(self, other: Self, combine: impl FnOnce(Band, Band) -> Option<Band>) -> Self {
-        Self(self.0.zip(other.0).and_then(|(a, b)| combine(a, b)), self.1.min(other.1))
+        let limits = [self.1[0].max(other.1[0]), self.1[1].min(other.1[1])];
+        Self(self.0.zip(other.0).and_then(|(a, b)| combine(a, b)), limits)
+    }
+
+    /// The same values, in a type that may hold no more than `0..=most`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn within(self, most: usize) -> Self {
+        Self(self.0, [0, isize::try_from(most).unwrap_or(isize::MAX)])
     }
 
     /// The values in `self..=last`. Bounds that move apart are taken over all `len` iterations.
@@ -88,10 +96,10 @@ impl Reach {
         })
     }
 
-    /// This reach, unless a `part` of its expression may pass the greatest value of its type in `len` iterations.
+    /// This reach, unless a `part` of its expression may leave its type in `len` iterations.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn unless_wraps(self, part: Self, len: usize) -> Self {
-        if part.0.and_then(|band| band.whole(len)).is_some_and(|(_, high)| high <= part.1) {
+        if part.0.and_then(|band| band.whole(len)).is_some_and(|(low, high)| part.1[0] <= low && high <= part.1[1]) {
             self
         } else {
             Self::UNKNOWN
@@ -115,9 +123,8 @@ impl Reach {
     /// The remainder of an invariant, unless that is negative.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn remainder(self, divisor: usize) -> Self {
-        self.0
-            .and_then(|band| usize::try_from(band.low).ok())
-            .map_or(Self::UNKNOWN, |dividend| Self::of(dividend % divisor))
+        let dividend = self.0.and_then(|band| usize::try_from(band.low).ok());
+        Self(dividend.and_then(|dividend| Self::of(dividend % divisor).0), self.1)
     }
 
     /// The values of both.

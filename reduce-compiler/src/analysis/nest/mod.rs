@@ -142,13 +142,6 @@ struct Reader<'r> {
     nest: Nest,
 }
 
-/// The range of the `for` loop `id`, and whether it is reversed.
-pub fn range_of(tree: &Tree, id: Id) -> Option<((Id, Id, bool), bool)> {
-    let source = *tree[id].kids.first().filter(|_| tree[id].kind == Kind::For)?;
-    let reversed = tree.method(source, "rev").filter(|arguments| arguments.len() == 1);
-    Some((tree.range(reversed.map_or(source, |arguments| arguments[0]))?, reversed.is_some()))
-}
-
 /// The assignment that writes the place `id`, alone or as part of a tuple.
 fn writer(tree: &Tree, id: Id) -> Option<Id> {
     let place = tree.whole_place(id);
@@ -172,7 +165,7 @@ fn coordinates(tree: &Tree, access: Id) -> Vec<Id> {
 impl Reader<'_> {
     fn level(&mut self, id: Id, parent: Option<LevelId>) -> Option<Item> {
         let (tree, number) = (self.tree, self.nest.levels.len());
-        let ((start, end, is_inclusive), is_reversed) = range_of(tree, id)?;
+        let ((start, end, is_inclusive), is_reversed) = tree.range_of(id)?;
         let counter = match tree.pattern(id).shape {
             Shape::Wild => None,
             _ => Some(tree.pattern(id).variable().filter(|&var| !tree.vars[var].mutable)?),
@@ -228,27 +221,19 @@ impl Reader<'_> {
         let axes = coordinates(tree, node).into_iter().map(|index| self.form(index)).collect::<Option<Vec<_>>>()?;
         let literals = self.facts.graph.literals(node);
         let colours = Vec::from_iter(literals.iter().filter_map(|literal| self.colour(literal)));
-        let tests = || self.facts.graph.guards_of(node).filter(|guard| !guard.repeats).filter_map(|guard| guard.test);
         // Under `if j > 0`, `a[j - 1]` would fail the test before the nest.
         let is_divided = |id| colours.iter().flat_map(|it| &it.dividends).any(|&dividend| tree.contains(dividend, id));
-        let is_counter =
-            |id| !tree.ancestors(id).chain([id]).any(|it| tree.is_subscript(it)) && !is_divided(id) && self.moves(id);
         let is_shifted = |axis: &Affine| {
             let units = axis.varying().filter(|&atom| axis.coefficient(Some(atom)).constant().is_some());
             axis.varying().next().is_some() && !axis.coefficient(None).terms.is_empty() || units.count() > 1
         };
-        let is_protected = tests().any(|test| tree.subtree(test).any(is_counter)) && axes.iter().any(is_shifted);
+        let is_protected = !self.facts.protecting_counters(node).all(is_divided) && axes.iter().any(is_shifted);
         (!is_protected && axes.len() <= MOST_AXES && self.nest.accesses.len() < self.most_accesses).then_some(())?;
-        let is_guarded = tests().next().is_some();
+        let is_guarded = self.facts.graph.guards_of(node).any(|guard| !guard.repeats && guard.test.is_some());
         let (array, write) = (self.array(base, axes.len(), axes.len() > indices.len()), writer(tree, node));
         self.nest.arrays[array].is_written |= write.is_some();
         self.nest.accesses.push(Access { node, array, axes, level, write, cell: 0, is_guarded, colours });
         Some(())
-    }
-
-    /// Whether `id` is a variable whose value comes from counters and invariants, and changes.
-    fn moves(&self, id: Id) -> bool {
-        self.tree.var(id).is_some() && self.facts.affine(id).is_some_and(|form| form.varying().next().is_some())
     }
 }
 
@@ -282,7 +267,7 @@ impl Nest {
             reader.nest.choices = front.filter_map(|id| reader.choice(id)).collect();
             reader.check_places().map(|()| reader.nest)
         };
-        range_of(tree, outermost)?;
+        tree.range_of(outermost)?;
         let mut nest = (0..=endings::longest_sequel(tree, outermost)).find_map(read)?;
         (0..nest.arrays.len()).try_for_each(|array| nest.find_axes(array))?;
         for number in 0..nest.accesses.len() {

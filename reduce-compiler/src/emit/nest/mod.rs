@@ -90,9 +90,8 @@ pub fn if_tests_pass(
 /// `expansion`, which is passed by if the loop `id` of a function's `tree` has no other in it, and its range is empty. That then
 /// costs no more than it does as written.
 pub fn unless_empty(tree: &Tree, id: Id, expansion: TokenStream) -> TokenStream {
-    let (source, is_one) = (tree[id].kids[0], !(tree[id].first..id).any(|part| tree.is_loop(part)));
-    let range =
-        Some(tree.method(source, "rev").map_or(source, |it| it[0])).filter(|&it| is_one && tree.range(it).is_some());
+    let is_one = !(tree[id].first..id).any(|part| tree.is_loop(part));
+    let range = tree.forward_source(id).map(|(it, _)| it).filter(|&it| is_one && tree.range(it).is_some());
     range
         .map(|it| tree.unparenthesized(it))
         .map_or(expansion.clone(), |range| quote!({ if !(#range).is_empty() #expansion }))

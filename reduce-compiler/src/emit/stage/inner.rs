@@ -2,6 +2,7 @@
 
 use super::Stage;
 use crate::emit::Emitter;
+use crate::emit::containers::is_in_range;
 use crate::emit::names::{local, numbered, numbered_at};
 use crate::ir::Id;
 use crate::plan::{Inner, Versioned};
@@ -50,7 +51,7 @@ impl Stage<'_> {
         let (tree, runtime) = (self.tree, self.emitter.runtime());
         let in_range = |access: Id| {
             let [base, index] = [0, 1].map(|kid| tree.tokens(tree[access].kids[kid]));
-            hygienic!(#runtime::ask(&#runtime::Subscript(&#base, &(#index))).passes())
+            is_in_range(&runtime, &base, index)
         };
         let slices = self.plan.tuning.sliced.iter().filter(|&(_, &inner)| inner == id).map(|(&container, _)| {
             let (name, place) = (numbered("sliced", container), tree.tokens(container));

@@ -9,7 +9,6 @@ mod iterators;
 mod rows;
 mod splitting;
 
-use crate::analysis::nest::range_of;
 use crate::ir::{Aggregate, Edit, Id, Intrinsic, Kind, Loop, Op, Origin, Tree, node};
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, quote};
@@ -46,7 +45,7 @@ impl Unrolled {
             Some(binder) if tree.is_loop(binder) => self.has(tree, binder),
             _ => tree[part].kind == Kind::Binary(Op::Add) || tree.integer(part).is_some_and(|it| it <= self.trips),
         };
-        range_of(tree, id).is_some_and(|((start, end, is_inclusive), _)| {
+        tree.range_of(id).is_some_and(|((start, end, is_inclusive), _)| {
             match (tree.integer(start), tree.integer(end)) {
                 (Some(start), Some(end)) => (start..end.saturating_add(usize::from(is_inclusive))).len() <= self.trips,
                 _ => tree.subtree(start).chain(tree.subtree(end)).all(is_small),
@@ -58,7 +57,7 @@ impl Unrolled {
 /// Writes out an inner loop of a few iterations, which has only such loops in it.
 fn unrolling(edit: &mut Edit<'_>, id: Id, most: Unrolled) -> Option<()> {
     let tree = edit.tree;
-    let ((start, end, is_inclusive), is_reversed) = range_of(tree, id)?;
+    let ((start, end, is_inclusive), is_reversed) = tree.range_of(id)?;
     let (first, last) = (tree.integer(start)?, tree.integer(end)?);
     let is_plain = |part: Id| !tree.is_jump(part) && (!tree.is_loop(part) || most.has(tree, part));
     (tree[id].repeater.is_some() && tree.subtree(id).all(is_plain)).then_some(())?;
@@ -90,9 +89,8 @@ fn unrolling(edit: &mut Edit<'_>, id: Id, most: Unrolled) -> Option<()> {
 /// Makes a loop over `(a..b).step_by(2)` count its steps. Where `a` is `base + x % 2`, as in a red-black sweep, the loop goes
 /// through all that follows `base` and tests for the colour.
 fn stepping(edit: &mut Edit<'_>, id: Id, runtime: &TokenStream) -> Option<()> {
-    let (tree, source) = (edit.tree, *edit.tree[id].kids.first().filter(|_| edit.tree[id].kind == Kind::For)?);
-    let reversed = tree.method(source, "rev").map(|arguments| arguments[0]);
-    let &[range, step] = tree.method(reversed.unwrap_or(source), "step_by")? else { return None };
+    let (tree, (forward, is_reversed)) = (edit.tree, edit.tree.forward_source(id)?);
+    let &[range, step] = tree.method(forward, "step_by")? else { return None };
     let ((start, end, is_inclusive), step) =
         (tree.range(range)?, tree.integer(step).filter(|it| (1..128).contains(it))?);
     let counter = tree.pattern(id).variable().filter(|&var| !tree.vars[var].mutable)?;
@@ -100,7 +98,7 @@ fn stepping(edit: &mut Edit<'_>, id: Id, runtime: &TokenStream) -> Option<()> {
     let is_number =
         |&used: &Id| tree.is_subscript(used) || matches!(tree.user(used), Some(Kind::Binary(op)) if op.is_arithmetic());
     let used = tree.subtree(id).filter(|&used| tree.var(used) == Some(counter)).find(is_number)?;
-    let (pattern, rev, body) = (edit.pattern(tree.pattern(id)), reversed.map(|_| quote!(.rev())), tree[id].kids[1]);
+    let (pattern, rev, body) = (edit.pattern(tree.pattern(id)), is_reversed.then(|| quote!(.rev())), tree[id].kids[1]);
     let (statements, literal) = (tree[body].kids.iter().map(|&it| node(it)), Literal::usize_unsuffixed(step));
     let ([a, b], is_remainder) = ([start, end].map(node), |&it: &Id| {
         let counts =

@@ -19,11 +19,10 @@ fn is_outer(tree: &Tree, id: Id) -> bool {
 
 pub(super) fn splitting(edit: &mut Edit<'_>, id: Id) -> Option<()> {
     let tree = edit.tree;
-    let (Kind::For, &[source, body], false) = (&tree[id].kind, &tree[id].kids[..], tree[id].is_edited) else {
+    let (Kind::For, &[_, body], false) = (&tree[id].kind, &tree[id].kids[..], tree[id].is_edited) else {
         return None;
     };
-    let (reversed, counter) = (tree.method(source, "rev").map(|it| it[0]), tree.pattern(id).variable()?);
-    let (start, end, is_inclusive) = tree.range(reversed.unwrap_or(source))?;
+    let (((start, end, is_inclusive), is_reversed), counter) = (tree.range_of(id)?, tree.pattern(id).variable()?);
     (tree.subtree(body).all(|part| !tree.is_loop(part) && !tree.is_jump(part))).then_some(())?;
     let is_shifted = |part: Id| tree.operands(part, Op::Sub).is_some_and(|[it, _]| tree.var(it) == Some(counter));
     let threshold = |&statement: &Id| {
@@ -45,7 +44,7 @@ pub(super) fn splitting(edit: &mut Edit<'_>, id: Id) -> Option<()> {
     let (statement, place, threshold, arms) = tree[body].kids.iter().find_map(threshold)?;
     let (pattern, threshold, [start, end]) =
         (edit.pattern(tree.pattern(id)), edit.written_out(threshold), [start, end].map(node));
-    let (rev, to) = (reversed.map(|_| quote!(.rev())), if is_inclusive { quote!(..=) } else { quote!(..) });
+    let (rev, to) = (is_reversed.then(|| quote!(.rev())), if is_inclusive { quote!(..=) } else { quote!(..) });
     // An inclusive range that ends below the threshold has an empty second part, and so runs as written.
     let ranges =
         [quote!(#start..::core::cmp::min(#threshold, #end)), quote!(::core::cmp::max(#threshold, #start) #to #end)];
@@ -57,7 +56,9 @@ pub(super) fn splitting(edit: &mut Edit<'_>, id: Id) -> Option<()> {
             .then(|| quote!(for #pattern in (#range) #rev { #(#statements;)* }))
     };
     let mut loops = Vec::from_iter(ranges.into_iter().zip(arms).filter_map(part));
-    reversed.into_iter().for_each(|_| loops.reverse());
+    if is_reversed {
+        loops.reverse();
+    }
     edit.replace(id, if loops.len() > 1 { quote!(for _ in 0..1 { #(#loops)* }) } else { quote!(#(#loops)*) });
     Some(())
 }
