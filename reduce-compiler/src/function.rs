@@ -96,6 +96,7 @@ fn take_loops(
         return if context.is_quiet { Ok(None) } else { Err(errors::tokens(errors::constant_function(keyword))) };
     }
     let (mut hygiene, mut definitions) = (Hygiene::of(function), Definitions::default());
+    hygiene.captures_whole = options.environment.captures_whole;
     let output = if let ReturnType::Type(_, ty) = &function.sig.output { Some(&**ty) } else { None };
     let mut tree = form::exact::move_sums(lower::function(function, &hygiene), output, &options);
     let (destinations, tree) = (tree.settle_types(output), &tree);

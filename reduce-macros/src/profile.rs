@@ -1,4 +1,4 @@
-//! Whether the user's crate is optimized, and whether it checks integers for overflow.
+//! Whether the user's crate is optimized, whether it checks integers for overflow, and its edition.
 //!
 //! No stable `cfg` tells that. But the macro runs inside the rustc that compiles the crate, and so can read its arguments.
 
@@ -22,7 +22,11 @@ fn expanded(argument: String) -> Vec<String> {
 /// unoptimized.
 fn read(mut arguments: impl Iterator<Item = String>) -> Environment {
     let (mut checks, mut assertions, mut is_unoptimized) = (None, None, true);
+    let mut edition = None;
     while let Some(argument) = arguments.next() {
+        if let Some(rest) = argument.strip_prefix("--edition") {
+            edition = rest.strip_prefix('=').map(str::to_owned).or_else(|| arguments.next());
+        }
         let option = match argument.as_str() {
             "-O" => Some("opt-level=3".to_owned()),
             "-C" | "--codegen" => arguments.next(),
@@ -41,6 +45,7 @@ fn read(mut arguments: impl Iterator<Item = String>) -> Environment {
     Environment {
         checks_overflow: checks.or(assertions).unwrap_or(is_unoptimized),
         is_unoptimized,
+        captures_whole: matches!(edition.as_deref(), None | Some("2015" | "2018")),
         ..Environment::default()
     }
 }

@@ -164,3 +164,86 @@ cases! {
         (out, kept.copied(), step)
     }
 }
+
+macro_rules! three_channels {
+    () => {
+        const CHANNELS: usize = 3;
+    };
+}
+
+macro_rules! raised {
+    ($name:ident) => {
+        let $name = $name + 1;
+    };
+}
+
+cases! {
+    exact fn the_build_chooses_a_declaration(d) -> (i64, Vec<u8>, Vec<i64>) {
+        #[cfg(test)]
+        const CHANNELS: usize = 3;
+        #[cfg(not(test))]
+        const CHANNELS: usize = 4;
+        #[cfg(test)]
+        fn weighted(value: i64) -> i64 {
+            value * 2
+        }
+        #[cfg(not(test))]
+        fn weighted(value: i64) -> i64 {
+            value
+        }
+        let step = 2;
+        #[cfg(not(test))]
+        let step = 3;
+        let (mut sum, mut out, mut grid) = (0, vec![0; 4 * d.n], d.ints.clone());
+        for i in 0..d.n / 4 {
+            sum += weighted(d.ints[CHANNELS * i]);
+        }
+        for i in 0..d.n {
+            out[CHANNELS * i] = d.bytes[i];
+        }
+        for i in 1..d.n / 64 {
+            for j in (0..64).step_by(step) {
+                grid[i * 64 + j] ^= grid[(i - 1) * 64 + j];
+            }
+        }
+        (sum, out, grid)
+    }
+
+    exact fn a_macro_hides_a_declaration(d) -> (i64, Vec<i64>) {
+        const CHANNELS: usize = 4;
+        let (mut sum, mut grid, len) = (0, d.ints.clone(), d.n / CHANNELS);
+        let step = 2;
+        {
+            three_channels!();
+            raised!(step);
+            for i in 0..len {
+                sum += d.ints[CHANNELS * i];
+            }
+            for i in 1..d.n / 64 {
+                for j in (0..64).step_by(step) {
+                    grid[i * 64 + j] ^= grid[(i - 1) * 64 + j];
+                }
+            }
+        }
+        (sum, grid)
+    }
+}
+
+#[test]
+fn the_build_chooses_a_parallel_iterator() {
+    #[parallel_reduce::parallel_reduce]
+    mod halving {
+        use rayon::prelude::*;
+
+        pub fn halve(all: &mut [usize]) {
+            #[cfg(test)]
+            let items = all.par_iter_mut();
+            #[cfg(not(test))]
+            let items = all.iter_mut();
+            items.for_each(|item| *item /= 2);
+        }
+    }
+    let mut all = Vec::from_iter(0..10_000);
+    halving::halve(&mut all);
+    assert!(all.into_iter().eq((0..10_000).map(|it| it / 2)));
+}

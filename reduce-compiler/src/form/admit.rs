@@ -10,6 +10,7 @@ use crate::diagnostics;
 use crate::diagnostics::Refusal;
 use crate::ir::{ADAPTERS, Aggregate, Edit, Foreign, Id, Kind, Loop, Origin, Tree};
 use crate::syntax::Options;
+use crate::syntax::conditions::is_conditional;
 use quote::quote;
 
 /// A few steps of the analysis compare nodes in pairs.
@@ -102,9 +103,7 @@ fn fields_of_guard(tree: &Tree) -> Option<Refusal> {
 /// `code`, with its exits as single nodes; or the refusal of the first thing in it that no parallel loop may have.
 pub fn admit(mut code: Loop, options: &Options) -> Result<Loop, Refusal> {
     let tree = &code.body;
-    let is_conditional =
-        |attribute: &&syn::Attribute| attribute.path().is_ident("cfg") || attribute.path().is_ident("cfg_attr");
-    if let Some(attribute) = tree.ids().flat_map(|id| &tree[id].syntax.attributes).find(is_conditional) {
+    if let Some(attribute) = tree.ids().flat_map(|id| &tree[id].syntax.attributes).find(|it| is_conditional(it)) {
         return Err(diagnostics::conditional_code(attribute.into()));
     } else if tree.size() > MOST_NODES {
         return Err(diagnostics::too_large(code.keyword.into(), &format!("{MOST_NODES} expressions")));

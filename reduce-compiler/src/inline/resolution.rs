@@ -32,7 +32,9 @@ impl Inliner<'_> {
             &Kind::Var(var) => {
                 let Origin::Local { binder, value: Some(closure), whole: true } = tree.origin(var) else { return None };
                 let is_assigned = tree.ids().any(|id| tree.var(id) == Some(var) && tree.changer_of(id).is_some());
-                let is_plain = tree.pattern(binder).ty().is_none() && tree[binder].syntax.attributes.is_empty();
+                let is_plain = tree.pattern(binder).ty().is_none()
+                    && tree[binder].syntax.attributes.is_empty()
+                    && !tree[function].syntax.may_be_rebound;
                 return (tree.is_closure(closure) && is_plain && !is_assigned)
                     .then_some(Target { closure, doubt: None });
             }

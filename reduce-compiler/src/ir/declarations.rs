@@ -202,7 +202,7 @@ pub fn is_float_literal(literal: &Lit) -> bool {
 pub struct Declared {
     /// `None` for `use …::*`, which is taken to bring only constants, types and modules.
     pub name: Option<Ident>,
-    /// The value of a constant that is an integer literal.
+    /// The value of a constant that is an integer literal in every build.
     pub value: Option<usize>,
     /// The number of the block.
     pub scope: usize,
@@ -224,12 +224,17 @@ fn imported(tree: &UseTree, parent: Option<&Ident>) -> Vec<Option<Ident>> {
     }
 }
 
+/// Whether an item with this `attribute` is sure to be as it is written.
+fn is_inert(attribute: &syn::Attribute) -> bool {
+    attribute.path().get_ident().is_some_and(|name| is_in("allow deny doc expect forbid warn", &name.to_string()))
+}
+
 /// The names that the items of `block`, whose number is `scope`, declare.
 pub fn items(block: &Block, scope: usize) -> impl Iterator<Item = Declared> {
     block.stmts.iter().flat_map(move |statement| {
         let Stmt::Item(item) = statement else { return Vec::new() };
         let value = match item {
-            Item::Const(constant) => match &*constant.expr {
+            Item::Const(constant) if constant.attrs.iter().all(is_inert) => match &*constant.expr {
                 Expr::Lit(syn::ExprLit { lit: Lit::Int(it), .. }) => it.base10_parse().ok(),
                 _ => None,
             },

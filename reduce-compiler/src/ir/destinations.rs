@@ -49,9 +49,8 @@ impl Tree {
             Some([place, value]) => value == kid && self.is_in_parameter(place),
             None => self[end].kind == Kind::Return && is_spelled,
         });
-        let is_conditional = |id: Id| self[id].syntax.attributes.iter().any(|it| it.path().is_ident("cfg"));
         let mut around = self.ancestors(used).chain([used, self.binder(var)?]);
-        (is_typed && !around.any(|id| is_nested(id) || is_conditional(id))).then(|| Destination {
+        (is_typed && !around.any(|id| is_nested(id) || self.is_conditional(id))).then(|| Destination {
             var,
             used,
             end: stop.map_or(self.root(), |(end, _)| end),

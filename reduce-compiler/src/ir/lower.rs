@@ -8,7 +8,8 @@ use super::edit::Splicer;
 use super::macros::Arguments;
 use super::template::{Hole, Template, capture_hole, group, pattern_hole, shorthand_hole};
 use super::{Pattern, Style, declarations, hole, macros, *};
-use crate::syntax::{Hygiene, identifiers, is_in, marks};
+use crate::syntax::conditions::is_conditional;
+use crate::syntax::{Hygiene, at, identifiers, is_in, marks};
 use proc_macro2::{Delimiter, Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use std::collections::{BTreeMap, BTreeSet};
@@ -60,6 +61,12 @@ pub(super) struct Lowerer<'a> {
     /// The items of the blocks around the current node.
     items: Vec<Declared>,
     blocks: usize,
+    /// The innermost block around the current node in which a macro may declare an item, or zero.
+    last_expanding: usize,
+    /// The variables in scope whose names a `cfg` or a macro may have given to others.
+    doubted: Vec<VarId>,
+    /// The loops and the closures around the current node.
+    repeaters: usize,
     macros: BTreeSet<String>,
     /// Present while the syntax is a rule's, and so has references to the nodes of another tree.
     pub splicer: Option<Splicer<'a>>,
@@ -152,8 +159,22 @@ fn attributed(attributes: Vec<Attribute>) -> (Syntax, Vec<Attribute>) {
 
 impl<'a> Lowerer<'a> {
     pub fn new(hygiene: &'a Hygiene) -> Self {
-        let (tree, parameters, scope, bound, items, blocks, macros) = Default::default();
-        Self { tree, hygiene, parameters, scope, bound, items, blocks, macros, splicer: None }
+        let (tree, parameters, scope, bound, items, macros, doubted) = Default::default();
+        let (blocks, last_expanding, repeaters, splicer) = Default::default();
+        Self {
+            tree,
+            hygiene,
+            parameters,
+            scope,
+            bound,
+            items,
+            blocks,
+            last_expanding,
+            doubted,
+            repeaters,
+            macros,
+            splicer,
+        }
     }
 
     /// Adds a node that is written as `tokens`.
@@ -248,12 +269,15 @@ impl<'a> Lowerer<'a> {
     }
 
     fn scoped<R>(&mut self, lower: impl FnOnce(&mut Self) -> R) -> R {
-        let (bound, items) = (self.bound.len(), self.items.len());
+        let (bound, items, doubted) = (self.bound.len(), self.items.len(), self.doubted.len());
+        let around = (self.last_expanding, self.repeaters);
         let result = lower(self);
         for var in self.bound.split_off(bound) {
             self.scope.entry(self.tree.vars[var].name.text.clone()).or_default().pop();
         }
         self.items.truncate(items);
+        self.doubted.truncate(doubted);
+        (self.last_expanding, self.repeaters) = around;
         result
     }
 
@@ -275,11 +299,13 @@ impl<'a> Lowerer<'a> {
         if let Some(id) = ident.and_then(|ident| self.splice(ident)) {
             return id;
         } else if let Some(var) = ident.and_then(|ident| self.variable(ident)) {
+            let syntax = Syntax { may_be_rebound: self.doubted.contains(&var), ..syntax };
             return self.push(Kind::Var(var), Vec::new(), syntax, tokens);
         }
         let item =
             path.path.segments.first().and_then(|first| self.items.iter().rfind(|item| item.may_be(&first.ident)));
         let (scope, value) = item.map_or((0, None), |item| (item.scope, item.value));
+        let value = value.filter(|_| ident.is_some() && scope >= self.last_expanding);
         self.push(Kind::Constant(Rc::new(Constant { path, scope, value })), Vec::new(), syntax, tokens)
     }
 
@@ -293,6 +319,9 @@ impl<'a> Lowerer<'a> {
             this.blocks += 1;
             let scope = this.blocks;
             this.items.extend(declarations::items(&block, scope));
+            if block.stmts.iter().any(|it| matches!(it, Stmt::Macro(call) if macros::may_declare(&call.mac))) {
+                this.last_expanding = scope;
+            }
             let lower = |(index, statement)| this.statement(statement, has_tail && index == last, scope);
             block.stmts.into_iter().enumerate().flat_map(lower).collect()
         });
@@ -323,7 +352,13 @@ impl<'a> Lowerer<'a> {
                 (self.push(Kind::Block { has_tail: false }, Vec::new(), syntax, quote!({})), semicolon)
             }
             Stmt::Expr(expr, semicolon) => (self.expr(expr), semicolon),
-            Stmt::Macro(call) => (self.macro_call(call.mac, attributed(call.attrs).0), call.semi_token),
+            Stmt::Macro(call) => {
+                let may_declare = macros::may_declare(&call.mac);
+                let id = self.macro_call(call.mac, attributed(call.attrs).0);
+                let named = self.tree.subtree(id).filter_map(|part| self.tree.var(part));
+                self.doubted.extend(named.filter(|_| may_declare));
+                (id, call.semi_token)
+            }
         };
         let value = hole(0);
         let id = if is_tail {
@@ -352,6 +387,15 @@ impl<'a> Lowerer<'a> {
         self.push(kind, Vec::new(), Syntax { marks: strip.found, ..Syntax::default() }, item.into_token_stream())
     }
 
+    /// Forgets what the declaration of `var` shows, if a build without it would leave the name to an earlier variable.
+    fn doubt(&mut self, var: VarId) {
+        if let [.., earlier, _] = self.scope[&self.tree.vars[var].name.text][..] {
+            let may_be_exclusive = [earlier, var].iter().any(|&it| self.tree.vars[it].may_change());
+            self.tree.vars.get_mut(var).hints = TypeHints { may_be_exclusive, ..TypeHints::default() };
+            self.doubted.push(var);
+        }
+    }
+
     fn local(&mut self, local: syn::Local, marks: Vec<Attribute>) -> Id {
         let syn::Local { attrs, let_token, pat, init, semi_token, .. } = local;
         let (mut kids, mut rest) = (Vec::new(), TokenStream::new());
@@ -366,6 +410,9 @@ impl<'a> Lowerer<'a> {
         let (pattern, place) = (self.bind(&pat, kids.first().copied()), pattern_hole(0));
         for var in pattern.vars().into_iter().filter(|_| kids.is_empty()) {
             self.tree.vars.get_mut(var).is_deferred = true;
+        }
+        if self.splicer.is_none() && attrs.iter().any(is_conditional) {
+            pattern.vars().into_iter().for_each(|var| self.doubt(var));
         }
         let syntax = Syntax { patterns: vec![pattern], marks, ..attributed(attrs).0 };
         self.push(Kind::Let, kids, syntax, quote!(#let_token #place #rest #semi_token))
@@ -431,6 +478,8 @@ impl<'a> Lowerer<'a> {
 
     fn closure(&mut self, mut closure: syn::ExprClosure, mut syntax: Syntax) -> Id {
         self.scoped(|this| {
+            let (is_repeated, outer) = (this.repeaters > 0, this.tree.vars.len());
+            this.repeaters += 1;
             for (index, input) in closure.inputs.iter_mut().enumerate() {
                 syntax.patterns.push(this.bind(input, None));
                 *input = Pat::Verbatim(pattern_hole(index).into_token_stream());
@@ -438,6 +487,18 @@ impl<'a> Lowerer<'a> {
             let (output, value) = (std::mem::replace(&mut closure.output, syn::ReturnType::Default), hole(0));
             let body = this.expr(std::mem::replace(&mut *closure.body, Expr::Verbatim(quote!(#output #value))));
             syntax.output = if let syn::ReturnType::Type(_, ty) = output { Some(*ty) } else { None };
+            // The expansion may borrow another field meanwhile. With the compiler's span, a closure captures fields one by one.
+            let is_field = |id: Id| {
+                let var = this.tree.var(this.tree.base(id)).filter(|&var| var < outer);
+                matches!(this.tree[id].kind, Kind::Field(_)) && var.is_some_and(|var| this.tree.vars[var].may_change())
+            };
+            if this.hygiene.captures_whole
+                && is_repeated
+                && closure.capture.is_none()
+                && this.tree.subtree(body).any(is_field)
+            {
+                closure.inputs_begin.spans = closure.inputs_begin.spans.map(at);
+            }
             let kind = if closure.asyncness.is_some() {
                 Kind::Foreign(Foreign::Async)
             } else {
@@ -459,7 +520,9 @@ impl<'a> Lowerer<'a> {
     ) -> Id {
         syntax.attributes.extend(inner.into_iter().map(|attribute| Attribute { style: AttrStyle::Outer, ..attribute }));
         syntax.keyword = tokens.clone().into_iter().next().and_then(|keyword| extent_of(&keyword));
+        self.repeaters += 1;
         let kids = Vec::from_iter(head.into_iter().chain([self.block(body, Syntax::default(), Vec::new())]));
+        self.repeaters -= 1;
         let (label, body) = (syntax.label.iter(), hole(kids.len() - 1));
         let tokens = quote!(#(#label:)* #tokens #body);
         self.push(kind, kids, syntax, tokens)

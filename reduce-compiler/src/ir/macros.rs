@@ -25,6 +25,12 @@ pub fn effect(name: &str) -> Option<Effect> {
     lists.into_iter().find(|(list, _)| is_in(list, name)).map(|(_, effect)| effect)
 }
 
+/// Whether `call` may be of a macro that declares an item or a variable.
+pub fn may_declare(call: &syn::Macro) -> bool {
+    let name = call.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default();
+    effect(&name).is_none() && !is_in(PRINTING, &name)
+}
+
 /// The arguments of `matches!`, as the `match` that they stand for.
 pub fn as_match(input: ParseStream<'_>) -> syn::Result<Expr> {
     let (value, _) = (input.parse::<Expr>()?, input.parse::<Token![,]>()?);

@@ -422,6 +422,11 @@ impl Tree {
         self.assignment_to(id).or(self.lender_of(id)).or_else(|| self.mutator_on(id))
     }
 
+    /// Whether the build decides if the node `id` is there.
+    pub fn is_conditional(&self, id: Id) -> bool {
+        self[id].syntax.attributes.iter().any(crate::syntax::conditions::is_conditional)
+    }
+
     /// Whether `id` is a variable that a format string names.
     pub fn is_captured(&self, id: Id) -> bool {
         let is_macro = |&parent: &Id| self.callee(parent).is_some_and(Callee::is_macro);
@@ -435,7 +440,7 @@ impl Tree {
             let is_plain = |&id: &Id| self[id].kind == Kind::Let && self[id].kids.len() == 1;
             return (!self.is_breakable(id) && lets.iter().all(is_plain)).then_some(tail);
         }
-        let var = self.var(id).filter(|&var| !self.vars[var].mutable)?;
+        let var = self.var(id).filter(|&var| !self.vars[var].mutable && !self[id].syntax.may_be_rebound)?;
         let Origin::Local { value, whole: true, .. } = self.origin(var) else { return None };
         value.filter(|&value| self[value].written_out <= LONGEST_DEFINITION)
     }
@@ -505,7 +510,9 @@ impl Tree {
     /// The expression that `var` starts as, also where one `let` takes a tuple of them apart.
     pub fn initializer(&self, var: VarId) -> Option<Id> {
         let Origin::Local { binder, value: Some(value), whole } = self.origin(var) else { return None };
-        if whole {
+        if self.is_conditional(binder) {
+            return None;
+        } else if whole {
             return Some(value);
         }
         let is_split = self[binder].kind == Kind::Let && self.is_list(value);

@@ -208,6 +208,8 @@ pub struct Syntax {
     pub verbatim: Option<TokenStream>,
     /// The numbers of the blocks whose items the template may name.
     pub scopes: Vec<usize>,
+    /// Whether this use of a variable may be of another binding than it seems, because of a `cfg` or a macro.
+    pub may_be_rebound: bool,
     /// Whether a rule has written it.
     pub is_made: bool,
 }

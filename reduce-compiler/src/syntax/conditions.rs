@@ -9,6 +9,11 @@ use syn::punctuated::Punctuated;
 use syn::visit_mut::VisitMut;
 use syn::{Attribute, ImplItemFn, Item, Meta, Token, visit_mut};
 
+/// Whether the build decides if code with this `attribute` is there, or what it is.
+pub fn is_conditional(attribute: &Attribute) -> bool {
+    attribute.path().is_ident("cfg") || attribute.path().is_ident("cfg_attr")
+}
+
 /// The condition and the attributes of a `cfg_attr` that has a mark among them.
 fn conditional_mark(attribute: &Attribute) -> Option<(TokenStream, Vec<Attribute>)> {
     let parts = |input: ParseStream<'_>| {

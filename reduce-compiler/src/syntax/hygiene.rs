@@ -42,6 +42,8 @@ pub struct Hygiene {
     bound: BTreeSet<String>,
     /// The names that are bound more than once. Only these can be mistaken for each other.
     rebound: BTreeSet<String>,
+    /// As in the [`Environment`](super::Environment).
+    pub captures_whole: bool,
 }
 
 impl Visit<'_> for Hygiene {

@@ -1,5 +1,6 @@
 //! The functions that are declared beside an annotated one, in the `impl` or the module that has the attribute.
 
+use super::conditions::is_conditional;
 use super::identifiers;
 use quote::ToTokens;
 use std::collections::BTreeSet;
@@ -62,7 +63,7 @@ impl Scope {
         let members = |item: &Item| match item {
             Item::Fn(function) => Vec::from_iter(Member::free(function)),
             Item::Impl(block) => {
-                let is_replaceable = block.trait_.is_some() || block.attrs.iter().any(|it| it.path().is_ident("cfg"));
+                let is_replaceable = block.trait_.is_some() || block.attrs.iter().any(is_conditional);
                 let member = |item: &ImplItem| {
                     let ImplItem::Fn(function) = item else { return None };
                     Some(Member::new(function.clone(), Some(Owner::of(block)), is_replaceable))

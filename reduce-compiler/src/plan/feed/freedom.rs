@@ -65,7 +65,7 @@ impl<'f> Freedom<'f> {
             Kind::Foreign(Foreign::Macro(name)) => is_in(OUTPUT, name),
             // Through a pointer, `unsafe` code may change what seems to be only read.
             Kind::Foreign(_) | Kind::Item { .. } | Kind::Unsafe => false,
-            _ => tree[part].syntax.attributes.iter().all(|it| !it.path().is_ident("cfg")),
+            _ => !tree.is_conditional(part),
         };
         let is_exit = |part: Id| match tree[part].kind {
             Kind::Return | Kind::Try => !tree.repeaters(part).any(|it| it < id && tree.is_closure(it)),
