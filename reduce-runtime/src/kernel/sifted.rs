@@ -46,12 +46,12 @@ impl<P: Program> Loop<P> {
     {
         let (own, mut cursors) = (piece.take_front(piece.start() + LONGEST_STRIP), self.scans.resumed(saved, false));
         assert!(own.range().len() == LONGEST_STRIP);
-        for (offset, state) in sifted.of(strip) {
-            self.scans.enter(&mut cursors, state);
+        for offset in sifted.of(strip) {
+            self.scans.enter(&mut cursors, sifted.state(strip, offset));
             // SAFETY: the offsets rise, and are in the strip.
             run(own.start() + offset, unsafe { own.item::<M>(own.start() + offset) }, &mut cursors);
         }
-        self.scans.enter(&mut cursors, sifted.ends[strip]);
+        self.scans.enter(&mut cursors, sifted.state(strip, LONGEST_STRIP));
         cursors
     }
 }

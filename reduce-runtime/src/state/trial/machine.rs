@@ -5,8 +5,9 @@
 //! second run ends as soon as it meets the first.
 
 use super::Trial;
-use super::automaton::{Automaton, DEAD, Map, through};
+use super::automaton::{Automaton, DEAD, through};
 use super::member::State;
+use super::shuffle::Map;
 use super::sieve::Sifted;
 use crate::algebra::Redo;
 use crate::lean::is;
@@ -237,13 +238,13 @@ impl<V: State, const LOOKS_UP: bool, const OBSERVED: bool> Scan for Machine<V, L
 
     #[inline(always)]
     fn sift(&self, trial: &mut impl Trial<Self>, sifted: &mut Sifted) -> Option<()> {
-        let Automaton { states, sieve, .. } = self.automaton.get()?.as_ref()?;
+        let Automaton { states, maps } = self.automaton.get()?.as_ref()?;
         let (mut bytes, mut numbers) = ([[0; LONGEST_STRIP]; JAMMED], [0; JAMMED]);
         for strip in 0..trial.strips() {
-            numbers[strip] = states.iter().position(|state| state.is(&trial.saved(strip).value))?;
+            numbers[strip] = states.iter().position(|state| state.is(&trial.saved(strip).value))? as u8;
             self.gather(trial, strip, &mut bytes[strip]);
         }
-        sieve.sift(&bytes, numbers, sifted);
+        sifted.sift(maps, &bytes, numbers);
         Some(())
     }
 

@@ -12,6 +12,7 @@ pub mod checksum;
 pub mod keyed;
 pub mod machine;
 pub mod member;
+mod shuffle;
 pub mod sieve;
 
 use crate::lean::unrolled;

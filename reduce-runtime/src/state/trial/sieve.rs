@@ -1,57 +1,95 @@
-//! Lists the iterations in which an [automaton](super::automaton) leads the rest of the body to any work, without a branch.
+//! Finds the iterations in which an [automaton](super::automaton) leads the rest of the body to any work, without a branch.
 
+use super::shuffle::{Maps, STATE, STATE_BITS, Shuffle, Shuffling, with_shuffles};
 use crate::source::JAMMED;
 use crate::tuning::LONGEST_STRIP;
 
-/// The low bits of a transition or of an entry have the number of a state.
-const STATE_BITS: u32 = 4;
-const STATE: usize = (1 << STATE_BITS) - 1;
+/// A CPU stores this many bytes of a vector at less cost than one.
+const STORED: usize = 4;
+/// The transitions whose marks are read at once.
+const GROUP: usize = 8;
 
-/// By state and byte: the next state, and above it whether the iteration has work.
-pub struct Sieve([[u8; 256]; STATE + 1]);
+/// For each set of marks in a group: their places in it, and their number.
+static PLACES: ([[u16; GROUP]; 1 << GROUP], [u8; 1 << GROUP]) = {
+    let (mut places, mut counts, mut bit) = ([[0; GROUP]; 1 << GROUP], [0; 1 << GROUP], 0);
+    while bit < GROUP << GROUP {
+        let (marks, place) = (bit / GROUP, bit % GROUP);
+        if marks >> place & 1 == 1 {
+            places[marks][counts[marks] as usize] = place as u16;
+            counts[marks] += 1;
+        }
+        bit += 1;
+    }
+    (places, counts)
+};
 
-/// What a sieve has left of some strips.
+/// What is known of the iterations of some strips.
 pub struct Sifted {
-    /// For each iteration with work: its offset in the strip, above the state that it starts in.
-    entries: [[u16; LONGEST_STRIP]; JAMMED],
+    /// For each strip: its first state, and then the transition of each iteration.
+    traces: [[u8; LONGEST_STRIP + STORED]; JAMMED],
+    /// The offsets of the iterations that have work, and their number.
+    offsets: [[u16; LONGEST_STRIP + GROUP]; JAMMED],
     counts: [usize; JAMMED],
-    /// The state in which each strip ends.
-    pub ends: [usize; JAMMED],
 }
 
-impl Sieve {
-    pub fn new() -> Box<Self> {
-        Box::new(Self([[0; 256]; STATE + 1]))
-    }
+/// Takes strips through their `bytes` from their `states`. They run side by side, as each waits for its own shuffles.
+struct Tracing<'t> {
+    maps: &'t Maps,
+    bytes: &'t [[u8; LONGEST_STRIP]; JAMMED],
+    states: [u8; JAMMED],
+    traces: &'t mut [[u8; LONGEST_STRIP + STORED]; JAMMED],
+}
 
-    pub fn note(&mut self, state: usize, byte: u8, next: u8, has_work: bool) {
-        self.0[state][usize::from(byte)] = next | u8::from(has_work) << STATE_BITS;
-    }
+impl Shuffling for Tracing<'_> {
+    type Output = ();
 
-    /// Takes strips through their `bytes` from their `states`. They run side by side, as each waits for its own lookups.
-    #[inline(never)]
-    pub fn sift(&self, bytes: &[[u8; LONGEST_STRIP]; JAMMED], mut states: [usize; JAMMED], sifted: &mut Sifted) {
-        const { assert!(LONGEST_STRIP << STATE_BITS <= 1 << u16::BITS) };
-        let mut counts = [0; JAMMED];
+    #[inline(always)]
+    fn run<V: Shuffle>(self) {
+        let mut states = self.states.map(|state| V::of([state; _]));
         for offset in 0..LONGEST_STRIP {
-            for (strip, bytes) in bytes.iter().enumerate() {
-                let (state, count) = (states[strip] & STATE, counts[strip]);
-                let transition = usize::from(self.0[state][usize::from(bytes[offset])]);
-                sifted.entries[strip][count % LONGEST_STRIP] = (offset << STATE_BITS | state) as u16;
-                (states[strip], counts[strip]) = (transition, count + (transition >> STATE_BITS));
+            for (strip, state) in states.iter_mut().enumerate() {
+                *state = state.then(V::of(self.maps.0[usize::from(self.bytes[strip][offset])]));
+                self.traces[strip][offset + 1..][..STORED].copy_from_slice(&state.to_map()[..STORED]);
             }
         }
-        (sifted.counts, sifted.ends) = (counts, states.map(|state| state & STATE));
     }
+}
+
+/// Lists the `offsets` of those `transitions` that are marked, and returns their number.
+fn list(transitions: &[u8], offsets: &mut [u16; LONGEST_STRIP + GROUP]) -> usize {
+    let (mut count, mut first) = (0, [0; GROUP]);
+    for &group in transitions.as_chunks::<GROUP>().0 {
+        // The product gathers the lowest bits of eight bytes in its highest byte.
+        let bits = u64::from_le_bytes(group) >> STATE_BITS & 0x0101_0101_0101_0101;
+        let marks = (bits.wrapping_mul(0x0102_0408_1020_4080) >> 56) as usize;
+        let listed: [u16; GROUP] = std::array::from_fn(|it| first[it] + PLACES.0[marks][it]);
+        offsets[count % LONGEST_STRIP..][..GROUP].copy_from_slice(&listed);
+        (count, first) = (count + usize::from(PLACES.1[marks]), first.map(|it| it + GROUP as u16));
+    }
+    count
 }
 
 impl Sifted {
-    pub const NONE: Self = Self { entries: [[0; LONGEST_STRIP]; JAMMED], counts: [0; JAMMED], ends: [0; JAMMED] };
+    pub const NONE: Self = Self { traces: [[0; _]; _], offsets: [[0; _]; _], counts: [0; _] };
 
-    /// The offset of each iteration of `strip` that has work, and its state. The offsets rise, and are below [`LONGEST_STRIP`].
+    #[inline(never)]
+    pub fn sift(&mut self, maps: &Maps, bytes: &[[u8; LONGEST_STRIP]; JAMMED], states: [u8; JAMMED]) {
+        with_shuffles(Tracing { maps, bytes, states, traces: &mut self.traces });
+        for (strip, trace) in self.traces.iter_mut().enumerate() {
+            trace[0] = states[strip];
+            self.counts[strip] = list(&trace[1..=LONGEST_STRIP], &mut self.offsets[strip]);
+        }
+    }
+
+    /// The offset of each iteration of `strip` that has work. They rise, and are below [`LONGEST_STRIP`].
     #[inline(always)]
-    pub fn of(&self, strip: usize) -> impl ExactSizeIterator<Item = (usize, usize)> {
-        let entries = self.entries[strip][..self.counts[strip]].iter();
-        entries.map(|&entry| (usize::from(entry >> STATE_BITS), usize::from(entry) & STATE))
+    pub fn of(&self, strip: usize) -> impl ExactSizeIterator<Item = usize> {
+        self.offsets[strip][..self.counts[strip]].iter().map(|&offset| usize::from(offset) % LONGEST_STRIP)
+    }
+
+    /// The number of the state that `strip` is in before the iteration at `offset`, or at its end.
+    #[inline(always)]
+    pub fn state(&self, strip: usize, offset: usize) -> usize {
+        usize::from(self.traces[strip][offset] & STATE)
     }
 }
