@@ -40,7 +40,7 @@ use crate::emit::names::{item, list, local, whole_label};
 use crate::emit::private::Sinks;
 use crate::emit::scalars::Scalars;
 use crate::ir::{ChainResult, Form, Id, Loop, Setup, Tree, VarId};
-use crate::plan::{Layout, Plan, Position};
+use crate::plan::{Layout, Plan, Position, Tuning};
 use crate::syntax::{Options, at, hygienic};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -129,10 +129,6 @@ impl<'e> Emitter<'e> {
         let (Loop { before, result, exception, .. }, runtime, [items, fuel]) =
             (self.code, self.runtime(), ["items", "fuel"].map(local));
         let (mut run, shape) = (self.alternation(), self.shape());
-        if self.plan.tuning.has_short_copy && !self.plan.tuning.has_late_copy {
-            let short = self.short_copy();
-            run = hygienic!(if #items.is_whole() { #short } else { #run });
-        }
         if let Some(ChainResult { accumulator, value, escape, .. }) = result {
             run = match value {
                 Some(value) => quote!(#run #value),
@@ -191,20 +187,19 @@ impl<'e> Emitter<'e> {
             // The executor gets the address of a plain iterator. Unless that is moved, it stays in memory in the user's loop too.
             turn = hygienic!(#items = { let mut #items = #items; #turn #items };);
         }
-        let late = (self.plan.tuning.has_short_copy && self.plan.tuning.has_late_copy).then(|| self.short_copy());
-        let late = late.map(|copy| hygienic!(if #items.is_whole() { #copy break #whole; }));
-        hygienic! {
-            #whole: loop {
-                #late
-                #plain
-                        if !#items.is_paused() {
-                            break #whole;
-                        }
-                        #cold
-                        #granted
-                        #turn
+        let round = hygienic!(#plain if !#items.is_paused() { break #whole; } #cold #granted #turn);
+        let Tuning { has_short_copy, has_late_copy, .. } = self.plan.tuning;
+        if !has_short_copy {
+            return hygienic!(#whole: loop { #round });
         }
-                }
+        let (short, is_left) =
+            (self.short_copy(), item(if self.short_range().is_some() { "may_restart" } else { "is_whole" }));
+        match has_late_copy {
+            true => {
+                hygienic!(#whole: { if !#items.is_whole() { loop { #round if #items.#is_left() { break; } } } #short })
+            }
+            false => hygienic!(if #items.is_whole() { #short } else { #whole: loop { #round } }),
+        }
     }
 
     /// Joins the ranks of `comm`, and checks that they are in the same loop.

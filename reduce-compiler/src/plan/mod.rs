@@ -36,7 +36,7 @@ pub use nests::Inner;
 pub use order::Order;
 pub use slice::Slice;
 pub use trials::Input;
-pub use tuning::{LONGEST_SMALL_ARRAY, Versioned};
+pub use tuning::{LONGEST_SMALL_ARRAY, Tuning, Versioned};
 
 use crate::analysis::{Dependence, Facts, Monoid, Partners, Places, Scalar};
 use crate::classify::{Class, Classes, Group};
@@ -82,7 +82,7 @@ pub struct Plan {
     pub order: order::Order,
     /// What chooses among the schedules that have that order.
     pub cost: cost::Cost,
-    pub tuning: tuning::Tuning,
+    pub tuning: Tuning,
     pub hazards: contract::Hazards,
     /// The conditions under which the loop runs as written after all.
     pub fallbacks: Vec<fallbacks::Fallback>,

@@ -50,7 +50,8 @@ pub struct Tuning {
     pub has_large_frame: bool,
     /// Whether short inputs get a copy of the user's loop, and so pay nothing for the way back from the executor.
     pub has_short_copy: bool,
-    /// Whether that copy also gets the items that the executor leaves, as the source is likely to be a plain iterator.
+    /// Whether that copy also gets a call that the executor leaves whole, and what it leaves of a plain iterator. LLVM makes vectors
+    /// of many a loop only if it knows where that starts. A light fold is seldom left.
     pub has_late_copy: bool,
     /// Whether a variable that is spelled as a float has other bits in a stage than in the user's loop, even in plain order.
     pub regroups_steps: bool,
@@ -235,11 +236,13 @@ impl Planner<'_> {
         let subtracts = |group: &Group| group.cycle.has(|operation| matches!(operation, Operation::Subtract(_)));
         let is_optimized = !self.options.environment.is_unoptimized;
         let is_light = cost.weight.or(cost.bound).is_some_and(|weight| weight < HEAVY) || cost.inner_lengths.is_some();
-        let has_late_copy = self.facts.code.source.seems_plain()
+        let is_drawn = self.facts.code.source.seems_plain()
             && !self.position.is_inner()
             && self.facts.code.result.is_none()
             && tree.size() < HEAVY
             && !tree.ids().any(|id| tree.is_opaque(id) || tree.is_jump(id) || tree[id].kind == Kind::Exit);
+        let only_folds =
+            cost.weight.is_some() && scatters.is_empty() && self.places.stores.is_empty() && !layout.has_scans();
         let may_spill = |&it: &usize| {
             is_optimized
                 && is_light
@@ -262,8 +265,8 @@ impl Planner<'_> {
             rows: if is_optimized { self.rows() } else { Rows::default() },
             long_arrays: long.map(|length| Some(length).filter(is_nameable)).collect(),
             has_large_frame,
-            has_short_copy: is_optimized && !has_large_frame && (is_light || has_late_copy),
-            has_late_copy,
+            has_short_copy: is_optimized && !has_large_frame && (is_light || is_drawn),
+            has_late_copy: is_drawn || !self.position.is_inner() && !only_folds,
             rescalings: tree.ids().filter(|&id| is_optimized && self.is_rescaling(id)).collect(),
             regroups_steps: self.scalars().enumerate().any(regroups_steps),
             parked: (0..self.classes.groups.len()).filter(may_spill).collect(),

@@ -64,6 +64,7 @@ pub trait Program {
             is_keyed: Self::Sinks::KEYED,
             is_ragged: Self::Sinks::RAGGED,
             buffers: Self::Sinks::BUFFERS,
+            places: Self::Sinks::PLACES,
             take_turns: Self::Sinks::TAKES_TURNS,
         },
         is_counted: Self::Source::IS_COUNTED,

@@ -51,6 +51,7 @@ pub struct SinkFacts {
     pub is_keyed: bool,
     pub is_ragged: bool,
     pub buffers: bool,
+    pub places: bool,
     pub take_turns: bool,
 }
 
@@ -203,6 +204,12 @@ impl Plan {
     pub const fn logs_in_vain(&self) -> bool {
         let shape = self.shape;
         (shape.only_updates || self.sinks.is_keyed && !shape.may_be_slow) && matches!(shape.strategy, Strategy::Auto)
+    }
+
+    /// Whether other threads would list each store with its index, which is as costly as a log. Those at a running count need none.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub const fn lists_stores(&self) -> bool {
+        self.sinks.places && !self.scans.any
     }
 
     /// The picoseconds of work that pay for passing one update from a batch to the targets.

@@ -244,13 +244,13 @@ impl Standings {
 
     /// Notes that a call of `heat` has taken so many `nanoseconds`, at this `cost` for each unit.
     fn note(&self, heat: u8, nanoseconds: u32, cost: u32) {
-        if self.has_outgrown(nanoseconds, cost) {
+        let (departure, is_rival) = Self::subject(heat);
+        if !is_rival && self.has_outgrown(nanoseconds, cost) {
             self.best.fetch_and(!Variant::WRITTEN.0, Relaxed);
             return self.open(0);
         } else if heat == SETTLED {
             return;
         }
-        let (departure, is_rival) = Self::subject(heat);
         self.costs[usize::from(is_rival)].fetch_min(cost, Relaxed);
         let (calls, spent) =
             (self.calls.load(Relaxed).saturating_add(1), self.spent.load(Relaxed).saturating_add(nanoseconds));

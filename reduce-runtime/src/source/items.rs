@@ -85,7 +85,13 @@ impl<S: Source> Items<'_, S> {
     /// Whether the user's loop is to run every item.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_whole(&self) -> bool {
-        self.pause == self.source.len()
+        self.behind == 0 && self.pause == self.source.len()
+    }
+
+    /// The same after a pause, for a loop that would start its source again.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn may_restart(&self) -> bool {
+        self.is_whole()
     }
 
     /// Whether the loop has stopped only because the executor should take over.

@@ -93,6 +93,12 @@ impl<I: Iterator> Drawn<I> {
         self.state == State::Free
     }
 
+    /// Some items may be gone by the time that the rest is whole.
+    #[inline(always)]
+    pub fn may_restart(&self) -> bool {
+        false
+    }
+
     #[inline(always)]
     pub fn is_paused(&self) -> bool {
         self.state == State::Paused

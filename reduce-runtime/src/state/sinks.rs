@@ -82,6 +82,8 @@ pub trait Sinks: Sized {
     const RAGGED: bool = false;
     /// Whether a fork only holds stores, which the plain loop may well make faster.
     const BUFFERS: bool = false;
+    /// Whether it holds the index of each, unless they follow each other.
+    const PLACES: bool = false;
     /// Whether a fork holds much until it is joined, so that this should be soon.
     const TAKES_TURNS: bool = true;
     /// Whether a kernel may work on a bitwise copy of the sink.
@@ -171,6 +173,7 @@ impl<A: Sinks, B: Sinks> Sinks for (A, B) {
     const KEYED: bool = A::KEYED || B::KEYED;
     const RAGGED: bool = A::RAGGED || B::RAGGED;
     const BUFFERS: bool = A::BUFFERS || B::BUFFERS;
+    const PLACES: bool = A::PLACES || B::PLACES;
     const TAKES_TURNS: bool = A::TAKES_TURNS || B::TAKES_TURNS;
     const STEADY: Steady = if A::STEADY.holds() { B::STEADY } else { Steady::NO };
 

@@ -16,6 +16,7 @@ const NO_SINKS: SinkFacts = SinkFacts {
     is_keyed: false,
     is_ragged: false,
     buffers: false,
+    places: false,
     take_turns: false,
 };
 

@@ -52,6 +52,19 @@ fn the_written_loop_stays_until_a_call_is_far_heavier() {
 }
 
 #[test]
+fn a_far_slower_executor_does_not_start_the_race_again() {
+    let standings = Standings::new();
+    for _ in 0..20 {
+        let (heat, variant) = standings.enter(Variant::WRITTEN, true);
+        standings.note(heat, 1_000_000, if variant == Variant::WRITTEN { 100 } else { 900 });
+        if standings.heat.load(Relaxed) == SETTLED {
+            return assert_eq!(standings.best(), Variant::WRITTEN);
+        }
+    }
+    panic!("the race never ends");
+}
+
+#[test]
 fn data_that_gets_lighter_does_not_cost_the_threads() {
     let calls = std::cell::Cell::new(0);
     let cost = |variant| (if variant == 0 { 1_000_000 } else { 1_200_000 }) >> calls.replace(calls.get() + 1).min(16);

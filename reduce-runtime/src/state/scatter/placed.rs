@@ -48,6 +48,7 @@ impl<T> Placed<'_, T> {
 
 impl<T> Sinks for Placed<'_, T> {
     const BUFFERS: bool = true;
+    const PLACES: bool = true;
 
     fn cells(&self) -> Option<usize> {
         self.len.map(|_| 0)
