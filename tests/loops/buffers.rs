@@ -17,6 +17,21 @@ struct Layer {
 }
 
 cases! {
+    exact fn runs_of_stores_that_may_overlap(d) -> [Vec<f64>; 3] {
+        let mut all = [0; 3].map(|_| vec![0.0; 3 * d.n]);
+        let mut round = 0;
+        while let Some(&half) = [d.n, d.n / 2, 0].get(round) {
+            let out = &mut all[round];
+            for i in 0..d.n {
+                out[i] = d.x[i] + d.y[i];
+                out[half + i] = d.x[i] - d.y[i];
+                out[3 * d.n - 1 - i] = d.y[i];
+            }
+            round += 1;
+        }
+        all
+    }
+
     close fn two_rows_take_turns_beside_a_sum(d) -> (Vec<Vec<f64>>, f64) {
         let (mut rows, mut change) = (vec![d.x.clone(); 2], 0.0);
         for step in 1..4 {

@@ -105,13 +105,22 @@ fn ranges(facts: &Facts<'_>, accesses: &[Id], written: &[Id]) -> Option<Vec<Vec<
     let counter = Atom::Inner((tree[whole].kind == Kind::For).then(|| tree.pattern(whole).variable())??);
     let form = |access: Id| facts.affine(subscript(tree, access)).unwrap_or_default();
     let stride = |form: &Affine| form.coefficient(Some(counter)).terms;
+    // Runs of stores are unlikely to overlap, as one would undo the other.
+    let has_only_runs = accesses.iter().all(|&access| {
+        let form = form(access);
+        tree.is_overwritten(access)
+            && form.varying().all(|it| it == counter)
+            && matches!(form.coefficient(Some(counter)).constant(), Some(1 | -1))
+    });
     // The reach of such an access seems too wide.
     let is_protected = |access: Id| facts.protecting_counters(access).next().is_some();
     let is_beyond = |a: Id, b: Id| {
         let (ours, theirs) = (form(a), form(b));
         let is_dense = ours.varying().any(|it| ours.coefficient(Some(it)).constant().is_some());
         let has_other_stride = !stride(&theirs).is_empty() && stride(&theirs) != stride(&ours);
-        let is_elsewhere = has_own_offset(&ours, &theirs) && (has_own_offset(&theirs, &ours) || has_other_stride);
+        let is_elsewhere = has_own_offset(&ours, &theirs) && (has_own_offset(&theirs, &ours) || has_other_stride)
+            || has_only_runs
+                && ours.coefficient(None).plus(-1, &theirs.coefficient(None)).is_some_and(|it| it.constant().is_none());
         stride(&theirs).is_empty() && is_outside(facts, counter, &theirs, &ours) == Some(true)
             || is_dense && is_elsewhere && !is_protected(a) && !is_protected(b)
     };

@@ -141,6 +141,17 @@ fn an_exact_scan_needs_threads_and_a_length_that_can_be_raced() {
 }
 
 #[test]
+fn listed_stores_have_threads_only_for_slow_iterations() {
+    let sinks = SinkFacts { any: true, writes: true, buffers: true, places: true, ..NO_SINKS };
+    let plan = Plan { shape: &Shape { updates: 1, ..Shape::PLAIN }, sinks, ..INTEGER_SUM };
+    let of = |plan, cost| decide(&plan, &call(1 << 20), &Profile { cost, ..UNKNOWN });
+    let alone = Schedule::AsWritten(Reason::StaysAlone);
+    assert_eq!(of(Plan { shape: FLOAT_SCATTER.shape, ..plan }, 0), alone);
+    assert_eq!(of(plan, 2000), alone);
+    assert_eq!(paced(of(plan, 50_000)).budget.threads, 4);
+}
+
+#[test]
 fn a_kernel_that_wins_alone_is_not_dropped_for_being_quick() {
     let checksum = Plan { scans: ScanFacts { jams: true, is_observed: false, ..INTEGER_SCAN.scans }, ..INTEGER_SCAN };
     let shortlist = Plan { sinks: SinkFacts { any: true, buffers: true, ..NO_SINKS }, ..INTEGER_SUM };
