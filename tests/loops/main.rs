@@ -28,6 +28,7 @@ mod checksums;
 mod data;
 mod decisions;
 mod failures;
+mod fields;
 mod golden;
 mod keyed;
 #[cfg(all(feature = "image", feature = "indexmap", feature = "nalgebra"))]

@@ -5,6 +5,7 @@
 //! comes from the running `sum`.
 
 mod affine;
+pub mod assigned;
 pub mod comparison;
 mod conduct;
 pub mod copies;
@@ -13,7 +14,7 @@ pub mod decisions;
 pub mod dependence;
 mod effects;
 mod evaluate;
-pub mod inner;
+mod inner;
 pub mod keyed;
 pub mod nest;
 pub mod ordering;
@@ -31,6 +32,7 @@ mod trace;
 mod visible;
 
 pub use affine::{Affine, Atom, Stride};
+pub use assigned::{Assigned, assigned_places};
 pub use comparison::{Comparator, Comparison, OUTCOMES, holds};
 pub use conduct::{Call, Conduct};
 pub use cycle::{Cycle, Link, Monoid, Operand, Operation, Remaining, Single, assigned};

@@ -3,7 +3,7 @@
 use crate::emit::asked;
 use crate::ir::{Id, Tree};
 use crate::syntax::{Options, hygienic};
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
 /// What `base[…] = …` writes to, mutably, whatever its type.
@@ -42,5 +42,21 @@ pub(super) fn sliced(runtime: &TokenStream, row: &dyn ToTokens) -> TokenStream {
         #[allow(unused_imports)]
         use #runtime::Unsliced as _;
         #runtime::Row(#row).sliced()
+    })
+}
+
+/// The statement that runs `code` in closures, whose parameters have these names and the values that follow each.
+pub(super) fn distinct(
+    parameters: &[(Ident, TokenStream)],
+    code: TokenStream,
+    span: Span,
+    options: &Options,
+) -> TokenStream {
+    const ARITY: usize = 8;
+    let runtime = options.runtime(Span::mixed_site());
+    parameters.chunks(ARITY).fold(code, |code, chunk| {
+        let (names, values): (Vec<_>, Vec<_>) = chunk.iter().cloned().unzip();
+        let units = vec![quote_spanned!(span=> ()); ARITY - chunk.len()];
+        quote_spanned!(span=> #runtime::distinct((#(#values,)* #(#units,)*), #[inline(always)] |#(#names,)* #(#units,)*| { #code });)
     })
 }

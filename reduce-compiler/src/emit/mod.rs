@@ -36,7 +36,7 @@ mod trials;
 
 use crate::analysis::{Places, Set, Symbol};
 use crate::classify::Group;
-use crate::emit::names::{item, list, local, whole_label};
+use crate::emit::names::{item, list, local, numbered, whole_label};
 use crate::emit::private::Sinks;
 use crate::emit::scalars::Scalars;
 use crate::ir::{ChainResult, Form, Id, Loop, Setup, Tree, VarId};
@@ -47,6 +47,7 @@ use quote::{quote, quote_spanned};
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
+pub use plain::with_assigned;
 pub use sharing::{asked, foreseen};
 
 struct Emitter<'e> {
@@ -188,17 +189,15 @@ impl<'e> Emitter<'e> {
             turn = hygienic!(#items = { let mut #items = #items; #turn #items };);
         }
         let round = hygienic!(#plain if !#items.is_paused() { break #whole; } #cold #granted #turn);
+        let is_left = item(if self.short_range().is_some() { "may_restart" } else { "is_whole" });
         let Tuning { has_short_copy, has_late_copy, .. } = self.plan.tuning;
-        if !has_short_copy {
-            return hygienic!(#whole: loop { #round });
-        }
-        let (short, is_left) =
-            (self.short_copy(), item(if self.short_range().is_some() { "may_restart" } else { "is_whole" }));
-        match has_late_copy {
-            true => {
-                hygienic!(#whole: { if !#items.is_whole() { loop { #round if #items.#is_left() { break; } } } #short })
-            }
-            false => hygienic!(if #items.is_whole() { #short } else { #whole: loop { #round } }),
+        let turns = match has_late_copy.then(|| self.short_copy()) {
+            Some(copy) => hygienic!(#whole: { while !#items.#is_left() { #round } #copy }),
+            None => hygienic!(#whole: loop { #round }),
+        };
+        match has_short_copy.then(|| self.short_copy()) {
+            Some(copy) => hygienic!(if #items.is_whole() { #copy } else { #turns }),
+            None => turns,
         }
     }
 
@@ -245,6 +244,12 @@ impl<'e> Emitter<'e> {
         let slot = |&id: &Id| item(if self.tree[id].repeater.is_some() { "Repeated" } else { "Once" });
         let tape = list(&Vec::from_iter(self.layout.tape.iter().map(slot).map(|slot| quote!(#runtime::#slot::EMPTY))));
         let mut ahead = Vec::from_iter((0..self.layout.stages.len()).map(|stage| self.closure(stage)));
+        // Fields are read once all that the loop changes is on loan, so that rustc sees if a `Deref` leads to any of that.
+        let fields = Vec::from_iter((0..self.plan.tuning.fields.len()).map(|number| numbered("field", number)));
+        if let Some(first) = ahead.first_mut().filter(|_| !fields.is_empty()) {
+            let values = self.plan.tuning.fields.iter().map(|uses| self.tree.unparenthesized(uses[0]));
+            *first = hygienic!({ #(#fields = #values;)* #first });
+        }
         let (last, receivers) = (ahead.pop(), self.receivers());
         let builder = hygienic!(#items.hand_over(#found)#(.column(#columns))*.carrying(#shaped {}, #tape, #scans, #folds, #sinks)#(.ahead(#ahead))*.commit(#last));
         // A type that does not fit gives a warning, which is an error where the user has asked for this very loop.
@@ -255,6 +260,7 @@ impl<'e> Emitter<'e> {
             use ::core::{clone::Clone as _, iter::Iterator as _};
             #receivers
                 let #found = #findings;
+            #(let #fields;)*
             #copies #starts #before #holds #declared
             #denial
             let #outcome = #run;

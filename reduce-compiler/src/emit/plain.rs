@@ -1,15 +1,44 @@
 //! The user's own loop, which runs the iterations that the executor leaves.
 
-use crate::analysis::Symbol;
+use crate::analysis::{Assigned, Symbol};
 use crate::emit::Emitter;
-use crate::emit::containers::sliced;
+use crate::emit::containers::{distinct, sliced};
 use crate::emit::names::{local, numbered, whole_label};
-use crate::ir::{Id, Kind, Plain};
-use crate::syntax::hygienic;
-use proc_macro2::{Ident, TokenStream};
+use crate::ir::{Id, Kind, Plain, Tree};
+use crate::syntax::{Options, hygienic};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
+/// The loop that `write` makes of `tree`, given the tokens for the uses of its assigned `places`, in a closure that takes those.
+pub fn with_assigned(
+    tree: &Tree,
+    places: &[Assigned],
+    options: &Options,
+    write: impl FnOnce(&dyn Fn(Id) -> Option<TokenStream>) -> TokenStream,
+) -> TokenStream {
+    let runtime = options.runtime(Span::mixed_site());
+    let name_of = |id: Id| places.iter().position(|it| it.uses.contains(&id)).map(|it| numbered("assigned", it));
+    let written = write(&|id| name_of(id).map(|name| hygienic!((*#name))));
+    let parameter = |(number, Assigned { uses, suits_slice, is_reference }): (usize, &Assigned)| {
+        let place = tree.unparenthesized(uses[0]);
+        let lent = if *is_reference { hygienic!(&mut *#place) } else { hygienic!(&mut #place) };
+        (numbered("assigned", number), if *suits_slice { sliced(&runtime, &lent) } else { lent })
+    };
+    let whole =
+        distinct(&Vec::from_iter(places.iter().enumerate().map(parameter)), written, Span::mixed_site(), options);
+    if places.is_empty() { whole } else { hygienic!({ #whole }) }
+}
+
 impl Emitter<'_> {
+    /// The user's `for`, with the tokens that `replace` gives for some nodes.
+    fn own_loop(&self, is_labelled: bool, whole: bool, replace: &dyn Fn(Id) -> Option<TokenStream>) -> TokenStream {
+        // Its inner loops may borrow rows of the same places.
+        let places = if self.code.plain_loops.is_empty() { &self.plan.tuning.assigned[..] } else { &[] };
+        with_assigned(self.code.plain.tree(), places, self.options, |place| {
+            self.for_loop(is_labelled, &self.plain_body(&|id| place(id).or_else(|| replace(id))), whole)
+        })
+    }
+
     /// Runs the items up to the pause, or the `whole` source.
     fn for_loop(&self, is_labelled: bool, body: &TokenStream, whole: bool) -> TokenStream {
         let ([items, range], pattern) = (["items", "range"].map(local), self.code.pattern.tokens(self.tree));
@@ -47,7 +76,7 @@ impl Emitter<'_> {
     fn as_written(&self) -> TokenStream {
         let (items, pattern, body) = (local("items"), self.code.pattern.tokens(self.tree), self.plain_body(&|_| None));
         match (&self.code.plain, self.code.result.as_ref().map(|result| &result.accumulator)) {
-            (Plain::For(_), _) => self.for_loop(true, &body, true),
+            (Plain::For(_), _) => self.own_loop(true, true, &|_| None),
             (Plain::Extend(_), list) => {
                 quote_spanned!(self.span()=> #items.extend_to_pause(&mut #list, |#pattern| #body);)
             }
@@ -70,7 +99,7 @@ impl Emitter<'_> {
             is_own.then(|| syn::Token![break](tree[id].extent.0)).map(|keyword| quote!(#keyword #whole))
         };
         let is_named = tree.ids().any(|id| tree[id].target == Some(tree.root()) && label(id).is_some());
-        self.for_loop(is_named, &self.plain_body(&redirected), false)
+        self.own_loop(is_named, false, &redirected)
     }
 
     /// The loop for short inputs. An inner one keeps in a register what it would reach through a pointer.

@@ -4,8 +4,8 @@
 //! in one that also gives the container to a kernel. It would load both for each element, and could use no vectors.
 
 use super::{has_fewer, version};
-use crate::analysis::is_long;
 use crate::analysis::parts::Cut;
+use crate::analysis::{assigned_places, is_long};
 use crate::emit;
 use crate::ir::{Id, Kind, Tree};
 use crate::syntax::Options;
@@ -30,8 +30,12 @@ pub fn inner_loops(tree: &Tree, id: Id, options: &Options) -> BTreeMap<Id, Token
     inner.filter(is_innermost).filter_map(with_rows).collect()
 }
 
-/// The loop `id` with such loops in it.
+/// The loop `id` with such loops in it, or else with the places that it assigns as parameters.
 pub fn written(tree: &Tree, id: Id, options: &Options) -> TokenStream {
     let inner = inner_loops(tree, id, options);
-    tree.unparenthesized_with(id, &|id| inner.get(&id).cloned())
+    let may_lend = inner.is_empty() && !options.environment.is_unoptimized;
+    let places = if may_lend { assigned_places(tree, id) } else { Vec::new() };
+    emit::with_assigned(tree, &places, options, |place| {
+        tree.unparenthesized_with(id, &|id| place(id).or_else(|| inner.get(&id).cloned()))
+    })
 }

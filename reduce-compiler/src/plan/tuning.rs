@@ -3,7 +3,7 @@
 use super::sliced::Rows;
 use super::{Cost, Inner, Layout, Planner};
 use crate::analysis::parts::suits_slice;
-use crate::analysis::{Monoid, Operation, Scalar, Set, Storage, counter_values};
+use crate::analysis::{Assigned, Monoid, Operation, Scalar, Set, Storage, assigned_places, counter_values};
 use crate::classify::{Action, Class, Group, Scatter};
 use crate::ir::{Aggregate, Id, Kind, Op, Origin, PRIMITIVES, Tree, VarId};
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,7 +15,7 @@ const MOST_UNROLLED: usize = 1000;
 const MOST_VERSIONED: usize = 300;
 /// Beside a body with this many operations, the way back from the executor costs nothing.
 const HEAVY: usize = 128;
-/// Each container that is a parameter nests the body in one more closure.
+/// The most shared slices that a body takes as parameters.
 const MOST_DISTINCT: usize = 12;
 /// An array with more elements than this may take much of the stack.
 pub const LONGEST_SMALL_ARRAY: usize = 1024;
@@ -39,6 +39,11 @@ pub struct Tuning {
     /// The numbers, bools and shared slices that the body only reads, with their uses. A closure would borrow them, and LLVM must load a variable
     /// whose address is taken again after each store that might change it.
     pub copies: Vec<(VarId, Vec<Id>)>,
+    /// The uses of each field that is such a number. A closure would also take the address of its whole struct, so that the user's own
+    /// loop would have to load every field again.
+    pub fields: Vec<Vec<Id>>,
+    /// The places that the user's own loop takes as parameters, in the tree of that loop.
+    pub assigned: Vec<Assigned>,
     /// The shared slices that a large body reads, if the last stage should take its containers as parameters.
     pub distinct: Option<Vec<VarId>>,
     /// The containers that an inner loop takes [as slices](super::sliced), with that loop.
@@ -50,8 +55,8 @@ pub struct Tuning {
     pub has_large_frame: bool,
     /// Whether short inputs get a copy of the user's loop, and so pay nothing for the way back from the executor.
     pub has_short_copy: bool,
-    /// Whether that copy also gets a call that the executor leaves whole, and what it leaves of a plain iterator. LLVM makes vectors
-    /// of many a loop only if it knows where that starts. A light fold is seldom left.
+    /// Whether a copy gets a call that the executor leaves whole, and what it leaves of a plain iterator. LLVM makes vectors of many
+    /// a loop only if it knows where that starts. The short copy cannot serve, as it gains from coming before any address is taken.
     pub has_late_copy: bool,
     /// Whether a variable that is spelled as a float has other bits in a stage than in the user's loop, even in plain order.
     pub regroups_steps: bool,
@@ -72,6 +77,27 @@ pub struct Tuning {
 /// Whether two copies of `id` mean what one does. Each copy of an item or a closure would have a type of its own.
 fn is_copyable(tree: &Tree, id: Id) -> bool {
     tree.subtree(id).all(|id| !matches!(tree[id].kind, Kind::Item { .. } | Kind::Closure { .. }))
+}
+
+/// Whether the `uses` of one place show that a copy of it would serve them all.
+fn are_of_number(tree: &Tree, uses: &[Id]) -> bool {
+    // Such a use takes its place by value, which compiles in a loop only for a `Copy` type.
+    let is_arithmetic = |user: Id| matches!(tree[user].kind, Kind::Binary(op) if op.is_arithmetic());
+    let is_moving = |user| is_arithmetic(user) || tree.is_cast_to(user, PRIMITIVES) || tree.range(user).is_some();
+    let is_test = |user: Id, id: Id| match tree[user].kind {
+        Kind::If => tree[user].kids[0] == id,
+        ref kind => matches!(kind, Kind::Binary(Op::And | Op::Or)),
+    };
+    let moves = |&id: &Id| tree[id].parent.is_some_and(|user| is_moving(user) || is_test(user, id));
+    // Such a use is sure to leave no reference to its place behind.
+    let is_passing = |&id: &Id| match tree.user(id) {
+        Some(Kind::Binary(_) | Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Aggregate(_) | Kind::If) => true,
+        Some(Kind::Index | Kind::Assign(_) | Kind::Call(_)) => {
+            tree.projection_of(id).or(tree.assignment_to(id)).is_none() && tree.method_on(id).is_none()
+        }
+        _ => false,
+    };
+    uses.iter().any(moves) && uses.iter().all(is_passing)
 }
 
 impl Planner<'_> {
@@ -154,28 +180,12 @@ impl Planner<'_> {
 
     fn copies(&self, sliced: &BTreeMap<Id, Id>) -> Vec<(VarId, Vec<Id>)> {
         let (tree, uses) = (self.tree, self.tree.uses());
-        // Such a use takes its variable by value, which compiles in a loop only for a `Copy` type.
-        let is_arithmetic = |user: Id| matches!(tree[user].kind, Kind::Binary(op) if op.is_arithmetic());
-        let is_moving = |user| is_arithmetic(user) || tree.is_cast_to(user, PRIMITIVES) || tree.range(user).is_some();
-        let is_test = |user: Id, id: Id| match tree[user].kind {
-            Kind::If => tree[user].kids[0] == id,
-            ref kind => matches!(kind, Kind::Binary(Op::And | Op::Or)),
-        };
-        let moves = |&id: &Id| tree[id].parent.is_some_and(|user| is_moving(user) || is_test(user, id));
-        // Such a use is sure to leave no reference to its variable behind.
-        let is_passing = |&id: &Id| match tree.user(id) {
-            Some(Kind::Binary(_) | Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Aggregate(_) | Kind::If) => true,
-            Some(Kind::Index | Kind::Assign(_) | Kind::Call(_)) => {
-                tree.projection_of(id).or(tree.assignment_to(id)).is_none() && tree.method_on(id).is_none()
-            }
-            _ => false,
-        };
         let is_copied = |(number, uses): &(VarId, Vec<Id>)| {
             let var = &tree.vars[*number];
             // The copy would lack the user's `allow` for a name with a capital letter.
             let is_plain =
                 !(var.hints.is_exclusive || var.name.text == "self" || var.name.text.contains(char::is_uppercase));
-            let is_number = !var.is_ours && uses.iter().any(moves) && uses.iter().all(is_passing);
+            let is_number = !var.is_ours && are_of_number(tree, uses);
             // An inner loop takes the address of a slice that it reads.
             let is_slice = var.hints.is_written
                 && var.hints.nesting.is_shared
@@ -187,6 +197,27 @@ impl Planner<'_> {
                 && (is_number || is_slice)
         };
         uses.into_iter().filter(is_copied).collect()
+    }
+
+    fn fields(&self) -> Vec<Vec<Id>> {
+        let (tree, mut fields) = (self.tree, Vec::<Vec<Id>>::new());
+        // A macro may show the text of its arguments.
+        let is_shown = |id: Id| tree.ancestors(id).any(|it| tree.callee(it).is_some_and(|callee| callee.is_macro()));
+        let is_field = |&id: &Id| {
+            matches!(tree[id].kind, Kind::Field(_))
+                && tree.bases(id).all(|base| tree[base].kind != Kind::Deref)
+                && tree.outer_path(id).is_some_and(|path| !tree.vars[path.var].is_ours)
+                && self.facts.is_invariant(id)
+                && !is_shown(id)
+        };
+        for id in tree.ids().filter(is_field) {
+            match fields.iter_mut().find(|uses| tree.path(uses[0]) == tree.path(id)) {
+                Some(uses) => uses.push(id),
+                None => fields.push(vec![id]),
+            }
+        }
+        fields.retain(|uses| are_of_number(tree, uses));
+        fields
     }
 
     fn distinct(&self, layout: &Layout) -> Option<Vec<VarId>> {
@@ -241,8 +272,9 @@ impl Planner<'_> {
             && self.facts.code.result.is_none()
             && tree.size() < HEAVY
             && !tree.ids().any(|id| tree.is_opaque(id) || tree.is_jump(id) || tree[id].kind == Kind::Exit);
-        let only_folds =
-            cost.weight.is_some() && scatters.is_empty() && self.places.stores.is_empty() && !layout.has_scans();
+        let plain = self.facts.code.plain.tree();
+        let may_copy = is_optimized && !has_large_frame;
+        let is_often_left = !scatters.is_empty() || layout.has_scans();
         let may_spill = |&it: &usize| {
             is_optimized
                 && is_light
@@ -260,13 +292,19 @@ impl Planner<'_> {
             unrolled: if is_optimized && cost.weight.is_some() { self.unrolled() } else { BTreeMap::new() },
             versioned: if is_optimized && layout.stages.len() == 1 { self.versioned() } else { BTreeMap::new() },
             copies: self.copies(&sliced),
+            fields: if is_optimized { self.fields() } else { Vec::new() },
+            assigned: if is_optimized && !self.position.is_inner() {
+                assigned_places(plain, plain.root())
+            } else {
+                Vec::new()
+            },
             distinct: self.distinct(layout).filter(|_| scatters.is_empty() && !is_light || cost.weight.is_none()),
             sliced,
             rows: if is_optimized { self.rows() } else { Rows::default() },
             long_arrays: long.map(|length| Some(length).filter(is_nameable)).collect(),
             has_large_frame,
-            has_short_copy: is_optimized && !has_large_frame && (is_light || is_drawn),
-            has_late_copy: is_drawn || !self.position.is_inner() && !only_folds,
+            has_short_copy: may_copy && is_light && !is_drawn,
+            has_late_copy: may_copy && (is_drawn || is_light && !self.position.is_inner() && is_often_left),
             rescalings: tree.ids().filter(|&id| is_optimized && self.is_rescaling(id)).collect(),
             regroups_steps: self.scalars().enumerate().any(regroups_steps),
             parked: (0..self.classes.groups.len()).filter(may_spill).collect(),

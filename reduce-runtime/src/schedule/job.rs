@@ -52,7 +52,7 @@ impl<'j> Job<'j> {
         let only_stores = self.plan.sinks.buffers && !self.plan.sinks.scatters;
         Timeable {
             whole: self.plan.shape.exit_stage.is_none(),
-            start_below: if only_stores { u64::MAX } else { WORTH_A_STEP },
+            start_below: if only_stores || !self.plan.shape.costly { u64::MAX } else { WORTH_A_STEP },
         }
     }
 

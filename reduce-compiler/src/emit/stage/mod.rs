@@ -10,6 +10,7 @@ mod steps;
 use crate::analysis::{Share, Symbol};
 use crate::classify::Class;
 use crate::emit::Emitter;
+use crate::emit::containers::distinct;
 use crate::emit::names::{borrowed_element, local, numbered};
 use crate::emit::sharing::passed;
 use crate::ir::{Id, Kind, Tree};
@@ -92,6 +93,10 @@ impl Stage<'_> {
         }
         locals.extend((!self.slice.fueled.is_empty()).then(|| hygienic!(let #fuel = &#fuel.countdown();)));
         locals.extend(emitter.copies(|&id| self.slice.needed[id]));
+        for (number, uses) in self.plan.tuning.fields.iter().enumerate() {
+            let name = numbered("field", number);
+            locals.extend(uses.iter().any(|&id| self.slice.needed[id]).then(|| quote!(let #name = #name;)));
+        }
         for (number, uses) in self.slice.forwarded.iter().enumerate() {
             let ((span, runtime), name, place) =
                 (emitter.site(uses[0]), numbered("copy", number), self.tree.resolved(uses[0], &|id| self.stored(id)));
@@ -113,8 +118,7 @@ impl Stage<'_> {
 
     /// `code`, in closures that take its containers as parameters, if the plan has that.
     fn with_distinct(&self, code: TokenStream) -> TokenStream {
-        let (Some(read), places, runtime) = (&self.plan.tuning.distinct, self.emitter.places, self.emitter.runtime())
-        else {
+        let (Some(read), places) = (&self.plan.tuning.distinct, self.emitter.places) else {
             return code;
         };
         let scratch = self.emitter.privates().filter(|(.., private)| matches!(private.claim, Some(Claim::Scratch)));
@@ -124,9 +128,8 @@ impl Stage<'_> {
             .map(|(number, ..)| numbered("private", number))
             .chain(elements.map(|store| self.emitter.column_name(places.loads.len() + store)));
         let names = written.chain(read.iter().map(|&var| self.tree.vars[var].ident.clone()));
-        names.fold(code, |code, name| {
-            quote_spanned!(self.emitter.span()=> #runtime::distinct(#name, #[inline(always)] |#name| { #code });)
-        })
+        let parameters = Vec::from_iter(names.map(|name| (name.clone(), name.into_token_stream())));
+        distinct(&parameters, code, self.emitter.span(), self.emitter.options)
     }
 
     fn is_live(&self, id: Id) -> bool {
@@ -221,11 +224,13 @@ impl Stage<'_> {
         Some(if matches!(places.stores[store].share, Share::Element(_)) { quote!((*#name)) } else { quote!(#name) })
     }
 
-    /// What stands for `id` in a stage, if that is a load, a store or the length of one.
+    /// What stands for `id` in a stage, if that is a copy, a load, a store or the length of one.
     fn column(&self, id: Id) -> Option<TokenStream> {
         let places = self.number.map(|_| self.emitter.places)?;
         if let Some(copy) = self.slice.forwarded.iter().position(|uses| uses.contains(&id)) {
             return Some(numbered("copy", copy).into_token_stream());
+        } else if let Some(field) = self.plan.tuning.fields.iter().position(|uses| uses.contains(&id)) {
+            return Some(numbered("field", field).into_token_stream());
         } else if let Some(load) = places.load_at(id) {
             let (name, access) = (self.emitter.column_name(load), self.tree.fill(id, &mut |kid| self.value(kid)));
             return Some(hygienic!((*#name.or(|| &#access))));
