@@ -157,3 +157,45 @@ fn a_closure_that_parses_keeps_the_type_of_its_other_uses() {
     // As an `i32`, which a literal alone would make it, 300 would count.
     assert_eq!(longest(&["7", "300"].repeat(5000), "9"), (9, 5000));
 }
+
+#[derive(Clone, Copy)]
+struct Reduced(u64);
+
+impl std::ops::Rem<Reduced> for u64 {
+    type Output = u64;
+    fn rem(self, modulus: Reduced) -> u64 {
+        self % modulus.0
+    }
+}
+
+struct Latest([u8; 2]);
+
+impl Latest {
+    fn insert(&mut self, pair: [u8; 2]) {
+        self.0 = pair;
+    }
+}
+
+#[parallel_reduce]
+impl Reduced {
+    fn hash(self, bytes: &[u8], latest: Option<&mut Latest>) -> u64 {
+        let (mut hash, modulus) = (1u64, Self(self.0));
+        for &byte in bytes {
+            hash = (hash * 31 + u64::from(byte)) % modulus;
+        }
+        if let Some(latest) = latest {
+            for pair in bytes.chunks_exact(2) {
+                latest.insert(pair.try_into().unwrap());
+            }
+        }
+        hash
+    }
+}
+
+#[test]
+fn an_impl_leaves_a_modulus_and_an_insert_of_the_users_own() {
+    let (Data { bytes, .. }, mut latest) = (Data::new(70_000), Latest([0; 2]));
+    let expected = bytes.iter().fold(1, |hash, &byte| (hash * 31 + u64::from(byte)) % 1009);
+    assert_eq!(Reduced(1009).hash(&bytes, Some(&mut latest)), expected);
+    assert_eq!(latest.0, bytes[69_998..]);
+}

@@ -25,6 +25,16 @@ impl Planner<'_> {
         }
     }
 
+    /// Whether the spelling of `id` shows that it is an integer. A constant is taken for one.
+    fn is_integer(&self, id: Id) -> bool {
+        let (tree, id) = (self.tree, self.tree.resolve(id));
+        match &tree[id].kind {
+            Kind::Literal(_) | Kind::Constant(_) | Kind::Cast(_) => true,
+            Kind::Binary(_) => tree[id].kids.iter().any(|&kid| self.is_integer(kid)),
+            _ => tree.hints(id).is_integer || tree.method(id, "len pow").is_some(),
+        }
+    }
+
     fn is_shown(&self, scalar: &Scalar, Group { class, cycle, observed }: &Group) -> bool {
         let (tree, updates, hints) = (self.tree, || scalar.updates.iter().copied(), self.tree.hints(scalar.place));
         let has_floats = hints.is_float || updates().any(|update| is_float(tree, update));
@@ -41,7 +51,8 @@ impl Planner<'_> {
                 Semiring::Ring { .. } => {
                     is_number || scalar.reads(tree).any(|read| is_moved(tree, read)) && !hints.is_generic
                 }
-                Semiring::Residues { .. } | Semiring::Bits { .. } => has_integers,
+                Semiring::Residues { modulus, is_mask } => has_integers && (is_mask || self.is_integer(modulus)),
+                Semiring::Bits { .. } => has_integers,
                 Semiring::Tropical { .. } | Semiring::Lattice { .. } | Semiring::Clamped => {
                     hints.is_integer || hints.is_float
                 }
@@ -63,11 +74,15 @@ impl Planner<'_> {
         let (tree, places) = (self.tree, self.places);
         let scalars =
             self.scalars().filter(|(scalar, group)| !self.is_shown(scalar, group)).map(|(scalar, _)| scalar.place);
-        let has_entries = |lookup: &Id| matches!(tree.intrinsic(*lookup), Some(Intrinsic::Entry { .. }));
+        // A key such as `x.into()` gets its type from a container that may be no set.
+        let needs_map = |&lookup: &Id| {
+            matches!(tree.intrinsic(lookup), Some(Intrinsic::Entry { .. }))
+                || tree.subtree(lookup).any(|id| tree.callee(id).is_some_and(|callee| callee.is_inferred()))
+        };
         let maps = places
             .targets
             .iter()
-            .filter(|it| it.lookups.iter().any(has_entries) && !tree.hints(it.base).is_map)
+            .filter(|it| it.lookups.iter().any(needs_map) && !tree.hints(it.base).is_map)
             .map(|it| it.base);
         let choices = self.classes.elements.iter().filter(|it| !self.is_copy(it.candidate)).map(|it| it.read);
         let is_quotient = |it: &&Scatter| {
