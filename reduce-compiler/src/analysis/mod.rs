@@ -5,7 +5,7 @@
 //! comes from the running `sum`.
 
 mod affine;
-pub mod assigned;
+mod assigned;
 pub mod comparison;
 mod conduct;
 pub mod copies;
@@ -14,7 +14,7 @@ pub mod decisions;
 pub mod dependence;
 mod effects;
 mod evaluate;
-mod inner;
+pub mod inner;
 pub mod keyed;
 pub mod nest;
 pub mod ordering;

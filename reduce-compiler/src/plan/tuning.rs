@@ -82,13 +82,14 @@ fn is_copyable(tree: &Tree, id: Id) -> bool {
 /// Whether the `uses` of one place show that a copy of it would serve them all.
 fn are_of_number(tree: &Tree, uses: &[Id]) -> bool {
     // Such a use takes its place by value, which compiles in a loop only for a `Copy` type.
-    let is_arithmetic = |user: Id| matches!(tree[user].kind, Kind::Binary(op) if op.is_arithmetic());
-    let is_moving = |user| is_arithmetic(user) || tree.is_cast_to(user, PRIMITIVES) || tree.range(user).is_some();
-    let is_test = |user: Id, id: Id| match tree[user].kind {
+    let is_operation = |user: Id| matches!(tree[user].kind, Kind::Binary(op) if !op.is_comparison());
+    let is_moving = |user| is_operation(user) || tree.is_cast_to(user, PRIMITIVES) || tree.range(user).is_some();
+    let is_consumed = |user: Id, id: Id| match tree[user].kind {
         Kind::If => tree[user].kids[0] == id,
-        ref kind => matches!(kind, Kind::Binary(Op::And | Op::Or)),
+        Kind::Index => tree[user].kids[1] == id,
+        _ => false,
     };
-    let moves = |&id: &Id| tree[id].parent.is_some_and(|user| is_moving(user) || is_test(user, id));
+    let moves = |&id: &Id| tree[id].parent.is_some_and(|user| is_moving(user) || is_consumed(user, id));
     // Such a use is sure to leave no reference to its place behind.
     let is_passing = |&id: &Id| match tree.user(id) {
         Some(Kind::Binary(_) | Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Aggregate(_) | Kind::If) => true,
