@@ -345,3 +345,19 @@ fn rows_around_the_shortest_with_lanes_have_the_same_bits_on_any_pool() {
         }
     }
 }
+
+#[test]
+fn a_short_segment_that_leaves_its_slice_panics_where_the_plain_loop_does() {
+    #[parallel_reduce::parallel_reduce]
+    fn sums(out: &mut [f64], start: &[usize], values: &[f64]) {
+        for (row, out) in out.iter_mut().enumerate() {
+            for k in start[row]..start[row + 1] {
+                *out += values[k];
+            }
+        }
+    }
+    let mut out = [0.0; 4];
+    let message = crate::harness::panic_message(|| sums(&mut out, &[9, 9, 0, 2, 5], &[1.0, 2.0, 4.0]));
+    assert_eq!(message, "index out of bounds: the len is 3 but the index is 3");
+    assert_eq!(out, [0.0, 0.0, 3.0, 4.0]);
+}

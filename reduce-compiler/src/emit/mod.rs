@@ -195,8 +195,10 @@ impl<'e> Emitter<'e> {
             Some(copy) => hygienic!(#whole: { while !#items.#is_left() { #round } #copy }),
             None => hygienic!(#whole: loop { #round }),
         };
+        let spanned = self.plan.tuning.spanned.iter().filter(|_| self.short_range().is_some());
+        let (range, spanned) = (local("range"), spanned.map(|&slice| self.tree.tokens(slice)));
         match has_short_copy.then(|| self.short_copy()) {
-            Some(copy) => hygienic!(if #items.is_whole() { #copy } else { #turns }),
+            Some(copy) => hygienic!(if #items.is_whole() #(&& #range.end <= #spanned.len())* { #copy } else { #turns }),
             None => turns,
         }
     }

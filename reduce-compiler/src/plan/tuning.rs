@@ -1,7 +1,7 @@
 //! Forms of the expansion that help LLVM or rustc. None changes a result.
 
 use super::sliced::Rows;
-use super::{Cost, Inner, Layout, Planner};
+use super::{Cost, Inner, Layout, Planner, Position};
 use crate::analysis::parts::suits_slice;
 use crate::analysis::{Assigned, Monoid, Operation, Scalar, Set, Storage, assigned_places, counter_values};
 use crate::classify::{Action, Class, Group, Scatter};
@@ -55,6 +55,8 @@ pub struct Tuning {
     pub has_large_frame: bool,
     /// Whether short inputs get a copy of the user's loop, and so pay nothing for the way back from the executor.
     pub has_short_copy: bool,
+    /// The slices that a segment reads at its counter. Its short copy tests their lengths once, and then needs no registers for them.
+    pub spanned: Vec<Id>,
     /// Whether a copy gets a call that the executor leaves whole, and what it leaves of a plain iterator. LLVM makes vectors of many
     /// a loop only if it knows where that starts. The short copy cannot serve, as it gains from coming before any address is taken.
     pub has_late_copy: bool,
@@ -221,6 +223,17 @@ impl Planner<'_> {
         fields
     }
 
+    fn spanned(&self) -> Vec<Id> {
+        let (tree, counter) = (self.tree, self.facts.code.pattern.variable());
+        let is_spanned = |&access: &Id| {
+            let &[base, index] = &tree[access].kids[..] else { return false };
+            let is_counter = counter.is_some() && tree.var(index) == counter;
+            is_counter && tree.hints(base).nesting.depth > 0 && self.facts.graph.is_unconditional(access)
+        };
+        let loads = self.places.loads.iter().filter(|_| self.position == Position::Inner { is_segment: true });
+        loads.filter_map(|load| load.accesses.iter().copied().find(is_spanned)).map(|it| tree[it].kids[0]).collect()
+    }
+
     fn distinct(&self, layout: &Layout) -> Option<Vec<VarId>> {
         let (tree, last) = (self.tree, layout.stages.last()?);
         let is_read = |(var, uses): &(VarId, Vec<Id>)| {
@@ -305,6 +318,7 @@ impl Planner<'_> {
             long_arrays: long.map(|length| Some(length).filter(is_nameable)).collect(),
             has_large_frame,
             has_short_copy: may_copy && is_light && !is_drawn,
+            spanned: self.spanned(),
             has_late_copy: may_copy && (is_drawn || is_light && !self.position.is_inner() && is_often_left),
             rescalings: tree.ids().filter(|&id| is_optimized && self.is_rescaling(id)).collect(),
             regroups_steps: self.scalars().enumerate().any(regroups_steps),
