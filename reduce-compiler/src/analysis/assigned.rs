@@ -24,7 +24,7 @@ fn may_initialize(tree: &Tree, Mention { path, access, writer, .. }: &Mention) -
 /// Whether the subtree `id` means the same inside a closure.
 fn fits_closure(tree: &Tree, id: Id) -> bool {
     let fits = |part: Id| match tree[part].kind {
-        Kind::Jump { .. } => tree[part].target.is_some_and(|target| tree.subtree(id).contains(&target)),
+        Kind::Jump { .. } => tree[part].target.is_some_and(|target| tree.contains(id, target)),
         Kind::Return | Kind::Exit | Kind::Try | Kind::Closure { .. } | Kind::Item { .. } | Kind::Foreign(_) => false,
         Kind::Var(var) => {
             tree.is_bound_in(var, id) || !Mention::of(tree, part).is_some_and(|it| may_initialize(tree, &it))

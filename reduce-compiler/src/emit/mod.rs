@@ -191,15 +191,16 @@ impl<'e> Emitter<'e> {
         let round = hygienic!(#plain if !#items.is_paused() { break #whole; } #cold #granted #turn);
         let is_left = item(if self.short_range().is_some() { "may_restart" } else { "is_whole" });
         let Tuning { has_short_copy, has_late_copy, .. } = self.plan.tuning;
-        let turns = match has_late_copy.then(|| self.short_copy()) {
-            Some(copy) => hygienic!(#whole: { while !#items.#is_left() { #round } #copy }),
-            None => hygienic!(#whole: loop { #round }),
+        let copy = (has_short_copy || has_late_copy).then(|| self.short_copy());
+        let turns = match has_late_copy {
+            true => hygienic!(#whole: { while !#items.#is_left() { #round } #copy }),
+            false => hygienic!(#whole: loop { #round }),
         };
         let spanned = self.plan.tuning.spanned.iter().filter(|_| self.short_range().is_some());
         let (range, spanned) = (local("range"), spanned.map(|&slice| self.tree.tokens(slice)));
-        match has_short_copy.then(|| self.short_copy()) {
-            Some(copy) => hygienic!(if #items.is_whole() #(&& #range.end <= #spanned.len())* { #copy } else { #turns }),
-            None => turns,
+        match has_short_copy {
+            true => hygienic!(if #items.is_whole() #(&& #range.end <= #spanned.len())* { #copy } else { #turns }),
+            false => turns,
         }
     }
 

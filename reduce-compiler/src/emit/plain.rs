@@ -74,14 +74,16 @@ impl Emitter<'_> {
 
     /// A `for` gets here only as the copy for short inputs.
     fn as_written(&self) -> TokenStream {
+        if let Plain::For(_) = self.code.plain {
+            return self.own_loop(true, true, &|_| None);
+        }
         let (items, pattern, body) = (local("items"), self.code.pattern.tokens(self.tree), self.plain_body(&|_| None));
         match (&self.code.plain, self.code.result.as_ref().map(|result| &result.accumulator)) {
-            (Plain::For(_), _) => self.own_loop(true, true, &|_| None),
             (Plain::Extend(_), list) => {
                 quote_spanned!(self.span()=> #items.extend_to_pause(&mut #list, |#pattern| #body);)
             }
-            (Plain::Fold(_), None) => quote_spanned!(self.span()=> #items.fold_to_pause((), |(), #pattern| #body);),
-            (Plain::Fold(_), Some(state)) => {
+            (_, None) => quote_spanned!(self.span()=> #items.fold_to_pause((), |(), #pattern| #body);),
+            (_, Some(state)) => {
                 quote_spanned!(self.span()=> #state = #items.fold_to_pause(#state, |mut #state, #pattern| { #body #state });)
             }
         }
