@@ -78,6 +78,7 @@ mod contests;
 #[cfg(debug_assertions)]
 mod counters;
 #[cfg(debug_assertions)]
+mod derefs;
 mod exits;
 #[cfg(debug_assertions)]
 mod fallbacks;
