@@ -169,6 +169,25 @@ pub fn portable<A, B, C, D>(a: &A, b: &mut B, c: &mut C, d: D, kernel: impl Fn(&
 #[inline]
 pub fn cold_path() {}
 
+/// An instruction that does nothing, and that LLVM must keep.
+#[inline(always)]
+pub fn marker() {
+    #[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(miri)))]
+    // SAFETY: this is no instruction at all.
+    unsafe {
+        std::arch::asm!("", options(nomem, nostack, preserves_flags))
+    };
+}
+
+/// Comes before a call that may unwind, on a cold path of the user's function.
+///
+/// LLVM cannot save a register at the start of a block that begins with such a call. It would then keep the variables of the user's
+/// outer loop on the stack, also in the iterations that never get here.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn before_call() {
+    marker();
+}
+
 /// Leads the compiler to compute `four` in vectors, which it does only for values that end in one, or in stores to memory.
 #[inline(always)]
 pub fn as_vector<T>(four: &mut [T; 4]) {

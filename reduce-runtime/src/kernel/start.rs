@@ -5,6 +5,7 @@ use super::handle::{Bound, Handle};
 use super::in_order::{block_by_block, in_order};
 use super::outcome::{Outcome, Ran};
 use super::program::{Loop, Program, Step};
+use crate::cpu::before_call;
 use crate::pool::{Sharing, stack};
 use crate::schedule::variants::{Lap, Variant};
 use crate::schedule::{AnySinks, Call, Job, Schedule, Sites};
@@ -121,6 +122,7 @@ impl<P: Program, D: Supply<P::Source>> Ready<'_, P, D> {
             _ => {
                 // Only this path needs the loop in memory. On the others its fields stay in registers.
                 let (ready, job) = (&mut { self }, &mut { job });
+                before_call();
                 match if Self::MAY_NEED_ROOM { P::PLAN.room(job.call.is_bulky || Self::HAS_BULKY_STEPS) } else { None }
                 {
                     Some(room) => call_if!(Self::MAY_NEED_ROOM, Self::with_room, (ready, job, room), unreachable!()),

@@ -2,7 +2,7 @@
 
 use super::division::{Band, Cut, Division, Work};
 use super::domain::{Axis, Span};
-use crate::cpu::{Load, dispatch, has_wide_vectors};
+use crate::cpu::{Load, before_call, dispatch, has_wide_vectors};
 use crate::pool::{self, Moment, Sharing};
 use crate::report::report;
 use crate::schedule::profile::{Glance, Site, cost_of, is_hurried, one_of, paying_threads, set_hurried};
@@ -78,6 +78,7 @@ impl Outline {
         kernel: &K,
     ) {
         let site = sites.of(in_vectors::<MAY_BE_WIDE, K> as *const ());
+        before_call();
         self.drive_all(site, MAY_BE_WIDE, division, parts, operations, &|band, is_wide| {
             in_vectors::<MAY_BE_WIDE, K>(kernel, band, is_wide)
         });

@@ -1,5 +1,7 @@
 //! The iterations of a nest, and the values that an affine form takes over them.
 
+use crate::cpu::before_call;
+
 /// A nest with a larger size runs in another way. The product of four such numbers cannot overflow an `i128`.
 pub(super) const LARGEST_SIZE: isize = 1 << 30;
 
@@ -109,7 +111,13 @@ impl Domain<'_> {
     }
 
     /// A span that has every value of each of `forms`.
+    #[inline(always)]
     pub fn span(&self, forms: &[Form<'_>]) -> Option<Span> {
+        before_call();
+        self.around(forms)
+    }
+
+    fn around(&self, forms: &[Form<'_>]) -> Option<Span> {
         let widen = |span: Span, form: &Form<'_>| {
             Some(Span { low: span.low.min(-self.greatest(form, -1)?), high: span.high.max(self.greatest(form, 1)?) })
         };

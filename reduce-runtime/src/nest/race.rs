@@ -2,6 +2,7 @@
 //!
 //! LLVM may have vectors for the user's own loops, and then only a measurement shows whether the tests before a kernel pay.
 
+use crate::cpu::before_call;
 use crate::schedule::variants::{self, Races, Timeable, Variant};
 use crate::tuning::LONGEST_RACED;
 
@@ -27,7 +28,13 @@ impl Race {
     }
 
     /// Whether to tile a call with this many `operations`, and its lap.
+    #[inline(always)]
     pub fn start(&'static self, operations: usize) -> (bool, Lap) {
+        before_call();
+        self.choose(operations)
+    }
+
+    fn choose(&'static self, operations: usize) -> (bool, Lap) {
         let (variant, lap) = self.0.start(
             operations,
             Variant::USUAL.with_if(operations < LONGEST_RACED, Variant::WRITTEN),

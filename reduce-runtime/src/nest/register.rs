@@ -6,6 +6,7 @@
 use super::domain::Span;
 use super::line::strayed;
 use crate::pool;
+use std::mem::ManuallyDrop;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicIsize, AtomicUsize, fence};
@@ -57,12 +58,23 @@ impl Drop for Entry<'_> {
 pub struct Register {
     slots: Vec<Slot>,
     /// The pool may start after the table is made, and so have more threads than were expected.
-    more: OnceLock<Box<Self>>,
+    more: ManuallyDrop<OnceLock<Box<Self>>>,
+}
+
+impl Drop for Register {
+    #[inline]
+    fn drop(&mut self) {
+        /// LLVM knows that a function of this ABI never unwinds, so the user's function needs no [hint](crate::cpu::before_call).
+        extern "C" fn release(register: &mut Register) {
+            register.more.take();
+        }
+        release(self);
+    }
 }
 
 impl Register {
     pub fn new() -> Self {
-        Self { slots: (0..=pool::threads()).map(|_| Slot::default()).collect(), more: OnceLock::new() }
+        Self { slots: (0..=pool::threads()).map(|_| Slot::default()).collect(), more: ManuallyDrop::default() }
     }
 
     /// Takes a free slot, and this thread's usual one if it can.

@@ -9,6 +9,7 @@ use super::domain::{Span, fit};
 use super::line::{Walk, strayed};
 use super::register::Register;
 use super::typed::Typed;
+use crate::cpu::before_call;
 use crate::pool::procession::Place;
 use crate::source::dense::DenseMut;
 use crate::source::planes::{Gridded, Strides, flattened};
@@ -52,15 +53,30 @@ ranks!(2 1, 3 2, 4 3);
 /// Asks whether a container with `DEPTH` subscripts and elements of type `T` can become a table.
 pub struct Target<'t, C: ?Sized, T, const DEPTH: usize>(pub &'t mut C, pub Typed<T>);
 
-impl<'t, C: RowsMut<N, Element = T> + ?Sized, T: Copy + Send + Sync, const N: usize> Target<'t, C, T, N> {
+impl<'t, C: DenseMut + ?Sized, T: Copy + Send + Sync, const N: usize> Target<'t, C, T, N>
+where
+    [C::Element]: RowsMut<N, Element = T>,
+{
     /// The table of the box `spans`, if the container has all of that.
     #[inline(always)]
     pub fn reduce_table<O>(self, _: O, spans: [Span; N], ownership: Ownership) -> Option<Table<'t, T, O, N>> {
-        let mut rows = Vec::new();
-        self.0.list(&spans, &mut rows)?;
-        // SAFETY: each row is in a slice of its own, which is borrowed.
-        unsafe { Table::new(rows, spans, ownership) }
+        let items = self.0.elements_mut()?;
+        before_call();
+        listed(items, spans, ownership)
     }
+}
+
+/// The user's function gives this a slice, and so never takes the address of a `Vec`.
+#[inline(never)]
+fn listed<C: RowsMut<N, Element: Copy + Send + Sync> + ?Sized, O, const N: usize>(
+    items: &mut C,
+    spans: [Span; N],
+    ownership: Ownership,
+) -> Option<Table<'_, C::Element, O, N>> {
+    let mut rows = Vec::new();
+    items.list(&spans, &mut rows)?;
+    // SAFETY: each row is in a slice of its own, which is borrowed.
+    unsafe { Table::new(rows, spans, ownership) }
 }
 
 impl<'t, C: DenseMut<Element = T> + ?Sized, T: Copy + Send + Sync> Target<'t, C, T, 1> {
@@ -73,7 +89,9 @@ impl<'t, C: DenseMut<Element = T> + ?Sized, T: Copy + Send + Sync> Target<'t, C,
         ownership: Ownership,
         strides: [i128; N],
     ) -> Option<Table<'t, T, O, N>> {
-        strided(self.0.elements_mut()?, spans, ownership, strides)
+        let elements = self.0.elements_mut()?;
+        before_call();
+        strided(elements, spans, ownership, strides)
     }
 }
 

@@ -61,11 +61,7 @@ impl Pass {
 /// Keeps LLVM from putting the steps of a loop in vectors, which would tear apart the lanes that each step has.
 #[inline(always)]
 pub fn step_by_step() {
-    #[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(miri)))]
-    // SAFETY: this is no instruction at all.
-    unsafe {
-        std::arch::asm!("", options(nomem, nostack, preserves_flags))
-    };
+    crate::cpu::marker();
 }
 
 /// A loop that never runs. In an innermost loop LLVM makes branches of some conditional moves, which across rows a CPU cannot

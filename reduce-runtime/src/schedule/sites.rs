@@ -2,6 +2,7 @@
 //! each instance is known by the address of code that is its own, and has a [`Site`] to itself.
 
 use super::profile::Site;
+use crate::cpu::before_call;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// For the instances of a loop after its first. If many want the same few, they share one, which costs only speed.
@@ -23,7 +24,11 @@ impl Sites {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn of(&self, code: *const ()) -> &Site {
-        if self.owner.load(Relaxed) == code.addr() { &self.first } else { self.claim(code.addr()) }
+        if self.owner.load(Relaxed) == code.addr() {
+            return &self.first;
+        }
+        before_call();
+        self.claim(code.addr())
     }
 
     #[inline(never)]

@@ -5,6 +5,7 @@
 //! which is run again now and then. A call that is in no race writes nothing, so threads that share a site do not slow each other.
 
 use super::profile::{cost_of, is_hurried, one_of};
+use crate::cpu::before_call;
 use crate::pool::{self, Moment};
 use crate::tuning::{
     EARLY_RACES, FEWEST_CALLS_PER_RACE, FEWEST_TIMED_CALLS, ITERATIONS_PER_RACE, LONGEST_HEAT, LONGEST_WRITTEN,
@@ -156,6 +157,7 @@ impl Lap<'_> {
     #[inline(always)]
     pub fn end(self, units: usize) {
         if let Some((standings, heat, started)) = self.0 {
+            before_call();
             standings.end(heat, started, units);
         }
     }
