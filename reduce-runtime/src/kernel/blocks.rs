@@ -23,7 +23,7 @@ impl<T, Sc: Scans, F: Fold> Handle<'_, T, Sc, F> {
         let (Aligned(lanes), mut addends) = (&mut Aligned(fold.lanes()), Addends::NONE);
         // SAFETY: the caller's.
         unsafe { self.commit(Work::alone(start..end, cursors), lanes, &mut addends, sinks.reborrow()) };
-        if F::MAY_TIE && self.plan.reruns_blocks() && fold.has_tied(lanes) {
+        if F::MAY_TIE && self.reruns_blocks && fold.has_tied(lanes) {
             let work = &mut Work { total: Some(&mut { InOrder::ZERO }), ..Work::alone(start..end, cursors) };
             *lanes = fold.lanes();
             // SAFETY: the caller's.
@@ -34,8 +34,8 @@ impl<T, Sc: Scans, F: Fold> Handle<'_, T, Sc, F> {
             if may_give_up {
                 return None;
             }
-            let mut total = if self.plan.lists_addends() { addends.total() } else { InOrder::ZERO };
-            if !self.plan.lists_addends() {
+            let mut total = if self.reruns_blocks { InOrder::ZERO } else { addends.total() };
+            if self.reruns_blocks {
                 let work = &mut Work { total: Some(&mut total), ..Work::alone(start..end, cursors) };
                 // SAFETY: the caller's.
                 unsafe { self.kernels.commit(work, &mut fold.lanes(), sinks) };

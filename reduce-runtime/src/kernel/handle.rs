@@ -101,12 +101,15 @@ pub struct Handle<'h, T, Sc, F> {
     pub scans: &'h Sc,
     pub fold: &'h F,
     pub plan: &'static Plan,
+    /// As the plan has it. A short call would feel the tests of that.
+    pub reruns_blocks: bool,
 }
 
 impl<P: Program> Bound<'_, P> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn handle(&self) -> Handle<'_, P::Tape, P::Scans, P::Fold> {
-        Handle { kernels: self, scans: &self.0.scans, fold: &self.0.fold, plan: P::PLAN }
+        let reruns_blocks = const { P::PLAN.reruns_blocks() };
+        Handle { kernels: self, scans: &self.0.scans, fold: &self.0.fold, plan: P::PLAN, reruns_blocks }
     }
 }
 
@@ -124,8 +127,7 @@ impl<T, Sc: Scans, F: Fold> Handle<'_, T, Sc, F> {
         addends: &mut Addends<F::Addend>,
         sinks: Erased<'_>,
     ) -> usize {
-        let listed =
-            |range: &Range<usize>| if F::CANCELS && self.plan.lists_addends() { range.end - range.start } else { 0 };
+        let listed = |range: &Range<usize>| if F::CANCELS && !self.reruns_blocks { range.end - range.start } else { 0 };
         let work = &mut Work { addends: addends.places(listed(&work.range)), ..work };
         // SAFETY: the caller's.
         unsafe { self.kernels.commit(work, lanes, sinks) };

@@ -49,7 +49,7 @@ impl<S: Source> Supply<S> for AtHand {
             [if P::PLAN.has_one_pass() { super::blocks::one_pass } else { brief }, paced]
         };
         let lap;
-        (ready.program.variant, lap) = job.vary(P::MAY_BE_WIDE, ready.items.spacing() > 1);
+        (ready.program.variant, lap) = job.vary(P::PLAN, P::MAY_BE_WIDE, ready.items.spacing() > 1);
         if const { P::PLAN.may_race_written() } && ready.program.variant.has(Variant::WRITTEN) {
             return Outcome { progress: job.leave(lap), carried: None };
         }

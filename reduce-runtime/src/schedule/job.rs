@@ -48,19 +48,20 @@ impl<'j> Job<'j> {
     /// The first iterations of a heavy body may be far from the average. They are timed all the same if its stores wait for a turn,
     /// as such a loop can be several times slower than the user's own.
     #[inline]
-    fn timeable(&self) -> Timeable {
-        let only_stores = self.plan.sinks.buffers && !self.plan.sinks.scatters;
+    fn timeable(plan: &Plan) -> Timeable {
+        let only_stores = plan.sinks.buffers && !plan.sinks.scatters;
         Timeable {
-            whole: self.plan.shape.exit_stage.is_none(),
-            start_below: if only_stores || !self.plan.shape.costly { u64::MAX } else { WORTH_A_STEP },
+            whole: plan.shape.exit_stage.is_none(),
+            start_below: if only_stores || !plan.shape.costly { u64::MAX } else { WORTH_A_STEP },
         }
     }
 
     /// Takes on the variant that the site's races have chosen, and returns it with the call's lap. The loop `has_structs` as items.
-    #[inline]
-    pub fn vary(&mut self, may_be_wide: bool, has_structs: bool) -> (Variant, Lap<'j>) {
-        let (len, shape) = (self.call.len.unwrap_or(0), self.plan.shape);
-        let may_be_written = self.plan.may_race_written() && len > 1 && self.call.has_plain_bits(self.plan);
+    /// Its `plan` comes again as a constant, which leaves few of these tests to a short call.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn vary(&mut self, plan: &Plan, may_be_wide: bool, has_structs: bool) -> (Variant, Lap<'j>) {
+        let (len, shape) = (self.call.len.unwrap_or(0), plan.shape);
+        let may_be_written = plan.may_race_written() && len > 1 && self.call.has_plain_bits(plan);
         if may_be_written && self.call.behind > 0 {
             stopwatch::end_lap(self.site, self.call.behind);
         }
@@ -69,23 +70,23 @@ impl<'j> Job<'j> {
             true => Variant::USUAL,
             false => Variant::USUAL.with_fewer_threads(self.site.work(len), self.sharing.threads()),
         };
-        let may_fuse = self.shortcut.is_none() && self.plan.has_one_pass() && !shape.is_short(len);
-        let (threads, buffers) = (if may_fuse { self.sharing.threads() } else { 0 }, self.plan.sinks.buffers);
+        let may_fuse = self.shortcut.is_none() && plan.has_one_pass() && !shape.is_short(len);
+        let (threads, buffers) = (if may_fuse { self.sharing.threads() } else { 0 }, plan.sinks.buffers);
         // A light body makes each pass at about the same speed, so a few threads may well be slower than one pass. So may any
         // number, if their stores have to wait for a turn.
-        let passes = if shape.costly { 0 } else { self.plan.ahead + 1 };
+        let passes = if shape.costly { 0 } else { plan.ahead + 1 };
         let is_usually_fused = threads < passes || buffers && !shape.costly;
         // Beyond the cache, loads are the limit, and each thread adds to those that are under way.
         let is_close = threads > 1 && (threads < passes || len <= LONGEST_CACHED && !shape.costly || buffers);
-        let may_gather = has_structs && self.plan.ahead == 0 && !self.plan.sinks.any;
+        let may_gather = has_structs && plan.ahead == 0 && !plan.sinks.any;
         let open = fewer
             .with_if(may_be_wide && is_long && has_wide_vectors(), Variant::OTHER_WIDTH)
-            .with_if(is_long && (may_gather || self.plan.retraces()), Variant::NARROW)
+            .with_if(is_long && (may_gather || plan.retraces()), Variant::NARROW)
             .with_if(!shape.costly && len > LONGEST_CACHED, Variant::OTHER_HINTS)
-            .with_if(self.plan.is_histogram() && len >= SHORTEST_TABLED, Variant::TABLES)
+            .with_if(plan.is_histogram() && len >= SHORTEST_TABLED, Variant::TABLES)
             .with_if(is_close, Variant::OTHER_PASSES)
             .with_if(may_be_written, Variant::WRITTEN);
-        let (variant, lap) = self.site.races.start(len, open, self.timeable());
+        let (variant, lap) = self.site.races.start(len, open, Self::timeable(plan));
         self.glance.thinning = variant.thinning();
         let is_alone = threads == 1 || variant.has(Variant::ALONE) && !shape.costly;
         if may_fuse && (variant.has(Variant::OTHER_PASSES) != is_usually_fused || is_alone) {
@@ -98,9 +99,9 @@ impl<'j> Job<'j> {
     pub fn leave(&self, lap: Lap<'j>) -> Progress {
         let len = self.call.len.unwrap_or(0);
         // Only a costly body can have much more work in one call than in another.
-        let is_watched = self.plan.shape.costly && !lap.is_timed() && self.timeable().whole;
+        let is_watched = self.plan.shape.costly && !lap.is_timed() && Self::timeable(self.plan).whole;
         let (lap, timeable) =
-            if is_watched { (self.site.races.watch(len), Timeable::WHOLE) } else { (lap, self.timeable()) };
+            if is_watched { (self.site.races.watch(len), Timeable::WHOLE) } else { (lap, Self::timeable(self.plan)) };
         let progress = Reason::AsFast.progress(self.plan.shape, 0);
         let Some((heat, count)) = lap.suspend(len, timeable) else { return progress };
         stopwatch::start(self.site, self.call.behind, count, Some(heat));

@@ -183,6 +183,7 @@ impl Standings {
         heat.checked_sub(1).map_or((0, false), |number| (1 << (number / 2), number % 2 == 1))
     }
 
+    #[inline]
     fn best(&self) -> Variant {
         Variant(self.best.load(Relaxed))
     }
