@@ -6,7 +6,7 @@ use crate::findings::{Level, Summary};
 use crate::form::Setting;
 use crate::ir::{Constant, Id, Kind, Loop, Tree, print, verify};
 use crate::parts::at_hand;
-use crate::plan::{Fallback, Position, Surroundings};
+use crate::plan::{Fallback, Position, Scattering, Surroundings};
 use crate::syntax::{Check, Options, Strategy, hygienic};
 use crate::{emit, form, plan, simplify};
 use proc_macro2::{Ident, TokenStream};
@@ -47,6 +47,7 @@ pub struct Taken {
     /// Whether the loop is light, and its literal range so short that it always runs as written.
     pub is_trifle: bool,
     pub standing: Standing,
+    pub scattering: Scattering,
     /// The constant conditions that its containers can be split, where their declarations do not show that.
     pub doubts: Vec<TokenStream>,
 }
@@ -54,7 +55,8 @@ pub struct Taken {
 impl Taken {
     /// A loop for which no other plan need be weighed.
     pub fn settled(expansion: TokenStream, explanation: String, summary: Summary) -> Self {
-        Self { expansion, explanation, summary, is_trifle: false, standing: Standing::Final, doubts: Vec::new() }
+        let (standing, scattering) = (Standing::Final, Scattering::None);
+        Self { expansion, explanation, summary, is_trifle: false, standing, scattering, doubts: Vec::new() }
     }
 }
 
@@ -80,7 +82,7 @@ fn take_form(
     let code =
         simplify::run(code, options, &mut |rule, code| trace.iter_mut().for_each(|trace| trace.record(rule, code)))?;
     let plan = plan::of(&code, original.as_ref(), position, surroundings, options)?;
-    let code = Loop { plain_loops: at_hand::inner_loops(code.plain.tree(), code.plain.tree().root(), options), ..code };
+    let at_hand = &at_hand::of(code.plain.tree(), code.plain.tree().root(), options);
     if let Some(trace) = trace {
         (trace.plan, trace.order) = (Some(plan.listing(&code)), Some(format!("{:?}", plan.order)));
     }
@@ -100,11 +102,12 @@ fn take_form(
         false => Standing::Regrouped,
     };
     Ok(Taken {
-        expansion: emit::expansion(&code, &plan, options),
+        expansion: emit::expansion(&code, &plan, at_hand, options),
         explanation,
         summary: Summary { level, classes: plan.class_names() },
         is_trifle,
         standing,
+        scattering: plan.scattering(&code.body),
         doubts: emit::doubts(&code, &plan, options),
     })
 }
@@ -156,12 +159,5 @@ pub fn take(
     let (runtime, check) = (options.runtime(span), Ident::new("distance_too_long", span));
     let warning = is_item.then(|| quote!(#runtime::Distance::<#name>.#check();));
     let branches = versions.iter().map(|(value, Taken { expansion, .. })| quote!(if const { (#name) as ::core::primitive::i128 == #value } { #expansion } else));
-    Ok(Taken {
-        expansion: hygienic!({ #warning #(#branches)* { #written } }),
-        explanation,
-        summary: first.summary.clone(),
-        is_trifle: false,
-        standing: Standing::Final,
-        doubts: Vec::new(),
-    })
+    Ok(Taken::settled(hygienic!({ #warning #(#branches)* { #written } }), explanation, first.summary.clone()))
 }

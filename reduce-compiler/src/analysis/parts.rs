@@ -50,7 +50,7 @@ fn subscript(tree: &Tree, access: Id) -> Id {
 }
 
 /// Sorts `accesses` into groups. Each joins the first whose leader it `is_with`.
-fn grouped(accesses: &[Id], is_with: impl Fn(Id, Id) -> bool) -> Vec<Vec<Id>> {
+pub fn grouped(accesses: &[Id], is_with: impl Fn(Id, Id) -> bool) -> Vec<Vec<Id>> {
     let mut groups = Vec::<Vec<Id>>::new();
     for &access in accesses {
         match groups.iter_mut().find(|group| is_with(group[0], access)) {

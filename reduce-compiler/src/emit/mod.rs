@@ -47,7 +47,7 @@ use quote::{quote, quote_spanned};
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-pub use plain::with_assigned;
+pub use plain::AtHand;
 pub use sharing::{asked, foreseen};
 
 struct Emitter<'e> {
@@ -58,6 +58,7 @@ struct Emitter<'e> {
     groups: &'e [Group],
     layout: &'e Layout,
     options: &'e Options,
+    at_hand: &'e AtHand,
     /// For an inner loop: the variables that stand for a scalar or a store of the outer one.
     links: BTreeMap<VarId, Symbol>,
     /// The scalars whose types choose their folds, so that they need not be numbers.
@@ -65,8 +66,8 @@ struct Emitter<'e> {
 }
 
 /// The expression that runs `code` by `plan`.
-pub fn expansion(code: &Loop, plan: &Plan, options: &Options) -> TokenStream {
-    Emitter::new(code, plan, options).expansion()
+pub fn expansion(code: &Loop, plan: &Plan, at_hand: &AtHand, options: &Options) -> TokenStream {
+    Emitter { at_hand, ..Emitter::new(code, plan, options) }.expansion()
 }
 
 /// The constant conditions that the containers of `code` can be split, where their declarations do not show that.
@@ -101,7 +102,18 @@ impl<'e> Emitter<'e> {
         let Plan { places, classes, layout, .. } = plan;
         let (tree, groups) = (&code.body, &classes.groups);
         let open = (0..groups.len()).filter(|&scalar| scalars::is_open(plan, scalar)).collect();
-        Self { code, tree, plan, places, groups, layout, options, links: BTreeMap::new(), open }
+        Self {
+            code,
+            tree,
+            plan,
+            places,
+            groups,
+            layout,
+            options,
+            at_hand: AtHand::NOTHING,
+            links: BTreeMap::new(),
+            open,
+        }
     }
 
     /// The node at which messages about `scalar` point.

@@ -8,33 +8,51 @@ use crate::ir::{Id, Kind, Plain, Tree};
 use crate::syntax::{Options, hygienic};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
+use std::collections::BTreeMap;
 
-/// The loop that `write` makes of `tree`, given the tokens for the uses of its assigned `places`, in a closure that takes those.
-pub fn with_assigned(
-    tree: &Tree,
-    places: &[Assigned],
-    options: &Options,
-    write: impl FnOnce(&dyn Fn(Id) -> Option<TokenStream>) -> TokenStream,
-) -> TokenStream {
-    let runtime = options.runtime(Span::mixed_site());
-    let name_of = |id: Id| places.iter().position(|it| it.uses.contains(&id)).map(|it| numbered("assigned", it));
-    let written = write(&|id| name_of(id).map(|name| hygienic!((*#name))));
-    let parameter = |(number, Assigned { uses, suits_slice, is_reference }): (usize, &Assigned)| {
-        let place = tree.unparenthesized(uses[0]);
-        let lent = if *is_reference { hygienic!(&mut *#place) } else { hygienic!(&mut #place) };
-        (numbered("assigned", number), if *suits_slice { sliced(&runtime, &lent) } else { lent })
-    };
-    let whole =
-        distinct(&Vec::from_iter(places.iter().enumerate().map(parameter)), written, Span::mixed_site(), options);
-    if places.is_empty() { whole } else { hygienic!({ #whole }) }
+/// What keeps the addresses of containers out of memory in a loop that runs as written.
+pub enum AtHand {
+    /// The tokens for those inner loops that take their rows before they start.
+    Rows(BTreeMap<Id, TokenStream>),
+    /// The places that the whole loop takes as the parameters of a closure.
+    Places(Vec<Assigned>),
+}
+
+impl AtHand {
+    pub const NOTHING: &Self = &Self::Places(Vec::new());
+
+    fn inner_loop(&self, id: Id) -> Option<TokenStream> {
+        if let Self::Rows(loops) = self { loops.get(&id).cloned() } else { None }
+    }
+
+    /// The loop that `write` makes of `tree`, given the tokens that stand for some of its nodes.
+    pub fn around(
+        &self,
+        tree: &Tree,
+        options: &Options,
+        write: impl FnOnce(&dyn Fn(Id) -> Option<TokenStream>) -> TokenStream,
+    ) -> TokenStream {
+        let (runtime, places) = match self {
+            Self::Rows(_) => return write(&|id| self.inner_loop(id)),
+            Self::Places(places) => (options.runtime(Span::mixed_site()), places),
+        };
+        let name_of = |id: Id| places.iter().position(|it| it.uses.contains(&id)).map(|it| numbered("assigned", it));
+        let written = write(&|id| name_of(id).map(|name| hygienic!((*#name))));
+        let parameter = |(number, Assigned { uses, suits_slice, is_reference }): (usize, &Assigned)| {
+            let place = tree.unparenthesized(uses[0]);
+            let lent = if *is_reference { hygienic!(&mut *#place) } else { hygienic!(&mut #place) };
+            (numbered("assigned", number), if *suits_slice { sliced(&runtime, &lent) } else { lent })
+        };
+        let whole =
+            distinct(&Vec::from_iter(places.iter().enumerate().map(parameter)), written, Span::mixed_site(), options);
+        if places.is_empty() { whole } else { hygienic!({ #whole }) }
+    }
 }
 
 impl Emitter<'_> {
     /// The user's `for`, with the tokens that `replace` gives for some nodes.
     fn own_loop(&self, is_labelled: bool, whole: bool, replace: &dyn Fn(Id) -> Option<TokenStream>) -> TokenStream {
-        // Its inner loops may borrow rows of the same places.
-        let places = if self.code.plain_loops.is_empty() { &self.plan.tuning.assigned[..] } else { &[] };
-        with_assigned(self.code.plain.tree(), places, self.options, |place| {
+        self.at_hand.around(self.code.plain.tree(), self.options, |place| {
             self.for_loop(is_labelled, &self.plain_body(&|id| place(id).or_else(|| replace(id))), whole)
         })
     }
@@ -68,7 +86,7 @@ impl Emitter<'_> {
     /// The user's body, but for the nodes that `replace` gives other tokens for.
     fn plain_body(&self, replace: &dyn Fn(Id) -> Option<TokenStream>) -> TokenStream {
         let (tree, rows) = (self.code.plain.tree(), self.sliced_items());
-        let body = tree.faithful(tree.root(), &|id| replace(id).or_else(|| self.code.plain_loops.get(&id).cloned()));
+        let body = tree.faithful(tree.root(), replace);
         if rows.is_empty() { body } else { hygienic!({ #rows #[allow(unused_braces)] #body }) }
     }
 
@@ -77,7 +95,8 @@ impl Emitter<'_> {
         if let Plain::For(_) = self.code.plain {
             return self.own_loop(true, true, &|_| None);
         }
-        let (items, pattern, body) = (local("items"), self.code.pattern.tokens(self.tree), self.plain_body(&|_| None));
+        let (items, pattern) = (local("items"), self.code.pattern.tokens(self.tree));
+        let body = self.plain_body(&|id| self.at_hand.inner_loop(id));
         match (&self.code.plain, self.code.result.as_ref().map(|result| &result.accumulator)) {
             (Plain::Extend(_), list) => {
                 quote_spanned!(self.span()=> #items.extend_to_pause(&mut #list, |#pattern| #body);)

@@ -3,7 +3,6 @@
 use super::{Counter, Fresh, Path, Pattern, Source, Tree, VarId};
 use crate::syntax::Claim;
 use proc_macro2::{Span, TokenStream};
-use std::collections::BTreeMap;
 use syn::Lifetime;
 
 /// A loop. Its inner loops are nodes of its body.
@@ -22,8 +21,6 @@ pub struct Loop {
     pub state: Vec<VarId>,
     /// The code that runs the iterations that the executor leaves.
     pub plain: Plain,
-    /// What takes the place of some inner loops there.
-    pub plain_loops: BTreeMap<super::Id, TokenStream>,
     /// The code around each run of the executor, from the outermost in.
     pub setups: Vec<Setup>,
     pub result: Option<ChainResult>,
@@ -83,7 +80,7 @@ pub enum Setup {
 impl Loop {
     /// The loop that runs `body`, as its plain loop does too.
     pub fn new(keyword: Span, label: Option<Lifetime>, source: Source, (body, pattern): (Tree, Pattern)) -> Self {
-        let (before, state, plain_loops, setups, result, claims, exception, assumption) = Default::default();
+        let (before, state, setups, result, claims, exception, assumption) = Default::default();
         let plain = Plain::For(body.clone());
         Self {
             keyword,
@@ -94,7 +91,6 @@ impl Loop {
             before,
             state,
             plain,
-            plain_loops,
             setups,
             result,
             claims,

@@ -6,14 +6,14 @@
 use super::{has_fewer, version};
 use crate::analysis::parts::Cut;
 use crate::analysis::{assigned_places, is_long};
-use crate::emit;
+use crate::emit::{self, AtHand};
 use crate::ir::{Id, Kind, Tree};
 use crate::syntax::Options;
 use proc_macro2::TokenStream;
 use std::collections::BTreeMap;
 
 /// What takes the place of each such loop inside the node `id`.
-pub fn inner_loops(tree: &Tree, id: Id, options: &Options) -> BTreeMap<Id, TokenStream> {
+fn inner_loops(tree: &Tree, id: Id, options: &Options) -> BTreeMap<Id, TokenStream> {
     let options = &Options { is_quiet: true, ..options.clone() };
     let is_innermost = |&inner: &Id| {
         let is_obstacle =
@@ -26,16 +26,19 @@ pub fn inner_loops(tree: &Tree, id: Id, options: &Options) -> BTreeMap<Id, Token
         let is_short = has_fewer(tree, inner, "FEWEST_IN_ROWS", options);
         Some((inner, emit::parts::expansion(tree, inner, &version.borrowings, is_short, &rewritten, options)))
     };
-    let inner = (tree[id].first..id).filter(|_| !options.environment.is_unoptimized);
-    inner.filter(is_innermost).filter_map(with_rows).collect()
+    (tree[id].first..id).filter(is_innermost).filter_map(with_rows).collect()
 }
 
-/// The loop `id` with such loops in it, or else with the places that it assigns as parameters.
-pub fn written(tree: &Tree, id: Id, options: &Options) -> TokenStream {
+/// Such loops in the node `id`, or else the places that it assigns. The two would borrow the same containers.
+pub fn of(tree: &Tree, id: Id, options: &Options) -> AtHand {
+    if options.environment.is_unoptimized {
+        return AtHand::Places(Vec::new());
+    }
     let inner = inner_loops(tree, id, options);
-    let may_lend = inner.is_empty() && !options.environment.is_unoptimized;
-    let places = if may_lend { assigned_places(tree, id) } else { Vec::new() };
-    emit::with_assigned(tree, &places, options, |place| {
-        tree.unparenthesized_with(id, &|id| place(id).or_else(|| inner.get(&id).cloned()))
-    })
+    if inner.is_empty() { AtHand::Places(assigned_places(tree, id)) } else { AtHand::Rows(inner) }
+}
+
+/// The loop `id` as it is written, with those at hand.
+pub fn written(tree: &Tree, id: Id, options: &Options) -> TokenStream {
+    of(tree, id, options).around(tree, options, |replace| tree.unparenthesized_with(id, replace))
 }

@@ -19,7 +19,7 @@ use crate::diagnostics::Refusal;
 use crate::form::Setting;
 use crate::ir::{Effect, Id, Tree};
 use crate::pipeline::{Standing, Taken, Trace};
-use crate::plan::Surroundings;
+use crate::plan::{Scattering, Surroundings};
 use crate::syntax::{Options, Strategy};
 use crate::{emit, nests};
 use proc_macro2::TokenStream;
@@ -28,7 +28,7 @@ use version::Version;
 /// Takes the loop or chain `id` of a function's `tree`, as [`nests::take`] does, in parts where that helps.
 ///
 /// Several rows are tried first, as even a loop that runs as written is faster on them. But a scatter into several rows has one
-/// order for its whole target. Ranges are more likely to overlap, so they are only for a loop that would be refused, or for a scatter
+/// order for its whole target, so it gets rows only if it counts. Ranges are more likely to overlap, so they are only for a loop that would be refused, or for a scatter
 /// of which they leave nothing.
 fn take(
     tree: &Tree,
@@ -58,12 +58,17 @@ fn take(
         let (whole, is_better) = (attempt(None), |(taken, _): &(Result<_, Refusal>, _)| {
             taken.as_ref().err().is_none_or(|it| it.is_about_update || it.is_held)
         });
-        let is_scatter =
-            |taken: &Taken| options.strategy == Strategy::Auto && taken.summary.classes.contains(&"scatter");
-        if whole.0.as_ref().is_ok_and(is_scatter) {
+        let scattering = whole.0.as_ref().map_or(Scattering::None, |it| it.scattering);
+        if options.strategy == Strategy::Auto && scattering != Scattering::None {
             let is_exact =
                 |(taken, _): &(Result<Taken, _>, _)| taken.as_ref().is_ok_and(|it| it.standing == Standing::Exact);
-            return version(Cut::Ranges).map(|ranges| attempt(Some(&ranges))).filter(is_exact).unwrap_or(whole);
+            let counts =
+                |(taken, _): &(Result<Taken, _>, _)| taken.as_ref().is_ok_and(|it| it.scattering == Scattering::Counts);
+            let in_rows = || in_rows.or_else(|| Some(attempt(Some(rows.as_ref()?))));
+            let in_ranges = version(Cut::Ranges).map(|ranges| attempt(Some(&ranges))).filter(is_exact);
+            return in_ranges
+                .or_else(|| (scattering == Scattering::Counts).then(in_rows)?.filter(counts))
+                .unwrap_or(whole);
         }
         let cut = || in_rows.or_else(|| Some(attempt(Some(&rows.or_else(|| version(Cut::Ranges))?))));
         whole.0.as_ref().is_err_and(nests::is_open).then(cut).flatten().filter(is_better).unwrap_or(whole)

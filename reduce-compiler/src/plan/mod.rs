@@ -41,7 +41,7 @@ pub use tuning::{LONGEST_SMALL_ARRAY, Tuning, Versioned};
 use crate::analysis::{Dependence, Facts, Monoid, Partners, Places, Scalar};
 use crate::classify::{Class, Classes, Group};
 use crate::diagnostics::Refusal;
-use crate::ir::{Counter, Id, Loop, Tree};
+use crate::ir::{Counter, Id, Kind, Loop, Tree};
 use crate::syntax::{Definitions, Hygiene, Options, Strategy};
 use crate::{classify, diagnostics};
 use std::collections::BTreeMap;
@@ -100,6 +100,30 @@ impl Plan {
             && self.places.targets.is_empty()
             && self.inner.values().all(|inner| inner.plan.only_stores())
     }
+
+    /// What the loop, whose body is `tree`, does at indices from its data.
+    pub fn scattering(&self, tree: &Tree) -> Scattering {
+        let is_integer =
+            |id: Id| tree.integer(id).is_some() || tree.is_cast_to_integer(id) || tree.hints(id).is_integer;
+        let counts = |update: Id| {
+            matches!(tree[update].kind, Kind::Assign(Some(_))) && is_integer(tree.resolve(tree[update].kids[1]))
+        };
+        let is_alone =
+            self.classes.groups.is_empty() && self.inner.is_empty() && self.places.lookups().next().is_none();
+        match self.places.parts.is_empty() {
+            true => Scattering::None,
+            false if is_alone && self.classes.scattered().all(counts) => Scattering::Counts,
+            false => Scattering::Other,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scattering {
+    None,
+    /// It carries only integers in slices, so the sizes of its targets decide no bit.
+    Counts,
+    Other,
 }
 
 /// What is known about a loop whose places all have classes.

@@ -2,8 +2,8 @@
 
 use super::sliced::Rows;
 use super::{Cost, Inner, Layout, Planner, Position};
-use crate::analysis::parts::suits_slice;
-use crate::analysis::{Assigned, Monoid, Operation, Scalar, Set, Storage, assigned_places, counter_values};
+use crate::analysis::parts::{grouped, suits_slice};
+use crate::analysis::{Monoid, Operation, Scalar, Set, Storage, counter_values};
 use crate::classify::{Action, Class, Group, Scatter};
 use crate::ir::{Aggregate, Id, Kind, Op, Origin, PRIMITIVES, Tree, VarId};
 use std::collections::{BTreeMap, BTreeSet};
@@ -42,8 +42,6 @@ pub struct Tuning {
     /// The uses of each field that is such a number. A closure would also take the address of its whole struct, so that the user's own
     /// loop would have to load every field again.
     pub fields: Vec<Vec<Id>>,
-    /// The places that the user's own loop takes as parameters, in the tree of that loop.
-    pub assigned: Vec<Assigned>,
     /// The shared slices that a large body reads, if the last stage should take its containers as parameters.
     pub distinct: Option<Vec<VarId>>,
     /// The containers that an inner loop takes [as slices](super::sliced), with that loop.
@@ -203,7 +201,7 @@ impl Planner<'_> {
     }
 
     fn fields(&self) -> Vec<Vec<Id>> {
-        let (tree, mut fields) = (self.tree, Vec::<Vec<Id>>::new());
+        let tree = self.tree;
         // A macro may show the text of its arguments.
         let is_shown = |id: Id| tree.ancestors(id).any(|it| tree.callee(it).is_some_and(|callee| callee.is_macro()));
         let is_field = |&id: &Id| {
@@ -213,12 +211,7 @@ impl Planner<'_> {
                 && self.facts.is_invariant(id)
                 && !is_shown(id)
         };
-        for id in tree.ids().filter(is_field) {
-            match fields.iter_mut().find(|uses| tree.path(uses[0]) == tree.path(id)) {
-                Some(uses) => uses.push(id),
-                None => fields.push(vec![id]),
-            }
-        }
+        let mut fields = grouped(&Vec::from_iter(tree.ids().filter(is_field)), |a, b| tree.path(a) == tree.path(b));
         fields.retain(|uses| are_of_number(tree, uses));
         fields
     }
@@ -286,7 +279,6 @@ impl Planner<'_> {
             && self.facts.code.result.is_none()
             && tree.size() < HEAVY
             && !tree.ids().any(|id| tree.is_opaque(id) || tree.is_jump(id) || tree[id].kind == Kind::Exit);
-        let plain = self.facts.code.plain.tree();
         let may_copy = is_optimized && !has_large_frame;
         let is_often_left = !scatters.is_empty() || layout.has_scans();
         let may_spill = |&it: &usize| {
@@ -307,11 +299,6 @@ impl Planner<'_> {
             versioned: if is_optimized && layout.stages.len() == 1 { self.versioned() } else { BTreeMap::new() },
             copies: self.copies(&sliced),
             fields: if is_optimized { self.fields() } else { Vec::new() },
-            assigned: if is_optimized && !self.position.is_inner() {
-                assigned_places(plain, plain.root())
-            } else {
-                Vec::new()
-            },
             distinct: self.distinct(layout).filter(|_| scatters.is_empty() && !is_light || cost.weight.is_none()),
             sliced,
             rows: if is_optimized { self.rows() } else { Rows::default() },

@@ -32,7 +32,7 @@ impl Budget {
     pub fn new(plan: &Plan, profile: &Profile, is_alone: bool, logs: bool) -> Self {
         let &Profile { glance, threads, is_sampled, cost, updates, .. } = profile;
         let is_hurried = !is_alone && (plan.shape.is_checked || glance.is_hurried && threads > 1);
-        let is_vain = (logs || plan.lists_stores()) && plan.logs_in_vain() && !plan.copies_by_time() && !is_hurried;
+        let is_vain = plan.lists_updates(logs) && plan.logs_in_vain() && !plan.copies_by_time() && !is_hurried;
         let entry = profile.entry(plan.shape.exit_stage.is_some());
         let threads = if is_alone || is_vain { 1 } else { threads };
         Self { threads, is_hurried, is_sampled, logs, copied: None, cost, updates, entry, thinning: glance.thinning }
@@ -65,7 +65,7 @@ impl Budget {
 
     pub fn is_worth_spreading(&self, plan: &Plan, left: usize) -> bool {
         let has_work = left > 1 && self.cost.saturating_mul(left as u64) >= 2 * self.entry;
-        has_work && (!(self.logs || plan.lists_stores()) || self.pays_for_log(plan) || self.segment(left).is_some())
+        has_work && (!plan.lists_updates(self.logs) || self.pays_for_log(plan) || self.segment(left).is_some())
     }
 
     /// Whether a run of `len` iterations can be expected to stay on the calling thread.

@@ -208,10 +208,10 @@ impl Plan {
         (shape.only_updates || self.sinks.is_keyed && !shape.may_be_slow) && matches!(shape.strategy, Strategy::Auto)
     }
 
-    /// Whether other threads would list each store with its index, which is as costly as a log. Those at a running count need none.
+    /// Whether other threads list each update with its index, as they do if a call `logs`. So they do for any store that is not at a running count.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub const fn lists_stores(&self) -> bool {
-        self.sinks.places && !self.scans.any
+    pub const fn lists_updates(&self, logs: bool) -> bool {
+        logs || self.sinks.places && !self.scans.any
     }
 
     /// The picoseconds of work that pay for passing one update from a batch to the targets.
