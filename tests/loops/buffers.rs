@@ -32,6 +32,42 @@ cases! {
         all
     }
 
+    exact fn planes_are_filled_from_numbered_pixels(d) -> [Vec<u8>; 3] {
+        let pixels = d.n / 3;
+        [pixels, pixels / 2, pixels + 1].map(|plane| {
+            let mut planes = vec![0; 3 * pixels + 2];
+            for (i, pixel) in d.bytes.chunks_exact(3).enumerate() {
+                planes[i] = pixel[0];
+                planes[plane + i] = pixel[1];
+                planes[2 * plane + i] = pixel[2];
+            }
+            planes
+        })
+    }
+
+    exact fn rows_are_filled_from_chunks_of_any_size(d) -> Vec<i64> {
+        let (mut out, rows) = (vec![0; d.n + 1], d.n / 8);
+        for size in [0, 1, 3] {
+            let (taps, rows) = (&d.ints[..d.n.min(7)], rows * size.min(1));
+            for row in 0..rows {
+                for (column, pair) in taps.chunks(size).enumerate() {
+                    out[row * 8 + column] += pair[0] ^ d.ints[row];
+                }
+            }
+        }
+        out
+    }
+
+    exact fn counts_go_to_one_row_that_may_be_missing(d) -> Vec<Vec<u32>> {
+        let mut counts = vec![vec![0; 256]; 3];
+        for (row, len) in [(1, d.n), (7, 0), (2, d.n / 2)] {
+            for &byte in &d.bytes[..len] {
+                counts[row][usize::from(byte)] += 1;
+            }
+        }
+        counts
+    }
+
     close fn two_rows_take_turns_beside_a_sum(d) -> (Vec<Vec<f64>>, f64) {
         let (mut rows, mut change) = (vec![d.x.clone(); 2], 0.0);
         for step in 1..4 {

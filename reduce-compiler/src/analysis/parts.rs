@@ -3,7 +3,7 @@
 //! The facts here are those of a body whose only statement is the loop, so its counter is that of an inner loop. Nothing here
 //! proves the parts apart. That is tested before the loop, so this only looks for parts that are likely to pass.
 
-use super::reach::{Reach, reach};
+use super::reach::{Reach, enumerated, reach};
 use super::{Affine, Atom, Facts, Mention};
 use crate::ir::{Id, Kind, Role, Tree};
 
@@ -102,7 +102,9 @@ fn is_outside(facts: &Facts<'_>, counter: Atom, fixed: &Affine, moving: &Affine)
 /// The `accesses` by the ranges that they seem to be in.
 fn ranges(facts: &Facts<'_>, accesses: &[Id], written: &[Id]) -> Option<Vec<Vec<Id>>> {
     let (tree, whole) = (facts.tree, facts.tree.sole(facts.tree.root()));
-    let counter = Atom::Inner((tree[whole].kind == Kind::For).then(|| tree.pattern(whole).variable())??);
+    let pattern = (tree[whole].kind == Kind::For).then(|| tree.pattern(whole))?;
+    let index = || pattern.tuple()?.first()?.variable().filter(|&var| enumerated(facts, var).is_some());
+    let counter = Atom::Inner(pattern.variable().or_else(index)?);
     let form = |access: Id| facts.affine(subscript(tree, access)).unwrap_or_default();
     let stride = |form: &Affine| form.coefficient(Some(counter)).terms;
     // Runs of stores are unlikely to overlap, as one would undo the other.

@@ -20,7 +20,7 @@ pub enum Reach {
     Sum(Vec<(i128, Vec<Reach>)>),
     /// From the first to the second, and whether that is included.
     Between(Box<Reach>, Box<Reach>, bool),
-    /// Below the length of this container.
+    /// Below the number of the items that this call gives.
     Within(Id),
 }
 
@@ -44,12 +44,16 @@ pub(super) fn inner_source(facts: &Facts<'_>, var: VarId) -> Option<Id> {
     sources.last().map(|source| facts.tree.resolve(source))
 }
 
-/// The container, if `var` is the index of an inner loop over its `iter().enumerate()`.
+/// The call that gives the elements or the chunks of a container, if `var` is the index of an inner loop that enumerates them.
 pub(super) fn enumerated(facts: &Facts<'_>, var: VarId) -> Option<Id> {
     let tree = facts.tree;
     (tree.pattern(tree.binder(var)?).tuple()?.first()?.variable() == Some(var)).then_some(())?;
     let items = tree.method(inner_source(facts, var)?, "enumerate")?[0];
-    Some(tree.method(tree.method(items, "zip").map_or(items, |sides| sides[0]), "iter")?[0])
+    let call = std::iter::successors(Some(items), |&id| Some(tree.method(id, "cloned copied zip")?[0])).last()?;
+    // A size of zero would panic before a loop that may never start.
+    let is_sure = |size: Id| tree.integer(size).is_some_and(|it| it > 0) || facts.is_certain(call);
+    let has_chunks = matches!(tree.method(call, "chunks chunks_exact windows"), Some(&[_, size]) if is_sure(size));
+    (has_chunks || tree.method(call, "iter").is_some()).then_some(call)
 }
 
 /// The `a` of `a.min(b)`, if only that changes from one iteration to the next; or else `end`.
@@ -118,7 +122,7 @@ pub(super) fn reach(facts: &Facts<'_>, index: Id) -> Option<Reach> {
         Atom::Invariant(value) => invariant(facts, form.nodes[&value]),
         Atom::Counter(var) => facts.counter(var).filter(|counter| !counter.endless).map(|_| Reach::Counter(var)),
         Atom::Inner(var) => match enumerated(facts, var) {
-            Some(container) => Some(container).filter(is_early).map(Reach::Within),
+            Some(call) => tree.arguments(call).iter().all(is_early).then_some(Reach::Within(call)),
             None => reach(facts, inner_source(facts, var).filter(|&source| tree.range(source).is_some())?),
         },
     };

@@ -105,9 +105,9 @@ impl Reacher<'_> {
             Reach::Between(start, end, is_inclusive) => {
                 self.between(&self.named(start, named), &self.named(end, named), *is_inclusive)
             }
-            Reach::Within(container) => {
-                let container = self.tree.hoisted(*container);
-                self.between(&self.of(0usize), &self.of(quote!((#container).iter().count())), false)
+            Reach::Within(items) => {
+                let items = self.tree.hoisted(*items);
+                self.between(&self.of(0usize), &self.of(quote!((#items).count())), false)
             }
         };
         named.name(value)
