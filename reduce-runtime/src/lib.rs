@@ -56,7 +56,6 @@ pub mod expansion {
     pub use crate::entry::probes::sharing::{Crossing, Direct, argument, place};
     pub use crate::entry::probes::slices::Found;
     pub use crate::entry::probes::{Answer, Inherent, answer, any, ask, coerced, never};
-    pub use crate::entry::reachable::are_reachable;
     pub use crate::entry::try_operator::{Trying, output};
     pub use crate::kernel::tape::forwarded;
     pub use crate::kernel::tape::{Once, Repeated};

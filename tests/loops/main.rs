@@ -78,7 +78,6 @@ mod contests;
 #[cfg(debug_assertions)]
 mod counters;
 #[cfg(debug_assertions)]
-mod derefs;
 mod exits;
 #[cfg(debug_assertions)]
 mod fallbacks;

@@ -84,13 +84,6 @@ pub fn beside_original(tree: &Tree, id: Id, conditions: &[TokenStream], expansio
     if tree.is_loop(id) { hygienic!({ #choice }) } else { hygienic!((#choice)) }
 }
 
-/// The condition that no `Deref` panics on the way to the `places`.
-pub fn are_reachable(tree: &Tree, places: &[Id], options: &Options) -> TokenStream {
-    let (runtime, allowances) = (options.runtime(Span::mixed_site()), names::allowances());
-    let places = places.iter().map(|&place| tree.unparenthesized(place));
-    hygienic!(#runtime::are_reachable(|| { #(#allowances let _ = #places;)* }))
-}
-
 /// The loop `written` if one of the `tests` holds, and otherwise `expansion`.
 pub fn unless(tests: impl Iterator<Item = TokenStream>, written: &TokenStream, expansion: &TokenStream) -> TokenStream {
     let ([is_on, value], allowances) = (["is_on", "value"].map(local), names::allowances());

@@ -8,7 +8,6 @@ pub mod fuel;
 pub mod parked;
 pub mod poison;
 pub mod probes;
-pub mod reachable;
 pub mod try_operator;
 
 pub(crate) use probes::findings::Findings;
