@@ -28,8 +28,7 @@ pub fn take(
     }
     let inlined = helpers.inlined(id, options).filter(|_| setting.unsafety.is_none());
     let attempt = inlined.map(|Inlined { tree: inlined, id: new, conditions }| {
-        let (hygiene, definitions) = (surroundings.hygiene, surroundings.definitions);
-        let surroundings = &Surroundings { hygiene, partners: Partners::of(&inlined), definitions };
+        let surroundings = &Surroundings { partners: &Partners::of(&inlined), ..*surroundings };
         let taken = pivots::take(&inlined, new, setting, surroundings, options, trace.as_deref_mut())?;
         Ok(Taken { expansion: emit::beside_original(tree, id, &conditions, &taken.expansion), ..taken })
     });

@@ -1,6 +1,6 @@
 //! Finds the loops of a function, and takes the outermost of each nest that can be.
 
-use crate::analysis::{Conduct, Partners, changes, switches};
+use crate::analysis::{Conduct, Enclosure, Partners, changes, switches};
 use crate::diagnostics::Refusal;
 use crate::feeds::Expansions;
 use crate::findings::{Finding, Log};
@@ -109,7 +109,8 @@ fn take_loops(
     }
     definitions.visit_block(&function.block);
     let helpers = &Helpers::of(function, tree, (context.scope, context.owner), &mut hygiene, &mut definitions);
-    let surroundings = &Surroundings { hygiene: &hygiene, partners: Partners::of(tree), definitions: &definitions };
+    let (partners, enclosure) = (&Partners::of(tree), &Enclosure::default());
+    let surroundings = &Surroundings { hygiene: &hygiene, partners, enclosure, definitions: &definitions };
     let unsafety = if let Safety::Unsafe(keyword) = &function.sig.safety { Some(keyword.span.into()) } else { None };
     let (words, found) = (words(&function.block), Found::default());
     let mut finder = Finder { tree, helpers, surroundings, output, words, unsafety, is_marked: None, log, found };
@@ -279,6 +280,11 @@ impl Finder<'_> {
         Some(emit::asked(&quote!(#runtime::ask(&#receiver).#question()), options))
     }
 
+    /// Before the 2021 edition, a closure captures whole variables in any case.
+    fn enclosure(&self, id: Id) -> Enclosure {
+        if self.surroundings.hygiene.captures_whole { Enclosure::default() } else { Enclosure::of(self.tree, id) }
+    }
+
     fn take(
         &mut self,
         id: Id,
@@ -301,13 +307,14 @@ impl Finder<'_> {
         let unsafety = block.map(|block| tree.keyword(block));
         let options = &Options { is_marked, is_unsafe: self.unsafety.is_some() && block.is_none(), ..options.clone() };
         let setting = Setting { trusts_adapters, unsafety, ..Setting::of(tree, id, self.output) };
+        let surroundings = &Surroundings { enclosure: &self.enclosure(id), ..*self.surroundings };
         let mut trace =
             self.traces().is_some().then(|| Trace { line: tree.keyword(id).start().line, ..Trace::default() });
         let outcome = match self.is_iterator(id, trusts_adapters && !is_marked, options) {
             Some(answer) => {
                 let (setting, written) =
                     (Setting { ty: None, is_iterator: Some(answer.clone()), ..setting }, tree.unparenthesized(id));
-                calls::take(tree, id, &setting, self.helpers, self.surroundings, options, trace.as_mut()).map(|taken| {
+                calls::take(tree, id, &setting, self.helpers, surroundings, options, trace.as_mut()).map(|taken| {
                     let expansion = &taken.expansion;
                     Taken {
                         expansion: hygienic!((if !#answer.holds() { #written } else { #answer.total(#expansion) })),
@@ -315,7 +322,7 @@ impl Finder<'_> {
                     }
                 })
             }
-            None => calls::take(tree, id, &setting, self.helpers, self.surroundings, options, trace.as_mut()),
+            None => calls::take(tree, id, &setting, self.helpers, surroundings, options, trace.as_mut()),
         };
         let text = || outcome.as_ref().map_or_else(Refusal::text, |taken| taken.explanation.clone());
         if let Some((traces, trace)) = self.traces().zip(trace) {
@@ -326,7 +333,8 @@ impl Finder<'_> {
 
     fn fed(&self, id: Id, options: &Options) -> Result<Taken, Option<Refusal>> {
         let options = &Options { is_unsafe: self.unsafety.is_some(), ..options.clone() };
-        feeds::take(self.tree, id, &self.found.expansions, self.helpers, self.surroundings, options)
+        let surroundings = &Surroundings { enclosure: &self.enclosure(id), ..*self.surroundings };
+        feeds::take(self.tree, id, &self.found.expansions, self.helpers, surroundings, options)
     }
 
     /// Takes the `for` loop `id` without its statements that only report, for when their tests are false.

@@ -90,7 +90,7 @@ fn take_form(
     let explanation = plan.explanation(&code, options);
     let level = match plan.obstacle(&code) {
         Some(_) => Level::AsWritten,
-        None if options.alone => Level::Lanes,
+        None if options.alone || plan.sharing.captured.is_doubtful => Level::Lanes,
         None => Level::Threads,
     };
     let is_conditional =

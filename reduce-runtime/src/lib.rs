@@ -57,8 +57,7 @@ pub mod expansion {
     pub use crate::entry::probes::slices::Found;
     pub use crate::entry::probes::{Answer, Inherent, answer, any, ask, coerced, never};
     pub use crate::entry::try_operator::{Trying, output};
-    pub use crate::kernel::tape::forwarded;
-    pub use crate::kernel::tape::{Once, Repeated};
+    pub use crate::kernel::tape::{Once, Repeated, Term, Unborrowed, forwarded};
     pub use crate::nest::bands::hurry;
     #[cfg(feature = "mpi")]
     pub use crate::ranks::link::Linked;

@@ -6,6 +6,7 @@
 
 mod affine;
 mod assigned;
+mod captures;
 pub mod comparison;
 mod conduct;
 pub mod copies;
@@ -28,11 +29,13 @@ pub mod stores;
 mod strides;
 mod switches;
 pub mod targets;
+mod terms;
 mod trace;
 mod visible;
 
 pub use affine::{Affine, Atom, Stride};
 pub use assigned::{Assigned, assigned_places};
+pub use captures::{Captured, Enclosure};
 pub use comparison::{Comparator, Comparison, OUTCOMES, holds};
 pub use conduct::{Call, Conduct};
 pub use cycle::{Cycle, Link, Monoid, Operand, Operation, Remaining, Single, assigned};
@@ -49,6 +52,7 @@ pub use stores::{Share, Store};
 pub use strides::is_used_by_value;
 pub use switches::switches;
 pub use targets::{Storage, Target, push_to};
+pub use terms::may_lend_term;
 pub use trace::trace;
 pub use visible::{reads_state, visible_effect};
 

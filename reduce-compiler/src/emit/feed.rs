@@ -11,7 +11,7 @@
 //! ```
 
 use super::names::{allowances, local};
-use super::sharing::{asked, captured, is_lent, passed};
+use super::sharing::{asked, crosses, is_lent, passed};
 use crate::ir::{Id, Kind, Tree, VarId};
 use crate::plan::feed::Feed;
 use crate::syntax::{Options, at, hygienic};
@@ -169,12 +169,7 @@ pub fn expansion(
     let (written, produce, consume) = (emitter.written(body), emitter.produce_all(body), emitter.consume(body));
     let queues = (0..emitter.slots()).map(|_| quote!(#runtime::Queue::EMPTY));
     let (method, silence) = (Ident::new("fed_by_threads", tree.keyword(id)), super::names::silence(options.is_quiet));
-    let (captured, is_doubtful) =
-        (captured(tree, &feed.captured, options), feed.captured.iter().any(|it| tree.vars[it.var].hints.is_closure));
-    let answer = match options.is_quiet && is_doubtful {
-        true => quote!(#runtime::Answer::<false>),
-        false => asked(&hygienic!(#runtime::Crossing(&#round, #captured).#method()), options),
-    };
+    let answer = crosses(tree, &quote!(#round), &feed.captured, &method, options);
     let lent = feed.arguments.iter().map(|&id| is_lent(tree, id, options));
     let stored = asked(&hygienic!(#runtime::ask(&#items).is_stored()), options);
     let [short, long] = [quote!(#items.rest()), quote!(&mut #items)]

@@ -97,7 +97,7 @@ impl Borrowing {
 pub fn has_fewer(tree: &Tree, ends: [Id; 2], name: &str, options: &Options) -> TokenStream {
     let ([start, end], runtime, name) =
         (ends.map(|it| tree.tokens(it)), options.runtime(Span::mixed_site()), item(name));
-    let [start, end] = [start, end].map(|it| quote!(#runtime::ask(&(#it)).reach().index()));
+    let [start, end] = [start, end].map(|it| quote!(#runtime::ask(&{ #it }).reach().index()));
     quote!(#end.wrapping_sub(#start) < #runtime::#name)
 }
 

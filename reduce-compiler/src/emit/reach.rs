@@ -49,7 +49,7 @@ impl Reacher<'_> {
     /// The reach of `value`, which is unknown if one of the `tests` fails or if it is no integer.
     fn invariant(&self, value: Id, tests: &[TokenStream]) -> TokenStream {
         let (runtime, value) = (self.runtime, self.tree.hoisted(value));
-        let reach = quote!(#runtime::ask(&(#value)).reach());
+        let reach = quote!(#runtime::ask(&{ #value }).reach());
         if tests.is_empty() { reach } else { quote!(if #(#tests)&&* { #reach } else { #runtime::Reach::UNKNOWN }) }
     }
 

@@ -1,5 +1,6 @@
 //! The question whether a loop's types let it leave the calling thread.
 
+use crate::analysis::Captured;
 use crate::emit::Emitter;
 use crate::emit::names::{allowances, local, numbered};
 use crate::ir::{Destination, Id, Path, Tree};
@@ -27,18 +28,30 @@ pub fn foreseen(tree: &Tree, destination: &Destination, options: &Options) -> To
     hygienic!(#allowances let () = if false { #runtime::never(); #used; };)
 }
 
-/// A tuple that is `Sync` if a closure which reads these outer `paths` of `tree` is.
-pub(super) fn captured(tree: &Tree, paths: &[Path], options: &Options) -> TokenStream {
+/// The runtime's answer to whether threads may share `work`, whose closures have `captured` outer places of `tree`. Where they may
+/// not, its `method` gives a warning.
+pub(super) fn crosses(
+    tree: &Tree,
+    work: &TokenStream,
+    captured: &Captured,
+    method: &Ident,
+    options: &Options,
+) -> TokenStream {
     let runtime = options.runtime(Span::mixed_site());
-    let place = |path: &Path, len: usize| {
-        let (var, fields) = (&tree.vars[path.var].ident, &path.fields[..len]);
+    if captured.is_doubtful {
+        return quote!(#runtime::Answer::<false>);
+    }
+    let place = |Path { var, fields }: &Path| {
+        let var = &tree.vars[*var].ident;
         hygienic!(#runtime::place(&raw const #var #(.#fields)*))
     };
-    let prefixes = paths.iter().flat_map(|path| (0..path.fields.len()).map(move |len| place(path, len)));
+    let (places, prefixes) = (captured.places.iter().map(place), captured.prefixes.iter().map(place));
     let prefixes =
         prefixes.map(|prefix| hygienic!({ use #runtime::Direct as _; #prefix.reduce_referent().reduce_captured() }));
-    let places = paths.iter().map(|path| place(path, path.fields.len()));
-    quote!((#(#places,)* #(#prefixes,)*))
+    let referents = captured.references.iter().map(|&var| &tree.vars[var].ident);
+    let referents = referents.map(|var| hygienic!(#runtime::place(&raw const *#var)));
+    let all = quote!((#(#places,)* #(#prefixes,)* #(#referents,)*));
+    asked(&hygienic!(#runtime::Crossing(&#work, #all).#method()), options)
 }
 
 /// The `field` as an argument, in code that compiles and never runs if it is a `&mut`.
@@ -80,16 +93,13 @@ impl Emitter<'_> {
 
     /// The call `run` on `builder`, which has threads if its types allow them.
     pub(super) fn shared(&self, builder: &TokenStream, run: &TokenStream) -> TokenStream {
-        let (runtime, name, sharing) = (self.runtime(), local("builder"), &self.plan.sharing);
+        let (name, sharing) = (local("builder"), &self.plan.sharing);
         if self.options.alone || self.is_inner() {
             return quote!(#builder.#run);
         }
         let method = Ident::new("on_threads", self.code.keyword);
-        let (captured, keeps_order) = (captured(self.tree, &sharing.captured, self.options), sharing.keeps_order);
-        let answer = match sharing.is_doubtful {
-            true => quote!(#runtime::Answer::<false>),
-            false => asked(&hygienic!(#runtime::Crossing(&#name, #captured).#method()), self.options),
-        };
+        let answer = crosses(self.tree, &quote!(#name), &sharing.captured, &method, self.options);
+        let keeps_order = sharing.keeps_order;
         let span = self.span();
         quote::quote_spanned!(span=> match #builder { #name => #answer.share(#name, #keeps_order).#run })
     }

@@ -1,17 +1,19 @@
 //! What declarations show: the types of variables, and the names that a block's items bring into scope.
 
 use super::tree::Nesting;
-use super::{Aggregate, Id, Kind, PRIMITIVES, Tree, TypeHints, type_name};
+use super::{Aggregate, Id, Indirection, Kind, PRIMITIVES, Tree, TypeHints, type_name};
 use crate::syntax::scope::{Owner, words};
 use crate::syntax::{identifiers, is_in};
 use proc_macro2::Ident;
 use quote::ToTokens;
 use std::collections::BTreeMap;
 use syn::{
-    Block, Expr, GenericArgument, GenericParam, Generics, Item, Lit, PathArguments, Stmt, Type, UseTree, WherePredicate,
+    Block, Expr, GenericArgument, GenericParam, Generics, Item, Lit, PathArguments, ReceiverKind, Stmt, Type, UseTree,
+    WherePredicate,
 };
 
 const SEQUENCES: &str = "String Vec VecDeque";
+const POINTERS: &str = "Arc Cow LazyCell LazyLock MutexGuard Pin Rc Ref RefMut RwLockReadGuard RwLockWriteGuard";
 const MAPS: &str = "BTreeMap BTreeSet HashMap HashSet";
 
 /// What the bounds of each type parameter show.
@@ -61,6 +63,19 @@ impl Parameters {
         Self(all)
     }
 
+    /// What the `kind` of a method's receiver shows about the way to its fields.
+    pub fn receiver(&self, kind: &ReceiverKind) -> TypeHints {
+        let unknown = TypeHints::default();
+        match kind {
+            ReceiverKind::Reference(_, _, None) => TypeHints { indirection: Indirection::Shared, ..unknown },
+            ReceiverKind::Typed(_, ty) => {
+                let TypeHints { is_guard, indirection, .. } = self.written(ty, unknown);
+                TypeHints { is_guard, indirection, ..unknown }
+            }
+            _ => TypeHints { indirection: Indirection::Direct, ..unknown },
+        }
+    }
+
     /// What the written type `ty` adds to the `known` hints.
     pub fn written(&self, ty: &Type, known: TypeHints) -> TypeHints {
         let (is_exclusive, referent) = match ty {
@@ -74,7 +89,7 @@ impl Parameters {
             is_inferred: false,
             is_exclusive,
             may_be_exclusive: false,
-            is_guard: known.is_guard || is_in("MutexGuard RefMut RwLockWriteGuard", &name),
+            is_guard: known.is_guard || is_in("MutexGuard Pin RefMut RwLockWriteGuard", &name),
             is_owned: known.is_owned,
             is_iterator: known.is_iterator || parameter.is_iterator,
             is_stateful: known.is_stateful || parameter.is_stateful,
@@ -92,9 +107,37 @@ impl Parameters {
             is_integer: is_in(PRIMITIVES, &name) && name.starts_with(['i', 'u']),
             is_float: is_in("f32 f64", &name),
             nesting: nesting(ty),
+            indirection: match ty {
+                Type::Reference(_) if !is_exclusive => Indirection::Shared,
+                Type::Infer(_) => known.indirection,
+                _ => indirection_of(&name),
+            },
         };
         bounded(ty, hints)
     }
+}
+
+/// How a value of the type that has this `name` leads to its fields.
+fn indirection_of(name: &str) -> Indirection {
+    if is_in(POINTERS, name) { Indirection::Pointer } else { Indirection::Direct }
+}
+
+/// The same for the `value` of an expression.
+fn indirection(tree: &Tree, value: Id) -> Indirection {
+    match &tree[value].kind {
+        Kind::Borrow { mutable: false } => Indirection::Shared,
+        Kind::Borrow { mutable: true } | Kind::Aggregate(_) => Indirection::Direct,
+        Kind::Call(_) if tree.method(value, "borrow borrow_mut clone lock read write").is_some() => {
+            Indirection::Pointer
+        }
+        Kind::Call(callee) => callee.owner.as_deref().map_or(Indirection::Unknown, indirection_of),
+        _ => tree.hints(value).indirection,
+    }
+}
+
+/// Whether `value` seems to give the guard of a lock or of a `RefCell`, or a `Result` of that.
+pub fn is_guard(tree: &Tree, value: Id) -> bool {
+    tree.method(value, "borrow_mut lock try_borrow_mut try_lock try_write write").is_some()
 }
 
 /// Whether `value` is a float, if it is a literal number or a limit of a primitive type, with any sign.
@@ -126,7 +169,7 @@ pub fn initialised(tree: &Tree, value: Id, is_mutable: bool) -> TypeHints {
             || tree.var(value).is_some_and(|var| tree.vars[var].hints.is_exclusive),
         may_be_exclusive: tree.callee(made).is_some_and(|it| it.is_method() && it.is_opaque)
             && tree[made].kids.first().is_some_and(is_lender),
-        is_guard: tree.method(made, "borrow_mut lock try_borrow_mut try_lock write").is_some(),
+        is_guard: is_guard(tree, made),
         is_owned: is_named("new vec with_capacity"),
         is_iterator: tree.is_iterator(value, false),
         is_stateful: is_mutable && tree.is_closure(value),
@@ -146,6 +189,7 @@ pub fn initialised(tree: &Tree, value: Id, is_mutable: bool) -> TypeHints {
         is_integer: is_float == Some(false),
         is_float: is_float == Some(true),
         nesting: built(tree, value),
+        indirection: indirection(tree, made),
     }
 }
 

@@ -27,7 +27,9 @@ pub fn function(function: &ImplItemFn, hygiene: &Hygiene) -> Tree {
             FnArg::Receiver(receiver) => {
                 let is_shared =
                     matches!(receiver.kind, syn::ReceiverKind::Value | syn::ReceiverKind::Reference(_, _, None));
-                lowerer.declare(&receiver.self_token.into(), receiver.mutability.is_some() || !is_shared, false);
+                let var =
+                    lowerer.declare(&receiver.self_token.into(), receiver.mutability.is_some() || !is_shared, false);
+                lowerer.tree.vars.get_mut(var).hints = lowerer.parameters.receiver(&receiver.kind);
             }
         }
     }
@@ -126,6 +128,9 @@ fn plain_kind(expr: &Expr) -> Kind {
         Expr::Tuple(_) => Kind::Aggregate(Aggregate::Tuple),
         Expr::Array(_) => Kind::Aggregate(Aggregate::Array),
         Expr::Repeat(_) => Kind::Aggregate(Aggregate::Repeat),
+        Expr::Struct(literal) if literal.fields.iter().flat_map(|field| &field.attrs).any(is_conditional) => {
+            Kind::Foreign(Foreign::Other("a struct that has a field under `#[cfg]`"))
+        }
         Expr::Struct(literal) => Kind::Aggregate(Aggregate::Struct {
             path: Rc::new(literal.path.clone()),
             members: literal.fields.iter().map(|field| field.member.clone()).collect(),
@@ -249,7 +254,16 @@ impl<'a> Lowerer<'a> {
             known.unwrap_or_else(|| self.declare(ident, mutable && !by_ref, mutable && by_ref))
         });
         self.hint(&pattern, value, None);
+        value.into_iter().for_each(|value| self.note_guards(&pattern, value));
         pattern
+    }
+
+    /// Notes that the `g` of a `pattern` such as `Ok(mut g)` is a guard, if its `value` shows that.
+    fn note_guards(&mut self, pattern: &Pattern, value: Id) {
+        let is_guard = self.splicer.is_none() && declarations::is_guard(&self.tree, value);
+        for var in pattern.vars().into_iter().filter(|_| is_guard) {
+            self.tree.vars.get_mut(var).hints.is_guard = true;
+        }
     }
 
     /// Notes what the `value` of `pattern` shows, and its own type or else the `outer` one that a tuple gives it.
@@ -590,6 +604,7 @@ impl<'a> Lowerer<'a> {
             Expr::Let(syn::ExprLet { let_token, pat, eq_token, expr, .. }) => {
                 let kids = vec![self.expr(*expr)];
                 syntax.patterns.push(self.bind(&pat, None));
+                self.note_guards(&syntax.patterns[0], kids[0]);
                 self.push(Kind::Matches, kids, syntax, quote!(#let_token #place #eq_token #first))
             }
             Expr::If(syn::ExprIf { if_token, cond, then_branch, else_branch, .. }) => {
@@ -605,6 +620,10 @@ impl<'a> Lowerer<'a> {
             Expr::Match(syn::ExprMatch { match_token, expr, brace_token, arms, .. }) => {
                 let mut kids = vec![self.expr(*expr)];
                 kids.extend(arms.into_iter().map(|arm| self.arm(arm)));
+                for &arm in &kids[1..] {
+                    let patterns = self.tree[arm].syntax.patterns.clone();
+                    patterns.iter().for_each(|pattern| self.note_guards(pattern, kids[0]));
+                }
                 let holes = (1..kids.len()).map(hole);
                 let arms = group(Delimiter::Brace, brace_token.span.join(), quote!(#(#inner)* #(#holes)*));
                 self.push(Kind::Match, kids, syntax, quote!(#match_token #first #arms))

@@ -271,6 +271,20 @@ pub struct TypeHints {
     pub is_integer: bool,
     pub is_float: bool,
     pub nesting: Nesting,
+    pub indirection: Indirection,
+}
+
+/// How a variable leads to its fields.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Indirection {
+    #[default]
+    Unknown,
+    /// It is the struct itself, or a `&mut` to that.
+    Direct,
+    /// It is a shared reference.
+    Shared,
+    /// It seems to be an `Rc`, a guard or the like.
+    Pointer,
 }
 
 /// The slices, `Vec`s and arrays that a type is sure to consist of.

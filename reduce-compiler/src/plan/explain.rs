@@ -265,7 +265,11 @@ impl Plan {
         if let Some(reason) = self.obstacle(code) {
             return format!("this loop runs as written, because {reason}");
         }
-        let how = if options.alone { "on one thread" } else { "in parallel" };
+        let how = match (options.alone, self.sharing.captured.is_doubtful) {
+            (true, _) => "on one thread",
+            (_, true) => "on one thread, as rustc cannot be asked whether all that it reads is `Sync`",
+            _ => "in parallel",
+        };
         let mut lines = vec![match self.layout.stages.len() {
             1 => format!("this loop runs {how}"),
             stages => format!("this loop runs {how}, in {stages} passes over each block"),

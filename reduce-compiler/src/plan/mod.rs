@@ -38,7 +38,7 @@ pub use slice::Slice;
 pub use trials::Input;
 pub use tuning::{LONGEST_SMALL_ARRAY, Tuning, Versioned};
 
-use crate::analysis::{Dependence, Facts, Monoid, Partners, Places, Scalar};
+use crate::analysis::{Dependence, Enclosure, Facts, Monoid, Partners, Places, Scalar};
 use crate::classify::{Class, Classes, Group};
 use crate::diagnostics::Refusal;
 use crate::ir::{Counter, Id, Kind, Loop, Tree};
@@ -47,9 +47,11 @@ use crate::{classify, diagnostics};
 use std::collections::BTreeMap;
 
 /// What the plan of a loop needs to know about the function around it.
+#[derive(Clone, Copy)]
 pub struct Surroundings<'s> {
     pub hygiene: &'s Hygiene,
-    pub partners: Partners,
+    pub partners: &'s Partners,
+    pub enclosure: &'s Enclosure,
     pub definitions: &'s Definitions,
 }
 

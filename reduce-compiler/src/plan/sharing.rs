@@ -1,18 +1,16 @@
 //! What must be `Sync` for a loop to have threads, and what it can still do if that is not so.
 
 use super::{Layout, Planner};
-use crate::analysis::{Mention, Symbol};
+use crate::analysis::{Captured, Mention, Symbol};
 use crate::ir::{Effect, Id, Path};
 use crate::syntax::is_in;
 use std::collections::BTreeSet;
 
 pub struct Sharing {
     /// The outer places that the stages read.
-    pub captured: Vec<Path>,
+    pub captured: Captured,
     /// Whether the stages do all that could change or read a `Cell` in the plain order.
     pub keeps_order: bool,
-    /// Whether the loop stays on one thread, as rustc cannot be asked about a closure that it names, and must not refuse it.
-    pub is_doubtful: bool,
     /// The places that can be changed, and that an opaque method is called on. The loop runs as written if that takes a `&mut self`.
     pub receivers: Vec<Id>,
     /// The receivers that a stage must only borrow, or fail to compile: those that [seem pure](Planner::is_shared_receiver), where
@@ -54,6 +52,7 @@ impl Planner<'_> {
 
     pub(super) fn sharing(&self, layout: &Layout) -> Sharing {
         let (tree, effects, mut captured) = (self.tree, &self.facts.effects, Vec::<Path>::new());
+        let enclosure = self.surroundings.enclosure;
         // In `unsafe` code, a place that is written may be behind a pointer.
         let is_read = |path: &Path| {
             !effects.is_written(path)
@@ -61,7 +60,7 @@ impl Planner<'_> {
         };
         for mention in effects.mentions.iter().filter(|mention| is_read(&mention.path)) {
             // Before the 2021 edition, the user's own closure captures all of a variable.
-            let path = if tree.closure_around(mention.top).is_some() {
+            let path = if tree.closure_around(mention.top).is_some() && !enclosure.has(mention.path.var) {
                 Path::of(mention.path.var)
             } else {
                 mention.path.clone()
@@ -81,11 +80,9 @@ impl Planner<'_> {
         let reads_cell = |id: Id| matches!(tree.method(id, "get"), Some([_]));
         let is_in_order =
             calls.is_empty() || calls.iter().all(|stage| *stage == calls[0]) && !tree.ids().any(reads_cell);
-        let is_doubtful = self.options.is_quiet && captured.iter().any(|path| tree.vars[path.var].hints.is_closure);
         Sharing {
-            captured,
+            captured: enclosure.captured(tree, captured, self.options),
             keeps_order: is_in_order && !self.options.is_unsafe,
-            is_doubtful,
             receivers,
             shared_receivers,
             arguments,

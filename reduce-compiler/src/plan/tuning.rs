@@ -212,7 +212,8 @@ impl Planner<'_> {
                 && !is_shown(id)
         };
         let mut fields = grouped(&Vec::from_iter(tree.ids().filter(is_field)), |a, b| tree.path(a) == tree.path(b));
-        fields.retain(|uses| are_of_number(tree, uses));
+        // A `Deref` on the way may panic or fill a lazy value, so the plain loop must be sure to read the field too.
+        fields.retain(|uses| are_of_number(tree, uses) && uses.iter().any(|&id| self.facts.is_certain(id)));
         fields
     }
 

@@ -7,7 +7,7 @@ mod rows;
 mod scatters;
 mod steps;
 
-use crate::analysis::{Share, Symbol};
+use crate::analysis::{Share, Symbol, may_lend_term};
 use crate::classify::Class;
 use crate::emit::Emitter;
 use crate::emit::containers::distinct;
@@ -208,7 +208,12 @@ impl Stage<'_> {
         if self.slice.is_trial {
             return computed;
         }
-        let kept = quote_spanned!(span=> (match (#computed) { #value => #slot.put(#value) }));
+        let runtime = self.emitter.runtime();
+        let term = match may_lend_term(self.tree, id) {
+            true => hygienic!({ use #runtime::Unborrowed as _; #runtime::Term(#value).reduce_term() }),
+            false => quote!(#value),
+        };
+        let kept = quote_spanned!(span=> (match (#computed) { #value => #slot.put(#term) }));
         if self.slice.guessed.is_empty() {
             return kept;
         }

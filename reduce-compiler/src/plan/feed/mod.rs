@@ -14,10 +14,10 @@ mod freedom;
 mod values;
 
 use super::Surroundings;
-use crate::analysis::Mention;
+use crate::analysis::{Captured, Mention};
 use crate::diagnostics;
 use crate::diagnostics::{Breach, Refusal};
-use crate::ir::{Assumption, Effect, Foreign, Id, Kind, Op, PRINTING, Path, Tree, VarId};
+use crate::ir::{Assumption, Effect, Foreign, Id, Kind, Op, PRINTING, Tree, VarId};
 use crate::syntax::{Options, is_in};
 use freedom::Freedom;
 use std::collections::{BTreeMap, BTreeSet};
@@ -38,7 +38,7 @@ pub struct Feed {
     /// The variables that pass from one part to the other, each with the statement at which it does.
     pub handed: BTreeMap<VarId, Id>,
     /// The outer places that the parallel part reads.
-    pub captured: Vec<Path>,
+    pub captured: Captured,
     /// Those of them that it passes to calls, and that may turn out to be `&mut`s.
     pub arguments: Vec<Id>,
     /// The variables that it declares, each with the block that has it.
@@ -230,7 +230,7 @@ impl Splitter<'_> {
     }
 
     /// The split, if its parallel part is costly.
-    fn split(mut self) -> Option<Feed> {
+    fn split(mut self, setting: &Setting<'_>) -> Option<Feed> {
         let (tree, uses) = (self.tree, self.tree.uses());
         loop {
             self.feed = Feed::default();
@@ -238,15 +238,16 @@ impl Splitter<'_> {
             let Some(barred) = self.hand_over(&uses).err().or_else(|| self.overtaking()) else { break };
             self.freedom.barred.insert(barred);
         }
-        let mut feed = self.feed;
+        let (mut feed, mut read) = (self.feed, Vec::new());
         for id in Vec::from_iter(feed.roots(tree).flat_map(|root| tree.subtree(root))) {
             let path = Mention::of(tree, id)
                 .map(|it| it.path)
-                .filter(|it| !tree.is_bound_in(it.var, self.id) && !feed.captured.contains(it));
-            feed.captured.extend(path);
+                .filter(|it| !tree.is_bound_in(it.var, self.id) && !read.contains(it));
+            read.extend(path);
             feed.arguments
                 .extend((tree.may_be_reborrowed(id) && !tree.is_local_to(tree.base(id), self.id)).then_some(id));
         }
+        feed.captured = setting.surroundings.enclosure.captured(tree, read, setting.options);
         let weight = feed.roots(tree).fold(0, |sum: usize, root| sum.saturating_add(self.freedom.weight(root)));
         let is_ordered = tree[tree[self.id].kids[1]].kids.iter().any(|statement| !feed.produced.contains(statement));
         (weight >= WORTH_FEEDING && is_ordered).then_some(feed)
@@ -257,7 +258,7 @@ impl Splitter<'_> {
 pub fn of(tree: &Tree, id: Id, setting: &Setting<'_>) -> Result<Feed, Option<Refusal>> {
     let split = |heeds_exits| {
         let freedom = Freedom::of(tree, id, setting, heeds_exits)?;
-        Splitter { tree, id, freedom, taken: setting.taken, feed: Feed::default() }.split()
+        Splitter { tree, id, freedom, taken: setting.taken, feed: Feed::default() }.split(setting)
     };
     split(true).ok_or_else(|| {
         let feed = split(false)?;
