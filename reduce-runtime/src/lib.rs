@@ -47,6 +47,7 @@ pub mod expansion {
     pub use crate::entry::distinct::distinct;
     pub use crate::entry::feed::{Queue, feed};
     pub use crate::entry::fuel::Fuel;
+    pub use crate::entry::given::{Invariant, Ungiven, given};
     pub use crate::entry::parked::Parked;
     pub use crate::entry::poison::unless_poisoned;
     pub use crate::entry::probes::chains::total;

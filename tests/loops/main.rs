@@ -23,6 +23,7 @@ mod threads;
 
 mod bits;
 mod buffers;
+mod captures;
 mod calls;
 mod checksums;
 mod data;

@@ -5,7 +5,7 @@
 //! loop {
 //!     for PATTERN in &mut items { BODY }        // as the user wrote it
 //!     if !items.is_paused() { break }
-//!     let outcome = items.hand_over().column(…).carrying(…).ahead(|…| …).commit(|…| …).run(SITES);
+//!     let outcome = items.hand_over().column(…).carrying(…).ahead(…, |…| …).commit(…, |…| …).run(SITES);
 //!     sum = outcome…;
 //!     items.resume(outcome.progress);
 //! }
@@ -19,6 +19,7 @@ mod columns;
 mod containers;
 pub mod feed;
 mod findings;
+mod given;
 mod names;
 pub mod nest;
 pub mod parts;
@@ -36,7 +37,7 @@ mod trials;
 
 use crate::analysis::{Places, Set, Symbol};
 use crate::classify::Group;
-use crate::emit::names::{item, list, local, numbered, whole_label};
+use crate::emit::names::{item, list, local, whole_label};
 use crate::emit::private::Sinks;
 use crate::emit::scalars::Scalars;
 use crate::ir::{ChainResult, Form, Id, Loop, Setup, Tree, VarId};
@@ -239,19 +240,12 @@ impl<'e> Emitter<'e> {
         }
     }
 
-    /// Statements that shadow each number that the body only reads, if one of its uses is `wanted`.
-    fn copies(&self, wanted: impl Fn(&Id) -> bool) -> TokenStream {
-        let copies = self.plan.tuning.copies.iter().filter(|(_, uses)| uses.iter().any(&wanted));
-        let names = copies.map(|(_, uses)| self.tree.unparenthesized(uses[0]));
-        names.map(|name| hygienic!(let #name = #name;)).collect()
-    }
-
     /// The block that runs the executor, and gives its progress.
     fn handover(&self) -> TokenStream {
         let runtime = self.runtime();
         let [items, outcome, found, state, values] = ["items", "outcome", "findings", "state", "values"].map(local);
-        let (findings, copies, (starts, columns), shaped) =
-            (self.findings(), self.copies(|_| true), self.columns(), self.shaped());
+        let (findings, shadows, (starts, columns), shaped) =
+            (self.findings(), self.shadows(), self.columns(), self.shaped());
         let (Scalars { holds, scans, folds, released, results }, private) = (self.scalars(), self.private_sinks());
         let (declared, sinks): (TokenStream, Vec<_>) =
             (0..self.places.targets.len()).map(|target| self.target_sink(target)).unzip();
@@ -259,12 +253,6 @@ impl<'e> Emitter<'e> {
         let slot = |&id: &Id| item(if self.tree[id].repeater.is_some() { "Repeated" } else { "Once" });
         let tape = list(&Vec::from_iter(self.layout.tape.iter().map(slot).map(|slot| quote!(#runtime::#slot::EMPTY))));
         let mut ahead = Vec::from_iter((0..self.layout.stages.len()).map(|stage| self.closure(stage)));
-        // Fields are read once all that the loop changes is on loan, so that rustc sees if a `Deref` leads to any of that.
-        let fields = Vec::from_iter((0..self.plan.tuning.fields.len()).map(|number| numbered("field", number)));
-        if let Some(first) = ahead.first_mut().filter(|_| !fields.is_empty()) {
-            let values = self.plan.tuning.fields.iter().map(|uses| self.tree.unparenthesized(uses[0]));
-            *first = hygienic!({ #(#fields = #values;)* #first });
-        }
         let (last, receivers) = (ahead.pop(), self.receivers());
         let builder = hygienic!(#items.hand_over(#found)#(.column(#columns))*.carrying(#shaped {}, #tape, #scans, #folds, #sinks)#(.ahead(#ahead))*.commit(#last));
         // A type that does not fit gives a warning, which is an error where the user has asked for this very loop.
@@ -275,8 +263,7 @@ impl<'e> Emitter<'e> {
             use ::core::{clone::Clone as _, iter::Iterator as _};
             #receivers
                 let #found = #findings;
-            #(let #fields;)*
-            #copies #starts #before #holds #declared
+            #shadows #starts #before #holds #declared
             #denial
             let #outcome = #run;
             #released

@@ -16,6 +16,7 @@ mod explain;
 mod fallbacks;
 pub mod feed;
 mod forwarding;
+pub mod given;
 mod layout;
 mod nests;
 mod order;

@@ -1,11 +1,11 @@
 //! Forms of the expansion that help LLVM or rustc. None changes a result.
 
+use super::given::Given;
 use super::sliced::Rows;
 use super::{Cost, Inner, Layout, Planner, Position};
-use crate::analysis::parts::{grouped, suits_slice};
 use crate::analysis::{Monoid, Operation, Scalar, Set, Storage, counter_values};
 use crate::classify::{Action, Class, Group, Scatter};
-use crate::ir::{Aggregate, Id, Kind, Op, Origin, PRIMITIVES, Tree, VarId};
+use crate::ir::{Aggregate, Id, Kind, Op, Origin, Tree, VarId};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most updates, and the most nodes, that a body may have once its short inner loops are written out.
@@ -36,12 +36,7 @@ pub struct Tuning {
     /// code, and then shares loads and bounds checks among its iterations. Our updates look too large to it.
     pub unrolled: BTreeMap<Id, usize>,
     pub versioned: BTreeMap<Id, Versioned>,
-    /// The numbers, bools and shared slices that the body only reads, with their uses. A closure would borrow them, and LLVM must load a variable
-    /// whose address is taken again after each store that might change it.
-    pub copies: Vec<(VarId, Vec<Id>)>,
-    /// The uses of each field that is such a number. A closure would also take the address of its whole struct, so that the user's own
-    /// loop would have to load every field again.
-    pub fields: Vec<Vec<Id>>,
+    pub given: Vec<Given>,
     /// The shared slices that a large body reads, if the last stage should take its containers as parameters.
     pub distinct: Option<Vec<VarId>>,
     /// The containers that an inner loop takes [as slices](super::sliced), with that loop.
@@ -77,28 +72,6 @@ pub struct Tuning {
 /// Whether two copies of `id` mean what one does. Each copy of an item or a closure would have a type of its own.
 fn is_copyable(tree: &Tree, id: Id) -> bool {
     tree.subtree(id).all(|id| !matches!(tree[id].kind, Kind::Item { .. } | Kind::Closure { .. }))
-}
-
-/// Whether the `uses` of one place show that a copy of it would serve them all.
-fn are_of_number(tree: &Tree, uses: &[Id]) -> bool {
-    // Such a use takes its place by value, which compiles in a loop only for a `Copy` type.
-    let is_operation = |user: Id| matches!(tree[user].kind, Kind::Binary(op) if !op.is_comparison());
-    let is_moving = |user| is_operation(user) || tree.is_cast_to(user, PRIMITIVES) || tree.range(user).is_some();
-    let is_consumed = |user: Id, id: Id| match tree[user].kind {
-        Kind::If => tree[user].kids[0] == id,
-        Kind::Index => tree[user].kids[1] == id,
-        _ => false,
-    };
-    let moves = |&id: &Id| tree[id].parent.is_some_and(|user| is_moving(user) || is_consumed(user, id));
-    // Such a use is sure to leave no reference to its place behind.
-    let is_passing = |&id: &Id| match tree.user(id) {
-        Some(Kind::Binary(_) | Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Aggregate(_) | Kind::If) => true,
-        Some(Kind::Index | Kind::Assign(_) | Kind::Call(_)) => {
-            tree.projection_of(id).or(tree.assignment_to(id)).is_none() && tree.method_on(id).is_none()
-        }
-        _ => false,
-    };
-    uses.iter().any(moves) && uses.iter().all(is_passing)
 }
 
 impl Planner<'_> {
@@ -177,44 +150,6 @@ impl Planner<'_> {
             }
         }
         blocks
-    }
-
-    fn copies(&self, sliced: &BTreeMap<Id, Id>) -> Vec<(VarId, Vec<Id>)> {
-        let (tree, uses) = (self.tree, self.tree.uses());
-        let is_copied = |(number, uses): &(VarId, Vec<Id>)| {
-            let var = &tree.vars[*number];
-            // The copy would lack the user's `allow` for a name with a capital letter.
-            let is_plain =
-                !(var.hints.is_exclusive || var.name.text == "self" || var.name.text.contains(char::is_uppercase));
-            let is_number = !var.is_ours && are_of_number(tree, uses);
-            // An inner loop takes the address of a slice that it reads.
-            let is_slice = var.hints.is_written
-                && var.hints.nesting.is_shared
-                && uses.iter().any(|id| sliced.contains_key(id))
-                && uses.iter().all(|&id| suits_slice(tree, id));
-            is_plain
-                && self.facts.is_invariant(uses[0])
-                && tree.origin(*number) == Origin::Outer
-                && (is_number || is_slice)
-        };
-        uses.into_iter().filter(is_copied).collect()
-    }
-
-    fn fields(&self) -> Vec<Vec<Id>> {
-        let tree = self.tree;
-        // A macro may show the text of its arguments.
-        let is_shown = |id: Id| tree.ancestors(id).any(|it| tree.callee(it).is_some_and(|callee| callee.is_macro()));
-        let is_field = |&id: &Id| {
-            matches!(tree[id].kind, Kind::Field(_))
-                && tree.bases(id).all(|base| tree[base].kind != Kind::Deref)
-                && tree.outer_path(id).is_some_and(|path| !tree.vars[path.var].is_ours)
-                && self.facts.is_invariant(id)
-                && !is_shown(id)
-        };
-        let mut fields = grouped(&Vec::from_iter(tree.ids().filter(is_field)), |a, b| tree.path(a) == tree.path(b));
-        // A `Deref` on the way may panic or fill a lazy value, so the plain loop must be sure to read the field too.
-        fields.retain(|uses| are_of_number(tree, uses) && uses.iter().any(|&id| self.facts.is_certain(id)));
-        fields
     }
 
     fn spanned(&self) -> Vec<Id> {
@@ -298,8 +233,7 @@ impl Planner<'_> {
         Tuning {
             unrolled: if is_optimized && cost.weight.is_some() { self.unrolled() } else { BTreeMap::new() },
             versioned: if is_optimized && layout.stages.len() == 1 { self.versioned() } else { BTreeMap::new() },
-            copies: self.copies(&sliced),
-            fields: if is_optimized { self.fields() } else { Vec::new() },
+            given: self.given(&sliced),
             distinct: self.distinct(layout).filter(|_| scatters.is_empty() && !is_light || cost.weight.is_none()),
             sliced,
             rows: if is_optimized { self.rows() } else { Rows::default() },

@@ -196,22 +196,34 @@ pub struct Builder<'p, H, S, D, T, Sc, F, K, A, B> {
 }
 
 impl<'p, H, S: Source, D, T, Sc: Scans, F: Fold, K, A> Builder<'p, H, S, D, T, Sc, F, K, A, ()> {
-    /// Adds a stage that runs ahead.
+    /// Adds a stage that runs ahead, with the invariants that it is [given](super::given).
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn ahead<G>(self, stage: G) -> Builder<'p, H, S, D, T, Sc, F, K, (A, G), ()>
+    pub fn ahead<V, G>(self, given: V, stage: G) -> Builder<'p, H, S, D, T, Sc, F, K, (A, V, G), ()>
     where
-        G: Fn(Peeked<'_, S>, &mut T, &mut Sc::Cursors) -> bool,
+        G: Fn(&V, Peeked<'_, S>, &mut T, &mut Sc::Cursors) -> bool,
     {
-        Builder { parts: self.parts, early: (self.early, stage), last: (), sharing: Sharing::ALONE, types: PhantomData }
+        Builder {
+            parts: self.parts,
+            early: (self.early, given, stage),
+            last: (),
+            sharing: Sharing::ALONE,
+            types: PhantomData,
+        }
     }
 
     /// Adds the last stage.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn commit<B>(self, last: B) -> Builder<'p, H, S, D, T, Sc, F, K, A, B>
+    pub fn commit<V, B>(self, given: V, last: B) -> Builder<'p, H, S, D, T, Sc, F, K, A, (V, B)>
     where
-        B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
+        B: Fn(&V, Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
     {
-        Builder { parts: self.parts, early: self.early, last, sharing: Sharing::ALONE, types: PhantomData }
+        Builder {
+            parts: self.parts,
+            early: self.early,
+            last: (given, last),
+            sharing: Sharing::ALONE,
+            types: PhantomData,
+        }
     }
 }
 
@@ -268,17 +280,17 @@ impl Answer<false> {
     }
 }
 
-impl<'p, H: Shaped, S: Source, D: Supply<S>, T: Tape, Sc: Scans, F: Fold, K: Sinks, A, B>
-    Builder<'p, H, S, D, T, Sc, F, K, A, B>
+impl<'p, H: Shaped, S: Source, D: Supply<S>, T: Tape, Sc: Scans, F: Fold, K: Sinks, A, V, B>
+    Builder<'p, H, S, D, T, Sc, F, K, A, (V, B)>
 where
     A: EarlyStages<S, T, Sc::Cursors>,
-    B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
+    B: Fn(&V, Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
 {
-    const PLAN: &'static Plan = <(H, S, T, Sc, F, K, A, B)>::PLAN;
+    const PLAN: &'static Plan = <(H, S, T, Sc, F, K, A, V, B)>::PLAN;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[expect(clippy::type_complexity, reason = "the tuple is the one list of a loop's types")]
-    pub(crate) fn ready(mut self) -> Ready<'p, (H, S, T, Sc, F, K, A, B), D> {
+    pub(crate) fn ready(mut self) -> Ready<'p, (H, S, T, Sc, F, K, A, V, B), D> {
         let (source, scans, fold, sinks) = &mut self.parts;
         if const { H::SHAPE.call_stage.is_some() && F::FALLIBLE } {
             fold.forbid_redo();
@@ -291,10 +303,23 @@ where
         let call =
             source.setting.call(Self::PLAN, len, D::OWNS_ITEMS, sinks.cells(), fold.is_ready() && scans.is_ready());
         let call = Call { keys: call_if!(Sc::TRIES, Sc::keys, (scans), call.keys), ..call };
-        let Self { parts: (Handover { piece: items, supply, .. }, scans, fold, sinks), early, last, sharing, .. } =
-            self;
+        let Self {
+            parts: (Handover { piece: items, supply, .. }, scans, fold, sinks),
+            early,
+            last: (given, last),
+            sharing,
+            ..
+        } = self;
         Ready {
-            program: Loop { scans, fold, early, last, longest_inner: call.longest_inner, variant: Variant::USUAL },
+            program: Loop {
+                scans,
+                fold,
+                early,
+                given,
+                last,
+                longest_inner: call.longest_inner,
+                variant: Variant::USUAL,
+            },
             items,
             sinks,
             supply,

@@ -5,6 +5,7 @@ pub mod check;
 pub mod distinct;
 pub mod feed;
 pub mod fuel;
+pub mod given;
 pub mod parked;
 pub mod poison;
 pub mod probes;

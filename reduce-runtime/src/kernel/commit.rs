@@ -240,7 +240,7 @@ impl<P: Program> LastStage<'_, '_, P> {
                 let lane = if P::Fold::LANED { lane } else { 0 };
                 let mut step = fold.blank();
                 fold.prime(lanes, lane, &mut step);
-                (program.last)(item, tape, &mut cursors, sinks, &mut step, program.has_short_rows());
+                (program.last)(&program.given, item, tape, &mut cursors, sinks, &mut step, program.has_short_rows());
                 if const { P::LISTS_ADDENDS } {
                     // SAFETY: there is a place for each iteration of the piece. A check would cost the vectors.
                     unsafe { places.add(i - first).write(MaybeUninit::new(P::Fold::addend(&step))) };

@@ -93,6 +93,7 @@ impl<P: Program> LastStage<'_, '_, P> {
                 }
                 // SAFETY: the index is the piece's, and comes once.
                 (program.last)(
+                    &program.given,
                     unsafe { piece.item::<Lend>(i) },
                     tape,
                     &mut cursors,

@@ -23,9 +23,19 @@ pub trait Program {
     type Fold: Fold;
     type Sinks: Sinks;
     type Early: EarlyStages<Self::Source, Self::Tape, Cursors<Self>>;
+    /// The invariants that the last stage gets by value.
+    type Given;
     /// The last stage. It turns a blank step into that of its iteration, and is told whether [the rows are
     /// short](Loop::has_short_rows).
-    type Last: Fn(Item<'_, Self::Source>, &mut Self::Tape, &mut Cursors<Self>, &mut Self::Sinks, &mut Step<Self>, bool);
+    type Last: Fn(
+        &Self::Given,
+        Item<'_, Self::Source>,
+        &mut Self::Tape,
+        &mut Cursors<Self>,
+        &mut Self::Sinks,
+        &mut Step<Self>,
+        bool,
+    );
 
     const SHAPE: &'static Shape;
     /// The number of stages before the last.
@@ -115,10 +125,10 @@ pub trait Program {
     const STRIP: usize = Self::PLAN.usual_strip();
 }
 
-impl<H: Shaped, S: Source, T: Tape, Sc: Scans, F: Fold, K: Sinks, A, B> Program for (H, S, T, Sc, F, K, A, B)
+impl<H: Shaped, S: Source, T: Tape, Sc: Scans, F: Fold, K: Sinks, A, V, B> Program for (H, S, T, Sc, F, K, A, V, B)
 where
     A: EarlyStages<S, T, Sc::Cursors>,
-    B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
+    B: Fn(&V, Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
 {
     type Source = S;
     type Tape = T;
@@ -126,6 +136,7 @@ where
     type Fold = F;
     type Sinks = K;
     type Early = A;
+    type Given = V;
     type Last = B;
 
     const SHAPE: &'static Shape = H::SHAPE;
@@ -136,6 +147,7 @@ pub struct Loop<P: Program> {
     pub scans: P::Scans,
     pub fold: P::Fold,
     pub early: P::Early,
+    pub given: P::Given,
     pub last: P::Last,
     /// No inner loop has more iterations, of those whose length is not a constant.
     pub longest_inner: usize,
@@ -159,7 +171,7 @@ impl<P: Program> Loop<P> {
         sinks: &mut P::Sinks,
     ) -> Step<P> {
         let mut step = self.fold.blank();
-        (self.last)(item, tape, cursors, sinks, &mut step, self.has_short_rows());
+        (self.last)(&self.given, item, tape, cursors, sinks, &mut step, self.has_short_rows());
         step
     }
 }
@@ -180,9 +192,9 @@ impl<S: Source, T, C> EarlyStages<S, T, C> for () {
     }
 }
 
-impl<S: Source, T, C, Earlier: EarlyStages<S, T, C>, F> EarlyStages<S, T, C> for (Earlier, F)
+impl<S: Source, T, C, Earlier: EarlyStages<S, T, C>, V, F> EarlyStages<S, T, C> for (Earlier, V, F)
 where
-    F: Fn(Peeked<'_, S>, &mut T, &mut C) -> bool,
+    F: Fn(&V, Peeked<'_, S>, &mut T, &mut C) -> bool,
 {
     const COUNT: usize = Earlier::COUNT + 1;
     #[inline(always)]
@@ -190,7 +202,7 @@ where
         if const { Earlier::COUNT > 0 } && stage < Earlier::COUNT {
             self.0.run(stage, item, tape, cursors)
         } else {
-            self.1(item, tape, cursors)
+            self.2(&self.1, item, tape, cursors)
         }
     }
 }

@@ -29,7 +29,7 @@ impl<P: Program> LastStage<'_, '_, P> {
                 #[inline(always)]
                 |table, _, item| {
                     let (tape, step) = (&mut P::Tape::default(), &mut program.fold.blank());
-                    (program.last)(item, tape, &mut cursors, tables[table], step, false);
+                    (program.last)(&program.given, item, tape, &mut cursors, tables[table], step, false);
                 },
             ) {}
             self.piece = piece;

@@ -342,10 +342,11 @@ fn drive<P: Sendable>(
     Outcome { progress, carried: carried.map(|(folds, after_sample)| (folds, values.unwrap_or(after_sample))) }
 }
 
-impl<H: Shaped, S: Source, T: Tape, Sc: Scans, F: Fold, K: Sinks, A, B> Builder<'_, H, S, AtHand, T, Sc, F, K, A, B>
+impl<H: Shaped, S: Source, T: Tape, Sc: Scans, F: Fold, K: Sinks, A, V, B>
+    Builder<'_, H, S, AtHand, T, Sc, F, K, A, (V, B)>
 where
     A: EarlyStages<S, T, Sc::Cursors>,
-    B: Fn(Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
+    B: Fn(&V, Item<'_, S>, &mut T, &mut Sc::Cursors, &mut K, &mut F::Step, bool),
 {
     /// Runs the loop on all the ranks.
     pub fn run_across(self, link: &Link) -> Outcome<F::State, Sc::Values>
@@ -355,7 +356,7 @@ where
         Sc: Scans<Carry: Wire + Clone, Values: Wire>,
     {
         let ready = &mut self.ready();
-        let (plan, call) = (<(H, S, T, Sc, F, K, A, B)>::PLAN, ready.call);
+        let (plan, call) = (<(H, S, T, Sc, F, K, A, V, B)>::PLAN, ready.call);
         if let Some(reason) = obstacle(plan, &call, link) {
             return Outcome { progress: reason.progress(plan.shape, call.behind), carried: None };
         }

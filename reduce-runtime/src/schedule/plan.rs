@@ -106,7 +106,7 @@ impl Plan {
             || self.sinks.any
             || self.fold.checks_sums
             || shape.exit_stage.is_some() && self.writes_items
-            || shape.guarded && !shape.only_sums
+            || shape.guarded
             || shape.has_rows
             || shape.looks_up;
         let may_be_exact = self.is_exact() || self.is_exact_if_short();

@@ -81,8 +81,9 @@ pub fn scatter<T: Clone + Send + Sync, F: Fn(T, T) -> T + Sync>(
         let sink = slice(Some(&mut *cells), |like| (part(field(like, |cell| cell), Joining(op)), ()));
         let stages = pairs.hand_over(Findings::NONE).carrying(Loop, (), (), (), sink);
         let stages = stages.commit(
+            (),
             #[inline(always)]
-            |(&k, x), _, _, sink, _, _| {
+            |(), (&k, x), _, _, sink, _, _| {
                 if k >= len {
                     return has_missed.store(true, Relaxed);
                 }
@@ -138,8 +139,9 @@ pub fn by_key<'k, K: Hash + Eq + Sync, T: Clone + Send + Sync, F: Fn(T, T) -> T 
         let sink = keyed(RandomState::new(), &mut groups, |like| (part(field(like, |cell| cell), Joining(op)), ()));
         let stages = pairs.hand_over(Findings::NONE).carrying(Loop, (), (), (), sink);
         let stages = stages.commit(
+            (),
             #[inline(always)]
-            |(key, x), _, _, sink, _, _| {
+            |(), (key, x), _, _, sink, _, _| {
                 let k = sink.entry(key, || None);
                 sink.parts.0.emit(&mut sink.at, (x.clone(), op), k, 0);
             },

@@ -41,9 +41,10 @@ pub fn relay<R: Sync, T: Send, V: Default + Send>(
             return;
         }
         let stages = pairs.hand_over(Findings::NONE).carrying(Loop, Summary(V::default()), (), (), ());
-        let stages = stages.ahead(|(run, _), tape, _| (tape.0 = summarize(run), false).1);
-        let stages = stages.ahead(|_, tape, _| (pass(&mut tape.0), false).1);
-        let stages = stages.commit(|(run, out), tape, _, _, _, _| finish(run, std::mem::take(&mut tape.0), out));
+        let stages = stages.ahead((), |(), (run, _), tape, _| (tape.0 = summarize(run), false).1);
+        let stages = stages.ahead((), |(), _, tape, _| (pass(&mut tape.0), false).1);
+        let stages =
+            stages.commit((), |(), (run, out), tape, _, _, _, _| finish(run, std::mem::take(&mut tape.0), out));
         let progress = stages.shared().run(&SITES).progress;
         pairs.resume(progress);
     }

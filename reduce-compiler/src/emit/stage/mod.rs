@@ -33,19 +33,21 @@ impl Emitter<'_> {
         Stage { emitter: self, tree: self.tree, plan: self.plan, slice, number }
     }
 
+    /// The two arguments that make the stage of this `number`: its invariants and its closure.
     pub(super) fn closure(&self, number: usize) -> TokenStream {
         let stage = self.stage(&self.layout.stages[number], Some(number));
         let (pattern, code, locals) = (self.item_pattern(), stage.effect(self.tree.root()), stage.locals());
         let [tape, cursors, sinks, steps, short_rows] = ["tape", "cursors", "sinks", "steps", "short_rows"].map(local);
+        let (values, given) = self.given(stage.slice);
         let inline =
             if self.plan.tuning.has_large_frame { quote!(#[inline(never)]) } else { quote!(#[inline(always)]) };
         // With the compiler's span the closure captures fields one by one, whatever the user's edition.
         if stage.is_last() {
             let code = stage.with_distinct(code);
-            return quote_spanned!(self.span()=> #inline |#pattern, #tape, #cursors, #sinks, #steps, #short_rows| { #locals #code });
+            return quote_spanned!(self.span()=> #values, #inline |#given, #pattern, #tape, #cursors, #sinks, #steps, #short_rows| { #locals #code });
         }
         let iteration = stage.composing(hygienic!(#locals 'iteration: { #code }));
-        quote_spanned!(self.span()=> #inline |#pattern, #tape, #cursors| { #iteration false })
+        quote_spanned!(self.span()=> #values, #inline |#given, #pattern, #tape, #cursors| { #iteration false })
     }
 
     /// Runs the winning iteration of the selection on `key` again, for its payload.
@@ -92,11 +94,6 @@ impl Stage<'_> {
             locals.extend(stores.map(|name| emitter.sliced_row(&name)).chain([emitter.sliced_items()]));
         }
         locals.extend((!self.slice.fueled.is_empty()).then(|| hygienic!(let #fuel = &#fuel.countdown();)));
-        locals.extend(emitter.copies(|&id| self.slice.needed[id]));
-        for (number, uses) in self.plan.tuning.fields.iter().enumerate() {
-            let name = numbered("field", number);
-            locals.extend(uses.iter().any(|&id| self.slice.needed[id]).then(|| quote!(let #name = #name;)));
-        }
         for (number, uses) in self.slice.forwarded.iter().enumerate() {
             let ((span, runtime), name, place) =
                 (emitter.site(uses[0]), numbered("copy", number), self.tree.resolved(uses[0], &|id| self.stored(id)));
@@ -234,8 +231,8 @@ impl Stage<'_> {
         let places = self.number.map(|_| self.emitter.places)?;
         if let Some(copy) = self.slice.forwarded.iter().position(|uses| uses.contains(&id)) {
             return Some(numbered("copy", copy).into_token_stream());
-        } else if let Some(field) = self.plan.tuning.fields.iter().position(|uses| uses.contains(&id)) {
-            return Some(numbered("field", field).into_token_stream());
+        } else if let Some(given) = self.emitter.as_given(id) {
+            return Some(given);
         } else if let Some(load) = places.load_at(id) {
             let (name, access) = (self.emitter.column_name(load), self.tree.fill(id, &mut |kid| self.value(kid)));
             return Some(hygienic!((*#name.or(|| &#access))));

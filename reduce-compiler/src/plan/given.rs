@@ -1,0 +1,93 @@
+//! The invariants that the stages get by value. That changes no result.
+//!
+//! A closure would borrow them. LLVM must load a place whose address is taken again after each store that might change it, in the
+//! user's own loop too, and it cannot load one ahead of a test.
+
+use super::Planner;
+use crate::analysis::nest::is_moved;
+use crate::analysis::parts::{grouped, suits_slice};
+use crate::ir::{Effect, Id, Kind, PRIMITIVES, Tree};
+use std::collections::BTreeMap;
+
+/// One invariant, with its uses.
+pub struct Given {
+    pub uses: Vec<Id>,
+    pub form: Form,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    /// A variable that is sure to be `Copy`. Its copy has its name.
+    Shadowed,
+    /// A place that is read by value if it `is_copy`, and otherwise if rustc finds it to be a number. Unless the plain loop
+    /// `is_sure` to read it, no `Deref` may run early for it.
+    Read { is_copy: bool, is_sure: bool },
+}
+
+/// Whether the use `id` takes its place by value, which compiles in a loop only for a `Copy` type.
+fn moves(tree: &Tree, id: Id) -> bool {
+    tree[id].parent.is_some_and(|user| match tree[user].kind {
+        Kind::Binary(op) => !op.is_comparison(),
+        Kind::If => tree[user].kids[0] == id,
+        Kind::Index => tree[user].kids[1] == id,
+        _ => tree.is_cast_to(user, PRIMITIVES) || tree.range(user).is_some(),
+    })
+}
+
+/// Whether the use `id` is sure to leave no reference to its place behind.
+fn is_passing(tree: &Tree, id: Id) -> bool {
+    match tree.user(id) {
+        Some(Kind::Binary(_) | Kind::Neg | Kind::Not | Kind::Cast(_) | Kind::Aggregate(_)) => true,
+        Some(Kind::If | Kind::Arm | Kind::Block { .. }) => true,
+        Some(Kind::Let) => is_moved(tree, id),
+        Some(Kind::Index | Kind::Assign(_) | Kind::Call(_)) => {
+            let is_numeric = tree.method_on(id).is_none_or(|(_, it)| it.is_numeric() || it.effect == Effect::Math);
+            tree.projection_of(id).or(tree.assignment_to(id)).is_none() && is_numeric
+        }
+        _ => false,
+    }
+}
+
+impl Planner<'_> {
+    /// How a stage gets the place that has these `uses`, if not by reference. Inner loops take the `sliced` containers.
+    fn form(&self, uses: &[Id], sliced: &BTreeMap<Id, Id>) -> Option<Form> {
+        let (tree, facts) = (self.tree, self.facts);
+        let var = &tree.vars[tree.outer_path(uses[0])?.var];
+        let is_whole = tree.var(uses[0]).is_some();
+        let is_number = is_whole && (var.hints.is_integer || var.hints.is_float);
+        let (is_copy, are_passing) =
+            (is_number || uses.iter().any(|&id| moves(tree, id)), uses.iter().all(|&id| is_passing(tree, id)));
+        if is_whole {
+            // An inner loop takes the address of a slice that it reads.
+            let is_slice = var.hints.is_written
+                && var.hints.nesting.is_shared
+                && uses.iter().any(|id| sliced.contains_key(id))
+                && uses.iter().all(|&id| suits_slice(tree, id));
+            // The copy would lack the user's `allow` for a name with a capital letter.
+            let may_shadow = !var.name.text.contains(char::is_uppercase);
+            if var.hints.is_exclusive || var.name.text == "self" {
+                return None;
+            } else if may_shadow && (is_slice || is_copy && are_passing && !var.is_ours) {
+                return Some(Form::Shadowed);
+            }
+        }
+        let is_guarded = |&id: &Id| facts.graph.guards_of(id).any(|guard| !guard.repeats);
+        // A macro may show the text of its arguments, and an unknown call may reborrow one.
+        let is_shown = |&id: &Id| tree.ancestors(id).any(|it| tree.callee(it).is_some_and(|callee| callee.is_macro()));
+        let is_lent = |&id: &Id| !is_copy && tree[id].parent.is_some_and(|user| tree.is_opaque(user));
+        // An unsafe read may be right only under its test.
+        let is_sure = uses.iter().any(|&id| facts.is_certain(id));
+        let is_safe = is_sure || !self.options.is_unsafe && tree.ids().all(|id| tree[id].kind != Kind::Unsafe);
+        let pays = (is_copy || uses.iter().all(is_guarded)) && !self.options.environment.is_unoptimized;
+        let may_read = are_passing && is_safe && !var.is_ours && !uses.iter().any(|id| is_shown(id) || is_lent(id));
+        (pays && may_read).then_some(Form::Read { is_copy, is_sure })
+    }
+
+    pub(super) fn given(&self, sliced: &BTreeMap<Id, Id>) -> Vec<Given> {
+        let tree = self.tree;
+        let is_place = |&id: &Id| tree.outer_path(id).is_some() && self.facts.is_invariant(id);
+        let is_same = |a: Id, b: Id| tree.path(a) == tree.path(b) && tree.text(a) == tree.text(b);
+        let places = grouped(&Vec::from_iter(tree.ids().filter(is_place)), is_same);
+        places.into_iter().filter_map(|uses| Some(Given { form: self.form(&uses, sliced)?, uses })).collect()
+    }
+}
