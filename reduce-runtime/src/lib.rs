@@ -47,7 +47,7 @@ pub mod expansion {
     pub use crate::entry::distinct::distinct;
     pub use crate::entry::feed::{Queue, feed};
     pub use crate::entry::fuel::Fuel;
-    pub use crate::entry::given::{Invariant, Ungiven, given};
+    pub use crate::entry::given::{Invariant, Term, Unborrowed, Ungiven, given};
     pub use crate::entry::parked::Parked;
     pub use crate::entry::poison::unless_poisoned;
     pub use crate::entry::probes::chains::total;
@@ -58,7 +58,7 @@ pub mod expansion {
     pub use crate::entry::probes::slices::Found;
     pub use crate::entry::probes::{Answer, Inherent, answer, any, ask, coerced, never};
     pub use crate::entry::try_operator::{Trying, output};
-    pub use crate::kernel::tape::{Once, Repeated, Term, Unborrowed, forwarded};
+    pub use crate::kernel::tape::{Once, Repeated, forwarded};
     pub use crate::nest::bands::hurry;
     #[cfg(feature = "mpi")]
     pub use crate::ranks::link::Linked;

@@ -16,6 +16,9 @@ pub const SMALL_NEST: usize = 4096;
 /// Below this length the compiler's own vectors are as good as ours, where any order will do.
 pub const SHORT_EXACT: usize = 512;
 
+/// The most iterations of a light, exact loop that a kernel is given at once.
+pub const LONGEST_EXACT: usize = 1 << 16;
+
 /// The operations that pay for calling a kernel, however few the iterations.
 pub const WORTH_A_KERNEL: usize = 2048;
 

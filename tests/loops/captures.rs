@@ -38,9 +38,10 @@ cases! {
     exact fn invariants_under_tests(d) -> (Vec<i64>, usize) {
         let (model, names, mut out, mut count) = (&Model::of(d), ["a", "b"], vec![0; d.n], 0);
         let (low, high, wanted, step) = (model.limits.0.min(0), model.limits.1.max(0), names[1], &model.gain);
+        let offset = &model.limits.0;
         for i in 0..d.n {
             let x = d.ints[i];
-            out[i] = if x < 0 && x < low { low } else if x > 0 && x > high { model.limits.1 } else { x * model.gain + *step };
+            out[i] = if x < 0 && x < low { low } else if x > 0 && x > high { model.limits.1 } else { x * model.gain + *step - offset };
             if x > 0 && names[i % 2] == wanted && model.name == names[i % 2] && x < model.limits.1 {
                 count += 1;
             }
@@ -85,6 +86,14 @@ cases! {
         let total = || pair.1.inputs.iter().map(|x| x * pair.1.gain).sum::<i64>();
         outputs.push(total());
         (pair.0.get(), pair.1.outputs)
+    }
+
+    exact fn lists_are_filtered_and_flattened(d) -> (Vec<i64>, Vec<u8>, Vec<i64>) {
+        let least = d.ints.first().copied().unwrap_or(0);
+        let kept = d.ints.iter().copied().filter(|&x| x > least).collect::<Vec<_>>();
+        let bytes = d.ints.iter().copied().flat_map(i64::to_le_bytes).collect::<Vec<_>>();
+        let drawn = std::iter::successors(Some(0), |x| Some(x + 3)).take(d.n);
+        (kept, bytes, drawn.map(|x| x + 1).flat_map(|x| [x, least]).collect::<Vec<_>>())
     }
 
     close fn a_term_may_borrow_from_its_item(d) -> f64 {

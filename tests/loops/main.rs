@@ -23,8 +23,8 @@ mod threads;
 
 mod bits;
 mod buffers;
-mod captures;
 mod calls;
+mod captures;
 mod checksums;
 mod data;
 mod decisions;

@@ -52,7 +52,7 @@ pub use stores::{Share, Store};
 pub use strides::is_used_by_value;
 pub use switches::switches;
 pub use targets::{Storage, Target, push_to};
-pub use terms::may_lend_term;
+pub use terms::{is_operand, may_lend_term};
 pub use trace::trace;
 pub use visible::{reads_state, visible_effect};
 

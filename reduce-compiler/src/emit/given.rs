@@ -12,8 +12,18 @@ use quote::quote;
 impl Emitter<'_> {
     /// The statements that shadow each variable that the stages get a copy of, so that nothing takes its address.
     pub(super) fn shadows(&self) -> TokenStream {
-        let shadowed = self.plan.tuning.given.iter().filter(|it| it.form == Form::Shadowed);
-        shadowed.map(|it| self.tree.unparenthesized(it.uses[0])).map(|name| hygienic!(let #name = #name;)).collect()
+        let shadow = |Given { uses, form }: &Given| {
+            let (&Form::Shadowed { is_term }, name) = (form, self.tree.unparenthesized(uses[0])) else { return None };
+            let value = if is_term { self.term(&name) } else { name.clone() };
+            Some(hygienic!(let #name = #value;))
+        };
+        self.plan.tuning.given.iter().filter_map(shadow).collect()
+    }
+
+    /// `value`, or the number that it refers to.
+    pub(super) fn term(&self, value: &TokenStream) -> TokenStream {
+        let runtime = self.runtime();
+        hygienic!({ use #runtime::Unborrowed as _; #runtime::Term(#value).reduce_term() })
     }
 
     /// The tuple for the stage that runs `slice`, and the pattern that takes it apart.

@@ -1,10 +1,10 @@
 //! The user's own loop, which runs the iterations that the executor leaves.
 
-use crate::analysis::{Assigned, Symbol};
+use crate::analysis::{Assigned, Mention, Symbol};
 use crate::emit::Emitter;
 use crate::emit::containers::{distinct, sliced};
 use crate::emit::names::{local, numbered, whole_label};
-use crate::ir::{Id, Kind, Plain, Tree};
+use crate::ir::{Id, Kind, Plain, Tree, VarId};
 use crate::syntax::{Options, hygienic};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -90,6 +90,13 @@ impl Emitter<'_> {
         if rows.is_empty() { body } else { hygienic!({ #rows #[allow(unused_braces)] #body }) }
     }
 
+    /// Whether the user's body gives a value to `var`, or to a part of it.
+    fn assigns(&self, var: VarId) -> bool {
+        let tree = self.code.plain.tree();
+        let mut mentions = tree.ids().filter(|&id| tree.var(id) == Some(var)).filter_map(|id| Mention::of(tree, id));
+        mentions.any(|mention| mention.writer.is_some_and(|writer| tree.is_assignment(writer)))
+    }
+
     /// A `for` gets here only as the copy for short inputs.
     fn as_written(&self) -> TokenStream {
         if let Plain::For(_) = self.code.plain {
@@ -101,10 +108,14 @@ impl Emitter<'_> {
             (Plain::Extend(_), list) => {
                 quote_spanned!(self.span()=> #items.extend_to_pause(&mut #list, |#pattern| #body);)
             }
-            (_, None) => quote_spanned!(self.span()=> #items.fold_to_pause((), |(), #pattern| #body);),
-            (_, Some(state)) => {
+            (Plain::Flatten(_), list) => {
+                quote_spanned!(self.span()=> #items.flatten_to_pause(&mut #list, |#pattern| #body);)
+            }
+            // A list that is moved in and out of each iteration would be copied through memory.
+            (_, Some(state)) if self.assigns(state.var) => {
                 quote_spanned!(self.span()=> #state = #items.fold_to_pause(#state, |mut #state, #pattern| { #body #state });)
             }
+            _ => quote_spanned!(self.span()=> #items.fold_to_pause((), |(), #pattern| #body);),
         }
     }
 

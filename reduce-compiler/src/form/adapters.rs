@@ -8,7 +8,7 @@ use super::Former;
 use super::closures::{calls_out, is_strict};
 use crate::analysis::changes;
 use crate::ir::{
-    ADAPTERS, Argument, Form, Fresh, Id, Kind, Leaf, Loop, Mutability, Pattern, Source, Tree, VarId, node,
+    ADAPTERS, Aggregate, Argument, Form, Fresh, Id, Kind, Leaf, Loop, Mutability, Pattern, Source, Tree, VarId, node,
 };
 use crate::syntax::{at, is_in};
 use proc_macro2::{Ident, Span, TokenStream};
@@ -35,8 +35,12 @@ enum Step {
     Statements(TokenStream),
     /// The head of an `if`, whose block has all that follows.
     Filter(TokenStream),
-    /// The head of an inner `for`.
-    Each(TokenStream),
+    /// An inner `for`, and whether its source is spelled as an array.
+    Each {
+        item: Fresh,
+        source: TokenStream,
+        is_array: bool,
+    },
 }
 
 /// A source, and the steps that make an item from each of its own.
@@ -71,6 +75,15 @@ pub struct Work {
     calls_out: bool,
 }
 
+/// Whether the spelling of the closure or the path `function` shows that it gives an array.
+fn gives_array(tree: &Tree, function: Id) -> bool {
+    let last = |&id: &Id| tree[id].kids.last().copied().filter(|_| tree.is_closure(id) || tree.is_block(id));
+    let value = std::iter::successors(Some(function), last).last().unwrap_or(function);
+    let name = tree.callee(value).map(|callee| callee.name.clone()).or(tree.constant_name(value));
+    matches!(tree[value].kind, Kind::Aggregate(Aggregate::Array | Aggregate::Repeat))
+        || name.is_some_and(|name| is_in("to_array to_be_bytes to_le_bytes to_ne_bytes", &name))
+}
+
 impl Pipeline {
     pub fn is_bare(&self) -> bool {
         self.work.steps.is_empty() && !self.work.is_rewritten
@@ -81,12 +94,22 @@ impl Pipeline {
     }
 
     pub fn is_nested(&self) -> bool {
-        self.work.steps.iter().any(|step| matches!(step, Step::Each(_)))
+        self.work.steps.iter().any(|step| matches!(step, Step::Each { .. }))
     }
 
     /// Whether each item of the source gives exactly one.
     pub fn is_one_to_one(&self) -> bool {
         !self.work.is_ordered && self.work.steps.iter().all(|step| matches!(step, Step::Statements(_)))
+    }
+
+    /// Takes off the last step, if that is the only one to change the number of items, and flattens arrays. Returns its source.
+    pub fn unflatten(&mut self) -> Option<TokenStream> {
+        let (Step::Each { source, is_array: true, .. }, earlier) = self.work.steps.split_last()? else { return None };
+        let is_straight = earlier.iter().all(|step| matches!(step, Step::Statements(_)));
+        let source =
+            (is_straight && !self.work.is_ordered && self.work.innermost_label.is_none()).then(|| source.clone())?;
+        self.work.steps.pop();
+        Some(source)
     }
 
     pub fn is_reversible(&self) -> bool {
@@ -120,7 +143,9 @@ impl Pipeline {
         self.work.steps.iter().rfold(quote!(#rest), |rest, step| match step {
             Step::Statements(statements) => quote!(#statements #rest),
             Step::Filter(head) => quote!(#head { #rest }),
-            Step::Each(head) => [label.take().unwrap_or_default(), quote!(#head { #rest })].into_iter().collect(),
+            Step::Each { item, source, .. } => {
+                [label.take().unwrap_or_default(), quote!(for #item in #source { #rest })].into_iter().collect()
+            }
         })
     }
 }
@@ -221,7 +246,10 @@ impl Former<'_, '_> {
                     "copied" => Step::Statements(quote!(let #next = *#value;)),
                     "cloned" => Step::Statements(quote!(let #next = ::core::clone::Clone::clone(#value);)),
                     "map" => Step::Statements(quote!(let #next = #value;)),
-                    "flatten" | "flat_map" => Step::Each(quote!(for #next in #value)),
+                    "flatten" | "flat_map" => {
+                        let is_array = arguments.first().is_some_and(|&function| gives_array(tree, function));
+                        Step::Each { item: next.clone(), source: value, is_array }
+                    }
                     "filter_map" => Step::Filter(quote!(if let ::core::option::Option::Some(#next) = #value)),
                     _ => return None,
                 });

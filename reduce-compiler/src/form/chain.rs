@@ -229,6 +229,8 @@ impl Chain<'_, '_, '_> {
         let mut code = self.simple(quote!(<#ty>::new()), quote!(#accumulator.push(#item);));
         if self.pipeline.is_one_to_one() {
             code.plain = Plain::Extend(self.former.steps(&self.pipeline, None, &item).0);
+        } else if let Some(items) = self.pipeline.unflatten() {
+            code.plain = Plain::Flatten(self.former.steps(&self.pipeline, None, &items).0);
         }
         Ok(code)
     }

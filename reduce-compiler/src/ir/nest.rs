@@ -60,11 +60,13 @@ pub enum Plain {
     Fold(Tree),
     /// A block whose value is appended to the accumulator.
     Extend(Tree),
+    /// A block that gives an array, whose items are appended. std fills a `Vec` from arrays with no test of its capacity.
+    Flatten(Tree),
 }
 
 impl Plain {
     pub fn tree(&self) -> &Tree {
-        let (Self::For(tree) | Self::Fold(tree) | Self::Extend(tree)) = self;
+        let (Self::For(tree) | Self::Fold(tree) | Self::Extend(tree) | Self::Flatten(tree)) = self;
         tree
     }
 }

@@ -4,6 +4,7 @@
 //! user's own loop too, and it cannot load one ahead of a test.
 
 use super::Planner;
+use crate::analysis::is_operand;
 use crate::analysis::nest::is_moved;
 use crate::analysis::parts::{grouped, suits_slice};
 use crate::ir::{Effect, Id, Kind, PRIMITIVES, Tree};
@@ -17,8 +18,8 @@ pub struct Given {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
-    /// A variable that is sure to be `Copy`. Its copy has its name.
-    Shadowed,
+    /// A variable that is sure to be `Copy`. Its copy has its name. If it `is_term`, the number that it may refer to does as well.
+    Shadowed { is_term: bool },
     /// A place that is read by value if it `is_copy`, and otherwise if rustc finds it to be a number. Unless the plain loop
     /// `is_sure` to read it, no `Deref` may run early for it.
     Read { is_copy: bool, is_sure: bool },
@@ -57,6 +58,7 @@ impl Planner<'_> {
         let is_number = is_whole && (var.hints.is_integer || var.hints.is_float);
         let (is_copy, are_passing) =
             (is_number || uses.iter().any(|&id| moves(tree, id)), uses.iter().all(|&id| is_passing(tree, id)));
+        let is_guarded = |&id: &Id| facts.graph.guards_of(id).any(|guard| !guard.repeats);
         if is_whole {
             // An inner loop takes the address of a slice that it reads.
             let is_slice = var.hints.is_written
@@ -68,10 +70,11 @@ impl Planner<'_> {
             if var.hints.is_exclusive || var.name.text == "self" {
                 return None;
             } else if may_shadow && (is_slice || is_copy && are_passing && !var.is_ours) {
-                return Some(Form::Shadowed);
+                let may_refer = !(is_number || var.hints.is_inferred) && self.options.is_concrete;
+                let is_term = may_refer && uses.iter().all(|id| is_guarded(id) && is_operand(tree, *id));
+                return Some(Form::Shadowed { is_term });
             }
         }
-        let is_guarded = |&id: &Id| facts.graph.guards_of(id).any(|guard| !guard.repeats);
         // A macro may show the text of its arguments, and an unknown call may reborrow one.
         let is_shown = |&id: &Id| tree.ancestors(id).any(|it| tree.callee(it).is_some_and(|callee| callee.is_macro()));
         let is_lent = |&id: &Id| !is_copy && tree[id].parent.is_some_and(|user| tree.is_opaque(user));

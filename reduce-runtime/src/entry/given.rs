@@ -58,6 +58,28 @@ impl<'i, T: ?Sized> Ungiven<'i, T> for Invariant<'i, T> {
     }
 }
 
+/// An operand that may refer to a number. A stage is given that number, and so is a tape, which outlives what an iteration lends.
+pub struct Term<T>(pub T);
+
+impl<T: Scalar> Term<&T> {
+    /// rustc finds this method before that of [`Unborrowed`].
+    #[inline(always)]
+    pub fn reduce_term(self) -> T {
+        *self.0
+    }
+}
+
+pub trait Unborrowed<T> {
+    fn reduce_term(self) -> T;
+}
+
+impl<T> Unborrowed<T> for Term<T> {
+    #[inline(always)]
+    fn reduce_term(self) -> T {
+        self.0
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::given;

@@ -1,7 +1,5 @@
 //! Values that one stage of an iteration computes and a later one needs, so that no call runs twice.
 
-use crate::algebra::Scalar;
-
 #[diagnostic::on_unimplemented(
     message = "a `{Self}` cannot be kept for a later stage of this loop, as it is not `Clone`",
     label = "this value decides an exit or a running value, and is used again after that",
@@ -122,26 +120,4 @@ impl<T: Copy> Forwarded for T {}
 #[inline(always)]
 pub fn forwarded<T: Forwarded>(element: &T) -> T {
     *element
-}
-
-/// An operand that a method has given, and that may borrow from its iteration. The tape outlives that.
-pub struct Term<T>(pub T);
-
-impl<T: Scalar> Term<&T> {
-    /// rustc finds this method before that of [`Unborrowed`].
-    #[inline(always)]
-    pub fn reduce_term(self) -> T {
-        *self.0
-    }
-}
-
-pub trait Unborrowed<T> {
-    fn reduce_term(self) -> T;
-}
-
-impl<T> Unborrowed<T> for Term<T> {
-    #[inline(always)]
-    fn reduce_term(self) -> T {
-        self.0
-    }
 }

@@ -211,7 +211,7 @@ pub fn shortcut(plan: &Plan, call: &Call, glance: Glance) -> Option<Schedule> {
     let is_one_block = if plan.sinks.scatters {
         keeps_order && (len <= shape.block || call.is_exact(plan))
     } else {
-        len <= shape.block
+        len <= plan.longest_part()
     };
     let is_wide = call.has_wide_sweeps(plan);
     if is_wide && shape.is_short(len) && call.is_exact(plan) {

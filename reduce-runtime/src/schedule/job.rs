@@ -146,7 +146,7 @@ impl<'j> Job<'j> {
     /// Returns how many iterations have run.
     fn pace_blocks(&self, blocks: &mut dyn Blocks, budget: Budget) -> usize {
         let (Plan { shape, fold, .. }, len) = (self.plan, self.call.len.unwrap_or(0));
-        let unit = |wanted: usize| if fold.is_exact { wanted.min(shape.block) } else { shape.block };
+        let unit = |wanted: usize| if fold.is_exact { wanted.min(self.plan.longest_part()) } else { shape.block };
         let (mut pacer, mut pace) = (Pacer::new(self.site, self.plan, budget), Pace::Alone(0));
         let (mut done, mut flow) = (0usize, Flow::Continue);
         while done < len && flow == Flow::Continue {

@@ -4,7 +4,7 @@ use crate::order::{LANES, STRIP_WITH_RESETS};
 use crate::pool::stack;
 use crate::shape::{Scanning, Shape, Strategy, Stretches};
 use crate::tuning::{
-    BULKY, BULKY_COPIES, LONGEST_STRIP, SHORTEST_RACE, WORTH_A_LOG, WORTH_A_LOGGED_KEY, WORTH_A_RARE_KEY,
+    BULKY, BULKY_COPIES, LONGEST_EXACT, LONGEST_STRIP, SHORTEST_RACE, WORTH_A_LOG, WORTH_A_LOGGED_KEY, WORTH_A_RARE_KEY,
 };
 
 /// What the types of a loop's [folds](crate::state::fold::Fold) tell.
@@ -152,6 +152,14 @@ impl Plan {
             && has_whole_blocks
             && !shape.is_checked
             && !shape.has_ranks
+    }
+
+    /// The most iterations that one call of a kernel summarizes. Where any grouping will do, a block of bytes takes too little time to
+    /// pay for its call.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub const fn longest_part(&self) -> usize {
+        let is_free = self.fold.is_exact && self.is_flat() && self.shape.is_light() && !self.shape.has_own_block;
+        if is_free { LONGEST_EXACT } else { self.shape.block }
     }
 
     /// Whether batches wait for each other, or hold so much that each should be entered as soon as it can be.

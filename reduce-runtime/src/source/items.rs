@@ -150,6 +150,19 @@ impl<'s, S: Source + 's> Items<'s, S> {
             list.extend(self.map(make));
         }
     }
+
+    /// The same, where it makes any number of each.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn flatten_to_pause<M: IntoIterator>(
+        &mut self,
+        list: &mut Vec<M::Item>,
+        mut make: impl FnMut(Item<'s, S>) -> M,
+    ) {
+        list.extend(self.until_pause().flat_map(&mut make));
+        if const { usize::BITS < 64 } || const { S::IS_OPEN } && self.source.ends_in_overflow() {
+            list.extend(self.flat_map(make));
+        }
+    }
 }
 
 impl<'s, S: Source + 's> Iterator for Items<'s, S> {

@@ -182,6 +182,16 @@ impl<I: Iterator> Drawn<I> {
             list.extend(self.map(make))
         }
     }
+
+    /// The same, where it makes any number of each.
+    #[inline]
+    pub fn flatten_to_pause<M: IntoIterator>(&mut self, list: &mut Vec<M::Item>, make: impl FnMut(I::Item) -> M) {
+        if self.state == State::Free {
+            list.extend(self.iterator.by_ref().flat_map(make))
+        } else {
+            list.extend(self.flat_map(make))
+        }
+    }
 }
 
 impl<I: Iterator> Iterator for Drawn<I> {

@@ -205,11 +205,7 @@ impl Stage<'_> {
         if self.slice.is_trial {
             return computed;
         }
-        let runtime = self.emitter.runtime();
-        let term = match may_lend_term(self.tree, id) {
-            true => hygienic!({ use #runtime::Unborrowed as _; #runtime::Term(#value).reduce_term() }),
-            false => quote!(#value),
-        };
+        let term = if may_lend_term(self.tree, id) { self.emitter.term(&quote!(#value)) } else { quote!(#value) };
         let kept = quote_spanned!(span=> (match (#computed) { #value => #slot.put(#term) }));
         if self.slice.guessed.is_empty() {
             return kept;
