@@ -78,6 +78,7 @@ pub mod expansion {
     pub use crate::state::fold::bools::bools;
     pub use crate::state::fold::kind::kind;
     pub use crate::state::fold::last::{Written, last_write, previous};
+    pub use crate::state::fold::referred::Unreferred;
     pub use crate::state::fold::scans::scanned;
     pub use crate::state::fold::segmented::segmented;
     pub use crate::state::fold::unbounded::zeroth_power;

@@ -96,6 +96,23 @@ cases! {
         (kept, bytes, drawn.map(|x| x + 1).flat_map(|x| [x, least]).collect::<Vec<_>>())
     }
 
+    exact fn equal_extremes_keep_their_addresses(d) -> Vec<Option<usize>> {
+        let (bytes, same) = (Vec::from_iter(d.bytes.iter().copied()), vec![i64::MIN; d.n]);
+        let place = |item: Option<&u8>| item.map(|item| std::ptr::from_ref(item).addr() - bytes.as_ptr().addr());
+        let (mut first, mut either) = (bytes.first().unwrap_or(&0), bytes.first().unwrap_or(&0));
+        for byte in &bytes {
+            first = std::cmp::max(byte, first);
+        }
+        for (i, byte) in bytes.iter().enumerate() {
+            if i % 3 == 0 { either = std::cmp::min(byte, either) } else { either = std::cmp::min(either, byte) }
+        }
+        let level = [same.iter().max(), same.iter().min()];
+        let level = level.map(|item| item.map(|item| std::ptr::from_ref(item).addr() - same.as_ptr().addr()));
+        let found = [bytes.iter().max(), bytes.iter().min(), bytes.iter().rev().filter(|&&it| it % 7 == 3).max()];
+        let kept = [first, either].map(|item| Some(item).filter(|_| d.n > 0));
+        found.into_iter().chain(kept).map(place).chain(level).collect()
+    }
+
     close fn a_term_may_borrow_from_its_item(d) -> f64 {
         let (readings, mut count, mut mean) = (Vec::from_iter(d.x.iter().copied().map(Reading)), 0.0, 0.0);
         for reading in readings {

@@ -121,7 +121,12 @@ impl Emitter<'_> {
             }
             Class::Reduction(monoid) => {
                 let (method, monoid) = (Ident::new(self.reduction(scalar, *monoid), span), self.monoid(*monoid));
-                quote_spanned!(span=> #kind.#method(#runtime::#monoid, &*#held))
+                let fold = quote_spanned!(span=> #kind.#method(#runtime::#monoid, &*#held));
+                // Beside a scan, one more fold with lanes could change the length of its strips.
+                match method == "extreme" && !self.layout.has_scans() {
+                    true => quote_spanned!(span=> { use #runtime::Unreferred as _; #fold.reduce_referred() }),
+                    false => fold,
+                }
             }
             Class::Product { wraps } => {
                 let overflow = item(if *wraps { "Wrapping" } else { "Plain" });

@@ -198,6 +198,7 @@ pub struct Builder<'p, H, S, D, T, Sc, F, K, A, B> {
 impl<'p, H, S: Source, D, T, Sc: Scans, F: Fold, K, A> Builder<'p, H, S, D, T, Sc, F, K, A, ()> {
     /// Adds a stage that runs ahead, with the invariants that it is [given](super::given).
     #[cfg_attr(not(debug_assertions), inline(always))]
+    #[expect(clippy::type_complexity, reason = "the builder is the one list of a loop's types")]
     pub fn ahead<V, G>(self, given: V, stage: G) -> Builder<'p, H, S, D, T, Sc, F, K, (A, V, G), ()>
     where
         G: Fn(&V, Peeked<'_, S>, &mut T, &mut Sc::Cursors) -> bool,

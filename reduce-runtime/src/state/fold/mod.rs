@@ -10,6 +10,7 @@ pub mod product;
 pub mod ranked;
 pub mod recurrence;
 pub mod reduction;
+pub mod referred;
 pub mod scan;
 pub mod scans;
 pub mod segmented;

@@ -148,6 +148,12 @@ impl<T, J: Joiner<T>> Terms<T, J> {
         self
     }
 
+    /// Takes out what comes after the accumulator.
+    #[inline(always)]
+    pub(super) fn take_after(&mut self) -> Option<T> {
+        self.after.take()
+    }
+
     /// Takes in the terms of later iterations.
     #[inline(always)]
     pub(crate) fn append(&mut self, later: Self) {
