@@ -88,6 +88,23 @@ cases! {
         (pair.0.get(), pair.1.outputs)
     }
 
+    exact fn a_closure_leaves_a_field_that_has_moved(d) -> (Vec<i64>, i64) {
+        let make = || (Rc::new(()), Model::of(d).gain, vec![1, 5]);
+        let (first, second) = (make(), make());
+        let sums = Vec::from_iter(first.2.into_iter().map(|k| d.ints.iter().map(|x| x * first.1 * k).sum::<i64>()));
+        (sums, rayon::join(|| d.ints.iter().map(|x| x * second.1).sum::<i64>(), || ()).0)
+    }
+
+    exact fn a_packed_field_is_read_under_a_test(d) -> usize {
+        let (header, mut total) = (Header { _tag: 9, width: 70 }, 0);
+        for &byte in &d.bytes {
+            if byte > 3 && usize::from(byte) > header.width {
+                total += header.width;
+            }
+        }
+        total + d.keys.iter().filter(|&&key| key > 0 && key > header.width).count()
+    }
+
     exact fn lists_are_filtered_and_flattened(d) -> (Vec<i64>, Vec<u8>, Vec<i64>) {
         let least = d.ints.first().copied().unwrap_or(0);
         let kept = d.ints.iter().copied().filter(|&x| x > least).collect::<Vec<_>>();

@@ -6,14 +6,15 @@
 
 use super::Mention;
 use crate::ir::{Foreign, Id, Indirection, Kind, Path, Tree, VarId};
-use crate::syntax::Options;
+use crate::syntax::{Options, is_in};
 use std::collections::BTreeMap;
 
 /// How the closures and the `async` blocks around a loop capture one variable.
 #[derive(Clone)]
 struct Capture {
+    /// Whether one of them takes it along.
     moves: bool,
-    /// Its places that may be changed outside them.
+    /// Its places that may be changed or moved outside them.
     lent: Vec<Path>,
 }
 
@@ -34,6 +35,23 @@ pub struct Captured {
     pub is_doubtful: bool,
 }
 
+/// Whether `mention` may change its place or move out of it.
+fn may_take(tree: &Tree, Mention { top, path, access, writer }: &Mention) -> bool {
+    let (var, place) = (&tree.vars[path.var], tree.whole_place(*top));
+    let is_read = matches!(tree.user(place), Some(Kind::Binary(_) | Kind::Cast(_) | Kind::Borrow { .. } | Kind::Index));
+    let may_be_owned = !(var.hints.is_exclusive || var.name.text == "self") && access.is_none();
+    let is_lent =
+        tree[place].parent.and_then(|user| tree.callee(user)).is_some_and(|it| it.is_method() || it.is_macro());
+    writer.is_some() || var.may_change() && is_lent || may_be_owned && !is_read
+}
+
+/// Whether `closure` takes what it captures with it, as one that moves or that goes to another thread does.
+fn takes_along(tree: &Tree, closure: Id) -> bool {
+    let is_sent =
+        tree[closure].parent.and_then(|call| tree.callee(call)).is_some_and(|it| is_in("join spawn", &it.name));
+    is_sent || tree[closure].kind != Kind::Closure { moves: false }
+}
+
 impl Enclosure {
     /// That of the loop or chain `id` of a function's `tree`.
     pub fn of(tree: &Tree, id: Id) -> Self {
@@ -46,12 +64,12 @@ impl Enclosure {
             if tree.is_bound_in(var, innermost) {
                 continue;
             }
-            let moves = |&it: &Id| !tree.is_bound_in(var, it) && tree[it].kind != Kind::Closure { moves: false };
+            let moves = |&it: &Id| !tree.is_bound_in(var, it) && takes_along(tree, it);
             let capture =
                 captures.entry(var).or_insert_with(|| Capture { moves: closures.iter().any(moves), lent: Vec::new() });
-            let may_change = mention.writer.is_some()
-                || tree.vars[var].may_change() && tree.method_on(tree.whole_place(mention.top)).is_some();
-            capture.lent.extend((may_change && !tree.contains(innermost, mention.top)).then_some(mention.path));
+            capture
+                .lent
+                .extend((!tree.contains(innermost, mention.top) && may_take(tree, &mention)).then_some(mention.path));
         }
         Self(captures)
     }

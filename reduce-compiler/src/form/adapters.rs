@@ -93,6 +93,11 @@ impl Pipeline {
         self.source.mutability()
     }
 
+    /// Whether its items are still those of a source that lends them mutably.
+    pub fn has_lent_items(&self) -> bool {
+        self.mutability() == Mutability::Mutable && self.work.steps.iter().all(|step| matches!(step, Step::Filter(_)))
+    }
+
     pub fn is_nested(&self) -> bool {
         self.work.steps.iter().any(|step| matches!(step, Step::Each { .. }))
     }

@@ -97,6 +97,8 @@ impl Former<'_, '_> {
     }
 }
 
+const LENT: &str = "its items are `&mut`, which a thread is lent for one iteration only";
+
 fn is_primitive(ty: &Type) -> bool {
     type_name(ty).is_some_and(|name| is_in(PRIMITIVES, &name))
 }
@@ -222,6 +224,11 @@ impl Chain<'_, '_, '_> {
         if self.former.tree.method(self.former.tree[self.former.id].kids[0], "scan").is_some() {
             return self
                 .leave("`scan` makes its items one at a time, where a `for` loop that pushes them could be shared");
+        } else if self.pipeline.mutability() == Mutability::Mutable
+            && self.pipeline.is_nested()
+            && words(&ty).contains("mut")
+        {
+            return self.leave(LENT);
         } else if self.pipeline.is_bare() {
             return self.leave("it has no `map` or `filter` whose work could be shared");
         }
@@ -246,7 +253,7 @@ impl Chain<'_, '_, '_> {
             return self.leave("it is not seen to make two `Vec`s, as in `let (a, b): (Vec<_>, Vec<_>) = …`");
         }
         if self.pipeline.mutability() == Mutability::Mutable {
-            return self.leave("its items are `&mut`, which a thread is lent for one iteration only");
+            return self.leave(LENT);
         }
         let (accumulator, span) = (self.accumulator.clone(), self.former.keyword());
         let body = if self.name == "unzip" {
@@ -356,6 +363,9 @@ impl Chain<'_, '_, '_> {
     }
 
     fn reduce(mut self) -> Result<Loop, Refusal> {
+        if self.pipeline.has_lent_items() {
+            return self.leave(LENT);
+        }
         let method = Ident::new(self.name, self.former.keyword());
         let function = if self.name == "reduce" { Some(self.function(2)?) } else { None };
         Ok(self.seeded(|this, old, is_in_place| match (function, &this.pipeline.item) {

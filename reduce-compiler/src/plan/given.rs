@@ -29,7 +29,8 @@ pub enum Form {
 fn moves(tree: &Tree, id: Id) -> bool {
     tree[id].parent.is_some_and(|user| match tree[user].kind {
         Kind::Binary(op) => !op.is_comparison(),
-        Kind::If => tree[user].kids[0] == id,
+        Kind::If | Kind::Arm | Kind::Block { .. } => true,
+        Kind::Let | Kind::Assign(Some(_)) => is_moved(tree, id),
         Kind::Index => tree[user].kids[1] == id,
         _ => tree.is_cast_to(user, PRIMITIVES) || tree.range(user).is_some(),
     })
@@ -81,7 +82,9 @@ impl Planner<'_> {
         // An unsafe read may be right only under its test.
         let is_sure = uses.iter().any(|&id| facts.is_certain(id));
         let is_safe = is_sure || !self.options.is_unsafe && tree.ids().all(|id| tree[id].kind != Kind::Unsafe);
-        let pays = (is_copy || uses.iter().all(is_guarded)) && !self.options.environment.is_unoptimized;
+        // To ask for its type takes a reference, which a field of a packed struct does not allow.
+        let may_ask = tree.outer_path(uses[0])?.fields.is_empty();
+        let pays = (is_copy || may_ask && uses.iter().all(is_guarded)) && !self.options.environment.is_unoptimized;
         let may_read = are_passing && is_safe && !var.is_ours && !uses.iter().any(|id| is_shown(id) || is_lent(id));
         (pays && may_read).then_some(Form::Read { is_copy, is_sure })
     }
