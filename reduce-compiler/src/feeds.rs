@@ -31,8 +31,7 @@ pub fn take(
         let (expansion, explanation) =
             (emit::feed::expansion(tree, id, &feed, &inner, options), feed.explanation(tree));
         let summary = Summary { level: Level::Fed, classes: vec!["ordered part"] };
-        let has_closure = feed.captured.places.iter().any(|path| tree.vars[path.var].hints.is_closure);
-        Ok((Taken::settled(expansion, explanation, summary), has_closure))
+        Ok((Taken::settled(expansion, explanation, summary), feed.captured.has_closure))
     };
     let inlined = || {
         let has_inner = expansions.range(tree.subtree(id)).any(|(_, (_, is_fed))| !is_fed);

@@ -97,6 +97,8 @@ mod inference;
 #[cfg(debug_assertions)]
 mod iterators;
 #[cfg(debug_assertions)]
+mod loans;
+#[cfg(debug_assertions)]
 mod maps;
 #[cfg(debug_assertions)]
 mod meshes;

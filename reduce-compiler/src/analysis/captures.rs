@@ -5,7 +5,7 @@
 //! has left alone, or borrow one that is on loan.
 
 use super::Mention;
-use crate::ir::{Foreign, Id, Indirection, Kind, Path, Tree, VarId};
+use crate::ir::{Id, Indirection, Kind, Path, Tree, VarId};
 use crate::syntax::{Options, is_in};
 use std::collections::BTreeMap;
 
@@ -30,6 +30,8 @@ pub struct Captured {
     pub prefixes: Vec<Path>,
     /// The shared references whose referents stand for such a prefix.
     pub references: Vec<VarId>,
+    /// Whether one of the places is a closure, of which rustc cannot be asked whether it is `Sync`.
+    pub has_closure: bool,
     /// Whether the loop stays on one thread, as rustc cannot be asked and must not refuse it. That is so for a prefix that can be
     /// neither named nor left out, and for a closure in a loop that the user has not asked for.
     pub is_doubtful: bool,
@@ -55,8 +57,7 @@ fn takes_along(tree: &Tree, closure: Id) -> bool {
 impl Enclosure {
     /// That of the loop or chain `id` of a function's `tree`.
     pub fn of(tree: &Tree, id: Id) -> Self {
-        let is_closure = |&outer: &Id| tree.is_closure(outer) || tree[outer].kind == Kind::Foreign(Foreign::Async);
-        let closures = Vec::from_iter(tree.ancestors(id).filter(is_closure));
+        let closures = Vec::from_iter(tree.ancestors(id).filter(|&outer| tree.captures(outer)));
         let Some(&innermost) = closures.first() else { return Self::default() };
         let mut captures = BTreeMap::new();
         for mention in tree.ids().filter_map(|part| Mention::of(tree, part)) {
@@ -81,7 +82,7 @@ impl Enclosure {
     /// The questions for closures that read these outer `places` of `tree`.
     pub fn captured(&self, tree: &Tree, places: Vec<Path>, options: &Options) -> Captured {
         let has_closure = places.iter().any(|path| tree.vars[path.var].hints.is_closure);
-        let mut all = Captured { is_doubtful: options.is_quiet && has_closure, ..Captured::default() };
+        let mut all = Captured { has_closure, is_doubtful: options.is_quiet && has_closure, ..Captured::default() };
         for (Path { var, fields }, len) in places.iter().flat_map(|it| (0..it.fields.len()).map(move |len| (it, len))) {
             let (prefix, hints) = (Path { var: *var, fields: fields[..len].to_vec() }, &tree.vars[*var].hints);
             let is_contested = |Capture { moves, lent }: &Capture| {

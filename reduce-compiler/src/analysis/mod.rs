@@ -14,6 +14,7 @@ pub mod cycle;
 pub mod decisions;
 pub mod dependence;
 mod effects;
+mod escapes;
 mod evaluate;
 pub mod inner;
 pub mod keyed;
@@ -42,6 +43,7 @@ pub use cycle::{Cycle, Link, Monoid, Operand, Operation, Remaining, Single, assi
 pub use decisions::deciding;
 pub use dependence::{Dependence, MOST_SCALARS, Reading, Set};
 pub use effects::{How, Mention, Write, are_apart, changes, full_expression};
+pub use escapes::{Loan, escape};
 pub use inner::{counter_values, is_long, is_open, is_segment, trips};
 pub use ordering::{Choice, Pick, number, tests_of};
 pub use panics::{Precondition, is_float};

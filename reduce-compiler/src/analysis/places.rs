@@ -5,7 +5,7 @@ use super::targets::{Part, lookup_in};
 use super::{Facts, How, MOST_SCALARS, Mention, Share, Store, Target, keyed, stores};
 use crate::diagnostics;
 use crate::diagnostics::Refusal;
-use crate::ir::{APPENDS, Callee, Cell, Id, Intrinsic, Kind, Op, Origin, Path, Tree, VarId};
+use crate::ir::{APPENDS, Cell, Id, Kind, Op, Path, Tree, VarId};
 use crate::syntax::{Claim, is_in};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -97,50 +97,8 @@ fn appends(tree: &Tree, mention: &Mention) -> bool {
         })
 }
 
-/// Whether the value `id` plainly has a borrow of one of the `&mut` items `lent`.
-fn holds_item(tree: &Tree, lent: &[VarId], id: Id) -> bool {
-    let id = tree.resolve(id);
-    let is_lending = |it: &Callee| {
-        it.name.ends_with("_mut") || is_in("as_deref as_mut_slice as_mut_str as_ref as_slice as_str", &it.name)
-    };
-    let is_inside = |place: Id| holds_item(tree, lent, tree.base(place));
-    match (&tree[id].kind, &tree[id].kids[..]) {
-        (Kind::Borrow { .. }, &[place]) => is_inside(place),
-        // An option that is unwrapped in place is copied.
-        (Kind::Call(callee), &[place, ..]) if callee.is_check() => tree.callee(place).is_some() && is_inside(place),
-        (Kind::Call(callee), &[place, ..]) if callee.is_method() => is_lending(callee) && is_inside(place),
-        (_, kids) if tree.is_aggregate(id) || tree.function(id, "Some").is_some() => {
-            kids.iter().any(|&kid| holds_item(tree, lent, kid))
-        }
-        (&Kind::Var(var), _) => match tree.origin(var) {
-            // A pattern that takes a borrow apart gives borrows, unless it has a `&` of its own.
-            Origin::Local { binder, value: Some(value), whole: false } => {
-                let is_borrow = !tree.is_aggregate(tree.resolve(value)) && holds_item(tree, lent, value);
-                is_borrow && !tree.is_loop(binder) && !tree.pattern(binder).dereferences()
-            }
-            _ => lent.contains(&var),
-        },
-        _ => false,
-    }
-}
-
-/// Refuses a body that keeps a borrow of a `&mut` item. rustc rejects the less plain cases, in its own words.
-fn check_escapes(facts: &Facts<'_>) -> Result<(), Refusal> {
-    let (tree, lent) = (facts.tree, facts.code.source.lent(&facts.code.pattern));
-    let kept_by =
-        |id: Id| if tree.intrinsic(id) == Some(Intrinsic::Offer) { &tree[id].kids[1..] } else { tree.kept_by(id) };
-    // A shortlist only looks at a key that it borrows.
-    let listed =
-        tree.ids().filter(|&id| tree.intrinsic(id) == Some(Intrinsic::Shortlist)).flat_map(|id| &tree[id].kids[1..]);
-    let listed = listed.filter(|&&value| tree.borrowed(value).is_none());
-    let mut kept = tree.ids().flat_map(kept_by).chain(listed);
-    kept.find(|&&value| holds_item(tree, &lent, value))
-        .map_or(Ok(()), |&value| Err(diagnostics::item_escapes(tree, value)))
-}
-
 impl Places {
     pub(super) fn of(facts: &Facts<'_>) -> Result<Self, Refusal> {
-        check_escapes(facts)?;
         let (code, tree, effects) = (facts.code, facts.tree, &facts.effects);
         let is_indexed = |mention: &Mention| mention.access.is_some() || lookup_in(tree, mention.top).is_some();
         let mut firsts = Vec::<&Mention>::new();

@@ -157,10 +157,18 @@ pub fn call_in_two_stages(tree: &Tree, call: Id) -> Refusal {
         .help("move the work into a function that returns its result")
 }
 
-pub fn item_escapes(tree: &Tree, value: Id) -> Refusal {
-    Refusal::new(tree[value].extent, "a borrow of a `&mut` item outlives its iteration")
+pub fn item_escapes(tree: &Tree, value: Id, is_sure: bool) -> Refusal {
+    let (verb, help) = match is_sure {
+        true => ("outlives", "keep the item's index, which `enumerate` gives"),
+        false => (
+            "may outlive",
+            "keep the item's index, or show that a number is kept by writing its type, as in `Vec<u32>`",
+        ),
+    };
+    let refusal = Refusal::new(tree[value].extent, format!("a borrow of a `&mut` item {verb} its iteration"))
         .note("a thread is lent each item for one iteration only")
-        .help("keep the item's index, which `enumerate` gives")
+        .help(help);
+    Refusal { is_held: !is_sure, ..refusal }
 }
 
 pub fn type_not_shown(tree: &Tree, id: Id) -> Refusal {

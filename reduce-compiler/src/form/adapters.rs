@@ -93,26 +93,24 @@ impl Pipeline {
         self.source.mutability()
     }
 
-    /// Whether its items are still those of a source that lends them mutably.
-    pub fn has_lent_items(&self) -> bool {
-        self.mutability() == Mutability::Mutable && self.work.steps.iter().all(|step| matches!(step, Step::Filter(_)))
-    }
-
     pub fn is_nested(&self) -> bool {
         self.work.steps.iter().any(|step| matches!(step, Step::Each { .. }))
     }
 
+    /// Whether these `steps` make exactly one item of each.
+    fn keeps_count(&self, steps: &[Step]) -> bool {
+        !self.work.is_ordered && steps.iter().all(|step| matches!(step, Step::Statements(_)))
+    }
+
     /// Whether each item of the source gives exactly one.
     pub fn is_one_to_one(&self) -> bool {
-        !self.work.is_ordered && self.work.steps.iter().all(|step| matches!(step, Step::Statements(_)))
+        self.keeps_count(&self.work.steps)
     }
 
     /// Takes off the last step, if that is the only one to change the number of items, and flattens arrays. Returns its source.
     pub fn unflatten(&mut self) -> Option<TokenStream> {
         let (Step::Each { source, is_array: true, .. }, earlier) = self.work.steps.split_last()? else { return None };
-        let is_straight = earlier.iter().all(|step| matches!(step, Step::Statements(_)));
-        let source =
-            (is_straight && !self.work.is_ordered && self.work.innermost_label.is_none()).then(|| source.clone())?;
+        let source = (self.keeps_count(earlier) && self.work.innermost_label.is_none()).then(|| source.clone())?;
         self.work.steps.pop();
         Some(source)
     }

@@ -6,8 +6,7 @@ use super::closures::{Function, substitution};
 use crate::diagnostics;
 use crate::diagnostics::Refusal;
 use crate::ir::{
-    ChainResult, Form, Fresh, Id, Intrinsic, Kind, Loop, Mutability, PRIMITIVES, Path, Plain, Setup, Tree, node,
-    type_name,
+    ChainResult, Form, Fresh, Id, Intrinsic, Kind, Loop, PRIMITIVES, Path, Plain, Setup, Tree, node, type_name,
 };
 use crate::syntax::scope::words;
 use crate::syntax::{Claim, at, is_in};
@@ -96,8 +95,6 @@ impl Former<'_, '_> {
         }
     }
 }
-
-const LENT: &str = "its items are `&mut`, which a thread is lent for one iteration only";
 
 fn is_primitive(ty: &Type) -> bool {
     type_name(ty).is_some_and(|name| is_in(PRIMITIVES, &name))
@@ -224,11 +221,6 @@ impl Chain<'_, '_, '_> {
         if self.former.tree.method(self.former.tree[self.former.id].kids[0], "scan").is_some() {
             return self
                 .leave("`scan` makes its items one at a time, where a `for` loop that pushes them could be shared");
-        } else if self.pipeline.mutability() == Mutability::Mutable
-            && self.pipeline.is_nested()
-            && words(&ty).contains("mut")
-        {
-            return self.leave(LENT);
         } else if self.pipeline.is_bare() {
             return self.leave("it has no `map` or `filter` whose work could be shared");
         }
@@ -251,9 +243,6 @@ impl Chain<'_, '_, '_> {
         };
         if types.len() != 2 || !types.iter().all(is_vector) {
             return self.leave("it is not seen to make two `Vec`s, as in `let (a, b): (Vec<_>, Vec<_>) = …`");
-        }
-        if self.pipeline.mutability() == Mutability::Mutable {
-            return self.leave(LENT);
         }
         let (accumulator, span) = (self.accumulator.clone(), self.former.keyword());
         let body = if self.name == "unzip" {
@@ -363,9 +352,6 @@ impl Chain<'_, '_, '_> {
     }
 
     fn reduce(mut self) -> Result<Loop, Refusal> {
-        if self.pipeline.has_lent_items() {
-            return self.leave(LENT);
-        }
         let method = Ident::new(self.name, self.former.keyword());
         let function = if self.name == "reduce" { Some(self.function(2)?) } else { None };
         Ok(self.seeded(|this, old, is_in_place| match (function, &this.pipeline.item) {

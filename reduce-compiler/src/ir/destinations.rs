@@ -4,7 +4,7 @@
 //! expansion asks about types come before that, and rustc takes an unknown type to have every trait. So the use is repeated right
 //! after the `let`, in code that never runs.
 
-use super::{Aggregate, Foreign, Id, Kind, Origin, Tree, VarId};
+use super::{Aggregate, Id, Kind, Origin, Tree, VarId};
 use crate::syntax::scope::words;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -44,13 +44,12 @@ impl Tree {
     /// The destination of `var` at `used`. What the function returns is one only if its type `is_spelled`.
     fn destination(&self, var: VarId, used: Id, is_spelled: bool) -> Option<Destination> {
         let stop = self.ancestry(used).find(|&(parent, kid)| !self.passes_on(parent, kid));
-        let is_nested = |id: Id| self.is_closure(id) || self[id].kind == Kind::Foreign(Foreign::Async);
         let is_typed = stop.map_or(is_spelled, |(end, kid)| match self.assignment(end) {
             Some([place, value]) => value == kid && self.is_in_parameter(place),
             None => self[end].kind == Kind::Return && is_spelled,
         });
         let mut around = self.ancestors(used).chain([used, self.binder(var)?]);
-        (is_typed && !around.any(|id| is_nested(id) || self.is_conditional(id))).then(|| Destination {
+        (is_typed && !around.any(|id| self.captures(id) || self.is_conditional(id))).then(|| Destination {
             var,
             used,
             end: stop.map_or(self.root(), |(end, _)| end),

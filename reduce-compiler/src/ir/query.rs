@@ -3,8 +3,8 @@
 use super::library::FILLERS;
 use super::library::MAKERS;
 use super::{
-    ADAPTERS, Aggregate, Callee, Effect, Id, Intrinsic, Kind, Op, Origin, PRIMITIVES, Pattern, Projection, Role, Tree,
-    TypeHints, VarId,
+    ADAPTERS, Aggregate, Callee, Effect, Foreign, Id, Intrinsic, Kind, Op, Origin, PRIMITIVES, Pattern, Projection,
+    Role, Tree, TypeHints, VarId,
 };
 use crate::syntax::is_in;
 use std::collections::{BTreeMap, BTreeSet};
@@ -115,6 +115,11 @@ impl Tree {
     /// Whether `id` leaves the tree's own loop.
     pub fn is_exit(&self, id: Id) -> bool {
         self[id].kind == Kind::Exit || self[id].kind == Kind::Try && self.closure_around(id).is_none()
+    }
+
+    /// Whether `id` is a closure or an `async` block.
+    pub fn captures(&self, id: Id) -> bool {
+        self.is_closure(id) || self[id].kind == Kind::Foreign(Foreign::Async)
     }
 
     /// The outermost closure around `id`.

@@ -234,6 +234,12 @@ impl Source {
             (Self::Adapter { inner, name, .. }, _, Some(_)) if is_in("rev skip step_by take", &name.to_string()) => {
                 inner.lent(pattern)
             }
+            // A pattern that takes a `&mut` apart gives more of them, unless it has a `&` of its own.
+            (Self::Leaf(_) | Self::Chunks { .. }, Shape::Parts { is_tuple: false, .. }, _)
+                if self.mutability() == Mutability::Mutable && !pattern.dereferences() =>
+            {
+                pattern.vars()
+            }
             _ => Vec::new(),
         }
     }

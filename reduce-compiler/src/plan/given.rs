@@ -25,13 +25,11 @@ pub enum Form {
     Read { is_copy: bool, is_sure: bool },
 }
 
-/// Whether the use `id` takes its place by value, which compiles in a loop only for a `Copy` type.
+/// Whether the use `id` takes its place by value, which compiles in a loop only for a `Copy` type. A `&mut` that is assigned or cast may only be reborrowed.
 fn moves(tree: &Tree, id: Id) -> bool {
     tree[id].parent.is_some_and(|user| match tree[user].kind {
-        Kind::Binary(op) => !op.is_comparison(),
         Kind::If | Kind::Arm | Kind::Block { .. } => true,
-        Kind::Let | Kind::Assign(Some(_)) => is_moved(tree, id),
-        Kind::Index => tree[user].kids[1] == id,
+        Kind::Binary(_) | Kind::Let | Kind::Assign(Some(_)) | Kind::Index => is_moved(tree, id),
         _ => tree.is_cast_to(user, PRIMITIVES) || tree.range(user).is_some(),
     })
 }
@@ -92,8 +90,9 @@ impl Planner<'_> {
     pub(super) fn given(&self, sliced: &BTreeMap<Id, Id>) -> Vec<Given> {
         let tree = self.tree;
         let is_place = |&id: &Id| tree.outer_path(id).is_some() && self.facts.is_invariant(id);
-        let is_same = |a: Id, b: Id| tree.path(a) == tree.path(b) && tree.text(a) == tree.text(b);
-        let places = grouped(&Vec::from_iter(tree.ids().filter(is_place)), is_same);
+        let all = Vec::from_iter(tree.ids().filter(is_place));
+        let spellings = BTreeMap::from_iter(all.iter().map(|&id| (id, (tree.path(id), tree.text(id)))));
+        let places = grouped(&all, |a, b| spellings[&a] == spellings[&b]);
         places.into_iter().filter_map(|uses| Some(Given { form: self.form(&uses, sliced)?, uses })).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use super::slice::Slicer;
 use super::{Planner, Slice};
-use crate::analysis::{Operation, Set, Symbol, is_long, is_open};
+use crate::analysis::{Operation, Set, Symbol, is_long, is_open, may_lend_term};
 use crate::classify::{Class, Group, Method, Semiring, System, observers};
 use crate::diagnostics;
 use crate::diagnostics::{Obstacle, Refusal};
@@ -35,6 +35,8 @@ pub struct Layout {
     pub stages: Vec<Slice>,
     /// The nodes whose values pass from stage to stage.
     pub tape: Vec<Id>,
+    /// Those that may refer to a number, which is then kept in their place.
+    pub terms: BTreeSet<Id>,
     /// For each key whose payload is replayed, the code to run; or `None` to assign the payload and run nothing else.
     pub replays: BTreeMap<usize, Option<Slice>>,
     /// Whether the odd stages run in iteration order.
@@ -154,7 +156,8 @@ impl Planner<'_> {
         for (_, assigned) in self.classes.repeats() {
             tape.retain(|&id| id == assigned || !self.tree.contains(assigned, id));
         }
-        Ok(Layout { tape: Vec::from_iter(tape), ..layout })
+        let terms = tape.iter().copied().filter(|&id| may_lend_term(self.tree, id)).collect();
+        Ok(Layout { tape: Vec::from_iter(tape), terms, ..layout })
     }
 
     /// The systems that a later stage runs again. It may do so for a value that is then dropped, whose operands still count.

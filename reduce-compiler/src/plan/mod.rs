@@ -39,7 +39,7 @@ pub use slice::Slice;
 pub use trials::Input;
 pub use tuning::{LONGEST_SMALL_ARRAY, Tuning, Versioned};
 
-use crate::analysis::{Dependence, Enclosure, Facts, Monoid, Partners, Places, Scalar};
+use crate::analysis::{Dependence, Enclosure, Facts, Loan, Monoid, Partners, Places, Scalar, escape};
 use crate::classify::{Class, Classes, Group};
 use crate::diagnostics::Refusal;
 use crate::ir::{Counter, Id, Kind, Loop, Tree};
@@ -177,6 +177,13 @@ impl Planner<'_> {
     }
 }
 
+/// Refuses a body that keeps a borrow of a `&mut` item. What an opaque call returns is taken to have none, if the user has asked for this function.
+fn check_escapes(code: &Loop, options: &Options) -> Result<(), Refusal> {
+    let least = if options.is_quiet { Loan::Possible } else { Loan::Likely };
+    let escape = escape(code).filter(|&(loan, _)| loan >= least);
+    escape.map_or(Ok(()), |(loan, value)| Err(diagnostics::item_escapes(&code.body, value, loan == Loan::Sure)))
+}
+
 /// The plan of `code`, which has been simplified. It is checked against the `original`, if there is one.
 pub fn of(
     code: &Loop,
@@ -185,6 +192,7 @@ pub fn of(
     surroundings: &Surroundings<'_>,
     options: &Options,
 ) -> Result<Plan, Refusal> {
+    check_escapes(code, options)?;
     let facts = Facts::of(code).with_places()?;
     let (classes, ref dependence) = classify::classify(&facts)?;
     let (tree, places) = (facts.tree, &facts.places);

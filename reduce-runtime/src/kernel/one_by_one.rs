@@ -91,9 +91,9 @@ impl<P: Program> LastStage<'_, '_, P> {
                 if P::Sinks::ANY {
                     sinks.at(i);
                 }
-                // SAFETY: the index is the piece's, and comes once.
                 (program.last)(
                     &program.given,
+                    // SAFETY: the index is the piece's, and comes once.
                     unsafe { piece.item::<Lend>(i) },
                     tape,
                     &mut cursors,

@@ -7,7 +7,7 @@ mod rows;
 mod scatters;
 mod steps;
 
-use crate::analysis::{Share, Symbol, may_lend_term};
+use crate::analysis::{Share, Symbol};
 use crate::classify::Class;
 use crate::emit::Emitter;
 use crate::emit::containers::distinct;
@@ -205,7 +205,8 @@ impl Stage<'_> {
         if self.slice.is_trial {
             return computed;
         }
-        let term = if may_lend_term(self.tree, id) { self.emitter.term(&quote!(#value)) } else { quote!(#value) };
+        let term =
+            if self.emitter.layout.terms.contains(&id) { self.emitter.term(&quote!(#value)) } else { quote!(#value) };
         let kept = quote_spanned!(span=> (match (#computed) { #value => #slot.put(#term) }));
         if self.slice.guessed.is_empty() {
             return kept;

@@ -4,9 +4,11 @@
 //! different addresses.
 
 use super::Fold;
+use super::selection::winner;
 use super::terms::{Joiner, Joining, Ordered, Terms};
-use crate::algebra::{Redo, Scalar, halve, op};
-use crate::lean::{counted, pick};
+use crate::algebra::comparison::Beats;
+use crate::algebra::{Order, Redo, Scalar, halve, op};
+use crate::lean::pick;
 use crate::order::LANES;
 use std::ops::Range;
 
@@ -64,29 +66,25 @@ where
     #[inline(always)]
     fn lanes(&self) -> Self::Lanes {
         let (least, greatest) = (T::SCALAR_FACTS.least, T::SCALAR_FACTS.greatest);
-        let worst = if Op::replaces(&greatest, &least) { least } else { greatest };
+        let worst = if Op::Order::beats(greatest, least) { least } else { greatest };
         Leaders { keys: [worst; LANES], items: [None; LANES], rounds: [0; LANES], others: Terms::NONE }
     }
     #[inline(always)]
     fn absorb(&self, lanes: &mut Self::Lanes, round: u32, lane: usize, mut step: Self::Step) {
         let item = step.take_after();
         let key = item.map_or(T::SCALAR_FACTS.zero, |item| *item);
-        let wins = item.is_some() & ((lanes.rounds[lane] == 0) | Op::replaces(&key, &lanes.keys[lane]));
+        let wins = item.is_some() & ((lanes.rounds[lane] == 0) | Op::Order::beats(key, lanes.keys[lane]));
         lanes.keys[lane] = pick(wins, key, lanes.keys[lane]);
         lanes.items[lane] = pick(wins, item, lanes.items[lane]);
         lanes.rounds[lane] = pick(wins, round + 1, lanes.rounds[lane]);
         lanes.others.append(step);
     }
     fn seal(&self, Leaders { keys, items, rounds, others }: &mut Self::Lanes, _: Range<usize>) -> Self::Part {
-        let (mut part, mut ranks) = (std::mem::replace(others, Terms::NONE), [0; LANES]);
-        let best = halve(keys, |a, b| pick(Op::replaces(&b, &a), b, a));
-        // A rank orders the tied lanes by position, the preferred one highest. Zero is for the others.
-        let flip = if Op::replaces(&best, &best) { 0 } else { u32::MAX };
-        counted!(for lane in 0..LANES {
-            let is_tied = (rounds[lane] != 0) & (keys[lane] == best);
-            ranks[lane] = pick(is_tied, (rounds[lane] * LANES as u32 + lane as u32) ^ flip, 0);
-        });
-        items[(halve(&ranks, u32::max) ^ flip) as usize % LANES].into_iter().for_each(|item| part.include(item));
+        let mut part = std::mem::replace(others, Terms::NONE);
+        let best = halve(keys, |a, b| pick(Op::Order::beats(b, a), b, a));
+        if let Some(item) = winner::<Op::Order, T>(keys, rounds, best).and_then(|offset| items[offset % LANES]) {
+            part.include(item);
+        }
         part
     }
     fn merge(&self, left: Self::Part, right: Self::Part) -> Self::Part {
@@ -104,19 +102,13 @@ where
 
 /// std's `min`, which keeps the first of equal values, or its `max`, which keeps the last.
 pub trait Extremum {
-    fn replaces<T: Ord>(later: &T, earlier: &T) -> bool;
+    type Order: Order;
 }
 
 impl Extremum for op::Min {
-    #[inline(always)]
-    fn replaces<T: Ord>(later: &T, earlier: &T) -> bool {
-        later < earlier
-    }
+    type Order = Beats<false, false, false>;
 }
 
 impl Extremum for op::Max {
-    #[inline(always)]
-    fn replaces<T: Ord>(later: &T, earlier: &T) -> bool {
-        later >= earlier
-    }
+    type Order = Beats<true, true, false>;
 }

@@ -51,6 +51,23 @@ pub struct KeyLanes<T> {
     saw_nan: [bool; LANES],
 }
 
+/// The offset in its block of the iteration that wins, of those that have left a lane with the `best` key. `rounds` is as in [`KeyLanes`].
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn winner<O: Order, T: Copy + PartialEq>(
+    keys: &[T; LANES],
+    rounds: &[u32; LANES],
+    best: T,
+) -> Option<usize> {
+    // A rank orders the tied lanes by position, the preferred one highest. Zero is for the others.
+    let (flip, mut ranks) = (if O::TIES { 0 } else { u32::MAX }, [0; LANES]);
+    counted!(for lane in 0..LANES {
+        let is_tied = (rounds[lane] != 0) & (keys[lane] == best);
+        ranks[lane] = if is_tied { (rounds[lane] * LANES as u32 + lane as u32) ^ flip } else { 0 };
+    });
+    let rank = super::halve(&ranks, u32::max);
+    if rank == 0 { None } else { Some((rank ^ flip) as usize - LANES) }
+}
+
 pub struct Selection<O, T, const PAYLOAD: bool> {
     pub(super) start: T,
     pub(super) order: PhantomData<fn() -> O>,
@@ -146,18 +163,10 @@ impl<O: Order, T: Scalar + PartialOrd, const PAYLOAD: bool> Fold for Selection<O
         if !Self::TRACKED || Self::MAY_TIE && !self.has_tied(lanes) {
             return Best { value: best, winner: Some(block.start), saw_nan: false };
         }
-        // A rank orders the tied lanes by position, the preferred one highest. Zero is for the others.
-        let flip = if O::TIES { 0 } else { u32::MAX };
-        let mut ranks = [0; LANES];
-        counted!(for lane in 0..LANES {
-            let tied = (lanes.rounds[lane] != 0) & (lanes.keys[lane] == best);
-            ranks[lane] = if tied { (lanes.rounds[lane] * LANES as u32 + lane as u32) ^ flip } else { 0 };
-        });
-        let (rank, saw_nan) = (super::halve(&ranks, u32::max), Self::FALLIBLE && lanes.saw_nan != [false; LANES]);
-        if rank == 0 {
+        let saw_nan = Self::FALLIBLE && lanes.saw_nan != [false; LANES];
+        let Some(offset) = winner::<O, T>(&lanes.keys, &lanes.rounds, best) else {
             return Best { value: self.start, winner: None, saw_nan };
-        }
-        let offset = (rank ^ flip) as usize - LANES;
+        };
         Best { value: lanes.keys[offset % LANES], winner: Some(block.start + offset), saw_nan }
     }
 
