@@ -49,6 +49,7 @@ pub mod expansion {
     pub use crate::entry::fuel::Fuel;
     pub use crate::entry::given::{Invariant, Term, Unborrowed, Ungiven, given};
     pub use crate::entry::parked::Parked;
+    pub use crate::entry::periodic::near_remainder;
     pub use crate::entry::poison::unless_poisoned;
     pub use crate::entry::probes::chains::total;
     pub use crate::entry::probes::containers::{IndexedMut, Ranked, subscripted, updated, written};

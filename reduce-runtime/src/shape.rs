@@ -1,7 +1,7 @@
 //! What the macro knows about a loop, as constants.
 
 use crate::order::{BLOCK, LANES, SHORT, SHORT_BARE_SCAN, SHORT_INNER_SUM, SHORT_SCAN, SHORT_SUM, STRETCHES};
-use crate::tuning::{FEW_OPERATIONS, LIGHT, NARROWEST_SWEPT, SHORT_EXACT, SMALL_NEST, WORTH_A_KERNEL};
+use crate::tuning::{FEW_OPERATIONS, LIGHT, NARROWEST_SWEPT, SHORT_EXACT, SMALL_NEST, WORTH_A_KERNEL, WORTH_A_TERM};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Strategy {
@@ -57,6 +57,8 @@ pub struct Shape {
     pub may_be_slow: bool,
     /// Roughly the operations in one iteration, or zero if there is no bound on them.
     pub weight: usize,
+    /// The scalars that it carries.
+    pub accumulators: usize,
     /// Whether some of the body runs only under a condition.
     pub guarded: bool,
     /// Whether the body reads at an index that changes, other than along a column.
@@ -134,6 +136,7 @@ impl Shape {
         costly: false,
         may_be_slow: false,
         weight: 4,
+        accumulators: 1,
         guarded: false,
         looks_up: false,
         exit_stage: None,
@@ -176,9 +179,14 @@ impl Shape {
         matches!(self.stretches, Stretches::Never) && !(self.is_checked || self.has_ranks)
     }
 
-    /// Whether an iteration is sure to be too quick for threads to share a block.
+    /// Whether the body does little besides its updates.
     pub(crate) const fn is_light(&self) -> bool {
         !self.costly && self.weight < LIGHT
+    }
+
+    /// Whether an iteration is sure to be too quick for threads to share a block. The term of each accumulator would pass through memory.
+    pub(crate) const fn has_light_terms(&self) -> bool {
+        !self.costly && self.weight < LIGHT + WORTH_A_TERM * self.accumulators.saturating_sub(1)
     }
 
     /// Whether `len` iterations are sure to be too few to time.

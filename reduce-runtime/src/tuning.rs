@@ -7,6 +7,9 @@ use std::time::Duration;
 /// A body with fewer operations than this does little besides its updates.
 pub const LIGHT: usize = 32;
 
+/// Each further accumulator takes this many to pay for passing its terms from one thread to another.
+pub const WORTH_A_TERM: usize = 16;
+
 /// A light body with fewer operations than this in all is never worth a thread.
 pub const FEW_OPERATIONS: usize = 32_768;
 

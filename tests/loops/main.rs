@@ -35,10 +35,12 @@ mod keyed;
 #[cfg(all(feature = "image", feature = "indexmap", feature = "nalgebra"))]
 mod libraries;
 mod machines;
+mod matrices;
 mod models;
 mod nests;
 mod overflow;
 mod owners;
+mod periodic;
 mod ranges;
 mod recurrences;
 mod reductions;

@@ -23,6 +23,7 @@ pub mod ordering;
 pub mod panics;
 pub mod partners;
 pub mod parts;
+mod periodic;
 mod places;
 pub mod polyhedron;
 mod reach;

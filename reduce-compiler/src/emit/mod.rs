@@ -23,6 +23,7 @@ mod given;
 mod names;
 pub mod nest;
 pub mod parts;
+mod periodic;
 mod plain;
 mod private;
 mod reach;

@@ -23,6 +23,7 @@ impl Emitter<'_> {
                 let container = hoisted(container);
                 quote!({ use #runtime::Probed as _; (#container).parallel_reduce_probe().length() })
             }
+            Length::Width { ref size, .. } => size.clone(),
             Length::Least(ref left, ref right) => {
                 let [left, right] = [left, right].map(|side| self.length(side));
                 quote!(::core::cmp::min(#left, #right))
@@ -56,7 +57,7 @@ impl Emitter<'_> {
             ("looks_up", cost.looks_up),
             ("replays", hazards.replays),
             ("nested", order.is_nested),
-            ("measures_rows", cost.inner_lengths.is_some()),
+            ("measures_rows", cost.measures_rows()),
             ("has_rows", self.places.stores.iter().any(|store| !matches!(store.share, Share::Element(_)))),
             ("only_stores", self.plan.only_stores() && self.groups.iter().all(|it| it.class == Class::LastWrite)),
             ("ordered", order.is_ordered),
@@ -88,12 +89,14 @@ impl Emitter<'_> {
             cost.weight.or(cost.bound).unwrap_or(0),
             cost.updates,
         );
+        let accumulators = self.groups.len();
         hygienic! {
             struct #shaped {}
             impl #runtime::Shaped for #shaped {
                 const SHAPE: &'static #runtime::Shape = &#runtime::Shape {
                     place: #place,
                     weight: #weight,
+                    accumulators: #accumulators,
                     updates: #updates,
                     strategy: #runtime::Strategy::#strategy,
                     scanning: #runtime::Scanning::#scanning,

@@ -192,8 +192,7 @@ impl Callee {
             effect_by_name(name) != Effect::Unknown || EFFECT_FREE.iter().any(|methods| is_in(methods, name));
         name == "default"
             || is_in(FUNCTIONS, &format!("{owner}::{name}"))
-            || is_in(PRIMITIVES, owner)
-                && is_in("from_be_bytes from_le_bytes from_ne_bytes from_str_radix from_u32 try_from", name)
+            || is_in(PRIMITIVES, owner) && is_in("from_str_radix from_u32 try_from", name)
             || is_method && (is_in(PRIMITIVES, owner) || is_in("Option Result String Vec str", owner))
     }
 

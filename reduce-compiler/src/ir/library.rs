@@ -8,17 +8,21 @@ use syn::Type;
 pub const PRIMITIVES: &str = "bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
 
 /// Methods that take a few instructions and cannot panic.
-pub const TRIVIAL: &str = "abs_diff as_bytes as_ptr as_ref as_slice as_str ceil checked_add checked_mul checked_sub copysign \
-    count_ones count_zeros floor from from_bits get is_ascii is_ascii_alphabetic is_ascii_alphanumeric is_ascii_digit \
-    is_ascii_lowercase is_ascii_punctuation is_ascii_uppercase is_ascii_whitespace is_empty is_err is_finite is_infinite \
-    is_multiple_of is_nan is_negative is_none is_ok is_positive is_power_of_two is_sign_negative is_sign_positive is_some \
-    leading_zeros len max min mul_add ncols nrows recip reverse_bits rotate_left rotate_right round saturating_add \
-    saturating_mul saturating_sub signum swap_bytes to_ascii_lowercase to_ascii_uppercase to_bits to_degrees to_radians \
-    trailing_zeros trunc unsigned_abs wrapping_abs wrapping_add wrapping_mul wrapping_neg wrapping_shl wrapping_shr \
-    wrapping_sub";
+pub const TRIVIAL: &str = "abs_diff as_bytes as_ptr as_ref as_slice as_str ceil checked_abs checked_add checked_div \
+    checked_mul checked_neg checked_rem checked_shl checked_shr checked_sub copysign count_ones count_zeros floor from \
+    from_be_bytes from_bits from_le_bytes from_ne_bytes get is_ascii is_ascii_alphabetic is_ascii_alphanumeric \
+    is_ascii_control is_ascii_digit is_ascii_graphic is_ascii_hexdigit is_ascii_lowercase is_ascii_punctuation \
+    is_ascii_uppercase is_ascii_whitespace is_empty is_err is_finite is_infinite is_multiple_of is_nan is_negative \
+    is_none is_normal is_ok is_positive is_power_of_two is_sign_negative is_sign_positive is_some is_subnormal \
+    leading_ones leading_zeros len len_utf8 max midpoint min mul_add ncols nrows overflowing_add overflowing_mul \
+    overflowing_sub recip reverse_bits rotate_left rotate_right round round_ties_even saturating_add saturating_mul \
+    saturating_sub signum swap_bytes then_some to_ascii_lowercase to_ascii_uppercase to_be_bytes to_bits to_degrees \
+    to_le_bytes to_ne_bytes to_radians total_cmp trailing_ones trailing_zeros trunc unsigned_abs wrapping_abs \
+    wrapping_add wrapping_mul wrapping_neg wrapping_shl wrapping_shr wrapping_sub";
 /// Methods that take a few instructions.
-pub const CHEAP: &str = "abs bytes chunks chunks_exact clamp cloned copied div_ceil div_euclid enumerate expect first into iter \
-    last pow powi push push_back push_str rem_euclid rev skip sqrt step_by unwrap unwrap_or windows zip";
+pub const CHEAP: &str = "abs bytes chunks chunks_exact clamp cloned copied div_ceil div_euclid enumerate expect first \
+    ilog2 into is_digit iter iter_mut last next_multiple_of next_power_of_two pow powi push push_back push_str \
+    rem_euclid rev skip sqrt step_by to_digit try_into unwrap unwrap_or windows wrapping_div wrapping_rem zip";
 /// Methods that take tens of instructions and cannot panic.
 pub const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh exp exp2 exp_m1 fract hypot ln ln_1p log10 log2 \
     powf sin sin_cos sinh tan tanh";
@@ -29,18 +33,14 @@ pub const COPIES: &str =
 /// Other methods of numbers, `char`, `Option`, `Result`, slices and `str` that have no effects, by their number of
 /// arguments. They may take any time.
 pub const EFFECT_FREE: [&str; 2] = [
-    "as_deref char_indices chars checked_abs checked_neg err ilog2 ilog10 into_iter is_alphabetic is_alphanumeric \
-     is_ascii_control is_ascii_graphic is_ascii_hexdigit is_control is_eq is_ge is_gt is_le is_lowercase is_lt is_ne \
-     is_normal is_numeric is_sorted is_subnormal is_uppercase is_whitespace isqrt iter_mut keys leading_ones len_utf8 \
-     lines ok parse next_power_of_two round_ties_even split_ascii_whitespace split_first split_last split_whitespace \
-     to_be_bytes to_le_bytes to_lowercase to_ne_bytes to_uppercase trailing_ones trim trim_end trim_start try_into \
+    "as_deref char_indices chars err ilog10 into_iter is_alphabetic is_alphanumeric is_control is_eq is_ge is_gt is_le \
+     is_lowercase is_lt is_ne is_numeric is_sorted is_uppercase is_whitespace isqrt keys lines ok parse \
+     split_ascii_whitespace split_first split_last split_whitespace to_lowercase to_uppercase trim trim_end trim_start \
      unwrap_or_default values",
-    "binary_search checked_div checked_pow checked_rem checked_shl checked_shr cmp contains contains_key ends_with eq \
-     eq_ignore_ascii_case ge gt is_digit le lt midpoint ne ok_or overflowing_add overflowing_mul overflowing_sub \
-     partial_cmp saturating_pow split_at starts_with strip_prefix strip_suffix then_some to_digit total_cmp \
-     next_multiple_of repeat wrapping_div wrapping_pow wrapping_rem",
+    "binary_search checked_pow cmp contains contains_key ends_with eq eq_ignore_ascii_case ge gt le lt ne ok_or \
+     partial_cmp saturating_pow split_at starts_with strip_prefix strip_suffix repeat wrapping_pow",
 ];
-/// Those of them that panic on some operands.
+/// The methods of all these lists that panic on some operands.
 pub const PARTIAL: &str = "ilog2 ilog10 is_digit isqrt split_at to_digit";
 /// Methods that panic if their argument is zero.
 pub const DIVIDING: &str =

@@ -225,23 +225,36 @@ impl Source {
         }
     }
 
+    /// The parts of `pattern`, each with the source that gives it its items.
+    fn feeds<'s>(&'s self, pattern: &'s Pattern) -> Vec<(&'s Self, &'s Pattern)> {
+        match (self, pattern.tuple().as_deref()) {
+            (Self::Zip(left, right), Some(&[first, second])) => [left.feeds(first), right.feeds(second)].concat(),
+            (Self::Adapter { inner, name, .. }, Some(&[_, item])) if name == "enumerate" => inner.feeds(item),
+            (Self::Adapter { inner, name, .. }, _) if is_in("rev skip step_by take", &name.to_string()) => {
+                inner.feeds(pattern)
+            }
+            _ => vec![(self, pattern)],
+        }
+    }
+
     /// The variables of `pattern` that are sure to hold a `&mut`.
     pub fn lent(&self, pattern: &Pattern) -> Vec<VarId> {
-        match (self, &pattern.shape, pattern.tuple().as_deref()) {
-            (_, &Shape::Bind { var, .. }, _) if self.mutability() == Mutability::Mutable => vec![var],
-            (Self::Zip(left, right), _, Some([first, second])) => [left.lent(first), right.lent(second)].concat(),
-            (Self::Adapter { inner, name, .. }, _, Some([_, item])) if name == "enumerate" => inner.lent(item),
-            (Self::Adapter { inner, name, .. }, _, Some(_)) if is_in("rev skip step_by take", &name.to_string()) => {
-                inner.lent(pattern)
+        let is_lent = |(source, part): &(&Self, &Pattern)| {
+            // A pattern that takes a `&mut` apart gives more of them, unless it has a `&` of its own. A tuple may be the entry of a map.
+            let borrows = matches!(part.shape, Shape::Bind { .. } | Shape::Parts { is_tuple: false, .. });
+            source.mutability() == Mutability::Mutable && borrows && !part.dereferences()
+        };
+        self.feeds(pattern).into_iter().filter(is_lent).flat_map(|(_, part)| part.vars()).collect()
+    }
+
+    /// The size of the chunks or the windows that `var` of `pattern` holds, if that can be evaluated again.
+    pub fn width<'s>(&'s self, pattern: &'s Pattern, var: VarId) -> Option<&'s Argument> {
+        self.feeds(pattern).into_iter().find_map(|(source, part)| match source {
+            Self::Chunks { size, .. } if part.variable() == Some(var) && (size.is_simple || size.is_constant) => {
+                Some(size)
             }
-            // A pattern that takes a `&mut` apart gives more of them, unless it has a `&` of its own.
-            (Self::Leaf(_) | Self::Chunks { .. }, Shape::Parts { is_tuple: false, .. }, _)
-                if self.mutability() == Mutability::Mutable && !pattern.dereferences() =>
-            {
-                pattern.vars()
-            }
-            _ => Vec::new(),
-        }
+            _ => None,
+        })
     }
 
     /// The counters among the variables of `pattern`.

@@ -5,6 +5,7 @@ use super::order::Stretches;
 use super::{Layout, Order, Planner, Position};
 use crate::analysis::{is_long, trips};
 use crate::ir::{Aggregate, Effect, Id, Intrinsic, Kind, Op, Tree};
+use proc_macro2::TokenStream;
 
 /// A body with fewer operations than this does little besides its updates.
 const LIGHT: usize = 32;
@@ -21,8 +22,17 @@ const NEVER_LONGER: &str =
 /// At least the length of an inner loop, in terms that are known before the outer one.
 #[derive(Debug)]
 pub enum Length {
-    Range { start: Option<Id>, end: Id, is_inclusive: bool },
+    Range {
+        start: Option<Id>,
+        end: Id,
+        is_inclusive: bool,
+    },
     Container(Id),
+    /// The size of the chunks or the windows that the outer loop has as items.
+    Width {
+        size: TokenStream,
+        is_constant: bool,
+    },
     Least(Box<Length>, Box<Length>),
 }
 
@@ -49,6 +59,15 @@ pub struct Cost {
     pub jams_strips: bool,
     /// Whether the early stage may leave out the iterations before a reset.
     pub looks_back: bool,
+}
+
+impl Cost {
+    /// Whether the runtime should go by the lengths of the inner loops. Where LLVM knows one, it unrolls that loop, and a kernel gains
+    /// however short it is.
+    pub fn measures_rows(&self) -> bool {
+        let is_constant = |length: &Length| matches!(length, Length::Width { is_constant: true, .. });
+        self.inner_lengths.as_ref().is_some_and(|all| !all.iter().any(is_constant))
+    }
 }
 
 pub(super) fn own_weight(tree: &Tree, id: Id) -> Option<usize> {
@@ -98,7 +117,13 @@ impl Planner<'_> {
             (_, &[receiver, ..]) if tree.method(source, NEVER_LONGER).is_some() => {
                 self.length(receiver, tree.method(source, "into_iter").is_none())
             }
-            (Kind::Var(_), _) => is_early(&source).then_some(Length::Container(source)),
+            (Kind::Var(_), _) if is_early(&source) => Some(Length::Container(source)),
+            (Kind::Var(_), _) => {
+                let (code, var) = (self.facts.code, tree.var(tree.resolve(source))?);
+                code.source
+                    .width(&code.pattern, var)
+                    .map(|it| Length::Width { size: it.tokens.clone(), is_constant: it.is_constant })
+            }
             (Kind::Field(_) | Kind::Deref | Kind::Constant(_), _) => {
                 (borrows && is_early(&source)).then_some(Length::Container(source))
             }

@@ -65,6 +65,8 @@ pub struct Tuning {
     pub stores_directly: Vec<bool>,
     /// The calls of `exp` and `exp2` that rescale by how far a running extreme has moved. It seldom moves, so they test for zero first.
     pub rescalings: BTreeSet<Id>,
+    /// The remainders that try a subtraction before they divide.
+    pub periodic: BTreeSet<Id>,
     /// Whether an accumulator is subtracted from.
     pub subtracts: bool,
 }
@@ -243,6 +245,7 @@ impl Planner<'_> {
             spanned: self.spanned(),
             has_late_copy: may_copy && (is_drawn || is_light && !self.position.is_inner() && is_often_left),
             rescalings: tree.ids().filter(|&id| is_optimized && self.is_rescaling(id)).collect(),
+            periodic: if is_optimized { self.facts.periodic() } else { BTreeSet::new() },
             regroups_steps: self.scalars().enumerate().any(regroups_steps),
             parked: (0..self.classes.groups.len()).filter(may_spill).collect(),
             has_bare_rows: !is_optimized && cost.jams_strips && is_copyable(tree, tree.root()),

@@ -2,8 +2,9 @@
 //! scalar like any other.
 
 use super::Rewriter;
-use crate::analysis::counter_values;
-use crate::ir::{Id, Kind, Setup, Tree, node};
+use crate::analysis::{Facts, Mention, counter_values};
+use crate::ir::{Id, Kind, Nesting, Setup, Tree, node};
+use crate::syntax::Strategy;
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use std::collections::BTreeSet;
@@ -11,14 +12,29 @@ use std::collections::BTreeSet;
 /// The most iterations of an inner loop that is written out, and the most nodes that it may then have.
 const MOST_UNROLLED: usize = 8;
 const MOST_NODES: usize = 2000;
+/// The most elements of a matrix that become scalars.
+const LARGEST_MATRIX: usize = 16;
+
+/// The inner loop whose counter is the first subscript of `mention`. In a row of a small matrix it is the last.
+fn counting_loop(facts: &Facts<'_>, mention: &Mention) -> Option<Id> {
+    let tree = facts.tree;
+    let binder = |index: Id| tree.binder(tree.var(tree.resolve(index))?);
+    match tree.indices(tree.whole_place(mention.access?))[..] {
+        [row, column] if tree.integer(row).is_some() => {
+            let updates = facts.effects.related(&mention.path).into_iter().filter(|it| it.writer.is_some()).count();
+            let is_small =
+                |&inner: &Id| counter_values(tree, inner).is_some_and(|it| it.len() * updates <= LARGEST_MATRIX);
+            binder(column).filter(is_small)
+        }
+        ref indices => binder(*indices.first()?),
+    }
+}
 
 /// Writes out `for d in 0..3 { low[d] = … }`, so that each index is a literal.
 pub fn unroll(rewriter: &mut Rewriter<'_>) {
     let (tree, facts) = (rewriter.tree, rewriter.facts);
     let written = facts.effects.mentions.iter().filter(|mention| mention.writer.is_some());
-    let counted = BTreeSet::from_iter(
-        written.filter_map(|mention| tree.binder(tree.var(tree.resolve(tree[mention.access?].kids[1]))?)),
-    );
+    let counted = BTreeSet::from_iter(written.filter_map(|mention| counting_loop(facts, mention)));
     rewriter.replace_each(|rewriter, inner| {
         let values = counted.get(&inner).and_then(|_| counter_values(tree, inner))?;
         let is_small = values.len() <= MOST_UNROLLED && values.len() * tree.subtree(inner).count() <= MOST_NODES;
@@ -46,21 +62,31 @@ pub fn as_scalars(rewriter: &mut Rewriter<'_>) {
     }
 }
 
-/// The test that the elements at `accesses` exist, if the body compares them and hands them on to each other, as a cascade does.
-fn test_of_length(rewriter: &Rewriter<'_>, accesses: &[Id]) -> Option<Setup> {
-    let (tree, runtime) = (rewriter.tree, rewriter.options.runtime(rewriter.tree.span(accesses[0])));
+/// Whether the elements at `accesses` are sure to be `Copy`: they are declared as numbers, or the body compares them and hands them on to each
+/// other, as a cascade does.
+fn are_copied(tree: &Tree, accesses: &[Id]) -> bool {
     let is_compared = accesses.iter().any(|&it| matches!(tree.user(it), Some(Kind::Binary(op)) if op.is_comparison()));
     let is_handed = |&access: &Id| {
         tree.assignment_to(access)
             .and_then(|it| tree.assignment(it))
             .is_some_and(|[_, value]| accesses.contains(&tree.resolve(value)))
     };
-    let last =
-        accesses.iter().map(|&it| tree.integer(tree[it].kids[1])).collect::<Option<Vec<_>>>()?.into_iter().max()?;
-    let container = tree.hoisted(tree[accesses[0]].kids[0]);
-    (is_compared && accesses.iter().any(is_handed)).then(|| {
-        Setup::Once(quote!((#last + 1..usize::MAX).contains(&{ use #runtime::Probed as _; #container.parallel_reduce_probe().length() })))
-    })
+    let Nesting { depth, has_numbers, .. } = tree.hints(tree[accesses[0]].kids[0]).nesting;
+    let is_number = |&access: &Id| tree.accesses(tree.whole_place(access)).len() == depth;
+    has_numbers && accesses.iter().all(is_number) || is_compared && accesses.iter().any(is_handed)
+}
+
+/// The test that these `places` exist, whose subscripts are literals.
+fn test_of_lengths(rewriter: &Rewriter<'_>, places: &[Id]) -> Setup {
+    let (tree, runtime) = (rewriter.tree, rewriter.options.runtime(rewriter.tree.span(places[0])));
+    let mut tests = Vec::<TokenStream>::new();
+    for access in places.iter().flat_map(|&place| BTreeSet::from_iter(tree.accesses(place))) {
+        let (container, index) = (tree.hoisted(tree[access].kids[0]), tree.integer(tree[access].kids[1]));
+        let length = quote!({ use #runtime::Probed as _; #container.parallel_reduce_probe().length() });
+        let test = quote!((#index + 1..usize::MAX).contains(&#length));
+        tests.extend(tests.iter().all(|it| it.to_string() != test.to_string()).then_some(test));
+    }
+    Setup::Once(quote!(#(#tests)&&*))
 }
 
 /// One element is borrowed for the whole run. That must not panic where the plain loop would not.
@@ -96,17 +122,20 @@ fn copied(rewriter: &mut Rewriter<'_>, accesses: &[Id]) -> Option<Setup> {
     let places = accesses.iter().map(routed).collect::<Option<Vec<_>>>()?;
     let index = |access: &Id| tree.integer(tree[*access].kids[1]);
     let reached = accesses.iter().filter(|&&access| facts.is_certain(access)).filter_map(index).max();
-    let test = test_of_length(rewriter, accesses).filter(|_| accesses.iter().any(|access| index(access) > reached));
-    let is_safe = |(access, (place, route)): (&Id, &(Id, Vec<Step<'_>>))| {
-        let is_in_range = match tree.accesses(*place).len() {
-            1 => index(access) <= reached || test.is_some(),
-            _ => places.iter().any(|(id, other)| other == route && facts.is_certain(*id)),
-        };
-        is_in_range
-            && tree.changer_of(*place) == tree.assignment_to(*place)
+    let is_reached = |(access, (place, route)): &(&Id, &(Id, Vec<Step<'_>>))| match tree.accesses(*place).len() {
+        1 => index(access) <= reached,
+        _ => places.iter().any(|(id, other)| other == route && facts.is_certain(*id)),
+    };
+    let doubtful =
+        Vec::from_iter(accesses.iter().zip(&places).filter(|it| !is_reached(it)).map(|(_, (place, _))| *place));
+    let is_apart = |(place, route): &(Id, Vec<Step<'_>>)| {
+        tree.changer_of(*place) == tree.assignment_to(*place)
             && places.iter().all(|(_, other)| other == route || !other.ends_with(route))
     };
-    accesses.iter().zip(&places).all(is_safe).then_some(())?;
+    let may_test =
+        || are_copied(tree, accesses) && matches!(rewriter.options.strategy, Strategy::Auto | Strategy::Ordered);
+    (places.iter().all(is_apart) && (doubtful.is_empty() || may_test())).then_some(())?;
+    let test = (!doubtful.is_empty()).then(|| test_of_lengths(rewriter, &doubtful));
     rewriter.setups.extend(test);
     let (mut before, mut after, mut done) = (TokenStream::new(), TokenStream::new(), Vec::new());
     for (place, route) in places.iter().filter(|(place, _)| tree.assignment_to(*place).is_some()) {

@@ -44,7 +44,7 @@ impl<S: Source> Indexed<S> {
     pub fn start_nest<'s, const N: usize>(self, shape: &Shape, inner: [usize; N]) -> Items<'s, S> {
         let head = if shape.is_small_nest(self.len(), &inner) { usize::MAX } else { 0 };
         let mut items = self.items(head);
-        items.longest_inner = longest(&inner);
+        items.longest_inner = if shape.measures_rows { longest(&inner) } else { usize::MAX };
         items
     }
 }

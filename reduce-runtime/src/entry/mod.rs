@@ -7,6 +7,7 @@ pub mod feed;
 pub mod fuel;
 pub mod given;
 pub mod parked;
+pub mod periodic;
 pub mod poison;
 pub mod probes;
 pub mod try_operator;

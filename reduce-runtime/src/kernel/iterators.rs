@@ -50,7 +50,8 @@ impl<I: Iterator, S: Fed<I::Item>> Supply<S> for &mut Drawn<I> {
     }
 }
 
-#[inline(always)]
+/// As a parameter the iterator is known to be apart from the lanes, and so stays in registers.
+#[inline(never)]
 fn as_drawn<P: Program<Source: Fed<I::Item>>, I: Iterator>(
     program: &Loop<P>,
     mut piece: Piece<'_, P::Source>,

@@ -269,8 +269,8 @@ fn has_room(plan: &Plan, len: usize, keys: usize, glance: Glance) -> bool {
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn is_brief(plan: &Plan, len: usize, glance: Glance) -> bool {
     let shape = plan.shape;
-    let is_vain =
-        plan.sinks.scatters && !plan.copies_by_time() && plan.logs_in_vain() && is_always_in_order(shape, len);
+    let is_in_order = shape.is_short(len) || is_always_in_order(shape, len);
+    let is_vain = plan.sinks.scatters && !plan.copies_by_time() && plan.logs_in_vain() && is_in_order;
     // A `custom` variable that is updated in place cannot be shared out.
     let is_in_place = !matches!(shape.stretches, Stretches::Never) && shape.stretch(Some(len)).is_none();
     is_in_place || (is_vain || glance.is_brief) && !glance.is_hurried

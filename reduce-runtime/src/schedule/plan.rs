@@ -145,7 +145,7 @@ impl Plan {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn is_flat(&self) -> bool {
         let shape = self.shape;
-        let has_whole_blocks = self.is_counted && (shape.is_light() || self.fold.is_exact || shape.inner);
+        let has_whole_blocks = self.is_counted && (shape.has_light_terms() || self.fold.is_exact || shape.inner);
         self.ahead == 0
             && !self.sinks.any
             && !self.fold.owns_writes
@@ -245,6 +245,13 @@ impl Plan {
         self.scans.jams && !self.scans.is_observed
             || self.ahead == 0 && self.sinks.buffers && !self.sinks.writes
             || self.is_histogram()
+    }
+
+    /// Whether one thread has nothing to learn from the time of `len` iterations. It mostly leaves them as written, and so never sees that.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn is_untimed_alone(&self, len: usize) -> bool {
+        let may_win = self.may_win_alone() || self.is_bare_scatter() || self.is_sweep();
+        self.needs_threads() && (self.has_plain_bits() && !may_win || self.is_exact() && self.shape.is_short(len))
     }
 
     /// A shorter call that makes two passes is left to the plain loop without a race. Residues that nothing reads make only one, and

@@ -117,7 +117,11 @@ impl Site {
     pub fn glance(&self, plan: &Plan, len: Option<usize>, sharing: Sharing) -> Glance {
         let (shape, worth) = (plan.shape, WORTH_DRAWING + if plan.sinks.is_keyed { plan.worth_a_log() } else { 0 });
         let is_brief = match len {
-            Some(len) => shape.is_few(len) || self.is_below(len, WORTH_TIMING),
+            Some(len) => {
+                shape.is_few(len)
+                    || self.is_below(len, WORTH_TIMING)
+                    || plan.is_untimed_alone(len) && sharing.threads() == 1
+            }
             None if shape.is_unoptimized => self.is_below(1, UNOPTIMIZED_TOLL * worth) || sharing.threads() == 1,
             None => shape.is_light() || self.is_below(1, worth) || sharing.threads() == 1,
         };

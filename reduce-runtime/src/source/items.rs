@@ -25,10 +25,28 @@ pub struct Items<'s, S> {
 }
 
 /// What `collect` or `unzip` fills. A `Vec` has two ways to be extended, which would hide the type of its items.
-pub trait Collected<T>: Extend<T> {}
+pub trait Collected<T>: Extend<T> {
+    /// Makes room for so many more `items`.
+    fn make_room(&mut self, items: usize);
+}
 
-impl<T> Collected<T> for Vec<T> {}
-impl<A, B, X: Extend<A>, Y: Extend<B>> Collected<(A, B)> for (X, Y) {}
+impl<T> Collected<T> for Vec<T> {
+    #[inline]
+    fn make_room(&mut self, items: usize) {
+        self.reserve(items);
+    }
+}
+
+impl<A, B, X, Y> Collected<(A, B)> for (Vec<X>, Vec<Y>)
+where
+    Self: Extend<(A, B)>,
+{
+    #[inline]
+    fn make_room(&mut self, items: usize) {
+        self.0.reserve(items);
+        self.1.reserve(items);
+    }
+}
 
 /// How far the executor got.
 #[derive(Clone, Copy)]
@@ -144,6 +162,10 @@ impl<'s, S: Source + 's> Items<'s, S> {
     /// Appends what `make` makes of the items up to the pause.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn extend_to_pause<T>(&mut self, list: &mut impl Collected<T>, mut make: impl FnMut(Item<'s, S>) -> T) {
+        // A list that grew after the pause would be copied.
+        if self.pause < self.source.len() {
+            list.make_room(self.source.len() - self.behind);
+        }
         list.extend(self.until_pause().map(&mut make));
         // A range may have more in store than its length tells.
         if const { usize::BITS < 64 } || const { S::IS_OPEN } && self.source.ends_in_overflow() {

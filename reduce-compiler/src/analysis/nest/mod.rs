@@ -113,6 +113,8 @@ pub struct Nest {
     pub sequel: Vec<Id>,
     /// The reads that are no accesses, as their subscripts are not affine or a test protects them. They stay as written.
     pub gathers: Vec<Id>,
+    /// The remainders that try a subtraction before they divide.
+    pub periodic: BTreeSet<Id>,
     /// The invariants in bounds and subscripts.
     pub sizes: Vec<Size>,
     /// The values of the `let`s that those name. They are written out wherever they are used.
@@ -269,6 +271,7 @@ impl Nest {
         };
         tree.range_of(outermost)?;
         let mut nest = (0..=endings::longest_sequel(tree, outermost)).find_map(read)?;
+        nest.periodic = facts.periodic();
         (0..nest.arrays.len()).try_for_each(|array| nest.find_axes(array))?;
         for number in 0..nest.accesses.len() {
             let Access { array, axes, .. } = &nest.accesses[number];

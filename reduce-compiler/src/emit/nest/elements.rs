@@ -5,6 +5,7 @@ use super::kernel::Lanes;
 use super::types::type_of_local;
 use crate::analysis::nest::LevelId;
 use crate::emit::names::{item, local, numbered};
+use crate::emit::periodic::remainder;
 use crate::ir::{Id, Kind};
 use crate::plan::tiling::Route;
 use crate::syntax::hygienic;
@@ -219,8 +220,14 @@ impl Emitter<'_> {
                 nest.choices.iter().find(|it| it.branch == id && lanes.lanes.is_some_and(|(_, count)| count > 1));
             selection.or_else(|| choice.map(|it| self.choice(it, &value)))
         };
+        let periodic = |id: Id| {
+            nest.periodic
+                .contains(&id)
+                .then(|| remainder(tree, id, &|kid| self.value(kid, segment, lanes), &self.runtime))
+        };
         tree.rewritten(id, &|id| {
-            routed(id).or_else(|| self.place(id, segment, lanes)).or_else(|| dropped(id)).or_else(|| selected(id))
+            let named = routed(id).or_else(|| self.place(id, segment, lanes));
+            named.or_else(|| dropped(id)).or_else(|| selected(id)).or_else(|| periodic(id))
         })
     }
 

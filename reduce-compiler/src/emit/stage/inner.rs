@@ -26,7 +26,7 @@ impl Stage<'_> {
                     .map_or_else(|| self.written(id), |scalar| self.step(scalar)),
             )
         });
-        if !self.is_last() || self.plan.cost.inner_lengths.is_none() {
+        if !self.is_last() || !self.plan.cost.measures_rows() {
             return laned;
         }
         let (short_rows, plain) = (local("short_rows"), plain());

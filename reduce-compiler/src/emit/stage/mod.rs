@@ -12,6 +12,7 @@ use crate::classify::Class;
 use crate::emit::Emitter;
 use crate::emit::containers::distinct;
 use crate::emit::names::{borrowed_element, local, numbered};
+use crate::emit::periodic::remainder;
 use crate::emit::sharing::passed;
 use crate::ir::{Id, Kind, Tree};
 use crate::plan::{Plan, Slice};
@@ -265,6 +266,9 @@ impl Stage<'_> {
                         ::core::option::Option::Some(#power) => #power,
                     },
                 }))
+            }
+            Kind::Binary(_) if self.plan.tuning.periodic.contains(&id) => {
+                remainder(tree, id, &|kid| self.value(kid), &self.emitter.runtime())
             }
             Kind::Try => {
                 let ((_, runtime), operand, value, exit) =

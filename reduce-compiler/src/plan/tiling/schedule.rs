@@ -268,7 +268,12 @@ impl Tiler<'_> {
             true => (Pace::Vector, vector_widths(leaves.iter().all(|(_, body)| self.is_light(body)))),
             false => (Pace::Interleaved, vec![GROUPS, 1]),
         };
-        if !is_short && Some(pace) > self.pace(&deeper) && self.may_jam(level, body, outer) {
+        // A CPU overlaps the iterations of an inner loop by itself, unless each waits for the last.
+        let waits = |&(leaf, body): &(LevelId, &[Item])| {
+            !self.is_parallel(leaf, body, &Vec::from_iter(self.nest.chain(leaf).skip(1)))
+        };
+        let gains = pace == Pace::Vector || leaves.iter().any(waits);
+        if !is_short && gains && Some(pace) > self.pace(&deeper) && self.may_jam(level, body, outer) {
             return shape(widths, Shape::serial(body));
         }
         if let fused_lead @ Some(_) =
