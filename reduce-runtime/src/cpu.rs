@@ -85,6 +85,7 @@ pub trait Load {
 }
 
 impl Load for () {}
+impl Load for usize {}
 
 /// Runs `kernel`, which must be `#[inline(always)]`, in a function of its own. The compiler vectorizes
 /// lanes only if they outlive that function, and knows that references are distinct only if they

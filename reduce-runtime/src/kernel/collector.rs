@@ -3,8 +3,10 @@
 //! These depend only on the fold, so loops with the same accumulators share them.
 
 use super::call_if;
+use super::steps::Steps;
 use crate::algebra::{InOrder, Redo};
-use crate::lean::{drain, refill};
+use crate::cpu::dispatch;
+use crate::lean::{counted, drain, refill};
 use crate::order::{LANES, Tree};
 use crate::pool::{Flow, Vouched, stealing};
 use crate::schedule::Plan;
@@ -23,6 +25,12 @@ pub struct Addends<A> {
 
 impl<A: InOrder> Addends<A> {
     pub const NONE: Self = Self { earlier: A::ZERO, later: Vec::new() };
+
+    /// Makes room for `len` more.
+    #[inline]
+    pub fn reserve(&mut self, len: usize) {
+        self.later.reserve(len);
+    }
 
     /// Places for the next `len`.
     #[inline]
@@ -77,6 +85,41 @@ impl<F: Fold> Open<F> {
         if F::ENDS_ROUNDS && offset % LANES == LANES - 1 {
             fold.end_round(&mut self.lanes, (offset / LANES) as u32);
         }
+    }
+
+    /// Takes all the `steps`, and lists their addends. The first starts a round, `offset` places into the block.
+    #[inline(never)]
+    pub fn absorb_all(&mut self, fold: &F, offset: usize, steps: &mut Steps<F::Step>) {
+        dispatch(
+            fold,
+            self,
+            steps,
+            offset,
+            #[inline(always)]
+            |fold, open, steps, offset, _| open.absorb_rounds(fold, offset, steps),
+        );
+    }
+
+    #[inline(always)]
+    fn absorb_rounds(&mut self, fold: &F, offset: usize, steps: &mut Steps<F::Step>) {
+        let (all, Self { lanes, addends }) = (steps.as_slice(), self);
+        let listed = if F::CANCELS { all.len() } else { 0 };
+        let places = addends.places(listed);
+        counted!(for at in 0..listed {
+            places[at].write(F::addend(&all[at]));
+        });
+        // SAFETY: each place has just been written.
+        unsafe { addends.fill(listed) };
+        steps.drain(
+            #[inline(always)]
+            |round, lane, step| {
+                let round = (offset / LANES + round) as u32;
+                fold.absorb(lanes, round, if F::LANED { lane } else { 0 }, step);
+                if F::ENDS_ROUNDS && lane == LANES - 1 {
+                    fold.end_round(lanes, round);
+                }
+            },
+        );
     }
 
     /// Summarizes the iterations `block`, and starts afresh.

@@ -1,6 +1,7 @@
 //! Runs a loop over a plain iterator, whose items can be had only once and in order.
 //!
-//! A light body runs as each item is drawn. For a costly one, items are drawn into a buffer of bounded size, which threads
+//! A light body runs as each item is drawn, and its [steps](super::steps) go into the lanes a few rounds at a time.
+//! For a costly one, items are drawn into a buffer of bounded size, which threads
 //! then share, if nobody can tell that they wait there. Both fill the same lanes, blocks and tree as a slice does.
 
 use super::batches::{State, Typed};
@@ -10,15 +11,15 @@ use super::handle::Bound;
 use super::outcome::{Ran, conclude};
 use super::program::{Program, Step};
 use super::start::{Ready, Supply};
-use crate::algebra::InOrder;
+use super::steps::Steps;
+use crate::algebra::Redo;
 use crate::kernel::program::Loop;
-use crate::order::SHORT;
+use crate::order::{LANES, SHORT};
 use crate::report::report;
 use crate::schedule::{Call, Choice, Driver, Job, Schedule, may_buffer, may_run_as_drawn};
 use crate::source::{Drawn, Fed, Piece, Progress};
 use crate::state::{Fold, Scans, Sinks};
 use crate::tuning::{MOST_DRAWN, MOST_DRAWN_BYTES};
-use arrayvec::ArrayVec;
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
@@ -50,8 +51,7 @@ impl<I: Iterator, S: Fed<I::Item>> Supply<S> for &mut Drawn<I> {
     }
 }
 
-/// As a parameter the iterator is known to be apart from the lanes, and so stays in registers.
-#[inline(never)]
+#[inline(always)]
 fn as_drawn<P: Program<Source: Fed<I::Item>>, I: Iterator>(
     program: &Loop<P>,
     mut piece: Piece<'_, P::Source>,
@@ -59,58 +59,76 @@ fn as_drawn<P: Program<Source: Fed<I::Item>>, I: Iterator>(
     sinks: &mut P::Sinks,
     call: &Call,
 ) -> Ran<P> {
-    let (fold, shape, most) = (&program.fold, P::SHAPE, piece.end());
+    let (fold, shape, steps) = (&program.fold, P::SHAPE, &mut Steps::new());
     sinks.prepare(call.extent(P::PLAN));
-    let mut step_of = inlined(
-        #[inline(always)]
-        |item: I::Item| {
-            sinks.at(piece.start());
-            program.commit(piece.pop_with(item), &mut P::Tape::default(), &mut program.scans.cursors(), sinks)
-        },
-    );
-
     // Until there are enough of them, it is not known whether the steps go into lanes.
-    let mut early = ArrayVec::<Step<P>, SHORT>::new();
-    let mut done = drawn.draw_many(shape.short().min(most), |_, item| {
-        let mut step = step_of(item);
-        if P::Fold::OWNS_WRITES
-            && let Some(earlier) = early.last_mut()
-        {
-            P::Fold::supersede(earlier, &mut step);
-        }
-        early.push(step);
-    });
-    let mut steps = early.drain(..).enumerate();
+    let mut done = draw_steps(program, piece.take_front(shape.short()), drawn, sinks, steps);
     let state = if shape.is_short(done) {
-        steps.try_fold(fold.start(), |state, (at, step)| fold.step(state, at, step))
+        let mut state = Ok(fold.start());
+        steps.drain(|round, lane, step| {
+            state = std::mem::replace(&mut state, Err(Redo)).and_then(|it| fold.step(it, round * LANES + lane, step));
+        });
+        state
     } else {
-        let (mut open, parts, mut start) = (Open::new(fold), &mut { Parts::NONE }, 0);
-        steps.for_each(|(offset, step)| open.absorb(fold, offset, step));
-        loop {
-            let (filled, end) = (done - start, (start + shape.block).min(most));
-            // A variable of its own stays in a register, where the lanes cannot.
-            let mut total = open.addends.earlier;
-            done += drawn.draw_many(
-                end - done,
-                #[inline(always)]
-                |k, item| {
-                    let step = step_of(item);
-                    total = total.then(P::Fold::addend(&step));
-                    open.absorb_in_lane(fold, filled + k, step);
-                },
-            );
-            open.addends.earlier = total;
-            if done > start {
-                parts.enter(fold, open.seal(fold, start..done), 0);
+        let open = &mut Open::new(fold);
+        open.addends.reserve(shape.block.min(done.saturating_add(drawn.iterator.size_hint().0)));
+        // This summarizes the block that the steps start, and says whether they then start another.
+        let mut summarize = || {
+            let start = done - steps.as_slice().len();
+            loop {
+                open.absorb_all(fold, done - start - steps.as_slice().len(), steps);
+                let (end, room) = (done, shape.block - (done - start) % shape.block);
+                done += draw_steps(program, piece.take_front(end + SHORT.min(room)), drawn, sinks, steps);
+                if done == end || end - start == shape.block {
+                    return (open.seal(fold, start..end), done > end);
+                }
             }
-            if done - start < shape.block {
-                break parts.finish(fold, fold.start());
+        };
+        match summarize() {
+            // Setting the tree up would take a short loop a tenth of its time.
+            (part, false) => fold.apply(fold.start(), part),
+            (first, mut has_more) => {
+                let parts = &mut { Parts::NONE };
+                parts.enter(fold, first, 0);
+                while has_more {
+                    let part;
+                    (part, has_more) = summarize();
+                    parts.enter(fold, part, 0);
+                }
+                parts.finish(fold, fold.start())
             }
-            start = done;
         }
     };
     report!(debug, shape, "{done} items of a plain iterator on 1 thread");
     conclude(P::PLAN, state, P::Scans::values(&program.scans.cursors()), sinks, Progress::after(0, done))
+}
+
+/// Runs the next items, as far as `piece` has indices for them, into `steps`. Returns how many there were.
+#[inline(never)]
+fn draw_steps<P: Program<Source: Fed<I::Item>>, I: Iterator>(
+    program: &Loop<P>,
+    piece: Piece<'_, P::Source>,
+    drawn: &mut Drawn<I>,
+    sinks: &mut P::Sinks,
+    steps: &mut Steps<Step<P>>,
+) -> usize {
+    let (first, mut filler) = (piece.start(), steps.refill());
+    drawn.draw_many(
+        SHORT.min(piece.range().len()),
+        #[inline(always)]
+        |number, item| {
+            sinks.at(first + number);
+            let (tape, cursors) = (&mut P::Tape::default(), &mut program.scans.cursors());
+            // SAFETY: each number comes once, and is below the length of the piece.
+            let mut step = program.commit(unsafe { piece.item_with(first + number, item) }, tape, cursors, sinks);
+            if P::Fold::OWNS_WRITES
+                && let Some(earlier) = filler.last_mut()
+            {
+                P::Fold::supersede(earlier, &mut step);
+            }
+            filler.push(step);
+        },
+    )
 }
 
 #[inline(never)]
@@ -156,9 +174,4 @@ fn buffered<P: Program<Source: Fed<I::Item>>, I: Iterator>(
 /// What `work` panics with.
 fn caught(work: &mut dyn FnMut()) -> Option<Box<dyn Any + Send>> {
     catch_unwind(AssertUnwindSafe(work)).err()
-}
-
-/// Lets a closure that is bound by `let` have an attribute.
-fn inlined<F>(closure: F) -> F {
-    closure
 }

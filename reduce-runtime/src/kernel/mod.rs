@@ -20,6 +20,7 @@ mod promoted;
 mod retraced;
 mod sifted;
 pub mod start;
+mod steps;
 mod tables;
 pub mod tape;
 

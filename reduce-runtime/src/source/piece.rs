@@ -86,16 +86,16 @@ impl<'p, S: Source> Piece<'p, S> {
         front
     }
 
-    /// Takes the first index, for the item `drawn`.
+    /// The item at `i`, of which the iterator has given `drawn`.
+    ///
+    /// # Safety
+    /// As for [`item`](Self::item).
     #[inline(always)]
-    pub(crate) fn pop_with<T>(&mut self, drawn: T) -> Item<'_, S>
+    pub(crate) unsafe fn item_with<T>(&self, i: usize, drawn: T) -> Item<'_, S>
     where
         S: Fed<T>,
     {
-        let i = self.start;
-        assert!(i < self.end);
-        self.start = i.wrapping_add(1);
-        // SAFETY: the index was ours, and is given away once.
+        // SAFETY: the caller's.
         unsafe { self.source.complete(i, drawn) }
     }
 

@@ -8,6 +8,7 @@ use super::piece::Piece;
 use super::slots::Slots;
 use crate::cpu::cold_path;
 use std::iter;
+use std::mem::ManuallyDrop;
 
 /// The methods are those of `Iterator`.
 pub struct Stream<I>(pub(crate) I);
@@ -79,6 +80,28 @@ enum State {
     Ended,
 }
 
+/// A borrowed value that is in a local for a while, where LLVM can keep it in registers.
+struct Moved<'h, T> {
+    value: ManuallyDrop<T>,
+    home: &'h mut T,
+}
+
+impl<'h, T> Moved<'h, T> {
+    #[inline(always)]
+    fn out_of(home: &'h mut T) -> Self {
+        // SAFETY: nothing uses the original until `drop` has overwritten it. The one caller lets that run.
+        Self { value: ManuallyDrop::new(unsafe { std::ptr::read(home) }), home }
+    }
+}
+
+impl<T> Drop for Moved<'_, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // SAFETY: the value is taken once, and the bytes that it overwrites own nothing.
+        unsafe { std::ptr::write(self.home, ManuallyDrop::take(&mut self.value)) };
+    }
+}
+
 /// The iterator of the user's own loop, as [`Items`](super::items::Items) is for other sources.
 pub struct Drawn<I: Iterator> {
     pub(crate) iterator: I,
@@ -141,8 +164,9 @@ impl<I: Iterator> Drawn<I> {
             count = 1;
         }
         // The iterator's own `try_fold` may not be inlined, and all that `take` changes would then be in memory.
+        let mut iterator = Moved::out_of(&mut self.iterator);
         while count < most {
-            let Some(item) = self.iterator.next() else {
+            let Some(item) = iterator.value.next() else {
                 self.state = State::Ended;
                 break;
             };
