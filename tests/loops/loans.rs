@@ -60,6 +60,18 @@ fn no_kept_borrow_is_an_error_under_a_module() {
             all.iter_mut().map(|p| &mut p[0]).min()
         }
 
+        pub fn large(all: &mut [u8]) -> Vec<&mut u8> {
+            all.iter_mut().enumerate().map(|pair| pair.1).filter_map(|byte| (*byte > 8).then_some(byte)).collect()
+        }
+
+        pub fn raise(queue: &mut std::collections::VecDeque<u8>, steps: &[u8]) {
+            for step in steps {
+                for byte in queue.iter_mut() {
+                    *byte += step;
+                }
+            }
+        }
+
         pub fn odd(all: &mut [[u8; 2]]) -> Vec<&mut u8> {
             let mut kept = Vec::new();
             for [_, second] in all.iter_mut() {
@@ -76,5 +88,9 @@ fn no_kept_borrow_is_an_error_under_a_module() {
         *byte = 0;
     }
     lenders::cells(all.as_flattened_mut())[0].set(6);
+    assert_eq!(lenders::large(all.as_flattened_mut()), [&9]);
     assert_eq!(all, [[6, 0], [9, 4], [2, 0]]);
+    let mut queue = [1, 2].into();
+    lenders::raise(&mut queue, &[3, 4]);
+    assert_eq!(queue, [8, 9]);
 }

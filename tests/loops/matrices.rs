@@ -30,6 +30,21 @@ cases! {
         counts
     }
 
+    exact fn a_test_keeps_a_counter_in_range(d) -> [u64; 2] {
+        let mut sums = [0; 2];
+        for &byte in &d.bytes {
+            for i in 0..3 {
+                if i > 0 {
+                    sums[i - 1] += u64::from(byte);
+                }
+                if i < 2 {
+                    sums[i] += 1;
+                }
+            }
+        }
+        sums
+    }
+
     exact fn an_element_that_is_missing_and_never_reached(d) -> Vec<Vec<u64>> {
         let (mut sums, limit) = (vec![vec![0; 2]; 2], std::hint::black_box(255));
         sums[1].clear();

@@ -291,3 +291,16 @@ same_bits! {
     fn patches_behind_a_call [] (d, out, i, term) sum { out[i / 4 + d.keys[i]] += term; sum += term; } sum;
     fn copies_behind_a_call [strategy = privatized] (d, out, i, term) sum { out[d.keys[i]] += term; sum += term; } sum;
 }
+
+cases! {
+    exact fn an_inner_sum_with_no_semicolon(d) -> (u64, Vec<u64>) {
+        let (mut total, mut sums) = (0, vec![0; d.n.div_ceil(4)]);
+        for chunk in d.bytes.chunks(4) {
+            total += chunk.iter().map(|&byte| u64::from(byte)).sum::<u64>()
+        }
+        for (i, chunk) in d.bytes.chunks(4).enumerate() {
+            sums[i] = chunk.iter().fold(0, |sum, &byte| sum + u64::from(byte))
+        }
+        (total, sums)
+    }
+}

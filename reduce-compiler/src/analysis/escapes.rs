@@ -2,13 +2,15 @@
 
 use crate::ir::{Id, Intrinsic, Kind, Loop, Origin, PRIMITIVES, Tree, VarId};
 use crate::syntax::is_in;
+use syn::Member;
 
 /// The methods whose results borrow from their receivers, besides those that end in `_mut`.
 const LENDING: &str = "as_deref as_mut_slice as_mut_str as_ref as_slice as_str";
 /// Those that do so on std's containers. A type of the user's may give values under the same names.
 const USUALLY_LENDING: &str = "chunks chunks_exact first get iter last split_at split_first split_last windows";
-/// The adapters that leave the items of an iterator as they are.
-const PASSING: &str = "filter flatten into_iter rev skip skip_while step_by take take_while";
+/// The methods of an iterator that give its own items, or an iterator over them.
+const PASSING: &str = "filter find flatten into_iter last max max_by max_by_key min min_by min_by_key next nth rev skip skip_while \
+    step_by take take_while";
 
 /// How sure it is that a value has such a borrow.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,21 +40,31 @@ fn of_variable(tree: &Tree, var: VarId, loans: &[Loan]) -> Loan {
 fn of_node(tree: &Tree, id: Id, loans: &[Loan]) -> Loan {
     let most = |ids: &[Id]| ids.iter().map(|&it| loans[it]).max().unwrap_or(Loan::None);
     match (&tree[id].kind, &tree[id].kids[..]) {
+        (&Kind::Var(var), _) if tree.vars[var].mutable && tree.origin(var) != Origin::Outer => {
+            let assigned =
+                (0..id).filter_map(|it| tree.assignment(it)).filter(|&[place, _]| tree.var(place) == Some(var));
+            assigned.map(|[_, value]| loans[value]).fold(of_variable(tree, var, loans), Loan::max)
+        }
         (&Kind::Var(var), _) => of_variable(tree, var, loans),
+        (Kind::Field(Member::Unnamed(field)), &[whole]) if tree.is_list(tree.resolve(whole)) => {
+            tree[tree.resolve(whole)].kids.get(field.index as usize).map_or(Loan::None, |&part| loans[part])
+        }
         (Kind::Borrow { .. }, &[place]) => loans[tree.base(place)],
         // A field of an item is copied, and one of a call's result is moved out.
         (Kind::Field(_), &[whole]) if tree.callee(whole).is_some() => loans[whole].min(Loan::Likely),
         (Kind::Block { has_tail: true } | Kind::Arm, &[.., last]) => loans[last],
         (Kind::If | Kind::Match, [_, branches @ ..]) => most(branches),
-        (Kind::Cast(_), &[value]) if !tree.is_cast_to(id, PRIMITIVES) => loans[value].min(Loan::Possible),
+        (Kind::Cast(_), &[value]) if !tree.is_cast_to(id, PRIMITIVES) => loans[value].min(Loan::Likely),
         (Kind::Aggregate(_), parts) => most(parts),
         (Kind::Call(callee), &[receiver, ..]) if callee.is_method() => match (&callee.name, loans[tree.base(receiver)])
         {
             // An option that is unwrapped in place is copied.
             _ if callee.is_check() && tree.callee(receiver).is_none() => Loan::None,
             (name, loan) if callee.is_check() || name.ends_with("_mut") || is_in(LENDING, name) => loan,
-            (name, loan) if is_in(USUALLY_LENDING, name) => loan.min(Loan::Likely),
             (name, _) if is_in(PASSING, name) && tree.is_iterator(receiver, false) => loans[receiver],
+            // These give an argument back.
+            (name, _) if is_in("max min then_some", name) => most(&tree.arguments(id)[1..]),
+            (name, loan) if is_in(USUALLY_LENDING, name) => loan.min(Loan::Likely),
             (_, loan) if callee.is_opaque => loan.max(most(tree.arguments(id))).min(Loan::Possible),
             _ => Loan::None,
         },

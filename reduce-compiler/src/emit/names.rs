@@ -42,7 +42,7 @@ pub fn whole_label(is_inner: bool) -> syn::Lifetime {
 pub fn allowances() -> TokenStream {
     hygienic! {
         #[allow(dead_code, unreachable_code, unreachable_patterns, unused_assignments, unused_braces, unused_imports)]
-        #[allow(for_loops_over_fallibles)]
+        #[allow(arithmetic_overflow, for_loops_over_fallibles, unconditional_panic)]
         #[allow(path_statements, redundant_semicolons, unused_labels, unused_mut, unused_parens, unused_variables)]
         #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
     }

@@ -21,7 +21,7 @@ pub const TRIVIAL: &str = "abs_diff as_bytes as_ptr as_ref as_slice as_str ceil 
     wrapping_add wrapping_mul wrapping_neg wrapping_shl wrapping_shr wrapping_sub";
 /// Methods that take a few instructions.
 pub const CHEAP: &str = "abs bytes chunks chunks_exact clamp cloned copied div_ceil div_euclid enumerate expect first \
-    ilog2 into is_digit iter iter_mut last next_multiple_of next_power_of_two pow powi push push_back push_str \
+    ilog2 into is_digit iter last next_multiple_of next_power_of_two pow powi push push_back push_str \
     rem_euclid rev skip sqrt step_by to_digit try_into unwrap unwrap_or windows wrapping_div wrapping_rem zip";
 /// Methods that take tens of instructions and cannot panic.
 pub const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh exp exp2 exp_m1 fract hypot ln ln_1p log10 log2 \
@@ -34,7 +34,7 @@ pub const COPIES: &str =
 /// arguments. They may take any time.
 pub const EFFECT_FREE: [&str; 2] = [
     "as_deref char_indices chars err ilog10 into_iter is_alphabetic is_alphanumeric is_control is_eq is_ge is_gt is_le \
-     is_lowercase is_lt is_ne is_numeric is_sorted is_uppercase is_whitespace isqrt keys lines ok parse \
+     is_lowercase is_lt is_ne is_numeric is_sorted is_uppercase is_whitespace isqrt iter_mut keys lines ok parse \
      split_ascii_whitespace split_first split_last split_whitespace to_lowercase to_uppercase trim trim_end trim_start \
      unwrap_or_default values",
     "binary_search checked_pow cmp contains contains_key ends_with eq eq_ignore_ascii_case ge gt le lt ne ok_or \

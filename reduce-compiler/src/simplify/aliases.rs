@@ -94,6 +94,8 @@ pub fn index_inner_loops(rewriter: &mut Rewriter<'_>) {
         let (Kind::For, &[source, body]) = (&tree[inner].kind, &tree[inner].kids[..]) else { return None };
         let index = rewriter.edit.fresh("_", tree[source].extent.0);
         let (Lending { items, target, item }, pattern) = by_index(rewriter, source, tree.pattern(inner), &index)?;
+        // Any other type would be an error, which a loop that the user has not asked for must never get.
+        (!rewriter.options.is_quiet || tree.hints(target).nesting.depth > 0).then_some(())?;
         let (span, [lent, whole]) = (tree[items].extent.0, [items, target].map(|id| tree.tokens(id)));
         let runtime = rewriter.options.runtime(span);
         // A type may have an `iter_mut` of its own, over other elements.

@@ -24,6 +24,17 @@ pub struct Unrolled {
 /// A nest that needs more steps is left as it is.
 const MOST_STEPS: usize = 64;
 
+/// Ends the last expression of each loop's body with a `;`, so that a rule may put statements in its place.
+fn terminating(edit: &mut Edit<'_>) -> Option<()> {
+    let tree = edit.tree;
+    let is_open = |&body: &Id| tree[body].kind == Kind::Block { has_tail: true };
+    for body in tree.ids().filter(|&id| tree[id].kind == Kind::For).map(|id| tree[id].kids[1]).filter(is_open) {
+        let statements = tree[body].kids.iter().map(|&it| node(it));
+        edit.replace(body, quote!({ #(#statements;)* }));
+    }
+    (!edit.is_empty()).then_some(())
+}
+
 /// Puts the rest of a loop's body in the `else` of its `if test { continue }`.
 fn continuing(edit: &mut Edit<'_>, id: Id) -> Option<()> {
     let (tree, target) =
@@ -258,7 +269,8 @@ pub fn run(mut code: Loop, runtime: &TokenStream, unrolled: Unrolled) -> Loop {
     for _ in 0..MOST_STEPS {
         let mut rules = Rules { edit: Edit::new(&code.body, code.keyword), runtime, unrolled };
         let outermost = code.body.sole(code.body.root());
-        if splitting::splitting(&mut rules.edit, outermost)
+        if terminating(&mut rules.edit)
+            .or_else(|| splitting::splitting(&mut rules.edit, outermost))
             .or_else(|| code.body.ids().find_map(|id| rules.apply(id)))
             .is_none()
         {
