@@ -120,6 +120,12 @@ impl Emitter<'_> {
         places.iter().filter(|_| lanes.lanes.is_some_and(|(_, count)| count >= VECTOR)).filter_map(pin).collect()
     }
 
+    /// The same for the lanes of the extremes, around a pass of this `width`. LLVM would cut them into uneven vectors, and the body with them.
+    fn pin_extremes(&self, width: usize) -> TokenStream {
+        let (names, count) = (&self.names, if width >= VECTOR { self.nest.extremes.len() } else { 0 });
+        (0..count).map(|number| numbered("extreme", number)).map(|it| hygienic!(#it = #names::pinned(#it);)).collect()
+    }
+
     /// A pass over what is left of `range` for each of the loop's widths.
     pub(super) fn passes(&self, inner: &Loop, range: &TokenStream, outer: Lanes) -> TokenStream {
         self.passes_of(&inner.widths, inner, range, outer)
@@ -158,17 +164,18 @@ impl Emitter<'_> {
                 barrier.map(|it| (&self.names, item(it))).map(|(names, function)| quote!(#names::#function();));
             let (panels, fills): (Vec<_>, Vec<_>) =
                 inner.panels.iter().map(|&panel| self.lane_panel(panel, lanes)).unzip();
+            let extremes = self.pin_extremes(width);
             hygienic! {
                 if let ::core::option::Option::Some(#pass) = #left.pass(#stride) {
                     let #counter = #pass.first;
-                    #(#held)* #(#lines)* #(#loads)* #(#packed)* #(#panels)*
+                    #(#held)* #(#lines)* #(#loads)* #(#packed)* #(#panels)* #extremes
                     for #step in 0..#pass.steps {
                         let #counter = #pass.at(#step);
                         #(#fills)*
                         #body
                         #barrier
                     }
-                    #(#stores)*
+                    #(#stores)* #extremes
                 }
             }
         });
