@@ -269,8 +269,9 @@ pub fn run(mut code: Loop, runtime: &TokenStream, unrolled: Unrolled) -> Loop {
     for _ in 0..MOST_STEPS {
         let mut rules = Rules { edit: Edit::new(&code.body, code.keyword), runtime, unrolled };
         let outermost = code.body.sole(code.body.root());
-        if terminating(&mut rules.edit)
-            .or_else(|| splitting::splitting(&mut rules.edit, outermost))
+        // Only a loop that no rule has changed is split.
+        if splitting::splitting(&mut rules.edit, outermost)
+            .or_else(|| terminating(&mut rules.edit))
             .or_else(|| code.body.ids().find_map(|id| rules.apply(id)))
             .is_none()
         {
