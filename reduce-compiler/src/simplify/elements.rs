@@ -62,8 +62,8 @@ pub fn as_scalars(rewriter: &mut Rewriter<'_>) {
     }
 }
 
-/// Whether the elements at `accesses` are sure to be `Copy`: they are declared as numbers, or the body compares them and hands them on to each
-/// other, as a cascade does.
+/// Whether the elements at `accesses` should be copied, though the body may pass them by: they are a few that are declared as numbers, or the
+/// body compares them and hands them on to each other, as a cascade does. Every iteration pays for each scalar, but for only one cell of a scatter.
 fn are_copied(tree: &Tree, accesses: &[Id]) -> bool {
     let is_compared = accesses.iter().any(|&it| matches!(tree.user(it), Some(Kind::Binary(op)) if op.is_comparison()));
     let is_handed = |&access: &Id| {
@@ -73,7 +73,9 @@ fn are_copied(tree: &Tree, accesses: &[Id]) -> bool {
     };
     let Nesting { depth, has_numbers, .. } = tree.hints(tree[accesses[0]].kids[0]).nesting;
     let is_number = |&access: &Id| tree.accesses(tree.whole_place(access)).len() == depth;
-    has_numbers && accesses.iter().all(is_number) || is_compared && accesses.iter().any(is_handed)
+    let updates = accesses.iter().filter_map(|&access| tree.assignment_to(tree.whole_place(access))).count();
+    has_numbers && updates <= LARGEST_MATRIX && accesses.iter().all(is_number)
+        || is_compared && accesses.iter().any(is_handed)
 }
 
 /// The test that these `places` exist, whose subscripts are literals.
